@@ -1,0 +1,1 @@
+//! Stand-ins for coding agents and what surrounds them.

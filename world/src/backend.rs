@@ -1,0 +1,154 @@
+//! What the OS and the simulator each supply.
+//!
+//! Methods here act at once and never block. Holding, failing and tracing an operation happen
+//! above, in one place for both worlds.
+
+use crate::fs::{Metadata, OpenOptions};
+use crate::observe::{Decision, Point};
+use crate::process::{Command, ExitStatus, ProcessId, ProcessInfo, Signal};
+use crate::pty::PtyInfo;
+use crate::trace::{EventKind, Label, Pipe, Stream};
+use crate::{Cue, LocalFuture};
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::io;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+use tokio::sync::mpsc;
+
+/// One process's view of its world.
+pub(crate) trait Backend {
+    fn label(&self) -> &Arc<Label>;
+    fn args(&self) -> &[String];
+    fn env(&self) -> &BTreeMap<String, String>;
+    fn current_dir(&self) -> &Path;
+    fn host_name(&self) -> String;
+    fn unix_ms(&self) -> u64;
+    fn random(&self) -> u64;
+    /// Which side of a `select` is polled first.
+    fn coin(&self) -> bool;
+    fn planted(&self, defect: &str) -> bool;
+    fn spawn_task(&self, task: LocalFuture<()>);
+    fn charge(&self, work: Duration) -> LocalFuture<()>;
+    fn count_timer(&self, _change: isize) {}
+
+    /// The run's root folder, if anything is watching. Traced paths are relative to it.
+    fn watched_root(&self) -> Option<&Path>;
+    /// Whether to let other tasks run before this operation.
+    fn preempt(&self) -> bool;
+    fn decide(&self, point: &Point<'_>) -> Decision;
+    /// Brackets an act and its event, so that the trace orders causes before effects. Calls nest.
+    fn set_acting(&self, _acting: bool) {}
+    /// Adds this process's event to the trace. Logs also arrive here when nothing is watching.
+    fn emit(&self, kind: EventKind);
+    fn next_cue(&self) -> LocalFuture<Cue>;
+
+    fn files(&self) -> &dyn Files;
+
+    /// Emits `Spawn` itself on success, before the child can emit anything; `Exit` likewise.
+    fn spawn(&self, command: &Command) -> io::Result<Spawned>;
+    fn stdin(&self) -> (Box<dyn RawReader>, Endpoint);
+    fn output(&self, stream: Stream) -> (Box<dyn RawWriter>, Endpoint);
+    /// Closes this process's own end of a standard stream.
+    fn close_stream(&self, stream: Stream);
+    fn trap(&self, signal: Signal) -> io::Result<mpsc::UnboundedReceiver<()>>;
+    fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>>;
+    fn processes(&self) -> io::Result<Vec<ProcessInfo>>;
+    fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>>;
+    fn open_process(&self, id: ProcessId) -> io::Result<Option<Rc<dyn RawProcess>>>;
+
+    fn open_pty(&self, id: &str, command: &Command) -> io::Result<Rc<dyn RawPty>>;
+    fn attach_pty(&self, id: &str) -> io::Result<Rc<dyn RawPty>>;
+    fn ptys(&self) -> io::Result<Vec<PtyInfo>>;
+    fn set_foreground(&self, group: u32) -> io::Result<()>;
+
+    fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>>;
+    fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>>;
+}
+
+/// Paths are absolute.
+pub(crate) trait Files {
+    fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn remove_file(&self, path: &Path) -> io::Result<()>;
+    fn remove_dir(&self, path: &Path) -> io::Result<()>;
+    fn make_dir(&self, path: &Path) -> io::Result<()>;
+    fn list_dir(&self, path: &Path) -> io::Result<Vec<String>>;
+    fn sync_dir(&self, path: &Path) -> io::Result<()>;
+    fn metadata(&self, path: &Path, follow: bool) -> io::Result<Metadata>;
+    fn symlink(&self, target: &Path, link: &Path) -> io::Result<()>;
+    fn hard_link(&self, existing: &Path, link: &Path) -> io::Result<()>;
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf>;
+    fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()>;
+}
+
+pub(crate) trait RawFile: Any {
+    fn read_at(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>>;
+    fn write_all(&self, bytes: &[u8]) -> io::Result<()>;
+    fn sync(&self) -> io::Result<()>;
+    fn metadata(&self) -> io::Result<Metadata>;
+    fn try_lock(&self) -> io::Result<bool>;
+}
+
+/// Ready means data, end of stream or an error; `try_read` may still say `WouldBlock`.
+pub(crate) trait RawReader {
+    fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()>;
+    fn try_read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
+}
+
+/// Dropping the writer of a child's stdin or of a connection ends that direction.
+pub(crate) trait RawWriter {
+    fn poll_writable(&mut self, cx: &mut Context<'_>) -> Poll<()>;
+    fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize>;
+}
+
+/// What a stream is joined to.
+#[derive(Clone)]
+pub(crate) enum Endpoint {
+    Pipe(Arc<Pipe>),
+    /// The program's side of a pty.
+    Terminal(Arc<str>),
+    /// Named by the server's address on both sides.
+    Tcp(Arc<str>),
+    /// Not traced, such as the null device.
+    Other,
+}
+
+pub(crate) struct Spawned {
+    pub label: Arc<Label>,
+    pub process: Rc<dyn RawProcess>,
+    pub stdin: Option<Box<dyn RawWriter>>,
+    pub stdout: Option<Box<dyn RawReader>>,
+    pub stderr: Option<Box<dyn RawReader>>,
+}
+
+pub(crate) trait RawProcess {
+    /// Never reaches a process or group that merely reuses the number. Emits one `Signal` for
+    /// each receiver, ahead of its effect, and fails with `ESRCH` if there is none.
+    fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()>;
+    /// Only the parent learns the status; anyone else gets one with neither code nor signal.
+    fn exited(&self) -> LocalFuture<ExitStatus>;
+    fn status(&self) -> Option<ExitStatus>;
+}
+
+pub(crate) trait RawPty {
+    /// Fails with `ENOENT` once the pty is closed, even if another has taken its id.
+    fn info(&self) -> io::Result<PtyInfo>;
+    fn poll_writable(&self, cx: &mut Context<'_>) -> Poll<()>;
+    fn try_write(&self, bytes: &[u8]) -> io::Result<usize>;
+    fn output_from(&self, offset: u64) -> io::Result<Vec<u8>>;
+    fn set_mark(&self, mark: &str) -> io::Result<()>;
+    fn close(&self) -> io::Result<()>;
+}
+
+pub(crate) type Connection = (Box<dyn RawReader>, Box<dyn RawWriter>);
+
+pub(crate) trait RawListener {
+    fn address(&self) -> SocketAddr;
+    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>>;
+}

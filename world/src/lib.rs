@@ -1,0 +1,37 @@
+//! Everything a program may do to the outside, behind one handle.
+//!
+//! A program is an `async fn(World) -> i32`. Given a [`World`] from [`os`] it is an ordinary
+//! process; given one from `sim` it runs under a seeded scheduler and a clock that jumps. The code
+//! is the same. Each operation is a [point](observe::Point) at which a test may hold or fail it,
+//! and then an [event](trace::Event) in the trace.
+
+mod backend;
+mod errno;
+pub mod fs;
+mod gate;
+pub mod launcher;
+pub mod net;
+pub mod observe;
+pub mod os;
+pub mod process;
+pub mod pty;
+mod rng;
+#[cfg(feature = "sim")]
+pub mod sim;
+mod stream;
+mod task;
+mod time;
+pub mod trace;
+mod world;
+
+pub use rng::Rng;
+pub use stream::{Reader, Writer};
+pub use task::{Either, Task};
+pub use time::{Instant, TimedOut};
+pub use world::{Cue, World};
+
+/// A boxed future that stays on its thread, as everything in a [`World`] does.
+pub type LocalFuture<T> = std::pin::Pin<Box<dyn Future<Output = T>>>;
+
+/// A program's entry point. It returns the exit code.
+pub type Main = std::sync::Arc<dyn Fn(World) -> LocalFuture<i32> + Send + Sync>;

@@ -1,0 +1,190 @@
+use super::Process;
+use crate::backend::{Backend, Endpoint, RawFile};
+use crate::fs::File;
+use crate::observe::Op;
+use crate::trace::{EventKind, Pipe, Stream};
+use crate::{Reader, World, Writer};
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+/// Where a child's standard stream leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stdio {
+    /// Where the parent's does.
+    Inherit,
+    /// Nowhere.
+    Null,
+    /// To a pipe whose other end is in the [`Child`].
+    Piped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grouping {
+    Inherit,
+    NewGroup,
+    NewSession,
+}
+
+/// A process to start. By default it inherits the environment, directory, streams and group.
+#[derive(Clone)]
+#[must_use]
+pub struct Command {
+    pub(crate) program: String,
+    pub(crate) executable: Option<Rc<dyn RawFile>>,
+    pub(crate) args: Vec<String>,
+    inherits_env: bool,
+    env: BTreeMap<String, Option<String>>,
+    pub(crate) directory: Option<PathBuf>,
+    pub(crate) stdio: [Stdio; 3],
+    pub(crate) grouping: Grouping,
+    #[cfg_attr(not(feature = "sim"), allow(dead_code))]
+    pub(crate) remote: bool,
+}
+
+impl Command {
+    /// Runs `program`: a path, or a name to look up on the parent's `PATH`.
+    pub fn new(program: impl Into<String>) -> Self {
+        Self {
+            program: program.into(),
+            executable: None,
+            args: Vec::new(),
+            inherits_env: true,
+            env: BTreeMap::new(),
+            directory: None,
+            stdio: [Stdio::Inherit; 3],
+            grouping: Grouping::Inherit,
+            remote: false,
+        }
+    }
+
+    /// Runs this open file, whatever its path holds by now.
+    pub fn executable(mut self, file: &File) -> Self {
+        self.executable = Some(file.raw.clone());
+        self
+    }
+
+    /// Adds an argument.
+    pub fn arg(self, arg: impl Into<String>) -> Self {
+        self.args([arg])
+    }
+
+    /// Adds arguments.
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets a variable.
+    pub fn env(self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.envs([(key, value)])
+    }
+
+    /// Sets variables.
+    pub fn envs(mut self, vars: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.env.extend(vars.into_iter().map(|(key, value)| (key.into(), Some(value.into()))));
+        self
+    }
+
+    /// Leaves a variable out.
+    pub fn env_remove(mut self, key: impl Into<String>) -> Self {
+        self.env.insert(key.into(), None);
+        self
+    }
+
+    /// Passes on none of the parent's variables.
+    pub fn env_clear(mut self) -> Self {
+        self.inherits_env = false;
+        self
+    }
+
+    /// Sets the working directory.
+    pub fn current_dir(mut self, directory: impl Into<PathBuf>) -> Self {
+        self.directory = Some(directory.into());
+        self
+    }
+
+    /// Sets standard input, output and error.
+    pub fn stdio(mut self, stdin: Stdio, stdout: Stdio, stderr: Stdio) -> Self {
+        self.stdio = [stdin, stdout, stderr];
+        self
+    }
+
+    /// Pipes all three streams.
+    pub fn piped(self) -> Self {
+        self.stdio(Stdio::Piped, Stdio::Piped, Stdio::Piped)
+    }
+
+    /// Makes the child lead a new process group.
+    pub fn new_group(mut self) -> Self {
+        self.grouping = Grouping::NewGroup;
+        self
+    }
+
+    /// Makes the child lead a new session and group, with no terminal.
+    pub fn new_session(mut self) -> Self {
+        self.grouping = Grouping::NewSession;
+        self
+    }
+
+    /// In the simulator, runs it and its descendants on the second host, which has its own address
+    /// and keeps its power. On the OS there is one host.
+    pub fn remote(mut self) -> Self {
+        self.remote = true;
+        self
+    }
+
+    /// Starts it.
+    pub async fn spawn(&self, world: &World) -> io::Result<Child> {
+        let spawned = self.start(world, |backend| backend.spawn(self)).await?;
+        let end = |stream| Endpoint::Pipe(Pipe::of(&spawned.label, stream));
+        Ok(Child {
+            stdin: spawned.stdin.map(|raw| Writer::new(world, raw, end(Stream::Stdin))),
+            stdout: spawned.stdout.map(|raw| Reader::new(world, raw, end(Stream::Stdout))),
+            stderr: spawned.stderr.map(|raw| Reader::new(world, raw, end(Stream::Stderr))),
+            process: Process { world: world.clone(), id: spawned.label.id, raw: spawned.process },
+        })
+    }
+
+    pub(crate) async fn start<T>(
+        &self,
+        world: &World,
+        act: impl FnOnce(&dyn Backend) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let failure = |_: Option<&T>, error: Option<String>| {
+            Some(EventKind::SpawnFailed { name: self.name().to_owned(), error: error? })
+        };
+        world.operate(Op::Spawn, self.name(), act, failure).await
+    }
+
+    /// The executable's name, without its folder.
+    pub(crate) fn name(&self) -> &str {
+        Path::new(&self.program).file_name().and_then(|name| name.to_str()).unwrap_or(&self.program)
+    }
+
+    pub(crate) fn environment(&self, parent: &BTreeMap<String, String>) -> BTreeMap<String, String> {
+        let mut env = if self.inherits_env { parent.clone() } else { BTreeMap::new() };
+        for (key, value) in &self.env {
+            match value {
+                Some(value) => env.insert(key.clone(), value.clone()),
+                None => env.remove(key),
+            };
+        }
+        env
+    }
+}
+
+/// A started process and our ends of its pipes. Dropping it leaves the process running.
+#[non_exhaustive]
+pub struct Child {
+    /// The process.
+    pub process: Process,
+    /// Its input, if piped.
+    pub stdin: Option<Writer>,
+    /// Its output, if piped.
+    pub stdout: Option<Reader>,
+    /// Its error output, if piped.
+    pub stderr: Option<Reader>,
+}
