@@ -1,1 +1,6 @@
 //! Stand-ins for coding agents and what surrounds them.
+
+pub mod acp;
+pub mod http;
+pub mod model;
+pub mod turn;

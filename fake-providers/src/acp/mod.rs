@@ -1,0 +1,182 @@
+//! An agent that speaks version 1 of the Agent Client Protocol, with its unstable parts.
+//!
+//! Fault contract: it keeps to the protocol whatever its model does. A model failure ends the turn
+//! with error -32603. Sessions are files in `$HOME/.acp-agent`, replaced after each whole message, so
+//! a kill loses only the reply being streamed. To make it break the protocol, run it under the
+//! interposer.
+
+mod agent;
+mod mcp;
+mod record;
+mod sessions;
+mod subagents;
+mod tools;
+mod turns;
+
+pub use mcp::main as mcp_main;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sessim_world::process::{Command, Stdio};
+use sessim_world::{Task, World};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+
+use crate::model::{Api, Model, Output};
+use crate::turn;
+use agent::{Agent, Effect, Input, Work};
+use record::Record;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Script {
+    #[serde(flatten)]
+    model: turn::Script,
+    /// Its `agentCapabilities`. Methods that these leave out are not found.
+    #[serde(default = "all_capabilities")]
+    capabilities: Value,
+    /// Whether sessions need `authenticate` with the method `api-key` first.
+    #[serde(default)]
+    require_sign_in: bool,
+    /// Whether chunks, live and replayed, carry a `messageId`.
+    #[serde(default = "yes")]
+    message_ids: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn all_capabilities() -> Value {
+    json!({
+        "loadSession": true,
+        "promptCapabilities": { "image": true, "audio": true, "embeddedContext": true },
+        "sessionCapabilities": {
+            "list": {}, "delete": {}, "resume": {}, "close": {}, "fork": {}, "archive": {}, "options": {},
+            "additionalDirectories": {}, "systemPrompt": {},
+        },
+        "auth": { "logout": {}, "status": {} },
+    })
+}
+
+/// `None` is the end of input.
+type Inputs = mpsc::UnboundedSender<Option<Input>>;
+
+/// Serves one client on the standard streams, until its input ends.
+pub async fn main(world: World) -> i32 {
+    let (status, message) = match turn::load::<Script>(&world, "acp").await {
+        Ok((_, arguments)) if arguments.iter().any(|argument| argument == "--version") => {
+            let version = concat!(env!("CARGO_PKG_VERSION"), "\n");
+            return i32::from(world.stdout().write_all(version.as_bytes()).await.is_err());
+        }
+        Ok((script, _)) => match serve(&world, script).await {
+            Ok(()) => return 0,
+            Err(error) => (1, format!("acp: {error}")),
+        },
+        Err(message) => (2, message),
+    };
+    world.stderr().write_all(format!("{message}\n").as_bytes()).await.ok();
+    status
+}
+
+async fn serve(world: &World, mut script: Script) -> io::Result<()> {
+    let folder = Path::new(world.var("HOME").unwrap_or(".")).join(".acp-agent");
+    let file = |id: &str| folder.join(format!("{id}.json"));
+    let model = Model::new(world, Api::Messages, std::mem::take(&mut script.model));
+    let mut agent = Agent::new(script, stored(world, &folder).await?, world.random() as u32);
+    let (inputs, mut next) = mpsc::unbounded_channel();
+    world.spawn(read_lines(world.clone(), inputs.clone()));
+    world.spawn(obey_cues(world.clone(), model.clone()));
+
+    let mut stdout = world.stdout();
+    let mut running = BTreeMap::<u64, Task<()>>::new();
+    while let Some(Some(input)) = next.recv().await {
+        running.retain(|_, task| !task.is_finished());
+        for effect in agent.handle(input) {
+            match effect {
+                Effect::Send(message) => stdout.write_all(format!("{message}\n").as_bytes()).await?,
+                Effect::Start(number, work) => {
+                    let task =
+                        world.spawn(perform(world.clone(), model.clone(), number, work, inputs.clone()));
+                    running.insert(number, task.abort_on_drop());
+                }
+                Effect::Abandon(number) => drop(running.remove(&number)),
+                Effect::Save(record) => save(world, file(&record.id), &record).await?,
+                Effect::Delete(id) => drop(world.fs().remove_file(file(&id)).await),
+                Effect::Connect(server) => drop(world.spawn(mcp::greet(world.clone(), server))),
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn stored(world: &World, folder: &Path) -> io::Result<Vec<Record>> {
+    world.fs().make_dirs(folder).await?;
+    let mut records = Vec::new();
+    for name in world.fs().list_dir(folder).await?.iter().filter(|name| name.ends_with(".json")) {
+        let bytes = world.fs().read(folder.join(name)).await.unwrap_or_default();
+        records.extend(serde_json::from_slice::<Record>(&bytes).ok());
+    }
+    Ok(records)
+}
+
+async fn save(world: &World, path: PathBuf, record: &Record) -> io::Result<()> {
+    let draft = path.with_extension(format!("{}.new", world.id().pid));
+    world.fs().write(&draft, serde_json::to_vec(record)?).await?;
+    world.fs().rename(draft, path).await
+}
+
+async fn read_lines(world: World, inputs: Inputs) {
+    let mut lines = BufReader::with_capacity(1 << 16, world.stdin()).split(b'\n');
+    while let Ok(Some(line)) = lines.next_segment().await {
+        inputs.send(Some(Input::Line(line))).ok();
+    }
+    inputs.send(None).ok();
+}
+
+async fn obey_cues(world: World, model: Model) {
+    loop {
+        let cue = world.next_cue().await;
+        let answer = model.cue(&cue.data);
+        cue.answer(
+            answer
+                .unwrap_or_else(|| Err("the ACP agent's cues are `go`, `turns` and `otherwise`".to_owned())),
+        );
+    }
+}
+
+async fn perform(world: World, model: Model, work: u64, what: Work, inputs: Inputs) {
+    let result = match what {
+        Work::Run { command, cwd } => run(&world, command, cwd).await,
+        Work::Write { path, text } => world.fs().write(path, text).await.map(|()| "Written".to_owned()),
+        Work::Ask(ask) => {
+            let mut reply = model.ask(ask);
+            loop {
+                let output = reply.next().await;
+                let last = matches!(output, Output::Done(_) | Output::Failed(_));
+                inputs.send(Some(Input::Model { work, output })).ok();
+                if last {
+                    return;
+                }
+            }
+        }
+    };
+    inputs.send(Some(Input::Tool { work, result: result.map_err(|error| error.to_string()) })).ok();
+}
+
+async fn run(world: &World, command: String, cwd: String) -> io::Result<String> {
+    let shell = Command::new("sh").arg("-c").arg(command).current_dir(cwd);
+    let mut child = shell.stdio(Stdio::Null, Stdio::Piped, Stdio::Null).spawn(world).await?;
+    let mut output = Vec::new();
+    if let Some(stdout) = &mut child.stdout {
+        stdout.read_to_end(&mut output).await?;
+    }
+    match child.process.exited().await {
+        status if status.success() => Ok(String::from_utf8_lossy(&output).into_owned()),
+        status => Err(io::Error::other(format!("The command ended with {status}"))),
+    }
+}

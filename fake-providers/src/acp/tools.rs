@@ -1,0 +1,153 @@
+//! The agent's tools. They have Claude Code's names and inputs.
+
+use serde_json::{Value, json};
+
+use super::agent::{Agent, Work, text_block};
+use super::turns::Waiting;
+use crate::model::{Message, ToolCall};
+
+pub(super) const TOOLS: [&str; 4] = ["Bash", "Write", "TodoWrite", "Agent"];
+
+fn field(call: &ToolCall, key: &str) -> String {
+    call.input[key].as_str().unwrap_or_default().to_owned()
+}
+
+impl Agent {
+    pub(super) fn call_tool(&mut self, session: &str, call: ToolCall) {
+        self.remember(session, Message::Call(call.clone()));
+        self.announce_call(session, &call);
+        let harmless = matches!(call.name.as_str(), "TodoWrite" | "Agent");
+        if harmless || !self.sessions[session].asks_permission() {
+            return self.run_tool(session);
+        }
+        let options = [("allow", "Allow", "allow_once"), ("reject", "Reject", "reject_once")]
+            .map(|(id, name, kind)| json!({ "optionId": id, "name": name, "kind": kind }));
+        let params = json!({
+            "sessionId": self.visible_ancestor(session), "toolCall": self.describe(session, &call), "options": options,
+        });
+        self.turn(session).waiting =
+            Waiting::Permission(self.ask_client("session/request_permission", params));
+    }
+
+    pub(super) fn hear_client(&mut self, id: &Value, response: &Value) {
+        let Some(id) = id.as_u64() else { return };
+        if let Some(session) = self.waiting_for(&Waiting::Permission(id)) {
+            let outcome = &response["result"]["outcome"];
+            match outcome["outcome"].as_str() {
+                Some("selected") if outcome["optionId"] == "allow" => self.run_tool(&session),
+                Some("cancelled") => self.cancel(&session),
+                _ => self.finish_tool(&session, Err("The user refused".to_owned())),
+            }
+        } else if let Some(session) = self.waiting_for(&Waiting::Client(id)) {
+            let error = response["error"]["message"].as_str();
+            self.finish_tool(
+                &session,
+                error.map_or(Ok("Written".to_owned()), |message| Err(message.to_owned())),
+            );
+        }
+    }
+
+    pub(super) fn hear_tool(&mut self, work: u64, result: Result<String, String>) {
+        if let Some(session) = self.waiting_for(&Waiting::Work(work)) {
+            self.finish_tool(&session, result);
+        }
+    }
+
+    fn run_tool(&mut self, session: &str) {
+        let Some(call) = self.turn(session).call.clone() else { return };
+        match call.name.as_str() {
+            "Bash" => {
+                let cwd = self.sessions[session].cwd.clone();
+                self.start(session, Work::Run { command: field(&call, "command"), cwd });
+            }
+            "Write" => {
+                let (path, text) = (self.path_of(session, &call), field(&call, "content"));
+                if self.client_offers("/fs/writeTextFile") {
+                    let params =
+                        json!({ "sessionId": self.visible_ancestor(session), "path": path, "content": text });
+                    self.turn(session).waiting =
+                        Waiting::Client(self.ask_client("fs/write_text_file", params));
+                } else {
+                    self.start(session, Work::Write { path, text });
+                }
+            }
+            "TodoWrite" => {
+                self.show_plan(session, &call.input["todos"]);
+                self.finish_tool(session, Ok("Plan updated".to_owned()));
+            }
+            "Agent" => self.delegate(session, &call.id, field(&call, "prompt")),
+            name => self.finish_tool(session, Err(format!("No tool is named {name}"))),
+        }
+    }
+
+    pub(super) fn finish_tool(&mut self, session: &str, result: Result<String, String>) {
+        if let Some(call) = self.turn(session).call.take() {
+            self.record_result(session, &call.id, result);
+            self.ask_model(session);
+        }
+    }
+
+    pub(super) fn record_result(&mut self, session: &str, call: &str, result: Result<String, String>) {
+        self.report_result(session, call, &result);
+        self.remember(
+            session,
+            Message::Result { id: call.to_owned(), text: result.unwrap_or_else(|error| error) },
+        );
+    }
+
+    pub(super) fn announce_call(&mut self, session: &str, call: &ToolCall) {
+        self.update(&self.visible_ancestor(session), "tool_call", self.describe(session, call));
+    }
+
+    pub(super) fn report_result(&mut self, session: &str, call: &str, result: &Result<String, String>) {
+        let (status, text) = match result {
+            Ok(text) => ("completed", text),
+            Err(text) => ("failed", text),
+        };
+        let content = json!([{ "type": "content", "content": text_block(text) }]);
+        let update = json!({ "toolCallId": call, "status": status, "content": content });
+        self.update(&self.visible_ancestor(session), "tool_call_update", update);
+    }
+
+    fn describe(&self, session: &str, call: &ToolCall) -> Value {
+        let kind = match call.name.as_str() {
+            "Bash" => "execute",
+            "Write" => "edit",
+            "TodoWrite" | "Agent" => "think",
+            _ => "other",
+        };
+        let title = call.command().unwrap_or(&call.name);
+        let mut described = json!({ "toolCallId": call.id, "title": title, "kind": kind, "status": "pending", "rawInput": call.input });
+        if call.name == "Write" {
+            let path = self.path_of(session, call);
+            described["content"] =
+                json!([{ "type": "diff", "path": path, "oldText": null, "newText": field(call, "content") }]);
+            described["locations"] = json!([{ "path": path }]);
+        }
+        described
+    }
+
+    fn path_of(&self, session: &str, call: &ToolCall) -> String {
+        std::path::Path::new(&self.sessions[session].cwd)
+            .join(field(call, "file_path"))
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    fn show_plan(&mut self, session: &str, todos: &Value) {
+        let todos = todos.as_array().into_iter().flatten();
+        let entries = Vec::from_iter(todos.map(
+            |todo| json!({ "content": todo["content"], "status": todo["status"], "priority": "medium" }),
+        ));
+        let session = self.visible_ancestor(session);
+        if self.client_offers("/plan") {
+            self.update(
+                &session,
+                "plan_update",
+                json!({ "plan": { "type": "items", "planId": "todos", "entries": entries } }),
+            );
+        } else {
+            self.update(&session, "plan", json!({ "entries": entries }));
+        }
+    }
+}

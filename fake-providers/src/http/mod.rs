@@ -1,0 +1,11 @@
+//! HTTP/1.1 and server-sent events over a [`World`](sessim_world::World)'s TCP.
+
+mod body;
+mod client;
+mod server;
+mod sse;
+
+pub use body::{Body, Events, Response, empty, events, hang_up, json, text};
+pub use client::{Fetched, send};
+pub use server::{Request, serve};
+pub use sse::{Event, EventParser};

@@ -1,0 +1,182 @@
+//! The Anthropic Messages API.
+
+use serde_json::{Value, json};
+
+use super::{Asked, Decoder, Encoder, arguments, error_body, items, string, texts, typed_event};
+use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
+
+const STOP_REASONS: [(Stop, &str); 4] = [
+    (Stop::End, "end_turn"),
+    (Stop::ToolUse, "tool_use"),
+    (Stop::MaxTokens, "max_tokens"),
+    (Stop::Refusal, "refusal"),
+];
+
+pub(super) fn request(ask: &Ask) -> Value {
+    let messages = ask.messages.iter().map(|message| match message {
+        Message::User(text) => json!({ "role": "user", "content": text }),
+        Message::Assistant(text) => json!({ "role": "assistant", "content": text }),
+        Message::Call(call) => json!({ "role": "assistant", "content": [call_block(call, call.input.clone())] }),
+        Message::Result { id, text } => {
+            json!({ "role": "user", "content": [{ "type": "tool_result", "tool_use_id": id, "content": text }] })
+        }
+    });
+    let tools = ask.tools.iter().map(|name| json!({ "name": name, "input_schema": { "type": "object" } }));
+    json!({
+        "model": "fake-model", "max_tokens": 32000, "stream": true,
+        "messages": Vec::from_iter(messages), "tools": Vec::from_iter(tools),
+    })
+}
+
+pub(super) fn read(body: &Value, number: u64) -> Asked {
+    let mut messages = Vec::new();
+    for message in items(&body["messages"]) {
+        let said = match message["role"].as_str() {
+            Some("user") => Message::User,
+            Some("assistant") => Message::Assistant,
+            _ => continue,
+        };
+        messages.extend(message["content"].as_str().map(|text| said(text.to_owned())));
+        messages.extend(items(&message["content"]).iter().filter_map(
+            |block| match block["type"].as_str()? {
+                "text" => Some(said(string(&block["text"]))),
+                "tool_use" => Some(Message::Call(read_call(block, block["input"].clone()))),
+                "tool_result" => Some(Message::Result {
+                    id: string(&block["tool_use_id"]),
+                    text: texts(&block["content"]).concat(),
+                }),
+                _ => None,
+            },
+        ));
+    }
+    let tools = items(&body["tools"]).iter().map(|tool| string(&tool["name"])).collect();
+    Asked {
+        api: "messages",
+        ask: Ask { messages, tools },
+        instructions: texts(&body["system"]).concat(),
+        streamed: body["stream"] == true,
+        encoder: Box::new(Writer { number, model: body["model"].clone(), ..Writer::default() }),
+    }
+}
+
+fn call_block(call: &ToolCall, input: Value) -> Value {
+    json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": input })
+}
+
+fn read_call(block: &Value, input: Value) -> ToolCall {
+    ToolCall { id: string(&block["id"]), name: string(&block["name"]), input }
+}
+
+#[derive(Default)]
+struct Writer {
+    number: u64,
+    model: Value,
+    started: bool,
+    /// The last block is open until the next one starts or the reply ends.
+    blocks: Vec<Value>,
+    stop_reason: Option<&'static str>,
+}
+
+impl Writer {
+    fn close(&self, events: &mut Vec<Value>) {
+        if let Some(index) = self.blocks.len().checked_sub(1) {
+            events.push(json!({ "type": "content_block_stop", "index": index }));
+        }
+    }
+
+    fn open(&mut self, block: Value, events: &mut Vec<Value>) {
+        self.close(events);
+        events.push(
+            json!({ "type": "content_block_start", "index": self.blocks.len(), "content_block": block }),
+        );
+        self.blocks.push(block);
+    }
+
+    fn delta(&self, delta: Value) -> Value {
+        json!({ "type": "content_block_delta", "index": self.blocks.len() - 1, "delta": delta })
+    }
+
+    /// `kind` is both the block's type and the key of its text.
+    fn append(&mut self, kind: &str, text: &str, events: &mut Vec<Value>) {
+        if self.blocks.last().is_none_or(|block| block["type"] != kind) {
+            let mut block = json!({ "type": kind, kind: "" });
+            if kind == "thinking" {
+                block["signature"] = json!("");
+            }
+            self.open(block, events);
+        }
+        if let Some(Value::String(so_far)) = self.blocks.last_mut().map(|block| &mut block[kind]) {
+            so_far.push_str(text);
+        }
+        events.push(self.delta(json!({ "type": format!("{kind}_delta"), kind: text })));
+    }
+}
+
+impl Encoder for Writer {
+    fn events(&mut self, output: &Output) -> String {
+        let mut events = Vec::new();
+        if !std::mem::replace(&mut self.started, true) {
+            events.push(json!({ "type": "message_start", "message": self.whole() }));
+        }
+        match output {
+            Output::Text(text) => self.append("text", text, &mut events),
+            Output::Thought(text) => self.append("thinking", text, &mut events),
+            Output::Call(call) => {
+                self.open(call_block(call, json!({})), &mut events);
+                events.push(
+                    self.delta(json!({ "type": "input_json_delta", "partial_json": call.input.to_string() })),
+                );
+                self.blocks.pop();
+                self.blocks.push(call_block(call, call.input.clone()));
+            }
+            Output::Done(stop) => {
+                self.close(&mut events);
+                self.stop_reason =
+                    STOP_REASONS.iter().find(|(known, _)| known == stop).map(|(_, name)| *name);
+                let delta = json!({ "stop_reason": self.stop_reason, "stop_sequence": null });
+                events.push(
+                    json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 5 } }),
+                );
+                events.push(json!({ "type": "message_stop" }));
+            }
+            Output::Failed(failure) => events.push(error_body(failure)),
+        }
+        events.into_iter().map(typed_event).collect()
+    }
+
+    fn whole(&self) -> Value {
+        json!({
+            "id": format!("msg_{}", self.number), "type": "message", "role": "assistant", "model": self.model,
+            "content": self.blocks, "stop_reason": self.stop_reason, "stop_sequence": null,
+            "usage": { "input_tokens": 10, "output_tokens": 5 },
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Reader {
+    block: Value,
+}
+
+impl Decoder for Reader {
+    fn decode(&mut self, event: &Value) -> Vec<Output> {
+        let delta = &event["delta"];
+        if event["type"] == "content_block_start" {
+            self.block = event["content_block"].clone();
+        }
+        let stop = STOP_REASONS.iter().find(|(_, name)| delta["stop_reason"] == *name);
+        Vec::from_iter(match delta["type"].as_str() {
+            Some("text_delta") => Some(Output::Text(string(&delta["text"]))),
+            Some("thinking_delta") => Some(Output::Thought(string(&delta["thinking"]))),
+            // The fake model sends a call's input in one piece.
+            Some("input_json_delta") => {
+                Some(Output::Call(read_call(&self.block, arguments(&delta["partial_json"]))))
+            }
+            _ if event["type"] == "error" => Some(Output::Failed(Failure {
+                status: Some(500),
+                message: string(&event["error"]["message"]),
+            })),
+            _ => stop.map(|(stop, _)| Output::Done(*stop)),
+        })
+    }
+}

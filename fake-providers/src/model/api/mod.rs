@@ -1,0 +1,156 @@
+//! How each model API spells a request and a reply.
+
+mod chat;
+mod gemini;
+mod messages;
+mod responses;
+
+use serde_json::{Value, json};
+
+use super::talk::{Ask, Failure, Output};
+
+/// A model API that a fake can call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// OpenAI Responses, at `OPENAI_BASE_URL`.
+    Responses,
+    /// OpenAI chat completions, at `OPENAI_BASE_URL`.
+    Chat,
+    /// Anthropic Messages, at `ANTHROPIC_BASE_URL`.
+    Messages,
+}
+
+/// Reads the events of one streamed reply.
+pub(super) trait Decoder {
+    fn decode(&mut self, event: &Value) -> Vec<Output>;
+}
+
+/// Writes one reply.
+pub(super) trait Encoder {
+    /// The server-sent events for one piece, as text.
+    fn events(&mut self, output: &Output) -> String;
+    /// Everything given to `events`, as the body of a reply that is not streamed.
+    fn whole(&self) -> Value;
+}
+
+/// A request as the server understands it.
+pub(super) struct Asked {
+    pub api: &'static str,
+    pub ask: Ask,
+    /// The system prompt.
+    pub instructions: String,
+    pub streamed: bool,
+    pub encoder: Box<dyn Encoder>,
+}
+
+impl Api {
+    pub(super) fn base_url_variable(self) -> &'static str {
+        match self {
+            Api::Responses | Api::Chat => "OPENAI_BASE_URL",
+            Api::Messages => "ANTHROPIC_BASE_URL",
+        }
+    }
+
+    /// The path under the base URL, the body, and the reader of the reply.
+    pub(super) fn request(self, ask: &Ask) -> (&'static str, Value, Box<dyn Decoder>) {
+        match self {
+            Api::Responses => ("/responses", responses::request(ask), Box::<responses::Reader>::default()),
+            Api::Chat => ("/chat/completions", chat::request(ask), Box::<chat::Reader>::default()),
+            Api::Messages => ("/v1/messages", messages::request(ask), Box::<messages::Reader>::default()),
+        }
+    }
+}
+
+/// Reads a request to `path`, if that is one of the APIs. `number` makes the reply's ids unique.
+pub(super) fn read(path: &str, body: &Value, number: u64) -> Option<Asked> {
+    match path.rsplit(['/', ':']).next()? {
+        "responses" => Some(responses::read(body, number)),
+        "completions" => Some(chat::read(body, number)),
+        "messages" => Some(messages::read(body, number)),
+        "generateContent" => Some(gemini::read(body, false)),
+        "streamGenerateContent" => Some(gemini::read(body, true)),
+        _ => None,
+    }
+}
+
+/// An error body with the fields that each API's clients look for.
+pub(super) fn error_body(failure: &Failure) -> Value {
+    let kind = match failure.status {
+        Some(401) => "authentication_error",
+        Some(429) => "rate_limit_error",
+        Some(529) => "overloaded_error",
+        Some(400..500) => "invalid_request_error",
+        _ => "api_error",
+    };
+    json!({ "type": "error", "error": { "type": kind, "message": failure.message } })
+}
+
+/// One event, named by its `type`.
+fn typed_event(data: Value) -> String {
+    format!("event: {}\ndata: {data}\n\n", string(&data["type"]))
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// The texts of a content field, which is a string or a list of parts.
+fn texts(content: &Value) -> Vec<String> {
+    match content {
+        Value::String(text) => vec![text.clone()],
+        parts => items(parts).iter().filter_map(|part| part["text"].as_str()).map(str::to_owned).collect(),
+    }
+}
+
+/// Tool input that travels as JSON inside a string.
+fn arguments(text: &Value) -> Value {
+    serde_json::from_str(text.as_str().unwrap_or_default()).unwrap_or_else(|_| json!({}))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::http::EventParser;
+    use crate::model::{Message, Stop, ToolCall};
+
+    #[test]
+    fn each_api_carries_a_conversation_there_and_a_reply_back() {
+        let call = ToolCall { id: "call_1".into(), name: "look".into(), input: json!({ "q": "é\n" }) };
+        let messages = vec![
+            Message::User("hi".into()),
+            Message::Assistant("looking".into()),
+            Message::Call(call.clone()),
+            Message::Result { id: "call_1".into(), text: "found".into() },
+        ];
+        let ask = Ask { messages, tools: vec!["look".into()] };
+        let text = |text: &str| Output::Text(text.into());
+        let replies = [
+            vec![
+                Output::Thought("hm".into()),
+                text("a"),
+                text("b"),
+                Output::Call(call),
+                Output::Done(Stop::ToolUse),
+            ],
+            vec![text("a"), Output::Done(Stop::End)],
+            vec![text("a"), Output::Done(Stop::MaxTokens)],
+            vec![Output::Done(Stop::Refusal)],
+        ];
+        for api in [Api::Responses, Api::Chat, Api::Messages] {
+            for reply in &replies {
+                let (path, body, mut decoder) = api.request(&ask);
+                let mut asked = read(path, &body, 1).unwrap();
+                assert_eq!((&asked.ask.messages, &asked.ask.tools), (&ask.messages, &ask.tools), "{api:?}");
+                let stream: String = reply.iter().map(|output| asked.encoder.events(output)).collect();
+                let events = EventParser::default().push(stream.as_bytes());
+                let events = events.iter().filter_map(|event| serde_json::from_str(&event.data).ok());
+                let heard: Vec<Output> = events.flat_map(|event: Value| decoder.decode(&event)).collect();
+                assert_eq!(&heard, reply, "{api:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Asks a model server.
+
+use std::io;
+
+use serde_json::Value;
+use sessim_world::World;
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::{Api, Ask, Failure, Output};
+use crate::http::{self, EventParser};
+
+/// Sends the reply to `outputs` piece by piece. A stream that is cut off just stops.
+pub(super) async fn stream(
+    world: World,
+    api: Api,
+    base_url: String,
+    ask: Ask,
+    outputs: UnboundedSender<Output>,
+) {
+    if let Err(error) = forward(&world, api, &base_url, &ask, &outputs).await {
+        outputs
+            .send(Output::Failed(Failure {
+                status: None,
+                message: format!("no reply from the model: {error}"),
+            }))
+            .ok();
+    }
+}
+
+async fn forward(
+    world: &World,
+    api: Api,
+    base_url: &str,
+    ask: &Ask,
+    outputs: &UnboundedSender<Output>,
+) -> io::Result<()> {
+    let (path, body, mut decoder) = api.request(ask);
+    let headers = [("content-type", "application/json")];
+    let mut response =
+        http::send(world, "POST", &format!("{base_url}{path}"), &headers, body.to_string()).await?;
+    if response.status != 200 {
+        let body: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
+        let message = body["error"]["message"].as_str().unwrap_or("the model refused the request").to_owned();
+        outputs.send(Output::Failed(Failure { status: Some(response.status), message })).ok();
+        return Ok(());
+    }
+    let mut parser = EventParser::default();
+    while let Some(chunk) = response.chunk().await? {
+        for event in parser.push(&chunk) {
+            for output in decoder.decode(&serde_json::from_str(&event.data).unwrap_or_default()) {
+                outputs.send(output).ok();
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! The model behind the fakes: a scripted server, and the way a fake asks for a reply.
+//!
+//! Fault contract: a reply may come late, stall, be refused with an HTTP status, or stop short of its
+//! final event, as its [script](crate::turn) says. What it does send is always well formed.
+
+mod api;
+mod client;
+mod player;
+mod server;
+mod talk;
+
+pub use crate::turn::Stop;
+pub use api::Api;
+pub use server::{Server, main};
+pub use talk::{Ask, Failure, Message, Output, ToolCall};
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde_json::Value;
+use sessim_world::{Instant, Task, World};
+use tokio::sync::{mpsc, watch};
+
+use crate::turn::Script;
+use player::{Beat, Player};
+
+/// A fake's model: the server at the API's base URL variable if that is set, as for a real provider,
+/// and otherwise its own script.
+#[derive(Clone)]
+pub struct Model {
+    world: World,
+    server: Option<(Api, String)>,
+    player: Rc<RefCell<Player>>,
+    go: watch::Sender<()>,
+}
+
+impl Model {
+    pub fn new(world: &World, api: Api, script: Script) -> Self {
+        // A script wins, so that a base URL left in the user's shell does not silence it.
+        let scripted = !script.turns.is_empty() || script.otherwise.is_some();
+        let url = world.var(api.base_url_variable()).filter(|url| !url.is_empty() && !scripted);
+        let server = url.map(|url| (api, url.trim_end_matches('/').to_owned()));
+        Model { server, ..Model::playing(world, Player::new(script, false)) }
+    }
+
+    fn playing(world: &World, player: Player) -> Self {
+        Model {
+            world: world.clone(),
+            server: None,
+            player: Rc::new(RefCell::new(player)),
+            go: watch::Sender::new(()),
+        }
+    }
+
+    /// Starts a reply. Dropping it cancels the request.
+    pub fn ask(&self, ask: Ask) -> Reply {
+        Reply(match self.server.clone() {
+            Some((api, url)) => {
+                let (sender, outputs) = mpsc::unbounded_channel();
+                let request = self.world.spawn(client::stream(self.world.clone(), api, url, ask, sender));
+                Source::Server { outputs, _request: request.abort_on_drop() }
+            }
+            None => {
+                let beats = self.player.borrow_mut().play(&ask);
+                Source::Script { world: self.world.clone(), beats, due: None, go: self.go.subscribe() }
+            }
+        })
+    }
+
+    /// Obeys a cue if it is for the model. `{ go: true }` ends the stall of each reply under way;
+    /// `turns` and `otherwise` replace the script.
+    pub fn cue(&self, cue: &Value) -> Option<Result<Value, String>> {
+        if cue.get("go").is_some() {
+            self.go.send_replace(());
+            return Some(Ok(Value::Null));
+        }
+        cue.get("turns").or(cue.get("otherwise"))?;
+        let script = serde_json::from_value(cue.clone()).map_err(|error| error.to_string());
+        Some(script.map(|script| self.player.borrow_mut().replace(script)).map(|()| Value::Null))
+    }
+}
+
+/// A reply under way.
+pub struct Reply(Source);
+
+enum Source {
+    Script { world: World, beats: VecDeque<Beat>, due: Option<Instant>, go: watch::Receiver<()> },
+    Server { outputs: mpsc::UnboundedReceiver<Output>, _request: Task<()> },
+}
+
+impl Reply {
+    /// The next piece. Cancelling this loses nothing. After `Done` or `Failed` it gives `Failed`.
+    pub async fn next(&mut self) -> Output {
+        let next = match &mut self.0 {
+            Source::Server { outputs, .. } => outputs.recv().await,
+            Source::Script { world, beats, due, go } => loop {
+                match beats.front() {
+                    Some(Beat::Wait(duration)) => {
+                        world.sleep_until(*due.get_or_insert(world.now() + *duration)).await
+                    }
+                    Some(Beat::Stall) if go.changed().await.is_err() => std::future::pending().await,
+                    _ => {}
+                }
+                *due = None;
+                match beats.pop_front() {
+                    Some(Beat::Emit(output)) => break Some(output),
+                    Some(_) => {}
+                    None => break None,
+                }
+            },
+        };
+        next.unwrap_or_else(|| Output::Failed(Failure::cut_off()))
+    }
+}

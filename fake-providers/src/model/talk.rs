@@ -1,0 +1,108 @@
+//! What is said to a model and what comes back, apart from any API's spelling.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::turn::Stop;
+
+/// One request to the model.
+#[derive(Clone, Debug, Default)]
+pub struct Ask {
+    /// The conversation so far.
+    pub messages: Vec<Message>,
+    /// The names of the tools on offer.
+    pub tools: Vec<String>,
+}
+
+/// One entry of a conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    User(String),
+    Assistant(String),
+    Call(ToolCall),
+    Result { id: String, text: String },
+}
+
+/// The model's request to run a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    pub input: Value,
+}
+
+/// One piece of a reply. `Done` or `Failed` is the last.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Output {
+    Text(String),
+    Thought(String),
+    Call(ToolCall),
+    Done(Stop),
+    Failed(Failure),
+}
+
+/// A reply that did not finish.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    /// The HTTP status; `None` when the stream was cut off or the model could not be reached.
+    pub status: Option<u16>,
+    pub message: String,
+}
+
+/// The shell tools of known providers, each with the key that holds its command.
+const SHELL_TOOLS: [(&str, &str); 6] = [
+    ("exec_command", "cmd"),
+    ("shell_command", "command"),
+    ("bash", "command"),
+    ("Bash", "command"),
+    ("run_shell_command", "command"),
+    ("shell", "command"),
+];
+
+impl Ask {
+    /// The user's latest words and the number of tool results that came after them.
+    pub(super) fn prompt(&self) -> (&str, usize) {
+        let latest = |wanted: fn(&str) -> bool| {
+            let mut messages = self.messages.iter().enumerate().rev();
+            messages.find_map(|(at, message)| match message {
+                Message::User(text) if wanted(text) => Some((at, text.as_str())),
+                _ => None,
+            })
+        };
+        let (at, text) = latest(|text| !is_injected(text)).or_else(|| latest(|_| true)).unwrap_or((0, ""));
+        let later = self.messages[at..].iter();
+        (text, later.filter(|message| matches!(message, Message::Result { .. })).count())
+    }
+
+    /// The name and input of a call that runs `command` in the shell tool on offer.
+    pub(super) fn shell_call(&self, command: &str) -> (String, Value) {
+        let offered = |(name, _): &(&str, &str)| self.tools.iter().any(|tool| tool == name);
+        let (name, key) = SHELL_TOOLS.into_iter().find(offered).unwrap_or(("shell", "command"));
+        let mut input = json!({ key: command });
+        if name == "bash" {
+            input["description"] = json!("Run a command");
+        }
+        (name.to_owned(), input)
+    }
+}
+
+/// Providers add context of their own as user messages, wrapped in a tag such as `<system-reminder>`.
+fn is_injected(text: &str) -> bool {
+    let text = text.trim();
+    text.starts_with('<') && text.ends_with('>') && text.contains("</")
+}
+
+impl ToolCall {
+    /// The command line, if this calls a shell tool.
+    pub fn command(&self) -> Option<&str> {
+        let (_, key) = SHELL_TOOLS.into_iter().find(|(name, _)| *name == self.name)?;
+        self.input[key].as_str()
+    }
+}
+
+impl Failure {
+    pub(super) fn cut_off() -> Self {
+        Failure { status: None, message: "the model's stream ended before its final event".to_owned() }
+    }
+}

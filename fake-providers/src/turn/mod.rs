@@ -1,0 +1,183 @@
+//! What the model does in a turn: the part of a script that every fake shares.
+//!
+//! ```yaml
+//! turns:
+//!   - [ { say: Hello } ]                                 # the first prompt
+//!   - { when: deploy, do: [ { shell: make }, stall ] }   # every prompt that holds "deploy"
+//! otherwise: [ { fail: 429 } ]                           # every other prompt
+//! ```
+
+mod launch;
+mod span;
+
+pub use launch::load;
+pub use span::Span;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+/// The model's part of a script.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct Script {
+    /// A prompt takes the first turn whose `when` it holds, else the next unused turn with no `when`.
+    #[serde(default)]
+    pub turns: Vec<Turn>,
+    /// The turn for a prompt that finds none in `turns`. Without it the model says `OK`.
+    #[serde(default)]
+    pub otherwise: Option<Turn>,
+}
+
+/// The model's answer to one prompt, through all its tool calls.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Text that selects this turn when the prompt holds it.
+    pub when: Option<String>,
+    pub acts: Vec<Act>,
+}
+
+/// One thing that the model does.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Act {
+    /// Says the text in one piece.
+    Say(String),
+    /// Says the prompt back.
+    Echo,
+    /// Reasons aloud.
+    Think(String),
+    /// Says the text `chunk` characters at a time, with a pause of `every` between pieces.
+    Stream {
+        text: String,
+        #[serde(default = "one")]
+        chunk: std::num::NonZeroUsize,
+        #[serde(default)]
+        every: Span,
+    },
+    /// Calls a tool, which ends this reply. The acts after it answer the tool's result.
+    Call {
+        name: String,
+        #[serde(default)]
+        input: Value,
+    },
+    /// Makes the first of these calls whose tool the provider offers, if there is one.
+    CallAny(Vec<Candidate>),
+    /// Calls whichever shell tool the provider offers.
+    Shell(String),
+    Wait(Span),
+    /// Sends nothing more until the cue `{ go: true }`.
+    Stall,
+    /// Refuses the request with an HTTP status.
+    Fail(Refusal),
+    /// Ends the stream without its final event.
+    CutOff,
+    /// Ends the reply for this reason.
+    Stop(Stop),
+}
+
+/// One provider's way to do something that others do with other tools.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Candidate {
+    pub name: String,
+    #[serde(default)]
+    pub input: Value,
+}
+
+/// Why a reply ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    End,
+    ToolUse,
+    MaxTokens,
+    Refusal,
+}
+
+/// An HTTP error from the model, written `429` or `{ status: 429, message: …, times: 1 }`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Refusal {
+    pub status: u16,
+    pub message: String,
+    /// How many attempts fail before a retry gets past this act. `None` is all of them.
+    pub times: Option<u32>,
+}
+
+fn one() -> std::num::NonZeroUsize {
+    std::num::NonZeroUsize::MIN
+}
+
+impl<'de> Deserialize<'de> for Turn {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut value = Value::deserialize(deserializer)?;
+        let mut when = None;
+        if let Value::Object(keys) = &mut value
+            && (keys.contains_key("do") || keys.contains_key("when"))
+        {
+            let text = keys.remove("when").unwrap_or_default();
+            when = serde_json::from_value(text).map_err(D::Error::custom)?;
+            let acts = keys.remove("do").ok_or(D::Error::missing_field("do"))?;
+            if let Some(key) = keys.keys().next() {
+                return Err(D::Error::unknown_field(key, &["when", "do"]));
+            }
+            value = acts;
+        }
+        if !value.is_array() {
+            value = Value::Array(vec![value]);
+        }
+        let acts = serde_json::from_value(value).map_err(D::Error::custom)?;
+        Ok(Turn { when, acts })
+    }
+}
+
+impl<'de> Deserialize<'de> for Refusal {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Written {
+            status: u16,
+            message: Option<String>,
+            times: Option<u32>,
+        }
+        let mut value = Value::deserialize(deserializer)?;
+        if value.is_number() {
+            value = serde_json::json!({ "status": value });
+        }
+        let Written { status, message, times } = serde_json::from_value(value).map_err(D::Error::custom)?;
+        if !(400..600).contains(&status) {
+            return Err(D::Error::custom(format!("`fail` takes a status from 400 to 599, not {status}")));
+        }
+        let message = message.unwrap_or_else(|| format!("the model answered {status}"));
+        Ok(Refusal { status, message, times })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn turn(value: Value) -> Result<Turn, String> {
+        serde_json::from_value(value).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn a_turn_is_an_act_a_list_or_a_keyed_list() {
+        for written in [json!("stall"), json!(["stall"]), json!({ "when": "x", "do": "stall" })] {
+            assert_eq!(turn(written).unwrap().acts, [Act::Stall]);
+        }
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        assert!(turn(json!({ "sya": "x" })).unwrap_err().contains("unknown variant `sya`"));
+        assert!(turn(json!({ "when": "x" })).unwrap_err().contains("missing field `do`"));
+        assert!(turn(json!({ "fail": 200 })).unwrap_err().contains("400 to 599"));
+        assert!(turn(json!({ "wait": "soon" })).unwrap_err().contains("20ms"));
+    }
+}
