@@ -3,4 +3,5 @@
 pub mod acp;
 pub mod http;
 pub mod model;
+pub mod opencode;
 pub mod turn;

@@ -1,0 +1,132 @@
+//! A stand-in for OpenCode 1.19: `serve` (HTTP and server-sent events), `run` and `--version`.
+//!
+//! Like the real server, it queues a prompt that comes during a run, answers only the newest at the
+//! next step, forgets the queue on an abort, reports idle twice after an abort or an error, and
+//! replays no event. It runs no tool. Its history is a journal beside the path of the real database.
+//!
+//! # Fault contract
+//!
+//! Without a script or a cue it does nothing that the real server does not. On top of that:
+//!
+//! - the model may be slow, stall or fail, as the [turn script](crate::turn) says;
+//! - with `manual: true` it stores prompts but never runs, and emits only what it is told to;
+//! - a call may fail, be cut off before or after it takes effect, or have its answer held;
+//! - an event stream may end, break or fall silent;
+//! - it may be killed. A message that it has announced survives that, and a power loss.
+//!
+//! # Cues
+//!
+//! | Cue | Effect |
+//! |---|---|
+//! | `emit: [EVENT…]` | emits these, in order, and applies them to the history |
+//! | `stream: close`, `cut` or `silence` | does that to the open event streams, before any `emit` |
+//! | `call: NAME`, `do: FAULT`, `times: N` | spoils the next N such calls (1; or `always`) |
+//! | `release: true` | sends the held answers |
+//! | `heal: true` | also ends the faults on calls |
+//!
+//! NAME is `prompt`, `abort`, `history`, `status`, `events`, `permissions`, `permit` or `create`.
+//! FAULT is `{ status: 500 }`, `hang-up`, `lose-answer` or `hold-answer`. EVENT is
+//! `{ type, properties }` or one of `busy`, `idle`, `deleted`, `{ retry: TEXT }`, `{ error: NAME }`,
+//! `{ assistant: { id, parent, error, finish } }`, `{ user: ID }`, `{ step-finish: ID }`,
+//! `{ text: { message, text } }`, `{ tool: ID }`, `{ permission: ID }` and
+//! `{ child: ID }`. `session: ID` beside it picks the session; the default is the newest with no parent.
+
+mod agent;
+mod cues;
+mod driver;
+mod journal;
+mod routes;
+mod run;
+mod serve;
+mod server;
+mod store;
+
+use serde::Deserialize;
+use serde_json::Value;
+use sessim_world::World;
+use tokio::io::AsyncWriteExt;
+
+use crate::turn::{self, Span};
+
+const VERSION: &str = "1.19.5";
+
+/// The notes that the fake puts in the trace: name, summary and fields.
+pub const NOTES: &[(&str, &str, &[&str])] = &[
+    ("opencode.prompt", "A prompt call arrived.", &["session", "status", "body"]),
+    ("opencode.abort", "An abort call arrived.", &["session", "status"]),
+    ("opencode.answered", "A held answer was sent.", &["call"]),
+    ("opencode.permit", "A permission request got its reply.", &["request", "reply"]),
+    ("opencode.stream", "An event stream was opened, or ended by a cue.", &["state"]),
+    ("opencode.started", "A run took up a user message.", &["session", "message", "parts"]),
+    (
+        "opencode.assistant",
+        "An assistant message was announced.",
+        &["session", "id", "parent", "error", "done"],
+    ),
+    ("opencode.step-finish", "An assistant message finished a step.", &["session", "id"]),
+    ("opencode.status", "A session was reported busy, retrying or idle.", &["session", "status"]),
+    ("opencode.deleted", "A session was deleted.", &["session"]),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Script {
+    #[serde(flatten)]
+    model: turn::Script,
+    /// Never run: only cues and `events` say what happens.
+    manual: bool,
+    /// Played from the first prompt on.
+    events: Vec<Timed>,
+    /// The gap between two steps of a run.
+    pause: Option<Span>,
+    heartbeat: Option<Span>,
+    /// Whether a tool call needs permission. The default comes from `OPENCODE_CONFIG_CONTENT`.
+    ask: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Timed {
+    /// The time since the event before.
+    after: Option<Span>,
+    event: Value,
+}
+
+/// The `opencode` program.
+pub async fn main(world: World) -> i32 {
+    let outcome = match turn::load::<Script>(&world, "opencode").await {
+        Ok((script, args)) => dispatch(&world, script, &args).await,
+        Err(error) => Err(error),
+    };
+    match outcome {
+        Ok(code) => code,
+        Err(error) => {
+            let _ = world.stderr().write_all(format!("Error: {error}\n").as_bytes()).await;
+            1
+        }
+    }
+}
+
+async fn dispatch(world: &World, script: Script, args: &[String]) -> Result<i32, String> {
+    match args.first().map(String::as_str) {
+        Some("--version" | "-v") => print(world, VERSION).await.map(|()| 0),
+        Some("run") => run::main(world, script, &args[1..]).await,
+        Some(command) if command != "serve" && !command.starts_with('-') => {
+            Err(format!("this stand-in has `serve`, `run` and `--version`, not `{command}`"))
+        }
+        _ => serve::main(world, script, args).await,
+    }
+}
+
+async fn print(world: &World, line: &str) -> Result<(), String> {
+    let written = world.stdout().write_all(format!("{line}\n").as_bytes()).await;
+    written.map_err(|error| format!("cannot write to stdout: {error}"))
+}
+
+/// The value of `--name value` or `--name=value`.
+fn option<'a>(args: &'a [String], name: &str) -> Option<&'a str> {
+    args.iter().enumerate().find_map(|(index, arg)| match arg.strip_prefix(name)? {
+        "" => args.get(index + 1).map(String::as_str),
+        rest => rest.strip_prefix('='),
+    })
+}

@@ -1,0 +1,96 @@
+//! `opencode run`: one prompt, with the answer as text or as JSON lines.
+
+use serde_json::{Value, json};
+use sessim_world::World;
+use tokio::io::AsyncReadExt;
+
+use super::driver::{Driver, Input, News};
+use super::store::text;
+use super::{Script, option, print};
+
+const OPTIONS_WITH_VALUES: &[&str] = &[
+    "--format",
+    "--model",
+    "-m",
+    "--agent",
+    "--session",
+    "-s",
+    "--title",
+    "--dir",
+    "--file",
+    "-f",
+    "--variant",
+    "--port",
+    "--log-level",
+];
+
+pub(super) async fn main(world: &World, script: Script, args: &[String]) -> Result<i32, String> {
+    let mut prompt = words(args).join(" ");
+    if prompt.is_empty() {
+        world.stdin().read_to_string(&mut prompt).await.map_err(|error| error.to_string())?;
+    }
+    if prompt.trim().is_empty() {
+        return Err("You must provide a message or a command".to_owned());
+    }
+    let mut driver = Driver::open(world, Script { manual: false, ask: Some(false), ..script }).await?;
+    let server = &mut driver.server;
+    let goes_on = args.iter().any(|arg| arg == "--continue" || arg == "-c");
+    let session = match (option(args, "--session").or(option(args, "-s")), server.store.sessions.last()) {
+        (Some(id), _) => server.store.session(id).ok_or("Session not found")?.info.clone(),
+        (None, Some(last)) if goes_on => last.info.clone(),
+        (None, _) => server.create_session(None, &Value::Null),
+    };
+    let session = text(&session["id"]);
+    server.prompt(session, &json!({ "parts": [{ "type": "text", "text": prompt }] }));
+    let (as_json, mut code) = (option(args, "--format") == Some("json"), 0);
+    loop {
+        for news in driver.flush().await? {
+            let News::Event(event) = news else { return Ok(code) };
+            let Some((kind, key)) = reported(&event) else { continue };
+            let subject = &event["properties"][key];
+            code |= i32::from(kind == "error");
+            if as_json {
+                let line =
+                    json!({ "type": kind, "timestamp": world.unix_ms(), "sessionID": session, key: subject });
+                print(world, &line.to_string()).await?;
+            } else if kind == "text" {
+                print(world, text(&subject["text"])).await?;
+            } else if kind == "error" {
+                return Err(text(&subject["data"]["message"]).to_owned());
+            }
+        }
+        if let Input::Cue(cue) = driver.next().await {
+            let answer = driver.model.cue(&cue.data);
+            cue.answer(
+                answer.unwrap_or_else(|| Err("`opencode run` takes only the model's cues".to_owned())),
+            );
+        }
+    }
+}
+
+/// The arguments that are neither options nor their values.
+fn words(args: &[String]) -> Vec<&str> {
+    let (mut words, mut args) = (Vec::new(), args.iter().map(String::as_str));
+    while let Some(arg) = args.next() {
+        match arg {
+            "--" => words.extend(args.by_ref()),
+            _ if OPTIONS_WITH_VALUES.contains(&arg) => drop(args.next()),
+            _ if arg.starts_with('-') => {}
+            _ => words.push(arg),
+        }
+    }
+    words
+}
+
+/// The output line's type, and the property that it carries.
+fn reported(event: &Value) -> Option<(&'static str, &'static str)> {
+    let part = &event["properties"]["part"];
+    match text(&part["type"]) {
+        _ if event["type"] == "session.error" => Some(("error", "error")),
+        "step-start" => Some(("step_start", "part")),
+        "step-finish" => Some(("step_finish", "part")),
+        "text" if !part["time"]["end"].is_null() => Some(("text", "part")),
+        "tool" if !part["state"]["time"]["end"].is_null() => Some(("tool_use", "part")),
+        _ => None,
+    }
+}

@@ -1,0 +1,250 @@
+//! `opencode serve`: calls, event streams and their faults.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sessim_world::World;
+use sessim_world::net::TcpListener;
+use tokio::sync::oneshot;
+
+use super::cues::{CallFault, Order, Spoiler, StreamFault};
+use super::driver::{Driver, Input, News};
+use super::routes::{Call, Reply, server_error};
+use super::{Script, Timed, option, print};
+use crate::http::{self, Events, Request, Response};
+
+const USUAL_PORT: u16 = 4096;
+const HEARTBEAT: Duration = Duration::from_secs(10);
+
+struct Caller {
+    call: &'static str,
+    reply: Reply,
+    sender: oneshot::Sender<Response>,
+}
+
+struct Service {
+    driver: Driver,
+    streams: Vec<Events>,
+    /// Kept open, and sent nothing.
+    silent_streams: Vec<Events>,
+    spoilers: Vec<Spoiler>,
+    /// Answered once the changes are saved.
+    callers: Vec<Caller>,
+    held: Vec<Caller>,
+    awaiting_run: Vec<Caller>,
+    unplayed: Vec<Timed>,
+}
+
+pub(super) async fn main(world: &World, mut script: Script, args: &[String]) -> Result<i32, String> {
+    let heartbeat = script.heartbeat.as_ref().map_or(HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
+    let unplayed = std::mem::take(&mut script.events);
+    let driver = Driver::open(world, script).await?;
+    let listener = listen(world, args).await?;
+    if world.var("OPENCODE_SERVER_PASSWORD").is_none() {
+        print(world, "Warning: OPENCODE_SERVER_PASSWORD is not set; server is unsecured.").await?;
+    }
+    print(world, &format!("opencode server listening on http://{}", listener.address())).await?;
+
+    let (clock, sender) = (world.clone(), driver.sender());
+    world.spawn(async move {
+        loop {
+            clock.sleep(heartbeat).await;
+            sender.send(Input::Heartbeat);
+        }
+    });
+    let (network, sender) = (world.clone(), driver.sender());
+    let handler = move |request| {
+        let (reply, response) = oneshot::channel();
+        sender.send(Input::Request(request, reply));
+        async move { response.await.unwrap_or_else(|_| http::hang_up()) }
+    };
+    world.spawn(async move { http::serve(&network, listener, handler).await });
+
+    let mut service = Service {
+        driver,
+        streams: Vec::new(),
+        silent_streams: Vec::new(),
+        spoilers: Vec::new(),
+        callers: Vec::new(),
+        held: Vec::new(),
+        awaiting_run: Vec::new(),
+        unplayed,
+    };
+    loop {
+        service.take_input().await?;
+    }
+}
+
+async fn listen(world: &World, args: &[String]) -> Result<TcpListener, String> {
+    let host = match option(args, "--hostname") {
+        None | Some("localhost") => IpAddr::V4(Ipv4Addr::LOCALHOST),
+        Some(host) => host.parse().map_err(|_| format!("--hostname {host} is not an IP address"))?,
+    };
+    let port = option(args, "--port").unwrap_or("0");
+    let port: u16 = port.parse().map_err(|_| format!("--port {port} is not a port"))?;
+    // The real server prefers its usual port to any other. Left to choose, so do we, but an
+    // explicit 0 takes any, so that fakes in parallel tests never meet each other's clients.
+    if option(args, "--port").is_none()
+        && let Ok(listener) = world.listen(SocketAddr::new(host, USUAL_PORT)).await
+    {
+        return Ok(listener);
+    }
+    let listener = world.listen(SocketAddr::new(host, port)).await;
+    listener.map_err(|error| format!("Failed to start server on port {port}: {error}"))
+}
+
+impl Service {
+    async fn take_input(&mut self) -> Result<(), String> {
+        let mut ordered = None;
+        match self.driver.next().await {
+            Input::Request(request, sender) => self.request(&request, sender),
+            Input::Cue(cue) => {
+                let answer = self.driver.model.cue(&cue.data).unwrap_or_else(|| self.obey(&cue.data));
+                ordered = Some((cue, answer));
+            }
+            Input::Scripted(event) => self.driver.server.emit_ordered(&event)?,
+            Input::Heartbeat => self.driver.server.emit("server.heartbeat", json!({})),
+            Input::Progress => {}
+        }
+        let news = self.driver.flush().await?;
+        for caller in std::mem::take(&mut self.callers) {
+            self.answer(caller);
+        }
+        for news in news {
+            match news {
+                News::Event(event) => self.streams.retain(|stream| stream.data(&event)),
+                News::RunEnded(session) => self.answer_waiting(&session),
+            }
+        }
+        if let Some((cue, answer)) = ordered {
+            cue.answer(answer);
+        }
+        Ok(())
+    }
+
+    fn request(&mut self, request: &Request, sender: oneshot::Sender<Response>) {
+        let call = Call {
+            method: &request.method,
+            path: request.path.split('/').filter(|segment| !segment.is_empty()).collect(),
+            limit: request.param("limit").and_then(|limit| limit.parse().ok()),
+            body: if request.body.is_empty() {
+                Some(json!({}))
+            } else {
+                serde_json::from_slice(&request.body).ok()
+            },
+        };
+        let name = call.name();
+        let spoiler = self.spoilers.iter_mut().find(|spoiler| spoiler.call == name && spoiler.left > 0);
+        let fault = spoiler.map(|spoiler| {
+            spoiler.left -= 1;
+            spoiler.fault
+        });
+        let first_effect = self.driver.server.effects.len();
+        let reply = match fault {
+            Some(CallFault::Status(status)) => server_error(status),
+            Some(CallFault::HangUp) => server_error(500),
+            _ => self.driver.server.route(&call),
+        };
+        self.note_call(&call, &reply, fault, first_effect);
+        if name == "prompt" {
+            self.play();
+        }
+        let caller = Caller { call: name, reply, sender };
+        match fault {
+            Some(CallFault::HangUp | CallFault::LoseAnswer) => drop(caller),
+            Some(CallFault::HoldAnswer) => self.held.push(caller),
+            _ => self.callers.push(caller),
+        }
+    }
+
+    /// Notes a call ahead of the effects that it had.
+    fn note_call(&mut self, call: &Call<'_>, reply: &Reply, fault: Option<CallFault>, first_effect: usize) {
+        let status = match (fault, reply) {
+            (Some(CallFault::HangUp), _) => json!("hung-up"),
+            (Some(CallFault::LoseAnswer), _) => json!("answer-lost"),
+            (_, Reply::Json(status, _)) => json!(status),
+            (_, Reply::NoContent) => json!(204),
+            (_, Reply::Events | Reply::AfterRun(_)) => json!(200),
+        };
+        let (server, session) = (&mut self.driver.server, call.path.get(1));
+        match call.name() {
+            "prompt" => {
+                server.note(
+                    "opencode.prompt",
+                    json!({ "session": session, "status": status, "body": call.body }),
+                );
+            }
+            "abort" => server.note("opencode.abort", json!({ "session": session, "status": status })),
+            _ => return,
+        }
+        server.effects[first_effect..].rotate_right(1);
+    }
+
+    fn answer(&mut self, caller: Caller) {
+        let response = match &caller.reply {
+            Reply::Json(status, body) => http::json(*status, body),
+            Reply::NoContent => http::empty(204),
+            Reply::Events => {
+                let (stream, response) = http::events();
+                stream.data(&self.driver.server.event("server.connected", json!({})));
+                self.streams.push(stream);
+                self.driver.world.note("opencode.stream", json!({ "state": "open" }));
+                response
+            }
+            Reply::AfterRun(_) => return self.awaiting_run.push(caller),
+        };
+        let _ = caller.sender.send(response);
+    }
+
+    fn answer_waiting(&mut self, ended: &str) {
+        for mut caller in std::mem::take(&mut self.awaiting_run) {
+            if matches!(&caller.reply, Reply::AfterRun(session) if session == ended) {
+                caller.reply = self.driver.server.latest(ended, "assistant");
+            }
+            self.answer(caller);
+        }
+    }
+
+    fn play(&mut self) {
+        if self.unplayed.is_empty() {
+            return;
+        }
+        let (events, sender) = (std::mem::take(&mut self.unplayed), self.driver.sender());
+        let world = self.driver.world.clone();
+        self.driver.world.spawn(async move {
+            for Timed { after, event } in events {
+                world.sleep(after.map_or(Duration::ZERO, |after| after.0)).await;
+                sender.send(Input::Scripted(event));
+            }
+        });
+    }
+
+    fn obey(&mut self, cue: &Value) -> Result<Value, String> {
+        let order: Order = serde_json::from_value(cue.clone()).map_err(|error| error.to_string())?;
+        if order.heal {
+            self.spoilers.clear();
+        }
+        self.spoilers.extend(order.spoiler()?);
+        if let Some(fault) = order.stream {
+            self.driver.world.note("opencode.stream", json!({ "state": cue["stream"] }));
+            for stream in self.streams.drain(..) {
+                match fault {
+                    StreamFault::Close => drop(stream),
+                    StreamFault::Cut => stream.abort(),
+                    StreamFault::Silence => self.silent_streams.push(stream),
+                }
+            }
+        }
+        for event in &order.emit {
+            self.driver.server.emit_ordered(event)?;
+        }
+        if order.release || order.heal {
+            for caller in self.held.drain(..) {
+                self.driver.server.note("opencode.answered", json!({ "call": caller.call }));
+                self.callers.push(caller);
+            }
+        }
+        Ok(Value::Null)
+    }
+}
