@@ -22,6 +22,7 @@ mod stream;
 mod task;
 mod time;
 pub mod trace;
+pub mod units;
 mod world;
 
 pub use rng::Rng;

@@ -1,0 +1,15 @@
+//! Our runtime as a subject, registered through the same public API as anyone's.
+
+mod cells;
+mod ownership;
+mod queue;
+mod runs;
+mod sessions;
+
+use crate::{Program, Subject};
+
+/// The session runtime that ships with sessim, with its fakes, invariants and scenarios.
+pub fn subject() -> Subject {
+    let areas = [sessions::register, queue::register, runs::register, cells::register, ownership::register];
+    areas.into_iter().fold(Subject::new(Program::new("runtime", crate::runtime::main)), |subject, area| area(subject))
+}

@@ -1,0 +1,5 @@
+use crate::Subject;
+
+pub(super) fn register(subject: Subject) -> Subject {
+    subject
+}

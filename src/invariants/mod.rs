@@ -1,0 +1,62 @@
+//! Checkers over the trace. They see events and nothing else, so they hold for any implementation.
+
+use sessim_world::trace::Event;
+use std::sync::Arc;
+
+/// Watches one run, event by event.
+pub trait Checker {
+    /// Takes the next event. An error says what went wrong and ends this checker's part in the run.
+    ///
+    /// What must happen eventually is checked at the `Phase` events: at `Shutdown` every timeout
+    /// has had its time, and at `End` the subject has been asked to exit and has had time to.
+    fn check(&mut self, event: &Event) -> Result<(), String>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Safety,
+    Liveness,
+    Model,
+}
+
+/// A named rule that every run must keep.
+#[derive(Clone)]
+pub struct Invariant {
+    pub(crate) id: String,
+    pub(crate) kind: Kind,
+    pub(crate) statement: String,
+    pub(crate) needs: Vec<String>,
+    pub(crate) start: Arc<dyn Fn() -> Box<dyn Checker> + Send + Sync>,
+}
+
+impl Invariant {
+    fn new<C: Checker + Default + 'static>(kind: Kind, id: &str, statement: &str) -> Self {
+        let start = Arc::new(|| Box::new(C::default()) as Box<dyn Checker>);
+        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), start }
+    }
+
+    /// Something that must never happen.
+    pub fn safety<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Safety, id, statement)
+    }
+
+    /// Something that must happen once faults stop. It is unchecked on the OS, where a run does
+    /// not wait for every timeout.
+    pub fn liveness<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Liveness, id, statement)
+    }
+
+    /// A reference model that works out the right answer and compares. It is unchecked on the OS,
+    /// where time is not exact.
+    pub fn model<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Model, id, statement)
+    }
+
+    /// Says that it relies on the events of `program`, so it is unchecked when a third party's
+    /// program takes that one's place.
+    #[must_use]
+    pub fn needs(mut self, program: &str) -> Self {
+        self.needs.push(program.to_owned());
+        self
+    }
+}

@@ -1,0 +1,171 @@
+//! A filesystem of inodes, so that a rename replaces a name and an open file keeps its contents.
+//!
+//! Permission bits are stored but, as for root, only the execute bit is enforced.
+
+mod calls;
+mod power;
+
+pub(super) use calls::inode_of;
+
+use crate::fs::{FileKind, Metadata};
+use power::{Change, Synced};
+use rustix::io::Errno;
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::rc::Rc;
+
+const SYMLINKS_MAX: usize = 40;
+const NAME_MAX: usize = 255;
+
+type Entries = BTreeMap<Rc<str>, Rc<Inode>>;
+
+enum Contents {
+    File { bytes: RefCell<Vec<u8>>, synced: RefCell<Synced> },
+    Dir(RefCell<Entries>),
+    Symlink(String),
+}
+
+pub(super) struct Inode {
+    number: u64,
+    mode: Cell<u32>,
+    modified: Cell<u64>,
+    locked: Cell<bool>,
+    contents: Contents,
+}
+
+impl Inode {
+    fn entries(&self) -> io::Result<RefMut<'_, Entries>> {
+        match &self.contents {
+            Contents::Dir(entries) => Ok(entries.borrow_mut()),
+            _ => Err(Errno::NOTDIR.into()),
+        }
+    }
+
+    fn is_dir(&self) -> bool {
+        matches!(self.contents, Contents::Dir(_))
+    }
+
+    fn metadata(&self) -> Metadata {
+        let (kind, size) = match &self.contents {
+            Contents::File { bytes, .. } => (FileKind::File, bytes.borrow().len()),
+            Contents::Dir(_) => (FileKind::Dir, 4096),
+            Contents::Symlink(target) => (FileKind::Symlink, target.len()),
+        };
+        Metadata {
+            kind,
+            size: size as u64,
+            mode: self.mode.get(),
+            inode: self.number,
+            modified: self.modified.get(),
+        }
+    }
+
+    pub fn with_executable<T>(&self, read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
+        match &self.contents {
+            Contents::File { bytes, .. } if self.mode.get() & 0o111 != 0 => Ok(read(&bytes.borrow())),
+            _ => Err(Errno::ACCESS.into()),
+        }
+    }
+}
+
+/// Where a path leads: the folders from the root down, then a name that may be free.
+struct Place {
+    folders: Vec<(Rc<str>, Rc<Inode>)>,
+    name: Rc<str>,
+    inode: Option<Rc<Inode>>,
+}
+
+impl Place {
+    fn folder(&self) -> io::Result<&Rc<Inode>> {
+        Ok(&self.folders.last().ok_or(Errno::BUSY)?.1)
+    }
+
+    fn existing(&self) -> io::Result<&Rc<Inode>> {
+        Ok(self.inode.as_ref().ok_or(Errno::NOENT)?)
+    }
+
+    fn is_under(&self, folder: &Rc<Inode>) -> bool {
+        self.folders.iter().any(|(_, above)| Rc::ptr_eq(above, folder))
+    }
+}
+
+pub(super) struct Disk {
+    root: Rc<Inode>,
+    inodes_made: Cell<u64>,
+    /// Changes of names that are not durable yet, oldest first. Each inner list is atomic.
+    journal: RefCell<Vec<Vec<Change>>>,
+}
+
+impl Disk {
+    pub fn new() -> Self {
+        let contents = Contents::Dir(RefCell::default());
+        let root = Inode {
+            number: 1,
+            mode: Cell::new(0o755),
+            modified: Cell::new(0),
+            locked: Cell::new(false),
+            contents,
+        };
+        Self { root: Rc::new(root), inodes_made: Cell::new(1), journal: RefCell::default() }
+    }
+
+    pub fn inode(&self, path: &Path) -> io::Result<Rc<Inode>> {
+        self.resolve(path, true)?.existing().cloned()
+    }
+
+    fn new_inode(&self, contents: Contents, mode: u32, now: u64) -> Rc<Inode> {
+        self.inodes_made.set(self.inodes_made.get() + 1);
+        let (mode, modified) = (Cell::new(mode), Cell::new(now));
+        Rc::new(Inode { number: self.inodes_made.get(), mode, modified, locked: Cell::new(false), contents })
+    }
+
+    fn resolve(&self, path: &Path, follow_last: bool) -> io::Result<Place> {
+        let mut place =
+            Place { folders: Vec::with_capacity(8), name: "".into(), inode: Some(self.root.clone()) };
+        walk(&mut place, path.to_str().ok_or(Errno::INVAL)?, follow_last, &mut 0)?;
+        Ok(place)
+    }
+}
+
+/// Moves `place` along `path`.
+fn walk(place: &mut Place, path: &str, follow_last: bool, links: &mut usize) -> io::Result<()> {
+    if path.starts_with('/') {
+        while go_up(place) {}
+    }
+    let mut names = path.split('/').filter(|name| !name.is_empty()).peekable();
+    while let Some(name) = names.next() {
+        let folder = place.existing()?.clone();
+        let found = folder.entries()?.get_key_value(name).map(|(name, inode)| (name.clone(), inode.clone()));
+        match (name, found) {
+            (".", _) => {}
+            ("..", _) => drop(go_up(place)),
+            _ if name.len() > NAME_MAX => return Err(Errno::NAMETOOLONG.into()),
+            _ if name.contains('\0') => return Err(Errno::INVAL.into()),
+            (_, Some((_, ref link)))
+                if (follow_last || names.peek().is_some())
+                    && let Contents::Symlink(target) = &link.contents =>
+            {
+                *links += 1;
+                if *links > SYMLINKS_MAX {
+                    return Err(Errno::LOOP.into());
+                }
+                walk(place, target, true, links)?;
+            }
+            (_, found) => {
+                let (name, inode) =
+                    found.map_or_else(|| (name.into(), None), |(name, inode)| (name, Some(inode)));
+                place.folders.push((std::mem::replace(&mut place.name, name), folder));
+                place.inode = inode;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn go_up(place: &mut Place) -> bool {
+    let Some((name, folder)) = place.folders.pop() else { return false };
+    (place.name, place.inode) = (name, Some(folder));
+    true
+}

@@ -1,0 +1,131 @@
+//! What a power loss may do.
+//!
+//! Changes of names reach the disk in order, as in a journalling filesystem: some latest ones are
+//! undone, each wholly, and syncing a folder protects its own and all earlier ones. Contents are
+//! separate from names. Unsynced bytes are lost, kept, cut short or left as zeros, so a file that
+//! was renamed into place without a sync may come back empty.
+
+use super::{Contents, Disk, Inode, Place};
+use crate::sim::ROOT;
+use crate::sim::scheduler::Scheduler;
+use crate::trace::{EventKind, Payload};
+use std::collections::BTreeMap;
+use std::io;
+use std::rc::Rc;
+
+/// The part of a file that is sure to be on disk.
+pub(super) enum Synced {
+    /// This many of its first bytes.
+    Prefix(usize),
+    /// What it held before it was emptied.
+    Earlier(Vec<u8>),
+}
+
+/// How to undo the change of one name.
+pub(super) struct Change {
+    folder: Rc<Inode>,
+    name: Rc<str>,
+    previous: Option<Rc<Inode>>,
+}
+
+fn set_entry(folder: &Inode, name: &Rc<str>, inode: Option<Rc<Inode>>) -> io::Result<Option<Rc<Inode>>> {
+    let mut entries = folder.entries()?;
+    Ok(match inode {
+        Some(inode) => entries.insert(name.clone(), inode),
+        None => entries.remove(name),
+    })
+}
+
+impl Disk {
+    /// Points names at inodes, or at nothing, in one atomic change.
+    pub(super) fn set_names(&self, names: &[(&Place, Option<&Rc<Inode>>)], durable: bool) -> io::Result<()> {
+        let mut changes = Vec::new();
+        for (place, inode) in names {
+            let (folder, name) = (place.folder()?.clone(), place.name.clone());
+            let previous = set_entry(&folder, &name, inode.cloned())?;
+            changes.push(Change { folder, name, previous });
+        }
+        let mut journal = self.journal.borrow_mut();
+        if !durable {
+            journal.push(changes);
+            return Ok(());
+        }
+        let overtaken = |old: &Change| {
+            changes.iter().any(|new| Rc::ptr_eq(&new.folder, &old.folder) && new.name == old.name)
+        };
+        journal.iter_mut().for_each(|entry| entry.retain(|old| !overtaken(old)));
+        Ok(())
+    }
+
+    pub(super) fn sync_names(&self, folder: &Rc<Inode>) {
+        let mut journal = self.journal.borrow_mut();
+        let last =
+            journal.iter().rposition(|entry| entry.iter().any(|change| Rc::ptr_eq(&change.folder, folder)));
+        journal.drain(..last.map_or(0, |last| last + 1));
+    }
+
+    /// Applies a power loss, and describes each file that it changed.
+    pub(in crate::sim) fn lose_power(&self, choices: &Scheduler) -> Vec<EventKind> {
+        let mut before = self.files();
+        let mut journal = self.journal.take();
+        let kept = choices.choose(journal.len() + 1);
+        for change in journal.drain(kept..).rev().flat_map(|entry| entry.into_iter().rev()) {
+            let _ = set_entry(&change.folder, &change.name, change.previous);
+        }
+        let after = self.files();
+        let torn: Vec<u64> =
+            after.values().filter(|file| tear(file, choices)).map(|file| file.number).collect();
+        let mut changes = Vec::new();
+        for (path, file) in after {
+            let same_file = before.remove(&path).is_some_and(|old| Rc::ptr_eq(&old, &file));
+            if let Contents::File { bytes, .. } = &file.contents
+                && (!same_file || torn.contains(&file.number))
+            {
+                changes.push(EventKind::Disk {
+                    path,
+                    text: Some(Payload::copy(&bytes.borrow())),
+                    mode: file.mode.get(),
+                });
+            }
+        }
+        changes.extend(before.into_keys().map(|path| EventKind::Disk { path, text: None, mode: 0 }));
+        changes
+    }
+
+    /// All but the folders, by their paths as traces show them.
+    fn files(&self) -> BTreeMap<String, Rc<Inode>> {
+        let mut files = BTreeMap::new();
+        let mut pending = vec![(String::new(), self.root.clone())];
+        while let Some((path, inode)) = pending.pop() {
+            if let Ok(entries) = inode.entries() {
+                pending.extend(entries.iter().map(|(name, below)| (format!("{path}/{name}"), below.clone())));
+                continue;
+            }
+            let inside = path.strip_prefix(ROOT).and_then(|rest| rest.strip_prefix('/'));
+            files.insert(inside.unwrap_or(&path).to_owned(), inode.clone());
+        }
+        files
+    }
+}
+
+/// Decides the fate of a file's unsynced bytes. Returns whether any were lost.
+fn tear(file: &Inode, choices: &Scheduler) -> bool {
+    let Contents::File { bytes, synced } = &file.contents else { return false };
+    let (mut bytes, mut synced) = (bytes.borrow_mut(), synced.borrow_mut());
+    let (safe, earlier) = match std::mem::replace(&mut *synced, Synced::Prefix(bytes.len())) {
+        Synced::Prefix(safe) if safe == bytes.len() => return false,
+        Synced::Prefix(safe) => (safe, None),
+        Synced::Earlier(earlier) => (0, Some(earlier)),
+    };
+    let fate = choices.choose(4);
+    let cut = safe + choices.choose(bytes.len() - safe);
+    match (fate, earlier) {
+        (0, Some(earlier)) => *bytes = earlier,
+        (0, None) => bytes.truncate(safe),
+        (1, _) => bytes.truncate(cut),
+        (2, _) => bytes[cut..].fill(0),
+        _ => return false,
+    }
+    *synced = Synced::Prefix(bytes.len());
+    true
+}

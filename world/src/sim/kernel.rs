@@ -1,0 +1,101 @@
+//! The state that all processes of one simulated machine share.
+
+use super::fs::Disk;
+use super::net::Network;
+use super::process::Proc;
+use super::pty::Terminal;
+use super::scheduler::Scheduler;
+use super::{Config, EPOCH_MS};
+use crate::observe::Observer;
+use crate::process::ProcessId;
+use crate::{Instant, Rng};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+const FIRST_PID: u32 = 100;
+
+pub(super) struct Kernel {
+    pub config: Config,
+    pub observer: Rc<dyn Observer>,
+    pub scheduler: Scheduler,
+    pub network: Network,
+    pub disk: Disk,
+    /// The living, by pid.
+    pub processes: RefCell<BTreeMap<u32, Rc<Proc>>>,
+    pub terminals: RefCell<BTreeMap<String, Rc<Terminal>>>,
+    /// Apart from the scheduler's stream, so that an added await changes no id.
+    pub ids: RefCell<Rng>,
+    pub began: Instant,
+    pub elapsed: Cell<Duration>,
+    pub chosen_pid: Cell<Option<u32>>,
+    pids_given: Cell<u32>,
+    last_started: RefCell<BTreeMap<u32, u64>>,
+}
+
+impl Kernel {
+    pub fn new(config: Config, observer: Rc<dyn Observer>) -> Rc<Self> {
+        Rc::new(Self {
+            observer,
+            scheduler: Scheduler::new(config.seed),
+            network: Network::new(),
+            disk: Disk::new(),
+            processes: RefCell::default(),
+            terminals: RefCell::default(),
+            ids: RefCell::new(Rng::new(config.seed, "ids")),
+            began: Instant::now(),
+            elapsed: Cell::default(),
+            chosen_pid: Cell::new(None),
+            pids_given: Cell::new(0),
+            last_started: RefCell::default(),
+            config,
+        })
+    }
+
+    pub fn unix_ms(&self) -> u64 {
+        EPOCH_MS + self.elapsed.get().as_millis() as u64
+    }
+
+    pub fn find(&self, id: ProcessId) -> Option<Rc<Proc>> {
+        self.processes.borrow().get(&id.pid).filter(|process| process.label.id == id).cloned()
+    }
+
+    pub fn matching(&self, wanted: impl Fn(&Proc) -> bool) -> Vec<Rc<Proc>> {
+        self.processes.borrow().values().filter(|process| wanted(process)).cloned().collect()
+    }
+
+    /// As on Linux, a pid is not given out while a group or session still goes by it.
+    pub fn pid_is_taken(&self, pid: u32) -> bool {
+        let processes = self.processes.borrow();
+        processes
+            .values()
+            .any(|process| [process.label.id.pid, process.group.pid, process.session].contains(&pid))
+    }
+
+    pub fn new_process_id(&self) -> ProcessId {
+        let pool = self.config.pid_pool.max(1);
+        let pid = self.chosen_pid.take().filter(|pid| !self.pid_is_taken(*pid)).unwrap_or_else(|| {
+            let first = self.pids_given.get();
+            let cycle = (first..first + pool).map(|turn| turn % pool).chain(pool..);
+            let free =
+                cycle.into_iter().find(|offset| !self.pid_is_taken(FIRST_PID + offset)).unwrap_or_default();
+            self.pids_given.set(free + 1);
+            FIRST_PID + free
+        });
+        // Operations take no time here, but Linux cannot reuse a pid within one 10 ms tick.
+        let mut last_started = self.last_started.borrow_mut();
+        let started = last_started.get(&pid).map_or(0, |last| last + 10).max(self.unix_ms());
+        last_started.insert(pid, started);
+        ProcessId { pid, started }
+    }
+
+    /// Frees everything, unseen by the observer. Processes and the kernel refer to each other.
+    pub fn shut_down(&self) {
+        let processes = self.processes.take();
+        processes.values().for_each(|process| process.cut_off());
+        self.terminals.take();
+        self.drop_all_tasks();
+        self.network.uninstall();
+    }
+}

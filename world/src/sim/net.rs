@@ -1,0 +1,222 @@
+//! TCP on turmoil-net, between a local and a remote host.
+
+use super::process::{Proc, Resource};
+use crate::backend::{Connection, RawListener, RawReader, RawWriter};
+use rustix::io::Errno;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker, ready};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use turmoil_net::shim::tokio::net::{TcpListener, TcpStream};
+use turmoil_net::{EnterGuard, HostId, KernelConfig, Net};
+
+const LOCAL_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
+const REMOTE_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 2));
+const WINDOW: usize = 64 * 1024;
+
+struct Fabric {
+    guard: EnterGuard,
+    hosts: [HostId; 2],
+    scratch: Vec<u8>,
+}
+
+pub(super) struct Network {
+    /// Made on first use, since many runs open no socket.
+    fabric: RefCell<Option<Fabric>>,
+    on_remote: Cell<bool>,
+    /// Whether a socket was used since the last pump.
+    busy: Cell<bool>,
+}
+
+impl Network {
+    pub fn new() -> Self {
+        Self { fabric: RefCell::default(), on_remote: Cell::new(false), busy: Cell::new(false) }
+    }
+
+    fn install(&self) {
+        self.fabric.borrow_mut().get_or_insert_with(|| {
+            // No packet is ever lost, and retransmission counts pumps rather than time, so it is off.
+            let mut net =
+                Net::with_config(KernelConfig::default().mtu(WINDOW as u32).retx_threshold(u32::MAX));
+            let hosts = [net.add_host(LOCAL_ADDRESS), net.add_host(REMOTE_ADDRESS)];
+            let guard = net.enter();
+            guard.set_current(hosts[usize::from(self.on_remote.get())]);
+            Fabric { guard, hosts, scratch: vec![0; WINDOW] }
+        });
+        self.busy.set(true);
+    }
+
+    pub fn uninstall(&self) {
+        self.fabric.take();
+    }
+
+    /// Directs socket calls to one host. Returns the previous choice.
+    pub fn enter(&self, remote: bool) -> bool {
+        let previous = self.on_remote.replace(remote);
+        if previous != remote
+            && let Some(fabric) = &*self.fabric.borrow()
+        {
+            fabric.guard.set_current(fabric.hosts[usize::from(remote)]);
+        }
+        previous
+    }
+
+    /// Delivers every packet under way. Returns whether there may have been any.
+    pub fn pump(&self) -> bool {
+        let fabric = self.fabric.borrow();
+        let Some(fabric) = fabric.as_ref().filter(|_| self.busy.replace(false)) else { return false };
+        let mut packets = Vec::new();
+        loop {
+            fabric.guard.egress_all(&mut packets);
+            if packets.is_empty() {
+                return true;
+            }
+            packets.drain(..).for_each(|packet| fabric.guard.deliver(packet));
+        }
+    }
+}
+
+/// A turmoil socket, which must be closed on its own host.
+struct Socket<T> {
+    process: Rc<Proc>,
+    inner: RefCell<Option<T>>,
+}
+
+impl<T: 'static> Socket<T> {
+    fn new(process: &Rc<Proc>, inner: T) -> Rc<Self> {
+        process.own(Rc::new(Self { process: process.clone(), inner: RefCell::new(Some(inner)) }))
+    }
+
+    fn poll<R>(&self, call: impl FnOnce(&mut T) -> Poll<io::Result<R>>) -> Poll<io::Result<R>> {
+        let polled = self.inner.borrow_mut().as_mut().map_or(Poll::Ready(Err(Errno::BADF.into())), call);
+        if polled.is_ready() {
+            self.process.kernel.network.busy.set(true);
+        }
+        polled
+    }
+}
+
+impl<T> Resource for Socket<T> {
+    fn close(&self) {
+        if let Some(inner) = self.inner.take() {
+            let network = &self.process.kernel.network;
+            let previous = network.enter(self.process.remote);
+            drop(inner);
+            network.enter(previous);
+            network.busy.set(true);
+        }
+    }
+}
+
+impl<T> Drop for Socket<T> {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+fn connection(process: &Rc<Proc>, stream: TcpStream) -> Connection {
+    let socket = Socket::new(process, stream);
+    let incoming = Incoming { socket: socket.clone(), bytes: VecDeque::new(), ended: None };
+    (Box::new(incoming), Box::new(Outgoing { socket, blocked_on: Waker::noop().clone(), blocked: false }))
+}
+
+pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Result<Connection> {
+    process.kernel.network.install();
+    if !address.ip().is_loopback() && ![LOCAL_ADDRESS, REMOTE_ADDRESS].contains(&address.ip()) {
+        return Err(Errno::NETUNREACH.into());
+    }
+    Ok(connection(&process, TcpStream::connect(address).await?))
+}
+
+pub(super) async fn listen(process: Rc<Proc>, mut address: SocketAddr) -> io::Result<Box<dyn RawListener>> {
+    process.kernel.network.install();
+    if process.remote && address.ip().is_loopback() {
+        address.set_ip(REMOTE_ADDRESS);
+    }
+    let listener = TcpListener::bind(address).await?;
+    Ok(Box::new(Listener { address: listener.local_addr()?, socket: Socket::new(&process, listener) }))
+}
+
+struct Listener {
+    socket: Rc<Socket<TcpListener>>,
+    address: SocketAddr,
+}
+
+impl RawListener for Listener {
+    fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>> {
+        let (stream, _) = ready!(self.socket.poll(|listener| listener.poll_accept(cx)))?;
+        Poll::Ready(Ok(connection(&self.socket.process, stream)))
+    }
+}
+
+/// turmoil-net reopens a full window only after one read frees half of it, so this always takes
+/// all there is, and serves the program's reads from that.
+struct Incoming {
+    socket: Rc<Socket<TcpStream>>,
+    bytes: VecDeque<u8>,
+    ended: Option<io::Result<usize>>,
+}
+
+impl RawReader for Incoming {
+    fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let mut fabric = self.socket.process.kernel.network.fabric.borrow_mut();
+        let Some(fabric) = fabric.as_mut().filter(|_| self.bytes.is_empty() && self.ended.is_none()) else {
+            return Poll::Ready(());
+        };
+        let mut buffer = ReadBuf::new(&mut fabric.scratch);
+        match ready!(self.socket.poll(|stream| Pin::new(stream).poll_read(cx, &mut buffer))) {
+            Ok(()) if !buffer.filled().is_empty() => self.bytes.extend(buffer.filled()),
+            ended => self.ended = Some(ended.map(|()| 0)),
+        }
+        Poll::Ready(())
+    }
+
+    fn try_read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        if self.bytes.is_empty() {
+            return self.ended.take().unwrap_or(Ok(0));
+        }
+        let size = self.socket.process.kernel.scheduler.read_size(self.bytes.len().min(into.len()));
+        self.bytes.read_exact(&mut into[..size]).map(|()| size)
+    }
+}
+
+/// turmoil-net has no readiness for writes: a write is tried, and one that blocks leaves the waker.
+struct Outgoing {
+    socket: Rc<Socket<TcpStream>>,
+    blocked_on: Waker,
+    blocked: bool,
+}
+
+impl RawWriter for Outgoing {
+    fn poll_writable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        self.blocked_on.clone_from(cx.waker());
+        if std::mem::take(&mut self.blocked) { Poll::Pending } else { Poll::Ready(()) }
+    }
+
+    fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut cx = Context::from_waker(&self.blocked_on);
+        match self.socket.poll(|stream| Pin::new(stream).poll_write(&mut cx, bytes)) {
+            Poll::Ready(result) => result,
+            Poll::Pending => {
+                self.blocked = true;
+                Err(Errno::AGAIN.into())
+            }
+        }
+    }
+}
+
+impl Drop for Outgoing {
+    fn drop(&mut self) {
+        let _ = self
+            .socket
+            .poll(|stream| Pin::new(stream).poll_shutdown(&mut Context::from_waker(Waker::noop())));
+    }
+}

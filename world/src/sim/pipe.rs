@@ -1,0 +1,164 @@
+//! Pipes: a bounded buffer that counts its open ends.
+
+use super::kernel::Kernel;
+use super::process::Resource;
+use crate::backend::{RawReader, RawWriter};
+use rustix::io::Errno;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::rc::{Rc, Weak};
+use std::task::{Context, Poll, Waker};
+
+pub(super) const PIPE_CAPACITY: usize = 64 * 1024;
+
+/// A writer waits for this much room, which makes writes up to this size atomic.
+const PIPE_BUF: usize = 4096;
+
+#[derive(Default)]
+struct Side {
+    open: usize,
+    waiting: Vec<Waker>,
+}
+
+impl Side {
+    fn wait(&mut self, cx: &Context<'_>) -> Poll<()> {
+        if !self.waiting.iter().any(|waker| waker.will_wake(cx.waker())) {
+            self.waiting.push(cx.waker().clone());
+        }
+        Poll::Pending
+    }
+
+    fn wake(&mut self) {
+        self.waiting.drain(..).for_each(Waker::wake);
+    }
+}
+
+struct Buffer {
+    kernel: Weak<Kernel>,
+    bytes: VecDeque<u8>,
+    capacity: usize,
+    readers: Side,
+    writers: Side,
+}
+
+pub(super) struct End {
+    buffer: Rc<RefCell<Buffer>>,
+    writes: bool,
+    closed: Cell<bool>,
+}
+
+impl End {
+    /// The reading and the writing end of a new pipe.
+    pub fn pair(kernel: &Rc<Kernel>, capacity: usize) -> (Rc<Self>, Rc<Self>) {
+        let (kernel, bytes) = (Rc::downgrade(kernel), VecDeque::new());
+        let buffer = Buffer { kernel, bytes, capacity, readers: Side::default(), writers: Side::default() };
+        let buffer = Rc::new(RefCell::new(buffer));
+        (Self::open(&buffer, false), Self::open(&buffer, true))
+    }
+
+    fn open(buffer: &Rc<RefCell<Buffer>>, writes: bool) -> Rc<Self> {
+        let mut state = buffer.borrow_mut();
+        *(if writes { &mut state.writers.open } else { &mut state.readers.open }) += 1;
+        Rc::new(Self { buffer: buffer.clone(), writes, closed: Cell::new(false) })
+    }
+
+    pub fn duplicate(&self) -> Rc<Self> {
+        Self::open(&self.buffer, self.writes)
+    }
+}
+
+impl Resource for End {
+    fn close(&self) {
+        if !self.closed.replace(true) {
+            let mut buffer = self.buffer.borrow_mut();
+            *(if self.writes { &mut buffer.writers.open } else { &mut buffer.readers.open }) -= 1;
+            buffer.readers.wake();
+            buffer.writers.wake();
+        }
+    }
+}
+
+impl Drop for End {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+impl RawReader for Rc<End> {
+    fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let mut buffer = self.buffer.borrow_mut();
+        if buffer.bytes.is_empty() && buffer.writers.open > 0 && !self.closed.get() {
+            return buffer.readers.wait(cx);
+        }
+        Poll::Ready(())
+    }
+
+    fn try_read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let mut buffer = self.buffer.borrow_mut();
+        if self.closed.get() {
+            return Err(Errno::BADF.into());
+        }
+        if buffer.bytes.is_empty() && buffer.writers.open > 0 {
+            return Err(Errno::AGAIN.into());
+        }
+        let available = buffer.bytes.len().min(into.len());
+        let size = buffer.kernel.upgrade().map_or(available, |kernel| kernel.scheduler.read_size(available));
+        buffer.bytes.read_exact(&mut into[..size])?;
+        buffer.writers.wake();
+        Ok(size)
+    }
+}
+
+impl Buffer {
+    fn is_full(&self) -> bool {
+        self.capacity - self.bytes.len() < PIPE_BUF.min(self.capacity / 2)
+    }
+}
+
+impl RawWriter for Rc<End> {
+    fn poll_writable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let mut buffer = self.buffer.borrow_mut();
+        if buffer.is_full() && buffer.readers.open > 0 && !self.closed.get() {
+            return buffer.writers.wait(cx);
+        }
+        Poll::Ready(())
+    }
+
+    fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut buffer = self.buffer.borrow_mut();
+        match () {
+            () if self.closed.get() => return Err(Errno::BADF.into()),
+            () if buffer.readers.open == 0 => return Err(Errno::PIPE.into()),
+            () if buffer.is_full() => return Err(Errno::AGAIN.into()),
+            () => {}
+        }
+        let size = bytes.len().min(buffer.capacity - buffer.bytes.len());
+        buffer.bytes.extend(&bytes[..size]);
+        buffer.readers.wake();
+        Ok(size)
+    }
+}
+
+/// The null device.
+pub(super) struct Null;
+
+impl RawReader for Null {
+    fn poll_readable(&mut self, _: &mut Context<'_>) -> Poll<()> {
+        Poll::Ready(())
+    }
+
+    fn try_read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Ok(0)
+    }
+}
+
+impl RawWriter for Null {
+    fn poll_writable(&mut self, _: &mut Context<'_>) -> Poll<()> {
+        Poll::Ready(())
+    }
+
+    fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(bytes.len())
+    }
+}

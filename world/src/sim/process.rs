@@ -1,0 +1,337 @@
+//! A process's life: start, signals and end.
+
+use super::backend::SimBackend;
+use super::kernel::Kernel;
+use super::pipe::{End, PIPE_CAPACITY};
+use super::pty::Terminal;
+use super::{ROOT, fs};
+use crate::backend::{Files, RawProcess, RawReader, RawWriter, Spawned};
+use crate::fs::FileKind;
+use crate::process::{Command, ExitStatus, Grouping, ProcessId, ProcessInfo, Signal, Stdio};
+use crate::trace::{DRIVER, Event, EventKind, Label, Pipe, Stream};
+use crate::{Cue, LocalFuture, Main, World, launcher, task};
+use rustix::io::Errno;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, VecDeque};
+use std::io;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
+use tokio::sync::{Notify, mpsc};
+
+const INIT_PID: u32 = 1;
+const DRIVER_PID: u32 = 2;
+
+/// Something the kernel closes when its process ends, even if the program has leaked it.
+pub(super) trait Resource {
+    fn close(&self);
+}
+
+#[derive(Clone)]
+pub(super) enum Descriptor {
+    Null,
+    Pipe(Rc<End>, Arc<Pipe>),
+    Terminal(Rc<Terminal>),
+}
+
+pub(super) struct Proc {
+    pub kernel: Rc<Kernel>,
+    pub label: Arc<Label>,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub directory: PathBuf,
+    /// The group's first leader, which tells it from a later group with the same number.
+    pub group: ProcessId,
+    pub session: u32,
+    pub remote: bool,
+    pub terminal: Option<Rc<Terminal>>,
+    pub life: Life,
+}
+
+/// What changes while a process lives.
+#[derive(Default)]
+pub(super) struct Life {
+    pub parent: Cell<u32>,
+    pub stdio: RefCell<Vec<Descriptor>>,
+    pub tasks: RefCell<Vec<usize>>,
+    pub timers: Cell<isize>,
+    pub traps: RefCell<BTreeMap<Signal, Vec<mpsc::UnboundedSender<()>>>>,
+    pub cues: RefCell<VecDeque<Cue>>,
+    pub cued: Notify,
+    resources: RefCell<Vec<Weak<dyn Resource>>>,
+    /// Signals that wait for `Cont`; `None` unless stopped.
+    stopped: RefCell<Option<Vec<Signal>>>,
+    status: RefCell<Option<ExitStatus>>,
+    ended: Notify,
+}
+
+impl std::ops::Deref for Proc {
+    type Target = Life;
+
+    fn deref(&self) -> &Life {
+        &self.life
+    }
+}
+
+impl Proc {
+    pub fn driver(kernel: &Rc<Kernel>) -> Rc<Self> {
+        let id = ProcessId { pid: DRIVER_PID, started: kernel.unix_ms() };
+        let env =
+            [("PATH", "bin"), ("HOME", "home")].map(|(key, dir)| (key.to_owned(), format!("{ROOT}/{dir}")));
+        let stdio = RefCell::new(vec![Descriptor::Null; 3]);
+        let driver = Rc::new(Self {
+            kernel: kernel.clone(),
+            label: Label::new(id, DRIVER, Some(DRIVER)),
+            args: Vec::new(),
+            env: env.into(),
+            directory: ROOT.into(),
+            group: id,
+            session: id.pid,
+            remote: false,
+            terminal: None,
+            life: Life { parent: Cell::new(INIT_PID), stdio, ..Life::default() },
+        });
+        kernel.processes.borrow_mut().insert(id.pid, driver.clone());
+        driver
+    }
+
+    pub fn world(self: &Rc<Self>) -> World {
+        World { backend: Rc::new(SimBackend(self.clone())) }
+    }
+
+    pub fn is_driver(&self) -> bool {
+        self.label.id.pid == DRIVER_PID
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.status.borrow().is_none()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.is_alive() && self.stopped.borrow().is_none()
+    }
+
+    pub fn info(&self) -> ProcessInfo {
+        let name = &self.label.name;
+        ProcessInfo {
+            id: self.label.id,
+            parent: self.parent.get(),
+            group: self.group.pid,
+            session: self.session,
+            name: name[..name.floor_char_boundary(15)].to_owned(),
+            args: self.args.clone(),
+        }
+    }
+
+    pub fn emit(&self, kind: EventKind) {
+        if self.is_alive() {
+            // A fault fires inside its victim's task, but not on behalf of the victim's actor.
+            let actor = task::current_actor().filter(|_| !self.is_driver());
+            self.kernel.observer.event(Event::new(
+                self.kernel.elapsed.get(),
+                self.label.clone(),
+                actor,
+                kind,
+            ));
+        }
+    }
+
+    pub fn own<R: Resource + 'static>(&self, resource: Rc<R>) -> Rc<R> {
+        let mut resources = self.resources.borrow_mut();
+        if resources.len() == resources.capacity() {
+            resources.retain(|resource| resource.strong_count() > 0);
+        }
+        resources.push(Rc::downgrade(&resource) as Weak<dyn Resource>);
+        resource
+    }
+
+    fn load(self: &Rc<Self>, command: &Command) -> io::Result<(String, Vec<String>, Main)> {
+        let inode = match &command.executable {
+            Some(file) => fs::inode_of(&**file)?,
+            None if command.program.contains('/') => {
+                self.kernel.disk.inode(&self.directory.join(&command.program))?
+            }
+            None => {
+                let folders = self.env.get("PATH").into_iter().flat_map(|path| path.split(':'));
+                let mut places = folders.map(|folder| self.directory.join(folder).join(&command.program));
+                places.find_map(|path| self.kernel.disk.inode(&path).ok()).ok_or(Errno::NOENT)?
+            }
+        };
+        let (program, args) = inode.with_executable(launcher::parse)?.ok_or(Errno::NOEXEC)?;
+        let main = self.kernel.config.programs.get(&program).ok_or(Errno::NOEXEC)?.clone();
+        Ok((program, args, main))
+    }
+
+    /// Starts a child. With `open_terminal`, it leads a new session on the terminal that gives.
+    pub fn spawn(
+        self: &Rc<Self>,
+        command: &Command,
+        open_terminal: Option<&dyn Fn(ProcessId) -> Rc<Terminal>>,
+    ) -> io::Result<Spawned> {
+        let directory =
+            command.directory.as_ref().map_or_else(|| self.directory.clone(), |to| self.directory.join(to));
+        if SimBackend(self.clone()).metadata(&directory, true)?.kind != FileKind::Dir {
+            return Err(Errno::NOTDIR.into());
+        }
+        let (program, mut args, main) = self.load(command)?;
+        args.extend(command.args.iter().cloned());
+        let id = self.kernel.new_process_id();
+        let own_terminal = open_terminal.map(|open| open(id));
+        let (group, session, terminal) = match command.grouping {
+            _ if own_terminal.is_some() => (id, id.pid, own_terminal.clone()),
+            Grouping::Inherit => (self.group, self.session, self.terminal.clone()),
+            Grouping::NewGroup => (id, self.session, self.terminal.clone()),
+            Grouping::NewSession => (id, id.pid, None),
+        };
+        let child = Rc::new(Self {
+            kernel: self.kernel.clone(),
+            label: Label::new(id, command.name(), Some(&program)),
+            args,
+            env: command.environment(&self.env),
+            directory,
+            group,
+            session,
+            remote: self.remote || command.remote,
+            terminal,
+            life: Life { parent: Cell::new(self.label.id.pid), ..Life::default() },
+        });
+        let [stdin, stdout, stderr] = [Stream::Stdin, Stream::Stdout, Stream::Stderr].map(|stream| {
+            let (theirs, ours) = match &own_terminal {
+                Some(terminal) => (Descriptor::Terminal(terminal.clone()), None),
+                None => self.connect_stream(&child, stream, command.stdio[stream as usize]),
+            };
+            child.stdio.borrow_mut().push(theirs);
+            ours
+        });
+        self.kernel.processes.borrow_mut().insert(id.pid, child.clone());
+        self.emit(EventKind::Spawn {
+            child: child.label.clone(),
+            args: command.args.clone(),
+            env: child.env.clone(),
+            group: group.pid,
+            pty: child.terminal.as_ref().map(|terminal| terminal.id.clone()),
+        });
+        let running = child.clone();
+        let life = async move {
+            let code = main(running.world()).await;
+            running.end(ExitStatus { code: Some(code & 0xff), signal: None });
+        };
+        self.kernel.scheduler.add(&child, Box::pin(life));
+        Ok(Spawned {
+            label: child.label.clone(),
+            stdin: stdin.map(|end| Box::new(end) as Box<dyn RawWriter>),
+            stdout: stdout.map(|end| Box::new(end) as Box<dyn RawReader>),
+            stderr: stderr.map(|end| Box::new(end) as Box<dyn RawReader>),
+            process: Rc::new(Handle { holder: self.clone(), target: child, is_parent: true }),
+        })
+    }
+
+    /// The child's descriptor for one stream, and our end if it is a new pipe.
+    fn connect_stream(&self, child: &Proc, stream: Stream, how: Stdio) -> (Descriptor, Option<Rc<End>>) {
+        match (how, &self.stdio.borrow()[stream as usize]) {
+            (Stdio::Piped, _) => {
+                let (reading, writing) = End::pair(&self.kernel, PIPE_CAPACITY);
+                let (theirs, ours) =
+                    if stream == Stream::Stdin { (reading, writing) } else { (writing, reading) };
+                (Descriptor::Pipe(child.own(theirs), Pipe::of(&child.label, stream)), Some(self.own(ours)))
+            }
+            (Stdio::Inherit, Descriptor::Pipe(end, pipe)) => {
+                (Descriptor::Pipe(child.own(end.duplicate()), pipe.clone()), None)
+            }
+            (Stdio::Inherit, other) => (other.clone(), None),
+            (Stdio::Null, _) => (Descriptor::Null, None),
+        }
+    }
+
+    pub fn send_signal(&self, receivers: &[Rc<Proc>], signal: Signal, group: bool) -> io::Result<()> {
+        for receiver in receivers {
+            self.emit(EventKind::Signal { to: receiver.label.clone(), signal, group });
+        }
+        receivers.iter().for_each(|receiver| receiver.receive(signal));
+        if receivers.is_empty() { Err(Errno::SRCH.into()) } else { Ok(()) }
+    }
+
+    pub fn receive(&self, signal: Signal) {
+        match signal {
+            _ if !self.is_alive() || self.is_driver() => {}
+            Signal::Stop => drop(self.stopped.borrow_mut().get_or_insert_default()),
+            Signal::Cont => {
+                self.kernel.scheduler.resume(self);
+                self.stopped.take().into_iter().flatten().for_each(|waiting| self.receive(waiting));
+            }
+            _ if signal != Signal::Kill && !self.is_running() => {
+                self.stopped.borrow_mut().get_or_insert_default().push(signal);
+            }
+            _ if self.traps.borrow().contains_key(&signal) => {
+                self.traps.borrow_mut().entry(signal).or_default().retain(|trap| trap.send(()).is_ok());
+            }
+            _ => self.end(ExitStatus { code: None, signal: Some(signal.name().to_owned()) }),
+        }
+    }
+
+    fn end(&self, status: ExitStatus) {
+        if !self.is_alive() {
+            return;
+        }
+        let kernel = &self.kernel;
+        *self.status.borrow_mut() = Some(status.clone());
+        kernel.processes.borrow_mut().remove(&self.label.id.pid);
+        kernel.observer.event(Event::new(
+            kernel.elapsed.get(),
+            self.label.clone(),
+            None,
+            EventKind::Exit { status },
+        ));
+        for orphan in kernel.matching(|other| other.parent.get() == self.label.id.pid) {
+            orphan.parent.set(INIT_PID);
+        }
+        self.cut_off();
+        kernel.process_left_terminals(self);
+    }
+
+    /// After this the process can no longer affect the world, though its tasks are yet to be dropped.
+    pub fn cut_off(&self) {
+        self.status.borrow_mut().get_or_insert_default();
+        self.resources.take().iter().filter_map(Weak::upgrade).for_each(|resource| resource.close());
+        self.stdio.replace(vec![Descriptor::Null; 3]);
+        self.cues.take().into_iter().for_each(|cue| cue.answer(Err("the process ended".to_owned())));
+        self.kernel.scheduler.discard(self);
+        self.ended.notify_waiters();
+    }
+
+    pub async fn ended(&self) {
+        if self.is_alive() {
+            self.ended.notified().await;
+        }
+    }
+}
+
+/// One process's hold on another.
+pub(super) struct Handle {
+    pub holder: Rc<Proc>,
+    pub target: Rc<Proc>,
+    pub is_parent: bool,
+}
+
+impl RawProcess for Handle {
+    fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()> {
+        let id = self.target.label.id;
+        let receivers =
+            self.holder.kernel.matching(|other| id == if whole_group { other.group } else { other.label.id });
+        self.holder.send_signal(&receivers, signal, whole_group)
+    }
+
+    fn exited(&self) -> LocalFuture<ExitStatus> {
+        let handle =
+            Self { holder: self.holder.clone(), target: self.target.clone(), is_parent: self.is_parent };
+        Box::pin(async move {
+            handle.target.ended().await;
+            handle.status().unwrap_or_default()
+        })
+    }
+
+    fn status(&self) -> Option<ExitStatus> {
+        let status = self.target.status.borrow().clone()?;
+        Some(if self.is_parent { status } else { ExitStatus::default() })
+    }
+}

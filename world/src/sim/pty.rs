@@ -1,0 +1,170 @@
+//! Ptys: a small input queue, an output log and a foreground group.
+
+use super::kernel::Kernel;
+use super::pipe::End;
+use super::process::{Proc, Resource};
+use crate::backend::{RawPty, RawWriter};
+use crate::process::{Command, ProcessId, Signal};
+use crate::pty::PtyInfo;
+use rustix::io::Errno;
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+const INPUT_CAPACITY: usize = 4096;
+
+pub(super) struct Terminal {
+    pub id: Arc<str>,
+    incarnation: String,
+    host: ProcessId,
+    root: ProcessId,
+    pub foreground: Cell<u32>,
+    pub input: Rc<End>,
+    keyboard: Rc<End>,
+    output: RefCell<Vec<u8>>,
+    mark: RefCell<Option<String>>,
+    open: Cell<bool>,
+}
+
+impl Terminal {
+    pub fn info(&self, kernel: &Kernel) -> PtyInfo {
+        let connected = kernel.find(self.root).is_some();
+        PtyInfo {
+            id: self.id.to_string(),
+            incarnation: self.incarnation.clone(),
+            root: self.root,
+            foreground: connected.then(|| self.foreground.get()),
+            connected,
+            mark: self.mark.borrow().clone(),
+            output_size: self.output.borrow().len() as u64,
+        }
+    }
+
+    /// Gives the programs end of input, and HUP to the root and the foreground group.
+    fn hang_up(&self, kernel: &Kernel) {
+        self.keyboard.close();
+        let in_front =
+            |process: &Proc| process.session == self.root.pid && process.group.pid == self.foreground.get();
+        for process in kernel.matching(|process| process.label.id == self.root || in_front(process)) {
+            process.receive(Signal::Hup);
+            process.receive(Signal::Cont);
+        }
+    }
+
+    fn close(&self, kernel: &Kernel) {
+        if self.open.replace(false) {
+            kernel.terminals.borrow_mut().remove(&*self.id);
+            if kernel.find(self.root).is_some() {
+                self.hang_up(kernel);
+            }
+        }
+    }
+}
+
+impl Kernel {
+    pub fn process_left_terminals(&self, process: &Proc) {
+        let id = process.label.id;
+        if let Some(terminal) =
+            process.terminal.as_ref().filter(|terminal| terminal.root == id && terminal.open.get())
+        {
+            terminal.hang_up(self);
+        }
+        let hosted: Vec<_> =
+            self.terminals.borrow().values().filter(|terminal| terminal.host == id).cloned().collect();
+        hosted.iter().for_each(|terminal| terminal.close(self));
+    }
+}
+
+/// One process's access to a terminal: as its keyboard and screen, or as a program writing to it.
+pub(super) struct Attached {
+    pub process: Rc<Proc>,
+    pub terminal: Rc<Terminal>,
+}
+
+impl Attached {
+    pub fn open(host: &Rc<Proc>, id: &str, command: &Command) -> io::Result<Self> {
+        let kernel = &host.kernel;
+        if kernel.terminals.borrow().contains_key(id) {
+            return Err(Errno::EXIST.into());
+        }
+        let open = |root: ProcessId| {
+            let (input, keyboard) = End::pair(kernel, INPUT_CAPACITY);
+            let terminal = Rc::new(Terminal {
+                id: id.into(),
+                incarnation: format!("{:016x}", kernel.ids.borrow_mut().next_u64()),
+                host: host.label.id,
+                root,
+                foreground: Cell::new(root.pid),
+                input,
+                keyboard,
+                output: RefCell::default(),
+                mark: RefCell::default(),
+                open: Cell::new(true),
+            });
+            kernel.terminals.borrow_mut().insert(id.to_owned(), terminal.clone());
+            terminal
+        };
+        host.spawn(command, Some(&open))?;
+        Self::to(host, id)
+    }
+
+    pub fn to(process: &Rc<Proc>, id: &str) -> io::Result<Self> {
+        let terminal = process.kernel.terminals.borrow().get(id).cloned().ok_or(Errno::NOENT)?;
+        Ok(Self { process: process.clone(), terminal })
+    }
+
+    fn usable(&self) -> io::Result<&Terminal> {
+        if self.terminal.open.get() && self.process.is_alive() {
+            Ok(&self.terminal)
+        } else {
+            Err(Errno::NOENT.into())
+        }
+    }
+}
+
+impl RawPty for Attached {
+    fn info(&self) -> io::Result<PtyInfo> {
+        Ok(self.usable()?.info(&self.process.kernel))
+    }
+
+    fn poll_writable(&self, cx: &mut Context<'_>) -> Poll<()> {
+        self.terminal.keyboard.clone().poll_writable(cx)
+    }
+
+    fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {
+        let terminal = self.usable()?;
+        self.process.kernel.find(terminal.root).ok_or(Errno::IO)?;
+        terminal.keyboard.clone().try_write(bytes)
+    }
+
+    fn output_from(&self, offset: u64) -> io::Result<Vec<u8>> {
+        Ok(self.usable()?.output.borrow().get(offset as usize..).unwrap_or_default().to_vec())
+    }
+
+    fn set_mark(&self, mark: &str) -> io::Result<()> {
+        self.usable()?.mark.replace(Some(mark.to_owned()));
+        Ok(())
+    }
+
+    fn close(&self) -> io::Result<()> {
+        let terminal = self.usable()?;
+        if terminal.host != self.process.label.id {
+            return Err(Errno::PERM.into());
+        }
+        terminal.close(&self.process.kernel);
+        Ok(())
+    }
+}
+
+impl RawWriter for Attached {
+    fn poll_writable(&mut self, _: &mut Context<'_>) -> Poll<()> {
+        Poll::Ready(())
+    }
+
+    fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.usable().map_err(|_| Errno::IO)?.output.borrow_mut().extend(bytes);
+        Ok(bytes.len())
+    }
+}

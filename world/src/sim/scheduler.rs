@@ -1,0 +1,249 @@
+//! Chooses which task runs next.
+//!
+//! Ready tasks are kept in order of id, so the order of wake-ups never matters.
+
+use super::process::Proc;
+use super::{Abort, FIXED_SEED, Kernel, panics};
+use crate::{Instant, LocalFuture, Rng};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Wake, Waker};
+use tokio::sync::oneshot;
+
+/// Polls and operations allowed while the clock stands still, and in a whole run.
+const STEPS_PER_INSTANT_MAX: u64 = 400_000;
+const STEPS_PER_RUN_MAX: u64 = 4_000_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Policy {
+    Fixed,
+    Uniform,
+    /// After Burckhardt and others, "A Randomized Scheduler with Probabilistic Guarantees of
+    /// Finding Bugs" (PCT, 2010): the highest random priority runs, and now and then the running
+    /// task drops to the lowest. A run's length is unknown, so drops come at a rate.
+    Priority {
+        steps_per_drop: usize,
+    },
+}
+
+#[derive(Default)]
+struct Woken {
+    tasks: Vec<usize>,
+    root: Option<Waker>,
+}
+
+struct TaskWaker {
+    task: usize,
+    woken: Arc<Mutex<Woken>>,
+}
+
+impl Wake for TaskWaker {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        let mut woken = self.woken.lock().unwrap_or_else(PoisonError::into_inner);
+        woken.tasks.push(self.task);
+        if let Some(root) = woken.root.take() {
+            root.wake();
+        }
+    }
+}
+
+struct Task {
+    future: LocalFuture<()>,
+    process: Rc<Proc>,
+    waker: Waker,
+    priority: i64,
+}
+
+pub(super) struct Scheduler {
+    policy: Policy,
+    rng: RefCell<Rng>,
+    /// By id. A slot is empty while its task is polled, and for good once it has ended.
+    tasks: RefCell<Vec<Option<Task>>>,
+    ready: RefCell<Vec<usize>>,
+    woken: Arc<Mutex<Woken>>,
+    /// Tasks of dead processes, dropped between polls.
+    doomed: RefCell<Vec<usize>>,
+    settlers: RefCell<Vec<oneshot::Sender<()>>>,
+    last_run: Cell<usize>,
+    steps: Cell<u64>,
+    /// The time of the last poll, and the step count when the clock got there.
+    instant: Cell<(Instant, u64)>,
+    finished: Cell<bool>,
+}
+
+impl Scheduler {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::new(seed, "schedule");
+        let policy = match rng.below(3) {
+            _ if seed == FIXED_SEED => Policy::Fixed,
+            0 => Policy::Priority { steps_per_drop: *rng.pick(&[16, 64, 256]) },
+            _ => Policy::Uniform,
+        };
+        Self {
+            policy,
+            rng: RefCell::new(rng),
+            tasks: RefCell::default(),
+            ready: RefCell::default(),
+            woken: Arc::default(),
+            doomed: RefCell::default(),
+            settlers: RefCell::default(),
+            last_run: Cell::new(usize::MAX),
+            steps: Cell::new(0),
+            instant: Cell::new((Instant::now(), 0)),
+            finished: Cell::new(false),
+        }
+    }
+
+    /// A number below `bound`; always 0 on the fixed schedule.
+    pub fn choose(&self, bound: usize) -> usize {
+        if self.policy == Policy::Fixed { 0 } else { self.rng.borrow_mut().below(bound) }
+    }
+
+    /// How many of `available` bytes a read gets.
+    pub fn read_size(&self, available: usize) -> usize {
+        if self.choose(4) == 3 { available - self.choose(available) } else { available }
+    }
+
+    /// Whether the running task gives way before an operation. Even on the fixed schedule it must
+    /// now and then, or a loop of operations would escape the step budget.
+    pub fn preempt(&self) -> bool {
+        self.steps.set(self.steps.get() + 1);
+        self.policy != Policy::Fixed || self.steps.get() - self.instant.get().1 > STEPS_PER_INSTANT_MAX
+    }
+
+    pub fn add(&self, process: &Rc<Proc>, future: LocalFuture<()>) {
+        let mut tasks = self.tasks.borrow_mut();
+        let id = tasks.len();
+        let waker = Waker::from(Arc::new(TaskWaker { task: id, woken: self.woken.clone() }));
+        let priority = self.choose(1 << 30) as i64;
+        tasks.push(Some(Task { future, process: process.clone(), waker, priority }));
+        process.tasks.borrow_mut().push(id);
+        self.ready.borrow_mut().push(id);
+    }
+
+    /// Polls all of a process's tasks again, after a freeze in which their wake-ups were ignored.
+    pub fn resume(&self, process: &Proc) {
+        self.woken().tasks.extend(process.tasks.borrow().iter());
+    }
+
+    pub fn discard(&self, process: &Proc) {
+        self.doomed.borrow_mut().append(&mut process.tasks.borrow_mut());
+    }
+
+    pub fn settled(&self) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        self.settlers.borrow_mut().push(sender);
+        receiver
+    }
+
+    pub fn finish(&self) {
+        self.finished.set(true);
+    }
+
+    fn woken(&self) -> std::sync::MutexGuard<'_, Woken> {
+        self.woken.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn pick(&self) -> Option<(usize, Task)> {
+        let (mut ready, mut tasks) = (self.ready.borrow_mut(), self.tasks.borrow_mut());
+        for id in self.woken().tasks.drain(..) {
+            if let Err(place) = ready.binary_search(&id) {
+                ready.insert(place, id);
+            }
+        }
+        ready.retain(|id| tasks[*id].as_ref().is_some_and(|task| task.process.is_running()));
+        let place = match self.policy {
+            _ if ready.is_empty() => return None,
+            // A task that is ready straight after its own turn has yielded, and must not starve the rest.
+            Policy::Fixed => usize::from(ready.len() > 1 && ready[0] == self.last_run.get()),
+            Policy::Uniform => self.choose(ready.len()),
+            Policy::Priority { .. } => (0..ready.len())
+                .max_by_key(|place| tasks[ready[*place]].as_ref().map(|task| task.priority))?,
+        };
+        let id = ready.remove(place);
+        let mut task = tasks[id].take()?;
+        if let Policy::Priority { steps_per_drop } = self.policy
+            && self.choose(steps_per_drop) == 0
+        {
+            task.priority = -(self.steps.get() as i64);
+        }
+        self.last_run.set(id);
+        Some((id, task))
+    }
+
+    fn count_step(&self, process: &Proc) -> Result<(), Abort> {
+        let steps = self.steps.get() + 1;
+        self.steps.set(steps);
+        let budget = match steps - self.instant.get().1 {
+            spent if spent > STEPS_PER_INSTANT_MAX => STEPS_PER_INSTANT_MAX,
+            _ if steps > STEPS_PER_RUN_MAX => STEPS_PER_RUN_MAX,
+            _ => return Ok(()),
+        };
+        Err(Abort::Spin { process: process.label.name.clone(), steps: budget })
+    }
+}
+
+impl Kernel {
+    /// Runs tasks until the driver is done or all of them wait for the clock.
+    pub fn poll_tasks(&self, cx: &mut Context<'_>) -> Poll<Result<(), Abort>> {
+        let scheduler = &self.scheduler;
+        let metrics = tokio::runtime::Handle::current().metrics();
+        if scheduler.instant.get().0 != Instant::now() {
+            scheduler.instant.set((Instant::now(), scheduler.steps.get()));
+        }
+        self.elapsed.set(self.began.elapsed());
+        while !scheduler.finished.get() {
+            self.drop_doomed_tasks()?;
+            if let Some((id, task)) = scheduler.pick() {
+                let process = task.process.clone();
+                self.poll_task(id, task)?;
+                if metrics.num_alive_tasks() > 0 {
+                    return Poll::Ready(Err(Abort::StrayTask { process: process.label.name.clone() }));
+                }
+            } else if !self.network.pump() && scheduler.settlers.take().is_empty() {
+                scheduler.woken().root = Some(cx.waker().clone());
+                return Poll::Pending;
+            }
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_task(&self, id: usize, mut task: Task) -> Result<(), Abort> {
+        self.network.enter(task.process.remote);
+        let polled = panics::catch(|| task.future.as_mut().poll(&mut Context::from_waker(&task.waker)));
+        let process = task.process.clone();
+        match polled {
+            Ok(Poll::Ready(())) => process.tasks.borrow_mut().retain(|other| *other != id),
+            _ => self.scheduler.tasks.borrow_mut()[id] = Some(task),
+        }
+        if let Err(message) = polled {
+            return Err(Abort::Panic { process: process.label.name.clone(), message });
+        }
+        self.scheduler.count_step(&process)
+    }
+
+    /// Destructors run here, which they would not after a real kill. Their process is already cut
+    /// off from the world, so they change nothing.
+    fn drop_doomed_tasks(&self) -> Result<(), Abort> {
+        loop {
+            let Some(id) = self.scheduler.doomed.borrow_mut().pop() else { return Ok(()) };
+            let Some(task) = self.scheduler.tasks.borrow_mut()[id].take() else { continue };
+            let process = task.process.clone();
+            self.network.enter(process.remote);
+            panics::catch(|| drop(task))
+                .map_err(|message| Abort::Panic { process: process.label.name.clone(), message })?;
+        }
+    }
+
+    pub fn drop_all_tasks(&self) {
+        let count = self.scheduler.tasks.borrow().len();
+        self.scheduler.doomed.borrow_mut().extend(0..count);
+        // The run has its result already; a destructor's panic must only not leak the other tasks.
+        while self.drop_doomed_tasks().is_err() {}
+    }
+}
