@@ -4,4 +4,5 @@ pub mod acp;
 pub mod http;
 pub mod model;
 pub mod opencode;
+pub mod puppet;
 pub mod turn;

@@ -11,5 +11,7 @@ use crate::{Program, Subject};
 /// The session runtime that ships with sessim, with its fakes, invariants and scenarios.
 pub fn subject() -> Subject {
     let areas = [sessions::register, queue::register, runs::register, cells::register, ownership::register];
-    areas.into_iter().fold(Subject::new(Program::new("runtime", crate::runtime::main)), |subject, area| area(subject))
+    areas
+        .into_iter()
+        .fold(Subject::new(Program::new("runtime", crate::runtime::main)), |subject, area| area(subject))
 }

@@ -49,7 +49,11 @@ impl Caller {
                 }
             }
         });
-        Self(Rc::new(Shared { outgoing, callbacks_sent: Cell::new(0), waiting: RefCell::new(Some(BTreeMap::new())) }))
+        Self(Rc::new(Shared {
+            outgoing,
+            callbacks_sent: Cell::new(0),
+            waiting: RefCell::new(Some(BTreeMap::new())),
+        }))
     }
 
     /// Tells the caller something that needs no answer.

@@ -28,7 +28,8 @@ impl Router {
         let serve = move |params: Value| -> LocalFuture<Result<Value>> {
             let work = P::deserialize(params).map(|params| handler(state.clone(), params));
             Box::pin(async move {
-                let result = work.map_err(|error| Error::new("bad-request", format!("{method}: {error}")))?.await?;
+                let result =
+                    work.map_err(|error| Error::new("bad-request", format!("{method}: {error}")))?.await?;
                 match serde_json::to_value(result) {
                     Ok(Value::Null) => Ok(Value::Object(serde_json::Map::new())),
                     other => other.map_err(|error| Error::new("internal", error.to_string())),
@@ -46,7 +47,10 @@ impl Router {
     pub(super) fn serve(&self, method: &str, params: Value) -> LocalFuture<Result<Value>> {
         match self.handlers.get(method) {
             Some(handler) => handler(params),
-            None => Box::pin(std::future::ready(Err(Error::new("unknown-method", format!("no request is called {method}"))))),
+            None => Box::pin(std::future::ready(Err(Error::new(
+                "unknown-method",
+                format!("no request is called {method}"),
+            )))),
         }
     }
 

@@ -25,7 +25,9 @@ pub(super) async fn serve(context: Context, router: Router) -> i32 {
             Ok(Some(Incoming::Request { id, method, params })) => {
                 let actor = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
                 let (work, caller, reply_id) = (router.serve(&method, params), caller.clone(), id.clone());
-                let task = world.spawn(world.on_behalf_of(Some(&actor), async move { caller.reply(reply_id, work.await) }));
+                let task = world.spawn(
+                    world.on_behalf_of(Some(&actor), async move { caller.reply(reply_id, work.await) }),
+                );
                 if open.len() == open.capacity() {
                     open.retain(|(_, task)| !task.is_finished());
                 }
@@ -52,7 +54,8 @@ pub(super) async fn serve(context: Context, router: Router) -> i32 {
 async fn next_line(stdin: &mut BufReader<Reader>) -> io::Result<Option<Result<Vec<u8>, String>>> {
     let mut line = Vec::new();
     let mut oversized = false;
-    while (&mut *stdin).take(REQUEST_SIZE_MAX + 1).read_until(b'\n', &mut line).await? as u64 > REQUEST_SIZE_MAX
+    while (&mut *stdin).take(REQUEST_SIZE_MAX + 1).read_until(b'\n', &mut line).await? as u64
+        > REQUEST_SIZE_MAX
         && !line.ends_with(b"\n")
     {
         oversized = true;
@@ -85,7 +88,10 @@ fn parse(line: &[u8]) -> Result<Option<Incoming>, String> {
         (None, Some(error)) => {
             let text = error.get("message").unwrap_or(&error);
             let text = text.as_str().map_or_else(|| text.to_string(), str::to_owned);
-            Incoming::Answer { id, answer: Err(Error::new(error["code"].as_str().unwrap_or("callback-failed"), text)) }
+            Incoming::Answer {
+                id,
+                answer: Err(Error::new(error["code"].as_str().unwrap_or("callback-failed"), text)),
+            }
         }
         (None, None) => Incoming::Answer { id, answer: Ok(message.remove("result").unwrap_or_default()) },
     }))

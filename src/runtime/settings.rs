@@ -21,12 +21,16 @@ impl Settings {
         let refuse = |cause: &dyn std::fmt::Display| Error::new("bad-settings", format!("{path}: {cause}"));
         let bytes = world.fs().read(path).await.map_err(|error| refuse(&error))?;
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        Ok(Self { path: path.to_owned(), sections: serde_json::from_slice(text).map_err(|error| refuse(&error))? })
+        Ok(Self {
+            path: path.to_owned(),
+            sections: serde_json::from_slice(text).map_err(|error| refuse(&error))?,
+        })
     }
 
     /// The settings under one top-level key, or their defaults.
     pub fn section<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
         let Some(section) = self.sections.get(key) else { return Ok(T::default()) };
-        T::deserialize(section).map_err(|error| Error::new("bad-settings", format!("{}: {key}: {error}", self.path)))
+        T::deserialize(section)
+            .map_err(|error| Error::new("bad-settings", format!("{}: {key}: {error}", self.path)))
     }
 }

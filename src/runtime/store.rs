@@ -43,7 +43,13 @@ impl Store {
             if lock.try_lock()? { Ok(lock) } else { Err(io::Error::other("another runtime is using it")) }
         };
         let _lock = lock.await.map_err(|error| failure("open", &directory, error))?;
-        Ok(Self { world: world.clone(), directory, durable_tables: RefCell::default(), writing: RefCell::default(), _lock })
+        Ok(Self {
+            world: world.clone(),
+            directory,
+            durable_tables: RefCell::default(),
+            writing: RefCell::default(),
+            _lock,
+        })
     }
 
     pub async fn get<T: DeserializeOwned>(&self, table: &str, key: &str) -> Result<Option<T>> {
@@ -55,7 +61,11 @@ impl Store {
         let unreadable = |error: serde_json::Error| failure("read", &path, error);
         let envelope: Envelope<serde_json::Value> = serde_json::from_slice(&bytes).map_err(unreadable)?;
         if envelope.format != FORMAT {
-            return Err(failure("read", &path, format!("it has format {}, and this version reads {FORMAT}", envelope.format)));
+            return Err(failure(
+                "read",
+                &path,
+                format!("it has format {}, and this version reads {FORMAT}", envelope.format),
+            ));
         }
         T::deserialize(envelope.record).map(Some).map_err(unreadable)
     }
@@ -63,7 +73,8 @@ impl Store {
     /// On success the record survives a power loss. On failure it is wholly old or wholly new.
     pub async fn put<T: Serialize>(&self, table: &str, key: &str, record: &T) -> Result<()> {
         let path = self.path(table, key);
-        let bytes = serde_json::to_vec(&Envelope { format: FORMAT, record }).map_err(|error| failure("write", &path, error))?;
+        let bytes = serde_json::to_vec(&Envelope { format: FORMAT, record })
+            .map_err(|error| failure("write", &path, error))?;
         let turn = self.writing.borrow_mut().entry(path.clone()).or_default().clone();
         let _turn = turn.lock().await;
         self.replace(table, &path, &bytes).await.map_err(|error| failure("write", &path, error))

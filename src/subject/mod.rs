@@ -121,7 +121,12 @@ impl Subject {
 
     /// Declares a mark that is seen in the trace. Each run gets a new watcher from `watch`, and
     /// the mark is reached when that returns true.
-    pub fn mark_when<W: FnMut(&Event) -> bool + 'static>(mut self, name: &str, summary: &str, watch: fn() -> W) -> Self {
+    pub fn mark_when<W: FnMut(&Event) -> bool + 'static>(
+        mut self,
+        name: &str,
+        summary: &str,
+        watch: fn() -> W,
+    ) -> Self {
         self.marks.push((Entry::new(name, summary), Some(Arc::new(move || Box::new(watch())))));
         self
     }

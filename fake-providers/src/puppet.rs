@@ -1,0 +1,134 @@
+//! A program with no mind of its own, for scenarios that play a peer's part on the wire.
+//!
+//! It reads and discards its input, exits when that ends, and otherwise does what its cues say.
+//! Fault contract: anything a scenario tells it to. It keeps to no protocol.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sessim_world::process::{Command, Signal, Stdio};
+use sessim_world::trace::{Payload, Stream};
+use sessim_world::{Either, World, Writer};
+use std::io;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::mpsc;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Script {
+    /// Outlives the end of its input.
+    ignore_eof: bool,
+    ignore_term: bool,
+    /// Never reads its input.
+    deaf: bool,
+    /// Exits with this code at once.
+    exit: Option<i32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+enum Order {
+    /// Queued, so that a reader that has stopped cannot block the scenario.
+    Write {
+        stream: Stream,
+        bytes: Payload,
+    },
+    /// After all that is queued.
+    Exit(i32),
+    Close(Stream),
+    /// Starts a child that inherits stdout and stderr.
+    Run(Vec<String>),
+    /// The same, in a session of its own.
+    Detach(Vec<String>),
+}
+
+/// The puppet's entry point. It takes `--script FILE` or `--script-json TEXT`, and ignores other arguments.
+pub async fn main(world: World) -> i32 {
+    match run(&world).await {
+        Ok(code) => code,
+        Err(error) => {
+            let _ = world.stderr().write_all(format!("puppet: {error}\n").as_bytes()).await;
+            2
+        }
+    }
+}
+
+async fn run(world: &World) -> io::Result<i32> {
+    let mut script = Script::default();
+    for pair in world.args().windows(2) {
+        match pair[0].as_str() {
+            "--script" => script = serde_json::from_slice(&world.fs().read(&pair[1]).await?)?,
+            "--script-json" => script = serde_json::from_str(&pair[1])?,
+            _ => {}
+        }
+    }
+    if let Some(code) = script.exit {
+        return Ok(code);
+    }
+    if script.ignore_term {
+        world.trap(Signal::Term)?;
+    }
+    let (orders, queue) = mpsc::unbounded_channel();
+    let mut stdin = world.stdin();
+    let mut input = world.spawn({
+        let orders = orders.clone();
+        async move {
+            if !script.deaf
+                && tokio::io::copy(&mut stdin, &mut tokio::io::sink()).await.is_ok()
+                && !script.ignore_eof
+            {
+                let _ = orders.send(Order::Exit(0));
+            }
+        }
+    });
+    let mut output = world.spawn(obey(world.clone(), queue));
+    loop {
+        let cue = match world.select(world.next_cue(), &mut output).await {
+            Either::Left(cue) => cue,
+            Either::Right(code) => return Ok(code.unwrap_or(1)),
+        };
+        let answer = match Order::deserialize(&cue.data) {
+            Ok(Order::Run(argv)) => start(world, &argv, |command| command).await,
+            Ok(Order::Detach(argv)) => start(world, &argv, Command::new_session).await,
+            Ok(Order::Close(Stream::Stdin)) => {
+                input.abort();
+                (&mut input).await;
+                world.close_stream(Stream::Stdin);
+                Ok(Value::Null)
+            }
+            Ok(order) => {
+                orders.send(order).map(|()| Value::Null).map_err(|_| "the puppet is exiting".to_owned())
+            }
+            Err(error) => Err(format!("the puppet does not understand this: {error}")),
+        };
+        cue.answer(answer);
+    }
+}
+
+async fn start(world: &World, argv: &[String], adjust: fn(Command) -> Command) -> Result<Value, String> {
+    let (program, args) = argv.split_first().ok_or("there is no program to run")?;
+    let command = adjust(Command::new(program).args(args).stdio(Stdio::Null, Stdio::Inherit, Stdio::Inherit));
+    let child = command.spawn(world).await.map_err(|error| format!("cannot run {program}: {error}"))?;
+    Ok(json!(child.process.id()))
+}
+
+/// Carries out the orders that wait their turn. Returns the exit code.
+async fn obey(world: World, mut queue: mpsc::UnboundedReceiver<Order>) -> i32 {
+    let mut writers: [Option<Writer>; 3] = [None, Some(world.stdout()), Some(world.stderr())];
+    while let Some(order) = queue.recv().await {
+        match order {
+            Order::Write { stream, bytes } => {
+                if let Some(writer) = &mut writers[stream as usize] {
+                    // The reader may well have given up; the trace shows that.
+                    let _ = writer.write_all(&bytes).await;
+                }
+            }
+            Order::Close(stream) => {
+                writers[stream as usize] = None;
+                world.close_stream(stream);
+            }
+            Order::Exit(code) => return code,
+            Order::Run(_) | Order::Detach(_) => {}
+        }
+    }
+    0
+}
