@@ -1,0 +1,284 @@
+use super::fd::Descriptor;
+use super::files::OsFiles;
+use super::process::{self, Handle, Holder};
+use super::watch::Watch;
+use super::{net, pty, spawn, sys, table};
+use crate::backend::{
+    Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
+};
+use crate::observe::{Decision, Point, Verdict};
+use crate::process::{Command, ProcessId, ProcessInfo, Signal};
+use crate::pty::PtyInfo;
+use crate::task::first_of;
+use crate::trace::{EventKind, Label, Stream};
+use crate::{Cue, Either, LocalFuture, World};
+use rustix::stdio;
+use serde_json::json;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::net::SocketAddr;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+use tokio::signal::unix::SignalKind;
+use tokio::sync::mpsc;
+
+type Panic = Box<dyn Any + Send>;
+
+pub(super) struct Os {
+    pub label: Arc<Label>,
+    args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub directory: PathBuf,
+    pub streams: [Endpoint; 3],
+    /// False for a driver, whose process's standard streams belong to the test harness.
+    pub owns_streams: bool,
+    /// The pty that this process runs under.
+    pub terminal: Option<Arc<str>>,
+    pub watch: Option<Rc<dyn Watch>>,
+    pub hosted: RefCell<Vec<Rc<pty::Attached>>>,
+    coin: Cell<bool>,
+    report_panic: mpsc::UnboundedSender<Panic>,
+    panics: Cell<Option<mpsc::UnboundedReceiver<Panic>>>,
+}
+
+impl Os {
+    pub fn new(
+        label: Arc<Label>,
+        args: Vec<String>,
+        env: BTreeMap<String, String>,
+        directory: PathBuf,
+    ) -> Self {
+        let (report_panic, panics) = mpsc::unbounded_channel();
+        Self {
+            label,
+            args,
+            env,
+            directory,
+            streams: [Endpoint::Other, Endpoint::Other, Endpoint::Other],
+            owns_streams: true,
+            terminal: None,
+            watch: None,
+            hosted: RefCell::default(),
+            coin: Cell::default(),
+            report_panic,
+            panics: Cell::new(Some(panics)),
+        }
+    }
+
+    /// Runs `main`. A panic in any task is a panic of the whole, as in the simulator.
+    pub async fn drive<F: Future>(self: Rc<Self>, main: impl FnOnce(World) -> F) -> F::Output {
+        let mut panics = self.panics.take().expect("a world is driven once");
+        let main = main(World { backend: self.clone() });
+        match first_of(panics.recv(), main, || true).await {
+            Either::Left(panic) => std::panic::resume_unwind(panic.expect("the sender is in `self`")),
+            Either::Right(value) => value,
+        }
+    }
+
+    pub fn holder(&self) -> Holder {
+        Holder { label: self.label.clone(), watch: self.watch.clone() }
+    }
+
+    /// Where ptys are published.
+    pub fn pty_folder(&self) -> io::Result<PathBuf> {
+        let under =
+            |key, rest| self.env.get(key).map(|folder: &String| self.directory.join(folder).join(rest));
+        (self.watch.as_ref().map(|watch| watch.run().ptys()))
+            .or_else(|| under("SESSIM_PTYS", ""))
+            .or_else(|| under("XDG_RUNTIME_DIR", "sessim/ptys"))
+            .or_else(|| under("HOME", ".local/state/sessim/ptys"))
+            .ok_or_else(|| io::Error::other("no folder for ptys: set SESSIM_PTYS"))
+    }
+}
+
+impl Backend for Os {
+    fn label(&self) -> &Arc<Label> {
+        &self.label
+    }
+
+    fn args(&self) -> &[String] {
+        &self.args
+    }
+
+    fn env(&self) -> &BTreeMap<String, String> {
+        &self.env
+    }
+
+    fn current_dir(&self) -> &Path {
+        &self.directory
+    }
+
+    fn host_name(&self) -> String {
+        sys::host_name()
+    }
+
+    fn unix_ms(&self) -> u64 {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+    }
+
+    fn random(&self) -> u64 {
+        random()
+    }
+
+    fn coin(&self) -> bool {
+        self.coin.replace(!self.coin.get())
+    }
+
+    fn planted(&self, _defect: &str) -> bool {
+        false
+    }
+
+    fn spawn_task(&self, task: LocalFuture<()>) {
+        let (task, report) = (tokio::task::spawn_local(task), self.report_panic.clone());
+        tokio::task::spawn_local(async move {
+            if let Err(Ok(panic)) = task.await.map_err(|failure| failure.try_into_panic()) {
+                let _ = report.send(panic);
+            }
+        });
+    }
+
+    fn charge(&self, _work: Duration) -> LocalFuture<()> {
+        Box::pin(tokio::task::yield_now())
+    }
+
+    fn watched_root(&self) -> Option<&Path> {
+        self.watch.as_ref().map(|watch| watch.run().root.as_path())
+    }
+
+    fn preempt(&self) -> bool {
+        false
+    }
+
+    fn decide(&self, point: &Point<'_>) -> Decision {
+        self.watch.as_ref().map_or(Decision::Now(Verdict::Proceed), |watch| watch.decide(point))
+    }
+
+    fn set_acting(&self, acting: bool) {
+        if let Some(watch) = &self.watch {
+            watch.set_acting(acting);
+        }
+    }
+
+    fn emit(&self, kind: EventKind) {
+        match (&self.watch, kind) {
+            (Some(watch), kind) => watch.record(&self.label, kind),
+            (None, EventKind::Log { level, message, fields }) => {
+                let entry = json!({ "level": level, "message": message, "fields": fields });
+                // With stderr gone there is nowhere to complain.
+                let _ = io::stderr().write_all(&super::watch::line(&entry));
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn next_cue(&self) -> LocalFuture<Cue> {
+        self.watch.as_ref().map_or_else(|| Box::pin(std::future::pending()) as _, |watch| watch.next_cue())
+    }
+
+    fn files(&self) -> &dyn Files {
+        &OsFiles
+    }
+
+    fn spawn(&self, command: &Command) -> io::Result<Spawned> {
+        spawn::spawn(self, command, None)
+    }
+
+    fn stdin(&self) -> (Box<dyn RawReader>, Endpoint) {
+        (Box::new(Descriptor::shared_input(stdio::stdin())), self.streams[0].clone())
+    }
+
+    fn output(&self, stream: Stream) -> (Box<dyn RawWriter>, Endpoint) {
+        let fd = if stream == Stream::Stderr { stdio::stderr() } else { stdio::stdout() };
+        (Box::new(Descriptor::shared_output(fd)), self.streams[stream as usize].clone())
+    }
+
+    fn close_stream(&self, stream: Stream) {
+        // Left free, the number would go to the next file opened.
+        let null = File::options().read(true).write(true).open("/dev/null");
+        let _ = null.ok().filter(|_| self.owns_streams).map(|null| match stream {
+            Stream::Stdin => stdio::dup2_stdin(null),
+            Stream::Stdout => stdio::dup2_stdout(null),
+            Stream::Stderr => stdio::dup2_stderr(null),
+        });
+    }
+
+    fn trap(&self, signal: Signal) -> io::Result<mpsc::UnboundedReceiver<()>> {
+        if matches!(signal, Signal::Kill | Signal::Stop) {
+            return Err(rustix::io::Errno::INVAL.into());
+        }
+        let mut deliveries =
+            tokio::signal::unix::signal(SignalKind::from_raw(process::os_signal(signal).as_raw()))?;
+        let (deliver, trap) = mpsc::unbounded_channel();
+        tokio::task::spawn_local(async move {
+            while deliveries.recv().await.is_some() && deliver.send(()).is_ok() {}
+        });
+        Ok(trap)
+    }
+
+    fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
+        Ok(table::row(pid)?.filter(table::Row::is_alive).map(table::Row::info))
+    }
+
+    fn processes(&self) -> io::Result<Vec<ProcessInfo>> {
+        // Runs that share the machine must not see each other.
+        let run = self.watch.as_ref().map(|watch| watch.run());
+        let is_visible = |row: &table::Row| run.is_none_or(|run| row.id == run.driver || run.started(row.id));
+        Ok(table::rows()?.into_iter().filter(is_visible).map(table::Row::info).collect())
+    }
+
+    fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>> {
+        table::variable(pid, key)
+    }
+
+    fn open_process(&self, id: ProcessId) -> io::Result<Option<Rc<dyn RawProcess>>> {
+        // Without the table, nothing could tell this process from another with its pid.
+        table::row(id.pid)?;
+        Ok(Handle::open(self.holder(), id).map(|handle| Rc::new(handle) as _))
+    }
+
+    fn open_pty(&self, id: &str, command: &Command) -> io::Result<Rc<dyn RawPty>> {
+        let pty = pty::open(self, id, command)?;
+        self.hosted.borrow_mut().push(pty.clone());
+        Ok(pty)
+    }
+
+    fn attach_pty(&self, id: &str) -> io::Result<Rc<dyn RawPty>> {
+        let mut hosted = self.hosted.borrow_mut();
+        hosted.retain(|pty| pty.info().is_ok());
+        match hosted.iter().find(|pty| pty.id() == id) {
+            Some(own) => Ok(own.clone()),
+            None => Ok(Rc::new(pty::attach(&self.pty_folder()?, id)?)),
+        }
+    }
+
+    fn ptys(&self) -> io::Result<Vec<PtyInfo>> {
+        pty::list(&self.pty_folder()?)
+    }
+
+    fn set_foreground(&self, group: u32) -> io::Result<()> {
+        let terminal = File::open("/dev/tty").ok().filter(|_| self.owns_streams);
+        sys::set_foreground(terminal.ok_or(rustix::io::Errno::NOTTY)?.as_fd(), process::pid(group)?)
+    }
+
+    fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>> {
+        Box::pin(net::listen(address))
+    }
+
+    fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>> {
+        Box::pin(net::connect(address))
+    }
+}
+
+pub(super) fn random() -> u64 {
+    let mut bytes = [0; 8];
+    File::open("/dev/urandom")
+        .and_then(|mut file| file.read_exact(&mut bytes))
+        .expect("cannot read /dev/urandom");
+    u64::from_le_bytes(bytes)
+}

@@ -1,0 +1,118 @@
+use crate::backend::{Files, RawFile};
+use crate::fs::{FileKind, Metadata, OpenOptions};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub(super) struct OsFiles;
+
+fn describe(found: fs::Metadata) -> Metadata {
+    let kind = match found.file_type() {
+        kind if kind.is_file() => FileKind::File,
+        kind if kind.is_dir() => FileKind::Dir,
+        kind if kind.is_symlink() => FileKind::Symlink,
+        _ => FileKind::Other,
+    };
+    let modified = found.mtime().max(0) as u64 * 1000 + found.mtime_nsec() as u64 / 1_000_000;
+    Metadata { kind, size: found.len(), mode: found.mode() & 0o7777, inode: found.ino(), modified }
+}
+
+impl Files for OsFiles {
+    fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>> {
+        let mut open = File::options();
+        match options {
+            OpenOptions::Read => open.read(true),
+            OpenOptions::Replace(mode) => open.write(true).create(true).truncate(true).mode(mode),
+            OpenOptions::CreateNew(mode) => open.write(true).create_new(true).mode(mode),
+            OpenOptions::Append(mode) => open.append(true).create(true).mode(mode),
+        };
+        // A FIFO in a file's place must not hang the process.
+        Ok(Rc::new(open.custom_flags(libc::O_NONBLOCK).open(path)?))
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove_file(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+
+    fn remove_dir(&self, path: &Path) -> io::Result<()> {
+        fs::remove_dir(path)
+    }
+
+    fn make_dir(&self, path: &Path) -> io::Result<()> {
+        fs::DirBuilder::new().mode(0o755).create(path)
+    }
+
+    fn list_dir(&self, path: &Path) -> io::Result<Vec<String>> {
+        let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        let mut names = names.collect::<io::Result<Vec<_>>>()?;
+        names.sort();
+        Ok(names)
+    }
+
+    fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        File::options().read(true).custom_flags(libc::O_DIRECTORY).open(path)?.sync_all()
+    }
+
+    fn metadata(&self, path: &Path, follow: bool) -> io::Result<Metadata> {
+        if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }.map(describe)
+    }
+
+    fn symlink(&self, target: &Path, link: &Path) -> io::Result<()> {
+        std::os::unix::fs::symlink(target, link)
+    }
+
+    fn hard_link(&self, existing: &Path, link: &Path) -> io::Result<()> {
+        fs::hard_link(existing, link)
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(path)
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path)
+    }
+
+    fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
+        fs::set_permissions(path, fs::Permissions::from_mode(mode))
+    }
+}
+
+impl RawFile for File {
+    fn read_at(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
+        let (mut bytes, mut chunk) = (Vec::new(), [0; 32 * 1024]);
+        loop {
+            let room = chunk.len().min(limit - bytes.len());
+            match FileExt::read_at(self, &mut chunk[..room], offset + bytes.len() as u64)? {
+                0 => return Ok(bytes),
+                size => bytes.extend_from_slice(&chunk[..size]),
+            }
+        }
+    }
+
+    fn write_all(&self, bytes: &[u8]) -> io::Result<()> {
+        Write::write_all(&mut &*self, bytes)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.sync_all()
+    }
+
+    fn metadata(&self) -> io::Result<Metadata> {
+        File::metadata(self).map(describe)
+    }
+
+    fn try_lock(&self) -> io::Result<bool> {
+        match File::try_lock(self) {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+}

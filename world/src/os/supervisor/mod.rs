@@ -1,0 +1,174 @@
+//! The [`Machine`] of the real OS.
+
+mod hub;
+mod serve;
+mod sweep;
+
+use super::backend::{Os, random};
+use super::process::Handle;
+use super::watch::{Run, Watch};
+use super::{pty, sys, table};
+use crate::backend::{RawProcess, RawPty};
+use crate::observe::{Machine, Observer};
+use crate::process::{ProcessId, Signal};
+use crate::trace::{DRIVER, EventKind, Label};
+use crate::{LocalFuture, World, launcher};
+use hub::Hub;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+use std::{fs, io};
+
+/// Leaves room for our own names within the 104 bytes that a socket's path may have on macOS.
+const TEMP_DIR_MAX: usize = 64;
+/// Well within the 256 bytes of a `#!` line.
+const INTERPRETER_MAX: usize = 200;
+const SETTLE_POLL: Duration = Duration::from_millis(2);
+const SETTLE_ROUNDS: usize = 3;
+/// A process that computes or polls without a pause never settles.
+const SETTLE_MAX: Duration = Duration::from_secs(2);
+
+/// Runs `driver` on the real OS, in the existing folder `root`, and shows `observer` what every
+/// process under it does.
+///
+/// `interpreter` is a binary that begins with [`run_launcher`](super::run_launcher). The driver's
+/// `PATH` starts with `root/bin`, and its `HOME` is `root/home`. When it ends or panics, everything
+/// started in the run is killed. Runs on different threads do not disturb each other.
+pub fn supervise<F: Future>(
+    root: &Path,
+    interpreter: &Path,
+    observer: Rc<dyn Observer>,
+    driver: impl FnOnce(Rc<dyn Machine>) -> F,
+) -> io::Result<F::Output> {
+    let root = fs::canonicalize(root)?;
+    let private = PrivateFolder::create()?;
+    let interpreter = private.shebang_path(interpreter)?;
+    let label = Label::new(table::identify(std::process::id()), DRIVER, Some(DRIVER));
+    let inherited = std::env::var("PATH").map(|path| format!(":{path}")).unwrap_or_default();
+    let env = BTreeMap::from([
+        ("PATH".to_owned(), format!("{}{inherited}", root.join("bin").display())),
+        ("HOME".to_owned(), root.join("home").display().to_string()),
+    ]);
+    let mut os = Os::new(label.clone(), Vec::new(), env, root.clone());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // So large that it would limit nothing if it were enforced.
+    let tag = random() >> 2 | 1 << 61;
+    let run = Run { root, private: private.0.clone(), began: sys::monotonic(), tag, driver: label.id };
+    let hub = Hub::new(run, observer)?;
+    tokio::task::LocalSet::new().block_on(&runtime, async {
+        let listener = tokio::net::UnixListener::bind(hub.run().socket())?;
+        os.owns_streams = false;
+        os.watch = Some(hub.clone());
+        let os = Rc::new(os);
+        let _cleanup = Cleanup(hub.clone(), os.clone());
+        let machine = Rc::new(Supervisor { hub: hub.clone(), os: os.clone(), interpreter });
+        let main = |world: World| {
+            world.spawn(serve::accept(world.clone(), hub, listener));
+            driver(machine)
+        };
+        Ok(os.drive(main).await)
+    })
+}
+
+struct Cleanup(Rc<Hub>, Rc<Os>);
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        sweep::end_run(self.0.run(), self.0.close());
+        self.1.hosted.take();
+    }
+}
+
+struct PrivateFolder(PathBuf);
+
+impl PrivateFolder {
+    fn create() -> io::Result<Self> {
+        let temp = Some(std::env::temp_dir())
+            .filter(|temp| temp.is_absolute() && temp.as_os_str().len() <= TEMP_DIR_MAX);
+        let path = temp.unwrap_or_else(|| "/tmp".into()).join(format!("sessim-{:016x}", random()));
+        fs::DirBuilder::new().mode(0o700).create(&path)?;
+        Ok(Self(path))
+    }
+
+    /// A path to `interpreter` that a `#!` line can hold.
+    fn shebang_path(&self, interpreter: &Path) -> io::Result<String> {
+        let path = std::path::absolute(interpreter)?;
+        match path.to_str() {
+            Some(text) if text.len() <= INTERPRETER_MAX && !text.contains(char::is_whitespace) => {
+                Ok(text.into())
+            }
+            _ => {
+                let link = self.0.join("interpreter");
+                std::os::unix::fs::symlink(path, &link).map(|()| link.display().to_string())
+            }
+        }
+    }
+}
+
+impl Drop for PrivateFolder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+struct Supervisor {
+    hub: Rc<Hub>,
+    os: Rc<Os>,
+    interpreter: String,
+}
+
+impl Machine for Supervisor {
+    fn world(&self) -> World {
+        World { backend: self.os.clone() }
+    }
+
+    fn root(&self) -> &Path {
+        &self.hub.run().root
+    }
+
+    fn is_simulated(&self) -> bool {
+        false
+    }
+
+    fn launcher(&self, argv: &[String]) -> String {
+        launcher::write(&self.interpreter, argv)
+    }
+
+    fn emit(&self, kind: EventKind) {
+        self.hub.emit(&self.os.label, kind);
+    }
+
+    fn cue(&self, to: ProcessId, cue: Value) -> LocalFuture<Result<Value, String>> {
+        let answer = self.hub.cue(to, cue);
+        Box::pin(async { answer.await.unwrap_or_else(|_| Err("the process ended without answering".into())) })
+    }
+
+    fn settle(&self) -> LocalFuture<()> {
+        let hub = self.hub.clone();
+        Box::pin(async move {
+            let (began, mut quiet) = (Instant::now(), 0);
+            while quiet < SETTLE_ROUNDS && began.elapsed() < SETTLE_MAX {
+                let before = hub.activity();
+                tokio::time::sleep(SETTLE_POLL).await;
+                let is_busy = hub.living().iter().any(|id| table::is_busy(id.pid));
+                hub.catch_up();
+                quiet = if is_busy || hub.activity() != before { 0 } else { quiet + 1 };
+            }
+        })
+    }
+
+    fn signal(&self, to: ProcessId, signal: Signal) -> io::Result<()> {
+        let process = Handle::open(self.os.holder(), to).ok_or(rustix::io::Errno::SRCH)?;
+        let world = self.world();
+        let _acting = world.acting();
+        process.signal(signal, false)
+    }
+
+    fn foreground(&self, pty: &str) -> Option<ProcessId> {
+        let group = pty::attach(&self.hub.run().ptys(), pty).ok()?.info().ok()?.foreground?;
+        table::row(group).ok()?.filter(table::Row::is_alive).map(|leader| leader.id)
+    }
+}

@@ -1,0 +1,117 @@
+//! The few portable calls for which neither std nor rustix has a safe form.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{BorrowedFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::time::Duration;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+fn checked(result: libc::c_int) -> io::Result<()> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// The monotonic clock, which unlike an `Instant` can be compared between processes.
+pub(super) fn monotonic() -> Duration {
+    let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
+    // SAFETY: the pointer is to a timespec, and zero is a valid one.
+    let time = unsafe {
+        libc::clock_gettime(libc::CLOCK_MONOTONIC, time.as_mut_ptr());
+        time.assume_init()
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub(super) fn host_name() -> String {
+    let mut name = [0u8; 256];
+    // SAFETY: the length given is within the buffer.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    String::from_utf8_lossy(name.split(|byte| *byte == 0).next().unwrap_or_default()).into_owned()
+}
+
+/// Whether a descriptor stays open across `exec`.
+pub(super) fn set_inherited(descriptor: RawFd, inherited: bool) -> io::Result<()> {
+    // SAFETY: this sets a flag, and fails cleanly on a descriptor that is not open.
+    checked(unsafe { libc::fcntl(descriptor, libc::F_SETFD, if inherited { 0 } else { libc::FD_CLOEXEC }) })
+}
+
+/// Hands the terminal to `group`, also from the background, where SIGTTOU would stop the caller.
+pub(super) fn set_foreground(terminal: BorrowedFd<'_>, group: rustix::process::Pid) -> io::Result<()> {
+    // SAFETY: no handler is installed; the disposition is only ignored and then put back.
+    let previous = unsafe { libc::signal(libc::SIGTTOU, libc::SIG_IGN) };
+    let result = rustix::termios::tcsetpgrp(terminal, group);
+    // SAFETY: as above.
+    unsafe { libc::signal(libc::SIGTTOU, previous) };
+    Ok(result?)
+}
+
+/// What a child does between `fork` and `exec`.
+#[derive(Clone, Copy)]
+pub(super) struct Preparation {
+    pub new_session: bool,
+    /// Its stdin becomes its controlling terminal.
+    pub takes_terminal: bool,
+    pub keeps_descriptor: Option<RawFd>,
+    /// The tag of the run that it belongs to.
+    pub tag: Option<u64>,
+}
+
+pub(super) fn prepare(command: &mut std::process::Command, plan: Preparation) {
+    let prepare = move || {
+        if plan.new_session {
+            rustix::process::setsid()?;
+        }
+        if plan.takes_terminal {
+            rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+        }
+        if let Some(descriptor) = plan.keeps_descriptor {
+            set_inherited(descriptor, true)?;
+        }
+        if let Some(tag) = plan.tag {
+            super::table::wear_tag(tag);
+            // A test started by `nohup` or in the background would pass these on as ignored.
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
+                // SAFETY: the default disposition is always valid.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: the closure only makes system calls: it neither allocates nor locks.
+    unsafe { command.pre_exec(prepare) };
+}
+
+/// The name of a signal, without `SIG`.
+pub(super) fn signal_name(number: i32) -> String {
+    let name = match number {
+        libc::SIGABRT => "ABRT",
+        libc::SIGALRM => "ALRM",
+        libc::SIGBUS => "BUS",
+        libc::SIGHUP => "HUP",
+        libc::SIGILL => "ILL",
+        libc::SIGINT => "INT",
+        libc::SIGKILL => "KILL",
+        libc::SIGPIPE => "PIPE",
+        libc::SIGQUIT => "QUIT",
+        libc::SIGSEGV => "SEGV",
+        libc::SIGTERM => "TERM",
+        libc::SIGTRAP => "TRAP",
+        libc::SIGUSR1 => "USR1",
+        libc::SIGUSR2 => "USR2",
+        _ => return number.to_string(),
+    };
+    name.to_owned()
+}
+
+pub(super) fn make_fifo(path: &std::path::Path) -> io::Result<()> {
+    let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: the path ends in a zero byte and outlives the call.
+    checked(unsafe { libc::mkfifo(path.as_ptr(), 0o600) })
+}
+
+/// Hands a descriptor to tokio's poller, or back if the poller refuses its kind.
+pub(super) fn register(fd: OwnedFd, interest: Interest) -> Result<AsyncFd<OwnedFd>, OwnedFd> {
+    // SAFETY: the descriptor is owned, so it stays open and the same, and it is never replaced.
+    unsafe { AsyncFd::register_with_interest(fd, interest) }.map_err(|refused| refused.into_parts().0)
+}

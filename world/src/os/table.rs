@@ -1,0 +1,177 @@
+//! The process table, from Linux's `/proc`. Without it, lookups fail with `Unsupported`.
+
+use super::file_name;
+use crate::launcher;
+use crate::process::{ProcessId, ProcessInfo};
+use rustix::io::Errno;
+use std::sync::LazyLock;
+use std::{fs, io};
+
+const NAME_MAX: usize = 15;
+
+/// In milliseconds since 1970. The kernel gives whole seconds, so all processes agree on it.
+static BOOTED: LazyLock<Option<u64>> = LazyLock::new(|| {
+    let text = fs::read_to_string("/proc/stat").ok()?;
+    Some(text.lines().find_map(|line| line.strip_prefix("btime "))?.parse::<u64>().ok()? * 1000)
+});
+
+/// What `/proc/PID/stat` says of a process, which may be a zombie.
+pub(super) struct Row {
+    pub id: ProcessId,
+    name: String,
+    state: u8,
+    threads: u64,
+    pub parent: u32,
+    pub group: u32,
+    session: u32,
+    /// The foreground group of its terminal.
+    pub foreground: Option<u32>,
+    /// Whether `exec` has come far enough for its arguments and environment to be read.
+    pub loaded: bool,
+    /// A bit for each signal that it blocks, ignores or catches.
+    handled: u64,
+    /// A zombie's status, in the form `wait` gives.
+    pub wait_status: i32,
+}
+
+impl Row {
+    fn parse(pid: u32, text: &str) -> Option<Self> {
+        // The name may hold spaces and brackets of its own.
+        let (name, rest) = text.split_once('(')?.1.rsplit_once(')')?;
+        let fields: Vec<&str> = rest.split_ascii_whitespace().collect();
+        // Numbered as in proc_pid_stat(5).
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let started = (*BOOTED)? + field(22)? * 1000 / rustix::param::clock_ticks_per_second();
+        Some(Self {
+            id: ProcessId { pid, started },
+            name: name.to_owned(),
+            state: *fields.first()?.as_bytes().first()?,
+            threads: field(20)?,
+            parent: field(4)? as u32,
+            group: field(5)? as u32,
+            session: field(6)? as u32,
+            foreground: field(8).filter(|group| *group > 0).map(|group| group as u32),
+            loaded: field(26)? != 0,
+            handled: field(32)? | field(33)? | field(34)?,
+            wait_status: field(52).unwrap_or(0) as i32,
+        })
+    }
+
+    /// The main thread shows as a zombie while the others are still running.
+    pub fn is_alive(&self) -> bool {
+        !matches!(self.state, b'Z' | b'X') || self.threads > 1
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.state, b'T' | b't')
+    }
+
+    pub fn handles(&self, signal: i32) -> bool {
+        self.handled & (1 << (signal - 1)) != 0
+    }
+
+    pub fn info(self) -> ProcessInfo {
+        let pid = self.id.pid;
+        let argv = strings(pid, "cmdline").unwrap_or_default();
+        let launcher = argv.get(2).filter(|_| argv[1] == launcher::FLAG);
+        let mut name = self.name;
+        // The kernel names what was run by descriptor after the descriptor's number.
+        if name.parse::<u32>().is_ok() {
+            let path = match launcher {
+                Some(_) => fs::read_link(format!("/proc/{pid}/fd/{name}")).ok(),
+                None => argv.first().map(Into::into),
+            };
+            if let Some(path) = path {
+                name = file_name(path.to_string_lossy().trim_end_matches(" (deleted)")).to_owned();
+                name.truncate(name.floor_char_boundary(NAME_MAX));
+            }
+        }
+        let args = argv.iter().skip(if launcher.is_some() { 3 } else { 1 }).cloned().collect();
+        ProcessInfo { id: self.id, parent: self.parent, group: self.group, session: self.session, name, args }
+    }
+}
+
+fn strings(pid: u32, file: &str) -> io::Result<Vec<String>> {
+    let bytes = fs::read(format!("/proc/{pid}/{file}"))?;
+    Ok(String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect())
+}
+
+pub(super) fn is_available() -> bool {
+    BOOTED.is_some()
+}
+
+fn require() -> io::Result<()> {
+    let missing = || io::Error::new(io::ErrorKind::Unsupported, "looking up processes needs Linux's /proc");
+    is_available().then_some(()).ok_or_else(missing)
+}
+
+/// The process or zombie with this pid.
+pub(super) fn row(pid: u32) -> io::Result<Option<Row>> {
+    require()?;
+    match fs::read(format!("/proc/{pid}/stat")) {
+        Ok(bytes) => Ok(Row::parse(pid, &String::from_utf8_lossy(&bytes))),
+        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::SRCH)) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// Exactly this process, alive or a zombie.
+pub(super) fn find(id: ProcessId) -> Option<Row> {
+    row(id.pid).ok()?.filter(|row| row.id == id)
+}
+
+pub(super) fn is_alive(id: ProcessId) -> bool {
+    if is_available() {
+        return find(id).is_some_and(|row| row.is_alive());
+    }
+    super::process::pid(id.pid).is_ok_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+}
+
+/// Whoever has this pid now: ourselves, or a child not yet waited for. With no table, the start time is 0.
+pub(super) fn identify(pid: u32) -> ProcessId {
+    row(pid).ok().flatten().map_or(ProcessId { pid, started: 0 }, |row| row.id)
+}
+
+/// The living processes, in order of pid.
+pub(super) fn rows() -> io::Result<Vec<Row>> {
+    require()?;
+    let pids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let mut rows: Vec<Row> = pids.filter_map(|pid| row(pid).ok()?).filter(Row::is_alive).collect();
+    rows.sort_by_key(|row| row.id);
+    Ok(rows)
+}
+
+pub(super) fn variable(pid: u32, key: &str) -> io::Result<Option<String>> {
+    row(pid)?.filter(Row::is_alive).ok_or(Errno::SRCH)?;
+    Ok(strings(pid, "environ")?
+        .iter()
+        .find_map(|pair| Some(pair.strip_prefix(key)?.strip_prefix('=')?.into())))
+}
+
+/// Whether any of its threads is running or waiting for the disk.
+#[cfg(feature = "supervisor")]
+pub(super) fn is_busy(pid: u32) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    threads
+        .filter_map(|thread| Row::parse(pid, &fs::read_to_string(thread.path().join("stat")).ok()?))
+        .any(|row| matches!(row.state, b'R' | b'D'))
+}
+
+/// Marks this process and all its descendants as part of one run.
+///
+/// The tag is the limit on file locks, which Linux no longer enforces. Unlike a group, a parent,
+/// a variable or a descriptor, it is still there after a program has made itself a daemon.
+pub(super) fn wear_tag(_tag: u64) {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        // Under a lower hard limit it stays untagged, and is found only through its parent.
+        let _ = setrlimit(Resource::Locks, Rlimit { current: Some(_tag), ..getrlimit(Resource::Locks) });
+    }
+}
+
+pub(super) fn wears_tag(pid: u32, tag: u64) -> bool {
+    let limits = fs::read_to_string(format!("/proc/{pid}/limits")).unwrap_or_default();
+    let worn = limits.lines().find_map(|line| line.strip_prefix("Max file locks")?.split_whitespace().next());
+    worn.and_then(|worn| worn.parse().ok()) == Some(tag)
+}
