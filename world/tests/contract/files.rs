@@ -1,0 +1,76 @@
+//! Files across processes and crashes. [`crate::model`] covers what one process sees.
+
+use crate::probe::Order;
+use crate::rig::{Rig, cases, errno};
+use sessim_world::fs::OpenOptions;
+use sessim_world::process::Signal;
+
+cases! {
+    Both: a_rename_replaces_the_name_and_not_the_file, a_link_is_followed_or_replaced,
+        a_lock_lasts_as_long_as_its_holder, a_kill_keeps_what_was_written;
+    Sim: a_power_loss_keeps_what_was_synced;
+}
+
+async fn a_rename_replaces_the_name_and_not_the_file(rig: Rig) {
+    let fs = rig.world.fs();
+    fs.write("a", "old").await.unwrap();
+    let old = fs.open("a", OpenOptions::Read).await.unwrap();
+    fs.open("draft", OpenOptions::CreateNew(0o600)).await.unwrap().write_all(b"new").await.unwrap();
+    fs.rename("draft", "a").await.unwrap();
+    assert_eq!([old.read_all().await.unwrap(), fs.read("a").await.unwrap()], [b"old", b"new"]);
+    let (before, after) = (old.metadata().unwrap(), fs.metadata("a").await.unwrap());
+    assert_eq!((before.mode, after.mode), (0o644, 0o600));
+    assert_ne!(before.inode, after.inode);
+}
+
+async fn a_link_is_followed_or_replaced(rig: Rig) {
+    let fs = rig.world.fs();
+    fs.symlink("target", "link").await.unwrap();
+    fs.write("link", "through").await.unwrap();
+    assert_eq!(fs.canonicalize("link").await.unwrap(), rig.machine.root().join("target"));
+    fs.write("draft", "over").await.unwrap();
+    fs.rename("draft", "link").await.unwrap();
+    assert_eq!(fs.read("target").await.unwrap(), b"through");
+    assert_eq!(errno(fs.read_link("link").await), "EINVAL");
+}
+
+async fn a_lock_lasts_as_long_as_its_holder(rig: Rig) {
+    let (_child, holder) = rig.probe().await;
+    assert_eq!(rig.tell(holder, Order::Lock("lock".into())).await, true);
+    let ours = rig.world.fs().open("lock", OpenOptions::Read).await.unwrap();
+    assert!(!ours.try_lock().unwrap());
+    rig.machine.signal(holder, Signal::Kill).unwrap();
+    assert!(ours.try_lock().unwrap() && ours.try_lock().unwrap());
+    let again = rig.world.fs().open("lock", OpenOptions::Read).await.unwrap();
+    assert!(!again.try_lock().unwrap());
+    drop(ours);
+    rig.until(async || again.try_lock().unwrap().then_some(())).await;
+}
+
+async fn a_kill_keeps_what_was_written(rig: Rig) {
+    let (_child, id) = rig.probe().await;
+    rig.tell(id, Order::Write("a".into(), "unsynced".into())).await;
+    rig.machine.signal(id, Signal::Kill).unwrap();
+    assert_eq!(rig.world.fs().read("a").await.unwrap(), b"unsynced");
+}
+
+async fn a_power_loss_keeps_what_was_synced(rig: Rig) {
+    let (_child, id) = rig.probe().await;
+    rig.tell(id, Order::Save { path: "safe".into(), text: "kept".into(), sync_dir: true }).await;
+    rig.tell(id, Order::Save { path: "nameless".into(), text: "whole".into(), sync_dir: false }).await;
+    rig.machine.power_loss().unwrap();
+    assert!(!rig.is_alive(id).await);
+    assert_eq!(rig.world.fs().read("safe").await.unwrap(), b"kept");
+    assert!(rig.world.fs().read("nameless").await.map_or(true, |text| text == b"whole"));
+
+    // What was not synced is lost sooner or later.
+    for round in 0.. {
+        let ((_child, id), path) = (rig.probe().await, format!("unsynced-{round}"));
+        rig.tell(id, Order::Write(path.clone(), "text".into())).await;
+        rig.machine.power_loss().unwrap();
+        if rig.world.fs().read(path).await.ok().as_deref() != Some(b"text") {
+            break;
+        }
+        assert!(round < 50, "a power loss never loses anything");
+    }
+}

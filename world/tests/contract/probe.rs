@@ -1,0 +1,143 @@
+//! The programs that cases start.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sessim_world::fs::OpenOptions;
+use sessim_world::process::{Command, Signal};
+use sessim_world::trace::Stream;
+use sessim_world::{Cue, Main, World};
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+pub fn programs() -> BTreeMap<String, Main> {
+    BTreeMap::from([
+        ("probe".to_owned(), Arc::new(|world| Box::pin(probe(world)) as _) as Main),
+        ("cat".to_owned(), Arc::new(|world| Box::pin(cat(world)) as _)),
+    ])
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Grouping {
+    Same,
+    Group,
+    Session,
+}
+
+/// What a probe can be told. Each order is served in a task of its own, for the actor `order`.
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Describe,
+    Exit(i32),
+    /// Each delivery becomes the mark `trapped`.
+    Trap(Signal),
+    Spawn(Grouping),
+    Print(String),
+    /// One read of stdin.
+    Read,
+    Close(Stream),
+    Write(String, String),
+    /// Writes a file and syncs it, and then its folder if told to.
+    Save {
+        path: String,
+        text: String,
+        sync_dir: bool,
+    },
+    Lock(String),
+    Foreground(u32),
+    /// Opens a pty with this id for another probe.
+    Host(String),
+    /// Listens, and echoes what each connection sends.
+    Serve,
+}
+
+async fn cat(world: World) -> i32 {
+    world.info("copying", json!({ "args": world.args() }));
+    i32::from(tokio::io::copy(&mut world.stdin(), &mut world.stdout()).await.is_err())
+}
+
+async fn probe(world: World) -> i32 {
+    loop {
+        let cue: Cue = world.next_cue().await;
+        match serde_json::from_value(cue.data.clone()).unwrap() {
+            Order::Exit(code) => {
+                cue.answer(Ok("bye".into()));
+                return code;
+            }
+            order => {
+                let served = world.on_behalf_of(Some("order"), obey(world.clone(), order));
+                world.spawn(async {
+                    cue.answer(served.await.map_err(|error| crate::rig::errno::<()>(Err(error)).into()))
+                });
+            }
+        }
+    }
+}
+
+async fn obey(world: World, order: Order) -> io::Result<Value> {
+    match order {
+        Order::Describe => {
+            return Ok(
+                json!({ "id": world.id(), "args": world.args(), "env": world.vars(), "dir": world.current_dir() }),
+            );
+        }
+        Order::Exit(_) => unreachable!("served by the main task"),
+        Order::Trap(signal) => {
+            let mut trap = world.trap(signal)?;
+            world.clone().spawn(async move {
+                loop {
+                    trap.next().await;
+                    world.mark("trapped");
+                }
+            });
+        }
+        Order::Spawn(grouping) => {
+            let command = match grouping {
+                Grouping::Same => Command::new("probe"),
+                Grouping::Group => Command::new("probe").new_group(),
+                Grouping::Session => Command::new("probe").new_session(),
+            };
+            return Ok(json!(command.spawn(&world).await?.process.id()));
+        }
+        Order::Print(text) => world.stdout().write_all(text.as_bytes()).await?,
+        Order::Read => {
+            let mut buffer = [0; 1024];
+            let size = world.stdin().read(&mut buffer).await?;
+            return Ok(String::from_utf8_lossy(&buffer[..size]).into());
+        }
+        Order::Close(stream) => world.close_stream(stream),
+        Order::Write(path, text) => world.fs().write(path, text).await?,
+        Order::Save { path, text, sync_dir } => {
+            let file = world.fs().open(path, OpenOptions::Replace(0o600)).await?;
+            file.write_all(text.as_bytes()).await?;
+            file.sync().await?;
+            if sync_dir {
+                world.fs().sync_dir(".").await?;
+            }
+        }
+        Order::Lock(path) => {
+            let file = world.fs().open(path, OpenOptions::Append(0o600)).await?;
+            let locked = file.try_lock()?;
+            world.spawn(async move {
+                let _held = file;
+                std::future::pending::<()>().await;
+            });
+            return Ok(locked.into());
+        }
+        Order::Foreground(group) => world.set_foreground(group)?,
+        Order::Host(id) => return Ok(json!(world.open_pty(&id, &Command::new("probe")).await?.info()?.root)),
+        Order::Serve => {
+            let listener = world.listen(([127, 0, 0, 1], 0).into()).await?;
+            let address = listener.address();
+            world.clone().spawn(async move {
+                while let Ok(stream) = listener.accept().await {
+                    let (mut from, mut to) = stream.into_inner();
+                    world.spawn(async move { tokio::io::copy(&mut from, &mut to).await });
+                }
+            });
+            return Ok(json!(address));
+        }
+    }
+    Ok(Value::Null)
+}

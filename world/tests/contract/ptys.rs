@@ -1,0 +1,113 @@
+use crate::probe::{Grouping, Order};
+use crate::rig::{Rig, cases, errno};
+use sessim_world::process::{Command, ProcessId, Signal};
+use sessim_world::pty::Pty;
+
+cases! {
+    Both: keys_and_output_pass_unchanged, keys_go_to_the_foreground, a_pty_outlives_its_root,
+        closing_hangs_up, a_pty_ends_with_its_host;
+    Os: the_terminal_answers_queries;
+}
+
+/// The pty `p`, its host and its root.
+async fn hosted(rig: &Rig) -> (Pty, ProcessId, ProcessId) {
+    let host = rig.start(Command::new("probe")).await.process.id();
+    let root = serde_json::from_value(rig.tell(host, Order::Host("p".into())).await).unwrap();
+    (rig.world.attach_pty("p").unwrap(), host, root)
+}
+
+async fn type_in(pty: &Pty, keys: &str) {
+    pty.writable().await.unwrap();
+    assert_eq!(pty.try_write(keys.as_bytes()).unwrap(), keys.len());
+}
+
+async fn read(rig: &Rig, probe: ProcessId, size: usize) -> String {
+    let mut read = String::new();
+    while read.len() < size {
+        read += rig.tell(probe, Order::Read).await.as_str().unwrap();
+    }
+    read
+}
+
+async fn keys_and_output_pass_unchanged(rig: Rig) {
+    let (pty, _, root) = hosted(&rig).await;
+    type_in(&pty, "a\r\x03\x7f").await;
+    assert_eq!(read(&rig, root, 4).await, "a\r\x03\x7f");
+    rig.tell(root, Order::Print("one\ntwo".into())).await;
+    rig.until(async || (pty.info().unwrap().output_size == 7).then_some(())).await;
+    assert_eq!(pty.output_from(3).await.unwrap(), b"\ntwo");
+    assert_eq!(pty.output_from(99).await.unwrap(), b"");
+    assert_eq!(rig.story(root), ["pty-output"]);
+    pty.set_mark("seen").unwrap();
+    assert_eq!(rig.world.ptys().unwrap()[0].mark.as_deref(), Some("seen"));
+    assert_eq!(errno(pty.close()), "EPERM");
+    assert_eq!(errno(rig.world.attach_pty("../p")), "ENOENT");
+}
+
+async fn keys_go_to_the_foreground(rig: Rig) {
+    let (pty, host, shell) = hosted(&rig).await;
+    assert_eq!(rig.machine.foreground("p"), Some(shell));
+    let job = rig.child_of(shell, Grouping::Group).await;
+    let by_job = rig.try_tell(job, Order::Read);
+    type_in(&pty, "1").await;
+    rig.machine.settle().await;
+    assert_eq!(read(&rig, shell, 1).await, "1");
+
+    rig.tell(shell, Order::Foreground(job.pid)).await;
+    assert_eq!((pty.info().unwrap().foreground, rig.machine.foreground("p")), (Some(job.pid), Some(job)));
+    type_in(&pty, "2").await;
+    assert_eq!(by_job.await.unwrap(), "2");
+    rig.tell(job, Order::Exit(0)).await;
+    rig.exit_of(job).await;
+    assert_eq!(rig.machine.foreground("p"), None);
+    rig.tell(shell, Order::Foreground(shell.pid)).await;
+    assert_eq!(rig.machine.foreground("p"), Some(shell));
+    assert_eq!(rig.try_tell(host, Order::Foreground(host.pid)).await.unwrap_err(), "ENOTTY");
+}
+
+async fn a_pty_outlives_its_root(rig: Rig) {
+    let (pty, _, shell) = hosted(&rig).await;
+    let job = rig.child_of(shell, Grouping::Group).await;
+    rig.tell(shell, Order::Foreground(job.pid)).await;
+    rig.machine.signal(shell, Signal::Kill).unwrap();
+    rig.exit_of(job).await;
+    let info = pty.info().unwrap();
+    assert_eq!((info.connected, info.foreground, info.root), (false, None, shell));
+    assert_eq!(errno(pty.try_write(b"x")), "EIO");
+}
+
+async fn closing_hangs_up(rig: Rig) {
+    let pty = rig.world.open_pty("p", &Command::new("probe")).await.unwrap();
+    assert_eq!(errno(rig.world.open_pty("p", &Command::new("probe")).await), "EEXIST");
+    let before = pty.info().unwrap();
+    let job = rig.child_of(before.root, Grouping::Group).await;
+    rig.tell(job, Order::Trap(Signal::Hup)).await;
+    rig.tell(before.root, Order::Foreground(job.pid)).await;
+    pty.close().unwrap();
+    assert_eq!(rig.exit_of(before.root).await, "signal HUP");
+    rig.until(async || rig.story(job).contains(&"mark").then_some(())).await;
+    assert_eq!(rig.tell(job, Order::Read).await, "");
+
+    let next = rig.world.open_pty("p", &Command::new("probe")).await.unwrap();
+    assert_ne!(next.info().unwrap().incarnation, before.incarnation);
+    assert_eq!([errno(pty.info()), errno(pty.try_write(b"x"))], ["ENOENT"; 2]);
+}
+
+async fn a_pty_ends_with_its_host(rig: Rig) {
+    let (pty, host, root) = hosted(&rig).await;
+    rig.machine.signal(host, Signal::Kill).unwrap();
+    rig.exit_of(root).await;
+    assert_eq!(errno(pty.info()), "ENOENT");
+    assert!(rig.world.ptys().unwrap().is_empty());
+    hosted(&rig).await;
+}
+
+async fn the_terminal_answers_queries(rig: Rig) {
+    let (_, _, root) = hosted(&rig).await;
+    for part in ["\x1b[", "6n"] {
+        rig.tell(root, Order::Print(part.into())).await;
+    }
+    assert_eq!(read(&rig, root, 6).await, "\x1b[1;1R");
+    let sized = rig.world.open_pty("q", &Command::new("stty").arg("size")).await.unwrap();
+    rig.until(async || (sized.output_from(0).await.unwrap() == b"40 120\n").then_some(())).await;
+}
