@@ -116,7 +116,7 @@ pub fn check() -> Result<(), Failed> {
         config.rng_seed = RngSeed::Fixed(1);
     }
     let outcome = TestRunner::new(config).run(&prop::collection::vec(act(), 1..30), |acts| {
-        let body = |acts: Vec<Act>| move |rig| Box::pin(play(rig, acts)) as LocalFuture<_>;
+        let body = |acts: Vec<Act>| move |rig| Box::pin(play(rig, acts)) as LocalFuture<Vec<String>>;
         for (simulated, real) in rig::simulate(0, body(acts.clone())).iter().zip(&rig::supervise(body(acts)))
         {
             prop_assert_eq!(simulated, real, "the simulator is on the left");

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
 use sessim_world::process::{Command, Signal};
 use sessim_world::trace::Stream;
-use sessim_world::{Cue, Main, World};
+use sessim_world::{Cue, LocalFuture, Main, World};
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 pub fn programs() -> BTreeMap<String, Main> {
     BTreeMap::from([
-        ("probe".to_owned(), Arc::new(|world| Box::pin(probe(world)) as _) as Main),
-        ("cat".to_owned(), Arc::new(|world| Box::pin(cat(world)) as _)),
+        ("probe".to_owned(), Arc::new(|world| Box::pin(probe(world)) as LocalFuture<i32>) as Main),
+        ("cat".to_owned(), Arc::new(|world| Box::pin(cat(world)) as LocalFuture<i32>)),
     ])
 }
 
