@@ -2,7 +2,7 @@
 
 use super::pipe::Null;
 use super::process::{Descriptor, Handle, Proc, Resource};
-use super::pty::Attached;
+use super::pty::{Attached, Keys};
 use super::{ROOT, net};
 use crate::backend::{
     Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
@@ -131,7 +131,7 @@ impl Backend for SimBackend {
             Descriptor::Null => (Box::new(Null), Endpoint::Other),
             Descriptor::Pipe(end, pipe) => (Box::new(end.clone()), Endpoint::Pipe(pipe.clone())),
             Descriptor::Terminal(terminal) => {
-                (Box::new(self.0.own(terminal.input.duplicate())), Endpoint::Terminal(terminal.id.clone()))
+                (Box::new(Keys::new(&self.0, terminal)), Endpoint::Terminal(terminal.id.clone()))
             }
         }
     }
@@ -172,7 +172,7 @@ impl Backend for SimBackend {
     }
 
     fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>> {
-        Ok(self.0.kernel.processes.borrow().get(&pid).ok_or(Errno::NOENT)?.env.get(key).cloned())
+        Ok(self.0.kernel.processes.borrow().get(&pid).ok_or(Errno::SRCH)?.env.get(key).cloned())
     }
 
     fn open_process(&self, id: ProcessId) -> io::Result<Option<Rc<dyn RawProcess>>> {
@@ -204,7 +204,7 @@ impl Backend for SimBackend {
         {
             return Err(Errno::PERM.into());
         }
-        terminal.foreground.set(group);
+        terminal.set_foreground(group);
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use super::ROOT;
 use super::backend::SimBackend;
 use super::kernel::Kernel;
-use super::process::Proc;
+use super::process::{Proc, Resource};
 use crate::backend::Files;
 use crate::fs::OpenOptions;
 use crate::observe::Machine;
@@ -12,9 +12,22 @@ use crate::trace::EventKind;
 use crate::{Cue, LocalFuture, World, launcher};
 use rustix::io::Errno;
 use serde_json::Value;
+use std::cell::RefCell;
+use std::future::poll_fn;
 use std::io;
 use std::path::Path;
+use std::pin::Pin;
 use std::rc::Rc;
+use tokio::sync::oneshot;
+
+/// A cue's answer. The `null` that a dead process's dropped cue gives does not count.
+struct Awaited(RefCell<oneshot::Receiver<Result<Value, String>>>);
+
+impl Resource for Awaited {
+    fn close(&self) {
+        self.0.borrow_mut().close();
+    }
+}
 
 pub(super) struct SimMachine {
     kernel: Rc<Kernel>,
@@ -59,14 +72,17 @@ impl Machine for SimMachine {
 
     fn cue(&self, to: ProcessId, data: Value) -> LocalFuture<Result<Value, String>> {
         let (cue, answer) = Cue::new(data);
+        let answer = Rc::new(Awaited(RefCell::new(answer)));
         let process = self.kernel.find(to);
         if let Some(process) = &process {
+            process.own(answer.clone());
             process.cues.borrow_mut().push_back(cue);
             process.cued.notify_waiters();
         }
         Box::pin(async move {
             let ended = || "the process ended".to_owned();
             let process = process.ok_or_else(ended)?;
+            let answer = poll_fn(|cx| Pin::new(&mut *answer.0.borrow_mut()).poll(cx));
             match crate::task::first_of(answer, process.ended(), || true).await {
                 crate::Either::Left(Ok(answer)) => answer,
                 _ => Err(ended()),

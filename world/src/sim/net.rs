@@ -4,11 +4,11 @@ use super::process::{Proc, Resource};
 use crate::backend::{Connection, RawListener, RawReader, RawWriter};
 use rustix::io::Errno;
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Read};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::pin::Pin;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use turmoil_net::shim::tokio::net::{TcpListener, TcpStream};
@@ -30,11 +30,18 @@ pub(super) struct Network {
     on_remote: Cell<bool>,
     /// Whether a socket was used since the last pump.
     busy: Cell<bool>,
+    /// Each end of a connection, by its own address and its peer's.
+    ends: RefCell<BTreeMap<(SocketAddr, SocketAddr), Weak<Socket<TcpStream>>>>,
 }
 
 impl Network {
     pub fn new() -> Self {
-        Self { fabric: RefCell::default(), on_remote: Cell::new(false), busy: Cell::new(false) }
+        Self {
+            fabric: RefCell::default(),
+            on_remote: Cell::new(false),
+            busy: Cell::new(false),
+            ends: RefCell::default(),
+        }
     }
 
     fn install(&self) {
@@ -80,6 +87,12 @@ impl Network {
     }
 }
 
+/// turmoil-net's errors have a kind but no number, and so would read differently from Linux's.
+fn numbered(error: io::Error) -> io::Error {
+    let known = [Errno::CONNREFUSED, Errno::CONNRESET, Errno::ADDRINUSE, Errno::PIPE, Errno::TIMEDOUT];
+    known.into_iter().find(|errno| errno.kind() == error.kind()).map_or(error, Into::into)
+}
+
 /// A turmoil socket, which must be closed on its own host.
 struct Socket<T> {
     process: Rc<Proc>,
@@ -96,7 +109,7 @@ impl<T: 'static> Socket<T> {
         if polled.is_ready() {
             self.process.kernel.network.busy.set(true);
         }
-        polled
+        polled.map_err(numbered)
     }
 }
 
@@ -119,9 +132,20 @@ impl<T> Drop for Socket<T> {
 }
 
 fn connection(process: &Rc<Proc>, stream: TcpStream) -> Connection {
+    let route = stream.local_addr().ok().zip(stream.peer_addr().ok());
     let socket = Socket::new(process, stream);
+    process.kernel.network.ends.borrow_mut().extend(route.map(|route| (route, Rc::downgrade(&socket))));
     let incoming = Incoming { socket: socket.clone(), bytes: VecDeque::new(), ended: None };
-    (Box::new(incoming), Box::new(Outgoing { socket, blocked_on: Waker::noop().clone(), blocked: false }))
+    (
+        Box::new(incoming),
+        Box::new(Outgoing {
+            socket,
+            route,
+            refused: false,
+            blocked_on: Waker::noop().clone(),
+            blocked: false,
+        }),
+    )
 }
 
 pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Result<Connection> {
@@ -129,7 +153,7 @@ pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Resul
     if !address.ip().is_loopback() && ![LOCAL_ADDRESS, REMOTE_ADDRESS].contains(&address.ip()) {
         return Err(Errno::NETUNREACH.into());
     }
-    Ok(connection(&process, TcpStream::connect(address).await?))
+    Ok(connection(&process, TcpStream::connect(address).await.map_err(numbered)?))
 }
 
 pub(super) async fn listen(process: Rc<Proc>, mut address: SocketAddr) -> io::Result<Box<dyn RawListener>> {
@@ -137,7 +161,7 @@ pub(super) async fn listen(process: Rc<Proc>, mut address: SocketAddr) -> io::Re
     if process.remote && address.ip().is_loopback() {
         address.set_ip(REMOTE_ADDRESS);
     }
-    let listener = TcpListener::bind(address).await?;
+    let listener = TcpListener::bind(address).await.map_err(numbered)?;
     Ok(Box::new(Listener { address: listener.local_addr()?, socket: Socket::new(&process, listener) }))
 }
 
@@ -191,8 +215,19 @@ impl RawReader for Incoming {
 /// turmoil-net has no readiness for writes: a write is tried, and one that blocks leaves the waker.
 struct Outgoing {
     socket: Rc<Socket<TcpStream>>,
+    route: Option<(SocketAddr, SocketAddr)>,
+    /// Whether the peer has answered a write with a reset.
+    refused: bool,
     blocked_on: Waker,
     blocked: bool,
+}
+
+impl Outgoing {
+    fn peer_has_closed(&self) -> bool {
+        let ends = self.socket.process.kernel.network.ends.borrow();
+        let peer = self.route.and_then(|(own, peer)| ends.get(&(peer, own)));
+        peer.is_some_and(|peer| peer.upgrade().is_none_or(|peer| peer.inner.borrow().is_none()))
+    }
 }
 
 impl RawWriter for Outgoing {
@@ -202,6 +237,14 @@ impl RawWriter for Outgoing {
     }
 
     fn try_write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // turmoil-net's closed sockets go on taking data. Linux's lose one write and refuse the next.
+        if self.peer_has_closed() {
+            return if std::mem::replace(&mut self.refused, true) {
+                Err(Errno::PIPE.into())
+            } else {
+                Ok(bytes.len())
+            };
+        }
         let mut cx = Context::from_waker(&self.blocked_on);
         match self.socket.poll(|stream| Pin::new(stream).poll_write(&mut cx, bytes)) {
             Poll::Ready(result) => result,

@@ -38,6 +38,8 @@ pub(super) struct Proc {
     pub kernel: Rc<Kernel>,
     pub label: Arc<Label>,
     pub args: Vec<String>,
+    /// How many of `args` came from the launcher, and so are not on the command line.
+    leading_args: usize,
     pub env: BTreeMap<String, String>,
     pub directory: PathBuf,
     /// The group's first leader, which tells it from a later group with the same number.
@@ -83,6 +85,7 @@ impl Proc {
             kernel: kernel.clone(),
             label: Label::new(id, DRIVER, Some(DRIVER)),
             args: Vec::new(),
+            leading_args: 0,
             env: env.into(),
             directory: ROOT.into(),
             group: id,
@@ -119,7 +122,7 @@ impl Proc {
             group: self.group.pid,
             session: self.session,
             name: name[..name.floor_char_boundary(15)].to_owned(),
-            args: self.args.clone(),
+            args: self.args[self.leading_args..].to_vec(),
         }
     }
 
@@ -186,6 +189,7 @@ impl Proc {
         let child = Rc::new(Self {
             kernel: self.kernel.clone(),
             label: Label::new(id, command.name(), Some(&program)),
+            leading_args: args.len() - command.args.len(),
             args,
             env: command.environment(&self.env),
             directory,

@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use super::pipe::End;
 use super::process::{Proc, Resource};
-use crate::backend::{RawPty, RawWriter};
+use crate::backend::{RawPty, RawReader, RawWriter};
 use crate::process::{Command, ProcessId, Signal};
 use crate::pty::PtyInfo;
 use rustix::io::Errno;
@@ -11,7 +11,7 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker};
 
 const INPUT_CAPACITY: usize = 4096;
 
@@ -20,8 +20,10 @@ pub(super) struct Terminal {
     incarnation: String,
     host: ProcessId,
     root: ProcessId,
-    pub foreground: Cell<u32>,
-    pub input: Rc<End>,
+    foreground: Cell<u32>,
+    /// Readers that wait for the foreground.
+    in_background: RefCell<Vec<Waker>>,
+    input: Rc<End>,
     keyboard: Rc<End>,
     output: RefCell<Vec<u8>>,
     mark: RefCell<Option<String>>,
@@ -42,9 +44,15 @@ impl Terminal {
         }
     }
 
+    pub fn set_foreground(&self, group: u32) {
+        self.foreground.set(group);
+        self.in_background.take().into_iter().for_each(Waker::wake);
+    }
+
     /// Gives the programs end of input, and HUP to the root and the foreground group.
     fn hang_up(&self, kernel: &Kernel) {
         self.keyboard.close();
+        self.in_background.take().into_iter().for_each(Waker::wake);
         let in_front =
             |process: &Proc| process.session == self.root.pid && process.group.pid == self.foreground.get();
         for process in kernel.matching(|process| process.label.id == self.root || in_front(process)) {
@@ -77,6 +85,45 @@ impl Kernel {
     }
 }
 
+/// A program's stdin. Keys go to the foreground group alone: a reader in another waits its turn.
+pub(super) struct Keys {
+    process: Rc<Proc>,
+    terminal: Rc<Terminal>,
+    input: Rc<End>,
+}
+
+impl Keys {
+    pub fn new(process: &Rc<Proc>, terminal: &Rc<Terminal>) -> Self {
+        Self {
+            process: process.clone(),
+            terminal: terminal.clone(),
+            input: process.own(terminal.input.duplicate()),
+        }
+    }
+
+    fn is_in_background(&self) -> bool {
+        let Self { process, terminal, .. } = self;
+        let controls = terminal.open.get()
+            && process.session == terminal.root.pid
+            && process.kernel.find(terminal.root).is_some();
+        controls && terminal.foreground.get() != process.group.pid
+    }
+}
+
+impl RawReader for Keys {
+    fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        if self.is_in_background() {
+            self.terminal.in_background.borrow_mut().push(cx.waker().clone());
+            return Poll::Pending;
+        }
+        self.input.poll_readable(cx)
+    }
+
+    fn try_read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.input.try_read(into)
+    }
+}
+
 /// One process's access to a terminal: as its keyboard and screen, or as a program writing to it.
 pub(super) struct Attached {
     pub process: Rc<Proc>,
@@ -97,6 +144,7 @@ impl Attached {
                 host: host.label.id,
                 root,
                 foreground: Cell::new(root.pid),
+                in_background: RefCell::default(),
                 input,
                 keyboard,
                 output: RefCell::default(),

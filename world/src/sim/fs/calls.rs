@@ -109,7 +109,9 @@ impl Files for SimBackend {
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
-        self.disk().sync_names(&self.disk().inode(path)?);
+        let folder = self.disk().inode(path)?;
+        folder.entries()?;
+        self.disk().sync_names(&folder);
         Ok(())
     }
 
