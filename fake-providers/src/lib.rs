@@ -1,6 +1,7 @@
 //! Stand-ins for coding agents and what surrounds them.
 
 pub mod acp;
+pub mod codex;
 pub mod http;
 pub mod model;
 pub mod opencode;

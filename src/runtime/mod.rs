@@ -6,6 +6,7 @@ mod caller;
 mod error;
 mod router;
 mod server;
+pub(crate) mod sessions;
 mod settings;
 mod store;
 mod wire;
@@ -64,6 +65,7 @@ async fn start(world: &World) -> Result<(Context, Router)> {
 /// Each part adds its requests. No request is served before all of them have returned.
 async fn install(context: &Context, router: &mut Router) -> Result<()> {
     // sessions
+    let sessions = sessions::install(context, router).await?;
 
     // runs
 

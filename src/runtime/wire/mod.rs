@@ -1,1 +1,9 @@
-//! Frames on pipes.
+//! JSON-RPC over a child's pipes, one frame a line, with a bound on every buffer and every wait.
+
+mod connection;
+mod lines;
+mod message;
+mod reading;
+
+pub(crate) use connection::{Connection, Incoming, Junk, Limits, Unsent};
+pub(crate) use message::RpcError;

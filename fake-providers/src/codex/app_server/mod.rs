@@ -1,0 +1,274 @@
+//! `codex app-server`: JSON-RPC lines on stdio.
+//!
+//! # Fault contract
+//! Left alone, it is a correct provider with the real one's awkward habits: frames have no size
+//! limit, a thread has no rollout until its first turn, and a rollout is written but never synced.
+//! The model's turns come from [`crate::turn`]. No command is run: a shell call asks for approval,
+//! unless the policy is `never`, and reports success.
+//!
+//! | Script key | Effect |
+//! |---|---|
+//! | `ignores: [term, end-of-input]` | It stays alive through these. |
+//! | `launcher: true` | The command only starts the server as its child, as the npm package does. |
+//!
+//! | Cue | Effect |
+//! |---|---|
+//! | `emit: JSON`, `raw: TEXT`, `stderr: TEXT` | Writes a frame, unframed text, or to stderr. |
+//! | `leave-child: group` or `session` | Starts a helper that inherits stdout and lives until signalled. |
+//! | `close: stdin` | Stops reading and stays alive. |
+//! | `exit: CODE` | Exits at once. |
+
+mod catalog;
+mod disk;
+mod outbox;
+mod rollout;
+mod server;
+mod thread;
+mod turn;
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sessim_world::process::{Command, Signal, Stdio};
+use sessim_world::trace::Stream;
+use sessim_world::{Either, Task, World, Writer};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+
+use self::disk::Disk;
+use self::outbox::Effect;
+use self::server::Server;
+use crate::model::{Api, Ask, Model, Output};
+
+/// Set by the npm package's launcher for the real server.
+const LAUNCHED: &str = "CODEX_MANAGED_BY_NPM";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Script {
+    ignores: Vec<Ending>,
+    launcher: bool,
+    #[serde(flatten)]
+    model: crate::turn::Script,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Ending {
+    Term,
+    EndOfInput,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Order {
+    Emit(Value),
+    Raw(String),
+    Stderr(String),
+    LeaveChild(Grouping),
+    Close(Closable),
+    Exit(i32),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Grouping {
+    Group,
+    Session,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Closable {
+    Stdin,
+}
+
+enum Input {
+    Line(Vec<u8>),
+    End,
+    Model { thread: String, ask: u64, output: Output },
+}
+
+pub(super) async fn main(world: World) -> i32 {
+    let ended = match crate::turn::load::<Script>(&world, "codex").await {
+        Ok((script, args)) => run(&world, script, args).await.map_err(|error| error.to_string()),
+        Err(error) => Err(error),
+    };
+    match ended {
+        Ok(code) => code,
+        Err(error) => {
+            let _ = world.stderr().write_all(format!("Error: {error}\n").as_bytes()).await;
+            1
+        }
+    }
+}
+
+async fn run(world: &World, script: Script, args: Vec<String>) -> io::Result<i32> {
+    let mut term = world.trap(Signal::Term)?;
+    let obeys_term = !script.ignores.contains(&Ending::Term);
+    let work = async {
+        if args.ends_with(&["--listen".to_owned(), "off".to_owned()]) {
+            std::future::pending().await
+        } else if script.launcher && world.var(LAUNCHED).is_none() {
+            let server = Command::new("codex").args(args).env(LAUNCHED, "1").spawn(world).await?;
+            Ok(server.process.exited().await.code.unwrap_or(1))
+        } else {
+            Driver::new(world, script).serve().await
+        }
+    };
+    if !obeys_term {
+        return work.await;
+    }
+    match world.select(work, term.next()).await {
+        Either::Left(code) => code,
+        Either::Right(()) => Ok(0),
+    }
+}
+
+struct Driver {
+    world: World,
+    server: Server,
+    disk: Disk,
+    model: Model,
+    stdout: Writer,
+    stays_after_input: bool,
+    inputs: (mpsc::UnboundedSender<Input>, mpsc::UnboundedReceiver<Input>),
+    reader: Option<Task<()>>,
+    /// Each thread's open question to the model. Its number tells late output of an earlier one apart.
+    asks: BTreeMap<String, (u64, Task<()>)>,
+    asked: u64,
+}
+
+impl Driver {
+    fn new(world: &World, script: Script) -> Self {
+        let home = super::home(world);
+        let inputs = mpsc::unbounded_channel();
+        let cwd = world.current_dir().to_string_lossy().into_owned();
+        Self {
+            world: world.clone(),
+            server: Server::new(home.clone(), cwd, world.random()),
+            disk: Disk::new(world, home),
+            model: Model::new(world, Api::Responses, script.model),
+            stdout: world.stdout(),
+            stays_after_input: script.ignores.contains(&Ending::EndOfInput),
+            reader: Some(world.spawn(read_lines(world.clone(), inputs.0.clone()))),
+            inputs,
+            asks: BTreeMap::new(),
+            asked: 0,
+        }
+    }
+
+    async fn serve(mut self) -> io::Result<i32> {
+        loop {
+            let next = self.world.select(self.inputs.1.recv(), self.world.next_cue()).await;
+            self.server.out.now_ms = self.world.unix_ms() as i64;
+            match next {
+                Either::Left(Some(Input::Line(line))) => self.server.receive(&line),
+                Either::Left(Some(Input::Model { thread, ask, output })) => {
+                    if self.asks.get(&thread).is_some_and(|(current, _)| *current == ask) {
+                        self.server.model_output(&thread, output);
+                    }
+                }
+                Either::Left(_) if self.stays_after_input => {}
+                Either::Left(_) => return Ok(0),
+                Either::Right(cue) => {
+                    let answer = match (self.model.cue(&cue.data), Order::deserialize(&cue.data)) {
+                        (Some(answer), _) => answer,
+                        (None, Ok(Order::Exit(code))) => return Ok(code),
+                        (None, Ok(order)) => self.obey(order).await.map_err(|error| error.to_string()),
+                        (None, Err(error)) => Err(error.to_string()),
+                    };
+                    cue.answer(answer);
+                }
+            }
+            while let Some(effect) = self.server.out.effects.pop_front() {
+                self.perform(effect).await?;
+            }
+        }
+    }
+
+    async fn perform(&mut self, effect: Effect) -> io::Result<()> {
+        match effect {
+            Effect::Send(message) => self.send(&message).await,
+            Effect::Stderr(text) => _ = self.world.stderr().write_all(text.as_bytes()).await,
+            Effect::Append { path, text } => self.disk.append(&path, &text).await?,
+            Effect::Claim { thread } => _ = self.disk.claim(&thread).await?,
+            Effect::Release { thread } => self.disk.release(&thread),
+            Effect::Load { thread, claim, request } => {
+                let stored = self.disk.load(&thread, claim).await?;
+                self.server.loaded(&thread, &request, stored);
+            }
+            Effect::List { request } => self.server.listed(&request, self.disk.load_all().await?),
+            Effect::AskModel { thread, ask } => self.ask_model(thread, ask),
+            Effect::CancelModel { thread } => _ = self.asks.remove(&thread),
+        }
+        Ok(())
+    }
+
+    async fn send(&mut self, message: &Value) {
+        let mut frame = serde_json::to_vec(message).unwrap_or_default();
+        frame.push(b'\n');
+        // Like the real server, it goes on working for a host that no longer listens.
+        let _ = self.stdout.write_all(&frame).await;
+    }
+
+    fn ask_model(&mut self, thread: String, ask: Ask) {
+        self.asked += 1;
+        let (mut reply, ask) = (self.model.ask(ask), self.asked);
+        let (inputs, asker) = (self.inputs.0.clone(), thread.clone());
+        let task = self.world.spawn(async move {
+            loop {
+                let output = reply.next().await;
+                let last = matches!(output, Output::Done(_) | Output::Failed(_));
+                if inputs.send(Input::Model { thread: asker.clone(), ask, output }).is_err() || last {
+                    return;
+                }
+            }
+        });
+        self.asks.insert(thread, (ask, task.abort_on_drop()));
+    }
+
+    async fn obey(&mut self, order: Order) -> io::Result<Value> {
+        match order {
+            Order::Emit(message) => self.send(&message).await,
+            Order::Raw(text) => self.stdout.write_all(text.as_bytes()).await?,
+            Order::Stderr(text) => self.world.stderr().write_all(text.as_bytes()).await?,
+            Order::LeaveChild(grouping) => {
+                let helper = Command::new("codex").args(["app-server", "--listen", "off"]);
+                let helper = helper.stdio(Stdio::Null, Stdio::Inherit, Stdio::Inherit);
+                let helper = match grouping {
+                    Grouping::Group => helper,
+                    Grouping::Session => helper.new_session(),
+                };
+                return Ok(json!({ "pid": helper.spawn(&self.world).await?.process.id().pid }));
+            }
+            Order::Close(Closable::Stdin) => {
+                if let Some(reader) = self.reader.take() {
+                    reader.abort();
+                    reader.await;
+                }
+                self.world.close_stream(Stream::Stdin);
+            }
+            Order::Exit(_) => {}
+        }
+        Ok(Value::Null)
+    }
+}
+
+/// Reads apart from the rest, so that a host may write a long prompt while we wait to write.
+async fn read_lines(world: World, inputs: mpsc::UnboundedSender<Input>) {
+    let mut stdin = BufReader::with_capacity(64 * 1024, world.stdin());
+    loop {
+        let mut line = Vec::new();
+        let input = match stdin.read_until(b'\n', &mut line).await {
+            Ok(1..) => Input::Line(line),
+            Ok(0) | Err(_) => Input::End,
+        };
+        let last = matches!(input, Input::End);
+        if inputs.send(input).is_err() || last {
+            return;
+        }
+    }
+}
