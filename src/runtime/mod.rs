@@ -3,6 +3,7 @@
 //! It touches the outside only through [`World`], so the same code runs simulated and on the OS.
 
 mod caller;
+pub(crate) mod cells;
 mod error;
 mod router;
 mod server;
@@ -69,7 +70,7 @@ async fn install(context: &Context, router: &mut Router) -> Result<()> {
 
     // runs
 
-    // cells
+    cells::install(context, router)?;
 
     // ownership
 

@@ -1,0 +1,66 @@
+//! The small part of JavaScript that the reference model understands: one simple statement a line.
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Statement {
+    /// `text("a")`
+    Text(String),
+    /// `text(load("k"))`
+    TextOfKey(String),
+    /// `text(await tools.name())`, which throws if the tool fails.
+    TextOfTool,
+    /// `store("k", "a")`
+    Store(String, String),
+    /// `notify("a")`
+    Notify(String),
+    /// `yield_control()`
+    Yield,
+    /// `await new Promise(wake => setTimeout(wake, 5))`
+    Sleep,
+    /// `setTimeout(() => {}, 5)`
+    IdleTimer,
+    /// `throw "a"`
+    Throw(String),
+    /// `await new Promise(() => {})` or `for (;;) {}`
+    Hang,
+    /// `for (;;) text("a")`
+    TextForEver(String),
+}
+
+/// The statements that can be reached, or `None` if any is beyond the model.
+pub(super) fn parse(source: &str) -> Option<Vec<Statement>> {
+    let mut statements = Vec::new();
+    for line in source.lines().map(|line| line.trim().trim_end_matches(';')).filter(|line| !line.is_empty()) {
+        statements.push(statement(line)?);
+    }
+    let last = |statement: &Statement| {
+        matches!(statement, Statement::Throw(_) | Statement::Hang | Statement::TextForEver(_))
+    };
+    statements.truncate(statements.iter().position(last).map_or(usize::MAX, |index| index + 1));
+    Some(statements)
+}
+
+fn statement(line: &str) -> Option<Statement> {
+    let between = |start: &str, end: &str| line.strip_prefix(start)?.strip_suffix(end);
+    let string = |start: &str, end: &str| serde_json::from_str::<String>(between(start, end)?).ok();
+    let number = |start: &str, end: &str| between(start, end)?.parse::<u32>().ok();
+    match line {
+        "yield_control()" => Some(Statement::Yield),
+        "await new Promise(() => {})" | "for (;;) {}" => Some(Statement::Hang),
+        _ => None,
+    }
+    .or_else(|| string("text(", ")").map(Statement::Text))
+    .or_else(|| string("text(load(", "))").map(Statement::TextOfKey))
+    .or_else(|| string("notify(", ")").filter(|text| !text.trim().is_empty()).map(Statement::Notify))
+    .or_else(|| string("throw ", "").map(Statement::Throw))
+    .or_else(|| string("for (;;) text(", ")").map(Statement::TextForEver))
+    .or_else(|| number("await new Promise(wake => setTimeout(wake, ", "))").map(|_| Statement::Sleep))
+    .or_else(|| number("setTimeout(() => {}, ", ")").map(|_| Statement::IdleTimer))
+    .or_else(|| {
+        let name = between("text(await tools.", "())")?;
+        name.chars().all(char::is_alphabetic).then_some(Statement::TextOfTool)
+    })
+    .or_else(|| {
+        let (key, value) = serde_json::from_str(&format!("[{}]", between("store(", ")")?)).ok()?;
+        Some(Statement::Store(key, value))
+    })
+}
