@@ -5,6 +5,7 @@
 mod caller;
 pub(crate) mod cells;
 mod error;
+pub(crate) mod proxy;
 mod router;
 mod server;
 pub(crate) mod sessions;

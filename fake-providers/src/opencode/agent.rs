@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Ending;
 use super::server::{Effect, Server, named_error, step_finish};
 use super::store::{Session, text};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
@@ -17,6 +18,8 @@ pub(super) struct Run {
     ticket: u64,
     /// The assistant message of the current step; null between steps.
     assistant: Value,
+    /// It has not begun, so an abort does not find it.
+    lagging: bool,
     streaming: bool,
     /// The text or reasoning part that is growing, and its text so far.
     open_part: Option<(Value, String)>,
@@ -46,13 +49,20 @@ impl Server {
             }
         }
         if !self.manual && body["noReply"] != true && !self.runs.contains_key(session) {
-            self.step(session, Run::default());
+            match self.lag {
+                Duration::ZERO => self.step(session, Run::default()),
+                lag => self.wait(session, Run { lagging: true, ..Run::default() }, lag),
+            }
         }
     }
 
     pub fn abort(&mut self, session: &str) {
         match self.runs.remove(session) {
             _ if self.manual => {}
+            Some(run) if run.lagging => {
+                self.emit_idle(session);
+                self.runs.insert(session.to_owned(), run);
+            }
             Some(run) if !run.assistant.is_null() => {
                 self.fail(session, run, named_error("MessageAbortedError", "Aborted"));
             }
@@ -62,7 +72,7 @@ impl Server {
 
     pub fn wake(&mut self, session: &str, ticket: u64) {
         match self.take_run(session, ticket) {
-            Some(run) if run.assistant.is_null() => self.step(session, run),
+            Some(run) if run.assistant.is_null() => self.step(session, Run::default()),
             Some(run) => self.ask(session, run),
             None => {}
         }
@@ -185,14 +195,20 @@ impl Server {
     }
 
     fn fail(&mut self, session: &str, mut run: Run, error: Value) {
-        self.emit("session.error", json!({ "sessionID": session, "error": error }));
-        self.emit_idle(session);
-        self.close_part(&mut run);
-        self.fail_tools(&mut run, "Tool execution aborted");
-        run.assistant["error"] = error;
+        run.assistant["error"] = error.clone();
         run.assistant["time"]["completed"] = json!(self.now);
-        self.emit_message(&run.assistant);
-        self.end(session);
+        for report in self.ending.clone() {
+            match report {
+                Ending::Error => self.emit("session.error", json!({ "sessionID": session, "error": error })),
+                Ending::Idle => self.emit_idle(session),
+                Ending::Update => {
+                    self.close_part(&mut run);
+                    self.fail_tools(&mut run, "Tool execution aborted");
+                    self.emit_message(&run.assistant);
+                }
+            }
+        }
+        self.effects.push(Effect::Ended { session: session.to_owned() });
     }
 
     fn emit_own_part(&mut self, run: &Run, part: Value) -> Value {

@@ -9,6 +9,8 @@
 //! Without a script or a cue it does nothing that the real server does not. On top of that:
 //!
 //! - the model may be slow, stall or fail, as the [turn script](crate::turn) says;
+//! - a run may begin after a `lag`, `pause` between steps, and on failure report another `ending`
+//!   than the real `[error, idle, update, idle]`;
 //! - with `manual: true` it stores prompts but never runs, and emits only what it is told to;
 //! - a call may fail, be cut off before or after it takes effect, or have its answer held;
 //! - an event stream may end, break or fall silent;
@@ -50,22 +52,18 @@ use crate::turn::{self, Span};
 
 const VERSION: &str = "1.19.5";
 
-/// The notes that the fake puts in the trace: name, summary and fields.
-pub const NOTES: &[(&str, &str, &[&str])] = &[
-    ("opencode.prompt", "A prompt call arrived.", &["session", "status", "body"]),
-    ("opencode.abort", "An abort call arrived.", &["session", "status"]),
-    ("opencode.answered", "A held answer was sent.", &["call"]),
-    ("opencode.permit", "A permission request got its reply.", &["request", "reply"]),
-    ("opencode.stream", "An event stream was opened, or ended by a cue.", &["state"]),
-    ("opencode.started", "A run took up a user message.", &["session", "message", "parts"]),
-    (
-        "opencode.assistant",
-        "An assistant message was announced.",
-        &["session", "id", "parent", "error", "done"],
-    ),
-    ("opencode.step-finish", "An assistant message finished a step.", &["session", "id"]),
-    ("opencode.status", "A session was reported busy, retrying or idle.", &["session", "status"]),
-    ("opencode.deleted", "A session was deleted.", &["session"]),
+/// The notes that the fake puts in the trace, each with its summary.
+pub const NOTES: &[(&str, &str)] = &[
+    ("opencode.prompt", "A prompt call arrived: session, status, body."),
+    ("opencode.abort", "An abort call arrived: session, status."),
+    ("opencode.answer", "The answer to a call was held or sent: session, call, state."),
+    ("opencode.permit", "A permission request got its reply: request, reply."),
+    ("opencode.stream", "An event stream was opened, or ended by a cue: state."),
+    ("opencode.started", "A run took up a user message: session, message, and how many parts it holds."),
+    ("opencode.assistant", "An assistant message was announced: session, id, parent, error, done."),
+    ("opencode.step-finish", "An assistant message finished a step: session, id."),
+    ("opencode.status", "A session was reported busy, retry or idle: session, status."),
+    ("opencode.deleted", "A session was deleted: session."),
 ];
 
 #[derive(Default, Deserialize)]
@@ -79,9 +77,22 @@ struct Script {
     events: Vec<Timed>,
     /// The gap between two steps of a run.
     pause: Option<Span>,
+    /// The gap between taking a prompt and beginning its run. An abort in that gap misses the run.
+    lag: Option<Span>,
+    /// What it reports when a run is aborted or fails.
+    ending: Option<Vec<Ending>>,
     heartbeat: Option<Span>,
     /// Whether a tool call needs permission. The default comes from `OPENCODE_CONFIG_CONTENT`.
     ask: Option<bool>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Ending {
+    Error,
+    Idle,
+    /// The assistant message, with its error.
+    Update,
 }
 
 #[derive(Deserialize)]

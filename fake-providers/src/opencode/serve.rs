@@ -19,8 +19,15 @@ const HEARTBEAT: Duration = Duration::from_secs(10);
 
 struct Caller {
     call: &'static str,
+    session: Option<String>,
     reply: Reply,
     sender: oneshot::Sender<Response>,
+}
+
+impl Caller {
+    fn describe(&self, state: &str) -> Value {
+        json!({ "session": self.session, "call": self.call, "state": state })
+    }
 }
 
 struct Service {
@@ -150,10 +157,14 @@ impl Service {
         if name == "prompt" {
             self.play();
         }
-        let caller = Caller { call: name, reply, sender };
+        let caller =
+            Caller { call: name, session: call.path.get(1).map(|id| (*id).to_owned()), reply, sender };
         match fault {
             Some(CallFault::HangUp | CallFault::LoseAnswer) => drop(caller),
-            Some(CallFault::HoldAnswer) => self.held.push(caller),
+            Some(CallFault::HoldAnswer) => {
+                self.driver.server.note("opencode.answer", caller.describe("held"));
+                self.held.push(caller);
+            }
             _ => self.callers.push(caller),
         }
     }
@@ -241,7 +252,7 @@ impl Service {
         }
         if order.release || order.heal {
             for caller in self.held.drain(..) {
-                self.driver.server.note("opencode.answered", json!({ "call": caller.call }));
+                self.driver.server.note("opencode.answer", caller.describe("sent"));
                 self.callers.push(caller);
             }
         }

@@ -8,7 +8,7 @@ use sessim_world::{Rng, World};
 
 use super::agent::Run;
 use super::store::{Store, session_of, text};
-use super::{Script, VERSION};
+use super::{Ending, Script, VERSION};
 use crate::model::Ask;
 
 pub(super) enum Effect {
@@ -45,6 +45,8 @@ pub(super) struct Server {
     pub manual: bool,
     pub asks_permission: bool,
     pub pause: Duration,
+    pub lag: Duration,
+    pub ending: Vec<Ending>,
     /// For each session, the user message that its current run took up last.
     answering: BTreeMap<String, String>,
     /// Every user message that was taken up, with its session.
@@ -71,6 +73,13 @@ impl Server {
             manual: script.manual,
             asks_permission: script.ask.unwrap_or(configured),
             pause: script.pause.as_ref().map_or(Duration::ZERO, |pause| pause.0),
+            lag: script.lag.as_ref().map_or(Duration::ZERO, |lag| lag.0),
+            ending: script.ending.clone().unwrap_or(vec![
+                Ending::Error,
+                Ending::Idle,
+                Ending::Update,
+                Ending::Idle,
+            ]),
             answering: BTreeMap::new(),
             answered: BTreeSet::new(),
             serial: 0,

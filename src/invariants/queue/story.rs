@@ -1,0 +1,240 @@
+//! Reads the trace as things that happen to threads and their messages.
+//!
+//! Messages go by OpenCode's ids. Calls and events come from the provider's notes, what the caller
+//! asked and learnt from the proxy's frames, and the moments of the proxy's decisions from its log.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind, Frame, Stream};
+use sessim_world::units::duration_of;
+
+pub(super) enum Happening<'a> {
+    /// A proxy opened the thread, with these settings for its queue.
+    Opened(Timeouts),
+    /// That proxy ended.
+    Closed,
+    /// The caller wrote `turn/start` or `turn/steer`; these are its parameters.
+    Sent {
+        id: String,
+        params: &'a Value,
+    },
+    /// The proxy replied that it has the message.
+    Taken {
+        id: String,
+        request: Arc<Value>,
+    },
+    InterruptAsked,
+    TurnEnded,
+    /// The proxy told its caller that the message has started.
+    Heard(String),
+    Undelivered(String),
+    DecidedToAbort,
+    DecidedToResend(&'a str),
+    /// The proxy holds that a call failed. It may have reached the provider, or may yet.
+    CallFailed {
+        message: Option<&'a str>,
+    },
+    /// `took_effect` is the provider's view.
+    Prompt {
+        id: &'a str,
+        body: &'a Value,
+        took_effect: bool,
+    },
+    Abort {
+        took_effect: bool,
+    },
+    Started(&'a str),
+    Assistant {
+        id: Option<&'a str>,
+        aborted: bool,
+        failed: bool,
+        done: bool,
+    },
+    StepFinish(&'a str),
+    Busy,
+    Idle,
+    Deleted,
+}
+
+/// The defaults are the documented ones, restated so that a wrong default in the proxy shows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Timeouts {
+    pub interrupt: Duration,
+    pub aborted_update: Duration,
+    pub idle: Duration,
+    pub next_recovery: Duration,
+}
+
+impl Timeouts {
+    fn of(settings: &Value) -> Self {
+        let read = |key, ms| duration_of(&settings["queue"][key]).unwrap_or(Duration::from_millis(ms));
+        Self {
+            interrupt: read("interrupt_timeout", 3000),
+            aborted_update: read("aborted_update_timeout", 5000),
+            idle: read("idle_timeout", 10_000),
+            next_recovery: read("next_recovery_delay", 50),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Proxy {
+    timeouts: Timeouts,
+    thread: Option<String>,
+    /// The requests that await a reply, by id.
+    open: BTreeMap<String, Arc<Value>>,
+}
+
+#[derive(Default)]
+pub(super) struct Story {
+    settings: Arc<Value>,
+    proxies: BTreeMap<ProcessId, Proxy>,
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// OpenCode's id for the caller's message.
+fn message_id(client_id: &Value) -> Option<String> {
+    let escape = |byte: u8| match byte {
+        b'-' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        _ => format!("~{byte:02x}"),
+    };
+    Some(format!("msg_{}", client_id.as_str()?.bytes().map(escape).collect::<String>()))
+}
+
+pub(super) fn is_empty(parts: &Value) -> bool {
+    parts.as_array().is_none_or(Vec::is_empty)
+}
+
+impl Story {
+    /// The thread that an event concerns, and what it means there.
+    pub fn read<'a>(&mut self, event: &'a Event) -> Option<(String, Happening<'a>)> {
+        match &event.kind {
+            EventKind::Settings { settings } => self.settings = settings.clone(),
+            EventKind::Spawn { child, .. } if child.runs("proxy") => {
+                self.proxies
+                    .insert(child.id, Proxy { timeouts: Timeouts::of(&self.settings), ..Proxy::default() });
+            }
+            EventKind::Exit { .. } => {
+                return Some((self.proxies.remove(&event.process.id)?.thread?, Happening::Closed));
+            }
+            EventKind::Frame { frame } => return self.proxies.get_mut(&frame.pipe.owner.id)?.frame(frame),
+            EventKind::Log { message, fields, .. } => {
+                let thread = self.proxies.get(&event.process.id)?.thread.clone()?;
+                return Some((thread, logged(message, fields)?));
+            }
+            EventKind::Note { name, data } => {
+                let happening = noted(name.strip_prefix("opencode.")?, data)?;
+                return Some((data["session"].as_str()?.to_owned(), happening));
+            }
+            _ => {}
+        }
+        None
+    }
+}
+
+impl Proxy {
+    fn frame<'a>(&mut self, frame: &'a Frame) -> Option<(String, Happening<'a>)> {
+        let json = frame.json.as_ref()?;
+        let params = &json["params"];
+        let happening = match (frame.pipe.stream, json["method"].as_str()) {
+            (Stream::Stdin, Some(method)) => {
+                self.open.insert(json["id"].to_string(), json.clone());
+                let happening = match method {
+                    "turn/start" | "turn/steer" => {
+                        Happening::Sent { id: message_id(&params["clientUserMessageId"])?, params }
+                    }
+                    "turn/interrupt" => Happening::InterruptAsked,
+                    _ => return None,
+                };
+                return Some((params["threadId"].as_str()?.to_owned(), happening));
+            }
+            (Stream::Stdout, None) => self.reply(json)?,
+            (Stream::Stdout, Some("turn/completed")) => Happening::TurnEnded,
+            (Stream::Stdout, Some("item/started")) => Happening::Heard(
+                params["item"].get("clientId").and(params["item"]["id"].as_str())?.to_owned(),
+            ),
+            (Stream::Stdout, Some("message/undelivered")) => {
+                Happening::Undelivered(message_id(&params["clientUserMessageId"])?)
+            }
+            _ => return None,
+        };
+        Some((self.thread.clone()?, happening))
+    }
+
+    fn reply(&mut self, reply: &Value) -> Option<Happening<'static>> {
+        let request = self.open.remove(&reply["id"].to_string())?;
+        let result = reply.get("result")?;
+        match text(&request["method"]) {
+            "thread/start" | "thread/resume" => {
+                self.thread = result["thread"]["id"].as_str().map(str::to_owned);
+                Some(Happening::Opened(self.timeouts))
+            }
+            "turn/start" | "turn/steer" => {
+                Some(Happening::Taken { id: message_id(&request["params"]["clientUserMessageId"])?, request })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn logged<'a>(message: &str, fields: &'a Value) -> Option<Happening<'a>> {
+    match message {
+        "aborting the turn" => Some(Happening::DecidedToAbort),
+        "sending a message again" => Some(Happening::DecidedToResend(text(&fields["message"]))),
+        "a call to OpenCode failed" => Some(Happening::CallFailed { message: fields["message"].as_str() }),
+        _ => None,
+    }
+}
+
+fn noted<'a>(name: &str, data: &'a Value) -> Option<Happening<'a>> {
+    let status = &data["status"];
+    let took_effect = || status == "answer-lost" || status.as_u64().is_some_and(|status| status < 300);
+    Some(match name {
+        "prompt" => Happening::Prompt {
+            id: text(&data["body"]["messageID"]),
+            body: &data["body"],
+            took_effect: took_effect(),
+        },
+        "abort" => Happening::Abort { took_effect: took_effect() },
+        "started" => Happening::Started(text(&data["message"])),
+        "assistant" => Happening::Assistant {
+            id: data["id"].as_str(),
+            aborted: data["error"] == "MessageAbortedError",
+            failed: !data["error"].is_null(),
+            done: data["done"] == true,
+        },
+        "step-finish" => Happening::StepFinish(text(&data["id"])),
+        "status" if status == "idle" => Happening::Idle,
+        "status" => Happening::Busy,
+        "deleted" => Happening::Deleted,
+        _ => return None,
+    })
+}
+
+/// A session's latest error-free assistant message. Idle clears it.
+#[derive(Default)]
+pub(super) struct Blocker(Vec<String>);
+
+impl Blocker {
+    /// Follows the story. Returns whether the blocker has just finished a step.
+    pub fn finished_step(&mut self, happening: &Happening<'_>) -> bool {
+        match happening {
+            Happening::Assistant { id: Some(id), failed: false, .. }
+                if !self.0.iter().any(|known| known == id) =>
+            {
+                self.0.push((*id).to_owned());
+            }
+            Happening::Idle => self.0.clear(),
+            Happening::StepFinish(id) => return self.0.last().is_some_and(|blocker| blocker == id),
+            _ => {}
+        }
+        false
+    }
+}

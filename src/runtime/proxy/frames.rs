@@ -1,0 +1,83 @@
+//! The proxy's side of the wire. Every text of unknown length is clipped or cut into pieces here,
+//! which is what keeps frames below the limit.
+
+use serde_json::{Value, json};
+use sessim_world::World;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::sync::mpsc;
+
+use super::Input;
+
+/// The longest line that is read. A prompt of 1 MiB can take six times that once it is escaped.
+const LINE_LIMIT: usize = 8 << 20;
+/// The most text in one frame. Escaped, it is at most 3 MiB.
+pub(super) const PIECE_LIMIT: usize = 512 << 10;
+const CLIP_LIMIT: usize = 4 << 10;
+
+pub(super) const INVALID_REQUEST: i32 = -32600;
+
+/// The frames that wait to be written.
+#[derive(Default)]
+pub(super) struct Outbox(pub Vec<Value>);
+
+impl Outbox {
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.0.push(json!({ "method": method, "params": params }));
+    }
+
+    pub fn request(&mut self, id: u64, method: &str, params: Value) {
+        self.0.push(json!({ "id": id, "method": method, "params": params }));
+    }
+}
+
+pub(super) fn reply(id: &Value, outcome: Result<Value, String>) -> Value {
+    match outcome {
+        Ok(result) => json!({ "id": id, "result": result }),
+        Err(message) => json!({ "id": id, "error": { "code": INVALID_REQUEST, "message": clip(&message) } }),
+    }
+}
+
+/// Whether a reply can carry this id.
+pub(super) fn is_id(id: &Value) -> bool {
+    id.is_number() || id.as_str().is_some_and(|id| id.len() <= CLIP_LIMIT)
+}
+
+pub(super) fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(CLIP_LIMIT)]
+}
+
+/// A text field, clipped, or nothing.
+pub(super) fn field(value: &Value) -> &str {
+    clip(value.as_str().unwrap_or_default())
+}
+
+/// Cuts text between characters, into pieces that each fit a frame.
+pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_LIMIT));
+        text = rest;
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
+}
+
+/// Passes on each message of stdin, then its end. Other lines are skipped.
+pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
+    let mut stdin = BufReader::with_capacity(64 << 10, world.stdin());
+    let mut overlong = false;
+    loop {
+        let mut line = Vec::new();
+        if !matches!((&mut stdin).take(LINE_LIMIT as u64).read_until(b'\n', &mut line).await, Ok(1..)) {
+            break;
+        }
+        let whole = line.ends_with(b"\n") || line.len() < LINE_LIMIT;
+        if std::mem::replace(&mut overlong, !whole) || line.trim_ascii().is_empty() {
+            continue;
+        }
+        match serde_json::from_slice(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line)) {
+            Ok(frame) if whole => drop(inbox.send(Input::Frame(frame)).await),
+            _ if whole => world.warn("skipped a line that is not JSON", json!({})),
+            _ => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
+        }
+    }
+    let _ = inbox.send(Input::EndOfInput).await;
+}

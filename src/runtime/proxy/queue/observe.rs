@@ -1,0 +1,161 @@
+//! How the provider's events change the queue.
+
+use std::time::Duration;
+
+use super::{Action, Activity, Delivery, Phase, Queue};
+
+#[derive(Clone, Debug)]
+pub(in super::super) enum Observation {
+    Assistant {
+        id: Option<String>,
+        parent: String,
+        progress: Progress,
+    },
+    /// The history holds an answer to this message.
+    Answered(String),
+    StepFinish {
+        assistant: String,
+    },
+    /// A busy or a retry status.
+    Busy,
+    Idle,
+    Error,
+    Deleted,
+    StreamLost,
+    StreamRestored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in super::super) enum Progress {
+    Running,
+    Completed,
+    Aborted,
+    Failed,
+}
+
+impl Queue {
+    pub fn observe(&mut self, now: Duration, observation: Observation) {
+        match observation {
+            Observation::Assistant { id, parent, progress } => {
+                self.assistant(now, id, &parent, progress);
+            }
+            Observation::Answered(parent) => self.start(now, &parent),
+            Observation::StepFinish { assistant } => self.step_finish(now, &assistant),
+            Observation::Busy => self.busy(),
+            Observation::Idle => self.idle(now),
+            Observation::Error => self.doubt(now),
+            Observation::Deleted => {
+                self.pending.clear();
+                self.enter(Phase::Rest);
+                self.activity = Activity::Idle;
+                self.doubt_at = None;
+            }
+            Observation::StreamLost => self.blind = true,
+            Observation::StreamRestored => self.blind = false,
+        }
+    }
+
+    fn assistant(&mut self, now: Duration, id: Option<String>, parent: &str, progress: Progress) {
+        if progress == Progress::Running {
+            self.busy();
+            if self.withdrawn.remove(parent) {
+                self.world.mark("queue-late-start");
+                self.interrupt();
+            }
+        }
+        if self.world.planted("any-assistant-starts-message") {
+            self.pending.front_mut().into_iter().for_each(|first| first.message.id = parent.into());
+        }
+        self.start(now, parent);
+        match progress {
+            Progress::Running | Progress::Completed => {
+                self.assistants.extend(id.filter(|id| !self.assistants.contains(id)));
+            }
+            Progress::Failed => self.doubt(now),
+            Progress::Aborted => {
+                self.doubt(now);
+                if self.hears_aftermath() {
+                    let aftermath = &mut self.aftermath;
+                    aftermath.saw_aborted_update = true;
+                    let mut overtakers = aftermath.overtakers.iter();
+                    aftermath.cut_off = overtakers.find(|message| message.id == parent).cloned();
+                }
+            }
+        }
+    }
+
+    pub(super) fn start(&mut self, now: Duration, id: &str) {
+        let Some(index) = self.position(id) else { return };
+        let (id, client_id) = (id.to_owned(), self.pending[index].message.client_id.clone());
+        let is_subject = id == self.subject;
+        self.actions.push_back(Action::Started { id, client_id });
+
+        let abort_is_out = matches!(self.phase, Phase::Aborting | Phase::Settling);
+        if self.world.planted("timer-survives-start") && self.pending[index].delivery != Delivery::Wiped {
+            return;
+        }
+        if self.world.planted("replay-without-recheck") && abort_is_out && is_subject {
+            return;
+        }
+        let Some(started) = self.pending.remove(index) else { return };
+        if abort_is_out {
+            self.world.mark("queue-overtaken");
+            self.aftermath.overtakers.push(started.message);
+        } else if is_subject && matches!(self.phase, Phase::Replaying | Phase::AwaitingStart { .. }) {
+            self.idle_is_stale = false;
+            self.end_recovery(now);
+        }
+    }
+
+    fn step_finish(&mut self, now: Duration, assistant: &str) {
+        let is_blocker = self.assistants.last().is_some_and(|last| last == assistant);
+        let recovering = !matches!(self.phase, Phase::Rest | Phase::Sending | Phase::Consulting);
+        if !is_blocker || recovering || self.world.planted("step-finish-ignored") {
+            return;
+        }
+        if let Some(oldest) = self.pending.front_mut().filter(|oldest| !oldest.lined_up) {
+            self.world.mark("queue-step-finish");
+            oldest.due = oldest.due.min(now);
+        }
+    }
+
+    pub(super) fn busy(&mut self) {
+        self.activity = Activity::Busy;
+        self.idle_is_stale = false;
+    }
+
+    fn idle(&mut self, now: Duration) {
+        self.assistants.clear();
+        self.doubt_at = None;
+        if matches!(self.phase, Phase::Interrupting { .. }) {
+            self.aftermath.saw_idle = true;
+        }
+        if self.idle_is_stale {
+            self.world.mark("queue-stale-idle");
+            if self.activity == Activity::Busy {
+                self.activity = Activity::Prompted;
+            }
+            return;
+        }
+        self.activity = Activity::Idle;
+        let too_early = self.world.planted("settle-needs-order") && !self.aftermath.saw_aborted_update;
+        if self.hears_aftermath() && !too_early {
+            self.aftermath.saw_idle = true;
+        }
+        if let Phase::AwaitingStart { until, .. } = &mut self.phase {
+            *until = now;
+        }
+    }
+
+    /// An error may or may not have ended the run, and the provider does not always say.
+    fn doubt(&mut self, now: Duration) {
+        if self.activity == Activity::Busy {
+            self.doubt_at.get_or_insert(now + self.settings.error_grace);
+        }
+    }
+
+    fn hears_aftermath(&self) -> bool {
+        self.phase == Phase::Settling
+            || self.phase == Phase::Aborting && !self.world.planted("settle-armed-late")
+    }
+}

@@ -1,0 +1,260 @@
+//! An open thread: its server, its queue and its active turn.
+
+mod events;
+mod open;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sessim_world::{Instant, World};
+use tokio::sync::{Notify, mpsc};
+
+use super::Input;
+use super::approvals::Approvals;
+use super::client::Client;
+use super::directory::{Directory, ThreadRecord};
+use super::frames::{Outbox, clip, field};
+use super::message::Message;
+use super::queue::{Action, Answer, Call, Queue};
+use super::server::Server;
+use super::turn::{Outcome, Turn};
+
+pub(super) use open::Opener;
+
+/// A message that has just started is answered among the newest few.
+const CONSULT_LIMIT: usize = 8;
+
+pub(super) struct Thread {
+    world: World,
+    record: ThreadRecord,
+    directory: Directory,
+    pub server: Server,
+    queue: Queue,
+    /// The ids in the queue's record; `None` if a write failed and it may hold either version.
+    recorded: Option<Vec<String>>,
+    approvals: Approvals,
+    turn: Option<Turn>,
+    deleted: bool,
+    opened: Instant,
+    resync: Rc<Notify>,
+    inbox: mpsc::Sender<Input>,
+}
+
+impl Thread {
+    fn id(&self) -> &str {
+        &self.record.thread
+    }
+
+    fn now(&self) -> Duration {
+        self.world.now() - self.opened
+    }
+
+    pub fn wake_at(&self) -> Option<Instant> {
+        self.queue.wake_at().and_then(|wake| self.opened.checked_add(wake))
+    }
+
+    /// The thread as replies show it: with its active turn, and never its history.
+    pub fn describe(&self) -> Value {
+        let status = match self.turn {
+            Some(_) => json!({ "type": "active", "activeFlags": [] }),
+            None => json!({ "type": "idle" }),
+        };
+        json!({
+            "id": self.id(), "sessionId": self.id(), "preview": "", "ephemeral": false,
+            "modelProvider": "opencode", "createdAt": self.record.created, "updatedAt": self.record.created,
+            "status": status, "path": null, "cwd": self.record.workspace.as_deref().map(clip),
+            "cliVersion": env!("CARGO_PKG_VERSION"), "source": "appServer",
+            "turns": self.turn.iter().map(Turn::describe).collect::<Vec<_>>(),
+        })
+    }
+
+    pub fn opening_reply(&self) -> Value {
+        let thread = self.describe();
+        let model = self.record.model.as_deref().map(clip);
+        json!({ "thread": thread, "model": model, "modelProvider": "opencode", "cwd": thread["cwd"] })
+    }
+
+    pub async fn request(
+        &mut self,
+        method: &str,
+        params: &Value,
+        outbox: &mut Outbox,
+    ) -> Result<Value, String> {
+        if params["threadId"] != self.id() {
+            return Err(format!("thread not found: {}", field(&params["threadId"])));
+        }
+        if self.deleted {
+            return Err(format!("thread {} was deleted", self.id()));
+        }
+        match method {
+            "turn/start" => Ok(json!({ "turn": self.submit(params, outbox).await?.describe() })),
+            "turn/steer" => {
+                self.active_turn(&params["expectedTurnId"], "steer")?;
+                Ok(json!({ "turnId": self.submit(params, outbox).await?.id }))
+            }
+            "turn/interrupt" => {
+                self.active_turn(&params["turnId"], "interrupt")?.interrupt_asked = true;
+                self.queue.interrupt();
+                Ok(json!({}))
+            }
+            _ => {
+                let mut thread = self.describe();
+                if self.world.planted("read-embeds-history") {
+                    thread["history"] = json!(self.server.client.history(self.id(), 0).await?);
+                }
+                Ok(json!({ "thread": thread }))
+            }
+        }
+    }
+
+    fn active_turn(&mut self, expected: &Value, purpose: &str) -> Result<&mut Turn, String> {
+        let turn = self.turn.as_mut().ok_or_else(|| format!("no active turn to {purpose}"))?;
+        if *expected != turn.id {
+            return Err(format!("expected active turn id `{}` but found `{}`", field(expected), turn.id));
+        }
+        Ok(turn)
+    }
+
+    /// Takes a message. It is on disk before the caller hears that it was taken.
+    async fn submit(&mut self, params: &Value, outbox: &mut Outbox) -> Result<&Turn, String> {
+        let client_id = params["clientUserMessageId"].as_str().map_or_else(|| self.world.uuid(), Into::into);
+        let message = Message::from_request(&client_id, params)?;
+        if self.turn.as_ref().is_some_and(|turn| turn.prompts.contains(&message.id)) {
+            return Err(format!("this turn already has message {client_id}"));
+        }
+        if let Some(refusal) = self.queue.refusal() {
+            return Err(refusal);
+        }
+        self.save_queue(Some(&message).filter(|message| !message.parts.is_empty())).await?;
+        let id = message.id.clone();
+        self.queue.submit(self.now(), message);
+        let turn = self.turn_or_new(outbox);
+        turn.prompts.insert(id);
+        Ok(turn)
+    }
+
+    fn turn_or_new(&mut self, outbox: &mut Outbox) -> &mut Turn {
+        self.turn.get_or_insert_with(|| Turn::begin(self.world.uuid(), &self.record.thread, outbox))
+    }
+
+    pub fn decided(&mut self, frame: &Value, outbox: &mut Outbox) {
+        self.approvals.decided(frame, &self.record.thread, outbox);
+    }
+
+    pub fn answered(&mut self, answer: Answer) {
+        self.queue.answered(self.now(), answer);
+    }
+
+    /// Does all that the queue wants done by now, up to a call, which it returns.
+    pub fn advance(&mut self, outbox: &mut Outbox) -> Option<Call> {
+        let mut call = None;
+        while let Some(action) = self.queue.poll(self.now()) {
+            match action {
+                Action::Call(wanted) => call = Some(wanted),
+                Action::Resync => self.resync.notify_one(),
+                Action::Started { id, client_id } => {
+                    let item =
+                        json!({ "type": "userMessage", "id": id, "clientId": client_id, "content": [] });
+                    let turn = self.turn_or_new(outbox);
+                    turn.notify(outbox, "item/started", json!({ "item": item }));
+                    turn.notify(outbox, "item/completed", json!({ "item": item }));
+                }
+                Action::Undelivered { client_id, reason } => {
+                    let params =
+                        json!({ "threadId": self.id(), "clientUserMessageId": client_id, "reason": reason });
+                    outbox.notify("message/undelivered", params);
+                    let outcome = &mut self.turn_or_new(outbox).outcome;
+                    if !matches!(outcome, Outcome::Failed(_)) {
+                        *outcome = Outcome::Failed(format!("message {client_id} is undelivered: {reason}"));
+                    }
+                }
+                Action::InterruptFailed(message) => {
+                    let turn = self.turn_or_new(outbox);
+                    turn.interrupt_asked = false;
+                    turn.notify(
+                        outbox,
+                        "error",
+                        json!({ "error": { "message": message }, "willRetry": true }),
+                    );
+                }
+            }
+        }
+        if self.queue.is_active() {
+            self.turn_or_new(outbox);
+        } else {
+            self.end_turn(outbox);
+        }
+        call
+    }
+
+    fn end_turn(&mut self, outbox: &mut Outbox) {
+        if let Some(turn) = self.turn.take() {
+            self.approvals.refuse_all(&self.record.thread, outbox);
+            turn.end(outbox);
+        }
+    }
+
+    /// Fails the turn. Pending messages stay on disk, for the next proxy.
+    pub fn server_lost(&mut self, why: &str, outbox: &mut Outbox) {
+        if let Some(mut turn) = self.turn.take() {
+            turn.outcome = Outcome::Failed(why.to_owned());
+            turn.end(outbox);
+        }
+    }
+
+    /// Brings the queue's record up to date. If that fails it lists too much, which a restore sorts out.
+    pub async fn tidy_queue(&mut self) {
+        let warned = self.recorded.is_none();
+        if let (Err(error), false) = (self.save_queue(None).await, warned) {
+            self.world.warn("the queue's record is out of date", json!({ "error": error }));
+        }
+    }
+
+    async fn save_queue(&mut self, extra: Option<&Message>) -> Result<(), String> {
+        let pending: Vec<_> = self.queue.pending().chain(extra).collect();
+        let ids: Vec<_> = pending.iter().map(|message| message.id.clone()).collect();
+        if self.recorded.take().as_ref() != Some(&ids) {
+            self.directory.save_queue(&self.record.thread, &pending).await?;
+        }
+        self.recorded = Some(ids);
+        Ok(())
+    }
+
+    pub fn make(&self, call: Call) {
+        let about = match &call {
+            Call::Prompt { message, .. } => json!({ "thread": self.id(), "message": message.id }),
+            Call::Consult | Call::Abort => json!({ "thread": self.id() }),
+        };
+        match call {
+            Call::Abort => self.world.info("aborting the turn", about.clone()),
+            Call::Prompt { again: true, .. } => self.world.info("sending a message again", about.clone()),
+            Call::Prompt { .. } | Call::Consult => {}
+        }
+        let (client, session, inbox) = (self.server.client.clone(), self.id().to_owned(), self.inbox.clone());
+        self.world.spawn(async move {
+            let answer = perform(&client, &session, call).await;
+            if let Err(error) = &answer {
+                let mut fields = about;
+                fields["error"] = json!(error);
+                client.world.warn("a call to OpenCode failed", fields);
+            }
+            let _ = inbox.send(Input::Answered(answer)).await;
+        });
+    }
+}
+
+async fn perform(client: &Client, session: &str, call: Call) -> Answer {
+    match call {
+        Call::Consult => return Ok(client.answered(session, CONSULT_LIMIT).await?),
+        Call::Abort => client.post(&format!("/session/{session}/abort"), &json!({})).await?,
+        Call::Prompt { message, again } => {
+            if again && message.expands() {
+                // If the server refuses, some of its own text is doubled, which loses nothing.
+                let _ = client.delete(&format!("/session/{session}/message/{}", message.id)).await;
+            }
+            client.post(&format!("/session/{session}/prompt_async"), &message.body()).await?
+        }
+    };
+    Ok(Vec::new())
+}

@@ -1,0 +1,113 @@
+//! Follows OpenCode's events, and catches up after each gap in them.
+//!
+//! One task both reads the stream and fetches the state, and fetches only while it is subscribed.
+//! So no event falls between the two, and a slow fetch cannot overwrite anything newer.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+use sessim_world::Either;
+use tokio::sync::{Notify, mpsc};
+
+use super::Input;
+use super::client::{Client, Events};
+use super::settings::ProxySettings;
+
+const HISTORY_LIMIT: usize = 100;
+
+/// What the watcher reports.
+pub(super) enum Report {
+    Event(Value),
+    /// Events may be missed until the next snapshot.
+    Gap,
+    Snapshot(Snapshot),
+}
+
+pub(super) struct Snapshot {
+    /// `None` if the session is gone.
+    pub history: Option<Vec<Value>>,
+    pub busy: bool,
+    /// Open permission requests and questions, as the events that would have announced them.
+    pub open_requests: Vec<Value>,
+}
+
+pub(super) struct Watcher {
+    pub client: Client,
+    pub session: String,
+    pub settings: ProxySettings,
+    pub inbox: mpsc::Sender<Input>,
+    /// Asks for a snapshot.
+    pub resync: Rc<Notify>,
+}
+
+impl Watcher {
+    pub async fn run(self, mut events: Events) {
+        let world = &self.client.world;
+        loop {
+            let sound = match world.select(events.next(), self.resync.notified()).await {
+                Either::Left(Ok(event)) => {
+                    self.report(Report::Event(event)).await;
+                    continue;
+                }
+                Either::Left(Err(why)) => {
+                    world.warn("lost OpenCode's event stream", json!({ "why": why }));
+                    None
+                }
+                Either::Right(()) => Some(events),
+            };
+            self.report(Report::Gap).await;
+            match self.catch_up(sound).await {
+                Ok(caught_up) => events = caught_up,
+                Err(why) => return drop(self.inbox.send(Input::ServerLost(why)).await),
+            }
+        }
+    }
+
+    async fn report(&self, report: Report) {
+        let _ = self.inbox.send(Input::Report(report)).await;
+    }
+
+    async fn catch_up(&self, mut sound: Option<Events>) -> Result<Events, String> {
+        let world = &self.client.world;
+        let began = world.now();
+        loop {
+            let attempt = async {
+                let events = match sound.take() {
+                    Some(events) => events,
+                    None => {
+                        world.sleep(self.settings.reconnect_delay).await;
+                        self.client.subscribe(self.settings.silence_timeout).await?
+                    }
+                };
+                self.report(Report::Snapshot(self.snapshot().await?)).await;
+                Ok(events)
+            };
+            match attempt.await {
+                Err(_) if world.now() - began < self.settings.connect_timeout => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn snapshot(&self) -> Result<Snapshot, String> {
+        // The history is final only if the session was idle on both sides of reading it.
+        let was_busy = self.is_busy().await?;
+        let history = match self.client.history(&self.session, HISTORY_LIMIT).await {
+            Err(error) if error.not_found => None,
+            read => Some(read?),
+        };
+        let busy = was_busy || self.is_busy().await?;
+        let mut open_requests = Vec::new();
+        for (path, kind) in [("/permission", "permission.asked"), ("/question", "question.asked")] {
+            let listed = self.client.get(path).await?;
+            let listed = listed.as_array().into_iter().flatten();
+            open_requests.extend(listed.map(|request| json!({ "type": kind, "properties": request })));
+        }
+        Ok(Snapshot { history, busy, open_requests })
+    }
+
+    async fn is_busy(&self) -> Result<bool, String> {
+        let statuses = self.client.get("/session/status").await?;
+        Ok(statuses[&self.session]["type"].as_str().is_some_and(|status| status != "idle"))
+    }
+}
