@@ -6,4 +6,6 @@ pub mod http;
 pub mod model;
 pub mod opencode;
 pub mod puppet;
+pub mod shell;
 pub mod turn;
+pub mod ui;

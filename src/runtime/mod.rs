@@ -5,6 +5,7 @@
 mod caller;
 pub(crate) mod cells;
 mod error;
+pub(crate) mod ownership;
 pub(crate) mod proxy;
 mod router;
 mod server;
@@ -74,6 +75,7 @@ async fn install(context: &Context, router: &mut Router) -> Result<()> {
     cells::install(context, router)?;
 
     // ownership
+    ownership::install(context, router, &sessions)?;
 
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The fake `codex` executable. As with the real one, its command line picks the mode.
 
 mod app_server;
+pub mod tui;
 
 use sessim_world::World;
 use tokio::io::AsyncWriteExt;
@@ -40,6 +41,7 @@ pub async fn main(world: World) -> i32 {
             i32::from(world.stdout().write_all(version.as_bytes()).await.is_err())
         }
         Some("app-server") => app_server::main(world).await,
+        None | Some("resume") => tui::main(world).await,
         _ => {
             let _ = world.stderr().write_all(b"error: unrecognized subcommand\n").await;
             2

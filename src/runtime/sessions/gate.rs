@@ -12,10 +12,11 @@ pub(crate) struct Opened {
     pub path: Option<String>,
 }
 
-/// Called for the Codex sessions that requests drive. All but `before_prompt` run under the
+/// Called for the Codex sessions that requests drive. All but `before_request` run under the
 /// session's lock, so they must not call `launch`, `prove`, `stop` or `register`.
 pub(crate) trait Gate {
-    fn before_prompt<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<()>>;
+    /// May refuse an open, restore or prompt before it has touched the running provider.
+    fn before_request<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<()>>;
 
     /// May refuse, or give the spawn token. The session's previous provider is gone by now.
     fn before_spawn<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<Option<String>>>;

@@ -38,10 +38,7 @@ impl Session {
     pub(super) async fn prompt(self: &Rc<Self>, request: PromptRequest) -> Result<Value> {
         let (interrupts, _under_way) = (self.interrupts.get(), self.prompts_under_way.enter());
         let input = self.input_of(request.text, request.input)?;
-        if let Some(gate) = self.gate() {
-            gate.before_prompt(&self.name).await?;
-        }
-        let locked = self.lock().await?;
+        let locked = self.lock_past_gate().await?;
         let message = request.message.unwrap_or_else(|| self.record.borrow().unused_message_id());
         if self.record.borrow().delivery(&message).is_some() {
             self.world().mark("prompt-repeated");

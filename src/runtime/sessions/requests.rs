@@ -38,7 +38,7 @@ pub(super) fn route(router: &mut Router, sessions: &Rc<Sessions>) {
 
 async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
     let session = sessions.find_or_create(&request.session).await?;
-    let locked = session.lock().await?;
+    let locked = session.lock_past_gate().await?;
     let old = session.record.borrow().options.clone();
     let here = session.world().current_dir();
     let workspace = match (request.workspace, old.workspace.as_str()) {
@@ -69,7 +69,7 @@ async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
 
 async fn restore(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
     let session = sessions.with_thread(&request.session).await?;
-    let locked = session.lock().await?;
+    let locked = session.lock_past_gate().await?;
     Ok(describe(&session, &*session.reopen(&locked).await?))
 }
 

@@ -101,6 +101,14 @@ impl Session {
         self.shared.gate.borrow().clone().filter(|_| gated)
     }
 
+    /// The lock, for a request that may start a provider.
+    pub async fn lock_past_gate(&self) -> Result<Locked<'_>> {
+        if let Some(gate) = self.gate() {
+            gate.before_request(&self.name).await?;
+        }
+        self.lock().await
+    }
+
     pub fn thread(&self) -> Option<String> {
         self.record.borrow().thread.clone()
     }

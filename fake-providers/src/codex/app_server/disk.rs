@@ -9,7 +9,7 @@ use sessim_world::fs::{File, OpenOptions};
 
 use super::server::Stored;
 
-pub(super) struct Disk {
+pub(crate) struct Disk {
     world: World,
     home: String,
     locks: BTreeMap<String, File>,
@@ -43,9 +43,13 @@ impl Disk {
         self.locks.remove(thread);
     }
 
-    pub async fn load(&mut self, thread: &str, claim: bool) -> io::Result<Stored> {
+    pub async fn find(&self, thread: &str) -> Option<String> {
         let ending = format!("-{thread}.jsonl");
-        let Some(path) = self.paths().await.into_iter().find(|path| path.ends_with(&ending)) else {
+        self.paths().await.into_iter().find(|path| path.ends_with(&ending))
+    }
+
+    pub(super) async fn load(&mut self, thread: &str, claim: bool) -> io::Result<Stored> {
+        let Some(path) = self.find(thread).await else {
             return Ok(Stored::Missing);
         };
         if claim && !self.claim(thread).await? {

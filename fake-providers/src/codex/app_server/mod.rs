@@ -19,9 +19,9 @@
 //! | `exit: CODE` | Exits at once. |
 
 mod catalog;
-mod disk;
+pub(super) mod disk;
 mod outbox;
-mod rollout;
+pub(super) mod rollout;
 mod server;
 mod thread;
 mod turn;

@@ -11,12 +11,12 @@ fn instant(ms: i64) -> Timestamp {
     Timestamp::from_millisecond(ms).unwrap_or_default()
 }
 
-pub(super) fn path(home: &str, thread: &str, created_ms: i64) -> String {
+pub(crate) fn path(home: &str, thread: &str, created_ms: i64) -> String {
     let dated = instant(created_ms).strftime("%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S");
     format!("{home}/sessions/{dated}-{thread}.jsonl")
 }
 
-pub(super) fn line(now_ms: i64, ordinal: u64, kind: &str, payload: Value) -> String {
+pub(crate) fn line(now_ms: i64, ordinal: u64, kind: &str, payload: Value) -> String {
     let timestamp = format!("{:.3}", instant(now_ms));
     let mut record = json!({ "timestamp": timestamp, "ordinal": ordinal, "type": kind });
     record["payload"] = payload;
@@ -37,7 +37,7 @@ pub(super) fn header(thread: &Thread, originator: &str) -> Value {
 }
 
 /// The payload of the `response_item` record that holds a message.
-pub(super) fn response_item(message: &Message) -> Value {
+pub(crate) fn response_item(message: &Message) -> Value {
     let said = |role, kind, text| json!({ "type": "message", "role": role, "content": [{ "type": kind, "text": text }] });
     match message {
         Message::User(text) => said("user", "input_text", text),

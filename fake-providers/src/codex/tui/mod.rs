@@ -1,0 +1,274 @@
+//! `codex` and `codex resume THREAD`: the terminal interface, in both of its generations.
+//!
+//! # Fault contract
+//! Left alone it is correct, with the real one's awkward habits: a thread has no rollout until its
+//! first turn, a doubled `/status` is a prompt, Escape interrupts a turn, and an Enter that arrives
+//! in one burst with typed text is a line break. It never shows the id of a thread it is not on,
+//! except through the `print` cue. The model's turns come from [`crate::turn`].
+//!
+//! | Key of the script's `tui`, or of the cue `set` | Effect |
+//! |---|---|
+//! | `generation: inline` or `full-screen` | Draws as 0.146 (the default) or as 0.177. |
+//! | `loads-for: 40s` | Is not ready until then. |
+//! | `hides-thread: true` | `/status` leaves the thread id out. |
+//! | `swallows-enters: 1` | The command popup takes that many presses of Enter. |
+//! | `keeps-last: 182` | Loses all but the last characters of a paste. |
+//!
+//! | Cue | Effect |
+//! |---|---|
+//! | `switch: THREAD` | Moves to another thread, as `/new` and `/resume` do. |
+//! | `print: TEXT` | Adds a line to the conversation. |
+//! | `exit: CODE` | Exits at once. |
+
+mod draw;
+mod keys;
+pub(crate) mod record;
+mod state;
+
+use std::collections::VecDeque;
+use std::future::pending;
+use std::io;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sessim_world::{Cue, Either, Instant, World};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use self::draw::Painter;
+use self::keys::Decoder;
+use self::record::Rollout;
+use self::state::{Effect, Entry, Tui};
+use crate::model::{Api, Ask, Message, Model, Output, Reply};
+use crate::turn::{self, Span};
+
+/// The notes that the TUI puts in the trace: name, meaning and fields.
+pub const NOTES: &[(&str, &str, &[&str])] = &[
+    ("tui.started", "The Codex TUI opened a thread.", &["thread", "model", "effort"]),
+    ("tui.status", "The Codex TUI showed its thread id.", &["thread"]),
+    ("tui.turn", "The Codex TUI took a prompt.", &["thread", "text"]),
+    ("tui.interrupted", "Escape ended the Codex TUI's turn.", &["thread"]),
+];
+
+/// How long a lone escape byte waits for the rest of a sequence.
+const ESCAPE_DELAY: Duration = Duration::from_millis(25);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Script {
+    tui: Quirks,
+    #[serde(flatten)]
+    model: turn::Script,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Quirks {
+    generation: Generation,
+    loads_for: Span,
+    hides_thread: bool,
+    swallows_enters: usize,
+    keeps_last: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Generation {
+    #[default]
+    Inline,
+    FullScreen,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Order {
+    /// Replaces the quirks, but for the generation.
+    Set(Quirks),
+    Switch(String),
+    Print(String),
+    Exit(i32),
+}
+
+enum Happening {
+    Input(usize),
+    Cue(Cue),
+    Model(Output),
+    Timer,
+}
+
+struct Driver {
+    world: World,
+    tui: Tui,
+    model: Model,
+    rollout: Rollout,
+    /// The reply under way and its text so far.
+    turn: Option<(Reply, String)>,
+    prompts: VecDeque<String>,
+}
+
+pub(super) async fn main(world: World) -> i32 {
+    match run(&world).await {
+        Ok(code) => code,
+        Err(error) => {
+            let _ = world.stderr().write_all(format!("ERROR: {error}\r\n").as_bytes()).await;
+            1
+        }
+    }
+}
+
+async fn run(world: &World) -> io::Result<i32> {
+    let (script, args) = turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let after =
+        |flag: &'static str| args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str());
+    let rollout = match after("resume").next() {
+        Some(thread) => Rollout::existing(world, thread).await?,
+        None => Rollout::new(world, &super::home(world), &world.uuid()),
+    };
+    let tui = Tui {
+        thread: rollout.thread.clone(),
+        model: after("-m").chain(after("--model")).last().unwrap_or("gpt-fake").to_owned(),
+        effort: after("-c")
+            .filter_map(|setting| setting.strip_prefix("model_reasoning_effort="))
+            .next_back()
+            .map(Into::into),
+        directory: world.current_dir().to_string_lossy().into_owned(),
+        loading: !script.tui.loads_for.0.is_zero(),
+        quirks: script.tui,
+        working: false,
+        input: String::new(),
+        entries: Vec::new(),
+        tab: None,
+    };
+    world.note("tui.started", json!({ "thread": tui.thread, "model": tui.model, "effort": tui.effort }));
+    let model = Model::new(world, Api::Responses, script.model);
+    Driver { world: world.clone(), tui, model, rollout, turn: None, prompts: VecDeque::new() }.serve().await
+}
+
+impl Driver {
+    async fn serve(mut self) -> io::Result<i32> {
+        let world = self.world.clone();
+        let (mut keyboard, mut terminal) = (world.stdin(), world.stdout());
+        let (mut decoder, mut painter) = (Decoder::default(), Painter::default());
+        let (generation, started) = (self.tui.quirks.generation, world.now());
+        let mut buffer = vec![0; 4096];
+        let mut escape_at = None;
+        terminal.write_all(Painter::start(generation).as_bytes()).await?;
+        loop {
+            terminal.write_all(painter.paint(&self.tui).as_bytes()).await?;
+            let loaded_at = started + self.tui.quirks.loads_for.0;
+            let timer = escape_at.into_iter().chain(self.tui.loading.then_some(loaded_at)).min();
+            let keys = match self.next(keyboard.read(&mut buffer), timer).await {
+                Happening::Input(0) => return Ok(0),
+                Happening::Input(size) => {
+                    let keys = decoder.push(&buffer[..size]);
+                    escape_at = decoder.undecided().then(|| world.now() + ESCAPE_DELAY);
+                    keys
+                }
+                Happening::Timer => {
+                    self.tui.loading &= world.now() < loaded_at;
+                    escape_at
+                        .take_if(|at| *at <= world.now())
+                        .map(|_| decoder.give_up())
+                        .into_iter()
+                        .collect()
+                }
+                Happening::Model(output) => {
+                    self.hear(output).await?;
+                    Vec::new()
+                }
+                Happening::Cue(cue) => match self.obey(cue) {
+                    Some(code) => return Ok(code),
+                    None => Vec::new(),
+                },
+            };
+            for effect in self.tui.keys(keys) {
+                match effect {
+                    Effect::ShowedThread => world.note("tui.status", json!({ "thread": self.tui.thread })),
+                    Effect::Submit(text) => {
+                        world.note("tui.turn", json!({ "thread": self.tui.thread, "text": text }));
+                        self.rollout.message(&Message::User(text.clone())).await?;
+                        self.prompts.push_back(text);
+                    }
+                    Effect::Interrupt => {
+                        world.note("tui.interrupted", json!({ "thread": self.tui.thread }));
+                        self.end_turn("turn_aborted").await?;
+                    }
+                    Effect::Quit => {
+                        return terminal.write_all(Painter::finish(generation).as_bytes()).await.map(|()| 0);
+                    }
+                }
+            }
+            if self.turn.is_none()
+                && let Some(text) = self.prompts.pop_front()
+            {
+                let ask = Ask { messages: vec![Message::User(text)], tools: Vec::new() };
+                (self.turn, self.tui.working) = (Some((self.model.ask(ask), String::new())), true);
+            }
+        }
+    }
+
+    async fn next(
+        &mut self,
+        read: impl Future<Output = io::Result<usize>>,
+        timer: Option<Instant>,
+    ) -> Happening {
+        let world = &self.world;
+        let timer = async {
+            match timer {
+                Some(at) => world.sleep_until(at).await,
+                None => pending().await,
+            }
+        };
+        let model = async {
+            match &mut self.turn {
+                Some((reply, _)) => reply.next().await,
+                None => pending().await,
+            }
+        };
+        match world.select(world.select(read, world.next_cue()), world.select(model, timer)).await {
+            Either::Left(Either::Left(read)) => Happening::Input(read.unwrap_or(0)),
+            Either::Left(Either::Right(cue)) => Happening::Cue(cue),
+            Either::Right(Either::Left(output)) => Happening::Model(output),
+            Either::Right(Either::Right(())) => Happening::Timer,
+        }
+    }
+
+    async fn hear(&mut self, output: Output) -> io::Result<()> {
+        match (output, &mut self.turn) {
+            (Output::Text(delta), Some((_, text))) => text.push_str(&delta),
+            (Output::Done(_) | Output::Failed(_), _) => self.end_turn("task_complete").await?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn end_turn(&mut self, ending: &str) -> io::Result<()> {
+        self.tui.working = false;
+        if let Some((_, text)) = self.turn.take().filter(|(_, text)| !text.is_empty()) {
+            self.rollout.message(&Message::Assistant(text.clone())).await?;
+            self.tui.entries.push(Entry::Agent(text));
+        }
+        self.rollout.end_turn(ending).await
+    }
+
+    /// Gives the exit code, if the cue is to exit.
+    fn obey(&mut self, cue: Cue) -> Option<i32> {
+        if let Some(answer) = self.model.cue(&cue.data) {
+            cue.answer(answer);
+            return None;
+        }
+        match Order::deserialize(&cue.data) {
+            Ok(Order::Set(quirks)) => {
+                self.tui.quirks = Quirks { generation: self.tui.quirks.generation, ..quirks }
+            }
+            Ok(Order::Switch(thread)) => {
+                self.rollout = Rollout::new(&self.world, &super::home(&self.world), &thread);
+                self.tui.thread = thread;
+            }
+            Ok(Order::Print(text)) => self.tui.entries.push(Entry::Plain(text)),
+            Ok(Order::Exit(code)) => return Some(code),
+            Err(error) => cue.answer(Err::<Value, _>(format!("codex: {error}"))),
+        }
+        None
+    }
+}

@@ -1,0 +1,273 @@
+//! What the ownership checkers share: leases, processes and requests, as the trace shows them.
+//!
+//! It reads the stored format with types of its own, so that it cannot share a mistake with the runtime.
+
+use serde::Deserialize;
+use serde_json::Value;
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{DRIVER, Event, EventKind};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::sync::Arc;
+
+pub(super) const SPAWN_TOKEN: &str = "SESSIM_SPAWN_TOKEN";
+const TABLE: &str = "store/leases";
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Lease {
+    pub session: String,
+    pub fence: u64,
+    pub status: Status,
+    pub stage: Option<String>,
+    pub token: String,
+    pub owner: Option<Owner>,
+    pub link: Option<Link>,
+    pub handoff: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Status {
+    Reserved,
+    Live,
+    Released,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Owner {
+    pub kind: String,
+    pub adopted: bool,
+    pub place: Option<Place>,
+    pub identity: Option<ProcessId>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Place {
+    pub pane: String,
+    pub tab: String,
+    pub pty: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Link {
+    pub thread: String,
+    pub rollout: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    record: Lease,
+}
+
+impl Lease {
+    pub fn process(&self) -> Option<ProcessId> {
+        self.owner.as_ref()?.identity
+    }
+
+    pub fn place(&self) -> Option<&Place> {
+        self.owner.as_ref()?.place.as_ref()
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        self.owner.as_ref().is_some_and(|owner| owner.adopted)
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.status == Status::Released && self.handoff.is_none()
+    }
+
+    /// Whether the user may type to its owner.
+    pub fn takes_keys(&self) -> bool {
+        self.status == Status::Live && self.stage.is_none() && self.place().is_some()
+    }
+}
+
+impl fmt::Display for Lease {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let status = format!("{:?}", self.status).to_lowercase();
+        write!(f, "the lease of session {} ({status} at fence {}", self.session, self.fence)?;
+        self.stage.iter().try_for_each(|stage| write!(f, ", {stage}"))?;
+        f.write_str(")")
+    }
+}
+
+/// What an event did to a lease file.
+pub(super) enum Change {
+    /// The runtime replaced it.
+    Stored {
+        before: Option<Lease>,
+        after: Lease,
+    },
+    /// A power loss took it back to an earlier version, or to none.
+    Reverted {
+        durable: Option<Lease>,
+        after: Option<Lease>,
+    },
+    Unparsable {
+        path: String,
+        why: String,
+    },
+}
+
+pub(super) struct Process {
+    pub name: String,
+    pub pty: Option<Arc<str>>,
+    /// Whether it reports what it does. A real provider does not.
+    pub traced: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// By path.
+    leases: BTreeMap<String, Lease>,
+    durable: BTreeMap<String, Lease>,
+    /// The temporary files being written, and whether each has been flushed.
+    drafts: BTreeMap<String, (Vec<u8>, bool)>,
+    /// Lease files whose contents were flushed before the rename.
+    flushed: BTreeSet<String>,
+    /// Lease files that the scenario has written over.
+    tampered: BTreeSet<String>,
+    /// Tokens of leases whose pty has ended, and whose id a new pty may have.
+    unplaced: BTreeSet<String>,
+    pub alive: BTreeMap<ProcessId, Process>,
+    /// The root process of each pty.
+    roots: BTreeMap<Arc<str>, ProcessId>,
+    /// The runtime, while it runs.
+    pub runtime: Option<ProcessId>,
+    /// The open requests, by actor: method and parameters.
+    pub requests: BTreeMap<Arc<str>, (String, Arc<Value>)>,
+}
+
+fn is_lease_file(path: &str, extension: &str) -> bool {
+    path.ends_with(extension) && path.rsplit_once('/').is_some_and(|(folder, _)| folder.ends_with(TABLE))
+}
+
+fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Change> {
+    let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
+    parsed.map_err(|error| Change::Unparsable { path: path.to_owned(), why: error.to_string() })
+}
+
+impl Ledger {
+    pub fn leases(&self) -> impl Iterator<Item = &Lease> {
+        self.leases.values()
+    }
+
+    pub fn lease(&self, session: &str) -> Option<&Lease> {
+        self.leases().find(|lease| lease.session == session)
+    }
+
+    /// The leases that name the pty that has this id now.
+    pub fn leases_on<'a>(&'a self, pty: &'a str) -> impl Iterator<Item = &'a Lease> {
+        self.leases().filter(move |lease| {
+            lease.place().is_some_and(|place| place.pty == pty) && !self.unplaced.contains(&lease.token)
+        })
+    }
+
+    /// Whether a power loss now would leave this reservation, or a later state of it.
+    pub fn is_durable(&self, lease: &Lease) -> bool {
+        self.durable.values().any(|durable| durable.token == lease.token)
+    }
+
+    pub fn method_of(&self, event: &Event) -> Option<&str> {
+        Some(&self.requests.get(event.actor.as_ref()?)?.0)
+    }
+
+    /// Whether the runtime did this to pass on the user's input.
+    pub fn is_user_input(&self, event: &Event) -> bool {
+        matches!(self.method_of(event), Some("type" | "terminal-prompt"))
+    }
+
+    pub fn by_runtime(&self, event: &Event) -> bool {
+        self.runtime == Some(event.process.id)
+    }
+
+    pub fn pty_of(&self, process: ProcessId) -> Option<&Arc<str>> {
+        self.alive.get(&process)?.pty.as_ref()
+    }
+
+    pub fn follow(&mut self, event: &Event) -> Option<Change> {
+        match &event.kind {
+            EventKind::Spawn { child, pty, .. } => {
+                if child.runs("runtime") {
+                    self.runtime = Some(child.id);
+                }
+                if let Some(pty) = pty.as_ref().filter(|pty| self.pty_of(event.process.id) != Some(pty))
+                    && self.roots.insert(pty.clone(), child.id).is_some()
+                {
+                    self.unplaced
+                        .extend(self.leases_on(pty).map(|lease| lease.token.clone()).collect::<Vec<_>>());
+                }
+                self.alive.insert(
+                    child.id,
+                    Process { name: child.name.clone(), pty: pty.clone(), traced: child.program.is_some() },
+                );
+            }
+            EventKind::Exit { .. } => {
+                self.alive.remove(&event.process.id);
+                self.runtime.take_if(|runtime| *runtime == event.process.id);
+            }
+            EventKind::Request { id, method, params } => {
+                drop(self.requests.insert(id.clone(), (method.clone(), params.clone())))
+            }
+            EventKind::Reply { id, .. } => drop(self.requests.remove(id)),
+            _ => return self.follow_files(event),
+        }
+        None
+    }
+
+    fn follow_files(&mut self, event: &Event) -> Option<Change> {
+        match &event.kind {
+            EventKind::FileOpen { path, emptied: true, error: None, .. } if is_lease_file(path, ".tmp") => {
+                self.drafts.insert(path.clone(), (Vec::new(), false));
+            }
+            EventKind::FileWrite { path, text, error: None } if is_lease_file(path, ".tmp") => {
+                self.drafts.entry(path.clone()).or_default().0.extend_from_slice(text);
+            }
+            EventKind::FileSync { path, error: None } if path.ends_with(TABLE) => {
+                let flushed = self.leases.iter().filter(|(path, _)| self.flushed.contains(*path));
+                self.durable.extend(flushed.map(|(path, lease)| (path.clone(), lease.clone())));
+            }
+            EventKind::FileSync { path, error: None } => self.drafts.get_mut(path)?.1 = true,
+            EventKind::FileWrite { path, text, error: None }
+                if is_lease_file(path, ".json") && event.process.name == DRIVER =>
+            {
+                // The scenario's writes are durable at once, and nobody's fault.
+                match parse(path, text) {
+                    Ok(lease) => {
+                        self.tampered.remove(path);
+                        self.durable.insert(path.clone(), lease.clone());
+                        self.leases.insert(path.clone(), lease);
+                    }
+                    Err(_) => drop(self.tampered.insert(path.clone())),
+                }
+            }
+            EventKind::Rename { from, to, error: None } if is_lease_file(to, ".json") => {
+                let (bytes, flushed) = self.drafts.remove(from).unwrap_or_default();
+                let _ = if flushed { self.flushed.insert(to.clone()) } else { self.flushed.remove(to) };
+                return Some(match parse(to, &bytes) {
+                    Ok(after) => {
+                        Change::Stored { before: self.leases.insert(to.clone(), after.clone()), after }
+                    }
+                    Err(unparsable) => unparsable,
+                });
+            }
+            EventKind::Disk { path, text, .. }
+                if is_lease_file(path, ".json") && !self.tampered.contains(path) =>
+            {
+                let after = match text.as_ref().map(|text| parse(path, text)).transpose() {
+                    Ok(after) => after,
+                    Err(unparsable) => return Some(unparsable),
+                };
+                self.leases.remove(path);
+                let durable = self.durable.remove(path);
+                if let Some(lease) = &after {
+                    self.leases.insert(path.clone(), lease.clone());
+                    self.durable.insert(path.clone(), lease.clone());
+                }
+                return Some(Change::Reverted { durable, after });
+            }
+            _ => {}
+        }
+        None
+    }
+}
