@@ -1,7 +1,9 @@
 //! Stand-ins for coding agents and what surrounds them.
 
 pub mod acp;
+pub mod claude;
 pub mod codex;
+mod flags;
 pub mod http;
 pub mod model;
 pub mod opencode;

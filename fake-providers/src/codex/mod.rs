@@ -1,6 +1,7 @@
 //! The fake `codex` executable. As with the real one, its command line picks the mode.
 
 mod app_server;
+mod exec;
 pub mod tui;
 
 use sessim_world::World;
@@ -40,6 +41,7 @@ pub async fn main(world: World) -> i32 {
             let version = format!("codex-cli {VERSION}\n");
             i32::from(world.stdout().write_all(version.as_bytes()).await.is_err())
         }
+        Some("exec" | "e") => exec::main(world).await,
         Some("app-server") => app_server::main(world).await,
         None | Some("resume") => tui::main(world).await,
         _ => {

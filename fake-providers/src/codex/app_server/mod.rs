@@ -33,8 +33,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::process::{Command, Signal, Stdio};
 use sessim_world::trace::Stream;
-use sessim_world::{Either, Task, World, Writer};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use sessim_world::{Either, Task, World};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::mpsc;
 
 use self::disk::Disk;
@@ -47,7 +47,7 @@ const LAUNCHED: &str = "CODEX_MANAGED_BY_NPM";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Script {
+pub(super) struct Script {
     ignores: Vec<Ending>,
     launcher: bool,
     #[serde(flatten)]
@@ -115,7 +115,7 @@ async fn run(world: &World, script: Script, args: Vec<String>) -> io::Result<i32
             let server = Command::new("codex").args(args).env(LAUNCHED, "1").spawn(world).await?;
             Ok(server.process.exited().await.code.unwrap_or(1))
         } else {
-            Driver::new(world, script).serve().await
+            Driver::new(world, script, world.stdin(), world.stdout()).serve().await
         }
     };
     if !obeys_term {
@@ -127,12 +127,20 @@ async fn run(world: &World, script: Script, args: Vec<String>) -> io::Result<i32
     }
 }
 
+/// Starts a server in this process, and gives the client's end of its stream.
+pub(super) fn embed(world: &World, script: Script) -> DuplexStream {
+    let (client, server) = tokio::io::duplex(64 * 1024);
+    let (input, output) = tokio::io::split(server);
+    world.spawn(Driver::new(world, script, input, output).serve());
+    client
+}
+
 struct Driver {
     world: World,
     server: Server,
     disk: Disk,
     model: Model,
-    stdout: Writer,
+    stdout: Box<dyn AsyncWrite + Unpin>,
     stays_after_input: bool,
     inputs: (mpsc::UnboundedSender<Input>, mpsc::UnboundedReceiver<Input>),
     reader: Option<Task<()>>,
@@ -142,7 +150,12 @@ struct Driver {
 }
 
 impl Driver {
-    fn new(world: &World, script: Script) -> Self {
+    fn new(
+        world: &World,
+        script: Script,
+        stdin: impl AsyncRead + Unpin + 'static,
+        stdout: impl AsyncWrite + Unpin + 'static,
+    ) -> Self {
         let home = super::home(world);
         let inputs = mpsc::unbounded_channel();
         let cwd = world.current_dir().to_string_lossy().into_owned();
@@ -151,9 +164,9 @@ impl Driver {
             server: Server::new(home.clone(), cwd, world.random()),
             disk: Disk::new(world, home),
             model: Model::new(world, Api::Responses, script.model),
-            stdout: world.stdout(),
+            stdout: Box::new(stdout),
             stays_after_input: script.ignores.contains(&Ending::EndOfInput),
-            reader: Some(world.spawn(read_lines(world.clone(), inputs.0.clone()))),
+            reader: Some(world.spawn(read_lines(stdin, inputs.0.clone()))),
             inputs,
             asks: BTreeMap::new(),
             asked: 0,
@@ -258,8 +271,8 @@ impl Driver {
 }
 
 /// Reads apart from the rest, so that a host may write a long prompt while we wait to write.
-async fn read_lines(world: World, inputs: mpsc::UnboundedSender<Input>) {
-    let mut stdin = BufReader::with_capacity(64 * 1024, world.stdin());
+async fn read_lines(stdin: impl AsyncRead + Unpin, inputs: mpsc::UnboundedSender<Input>) {
+    let mut stdin = BufReader::with_capacity(64 * 1024, stdin);
     loop {
         let mut line = Vec::new();
         let input = match stdin.read_until(b'\n', &mut line).await {
