@@ -2,6 +2,7 @@
 
 pub(crate) mod cells;
 pub(crate) mod queue;
+pub(crate) mod sessions;
 
 pub(crate) mod fenced_leases;
 pub(crate) mod gated_keys;

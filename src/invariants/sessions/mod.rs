@@ -1,0 +1,23 @@
+//! Checkers of frames, requests, sessions and processes.
+
+mod frames_fit;
+mod no_strangers;
+mod nothing_left;
+mod one_thread;
+mod prompts;
+mod requests_answered;
+mod transport;
+
+use super::Invariant;
+
+pub(crate) fn all() -> [Invariant; 7] {
+    [
+        frames_fit::invariant(),
+        requests_answered::invariant(),
+        one_thread::invariant(),
+        nothing_left::invariant(),
+        no_strangers::invariant(),
+        transport::invariant(),
+        prompts::invariant(),
+    ]
+}
