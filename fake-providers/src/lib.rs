@@ -8,6 +8,7 @@ pub mod http;
 pub mod model;
 pub mod opencode;
 pub mod puppet;
+pub mod sandbox;
 pub mod shell;
 pub mod turn;
 pub mod ui;

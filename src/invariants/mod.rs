@@ -1,6 +1,7 @@
 //! Checkers over the trace. They see events and nothing else, so they hold for any implementation.
 
 pub(crate) mod cells;
+pub(crate) mod credentials;
 pub(crate) mod queue;
 pub(crate) mod sessions;
 

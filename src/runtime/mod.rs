@@ -8,6 +8,7 @@ mod error;
 pub(crate) mod ownership;
 pub(crate) mod proxy;
 mod router;
+pub(crate) mod runs;
 mod server;
 pub(crate) mod sessions;
 mod settings;
@@ -70,7 +71,7 @@ async fn install(context: &Context, router: &mut Router) -> Result<()> {
     // sessions
     let sessions = sessions::install(context, router).await?;
 
-    // runs
+    runs::install(context, router).await?;
 
     cells::install(context, router)?;
 

@@ -1,5 +1,0 @@
-use crate::Subject;
-
-pub(super) fn register(subject: Subject) -> Subject {
-    subject
-}
