@@ -73,6 +73,8 @@ struct Script {
     model: turn::Script,
     /// Never run: only cues and `events` say what happens.
     manual: bool,
+    /// The id of the first session, so that recorded events can name it.
+    session: Option<String>,
     /// Played from the first prompt on.
     events: Vec<Timed>,
     /// The gap between two steps of a run.

@@ -43,6 +43,7 @@ pub(super) struct Server {
     pub directory: String,
     pub default_model: Value,
     pub manual: bool,
+    first_session: Option<String>,
     pub asks_permission: bool,
     pub pause: Duration,
     pub lag: Duration,
@@ -71,6 +72,7 @@ impl Server {
             directory: world.current_dir().display().to_string(),
             default_model: json!({ "providerID": provider, "modelID": model }),
             manual: script.manual,
+            first_session: script.session.clone(),
             asks_permission: script.ask.unwrap_or(configured),
             pause: script.pause.as_ref().map_or(Duration::ZERO, |pause| pause.0),
             lag: script.lag.as_ref().map_or(Duration::ZERO, |lag| lag.0),
@@ -162,7 +164,8 @@ impl Server {
     }
 
     pub fn create_session(&mut self, id: Option<&str>, options: &Value) -> Value {
-        let id = id.map_or_else(|| self.id("ses"), str::to_owned);
+        let first = self.first_session.clone().filter(|_| self.store.sessions.is_empty());
+        let id = id.map(str::to_owned).or(first).unwrap_or_else(|| self.id("ses"));
         let mut info = json!({
             "id": id, "slug": "quiet-harbor", "projectID": "global", "directory": self.directory,
             "path": self.directory.trim_start_matches('/'), "cost": 0, "tokens": no_tokens(),
