@@ -1,11 +1,15 @@
 //! Deterministic simulation and conformance tests for programs that host coding agents.
 
 mod builtin;
+mod cli;
 mod invariants;
+mod report;
 mod runtime;
+mod scenario;
 mod subject;
 
 pub use builtin::subject as runtime_subject;
+pub use cli::main;
 pub use invariants::{Checker, Invariant};
 pub use sessim_fakes as fakes;
 pub use sessim_world as world;

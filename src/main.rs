@@ -1,1 +1,5 @@
-fn main() {}
+//! The `sessim` command.
+
+fn main() -> std::process::ExitCode {
+    sessim::main(sessim::runtime_subject())
+}

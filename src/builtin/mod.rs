@@ -11,7 +11,7 @@ use crate::{Program, Subject};
 /// The session runtime that ships with sessim, with its fakes, invariants and scenarios.
 pub fn subject() -> Subject {
     let areas = [sessions::register, queue::register, runs::register, cells::register, ownership::register];
-    areas
-        .into_iter()
-        .fold(Subject::new(Program::new("runtime", crate::runtime::main)), |subject, area| area(subject))
+    let subject = Subject::new(Program::new("runtime", crate::runtime::main));
+    let subject = subject.scenarios(include!(concat!(env!("OUT_DIR"), "/scenarios.rs")));
+    areas.into_iter().fold(subject, |subject, area| area(subject))
 }

@@ -31,6 +31,26 @@ pub(crate) enum Kind {
     Model,
 }
 
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Safety => "safety",
+            Self::Liveness => "liveness",
+            Self::Model => "model",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Safety => "A safety invariant: it is checked at every event of every run.",
+            Self::Liveness => {
+                "A liveness invariant: it is judged once faults have stopped and every timeout has had its time."
+            }
+            Self::Model => "A reference model: it works out the right answer from the trace, and compares.",
+        }
+    }
+}
+
 /// A named rule that every run must keep.
 #[derive(Clone)]
 pub struct Invariant {

@@ -1,0 +1,175 @@
+//! `list` and `explain`: what there is, and what it means.
+
+use super::{Error, Status, print};
+use crate::Subject;
+use crate::report::terminal::plain;
+use crate::scenario::load::{Loader, natural_order};
+use crate::scenario::steps;
+use crate::scenario::text::nearest;
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Catalogue {
+    Scenarios,
+    Defects,
+    Invariants,
+    Models,
+    Marks,
+    Steps,
+}
+
+#[derive(clap::Args)]
+pub(super) struct List {
+    /// What to list
+    #[arg(value_enum, default_value = "scenarios")]
+    what: Catalogue,
+    /// For scenarios: files and folders [default: the built-in ones]
+    paths: Vec<PathBuf>,
+    /// Print one JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  sessim explain INV-5\n  sessim explain identity-read-once\n  sessim explain OWN-4\n  sessim explain hold"
+)]
+pub(super) struct Explain {
+    /// The id of anything that `sessim list` shows
+    id: String,
+}
+
+struct Item {
+    id: String,
+    summary: String,
+    /// More fields for `--json`.
+    extra: Map<String, Value>,
+    /// What `explain` adds to the summary.
+    more: String,
+}
+
+impl Item {
+    fn new(id: &str, summary: &str, more: String) -> Self {
+        Self { id: id.to_owned(), summary: summary.to_owned(), extra: Map::new(), more }
+    }
+
+    fn with(mut self, key: &str, value: Value) -> Self {
+        self.extra.insert(key.to_owned(), value);
+        self
+    }
+}
+
+fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
+    let mut items: Vec<Item> = match what {
+        Catalogue::Scenarios => (Loader::new(subject).paths(paths)?.iter())
+            .map(|scenario| {
+                let more = format!(
+                    "{}\n{}:\n\n{}",
+                    catches(subject, &scenario.id),
+                    scenario.source.path,
+                    scenario.source.text
+                );
+                Item::new(&scenario.id, &scenario.summary, more).with("file", json!(scenario.source.path))
+            })
+            .collect(),
+        Catalogue::Defects => (subject.defects.iter())
+            .map(|defect| {
+                let id = &defect.entry.id;
+                let more = format!(
+                    "A planted defect, caught by {}.\nSee it with: sessim run --defect {id}",
+                    defect.caught_by.join(", ")
+                );
+                Item::new(id, &defect.entry.summary, more).with("caught_by", json!(defect.caught_by))
+            })
+            .collect(),
+        Catalogue::Invariants | Catalogue::Models => (subject.invariants.iter())
+            .filter(|invariant| {
+                (invariant.kind == crate::invariants::Kind::Model) == matches!(what, Catalogue::Models)
+            })
+            .map(|invariant| {
+                let more = format!("{}\n{}", invariant.kind.meaning(), catches(subject, &invariant.id));
+                Item::new(&invariant.id, &invariant.statement, more)
+                    .with("kind", json!(invariant.kind.name()))
+            })
+            .collect(),
+        Catalogue::Marks => (subject.marks.iter())
+            .map(|(mark, _)| {
+                Item::new(
+                    &mark.id,
+                    &mark.summary,
+                    "A mark: a rare situation that exploration should reach.".to_owned(),
+                )
+            })
+            .collect(),
+        Catalogue::Steps => {
+            let requests = subject
+                .requests
+                .iter()
+                .map(|request| Item::new(&request.id, &request.summary, steps::REQUEST.summary.to_owned()));
+            return Ok(steps::all().map(step).chain(requests).collect());
+        }
+    };
+    if !matches!(what, Catalogue::Defects) {
+        items.sort_by_cached_key(|item| natural_order(&item.id));
+    }
+    Ok(items)
+}
+
+fn step(kind: &steps::StepKind) -> Item {
+    let fields: String =
+        kind.fields.iter().map(|field| format!("\n  {:<11} {}", field.name, field.summary)).collect();
+    let example = format!("- {}: {}", kind.name, kind.example);
+    Item::new(kind.name, kind.summary, format!("{}\n{fields}", example.trim_end_matches(": ")))
+}
+
+/// The sentence that names the defects which a scenario or invariant catches, if there are any.
+fn catches(subject: &Subject, id: &str) -> String {
+    let caught = subject.defects.iter().filter(|defect| defect.caught_by.iter().any(|catcher| catcher == id));
+    let caught: Vec<&str> = caught.map(|defect| defect.entry.id.as_str()).collect();
+    if caught.is_empty() {
+        String::new()
+    } else {
+        format!("It catches these planted defects: {}.\n", caught.join(", "))
+    }
+}
+
+impl List {
+    pub fn execute(self, subject: &Subject) -> Status {
+        let items = items(self.what, subject, &self.paths)?;
+        let text = if self.json {
+            let entry = |item: Item| {
+                [("id".to_owned(), item.id.into()), ("summary".to_owned(), item.summary.into())]
+                    .into_iter()
+                    .chain(item.extra)
+                    .collect()
+            };
+            format!(
+                "{:#}\n",
+                json!({ "format": 1, "items": items.into_iter().map(entry).collect::<Vec<Value>>() })
+            )
+        } else {
+            let width = items.iter().map(|item| item.id.len()).max().unwrap_or(0);
+            plain(
+                &items
+                    .iter()
+                    .map(|item| format!("{:width$}  {}\n", item.id, item.summary))
+                    .collect::<String>(),
+            )
+        };
+        print(&text).map(|()| 0)
+    }
+}
+
+impl Explain {
+    pub fn execute(self, subject: &Subject) -> Status {
+        let catalogues =
+            <Catalogue as clap::ValueEnum>::value_variants().iter().map(|what| items(*what, subject, &[]));
+        let all: Vec<Item> = catalogues.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        let hint = || nearest(&self.id, all.iter().map(|item| item.id.as_str()));
+        let item = all.iter().find(|item| item.id.eq_ignore_ascii_case(&self.id));
+        let item =
+            item.ok_or_else(|| Error::BadInput(format!("nothing has the id `{}`{}", self.id, hint())))?;
+        print(&plain(&format!("{}: {}\n\n{}\n", item.id, item.summary, item.more.trim()))).map(|()| 0)
+    }
+}

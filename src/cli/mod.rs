@@ -1,0 +1,126 @@
+//! The command line: argument parsing and nothing clever.
+
+mod list;
+mod output;
+mod run;
+
+pub(crate) use output::{Output, print};
+
+use crate::Subject;
+use crate::report::terminal;
+use crate::scenario::text::{Problem, render_problems};
+use clap::{Parser, Subcommand};
+use sessim_world::os;
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+/// Deterministic simulation and conformance tests for programs that host coding agents.
+#[derive(Parser)]
+#[command(name = "sessim", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  sessim run                                    run the built-in scenarios
+  sessim run --only OWN-6 --defect unbind-by-pty-id     see a planted bug caught
+
+Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run or tell.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenario files, in the simulator or on real processes
+    Run(run::Run),
+    /// List scenarios, defects, invariants or checks
+    List(list::List),
+    /// Say what an invariant, defect, scenario or step means
+    Explain(list::Explain),
+
+    /// Serve the session runtime as JSON lines on stdio
+    Runtime(Program),
+    /// Serve the Codex app-server protocol in front of OpenCode
+    Proxy(Program),
+    /// Run JavaScript cells for a runtime
+    CellHost(Program),
+}
+
+#[derive(clap::Args)]
+struct Program {
+    /// The program's own arguments, such as `--dir DIR`
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<String>,
+}
+
+/// Why a command could not do its work.
+#[derive(Debug)]
+pub(crate) enum Error {
+    /// Exit status 2.
+    BadInput(String),
+    /// The same, at places in files.
+    Problems(Vec<Problem>),
+    /// Exit status 3.
+    CannotRun(String),
+}
+
+impl From<Vec<Problem>> for Error {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self::Problems(problems)
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::Problems(vec![problem])
+    }
+}
+
+/// A command's exit status.
+pub(crate) type Status = Result<u8, Error>;
+
+/// If this process was started as one of the subject's programs on the OS world, becomes that program.
+pub(crate) fn run_launched_program(subject: &Subject) {
+    if let Some(code) = os::run_launcher(|name| subject.entry_points.get(name).cloned()) {
+        std::process::exit(code);
+    }
+}
+
+/// The `sessim` command line, for any subject.
+pub fn main(subject: Subject) -> ExitCode {
+    run_launched_program(&subject);
+    let subject = Arc::new(subject);
+    let status = match Cli::parse().command {
+        Command::Run(run) => run.execute(subject),
+        Command::List(list) => list.execute(&subject),
+        Command::Explain(explain) => explain.execute(&subject),
+
+        Command::Runtime(program) => program.execute(&subject, &subject.main),
+        Command::Proxy(program) => program.execute(&subject, "proxy"),
+        Command::CellHost(program) => program.execute(&subject, "cell-host"),
+    };
+    ExitCode::from(status.unwrap_or_else(complain))
+}
+
+fn complain(error: Error) -> u8 {
+    let (text, status) = match error {
+        Error::BadInput(message) => (format!("error: {}", terminal::plain(&message)), 2),
+        Error::Problems(problems) => {
+            (render_problems(&problems, terminal::wants_colour(&std::io::stderr())), 2)
+        }
+        Error::CannotRun(message) => (format!("error: {}", terminal::plain(&message)), 3),
+    };
+    let _ = writeln!(std::io::stderr(), "{text}");
+    status
+}
+
+impl Program {
+    fn execute(self, subject: &Subject, name: &str) -> Status {
+        let main = subject
+            .entry_points
+            .get(name)
+            .ok_or_else(|| Error::BadInput(format!("this subject has no program `{name}`")))?;
+        Ok(os::run(name, self.args, |world| main(world)) as u8)
+    }
+}

@@ -1,0 +1,216 @@
+use super::{Error, Output, Status};
+use crate::Subject;
+use crate::report::Report;
+use crate::report::terminal::{plain, shell_word};
+use crate::scenario::Scenario;
+use crate::scenario::judge::Judge;
+use crate::scenario::load::Loader;
+use crate::scenario::outcome::Outcome;
+use crate::scenario::pool::Pool;
+use crate::scenario::run::{Setup, Target, Verdict};
+use crate::scenario::snapshot::{self, Snapshots};
+use crate::scenario::text::nearest;
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum World {
+    /// The simulator
+    Sim,
+    /// Real processes, pipes, ptys and files
+    Os,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sessim run scenarios/ --seeds 100
+  sessim run --only OWN-6 --world os
+  sessim run scenarios/my-bug.yaml --seed 7 --variant point=3")]
+pub(super) struct Run {
+    /// Scenario files and folders [default: the built-in scenarios]
+    paths: Vec<PathBuf>,
+    /// Run only the scenario with this id
+    #[arg(long, value_name = "ID")]
+    only: Vec<String>,
+    /// The seed, or the first of several [default: the scenario's own, or 0, the fixed schedule; with --seeds, 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Run each scenario under this many seeds
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: Option<u64>,
+    /// Run only this variant of a sweep, as a failure names it
+    #[arg(long, value_name = "LABEL")]
+    variant: Option<String>,
+    /// Where to run
+    #[arg(long, value_enum, default_value = "sim")]
+    world: World,
+    /// Write the transcripts of scenarios that pass to their snapshots
+    #[arg(long, conflicts_with_all = ["seed", "seeds", "variant", "defect", "world"])]
+    update_snapshots: bool,
+    #[command(flatten)]
+    engine: Engine,
+    #[command(flatten)]
+    output: Output,
+}
+
+/// The flags that `run` and `explore` share.
+#[derive(clap::Args)]
+pub(super) struct Engine {
+    /// Switch on a planted defect (see `sessim list defects`)
+    #[arg(long, value_name = "ID")]
+    pub defect: Vec<String>,
+    /// How many runs at once [default: the number of cores]
+    #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// Give up on a simulated run that takes this much real time
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = duration)]
+    watchdog: Duration,
+}
+
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    let duration = sessim_world::units::duration_of(&text.into())?;
+    if duration.is_zero() { Err("it must be more than 0".to_owned()) } else { Ok(duration) }
+}
+
+impl Engine {
+    pub fn setup(&self, subject: Arc<Subject>, target: Target) -> Result<Setup, Error> {
+        let known = || subject.defects.iter().map(|defect| defect.entry.id.as_str());
+        match self.defect.iter().find(|id| !known().any(|known| known == *id)) {
+            Some(id) => Err(Error::BadInput(format!(
+                "there is no defect `{id}`{} (see `sessim list defects`)",
+                nearest(id, known())
+            ))),
+            None => Ok(Setup { subject: subject.clone(), target, defects: self.defect.clone() }),
+        }
+    }
+
+    pub fn pool(&self) -> Pool {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Pool { threads: self.jobs.map_or_else(cores, usize::from), watchdog: self.watchdog }
+    }
+}
+
+impl Run {
+    pub fn execute(self, subject: Arc<Subject>) -> Status {
+        let started = Instant::now();
+        let judge = Arc::new(self.judge(subject.clone())?);
+        let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &judge)?);
+        let mut pool = self.engine.pool();
+        if self.world == World::Os {
+            // Real runs wait in real time, and every wait in them has a limit of its own.
+            pool.watchdog = Duration::from_secs(3600);
+        }
+        let (own_judge, own_scenarios) = (judge.clone(), scenarios.clone());
+        let (mut early, mut results) = (BTreeMap::new(), Vec::new());
+        let work = move |job: u64, pulse: &_| own_judge.judge(&own_scenarios[job as usize], pulse);
+        pool.run(scenarios.len() as u64, work, |job, result| {
+            early.insert(
+                job as usize,
+                result.unwrap_or_else(|lost| judge.lost(&scenarios[job as usize], lost)),
+            );
+            while let Some(mut outcome) = early.remove(&results.len()) {
+                outcome.replay = (outcome.verdict == Verdict::Fail).then(|| self.replay(&outcome));
+                self.output.progress(&outcome);
+                results.push(outcome);
+            }
+            ControlFlow::Continue(())
+        });
+        let mut report = Report::new(results, started.elapsed());
+        self.report_orphans(&mut report);
+        self.output.finish(&report, false)
+    }
+
+    fn judge(&self, subject: Arc<Subject>) -> Result<Judge, Error> {
+        let target = match self.world {
+            World::Sim => Target::Sim,
+            World::Os if !self.engine.defect.is_empty() => {
+                return Err(Error::BadInput(
+                    "planted defects exist only in the simulator: drop --defect or --world os".to_owned(),
+                ));
+            }
+            World::Os => Target::Os {
+                interpreter: std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?,
+            },
+        };
+        let first = self.seed.or(self.seeds.map(|_| 1));
+        let seeds = first.map(|first| Some(first..=first.checked_add(self.seeds.unwrap_or(1) - 1)?));
+        let snapshots = match self.update_snapshots {
+            true if self.paths.is_empty() => {
+                return Err(Error::BadInput("--update-snapshots needs the path of the scenarios".to_owned()));
+            }
+            true => Snapshots::Update,
+            false if self.paths.is_empty() => Snapshots::Ignore,
+            false => Snapshots::Compare,
+        };
+        Ok(Judge {
+            setup: self.engine.setup(subject, target)?,
+            seeds: seeds
+                .map(|seeds| {
+                    seeds.ok_or_else(|| Error::BadInput("the seeds run past the largest there is".to_owned()))
+                })
+                .transpose()?,
+            variant: self.variant.clone(),
+            snapshots,
+            keep_traces: self.output.wants_traces(),
+        })
+    }
+
+    fn select(&self, mut scenarios: Vec<Scenario>, judge: &Judge) -> Result<Vec<Scenario>, Error> {
+        let ids = || scenarios.iter().map(|scenario| scenario.id.as_str());
+        if let Some(id) = self.only.iter().find(|id| !ids().any(|known| known == *id)) {
+            return Err(Error::BadInput(format!("no scenario has the id `{id}`{}", nearest(id, ids()))));
+        }
+        scenarios.retain(|scenario| {
+            (self.only.is_empty() || self.only.contains(&scenario.id)) && judge.has_variant(scenario)
+        });
+        match &self.variant {
+            Some(variant) if scenarios.is_empty() => {
+                Err(Error::BadInput(format!("no scenario has the variant `{variant}`")))
+            }
+            None if scenarios.is_empty() => {
+                Err(Error::BadInput("there are no built-in scenarios: give a path".to_owned()))
+            }
+            _ => Ok(scenarios),
+        }
+    }
+
+    fn replay(&self, outcome: &Outcome) -> String {
+        let mut words = vec!["sessim".to_owned(), "run".to_owned()];
+        let mut flag = |name: &str, value: &str| {
+            words.extend([name.to_owned(), shell_word(value)].into_iter().filter(|word| !word.is_empty()))
+        };
+        match outcome.file.as_ref().filter(|_| !self.paths.is_empty()) {
+            Some(file) => flag("", file),
+            None => flag("--only", &outcome.id),
+        }
+        // Naming the seed would turn off the snapshot, which may be what failed.
+        if let Some(seed) = outcome.seed.filter(|_| self.seed.or(self.seeds).is_some()) {
+            flag("--seed", &seed.to_string());
+        }
+        outcome.variant.iter().for_each(|variant| flag("--variant", variant));
+        self.engine.defect.iter().for_each(|defect| flag("--defect", defect));
+        if self.world == World::Os {
+            flag("--world", "os");
+        }
+        words.join(" ")
+    }
+
+    fn report_orphans(&self, report: &mut Report) {
+        let folders = self.paths.iter().filter(|path| path.is_dir());
+        let orphans: Vec<String> = folders
+            .flat_map(|folder| snapshot::orphans(folder))
+            .map(|path| path.display().to_string())
+            .collect();
+        for orphan in &orphans {
+            self.output
+                .say(&format!("warning: {} is an orphan: no scenario has this snapshot\n", plain(orphan)));
+        }
+        if !orphans.is_empty() {
+            report.extra.insert("orphans".to_owned(), orphans.into());
+        }
+    }
+}

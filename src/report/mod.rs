@@ -1,0 +1,61 @@
+//! What a command that judges found, and the forms it is given in.
+
+pub(crate) mod terminal;
+
+use crate::scenario::outcome::Outcome;
+use crate::scenario::run::Verdict;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use std::time::Duration;
+
+pub(crate) const FORMAT: u32 = 1;
+
+/// The document that `--json` prints.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub format: u32,
+    pub passed: u64,
+    pub failed: u64,
+    pub skipped: u64,
+    pub inconclusive: u64,
+    #[serde(default)]
+    pub expected_failures: u64,
+    pub runs: u64,
+    pub simulated_ms: u64,
+    pub wall_ms: u64,
+    /// What one command adds, such as `isolation` or `marks`.
+    #[serde(flatten)]
+    pub extra: Map<String, Value>,
+    pub results: Vec<Outcome>,
+}
+
+impl Report {
+    pub fn new(results: Vec<Outcome>, wall: Duration) -> Self {
+        let count = |verdict| results.iter().filter(|outcome| outcome.verdict == verdict).count() as u64;
+        Self {
+            format: FORMAT,
+            passed: count(Verdict::Pass),
+            failed: count(Verdict::Fail),
+            skipped: count(Verdict::Skip),
+            inconclusive: count(Verdict::Inconclusive),
+            expected_failures: count(Verdict::ExpectedFail),
+            runs: results.iter().map(|outcome| outcome.runs).sum(),
+            simulated_ms: results.iter().map(|outcome| outcome.simulated_ms).sum(),
+            wall_ms: wall.as_millis() as u64,
+            extra: Map::new(),
+            results,
+        }
+    }
+
+    /// 1 if something failed, else 3 if something could not be told, else 0. A check whose level
+    /// is `should` counts only when `strict`.
+    pub fn exit_status(&self, strict: bool) -> u8 {
+        let counted =
+            || self.results.iter().filter(|outcome| strict || outcome.level.as_deref() != Some("should"));
+        let any = |verdict| counted().any(|outcome| outcome.verdict == verdict);
+        [(Verdict::Fail, 1), (Verdict::Inconclusive, 3)]
+            .into_iter()
+            .find(|(verdict, _)| any(*verdict))
+            .map_or(0, |(_, status)| status)
+    }
+}

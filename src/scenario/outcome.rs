@@ -1,0 +1,118 @@
+//! The verdict on one scenario or check, with all that explains it.
+
+use super::run::{Run, Verdict, transcript};
+use super::text::Problem;
+use crate::Subject;
+use serde::{Deserialize, Serialize};
+use sessim_world::trace::{Event, EventKind};
+
+/// How many events are shown before a failure.
+const EVENTS_SHOWN: usize = 12;
+
+/// One entry of a report's `results`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Outcome {
+    pub id: String,
+    pub verdict: Verdict,
+    /// The seed that failed, or else the first.
+    pub seed: Option<u64>,
+    /// Of the run that failed, or else of all runs together.
+    pub digest: Option<String>,
+    pub wall_ms: f64,
+    pub message: String,
+    /// All that fired.
+    pub invariants: Vec<String>,
+    pub file: Option<String>,
+    pub runs: u64,
+    pub simulated_ms: u64,
+    /// How many variants its sweeps covered under the first seed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub points: Option<usize>,
+    /// The variant that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// Invariants that this target cannot give the events for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// `must` or `should`, for a check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<String>,
+    /// The length of a shrunk scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
+    /// `path:line` of the step that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    /// Labelled lines, such as what was expected and what was found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<(String, String)>,
+    /// The last events that matter before the failure, or a check's exchange.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<String>,
+    /// The command that runs the failure again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+    /// The step that failed, for quoting.
+    #[serde(skip)]
+    pub problem: Option<Problem>,
+    /// The run that failed, or else the first, if a report wants it.
+    #[serde(skip)]
+    pub trace: Option<Trace>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Trace {
+    pub events: Vec<Event>,
+    /// What each `Step` event's number stands for.
+    pub steps: Vec<String>,
+    /// The index of the event at which the run failed.
+    pub failed_at: Option<usize>,
+}
+
+/// The index of the event at which a run first went wrong.
+pub(crate) fn failed_at(run: &Run) -> Option<usize> {
+    let last = run.events.len().saturating_sub(1);
+    let missed =
+        run.miss.as_ref().map(|miss| miss.events_before.map_or(last, |count| count.saturating_sub(1)));
+    run.violations.iter().map(|violation| violation.event).chain(missed).min()
+}
+
+impl Outcome {
+    pub fn new(id: &str, verdict: Verdict, message: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), verdict, message: message.into(), ..Self::default() }
+    }
+
+    /// Takes on the failure of `run`.
+    pub fn fail_with(&mut self, run: &Run, subject: &Subject) {
+        let violations =
+            run.violations.iter().map(|violation| format!("{}: {}", violation.id, violation.message));
+        let lines: Vec<String> = run.miss.iter().map(|miss| miss.message.clone()).chain(violations).collect();
+        self.verdict = run
+            .miss
+            .as_ref()
+            .filter(|_| run.violations.is_empty())
+            .map_or(Verdict::Fail, |miss| miss.verdict);
+        (self.seed, self.digest) = (Some(run.seed), Some(format!("{:016x}", run.digest)));
+        if let Some(miss) = &run.miss {
+            self.problem = miss.origin.as_ref().map(|origin| origin.key_problem(&miss.message));
+            self.at = self.problem.as_ref().map(Problem::place);
+            self.details.extend(miss.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
+        }
+        for violation in &run.violations {
+            let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);
+            self.details
+                .extend(statement.map(|invariant| (violation.id.clone(), invariant.statement.clone())));
+        }
+        self.message = lines.join("\n");
+        let Some(last) = failed_at(run).filter(|last| *last < run.events.len()) else { return };
+        let is_shown = |(index, event): &(usize, &Event)| {
+            transcript::matters(event, &subject.main)
+                || matches!(event.kind, EventKind::Request { .. })
+                || run.violations.iter().any(|violation| violation.event == *index)
+        };
+        let shown = run.events[..=last].iter().enumerate().rev().filter(is_shown).take(EVENTS_SHOWN);
+        self.events = shown.map(|(_, event)| transcript::line(event)).collect();
+        self.events.reverse();
+    }
+}

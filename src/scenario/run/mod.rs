@@ -1,0 +1,111 @@
+//! One run: one variant of a scenario, on one world, under one seed.
+
+mod cast;
+mod frames;
+pub(crate) mod interleave;
+mod ledger;
+mod miss;
+mod phases;
+mod recorder;
+pub(crate) mod responder;
+pub(crate) mod rules;
+mod stage;
+pub(crate) mod transcript;
+
+pub(crate) use miss::{Miss, Verdict};
+pub(crate) use recorder::{Recorder, Violation};
+pub(crate) use stage::{Moment, Stage};
+
+use super::Variant;
+use crate::Subject;
+use sessim_world::observe::Machine;
+use sessim_world::sim;
+use sessim_world::trace::Event;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Where a run happens.
+#[derive(Clone, Debug)]
+pub(crate) enum Target {
+    Sim,
+    /// Real processes, whose launchers are run by this binary.
+    Os {
+        interpreter: PathBuf,
+    },
+}
+
+/// What all runs of one command share.
+#[derive(Clone)]
+pub(crate) struct Setup {
+    pub subject: Arc<Subject>,
+    pub target: Target,
+    pub defects: Vec<String>,
+}
+
+/// Which run of a sweep over points or orders this is. The default is the clean run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Pin {
+    /// Which of the scenario's `each` rules acts, from 0, and at which of its points, from 1.
+    pub point: Option<(usize, usize)>,
+    /// The first choices of `interleave`. Later ones take the first actor that is ready.
+    pub order: Vec<String>,
+}
+
+/// What a run left.
+pub(crate) struct Run {
+    pub seed: u64,
+    pub events: Vec<Event>,
+    pub digest: u64,
+    /// The step that failed, or whatever else cut the run short.
+    pub miss: Option<Miss>,
+    pub violations: Vec<Violation>,
+    pub unchecked: Vec<String>,
+    pub marks: BTreeSet<String>,
+    /// For each `each` rule, how many points it passed.
+    pub points: Vec<usize>,
+    /// Each choice of `interleave`: the actor that went, then the others that could have.
+    pub choices: Vec<Vec<String>>,
+}
+
+impl Run {
+    pub fn passed(&self) -> bool {
+        self.miss.is_none() && self.violations.is_empty()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.events.last().map_or(Duration::ZERO, |event| event.at)
+    }
+}
+
+pub(crate) fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, pin: &Pin) -> Run {
+    let recorder = Rc::new(Recorder::new(setup, pin.clone()));
+    let drive = |machine: Rc<dyn Machine>| {
+        let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), seed, variant.best_effort);
+        phases::perform(stage, variant.clone())
+    };
+    let cut_short = match &setup.target {
+        Target::Sim => {
+            let mut config = sim::Config::new(seed, setup.subject.entry_points.clone());
+            config.defects.clone_from(&setup.defects);
+            config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
+            sim::run(config, recorder.clone(), drive).err().map(|abort| Miss::aborted(&abort))
+        }
+        Target::Os { interpreter } => {
+            let supervised = tempfile::Builder::new().prefix("sessim-").tempdir().and_then(|root| {
+                sessim_world::os::supervise(
+                    &root.path().canonicalize()?,
+                    interpreter,
+                    recorder.clone(),
+                    drive,
+                )
+            });
+            supervised.err().map(|error| {
+                Miss::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive)
+            })
+        }
+    };
+    recorder.finish(seed, cut_short)
+}

@@ -1,0 +1,81 @@
+//! The shape of a run: the steps with their faults, then calm, then shutdown.
+
+use super::{Miss, Stage};
+use crate::scenario::Variant;
+use sessim_world::trace::{EventKind, Phase};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long open requests get in the calm phase, and processes after their stdin closes.
+const REPLIES_WAIT: Duration = Duration::from_secs(130);
+const EXIT_WAIT: Duration = Duration::from_secs(30);
+/// How long the subject's children then get to notice that it has gone.
+const STRAGGLERS_WAIT: Duration = Duration::from_secs(6);
+
+pub(super) async fn perform(stage: Rc<Stage>, variant: Arc<Variant>) {
+    let miss = take_steps(&stage, &variant).await.err();
+    let unused = || stage.recorder.rules.unused(stage.now().next_event).filter(|_| !variant.best_effort);
+    stage.recorder.miss.replace(miss.or_else(unused));
+    // Also after a failed step: an invariant often names the cause that the step only suffered from.
+    calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;
+    shut_down(&stage).await;
+}
+
+async fn take_steps(stage: &Rc<Stage>, variant: &Variant) -> Result<(), Miss> {
+    stage.set_scene().await?;
+    if stage.subject.programs.iter().any(|program| program.callback_prefix.is_some()) {
+        stage.world.spawn(stage.clone().forward_callbacks());
+    }
+    for (number, step) in variant.steps.iter().enumerate() {
+        stage.machine.emit(EventKind::Step { number });
+        stage.take(step).await?;
+    }
+    stage.settle().await;
+    Ok(())
+}
+
+/// The OS cannot skip time, so there each wait is cut to the slack and liveness goes unjudged.
+fn on_this_world(stage: &Stage, wait: Duration) -> Duration {
+    if stage.machine.is_simulated() { wait } else { stage.slack() }
+}
+
+async fn calm_down(stage: &Stage, calm: Duration) {
+    stage.machine.emit(EventKind::Phase { phase: Phase::Calm });
+    stage.heal();
+    let main = &stage.subject.main;
+    let Some(last) = stage.recorder.resolve(main, false) else { return pass_time(stage, calm).await };
+    // A subject that crashed gets to recover, since liveness is about what is left after that.
+    let crashed = stage
+        .recorder
+        .cast
+        .borrow()
+        .member(last)
+        .is_some_and(|member| member.status.as_ref().is_some_and(|status| status.signal.is_some()));
+    if crashed && stage.machine.is_simulated() {
+        let _ = stage.restart(main).await;
+    }
+    let answered = || (!stage.recorder.ledger.borrow().any_pending_at(last)).then_some(());
+    stage.until(&["reply", "exit"], on_this_world(stage, REPLIES_WAIT), answered).await;
+    pass_time(stage, calm).await;
+}
+
+async fn pass_time(stage: &Stage, time: Duration) {
+    if stage.machine.is_simulated() {
+        stage.world.sleep(time).await;
+        stage.machine.settle().await;
+    }
+}
+
+async fn shut_down(stage: &Stage) {
+    stage.machine.emit(EventKind::Phase { phase: Phase::Shutdown });
+    let children = stage.living_children();
+    for child in &children {
+        let _ = stage.close(*child);
+    }
+    let all_gone =
+        || children.iter().all(|child| !stage.recorder.cast.borrow().is_alive(*child)).then_some(());
+    stage.until(&["exit"], on_this_world(stage, EXIT_WAIT), all_gone).await;
+    pass_time(stage, STRAGGLERS_WAIT).await;
+    stage.machine.emit(EventKind::Phase { phase: Phase::End });
+}

@@ -1,0 +1,287 @@
+//! Receives the trace: keeps it, hashes it, derives messages from its bytes and feeds the checkers.
+
+use super::cast::Cast;
+use super::frames::Decoder;
+use super::ledger::Ledger;
+use super::rules::Rules;
+use super::{Miss, Pin, Run, Setup, Target};
+use crate::invariants::Kind;
+use crate::{Checker, Framing, Subject};
+use serde_json::Value;
+use sessim_world::observe::{Decision, Machine, Observer, Point};
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind, Frame, Label, Pipe, Stream};
+use sessim_world::units;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::oneshot;
+use xxhash_rust::xxh3::Xxh3Default;
+
+const TEXT_LINE_MAX: usize = 64 * 1024;
+
+/// An invariant that fired.
+#[derive(Clone, Debug)]
+pub(crate) struct Violation {
+    pub id: String,
+    pub message: String,
+    /// The index of the event at which it did.
+    pub event: usize,
+}
+
+/// Checkers that have not fired, and marks not yet reached, by their place in the subject.
+#[derive(Default)]
+struct Judges {
+    checkers: Vec<(usize, Box<dyn Checker>)>,
+    watchers: Vec<(usize, Box<dyn FnMut(&Event) -> bool>)>,
+    violations: Vec<Violation>,
+    unchecked: Vec<String>,
+    marks: BTreeSet<String>,
+}
+
+pub(crate) struct Recorder {
+    subject: Arc<Subject>,
+    /// Taken away at the end, since the machine also holds the recorder.
+    machine: RefCell<Option<Rc<dyn Machine>>>,
+    pub events: RefCell<Vec<Event>>,
+    pub cast: RefCell<Cast>,
+    pub ledger: RefCell<Ledger>,
+    pub rules: Rules,
+    pub miss: RefCell<Option<Miss>>,
+    hasher: RefCell<Xxh3Default>,
+    judges: RefCell<Judges>,
+    decoders: RefCell<BTreeMap<(ProcessId, Stream), Decoder>>,
+    settings: RefCell<Arc<Value>>,
+    /// How many frames each process's latest write completed.
+    frames_written: RefCell<BTreeMap<ProcessId, usize>>,
+    waiters: RefCell<Vec<(Vec<&'static str>, oneshot::Sender<()>)>>,
+    latest: Cell<Duration>,
+}
+
+impl Recorder {
+    pub fn new(setup: &Setup, pin: Pin) -> Self {
+        let mut judges = Judges::default();
+        for (place, invariant) in setup.subject.invariants.iter().enumerate() {
+            match (&setup.target, invariant.kind) {
+                (Target::Os { .. }, Kind::Liveness | Kind::Model) => {
+                    judges.unchecked.push(invariant.id.clone())
+                }
+                _ => judges.checkers.push((place, (invariant.start)())),
+            }
+        }
+        let watchers = setup
+            .subject
+            .marks
+            .iter()
+            .enumerate()
+            .filter_map(|(place, (_, watch))| Some((place, watch.as_ref()?())));
+        judges.watchers = watchers.collect();
+        Self {
+            subject: setup.subject.clone(),
+            machine: RefCell::default(),
+            events: RefCell::new(Vec::with_capacity(256)),
+            cast: RefCell::default(),
+            ledger: RefCell::default(),
+            rules: Rules::new(pin),
+            miss: RefCell::default(),
+            hasher: RefCell::default(),
+            judges: RefCell::new(judges),
+            decoders: RefCell::default(),
+            settings: RefCell::default(),
+            frames_written: RefCell::default(),
+            waiters: RefCell::default(),
+            latest: Cell::default(),
+        }
+    }
+
+    pub fn attach(&self, machine: Rc<dyn Machine>) {
+        self.machine.replace(Some(machine));
+    }
+
+    pub fn finish(&self, seed: u64, cut_short: Option<Miss>) -> Run {
+        self.machine.take();
+        let Judges { violations, unchecked, marks, .. } = self.judges.take();
+        let (points, choices) = self.rules.sweep_results();
+        let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
+        // A panic explains a step that failed after it better than the step does.
+        Run {
+            seed,
+            events,
+            digest,
+            miss: cut_short.or(self.miss.take()),
+            violations,
+            unchecked,
+            marks,
+            points,
+            choices,
+        }
+    }
+
+    /// Resolves at the next event of one of these kinds.
+    pub fn changed(&self, kinds: &[&'static str]) -> oneshot::Receiver<()> {
+        let (sender, receiver) = oneshot::channel();
+        let mut waiters = self.waiters.borrow_mut();
+        waiters.retain(|(_, sender)| !sender.is_closed());
+        waiters.push((kinds.to_vec(), sender));
+        receiver
+    }
+
+    pub fn wake(&self, kind: &str) {
+        self.waiters.borrow_mut().retain(|(kinds, _)| !kinds.contains(&kind));
+    }
+
+    /// Records the outcome of something that is no request, and so has no reply in the trace.
+    pub fn conclude(&self, actor: &str, outcome: Result<Value, Value>) {
+        self.ledger.borrow_mut().conclude(actor, (outcome, self.latest.get()));
+        self.wake("reply");
+    }
+
+    pub fn answers_to(&self, name: &str, label: &Label) -> bool {
+        self.cast.borrow().answers_to(name, label)
+    }
+
+    /// The one process that `name` means now: a pty's foreground, or else the latest.
+    pub fn resolve(&self, name: &str, living: bool) -> Option<ProcessId> {
+        let machine = self.machine.borrow().clone().filter(|_| self.cast.borrow().is_pty(name));
+        machine
+            .and_then(|machine| machine.foreground(name))
+            .or_else(|| self.cast.borrow().latest(name, living))
+    }
+
+    pub fn framing_of(&self, process: ProcessId) -> Framing {
+        self.cast.borrow().member(process).map_or(Framing::Lines, |member| self.channel(&member.label).0)
+    }
+
+    /// A stand-in keeps to the framing of the executable that it stands in for.
+    fn channel(&self, owner: &Label) -> (Framing, usize) {
+        let program = self
+            .subject
+            .find_program(&owner.name)
+            .or_else(|| self.subject.find_program(owner.program.as_ref()?));
+        let Some(program) = program else { return (Framing::Text, TEXT_LINE_MAX) };
+        let setting = program
+            .frame_limit_setting
+            .as_ref()
+            .and_then(|pointer| units::size_of(self.settings.borrow().pointer(pointer)?).ok());
+        (program.framing, setting.unwrap_or(program.frame_limit))
+    }
+
+    fn decode(&self, pipe: &Arc<Pipe>, bytes: &[u8], writer: &Arc<Label>) -> Vec<Frame> {
+        let mut decoders = self.decoders.borrow_mut();
+        let decoder = decoders.entry((pipe.owner.id, pipe.stream)).or_insert_with(|| {
+            let (framing, limit) = if pipe.stream == Stream::Stderr {
+                (Framing::Text, TEXT_LINE_MAX)
+            } else {
+                self.channel(&pipe.owner)
+            };
+            Decoder::new(pipe, framing, limit)
+        });
+        decoder.last_writer = writer.clone();
+        decoder.push(bytes)
+    }
+
+    fn end_of_pipe(&self, owner: ProcessId, stream: Stream) -> Option<(Arc<Label>, Frame)> {
+        let decoder = self.decoders.borrow_mut().remove(&(owner, stream))?;
+        Some((decoder.last_writer.clone(), decoder.finish()?))
+    }
+
+    /// The frames that an event completes or cuts off, each with its writer.
+    fn frames_in(&self, event: &Event) -> Vec<(Arc<Label>, Frame)> {
+        let decoded = |pipe, bytes: &[u8], writer: &Arc<Label>| -> Vec<_> {
+            self.decode(pipe, bytes, writer).into_iter().map(|frame| (writer.clone(), frame)).collect()
+        };
+        match &event.kind {
+            EventKind::PipeWrite { pipe, text, .. } => {
+                let frames = decoded(pipe, text, &event.process);
+                self.frames_written.borrow_mut().insert(event.process.id, frames.len());
+                frames
+            }
+            EventKind::PipeRead { pipe, size: 0, text: Some(_), .. } => {
+                Vec::from_iter(self.end_of_pipe(pipe.owner.id, pipe.stream))
+            }
+            EventKind::PipeRead { pipe, text: Some(text), .. } if pipe.stream != Stream::Stdin => {
+                decoded(pipe, text, &pipe.owner)
+            }
+            // A third party's last words are read only after its exit.
+            EventKind::Exit { .. } if event.process.program.is_some() => {
+                let streams = [Stream::Stdin, Stream::Stdout, Stream::Stderr];
+                streams.into_iter().filter_map(|stream| self.end_of_pipe(event.process.id, stream)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn keep(&self, event: Event) {
+        let index = self.events.borrow().len();
+        let mut judges = self.judges.borrow_mut();
+        let Judges { checkers, watchers, violations, marks, .. } = &mut *judges;
+        checkers.retain_mut(|(place, checker)| {
+            let Err(message) = checker.check(&event) else { return true };
+            violations.push(Violation {
+                id: self.subject.invariants[*place].id.clone(),
+                message,
+                event: index,
+            });
+            false
+        });
+        let reached = watchers.extract_if(.., |(_, watch)| watch(&event));
+        marks.extend(reached.map(|(place, _)| self.subject.marks[place].0.id.clone()));
+        if let EventKind::Mark { name } = &event.kind {
+            marks.insert(name.clone());
+        }
+        self.wake(event.kind.name());
+        self.events.borrow_mut().push(event);
+    }
+
+    /// Stops checking what rests on the events of a program that a third party's has replaced.
+    fn lose_sight_of(&self, program: &str) {
+        let mut judges = self.judges.borrow_mut();
+        let Judges { checkers, unchecked, .. } = &mut *judges;
+        let blind = checkers.extract_if(.., |(place, _)| {
+            self.subject.invariants[*place].needs.iter().any(|needed| needed == program)
+        });
+        unchecked.extend(blind.map(|(place, _)| self.subject.invariants[place].id.clone()));
+    }
+}
+
+impl Observer for Recorder {
+    fn event(&self, event: Event) {
+        event.hash(&mut *self.hasher.borrow_mut());
+        self.latest.set(event.at);
+        self.cast.borrow_mut().record(&event);
+        match &event.kind {
+            EventKind::Exit { status } => {
+                self.ledger.borrow_mut().process_ended(&event.process, status, event.at)
+            }
+            EventKind::Settings { settings } => drop(self.settings.replace(settings.clone())),
+            EventKind::Spawn { child, .. } if child.program.is_none() => self.lose_sight_of(&child.name),
+            _ => {}
+        }
+        let (frames, at, actor) = (self.frames_in(&event), event.at, event.actor.clone());
+        self.keep(event);
+        for (writer, frame) in frames {
+            let from_subject =
+                frame.pipe.stream == Stream::Stdout && frame.pipe.owner.name == self.subject.main;
+            let meaning = frame
+                .json
+                .as_ref()
+                .filter(|_| from_subject)
+                .map(|message| self.ledger.borrow_mut().interpret(message, at));
+            self.keep(Event::new(at, writer.clone(), actor.clone(), EventKind::Frame { frame }));
+            if let Some(kind) = meaning {
+                let actor = if let EventKind::Reply { id, .. } = &kind { Some(id.clone()) } else { None };
+                self.keep(Event::new(at, writer, actor, kind));
+            }
+        }
+    }
+
+    fn decide(&self, point: &Point<'_>) -> Decision {
+        let machine = self.machine.borrow().clone().filter(|_| self.rules.any_armed());
+        let Some(machine) = machine else { return Decision::Now(sessim_world::observe::Verdict::Proceed) };
+        let frames = self.frames_written.borrow().get(&point.process.id).copied().unwrap_or(0);
+        self.rules.decide(point, frames, self, &*machine)
+    }
+}

@@ -1,0 +1,223 @@
+//! YAML to JSON values, on the event parser that serde-saphyr provides.
+//!
+//! A plain scalar is a number only if it prints back as written, so `1.10`, `0600`, `02:00` and
+//! `no` all stay text and nothing is ever changed on the way in.
+
+use serde_json::{Map, Number, Value};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+const DEPTH_MAX: usize = 64;
+/// How much all aliases together may copy, counting a value as 16 bytes plus its text.
+const ALIASED_SIZE_MAX: usize = 16 << 20;
+
+type Span = Range<usize>;
+type Refusal = (Span, String);
+
+pub(super) fn scalar(text: &str) -> Value {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => Value::Bool(true),
+        "false" | "False" | "FALSE" => Value::Bool(false),
+        _ if !text.starts_with(|c: char| c.is_ascii_digit() || c == '-') => text.into(),
+        _ => text
+            .parse::<Number>()
+            .ok()
+            .filter(|number| number.to_string() == text)
+            .map_or_else(|| text.into(), Value::Number),
+    }
+}
+
+/// The size and depth of a value, as the limits count them.
+fn measure(value: &Value) -> (usize, usize) {
+    let around = |parts: &mut dyn Iterator<Item = (usize, usize)>| {
+        parts.fold((16, 1), |(size, depth), part| (size + part.0, depth.max(part.1 + 1)))
+    };
+    match value {
+        Value::String(text) => (16 + text.len(), 0),
+        Value::Array(items) => around(&mut items.iter().map(measure)),
+        Value::Object(map) => around(
+            &mut map
+                .iter()
+                .map(|(key, value)| (key.len(), measure(value)))
+                .map(|(key, part)| (key + part.0, part.1)),
+        ),
+        _ => (16, 0),
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: BTreeMap<usize, Value>,
+    aliased_size: usize,
+    path: Vec<String>,
+    /// The path being looked for, and the spans of the key and value of its longest part found.
+    wanted: Option<&'a [String]>,
+    found: Option<(Span, Span)>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, wanted: Option<&'a [String]>) -> Self {
+        let events = Parser::new_from_str(text);
+        Self {
+            text,
+            events,
+            anchors: BTreeMap::new(),
+            aliased_size: 0,
+            path: Vec::new(),
+            wanted,
+            found: None,
+        }
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), Refusal> {
+        let end = self.text.len()..self.text.len();
+        loop {
+            let (event, span) = self
+                .events
+                .next()
+                .ok_or((end.clone(), "the file ends early".to_owned()))?
+                .map_err(|error| {
+                    let at =
+                        self.text.char_indices().nth(error.marker().index()).map_or(end.start, |(at, _)| at);
+                    (at..at, format!("this is not valid YAML: {}", error.info()))
+                })?;
+            match event {
+                Event::Comment { .. } | Event::Anchor { .. } | Event::StreamStart { .. } => {}
+                Event::DocumentStart { .. } | Event::DocumentEnd { .. } => {}
+                event => return Ok((event, span.byte_range().unwrap_or(end))),
+            }
+        }
+    }
+
+    fn document(&mut self) -> Result<Value, Refusal> {
+        let value = match self.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(Value::Null),
+            (event, span) => self.value(event, span.clone(), span)?,
+        };
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(value),
+                (Event::Scalar { value, .. }, _) if scalar(&value).is_null() => {}
+                (_, span) => {
+                    return Err((span, "a second document starts here; a file holds one".to_owned()));
+                }
+            }
+        }
+    }
+
+    fn value(&mut self, event: Event<'a>, span: Span, key: Span) -> Result<Value, Refusal> {
+        let too_deep = |span| Err((span, format!("values nest deeper than the limit of {DEPTH_MAX} levels")));
+        if self.path.len() > DEPTH_MAX {
+            return too_deep(span);
+        }
+        if self.wanted.is_some_and(|wanted| wanted.starts_with(&self.path)) {
+            let is_leaf = matches!(event, Event::Scalar { .. } | Event::Alias { .. }) && !span.is_empty();
+            self.found = Some((key.clone(), if is_leaf { span.clone() } else { key }));
+        }
+        let (value, anchor) = match event {
+            Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, anchor_id, .. } => {
+                (scalar(&value), anchor_id)
+            }
+            Event::Scalar { tag: Some(tag), .. } if !tag.is_yaml_core_schema_tag("str") => {
+                return Err((
+                    span,
+                    format!("the tag {} is not supported; quote text that starts with !", tag.original()),
+                ));
+            }
+            Event::Scalar { value, anchor_id, .. } => (value.into(), anchor_id),
+            Event::SequenceStart { anchor_id, .. } => (self.sequence()?, anchor_id),
+            Event::MappingStart { anchor_id, .. } => (self.mapping()?, anchor_id),
+            Event::Alias { anchor_id, .. } => {
+                let value = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or((span.clone(), "an alias refers to itself".to_owned()))?;
+                let (size, depth) = measure(value);
+                self.aliased_size += size;
+                if self.aliased_size > ALIASED_SIZE_MAX {
+                    return Err((span, "aliases expand past the limit of 16 MiB".to_owned()));
+                }
+                return if self.path.len() + depth > DEPTH_MAX { too_deep(span) } else { Ok(value.clone()) };
+            }
+            _ => return Err((span, "a value should be here".to_owned())),
+        };
+        if anchor != 0 {
+            self.anchors.insert(anchor, value.clone());
+        }
+        Ok(value)
+    }
+
+    fn child(
+        &mut self,
+        name: String,
+        event: Event<'a>,
+        span: Span,
+        key: Span,
+    ) -> Result<(String, Value), Refusal> {
+        self.path.push(name);
+        let value = self.value(event, span, key)?;
+        Ok((self.path.pop().unwrap_or_default(), value))
+    }
+
+    fn sequence(&mut self) -> Result<Value, Refusal> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(items.into()),
+                (event, span) => {
+                    items.push(self.child(items.len().to_string(), event, span.clone(), span)?.1)
+                }
+            }
+        }
+    }
+
+    fn mapping(&mut self) -> Result<Value, Refusal> {
+        let (mut map, mut merged) = (Map::new(), Vec::new());
+        loop {
+            let (name, key) = match self.next()? {
+                (Event::MappingEnd { .. }, _) => break,
+                (Event::Scalar { value, .. }, span) => (value.into_owned(), span),
+                (_, span) => {
+                    return Err((
+                        span,
+                        "a key must be plain text; inside { } and [ ], quote text such as \"${name}\""
+                            .to_owned(),
+                    ));
+                }
+            };
+            let (event, span) = self.next()?;
+            match self.child(name, event, span, key.clone())? {
+                (name, Value::Object(base)) if name == "<<" => merged.extend(base),
+                (name, _) if map.contains_key(&name) => {
+                    return Err((key, format!("`{name}` is given twice")));
+                }
+                (name, value) => drop(map.insert(name, value)),
+            }
+        }
+        for (name, value) in merged {
+            map.entry(name).or_insert(value);
+        }
+        Ok(map.into())
+    }
+}
+
+pub(super) fn parse(text: &str) -> Result<Value, Refusal> {
+    Reader::new(text, None).document().map_err(|(span, cause)| {
+        let line = text[..span.start].rsplit('\n').next().unwrap_or_default();
+        match line.ends_with('$') || (line.contains("${") && cause.starts_with("this is not valid")) {
+            true => {
+                (span, format!("{cause}; inside {{ }} and [ ], write a variable as $name or \"${{name}}\""))
+            }
+            false => (span, cause),
+        }
+    })
+}
+
+pub(super) fn locate(text: &str, path: &[String], of_key: bool) -> Option<Span> {
+    let mut reader = Reader::new(text, Some(path));
+    reader.document().ok().filter(|_| !text.is_empty())?;
+    reader.found.map(|(key, value)| if of_key { key } else { value })
+}
