@@ -2,6 +2,7 @@
 
 mod builtin;
 mod cli;
+mod conformance;
 mod invariants;
 mod report;
 mod runtime;

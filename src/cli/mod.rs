@@ -1,8 +1,11 @@
 //! The command line: argument parsing and nothing clever.
 
+mod fake;
+mod import;
 mod list;
 mod output;
 mod run;
+mod wrap;
 
 pub(crate) use output::{Output, print};
 
@@ -38,6 +41,13 @@ enum Command {
     List(list::List),
     /// Say what an invariant, defect, scenario or step means
     Explain(list::Explain),
+
+    /// Run a scripted stand-in for a provider or a model, or install stand-ins for PATH
+    Fake(fake::Args),
+    /// Sit between a host and a provider: record the session, and inject faults
+    Wrap(wrap::Args),
+    /// Print a scenario that replays a recording, or an export of OpenCode's events
+    Import(import::Args),
 
     /// Serve the session runtime as JSON lines on stdio
     Runtime(Program),
@@ -95,6 +105,10 @@ pub fn main(subject: Subject) -> ExitCode {
         Command::Run(run) => run.execute(subject),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),
+
+        Command::Fake(args) => fake::run(args),
+        Command::Wrap(args) => wrap::run(args),
+        Command::Import(args) => import::run(args),
 
         Command::Runtime(program) => program.execute(&subject, &subject.main),
         Command::Proxy(program) => program.execute(&subject, "proxy"),

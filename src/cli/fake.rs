@@ -1,0 +1,100 @@
+//! `sessim fake`.
+
+use std::path::PathBuf;
+
+use super::{Error, Status};
+use crate::conformance::install::{Fake, Folder, Script};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sessim fake acp --script slow.yaml
+  sessim fake opencode --port 4096
+  sessim fake install ./bin --script slow.yaml && PATH=$PWD/bin:$PATH npm test")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    which: Which,
+}
+
+#[derive(clap::Subcommand)]
+enum Which {
+    /// An agent that speaks the Agent Client Protocol
+    Acp(Launch),
+    /// Claude Code, in stream-json unless the arguments say otherwise
+    Claude(Launch),
+    /// Codex, as `app-server` unless the arguments say otherwise
+    Codex(Launch),
+    /// `codex exec --json`
+    CodexExec(Launch),
+    /// OpenCode, as `serve` unless the arguments say otherwise
+    Opencode(Launch),
+    /// The code-mode host, which is the same as `sessim cell-host`
+    CodeMode,
+    /// A model server for the OpenAI and Anthropic APIs. It prints its URL
+    Model(Launch),
+    /// Write stand-ins named codex, claude, opencode and acp-agent into a folder
+    Install {
+        dir: PathBuf,
+        /// Copy this script or recording there, for all of them
+        #[arg(long, value_name = "FILE")]
+        script: Option<PathBuf>,
+    },
+    /// What an installed stand-in runs
+    #[command(hide = true)]
+    Launch {
+        dir: PathBuf,
+        name: String,
+        #[arg(last = true)]
+        args: Vec<String>,
+    },
+}
+
+#[derive(clap::Args)]
+struct Launch {
+    /// What it does: a script in YAML or JSON, or a recording
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Run as this launch, with no interposer, because the parent is one
+    #[arg(long, hide = true)]
+    bare_launch: Option<u64>,
+    /// The real program's arguments
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<String>,
+}
+
+pub(super) fn run(args: Args) -> Status {
+    exit_status(args.which).map(|status| status as u8).map_err(Error::BadInput)
+}
+
+fn exit_status(which: Which) -> Result<i32, String> {
+    let (fake, Launch { script, bare_launch, args }) = match which {
+        Which::Acp(launch) => (Fake::Acp, launch),
+        Which::Claude(launch) => (Fake::Claude, launch),
+        Which::Codex(launch) => (Fake::Codex, launch),
+        Which::CodexExec(launch) => (Fake::CodexExec, launch),
+        Which::Opencode(launch) => (Fake::Opencode, launch),
+        Which::Model(launch) => (Fake::Model, launch),
+        Which::CodeMode => {
+            return Ok(sessim_world::os::run("cell-host", Vec::new(), crate::runtime::cells::host::main));
+        }
+        Which::Install { dir, script } => return install(dir, script),
+        Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),
+    };
+    match bare_launch {
+        Some(launch) => {
+            Script::read_if_any(script.as_deref()).and_then(|script| fake.run_bare(&script, launch, args))
+        }
+        None => fake.run(script.as_deref(), fake.in_protocol_mode(args)),
+    }
+}
+
+fn install(dir: PathBuf, script: Option<PathBuf>) -> Result<i32, String> {
+    Script::read_if_any(script.as_deref())?;
+    let installed =
+        Folder::install(&dir).and_then(|folder| script.map_or(Ok(()), |script| folder.adopt_script(&script)));
+    installed.map_err(|error| format!("cannot install in {}: {error}", dir.display()))?;
+    eprintln!(
+        "Installed codex, claude, opencode and acp-agent in {}. Put that folder first on PATH.",
+        dir.display()
+    );
+    Ok(0)
+}

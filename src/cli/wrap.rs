@@ -1,0 +1,55 @@
+//! `sessim wrap`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Error, Status};
+use crate::conformance::install::count_launch;
+use crate::conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sessim wrap --record session.jsonl -- codex app-server
+  sessim wrap --faults faults.yaml --seed 7 -- gemini --acp")]
+pub(super) struct Args {
+    /// Append the session to this file, with keys, tokens and home paths removed
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Inject the faults in this YAML or JSON file
+    #[arg(long, value_name = "FILE")]
+    faults: Option<PathBuf>,
+    /// The seed for `chance` and `split: random`
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How the provider's messages are delimited [default: what the faults file says, or lines]
+    #[arg(long)]
+    framing: Option<Framing>,
+    /// The provider
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub(super) fn run(args: Args) -> Status {
+    let mut faults = match &args.faults {
+        Some(file) => Faults::read(file)?,
+        None => Faults::default(),
+    };
+    faults.framing = args.framing.unwrap_or(faults.framing);
+    let launch = match &args.faults {
+        Some(file) if faults.count_launches() => count_launch(file).map_err(Error::CannotRun)?,
+        _ => 1,
+    };
+    let journal = args.record.as_deref().map(|file| open_recording(file, &args.command)).transpose()?;
+    let mut provider = Command::new(&args.command[0]);
+    provider.args(&args.command[1..]);
+    let error = Interposer { faults, seed: args.seed, launch, journal, steering: None }.run(provider);
+    Err(Error::CannotRun(format!("cannot start `{}`: {error}", args.command[0].display())))
+}
+
+fn open_recording(file: &Path, command: &[OsString]) -> Result<Journal, Error> {
+    let command = command.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
+    // Several launches may share the file at once, and the pid tells their lines apart.
+    Journal::open(file, std::process::id().into(), command, Some(Redactor::for_this_process()))
+        .map_err(|error| Error::BadInput(format!("cannot record to {}: {error}", file.display())))
+}

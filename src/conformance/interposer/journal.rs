@@ -1,0 +1,154 @@
+//! The session as the host saw it, in JSON lines: what it sent, and what was delivered to it.
+//! A recording is a journal with secrets removed.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Framing, Redactor, Side, lock, message};
+
+/// One line of a journal, as readers need it.
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Entry {
+    /// Milliseconds since the launch.
+    pub(crate) at: u64,
+    #[serde(default)]
+    pub(crate) launch: u64,
+    /// Who sent it, if this is a message.
+    pub(crate) from: Option<Side>,
+    /// The message. One that was not JSON is a string.
+    #[serde(default)]
+    pub(crate) json: Value,
+    /// What happened, if this is not a message.
+    pub(crate) event: Option<String>,
+    #[serde(flatten)]
+    pub(crate) details: serde_json::Map<String, Value>,
+}
+
+impl Entry {
+    pub(crate) fn is(&self, event: &str) -> bool {
+        self.event.as_deref() == Some(event)
+    }
+
+    pub(crate) fn detail(&self, name: &str) -> &Value {
+        self.details.get(name).unwrap_or(&Value::Null)
+    }
+}
+
+pub(crate) struct Journal {
+    sink: Mutex<Sink>,
+    redactor: Option<Redactor>,
+    started: Instant,
+    launch: u64,
+    command: Vec<String>,
+    pub(super) steering: Option<Arc<Mutex<UnixStream>>>,
+}
+
+#[derive(Default)]
+struct Sink {
+    file: Option<File>,
+    /// Whole lines only, so that launches that share a file never interleave within one.
+    lines: Vec<u8>,
+}
+
+impl Default for Journal {
+    fn default() -> Self {
+        Self {
+            sink: Mutex::default(),
+            redactor: None,
+            started: Instant::now(),
+            launch: 1,
+            command: Vec::new(),
+            steering: None,
+        }
+    }
+}
+
+impl Journal {
+    /// Appends to `path`, which only its owner may read.
+    pub(crate) fn open(
+        path: &Path,
+        launch: u64,
+        command: Vec<String>,
+        redactor: Option<Redactor>,
+    ) -> io::Result<Self> {
+        let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+        let sink = Mutex::new(Sink { file: Some(file), lines: Vec::new() });
+        Ok(Self { sink, redactor, launch, command, ..Self::default() })
+    }
+
+    pub(super) fn begin(&self, framing: Framing) {
+        let cwd = std::env::current_dir().unwrap_or_default();
+        let (command, pid) = (&self.command, std::process::id());
+        let details = json!({
+            "format": 1, "framing": framing, "command": command, "cwd": cwd.to_string_lossy(), "pid": pid,
+        });
+        self.event("launch", details);
+    }
+
+    pub(super) fn event(&self, name: &str, mut details: Value) {
+        if let Some(redactor) = &self.redactor {
+            redactor.value(&mut details);
+        }
+        let details = details.to_string();
+        let members = &details[1..details.len() - 1];
+        let comma = if members.is_empty() { "" } else { "," };
+        self.append(&[b"\"event\":\"", name.as_bytes(), b"\"", comma.as_bytes(), members.as_bytes()]);
+        self.flush();
+    }
+
+    pub(super) fn message(&self, from: Side, value: &Value) {
+        if self.steering.is_some() || lock(&self.sink).file.is_some() {
+            self.frame(from, value.to_string().as_bytes());
+            self.flush();
+        }
+    }
+
+    /// Notes a message without writing yet. Most frames are copied as they are.
+    pub(super) fn frame(&self, from: Side, payload: &[u8]) {
+        let head: &[u8] = match from {
+            Side::Host => b"\"from\":\"host\",\"json\":",
+            Side::Provider => b"\"from\":\"provider\",\"json\":",
+        };
+        let is_clean_json = std::str::from_utf8(payload).is_ok_and(|text| {
+            memchr::memchr2(b'\n', b'\r', payload).is_none()
+                && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+                && !self.redactor.as_ref().is_some_and(|redactor| redactor.suspects(text))
+        });
+        if is_clean_json {
+            return self.append(&[head, payload]);
+        }
+        let mut value = message::decode(payload);
+        if let Some(redactor) = &self.redactor {
+            redactor.value(&mut value);
+        }
+        self.append(&[head, value.to_string().as_bytes()]);
+    }
+
+    fn append(&self, members: &[&[u8]]) {
+        let lines = &mut lock(&self.sink).lines;
+        let _ = write!(lines, "{{\"at\":{},\"launch\":{},", self.started.elapsed().as_millis(), self.launch);
+        members.iter().for_each(|part| lines.extend_from_slice(part));
+        lines.extend_from_slice(b"}\n");
+    }
+
+    pub(super) fn flush(&self) {
+        let Sink { file, lines } = &mut *lock(&self.sink);
+        // A full disk ends the journal, not the session.
+        if let Some(Err(error)) = file.as_mut().map(|file| file.write_all(lines)) {
+            eprintln!("sessim: recording stopped: {error}");
+            *file = None;
+        }
+        if let Some(steering) = &self.steering {
+            let _ = lock(steering).write_all(lines);
+        }
+        lines.clear();
+    }
+}

@@ -1,0 +1,63 @@
+//! Sits between a host and a provider, keeps a journal, and injects faults.
+//!
+//! `sessim wrap`, the installed stand-ins, the breaking fault of each provider check and the
+//! faults of `check-host` are all this one program. [`engine`] decides which rules a message
+//! fires, [`relay`] carries their actions out, and [`stdio`] and [`http`] move the bytes.
+
+mod engine;
+mod faults;
+mod framing;
+mod http;
+pub(crate) mod journal;
+mod message;
+mod redact;
+mod relay;
+pub(crate) mod signals;
+mod stdio;
+mod steering;
+mod supervise;
+mod values;
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+pub(crate) use engine::{ID_POINTERS, is_request};
+pub(crate) use faults::{Faults, Framing};
+pub(crate) use framing::{Carrier, Decoder};
+pub(crate) use journal::Journal;
+pub(crate) use message::{Side, decode};
+pub(crate) use redact::Redactor;
+pub(crate) use values::generate;
+
+/// What to do around one launch of a provider.
+#[derive(Default)]
+pub(crate) struct Interposer {
+    pub(crate) faults: Faults,
+    pub(crate) seed: u64,
+    /// Which launch this is, from 1, for rules that name one.
+    pub(crate) launch: u64,
+    pub(crate) journal: Option<Journal>,
+    /// A Unix socket on which a test waits to steer this launch.
+    pub(crate) steering: Option<PathBuf>,
+}
+
+impl Interposer {
+    /// Runs `provider` and ends this process the way the provider ended.
+    /// Returns only if it could not be started.
+    pub(crate) fn run(self, mut provider: Command) -> io::Error {
+        if self.faults.rules.is_empty() && self.journal.is_none() && self.steering.is_none() {
+            // With nothing to do, the surest way to change nothing is to become the provider.
+            return provider.exec();
+        }
+        match supervise::run(self, provider) {
+            Err(error) => error,
+        }
+    }
+}
+
+/// Locks a mutex whose data stays usable even if a thread panicked while holding it.
+fn lock<T: ?Sized>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

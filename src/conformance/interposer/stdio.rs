@@ -1,0 +1,190 @@
+//! Moves messages between pipes.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+use serde_json::Value;
+
+use super::framing::Decoder;
+use super::lock;
+use super::message::{self, Message, Outlet, Side};
+use super::relay::Relay;
+
+const READ_SIZE: usize = 256 << 10;
+/// More than any pipe holds. It bounds the last reads when a child of the provider keeps writing.
+const LEFTOVER_SIZE_MAX: usize = 2 << 20;
+
+/// Takes over stdin and stdout. Closing what this returns is then seen by the host.
+pub(super) fn take_streams() -> io::Result<(OwnedFd, OwnedFd)> {
+    let streams = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&null)?;
+    rustix::stdio::dup2_stdout(&null)?;
+    Ok(streams)
+}
+
+/// The writing end of a pipe. It closes itself when the reader has gone.
+pub(super) struct Pipe {
+    fd: Mutex<Option<OwnedFd>>,
+    broken: AtomicBool,
+}
+
+impl Pipe {
+    pub fn new(fd: impl Into<OwnedFd>) -> Arc<Self> {
+        Arc::new(Self { fd: Mutex::new(Some(fd.into())), broken: AtomicBool::new(false) })
+    }
+
+    /// Whether the reader has gone, as opposed to our having closed it.
+    fn is_broken(&self) -> bool {
+        self.broken.load(Ordering::Relaxed)
+    }
+
+    pub fn duplicate(&self) -> Option<OwnedFd> {
+        lock(&self.fd).as_ref()?.try_clone().ok()
+    }
+}
+
+impl Outlet for Pipe {
+    fn send(&self, _: &Value, pieces: &[&[u8]]) {
+        let mut slot = lock(&self.fd);
+        let Some(fd) = slot.as_ref().map(AsFd::as_fd) else { return };
+        let patience = Instant::now() + Duration::from_secs(1);
+        let written = pieces.iter().enumerate().try_for_each(|(index, piece)| {
+            if index > 0 {
+                thread::sleep(message::gap(pieces.len()));
+                while rustix::io::ioctl_fionread(fd).is_ok_and(|unread| unread > 0)
+                    && Instant::now() < patience
+                {
+                    thread::sleep(Duration::from_micros(200));
+                }
+            }
+            write_all(fd, piece)
+        });
+        if written.is_err() {
+            *slot = None;
+            self.broken.store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn close(&self) {
+        *lock(&self.fd) = None;
+    }
+}
+
+/// Also copes with a descriptor that the host made non-blocking.
+fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> Result<(), Errno> {
+    while !bytes.is_empty() {
+        match rustix::io::write(fd, bytes) {
+            Ok(written) => bytes = &bytes[written..],
+            Err(Errno::AGAIN | Errno::INTR) => drop(poll(&mut [PollFd::new(&fd, PollFlags::OUT)], None)),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// The reading end of a pipe, which another thread may wind up while a read waits.
+pub(super) struct Tap {
+    fd: Mutex<Option<OwnedFd>>,
+    wake: PipeReader,
+    /// Dropped to make `wake` readable for good.
+    waker: Mutex<Option<PipeWriter>>,
+}
+
+/// Why a tap gives no more.
+#[derive(PartialEq)]
+pub(super) enum Dry {
+    EndOfStream,
+    WoundUp,
+}
+
+impl Tap {
+    pub fn new(fd: impl Into<OwnedFd>) -> io::Result<Self> {
+        let (wake, waker) = io::pipe()?;
+        Ok(Self { fd: Mutex::new(Some(fd.into())), wake, waker: Mutex::new(Some(waker)) })
+    }
+
+    /// From now on reads give what is already there, and never wait.
+    pub fn wind_up(&self) {
+        *lock(&self.waker) = None;
+    }
+
+    /// Closes the pipe, so that its writer gets EPIPE.
+    pub fn close(&self) {
+        self.wind_up();
+        *lock(&self.fd) = None;
+    }
+
+    /// Hands each read to `take`, until the tap is dry or `take` returns false.
+    pub fn drain(&self, mut take: impl FnMut(&[u8]) -> bool) -> Dry {
+        let mut buffer = vec![0; READ_SIZE];
+        let mut leftover = 0;
+        loop {
+            let size = match self.read(&mut buffer) {
+                Ok(size) => size,
+                Err(dry) => return dry,
+            };
+            if lock(&self.waker).is_none() {
+                leftover += size;
+            }
+            if !take(&buffer[..size]) || leftover > LEFTOVER_SIZE_MAX {
+                self.close();
+                return Dry::WoundUp;
+            }
+        }
+    }
+
+    fn read(&self, buffer: &mut [u8]) -> Result<usize, Dry> {
+        let slot = lock(&self.fd);
+        let fd = slot.as_ref().ok_or(Dry::WoundUp)?;
+        loop {
+            let mut ready = [PollFd::new(fd, PollFlags::IN), PollFd::new(&self.wake, PollFlags::IN)];
+            if poll(&mut ready, None).is_err() {
+                continue;
+            }
+            if ready[0].revents().is_empty() {
+                return Err(Dry::WoundUp);
+            }
+            match rustix::io::read(fd, &mut *buffer) {
+                Ok(size @ 1..) => return Ok(size),
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                _ => return Err(Dry::EndOfStream),
+            }
+        }
+    }
+}
+
+/// Carries one direction. Unless `faulty`, bytes go on as they come, without waiting for a whole frame.
+pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, onward: &Arc<Pipe>, faulty: bool) -> Dry {
+    let back = if from == Side::Host { &relay.to_host } else { &relay.to_provider };
+    let take = |frame: &[u8]| match faulty {
+        true => {
+            relay.pass(Message::from_frame(from, back.carrier, frame, onward.clone(), back.outlet.clone()))
+        }
+        false => relay.journal.frame(from, back.carrier.payload(frame)),
+    };
+    let mut decoder = Decoder::new(back.carrier);
+    let dry = tap.drain(|bytes| {
+        decoder.push(bytes);
+        while let Some(frame) = decoder.next() {
+            take(frame);
+        }
+        if !faulty {
+            relay.journal.flush();
+            onward.send(&Value::Null, &[bytes]);
+        }
+        !onward.is_broken()
+    });
+    if let Some(rest) = decoder.finish() {
+        take(rest);
+    }
+    relay.journal.flush();
+    dry
+}

@@ -1,0 +1,86 @@
+//! Lets a test steer a running provider over a Unix socket.
+//!
+//! The test listens, and each launch connects. The launch reports its journal line by line, and
+//! passes nothing until the test sends `{ "start": true }`, so that no rule can come too late.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::faults::{self, Action, Rule};
+use super::lock;
+use super::relay::Relay;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Order {
+    /// Returned with the acknowledgement.
+    #[serde(default, rename = "id")]
+    _id: Value,
+    /// Forget every rule so far.
+    #[serde(default)]
+    heal: bool,
+    #[serde(default)]
+    faults: Vec<Rule>,
+    #[serde(default, rename = "do", deserialize_with = "faults::actions")]
+    actions: Vec<Action>,
+    #[serde(default)]
+    start: bool,
+}
+
+pub(super) struct Steering {
+    orders: UnixStream,
+    reports: Arc<Mutex<UnixStream>>,
+}
+
+/// Gives `None` when nobody listens.
+pub(super) fn connect(socket: &Path) -> Option<Steering> {
+    // A socket's path is limited to about 100 bytes, so it may be a link to a shorter one.
+    let orders = UnixStream::connect(socket.canonicalize().ok()?).ok()?;
+    let reports = Arc::new(Mutex::new(orders.try_clone().ok()?));
+    Some(Steering { orders, reports })
+}
+
+impl Steering {
+    pub fn reports(&self) -> Arc<Mutex<UnixStream>> {
+        self.reports.clone()
+    }
+
+    /// Obeys orders from now on. Returns once the test says to start, or hangs up.
+    pub fn obey(self, relay: &Arc<Relay>) {
+        let (start, started) = mpsc::channel();
+        let relay = relay.clone();
+        thread::spawn(move || {
+            let lines = BufReader::new(self.orders).lines().map_while(Result::ok);
+            for line in lines.filter(|line| !line.trim().is_empty()) {
+                let order = serde_json::from_str::<Value>(&line).unwrap_or_else(|_| line.into());
+                let mut acknowledgement = json!({ "done": order.get("id") });
+                match carry_out(&relay, &order) {
+                    Ok(true) => drop(start.send(())),
+                    Ok(false) => {}
+                    Err(error) => acknowledgement["error"] = error.into(),
+                }
+                let _ = lock(&self.reports).write_all(format!("{acknowledgement}\n").as_bytes());
+            }
+        });
+        let _ = started.recv();
+    }
+}
+
+/// Says whether the order was to start.
+fn carry_out(relay: &Arc<Relay>, order: &Value) -> Result<bool, String> {
+    let order = Order::deserialize(order).map_err(|error| error.to_string())?;
+    let mut engine = lock(&relay.engine);
+    if order.heal {
+        engine.clear();
+    }
+    order.faults.into_iter().for_each(|rule| engine.add(rule));
+    drop(engine);
+    relay.order(&order.actions)?;
+    Ok(order.start)
+}

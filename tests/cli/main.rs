@@ -1,0 +1,5 @@
+//! The `sessim` binary, as its users run it.
+
+mod fakes;
+mod import;
+mod wrap;

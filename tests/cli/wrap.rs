@@ -1,0 +1,167 @@
+//! `sessim wrap`, around small shell programs.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Output, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Wrap {
+    folder: TempDir,
+    command: Command,
+}
+
+impl Wrap {
+    /// Records, so that the interposer stays in the middle even with no faults.
+    fn new(faults: Value, provider: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        let file = if faults.get("faults").is_some() { faults } else { json!({ "faults": faults }) };
+        std::fs::write(folder.path().join("faults.json"), file.to_string()).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
+        command.current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.args([
+            "wrap",
+            "--record",
+            "session.jsonl",
+            "--faults",
+            "faults.json",
+            "--",
+            "sh",
+            "-c",
+            provider,
+        ]);
+        Self { folder, command }
+    }
+
+    fn run(&mut self, input: impl Into<Vec<u8>>) -> Output {
+        let mut child = self.command.spawn().unwrap();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.into());
+        std::thread::spawn(move || stdin.write_all(&input));
+        child.wait_with_output().unwrap()
+    }
+
+    /// Starts it and reads the first line.
+    fn start(&mut self) -> (Child, String) {
+        let mut child = self.command.spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        (child, line)
+    }
+
+    fn recording(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("session.jsonl")).unwrap()
+    }
+}
+
+/// What comes back from `cat` under these faults.
+fn echoed(faults: Value, input: &str) -> String {
+    String::from_utf8(Wrap::new(faults, "exec cat").run(input).stdout).unwrap()
+}
+
+#[test]
+fn no_byte_changes_unless_a_fault_fires() {
+    let mut input = b"{ \"a\" : 1.0 }\r\n\n\xff\x00 not JSON\n".to_vec();
+    input.extend(std::iter::repeat_n(b'x', 1 << 20));
+    for faults in [json!([]), json!({ "on": { "host": { "never": 1 } }, "do": "drop" })] {
+        assert!(Wrap::new(faults, "exec cat").run(input.clone()).stdout == input);
+    }
+}
+
+#[test]
+fn the_exit_status_the_signal_and_stderr_are_the_providers() {
+    let output = Wrap::new(json!([]), "echo oops >&2; exit 42").run("");
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(42), &b"oops\n"[..]));
+    assert_eq!(Wrap::new(json!([]), "kill -USR1 $$").run("").status.signal(), Some(Signal::USR1.as_raw()));
+}
+
+#[test]
+fn a_signal_reaches_the_provider() {
+    let mut wrap = Wrap::new(json!([]), "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done");
+    let (mut child, _) = wrap.start();
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(7));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_reaches_the_provider() {
+    let mut wrap = Wrap::new(json!([]), "echo ready; exec sleep 600");
+    let (mut child, _) = wrap.start();
+    child.kill().unwrap();
+    // The provider shares stderr, so this returns only once it is gone too.
+    child.wait_with_output().unwrap();
+}
+
+#[test]
+fn a_child_that_keeps_stdout_open_does_not_keep_wrap_alive() {
+    let mut wrap = Wrap::new(json!([]), "sleep 600 & echo $!");
+    let (mut child, sleeper) = wrap.start();
+    assert!(child.wait().unwrap().success());
+    kill_process(Pid::from_raw(sleeper.trim().parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+}
+
+#[test]
+fn each_action_does_what_it_says() {
+    let input = "{\"n\":1,\"é\":0}\n{\"n\":2}\n";
+    for (action, expected) in [
+        (json!("drop"), "{\"n\":2}\n"),
+        (json!("duplicate"), "{\"n\":1,\"é\":0}\n{\"n\":1,\"é\":0}\n{\"n\":2}\n"),
+        (json!({ "hold": { "until": { "provider": { "n": 2 } } } }), "{\"n\":2}\n{\"n\":1,\"é\":0}\n"),
+        (json!({ "patch": { "é": null, "m": { "$at": "/n" } } }), "{\"n\":1,\"m\":1}\n{\"n\":2}\n"),
+        (
+            json!([{ "set": { "/a/b": null } }, { "remove": "/é" }]),
+            "{\"n\":1,\"a\":{\"b\":null}}\n{\"n\":2}\n",
+        ),
+        (
+            json!([{ "raw": "noise" }, { "replace": [] }, "forward", { "to-host": 3 }]),
+            "noise[]\n3\n{\"n\":2}\n",
+        ),
+        (
+            json!(["escape-unicode", { "pad": 20 }, { "ending": "\r\n" }]),
+            "{\"n\":1,\"\\u00e9\":0  }\r\n{\"n\":2}\n",
+        ),
+        (json!([{ "split": 1 }, { "delay": "1ms" }]), input),
+        (json!([{ "truncate": 3 }, "forward", { "exit": 0 }]), "{\"n"),
+    ] {
+        assert_eq!(
+            echoed(json!({ "on": { "provider": { "n": 1 } }, "do": action }), input),
+            expected,
+            "{action}"
+        );
+    }
+}
+
+#[test]
+fn a_request_can_be_answered_in_the_providers_place() {
+    let fault =
+        json!({ "on": { "host": { "method": "m" } }, "do": { "answer": { "id": { "$at": "/id" } } } });
+    assert_eq!(echoed(fault, "{\"id\":\"7\",\"method\":\"m\"}\n"), "{\"id\":\"7\"}\n");
+}
+
+#[test]
+fn a_length_prefix_follows_an_edit() {
+    let fault = json!({ "on": { "provider": { "n": 1 } }, "do": { "patch": { "n": 100 } } });
+    let file = json!({ "framing": "length-prefixed", "faults": fault });
+    assert_eq!(echoed(file, "\x07\0\0\0{\"n\":1}"), "\x09\0\0\0{\"n\":100}");
+}
+
+#[test]
+fn a_bad_faults_file_is_quoted_and_nothing_runs() {
+    let output = Wrap::new(json!({ "on": "start", "do": "dorp" }), "echo ran").run("");
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+    assert!(complaint.contains("faults.json:1") && complaint.contains("`dorp`"), "{complaint}");
+}
+
+#[test]
+fn a_recording_loses_secrets_and_the_session_does_not() {
+    let input = "{\"text\":\"planted-0123456789 and sk-ant-planted-0123456789 in /opt/planted/notes\"}\n";
+    let mut wrap = Wrap::new(json!([]), "exec cat # planted-0123456789");
+    wrap.command.env("ACME_API_KEY", "planted-0123456789").env("HOME", "/opt/planted");
+    assert_eq!(wrap.run(input).stdout, input.as_bytes());
+    let recording = wrap.recording();
+    assert!(!recording.contains("planted"), "{recording}");
+    assert_eq!(recording.matches("[redacted] and [redacted] in ~/notes").count(), 2);
+}
