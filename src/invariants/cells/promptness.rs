@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use sessim_world::process::ProcessId;
+use sessim_world::process::{ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind};
 
 use super::script::{self, Statement};
@@ -13,6 +13,8 @@ use crate::{Checker, Invariant};
 
 /// More than any chain of prompt steps takes.
 const SLACK: Duration = Duration::from_secs(5);
+/// Faults that keep nobody waiting.
+const PROMPT_FAULTS: [&str; 5] = ["kill", "power", "swap", "chunk", "split"];
 const YIELD_TIME_MS_DEFAULT: u64 = 10_000;
 /// A longer script may be paused on the way.
 const SHORT_SCRIPT_MAX: usize = 16;
@@ -35,20 +37,19 @@ struct Promptness {
     instant: BTreeSet<CellKey>,
     /// The running runtime's host.
     host: Option<ProcessId>,
-    host_died: Option<Duration>,
+    /// The runtime has said that its host is lost, and has started no other.
+    host_lost: bool,
     /// When a host died with requests open, until one of them has failed.
     failure_owed_since: Option<Duration>,
-    /// Executes made when the host was long dead, until the runtime tries to start another.
+    /// Executes made with no host, until the runtime tries to start another.
     needing_host: BTreeSet<Arc<str>>,
 }
 
 impl Checker for Promptness {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         self.slowed |= match &event.kind {
-            EventKind::Hold { .. } => true,
-            EventKind::Fault { action, .. } => {
-                ["delay", "stall", "freeze", "STOP", "error"].iter().any(|slow| action.contains(slow))
-            }
+            EventKind::Hold { .. } | EventKind::Signal { signal: Signal::Stop, .. } => true,
+            EventKind::Fault { action, .. } => !PROMPT_FAULTS.iter().any(|prompt| action.starts_with(prompt)),
             _ => false,
         };
         if self.slowed {
@@ -113,21 +114,20 @@ impl Promptness {
     fn check_runtime(&mut self, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, .. } if is_host(child) && event.process.runs("runtime") => {
-                (self.host, self.host_died) = (is_our_host(child).then_some(child.id), None);
+                (self.host, self.host_lost) = (is_our_host(child).then_some(child.id), false);
                 self.needing_host.clear();
             }
             EventKind::SpawnFailed { .. } => self.needing_host.clear(),
+            EventKind::Log { message, .. } if message == "cell host lost" => self.host_lost = true,
             EventKind::Exit { .. } if event.process.runs("runtime") => {
                 *self = Self { wire: std::mem::take(&mut self.wire), ..Self::default() }
             }
             EventKind::Exit { .. } if self.host == Some(event.process.id) => {
-                (self.host, self.host_died) = (None, Some(event.at));
+                self.host = None;
                 self.due.clear();
                 self.failure_owed_since = self.wire.unanswered(event.process.id).next().map(|_| event.at);
             }
-            EventKind::Request { id, method, .. }
-                if method == "cell-execute" && self.host_died.is_some_and(|died| died < event.at) =>
-            {
+            EventKind::Request { id, method, .. } if method == "cell-execute" && self.host_lost => {
                 self.needing_host.insert(id.clone());
             }
             EventKind::Reply { id, error: Some(error), .. } if text(&error["code"]) == "cell-host-failed" => {

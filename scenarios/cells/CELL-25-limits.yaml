@@ -1,0 +1,40 @@
+# A limit must cost only the request that passes it, and must free up again.
+format: 1
+id: CELL-25
+summary: The 129th live cell and the 257th open request are refused, and nothing else is.
+sweep:
+  case:
+    - name: live-cells
+      steps:
+        - repeat:
+            times: 128
+            steps:
+              - cell-execute: { session: s, source: yield_control() }
+                ok: { state: yielded }
+        - cell-execute: { session: s, source: 'text("one more")' }
+          error: { code: cell-refused, message: { $contains: too many active cells } }
+        - cell-wait: { session: s, cell: 7 }
+          ok: { live: true, state: result }
+    - name: open-requests
+      steps:
+        - cell-execute: { session: s, source: "" }
+        - freeze: cell-host
+        - repeat:
+            times: 256
+            var: i
+            steps:
+              - cell-wait: { as: "wait-${i}", session: s, cell: 1 }
+        - settle
+        - cell-execute: { session: s, source: 'text("one more")' }
+          error: { code: too-many-requests }
+        - thaw: cell-host
+        - repeat:
+            times: 256
+            var: i
+            steps:
+              - expect: { result: "wait-${i}", ok: { live: false } }
+steps:
+  - ${case.steps}
+  - cell-execute: { session: s, source: 'text("one more")' }
+    ok: { state: result, output: [one more] }
+  - expect: { events: { reply: { error: { code: $any } } }, count: 1 }
