@@ -1,0 +1,2 @@
+export { Fakes, type Hold, installFakes, type Options } from "./fakes.js";
+export type * from "./types.js";
