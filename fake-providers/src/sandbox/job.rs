@@ -1,9 +1,8 @@
 //! The provider that runs in a sandbox.
 
 use super::{agent, files};
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sessim_world::process::{Command, ExitStatus, Process, ProcessId, Signal, Stdio};
+use sessim_world::process::{Command, ExitStatus, Process, Signal, Stdio};
 use sessim_world::{Reader, World};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,18 +13,13 @@ use std::time::Duration;
 use tokio::io::AsyncReadExt;
 use tokio::sync::Notify;
 
-const RECORD: &str = "job.json";
+/// The file and the variable that hold the id of the latest run.
+const RECORD: &str = "run";
+const RUN: &str = "SANDBOX_RUN";
 const STOP_GRACE: Duration = Duration::from_secs(2);
 /// For pipes that a stray descendant holds open.
 const DRAIN: Duration = Duration::from_millis(500);
 const TAIL_SIZE: usize = 64 * 1024;
-
-#[derive(Serialize, Deserialize)]
-struct Record {
-    format: u32,
-    run: String,
-    process: ProcessId,
-}
 
 pub(super) struct Job {
     pub run: String,
@@ -50,16 +44,14 @@ impl Job {
         let within = |name| folder.join(name).to_string_lossy().into_owned();
         let command = Command::new(program)
             .args(args)
-            .envs([("HOME", within("")), ("CODEX_HOME", within("home")), ("SANDBOX_RUN", run.clone())])
+            .envs([("HOME", within("")), ("CODEX_HOME", within("home")), (RUN, run.clone())])
             .envs(env)
             .current_dir(within("workspace"))
             .stdio(Stdio::Null, Stdio::Piped, Stdio::Piped)
             .new_group();
+        // Written first, so that a service restarted at any point finds the provider and starts no second one.
+        files::replace(world, &folder.join(RECORD), run.as_bytes(), 0o644).await?;
         let child = command.spawn(world).await?;
-        let record =
-            serde_json::to_vec(&Record { format: 1, run: run.clone(), process: child.process.id() })?;
-        // The provider runs all the same; only a restarted service would miss it.
-        let _ = files::replace(world, &folder.join(RECORD), &record, 0o644).await;
         Ok(Self::watch(world, news, run, Some(child.process), [child.stdout, child.stderr]))
     }
 
@@ -68,8 +60,13 @@ impl Job {
         let Some(bytes) = files::unless_absent(world.fs().read(folder.join(RECORD)).await)? else {
             return Ok(None);
         };
-        let Record { run, process, .. } = serde_json::from_slice(&bytes)?;
-        Ok(Some(Self::watch(world, news, run, world.open_process(process)?, [None, None])))
+        let (run, mut process) = (String::from_utf8_lossy(&bytes).into_owned(), None);
+        for leader in world.processes().await?.into_iter().filter(|it| it.group == it.id.pid) {
+            if world.process_env(leader.id.pid, RUN).await.is_ok_and(|its| its.as_ref() == Some(&run)) {
+                process = process.or(world.open_process(leader.id)?);
+            }
+        }
+        Ok(Some(Self::watch(world, news, run, process, [None, None])))
     }
 
     fn watch(

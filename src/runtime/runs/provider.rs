@@ -117,7 +117,12 @@ impl Run {
     async fn serve(self: Rc<Self>, call: BridgeCall, account: Option<String>) {
         let BridgeCall { number, method, params } = call;
         let answer = if method == REFRESH && self.record.share_login {
-            self.lend_login(account.as_deref(), params["refresh_token"].as_str()).await
+            // In a task of its own, so that the provider's end cannot abandon the lock.
+            let run = self.clone();
+            let lend =
+                async move { run.lend_login(account.as_deref(), params["refresh_token"].as_str()).await };
+            let Some(answer) = self.world().spawn(lend).await else { return };
+            answer
         } else {
             let call = json!({ "run": self.record.run, "sandbox": self.link.sandbox, "method": method, "params": params });
             self.context.caller.call("run/call", call).await
