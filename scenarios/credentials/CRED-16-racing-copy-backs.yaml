@@ -5,18 +5,16 @@ summary: However two copy-backs interleave, the host ends with the newer credent
 like: CRED-5
 given:
   sandboxes:
-    box: { agent: [{ write: { home/auth.json: "${at2}" } }, pause] }
-    other: { agent: [{ write: { home/auth.json: "${at3}" } }, pause] }
+    box: { agent: [{ write: { home/auth.json: "${at2}" } }, { sleep: 1s }] }
+    other: { agent: [{ write: { home/auth.json: "${at3}" } }, { sleep: 1s }] }
 steps:
   - run: { as: x, sandbox: box }
-  - expect: { event: { agent.paused: { sandbox: box } } }
   - run: { as: y, sandbox: other }
-  - expect: { event: { agent.paused: { sandbox: other } } }
+  - settle
   - interleave:
       actors: [x, y]
+      patience: 50ms
       at: [{ file-open: "home/.codex*" }, { rename: "home/.codex/*" }, { remove: "*.lock" }]
-  - tell: { to: agent#1 }
-  - tell: { to: agent#2 }
   - expect: { result: x, ok: { status: succeeded } }
   - expect: { result: y, ok: { status: succeeded } }
   - expect: { file: home/.codex/auth.json, text: "${at3}" }

@@ -5,7 +5,7 @@ summary: Copy-back through a symbolic link replaces the shared file and keeps th
 like: CRED-5
 given:
   files:
-    agents/a/auth.json: { link: ../../home/.codex/auth.json }
+    agents/a/auth.json: { link: home/.codex/auth.json }
 steps:
   - run: { sandbox: box, home: agents/a }
   - expect: { file: home/.codex/auth.json, text: "${at2}", mode: "0600" }

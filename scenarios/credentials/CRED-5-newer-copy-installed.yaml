@@ -7,6 +7,7 @@ vars:
   at2: '{"tokens":  {"account_id": "ann", "refresh_token": "refresh-0200"}, "last_refresh": "2025-12-01T02:00:00Z"} '
   at3: '{"tokens": {"account_id": "ann", "refresh_token": "refresh-0300"}, "last_refresh": "2025-12-01T03:00:00Z"}'
 given:
+  settings: { runs: { timeout: 1m } }
   files:
     home/.codex/auth.json: { text: "${at1}", mode: "0600" }
   sandboxes:

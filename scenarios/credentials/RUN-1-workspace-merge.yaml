@@ -9,7 +9,7 @@ given:
     project/users.txt: old
     project/both.txt: old
     project/tool.sh: { text: old, mode: "0755" }
-    project/out: { link: ../outside }
+    project/out: { link: outside }
     outside/kept.txt: kept
   sandboxes:
     box:

@@ -7,11 +7,11 @@ given:
   settings: { runs: { link_silence: 1s } }
 steps:
   # The second connection carries the write of the host's credential.
-  - hold: { by: runtime, after: tcp-read, as: first-reply }
+  - hold: { by: runtime, after: tcp-connect, nth: 2, as: connected }
   - run: { as: r, sandbox: box }
-  - reached: first-reply
+  - reached: connected
   - hold: { by: sandbox, before: tcp-read, as: late }
-  - release: first-reply
+  - release: connected
   - reached: late
   - expect: { event: { agent.paused: {} } }
   - release: late

@@ -3,7 +3,7 @@ format: 1
 id: RUN-5
 summary: A run starts `codex exec` with the prompt, and returns what it printed.
 given:
-  scripts: { codex: { turns: [{ steps: [{ say: All tests pass. }] }] } }
+  scripts: { codex: { turns: [[{ say: All tests pass. }]] } }
   sandboxes: { box: {} }
 steps:
   - run: { sandbox: box, prompt: --version }

@@ -14,11 +14,14 @@ use sessim_world::process::Signal;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 use tokio::io::AsyncWriteExt;
 
 /// In the sandbox's folder.
 pub(super) const SCRIPT: &str = "agent.json";
 const LOGIN: &str = "home/auth.json";
+/// Keeps two refreshes from bearing the same time.
+const ROUND_TRIP: Duration = Duration::from_millis(5);
 const TOKEN_SPENT: &str =
     "Your access token could not be refreshed because your refresh token was already used.";
 
@@ -120,6 +123,7 @@ async fn refresh(world: &World, sandbox: &Path) -> io::Result<()> {
             login["tokens"][key] = token.clone();
         }
     }
+    world.sleep(ROUND_TRIP).await;
     let now = jiff::Timestamp::from_millisecond(world.unix_ms() as i64).map_err(io::Error::other)?;
     login["last_refresh"] = now.to_string().into();
     write(world, sandbox, LOGIN, &login).await

@@ -75,7 +75,7 @@ pub(super) fn generate(plan: &mut Plan) {
         } },
         "files": {
             HOST_FILE: { "text": logins.next(rng), "mode": "0600" },
-            format!("{LINKED_HOME}/auth.json"): { "link": format!("../{HOST_FILE}") },
+            format!("{LINKED_HOME}/auth.json"): { "link": HOST_FILE },
             "project/a.txt": "first",
         },
     });

@@ -2,7 +2,6 @@
 
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 pub(super) fn is_credential(path: &str) -> bool {
@@ -74,10 +73,7 @@ impl Disk {
                 path
             }
             EventKind::Link { path, to, symbolic: true, error: None } if is_tracked(path) => {
-                // A target under the root is shown from there; any other is relative to the link.
-                let beside = Path::new(path).with_file_name(to);
-                let target = if self.files.contains_key(to) { to.clone() } else { normalize(&beside) };
-                self.links.insert(path.clone(), target);
+                self.links.insert(path.clone(), to.clone());
                 return None;
             }
             _ => return None,
@@ -89,16 +85,4 @@ impl Disk {
         self.files.remove(path);
         self.links.remove(path);
     }
-}
-
-fn normalize(path: &Path) -> String {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
-    normal.to_string_lossy().into_owned()
 }

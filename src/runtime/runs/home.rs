@@ -104,7 +104,8 @@ impl Run {
                 return fs.remove_file(&draft).await.map(|()| false);
             }
             if world.planted("copyback-in-place") {
-                return fs.write(shared, bytes).await.and(fs.remove_file(&draft).await).map(|()| true);
+                fs.open(shared, OpenOptions::Replace(PRIVATE)).await?.write_all(bytes).await?;
+                return fs.remove_file(&draft).await.map(|()| true);
             }
             fs.rename(&draft, shared).await.map(|()| true)
         };
