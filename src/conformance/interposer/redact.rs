@@ -55,6 +55,10 @@ impl Redactor {
                 // Claude names a project's folder after its path, with dashes.
                 let dashed = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
                 homes.insert(0, format!(r"{}(?-u:\b)", regex::escape(home)));
+                if home.matches('/').count() > 1 {
+                    // OpenCode also gives a path without its first slash.
+                    homes.push(format!(r"(?-u:\b){}(?-u:\b)", regex::escape(home.trim_start_matches('/'))));
+                }
                 homes.push(format!("/{}(?-u:\\b)", regex::escape(&dashed)));
             } else if name.is_match(&variable) && value.len() >= SECRET_LENGTH_MIN {
                 known.push(value);
@@ -185,12 +189,14 @@ mod tests {
     fn the_rest_is_kept() {
         let mut message = json!({
             "cwd": "/srv/ada/work",
+            "path": "srv/ada/work",
             "other": "/srv/adam",
             "usage": { "input_tokens": 12345678 },
             "text": "the task-0123456789abcdef at http://127.0.0.1:4096/session",
         });
         let mut expected = message.clone();
         expected["cwd"] = "~/work".into();
+        expected["path"] = "~/work".into();
         redactor().value(&mut message);
         assert_eq!(message, expected);
     }
