@@ -2,15 +2,9 @@
 
 pub(crate) mod cells;
 pub(crate) mod credentials;
+pub(crate) mod ownership;
 pub(crate) mod queue;
 pub(crate) mod sessions;
-
-pub(crate) mod fenced_leases;
-pub(crate) mod gated_keys;
-pub(crate) mod leases_settle;
-mod ledger;
-pub(crate) mod one_adoption_wins;
-pub(crate) mod one_owner;
 
 use sessim_world::trace::Event;
 use std::sync::Arc;

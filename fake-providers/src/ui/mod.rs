@@ -17,7 +17,7 @@
 //! |---|---|
 //! | `retire-handle: PANE` | Gives the pane a new handle. |
 //! | `save: { pty, pane, incarnation }` | Replaces the saved entry of a pty. With no `pane` it has none. |
-//! | `copy-mark: { from, to }` | Puts one pty's mark on another. |
+//! | `copy-mark: { from, to }` | Puts one pty's mark on another that has none. |
 //! | `close: PANE` | Closes the pane, as a user would. |
 //! | `refuse: [METHOD…]` | These calls fail from now on. |
 
@@ -150,6 +150,9 @@ impl Ui {
             Order::CopyMark { from, to } => {
                 let mark =
                     self.pty(&from)?.info().map_err(text)?.mark.ok_or(format!("pty {from} has no mark"))?;
+                if self.pty(&to)?.info().map_err(text)?.mark.is_some() {
+                    return Err(format!("pty {to} has a mark of its own"));
+                }
                 self.pty(&to)?.set_mark(&mark).map_err(text)?;
             }
             Order::Close(name) => self.close(self.named(&name)?)?,

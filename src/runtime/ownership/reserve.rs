@@ -32,7 +32,9 @@ impl Ownership {
         let forfeit = self.world.planted("expiry-frees-lease") && lease.expires_at < self.world.unix_ms();
         if lease.status != Status::Released && !forfeit {
             match self.probe(&lease).await {
-                Probe::Dead if lease.identity().is_none() => self.world.mark("reservation-superseded"),
+                Probe::Dead if lease.identity().is_none() => {
+                    self.world.mark("ownership.reservation-superseded")
+                }
                 Probe::Dead => {}
                 Probe::Alive => {
                     return Err(Error::new(

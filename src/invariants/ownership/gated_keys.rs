@@ -1,7 +1,7 @@
 //! INV-18: a bound pty gets only the keys that its lease allows.
 
-use super::ledger::{Change, Lease, Ledger, Status};
-use super::{Checker, Invariant};
+use super::ledger::{Change, Lease, Ledger, Status, is_store_error};
+use crate::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -63,15 +63,7 @@ impl Checker for GatedKeys {
                     .map_err(|why| format!("the proof key {:?} reached pty {pty} {why}", text.text()));
             }
             // An attempt whose release fails drops its claim all the same.
-            EventKind::FileOpen { error: Some(_), path, .. }
-            | EventKind::FileWrite { error: Some(_), path, .. }
-            | EventKind::FileRead { error: Some(_), path, .. }
-            | EventKind::FileSync { error: Some(_), path }
-            | EventKind::Rename { error: Some(_), to: path, .. }
-                if path.contains("store/") =>
-            {
-                self.give_up(&event.actor);
-            }
+            _ if is_store_error(event) => self.give_up(&event.actor),
             _ => {}
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! INV-5: a session has at most one owner, and it is the process that was proved.
 
 use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
-use super::{Checker, Invariant};
+use crate::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;

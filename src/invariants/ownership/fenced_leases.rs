@@ -1,7 +1,7 @@
 //! INV-17: the lease store survives crashes, fences only rise, and nothing runs ahead of its reservation.
 
 use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
-use super::{Checker, Invariant};
+use crate::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeSet;
 

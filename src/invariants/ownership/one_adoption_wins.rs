@@ -1,7 +1,7 @@
 //! INV-19: of adoptions that race for one healthy pane, exactly one succeeds.
 
 use super::ledger::{Change, Lease, Ledger};
-use super::{Checker, Invariant};
+use crate::{Checker, Invariant};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};

@@ -35,7 +35,6 @@ pub(super) enum Status {
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Owner {
-    pub kind: String,
     pub adopted: bool,
     pub place: Option<Place>,
     pub identity: Option<ProcessId>,
@@ -51,7 +50,6 @@ pub(super) struct Place {
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Link {
     pub thread: String,
-    pub rollout: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -140,6 +138,23 @@ pub(super) struct Ledger {
 
 fn is_lease_file(path: &str, extension: &str) -> bool {
     path.ends_with(extension) && path.rsplit_once('/').is_some_and(|(folder, _)| folder.ends_with(TABLE))
+}
+
+/// Whether an operation on the store failed, other than by finding no record.
+pub(super) fn is_store_error(event: &Event) -> bool {
+    match &event.kind {
+        EventKind::FileOpen { error: Some(error), path, .. }
+        | EventKind::FileWrite { error: Some(error), path, .. }
+        | EventKind::FileRead { error: Some(error), path, .. }
+        | EventKind::FileSync { error: Some(error), path }
+        | EventKind::MakeDir { error: Some(error), path }
+        | EventKind::Rename { error: Some(error), to: path, .. } => {
+            path.contains("store") && error != "ENOENT"
+        }
+        // An error that is injected after an operation shows only as the fault.
+        EventKind::Fault { point, .. } => point.contains("store"),
+        _ => false,
+    }
 }
 
 fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Change> {

@@ -1,7 +1,7 @@
 //! INV-20: no lease is left stuck in silence.
 
 use super::ledger::{Change, Ledger, Status};
-use super::{Checker, Invariant};
+use crate::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind, Level, Phase};
 use std::collections::BTreeSet;
 

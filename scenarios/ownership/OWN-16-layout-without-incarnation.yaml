@@ -1,0 +1,37 @@
+# The UI had saved the pane before it knew the pty's incarnation, and recovery took that for a mismatch.
+format: 1
+id: OWN-16
+summary: A layout saved without an incarnation still identifies the terminal.
+steps:
+  - open-session: { session: s, provider: codex }
+    ok: { thread: { $save: thread } }
+  - handoff: { session: s, to: terminal }
+    ok: { fence: 3, token: { $save: token }, owner: { place: { handle: { $save: old } } }, link: { rollout: { $save: rollout } } }
+  - panes: { u: { runs: shell } }
+  - tell: { to: ui, copy-mark: { from: t1, to: u } }
+  - tell: { to: ui, save: { pty: u } }
+  - tell: { to: ui, save: { pty: t1, pane: t1 } }
+  - expect: { process: codex, is: { pid: { $save: pid } } }
+  # Keeps the restarted runtime from recovering until the panes have been listed.
+  - hold: { by: runtime, before: process-read, as: probe }
+  - moment: restart
+  - restart: runtime
+  - reached: probe
+  - list-panes: {}
+    ok:
+      panes:
+        - { mark: { thread: "${thread}", pane: t1 }, launch_token: null, agent: null, handle: { $save: current } }
+        - { pane: u, mark: { thread: "${thread}" } }
+  - release: probe
+  - recover-owner: { session: s }
+    ok:
+      fence: 3
+      status: live
+      stage: null
+      owner:
+        place: { tab: tab-t1, pane: t1, pty: t1, handle: { $and: ["${current}", { $not: "${old}" }] } }
+        identity: { pid: "${pid}", token: "${token}" }
+      link: { rollout: "${rollout}" }
+  - never: { event: { pty-write: {} }, since: restart }
+  - list-panes: {}
+    ok: { panes: [{ binding: { session: s, state: settled }, launch_token: null }, { binding: null }] }

@@ -1,0 +1,14 @@
+# A terminal started with the default model and effort, so a handoff silently changed both.
+format: 1
+id: OWN-17
+summary: A launched terminal gets the session's model and effort in place of the defaults.
+given:
+  settings: { ownership: { terminal_args: [-m, default-model, -c, model_reasoning_effort=high, --search] } }
+steps:
+  - open-session: { session: s, provider: codex, model: session-model, effort: medium }
+    ok: { thread: { $save: thread } }
+  - handoff: { session: s, to: terminal }
+  - expect:
+      events: { spawn: { pty: t1 } }
+      are:
+        - spawn: { args: [resume, "${thread}", --search, -m, session-model, -c, model_reasoning_effort=medium] }
