@@ -4,8 +4,6 @@ format: 1
 id: OWN-34
 summary: A terminal that does not match its layout or its lease is not recovered, and not replaced.
 after: OWN-1
-given:
-  panes: { q: { runs: shell } }
 sweep:
   case:
     - name: other-incarnation
@@ -26,6 +24,7 @@ sweep:
         - tell: { to: ui, save: { pty: q, pane: p } }
         - tell: { to: ui, save: { pty: p } }
 steps:
+  - panes: { q: { runs: shell } }
   - kill: runtime
   - ${case.steps}
   - moment: restart
