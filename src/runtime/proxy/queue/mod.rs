@@ -29,9 +29,11 @@ pub(super) enum Action {
         id: String,
         client_id: String,
     },
+    /// `maybe_delivered`: it may be in the history, where the model will see it.
     Undelivered {
         client_id: String,
         reason: String,
+        maybe_delivered: bool,
     },
     /// The caller's interrupt could not be delivered, so the turn goes on.
     InterruptFailed(String),
@@ -211,9 +213,10 @@ impl Queue {
     }
 
     fn give_up(&mut self, index: usize, reason: String) {
-        if let Some(Pending { message, .. }) = self.pending.remove(index) {
+        if let Some(Pending { message, delivery, .. }) = self.pending.remove(index) {
+            let maybe_delivered = delivery != Delivery::Unsent || message.id == self.subject;
             let client_id = message.client_id;
-            self.actions.push_back(Action::Undelivered { client_id, reason });
+            self.actions.push_back(Action::Undelivered { client_id, reason, maybe_delivered });
         }
     }
 

@@ -100,7 +100,8 @@ impl Thread {
             self.observe(Observation::Answered(parent.to_owned()));
             newest = Some(info);
         }
-        if let Some(info) = newest {
+        // An error that came as an event may have left no trace in the history.
+        if let Some(info) = newest.filter(|info| snapshot.busy || !info["error"].is_null()) {
             self.assistant(info, outbox);
         }
         if snapshot.busy {

@@ -160,9 +160,11 @@ impl Thread {
                     turn.notify(outbox, "item/started", json!({ "item": item }));
                     turn.notify(outbox, "item/completed", json!({ "item": item }));
                 }
-                Action::Undelivered { client_id, reason } => {
-                    let params =
-                        json!({ "threadId": self.id(), "clientUserMessageId": client_id, "reason": reason });
+                Action::Undelivered { client_id, reason, maybe_delivered } => {
+                    let params = json!({
+                        "threadId": self.id(), "clientUserMessageId": client_id, "reason": reason,
+                        "maybeDelivered": maybe_delivered,
+                    });
                     outbox.notify("message/undelivered", params);
                     let outcome = &mut self.turn_or_new(outbox).outcome;
                     if !matches!(outcome, Outcome::Failed(_)) {

@@ -78,6 +78,10 @@ pub(super) async fn all(args: Args<'_>) -> StepResult {
     let (stage, patterns) = (args.stage, args.events("events")?);
     let first_event = Window::of(args, stage.now())?.first_event;
     let (are, count, each) = (args.value("are")?, args.value("count")?, args.value("each")?);
+    let joined = args.value("joined")?;
+    if joined.as_ref().is_some_and(|joined| !joined.is_object()) {
+        return Err("`joined` is a map from a JSON pointer to a pattern".to_owned().into());
+    }
     let attempt = async || {
         let mut searched = first_event;
         let found: Vec<Event> =
@@ -102,6 +106,11 @@ pub(super) async fn all(args: Args<'_>) -> StepResult {
                     .compare(&format!("event {}", index + 1), pattern, &as_seen_by(pattern, event, &patterns))
                     .map_err(listed)?;
             }
+        }
+        for (pointer, pattern) in joined.iter().filter_map(Value::as_object).flatten() {
+            let piece = |event| Some(event_pattern::fields(event).pointer(pointer)?.as_str()?.to_owned());
+            let whole: String = found.iter().filter_map(piece).collect();
+            stage.compare(&format!("the joined text at {pointer}"), pattern, &whole.into())?;
         }
         Ok(found.len().into())
     };

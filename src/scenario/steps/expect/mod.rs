@@ -20,7 +20,7 @@ const SINCE: Field = Field::optional(
 const FORMS: &[(&str, &[&str])] = &[
     ("result", &["ok", "error", "pending", "since", "within", "not-before", "at"]),
     ("event", &["as", "since", "within", "not-before", "at"]),
-    ("events", &["are", "count", "each", "since"]),
+    ("events", &["are", "count", "each", "joined", "since"]),
     ("order", &["since"]),
     ("file", &["text", "json", "mode", "link", "entries", "exists"]),
     ("process", &["is"]),
@@ -57,6 +57,11 @@ pub(super) static STEPS: &[StepKind] = &[
                 "each",
                 Shape::Pattern,
                 "With `events`: there is at least one, and all match this.",
+            ),
+            Field::optional(
+                "joined",
+                Shape::Pattern,
+                "With `events`: `{ POINTER: PATTERN }`. The texts at that JSON pointer, joined, match it.",
             ),
             Field::optional(
                 "order",
@@ -121,8 +126,8 @@ fn check_expect(args: &Keys) -> Result<(), String> {
         Some(key) => {
             Err(format!("cannot have `{key}` with `{form}`, which takes `{}`", allowed.join("`, `")))
         }
-        None if form == "events" && !has_any(&["are", "count", "each"]) => {
-            Err("needs `are`, `count` or `each` with `events`".to_owned())
+        None if form == "events" && !has_any(&["are", "count", "each", "joined"]) => {
+            Err("needs `are`, `count`, `each` or `joined` with `events`".to_owned())
         }
         None if form == "process" && !has_any(&["is"]) => Err("needs `is` with `process`".to_owned()),
         None if form == "result" && has_any(&["ok", "error", "pending"]) => {
