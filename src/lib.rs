@@ -3,6 +3,8 @@
 mod builtin;
 mod cli;
 mod conformance;
+mod explore;
+mod harness;
 mod invariants;
 mod report;
 mod runtime;
@@ -11,6 +13,8 @@ mod subject;
 
 pub use builtin::subject as runtime_subject;
 pub use cli::main;
+#[doc(hidden)]
+pub use harness::run_scenario_tests;
 pub use invariants::{Checker, Invariant};
 pub use sessim_fakes as fakes;
 pub use sessim_world as world;

@@ -1,8 +1,11 @@
 //! The command line: argument parsing and nothing clever.
 
+mod explore;
 mod fake;
 mod import;
+mod interrupt;
 mod list;
+mod merge;
 mod output;
 mod run;
 mod wrap;
@@ -37,6 +40,10 @@ Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run 
 enum Command {
     /// Run scenario files, in the simulator or on real processes
     Run(run::Run),
+    /// Generate scenarios, run them under faults, and shrink the first failure to a file
+    Explore(explore::Explore),
+    /// Join the JSON results of shards
+    Merge(merge::Merge),
     /// List scenarios, defects, invariants or checks
     List(list::List),
     /// Say what an invariant, defect, scenario or step means
@@ -103,6 +110,8 @@ pub fn main(subject: Subject) -> ExitCode {
     let subject = Arc::new(subject);
     let status = match Cli::parse().command {
         Command::Run(run) => run.execute(subject),
+        Command::Explore(explore) => explore.execute(subject),
+        Command::Merge(merge) => merge.execute(),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),
 
@@ -115,6 +124,12 @@ pub fn main(subject: Subject) -> ExitCode {
         Command::CellHost(program) => program.execute(&subject, "cell-host"),
     };
     ExitCode::from(status.unwrap_or_else(complain))
+}
+
+/// What this binary is called, for the commands that reports suggest.
+fn own_name() -> String {
+    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    terminal::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
 }
 
 fn complain(error: Error) -> u8 {

@@ -51,6 +51,9 @@ pub(super) struct Run {
     /// Write the transcripts of scenarios that pass to their snapshots
     #[arg(long, conflicts_with_all = ["seed", "seeds", "variant", "defect", "world"])]
     update_snapshots: bool,
+    /// Run each scenario's first variant twice, and fail if the traces differ
+    #[arg(long)]
+    recheck: bool,
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
@@ -84,7 +87,7 @@ impl Engine {
                 "there is no defect `{id}`{} (see `sessim list defects`)",
                 nearest(id, known())
             ))),
-            None => Ok(Setup { subject: subject.clone(), target, defects: self.defect.clone() }),
+            None => Ok(Setup::new(subject.clone(), target, self.defect.clone())),
         }
     }
 
@@ -156,6 +159,7 @@ impl Run {
             variant: self.variant.clone(),
             snapshots,
             keep_traces: self.output.wants_traces(),
+            recheck: self.recheck,
         })
     }
 
@@ -179,7 +183,7 @@ impl Run {
     }
 
     fn replay(&self, outcome: &Outcome) -> String {
-        let mut words = vec!["sessim".to_owned(), "run".to_owned()];
+        let mut words = vec![super::own_name(), "run".to_owned()];
         let mut flag = |name: &str, value: &str| {
             words.extend([name.to_owned(), shell_word(value)].into_iter().filter(|word| !word.is_empty()))
         };

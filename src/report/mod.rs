@@ -1,7 +1,9 @@
 //! What a command that judges found, and the forms it is given in.
 
+mod merge;
 pub(crate) mod terminal;
 
+use crate::explore::Tally;
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Verdict;
 use serde::{Deserialize, Serialize};
@@ -23,13 +25,35 @@ pub(crate) struct Report {
     pub runs: u64,
     pub simulated_ms: u64,
     pub wall_ms: u64,
-    /// What one command adds, such as `isolation` or `marks`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exploration: Option<Exploration>,
+    /// What one command adds, such as `isolation` or `orphans`.
     #[serde(flatten)]
     pub extra: Map<String, Value>,
     pub results: Vec<Outcome>,
 }
 
+/// What `explore` adds to a report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Exploration {
+    pub first_seed: u64,
+    /// Which of the `shard_count` shards this covers.
+    pub shards: Vec<u64>,
+    pub shard_count: u64,
+    pub defects: Vec<String>,
+    pub interrupted: bool,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
 impl Report {
+    /// `failures` are the only results; the seeds that passed are just counted.
+    pub fn of_exploration(exploration: Exploration, failures: Vec<Outcome>, wall: Duration) -> Self {
+        let Tally { runs, simulated_ms, .. } = exploration.tally;
+        let passed = runs - failures.len() as u64;
+        Self { passed, runs, simulated_ms, exploration: Some(exploration), ..Self::new(failures, wall) }
+    }
+
     pub fn new(results: Vec<Outcome>, wall: Duration) -> Self {
         let count = |verdict| results.iter().filter(|outcome| outcome.verdict == verdict).count() as u64;
         Self {
@@ -42,6 +66,7 @@ impl Report {
             runs: results.iter().map(|outcome| outcome.runs).sum(),
             simulated_ms: results.iter().map(|outcome| outcome.simulated_ms).sum(),
             wall_ms: wall.as_millis() as u64,
+            exploration: None,
             extra: Map::new(),
             results,
         }

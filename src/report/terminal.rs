@@ -1,6 +1,6 @@
 //! Reports as text for people.
 
-use super::Report;
+use super::{Exploration, Report};
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Verdict;
 use std::fmt::Write;
@@ -99,6 +99,34 @@ pub(crate) fn failure(outcome: &Outcome, colour: bool) -> String {
     out
 }
 
+fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
+    let (tally, mut out) = (&exploration.tally, String::new());
+    let unreached = tally.unreached();
+    let _ = write!(
+        out,
+        "\n{} runs a second; {} steps in the median run; faults took effect in {}%\n\
+         {} seeds run twice, {} with different traces\n{} of {} marks reached",
+        tally.runs.saturating_mul(1000) / wall_ms.max(1),
+        tally.median_steps(),
+        tally.runs_with_faults.saturating_mul(100) / tally.runs.max(1),
+        tally.rechecked,
+        tally.mismatches,
+        tally.marks.len() - unreached.len(),
+        tally.marks.len(),
+    );
+    if !unreached.is_empty() {
+        let _ = write!(out, "; never reached: {}", plain(&unreached.join(", ")));
+    }
+    if (exploration.shards.len() as u64) < exploration.shard_count {
+        let _ = write!(
+            out,
+            "\nthis covers only the shards {:?} of {}",
+            exploration.shards, exploration.shard_count
+        );
+    }
+    out + if exploration.interrupted { "\ninterrupted before all seeds had run" } else { "" }
+}
+
 /// Every failure in full, then the totals.
 pub(crate) fn summary(report: &Report, colour: bool) -> String {
     let mut out: String = report
@@ -114,6 +142,7 @@ pub(crate) fn summary(report: &Report, colour: bool) -> String {
         unchecked.sort_by_cached_key(|id| crate::scenario::load::natural_order(id));
         let _ = write!(out, "\nunchecked on this target: {}", plain(&unchecked.join(", ")));
     }
+    out.extend(report.exploration.as_ref().map(|explored| exploration(explored, report.wall_ms)));
     let _ = write!(out, "\n{} passed, {} failed", report.passed, report.failed);
     for (count, word) in [
         (report.skipped, "skipped"),

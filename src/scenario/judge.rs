@@ -1,8 +1,8 @@
 //! One scenario over all its variants, points, orders and seeds.
 
-use super::outcome::{Outcome, Trace, failed_at};
+use super::outcome::{Outcome, Trace};
 use super::pool::{Lost, Pulse};
-use super::run::{self, Pin, Run, Setup, Target, Verdict, transcript};
+use super::run::{self, Miss, Pin, Run, Setup, Target, Verdict, determinism, transcript};
 use super::snapshot::Snapshots;
 use super::{Scenario, Variant};
 use sessim_world::sim::FIXED_SEED;
@@ -26,6 +26,8 @@ pub(crate) struct Judge {
     pub variant: Option<String>,
     pub snapshots: Snapshots,
     pub keep_traces: bool,
+    /// Runs the first variant twice, to catch randomness that the seed does not control.
+    pub recheck: bool,
 }
 
 fn label(variant: &Variant, pin: &Pin) -> String {
@@ -165,7 +167,12 @@ impl Judge {
             let mut pending = Vec::from_iter(first);
             while let Some(pin) = pending.pop() {
                 pulse.beat(seed, &label(variant, &pin));
-                let run = run::run(&self.setup, variant, seed, &pin);
+                let mut run = run::run(&self.setup, variant, seed, &pin);
+                if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
+                    let difference =
+                        determinism::difference(&run, &run::run(&self.setup, variant, seed, &pin));
+                    run.miss = difference.map(Miss::from).or(run.miss);
+                }
                 if self.variant.is_none() {
                     pending.extend(further_pins(&pin, &run).into_iter().rev());
                 }
@@ -208,14 +215,12 @@ impl Judge {
         let passed = run.passed();
         if !passed {
             outcome.fail_with(&run, &self.setup.subject);
-            outcome.invariants = run.violations.iter().map(|violation| violation.id.clone()).collect();
             let order = run.choices.iter().map(|choice| choice[0].clone()).collect();
             outcome.variant =
                 Some(label(variant, &Pin { point: pin.point, order })).filter(|label| !label.is_empty());
         }
         if self.keep_traces && (!passed || outcome.trace.is_none()) {
-            let steps = variant.steps.iter().map(|step| step.brief_with(step.args.clone(), 200)).collect();
-            outcome.trace = Some(Trace { failed_at: failed_at(&run), events: run.events, steps });
+            outcome.trace = Some(Trace::of(run, variant));
         }
         if passed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }

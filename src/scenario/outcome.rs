@@ -1,5 +1,6 @@
 //! The verdict on one scenario or check, with all that explains it.
 
+use super::Variant;
 use super::run::{Run, Verdict, transcript};
 use super::text::Problem;
 use crate::Subject;
@@ -70,8 +71,15 @@ pub(crate) struct Trace {
     pub failed_at: Option<usize>,
 }
 
+impl Trace {
+    pub fn of(run: Run, variant: &Variant) -> Self {
+        let steps = variant.steps.iter().map(|step| step.brief_with(step.args.clone(), 200)).collect();
+        Self { failed_at: failed_at(&run), events: run.events, steps }
+    }
+}
+
 /// The index of the event at which a run first went wrong.
-pub(crate) fn failed_at(run: &Run) -> Option<usize> {
+fn failed_at(run: &Run) -> Option<usize> {
     let last = run.events.len().saturating_sub(1);
     let missed =
         run.miss.as_ref().map(|miss| miss.events_before.map_or(last, |count| count.saturating_sub(1)));
@@ -104,6 +112,7 @@ impl Outcome {
             self.details
                 .extend(statement.map(|invariant| (violation.id.clone(), invariant.statement.clone())));
         }
+        self.invariants = run.violations.iter().map(|violation| violation.id.clone()).collect();
         self.message = lines.join("\n");
         let Some(last) = failed_at(run).filter(|last| *last < run.events.len()) else { return };
         let is_shown = |(index, event): &(usize, &Event)| {

@@ -1,6 +1,7 @@
 //! One run: one variant of a scenario, on one world, under one seed.
 
 mod cast;
+pub(crate) mod determinism;
 mod frames;
 pub(crate) mod interleave;
 mod ledger;
@@ -43,6 +44,12 @@ pub(crate) struct Setup {
     pub subject: Arc<Subject>,
     pub target: Target,
     pub defects: Vec<String>,
+}
+
+impl Setup {
+    pub fn new(subject: Arc<Subject>, target: Target, defects: Vec<String>) -> Self {
+        Self { subject, target, defects }
+    }
 }
 
 /// Which run of a sweep over points or orders this is. The default is the clean run.

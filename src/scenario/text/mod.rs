@@ -30,15 +30,16 @@ impl Source {
 
     /// Reads UTF-8, or UTF-16 with a BOM.
     pub fn read(path: &Path) -> Result<Arc<Self>, Problem> {
+        Self::read_up_to(path, FILE_SIZE_MAX)
+    }
+
+    pub fn read_up_to(path: &Path, limit: u64) -> Result<Arc<Self>, Problem> {
         let name = path.display().to_string();
         let refuse = |cause: String| Problem::in_file(&Self::new(&name, ""), None, cause);
         let mut bytes = Vec::new();
-        let read =
-            std::fs::File::open(path).and_then(|file| file.take(FILE_SIZE_MAX + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| refuse(format!("cannot read it: {error}")))? as u64 > FILE_SIZE_MAX {
-            return Err(refuse(
-                "the file is over the limit of 4 MiB; generate large payloads with $repeat".into(),
-            ));
+        let read = std::fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| refuse(format!("cannot read it: {error}")))? as u64 > limit {
+            return Err(refuse(format!("the file is over the limit of {} MiB", limit >> 20)));
         }
         let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
             let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(unit).collect();

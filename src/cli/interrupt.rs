@@ -1,0 +1,34 @@
+//! Ctrl-C as a request to stop and keep the results. A second one ends the process at once.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use tokio::signal::unix::{SignalKind, signal};
+
+pub(super) struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// Traps INT and TERM from now on.
+    pub fn trap() -> std::io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let (mut interrupt, mut terminate) = {
+            let _entered = runtime.enter();
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        };
+        let requested = Arc::new(AtomicBool::new(false));
+        let flag = requested.clone();
+        let watch = async move {
+            loop {
+                tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+                if flag.swap(true, Ordering::Relaxed) {
+                    std::process::exit(130);
+                }
+            }
+        };
+        std::thread::Builder::new().spawn(move || runtime.block_on(watch))?;
+        Ok(Self(requested))
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,1 @@
+sessim::scenario_tests!(sessim::runtime_subject());
