@@ -41,6 +41,9 @@ pub(super) struct Explore {
     /// Run one seed in this many twice, and compare the traces; 0 for none
     #[arg(long, value_name = "N", default_value_t = 50)]
     recheck: u64,
+    /// Use only this workload; the same seed then means another scenario
+    #[arg(long, value_name = "NAME")]
+    workload: Vec<String>,
     /// Print the first seed's scenario instead of running it
     #[arg(long)]
     show: bool,
@@ -60,6 +63,7 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
 
 impl Explore {
     pub fn execute(self, subject: Arc<Subject>) -> Status {
+        let subject = self.narrowed(subject)?;
         if subject.workloads.is_empty() {
             return Err(Error::CannotRun(
                 "this subject has no workload to explore with; see Subject::workload".to_owned(),
@@ -97,6 +101,20 @@ impl Explore {
             tally,
         };
         self.output.finish(&Report::of_exploration(exploration, results, started.elapsed()), false)
+    }
+
+    fn narrowed(&self, mut subject: Arc<Subject>) -> Result<Arc<Subject>, Error> {
+        let known = || subject.workloads.iter().map(|(name, _)| name.as_str());
+        if let Some(name) = self.workload.iter().find(|name| !known().any(|known| known == *name)) {
+            return Err(Error::BadInput(format!(
+                "there is no workload `{name}`{}",
+                text::nearest(name, known())
+            )));
+        }
+        if !self.workload.is_empty() {
+            Arc::make_mut(&mut subject).workloads.retain(|(name, _)| self.workload.contains(name));
+        }
+        Ok(subject)
     }
 
     /// It draws only on a terminal.

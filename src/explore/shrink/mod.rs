@@ -171,9 +171,9 @@ impl Shrinker<'_> {
             _ => "under the seed below, which edits to the code may spoil,".to_owned(),
         };
         let planted =
-            self.setup.defects.iter().map(|defect| format!(" --defect {defect}")).collect::<String>();
+            self.setup.defects.iter().map(|defect| format!(", with the defect {defect}")).collect::<String>();
         let origin = format!(
-            "Shrunk from the {steps_before} steps of `sessim explore --seed {found_at}{planted}`. \
+            "Shrunk from the {steps_before} steps that exploration made of seed {found_at}{planted}. \
              It failed {schedule} and under {failing} of {SEEDS_SURVEYED} other seeds."
         );
         let scenario =
