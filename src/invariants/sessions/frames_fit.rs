@@ -29,11 +29,9 @@ impl Checker for FramesFit {
             EventKind::Settings { settings } => {
                 self.limit = units::size_of(&settings["sessions"]["frame_limit"]).ok()
             }
-            EventKind::Signal { to, .. } => drop(self.cut_off.insert(to.id)),
-            EventKind::PipeWrite { error: Some(_), .. } => drop(self.cut_off.insert(event.process.id)),
-            EventKind::Exit { status } if status.code.is_none() => {
-                drop(self.cut_off.insert(event.process.id))
-            }
+            EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
+            EventKind::PipeWrite { error: Some(_), .. } => _ = self.cut_off.insert(event.process.id),
+            EventKind::Exit { status } if status.code.is_none() => _ = self.cut_off.insert(event.process.id),
             EventKind::Frame { frame } if OURS.iter().any(|program| event.process.runs(program)) => {
                 if let Some(problem) = self.problem(event, frame) {
                     return Err(format!("{} wrote to {} {problem}", event.process.name, frame.pipe.name));

@@ -27,11 +27,11 @@ struct NoStrangers {
 impl Checker for NoStrangers {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         match &event.kind {
-            EventKind::Spawn { child, .. } => drop(self.parents.insert(child.id, event.process.clone())),
+            EventKind::Spawn { child, .. } => _ = self.parents.insert(child.id, event.process.clone()),
             EventKind::FileWrite { path, text, .. } if path.contains("/leases/") => {
                 self.leases.push(text.clone())
             }
-            EventKind::ProcessEnv { pid, value: Some(_), .. } => drop(self.carriers.insert(*pid)),
+            EventKind::ProcessEnv { pid, value: Some(_), .. } => _ = self.carriers.insert(*pid),
             EventKind::Signal { to, signal, group } if is_ours(&event.process) => {
                 let untraced = !self.parents.contains_key(&to.id);
                 if self.may_signal(to.id) || (untraced && (*group || self.carriers.contains(&to.id.pid))) {

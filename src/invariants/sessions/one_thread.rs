@@ -45,7 +45,7 @@ impl Checker for OneThread {
                         .insert(child.id, Provider { session: session.cloned(), ..Provider::default() });
                 }
             }
-            EventKind::Exit { .. } => drop(self.providers.remove(&event.process.id)),
+            EventKind::Exit { .. } => _ = self.providers.remove(&event.process.id),
             EventKind::Reply { method, result: Some(result), .. } => {
                 if let (Some(session), Some(thread)) = (result["session"].as_str(), result["thread"].as_str())
                 {
@@ -114,7 +114,7 @@ impl Provider {
         let id_of = |turn: &Value| turn["id"].as_str().map(str::to_owned);
         let (result, turn) = (&message["result"], id_of(&message["params"]["turn"]));
         match (message["method"].as_str(), turn) {
-            (Some("turn/completed"), Some(turn)) => drop(self.completed.insert(turn)),
+            (Some("turn/completed"), Some(turn)) => _ = self.completed.insert(turn),
             (Some("turn/started"), Some(turn)) => {
                 if let Some(open) =
                     self.announced.difference(&self.completed).find(|open| ours && **open != turn)

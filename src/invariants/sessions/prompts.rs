@@ -43,7 +43,7 @@ impl Checker for Prompts {
                 // What a crash cut off, the caller may never have been told.
                 (self.providers, self.turns, self.queued) = Default::default();
             }
-            EventKind::Exit { .. } => drop(self.providers.remove(&event.process.id)),
+            EventKind::Exit { .. } => _ = self.providers.remove(&event.process.id),
             EventKind::Frame { frame } => self.follow(frame)?,
             EventKind::Reply { method, result: Some(result), .. }
                 if method == "prompt" && result["status"] == "queued" =>
@@ -84,7 +84,7 @@ impl Prompts {
 
     fn notice(&mut self, method: &str, params: &Value) -> Result<(), String> {
         match method {
-            "prompt/sent" | "prompt/undelivered" => drop(self.queued.remove(&key(params, "message"))),
+            "prompt/sent" | "prompt/undelivered" => _ = self.queued.remove(&key(params, "message")),
             "turn/started" if !self.turns.insert(key(params, "turn")) => {
                 return Err(format!("a turn started twice: {params}"));
             }

@@ -135,8 +135,8 @@ impl Transport {
                     _ => drop(provider.open.remove(&key)),
                 }
             }
-            (Stream::Stdout, _)
-                if matches!(frame.flaw, None | Some(FrameFlaw::Malformed))
+            (Stream::Stdout, json)
+                if (json.is_some() || frame.flaw == Some(FrameFlaw::Malformed))
                     && self.settings["junk"] != "skip" =>
             {
                 self.offend(owner, "malformed-frame", "wrote a line that is no message".to_owned());

@@ -3,6 +3,7 @@
 use super::record::{Options, Provider};
 use super::{SPAWN_TOKEN, Session};
 use crate::runtime::{Error, Result, Settings};
+use serde_json::json;
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 use sessim_world::process::{Child, Command};
@@ -58,6 +59,7 @@ async fn open_pinned(world: &World, program: &str, pinned: &str) -> Result<File>
     let (path, file) = find(world, program).await.map_err(unreadable)?;
     let found = sha256(&file).await.map_err(unreadable)?;
     if !found.eq_ignore_ascii_case(pinned) {
+        world.warn("an executable is not the pinned one", json!({ "path": path, "sha256": found }));
         let cause = format!("{path} has the SHA-256 {found}, not the pinned {pinned}");
         return Err(Error::new("pin-mismatch", cause));
     }

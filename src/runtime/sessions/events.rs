@@ -104,7 +104,7 @@ impl Session {
                 self.report_undelivered(
                     &text(&params["clientUserMessageId"]),
                     &text(&params["reason"]),
-                    false,
+                    params["maybeDelivered"] == true,
                 );
             }
             // A newer provider may send kinds that we have never heard of.

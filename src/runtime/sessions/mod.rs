@@ -44,13 +44,6 @@ pub(crate) struct Sessions {
     loaded: RefCell<BTreeMap<String, Rc<Session>>>,
 }
 
-/// A session's provider, as it is now.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Running {
-    pub process: ProcessId,
-    pub busy: bool,
-}
-
 pub(super) async fn install(context: &Context, router: &mut Router) -> Result<Rc<Sessions>> {
     let settings = context.settings.section("sessions")?;
     let shared =
@@ -123,11 +116,6 @@ impl Sessions {
     pub async fn stop(&self, name: &str) -> Result<()> {
         let Some(session) = self.find(name).await? else { return Ok(()) };
         session.retire(&session.lock_to_stop().await).await
-    }
-
-    pub fn running(&self, name: &str) -> Option<Running> {
-        let live = self.loaded.borrow().get(name)?.usable()?;
-        Some(Running { process: live.process.id(), busy: live.active_turn().is_some() })
     }
 
     async fn find(&self, name: &str) -> Result<Option<Rc<Session>>> {

@@ -53,6 +53,7 @@ impl Session {
                 params[key] = value.into();
             }
         }
+        live.connection.check_fits(&params)?;
         let params = Rc::new(params);
         let waits = live.active_turn().is_some() && request.during_turn == DuringTurn::Wait;
         let queued = self.record.borrow().queue().count();

@@ -138,6 +138,23 @@ impl Connection {
         Error::new("provider-refused", format!("{} refused {method}: {reason}", self.peer))
     }
 
+    /// Refuses params that might not fit a frame once escaped and put in a request.
+    pub fn check_fits(&self, params: &Value) -> Result<()> {
+        const ENVELOPE: usize = 256;
+        self.check_frame_size(params.to_string().len() + ENVELOPE)
+    }
+
+    fn check_frame_size(&self, size: usize) -> Result<()> {
+        let limit = self.limits.frame_size;
+        if size > limit {
+            return Err(Error::new(
+                "too-large",
+                format!("this needs a frame of {size} bytes, and the limit is {limit}"),
+            ));
+        }
+        Ok(())
+    }
+
     pub async fn notify(&self, method: &str) -> Result<()> {
         Ok(self.write(&json!({ "method": method }), self.deadline()).await?)
     }
@@ -273,13 +290,8 @@ impl Connection {
 
     /// A write that is given up fails the connection, so no frame ever follows half of another.
     async fn write(&self, message: &Value, deadline: Instant) -> Result<(), Unsent> {
-        let refuse = |error| Err(Unsent { error, maybe_delivered: false });
-        let mut frame = serde_json::to_vec(message).unwrap_or_default();
-        let (size, limit) = (frame.len(), self.limits.frame_size);
-        if size > limit {
-            let cause = format!("as a frame this is {size} bytes, and the limit is {limit}");
-            return refuse(Error::new("too-large", cause));
-        }
+        let mut frame = message.to_string().into_bytes();
+        self.check_frame_size(frame.len()).map_err(|error| Unsent { error, maybe_delivered: false })?;
         frame.push(b'\n');
         let mut rest = frame.as_slice();
         let writing = async {
