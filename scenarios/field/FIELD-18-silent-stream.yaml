@@ -15,7 +15,8 @@ steps:
   - tell: { to: opencode, emit: [busy] }
   - tell: { to: opencode, stream: silence }
   - tell: { to: opencode, go: true }
-  - expect: { event: { notice: { method: turn/ended, params: { status: completed } } }, not-before: 45s, within: 46s }
+  # The timeout, then the delay before a reconnect.
+  - expect: { event: { notice: { method: turn/ended, params: { status: completed } } }, at: 45200ms }
   - expect:
       events: { notice: { method: turn/text } }
       are: [{ params: { text: "Before, " } }, { params: { text: after. } }]

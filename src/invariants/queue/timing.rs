@@ -60,7 +60,9 @@ struct Thread {
     replayed_before: bool,
     last_idle: Option<Duration>,
     last_aborted_update: Option<Duration>,
-    last_start: Option<Duration>,
+    /// Starts that the proxy had not seen when it last could have decided on an abort.
+    unseen_starts: Vec<String>,
+    abort_on_its_way: bool,
     /// The abort's answer is held back.
     awaits_answer: bool,
 }
@@ -151,7 +153,9 @@ impl Thread {
                 let due = now + self.timeouts.interrupt;
                 self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
             }
-            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) => return self.prompt(now, id),
+            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => return self.prompt(now, id),
+            Happening::Heard(id) if !self.abort_on_its_way => self.unseen_starts.retain(|start| *start != id),
+            Happening::DecidedToAbort => self.abort_on_its_way = true,
             Happening::Abort { .. } => self.abort(now),
             Happening::Started(id) => self.start(now, id),
             Happening::Undelivered(_) => self.stage = Stage::Unknown,
@@ -169,6 +173,10 @@ impl Thread {
         Ok(())
     }
 
+    fn is_pending(&self, id: &str) -> bool {
+        self.pending.iter().any(|pending| pending.id == id)
+    }
+
     fn idle(&mut self, now: Duration) {
         let counts = std::mem::take(&mut self.busy) || !self.replayed_before && self.last_idle.is_none();
         self.last_idle = Some(now);
@@ -179,12 +187,13 @@ impl Thread {
     }
 
     fn abort(&mut self, now: Duration) {
+        self.abort_on_its_way = false;
         let just_now =
             |last: Option<Duration>| Sign { possible: last.filter(|at| *at == now), certain: None };
         let (aborted_update, idle) = (just_now(self.last_aborted_update), just_now(self.last_idle));
         self.stage = match self.stage {
-            // After a start at this instant, it is open which message the abort was for.
-            Stage::Rest if self.last_start != Some(now) => {
+            // An abort that crosses a start may have been meant for that message.
+            Stage::Rest if std::mem::take(&mut self.unseen_starts).is_empty() => {
                 Stage::Settling { since: now, aborted_update, idle, answered: now }
             }
             _ => Stage::Unknown,
@@ -214,7 +223,7 @@ impl Thread {
     fn start(&mut self, now: Duration, id: &str) {
         let Some(index) = self.pending.iter().position(|pending| pending.id == id) else { return };
         self.pending.remove(index);
-        self.last_start = Some(now);
+        self.unseen_starts.push(id.to_owned());
         match (self.stage, index) {
             (Stage::Replayed, 0) => {
                 self.stage = Stage::Rest;
