@@ -33,4 +33,5 @@ fn embed(folder: &str) {
 
 fn main() {
     embed("scenarios");
+    embed("checks");
 }

@@ -31,6 +31,11 @@ enum Which {
     CodeMode,
     /// A model server for the OpenAI and Anthropic APIs. It prints its URL
     Model(Launch),
+    /// An MCP server with no tools, on stdio
+    Mcp {
+        /// A file to create when a client initializes it
+        marker: Option<String>,
+    },
     /// Write stand-ins named codex, claude, opencode and acp-agent into a folder
     Install {
         dir: PathBuf,
@@ -73,6 +78,9 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::CodexExec(launch) => (Fake::CodexExec, launch),
         Which::Opencode(launch) => (Fake::Opencode, launch),
         Which::Model(launch) => (Fake::Model, launch),
+        Which::Mcp { marker } => {
+            return Ok(sessim_world::os::run("mcp", Vec::from_iter(marker), sessim_fakes::acp::mcp_main));
+        }
         Which::CodeMode => {
             return Ok(sessim_world::os::run("cell-host", Vec::new(), crate::runtime::cells::host::main));
         }

@@ -2,6 +2,7 @@
 
 use super::{Error, Status, print};
 use crate::Subject;
+use crate::conformance::provider::{Catalog, Protocol};
 use crate::report::terminal::plain;
 use crate::scenario::load::{Loader, natural_order};
 use crate::scenario::steps;
@@ -15,6 +16,7 @@ enum Catalogue {
     Defects,
     Invariants,
     Models,
+    Checks,
     Marks,
     Steps,
 }
@@ -93,6 +95,7 @@ fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<It
                     .with("kind", json!(invariant.kind.name()))
             })
             .collect(),
+        Catalogue::Checks => checks()?,
         Catalogue::Marks => (subject.marks.iter())
             .map(|(mark, _)| {
                 Item::new(
@@ -112,6 +115,33 @@ fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<It
     };
     if !matches!(what, Catalogue::Defects) {
         items.sort_by_cached_key(|item| natural_order(&item.id));
+    }
+    Ok(items)
+}
+
+fn checks() -> Result<Vec<Item>, Error> {
+    let mut items = Vec::new();
+    for protocol in <Protocol as clap::ValueEnum>::value_variants() {
+        let Ok(catalog) = Catalog::read(*protocol, None) else { continue };
+        items.extend(catalog.cases().into_iter().zip(&catalog.checks).map(|(case, check)| {
+            let more = format!(
+                "A {} of {}. It rests on: {}\nIf it is broken: {}\n\n{}:\n\n{}",
+                case.level.name(),
+                protocol.name(),
+                case.rests_on,
+                case.harm,
+                case.file,
+                check.text()
+            );
+            Item::new(&case.id, &case.summary, more)
+                .with("protocol", json!(protocol.name()))
+                .with("level", json!(case.level))
+                .with("rests_on", json!(case.rests_on))
+                .with("harm", json!(case.harm))
+                .with("covers", json!(check.covers))
+                .with("broken_by", check.broken_by.clone())
+                .with("file", json!(case.file))
+        }));
     }
     Ok(items)
 }

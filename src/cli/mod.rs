@@ -1,5 +1,6 @@
 //! The command line: argument parsing and nothing clever.
 
+mod check;
 mod explore;
 mod fake;
 mod import;
@@ -44,6 +45,10 @@ enum Command {
     Explore(explore::Explore),
     /// Join the JSON results of shards
     Merge(merge::Merge),
+    /// Check a provider for what would break its hosts, with no key and no network
+    Check(check::Check),
+    #[command(name = crate::conformance::launch::PROBE_COMMAND, hide = true)]
+    ProbeIsolation,
     /// List scenarios, defects, invariants or checks
     List(list::List),
     /// Say what an invariant, defect, scenario or step means
@@ -112,6 +117,8 @@ pub fn main(subject: Subject) -> ExitCode {
         Command::Run(run) => run.execute(subject),
         Command::Explore(explore) => explore.execute(subject),
         Command::Merge(merge) => merge.execute(),
+        Command::Check(check) => check.execute(),
+        Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),
 

@@ -51,6 +51,9 @@ pub(crate) struct Outcome {
     /// The last events that matter before the failure, or a check's exchange.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<String>,
+    /// All that passed between a check and the program that it judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exchange: Vec<Line>,
     /// The command that runs the failure again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
@@ -60,6 +63,14 @@ pub(crate) struct Outcome {
     /// The run that failed, or else the first, if a report wants it.
     #[serde(skip)]
     pub trace: Option<Trace>,
+}
+
+/// One line of a quoted exchange.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Line {
+    pub ms: u64,
+    pub from: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug)]

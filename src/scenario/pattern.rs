@@ -25,6 +25,9 @@ pub(crate) const MATCHERS: &[(&str, &str)] = &[
     ("$or", "Anything that matches one in this list."),
     ("$and", "Anything that matches all in this list."),
     ("$each", "A list whose items all match."),
+    ("$first", "A list whose first item matches."),
+    ("$last", "A list whose last item matches."),
+    ("$trim", "Text that matches once the white space around it is taken off."),
     ("$type", "A value of this type: string, number, integer, boolean, array, object or null."),
     ("$parse", "Text that holds JSON that matches."),
     ("$save", "Any value that is present, which later steps can use under this name."),
@@ -147,6 +150,9 @@ fn apply(matcher: &str, wanted: &Value, actual: Option<&Value>, saved: &mut Save
             items.iter().any(|item| check(wanted, Some(item), saved).is_ok())
         }
         ("$contains", _) => text(|text, part| text.contains(part)),
+        ("$first", Value::Array(items)) => check(wanted, items.first(), saved).is_ok(),
+        ("$last", Value::Array(items)) => check(wanted, items.last(), saved).is_ok(),
+        ("$trim", Value::String(text)) => check(wanted, Some(&text.trim().into()), saved).is_ok(),
         ("$starts", _) => text(|text, part| text.starts_with(part)),
         ("$ends", _) => text(|text, part| text.ends_with(part)),
         ("$len", _) => {
@@ -232,6 +238,8 @@ mod tests {
             (json!({"$not": {"$or": [1, 2]}}), json!(3), json!(2)),
             (json!({"$and": [{"a": 1}, {"b": 2}]}), json!({"a": 1, "b": 2}), json!({"a": 1})),
             (json!({"$each": {"$type": "integer"}}), json!([1, 2]), json!([1, 2.5])),
+            (json!({"$first": 1, "$last": 3}), json!([1, 2, 3]), json!([1, 3, 2])),
+            (json!({"$trim": "a"}), json!(" a\n"), json!(" a b")),
             (json!({"$parse": {"a": 1}}), json!("{\"a\":1}"), json!("{")),
         ];
         for (pattern, good, bad) in cases {

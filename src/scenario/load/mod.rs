@@ -29,11 +29,15 @@ impl Document {
     }
 }
 
+/// Changes a document between parsing and checking.
+type Rewrite<'a> = &'a dyn Fn(&mut Value) -> Result<(), String>;
+
 /// Reads scenarios for one subject, and finds those that they build on.
 pub(crate) struct Loader<'a> {
     subject: &'a Subject,
     /// Top-level keys that the caller reads for itself.
     extra_keys: &'a [&'a str],
+    rewrite: Rewrite<'a>,
     /// By folder, then by id. The folder `None` is the subject's built-in set.
     shelves: RefCell<BTreeMap<Option<PathBuf>, BTreeMap<String, Rc<Document>>>>,
     loading: BTreeMap<String, Rc<Document>>,
@@ -41,11 +45,21 @@ pub(crate) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(subject: &'a Subject) -> Self {
-        Self { subject, extra_keys: &[], shelves: RefCell::default(), loading: BTreeMap::new() }
+        Self {
+            subject,
+            extra_keys: &[],
+            rewrite: &|_| Ok(()),
+            shelves: RefCell::default(),
+            loading: BTreeMap::new(),
+        }
     }
 
     pub fn allowing(self, extra_keys: &'a [&'a str]) -> Self {
         Self { extra_keys, ..self }
+    }
+
+    pub fn rewriting(self, rewrite: Rewrite<'a>) -> Self {
+        Self { rewrite, ..self }
     }
 
     /// The scenarios in these files and folders; with no path, the subject's built-in ones.
@@ -86,7 +100,9 @@ impl<'a> Loader<'a> {
     /// One result for each source, in the same order.
     pub fn each(mut self, sources: Vec<Result<Arc<Source>, Problem>>) -> Vec<Result<Scenario, Vec<Problem>>> {
         let mut register = |source: Arc<Source>| {
-            let document = Rc::new(Document { value: source.parse()?, source });
+            let mut value = source.parse()?;
+            (self.rewrite)(&mut value).map_err(|cause| Origin::root(&source).problem(cause))?;
+            let document = Rc::new(Document { value, source });
             let Some(id) = document.id() else { return Ok(document) };
             match self.loading.entry(id.clone()).or_insert_with(|| document.clone()) {
                 first if Rc::ptr_eq(first, &document) => Ok(document),

@@ -10,13 +10,14 @@ use std::time::Duration;
 /// A result or an error, and when it came.
 pub(crate) type Outcome = (Result<Value, Value>, Duration);
 
+#[derive(Clone)]
 struct Entry {
     method: String,
     served_by: ProcessId,
     outcome: Option<Outcome>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ledger {
     entries: BTreeMap<String, Entry>,
     unnamed: usize,

@@ -2,6 +2,7 @@
 
 mod cast;
 pub(crate) mod determinism;
+mod dialect;
 mod frames;
 pub(crate) mod interleave;
 mod ledger;
@@ -13,6 +14,7 @@ pub(crate) mod rules;
 mod stage;
 pub(crate) mod transcript;
 
+pub(crate) use dialect::Dialect;
 pub(crate) use miss::{Miss, Verdict};
 pub(crate) use recorder::{Recorder, Violation};
 pub(crate) use stage::{Moment, Stage};

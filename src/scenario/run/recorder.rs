@@ -4,7 +4,7 @@ use super::cast::Cast;
 use super::frames::Decoder;
 use super::ledger::Ledger;
 use super::rules::Rules;
-use super::{Miss, Pin, Run, Setup, Target};
+use super::{Dialect, Miss, Pin, Run, Setup, Target};
 use crate::invariants::Kind;
 use crate::{Checker, Framing, Subject};
 use serde_json::Value;
@@ -51,6 +51,7 @@ pub(crate) struct Recorder {
     pub ledger: RefCell<Ledger>,
     pub rules: Rules,
     pub miss: RefCell<Option<Miss>>,
+    pub dialect: RefCell<Option<Rc<dyn Dialect>>>,
     hasher: RefCell<Xxh3Default>,
     judges: RefCell<Judges>,
     decoders: RefCell<BTreeMap<(ProcessId, Stream), Decoder>>,
@@ -87,6 +88,7 @@ impl Recorder {
             ledger: RefCell::default(),
             rules: Rules::new(pin),
             miss: RefCell::default(),
+            dialect: RefCell::default(),
             hasher: RefCell::default(),
             judges: RefCell::new(judges),
             decoders: RefCell::default(),
@@ -103,6 +105,7 @@ impl Recorder {
 
     pub fn finish(&self, seed: u64, cut_short: Option<Miss>) -> Run {
         self.machine.take();
+        self.dialect.take();
         let Judges { violations, unchecked, marks, .. } = self.judges.take();
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
@@ -232,6 +235,15 @@ impl Recorder {
         if let EventKind::Mark { name } = &event.kind {
             marks.insert(name.clone());
         }
+        if let EventKind::Reply { id, result, error, .. } = &event.kind
+            && self.ledger.borrow().is_pending(id)
+        {
+            let outcome = error
+                .as_deref()
+                .cloned()
+                .map_or_else(|| Ok(result.as_deref().cloned().unwrap_or_default()), Err);
+            self.ledger.borrow_mut().conclude(id, (outcome, event.at));
+        }
         self.wake(event.kind.name());
         self.events.borrow_mut().push(event);
     }
@@ -249,6 +261,10 @@ impl Recorder {
 
 impl Observer for Recorder {
     fn event(&self, event: Event) {
+        let dialect = self.dialect.borrow().clone();
+        if dialect.as_ref().is_some_and(|dialect| !dialect.admits(&event)) {
+            return;
+        }
         event.hash(&mut *self.hasher.borrow_mut());
         self.latest.set(event.at);
         self.cast.borrow_mut().record(&event);
@@ -265,15 +281,15 @@ impl Observer for Recorder {
         for (writer, frame) in frames {
             let from_subject =
                 frame.pipe.stream == Stream::Stdout && frame.pipe.owner.name == self.subject.main;
-            let meaning = frame
-                .json
-                .as_ref()
-                .filter(|_| from_subject)
-                .map(|message| self.ledger.borrow_mut().interpret(message, at));
+            let meanings = match (&dialect, frame.json.as_ref().filter(|_| from_subject)) {
+                (Some(dialect), _) => dialect.read(&frame),
+                (None, Some(message)) => vec![self.ledger.borrow_mut().interpret(message, at)],
+                (None, None) => Vec::new(),
+            };
             self.keep(Event::new(at, writer.clone(), actor.clone(), EventKind::Frame { frame }));
-            if let Some(kind) = meaning {
+            for kind in meanings {
                 let actor = if let EventKind::Reply { id, .. } = &kind { Some(id.clone()) } else { None };
-                self.keep(Event::new(at, writer, actor, kind));
+                self.keep(Event::new(at, writer.clone(), actor, kind));
             }
         }
     }

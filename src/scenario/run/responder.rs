@@ -104,7 +104,11 @@ impl Stage {
             request.message["id"].clone(),
             request.message["method"].as_str().unwrap_or_default().to_owned(),
         );
-        let mut line = padded(json!({ "id": id, key: answer }).to_string().into_bytes(), size)?;
+        let message = match &*self.recorder.dialect.borrow() {
+            Some(dialect) => dialect.answer(&id, key, answer.clone()),
+            None => json!({ "id": id, key: answer }),
+        };
+        let mut line = padded(message.to_string().into_bytes(), size)?;
         line.push(b'\n');
         let (result, error) =
             if key == "error" { (None, Some(Arc::new(answer))) } else { (Some(Arc::new(answer)), None) };

@@ -11,7 +11,7 @@ mod requests;
 pub(crate) mod wire;
 
 pub(crate) use args::Args;
-pub(crate) use requests::{FIXTURE, REQUEST};
+pub(crate) use requests::{FIXTURE, REQUEST, collect};
 
 use super::load::{Field, Shape};
 use super::run::Miss;

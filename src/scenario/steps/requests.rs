@@ -64,7 +64,7 @@ async fn tell(args: Args<'_>) -> StepResult {
     collect(args, &actor, name.is_some()).await
 }
 
-async fn collect(args: Args<'_>, actor: &str, in_background: bool) -> StepResult {
+pub(crate) async fn collect(args: Args<'_>, actor: &str, in_background: bool) -> StepResult {
     if in_background {
         return Ok(Value::Null);
     }

@@ -33,6 +33,7 @@ pub(crate) enum Grouping {
 #[must_use]
 pub struct Command {
     pub(crate) program: String,
+    name: Option<String>,
     pub(crate) executable: Option<Rc<dyn RawFile>>,
     pub(crate) args: Vec<String>,
     inherits_env: bool,
@@ -49,6 +50,7 @@ impl Command {
     pub fn new(program: impl Into<String>) -> Self {
         Self {
             program: program.into(),
+            name: None,
             executable: None,
             args: Vec::new(),
             inherits_env: true,
@@ -63,6 +65,12 @@ impl Command {
     /// Runs this open file, whatever its path holds by now.
     pub fn executable(mut self, file: &File) -> Self {
         self.executable = Some(file.raw.clone());
+        self
+    }
+
+    /// Gives it a name in traces other than its executable's.
+    pub fn named(mut self, name: impl Into<String>) -> Self {
+        self.name = Some(name.into());
         self
     }
 
@@ -161,7 +169,8 @@ impl Command {
 
     /// The executable's name, without its folder.
     pub(crate) fn name(&self) -> &str {
-        Path::new(&self.program).file_name().and_then(|name| name.to_str()).unwrap_or(&self.program)
+        let file = || Path::new(&self.program).file_name()?.to_str();
+        self.name.as_deref().or_else(file).unwrap_or(&self.program)
     }
 
     pub(crate) fn environment(&self, parent: &BTreeMap<String, String>) -> BTreeMap<String, String> {

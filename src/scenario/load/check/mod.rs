@@ -68,7 +68,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn scenario_steps(&mut self, written: Vec<Written>) -> Vec<Step> {
-        self.variables.extend(steps::PROVIDED_VARIABLES.iter().map(|name| (*name).to_owned()));
+        self.variables.extend(
+            steps::PROVIDED_VARIABLES.iter().chain(self.subject.variables).map(|name| (*name).to_owned()),
+        );
         self.names.insert("start".to_owned());
         written.iter().for_each(|step| self.declare(&step.value));
         written.into_iter().flat_map(|step| self.steps(step)).collect()
@@ -84,10 +86,12 @@ impl<'a> Scope<'a> {
             match name.as_str() {
                 "moment" if !args.is_object() => self.names.extend([as_text(args)]),
                 "programs" => self.executables.extend(keys()),
-                "repeat" => {
+                "repeat" | "when" | "for-each" => {
                     self.variables.extend(args.get("var").map(as_text));
+                    self.names.extend(args.get("var").filter(|_| name == "for-each").map(as_text));
                     self.declare(&args["steps"]);
                 }
+                "call" => self.variables.extend(args.get("as").map(as_text)),
                 _ if self.is_fixture(name) => self.fixtures.extend(keys().map(|key| (key, name.clone()))),
                 _ => {}
             }
@@ -105,7 +109,8 @@ impl<'a> Scope<'a> {
     }
 
     fn kind(&self, name: &str) -> Option<&'static StepKind> {
-        match steps::all().find(|kind| kind.name == name) {
+        match steps::all().chain(self.subject.steps.iter().copied().flatten()).find(|kind| kind.name == name)
+        {
             None if self.subject.requests.iter().any(|request| request.id == name) => Some(&steps::REQUEST),
             None if self.is_fixture(name) => Some(&steps::FIXTURE),
             found => found,

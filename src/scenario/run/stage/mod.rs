@@ -1,5 +1,6 @@
 //! What steps act on: the machine, the trace so far, and the scenario's names and variables.
 
+mod bookmark;
 mod children;
 mod compare;
 mod scene;

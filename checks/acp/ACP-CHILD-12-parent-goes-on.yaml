@@ -1,0 +1,12 @@
+format: 1
+id: ACP-CHILD-12
+summary: Cancelling a child does not cancel its parent.
+level: must
+rests-on: ACP v1 draft, Subagents
+harm: Stopping one helper stops the whole turn.
+covers: [ACP-SUBAGENT-017]
+after: full-tour
+broken-by: { on: { reply-to: { method: session/prompt } }, after: { host: { method: session/cancel } }, do: { patch: { result: { stopReason: cancelled } } } }
+steps:
+  - cancel-a-child
+  - never: { event: { reply: { id: prompt, result: { stopReason: cancelled } } }, for: 300ms }

@@ -1,0 +1,12 @@
+format: 1
+id: ACP-LOAD-1
+summary: A session can be loaded where loading is offered.
+level: must
+rests-on: ACP v1, Session Setup, "Loading Sessions"
+harm: Old threads cannot be opened.
+covers: [ACP-LOAD-001]
+after: plain-tour
+broken-by: { on: { host: { method: session/load } }, do: { set: { /params/sessionId: gone } } }
+steps:
+  - needs-load
+  - assert: { events: { reply: { id: load } }, is: [ { error: $absent } ] }

@@ -1,0 +1,13 @@
+format: 1
+id: ACP-OPTIONS-1
+summary: '`session/options` succeeds where it is offered.'
+level: must
+rests-on: ACP v1 draft, Session Config Options
+harm: A host cannot offer a model before the first session.
+covers: [ACP-OPTIONS-001]
+after: connected
+broken-by: { on: { host: { method: session/options } }, do: { remove: /params/cwd } }
+steps:
+  - needs-session-capability: options
+  - call: { session/options: { cwd: $workspace } }
+    ok: { $type: object }

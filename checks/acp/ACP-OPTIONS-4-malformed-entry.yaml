@@ -1,0 +1,13 @@
+format: 1
+id: ACP-OPTIONS-4
+summary: A malformed initial option gets error -32602.
+level: must
+rests-on: ACP v1 draft, Session Config Options
+harm: A host's mistake goes unseen, and the session runs on another model.
+covers: [ACP-OPTIONS-004]
+after: connected
+broken-by: { on: { host: { method: session/new } }, do: { remove: /params/configOptions } }
+steps:
+  - needs-session-capability: options
+  - set-up-with: { entries: [ { value: x } ], is: { error: { code: -32602 } } }
+  - set-up-with: { entries: [ { configId: x, value: 42 } ], is: { error: { code: -32602 } } }

@@ -1,0 +1,15 @@
+format: 1
+id: ACP-TURN-10
+summary: A reply of 1 MiB arrives whole.
+level: must
+rests-on: ACP v1, Prompt Turn, "Agent Reports Output"
+harm: A long answer is cut short without a word.
+after: connected
+broken-by: { on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }, do: { set: { /params/update/content/text: short } } }
+steps:
+  - new-session
+  # One long word: agents stop a model that repeats its sentences.
+  - begin: { acts: [ { say: { $join: [ "```\n", { $repeat: x, size: 1MiB }, "\n```\nThe end." ] } } ] }
+  - expect: { result: prompt, ok: { stopReason: end_turn } }
+  - wait: 100ms
+  - said: { is: { $and: [ { $contains: The end. }, { $len: { $gt: 1MiB } } ] } }
