@@ -1,0 +1,3 @@
+mod subject;
+
+sessim::scenario_tests!(subject::subject());

@@ -1,0 +1,62 @@
+use crate::support::{json, sessim, text};
+use std::fs;
+use std::process::{Command, Stdio};
+use tempfile::tempdir;
+
+#[test]
+fn a_shrunk_file_fails_with_the_defect_and_passes_without() {
+    let folder = tempdir().unwrap();
+    let report = json(folder.path(), "explore --defect dead-host-reused --workload cells --out found", 1);
+    let (failure, file) = (&report["results"][0], text(&report["results"][0]["file"]));
+    let written = fs::read_to_string(folder.path().join(file)).unwrap();
+    assert!(written.starts_with("# "), "{written}");
+    assert_eq!(failure["steps"], written.matches("\n  - ").count());
+    assert!(failure["steps"].as_u64() <= Some(8), "{written}");
+    let again = json(folder.path(), &format!("run {file} --defect dead-host-reused"), 1);
+    assert_eq!(again["results"][0]["digest"], failure["digest"]);
+    json(folder.path(), &format!("run {file}"), 0);
+}
+
+#[test]
+fn four_shards_merged_give_the_totals_of_one_run() {
+    let folder = tempdir().unwrap();
+    let whole = json(folder.path(), "explore --seed 40 --seeds 22", 0);
+    for shard in 1..=4 {
+        let part = json(folder.path(), &format!("explore --seed 40 --seeds 22 --shard {shard}/4"), 0);
+        fs::write(
+            folder.path().join(format!("{shard}.json")),
+            format!("\u{feff}{part:#}").replace('\n', "\r\n"),
+        )
+        .unwrap();
+    }
+    let merged = json(folder.path(), "merge 3.json 1.json 2.json 4.json", 0);
+    assert_eq!(merged["runs"], 22);
+    for key in ["passed", "failed", "runs", "simulated_ms"] {
+        assert_eq!(merged[key], whole[key], "{key}");
+    }
+    for key in ["digest", "marks", "rechecked", "runs_by_steps", "runs_with_faults"] {
+        assert_eq!(merged["exploration"][key], whole["exploration"][key], "{key}");
+    }
+    let twice = sessim(folder.path(), "merge 1.json 1.json").assert().code(2).get_output().clone();
+    assert!(String::from_utf8(twice.stderr).unwrap().contains("shard 1/4 is given twice"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_keeps_the_results() {
+    let folder = tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
+    command.current_dir(&folder).args(["explore", "--for", "5m", "--jobs", "1", "--json"]);
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    // The third thread is the worker, which starts once the signal is trapped.
+    while fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count() < 3 {
+        std::thread::yield_now();
+    }
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT)
+        .unwrap();
+    let output = child.wait_with_output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(report["exploration"]["interrupted"], true);
+    assert!(report["runs"].as_u64() > Some(0));
+    assert_eq!(output.status.code(), Some(3));
+}
