@@ -9,16 +9,16 @@ given:
 sweep:
   size: [1204, 4052]
 steps:
-  - adopt: { session: s, pane: p, thread: "${thread}" }
-  - terminal-prompt: { as: x, session: s, text: { $repeat: "a bc", size: "${size}" } }
+  - adopt: { session: s, pane: p, thread: $thread }
+  - terminal-prompt: { as: x, session: s, text: { $repeat: "a bc", size: $size } }
   - expect: { result: x, ok: { status: started } }
-  - expect: { events: { tui.turn: {} }, are: [{ tui.turn: { text: { $repeat: "a bc", size: "${size}" } } }] }
+  - expect: { events: { tui.turn: {} }, are: [{ tui.turn: { text: { $repeat: "a bc", size: $size } } }] }
   - expect:
       order:
         - { pty-write: { text: { $starts: "\e[200~" } }, actor: x }
         - { pty-write: { text: "\r" }, actor: x }
   - tell: { to: p, set: { keeps-last: 182 } }
-  - terminal-prompt: { session: s, text: { $repeat: "a bc", size: "${size}" } }
-    error: { code: prompt-unconfirmed }
+  - terminal-prompt: { session: s, text: { $repeat: "a bc", size: $size } }
+    error: prompt-unconfirmed
   - terminal-prompt: { session: s, text: "ends the paste \e[201~ early" }
-    error: { code: bad-request }
+    error: bad-request

@@ -16,6 +16,6 @@ steps:
   - get-owner: { session: s }
     ok: { status: released, fence: 2 }
   - terminal-prompt: { session: s, text: "rm -rf project" }
-    error: { code: no-terminal }
+    error: no-terminal
   - type: { pane: p, text: "mine again\r" }
   - expect: { events: { shell.line: {} }, are: [{ shell.line: { text: mine again } }] }

@@ -6,9 +6,9 @@ like: OWN-1
 given:
   files: { project/README: "" }
 steps:
-  - adopt: { session: s, pane: p, thread: "${thread}", workspace: project }
+  - adopt: { session: s, pane: p, thread: $thread, workspace: project }
   - handoff: { session: s, to: native }
-    ok: { status: live, fence: 3, owner: { kind: native }, link: { thread: "${thread}", origin: resumed } }
+    ok: { status: live, fence: 3, owner: { kind: native }, link: { thread: $thread, origin: resumed } }
   - expect:
       events: { callback: { method: ui/focus-chat } }
       are: [{ callback: { params: { session: s, workspace: "${root}/project" } } }]

@@ -17,15 +17,15 @@ steps:
   - list-panes: {}
     ok:
       panes:
-        - { pane: t1, mark: { thread: "${thread}", pane: t1 }, launch_token: null, agent: null }
-        - { pane: u, mark: { thread: "${thread}" } }
+        - { pane: t1, mark: { thread: $thread, pane: t1 }, launch_token: null, agent: null }
+        - { pane: u, mark: { thread: $thread } }
   - recover-owner: { session: s }
     ok:
       fence: 3
       status: live
       stage: null
-      owner: { place: "${place}", identity: { pid: "${pid}", token: "${token}" } }
-      link: { rollout: { $and: ["${rollout}", { $starts: "${root}/home/.codex/" }] } }
+      owner: { place: $place, identity: { pid: $pid, token: $token } }
+      link: { rollout: { $and: [$rollout, { $starts: "${root}/home/.codex/" }] } }
   - expect: { event: { file-read: { path: { $ends: "${thread}.jsonl" } }, by: runtime }, since: reload }
   - never: { event: { pty-write: {} }, since: reload }
   - list-panes: {}

@@ -17,14 +17,14 @@ steps:
       result: x
       ok:
         status: live
-        owner: { kind: terminal, adopted: false, place: { tab: tab-t1, pane: t1, pty: t1, handle: "${handle}" } }
-        link: { thread: "${thread}", rollout: { $save: rollout } }
+        owner: { kind: terminal, adopted: false, place: { tab: tab-t1, pane: t1, pty: t1, handle: $handle } }
+        link: { thread: $thread, rollout: { $save: rollout } }
   - expect:
       order:
         - answer: { method: ui/open-terminal, result: { tab: tab-t1 } }
         - pty-output: { text: { $contains: gpt-fake } }
         - pty-write: { text: { $contains: /status } }
-        - tui.status: { thread: "${thread}" }
+        - tui.status: { thread: $thread }
         - callback: { method: ui/reveal, params: { tab: tab-t1 } }
   - expect: { events: { tui.status: {} }, count: 1 }
   - expect: { events: { callback: { method: ui/reveal } }, count: 1 }

@@ -20,8 +20,8 @@ steps:
   - list-panes: {}
     ok:
       panes:
-        - { mark: { thread: "${thread}", pane: t1 }, launch_token: null, agent: null, handle: { $save: current } }
-        - { pane: u, mark: { thread: "${thread}" } }
+        - { mark: { thread: $thread, pane: t1 }, launch_token: null, agent: null, handle: { $save: current } }
+        - { pane: u, mark: { thread: $thread } }
   - release: probe
   - recover-owner: { session: s }
     ok:
@@ -29,9 +29,9 @@ steps:
       status: live
       stage: null
       owner:
-        place: { tab: tab-t1, pane: t1, pty: t1, handle: { $and: ["${current}", { $not: "${old}" }] } }
-        identity: { pid: "${pid}", token: "${token}" }
-      link: { rollout: "${rollout}" }
+        place: { tab: tab-t1, pane: t1, pty: t1, handle: { $and: [$current, { $not: $old }] } }
+        identity: { pid: $pid, token: $token }
+      link: { rollout: $rollout }
   - never: { event: { pty-write: {} }, since: restart }
   - list-panes: {}
     ok: { panes: [{ binding: { session: s, state: settled }, launch_token: null }, { binding: null }] }

@@ -11,4 +11,4 @@ steps:
   - expect:
       events: { spawn: { pty: t1 } }
       are:
-        - spawn: { args: [resume, "${thread}", --search, -m, session-model, -c, model_reasoning_effort=medium] }
+        - spawn: { args: [resume, $thread, --search, -m, session-model, -c, model_reasoning_effort=medium] }

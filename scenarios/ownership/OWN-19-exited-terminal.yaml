@@ -8,7 +8,7 @@ steps:
   - wait-idle: { session: s }
     ok: { status: exited }
   - close-terminal: { session: s }
-    ok: { rollout: "${rollout}" }
+    ok: { rollout: $rollout }
   - get-owner: { session: s }
     ok: { status: released, owner: null }
   - list-panes: {}

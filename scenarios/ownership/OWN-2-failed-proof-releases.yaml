@@ -7,13 +7,13 @@ given:
   scripts: { codex: { tui: { hides-thread: true } } }
   settings: { ownership: { proof_timeout: 3s } }
 steps:
-  - adopt: { session: s, pane: p, thread: "${thread}" }
-    error: { code: proof-failed }
+  - adopt: { session: s, pane: p, thread: $thread }
+    error: proof-failed
   - list-panes: {}
     ok: { panes: [{ binding: null }] }
   - get-owner: { session: s }
     ok: { status: released, owner: null }
   - expect: { events: { file-write: { text: { $parse: { record: { status: released } } } } }, count: 1 }
   - tell: { to: p, set: { hides-thread: false } }
-  - adopt: { session: s, pane: p, thread: "${thread}" }
+  - adopt: { session: s, pane: p, thread: $thread }
     ok: { status: live, fence: 2 }

@@ -5,11 +5,11 @@ summary: A process swapped in during the proof is noticed even if it has the sam
 like: OWN-1
 steps:
   - hold: { actor: x, before: { pty-write: p } }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
   - reached: x
   - swap: { process: p, pid: same, after: 10s }
   - release: x
-  - expect: { result: x, error: { code: process-changed } }
+  - expect: { result: x, error: process-changed }
   - get-owner: { session: s }
     ok: { status: released, owner: null }
   - list-panes: {}

@@ -13,11 +13,11 @@ sweep:
     - name: three
       actors: [x, y, z]
       at: [pty-write]
-      third: [{ adopt: { as: z, session: s, pane: p, thread: "${thread}" } }, { expect: { result: z } }]
+      third: [{ adopt: { as: z, session: s, pane: p, thread: $thread } }, { expect: { result: z } }]
 steps:
-  - interleave: { actors: "${race.actors}", at: "${race.at}", patience: 300ms }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
-  - adopt: { as: y, session: s, pane: p, thread: "${thread}" }
+  - interleave: { actors: $race.actors, at: $race.at, patience: 300ms }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
+  - adopt: { as: y, session: s, pane: p, thread: $thread }
   - ${race.third}
   - expect: { result: x }
   - expect: { result: y }
@@ -25,7 +25,7 @@ steps:
     ok: { status: live, fence: { $save: highest } }
   - expect:
       events: { reply: { method: adopt, result: { $type: object } } }
-      are: [{ reply: { result: { fence: "${highest}" } } }]
+      are: [{ reply: { result: { fence: $highest } } }]
   - list-panes: {}
-    ok: { panes: [{ binding: { fence: "${highest}", state: settled } }] }
+    ok: { panes: [{ binding: { fence: $highest, state: settled } }] }
   - never: { tui.turn: {} }

@@ -6,7 +6,7 @@ like: OWN-1
 vars:
   header: '{"type":"session_meta","payload":{"id":"0199a213-81c0-7800-8aa1-bbab2a035a53"}}'
   refused:
-    - expect: { result: x, error: { code: proof-failed }, at: 15s }
+    - expect: { result: x, error: proof-failed, at: 15s }
     - never: { pty-write: {} }
 sweep:
   case:
@@ -24,7 +24,7 @@ sweep:
       then: ${refused}
 steps:
   - remove: ${rollout}
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
   - never: { event: { pty-write: {} }, for: 2s }
-  - write: { file: "${case.file}", text: "${case.text}" }
+  - write: { file: $case.file, text: $case.text }
   - ${case.then}

@@ -6,7 +6,7 @@ like: OWN-1
 given:
   scripts: { codex: { tui: { swallows-enters: 1 } } }
 steps:
-  - adopt: { session: s, pane: p, thread: "${thread}" }
+  - adopt: { session: s, pane: p, thread: $thread }
     ok: { status: live }
   - expect:
       events: { pty-write: {} }

@@ -7,9 +7,9 @@ given:
 steps:
   - expect: { event: { tui.started: { thread: { $save: thread } } } }
   - adopt: { session: s, pane: p }
-    ok: { status: live, fence: 1, link: { thread: "${thread}", rollout: null } }
+    ok: { status: live, fence: 1, link: { thread: $thread, rollout: null } }
   - handoff: { session: s, to: native }
-    error: { code: no-rollout }
+    error: no-rollout
   - restart: runtime
   - recover-owner: { session: s }
-    ok: { status: live, stage: null, fence: 1, link: { thread: "${thread}" } }
+    ok: { status: live, stage: null, fence: 1, link: { thread: $thread } }

@@ -11,9 +11,9 @@ steps:
   - repeat:
       times: ${agents}
       steps:
-        - tell: { to: sh, run: [codex, resume, "${thread}"], background: true }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
-  - expect: { result: x, error: { code: no-agent-process }, not-before: 5s, within: 5100ms }
+        - tell: { to: sh, run: [codex, resume, $thread], background: true }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
+  - expect: { result: x, error: no-agent-process, not-before: 5s, within: 5100ms }
   - never: { pty-write: {} }
   - list-panes: {}
     ok: { panes: [{ binding: null }] }

@@ -4,14 +4,14 @@ id: OWN-27
 summary: Neither another session nor another pane can displace a live owner.
 after: OWN-1
 steps:
-  - panes: { q: { runs: codex, thread: "${thread}" } }
+  - panes: { q: { runs: codex, thread: $thread } }
   - get-owner: { session: s }
     ok: { $save: lease }
   - moment: settled
   - adopt: { session: other, pane: p }
-    error: { code: conflict }
-  - adopt: { session: s, pane: q, thread: "${thread}" }
-    error: { code: conflict }
+    error: conflict
+  - adopt: { session: s, pane: q, thread: $thread }
+    error: conflict
   - never: { event: { pty-write: {} }, since: settled }
   - get-owner: { session: s }
     ok: ${lease}

@@ -6,13 +6,13 @@ after: OWN-1
 steps:
   - expect: { event: { reply: { method: adopt, result: { $save: first } } }, since: start }
   - moment: done
-  - adopt: { session: s, pane: p, thread: "${thread}", operation: first }
+  - adopt: { session: s, pane: p, thread: $thread, operation: first }
     ok: ${first}
   - restart: runtime
-  - adopt: { session: s, pane: p, thread: "${thread}", operation: first }
+  - adopt: { session: s, pane: p, thread: $thread, operation: first }
     ok: ${first}
   - adopt: { session: s, pane: p, operation: first }
-    error: { code: operation-conflict }
+    error: operation-conflict
   - recover-owner: { session: s }
-    ok: { fence: 1, token: "${token}" }
+    ok: { fence: 1, token: $token }
   - never: { event: { pty-write: {} }, since: done }

@@ -11,12 +11,12 @@ sweep:
       code: conflict
       steps:
         - hold: { actor: x, before: { pty-write: p } }
-        - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+        - adopt: { as: x, session: s, pane: p, thread: $thread }
         - reached: x
     - name: preparing
       code: conflict
       steps:
-        - adopt: { session: s, pane: p, thread: "${thread}" }
+        - adopt: { session: s, pane: p, thread: $thread }
         - hold: { actor: x, before: signal }
         - handoff: { as: x, session: s, to: native }
         - reached: x
@@ -25,7 +25,7 @@ sweep:
     - name: native
       code: conflict
       steps:
-        - adopt: { session: s, pane: p, thread: "${thread}" }
+        - adopt: { session: s, pane: p, thread: $thread }
         # The new owner is live, and the old tab waits for the UI to close it.
         - freeze: ui
         - handoff: { as: x, session: s, to: native }
@@ -35,14 +35,14 @@ sweep:
     - name: unchecked
       code: reconciling
       steps:
-        - adopt: { session: s, pane: p, thread: "${thread}" }
+        - adopt: { session: s, pane: p, thread: $thread }
         - hold: { by: runtime, before: process-read, as: probe }
         - restart: runtime
         - reached: probe
     - name: unreadable
       code: reconciling
       steps:
-        - adopt: { session: s, pane: p, thread: "${thread}" }
+        - adopt: { session: s, pane: p, thread: $thread }
         - kill: runtime
         - write: { file: runtime/store/leases/s.json, text: "{ torn" }
         - restart: runtime
@@ -50,7 +50,8 @@ sweep:
 steps:
   - ${lease.steps}
   - type: { pane: p, text: "typed\r" }
-    error: { code: "${lease.code}" }
+    error: $lease.code
   - type: { pane: shell, text: "typed\r" }
+  - thaw: ui
   - expect: { event: { shell.line: { text: typed } } }
   - never: { pty-write: { pty: p, text: { $contains: typed } } }

@@ -9,7 +9,7 @@ steps:
   - reached: w
   - settle
   - swap: { process: p }
-  - adopt: { session: s, pane: p, thread: "${thread}" }
+  - adopt: { session: s, pane: p, thread: $thread }
     ok: { status: live, fence: 3 }
   - release: w
   - expect: { result: w, error: { code: stale-fence, message: { $contains: 1024 of 3000 bytes } } }

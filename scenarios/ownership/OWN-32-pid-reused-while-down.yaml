@@ -9,7 +9,7 @@ steps:
   - wait: 10s
   - next-pid: ${pid}
   - tell: { to: sh, run: [puppet] }
-    ok: { pid: "${pid}" }
+    ok: { pid: $pid }
   - moment: restart
   - restart: runtime
   - recover-owner: { session: s }

@@ -13,11 +13,11 @@ steps:
   - get-owner: { session: s }
     ok: { stage: recovering, fence: 1 }
   - type: { pane: p, text: a }
-    error: { code: reconciling }
-  - adopt: { session: s, pane: p, thread: "${thread}" }
-    error: { code: reconciling }
+    error: reconciling
+  - adopt: { session: s, pane: p, thread: $thread }
+    error: reconciling
   - restore: { session: s }
-    error: { code: reconciling }
+    error: reconciling
   - never: { spawn: {}, by: runtime }
   - kill: p
   - expect: { event: { notice: { method: owner/exited } } }

@@ -19,7 +19,7 @@ sweep:
       reason: is not the lease's
       steps:
         # The layout now has the pane on a pty that runs another Codex.
-        - tell: { to: q, run: [codex, resume, "${thread}"] }
+        - tell: { to: q, run: [codex, resume, $thread] }
         - tell: { to: ui, copy-mark: { from: p, to: q } }
         - tell: { to: ui, save: { pty: q, pane: p } }
         - tell: { to: ui, save: { pty: p } }
@@ -30,11 +30,11 @@ steps:
   - moment: restart
   - restart: runtime
   - recover-owner: { session: s }
-    error: { code: reconciling }
-  - expect: { event: { log: { level: warn, fields: { session: s, reason: { $contains: "${case.reason}" } } } } }
+    error: reconciling
+  - expect: { event: { log: { level: warn, fields: { session: s, reason: { $contains: $case.reason } } } } }
   - list-panes: {}
     ok: { panes: [{ binding: null }, { binding: null }] }
   - restore: { session: s }
-    error: { code: reconciling }
+    error: reconciling
   - never: { event: { pty-write: {} }, since: restart }
   - never: { spawn: {}, by: runtime }

@@ -6,17 +6,17 @@ like: OWN-1
 sweep:
   generation: [inline, full-screen]
 given:
-  scripts: { codex: { tui: { generation: "${generation}" } } }
+  scripts: { codex: { tui: { generation: $generation } } }
 steps:
   - expect: { process: p, is: { pid: { $save: pid }, started: { $save: started } } }
   - fault: { actor: x, after: [rename, pty-write], nth: each, do: kill }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}", operation: mine }
+  - adopt: { as: x, session: s, pane: p, thread: $thread, operation: mine }
   - expect: { result: x }
   - restart: runtime
   - recover-owner: { session: s }
-  - adopt: { session: s, pane: p, thread: "${thread}", operation: mine }
+  - adopt: { session: s, pane: p, thread: $thread, operation: mine }
   - get-owner: { session: s }
-    ok: { status: live, stage: null, owner: { identity: { pid: "${pid}", started: "${started}" } }, link: { thread: "${thread}" } }
+    ok: { status: live, stage: null, owner: { identity: { pid: $pid, started: $started } }, link: { thread: $thread } }
   - list-panes: {}
     ok: { panes: [{ binding: { session: s, state: settled } }] }
   - never: { signal: {}, by: runtime }

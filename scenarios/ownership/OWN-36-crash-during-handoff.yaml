@@ -11,11 +11,11 @@ sweep:
     - { name: to-native, to: native, first: [] }
     - { name: to-terminal, to: terminal, first: [{ handoff: { session: s, to: native } }] }
 steps:
-  - adopt: { session: s, pane: p, thread: "${thread}" }
+  - adopt: { session: s, pane: p, thread: $thread }
   - ${direction.first}
   # Just before each write begins, and just after each has landed.
   - fault: { actor: x, after: [{ file-open: "*.tmp" }, rename], nth: each, do: kill }
-  - handoff: { as: x, session: s, to: "${direction.to}" }
+  - handoff: { as: x, session: s, to: $direction.to }
   - expect: { result: x }
   - restart: runtime
   - recover-owner: { as: r, session: s }
@@ -23,5 +23,5 @@ steps:
   - get-owner: { session: s }
     ok:
       $or:
-        - { status: live, stage: null, link: { thread: "${thread}" } }
+        - { status: live, stage: null, link: { thread: $thread } }
         - { status: reserved, stage: manual-recovery }

@@ -11,8 +11,8 @@ vars:
       ok: { panes: [] }
 sweep:
   case:
-    - { name: never-ready, tui: { loads-for: 10m }, code: not-ready, faults: [], then: "${rolled_back}" }
-    - { name: proof-fails, tui: { hides-thread: true }, code: proof-failed, faults: [], then: "${rolled_back}" }
+    - { name: never-ready, tui: { loads-for: 10m }, code: not-ready, faults: [], then: $rolled_back }
+    - { name: proof-fails, tui: { hides-thread: true }, code: proof-failed, faults: [], then: $rolled_back }
     - name: will-not-exit
       tui: { hides-thread: true }
       code: proof-failed
@@ -33,12 +33,12 @@ sweep:
         - get-owner: { session: s }
           ok: { status: live, stage: null, owner: { place: { pane: t2 } } }
 given:
-  scripts: { codex: { tui: "${case.tui}" } }
+  scripts: { codex: { tui: $case.tui } }
   settings: { ownership: { ready_timeout: 3s, proof_timeout: 3s } }
 steps:
   - open-session: { session: s, provider: codex }
   - handoff: { as: x, session: s, to: terminal }
   - ${case.faults}
-  - expect: { result: x, error: { code: "${case.code}" } }
+  - expect: { result: x, error: $case.code }
   - never: { callback: { method: ui/reveal } }
   - ${case.then}

@@ -10,7 +10,7 @@ steps:
   - moment: restart
   - restart: runtime
   - recover-owner: { session: s }
-    ok: { status: live, fence: 3, owner: { kind: native, identity: { pid: { $not: "${survivor}" } } }, link: { thread: "${thread}" } }
+    ok: { status: live, fence: 3, owner: { kind: native, identity: { pid: { $not: $survivor } } }, link: { thread: $thread } }
   - expect:
       order: [{ signal: { signal: TERM }, by: runtime }, { exit: {}, by: codex }, { spawn: { args: [app-server] } }]
       since: restart

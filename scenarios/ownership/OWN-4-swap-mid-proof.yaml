@@ -6,12 +6,12 @@ summary: A process swapped in during the proof fails the adoption.
 like: OWN-1
 steps:
   - hold: { actor: x, before: { pty-write: p } }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
   - reached: x
   - swap: { process: p, after: 10s }
   - release: x
-  - expect: { result: x, error: { code: process-changed } }
-  - expect: { event: { tui.status: { thread: "${thread}" } } }
+  - expect: { result: x, error: process-changed }
+  - expect: { event: { tui.status: { thread: $thread } } }
   - get-owner: { session: s }
     ok: { status: released, owner: null }
   - list-panes: {}

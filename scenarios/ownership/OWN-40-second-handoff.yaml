@@ -8,7 +8,7 @@ steps:
   - handoff: { as: x, session: s, to: terminal, operation: first }
   - reached: x
   - handoff: { session: s, to: native, operation: second }
-    error: { code: operation-conflict }
+    error: operation-conflict
   - handoff: { as: again, session: s, to: terminal, operation: first }
   - release: x
   - expect: { result: x, ok: { status: live, fence: 3, owner: { kind: terminal } } }

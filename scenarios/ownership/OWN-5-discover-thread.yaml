@@ -5,5 +5,5 @@ summary: Adoption with no thread named discovers it, and its rollout.
 like: OWN-1
 steps:
   - adopt: { session: s, pane: p }
-    ok: { status: live, link: { thread: "${thread}", rollout: "${root}/${rollout}" } }
-  - expect: { order: [{ tui.status: { thread: "${thread}" } }, { file-read: { path: "${rollout}" }, by: runtime }] }
+    ok: { status: live, link: { thread: $thread, rollout: "${root}/${rollout}" } }
+  - expect: { order: [{ tui.status: { thread: $thread } }, { file-read: { path: $rollout }, by: runtime }] }

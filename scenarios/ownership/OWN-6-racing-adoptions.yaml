@@ -5,13 +5,13 @@ summary: The loser of two adoptions cleans up without touching the winner's clai
 like: OWN-1
 steps:
   - hold: { actor: x, before: { pty-write: p } }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
   - reached: x
   - hold: { actor: y, before: { pty-write: p } }
-  - adopt: { as: y, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: y, session: s, pane: p, thread: $thread }
   - reached: y
   - release: x
-  - expect: { result: x, error: { code: stale-fence } }
+  - expect: { result: x, error: stale-fence }
   - get-owner: { session: s }
     ok: { status: reserved, fence: 2 }
   - list-panes: { as: between }

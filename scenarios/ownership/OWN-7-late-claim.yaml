@@ -7,16 +7,16 @@ like: OWN-1
 steps:
   # Between reserving and claiming, an attempt checks that the pane is still open.
   - hold: { actor: x, before: process-read }
-  - adopt: { as: x, session: s, pane: p, thread: "${thread}" }
+  - adopt: { as: x, session: s, pane: p, thread: $thread }
   - reached: x
   - get-owner: { session: s }
     ok: { status: reserved, fence: 1 }
-  - adopt: { session: s, pane: p, thread: "${thread}" }
+  - adopt: { session: s, pane: p, thread: $thread }
     ok: { $and: [{ status: live, fence: 2 }, { $save: lease }] }
   - release: x
   - expect: { result: x, error: $any }
   - list-panes: {}
     ok: { panes: [{ binding: { session: s, fence: 2, state: settled } }] }
   - get-owner: { session: s }
-    ok: "${lease}"
+    ok: $lease
   - never: { pty-write: {}, actor: x }

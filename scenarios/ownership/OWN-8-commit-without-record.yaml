@@ -4,8 +4,8 @@ id: OWN-8
 summary: Committing an owner with no reservation is refused and writes nothing.
 like: OWN-1
 steps:
-  - commit-owner: { session: s, pane: p, thread: "${thread}", fence: 1, token: made-up }
-    error: { code: no-record }
+  - commit-owner: { session: s, pane: p, thread: $thread, fence: 1, token: made-up }
+    error: no-record
   - never: { file-write: {}, by: runtime }
   - get-owner: { session: s }
-    error: { code: no-record }
+    error: no-record

@@ -11,7 +11,7 @@ steps:
   - never: { pty-write: {} }
   - never: { process-list: {}, by: runtime }
   - get-owner: { session: s }
-    error: { code: no-record }
+    error: no-record
   - list-panes: {}
     ok: { panes: [{ view: terminal, revealed: true, binding: null }] }
   - type: { pane: t1, text: "a\x7f" }

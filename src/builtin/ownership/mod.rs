@@ -79,30 +79,21 @@ const DEFECTS: &[(&str, &str, &[&str])] = &[
 ];
 
 const MARKS: &[(&str, &str)] = &[
-    ("ownership.claims-overlapped", "An adoption claimed a pty that another attempt had claimed."),
-    ("ownership.reservation-superseded", "A reservation was replaced before it had a process."),
-    (
-        "ownership.leftover-status-submitted",
-        "A proof submitted the `/status` that an earlier attempt had typed.",
-    ),
-    ("ownership.process-swapped-mid-proof", "A pane's Codex was replaced between the two identity reads."),
-    (
-        "ownership.pid-reused-mid-proof",
-        "A pane's Codex was replaced during a proof by one with the same pid.",
-    ),
-    ("ownership.probe-found-pid-reused", "A probe found a stranger with the owner's pid."),
-    ("ownership.input-cut-short", "The write gate stopped user input part of the way."),
-    ("ownership.operation-repeated", "An operation id got its stored outcome."),
-    ("ownership.handoff-rolled-back", "A handoff's new owner failed, and one of the old kind was started."),
-    ("ownership.handoff-resumed", "A stored handoff was taken up again."),
-    (
-        "ownership.reservation-proved-again",
-        "A reservation whose process outlived the runtime was proved again.",
-    ),
-    ("ownership.native-owner-replaced", "A native owner outlived the runtime and was replaced."),
-    ("ownership.terminal-recovered", "A terminal owner was found again by its mark."),
-    ("ownership.owner-unknown", "A lease went to the recovering stage."),
-    ("ownership.manual-recovery", "A lease went to manual recovery."),
+    ("claims-overlapped", "An adoption claimed a pty that another attempt had claimed."),
+    ("reservation-superseded", "A reservation was replaced before it had a process."),
+    ("leftover-status-submitted", "A proof submitted the `/status` that an earlier attempt had typed."),
+    ("process-swapped-mid-proof", "A pane's Codex was replaced between the two identity reads."),
+    ("pid-reused-mid-proof", "A pane's Codex was replaced during a proof by one with the same pid."),
+    ("probe-found-pid-reused", "A probe found a stranger with the owner's pid."),
+    ("input-cut-short", "The write gate stopped user input part of the way."),
+    ("operation-repeated", "An operation id got its stored outcome."),
+    ("handoff-rolled-back", "A handoff's new owner failed, and one of the old kind was started."),
+    ("handoff-resumed", "A stored handoff was taken up again."),
+    ("reservation-proved-again", "A reservation whose process outlived the runtime was proved again."),
+    ("native-owner-replaced", "A native owner outlived the runtime and was replaced."),
+    ("terminal-recovered", "A terminal owner was found again by its mark."),
+    ("owner-unknown", "A lease went to the recovering stage."),
+    ("manual-recovery", "A lease went to manual recovery."),
 ];
 
 pub(super) fn register(subject: Subject) -> Subject {

@@ -49,6 +49,8 @@ impl Checker for GatedKeys {
                 self.began_under.remove(&Some(id.clone()));
                 self.give_up(&Some(id.clone()));
             }
+            // An attempt whose release fails drops its claim all the same.
+            _ if is_store_error(event) => self.holders.values_mut().for_each(|holder| holder.claimed = false),
             _ if !self.ledger.by_runtime(event) => {}
             EventKind::ProcessRead { pid, .. } => drop(self.probed.insert(*pid)),
             EventKind::ProcessList { found, .. } => self.listed(event, found),
@@ -62,8 +64,7 @@ impl Checker for GatedKeys {
                     .proof_key(event, pty)
                     .map_err(|why| format!("the proof key {:?} reached pty {pty} {why}", text.text()));
             }
-            // An attempt whose release fails drops its claim all the same.
-            _ if is_store_error(event) => self.give_up(&event.actor),
+
             _ => {}
         }
         Ok(())

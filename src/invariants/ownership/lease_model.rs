@@ -77,7 +77,7 @@ impl Checker for LeaseModel {
             _ => {}
         }
         if super::ledger::is_store_error(event) {
-            self.excused.extend(event.actor.clone());
+            self.excused.extend(self.ledger.requests.keys().cloned());
         }
         Ok(())
     }

@@ -102,7 +102,7 @@ impl Ownership {
                 return Err(terminal.conflict(&held.grant.session, ", whose owner runs there"));
             }
             Some(held) if held.grant.fence > grant.fence => return Err(stale_fence(grant, held.grant.fence)),
-            Some(held) if held.grant != *grant => self.world.mark("ownership.claims-overlapped"),
+            Some(held) if held.grant != *grant => self.world.mark("claims-overlapped"),
             _ => {}
         }
         terminal.bind(Some(Binding { grant: grant.clone(), settled: false }));
@@ -202,7 +202,7 @@ impl Ownership {
             written += write.await.map_err(|error| match written {
                 0 => error,
                 _ => {
-                    self.world.mark("ownership.input-cut-short");
+                    self.world.mark("input-cut-short");
                     Error::new(
                         &error.code,
                         format!("{}; only {written} of {} bytes were typed", error.message, keys.len()),

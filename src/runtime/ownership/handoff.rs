@@ -116,7 +116,7 @@ impl Ownership {
     async fn roll_back(&self, slot: &Rc<Slot>, to: Kind, error: &Error) {
         let released = || slot.lease().filter(|_| slot.surely(|lease| lease.status == Status::Released));
         let Some(lease) = released() else { return };
-        self.world.mark("ownership.handoff-rolled-back");
+        self.world.mark("handoff-rolled-back");
         self.world
             .info("rolling a handoff back", json!({ "session": slot.session, "reason": error.message }));
         if let Err(error) = self.launch(slot, &lease, to.other()).await

@@ -196,11 +196,7 @@ impl Ownership {
     /// Marks the lease as one that admits nothing until a later check clears it, and logs why.
     pub(super) async fn get_stuck(&self, slot: &Rc<Slot>, stage: Stage, reason: &str) {
         slot.unchecked.set(true);
-        self.world.mark(if stage == Stage::ManualRecovery {
-            "ownership.manual-recovery"
-        } else {
-            "ownership.owner-unknown"
-        });
+        self.world.mark(if stage == Stage::ManualRecovery { "manual-recovery" } else { "owner-unknown" });
         if let Some(lease) =
             slot.lease().filter(|lease| lease.status != Status::Released && lease.stage != Some(stage))
         {

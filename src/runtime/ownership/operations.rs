@@ -55,7 +55,7 @@ impl Ownership {
         let Some(operation) = operation else { return work.await };
         if let Some(lease) = slot.lease() {
             if let Some(first) = lease.outcomes.iter().find(|outcome| outcome.operation.id == operation.id) {
-                self.world.mark("ownership.operation-repeated");
+                self.world.mark("operation-repeated");
                 return operation.must_equal(&first.operation).and_then(|()| first.answer.to_result());
             }
             lease

@@ -62,7 +62,7 @@ impl Ownership {
                 Probe::Unknown(format!("process {pid} has the owner's token but not its start time"))
             }
             (Some(false), _) | (_, Some(false)) => {
-                self.world.mark("ownership.probe-found-pid-reused");
+                self.world.mark("probe-found-pid-reused");
                 Probe::Dead
             }
             (Some(true), _) | (_, Some(true)) => Probe::Alive,

@@ -75,9 +75,9 @@ impl Ownership {
             return Ok(());
         }
         self.world.mark(if after.pid == before.pid {
-            "ownership.pid-reused-mid-proof"
+            "pid-reused-mid-proof"
         } else {
-            "ownership.process-swapped-mid-proof"
+            "process-swapped-mid-proof"
         });
         let later = after.started.saturating_sub(before.started);
         let message = format!(
@@ -149,7 +149,7 @@ impl Proof<'_> {
         self.terminal.screen.borrow_mut().forget_old_text();
         // A second paste would make `/status/status`, which Codex takes for a prompt.
         if typed == COMMAND || self.terminal.status_unsent.get() {
-            self.ownership.world.mark("ownership.leftover-status-submitted");
+            self.ownership.world.mark("leftover-status-submitted");
         } else {
             self.press(PASTE).await?;
             self.terminal.status_unsent.set(true);

@@ -90,7 +90,7 @@ impl Ownership {
     }
 
     async fn resume_handoff(&self, slot: &Rc<Slot>, lease: Lease) -> Result<Progress> {
-        self.world.mark("ownership.handoff-resumed");
+        self.world.mark("handoff-resumed");
         let old = lease.grant();
         let result = self.carry_out(slot, lease).await;
         match result {
@@ -110,7 +110,7 @@ impl Ownership {
         if released.handoff.is_some() || lease.status != Status::Live {
             return Ok(Progress::Again);
         }
-        self.world.mark("ownership.native-owner-replaced");
+        self.world.mark("native-owner-replaced");
         match self.launch(slot, &released, Kind::Native).await {
             Err(error) if !slot.surely(Lease::is_free) => return Err(error),
             Err(error) => self.world.warn(
@@ -123,7 +123,7 @@ impl Ownership {
     }
 
     async fn prove_again(&self, slot: &Rc<Slot>, lease: &Lease, launched: bool) -> Result<Progress> {
-        self.world.mark("ownership.reservation-proved-again");
+        self.world.mark("reservation-proved-again");
         let panes = self.listing().await?.panes;
         let prove = async {
             let pane =
@@ -192,7 +192,7 @@ impl Ownership {
         };
         self.update(&grant, recover).await?;
         terminal.settle(&grant);
-        self.world.mark("ownership.terminal-recovered");
+        self.world.mark("terminal-recovered");
         // The runtime may have ended between the proof and the reveal.
         if !pane.revealed {
             self.reveal(&place).await;

@@ -32,9 +32,7 @@ impl Ownership {
         let forfeit = self.world.planted("expiry-frees-lease") && lease.expires_at < self.world.unix_ms();
         if lease.status != Status::Released && !forfeit {
             match self.probe(&lease).await {
-                Probe::Dead if lease.identity().is_none() => {
-                    self.world.mark("ownership.reservation-superseded")
-                }
+                Probe::Dead if lease.identity().is_none() => self.world.mark("reservation-superseded"),
                 Probe::Dead => {}
                 Probe::Alive => {
                     return Err(Error::new(
@@ -54,9 +52,13 @@ impl Ownership {
         (lease.home, lease.pending) = (home, operation);
         self.refuse_second_writer(&slot.session, lease.thread())?;
         let grant = lease.grant();
-        // Nobody will use the reservation if its write landed despite the error.
-        edit.save(lease).await.inspect_err(|error| self.warn_unreleased(&grant, error))?;
-        Ok(grant)
+        let saved = edit.save(lease).await;
+        drop(edit);
+        if saved.is_err() {
+            // The write may have landed all the same. A release that fails too is logged.
+            let _ = self.release_reservation(&grant).await;
+        }
+        saved.map(|_| grant)
     }
 
     /// Reserves a session whose last owner this runtime has just seen off.
@@ -94,8 +96,8 @@ impl Ownership {
         let slot = self.slot(&grant.session).await?;
         let release = async {
             let edit = self.edit(&slot).await?;
-            let mut lease = slot.record()?;
-            if lease.held_by(grant) || self.world.planted("release-ignores-fence") {
+            let own = |lease: &Lease| lease.held_by(grant) || self.world.planted("release-ignores-fence");
+            if let Some(mut lease) = slot.lease().filter(own) {
                 lease.release();
                 edit.save(lease).await?;
             }
