@@ -269,6 +269,9 @@ impl Driver {
             Ok(Order::Exit(code)) => return Some(code),
             Err(error) => cue.answer(Err::<Value, _>(format!("codex: {error}"))),
         }
+        if self.tui.tab_shows_thread() {
+            self.world.note("tui.status", json!({ "thread": self.tui.thread }));
+        }
         None
     }
 }

@@ -53,6 +53,10 @@ impl Tui {
         (!self.quirks.hides_thread).then(|| self.thread.clone())
     }
 
+    pub(super) fn tab_shows_thread(&self) -> bool {
+        self.tab == Some(STATUS_TABS - 1) && !self.quirks.hides_thread
+    }
+
     fn key(&mut self, key: Key) -> Option<Effect> {
         if let Some(tab) = self.tab {
             self.tab = match key {
@@ -61,8 +65,7 @@ impl Tui {
                 Key::Escape | Key::Quit => None,
                 _ => return None,
             };
-            return (self.tab == Some(STATUS_TABS - 1) && !self.quirks.hides_thread)
-                .then_some(Effect::ShowedThread);
+            return self.tab_shows_thread().then_some(Effect::ShowedThread);
         }
         match key {
             Key::Char(char) => self.input.push(char),
