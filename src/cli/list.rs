@@ -2,7 +2,9 @@
 
 use super::{Error, Status, print};
 use crate::Subject;
+use crate::conformance::host;
 use crate::conformance::provider::{Catalog, Protocol};
+use crate::conformance::suite::Case;
 use crate::report::terminal::plain;
 use crate::scenario::load::{Loader, natural_order};
 use crate::scenario::steps;
@@ -17,6 +19,7 @@ enum Catalogue {
     Invariants,
     Models,
     Checks,
+    HostChecks,
     Marks,
     Steps,
 }
@@ -96,6 +99,7 @@ fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<It
             })
             .collect(),
         Catalogue::Checks => checks()?,
+        Catalogue::HostChecks => host::cases().into_iter().map(host_check).collect(),
         Catalogue::Marks => (subject.marks.iter())
             .map(|(mark, _)| {
                 Item::new(
@@ -144,6 +148,20 @@ fn checks() -> Result<Vec<Item>, Error> {
         }));
     }
     Ok(items)
+}
+
+fn host_check((case, protocols): (Case, Vec<&str>)) -> Item {
+    let (level, names) = (case.level.name(), protocols.join(", "));
+    let more = format!(
+        "A {level} for hosts of {names}. {}.\nIf it is broken: {}\n\nIn {}",
+        case.rests_on, case.harm, case.file
+    );
+    Item::new(&case.id, &case.summary, more)
+        .with("protocols", json!(protocols))
+        .with("level", json!(case.level))
+        .with("rests_on", json!(case.rests_on))
+        .with("harm", json!(case.harm))
+        .with("file", json!(case.file))
 }
 
 fn step(kind: &steps::StepKind) -> Item {

@@ -1,6 +1,7 @@
 //! The command line: argument parsing and nothing clever.
 
 mod check;
+mod check_host;
 mod explore;
 mod fake;
 mod import;
@@ -47,6 +48,8 @@ enum Command {
     Merge(merge::Merge),
     /// Check a provider for what would break its hosts, with no key and no network
     Check(check::Check),
+    /// Check a host, in any language, against providers that are awkward or dying
+    CheckHost(check_host::Args),
     #[command(name = crate::conformance::launch::PROBE_COMMAND, hide = true)]
     ProbeIsolation,
     /// List scenarios, defects, invariants or checks
@@ -118,6 +121,7 @@ pub fn main(subject: Subject) -> ExitCode {
         Command::Explore(explore) => explore.execute(subject),
         Command::Merge(merge) => merge.execute(),
         Command::Check(check) => check.execute(),
+        Command::CheckHost(args) => check_host::run(args),
         Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),

@@ -1,6 +1,7 @@
 //! Launching, recording and judging third-party programs.
 
 mod baseline;
+pub(crate) mod host;
 pub(crate) mod import;
 pub(crate) mod install;
 pub(crate) mod interposer;

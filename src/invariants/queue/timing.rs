@@ -153,7 +153,9 @@ impl Thread {
                 let due = now + self.timeouts.interrupt;
                 self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
             }
-            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => return self.prompt(now, id),
+            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => {
+                return self.prompt(now, id);
+            }
             Happening::Heard(id) if !self.abort_on_its_way => self.unseen_starts.retain(|start| *start != id),
             Happening::DecidedToAbort => self.abort_on_its_way = true,
             Happening::Abort { .. } => self.abort(now),
