@@ -28,19 +28,19 @@ const DEFECTS: &[(&str, &str, &[&str])] = &[
 
 #[rustfmt::skip]
 const MARKS: &[(&str, &str)] = &[
-    ("cells.yielded-while-busy", "A yield time passed in the middle of a computation."),
-    ("cells.second-wait", "A cell that had a waiter got another."),
-    ("cells.terminated-after-finishing", "A terminate or shutdown found a result being held."),
-    ("cells.shutdown-with-live-cell", "A session was shut down with a cell still live."),
-    ("cells.callback-cancelled", "A tool call or notification was cancelled before its answer."),
-    ("cells.answer-crossed-cancel", "An answer reached the host after it had cancelled the callback."),
-    ("cells.response-too-large", "A response did not fit in a frame."),
-    ("cells.too-many-cells", "An execute was refused at the limit of live cells."),
-    ("cells.too-many-requests", "A request was refused at the limit of open requests."),
-    ("cells.reply-overdue", "A host was killed for not answering."),
-    ("cells.host-died-with-live-cell", "A host died with a cell still live."),
-    ("cells.host-ended-mid-frame", "A host's output ended inside a frame."),
-    ("cells.host-replaced", "A new host was started after the last had gone."),
+    ("cell-yielded-while-busy", "A yield time passed in the middle of a computation."),
+    ("cell-second-wait", "A cell that had a waiter got another."),
+    ("cell-terminated-after-finishing", "A terminate or shutdown found a result being held."),
+    ("cell-shutdown-with-live-cell", "A session was shut down with a cell still live."),
+    ("cell-callback-cancelled", "A tool call or notification was cancelled before its answer."),
+    ("cell-answer-crossed-cancel", "An answer reached the host after it had cancelled the callback."),
+    ("cell-response-too-large", "A response did not fit in a frame."),
+    ("cell-too-many-cells", "An execute was refused at the limit of live cells."),
+    ("cell-too-many-requests", "A request was refused at the limit of open requests."),
+    ("cell-reply-overdue", "A host was killed for not answering."),
+    ("cell-host-died-with-live-cell", "A host died with a cell still live."),
+    ("cell-host-ended-mid-frame", "A host's output ended inside a frame."),
+    ("cell-host-replaced", "A new host was started after the last had gone."),
 ];
 
 pub(super) fn register(subject: Subject) -> Subject {

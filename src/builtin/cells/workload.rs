@@ -116,6 +116,11 @@ fn set_scene(plan: &mut Plan) -> usize {
             settings[limit] = plan.rng().between(1, 4).into();
         }
     }
+    for timeout in ["hello_timeout", "reply_timeout", "exit_timeout"] {
+        if plan.rng().one_in(3) {
+            settings[timeout] = (*plan.rng().pick(&["50ms", "1s"])).into();
+        }
+    }
     plan.given(json!({ "settings": { "cells": settings } }));
 
     // The tool `slow` is never answered.
@@ -132,6 +137,12 @@ fn set_scene(plan: &mut Plan) -> usize {
     for op in ["pipe-read", "pipe-write"] {
         let size = plan.rng().between(1, 40);
         plan.fault_site(json!({ "before": { op: "cell-host.*" } }), [json!({ "chunk": size })]);
+    }
+    // Frames are written whole, so only short writes let a crash cut one.
+    if plan.rng().one_in(8) {
+        let writes = json!({ "pipe-write": "cell-host.stdout" });
+        plan.step(json!({ "fault": { "before": writes, "times": 20, "do": { "chunk": 50 } } }));
+        plan.fault_site(json!({ "after": writes }), [json!("kill")]);
     }
     small_frames
 }

@@ -85,7 +85,7 @@ impl Callbacks {
     /// Stops waiting for an answer. One that comes later is ignored.
     pub fn cancel(&self, id: i64) {
         if self.open.borrow_mut().remove(&id).is_some() {
-            self.world.mark("cells.callback-cancelled");
+            self.world.mark("cell-callback-cancelled");
         }
     }
 

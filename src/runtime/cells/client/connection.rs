@@ -165,7 +165,7 @@ impl Connection {
                 Ok(Either::Right(error)) => Err(error),
                 Ok(Either::Left(Err(_))) => Err(self.gone().await),
                 Err(_) => {
-                    self.world.mark("cells.reply-overdue");
+                    self.world.mark("cell-reply-overdue");
                     self.condemn(format!("did not answer within {limit:?}"));
                     Err(self.gone().await)
                 }
@@ -213,7 +213,7 @@ impl Connection {
         let sessions: Vec<String> = self.state.borrow().sessions.keys().cloned().collect();
         for session_id in sessions {
             if self.close_session(&session_id) > 0 {
-                self.world.mark("cells.host-died-with-live-cell");
+                self.world.mark("cell-host-died-with-live-cell");
             }
         }
         self.phase.send_replace(Phase::Gone(message));
@@ -266,17 +266,14 @@ impl Connection {
         let settled = match (&open.expecting, result) {
             (Expecting::Started { call_id }, Ok(Reply::Started { cell_id })) => {
                 let mut state = self.state.borrow_mut();
-                let session = state
-                    .sessions
-                    .get_mut(&open.session_id)
-                    .ok_or("started a cell after its session's shutdown")?;
-                if !session.live_cells.insert(cell_key(&cell_id)) {
-                    return Err(format!("started cell {cell_id} twice"));
+                // Codex's host serves requests side by side, so a shutdown can overtake this reply.
+                if let Some(session) = state.sessions.get_mut(&open.session_id) {
+                    if !session.live_cells.insert(cell_key(&cell_id)) {
+                        return Err(format!("started cell {cell_id} twice"));
+                    }
+                    let started = json!({ "session": session.name, "cell": cell_id, "call_id": call_id });
+                    self.caller.notice("cell/started", started);
                 }
-                self.caller.notice(
-                    "cell/started",
-                    json!({ "session": session.name, "cell": cell_id, "call_id": call_id }),
-                );
                 open.expecting = Expecting::FirstResponse;
                 state.requests.insert(id, open);
                 return Ok(());

@@ -160,7 +160,7 @@ impl Client {
                 return Ok(host);
             }
             host.connection.gone().await;
-            self.world.mark("cells.host-replaced");
+            self.world.mark("cell-host-replaced");
             if self.world.planted("respawn-not-serialised") {
                 replacing.take();
                 self.world.yield_now().await;
@@ -175,7 +175,7 @@ impl Client {
     fn admit(&self) -> Result<Admission<'_>> {
         let most = self.settings.open_requests;
         if self.open_requests.get() >= most {
-            self.world.mark("cells.too-many-requests");
+            self.world.mark("cell-too-many-requests");
             return Err(Error::new(
                 "too-many-requests",
                 format!("{most} requests to the cell host are already open"),

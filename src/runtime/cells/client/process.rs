@@ -94,7 +94,7 @@ async fn read_frames(connection: &Rc<Connection>, mut frames: FrameReader<Reader
         let message = match frames.next().await {
             Ok(message) => message?,
             Err(error @ ReadError::CutOff) => {
-                connection.world.mark("cells.host-ended-mid-frame");
+                connection.world.mark("cell-host-ended-mid-frame");
                 return Some(error.to_string());
             }
             Err(error) => return Some(error.to_string()),

@@ -181,7 +181,7 @@ impl Cell {
             return Some(deadline);
         }
         if matches!(self.state, State::Running { busy: true, .. }) {
-            peer.world.mark("cells.yielded-while-busy");
+            peer.world.mark("cell-yielded-while-busy");
             if self.output.size() > 0 && peer.world.planted("output-starves-control") {
                 return None;
             }
@@ -192,7 +192,7 @@ impl Cell {
 
     pub fn wait(&mut self, peer: &Peer, waiter: Waiter) {
         if self.waiter.is_some() {
-            peer.world.mark("cells.second-wait");
+            peer.world.mark("cell-second-wait");
             return peer
                 .reply(waiter.id, Err(format!("exec cell {} already has an active observer", self.id)));
         }
@@ -211,7 +211,7 @@ impl Cell {
     /// Closes the cell, for the terminate request `by` or for a shutdown.
     pub fn terminate(&mut self, peer: &Peer, by: Option<Waiter>) {
         if matches!(self.state, State::Finished { .. }) {
-            peer.world.mark("cells.terminated-after-finishing");
+            peer.world.mark("cell-terminated-after-finishing");
             self.waiter = by;
             return self.close_with_result(peer);
         }

@@ -33,7 +33,7 @@ impl Peer {
 
     /// The error that stands in for a response that does not fit in a frame.
     pub fn too_large(&self) -> String {
-        self.world.mark("cells.response-too-large");
+        self.world.mark("cell-response-too-large");
         format!("the response {}", TooLarge { limit: self.frame_limit() })
     }
 

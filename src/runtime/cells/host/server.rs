@@ -70,7 +70,7 @@ impl Server {
                         cell.answer(peer, values, id, result.into_result())
                     });
                 }
-                None => self.peer.world.mark("cells.answer-crossed-cancel"),
+                None => self.peer.world.mark("cell-answer-crossed-cancel"),
             },
         }
         Ok(None)
@@ -134,7 +134,7 @@ impl Server {
         let session = self.sessions.get_mut(&session_id).ok_or_else(|| unknown(&session_id))?;
         let world = &self.peer.world;
         if self.cells.len() >= self.live_cells_max {
-            world.mark("cells.too-many-cells");
+            world.mark("cell-too-many-cells");
             return Err("code-mode host has too many active cells".into());
         }
         let tool = |tool: &wire::Tool| script::Tool {
@@ -184,7 +184,7 @@ impl Server {
     fn shut_down(&mut self, id: i64, session_id: String) -> Result<(), String> {
         self.sessions.remove(&session_id).ok_or_else(|| unknown(&session_id))?;
         for (_, mut cell) in self.cells.extract_if(.., |key, _| key.session == session_id) {
-            self.peer.world.mark("cells.shutdown-with-live-cell");
+            self.peer.world.mark("cell-shutdown-with-live-cell");
             cell.terminate(&self.peer, None);
         }
         self.shut_down.insert(session_id.clone());
