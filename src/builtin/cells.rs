@@ -15,12 +15,12 @@ const REQUESTS: &[(&str, &str)] = &[
 #[rustfmt::skip]
 const DEFECTS: &[(&str, &str, &[&str])] = &[
     ("dead-host-reused", "The connection to a dead cell host is kept, so no new one is started.", &["CELL-11"]),
-    ("host-death-leaves-waiters", "Open requests go on waiting when the cell host dies.", &["CELL-10"]),
+    ("host-death-leaves-waiters", "Open requests go on waiting when the cell host dies.", &["CELL-10", "MODEL-cell-times"]),
     ("notify-overtakes-yield", "A notification is sent before the response to an earlier yield.", &["CELL-7"]),
     ("timers-keep-cell-alive", "A script that has ended gives no result until its timers are due.", &["CELL-8"]),
     ("output-starves-control", "The host ignores a cell's yield time for as long as it emits output.", &["CELL-5"]),
     ("yield-keeps-output", "A response leaves its output in the cell, so the next repeats it.", &["CELL-8", "INV-12"]),
-    ("store-per-cell", "What a cell stored is lost when it finishes.", &["CELL-2"]),
+    ("store-per-cell", "What a cell stored is lost when it finishes.", &["CELL-2", "CELL-21", "MODEL-cells"]),
     ("closed-notice-skipped", "The host sends no closed notice for a cell that it terminates.", &["CELL-4", "INV-13"]),
     ("execute-retried-after-crash", "A script that was running when its host died is sent to the next.", &["CELL-10", "INV-14"]),
     ("respawn-not-serialised", "Sessions that find the host dead each start their own.", &["CELL-23", "INV-14"]),
