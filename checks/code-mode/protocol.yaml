@@ -22,10 +22,12 @@ routines:
       - expect: { event: { frame: { stream: stdout, json: { $save: greeting } } } }
       - assert: { value: "${greeting}", is: "${is}" }
   ask:
+    with: { id: 1, request: null }
     steps:
       - send: { to: provider, json: { type: operation/request, id: "${id}", request: "${request}" } }
   # Waits for the reply to request `id`, and checks its result.
   replied:
+    with: { id: 1, is: $any }
     steps:
       - expect: { event: { frame: { stream: stdout, json: { type: operation/response, id: "${id}", result: { $save: got } } } } }
       - assert: { value: "${got}", is: "${is}" }
@@ -35,7 +37,7 @@ routines:
       - ask: { id: "${id}", request: { method: session/open, sessionId: "${session}" } }
       - replied: { id: "${id}", is: { status: ok, value: { type: session/ready, sessionId: "${session}" } } }
   execute:
-    with: { session: s, yield: 60000 }
+    with: { id: 2, session: s, source: "", yield: 60000 }
     steps:
       - ask:
           id: "${id}"
@@ -45,32 +47,35 @@ routines:
             request: { tool_call_id: call-1, enabled_tools: "${echo}", source: "${source}", yield_time_ms: "${yield}" }
   # Waits for the first response to execute `id`, and checks it.
   responded:
+    with: { id: 2, is: $any }
     steps:
       - expect: { event: { frame: { json: { type: execute/initialResponse, id: "${id}", result: { $save: got } } } } }
       - assert: { value: "${got}", is: { status: ok, value: "${is}" } }
   # Starts a cell that outlives its first response, and saves its id as `cell`.
   begin:
-    with: { session: s, source: "${hang}" }
+    with: { id: 2, session: s, source: "${hang}" }
     steps:
       - execute: { id: "${id}", session: "${session}", source: "${source}", yield: 1 }
       - responded: { id: "${id}", is: { Yielded: { cell_id: { $save: cell } } } }
   # Runs a script that should end with this output and no error.
   run:
-    with: { session: s }
+    with: { id: 2, session: s, source: "", gives: [] }
     steps:
       - execute: { id: "${id}", session: "${session}", source: "${source}" }
       - responded: { id: "${id}", is: { Result: { content_items: "${gives}", error_text: null } } }
   await-cell:
-    with: { yield: 60000 }
+    with: { id: 3, cell: $cell, yield: 60000 }
     steps:
       - ask:
           id: "${id}"
           request: { method: session/wait, sessionId: s, request: { cell_id: "${cell}", yield_time_ms: "${yield}" } }
   terminate:
+    with: { id: 3, cell: $cell }
     steps:
       - ask: { id: "${id}", request: { method: session/terminate, sessionId: s, cellId: "${cell}" } }
   # Checks the answer to a wait or a terminate.
   observed:
+    with: { id: 3, is: $any }
     steps:
       - replied: { id: "${id}", is: { status: ok, value: { type: wait/completed, outcome: "${is}" } } }
   shut-down:

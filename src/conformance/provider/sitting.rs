@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use sessim_fakes::model::Server;
 use sessim_world::observe::Machine;
 use sessim_world::sim::FIXED_SEED;
-use sessim_world::trace::{EventKind, Stream};
+use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::bench::{Bench, PROVIDER};
 use super::monitor::Monitor;
+use super::protocol::Protocol;
 use super::{Checks, exchange};
 use crate::conformance::launch::end_descendants;
 use crate::conformance::sandbox::Sandbox;
@@ -193,6 +194,14 @@ impl Sitting<'_> {
         if result.is_err() && never_ran && self.facts.is_null() {
             (outcome.cannot_start, outcome.message) = (true, self.failed_start(stage, &outcome.message));
         }
+        if result.is_err() && self.checks.protocol == Protocol::CodeMode && opens_with_http2(&events) {
+            outcome.cannot_start = true;
+            outcome.message = format!(
+                "`{}` speaks gRPC, as codex-code-mode-host 0.177.3 does. The code-mode checks are for the \
+                 framed JSON of versions 0.146.1 to 0.160.1.",
+                self.command.join(" ")
+            );
+        }
         outcome
     }
 
@@ -221,4 +230,13 @@ impl Sitting<'_> {
         }
         text + "\nIt runs with a throwaway HOME and none of your variables but PATH. --env and --profile can give it what it needs."
     }
+}
+
+/// An HTTP/2 server begins with a short SETTINGS frame: three bytes of length, then type 4.
+fn opens_with_http2(events: &[Event]) -> bool {
+    let first = events.iter().find_map(|event| match &event.kind {
+        EventKind::PipeRead { pipe, text, .. } if pipe.stream == Stream::Stdout => text.as_deref(),
+        _ => None,
+    });
+    matches!(first, Some([0, 0, _, 4, ..]))
 }
