@@ -93,6 +93,10 @@ impl Driver {
 
     /// Saves the changes, then carries out the effects.
     pub async fn flush(&mut self) -> Result<Vec<News>, String> {
+        // Noted first, or a kill could leave something in the history that the trace never showed.
+        for (name, data) in self.server.notes.drain(..) {
+            self.world.note(name, data);
+        }
         let unsaved = std::mem::take(&mut self.server.unsaved);
         if !unsaved.is_empty() {
             let saved = self.journal.append(&unsaved).await;
@@ -103,7 +107,6 @@ impl Driver {
             let (world, sender) = (self.world.clone(), self.sender.0.clone());
             match effect {
                 Effect::Publish(event) => news.push(News::Event(event)),
-                Effect::Note(name, data) => world.note(name, data),
                 Effect::Ask { session, ticket, ask } => {
                     let mut reply = self.model.ask(ask);
                     self.begin(session.clone(), async move {

@@ -147,13 +147,12 @@ impl Service {
             spoiler.left -= 1;
             spoiler.fault
         });
-        let first_effect = self.driver.server.effects.len();
         let reply = match fault {
             Some(CallFault::Status(status)) => server_error(status),
             Some(CallFault::HangUp) => server_error(500),
             _ => self.driver.server.route(&call),
         };
-        self.note_call(&call, &reply, fault, first_effect);
+        self.note_call(&call, &reply, fault);
         if name == "prompt" {
             self.play();
         }
@@ -170,7 +169,7 @@ impl Service {
     }
 
     /// Notes a call ahead of the effects that it had.
-    fn note_call(&mut self, call: &Call<'_>, reply: &Reply, fault: Option<CallFault>, first_effect: usize) {
+    fn note_call(&mut self, call: &Call<'_>, reply: &Reply, fault: Option<CallFault>) {
         let status = match (fault, reply) {
             (Some(CallFault::HangUp), _) => json!("hung-up"),
             (Some(CallFault::LoseAnswer), _) => json!("answer-lost"),
@@ -189,7 +188,7 @@ impl Service {
             "abort" => server.note("opencode.abort", json!({ "session": session, "status": status })),
             _ => return,
         }
-        server.effects[first_effect..].rotate_right(1);
+        server.notes.rotate_right(1);
     }
 
     fn answer(&mut self, caller: Caller) {

@@ -13,7 +13,6 @@ use crate::model::Ask;
 
 pub(super) enum Effect {
     Publish(Value),
-    Note(&'static str, Value),
     /// Ask the model, and give each output to [`Server::model_said`].
     Ask {
         session: String,
@@ -35,6 +34,7 @@ pub(super) enum Effect {
 pub(super) struct Server {
     pub store: Store,
     pub effects: Vec<Effect>,
+    pub notes: Vec<(&'static str, Value)>,
     /// Lines for the journal. They must be on disk before the effects are carried out.
     pub unsaved: Vec<u8>,
     /// The wall clock in milliseconds, set by the driver before each call.
@@ -66,6 +66,7 @@ impl Server {
         Self {
             store,
             effects: Vec::new(),
+            notes: Vec::new(),
             unsaved: Vec::new(),
             now: world.unix_ms(),
             runs: BTreeMap::new(),
@@ -120,7 +121,7 @@ impl Server {
     }
 
     pub fn note(&mut self, name: &'static str, data: Value) {
-        self.effects.push(Effect::Note(name, data));
+        self.notes.push((name, data));
     }
 
     fn note_event(&mut self, kind: &str, properties: &Value) {

@@ -16,6 +16,7 @@ never overlap.";
 struct Pending {
     id: String,
     sent: Duration,
+    taken: bool,
     /// A step finish, an earlier recovery or a restart allows its recovery before the timeout.
     released: bool,
 }
@@ -29,8 +30,10 @@ struct Thread {
     blocker: Blocker,
     /// A step finish that the proxy may see after a message that was sent later.
     step_finished: bool,
-    /// The message whose recovery has had its abort.
+    /// The message whose recovery has had its abort. A start or a report ends that.
     recovering: Option<String>,
+    /// The message that is being sent again, with or without an abort.
+    replaying: Option<String>,
     interrupting: bool,
     /// Until the next prompt, aborts may be the caller's.
     interrupted: bool,
@@ -63,6 +66,8 @@ impl Thread {
         match happening {
             Happening::Opened(timeouts) => {
                 (self.timeouts, self.recovering, self.interrupting) = (timeouts, None, false);
+                // Which of them the record held shows by the end of the turn.
+                self.pending.iter_mut().for_each(|pending| pending.taken = true);
                 self.release_all();
             }
             Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
@@ -75,13 +80,23 @@ impl Thread {
             }
             Happening::Heard(id) | Happening::Undelivered(id) => {
                 self.pending.retain(|pending| pending.id != id);
-                self.recovering.take_if(|subject| *subject == id);
-                self.last_gone = Some(id);
+                self.replaying.take_if(|replayed| *replayed == id);
+(self.recovering, self.last_gone) = (None, Some(id));
             }
             Happening::InterruptAsked => (self.interrupting, self.interrupted) = (true, true),
-            Happening::TurnEnded => (self.interrupting, self.step_finished) = (false, false),
+            Happening::TurnEnded => {
+                (self.interrupting, self.step_finished, self.replaying) = (false, false, None);
+                self.pending.retain(|pending| !pending.taken);
+            }
             Happening::CallFailed { message: None } => self.may_retry = true,
-            Happening::DecidedToResend(_) => self.release_all(),
+            Happening::Refused(id) => self.pending.retain(|pending| pending.id != id || pending.taken),
+            Happening::Taken { id, .. } => {
+                self.pending.iter_mut().filter(|pending| pending.id == id).for_each(|pending| pending.taken = true);
+            }
+            Happening::DecidedToResend(id) => {
+                self.replaying = Some(id.to_owned());
+                self.release_all();
+            }
             Happening::DecidedToAbort => {
                 self.judged += 1;
                 return self.abort(now);
@@ -95,8 +110,8 @@ impl Thread {
 
     fn add(&mut self, id: String, sent: Duration) {
         if !self.pending.iter().any(|pending| pending.id == id) {
-            let released = self.recovering.is_some() || self.step_finished;
-            self.pending.push(Pending { id, sent, released });
+            let released = self.recovering.is_some() || self.replaying.is_some() || self.step_finished;
+            self.pending.push(Pending { id, sent, taken: false, released });
         }
     }
 

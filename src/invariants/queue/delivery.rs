@@ -22,6 +22,7 @@ enum Fate {
 #[derive(Default)]
 struct Thread {
     proxies: usize,
+    deleted: bool,
     unresolved: BTreeMap<String, Fate>,
 }
 
@@ -37,7 +38,7 @@ impl Checker for Delivery {
             return self.judge();
         }
         let Some((thread, happening)) = self.story.read(event) else { return Ok(()) };
-        let Thread { proxies, unresolved } = self.threads.entry(thread).or_default();
+        let Thread { proxies, deleted, unresolved } = self.threads.entry(thread).or_default();
         if matches!(happening, Happening::Closed | Happening::Abort { took_effect: true }) {
             unresolved
                 .values_mut()
@@ -57,7 +58,7 @@ impl Checker for Delivery {
             }
             Happening::Started(id) => drop(unresolved.remove(id)),
             Happening::Undelivered(id) => drop(unresolved.remove(&id)),
-            Happening::Deleted => unresolved.clear(),
+            Happening::Deleted => *deleted = true,
             _ => {}
         }
         Ok(())
@@ -66,7 +67,7 @@ impl Checker for Delivery {
 
 impl Delivery {
     fn judge(&self) -> Result<(), String> {
-        for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0) {
+        for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted) {
             for (id, fate) in &thread.unresolved {
                 let how = match fate {
                     Fate::Unsent => "it never reached the provider",

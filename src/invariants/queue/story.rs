@@ -27,6 +27,7 @@ pub(super) enum Happening<'a> {
         id: String,
         request: Arc<Value>,
     },
+    Refused(String),
     InterruptAsked,
     TurnEnded,
     /// The proxy told its caller that the message has started.
@@ -170,7 +171,9 @@ impl Proxy {
 
     fn reply(&mut self, reply: &Value) -> Option<Happening<'static>> {
         let request = self.open.remove(&reply["id"].to_string())?;
-        let result = reply.get("result")?;
+        let Some(result) = reply.get("result") else {
+            return message_id(&request["params"]["clientUserMessageId"]).map(Happening::Refused);
+        };
         match text(&request["method"]) {
             "thread/start" | "thread/resume" => {
                 self.thread = result["thread"]["id"].as_str().map(str::to_owned);

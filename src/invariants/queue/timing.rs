@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use sessim_world::process::Signal;
 use sessim_world::trace::{Event, EventKind};
 use sessim_world::units::show_duration;
 
@@ -81,7 +82,7 @@ impl Checker for Timing {
         }
         self.threads.values().try_for_each(|thread| thread.on_time(event.at))?;
         match &event.kind {
-            EventKind::Hold { .. } | EventKind::Fault { .. } => self.disturbed = true,
+            EventKind::Hold { .. } | EventKind::Fault { .. } | EventKind::Signal { signal: Signal::Stop, .. } => self.disturbed = true,
             EventKind::Note { name, data } if name == "opencode.stream" => {
                 self.disturbed = data["state"] != "open"
             }
