@@ -83,7 +83,9 @@ impl Watcher {
                 Ok(events)
             };
             match attempt.await {
-                Err(_) if world.now() - began < self.settings.connect_timeout => {}
+                Err(error) if world.now() - began < self.settings.connect_timeout => {
+                    world.warn("a call to OpenCode failed", json!({ "thread": self.session, "error": error }));
+                }
                 outcome => return outcome,
             }
         }
