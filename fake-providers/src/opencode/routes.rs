@@ -50,8 +50,9 @@ fn not_found(what: &str, id: &str) -> Reply {
     Reply::Json(404, named_error("NotFoundError", &format!("{what} not found: {id}")))
 }
 
+/// As the published schema has it. The real server answers `{name: "BadRequest", data}`, which breaks it.
 fn bad_request(message: &str) -> Reply {
-    Reply::Json(400, json!({ "name": "BadRequest", "data": { "message": message, "kind": "Payload" } }))
+    Reply::Json(400, json!({ "_tag": "InvalidRequestError", "message": message, "kind": "Payload" }))
 }
 
 pub(super) fn server_error(status: u16) -> Reply {

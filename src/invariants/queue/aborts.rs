@@ -66,8 +66,6 @@ impl Thread {
         match happening {
             Happening::Opened(timeouts) => {
                 (self.timeouts, self.recovering, self.interrupting) = (timeouts, None, false);
-                // Which of them the record held shows by the end of the turn.
-                self.pending.iter_mut().for_each(|pending| pending.taken = true);
                 self.release_all();
             }
             Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
@@ -81,17 +79,19 @@ impl Thread {
             Happening::Heard(id) | Happening::Undelivered(id) => {
                 self.pending.retain(|pending| pending.id != id);
                 self.replaying.take_if(|replayed| *replayed == id);
-(self.recovering, self.last_gone) = (None, Some(id));
+                (self.recovering, self.last_gone) = (None, Some(id));
             }
             Happening::InterruptAsked => (self.interrupting, self.interrupted) = (true, true),
             Happening::TurnEnded => {
                 (self.interrupting, self.step_finished, self.replaying) = (false, false, None);
-                self.pending.retain(|pending| !pending.taken);
             }
             Happening::CallFailed { message: None } => self.may_retry = true,
             Happening::Refused(id) => self.pending.retain(|pending| pending.id != id || pending.taken),
             Happening::Taken { id, .. } => {
-                self.pending.iter_mut().filter(|pending| pending.id == id).for_each(|pending| pending.taken = true);
+                self.pending
+                    .iter_mut()
+                    .filter(|pending| pending.id == id)
+                    .for_each(|pending| pending.taken = true);
             }
             Happening::DecidedToResend(id) => {
                 self.replaying = Some(id.to_owned());

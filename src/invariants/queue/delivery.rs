@@ -67,7 +67,8 @@ impl Checker for Delivery {
 
 impl Delivery {
     fn judge(&self) -> Result<(), String> {
-        for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted) {
+        for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
+        {
             for (id, fate) in &thread.unresolved {
                 let how = match fate {
                     Fate::Unsent => "it never reached the provider",

@@ -82,7 +82,9 @@ impl Checker for Timing {
         }
         self.threads.values().try_for_each(|thread| thread.on_time(event.at))?;
         match &event.kind {
-            EventKind::Hold { .. } | EventKind::Fault { .. } | EventKind::Signal { signal: Signal::Stop, .. } => self.disturbed = true,
+            EventKind::Hold { .. }
+            | EventKind::Fault { .. }
+            | EventKind::Signal { signal: Signal::Stop, .. } => self.disturbed = true,
             EventKind::Note { name, data } if name == "opencode.stream" => {
                 self.disturbed = data["state"] != "open"
             }

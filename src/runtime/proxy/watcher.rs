@@ -84,7 +84,8 @@ impl Watcher {
             };
             match attempt.await {
                 Err(error) if world.now() - began < self.settings.connect_timeout => {
-                    world.warn("a call to OpenCode failed", json!({ "thread": self.session, "error": error }));
+                    world
+                        .warn("a call to OpenCode failed", json!({ "thread": self.session, "error": error }));
                 }
                 outcome => return outcome,
             }

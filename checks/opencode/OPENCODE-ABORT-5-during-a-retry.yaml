@@ -1,0 +1,20 @@
+format: 1
+id: OPENCODE-ABORT-5
+summary: An abort ends a turn that waits to try the model again.
+level: must
+rests-on: The OpenAPI document at /doc, session.abort and the retry status
+harm: The user cannot get out of a rate limit.
+after: serving
+broken-by:
+  on: { host: { method: POST, path: { $ends: /abort } } }
+  do: { answer: { status: 200, body: true } }
+steps:
+  - open
+  - begin: { acts: [{ fail: 429 }] }
+  - require:
+      event:
+        - notice: { params: { properties: { sessionID: $session, status: { type: { $or: [retry, idle] } } } } }
+      is: { params: { properties: { status: { type: retry } } } }
+      else: the server does not retry
+  - abort
+  - idle
