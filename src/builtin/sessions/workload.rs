@@ -73,11 +73,9 @@ pub(super) fn near(plan: &mut Plan, limit: usize) -> usize {
 
 fn set_scene(plan: &mut Plan) -> Limits {
     let rng = plan.rng();
-    let limits = Limits {
-        frame: *rng.pick(&[16 << 10, 64 << 10, 70_000]),
-        prompt: *rng.pick(&[1000, 4096]),
-        held_frames: *rng.pick(&[16, 64]),
-    };
+    let frame = *rng.pick(&[16 << 10, 16 << 10, 70_000]);
+    let prompt = *rng.pick(&[1000, frame / 2, frame * 3 / 4, frame]);
+    let limits = Limits { frame, prompt, held_frames: *rng.pick(&[16, 64]) };
     let settings = json!({
         "frame_limit": limits.frame,
         "prompt_limit": limits.prompt,
