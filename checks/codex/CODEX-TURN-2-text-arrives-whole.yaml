@@ -1,0 +1,19 @@
+format: 1
+id: CODEX-TURN-2
+summary: What the model streams reaches the host in order and once, and the completed item repeats it.
+level: must
+rests-on: The app-server schema, `item/agentMessage/delta` and `item/completed`
+harm: The user sees a reply with pieces missing, doubled or garbled.
+after: connected
+vars: { text: "Grüße, 世界 🌍 \"quoted\" \\ and\na second line." }
+broken-by: { on: { provider: { method: item/agentMessage/delta } }, nth: 3, do: duplicate }
+steps:
+  - new-thread
+  - begin: { acts: [ { stream: { text: $text, chunk: 3 } } ] }
+  - ends
+  - assert:
+      events: { notice: { method: item/agentMessage/delta, params: { turnId: $turn } } }
+      take: /params/delta
+      join: true
+      is: $text
+  - expect: { event: { notice: { method: item/completed, params: { turnId: $turn, item: { type: agentMessage, text: $text } } } } }
