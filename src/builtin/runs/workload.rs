@@ -40,9 +40,13 @@ struct Logins {
 }
 
 impl Logins {
+    fn last_secret(&self) -> String {
+        format!("rt_{:06}", self.made)
+    }
+
     fn next(&mut self, rng: &mut Rng) -> String {
         self.made += 1;
-        let secret = format!("refresh-{:04}", self.made);
+        let secret = self.last_secret();
         // Later ones tend to be newer, as in life.
         let (hour, zone) = (3 + self.made.min(12) / 2 + rng.below(3), *rng.pick(&[0, 0, 2, -3i32]));
         let time = format!("2025-12-01T{:02}:00:00{zone:+03}:00", hour as i32 + zone);
@@ -73,6 +77,7 @@ pub(super) fn generate(plan: &mut Plan) {
             "lock_retry": rng.pick(&["50ms", "200ms"]),
             "lock_timeout": rng.pick(&["200ms", "3s"]),
         } },
+        "sandboxes": Value::from_iter(sandboxes.iter().map(|name| (*name, json!({ "agent": [] })))),
         "files": {
             HOST_FILE: { "text": logins.next(rng), "mode": "0600" },
             format!("{LINKED_HOME}/auth.json"): { "link": HOST_FILE },
@@ -100,7 +105,7 @@ pub(super) fn generate(plan: &mut Plan) {
     ]);
     acts.extend([Act::LogIn].repeat(acts.len() / 2 + 1));
 
-    for _ in 0..plan.rng().between(1, 8) {
+    for _ in 0..plan.rng().between(2, 12) {
         let (name, rng) = (plan.name(), plan.rng());
         let sandbox = *rng.pick(sandboxes);
         let steps = match rng.pick(&moves) {
@@ -138,13 +143,14 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
             Act::Edit => json!({ "write": { *rng.pick(&["workspace/a.txt", "workspace/b/c.txt", "instructions/AGENTS.md"]): name } }),
             Act::Sleep => json!({ "sleep": rng.pick(&PAUSES) }),
             Act::Call => json!({ "call": { "method": "ping" } }),
-            Act::Babble => json!({ "stderr": "something went wrong" }),
+            Act::Babble => json!({ "stderr": format!("{} was refused", logins.last_secret()) }),
             Act::IgnoreTerm => json!("ignore-term"),
             Act::Fail => json!({ "exit": 1 }),
         });
     }
-    let mut params = json!({ "as": name, "sandbox": sandbox, "timeout": rng.pick(&["1s", "20s", "20s"]) });
+    let mut params = json!({ "sandbox": sandbox, "timeout": rng.pick(&["1s", "20s", "20s"]) });
     let options = [
+        ("as", json!(name), 2),
         ("bridge", json!(true), 2),
         ("share_login", json!(true), 5),
         ("home", json!(LINKED_HOME), 4),
@@ -155,11 +161,7 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
             params[key] = value;
         }
     }
-    let mut steps = vec![json!({ "sandboxes": { sandbox: { "agent": script } } }), json!({ "run": params })];
-    if rng.one_in(2) {
-        steps.push(json!({ "expect": { "result": name } }));
-    }
-    steps
+    vec![json!({ "sandboxes": { sandbox: { "agent": script } } }), json!({ "run": params })]
 }
 
 fn name_sites(plan: &mut Plan) {
