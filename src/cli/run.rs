@@ -1,5 +1,6 @@
 use super::{Error, Output, Status};
 use crate::Subject;
+use crate::conformance::substitute::Substitutes;
 use crate::report::Report;
 use crate::report::terminal::{plain, shell_word};
 use crate::scenario::Scenario;
@@ -29,6 +30,7 @@ enum World {
 Examples:
   sessim run scenarios/ --seeds 100
   sessim run --only OWN-6 --world os
+  sessim run --only SESSION-1 --world os --provider codex=codex
   sessim run scenarios/my-bug.yaml --seed 7 --variant point=3")]
 pub(super) struct Run {
     /// Scenario files and folders [default: the built-in scenarios]
@@ -56,6 +58,8 @@ pub(super) struct Run {
     recheck: bool,
     #[command(flatten)]
     engine: Engine,
+    #[command(flatten)]
+    substitutes: Substitutes,
     #[command(flatten)]
     output: Output,
 }
@@ -98,8 +102,13 @@ impl Engine {
 }
 
 impl Run {
-    pub fn execute(self, subject: Arc<Subject>) -> Status {
+    pub fn execute(self, mut subject: Arc<Subject>) -> Status {
         let started = Instant::now();
+        let isolation = match (self.substitutes.provider.is_empty(), self.world) {
+            (true, _) => None,
+            (false, World::Os) => Some(self.substitutes.apply(Arc::make_mut(&mut subject))?),
+            (false, World::Sim) => return Err(Error::BadInput("--provider needs --world os".to_owned())),
+        };
         let judge = Arc::new(self.judge(subject.clone())?);
         let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &judge)?);
         let mut pool = self.engine.pool();
@@ -123,6 +132,7 @@ impl Run {
             ControlFlow::Continue(())
         });
         let mut report = Report::new(results, started.elapsed());
+        report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.name().into())));
         self.report_orphans(&mut report);
         self.output.finish(&report, false)
     }
@@ -197,6 +207,7 @@ impl Run {
         }
         outcome.variant.iter().for_each(|variant| flag("--variant", variant));
         self.engine.defect.iter().for_each(|defect| flag("--defect", defect));
+        self.substitutes.provider.iter().for_each(|provider| flag("--provider", provider));
         if self.world == World::Os {
             flag("--world", "os");
         }

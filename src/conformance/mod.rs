@@ -10,5 +10,6 @@ pub(crate) mod options;
 pub(crate) mod profile;
 pub(crate) mod provider;
 pub(crate) mod sandbox;
+pub(crate) mod substitute;
 pub(crate) mod suite;
 mod workers;

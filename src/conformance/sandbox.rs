@@ -47,7 +47,7 @@ impl Sandbox {
             ("OPENAI_API_KEY", MADE_UP_KEY.to_owned()),
             ("ANTHROPIC_API_KEY", MADE_UP_KEY.to_owned()),
         ];
-        variables.extend(std::env::var("PATH").map(|path| ("PATH", path)));
+        variables.push(("PATH", std::env::var("PATH").unwrap_or_else(|_| "/usr/bin:/bin".to_owned())));
         if let Some(url) = model_url {
             variables
                 .extend([("OPENAI_BASE_URL", format!("{url}/v1")), ("ANTHROPIC_BASE_URL", url.to_owned())]);
@@ -95,15 +95,6 @@ impl Sandbox {
             Value::String(text) => text,
             other => other.to_string(),
         }
-    }
-
-    /// The absolute path of `program`, as a shell in the caller's directory with this PATH finds it.
-    pub fn locate(&self, program: &str) -> String {
-        let folders = self.env.get("PATH").map_or("", String::as_str).split(':');
-        let on_path = folders.map(|folder| Path::new(folder).join(program)).find(|path| path.is_file());
-        let path = if program.contains('/') { Some(program.into()) } else { on_path };
-        path.and_then(|path| std::path::absolute(path).ok())
-            .map_or_else(|| program.to_owned(), |path| path.display().to_string())
     }
 
     /// A command that runs `argv`, expanded, in this environment and the caller's directory.

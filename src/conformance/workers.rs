@@ -14,7 +14,6 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::launch::{self, Isolation};
 use super::suite::{Outcome, Suite};
@@ -117,7 +116,8 @@ impl Pool {
     pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> io::Result<Self> {
         launch::adopt_orphans();
         let (sender, news) = mpsc::channel();
-        watch_signals(sender.clone())?;
+        let interrupter = sender.clone();
+        launch::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
         Ok(Pool {
             workers: Vec::new(),
             jobs,
@@ -232,19 +232,4 @@ impl Drop for Pool {
         // What a worker that crashed left behind has become ours.
         launch::end_descendants();
     }
-}
-
-fn watch_signals(sender: mpsc::Sender<News>) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let (mut interrupt, mut terminate) = {
-        let _inside = runtime.enter();
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-    };
-    std::thread::spawn(move || {
-        runtime.block_on(async {
-            tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-        });
-        sender.send(News::Interrupted).ok();
-    });
-    Ok(())
 }

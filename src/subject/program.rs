@@ -13,6 +13,10 @@ pub enum Framing {
     Text,
 }
 
+/// Prepares a run's root for a third party's program, given its model's URL, and returns the text
+/// of an executable that starts it.
+type Substitute = Arc<dyn Fn(&std::path::Path, &str) -> std::io::Result<String> + Send + Sync>;
+
 /// A program that runs on a [`World`]. Every run has an executable of its name on `PATH`.
 #[derive(Clone)]
 #[must_use]
@@ -28,6 +32,7 @@ pub struct Program {
     pub(crate) callback_prefix: Option<String>,
     pub(crate) fixtures: Vec<(String, Option<String>)>,
     pub(crate) provider: Option<String>,
+    pub(crate) substitute: Option<Substitute>,
 }
 
 impl Program {
@@ -45,6 +50,7 @@ impl Program {
             callback_prefix: None,
             fixtures: Vec::new(),
             provider: None,
+            substitute: None,
         }
     }
 

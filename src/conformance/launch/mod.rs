@@ -6,7 +6,11 @@ mod namespace;
 
 pub(crate) use descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
 
+use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
+
+use tokio::signal::unix::{SignalKind, signal};
 
 /// The hidden command that tries to isolate itself, and says why if it cannot.
 pub(crate) const PROBE_COMMAND: &str = "probe-isolation";
@@ -68,4 +72,29 @@ pub(crate) fn isolate() -> Result<(), String> {
     return namespace::enter();
     #[cfg(not(target_os = "linux"))]
     Err("only Linux has them".to_owned())
+}
+
+/// The absolute path of `program`, as a shell in our directory finds it with this `PATH`.
+pub(crate) fn locate(program: &str, path: &str) -> String {
+    let on_path =
+        || path.split(':').map(|folder| Path::new(folder).join(program)).find(|file| file.is_file());
+    let file = if program.contains('/') { Some(program.into()) } else { on_path() };
+    file.and_then(|file| std::path::absolute(file).ok())
+        .map_or_else(|| program.to_owned(), |file| file.display().to_string())
+}
+
+/// Traps INT and TERM, and calls `react` on another thread at the first.
+pub(crate) fn on_interrupt(react: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let (mut interrupt, mut terminate) = {
+        let _inside = runtime.enter();
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        });
+        react();
+    });
+    Ok(())
 }

@@ -3,6 +3,7 @@
 
 mod args;
 mod expect;
+mod fakery;
 mod faults;
 pub(crate) mod files;
 mod flow;

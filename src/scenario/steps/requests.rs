@@ -53,8 +53,11 @@ async fn request(args: Args<'_>) -> StepResult {
 
 async fn tell(args: Args<'_>) -> StepResult {
     let (stage, name) = (args.stage, args.text("as")?);
-    let fake = stage.living(&args.required_text("to")?).await?;
-    let answer = stage.machine.cue(fake, args.rest()?);
+    let (to, cue) = (args.required_text("to")?, args.rest()?);
+    if let Some(answer) = stage.cue_substitute(&to, &cue) {
+        return answer;
+    }
+    let answer = stage.machine.cue(stage.living(&to).await?, cue);
     let actor = stage.begin(name.as_deref(), "tell", stage.world.id())?;
     let (recorder, id) = (stage.recorder.clone(), actor.clone());
     stage.world.spawn(async move {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sessim_world::process::{Command, Signal};
 use sessim_world::trace::EventKind;
 
-use crate::conformance::launch::{descendants, kill_descendants};
+use crate::conformance::launch::{descendants, kill_descendants, locate};
 use crate::conformance::provider::Protocol;
 use crate::conformance::provider::bench::{Bench, PROVIDER};
 use crate::scenario::load::{Field, Shape};
@@ -60,8 +60,10 @@ async fn launch(args: Args<'_>) -> StepResult {
 
     let mut words = bench.command.iter().map(|word| bench.sandbox.expand(word));
     let program = words.next().unwrap_or_default();
-    let command =
-        Command::new(bench.sandbox.locate(&program)).named(PROVIDER).args(words).args(args.texts("args")?);
+    let command = Command::new(locate(&program, &bench.sandbox.env["PATH"]))
+        .named(PROVIDER)
+        .args(words)
+        .args(args.texts("args")?);
     let command = command.env_clear().envs(&bench.sandbox.env).current_dir(std::env::current_dir()?);
     let mut searched = stage.now().next_event;
     let process = stage.start(&program, command.new_group().piped()).await?;

@@ -5,6 +5,7 @@ use crate::scenario::run::Miss;
 use crate::scenario::template::as_text;
 use crate::subject::merge;
 use serde_json::Value;
+use sessim_fakes::model::Server;
 use sessim_world::process::Command;
 use sessim_world::trace::EventKind;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,8 @@ pub(super) struct Scene {
     /// Executables that do not run the program of their own name, with what they do run.
     replaced: BTreeMap<String, Vec<String>>,
     scripted: BTreeSet<String>,
+    /// For each third party's program, its model server and the executable that starts it.
+    substituted: BTreeMap<String, (Server, String)>,
     settings: Value,
     env: BTreeMap<String, String>,
 }
@@ -24,11 +27,30 @@ impl Stage {
         for folder in ["bin", "home"] {
             self.world.fs().make_dirs(folder).await?;
         }
+        for program in &self.subject.programs {
+            if let Some(substitute) = &program.substitute {
+                let model = Server::start(&self.world, Default::default(), 0).await?;
+                let executable = substitute(self.machine.root(), &model.url())?;
+                self.scene.borrow_mut().substituted.insert(program.name.clone(), (model, executable));
+            }
+        }
         self.subject.programs.iter().try_for_each(|program| self.install(&program.name))
+    }
+
+    /// If a third party's program stands in for the fake `name`, gives `cue` to its model.
+    pub fn cue_substitute(&self, name: &str, cue: &Value) -> Option<Result<Value, Miss>> {
+        let scene = self.scene.borrow();
+        let (model, _) = scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))?;
+        Some(model.cue(cue).map_err(Miss::from))
     }
 
     fn install(&self, name: &str) -> Result<(), Miss> {
         let (scene, root) = (self.scene.borrow(), self.machine.root());
+        if let Some((_, executable)) =
+            scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))
+        {
+            return Ok(self.machine.install(&root.join("bin").join(name), executable)?);
+        }
         let mut argv = scene.replaced.get(name).cloned().unwrap_or_else(|| vec![name.to_owned()]);
         if scene.scripted.contains(name) {
             argv.splice(1..1, ["--script".to_owned(), format!("{}/scripts/{name}.json", root.display())]);
@@ -50,6 +72,9 @@ impl Stage {
     }
 
     pub async fn set_script(&self, name: &str, script: &Value) -> Result<(), Miss> {
+        if let Some(answer) = self.cue_substitute(name, script) {
+            return answer.map(drop);
+        }
         self.world.fs().make_dirs("scripts").await?;
         let path = format!("scripts/{name}.json");
         self.world.fs().write(crate::scenario::steps::files::confine(&path)?, script.to_string()).await?;
