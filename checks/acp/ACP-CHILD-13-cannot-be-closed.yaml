@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-13
 summary: Closing or deleting a child does not succeed.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: ACP v1 draft, Subagents. A client may not ask for either, so this is no must here
 harm: The host believes that a child is gone while it runs on.
 covers: [ACP-SUBAGENT-019]
 after: full-tour

@@ -10,12 +10,12 @@ broken-by: { on: { reply-to: { method: session/set_config_option } }, do: { remo
 steps:
   - new-session
   - pick-another-value: $created
-  - call: { session/set_config_option: { sessionId: $session, configId: $option, value: $other } }
-    ok: { configOptions: { $contains: { id: $option, currentValue: $other } } }
-  # One option may hide another, so all of them are due only once the first value is back.
+  # A new value may hide another option, so all of them are due only while nothing has changed.
   - call: { session/set_config_option: { sessionId: $session, configId: $option, value: $current } }
     ok: { configOptions: { $save: after } }
   - for-each:
       value: $created.configOptions
       var: before
       steps: [ { assert: { value: $after, is: { $contains: { id: $before.id } } } } ]
+  - call: { session/set_config_option: { sessionId: $session, configId: $option, value: $other } }
+    ok: { configOptions: { $contains: { id: $option, currentValue: $other } } }

@@ -12,7 +12,7 @@ steps:
   - repeat:
       times: 3
       steps:
-        - begin: { acts: [ { say: { $join: [ "```\n", { $repeat: x, size: 400KiB }, "\n```" ] } } ] }
+        - begin: { acts: [ { say: "```\n" }, { say: { $repeat: x, size: 400KiB } }, { say: "\n```" } ] }
         - expect: { result: prompt }
   - close-if-offered
   - load

@@ -8,5 +8,8 @@ after: connected
 broken-by: { on: { reply-to: { method: session/prompt } }, do: { patch: { result: { stopReason: end_turn } } } }
 steps:
   - new-session
-  - begin: { acts: [ { say: The first half }, { stop: max-tokens } ] }
+  - uses-model
+  # Also for any request by which the agent asks the model to go on.
+  - model: { otherwise: [ { say: The first half }, { stop: max-tokens } ] }
+  - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Write at length } ] }, as: prompt }
   - assert: { event: { reply: { id: prompt } }, is: { $not: { result: { stopReason: end_turn } } } }

@@ -6,8 +6,8 @@ rests-on: 'ACP v1, Session Setup: each session has its own context and history'
 harm: One conversation leaks into another.
 after: connected
 broken-by:
-  - { on: { host: { method: session/prompt, params: { sessionId: { $save: first } } } }, nth: 1, do: forward }
-  - { on: { host: { method: session/prompt, params: { prompt: [ { text: What was it } ] } } }, do: { set: { /params/prompt/0/text: "What was it, walrus" } } }
+  on: { host: { params: { prompt: [ { text: What was it } ] } } }
+  do: { set: { /params/prompt/0/text: "What was it, walrus" } }
 steps:
   - new-session: { as: one }
   - new-session: { as: two }

@@ -8,8 +8,8 @@ after: connected
 broken-by: { on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }, do: { set: { /params/update/content/text: short } } }
 steps:
   - new-session
-  # One long word: agents stop a model that repeats its sentences.
-  - begin: { acts: [ { say: { $join: [ "```\n", { $repeat: x, size: 1MiB }, "\n```\nThe end." ] } } ] }
+  # In a code block, since some agents stop a model that repeats itself in prose.
+  - begin: { acts: [ { say: "```\n" }, { say: { $repeat: x, size: 1MiB } }, { say: "\n```\nThe end." } ] }
   - expect: { result: prompt, ok: { stopReason: end_turn } }
   - wait: 100ms
   - said: { is: { $and: [ { $contains: The end. }, { $len: { $gt: 1MiB } } ] } }

@@ -25,6 +25,7 @@ vars:
       - name: Agent
         input: { description: Help, prompt: the child's task, subagent_type: general-purpose, run_in_background: false }
       - { name: task, input: { description: Help, prompt: the child's task, subagent_type: general } }
+      - { name: spawn_agent, input: { message: the child's task } }
 routines:
   connect:
     with: { client: {} }
@@ -61,7 +62,8 @@ routines:
     with: { as: prompt, session: $session, text: Do as scripted, acts: [ { say: OK } ] }
     steps:
       - uses-model
-      - model: { otherwise: $acts }
+      # Keyed by the prompt, since agents also ask the model for titles and suggestions.
+      - model: { turns: [ { when: $text, do: $acts } ] }
       - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: $text } ] }, as: $as }
       - assume: { event: { model.request: { prompt: { $contains: $text } } }, else: the agent did not ask the model }
   # Starts a turn that calls the profile's tool, and waits for the permission request.

@@ -118,7 +118,13 @@ impl Run {
         }
         let (own_judge, own_scenarios) = (judge.clone(), scenarios.clone());
         let (mut early, mut results) = (BTreeMap::new(), Vec::new());
-        let work = move |job: u64, pulse: &_| own_judge.judge(&own_scenarios[job as usize], pulse);
+        let work = move |job: u64, pulse: &_| {
+            let scenario = &own_scenarios[job as usize];
+            match scenario.needs_fake(&own_judge.setup.subject) {
+                Some(reason) => Outcome::new(&scenario.id, Verdict::Skip, reason),
+                None => own_judge.judge(scenario, pulse),
+            }
+        };
         pool.run(scenarios.len() as u64, work, |job, result| {
             early.insert(
                 job as usize,

@@ -156,20 +156,7 @@ impl Judge {
             let pids = variant.pid_pool.map(|_| "`pid-pool` chooses pids".to_owned());
             pids.or_else(|| variant.steps.iter().find_map(|step| step.needs_simulator()))
         };
-        let subject = &self.setup.subject;
-        let needs_fake = |program: &crate::Program| {
-            let mut steps = scenario.variants.iter().flat_map(|variant| &variant.steps);
-            let reason = steps.find_map(|step| step.needs_fake(&program.name, subject))?;
-            Some(format!("it needs the fake {}: {reason}", program.name))
-        };
-        let simulator = scenario
-            .variants
-            .iter()
-            .find_map(reason)
-            .map(|reason| format!("only the simulator can run it: {reason}"));
-        simulator.or_else(|| {
-            subject.programs.iter().filter(|program| program.substitute.is_some()).find_map(needs_fake)
-        })
+        Some(format!("only the simulator can run it: {}", scenario.variants.iter().find_map(reason)?))
     }
 
     /// Runs all variants under one seed, and breaks at the first that does not pass.

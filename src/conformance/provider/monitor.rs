@@ -35,6 +35,8 @@ pub(super) struct Monitor {
     /// The start of a character that a read ended in.
     unfinished: Vec<u8>,
     bad_bytes: Option<String>,
+    /// The provider has chosen a version of the protocol that our schemas do not describe.
+    is_other_version: bool,
     /// Whether the provider has sent one message of its protocol.
     pub has_spoken: bool,
 }
@@ -58,6 +60,7 @@ impl Monitor {
             intake,
             unfinished,
             bad_bytes: None,
+            is_other_version: false,
             has_spoken: false,
         }
     }
@@ -113,6 +116,7 @@ impl Monitor {
             EventKind::TcpRead { .. } | EventKind::TcpWrite { .. } => false,
             EventKind::Spawn { .. } => {
                 self.unfinished.clear();
+                self.is_other_version = false;
                 true
             }
             _ => true,
@@ -201,6 +205,9 @@ impl Monitor {
                     ));
                 }
                 let method = method.unwrap_or_default();
+                let version = result.and_then(|result| result["protocolVersion"].as_u64());
+                self.is_other_version |=
+                    self.protocol == Protocol::Acp && version.is_some_and(|version| version != 1);
                 events.extend(match (result, error) {
                     // Hosts take null for an empty result, so it is judged as one.
                     (Some(Value::Null), None) => self.validate(&format!("{method} result"), &json!({})),
@@ -228,7 +235,7 @@ impl Monitor {
     }
 
     pub fn validate(&self, name: &str, message: &Value) -> Option<EventKind> {
-        let problem = self.schemas.borrow_mut().problem(name, message)?;
+        let problem = self.schemas.borrow_mut().problem(name, message).filter(|_| !self.is_other_version)?;
         Some(violation("schema", name, message, format!("`{name}` breaks the schema: {problem}")))
     }
 }

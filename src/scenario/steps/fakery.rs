@@ -2,14 +2,26 @@
 
 use super::Step;
 use crate::Subject;
+use crate::scenario::Scenario;
 use serde_json::Value;
 
 /// All that a real provider can be told: these go to its model.
 const MODEL_KEYS: [&str; 3] = ["turns", "otherwise", "go"];
 
+impl Scenario {
+    /// Why this cannot run with the subject's substitutes, if it cannot.
+    pub fn needs_fake(&self, subject: &Subject) -> Option<String> {
+        subject.programs.iter().filter(|program| program.substitute.is_some()).find_map(|program| {
+            let mut steps = self.variants.iter().flat_map(|variant| &variant.steps);
+            let reason = steps.find_map(|step| step.needs_fake(&program.name, subject))?;
+            Some(format!("it needs the fake {}: {reason}", program.name))
+        })
+    }
+}
+
 impl Step {
     /// Why this step needs the fake called `program`, if it does.
-    pub fn needs_fake(&self, program: &str, subject: &Subject) -> Option<String> {
+    fn needs_fake(&self, program: &str, subject: &Subject) -> Option<String> {
         let is_for_model =
             |key: &&String| MODEL_KEYS.contains(&key.as_str()) || ["to", "as"].contains(&key.as_str());
         let names_it = |key: &str| {
