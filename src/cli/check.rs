@@ -82,6 +82,7 @@ fn outcome(Judged { case, outcome: own, surprised }: Judged, all_exchanges: bool
     let mut outcome = Outcome::new(&case.id, own.verdict, own.message);
     (outcome.wall_ms, outcome.runs) = (own.wall_ms, u64::from(own.wall_ms > 0.0 || !own.exchange.is_empty()));
     (outcome.file, outcome.level) = (Some(case.file), Some(case.level.name().to_owned()));
+    outcome.summary.clone_from(&case.summary);
     let is_bad = !matches!(own.verdict, Verdict::Pass | Verdict::Skip) && outcome.runs > 0 && !surprised;
     if is_bad {
         let harm = (own.verdict != Verdict::Inconclusive).then_some(("harm", case.harm));

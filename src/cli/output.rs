@@ -1,9 +1,11 @@
 //! Where the reports of commands that judge go.
 
 use super::{Error, Status};
-use crate::report::{Report, terminal};
+use crate::report::{Report, html, junit, terminal};
 use crate::scenario::outcome::Outcome;
+use crate::scenario::snapshot::write_atomically;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
@@ -11,6 +13,33 @@ pub(crate) struct Output {
     /// Print one JSON document on stdout; everything else goes to stderr
     #[arg(long)]
     pub json: bool,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    junit: Option<PathBuf>,
+    /// Write one HTML file with a timeline of each result
+    #[arg(long, value_name = "FILE.html", value_parser = report_path)]
+    report: Option<PathBuf>,
+}
+
+/// With its file's name forgotten, the flag would take an input for it, and overwrite that.
+fn report_path(text: &str) -> Result<PathBuf, String> {
+    let path = Path::new(text);
+    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if text.is_empty() || path.is_dir() {
+        Err("this should be the name of the file to write, not of a folder".to_owned())
+    } else if ["yaml", "yml", "json", "jsonl", "snap"].iter().any(|input| ending == *input) {
+        Err("that looks like an input; give the report a name of its own".to_owned())
+    } else {
+        Ok(path.to_owned())
+    }
+}
+
+/// The command that is running, such as `sessim run` or `sessim check acp`.
+fn title() -> String {
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words: Vec<String> = words.take(2).filter(|word| !word.starts_with('-')).collect();
+    words.truncate(if words.first().is_some_and(|command| command.starts_with("check")) { 2 } else { 1 });
+    format!("{} {}", super::own_name(), words.join(" "))
 }
 
 /// Writes to stdout. A reader that has gone, as `head` does, is no error.
@@ -27,7 +56,7 @@ pub(crate) fn print(text: &str) -> Result<(), Error> {
 impl Output {
     /// Whether outcomes should keep their traces.
     pub fn wants_traces(&self) -> bool {
-        false
+        self.report.is_some()
     }
 
     fn colour(&self) -> bool {
@@ -44,15 +73,27 @@ impl Output {
         self.say(&(terminal::line(outcome, self.colour()) + "\n"));
     }
 
-    /// Gives the report in every form that was asked for, and returns the exit status.
+    /// Gives the report in every form that was asked for, and returns the exit status. One form
+    /// that cannot be written does not stop the others, and does not hide a failure.
     pub fn finish(&self, report: &Report, strict: bool) -> Status {
         let summary = terminal::summary(report, self.colour());
-        if self.json {
+        let printed = if self.json {
             self.say(&summary);
-            print(&(serde_json::to_string_pretty(report).unwrap_or_default() + "\n"))?;
+            print(&(serde_json::to_string_pretty(report).unwrap_or_default() + "\n"))
         } else {
-            print(&summary)?;
-        }
-        Ok(report.exit_status(strict))
+            print(&summary)
+        };
+        let junit = self.junit.iter().map(|path| self.save(path, junit::render(report, &title(), strict)));
+        let html = self.report.iter().map(|path| self.save(path, Ok(html::render(report, &title()))));
+        let errors = [printed].into_iter().chain(junit).chain(html).filter_map(Result::err);
+        let trouble = errors.map(super::complain).fold(0, u8::max);
+        Ok(Some(report.exit_status(strict)).filter(|status| *status != 0).unwrap_or(trouble))
+    }
+
+    fn save(&self, path: &Path, text: Result<String, String>) -> Result<(), Error> {
+        text.and_then(|text| write_atomically(path, text.as_bytes()).map_err(|error| error.to_string()))
+            .map_err(|cause| Error::CannotRun(format!("cannot write {}: {cause}", path.display())))?;
+        self.say(&terminal::plain(&format!("wrote {}\n", path.display())));
+        Ok(())
     }
 }

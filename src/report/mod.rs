@@ -1,5 +1,7 @@
 //! What a command that judges found, and the forms it is given in.
 
+pub(crate) mod html;
+pub(crate) mod junit;
 mod merge;
 pub(crate) mod terminal;
 

@@ -147,7 +147,11 @@ impl Judge {
     }
 
     fn blank(&self, scenario: &Scenario) -> Outcome {
-        Outcome { file: Some(scenario.source.path.clone()), ..Outcome::new(&scenario.id, Verdict::Pass, "") }
+        Outcome {
+            file: Some(scenario.source.path.clone()),
+            summary: scenario.summary.clone(),
+            ..Outcome::new(&scenario.id, Verdict::Pass, "")
+        }
     }
 
     fn reason_to_skip(&self, scenario: &Scenario) -> Option<String> {
@@ -220,7 +224,7 @@ impl Judge {
                 Some(label(variant, &Pin { point: pin.point, order })).filter(|label| !label.is_empty());
         }
         if self.keep_traces && (!passed || outcome.trace.is_none()) {
-            outcome.trace = Some(Trace::of(run, variant));
+            outcome.trace = Some(Trace::of(run, variant, &self.setup.subject));
         }
         if passed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }

@@ -16,6 +16,9 @@ const EVENTS_SHOWN: usize = 12;
 pub(crate) struct Outcome {
     pub id: String,
     pub verdict: Verdict,
+    /// What the scenario or check is about.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub summary: String,
     /// The seed that failed, or else the first.
     pub seed: Option<u64>,
     /// Of the run that failed, or else of all runs together.
@@ -78,23 +81,40 @@ pub(crate) struct Trace {
     pub events: Vec<Event>,
     /// What each `Step` event's number stands for.
     pub steps: Vec<String>,
-    /// The index of the event at which the run failed.
-    pub failed_at: Option<usize>,
+    /// What went wrong, each with the index of the event at which it did.
+    pub failures: Vec<(usize, String)>,
+    /// The program that takes the requests.
+    pub main: String,
+    /// The programs that answer callbacks, each after the start of the methods that it answers.
+    pub answerers: Vec<(String, String)>,
 }
 
 impl Trace {
-    pub fn of(run: Run, variant: &Variant) -> Self {
+    pub fn of(run: Run, variant: &Variant, subject: &Subject) -> Self {
         let steps = variant.steps.iter().map(|step| step.brief_with(step.args.clone(), 200)).collect();
-        Self { failed_at: failed_at(&run), events: run.events, steps }
+        let missed = missed_at(&run).zip(run.miss.as_ref().map(|miss| miss.message.clone()));
+        let violations =
+            run.violations.iter().map(|broken| (broken.event, format!("{}: {}", broken.id, broken.message)));
+        let answerers = (subject.programs.iter())
+            .filter_map(|program| Some((program.callback_prefix.clone()?, program.name.clone())));
+        Self {
+            failures: violations.chain(missed).collect(),
+            events: run.events,
+            steps,
+            main: subject.main.clone(),
+            answerers: answerers.collect(),
+        }
     }
+}
+
+/// The index of the last event before a step failed.
+fn missed_at(run: &Run) -> Option<usize> {
+    Some(run.miss.as_ref()?.events_before.unwrap_or(run.events.len()).saturating_sub(1))
 }
 
 /// The index of the event at which a run first went wrong.
 fn failed_at(run: &Run) -> Option<usize> {
-    let last = run.events.len().saturating_sub(1);
-    let missed =
-        run.miss.as_ref().map(|miss| miss.events_before.map_or(last, |count| count.saturating_sub(1)));
-    run.violations.iter().map(|violation| violation.event).chain(missed).min()
+    run.violations.iter().map(|violation| violation.event).chain(missed_at(run)).min()
 }
 
 impl Outcome {

@@ -183,7 +183,7 @@ impl Shrinker<'_> {
                 crate::scenario::load::Loader::new(&self.setup.subject).value("", self.best.clone()).ok()
             })
             .flatten();
-        let trace = trace.map(|scenario| Trace::of(run, &scenario.variants[0]));
+        let trace = trace.map(|scenario| Trace::of(run, &scenario.variants[0], &self.setup.subject));
         Some(Finding {
             outcome: Outcome {
                 seed: Some(found_at),

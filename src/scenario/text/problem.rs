@@ -27,6 +27,13 @@ impl Problem {
         }
     }
 
+    /// The line that it is on, without its indentation.
+    pub fn line(&self) -> Option<&str> {
+        let text = &self.source.text;
+        let start = text[..self.span.as_ref()?.start].rfind('\n').map_or(0, |newline| newline + 1);
+        text[start..].lines().next().map(str::trim)
+    }
+
     /// The cause, then the line quoted.
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };

@@ -1,0 +1,119 @@
+// All results at a glance: totals, what failed, and a matrix that opens each.
+
+/** @import { Exploration, Outcome, Report, Verdict } from "./types" */
+import { html } from "./dom.js";
+import { counted, duration, isBad, number, VERDICTS, verdictSign } from "./format.js";
+
+/** @typedef {{ outcome: Outcome, href: string }} Link */
+
+/** @param {Report} report */
+export function totals(report) {
+  /** @type {[Verdict, number][]} */
+  const counts = [
+    ["fail", report.failed],
+    ["inconclusive", report.inconclusive],
+    ["pass", report.passed],
+    ["expected-fail", report.expected_failures],
+    ["skip", report.skipped],
+  ];
+  return counts
+    .filter(([, count]) => count > 0)
+    .map(([verdict, count]) => html("span", { class: `total ${verdict}` }, `${number(count)} ${VERDICTS[verdict].word}`));
+}
+
+/**
+ * One row for each family of ids: `ACP-CANCEL-2` is cell 2 of the row `ACP-CANCEL`.
+ * @param {Link[]} links
+ */
+function matrix(links) {
+  /** @type {Map<string, HTMLElement>} */
+  const families = new Map();
+  for (const { outcome, href } of links) {
+    const { id, verdict, level, summary } = outcome;
+    const [, family = "others", name = id] = /^(.+)-(\d+\w?)$/.exec(id) ?? [];
+    const title = [`${id} ${VERDICTS[verdict].word}`, level, summary].filter(Boolean).join("\n");
+    const classes = `cell ${verdict}${level === "should" ? " should" : ""}`;
+    const sign = verdict !== "pass" && `${VERDICTS[verdict].sign} `;
+    const cells = families.get(family) ?? html("dd");
+    cells.append(html("a", { class: classes, href, title, "aria-label": title }, sign, name));
+    families.set(family, cells);
+  }
+  const rows = [...families].map(([family, cells]) => html("div", {}, html("dt", {}, family), cells));
+  const hasLevels = links.some(({ outcome }) => outcome.level);
+  return html(
+    "section",
+    {},
+    html("h2", {}, "Results", hasLevels && html("small", {}, "a square is a must, a circle a should")),
+    html("dl", { class: "matrix" }, ...rows),
+  );
+}
+
+/** @param {Link[]} links */
+function troubles(links) {
+  const card = (/** @type {Link} */ { outcome, href }) =>
+    html(
+      "a",
+      { class: "trouble", href },
+      verdictSign(outcome.verdict),
+      html("b", {}, outcome.id),
+      outcome.level && html("span", { class: "chip" }, outcome.level),
+      html("span", { class: "why" }, outcome.message.split("\n")[0]),
+    );
+  return html("section", {}, html("h2", {}, "Needs attention"), ...links.map(card));
+}
+
+/**
+ * @param {Exploration} exploration
+ * @param {number} runs
+ */
+function coverage({ marks, rechecked, mismatches, runs_with_faults }, runs) {
+  const rarestFirst = Object.entries(marks).sort(([, a], [, b]) => a - b);
+  const bar = (/** @type {[string, number]} */ [name, count]) =>
+    html(
+      "div",
+      { class: count > 0 ? "mark" : "mark unreached" },
+      html("span", {}, name),
+      html("i", { style: `--share:${Math.log1p(count) / Math.log1p(Math.max(runs, count, 1))}` }),
+      html("span", {}, count > 0 ? number(count) : "never"),
+    );
+  const summary =
+    `Faults took effect in ${counted(runs_with_faults, "run")}. ` +
+    `${counted(rechecked, "seed")} ran twice, ${number(mismatches)} with different traces.`;
+  return html(
+    "section",
+    {},
+    html("h2", {}, "Marks", html("small", {}, "runs that reached each rare situation, on a log scale")),
+    html("p", {}, summary),
+    ...rarestFirst.map(bar),
+  );
+}
+
+/** @param {Report} report */
+function warnings({ exploration, orphans, isolation }) {
+  const { shards = [], shard_count = 0, interrupted = false } = exploration ?? {};
+  return [
+    interrupted && "The exploration was interrupted before all seeds had run.",
+    shards.length < shard_count && `This covers only the shards ${shards.join(", ")} of ${shard_count}.`,
+    Array.isArray(orphans) && `No scenario has these snapshots: ${orphans.join(", ")}`,
+    isolation === "none" && "The program ran without network isolation.",
+  ].flatMap((text) => (text ? [html("p", { class: "warning" }, text)] : []));
+}
+
+/**
+ * @param {Report} report
+ * @param {Link[]} links
+ */
+export function overview(report, links) {
+  const bad = links.filter(({ outcome }) => isBad(outcome));
+  const covering = report.simulated_ms > 0 ? `, covering ${duration(report.simulated_ms)},` : "";
+  return html(
+    "div",
+    { class: "overview" },
+    html("h1", {}, ...totals(report)),
+    html("p", { class: "muted" }, `${counted(report.runs, "run")}${covering} in ${duration(report.wall_ms)}`),
+    ...warnings(report),
+    !report.exploration && links.length > 0 && matrix(links),
+    bad.length > 0 && troubles(bad),
+    report.exploration && coverage(report.exploration, report.runs),
+  );
+}
