@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Catalogue {
+pub(super) enum Catalogue {
     Scenarios,
     Defects,
     Invariants,
@@ -25,6 +25,9 @@ enum Catalogue {
 }
 
 #[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  sessim list steps\n  sessim list scenarios scenarios/\n  sessim list checks --json"
+)]
 pub(super) struct List {
     /// What to list
     #[arg(value_enum, default_value = "scenarios")]
@@ -45,11 +48,11 @@ pub(super) struct Explain {
     id: String,
 }
 
-struct Item {
-    id: String,
-    summary: String,
+pub(super) struct Item {
+    pub id: String,
+    pub summary: String,
     /// More fields for `--json`.
-    extra: Map<String, Value>,
+    pub extra: Map<String, Value>,
     /// What `explain` adds to the summary.
     more: String,
 }
@@ -65,7 +68,7 @@ impl Item {
     }
 }
 
-fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
+pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
     let mut items: Vec<Item> = match what {
         Catalogue::Scenarios => (Loader::new(subject).paths(paths)?.iter())
             .map(|scenario| {

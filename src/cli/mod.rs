@@ -2,14 +2,18 @@
 
 mod check;
 mod check_host;
+mod completions;
 mod explore;
 mod fake;
 mod import;
+mod init;
 mod interrupt;
 mod list;
 mod merge;
 mod output;
+mod reference;
 mod run;
+mod schema;
 mod wrap;
 
 pub(crate) use output::{Output, print};
@@ -33,13 +37,17 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
-  sessim run                                    run the built-in scenarios
-  sessim run --only OWN-6 --defect unbind-by-pty-id     see a planted bug caught
+  sessim init && sessim run scenarios                 start a scenario of your own
+  sessim run                                          run the built-in scenarios
+  sessim run --only OWN-6 --defect unbind-by-pty-id   see a planted bug caught
+  sessim check acp --report report.html -- my-agent   check a provider
 
 Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run or tell.";
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a first scenario, a test file and editor settings
+    Init(init::Init),
     /// Run scenario files, in the simulator or on real processes
     Run(run::Run),
     /// Generate scenarios, run them under faults, and shrink the first failure to a file
@@ -56,6 +64,12 @@ enum Command {
     List(list::List),
     /// Say what an invariant, defect, scenario or step means
     Explain(list::Explain),
+    /// Print the JSON Schema of scenario files, for editors
+    Schema(schema::Schema),
+    /// Write the reference of steps, faults, invariants and checks as Markdown
+    Reference(reference::Reference),
+    /// Print the script that completes this command in a shell
+    Completions(completions::Completions),
 
     /// Run a scripted stand-in for a provider or a model, or install stand-ins for PATH
     Fake(fake::Args),
@@ -65,10 +79,14 @@ enum Command {
     Import(import::Args),
 
     /// Serve the session runtime as JSON lines on stdio
+    #[command(after_help = r#"Example:
+  echo '{"id":1,"method":"session-status","params":{"session":"s"}}' | sessim runtime --dir state"#)]
     Runtime(Program),
     /// Serve the Codex app-server protocol in front of OpenCode
+    #[command(after_help = "Example:\n  sessim proxy --dir threads")]
     Proxy(Program),
     /// Run JavaScript cells for a runtime
+    #[command(after_help = "Example:\n  sessim check code-mode -- sessim cell-host")]
     CellHost(Program),
 }
 
@@ -125,6 +143,10 @@ pub fn main(subject: Subject) -> ExitCode {
         Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),
+        Command::Init(init) => init.execute(&subject),
+        Command::Schema(schema) => schema.execute(&subject),
+        Command::Reference(reference) => reference.execute(&subject),
+        Command::Completions(completions) => completions.execute(),
 
         Command::Fake(args) => fake::run(args),
         Command::Wrap(args) => wrap::run(args),

@@ -1,0 +1,76 @@
+//! `sessim init`: a first scenario, and what editors and `cargo test` need for it.
+
+use super::{Error, Status, own_name, print, schema};
+use crate::Subject;
+use crate::report::terminal::{plain, shell_word};
+use crate::scenario::load::Loader;
+use crate::scenario::text::Source;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+const STORY: &str = include_str!("starter/first.yaml");
+/// For a subject without the requests that the story makes.
+const PLAIN_STORY: &str = include_str!("starter/any-subject.yaml");
+
+const TEST: &str = "\
+// Each file under scenarios/ is a test. This needs `sessim` among the dev-dependencies, and:
+//
+//     [[test]]
+//     name = \"scenarios\"
+//     harness = false
+sessim::scenario_tests!(sessim::runtime_subject());
+";
+
+const EDITOR_SETTINGS: &str = r#"{
+  "yaml.schemas": { "./sessim.schema.json": ["scenarios/**/*.yaml", "scenarios/**/*.yml"] }
+}
+"#;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  sessim init && sessim run scenarios\n  sessim init tests/sim")]
+pub(super) struct Init {
+    /// Where to write. A file that is there already is kept
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+/// Whether it wrote the file. Whatever has its name, even a broken link, is left alone.
+fn create(path: &Path, text: &str) -> io::Result<bool> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match fs::File::create_new(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        // Half a file would be kept by the next attempt.
+        file => file?.write_all(text.as_bytes()).map(|()| true).inspect_err(|_| drop(fs::remove_file(path))),
+    }
+}
+
+impl Init {
+    pub fn execute(self, subject: &Subject) -> Status {
+        let fits = Loader::new(subject).sources(vec![Ok(Source::new("", STORY))]).is_ok();
+        let files = [
+            ("scenarios/first.yaml", if fits { STORY } else { PLAIN_STORY }),
+            ("sessim.schema.json", &schema::text(subject)),
+            (".vscode/settings.json", EDITOR_SETTINGS),
+            ("tests/scenarios.rs", TEST),
+        ];
+        let dir = self.dir.strip_prefix(".").unwrap_or(&self.dir);
+        for (name, text) in files {
+            let path = dir.join(name);
+            let is_new = create(&path, text)
+                .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;
+            let (verb, remark) = if is_new { ("wrote", "") } else { (" kept", " (it was there already)") };
+            print(&plain(&format!("{verb} {}{remark}\n", path.display())))?;
+        }
+        let run = format!("{} run {}", own_name(), shell_word(&dir.join("scenarios").to_string_lossy()));
+        let next = [
+            ("", "run it"),
+            (" --report report.html", "see its timeline"),
+            (" --seeds 100", "try it under other schedules"),
+            (" --update-snapshots", "keep its transcript, which `cargo test` requires"),
+        ];
+        let lines: String =
+            next.iter().map(|(flags, why)| format!("  {run}{flags:<21}  # {why}\n")).collect();
+        print(&plain(&format!("\nNext:\n{lines}"))).map(|()| 0)
+    }
+}
