@@ -66,15 +66,16 @@ fn set_scene(plan: &mut Plan) {
         "panes": { "p": { "thread": THREADS[0] }, "q": rng.pick(&second) },
         "scripts": { "codex": { "tui": {
             "generation": rng.pick(&["inline", "full-screen"]),
-            "loads-for": rng.pick(&["0s", "0s", "0s", "300ms", "40s"]),
+            "loads-for": rng.pick(&["0s", "0s", "0s", "300ms", "8s"]),
             "swallows-enters": rng.pick(&[0, 0, 0, 1, 2]),
             "hides-thread": rng.one_in(8),
         } } },
+        // Short enough for a failed recovery and its rollback to end within the calm phase.
         "settings": { "ownership": {
             "lease": rng.pick(&["30s", "30s", "100ms"]),
-            "proof_timeout": rng.pick(&["15s", "2s", "2s"]),
-            "ready_timeout": rng.pick(&["30s", "2s", "2s"]),
-            "identity_timeout": rng.pick(&["5s", "500ms"]),
+            "proof_timeout": rng.pick(&["4s", "1500ms"]),
+            "ready_timeout": rng.pick(&["4s", "1s"]),
+            "identity_timeout": rng.pick(&["1s", "200ms"]),
             "terminal_args": rng.pick(&[json!([]), json!(["-m", "default", "-c", "model_reasoning_effort=high"])]),
         } },
     });

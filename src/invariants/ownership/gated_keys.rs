@@ -124,7 +124,7 @@ impl GatedKeys {
 
     fn proof_key(&self, event: &Event, pty: &Arc<str>) -> Result<(), String> {
         // After a restart the token passes to whoever checks the lease, which is no adoption.
-        let checking = !matches!(self.ledger.method_of(event), Some("adopt" | "toggle-view" | "launch-tab"));
+        let checking = !self.ledger.is_adoption(event);
         let holds = |lease: &Lease| {
             let holder = self.holders.get(&lease.token);
             (checking && lease.process().is_some())

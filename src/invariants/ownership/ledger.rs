@@ -192,6 +192,10 @@ impl Ledger {
         matches!(self.method_of(event), Some("type" | "terminal-prompt"))
     }
 
+    pub fn is_adoption(&self, event: &Event) -> bool {
+        matches!(self.method_of(event), Some("adopt" | "toggle-view" | "launch-tab"))
+    }
+
     pub fn by_runtime(&self, event: &Event) -> bool {
         self.runtime == Some(event.process.id)
     }

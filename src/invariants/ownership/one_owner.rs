@@ -28,6 +28,14 @@ struct OneOwner {
 impl Checker for OneOwner {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         if let Some(Change::Stored { before, after }) = self.ledger.follow(event) {
+            // An adoption whose last write reported an error takes it back, and so never had an owner.
+            let undone =
+                before.as_ref().filter(|before| before.is_adopted() && after.status == Status::Released);
+            if self.ledger.is_adoption(event)
+                && let Some(process) = undone.and_then(Lease::process)
+            {
+                self.owners.remove(&process);
+            }
             return self.stored(before.as_ref(), &after);
         }
         match &event.kind {

@@ -47,7 +47,7 @@ impl Checker for PaneModel {
         }
         match &event.kind {
             EventKind::Spawn { child, .. } if child.runs("runtime") => {
-                (self.handles, self.settled) = Default::default()
+                (self.handles, self.settled, self.opening) = Default::default()
             }
             EventKind::Request { method, params, .. } => match method.as_str() {
                 "open-session" => drop(self.options.remove(params["session"].as_str().unwrap_or_default())),
@@ -103,8 +103,10 @@ impl PaneModel {
         if method == "ui/list-panes" {
             self.listing = result.clone();
         }
-        if self.opening.remove(&id.to_string()) && method == "ui/open-terminal" {
-            self.opened.extend(result["tab"].as_str().map(Into::into));
+        if let Some(tab) = result["tab"].as_str().filter(|_| method == "ui/open-terminal") {
+            // A restarted UI uses its tab names again.
+            self.opened.remove(tab);
+            self.opened.extend(self.opening.remove(&id.to_string()).then(|| tab.to_owned()));
         }
         let panes = items(&result["panes"]).chain([&**result]);
         self.handles.extend(panes.filter_map(|pane| pane["handle"].as_str().map(Into::into)));

@@ -107,6 +107,11 @@ impl Ownership {
             if !self.world.planted("release-failure-silent") {
                 self.warn_unreleased(grant, error);
             }
+            // No newcomer can replace a lease that names a living process, so it must be checked.
+            if slot.possibly(|lease| lease.held_by(grant) && lease.identity().is_some()) {
+                slot.unchecked.set(true);
+                self.supervise(&slot);
+            }
         })
     }
 
