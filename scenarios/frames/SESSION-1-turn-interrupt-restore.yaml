@@ -16,6 +16,10 @@ steps:
   - interrupt: { session: s }
     ok: { status: sent }
   - expect: { event: { notice: { method: turn/ended, params: { status: interrupted } } } }
+  # This interrupt may come before the provider has begun the turn.
+  - prompt: { session: s, text: second again }
+  - interrupt: { session: s }
+  - expect: { event: { notice: { method: turn/ended, params: { status: interrupted } } } }
   - restart: runtime
   - restore: { session: s }
     ok: { thread: "${thread}", active_turn: null }

@@ -45,6 +45,7 @@ const MARKS: &[(&str, &str)] = &[
     ("prompt-repeated", "A prompt came again under a known message id."),
     ("steer-refused", "A prompt missed the turn that it was sent into."),
     ("interrupt-before-turn-id", "An interrupt came before its turn had an id."),
+    ("interrupt-too-early", "An interrupt was refused because its turn had not begun."),
     ("interrupt-too-late", "An interrupt missed its turn."),
 ];
 

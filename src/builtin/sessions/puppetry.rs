@@ -74,7 +74,11 @@ impl Episode<'_> {
 
     fn interrupt(&mut self, session: &str) {
         self.request("interrupt", json!({ "session": session }));
-        if self.turn.is_some() {
+        if let Some(id) = self.turn.clone() {
+            if self.plan.rng().one_in(3) {
+                self.refuse("turn/interrupt");
+                self.send(json!({ "json": { "method": "turn/started", "params": { "threadId": THREAD, "turn": { "id": id } } } }));
+            }
             self.reply_or_miss_turn("turn/interrupt", json!({}));
             self.complete_turn();
         }
@@ -91,10 +95,14 @@ impl Episode<'_> {
         if !self.plan.rng().one_in(3) {
             return self.reply(method, result);
         }
+        self.refuse(method);
+        self.complete_turn();
+    }
+
+    fn refuse(&mut self, method: &str) {
         let error = json!({ "code": -32600, "message": "no active turn" });
         self.steps
             .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "error": error } }));
-        self.complete_turn();
     }
 
     fn reply(&mut self, method: &str, result: Value) {

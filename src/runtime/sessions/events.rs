@@ -13,8 +13,20 @@ use std::rc::Rc;
 pub(super) struct Turns {
     /// More than one only while the end of an earlier turn is still held back.
     open: Vec<String>,
+    /// The turn of the latest `turn/started`.
+    announced: Option<String>,
     /// The items whose text came as deltas, and must not be passed on again when they complete.
     streamed: BTreeSet<String>,
+}
+
+impl Turns {
+    pub fn is_open(&self, turn: &str) -> bool {
+        self.open.iter().any(|open| open == turn)
+    }
+
+    pub fn is_announced(&self, turn: &str) -> bool {
+        self.is_open(turn) && self.announced.as_deref() == Some(turn)
+    }
 }
 
 impl Live {
@@ -22,13 +34,13 @@ impl Live {
         self.turns.borrow().open.last().cloned()
     }
 
-    pub(super) async fn end_of(&self, turn: &str) {
+    pub(super) async fn until(&self, wanted: impl Fn(&Turns) -> bool) {
         loop {
-            let ended = self.turn_ended.notified();
-            if !self.turns.borrow().open.iter().any(|open| open == turn) {
+            let changed = self.turns_changed.notified();
+            if wanted(&self.turns.borrow()) {
                 return;
             }
-            ended.await;
+            changed.await;
         }
     }
 }
@@ -86,7 +98,11 @@ impl Session {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (turn, item) = (&params["turn"], &params["item"]);
         match (method, turn["id"].as_str()) {
-            ("turn/started", Some(id)) => self.turn_started(live, id),
+            ("turn/started", Some(id)) => {
+                self.turn_started(live, id);
+                live.turns.borrow_mut().announced = Some(id.to_owned());
+                live.turns_changed.notify_waiters();
+            }
             ("turn/completed", Some(id)) => {
                 let status = turn["status"].as_str().unwrap_or("completed");
                 self.turn_ended(live, id, status, turn["error"]["message"].clone());
@@ -113,9 +129,9 @@ impl Session {
     }
 
     pub(super) fn turn_started(&self, live: &Live, turn: &str) {
-        let open = &mut live.turns.borrow_mut().open;
-        if !open.iter().any(|open| open == turn) {
-            open.push(turn.to_owned());
+        let mut turns = live.turns.borrow_mut();
+        if !turns.is_open(turn) {
+            turns.open.push(turn.to_owned());
             self.notice("turn/started", json!({ "turn": turn }));
         }
     }
@@ -125,7 +141,7 @@ impl Session {
         let Some(index) = turns.open.iter().position(|open| open == turn) else { return };
         turns.open.remove(index);
         turns.streamed.clear();
-        live.turn_ended.notify_waiters();
+        live.turns_changed.notify_waiters();
         self.notice("turn/ended", json!({ "turn": turn, "status": status, "error": error }));
         self.send_queued_soon();
     }

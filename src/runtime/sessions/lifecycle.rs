@@ -62,7 +62,7 @@ impl Session {
             token: spawn.token.clone(),
             thread_open: false.into(),
             turns: Default::default(),
-            turn_ended: Default::default(),
+            turns_changed: Default::default(),
             events: Default::default(),
         });
         self.live.replace(Some(live.clone()));

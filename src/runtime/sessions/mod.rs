@@ -5,6 +5,7 @@
 mod command;
 mod events;
 mod gate;
+mod interrupts;
 mod lifecycle;
 mod prompts;
 mod record;

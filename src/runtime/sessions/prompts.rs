@@ -7,7 +7,6 @@ use crate::runtime::wire::{RpcError, Unsent};
 use crate::runtime::{Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sessim_world::Either;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -217,31 +216,6 @@ impl Session {
         self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
         for message in &queued {
             self.report_undelivered(message, reason, false);
-        }
-    }
-
-    /// Takes no lock, since it must not wait behind the prompt that it is meant to stop.
-    pub(super) async fn interrupt(&self) -> Result<&'static str> {
-        self.interrupts.set(self.interrupts.get() + 1);
-        match self.usable().and_then(|live| Some((live.active_turn()?, live))) {
-            Some((turn, live)) => Ok(if self.interrupt_turn(&live, &turn).await? { "sent" } else { "idle" }),
-            None if self.prompts_under_way.any() => Ok("pending"),
-            None => Ok("idle"),
-        }
-    }
-
-    /// Returns false if the provider refused, as it does when the turn is over already.
-    async fn interrupt_turn(&self, live: &Live, turn: &str) -> Result<bool> {
-        let params = json!({ "threadId": self.thread(), "turnId": turn });
-        let ticket = live.connection.request_aside("turn/interrupt", params).await?;
-        // Some versions of Codex never answer an interrupt that crosses the end of its turn.
-        match self.world().select(ticket.reply(), live.end_of(turn)).await {
-            Either::Left(Ok(Err(_))) => {
-                self.world().mark("interrupt-too-late");
-                Ok(false)
-            }
-            Either::Left(Err(failure)) => Err(failure),
-            Either::Left(Ok(Ok(_))) | Either::Right(()) => Ok(true),
         }
     }
 }

@@ -36,7 +36,7 @@ pub(super) struct Live {
     pub token: String,
     pub thread_open: Cell<bool>,
     pub turns: RefCell<Turns>,
-    pub turn_ended: Notify,
+    pub turns_changed: Notify,
     pub events: RefCell<Option<Task<()>>>,
 }
 

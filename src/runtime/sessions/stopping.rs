@@ -11,6 +11,9 @@ use std::time::Duration;
 /// How long a KILL gets to take effect before it is sent again.
 const PATIENCE: Duration = Duration::from_millis(250);
 
+/// Start times are coarse, so a child may seem a little older than its parent.
+const START_SLACK_MS: u64 = 2000;
+
 /// TERM to the group, then KILL once its leader has exited or the grace has passed. Processes that
 /// left the group, or whose leader is not known, are found by the token in their environment.
 /// Every signal goes through a handle on one process, never to a bare pid.
@@ -41,7 +44,7 @@ pub(super) async fn stop(
             Some(leader) => world.timeout_at(pause, leader.exited()).await.is_err().then(|| leader.clone()),
             None => None,
         };
-        let since = leader.map_or(0, |leader| leader.id().started);
+        let since = leader.map_or(0, |leader| leader.id().started.saturating_sub(START_SLACK_MS));
         let found = if leader_only { Ok(Vec::new()) } else { carriers(world, token, since).await };
         let doubt = match found {
             Ok(mut left) => {
