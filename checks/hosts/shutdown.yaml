@@ -59,7 +59,7 @@ checks:
     rests-on: FIELD-10
     exposes: dies-without-cleaning-up
     leftovers: judged
-    turn: [{ say: Working. }, { think: Hm. }, stall]
+    turn: [{ say: Working. }, { shell: "true" }, stall]
     faults:
       - &cue { on: "${text}", times: 1, do: [forward, { pause: cue }] }
       - &linger { on: exit, do: hang, optional: true }
@@ -72,7 +72,7 @@ checks:
     harm: Two providers work on one session.
     exposes: forgets-its-children
     leftovers: judged
-    turn: [{ say: Working. }, { think: Hm. }, stall]
+    turn: [{ say: Working. }, { shell: "true" }, stall]
     faults: [*cue, *linger]
     then: restart
     outcome: any
@@ -81,7 +81,7 @@ checks:
     summary: Cancelling a turn reaches the provider, and the client returns.
     harm: Stop does nothing.
     exposes: keeps-a-cancel-to-itself
-    turn: [{ say: Working. }, { think: Hm. }, stall]
+    turn: [{ say: Working. }, { shell: "true" }, stall]
     faults: *cue
     then: cancel
     outcome: stopped

@@ -115,7 +115,7 @@ impl Relay {
         self.stopped.load(Ordering::SeqCst)
     }
 
-    fn park_if_stopped(&self) {
+    pub fn park_if_stopped(&self) {
         while self.is_stopped() {
             thread::park();
         }
@@ -235,7 +235,10 @@ impl Relay {
         };
         let fill = |value, message: &Message| Scope::new(Some(message), saved).fill(value);
         match action {
-            Action::Forward => self.deliver(message),
+            Action::Forward => {
+                self.deliver(message);
+                message.shape.join = false;
+            }
             Action::Duplicate => (0..2).for_each(|_| self.deliver(message)),
             Action::Hold(Hold::Until(until)) => lock(&self.held).push((*until.clone(), message.clone())),
             Action::Hold(Hold::For(time)) => {

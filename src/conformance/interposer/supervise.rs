@@ -82,6 +82,7 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
             steering.obey(&relay);
         }
         relay.reach(Moment::Start);
+        relay.park_if_stopped();
         let (input_relay, is_server) = (relay.clone(), server.is_some());
         thread::spawn(move || carry_input(&input_relay, &child_stdin, faulty, is_server));
         let dry = match server {

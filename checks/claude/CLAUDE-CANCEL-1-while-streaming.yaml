@@ -1,0 +1,15 @@
+format: 1
+id: CLAUDE-CANCEL-1
+summary: An interrupt is answered, the turn ends, and the next one works.
+level: must
+rests-on: What the Agent SDKs wait for
+harm: Stop does nothing, or costs the session.
+after: connected
+alone: true
+broken-by: { on: { provider: { type: result } }, nth: 1, do: { exit: 1 } }
+steps:
+  - begin: { text: Count slowly, acts: [{ say: One }, stall] }
+  - interrupt
+  - ends: $any
+  - begin: { text: Try again }
+  - ends: "${succeeded}"

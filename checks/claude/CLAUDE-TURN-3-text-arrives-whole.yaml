@@ -1,0 +1,13 @@
+format: 1
+id: CLAUDE-TURN-3
+summary: The result and the assistant message both hold the model's whole text.
+level: must
+rests-on: What the Agent SDKs wait for
+harm: The user sees part of the reply, or garbled text.
+after: connected
+alone: true
+broken-by: { on: { provider: { type: result } }, do: { patch: { result: Grüße } } }
+steps:
+  - begin: { acts: [{ stream: { text: &text "Grüße,\u2028世界 🌍", chunk: 2 } }] }
+  - ends: { result: *text }
+  - expect: { events: { frame: { json: { type: assistant, message: { content: [{ text: *text }] } } } }, count: 1 }

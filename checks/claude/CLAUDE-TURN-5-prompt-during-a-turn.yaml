@@ -1,0 +1,14 @@
+format: 1
+id: CLAUDE-TURN-5
+summary: A prompt that is sent during a turn is answered after it.
+level: must
+rests-on: Hosts that let the user type ahead
+harm: The second message vanishes.
+after: connected
+alone: true
+broken-by: { on: { host: { type: user } }, nth: 2, do: drop }
+steps:
+  - begin: { acts: [{ say: First }, { wait: 300ms }] }
+  - model: { otherwise: { say: Second } }
+  - say: One more thing
+  - expect: { event: { frame: { json: { type: result, result: Second } } } }
