@@ -23,6 +23,8 @@ use std::time::Duration;
 /// `snapshots` beside it. A second argument names another folder. These variables stand in for the
 /// flags of `sessim run`: `SESSIM_SEED`, `SESSIM_SEEDS`, `SESSIM_VARIANT` and `SESSIM_DEFECT`.
 /// `INSTA_UPDATE=always` rewrites the snapshots.
+///
+/// The target is also the subject's command line: `cargo test --test NAME -- sessim explore --for 30s`.
 #[macro_export]
 macro_rules! scenario_tests {
     ($subject:expr) => {
@@ -43,6 +45,10 @@ macro_rules! scenario_tests {
 #[doc(hidden)]
 pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target: &'static str) -> ExitCode {
     cli::run_launched_program(&subject);
+    if std::env::args_os().nth(1).is_some_and(|first| first == "sessim") {
+        cli::INVOCATION.get_or_init(|| format!("cargo test --test {target} -- sessim"));
+        return cli::command(subject, std::env::args_os().skip(2));
+    }
     let arguments = Arguments::from_args();
     // Cargo runs tests from the package's folder, where the short path makes for short messages.
     let is_there = std::env::current_dir().is_ok_and(|current| current == Path::new(package));

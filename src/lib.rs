@@ -12,7 +12,7 @@ mod scenario;
 mod subject;
 
 pub use builtin::subject as runtime_subject;
-pub use cli::main;
+pub use cli::{command, main};
 #[doc(hidden)]
 pub use harness::run_scenario_tests;
 pub use invariants::{Checker, Invariant};

@@ -23,9 +23,12 @@ use crate::report::terminal;
 use crate::scenario::text::{Problem, render_problems};
 use clap::{Parser, Subcommand};
 use sessim_world::os;
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) static INVOCATION: OnceLock<String> = OnceLock::new();
 
 /// Deterministic simulation and conformance tests for programs that host coding agents.
 #[derive(Parser)]
@@ -133,8 +136,24 @@ pub(crate) fn run_launched_program(subject: &Subject) {
 /// The `sessim` command line, for any subject.
 pub fn main(subject: Subject) -> ExitCode {
     run_launched_program(&subject);
+    command(subject, std::env::args_os().skip(1))
+}
+
+/// One `sessim` command, such as `["explore", "--seeds", "100"]`, from within a program or a test.
+///
+/// `--world os` starts the present executable again, so it needs one that calls [`main`] or was
+/// made by [`scenario_tests!`](crate::scenario_tests).
+pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
+    let cli =
+        match Cli::try_parse_from(std::iter::once("sessim".into()).chain(args.into_iter().map(Into::into))) {
+            Ok(cli) => cli,
+            Err(usage) => {
+                let _ = usage.print();
+                return ExitCode::from(usage.exit_code() as u8);
+            }
+        };
     let subject = Arc::new(subject);
-    let status = match Cli::parse().command {
+    let status = match cli.command {
         Command::Run(run) => run.execute(subject),
         Command::Explore(explore) => explore.execute(subject),
         Command::Merge(merge) => merge.execute(),
@@ -159,10 +178,12 @@ pub fn main(subject: Subject) -> ExitCode {
     ExitCode::from(status.unwrap_or_else(complain))
 }
 
-/// What this binary is called, for the commands that reports suggest.
-fn own_name() -> String {
-    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-    terminal::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
+/// How to start this command line, for the commands that reports suggest.
+fn own_name() -> &'static str {
+    INVOCATION.get_or_init(|| {
+        let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+        terminal::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
+    })
 }
 
 fn complain(error: Error) -> u8 {

@@ -199,7 +199,7 @@ impl Run {
     }
 
     fn replay(&self, outcome: &Outcome) -> String {
-        let mut words = vec![super::own_name(), "run".to_owned()];
+        let mut words = vec![super::own_name().to_owned(), "run".to_owned()];
         let mut flag = |name: &str, value: &str| {
             words.extend([name.to_owned(), shell_word(value)].into_iter().filter(|word| !word.is_empty()))
         };

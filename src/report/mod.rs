@@ -80,9 +80,10 @@ impl Report {
         let counted =
             || self.results.iter().filter(|outcome| strict || outcome.level.as_deref() != Some("should"));
         let any = |verdict| counted().any(|outcome| outcome.verdict == verdict);
+        let was_interrupted = self.exploration.as_ref().is_some_and(|exploration| exploration.interrupted);
         [(Verdict::Fail, 1), (Verdict::Inconclusive, 3)]
             .into_iter()
             .find(|(verdict, _)| any(*verdict))
-            .map_or(0, |(_, status)| status)
+            .map_or(if was_interrupted { 3 } else { 0 }, |(_, status)| status)
     }
 }

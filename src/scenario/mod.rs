@@ -10,6 +10,8 @@ pub(crate) mod run;
 pub(crate) mod snapshot;
 pub(crate) mod steps;
 pub(crate) mod template;
+#[cfg(test)]
+mod tests;
 pub(crate) mod text;
 
 use serde_json::Value;

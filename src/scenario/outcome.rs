@@ -140,8 +140,11 @@ impl Outcome {
         }
         for violation in &run.violations {
             let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);
-            self.details
-                .extend(statement.map(|invariant| (violation.id.clone(), invariant.statement.clone())));
+            self.details.extend(
+                statement.map(|invariant| {
+                    ("rule".to_owned(), format!("({}) {}", invariant.id, invariant.statement))
+                }),
+            );
         }
         self.invariants = run.violations.iter().map(|violation| violation.id.clone()).collect();
         self.message = lines.join("\n");

@@ -24,7 +24,8 @@ fn child(pointer: &str, key: &str) -> String {
 }
 
 fn try_without(shrinker: &mut Shrinker<'_>, pointer: &str, key: &str) -> bool {
-    let mut candidate = shrinker.best.clone();
+    let before = shrinker.best.clone();
+    let mut candidate = before.clone();
     let removed = match candidate.pointer_mut(pointer) {
         Some(Value::Object(map)) => map.shift_remove(key),
         Some(Value::Array(items)) => {
@@ -32,7 +33,10 @@ fn try_without(shrinker: &mut Shrinker<'_>, pointer: &str, key: &str) -> bool {
         }
         _ => None,
     };
-    removed.is_some() && shrinker.accept(candidate)
+    // Without its `as` a step that overlapped the next would only sit out its patience first.
+    let mut elapsed = |document: &Value| shrinker.run(document).map(|run| run.elapsed());
+    let would_wait = key == "as" && elapsed(&candidate) > elapsed(&before);
+    removed.is_some() && !would_wait && shrinker.accept(candidate)
 }
 
 fn visit(shrinker: &mut Shrinker<'_>, pointer: &str) {

@@ -189,8 +189,9 @@ impl<'a> Reader<'a> {
                 }
             };
             let (event, span) = self.next()?;
+            let is_merge = self.text.get(key.clone()) == Some("<<");
             match self.child(name, event, span, key.clone())? {
-                (name, Value::Object(base)) if name == "<<" => merged.extend(base),
+                (_, Value::Object(base)) if is_merge => merged.extend(base),
                 (name, _) if map.contains_key(&name) => {
                     return Err((key, format!("`{name}` is given twice")));
                 }

@@ -21,6 +21,8 @@ pub(super) struct Kernel {
     pub observer: Rc<dyn Observer>,
     pub scheduler: Scheduler,
     pub network: Network,
+    /// Set if the machine is mounted in another simulation.
+    pub doorway: RefCell<Option<super::mount::Doorway>>,
     pub disk: Disk,
     /// The living, by pid.
     pub processes: RefCell<BTreeMap<u32, Rc<Proc>>>,
@@ -40,6 +42,7 @@ impl Kernel {
             observer,
             scheduler: Scheduler::new(config.seed),
             network: Network::new(),
+            doorway: RefCell::default(),
             disk: Disk::new(),
             processes: RefCell::default(),
             terminals: RefCell::default(),

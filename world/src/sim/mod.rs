@@ -8,12 +8,15 @@ mod backend;
 mod fs;
 mod kernel;
 mod machine;
+mod mount;
 mod net;
 mod panics;
 mod pipe;
 mod process;
 mod pty;
 mod scheduler;
+
+pub use mount::mount;
 
 use crate::Main;
 use crate::observe::{Machine, Observer};

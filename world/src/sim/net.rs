@@ -149,6 +149,9 @@ fn connection(process: &Rc<Proc>, stream: TcpStream) -> Connection {
 }
 
 pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Result<Connection> {
+    if process.kernel.doorway.borrow().is_some() {
+        return Err(Errno::NETUNREACH.into());
+    }
     process.kernel.network.install();
     if !address.ip().is_loopback() && ![LOCAL_ADDRESS, REMOTE_ADDRESS].contains(&address.ip()) {
         return Err(Errno::NETUNREACH.into());
@@ -157,6 +160,9 @@ pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Resul
 }
 
 pub(super) async fn listen(process: Rc<Proc>, mut address: SocketAddr) -> io::Result<Box<dyn RawListener>> {
+    if let Some(doorway) = process.kernel.doorway.borrow().clone() {
+        return Ok(Box::new((doorway, address)));
+    }
     process.kernel.network.install();
     if process.remote && address.ip().is_loopback() {
         address.set_ip(REMOTE_ADDRESS);

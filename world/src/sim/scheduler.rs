@@ -202,7 +202,7 @@ impl Kernel {
             if let Some((id, task)) = scheduler.pick() {
                 let process = task.process.clone();
                 self.poll_task(id, task)?;
-                if metrics.num_alive_tasks() > 0 {
+                if metrics.num_alive_tasks() > 0 && self.doorway.borrow().is_none() {
                     return Poll::Ready(Err(Abort::StrayTask { process: process.label.name.clone() }));
                 }
             } else if !self.network.pump() && scheduler.settlers.take().is_empty() {
