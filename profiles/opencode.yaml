@@ -14,3 +14,7 @@ env:
         options: { baseURL: "{model_url}/v1", apiKey: made-up }
         models: { fake-model: {}, other-model: {} }
 start-timeout: 30s
+# Without these it runs `npm install` at each start, and a kill leaves that lock to stall the next one.
+files:
+  .config/opencode/node_modules/.keep: ""
+  .config/opencode/package-lock.json: { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } }

@@ -14,6 +14,7 @@ use crate::scenario::run::Verdict;
 
 /// How much of an exchange a terminal gets. The JSON has all of it.
 const LINES_SHOWN: usize = 14;
+const STDERR_LINES_SHOWN: usize = 4;
 const LINE_WIDTH: usize = 260;
 
 #[derive(clap::Args)]
@@ -88,14 +89,25 @@ fn outcome(Judged { case, outcome: own, surprised }: Judged, all_exchanges: bool
         let harm = (own.verdict != Verdict::Inconclusive).then_some(("harm", case.harm));
         let details = [("check", case.summary), ("rests on", case.rests_on)].into_iter().chain(harm);
         outcome.details = details.map(|(label, text)| (label.to_owned(), text)).collect();
-        outcome.events =
-            own.exchange[own.exchange.len().saturating_sub(LINES_SHOWN)..].iter().map(show).collect();
+        outcome.events = excerpt(&own.exchange);
         outcome.replay = Some(replay(&case.id));
     }
     if is_bad || all_exchanges {
         outcome.exchange = own.exchange;
     }
     outcome
+}
+
+/// The last lines, with too few of stderr for a stack trace to push the messages out.
+fn excerpt(exchange: &[Line]) -> Vec<String> {
+    let mut stderr_lines = 0;
+    let latest = exchange.iter().rev().filter(|line| {
+        stderr_lines += usize::from(line.from == "stderr");
+        line.from != "stderr" || stderr_lines <= STDERR_LINES_SHOWN
+    });
+    let mut lines: Vec<String> = latest.take(LINES_SHOWN).map(show).collect();
+    lines.reverse();
+    lines
 }
 
 fn show(Line { ms, from, text }: &Line) -> String {

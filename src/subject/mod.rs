@@ -7,7 +7,6 @@ pub use plan::Plan;
 pub use program::{Framing, Program};
 
 use crate::invariants::Invariant;
-use crate::scenario::steps::StepKind;
 use serde_json::Value;
 use sessim_world::Main;
 use sessim_world::trace::Event;
@@ -59,9 +58,6 @@ pub struct Subject {
     pub(crate) scenarios: Vec<(&'static str, &'static str)>,
     pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
     pub(crate) calm: Duration,
-    /// Steps and variables that its scenarios have beside those of every subject.
-    pub(crate) steps: &'static [&'static [StepKind]],
-    pub(crate) variables: &'static [&'static str],
 }
 
 impl Subject {
@@ -80,8 +76,6 @@ impl Subject {
             scenarios: Vec::new(),
             settings_checks: Vec::new(),
             calm: Duration::from_secs(40),
-            steps: &[],
-            variables: &[],
         };
         subject.program(main).program(Program::new("puppet", sessim_fakes::puppet::main).scripted())
     }

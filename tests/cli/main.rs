@@ -1,11 +1,13 @@
 //! The `sessim` binary, as its users run it.
 
+mod check;
 mod check_host;
 mod defects;
 mod explore;
 mod fakes;
 mod import;
 mod layers;
+mod real_providers;
 mod run;
 mod support;
 mod wrap;

@@ -1,5 +1,6 @@
 //! One protocol's checks, from its folder: `protocol.yaml`, `setup/*.yaml` and a file for each check.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::monitor::FRAME_SIZE_MAX;
 use super::{Protocol, routines, steps};
 use crate::conformance::suite::{Case, Level};
 use crate::scenario::Scenario;
-use crate::scenario::load::{Loader, files_under, natural_order};
+use crate::scenario::load::{Extension, Loader, files_under, natural_order};
 use crate::scenario::text::{Origin, Problem, Source};
 use crate::{Program, Subject};
 
@@ -20,7 +21,10 @@ static BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/checks.rs
 /// How many checks share one launch. Some providers keep a process for each session.
 const BATCH_SIZE_MAX: usize = 12;
 const HEADER_KEYS: &[&str] = &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"];
-const VARIABLES: &[&str] = &["workspace", "home", "sessim", "permission", "sign_in", "asks_model", "url"];
+static EXTENSION: Extension = Extension {
+    steps: steps::STEPS,
+    variables: &["workspace", "home", "sessim", "permission", "sign_in", "asks_model", "url"],
+};
 
 /// What a check says about itself.
 #[derive(Deserialize)]
@@ -66,12 +70,19 @@ struct Shared {
     routines: Map<String, Value>,
 }
 
+#[derive(Deserialize)]
+struct Setup {
+    id: String,
+    after: Option<String>,
+    like: Option<String>,
+}
+
 pub(crate) struct Catalog {
     /// The plain exchange comes first.
     pub checks: Vec<Check>,
     pub subject: Arc<Subject>,
     shared: Shared,
-    setups: Vec<Arc<Source>>,
+    setups: Vec<(Setup, Arc<Source>)>,
 }
 
 fn read_as<T: for<'de> Deserialize<'de>>(source: &Arc<Source>) -> Result<T, Problem> {
@@ -99,7 +110,7 @@ impl Catalog {
             if path.ends_with("protocol.yaml") {
                 shared = Some((read_as::<Shared>(&source)?, Origin::root(&source)));
             } else if path.parent().is_some_and(|parent| parent.ends_with("setup")) {
-                setups.push(source);
+                setups.push((read_as(&source)?, source));
             } else {
                 checks.push(Check { source: Some(source.clone()), ..read_as(&source)? });
             }
@@ -135,17 +146,28 @@ impl Catalog {
 
     /// The scenarios of the checks with these ids.
     pub fn load(&self, ids: &[String]) -> Result<Vec<Scenario>, Vec<Problem>> {
-        let wanted = self
-            .checks
-            .iter()
-            .filter(|check| ids.contains(&check.id))
-            .filter_map(|check| check.source.as_ref());
-        let sources = wanted.chain(&self.setups).cloned().map(Ok).collect();
+        let wanted: Vec<&Check> = self.checks.iter().filter(|check| ids.contains(&check.id)).collect();
+        let setups = wanted.iter().filter_map(|check| check.after.as_ref()).collect::<BTreeSet<_>>();
+        let mut sources: Vec<_> = wanted.iter().filter_map(|check| check.source.clone()).map(Ok).collect();
+        sources.extend(self.setups_for(setups).map(Ok));
         let rewrite = |document: &mut Value| self.fill_in(document);
-        let mut scenarios =
-            Loader::new(&self.subject).allowing(HEADER_KEYS).rewriting(&rewrite).sources(sources)?;
+        let mut scenarios = Loader::new(&self.subject)
+            .allowing(HEADER_KEYS)
+            .extended(EXTENSION, &rewrite)
+            .sources(sources)?;
         scenarios.retain(|scenario| ids.contains(&scenario.id));
         Ok(scenarios)
+    }
+
+    /// The setups with these ids and those that they build on. Loading all would slow every launch.
+    fn setups_for<'a>(&'a self, mut ids: BTreeSet<&'a String>) -> impl Iterator<Item = Arc<Source>> {
+        for _ in &self.setups {
+            let chosen = self.setups.iter().filter(|(setup, _)| ids.contains(&setup.id));
+            let parents: Vec<&String> =
+                chosen.filter_map(|(setup, _)| setup.after.as_ref().or(setup.like.as_ref())).collect();
+            ids.extend(parents);
+        }
+        self.setups.iter().filter(move |(setup, _)| ids.contains(&setup.id)).map(|(_, source)| source.clone())
     }
 
     /// Gives a file what `protocol.yaml` shares.
@@ -165,11 +187,9 @@ fn subject(protocol: Protocol) -> Subject {
     // Only the name and the framing are used: `launch` starts the user's command.
     let provider =
         Program::new(PROVIDER, sessim_fakes::puppet::main).frames(protocol.framing(), FRAME_SIZE_MAX);
-    let mut subject = Subject::new(provider)
+    Subject::new(provider)
         .note("model.request", "The model was asked: `prompt`, `results`, `tools` and `messages`.")
         .note("model.abandoned", "The provider hung up on the model's reply to `prompt`.")
         .note("violation", "A `message` broke a `rule`: json, utf-8, envelope, response or schema.")
-        .note("stream.ended", "An event stream ended, perhaps with an `error`.");
-    (subject.steps, subject.variables) = (steps::STEPS, VARIABLES);
-    subject
+        .note("stream.ended", "An event stream ended, perhaps with an `error`.")
 }

@@ -73,7 +73,7 @@ impl Loader<'_> {
                     .problem(format!("this version of sessim reads format {FORMAT}, not {format}")),
             ]);
         }
-        let mut scope = Scope::new(self.subject);
+        let mut scope = Scope::new(self.subject, self.extension);
         scope.header(value, &root, HEADER, self.extra_keys);
         let mut problems = scope.problems;
         let variants = self.variants(document, &mut problems).unwrap_or_else(|problem| {
@@ -163,7 +163,7 @@ impl Loader<'_> {
                     written.push(Written { value, origin, muted: !std::ptr::eq(*member, document) });
                 }
             }
-            let mut scope = Scope::new(self.subject);
+            let mut scope = Scope::new(self.subject, self.extension);
             let steps = scope.scenario_steps(written);
             if !scope.problems.is_empty() {
                 problems.extend(scope.problems);

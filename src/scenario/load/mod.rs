@@ -8,6 +8,7 @@ pub(crate) use document::{GIVEN_KEYS, HEADER};
 pub(crate) use fields::{Field, Shape};
 
 use super::Scenario;
+use super::steps::StepKind;
 use super::text::{Origin, Problem, Source};
 use crate::Subject;
 use serde_json::Value;
@@ -32,12 +33,20 @@ impl Document {
 /// Changes a document between parsing and checking.
 type Rewrite<'a> = &'a dyn Fn(&mut Value) -> Result<(), String>;
 
+/// Steps and variables that a caller's scenarios have beside those of every subject.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extension {
+    pub steps: &'static [&'static [StepKind]],
+    pub variables: &'static [&'static str],
+}
+
 /// Reads scenarios for one subject, and finds those that they build on.
 pub(crate) struct Loader<'a> {
     subject: &'a Subject,
     /// Top-level keys that the caller reads for itself.
     extra_keys: &'a [&'a str],
     rewrite: Rewrite<'a>,
+    extension: Extension,
     /// By folder, then by id. The folder `None` is the subject's built-in set.
     shelves: RefCell<BTreeMap<Option<PathBuf>, BTreeMap<String, Rc<Document>>>>,
     loading: BTreeMap<String, Rc<Document>>,
@@ -49,6 +58,7 @@ impl<'a> Loader<'a> {
             subject,
             extra_keys: &[],
             rewrite: &|_| Ok(()),
+            extension: Extension::default(),
             shelves: RefCell::default(),
             loading: BTreeMap::new(),
         }
@@ -58,8 +68,8 @@ impl<'a> Loader<'a> {
         Self { extra_keys, ..self }
     }
 
-    pub fn rewriting(self, rewrite: Rewrite<'a>) -> Self {
-        Self { rewrite, ..self }
+    pub fn extended(self, extension: Extension, rewrite: Rewrite<'a>) -> Self {
+        Self { extension, rewrite, ..self }
     }
 
     /// The scenarios in these files and folders; with no path, the subject's built-in ones.

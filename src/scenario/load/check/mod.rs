@@ -3,7 +3,7 @@
 mod shapes;
 
 use super::document::Written;
-use super::{Field, Shape};
+use super::{Extension, Field, Shape};
 use crate::Subject;
 use crate::scenario::steps::{self, OUTCOME, Step, StepKind};
 use crate::scenario::template::{self, as_text};
@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 /// The names that a scenario has, and what has been found wrong so far.
 pub(super) struct Scope<'a> {
     subject: &'a Subject,
+    extension: Extension,
     /// From `as` and `moment`. A hold may name an actor before its request does.
     names: BTreeSet<String>,
     executables: BTreeSet<String>,
@@ -24,9 +25,17 @@ pub(super) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(subject: &'a Subject) -> Self {
+    pub fn new(subject: &'a Subject, extension: Extension) -> Self {
         let (names, executables, fixtures) = Default::default();
-        Self { subject, names, executables, fixtures, variables: BTreeSet::new(), problems: Vec::new() }
+        Self {
+            subject,
+            extension,
+            names,
+            executables,
+            fixtures,
+            variables: BTreeSet::new(),
+            problems: Vec::new(),
+        }
     }
 
     fn refuse(&mut self, problem: impl FnOnce() -> Problem) {
@@ -69,7 +78,7 @@ impl<'a> Scope<'a> {
 
     pub fn scenario_steps(&mut self, written: Vec<Written>) -> Vec<Step> {
         self.variables.extend(
-            steps::PROVIDED_VARIABLES.iter().chain(self.subject.variables).map(|name| (*name).to_owned()),
+            steps::PROVIDED_VARIABLES.iter().chain(self.extension.variables).map(|name| (*name).to_owned()),
         );
         self.names.insert("start".to_owned());
         written.iter().for_each(|step| self.declare(&step.value));
@@ -109,7 +118,9 @@ impl<'a> Scope<'a> {
     }
 
     fn kind(&self, name: &str) -> Option<&'static StepKind> {
-        match steps::all().chain(self.subject.steps.iter().copied().flatten()).find(|kind| kind.name == name)
+        match steps::all()
+            .chain(self.extension.steps.iter().copied().flatten())
+            .find(|kind| kind.name == name)
         {
             None if self.subject.requests.iter().any(|request| request.id == name) => Some(&steps::REQUEST),
             None if self.is_fixture(name) => Some(&steps::FIXTURE),

@@ -1,0 +1,28 @@
+//! Each fake against its real provider. These need `scripts/install-providers DIR`, then
+//! `SESSIM_PROVIDERS=DIR cargo test --test cli real_providers -- --ignored --test-threads 1`.
+
+use assert_cmd::Command;
+
+fn compare_with(provider: &str) {
+    let providers = std::env::var("SESSIM_PROVIDERS").expect("SESSIM_PROVIDERS names the providers' folder");
+    let arguments = [&providers, provider, "--sessim", env!("CARGO_BIN_EXE_sessim")];
+    Command::new("scripts/compare_fakes.py").args(arguments).assert().success();
+}
+
+macro_rules! comparisons {
+    ($($test:ident $provider:literal)*) => {$(
+        #[test]
+        #[ignore = "needs the real provider"]
+        fn $test() {
+            compare_with($provider);
+        }
+    )*};
+}
+
+comparisons! {
+    the_fake_acp_agent_is_like_a_real_one "claude-agent-acp"
+    the_fake_claude_is_like_claude_code "claude"
+    the_cell_host_is_like_the_code_mode_host "code-mode"
+    the_fake_codex_is_like_codex "codex"
+    the_fake_opencode_is_like_opencode "opencode"
+}
