@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::routes::CALL_NAMES;
 use super::server::{Server, named_error, step_finish};
 use super::store::text;
+use crate::turn::Span;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,7 +29,7 @@ pub(super) enum StreamFault {
     Silence,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum CallFault {
     /// The call has no effect, and gets this status.
@@ -39,6 +40,8 @@ pub(super) enum CallFault {
     LoseAnswer,
     /// The call has its effect, and its answer when released.
     HoldAnswer,
+    /// The call is slow to arrive.
+    Delay(Span),
 }
 
 pub(super) struct Spoiler {

@@ -1,6 +1,7 @@
 //! Connects the server's state to the model, the clock and the journal, for `serve` and `run` alike.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::Value;
 use sessim_world::{Cue, Task, World};
@@ -14,9 +15,12 @@ use crate::model::{Api, Model, Output};
 
 pub(super) enum Input {
     Request(Request, oneshot::Sender<Response>),
+    /// One whose delay is over.
+    LateRequest(Request, oneshot::Sender<Response>),
     Cue(Cue),
     Scripted(Value),
     Heartbeat,
+    Unwound,
     /// The state has changed by itself; there may be something to flush.
     Progress,
 }
@@ -78,6 +82,14 @@ impl Driver {
 
     pub fn sender(&self) -> Sender {
         self.sender.clone()
+    }
+
+    pub fn send_after(&self, delay: Duration, input: Input) {
+        let (world, sender) = (self.world.clone(), self.sender());
+        self.world.spawn(async move {
+            world.sleep(delay).await;
+            sender.send(input);
+        });
     }
 
     pub async fn next(&mut self) -> Input {

@@ -11,8 +11,9 @@
 //! - the model may be slow, stall or fail, as the [turn script](crate::turn) says;
 //! - a run may begin after a `lag`, `pause` between steps, and on failure report another `ending`
 //!   than the real `[error, idle, update, idle]`;
+//! - an abort may take time to `unwind`, so that its events come before its answer;
 //! - with `manual: true` it stores prompts but never runs, and emits only what it is told to;
-//! - a call may fail, be cut off before or after it takes effect, or have its answer held;
+//! - a call may fail, come late, be cut off before or after it takes effect, or have its answer held;
 //! - an event stream may end, break or fall silent;
 //! - it may be killed. A message that it has announced survives that, and a power loss.
 //!
@@ -27,7 +28,7 @@
 //! | `heal: true` | also ends the faults on calls |
 //!
 //! NAME is `prompt`, `abort`, `history`, `status`, `events`, `permissions`, `permit` or `create`.
-//! FAULT is `{ status: 500 }`, `hang-up`, `lose-answer` or `hold-answer`. EVENT is
+//! FAULT is `{ status: 500 }`, `{ delay: 1s }`, `hang-up`, `lose-answer` or `hold-answer`. EVENT is
 //! `{ type, properties }` or one of `busy`, `idle`, `deleted`, `{ retry: TEXT }`, `{ error: NAME }`,
 //! `{ assistant: { id, parent, error, finish } }`, `{ user: ID }`, `{ step-finish: ID }`,
 //! `{ text: { message, text } }`, `{ tool: ID }`, `{ permission: ID }` and
@@ -56,7 +57,7 @@ const VERSION: &str = "1.19.5";
 pub const NOTES: &[(&str, &str)] = &[
     ("opencode.prompt", "A prompt call arrived: session, status, body."),
     ("opencode.abort", "An abort call arrived: session, status."),
-    ("opencode.answer", "The answer to a call was held or sent: session, call, state."),
+    ("opencode.answer", "The answer to a call was delayed, held or sent: session, call, state."),
     ("opencode.permit", "A permission request got its reply: request, reply."),
     ("opencode.stream", "An event stream was opened, or ended by a cue: state."),
     ("opencode.started", "A run took up a user message: session, message, and how many parts it holds."),
@@ -83,6 +84,8 @@ struct Script {
     lag: Option<Span>,
     /// What it reports when a run is aborted or fails.
     ending: Option<Vec<Ending>>,
+    /// The time from an abort's events to its answer.
+    unwind: Option<Span>,
     heartbeat: Option<Span>,
     /// Whether a tool call needs permission. The default comes from `OPENCODE_CONFIG_CONTENT`.
     ask: Option<bool>,

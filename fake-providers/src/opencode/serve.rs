@@ -41,10 +41,12 @@ struct Service {
     held: Vec<Caller>,
     awaiting_run: Vec<Caller>,
     unplayed: Vec<Timed>,
+    unwind: Duration,
 }
 
 pub(super) async fn main(world: &World, mut script: Script, args: &[String]) -> Result<i32, String> {
     let heartbeat = script.heartbeat.as_ref().map_or(HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
+    let unwind = script.unwind.unwrap_or_default().0;
     let unplayed = std::mem::take(&mut script.events);
     let driver = Driver::open(world, script).await?;
     let listener = listen(world, args).await?;
@@ -77,6 +79,7 @@ pub(super) async fn main(world: &World, mut script: Script, args: &[String]) -> 
         held: Vec::new(),
         awaiting_run: Vec::new(),
         unplayed,
+        unwind,
     };
     loop {
         service.take_input().await?;
@@ -105,13 +108,15 @@ impl Service {
     async fn take_input(&mut self) -> Result<(), String> {
         let mut ordered = None;
         match self.driver.next().await {
-            Input::Request(request, sender) => self.request(&request, sender),
+            Input::Request(request, sender) => self.request(request, sender, true),
+            Input::LateRequest(request, sender) => self.request(request, sender, false),
             Input::Cue(cue) => {
                 let answer = self.driver.model.cue(&cue.data).unwrap_or_else(|| self.obey(&cue.data));
                 ordered = Some((cue, answer));
             }
             Input::Scripted(event) => self.driver.server.emit_ordered(&event)?,
             Input::Heartbeat => self.driver.server.emit("server.heartbeat", json!({})),
+            Input::Unwound => self.release(),
             Input::Progress => {}
         }
         let news = self.driver.flush().await?;
@@ -130,7 +135,7 @@ impl Service {
         Ok(())
     }
 
-    fn request(&mut self, request: &Request, sender: oneshot::Sender<Response>) {
+    fn request(&mut self, request: Request, sender: oneshot::Sender<Response>, may_spoil: bool) {
         let call = Call {
             method: &request.method,
             path: request.path.split('/').filter(|segment| !segment.is_empty()).collect(),
@@ -143,10 +148,14 @@ impl Service {
         };
         let name = call.name();
         let spoiler = self.spoilers.iter_mut().find(|spoiler| spoiler.call == name && spoiler.left > 0);
-        let fault = spoiler.map(|spoiler| {
+        let fault = spoiler.filter(|_| may_spoil).map(|spoiler| {
             spoiler.left -= 1;
             spoiler.fault
         });
+        if let Some(CallFault::Delay(delay)) = fault {
+            self.driver.server.note("opencode.answer", json!({ "call": name, "state": "delayed" }));
+            return self.driver.send_after(delay.0, Input::LateRequest(request, sender));
+        }
         let reply = match fault {
             Some(CallFault::Status(status)) => server_error(status),
             Some(CallFault::HangUp) => server_error(500),
@@ -160,9 +169,10 @@ impl Service {
             Caller { call: name, session: call.path.get(1).map(|id| (*id).to_owned()), reply, sender };
         match fault {
             Some(CallFault::HangUp | CallFault::LoseAnswer) => drop(caller),
-            Some(CallFault::HoldAnswer) => {
-                self.driver.server.note("opencode.answer", caller.describe("held"));
-                self.held.push(caller);
+            Some(CallFault::HoldAnswer) => self.hold(caller),
+            None if name == "abort" && !self.unwind.is_zero() => {
+                self.hold(caller);
+                self.driver.send_after(self.unwind, Input::Unwound);
             }
             _ => self.callers.push(caller),
         }
@@ -250,11 +260,20 @@ impl Service {
             self.driver.server.emit_ordered(event)?;
         }
         if order.release || order.heal {
-            for caller in self.held.drain(..) {
-                self.driver.server.note("opencode.answer", caller.describe("sent"));
-                self.callers.push(caller);
-            }
+            self.release();
         }
         Ok(Value::Null)
+    }
+
+    fn hold(&mut self, caller: Caller) {
+        self.driver.server.note("opencode.answer", caller.describe("held"));
+        self.held.push(caller);
+    }
+
+    fn release(&mut self) {
+        for caller in self.held.drain(..) {
+            self.driver.server.note("opencode.answer", caller.describe("sent"));
+            self.callers.push(caller);
+        }
     }
 }

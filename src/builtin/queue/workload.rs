@@ -15,6 +15,7 @@ enum Move {
     Interrupt,
     Restore,
     SpoilCall,
+    SlowCalls,
     HoldAnswer,
     BreakStream,
     Noise,
@@ -23,14 +24,23 @@ enum Move {
 pub(super) fn generate(plan: &mut Plan) {
     use Move::*;
     let tasks = set_scene(plan);
-    let mut moves =
-        plan.swarm(&[RichPrompt, Wait, Interrupt, Restore, SpoilCall, HoldAnswer, BreakStream, Noise]);
+    let mut moves = plan.swarm(&[
+        RichPrompt,
+        Wait,
+        Interrupt,
+        Restore,
+        SpoilCall,
+        SlowCalls,
+        HoldAnswer,
+        BreakStream,
+        Noise,
+    ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 2]);
     let sessions = &["queue-a", "queue-b"][..*plan.rng().pick(&[1, 1, 1, 2])];
     for session in sessions {
         plan.step(json!({ "open-session": { "session": session } }));
     }
-    for _ in 0..plan.rng().between(2, 12) {
+    for _ in 0..plan.rng().between(3, 20) {
         let (session, task) = (*plan.rng().pick(sessions), *plan.rng().pick(&tasks));
         let span = *plan.rng().pick(SPANS);
         match *plan.rng().pick(&moves) {
@@ -40,6 +50,10 @@ pub(super) fn generate(plan: &mut Plan) {
             Interrupt => plan.step(json!({ "interrupt": { "session": session } })),
             Restore => plan.step(json!({ "restore": { "session": session } })),
             SpoilCall => spoil_call(plan),
+            SlowCalls => {
+                let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
+                tell(plan, json!({ "call": call, "do": { "delay": span }, "times": 3 }));
+            }
             HoldAnswer => {
                 let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
                 tell(plan, json!({ "call": call, "do": "hold-answer" }));
@@ -87,6 +101,7 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
         "turns": turns.iter().map(|(when, acts)| json!({ "when": when, "do": acts })).collect::<Vec<_>>(),
         "pause": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
         "lag": *plan.rng().pick(&["0ms", "0ms", "0ms", "1ms", "20ms"]),
+        "unwind": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
         "ending": plan.rng().pick(&endings),
     });
     plan.given(json!({ "settings": { "queue": queue }, "scripts": { "opencode": script } }));

@@ -1,6 +1,6 @@
 //! INV-4: no user message is lost.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
@@ -24,6 +24,8 @@ struct Thread {
     proxies: usize,
     deleted: bool,
     unresolved: BTreeMap<String, Fate>,
+    /// The provider answers an id once, however often it is sent.
+    started: BTreeSet<String>,
 }
 
 #[derive(Default)]
@@ -38,7 +40,7 @@ impl Checker for Delivery {
             return self.judge();
         }
         let Some((thread, happening)) = self.story.read(event) else { return Ok(()) };
-        let Thread { proxies, deleted, unresolved } = self.threads.entry(thread).or_default();
+        let Thread { proxies, deleted, unresolved, started } = self.threads.entry(thread).or_default();
         if matches!(happening, Happening::Closed | Happening::Abort { took_effect: true }) {
             unresolved
                 .values_mut()
@@ -56,7 +58,7 @@ impl Checker for Delivery {
                     *fate = if *fate == Fate::Unsent { Fate::Queued } else { Fate::Replayed };
                 }
             }
-            Happening::Started(id) => drop(unresolved.remove(id)),
+            Happening::Started(id) => drop(started.insert(id.to_owned())),
             Happening::Undelivered(id) => drop(unresolved.remove(&id)),
             Happening::Deleted => *deleted = true,
             _ => {}
@@ -69,7 +71,7 @@ impl Delivery {
     fn judge(&self) -> Result<(), String> {
         for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
         {
-            for (id, fate) in &thread.unresolved {
+            for (id, fate) in thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id)) {
                 let how = match fate {
                     Fate::Unsent => "it never reached the provider",
                     Fate::Queued => {
