@@ -69,6 +69,7 @@ impl Server {
             ("GET", ["event"]) => Reply::Events,
             ("GET", ["global", "health"]) => ok(json!({ "healthy": true, "version": VERSION })),
             ("GET", ["config"]) => ok(json!({})),
+            ("GET", ["config", "providers"]) => ok(json!({ "providers": [], "default": {} })),
             ("GET", ["question"]) => ok(json!([])),
             ("GET", ["permission"]) => ok(self.store.permissions.values().cloned().collect()),
             ("POST", ["permission", id, "reply"]) => self.route_permit(id, &body["reply"]),

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::client::Client;
-use super::frames::{Outbox, PIECE_LIMIT, field};
+use super::frames::{Outbox, field};
 use super::settings::QueueSettings;
 use super::turn::Turn;
 
@@ -36,7 +36,7 @@ impl Approvals {
         let command = request["metadata"]["command"].as_str();
         let command = command.map_or_else(|| patterns.collect::<Vec<_>>().join(" "), str::to_owned);
         // Nobody could approve a command that they were shown only a part of.
-        let Some(turn) = turn.filter(|_| command.len() <= PIECE_LIMIT) else {
+        let Some(turn) = turn.filter(|_| command.len() <= outbox.piece_limit) else {
             return self.reply(id, "reject");
         };
         let params = json!({

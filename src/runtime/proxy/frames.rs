@@ -10,23 +10,39 @@ use super::Input;
 
 /// The longest line that is read. A prompt of 1 MiB can take six times that once it is escaped.
 const LINE_LIMIT: usize = 8 << 20;
-/// The most text in one frame. Escaped, it is at most 3 MiB.
-pub(super) const PIECE_LIMIT: usize = 512 << 10;
 const CLIP_LIMIT: usize = 4 << 10;
 
 pub(super) const INVALID_REQUEST: i32 = -32600;
 
 /// The frames that wait to be written.
-#[derive(Default)]
-pub(super) struct Outbox(pub Vec<Value>);
+pub(super) struct Outbox {
+    pub frames: Vec<Value>,
+    /// The most text in one frame.
+    pub piece_limit: usize,
+}
 
 impl Outbox {
+    pub fn new(frame_limit: usize) -> Self {
+        // Escaping makes text at most six times longer. A piece must hold any one character.
+        Self { frames: Vec::new(), piece_limit: (frame_limit / 8).max(4) }
+    }
+
+    /// Cuts text between characters, into pieces that each fit a frame.
+    pub fn pieces<'a>(&self, mut text: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let limit = self.piece_limit;
+        std::iter::from_fn(move || {
+            let (piece, rest) = text.split_at(text.floor_char_boundary(limit));
+            text = rest;
+            Some(piece).filter(|piece| !piece.is_empty())
+        })
+    }
+
     pub fn notify(&mut self, method: &str, params: Value) {
-        self.0.push(json!({ "method": method, "params": params }));
+        self.frames.push(json!({ "method": method, "params": params }));
     }
 
     pub fn request(&mut self, id: u64, method: &str, params: Value) {
-        self.0.push(json!({ "id": id, "method": method, "params": params }));
+        self.frames.push(json!({ "id": id, "method": method, "params": params }));
     }
 }
 
@@ -49,15 +65,6 @@ pub(super) fn clip(text: &str) -> &str {
 /// A text field, clipped, or nothing.
 pub(super) fn field(value: &Value) -> &str {
     clip(value.as_str().unwrap_or_default())
-}
-
-/// Cuts text between characters, into pieces that each fit a frame.
-pub(super) fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_LIMIT));
-        text = rest;
-        Some(piece).filter(|piece| !piece.is_empty())
-    })
 }
 
 /// Passes on each message of stdin, then its end. Other lines are skipped.

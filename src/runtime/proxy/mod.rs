@@ -27,7 +27,7 @@ use frames::{Outbox, field};
 pub(crate) use settings::{ProxySettings, QueueSettings};
 use thread::{Opener, Thread};
 
-use super::{Error, Settings};
+use super::{Error, Settings, sessions};
 
 /// Past this many waiting inputs, the readers of stdin and of the event stream wait too.
 const INBOX_SIZE: usize = 64;
@@ -62,18 +62,15 @@ struct Proxy {
 
 /// The `proxy` program.
 pub(crate) async fn main(world: World) -> i32 {
-    let (root, settings, queue_settings) = match configure(&world).await {
-        Ok(configured) => configured,
+    let (inbox, inputs) = mpsc::channel(INBOX_SIZE);
+    let mut proxy = match Proxy::new(&world, inbox.clone()).await {
+        Ok(proxy) => proxy,
         Err(error) => {
             let _ = world.stderr().write_all(format!("sessim proxy: {}\n", error.message).as_bytes()).await;
             return 2;
         }
     };
-    let (inbox, inputs) = mpsc::channel(INBOX_SIZE);
-    world.spawn(frames::read(world.clone(), inbox.clone()));
-    let (outbox, stdout) = (Outbox::default(), world.stdout());
-    let mut proxy =
-        Proxy { world, root, settings, queue_settings, state: State::Started, inbox, outbox, stdout };
+    world.spawn(frames::read(world.clone(), inbox));
     // An error means that the caller has stopped reading, so there is nobody to tell.
     let code = proxy.serve(inputs).await.unwrap_or(1);
     if let State::Open(thread) = &proxy.state {
@@ -82,17 +79,26 @@ pub(crate) async fn main(world: World) -> i32 {
     code
 }
 
-async fn configure(world: &World) -> Result<(PathBuf, ProxySettings, QueueSettings), Error> {
-    let root = match world.args() {
-        [] => world.current_dir().join("runtime/opencode"),
-        [flag, root] if flag == "--dir" => world.current_dir().join(root),
-        _ => return Err(Error::new("usage", "usage: sessim proxy [--dir DIR]")),
-    };
-    let settings = Settings::load(world).await?;
-    Ok((root, settings.section("proxy")?, settings.section("queue")?))
-}
-
 impl Proxy {
+    async fn new(world: &World, inbox: mpsc::Sender<Input>) -> Result<Self, Error> {
+        let root = match world.args() {
+            [] => world.current_dir().join("runtime/opencode"),
+            [flag, root] if flag == "--dir" => world.current_dir().join(root),
+            _ => return Err(Error::new("usage", "usage: sessim proxy [--dir DIR]")),
+        };
+        let settings = Settings::load(world).await?;
+        Ok(Self {
+            world: world.clone(),
+            root,
+            settings: settings.section("proxy")?,
+            queue_settings: settings.section("queue")?,
+            state: State::Started,
+            inbox,
+            outbox: Outbox::new(settings.section::<sessions::Settings>("sessions")?.frame_limit),
+            stdout: world.stdout(),
+        })
+    }
+
     async fn serve(&mut self, mut inputs: mpsc::Receiver<Input>) -> io::Result<i32> {
         loop {
             let wake = if let State::Open(thread) = &self.state { thread.wake_at() } else { None };
@@ -127,10 +133,8 @@ impl Proxy {
     }
 
     async fn flush(&mut self) -> io::Result<()> {
-        for frame in std::mem::take(&mut self.outbox.0) {
-            let mut line = serde_json::to_vec(&frame)?;
-            line.push(b'\n');
-            self.stdout.write_all(&line).await?;
+        for frame in std::mem::take(&mut self.outbox.frames) {
+            self.stdout.write_all((frame.to_string() + "\n").as_bytes()).await?;
         }
         Ok(())
     }
@@ -142,7 +146,7 @@ impl Proxy {
         if frame["method"].is_string() {
             let outcome = self.request(field(&frame["method"]), &frame["params"]).await;
             // The reply goes ahead of the notifications that the request caused.
-            self.outbox.0.insert(0, frames::reply(&frame["id"], outcome));
+            self.outbox.frames.insert(0, frames::reply(&frame["id"], outcome));
         } else if let State::Open(thread) = &mut self.state {
             thread.decided(frame, &mut self.outbox);
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::frames::{Outbox, PIECE_LIMIT, clip, field, pieces};
+use super::frames::{Outbox, clip, field};
 
 pub(super) enum Outcome {
     Completed,
@@ -99,10 +99,10 @@ impl Turn {
             return;
         };
         item.forwarded += new.len();
-        if item.forwarded <= PIECE_LIMIT {
+        if item.forwarded <= outbox.piece_limit {
             item.kept.push_str(new);
         }
-        for piece in pieces(new) {
+        for piece in outbox.pieces(new) {
             self.notify(outbox, "item/agentMessage/delta", json!({ "itemId": id, "delta": piece }));
         }
     }
@@ -111,7 +111,7 @@ impl Turn {
         let Some(item) = self.items.get_mut(id).filter(|item| !item.completed) else { return };
         item.completed = true;
         let mut shown = json!({ "type": "agentMessage", "id": id, "text": std::mem::take(&mut item.kept) });
-        if item.forwarded > PIECE_LIMIT {
+        if item.forwarded > outbox.piece_limit {
             shown["truncated"] = json!(true);
         }
         self.notify(outbox, "item/completed", json!({ "item": shown }));

@@ -11,7 +11,7 @@ use std::time::Duration;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
     #[serde(deserialize_with = "units::size")]
-    frame_limit: usize,
+    pub(crate) frame_limit: usize,
     #[serde(deserialize_with = "units::duration")]
     pub(super) reply_timeout: Duration,
     held_frames: usize,

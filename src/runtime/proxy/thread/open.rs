@@ -102,6 +102,9 @@ impl Opener<'_> {
         };
         let server = Server::start(self.world, launch).await?;
         let prepared = async {
+            // The server loads its model providers on first use. That takes seconds, which would
+            // count against the first message's interrupt timeout.
+            let _ = server.client.get("/config/providers").await;
             let events = server.client.subscribe(self.settings.silence_timeout).await?;
             Ok((events, prepare(&server.client, record).await?))
         };
