@@ -3,6 +3,7 @@
 mod check;
 mod check_host;
 mod defects;
+mod docs;
 mod explore;
 mod fakes;
 mod import;

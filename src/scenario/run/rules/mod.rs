@@ -176,13 +176,15 @@ impl Rules {
         let rule = rules.iter().find(|rule| {
             if rule.is_swept && self.pin.point.is_none() {
                 rule.points() == 0
+            } else if rule.action == Action::TakeTurns {
+                self.choices.borrow().is_empty()
             } else {
                 rule.nth.is_some() && rule.fired == 0
             }
         })?;
         let message = match rule.action {
             _ if rule.nth.is_none() => "the sweep covers no point: a clean run passed none".to_owned(),
-            Action::TakeTurns => "the sweep covers no order: no actor performed those operations".to_owned(),
+            Action::TakeTurns => "the sweep covers no order: two actors were never ready at once".to_owned(),
             Action::Hold => format!("the hold was never reached ({} matching operations)", rule.seen),
             _ => format!("the fault never fired ({} matching operations)", rule.seen),
         };

@@ -1,0 +1,29 @@
+# Four pods, one shard each. Supply an image with sessim on PATH and a volume that all can write.
+# Afterwards: sessim merge /results/shard-*.json
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: sessim-explore
+spec:
+  completionMode: Indexed
+  completions: 4
+  parallelism: 4
+  # A failing seed fails again, so a retry would only repeat it.
+  backoffLimitPerIndex: 0
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: explore
+          image: sessim
+          command: [sh, -c]
+          args:
+            # Indexes count from 0, and shards from 1.
+            - |
+              shard=$((JOB_COMPLETION_INDEX + 1))
+              sessim explore --seeds 1000000 --shard "$shard/4" --out /results --json > "/results/shard-$shard.json"
+          volumeMounts:
+            - { name: results, mountPath: /results }
+      volumes:
+        - name: results
+          persistentVolumeClaim: { claimName: sessim-results }
