@@ -31,6 +31,7 @@ pub struct Program {
     pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
     pub(crate) fixtures: Vec<(String, Option<String>)>,
+    pub(crate) numbered: Option<String>,
     pub(crate) provider: Option<String>,
     pub(crate) substitute: Option<Substitute>,
 }
@@ -49,6 +50,7 @@ impl Program {
             remote: false,
             callback_prefix: None,
             fixtures: Vec::new(),
+            numbered: None,
             provider: None,
             substitute: None,
         }
@@ -98,6 +100,13 @@ impl Program {
     pub fn fixture(mut self, key: &str, parameter: Option<&str>) -> Self {
         self.fixtures.push((key.to_owned(), parameter.map(str::to_owned)));
         self.service()
+    }
+
+    /// Says that it also makes fixtures itself, named `prefix` and a number, so that a request may
+    /// refer to such a name although no step defines it.
+    pub fn numbers_its_own(mut self, prefix: &str) -> Self {
+        self.numbered = Some(prefix.to_owned());
+        self
     }
 
     /// Lets `--provider NAME=COMMAND` put a third party's program in its place.

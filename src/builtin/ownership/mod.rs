@@ -100,7 +100,9 @@ pub(super) fn register(subject: Subject) -> Subject {
     let mut subject = subject
         .settings::<Settings>("ownership")
         .program(Program::new("sh", shell::main).frames(Framing::Text, usize::MAX))
-        .program(Program::new("ui", ui::main).answers("ui/").fixture("panes", None))
+        .program(
+            Program::new("ui", ui::main).answers("ui/").fixture("panes", Some("pane")).numbers_its_own("t"),
+        )
         .invariant(one_owner::invariant())
         .invariant(fenced_leases::invariant())
         .invariant(gated_keys::invariant())

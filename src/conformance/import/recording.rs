@@ -64,7 +64,7 @@ impl Recording {
         let value: Value = serde_json::from_str(line).map_err(|error| {
             let cause = error.to_string();
             format!(
-                "not JSON at column {}: {}",
+                "not JSON at column {}: {}; the file should have one whole JSON object on each line",
                 error.column(),
                 cause.split(" at line ").next().unwrap_or_default()
             )

@@ -112,10 +112,9 @@ impl Loader<'_> {
                 return Err(root.child(key).problem("scenarios build on each other in a circle"));
             }
             let unknown = || {
-                format!(
-                    "no scenario has the id {id}{}",
-                    nearest(&id, self.loading.keys().map(String::as_str))
-                )
+                let shelves = self.shelves.borrow();
+                let known = self.loading.keys().chain(shelves.values().flat_map(|shelf| shelf.keys()));
+                format!("no scenario has the id {id}{}", nearest(&id, known.map(String::as_str)))
             };
             let parent = self.find(&id, &child.source).ok_or_else(|| root.child(key).problem(unknown()))?;
             chain.push((parent, with_steps && key == "after"));
@@ -145,7 +144,7 @@ impl Loader<'_> {
             }
         }
         let root = Origin::root(&document.source);
-        let mut variants = Vec::new();
+        let (mut variants, best_effort) = (Vec::new(), document.value["best-effort"] == true);
         for (label, swept) in combinations(&document.value["sweep"], &root.child("sweep"))? {
             variables.extend(swept);
             let mut written = self.given_steps(&given, &root.child("given"), &variables, problems)?;
@@ -158,22 +157,26 @@ impl Loader<'_> {
                     })?;
                 for (index, step) in steps.iter().enumerate() {
                     let origin = origin.child(index);
-                    let value =
-                        template::substitute(step, &variables).map_err(|cause| origin.problem(cause))?;
-                    written.push(Written { value, origin, muted: !std::ptr::eq(*member, document) });
+                    match template::substitute(step, &variables) {
+                        Ok(value) => {
+                            written.push(Written { value, origin, muted: !std::ptr::eq(*member, document) })
+                        }
+                        Err(cause) => problems.push(origin.problem(cause)),
+                    }
                 }
             }
             let mut scope = Scope::new(self.subject, self.extension);
+            (scope.best_effort, scope.filled) = (best_effort, variables.keys().cloned().collect());
             let steps = scope.scenario_steps(written);
-            if !scope.problems.is_empty() {
-                problems.extend(scope.problems);
+            problems.extend(scope.problems);
+            if !problems.is_empty() {
                 break;
             }
             let setting = |key: &str| lineage.iter().rev().find_map(|(member, _)| member.value.get(key));
             variants.push(Arc::new(Variant {
                 label,
                 steps,
-                best_effort: document.value["best-effort"] == true,
+                best_effort,
                 pid_pool: setting("pid-pool").and_then(Value::as_u64).map(|pool| pool.min(1 << 22) as u32),
                 calm: setting("calm").and_then(|calm| units::duration_of(calm).ok()),
             }));

@@ -14,6 +14,18 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub(super) fn in_file(source: &Arc<Source>, span: Option<Range<usize>>, cause: String) -> Self {
+        // Text copied from a web page has these, and they look like any other space.
+        let is_pasted = |span: &Range<usize>| {
+            let end =
+                source.text[span.start..].find('\n').map_or(source.text.len(), |rest| span.start + rest);
+            let mut near =
+                source.text[..end].rsplit('\n').take(2).map(|line| line.trim_start_matches([' ', '-']));
+            near.any(|line| line.starts_with('\u{a0}') || line.contains(":\u{a0}"))
+        };
+        let cause = match span.as_ref().is_some_and(is_pasted) {
+            true => cause + " (there is a no-break space here, which YAML does not take for a space)",
+            false => cause,
+        };
         Self { source: source.clone(), span, cause }
     }
 

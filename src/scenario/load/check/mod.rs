@@ -22,6 +22,10 @@ pub(super) struct Scope<'a> {
     fixtures: BTreeSet<(String, String)>,
     variables: BTreeSet<String>,
     pub problems: Vec<Problem>,
+    /// The variables that have been filled in already, to suggest.
+    pub filled: Vec<String>,
+    /// Requests may be wrong on purpose.
+    pub best_effort: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -35,6 +39,8 @@ impl<'a> Scope<'a> {
             fixtures,
             variables: BTreeSet::new(),
             problems: Vec::new(),
+            filled: Vec::new(),
+            best_effort: false,
         }
     }
 
@@ -63,15 +69,18 @@ impl<'a> Scope<'a> {
         fields: &[Field],
         is_extra: impl Fn(&str) -> bool,
     ) {
-        let mut all_known = true;
+        // A misspelt key is not also reported as missing.
+        let mut suggested = String::new();
         for key in map.keys().filter(|key| !is_extra(key) && !fields.iter().any(|field| field.name == *key)) {
             let hint = nearest(key, fields.iter().map(|field| field.name));
-            all_known &= !hint.contains("did you mean");
+            suggested += &hint;
             self.refuse(|| origin.child(key).key_problem(format!("{owner} has no key `{key}`{hint}")));
         }
-        for field in
-            fields.iter().filter(|field| all_known && field.required && !map.contains_key(field.name))
-        {
+        for field in fields.iter().filter(|field| {
+            field.required
+                && !map.contains_key(field.name)
+                && !suggested.contains(&format!("`{}`", field.name))
+        }) {
             self.refuse(|| origin.problem(format!("{owner} needs `{}`. {}", field.name, field.summary)));
         }
     }
@@ -207,7 +216,7 @@ impl<'a> Scope<'a> {
                 )
             });
         }
-        if std::ptr::eq(kind, &steps::REQUEST) {
+        if std::ptr::eq(kind, &steps::REQUEST) && !self.best_effort && !outcome.contains_key("error") {
             self.fixture_references(&args, &origin);
         }
         let nested = kind
@@ -234,11 +243,15 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// A request may name a pane that the subject will create itself, so this only catches names
-    /// in a scenario that defines some and mentions this one nowhere else.
+    /// Catches a misspelt pane or the like, in a scenario that defines some.
     fn fixture_references(&mut self, params: &Map<String, Value>, origin: &Origin) {
-        let fixtures = self.subject.programs.iter().flat_map(|program| &program.fixtures);
-        for (key, parameter) in fixtures.filter_map(|(key, parameter)| Some((key, parameter.as_ref()?))) {
+        let fixtures = self.subject.programs.iter().flat_map(|program| {
+            program
+                .fixtures
+                .iter()
+                .filter_map(|(key, parameter)| Some((key, parameter.as_ref()?, &program.numbered)))
+        });
+        for (key, parameter, numbered) in fixtures {
             let Some(name) =
                 params.get(parameter).filter(|name| !template::is_deferred(name)).and_then(Value::as_str)
             else {
@@ -246,7 +259,9 @@ impl<'a> Scope<'a> {
             };
             let defined: Vec<&str> =
                 self.fixtures.iter().filter(|(_, of)| of == key).map(|(name, _)| name.as_str()).collect();
-            if !defined.is_empty() && !defined.contains(&name) {
+            let number = numbered.as_ref().and_then(|prefix| name.strip_prefix(prefix)?.parse::<u64>().ok());
+            let is_built = defined.iter().any(|other| other.contains('$'));
+            if !defined.is_empty() && !defined.contains(&name) && number.is_none() && !is_built {
                 let cause = format!("`{key}` defines no {parameter} `{name}`{}", nearest(name, defined));
                 self.refuse(|| origin.child(parameter).problem(cause));
             }

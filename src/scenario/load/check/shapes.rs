@@ -27,6 +27,13 @@ fn is_text(value: &Value) -> bool {
     value.is_string() || value.is_number() || value.is_boolean()
 }
 
+/// The key that serde refused, and a hint from those that it expected.
+fn unknown_field(cause: &str) -> Option<(&str, String)> {
+    let mut quoted = cause.strip_prefix("unknown field `")?.split('`').step_by(2);
+    let name = quoted.next()?;
+    Some((name, nearest(name, quoted)))
+}
+
 impl Scope<'_> {
     pub(super) fn value(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
         if shape != Shape::Steps {
@@ -55,10 +62,15 @@ impl Scope<'_> {
                     name,
                     self.variables
                         .iter()
+                        .chain(&self.filled)
                         .map(String::as_str)
                         .chain(bare.iter().flat_map(|_| ["any", "absent"])),
                 );
-                let literal = if bare.is_some() { "" } else { " (a literal `${` is written `$${`)" };
+                let literal = if bare.is_some() || hint.ends_with('?') {
+                    ""
+                } else {
+                    " (a literal `${` is written `$${`)"
+                };
                 self.refuse(|| place().problem(format!("there is no variable `{name}`{literal}{hint}")));
             }
         }
@@ -171,13 +183,17 @@ impl Scope<'_> {
             }
             _ if subject.settings_checks.is_empty() => Ok(()),
             _ => match subject.settings_checks.iter().find(|(known, _)| known == key) {
-                Some((_, check)) => check(value).or_else(|cause| {
-                    if cause.contains('$') {
+                Some((_, check)) => match check(value) {
+                    Err(cause) if !cause.contains('$') => {
+                        let Some((name, hint)) = unknown_field(&cause) else {
+                            return Err(format!("in the settings `{key}`: {cause}"));
+                        };
+                        let cause = format!("the settings `{key}` have no key `{name}`{hint}");
+                        self.refuse(|| place().child(name).key_problem(cause));
                         Ok(())
-                    } else {
-                        Err(format!("in the settings `{key}`: {cause}"))
                     }
-                }),
+                    _ => Ok(()),
+                },
                 None => Err(format!(
                     "there are no settings `{key}`{}",
                     nearest(key, subject.settings_checks.iter().map(|(known, _)| known.as_str()))
