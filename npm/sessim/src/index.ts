@@ -1,2 +1,3 @@
+export { binary } from "./binary.js";
 export { Fakes, type Hold, installFakes, type Options } from "./fakes.js";
 export type * from "./types.js";

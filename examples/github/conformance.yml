@@ -1,0 +1,62 @@
+# A conformance gate for a provider. Copy it to .github/workflows/, and set the four variables.
+name: Conformance
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+env:
+  # Where you get sessim from, and the commit. A new commit may bring new checks.
+  SESSIM_GIT: https://example.com/sessim.git
+  SESSIM_REV: 0000000000000000000000000000000000000abc
+  # acp, claude, code-mode, codex or opencode.
+  PROTOCOL: acp
+  # How a host starts your provider.
+  PROVIDER: node dist/agent.js --acp
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+
+      - name: Build the provider
+        run: npm ci && npm run build
+
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: ~/.cargo/bin/sessim
+          key: sessim-${{ runner.os }}-${{ runner.arch }}-${{ env.SESSIM_REV }}
+
+      - name: Install sessim
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: |
+          rustup toolchain install stable --profile minimal
+          cargo +stable install --locked --git "$SESSIM_GIT" --rev "$SESSIM_REV" sessim
+
+      # Ubuntu forbids the user namespace in which the provider is cut off from the network.
+      - name: Allow network isolation
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+
+      # To accept today's failures and gate only on changes, commit the file that
+      # `--write-baseline sessim-baseline.yaml` makes.
+      - name: Check
+        run: |
+          flags=(--require-isolation --junit conformance.xml --report conformance.html)
+          if [ -f sessim-baseline.yaml ]; then flags+=(--baseline sessim-baseline.yaml); fi
+          read -ra provider <<< "$PROVIDER"
+          sessim check "$PROTOCOL" "${flags[@]}" -- "${provider[@]}"
+
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: conformance
+          path: |
+            conformance.html
+            conformance.xml
