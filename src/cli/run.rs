@@ -140,7 +140,13 @@ impl Run {
         let mut report = Report::new(results, started.elapsed());
         report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.name().into())));
         self.report_orphans(&mut report);
-        self.output.finish(&report, false)
+        let status = self.output.finish(&report, false);
+        if self.paths.is_empty() && std::path::Path::new("scenarios").is_dir() {
+            let command = format!("{} run scenarios", super::own_name());
+            self.output
+                .say(&format!("note: these were the built-in scenarios; `{command}` runs this folder's\n"));
+        }
+        status
     }
 
     fn judge(&self, subject: Arc<Subject>) -> Result<Judge, Error> {

@@ -1,8 +1,10 @@
 //! The `sessim` binary, as its users run it.
 
+mod authoring;
 mod check;
 mod check_host;
 mod defects;
+mod diagnostics;
 mod docs;
 mod explore;
 mod fakes;
@@ -10,5 +12,7 @@ mod import;
 mod layers;
 mod real_providers;
 mod run;
+mod saved_files;
+mod snapshots;
 mod support;
 mod wrap;

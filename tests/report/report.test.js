@@ -28,7 +28,7 @@ async function open(t, status, [command, ...args], options = {}) {
   const words = [command, ...before, "--report", file, ...args];
   const run = spawnSync(binary, words, { cwd: folder, encoding: "utf8", maxBuffer: 1 << 28 });
   assert.equal(run.status, status, run.stdout + run.stderr);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, ...options });
   const troubles = [];
   page.on("pageerror", (error) => troubles.push(error.stack));
   page.on("console", (message) => troubles.push(message.text()));
@@ -66,7 +66,9 @@ test("a race opens at its violation, with lanes, holds and what led to it", asyn
   assert.ok((await page.locator(".held").count()) > 2);
 
   const reply = page.locator(".culprit.error");
-  const [from, to] = await reply.locator(".arrow").evaluate((line) => [line.x1, line.x2].map((x) => x.baseVal.value));
+  const [from, to] = await reply
+    .locator(".arrow")
+    .evaluate((line) => [line.x1, line.x2].map((x) => x.baseVal.value));
   assert.ok(to < from, "the reply points back at the scenario");
   await reply.click();
   assert.equal(JSON.parse(await page.locator(".inspector pre").textContent()).code, "conflict");
@@ -89,7 +91,8 @@ test("search finds payloads of events that the story hides", async (t) => {
 
 test("it follows the system's theme, and the button switches it", async (t) => {
   const page = await open(t, 1, RACE, { colorScheme: "dark" });
-  const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
+  const red = () =>
+    page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
   assert.ok((await red()) < 50);
   await page.locator(".culprit.error").click();
   await shoot(page, "race-dark");
@@ -98,18 +101,37 @@ test("it follows the system's theme, and the button switches it", async (t) => {
 });
 
 test("a crash sweep shows the point that failed, and its fault", async (t) => {
-  const page = await open(t, 1, ["run", "--only", "CRED-18", "--defect", "copyback-in-place"]);
+  // A slow disk delays the reply, but a crash loses it.
+  const scenario = `format: 1
+id: crash-sweep
+sweep: { how: [{ name: slow, do: { delay: 1s } }, { name: crash, do: kill }] }
+steps:
+  - fault: { by: runtime, after: [file-sync, rename], nth: each, do: $how.do }
+  - open-session: { as: open, session: s, provider: codex }
+  - wait: 30s
+  - heal
+  - restart: runtime
+  - expect: { result: open, ok: {} }
+`;
+  writeFileSync(join(folder, "sweep.yaml"), scenario);
+  const page = await open(t, 1, ["run", "sweep.yaml"]);
   await shoot(page, "sweep");
   assert.match((await texts(page, "h1 .chip")).join(" "), /point=\d+/);
   assert.equal(await page.locator(".ticks .fail").count(), 1);
   assert.ok((await page.locator(".ticks .pass").count()) > 1);
+  assert.equal((await texts(page, ".lane b")).filter((name) => name === "runtime").length, 2);
   await choose(page, "Lead-up");
   assert.match(await page.locator(".line.fault").first().textContent(), /runtime after/);
 });
 
 test("a check's matrix opens each exchange", async (t) => {
   const faults = save("faults.yaml", {
-    faults: [{ on: { provider: { result: { stopReason: "cancelled" } } }, do: { patch: { result: { stopReason: "end_turn" } } } }],
+    faults: [
+      {
+        on: { provider: { result: { stopReason: "cancelled" } } },
+        do: { patch: { result: { stopReason: "end_turn" } } },
+      },
+    ],
   });
   const provider = [binary, "wrap", "--faults", join(folder, faults), "--", binary, "fake", "acp"];
   const page = await open(t, 1, ["check", "acp", "--timeout", "30s", "--", ...provider]);
@@ -140,7 +162,10 @@ test("an exploration shows its marks and its shrunk failure, and so does a merge
 
 test("a provider's text stays text", async (t) => {
   const markup = '</script><img src=x onerror="console.log(1)"><!--<script> ]]> ';
-  const [text, shown] = [`${markup}\u001b[31m\u0000\u009b\u202e`, `${markup}\\u001b[31m\\u0000\\u009b\\u202e`];
+  const [text, shown] = [
+    `${markup}\u001b[31m\u0000\u009b\u202e`,
+    `${markup}\\u001b[31m\\u0000\\u009b\\u202e`,
+  ];
   const steps = [
     { start: { program: "puppet", as: "p" } },
     { send: { from: "p", json: { method: text, [text]: text } } },

@@ -76,6 +76,16 @@ function glyphs({ x, holds }, row, index) {
 }
 
 /**
+ * A row's payload, without the parts that every message has or that its title gives.
+ * @param {Row} row
+ */
+function gist({ payload, title }) {
+  if (typeof payload !== "object" || payload === null || Array.isArray(payload)) return inline(payload);
+  const entries = Object.entries(payload).filter(([key, value]) => key !== "jsonrpc" && value !== title);
+  return inline(Object.fromEntries(entries)).slice(0, 300);
+}
+
+/**
  * Gives each actor that the scenario named a colour, in order of appearance.
  * @param {Row[]} rows
  */
@@ -113,12 +123,21 @@ export function drawEntry(row, entry, layout, colour) {
   }
   if (gap) {
     const passed = duration(gap.ms);
-    const text = gap.hidden ? `${passed} pass, with ${counted(gap.hidden, "hidden event")}` : `${passed} idle`;
+    const text = gap.hidden
+      ? `${passed} pass, with ${counted(gap.hidden, "hidden event")}`
+      : `${passed} idle`;
     const parts = [html("div", { class: "time" }, "⋮"), picture, html("div", { class: "text" }, text)];
     return html("div", { class: "line gap" }, ...parts);
   }
   picture.append(svg("g", {}, ...glyphs(layout, row, index)));
-  const classes = ["line", row.tone, colour, row.small && "small", row.led && "led", row.failure && "culprit"];
+  const classes = [
+    "line",
+    row.tone,
+    colour,
+    row.small && "small",
+    row.led && "led",
+    row.failure && "culprit",
+  ];
   return html(
     "div",
     { class: classes.filter(Boolean).join(" ") },
@@ -129,7 +148,7 @@ export function drawEntry(row, entry, layout, colour) {
       { class: "text" },
       colour && html("span", { class: "actor" }, row.actor),
       html("b", {}, row.title),
-      row.payload !== undefined && html("code", {}, inline(row.payload).slice(0, 300)),
+      row.payload !== undefined && html("code", {}, gist(row)),
     ),
   );
 }

@@ -62,7 +62,10 @@ export function button(label, action, attributes = {}) {
 /** @param {string} text */
 export function copyButton(text) {
   const element = button("Copy", async () => {
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    );
     element.textContent = copied ? "Copied" : "Select it to copy";
   });
   return element;

@@ -35,7 +35,7 @@ function rowOf({ ms, from, text }) {
     case "provider":
       return { ...base, lane: PROVIDER, to: HOST, ...message(text) };
     case "model":
-      return { ...base, lane: PROVIDER, to: MODEL, tone: "message", title: "model", payload: text };
+      return { ...base, lane: PROVIDER, to: MODEL, tone: "message", title: text };
     case "violation":
       return { ...base, lane: PROVIDER, tone: "error", title: "violation", payload: text };
     case "sessim":
@@ -43,7 +43,13 @@ function rowOf({ ms, from, text }) {
     case "process":
       return { ...base, lane: PROVIDER, tone: "plain", title: text };
     default:
-      return { ...base, lane: from.startsWith("host") ? HOST : PROVIDER, tone: "plain", title: from, payload: text };
+      return {
+        ...base,
+        lane: from.startsWith("host") ? HOST : PROVIDER,
+        tone: "plain",
+        title: from,
+        payload: text,
+      };
   }
 }
 

@@ -19,7 +19,9 @@ function coloured(json) {
  * @param {[string, string | Node | undefined][]} pairs
  */
 export function facts(pairs) {
-  const rows = pairs.flatMap(([label, value]) => (value ? [html("dt", {}, label), html("dd", {}, value)] : []));
+  const rows = pairs.flatMap(([label, value]) =>
+    value ? [html("dt", {}, label), html("dd", {}, value)] : [],
+  );
   return html("dl", {}, ...rows);
 }
 

@@ -18,7 +18,9 @@ export function totals(report) {
   ];
   return counts
     .filter(([, count]) => count > 0)
-    .map(([verdict, count]) => html("span", { class: `total ${verdict}` }, `${number(count)} ${VERDICTS[verdict].word}`));
+    .map(([verdict, count]) =>
+      html("span", { class: `total ${verdict}` }, `${number(count)} ${VERDICTS[verdict].word}`),
+    );
 }
 
 /**

@@ -8,6 +8,7 @@ import { facts } from "./inspector.js";
 import { TimelineView } from "./timeline.js";
 
 const TICKS_MAX = 120;
+const QUOTE_MAX = 200;
 
 /**
  * A tick for each run of a sweep or of several seeds. Runs stop at the first that fails.
@@ -36,7 +37,7 @@ function heading({ id, verdict, summary, level, seed, variant, invariants }) {
     id,
     ...invariants.map((invariant) => html("span", { class: "chip fail" }, invariant)),
     ...chips.map((chip) => html("span", { class: "chip" }, chip)),
-    html("small", {}, summary),
+    html("small", { class: "summary" }, summary),
   );
 }
 
@@ -55,7 +56,10 @@ function explanation(outcome, hasTimeline) {
     heading(outcome),
     message && html("p", { class: isBad(outcome) ? "cause" : "muted" }, message),
     facts([
-      [at ? "at" : "file", html("span", {}, at ?? file, quote && html("code", { class: "quote" }, quote))],
+      [
+        at ? "at" : "file",
+        html("span", {}, at ?? file, quote && html("code", { class: "quote" }, quote.slice(0, QUOTE_MAX))),
+      ],
       ...details.filter(([label, text]) => label !== "check" || text !== outcome.summary),
       ["runs", sweep(outcome)],
       ["unchecked", unchecked?.join(", ")],

@@ -29,7 +29,11 @@ export class TimelineView {
   scroller = html("div", { class: "scroller", tabindex: 0, "aria-label": "Events" });
   panel = html("div", { class: "panel" });
   tally = html("span", { class: "tally", role: "status" });
-  search = html("input", { type: "search", placeholder: "Search events and payloads  /", "aria-label": "Search" });
+  search = html("input", {
+    type: "search",
+    placeholder: "Search events and payloads  /",
+    "aria-label": "Search",
+  });
 
   /**
    * @param {Timeline} timeline
@@ -51,7 +55,11 @@ export class TimelineView {
 
   toolbar() {
     const { rows } = this.timeline;
-    const offered = [rows.some((row) => row.led) && "Lead-up", "Story", rows.some((row) => row.small) && "Everything"];
+    const offered = [
+      rows.some((row) => row.led) && "Lead-up",
+      "Story",
+      rows.some((row) => row.small) && "Everything",
+    ];
     const levels = offered.flatMap((level) => {
       if (!level) return [];
       const choose = () => {

@@ -1,0 +1,4 @@
+format: 2
+id: future
+steps:
+  - settle

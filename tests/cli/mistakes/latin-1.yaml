@@ -1,0 +1,4 @@
+format: 1
+id: café
+steps:
+  - settle

@@ -1,0 +1,4 @@
+format: 1
+id: pasted
+steps:
+  - wait: 1s

@@ -1,0 +1,5 @@
+format: 1
+id: parent
+like: OWN-100
+steps:
+  - settle

@@ -1,0 +1,5 @@
+format: 1
+id: mismatch
+steps:
+  - write: { file: a.json, json: { turns: [{ status: failed }] } }
+  - expect: { file: a.json, json: { turns: [{ status: completed }] } }

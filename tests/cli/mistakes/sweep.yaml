@@ -1,0 +1,5 @@
+format: 1
+id: sweep
+sweep: { how: kill }
+steps:
+  - wiat: 1s

@@ -1,0 +1,4 @@
+format: 1
+id: braces
+steps:
+  - prompt: { session: ${name} }

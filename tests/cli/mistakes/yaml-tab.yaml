@@ -1,0 +1,4 @@
+format: 1
+id: tab
+steps:
+	- wait: 1s
