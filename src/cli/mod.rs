@@ -171,7 +171,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         Command::Wrap(args) => wrap::run(args),
         Command::Import(args) => import::run(args),
 
-        Command::Runtime(program) => program.execute(&subject, &subject.main),
+        Command::Runtime(program) => program.execute_runtime(&subject),
         Command::Proxy(program) => program.execute(&subject, "proxy"),
         Command::CellHost(program) => program.execute(&subject, "cell-host"),
     };
@@ -199,6 +199,16 @@ fn complain(error: Error) -> u8 {
 }
 
 impl Program {
+    /// Tells our runtime where its proxy and cell host are, since this binary may not be on `PATH`.
+    fn execute_runtime(mut self, subject: &Subject) -> Status {
+        if subject.main == "runtime" && subject.find_program("cell-host").is_some() {
+            let binary = std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?;
+            self.args
+                .splice(..0, [crate::runtime::BINARY_FLAG.to_owned(), binary.to_string_lossy().into_owned()]);
+        }
+        self.execute(subject, &subject.main)
+    }
+
     fn execute(self, subject: &Subject, name: &str) -> Status {
         let main = subject
             .entry_points

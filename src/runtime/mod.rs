@@ -35,6 +35,17 @@ pub(crate) struct Context {
     pub directory: PathBuf,
     pub store: Rc<Store>,
     pub caller: Caller,
+    binary: Option<String>,
+}
+
+/// A first argument, followed by the path of the binary that has our child programs as subcommands.
+pub(crate) const BINARY_FLAG: &str = "--binary";
+
+impl Context {
+    /// The command for one of our own child programs: a subcommand of the binary, or else a name on `PATH`.
+    pub fn own_program(&self, name: &str) -> Vec<String> {
+        self.binary.iter().cloned().chain([name.to_owned()]).collect()
+    }
 }
 
 /// `sessim runtime [--dir DIR]`: serves requests on stdio until stdin closes.
@@ -49,7 +60,11 @@ pub(crate) async fn main(world: World) -> i32 {
 }
 
 async fn start(world: &World) -> Result<(Context, Router)> {
-    let directory = match world.args() {
+    let (binary, args) = match world.args() {
+        [flag, binary, rest @ ..] if flag == BINARY_FLAG => (Some(binary.clone()), rest),
+        all => (None, all),
+    };
+    let directory = match args {
         [] => world.current_dir().join("runtime"),
         [flag, directory] if flag == "--dir" => world.current_dir().join(directory),
         _ => return Err(Error::new("usage", "usage: sessim runtime [--dir DIR]")),
@@ -60,6 +75,7 @@ async fn start(world: &World) -> Result<(Context, Router)> {
         store: Rc::new(Store::open(world, directory.join("store")).await?),
         caller: Caller::start(world),
         directory,
+        binary,
     };
     let mut router = Router::default();
     install(&context, &mut router).await?;

@@ -76,7 +76,10 @@ impl From<CellId> for String {
 }
 
 pub(in crate::runtime) fn install(context: &Context, router: &mut Router) -> Result<()> {
-    let settings: Settings = context.settings.section("cells")?;
+    let mut settings: Settings = context.settings.section("cells")?;
+    if settings.command.is_empty() {
+        settings.command = context.own_program("cell-host");
+    }
     let default_yield_time = settings.yield_time;
     let yield_time_ms = move |given: Option<YieldTime>| {
         u64::try_from(given.map_or(default_yield_time, |given| given.0).as_millis()).unwrap_or(u64::MAX)

@@ -25,6 +25,7 @@ const LIVE_CELLS_VAR: &str = "SESSIM_LIVE_CELLS";
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Settings {
+    /// Empty for our own host.
     command: Vec<String>,
     #[serde(deserialize_with = "units::size")]
     pub frame_limit: usize,
@@ -44,7 +45,7 @@ pub(crate) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            command: vec!["cell-host".into()],
+            command: Vec::new(),
             frame_limit: 64 << 20,
             live_cells: 128,
             open_requests: 256,

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use std::io;
 
 impl Provider {
-    /// The default program, and what errors call it.
+    /// What errors call its program.
     pub(super) fn program(self) -> &'static str {
         match self {
             Self::Opencode => "proxy",
@@ -24,10 +24,12 @@ impl Session {
     pub(super) async fn spawn_provider(&self, options: &Options, token: &str) -> Result<Child> {
         let world = self.world();
         let executable = self.shared.settings.executable(options.provider);
-        let (program, leading) = match executable.command.split_first() {
-            Some((program, leading)) => (program.as_str(), leading),
-            None => (options.provider.program(), &[][..]),
+        let mut leading = match options.provider {
+            _ if !executable.command.is_empty() => executable.command.clone(),
+            Provider::Opencode => self.shared.context.own_program("proxy"),
+            Provider::Codex => vec!["codex".to_owned()],
         };
+        let program = &leading.remove(0);
         let passed = self.shared.settings.pass_env.iter().filter_map(|key| Some((key, world.var(key)?)));
         let command = Command::new(program).args(leading).env_clear().envs(passed);
         let command = match options.provider {
