@@ -29,7 +29,7 @@ def bare(schema: Json) -> Json:
         return [bare(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    kept = {}
+    kept: dict[str, Json] = {}
     for key, value in schema.items():
         if key in ANNOTATIONS or key.startswith("x-"):
             continue
