@@ -7,7 +7,12 @@ steps:
     ok: { cell: "1" }
   - cell-execute: { session: b, source: 'store("key", "of b")' }
     ok: { cell: "1" }
-  - cell-execute: { session: a, source: 'text(load("key")); yield_control(); await new Promise(() => {})' }
+  - cell-execute:
+      session: a
+      source: |
+        text(load("key"))
+        yield_control()
+        await new Promise(() => {})
     ok: { cell: "2", state: yielded, output: [of a] }
   - cell-execute: { as: running, session: b, tools: [{ name: ask }], source: "text(await tools.ask())" }
   - expect: { event: { callback: { method: tool/call } } }

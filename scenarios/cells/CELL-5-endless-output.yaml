@@ -3,7 +3,11 @@ format: 1
 id: CELL-5
 summary: A script that emits for ever can still be waited on and terminated.
 steps:
-  - cell-execute: { session: s, source: 'for (;;) text("lots")', yield_time: 1ms }
+  # One text a millisecond. At full speed Codex's host fills a 64 MiB frame between two steps; see CELL-36.
+  - cell-execute:
+      session: s
+      source: 'for (;;) { text("lots"); for (const now = Date.now(); Date.now() === now;); }'
+      yield_time: 1ms
     ok: { cell: "1", state: yielded, output: { $each: lots } }
     within: 5s
   - repeat:
