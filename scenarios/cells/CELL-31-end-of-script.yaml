@@ -14,7 +14,10 @@ steps:
         notify("nearly done");
         text("done");
   - expect: { event: { callback: { method: tool/call, id: { $save: call } } } }
-  - expect: { event: { notice: { method: callback/cancelled, params: { id: "${call}" } } } }
   - never: { event: { reply: {} }, for: 100ms }
   - reply: { callback: cell/notify, result: {} }
   - expect: { result: x, ok: { state: result, output: [done], error: null }, within: 1s }
+  - expect:
+      order:
+        - notice: { method: callback/cancelled, params: { id: "${call}" } }
+        - reply: { method: cell-execute }
