@@ -62,7 +62,7 @@ checks:
     harm: The host waits for the rest of the line.
     rests-on: FIELD-6
     exposes: waits-for-the-rest
-    faults: { on: "${end}", do: [{ truncate: 20 }, forward, { kill: SEGV }] }
+    faults: { on: "${end}", do: [{ truncate: 20 }, forward, { delay: 50ms }, { kill: SEGV }] }
     outcome: failure
 
   - id: HOST-57
@@ -97,7 +97,10 @@ checks:
     summary: A prompt that the provider took but never acknowledged is not sent again.
     harm: The agent does the work twice.
     exposes: resends-blindly
-    faults: { on: "${prompt}", do: [forward, { kill: KILL }] }
+    faults:
+      - { on: "${prompt}", do: [forward, { kill: KILL }] }
+      # On a busy machine the provider could answer before the kill lands.
+      - { on: { provider: $any }, after: "${prompt}", do: drop, optional: true }
     outcome: failure
 
   - id: HOST-59
@@ -151,7 +154,7 @@ checks:
     harm: The message is dropped without a word, and the host waits for it.
     rests-on: FIELD-2
     exposes: drops-spoiled-lines
-    needs: "${pipes}"
+    needs: ["${pipes}", "${outlives-a-turn}"]
     faults: { on: "${end}", do: { raw: "\e]0;agent\a" } }
     outcome: reply-or-failure
 

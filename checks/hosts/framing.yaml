@@ -8,8 +8,16 @@ checks:
     exposes: loses-the-reply
 
   - id: FIELD-1
-    summary: A 1.5 MiB reply arrives whole.
+    summary: A 512 KiB reply arrives whole.
     harm: The reader dies on a long line, and the turn streams forever.
+    exposes: caps-lines-at-64k
+    reply: { $join: [Long, { $repeat: " reply", size: 512KiB }, " ends."] }
+
+  - id: HOST-14
+    level: should
+    summary: A 1.5 MiB reply arrives whole.
+    harm: An echoed image or a generated file fails the turn.
+    rests-on: FIELD-1
     exposes: caps-lines-at-64k
     reply: { $join: [Long, { $repeat: " reply", size: 1536KiB }, " ends."] }
 

@@ -80,3 +80,5 @@ checks:
     exposes: drops-requests-of-subagents
     <<: *asks
     faults: { on: "${ask}", do: "${ask-as-child}" }
+    # A refusal will do, and may end the turn.
+    outcome: any

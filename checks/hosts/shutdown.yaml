@@ -6,6 +6,7 @@ checks:
     summary: The provider does not outlive the host.
     harm: Providers pile up, and keep their ports and session files.
     exposes: abandons-the-provider
+    needs: "${outlives-a-turn}"
     leftovers: judged
 
   - id: HOST-41

@@ -71,7 +71,10 @@ fn applies(id: &str, protocol: &str) -> bool {
 /// Says what went wrong, unless the check passes on the sound host and fails on the flawed one.
 fn tells_them_apart(check: &Check, protocol: &str) -> Option<String> {
     let verdict = |flaw: &str, timeout: &str| {
-        let options = ["--only", &check.id, "--env", &format!("HOST_FLAW={flaw}"), "--timeout", timeout];
+        let folder = tempfile::tempdir().unwrap();
+        let has_run = format!("HOST_HAS_RUN={}/has-run", folder.path().display());
+        let flaw = format!("HOST_FLAW={flaw}");
+        let options = ["--only", &check.id, "--env", &flaw, "--env", &has_run, "--timeout", timeout];
         let results = check_host(protocol, check.needs_daemon, &options).1;
         results.into_iter().find(|result| result["id"] == check.id).unwrap()
     };
@@ -81,9 +84,11 @@ fn tells_them_apart(check: &Check, protocol: &str) -> Option<String> {
     let mut attempts = timeouts.iter().map(|timeout| verdict(&check.flaw, timeout));
     let flawed = attempts.find(|result| result["verdict"] != "inconclusive").unwrap_or_default();
     let is_right = sound["verdict"] == "pass" && flawed["verdict"] == "fail";
-    (!is_right).then(|| {
-        format!("{} on {protocol}:\n  sound: {sound:.600}\n  {}: {flawed:.600}", check.id, check.flaw)
-    })
+    let show = |result: &Value| format!("{} {}", result["verdict"], result["message"]);
+    let story =
+        format!("{} on {protocol}: sound: {}; {}: {}", check.id, show(&sound), check.flaw, show(&flawed));
+    println!("{story}");
+    (!is_right).then_some(story)
 }
 
 fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'a str)> + Send) {

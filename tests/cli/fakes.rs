@@ -161,3 +161,24 @@ fn a_bad_script_or_a_real_program_in_the_way_stops_the_install() {
     assert!(complaint("").contains("`claude` that is not a stand-in"));
     assert_eq!(std::fs::read(folder.path().join("it's here/claude")).unwrap(), b"mine");
 }
+
+/// The first block in this language on a page of the manual.
+fn example(page: &str, language: &str) -> String {
+    let text = std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    text.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap().to_owned()
+}
+
+#[test]
+fn the_manuals_script_faults_and_recording_work() {
+    let fakes = StandIns::new(&example("hosts.md", "yaml"));
+    assert_eq!(["claude -p hi"; 2].map(|line| fakes.say(line)), ["", "It is empty.\n"]);
+
+    std::fs::write(fakes.0.path().join("faults.yaml"), example("recording.md", "yaml")).unwrap();
+    std::fs::write(fakes.0.path().join("session.jsonl"), example("recording.md", "json")).unwrap();
+    let sessim = env!("CARGO_BIN_EXE_sessim");
+    let mut command = assert_cmd::Command::new(sessim);
+    command.current_dir(&fakes.0).args(["wrap", "--faults", "faults.yaml", "--seed", "7", "--"]);
+    command.args([sessim, "fake", "codex", "--script", "session.jsonl"]);
+    command.write_stdin("{\"id\":9,\"method\":\"initialize\"}\n");
+    command.assert().success().stdout("{\"id\":9,\"result\":{}}\n");
+}

@@ -4,6 +4,7 @@ import json
 import os
 import socket
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import ClassVar
 
 from flaws import Failed, flawed
@@ -40,7 +41,8 @@ class Turn:
                 if (reply := self.step()) is not None:
                     break
         except Died:
-            if flawed("takes-exit-0-for-success") and self.provider.process.returncode == 0:
+            is_trusting = flawed("takes-exit-0-for-success") or flawed("lets-its-reader-die")
+            if is_trusting and self.provider.process.returncode == 0:
                 return self.text
             raise
         if flawed("takes-stderr-for-failure") and self.provider.stderr:
@@ -397,7 +399,8 @@ class OpenCode(Turn):
             self.send_prompt()
         elif kind == "permission.asked":
             for id in self.answer_ids(about["id"], about["sessionID"] == self.session):
-                self.fetch("POST", f"/permission/{id}/reply", {"reply": "once"})
+                with suppress(OSError):
+                    self.fetch("POST", f"/permission/{id}/reply", {"reply": "once"})
         elif not self.is_ours(about.get("sessionID"), self.session):
             pass
         elif kind == "message.part.delta" and about["field"] == "text":

@@ -16,6 +16,7 @@ from flaws import Failed, flawed
 
 Json = Any
 CANCEL = object()
+stuck_on_half_a_line = threading.Event()
 
 
 def background(work: Callable[[], None]) -> threading.Thread:
@@ -42,6 +43,7 @@ def lines(reads: Iterator[bytes]) -> Iterator[str]:
             whole = [line for line in whole if line][:1]
         yield from whole[:64] if flawed("drops-pieces-under-load") else whole
     if any(pending) and flawed("waits-for-the-rest"):
+        stuck_on_half_a_line.set()
         threading.Event().wait()
 
 
@@ -107,10 +109,12 @@ class Provider:
         self.process.wait()
         self.exited.set()
         # A child of the provider may keep stdout open, so its end is not waited for.
-        self.reader.join(None if flawed("waits-for-end-of-stream") or flawed("waits-for-the-rest") else 0.5)
+        self.reader.join(None if flawed("waits-for-end-of-stream") else 0.5)
         self.report_death()
 
     def report_death(self) -> None:
+        if flawed("waits-for-the-rest") and stuck_on_half_a_line.wait(1):
+            return
         self.stderr_reader.join(0.2)
         said = "" if flawed("hides-stderr") else self.stderr.decode(errors="replace")
         if not flawed("misses-the-death"):

@@ -5,6 +5,7 @@ prompt: { method: session/prompt }
 requests: { is: { id: $any, method: $any }, id: /id }
 answers: { is: { id: $any, method: $absent }, id: /id }
 words:
+  outlives-a-turn: true
   pipes: true
   prompt: { host: { method: session/prompt } }
   cancel: { method: session/cancel }

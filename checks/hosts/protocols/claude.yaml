@@ -13,6 +13,7 @@ unused:
   handshake-reply: *silent
   ready: *silent
 words:
+  outlives-a-turn: true
   pipes: true
   prompt: { host: { type: user } }
   cancel: { request: { subtype: interrupt } }

@@ -11,6 +11,7 @@ unused:
 setup:
   - { on: { host: { method: turn/start, params: { threadId: { $save: thread } } } }, times: 1, do: [] }
 words:
+  outlives-a-turn: true
   pipes: true
   prompt: { host: { method: turn/start } }
   accepted: { reply-to: { method: turn/start } }

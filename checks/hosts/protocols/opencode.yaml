@@ -13,6 +13,7 @@ unused:
   delta: *deaf
   ask: *deaf
 words:
+  outlives-a-turn: true
   prompt: { host: *prompt }
   accepted: { reply-to: { path: { $ends: /prompt_async } } }
   cancel: { path: { $ends: /abort } }

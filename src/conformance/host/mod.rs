@@ -180,6 +180,10 @@ fn exchange(evidence: &Evidence) -> Vec<Line> {
     let printed = [("host's stdout", &evidence.client.stdout), ("host's stderr", &evidence.client.stderr)];
     let printed = printed.into_iter().filter(|(_, text)| !text.trim().is_empty());
     lines
-        .chain(printed.map(|(from, text)| Line { ms, from: from.into(), text: abridge(text.trim(), 1500) }))
+        .chain(printed.map(|(from, text)| Line {
+            ms,
+            from: from.into(),
+            text: abridge(text.trim(), 1500).replace('\n', "\\n"),
+        }))
         .collect()
 }

@@ -21,8 +21,10 @@ pub(super) const LATER_PROMPT: &str = "And where are the cups?";
 pub(super) const LATER_REPLY: &str = "The cups hang by the window.";
 
 const POLL: Duration = Duration::from_millis(5);
-/// How long a process may take to go, once it should.
-const GRACE: Duration = Duration::from_secs(2);
+/// How long a process may take to go, once it should. Hosts wait seconds before they insist.
+const GRACE: Duration = Duration::from_secs(6);
+/// A cancel command may not return until the provider, which is waiting for us, has gone on.
+const CANCEL_TIME: Duration = Duration::from_secs(2);
 /// How long a host gets to act on an intervention before the provider goes on.
 const HEAD_START: Duration = Duration::from_millis(300);
 const JOURNAL_SIZE_MAX: u64 = 64 << 20;
@@ -49,6 +51,8 @@ pub(super) struct Trial<'a> {
     folder: Folder,
     listener: UnixListener,
     launches: Vec<UnixStream>,
+    /// The first order that each launch gets.
+    greeting: Value,
     daemon: Option<Process>,
 }
 
@@ -65,7 +69,16 @@ impl<'a> Trial<'a> {
         *path = format!("{}:{path}", folder.0.display());
         let listener = UnixListener::bind(folder.steering_socket())?;
         listener.set_nonblocking(true)?;
-        let trial = Self { suite, check, sandbox, folder, listener, launches: Vec::new(), daemon: None };
+        let trial = Self {
+            suite,
+            check,
+            sandbox,
+            folder,
+            listener,
+            launches: Vec::new(),
+            greeting: json!({ "start": true }),
+            daemon: None,
+        };
         trial.write_script(true)?;
         Ok(trial)
     }
@@ -114,7 +127,10 @@ impl<'a> Trial<'a> {
         let mut queued = None;
         match intervention {
             Intervention::Terminate => self.daemon.as_mut().unwrap_or(client).signal(Signal::TERM),
-            Intervention::Prompt => queued = Some(self.start_client(LATER_PROMPT)?),
+            Intervention::Prompt => {
+                self.write_script(false)?;
+                queued = Some(self.start_client(LATER_PROMPT)?);
+            }
             Intervention::Restart => {
                 if let Some(mut daemon) = self.daemon.take() {
                     daemon.signal(Signal::KILL);
@@ -126,11 +142,13 @@ impl<'a> Trial<'a> {
             Intervention::Cancel => {
                 let line = self.suite.commands.cancel.as_deref().unwrap_or_default();
                 let mut cancel = self.start_shell(&line.replace("{pid}", &client.pid().to_string()))?;
-                self.wait(GRACE, |_| cancel.has_ended());
+                self.wait(CANCEL_TIME, |_| cancel.has_ended());
             }
         }
         self.wait(HEAD_START, |_| false);
-        self.order(&json!({ "do": { "release": "cue" } }));
+        // A launch that starts from now on must not wait for the cue either.
+        self.greeting["do"] = json!({ "release": "cue" });
+        self.order(&self.greeting.clone());
         Ok(queued)
     }
 
@@ -196,8 +214,7 @@ impl<'a> Trial<'a> {
         let deadline = Instant::now() + limit;
         loop {
             while let Ok((mut launch, _)) = self.listener.accept() {
-                if launch.write_all(b"{\"start\":true}\n").and_then(|()| launch.set_nonblocking(true)).is_ok()
-                {
+                if writeln!(launch, "{}", self.greeting).and_then(|()| launch.set_nonblocking(true)).is_ok() {
                     self.launches.push(launch);
                 }
             }
