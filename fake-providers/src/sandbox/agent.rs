@@ -1,7 +1,7 @@
 //! What a provider does to its sandbox, as a list of acts.
 //!
-//! Fault contract: an act that fails ends it with exit code 1 and the cause on stderr. Like Codex,
-//! it rewrites its login in place, so a kill can leave that file empty.
+//! Fault contract: an act that fails ends it with exit code 1 and the cause on stderr. It
+//! rewrites its login in place, so a kill can leave that file empty.
 
 use super::files;
 use crate::http;

@@ -120,6 +120,8 @@ impl Run {
     /// Serves a provider that shares the host's login and wants new tokens for `spent`.
     pub async fn lend_login(&self, account: Option<&str>, spent: Option<&str>) -> Result<Value> {
         let refuse = |cause: &str| Error::new("login-unavailable", format!("the host {cause}"));
+        let spent =
+            spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
         let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
         let read = async || {
             let host = self.learn(&self.world().fs().read(&shared).await?);
@@ -128,7 +130,7 @@ impl Run {
         };
         let lend = async {
             let mut host = read().await?;
-            if host.token("refresh_token") == spent {
+            if host.token("refresh_token") == Some(spent) {
                 let renewal = self.context.caller.call("login/refresh", json!({ "file": shared }));
                 let patience = self.link.settings.lock_timeout;
                 self.world()
