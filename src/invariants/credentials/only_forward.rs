@@ -16,14 +16,17 @@ pub(crate) fn invariant() -> Invariant {
     )
 }
 
+/// A path, and the request that read it.
+type Reading = (String, Option<Arc<str>>);
+
 #[derive(Default)]
 struct OnlyForward {
     disk: Disk,
     /// Every credential that another process than the runtime has written.
     produced: BTreeSet<Vec<u8>>,
-    /// What a request last read of a file, if the host has rewritten that file since. The host
+    /// What a request last read of a file, and whether the host has rewritten it since. The host
     /// takes no lock, so nothing can close the gap between that read and the rename.
-    seen: BTreeMap<(String, Option<Arc<str>>), (Vec<u8>, bool)>,
+    seen: BTreeMap<Reading, (Vec<u8>, bool)>,
 }
 
 impl Checker for OnlyForward {

@@ -18,6 +18,9 @@ const LOCAL_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 1));
 const REMOTE_ADDRESS: IpAddr = IpAddr::V4(Ipv4Addr::new(192, 0, 2, 2));
 const WINDOW: usize = 64 * 1024;
 
+/// A socket's own address and its peer's.
+type Route = (SocketAddr, SocketAddr);
+
 struct Fabric {
     guard: EnterGuard,
     hosts: [HostId; 2],
@@ -30,8 +33,8 @@ pub(super) struct Network {
     on_remote: Cell<bool>,
     /// Whether a socket was used since the last pump.
     busy: Cell<bool>,
-    /// Each end of a connection, by its own address and its peer's.
-    ends: RefCell<BTreeMap<(SocketAddr, SocketAddr), Weak<Socket<TcpStream>>>>,
+    /// Each end of each connection.
+    ends: RefCell<BTreeMap<Route, Weak<Socket<TcpStream>>>>,
 }
 
 impl Network {
@@ -221,7 +224,7 @@ impl RawReader for Incoming {
 /// turmoil-net has no readiness for writes: a write is tried, and one that blocks leaves the waker.
 struct Outgoing {
     socket: Rc<Socket<TcpStream>>,
-    route: Option<(SocketAddr, SocketAddr)>,
+    route: Option<Route>,
     /// Whether the peer has answered a write with a reset.
     refused: bool,
     blocked_on: Waker,
