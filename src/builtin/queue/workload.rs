@@ -81,6 +81,7 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
     });
     let turns = [
         ("task-quick", json!([{ "say": "done" }])),
+        ("task-verbose", json!([{ "say": { "$repeat": "é\n", "size": 9000 } }])),
         ("task-slow", json!([{ "wait": span() }, { "say": "done" }])),
         ("task-endless", json!([{ "say": "working" }, "stall"])),
         (
@@ -105,6 +106,10 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
         "ending": plan.rng().pick(&endings),
     });
     plan.given(json!({ "settings": { "queue": queue }, "scripts": { "opencode": script } }));
+    // Two verbose answers outgrow this, and megabytes would only be slower.
+    if plan.rng().one_in(3) {
+        plan.given(json!({ "settings": { "sessions": { "frame_limit": "16KiB" } } }));
+    }
     plan.swarm(&turns.map(|(when, _)| when))
 }
 
