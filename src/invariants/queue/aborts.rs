@@ -71,9 +71,9 @@ impl Thread {
             Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
             Happening::Prompt { id, body, .. } => {
                 self.interrupted = self.interrupting;
-                // One that the proxy wrote itself, or one that the caller gave no id.
+                // One that the proxy wrote itself, or that the caller gave no id, is of unknown age.
                 if !is_empty(&body["parts"]) && self.last_gone.as_deref() != Some(id) {
-                    self.add(id.to_owned(), now);
+                    self.add(id.to_owned(), Duration::ZERO);
                 }
             }
             Happening::Heard(id) | Happening::Undelivered(id) => {

@@ -187,6 +187,8 @@ impl Queue {
     fn failed(&mut self, now: Duration, error: String) {
         let (phase, tries) = (self.phase, self.tries);
         if let Phase::Interrupting { .. } = phase {
+            // The abort may have worked all the same, and the caller wants none of them to run.
+            self.withdraw_all();
             self.actions.push_back(Action::InterruptFailed(error));
         } else if let Some(index) = self.position(&self.subject) {
             self.world.mark("queue-undelivered");
@@ -218,11 +220,15 @@ impl Queue {
         }
     }
 
-    fn end_interrupt(&mut self) {
-        self.withdrawn = self.pending.iter().map(|pending| pending.message.id.clone()).collect();
+    fn withdraw_all(&mut self) {
         while !self.pending.is_empty() {
             self.give_up(0, "the turn was interrupted before it started".to_owned());
         }
+    }
+
+    fn end_interrupt(&mut self) {
+        self.withdrawn = self.pending.iter().map(|pending| pending.message.id.clone()).collect();
+        self.withdraw_all();
         self.activity = Activity::Idle;
         self.idle_is_stale = true;
         self.enter(Phase::Rest);
