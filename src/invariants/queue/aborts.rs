@@ -30,6 +30,8 @@ struct Thread {
     blocker: Blocker,
     /// A step finish that the proxy may see after a message that was sent later.
     step_finished: bool,
+    /// After an empty prompt or an interrupt, a turn may end before the proxy has seen its events.
+    may_end_early: bool,
     /// The message whose recovery has had its abort. A start or a report ends that.
     recovering: Option<String>,
     /// The message that is being sent again, with or without an abort.
@@ -71,6 +73,7 @@ impl Thread {
             Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
             Happening::Prompt { id, body, .. } => {
                 self.interrupted = self.interrupting;
+                self.may_end_early |= is_empty(&body["parts"]);
                 // One that the proxy wrote itself, or that the caller gave no id, is of unknown age.
                 if !is_empty(&body["parts"]) && self.last_gone.as_deref() != Some(id) {
                     self.add(id.to_owned(), Duration::ZERO);
@@ -81,9 +84,12 @@ impl Thread {
                 self.replaying.take_if(|replayed| *replayed == id);
                 (self.recovering, self.last_gone) = (None, Some(id));
             }
-            Happening::InterruptAsked => (self.interrupting, self.interrupted) = (true, true),
+            Happening::InterruptAsked => {
+                (self.interrupting, self.interrupted, self.may_end_early) = (true, true, true);
+            }
             Happening::TurnEnded => {
-                (self.interrupting, self.step_finished, self.replaying) = (false, false, None);
+                self.step_finished &= self.may_end_early;
+                (self.interrupting, self.replaying) = (false, None);
             }
             Happening::CallFailed { message: None } => self.may_retry = true,
             Happening::Refused(id) => self.pending.retain(|pending| pending.id != id || pending.taken),
