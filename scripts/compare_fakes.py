@@ -94,7 +94,11 @@ def differences(fake: Json, real: Json) -> Iterator[str]:
                 yield f"`{kind}` is only the fake's"
             else:
                 extra = shape(message) - known[kind]
-                outermost = (each for each in extra if not any(each[0].startswith((f"{other}.", f"{other}[")) for other, _ in extra))
+                outermost = (
+                    each
+                    for each in extra
+                    if not any(each[0].startswith((f"{other}.", f"{other}[")) for other, _ in extra)
+                )
                 yield from (f"`{kind}` has the {type_} `{path}` only in the fake" for path, type_ in outermost)
         for first, second in orders(ours) - seen:
             if (second, first) in orders(theirs):

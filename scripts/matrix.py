@@ -23,9 +23,12 @@ def baseline(provider: Target) -> Path:
 
 def notes(provider: Target) -> dict[str, str]:
     """The baseline's failures. Each is on one line, as `--write-baseline` leaves it."""
-    failures = baseline(provider).read_text().split("\nskip:")[0]
-    entries = re.findall(r"^  ([\w-]+): (.*)$", failures, flags=re.MULTILINE)
-    return {check: json.loads(note) if note.startswith('"') else note for check, note in entries}
+    failures, _, flaky = baseline(provider).read_text().split("\nskip:")[0].partition("\nflaky:")
+    return {
+        check: (json.loads(note) if note.startswith('"') else note) + remark
+        for lines, remark in ((failures, ""), (flaky, " It is a race, so some runs pass."))
+        for check, note in re.findall(r"^  ([\w-]+): (.*)$", lines, flags=re.MULTILINE)
+    }
 
 
 def row(*cells: object) -> str:
@@ -37,7 +40,10 @@ def table(*headings: str) -> list[str]:
 
 
 def render(reports: dict[Target, Json], checks: dict[str, Json]) -> str:
-    lines = ["## Totals", *table("Provider", "Package", "Protocol", "Pass", "Must fails", "Should fails", "Skip", "Time")]
+    lines = [
+        "## Totals",
+        *table("Provider", "Package", "Protocol", "Pass", "Must fails", "Should fails", "Skip", "Time"),
+    ]
     for provider, report in reports.items():
         failed = [result["level"] for result in report["results"] if result["verdict"] == "expected-fail"]
         counts = report["passed"], failed.count("must"), failed.count("should"), report["skipped"]
@@ -80,7 +86,9 @@ def main() -> None:
         if result["verdict"] not in WORDS
     ]
     if surprises:
-        sys.exit("\n".join([*surprises, f"Read each exchange in {options.reports}, then fix the check or the baseline."]))
+        sys.exit(
+            "\n".join([*surprises, f"Read each exchange in {options.reports}, then fix the check or the baseline."])
+        )
     checks = {check["id"]: check for check in sessim(options.sessim, "list", "checks")["items"]}
     page = ROOT / "docs/providers.md"
     page.write_text(f"{page.read_text().split(MARKER)[0]}{MARKER}\n\n{render(reports, checks)}")

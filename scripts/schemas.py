@@ -29,7 +29,7 @@ def bare(schema: Json) -> Json:
         return [bare(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    kept: dict[str, Json] = {}
+    kept: Schemas = {}
     for key, value in schema.items():
         if key in ANNOTATIONS or key.startswith("x-"):
             continue

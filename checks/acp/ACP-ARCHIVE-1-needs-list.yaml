@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Session List
 harm: An archived thread can never be found again.
 covers: [ACP-ARCHIVE-001]
 after: connected
-broken-by: { on: { reply-to: { method: initialize } }, do: { remove: /result/agentCapabilities/sessionCapabilities/list } }
+broken-by:
+  on: { reply-to: { method: initialize } }
+  do: { remove: /result/agentCapabilities/sessionCapabilities/list }
 steps:
   - needs-session-capability: archive
   - assert: { value: $agent, is: { agentCapabilities: { sessionCapabilities: { list: { $type: object } } } } }

@@ -6,6 +6,8 @@ rests-on: ACP v1, Authentication
 harm: The user picks a way to sign in that the host cannot carry out.
 covers: [ACP-AUTH-002]
 after: connected
-broken-by: { on: { reply-to: { method: initialize } }, do: { patch: { result: { authMethods: [ { type: terminal, id: t, name: T } ] } } } }
+broken-by:
+  on: { reply-to: { method: initialize } }
+  do: { patch: { result: { authMethods: [ { type: terminal, id: t, name: T } ] } } }
 steps:
   - assert: { value: $agent, is: { $not: { authMethods: { $contains: { type: terminal } } } } }

@@ -8,6 +8,9 @@ covers: [ACP-AUTH-007]
 after: connected
 broken-by: { on: { reply-to: { method: auth/status } }, do: { remove: /result/state } }
 steps:
-  - require: { value: $agent, is: { agentCapabilities: { auth: { status: { $type: object } } } }, else: the agent does not offer auth.status }
+  - require:
+      value: $agent
+      is: { agentCapabilities: { auth: { status: { $type: object } } } }
+      else: the agent does not offer auth.status
   - call: { auth/status: {} }
     ok: { state: { $type: string } }

@@ -6,7 +6,9 @@ rests-on: ACP v1, Prompt Turn, "Cancellation"
 harm: Stop does nothing, or shows the user an error.
 covers: [ACP-CANCEL-001]
 after: connected
-broken-by: { on: { provider: { result: { stopReason: cancelled } } }, do: { patch: { result: null, error: { code: -32603, message: Aborted } } } }
+broken-by:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: null, error: { code: -32603, message: Aborted } } }
 steps:
   - new-session
   - begin: { acts: [stall] }

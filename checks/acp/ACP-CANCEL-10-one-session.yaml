@@ -5,7 +5,9 @@ level: must
 rests-on: 'ACP v1, Prompt Turn, "Cancellation": a cancel names one session'
 harm: Stop in one thread stops them all.
 after: connected
-broken-by: { on: { provider: { result: { stopReason: end_turn } } }, do: { patch: { result: { stopReason: cancelled } } } }
+broken-by:
+  on: { provider: { result: { stopReason: end_turn } } }
+  do: { patch: { result: { stopReason: cancelled } } }
 steps:
   - new-session: { as: kept }
   - new-session

@@ -6,7 +6,9 @@ rests-on: ACP v1, Cancellation
 harm: The request waits for ever, or a cancel is shown as a failure.
 covers: [ACP-JSONRPC-007]
 after: connected
-broken-by: { on: { reply-to: { method: session/prompt } }, do: { patch: { result: null, error: { code: -32603, message: Aborted } } } }
+broken-by:
+  on: { reply-to: { method: session/prompt } }
+  do: { patch: { result: null, error: { code: -32603, message: Aborted } } }
 steps:
   - new-session
   - begin: { as: withdrawn, acts: [ stall, { say: Done } ] }

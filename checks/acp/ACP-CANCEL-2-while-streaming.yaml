@@ -6,7 +6,9 @@ rests-on: ACP v1, Prompt Turn, "Cancellation"
 harm: A stopped reply is shown as complete, or as an error.
 covers: [ACP-CANCEL-001]
 after: connected
-broken-by: { on: { provider: { result: { stopReason: cancelled } } }, do: { patch: { result: { stopReason: end_turn } } } }
+broken-by:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - cancel-while-streaming
   - expect: { result: prompt, ok: { stopReason: cancelled } }

@@ -6,7 +6,10 @@ rests-on: ACP v1, Prompt Turn, "Cancellation"
 harm: Text of the stopped turn appears in the next one.
 covers: [ACP-CANCEL-002]
 after: connected
-broken-by: { on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }, nth: 2, do: { hold: { until: { reply-to: { method: session/prompt } } } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }
+  nth: 2
+  do: { hold: { until: { reply-to: { method: session/prompt } } } }
 steps:
   - cancel-while-streaming
   - expect: { event: { reply: { id: prompt } }, as: ended }

@@ -6,7 +6,9 @@ rests-on: ACP v1, Prompt Turn, "Cancellation"
 harm: Stop leaves the thread busy, or runs the very command that the user was stopping.
 covers: [ACP-CANCEL-001]
 after: connected
-broken-by: { on: { provider: { result: { stopReason: cancelled } } }, do: { patch: { result: { stopReason: end_turn } } } }
+broken-by:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - begin-asking
   - notify: { session/cancel: { sessionId: $session } }

@@ -6,7 +6,9 @@ rests-on: ACP v1, Prompt Turn, "Cancellation"
 harm: Stop waits for the command, however long that takes.
 covers: [ACP-CANCEL-001]
 after: connected
-broken-by: { on: { provider: { result: { stopReason: cancelled } } }, do: { patch: { result: { stopReason: end_turn } } } }
+broken-by:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - new-session
   - allow-everything

@@ -5,7 +5,10 @@ level: must
 rests-on: 'ACP v1, Prompt Turn, "Cancellation": a cancel concerns the turn under way'
 harm: A Stop that loses the race with the reply swallows the user's next message.
 after: connected
-broken-by: { on: { reply-to: { method: session/prompt } }, after: { host: { method: session/cancel } }, do: { patch: { result: { stopReason: cancelled } } } }
+broken-by:
+  on: { reply-to: { method: session/prompt } }
+  after: { host: { method: session/cancel } }
+  do: { patch: { result: { stopReason: cancelled } } }
 steps:
   - new-session
   - turn

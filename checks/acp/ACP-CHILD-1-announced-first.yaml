@@ -14,8 +14,18 @@ steps:
         - { callback: { params: { sessionId: { $and: [ $any, { $not: $session } ] } } } }
       is: { $len: { $gt: 0 } }
       else: the agent showed no child session
-  - for-each: { events: *strangers, before: live-ended, take: /params/sessionId, var: child, steps: [ { is-known: start } ] }
-  - for-each: { events: *strangers, since: live-ended, take: /params/sessionId, var: child, steps: [ { is-known: live-ended } ] }
+  - for-each:
+      events: *strangers
+      before: live-ended
+      take: /params/sessionId
+      var: child
+      steps: [ { is-known: start } ]
+  - for-each:
+      events: *strangers
+      since: live-ended
+      take: /params/sessionId
+      var: child
+      steps: [ { is-known: live-ended } ]
   - for-each:
       value: [senderSessionId, recipientSessionId]
       var: key

@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Subagents
 harm: The child shows as running for good.
 covers: [ACP-SUBAGENT-016]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { state: { stopReason: cancelled } } } } }, do: { set: { /params/update/state/stopReason: end_turn } } }
+broken-by:
+  on: { provider: { params: { update: { state: { stopReason: cancelled } } } } }
+  do: { set: { /params/update/state/stopReason: end_turn } }
 steps:
   - cancel-a-child
   - assert:

@@ -6,7 +6,10 @@ rests-on: ACP v1 draft, Subagents
 harm: Stopping one helper stops the whole turn.
 covers: [ACP-SUBAGENT-017]
 after: full-tour
-broken-by: { on: { reply-to: { method: session/prompt } }, after: { host: { method: session/cancel } }, do: { patch: { result: { stopReason: cancelled } } } }
+broken-by:
+  on: { reply-to: { method: session/prompt } }
+  after: { host: { method: session/cancel } }
+  do: { patch: { result: { stopReason: cancelled } } }
 steps:
   - cancel-a-child
   - never: { event: { reply: { id: prompt, result: { stopReason: cancelled } } }, for: 300ms }

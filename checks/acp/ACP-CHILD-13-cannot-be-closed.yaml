@@ -10,7 +10,9 @@ broken-by: { on: { reply-to: { method: session/close } }, do: { patch: { error: 
 steps:
   - needs-session-capability: close
   - needs-children
-  - assert: { events: { notice: { params: { update: { sessionUpdate: subagent_update, sessionId: { $save: child } } } } }, is: $any }
+  - assert:
+      events: { notice: { params: { update: { sessionUpdate: subagent_update, sessionId: { $save: child } } } } }
+      is: $any
   - { call: { session/close: { sessionId: $child } }, error: { code: { $type: number } } }
   - when:
       value: $agent

@@ -6,12 +6,14 @@ rests-on: ACP v1 draft, Tool Calls
 harm: The link from the tool call leads nowhere.
 covers: [ACP-SUBAGENT-002]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { content: [ { type: session } ] } } } }, do: { set: { /params/update/content/0/sessionId: other } } }
+broken-by:
+  on: { provider: { params: { update: { content: [ { type: session } ] } } } }
+  do: { set: { /params/update/content/0/sessionId: other } }
 steps:
   - require:
       events: &references
         - { notice: { params: { update: { content: { $contains: { type: session, sessionId: { $save: named } } } } } } }
-        - { callback: { params: { toolCall: { content: { $contains: { type: session, sessionId: { $save: named } } } } } } }
+        - callback: { params: { toolCall: { content: { $contains: { type: session, sessionId: { $save: named } } } } } }
       before: live-ended
       is: { $len: { $gt: 0 } }
       else: no tool call referred to a session
@@ -25,4 +27,6 @@ steps:
             before: reference
             take: /params/update/sessionId
             is: { $save: announced }
-        - assert: { value: { known: $announced, named: $named }, is: { $or: [ { named: $session }, { known: { $contains: $named } } ] } }
+        - assert:
+            value: { known: $announced, named: $named }
+            is: { $or: [ { named: $session }, { known: { $contains: $named } } ] }

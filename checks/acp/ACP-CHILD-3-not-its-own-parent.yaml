@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Subagents
 harm: A host that walks the tree of sessions loops for ever.
 covers: [ACP-SUBAGENT-003]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: subagent_update } } } }, do: { set: { /params/update/sessionId: { $at: /params/sessionId } } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: subagent_update } } } }
+  do: { set: { /params/update/sessionId: { $at: /params/sessionId } } }
 steps:
   - needs-children
   - for-each:

@@ -8,7 +8,11 @@ covers: [ACP-SUBAGENT-004]
 after: full-tour
 broken-by:
   on: { provider: { params: { update: { sessionUpdate: subagent_update } } } }
-  do: { patch: { params: { sessionId: { $at: /params/update/sessionId }, update: { sessionId: { $at: /params/sessionId } } } } }
+  do:
+    patch:
+      params: { sessionId: { $at: /params/update/sessionId }, update: { sessionId: { $at: /params/sessionId } } }
 steps:
   - needs-children
-  - never: { notice: { params: { sessionId: { $not: $session }, update: { sessionUpdate: subagent_update, sessionId: $session } } } }
+  - never:
+      notice:
+        params: { sessionId: { $not: $session }, update: { sessionUpdate: subagent_update, sessionId: $session } }

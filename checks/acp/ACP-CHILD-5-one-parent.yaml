@@ -6,7 +6,10 @@ rests-on: ACP v1 draft, Subagents
 harm: The child shows in two places, or its end is never seen.
 covers: [ACP-SUBAGENT-005]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: subagent_update } } } }, nth: 2, do: { set: { /params/sessionId: other } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: subagent_update } } } }
+  nth: 2
+  do: { set: { /params/sessionId: other } }
 steps:
   - needs-children
   - for-each:
@@ -15,6 +18,7 @@ steps:
       var: sent
       steps:
         - assert:
-            events: { notice: { params: { update: { sessionUpdate: subagent_update, sessionId: $sent.update.sessionId } } } }
+            events:
+              notice: { params: { update: { sessionUpdate: subagent_update, sessionId: $sent.update.sessionId } } }
             take: /params/sessionId
             is: { $each: $sent.sessionId }

@@ -9,5 +9,11 @@ after: full-tour
 broken-by: { on: { provider: { params: { update: { cwd: $any } } } }, do: { set: { /params/update/cwd: workspace } } }
 steps:
   - needs-children
-  - never: { notice: { params: { update: { sessionUpdate: subagent_update, cwd: { $and: [ { $type: string }, { $not: $absolute } ] } } } } }
-  - never: { notice: { params: { update: { sessionUpdate: subagent_update, additionalDirectories: { $contains: { $not: $absolute } } } } } }
+  - never:
+      notice:
+        params:
+          update: { sessionUpdate: subagent_update, cwd: { $and: [ { $type: string }, { $not: $absolute } ] } }
+  - never:
+      notice:
+        params:
+          update: { sessionUpdate: subagent_update, additionalDirectories: { $contains: { $not: $absolute } } }

@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Subagents
 harm: The host cannot tell whether the message came or went.
 covers: [ACP-SUBAGENT-007]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: session_message } } } }, do: { set: { /params/update/senderSessionId: { $at: /params/update/recipientSessionId } } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: session_message } } } }
+  do: { set: { /params/update/senderSessionId: { $at: /params/update/recipientSessionId } } }
 steps:
   - for-each-addressed-message:
       - assert: { value: $message.update.senderSessionId, is: { $not: $message.update.recipientSessionId } }

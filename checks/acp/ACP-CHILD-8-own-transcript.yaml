@@ -6,7 +6,11 @@ rests-on: ACP v1 draft, Subagents
 harm: The message shows in a thread that had no part in it.
 covers: [ACP-SUBAGENT-008]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: session_message } } } }, do: { set: { /params/sessionId: other } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: session_message } } } }
+  do: { set: { /params/sessionId: other } }
 steps:
   - for-each-addressed-message:
-      - assert: { value: $message.sessionId, is: { $or: [ $message.update.senderSessionId, $message.update.recipientSessionId ] } }
+      - assert:
+          value: $message.sessionId
+          is: { $or: [ $message.update.senderSessionId, $message.update.recipientSessionId ] }

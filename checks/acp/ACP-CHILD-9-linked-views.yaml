@@ -6,10 +6,13 @@ rests-on: ACP v1 draft, Subagents
 harm: Following the link and coming back ends at another message.
 covers: [ACP-SUBAGENT-009]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { senderMessageId: $any } } } }, do: { set: { /params/update/senderMessageId: other } } }
+broken-by:
+  on: { provider: { params: { update: { senderMessageId: $any } } } }
+  do: { set: { /params/update/senderMessageId: other } }
 steps:
   - require:
-      events: &outgoing { notice: { params: { update: { sessionUpdate: session_message, recipientMessageId: { $type: string } } } } }
+      events: &outgoing
+        notice: { params: { update: { sessionUpdate: session_message, recipientMessageId: { $type: string } } } }
       is: { $len: { $gt: 0 } }
       else: no message named its other view
   - for-each:

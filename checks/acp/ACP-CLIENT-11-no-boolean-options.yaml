@@ -6,7 +6,9 @@ rests-on: ACP v1, Session Config Options, "Boolean Config Options"
 harm: An older host fails to parse the response, and with it the session.
 covers: [ACP-CONFIG-003]
 after: plain-tour
-broken-by: { on: { host: { method: initialize } }, do: { set: { /params/clientCapabilities: { session: { configOptions: { boolean: {} } } } } } }
+broken-by:
+  on: { host: { method: initialize } }
+  do: { set: { /params/clientCapabilities: { session: { configOptions: { boolean: {} } } } } }
 steps:
   - when:
       value: $agent

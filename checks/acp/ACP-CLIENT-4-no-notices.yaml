@@ -6,6 +6,9 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-004]
 after: plain-tour
-broken-by: { on: { provider: { method: session/update } }, nth: 1, do: { set: { /params/update/sessionUpdate: notice } } }
+broken-by:
+  on: { provider: { method: session/update } }
+  nth: 1
+  do: { set: { /params/update/sessionUpdate: notice } }
 steps:
   - never: { notice: { params: { update: { sessionUpdate: notice } } } }

@@ -6,6 +6,9 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-005]
 after: plain-tour
-broken-by: { on: { provider: { method: session/update } }, nth: 1, do: { set: { /params/update/sessionUpdate: compaction_update } } }
+broken-by:
+  on: { provider: { method: session/update } }
+  nth: 1
+  do: { set: { /params/update/sessionUpdate: compaction_update } }
 steps:
   - never: { notice: { params: { update: { sessionUpdate: { $or: [compaction_update, compaction_summary_chunk] } } } } }

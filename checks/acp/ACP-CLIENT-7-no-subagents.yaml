@@ -8,6 +8,8 @@ covers: [ACP-CLIENTCAP-007]
 after: plain-tour
 broken-by: { on: { host: { method: initialize } }, do: { set: { /params/clientCapabilities: { subagents: {} } } } }
 steps:
-  - never: { notice: { params: { update: { sessionUpdate: { $or: [subagent_update, session_message, session_message_chunk] } } } } }
+  - never:
+      notice:
+        params: { update: { sessionUpdate: { $or: [subagent_update, session_message, session_message_chunk] } } }
   - never: { notice: { params: { update: { content: { $contains: { type: session } } } } } }
   - never: { callback: { params: { toolCall: { content: { $contains: { type: session } } } } } }

@@ -6,6 +6,8 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-008]
 after: plain-tour
-broken-by: { on: { host: { method: initialize } }, do: { set: { /params/clientCapabilities: { session: { promptSuggestions: {} } } } } }
+broken-by:
+  on: { host: { method: initialize } }
+  do: { set: { /params/clientCapabilities: { session: { promptSuggestions: {} } } } }
 steps:
   - never: { notice: { params: { update: { sessionUpdate: prompt_suggestions_update } } } }

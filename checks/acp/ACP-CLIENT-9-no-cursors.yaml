@@ -6,6 +6,8 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-009]
 after: plain-tour
-broken-by: { on: { host: { method: initialize } }, do: { set: { /params/clientCapabilities: { session: { cursors: {} } } } } }
+broken-by:
+  on: { host: { method: initialize } }
+  do: { set: { /params/clientCapabilities: { session: { cursors: {} } } } }
 steps:
   - never: { notice: { params: { update: { sessionUpdate: cursor_update } } } }

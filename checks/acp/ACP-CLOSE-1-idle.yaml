@@ -6,7 +6,9 @@ rests-on: ACP v1, Session Setup, "Closing a Session"
 harm: A host cannot free a thread's resources.
 covers: [ACP-CLOSE-001]
 after: connected
-broken-by: { on: { reply-to: { method: session/close } }, do: { patch: { result: null, error: { code: -32603, message: Failed } } } }
+broken-by:
+  on: { reply-to: { method: session/close } }
+  do: { patch: { result: null, error: { code: -32603, message: Failed } } }
 steps:
   - needs-session-capability: close
   - new-session

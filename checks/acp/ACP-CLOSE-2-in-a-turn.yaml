@@ -6,7 +6,9 @@ rests-on: ACP v1, Session Setup, "Closing a Session"
 harm: The prompt of a closed thread waits for ever, or ends in an error.
 covers: [ACP-CLOSE-002]
 after: connected
-broken-by: { on: { provider: { result: { stopReason: cancelled } } }, do: { patch: { result: { stopReason: end_turn } } } }
+broken-by:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - needs-session-capability: close
   - new-session

@@ -6,8 +6,13 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: A fork starts at another place than the user chose.
 covers: [ACP-CURSOR-001]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: cursor_update } } } }, do: { set: { /params/update/cursorId: same } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: cursor_update } } } }
+  do: { set: { /params/update/cursorId: same } }
 steps:
   - needs-update: cursor_update
   - cursors-stay: { since: start, before: live-ended }
-  - when: { events: { reply: { id: load } }, is: [$any], steps: [ { cursors-stay: { since: loading, before: loaded } } ] }
+  - when:
+      events: { reply: { id: load } }
+      is: [$any]
+      steps: [ { cursors-stay: { since: loading, before: loaded } } ]

@@ -6,8 +6,13 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: The host has nowhere to put the cursor.
 covers: [ACP-CURSOR-002]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: cursor_update } } } }, do: { set: { /params/update/anchor/messageId: other } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: cursor_update } } } }
+  do: { set: { /params/update/anchor/messageId: other } }
 steps:
   - needs-update: cursor_update
   - anchors-are-known: { since: start, before: live-ended }
-  - when: { events: { reply: { id: load } }, is: [$any], steps: [ { anchors-are-known: { since: loading, before: loaded } } ] }
+  - when:
+      events: { reply: { id: load } }
+      is: [$any]
+      steps: [ { anchors-are-known: { since: loading, before: loaded } } ]

@@ -5,7 +5,9 @@ level: should
 rests-on: Hosts that tell a failed turn from a finished one by the response
 harm: The user sees a finished turn with no reply, or the thread is lost.
 after: connected
-broken-by: { on: { reply-to: { method: session/prompt } }, do: { patch: { error: null, result: { stopReason: end_turn } } } }
+broken-by:
+  on: { reply-to: { method: session/prompt } }
+  do: { patch: { error: null, result: { stopReason: end_turn } } }
 steps:
   - new-session
   - begin: { acts: [ { fail: 400 } ] }

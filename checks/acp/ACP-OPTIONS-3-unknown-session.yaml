@@ -11,7 +11,10 @@ steps:
   - needs-session-capability: options
   - require:
       value: $agent.agentCapabilities
-      is: { $or: [ { loadSession: true }, { sessionCapabilities: { $or: [ { resume: { $type: object } }, { fork: { $type: object } } ] } } ] }
+      is:
+        $or:
+          - { loadSession: true }
+          - { sessionCapabilities: { $or: [ { resume: { $type: object } }, { fork: { $type: object } } ] } }
       else: the agent cannot reopen sessions
   - call: { session/options: { cwd: $workspace, sessionId: $unknown } }
     error: { code: { $type: number } }

@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Session Config Options
 harm: A remembered model that no longer exists keeps every new session from starting.
 covers: [ACP-OPTIONS-006]
 after: full-tour
-broken-by: { on: { reply-to: { params: { configOptions: $any } } }, do: { set: { /result/configOptions/0/currentValue: _sessim } } }
+broken-by:
+  on: { reply-to: { params: { configOptions: $any } } }
+  do: { set: { /result/configOptions/0/currentValue: _sessim } }
 steps:
   - needs-options
   - for-each:

@@ -7,8 +7,11 @@ harm: The host shows one model while the session uses another.
 covers: [ACP-OPTIONS-011]
 after: full-tour
 broken-by:
-  - { on: { host: { params: { configOptions: [ { value: { $save: wanted } } ] } } }, do: { remove: /params/configOptions } }
-  - { on: { reply-to: { method: session/new } }, nth: 2, do: { set: { /result/configOptions/0/currentValue: { $saved: wanted } } } }
+  - on: { host: { params: { configOptions: [ { value: { $save: wanted } } ] } } }
+    do: { remove: /params/configOptions }
+  - on: { reply-to: { method: session/new } }
+    nth: 2
+    do: { set: { /result/configOptions/0/currentValue: { $saved: wanted } } }
 steps:
   - needs-options
   - pick-another-value: $offered
@@ -16,7 +19,11 @@ steps:
     ok: { sessionId: { $save: session }, configOptions: { $save: claimed } }
   - require:
       value: $claimed
-      is: { $contains: { type: select, id: { $and: [ { $not: $option }, { $save: second } ] }, currentValue: { $save: unchanged } } }
+      is:
+        $contains:
+          type: select
+          id: { $and: [ { $not: $option }, { $save: second } ] }
+          currentValue: { $save: unchanged }
       else: the session has no second option
   - call: { session/set_config_option: { sessionId: $session, configId: $second, value: $unchanged } }
     ok: { configOptions: { $save: actual } }

@@ -5,7 +5,9 @@ level: must
 rests-on: ACP v1, Tool Calls, "Requesting Permission"
 harm: The user's choice has no effect.
 after: connected
-broken-by: { on: { answer-to: { method: session/request_permission } }, do: { set: { /result/outcome/optionId: reject } } }
+broken-by:
+  on: { answer-to: { method: session/request_permission } }
+  do: { set: { /result/outcome/optionId: reject } }
 steps:
   - begin-asking
   - assert: { value: $asked, is: { sessionId: $session } }

@@ -6,7 +6,9 @@ rests-on: ACP v1, Tool Calls, "Permission Options"
 harm: The agent does what the user forbade.
 covers: [ACP-PERM-001]
 after: connected
-broken-by: { on: { answer-to: { method: session/request_permission } }, do: { set: { /result/outcome/optionId: allow } } }
+broken-by:
+  on: { answer-to: { method: session/request_permission } }
+  do: { set: { /result/outcome/optionId: allow } }
 steps:
   - begin-asking
   - choose: reject_once

@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Tool Calls
 harm: A host's bug runs a command that nobody allowed.
 covers: [ACP-PERM-002]
 after: connected
-broken-by: { on: { answer-to: { method: session/request_permission } }, do: { set: { /result/outcome/optionId: allow } } }
+broken-by:
+  on: { answer-to: { method: session/request_permission } }
+  do: { set: { /result/outcome/optionId: allow } }
 steps:
   - begin-asking
   - reply: { callback: session/request_permission, result: { outcome: { outcome: selected, optionId: never-offered } } }

@@ -6,7 +6,9 @@ rests-on: ACP v1 draft, Agent Plan
 harm: The plan is not shown.
 covers: [ACP-PLAN-004]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { sessionUpdate: plan_update } } } }, do: { remove: /params/update/plan/planId } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: plan_update } } } }
+  do: { remove: /params/update/plan/planId }
 steps:
   - needs-update: { $or: [plan_update, plan_removed] }
   - never: { violation: { rule: schema, message: { update: { sessionUpdate: { $or: [plan_update, plan_removed] } } } } }

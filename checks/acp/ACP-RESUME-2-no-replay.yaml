@@ -16,4 +16,8 @@ steps:
   - moment: resuming
   - call: { session/resume: { sessionId: $session, cwd: $workspace, mcpServers: [] }, as: resume }
   - expect: { event: { reply: { id: resume } }, as: resumed }
-  - assert: { events: { notice: { params: { sessionId: $session, update: $conversation } } }, since: resuming, before: resumed, is: [] }
+  - assert:
+      events: { notice: { params: { sessionId: $session, update: $conversation } } }
+      since: resuming
+      before: resumed
+      is: []

@@ -5,7 +5,9 @@ level: should
 rests-on: Hosts that show several threads on one agent process
 harm: One slow thread blocks the others, or its text lands in the wrong one.
 after: connected
-broken-by: { on: { provider: { params: { update: { content: { text: for the quick one } } } } }, do: { set: { /params/sessionId: other } } }
+broken-by:
+  on: { provider: { params: { update: { content: { text: for the quick one } } } } }
+  do: { set: { /params/sessionId: other } }
 steps:
   - new-session: { as: slow }
   - new-session: { as: quick }

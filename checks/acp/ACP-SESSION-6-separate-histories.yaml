@@ -14,4 +14,5 @@ steps:
   - turn: { session: $one, text: The word is walrus }
   - begin: { session: $two, text: What was it }
   - expect: { result: prompt }
-  - never: { model.request: { prompt: { $contains: What was it }, messages: { $contains: { user: { $contains: walrus } } } } }
+  - never:
+      model.request: { prompt: { $contains: What was it }, messages: { $contains: { user: { $contains: walrus } } } }

@@ -14,6 +14,10 @@ steps:
   - expect: { result: prompt }
   - require:
       events: { model.request: { results: 0 } }
-      is: { $contains: { tools: { $contains: { $or: [Bash, bash, shell, exec_command, shell_command, run_shell_command] } } } }
+      is:
+        $contains:
+          tools: { $contains: { $or: [Bash, bash, shell, exec_command, shell_command, run_shell_command] } }
       else: the agent offers no shell tool that the fake model knows
-  - assert: { events: { model.request: $any }, is: { $contains: { messages: { $contains: { result: { text: { $contains: only-here } } } } } } }
+  - assert:
+      events: { model.request: $any }
+      is: { $contains: { messages: { $contains: { result: { text: { $contains: only-here } } } } } }

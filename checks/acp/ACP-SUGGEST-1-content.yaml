@@ -6,10 +6,14 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: The host cannot show or send the suggestion.
 covers: [ACP-SUGGEST-001]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { suggestions: [$any] } } } }, do: { set: { /params/update/suggestions/0/prompt: [] } } }
+broken-by:
+  on: { provider: { params: { update: { suggestions: [$any] } } } }
+  do: { set: { /params/update/suggestions/0/prompt: [] } }
 steps:
   - needs-update: prompt_suggestions_update
   - assert:
       events: { notice: { params: { update: { sessionUpdate: prompt_suggestions_update } } } }
       take: /params/update/suggestions
-      is: { $each: { $each: { prompt: { $and: [ { $len: { $gt: 0 } }, { $each: { type: { $or: [text, resource_link] } } } ] } } } }
+      is:
+        $each:
+          $each: { prompt: { $and: [ { $len: { $gt: 0 } }, { $each: { type: { $or: [text, resource_link] } } } ] } }

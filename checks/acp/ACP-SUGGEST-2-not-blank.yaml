@@ -6,7 +6,10 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: The user is offered an empty button.
 covers: [ACP-SUGGEST-002]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { suggestions: [$any] } } } }, do: { set: { /params/update/suggestions/0/prompt/0/text: " " } } }
+broken-by:
+  on: { provider: { params: { update: { suggestions: [$any] } } } }
+  do: { set: { /params/update/suggestions/0/prompt/0/text: " " } }
 steps:
   - needs-update: prompt_suggestions_update
-  - never: { notice: { params: { update: { suggestions: { $contains: { prompt: { $each: { text: { $trim: "" } } } } } } } } }
+  - never:
+      notice: { params: { update: { suggestions: { $contains: { prompt: { $each: { text: { $trim: "" } } } } } } } }

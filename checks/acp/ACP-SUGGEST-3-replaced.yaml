@@ -6,7 +6,10 @@ rests-on: ACP v1 draft, Prompt Turn
 harm: The user is offered replies to a turn that is long past.
 covers: [ACP-SUGGEST-003]
 after: full-tour
-broken-by: { on: { provider: { params: { update: { suggestions: $any } } } }, after: { host: { params: { prompt: [ { text: Once more } ] } } }, do: drop }
+broken-by:
+  on: { provider: { params: { update: { suggestions: $any } } } }
+  after: { host: { params: { prompt: [ { text: Once more } ] } } }
+  do: drop
 steps:
   - require:
       events: { notice: { params: { update: { sessionUpdate: prompt_suggestions_update } } } }

@@ -9,5 +9,9 @@ after: connected
 broken-by: { on: { host: { method: session/new } }, do: { set: { /params/systemPrompt/mode: other } } }
 steps:
   - needs-session-capability: systemPrompt
-  - call: { session/new: { cwd: $workspace, mcpServers: [], systemPrompt: { mode: append, content: [ { type: text, text: Be brief } ] } } }
+  - call:
+      session/new:
+        cwd: $workspace
+        mcpServers: []
+        systemPrompt: { mode: append, content: [ { type: text, text: Be brief } ] }
     ok: { sessionId: { $type: string } }

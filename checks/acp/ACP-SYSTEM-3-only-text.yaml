@@ -8,4 +8,6 @@ covers: [ACP-SYSPROMPT-003]
 after: connected
 broken-by: { on: { host: { params: { systemPrompt: $any } } }, do: { remove: /params/systemPrompt } }
 steps:
-  - refuses-system-prompt: { mode: append, content: [ { type: resource_link, name: rules, uri: "file://${workspace}/rules.md" } ] }
+  - refuses-system-prompt:
+      mode: append
+      content: [ { type: resource_link, name: rules, uri: "file://${workspace}/rules.md" } ]

@@ -5,7 +5,9 @@ level: must
 rests-on: ACP v1, Prompt Turn, "Agent Reports Output"
 harm: A long answer is cut short without a word.
 after: connected
-broken-by: { on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }, do: { set: { /params/update/content/text: short } } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }
+  do: { set: { /params/update/content/text: short } }
 steps:
   - new-session
   # In a code block, since some agents stop a model that repeats itself in prose.

@@ -9,4 +9,7 @@ after: connected
 broken-by: { on: { host: { method: session/prompt } }, do: { set: { /params/prompt: 0 } } }
 steps:
   - needs-prompt-capability: audio
-  - prompt-with: { type: audio, mimeType: audio/wav, data: UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA== }
+  - prompt-with:
+      type: audio
+      mimeType: audio/wav
+      data: UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQIAAACAgA==

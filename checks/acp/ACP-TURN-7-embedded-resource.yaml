@@ -10,4 +10,6 @@ broken-by: { on: { host: { method: session/prompt } }, do: { set: { /params/prom
 steps:
   - needs-prompt-capability: embeddedContext
   - write: { file: workspace/notes.txt, text: Some notes }
-  - prompt-with: { type: resource, resource: { uri: "file://${workspace}/notes.txt", mimeType: text/plain, text: Some notes } }
+  - prompt-with:
+      type: resource
+      resource: { uri: "file://${workspace}/notes.txt", mimeType: text/plain, text: Some notes }

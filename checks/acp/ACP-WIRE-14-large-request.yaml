@@ -7,5 +7,7 @@ harm: The request is dropped or the agent dies, where an error would at least te
 after: connected
 broken-by: { on: { host: { params: { _meta: $any } } }, do: { exit: 1 } }
 steps:
-  - call: { session/new: { cwd: $workspace, mcpServers: [], _meta: { padding: { $repeat: x, size: 2MiB } } }, as: large }
+  - call:
+      session/new: { cwd: $workspace, mcpServers: [], _meta: { padding: { $repeat: x, size: 2MiB } } }
+      as: large
   - answered: large

@@ -7,4 +7,6 @@ harm: A host built on a typed SDK rejects the message, so a request fails or an 
 covers: [ACP-SCHEMA-001, ACP-PROMPT-002]
 after: plain-tour
 everywhere: { violation: { rule: schema } }
-broken-by: { on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }, do: { remove: /params/update/content } }
+broken-by:
+  on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }
+  do: { remove: /params/update/content }

@@ -13,5 +13,10 @@ steps:
       var: id
       steps:
         - moment: sent
-        - send: { to: provider, json: { jsonrpc: "2.0", id: $id, method: session/new, params: { cwd: $workspace, mcpServers: [] } } }
-        - assert: { event: { frame: { stream: stdout, json: { id: $any, method: $absent } } }, since: sent, is: { json: { id: $id } } }
+        - send:
+            to: provider
+            json: { jsonrpc: "2.0", id: $id, method: session/new, params: { cwd: $workspace, mcpServers: [] } }
+        - assert:
+            event: { frame: { stream: stdout, json: { id: $any, method: $absent } } }
+            since: sent
+            is: { json: { id: $id } }

@@ -6,7 +6,9 @@ rests-on: JSON-RPC 2.0, section 4.1
 harm: The host gets a response to nothing, which some SDKs treat as a broken connection.
 covers: [ACP-JSONRPC-003]
 after: connected
-broken-by: { on: { host: { method: _sessim/note } }, do: { answer: { jsonrpc: "2.0", id: null, error: { code: -32601, message: Unknown } } } }
+broken-by:
+  on: { host: { method: _sessim/note } }
+  do: { answer: { jsonrpc: "2.0", id: null, error: { code: -32601, message: Unknown } } }
 steps:
   - new-session
   - moment: sent

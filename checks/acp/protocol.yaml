@@ -31,7 +31,8 @@ routines:
     with: { client: {} }
     steps:
       - launch
-      - call: { initialize: { protocolVersion: 1, clientCapabilities: $client, clientInfo: { name: sessim, version: "1" } } }
+      - call:
+          initialize: { protocolVersion: 1, clientCapabilities: $client, clientInfo: { name: sessim, version: "1" } }
         ok: { $save: agent }
       - when:
           value: $sign_in
@@ -39,7 +40,10 @@ routines:
           steps: [ { call: { authenticate: { methodId: $sign_in } } } ]
   needs-load:
     steps:
-      - require: { value: $agent, is: { agentCapabilities: { loadSession: true } }, else: the agent does not offer loadSession }
+      - require:
+          value: $agent
+          is: { agentCapabilities: { loadSession: true } }
+          else: the agent does not offer loadSession
   needs-session-capability:
     steps:
       - require:
@@ -115,7 +119,10 @@ routines:
       - turn
       - call: { session/list: { cwd: "${root}/${it}" } }
         ok: { $save: listed }
-      - require: { value: $listed, is: { sessions: { $contains: { sessionId: $session } } }, else: the agent does not list its new session }
+      - require:
+          value: $listed
+          is: { sessions: { $contains: { sessionId: $session } } }
+          else: the agent does not list its new session
   # Two turns that use every kind of tool, then a replay, so that the agent shows all it would send.
   tour:
     steps:
@@ -123,7 +130,8 @@ routines:
       - allow-everything
       - model:
           turns:
-            - { when: the tour, do: [ { think: Thinking }, { say: Starting }, $plan, $write, $permission, $delegate, { say: Done } ] }
+            - when: the tour
+              do: [ { think: Thinking }, { say: Starting }, $plan, $write, $permission, $delegate, { say: Done } ]
       - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Take the tour } ] }, as: tour }
       - expect: { result: tour }
       - wait: 200ms
@@ -150,7 +158,10 @@ routines:
       - model: { turns: [ { when: child's task, do: stall }, { when: Delegate, do: [ $delegate, { say: Done } ] } ] }
       - moment: delegating
       - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Delegate } ] }, as: prompt }
-      - assume: { event: { model.request: { prompt: { $contains: child's task } } }, since: delegating, else: no child asked the model }
+      - assume:
+          event: { model.request: { prompt: { $contains: child's task } } }
+          since: delegating
+          else: no child asked the model
       - wait: 100ms
       - require:
           events: { notice: { params: { sessionId: $session, update: { sessionUpdate: subagent_update } } } }
@@ -165,7 +176,8 @@ routines:
         ok: { $save: offered }
       - require:
           value: $offered
-          is: { configOptions: { $contains: { type: select, id: { $save: option }, currentValue: { $save: current } } } }
+          is:
+            configOptions: { $contains: { type: select, id: { $save: option }, currentValue: { $save: current } } }
           else: session/options offers no select option
   # Saves the id of a select option of the new session and a value that it does not have.
   pick-another-value:
@@ -225,7 +237,9 @@ routines:
       - new-session
       - begin:
           text: Count slowly
-          acts: [ { stream: { text: "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n", chunk: 4, every: 20ms } }, stall ]
+          acts:
+            - { stream: { text: "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n", chunk: 4, every: 20ms } }
+            - stall
       - wait: 100ms
       - notify: { session/cancel: { sessionId: $session } }
   # What becomes of a session that is still open is the agent's choice, and a closed one may be forgotten.
@@ -236,7 +250,10 @@ routines:
       - assert: { event: { reply: { id: delete } }, is: { $save: deleted } }
       - require:
           value: { agent: $agent, reply: $deleted }
-          is: { $or: [ { reply: { result: $any } }, { agent: { agentCapabilities: { sessionCapabilities: { close: { $type: object } } } } } ] }
+          is:
+            $or:
+              - { reply: { result: $any } }
+              - { agent: { agentCapabilities: { sessionCapabilities: { close: { $type: object } } } } }
           else: the agent cannot close a session, and does not delete an open one
       - assert: { value: $deleted, is: { $or: [ { result: $any }, { error: { code: -32002 } } ] } }
   refuses-system-prompt:
@@ -276,7 +293,11 @@ routines:
                 is:
                   $or:
                     - { type: boolean, currentValue: { $type: boolean } }
-                    - { options: { $contains: { $or: [ { value: $each.currentValue }, { options: { $contains: { value: $each.currentValue } } } ] } } }
+                    - options:
+                        $contains:
+                          $or:
+                            - { value: $each.currentValue }
+                            - { options: { $contains: { value: $each.currentValue } } }
                     - { type: { $not: { $or: [select, boolean] } } }
   cursors-stay:
     with: { since: start, before: live-ended }
@@ -293,7 +314,10 @@ routines:
                 since: $since
                 before: $before
                 take: /params/update
-                is: { $and: [ { $first: { anchor: { $and: [ { $type: object }, { $save: anchor } ] } } }, { $save: updates } ] }
+                is:
+                  $and:
+                    - { $first: { anchor: { $and: [ { $type: object }, { $save: anchor } ] } } }
+                    - { $save: updates }
             - assert: { value: $updates, is: { $each: { anchor: { $or: [ $absent, $anchor ] } } } }
   anchors-are-known:
     with: { since: start, before: live-ended }
@@ -331,7 +355,8 @@ routines:
     steps:
       - require:
           events: &addressed
-            notice: { params: { update: { senderSessionId: { $type: string }, recipientSessionId: { $type: string } } } }
+            notice:
+              params: { update: { senderSessionId: { $type: string }, recipientSessionId: { $type: string } } }
           is: { $len: { $gt: 0 } }
           else: no message between sessions named both
       - for-each: { events: *addressed, take: /params, var: message, steps: $it }

@@ -1,5 +1,5 @@
 # What the checks of Claude Code's stream-json share. It has no published schema, so they rest on what the Agent
-# SDKs send and wait for. The command must have the flags that the SDKs pass:
+# SDKs send and wait for. A command with no --input-format gets the flags that the SDKs pass:
 #   claude --input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio
 format: 1
 first: CLAUDE-TURN-1

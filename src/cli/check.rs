@@ -8,7 +8,7 @@ use crate::conformance::options::Options;
 use crate::conformance::provider::{Checks, Protocol};
 use crate::conformance::suite::{self, Judged, Line, Refusal, Suite};
 use crate::report::Report;
-use crate::report::terminal::shell_word;
+use crate::report::terminal::{is_unreached, shell_word};
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Verdict;
 
@@ -68,7 +68,7 @@ pub(super) fn judge(suite: &dyn Suite, options: &Options, output: &Output) -> St
     let all_exchanges = options.exchanges || output.wants_traces();
     let results: Vec<Outcome> =
         judgement.results.into_iter().map(|judged| outcome(judged, all_exchanges)).collect();
-    results.iter().for_each(|outcome| output.progress(outcome));
+    results.iter().filter(|outcome| !is_unreached(outcome)).for_each(|outcome| output.progress(outcome));
     let mut report = Report::new(results, judgement.wall);
     report.extra.insert("isolation".to_owned(), judgement.isolation.name().into());
     let status = output.finish(&report, options.strict)?;

@@ -4,6 +4,8 @@
 //! format: 1
 //! fail:
 //!   ACP-EXIT-2: Why, for whoever reads this.
+//! flaky:
+//!   ACP-CANCEL-6: It rests on a race.
 //! skip:
 //!   ACP-LOAD-1: the agent does not offer loadSession
 //! ```
@@ -13,13 +15,15 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::suite::Judged;
+use crate::scenario::load::natural_order;
 use crate::scenario::run::Verdict;
+use crate::scenario::snapshot::write_atomically;
 use crate::scenario::text::{Origin, Problem, Source, flow, nearest};
 
-const LISTS: [(&str, Verdict); 2] = [("fail", Verdict::Fail), ("skip", Verdict::Skip)];
+const LISTS: [&str; 3] = ["fail", "flaky", "skip"];
 
-/// Each listed id with its verdict and note.
-pub(super) struct Baseline(Vec<(String, Verdict, Value)>);
+/// Each listed id with its list and note.
+pub(super) struct Baseline(Vec<(String, &'static str, Value)>);
 
 impl Baseline {
     pub fn read(path: &Path, ids: &[&str]) -> Result<Self, String> {
@@ -34,14 +38,13 @@ impl Baseline {
                 "a baseline is a map with `format: 1`, `fail` and `skip`; --write-baseline makes one",
             ));
         }
-        let mut entries = Vec::<(String, Verdict, Value)>::new();
+        let mut entries = Vec::<(String, &str, Value)>::new();
         for (key, listed) in document.as_object().into_iter().flatten().filter(|(key, _)| *key != "format") {
             let origin = root.child(key);
-            let Some((_, verdict)) = LISTS.into_iter().find(|(name, _)| name == key) else {
-                return Err(origin.key_problem(format!(
-                    "a baseline has no key `{key}`{}",
-                    nearest(key, ["fail", "skip"])
-                )));
+            let Some(list) = LISTS.into_iter().find(|name| name == key) else {
+                return Err(
+                    origin.key_problem(format!("a baseline has no key `{key}`{}", nearest(key, LISTS)))
+                );
             };
             let listed: Map<String, Value> = match listed {
                 Value::Null => Map::new(),
@@ -63,28 +66,26 @@ impl Baseline {
                     )));
                 }
                 if entries.iter().any(|(other, ..)| *other == id) {
-                    return Err(origin
-                        .child(&id)
-                        .key_problem(format!("{id} is under both `fail` and `skip`")));
+                    return Err(origin.child(&id).key_problem(format!("{id} is in two lists")));
                 }
-                entries.push((id, verdict, note));
+                entries.push((id, list, note));
             }
         }
         Ok(Baseline(entries))
     }
 
+    fn list_of(&self, id: &str) -> Option<&'static str> {
+        self.0.iter().find(|(listed, ..)| listed == id).map(|(_, list, _)| *list)
+    }
+
     /// Excuses a known failure, and fails any other change. Nothing excuses an inconclusive check.
     pub fn apply(&self, Judged { outcome, surprised, .. }: &mut Judged) {
-        let known = self.0.iter().find(|(id, ..)| *id == outcome.id).map(|(_, verdict, _)| *verdict);
-        let surprise = match (known, outcome.verdict) {
-            (Some(Verdict::Fail), Verdict::Fail) => return outcome.verdict = Verdict::ExpectedFail,
-            (Some(Verdict::Fail), Verdict::Pass) => {
-                "it passes, but the baseline lists it under `fail`; take it out".to_owned()
+        let surprise = match (self.list_of(&outcome.id), outcome.verdict) {
+            (Some("fail" | "flaky"), Verdict::Fail) => return outcome.verdict = Verdict::ExpectedFail,
+            (Some(list @ ("fail" | "skip")), Verdict::Pass) => {
+                format!("it passes, but the baseline lists it under `{list}`; take it out")
             }
-            (Some(Verdict::Skip), Verdict::Pass) => {
-                "it passes, but the baseline lists it under `skip`; take it out".to_owned()
-            }
-            (None | Some(Verdict::Fail), Verdict::Skip) => {
+            (list, Verdict::Skip) if list != Some("skip") => {
                 format!("it is skipped, which the baseline does not list: {}", outcome.message)
             }
             _ => return,
@@ -92,33 +93,37 @@ impl Baseline {
         (outcome.verdict, outcome.message, *surprised) = (Verdict::Fail, surprise, true);
     }
 
-    /// Replaces the file in one step. The notes of `earlier` are kept, and so are its entries for
-    /// checks that did not run.
+    /// Replaces the file in one step. From `earlier` it keeps the notes, the flaky checks, and the
+    /// entries of checks that gave no verdict this time.
     pub fn write(path: &Path, results: &[Judged], earlier: Option<&Baseline>) -> Result<(), String> {
-        let mut text = "format: 1\n".to_owned();
-        for (name, verdict) in LISTS {
-            let kept = |id: &str| {
-                results
-                    .iter()
-                    .find(|judged| judged.case.id == id)
-                    .is_none_or(|judged| judged.outcome.verdict == verdict)
+        let mut entries = earlier.map(|earlier| earlier.0.clone()).unwrap_or_default();
+        for Judged { case, outcome, .. } in results {
+            let entry = match (earlier.and_then(|earlier| earlier.list_of(&case.id)), outcome.verdict) {
+                (Some("flaky"), Verdict::Pass | Verdict::Fail)
+                | (Some("fail"), Verdict::Fail)
+                | (Some("skip"), Verdict::Skip)
+                | (_, Verdict::Inconclusive) => continue,
+                (_, Verdict::Fail) => Some(("fail", &case.summary)),
+                (_, Verdict::Skip) => Some(("skip", &outcome.message)),
+                _ => None,
             };
-            let earlier = earlier
-                .iter()
-                .flat_map(|baseline| &baseline.0)
-                .filter(|(id, known, _)| *known == verdict && kept(id));
-            let mut notes: Map<String, Value> =
-                earlier.map(|(id, _, note)| (id.clone(), note.clone())).collect();
-            for Judged { case, outcome, .. } in
-                results.iter().filter(|judged| judged.outcome.verdict == verdict)
-            {
-                let note = if verdict == Verdict::Fail { &case.summary } else { &outcome.message };
-                notes.entry(&case.id).or_insert_with(|| note.as_str().into());
-            }
-            text.push_str(&format!("{name}:\n"));
-            text.extend(notes.iter().map(|(id, note)| format!("  {id}: {}\n", flow(note))));
+            entries.retain(|(id, ..)| *id != case.id);
+            entries.extend(entry.map(|(list, note)| (case.id.clone(), list, note.as_str().into())));
         }
-        crate::scenario::snapshot::write_atomically(path, text.as_bytes())
+        entries.sort_by_cached_key(|(id, ..)| natural_order(id));
+        let mut text = "format: 1\n".to_owned();
+        for list in LISTS {
+            let lines = entries
+                .iter()
+                .filter(|entry| entry.1 == list)
+                .map(|(id, _, note)| format!("  {id}: {}\n", flow(note)));
+            text.extend(
+                Some(lines.collect::<String>())
+                    .filter(|lines| !lines.is_empty())
+                    .map(|lines| format!("{list}:\n{lines}")),
+            );
+        }
+        write_atomically(path, text.as_bytes())
             .map_err(|error| format!("cannot write {}: {error}", path.display()))
     }
 }

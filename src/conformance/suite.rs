@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -137,6 +138,10 @@ pub(crate) fn judge(suite: &dyn Suite, options: &Options) -> Result<Judgement, R
         .map(|path| Baseline::read(path, &ids))
         .transpose()
         .map_err(Refusal::BadInput)?;
+    let folder = options.write_baseline.as_deref().and_then(Path::parent);
+    if let Some(folder) = folder.filter(|folder| !Path::new(".").join(folder).is_dir()) {
+        return Err(Refusal::BadInput(format!("--write-baseline: there is no folder {}", folder.display())));
+    }
     let isolation = Isolation::arrange(options.require_isolation).map_err(Refusal::CannotRun)?;
     let is_selected = |case: &&Case| options.only.is_empty() || options.only.contains(&case.id);
     let rest: Vec<&Case> = all[1..].iter().filter(is_selected).collect();
@@ -203,7 +208,10 @@ fn run(
         Some(outcome) if outcome.verdict == Verdict::Pass => {
             interrupted = run(batches(rest), &outcome.facts, &mut outcomes)?
         }
-        _ => unreached = Some(format!("not run, since {}, the plain exchange, did not pass", first.id)),
+        _ => {
+            outcomes.retain(|id, _| *id == first.id);
+            unreached = Some(format!("not run, since {}, the plain exchange, did not pass", first.id));
+        }
     }
     progress.finish_and_clear();
     Ok((outcomes, interrupted.then(|| "not run, since a signal interrupted".to_owned()).or(unreached)))

@@ -48,6 +48,11 @@ fn is_bad(outcome: &Outcome) -> bool {
     matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive)
 }
 
+/// Many results can go unrun for one reason, which is then given once.
+pub(crate) fn is_unreached(outcome: &Outcome) -> bool {
+    outcome.verdict == Verdict::Inconclusive && outcome.runs == 0
+}
+
 /// One line for one result.
 pub(crate) fn line(outcome: &Outcome, colour: bool) -> String {
     let mut line = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
@@ -129,12 +134,19 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
 
 /// Every failure in full, then the totals.
 pub(crate) fn summary(report: &Report, colour: bool) -> String {
-    let mut out: String = report
-        .results
-        .iter()
-        .filter(|outcome| is_bad(outcome))
-        .map(|outcome| format!("\n{}", failure(outcome, colour)))
-        .collect();
+    let (unreached, bad): (Vec<_>, Vec<_>) =
+        report.results.iter().filter(|outcome| is_bad(outcome)).partition(|outcome| is_unreached(outcome));
+    let mut out: String = bad.iter().map(|outcome| format!("\n{}", failure(outcome, colour))).collect();
+    for same in unreached.chunk_by(|a, b| a.message == b.message) {
+        let more = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
+        let _ = writeln!(
+            out,
+            "\n{} {}{more}: {}",
+            badge(Verdict::Inconclusive, colour),
+            plain(&same[0].id),
+            plain(&same[0].message)
+        );
+    }
     let unchecked: std::collections::BTreeSet<&str> =
         report.results.iter().flat_map(|outcome| &outcome.unchecked).map(String::as_str).collect();
     if !unchecked.is_empty() {

@@ -120,7 +120,7 @@ fn every_check_fails_under_its_fault() {
 fn the_checks_cover_the_acp_kit_and_every_protocol() {
     // The mandatory and capability requirements of acp-tck for version 1, by area.
     const KIT: &str = "ADDDIRS 1, ARCHIVE 1 2 3 4 5 6, AUTH 2 3 4 6 7, CANCEL 1 2, CLIENTCAP 1 2 3 4 5 6 7 8 9, \
-        CLOSE 1 2, CONFIG 1 2 3, CURSOR 1 2 3, DELETE 1 3, EXT 1, INIT 1 2 3, JSONRPC 1 2 3 6 7, LIST 1 2, \
+        CLOSE 1 2, CONFIG 1 2 3, CURSOR 1 2 3, DELETE 1 3, EXT 1, INIT 1 2 3, JSONRPC 1 2 3 6 7, LIST 1 2 4, \
         LOAD 1 2, MODES 1 2, OPTIONS 1 2 3 4 5 6 11, PLAN 3 4, PROMPT 1 2 3 4, PROMPTCAP 1 2 3, RESUME 1 2, \
         SCHEMA 1, SESSION 1 2 3, SUBAGENT 1 2 3 4 5 6 7 8 9 15 16 17 19, SUGGEST 1 2 3, SYSPROMPT 1 2 3, TRANSPORT 1 2";
     let listed = json(Path::new("."), "list checks", 0);
@@ -206,6 +206,9 @@ fn a_should_counts_only_when_strict_and_a_baseline_allows_no_surprise() {
     );
     write("known.yaml", "format: 1\nfail: [ACP-INIT-3]");
     run("--baseline known.yaml", flawed).exits(1).has("ACP-CLOSE-1", "fail", "it is skipped");
+    write("known.yaml", "format: 1\nflaky: [ACP-INIT-3]\nskip: [ACP-CLOSE-1]");
+    run("--strict --baseline known.yaml --write-baseline known.yaml", flawed).exits(0);
+    run("--baseline known.yaml", FAKE).has("ACP-INIT-3", "pass", "");
     write("known.yaml", "format: 1\nfail:\n  ACP-INIT-33: x");
     assert!(
         run("--baseline known.yaml", flawed)
@@ -236,14 +239,15 @@ fn a_provider_gets_the_callers_directory_and_path_and_little_else() {
 #[test]
 fn an_unruly_provider_fails_the_plain_exchange_and_nothing_more_is_run() {
     let cases = [
-        ("exec yes", "30s", "over 100000 lines"),
+        ("exec yes", "30s", "over 50000 lines"),
         ("exec cat /dev/zero", "30s", "over 96 MiB"),
-        ("yes >&2", "500ms", "no answer"),
+        ("head -c 9000000 /dev/zero >&2; sleep 60", "500ms", "no answer"),
         ("trap '' TERM; printf '\\377\\000\\001\\n'; while :; do sleep 1; done", "500ms", "no answer"),
     ];
     for (provider, timeout, message) in cases {
         let checked = check(TempDir::new().unwrap().path(), &format!("acp --timeout {timeout}"), provider);
         checked.exits(1).has("ACP-TURN-1", "fail", message).has("ACP-INIT-1", "inconclusive", "not run");
+        assert_eq!(checked.stderr.matches("not run").count(), 1, "{}", checked.stderr);
     }
 }
 
@@ -324,4 +328,27 @@ fn a_scenario_runs_on_a_substitute_unless_it_needs_the_fake() {
     run("codex=false", "SESSION-1").exits(1);
     run("codex=./nothing-here", "SESSION-1").exits(3);
     assert!(run("codx=codex", "SESSION-1").exits(2).stderr.contains("did you mean `codex`?"));
+}
+
+#[test]
+fn the_examples_in_the_manual_work() {
+    let (folder, manual) = (TempDir::new().unwrap(), include_str!("../../docs/check.md"));
+    let blocks =
+        |language: &'static str| manual.split("```").filter_map(move |block| block.strip_prefix(language));
+    let path =
+        format!("{}:{}", Path::new(SESSIM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+    std::fs::create_dir(folder.path().join("mine")).unwrap();
+    for (file, example) in
+        ["profile.yaml", "baseline.yaml", "script.yaml", "mine/check.yaml"].iter().zip(blocks("yaml\n"))
+    {
+        std::fs::write(folder.path().join(file), example).unwrap();
+    }
+    let with_those_files = "cp -r \"$CHECKS\"/protocol.yaml \"$CHECKS\"/setup \"$CHECKS\"/ACP-TURN-1-* mine
+        sessim check acp --checks mine --with-faults -- sessim fake acp
+        sessim check acp --only ACP-TURN-1 --profile profile.yaml --baseline baseline.yaml -- sessim fake acp --script script.yaml";
+    for script in blocks("sh\n").chain([with_those_files]) {
+        let mut shell = assert_cmd::Command::new("sh");
+        shell.env("PATH", &path).env("CHECKS", concat!(env!("CARGO_MANIFEST_DIR"), "/checks/acp"));
+        shell.args(["-ec", script]).current_dir(&folder).assert().success();
+    }
 }

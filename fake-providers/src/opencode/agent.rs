@@ -251,7 +251,7 @@ impl Server {
                 let pattern = input["command"].as_str().unwrap_or("*");
                 let request = json!({
                     "id": id, "sessionID": session, "permission": tool["tool"], "patterns": [pattern],
-                    "metadata": input, "always": [pattern],
+                    "metadata": { "command": pattern }, "always": [pattern],
                     "tool": { "messageID": tool["messageID"], "callID": tool["callID"] },
                 });
                 self.emit("permission.asked", request);

@@ -10,7 +10,8 @@ use sessim_world::os;
 use super::{Folder, Script, count_launch};
 use crate::conformance::interposer::{Framing, Interposer, Journal};
 
-const STREAM_JSON: [&str; 7] = [
+/// The flags with which the Agent SDKs start Claude Code.
+pub(crate) const STREAM_JSON: [&str; 7] = [
     "--input-format",
     "stream-json",
     "--output-format",

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-pub(crate) use launch::Fake;
+pub(crate) use launch::{Fake, STREAM_JSON};
 pub(crate) use script::{Script, count_launch};
 
 /// The stand-ins' names.

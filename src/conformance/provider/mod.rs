@@ -50,7 +50,7 @@ impl Checks {
         protocol: Protocol,
         folder: Option<&Path>,
         options: &Options,
-        command: Vec<String>,
+        mut command: Vec<String>,
     ) -> Result<Self, Refusal> {
         let catalog =
             Catalog::read(protocol, folder).map_err(|problem| Refusal::BadInput(problem.to_string()))?;
@@ -60,6 +60,9 @@ impl Checks {
                 Refusal::BadInput(format!("the checks have mistakes\n{}", render_problems(&problems, false)))
             };
             catalog.load(&ids).map_err(invalid)?;
+        }
+        if protocol == Protocol::Claude && !command.iter().any(|word| word.contains("--input-format")) {
+            command.extend(super::install::STREAM_JSON.map(str::to_owned));
         }
         let guessed = Profile::guess(&command)
             .filter(|_| protocol == Protocol::Acp)

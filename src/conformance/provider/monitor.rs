@@ -19,7 +19,7 @@ use crate::scenario::text::brief;
 pub(super) const FRAME_SIZE_MAX: usize = 32 << 20;
 /// What one check may take in, over stdout and HTTP. Lines count too, since each is an event.
 const OUTPUT_SIZE_MAX: usize = 96 << 20;
-const LINES_MAX: usize = 100_000;
+const LINES_MAX: usize = 50_000;
 /// More than this is read and dropped.
 const STDERR_SIZE_MAX: usize = 256 << 10;
 

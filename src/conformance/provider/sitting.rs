@@ -151,6 +151,10 @@ impl Sitting<'_> {
             Err("the check ran out of time".into())
         };
         let result = tokio::select! { biased; result = steps => result, result = limits => result };
+        if result.is_err() && stage.recorder.resolve(PROVIDER, true).is_none() {
+            // A provider's last words can be read after its exit is seen.
+            stage.settle().await;
+        }
         flood().map_or(result, Err)
     }
 

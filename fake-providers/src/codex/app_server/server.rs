@@ -215,13 +215,13 @@ impl Server {
         check_input(params)?;
         // Codex folds a second start into the turn that is running.
         if let Some(turn) = live.thread.active_turn() {
-            self.out.reply(request, json!({ "turn": turn.to_json("notLoaded") }));
+            self.out.reply(request, accepted(turn));
             live.steer(params);
             return Ok(());
         }
         live.thread.settings.update(params);
         let turn = Turn::new(self.out.new_id(), self.out.now_ms);
-        self.out.reply(request, json!({ "turn": turn.to_json("notLoaded") }));
+        self.out.reply(request, accepted(&turn));
         live.start(&mut self.out, turn, params);
         Ok(())
     }
@@ -291,6 +291,13 @@ fn page(entries: Vec<Value>, params: &Value) -> Value {
 fn open<'a>(threads: &'a mut BTreeMap<String, Live>, params: &Value) -> Result<&'a mut Live, Refusal> {
     let id = required(params, "threadId")?;
     threads.get_mut(id).ok_or_else(|| format!("thread not found: {id}").into())
+}
+
+/// The reply to `turn/start`, which never says when the turn began.
+fn accepted(turn: &Turn) -> Value {
+    let mut turn = turn.to_json("notLoaded");
+    turn["startedAt"] = Value::Null;
+    json!({ "turn": turn })
 }
 
 fn check_input(params: &Value) -> Handled {

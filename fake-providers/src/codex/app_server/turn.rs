@@ -67,8 +67,8 @@ impl Live {
             Output::Call(call) => self.work.calls.push_back(call),
             Output::Done(_) => {
                 self.finish_items(out);
-                self.report_usage(out);
                 if self.work.calls.is_empty() && self.work.steers.is_empty() {
+                    self.report_usage(out);
                     self.end(out, Status::Completed, Value::Null);
                 } else {
                     self.run_calls(out);
@@ -183,6 +183,7 @@ impl Live {
             self.work.awaited = Some((out.ask_host(method, self.in_turn(params)), call));
             return;
         }
+        self.report_usage(out);
         for steer in std::mem::take(&mut self.work.steers) {
             self.hear(out, &steer);
         }
