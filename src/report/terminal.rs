@@ -6,24 +6,11 @@ use crate::scenario::run::Verdict;
 use std::fmt::Write;
 use std::io::IsTerminal;
 
+pub(crate) use crate::scenario::text::plain;
+
 /// Colour is for terminals only, and `NO_COLOR` turns it off there.
 pub(crate) fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-/// Someone else's text, with all that a terminal would act on written out, except newlines.
-pub(crate) fn plain(text: &str) -> String {
-    let is_active = |c: char| {
-        (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars().fold(String::new(), |mut out, c| {
-        if is_active(c) {
-            out.extend(c.escape_default())
-        } else {
-            out.push(c)
-        }
-        out
-    })
 }
 
 /// A word that a shell reads back as `text`.

@@ -11,6 +11,7 @@ mod fakes;
 mod import;
 mod layers;
 mod real_providers;
+mod reports;
 mod run;
 mod saved_files;
 mod snapshots;

@@ -5,7 +5,7 @@ mod problem;
 mod yaml;
 
 pub(crate) use print::{brief, document, flow};
-pub(crate) use problem::{Problem, nearest, render_problems};
+pub(crate) use problem::{Problem, nearest, plain, render_problems};
 
 use serde_json::Value;
 use std::io::Read;

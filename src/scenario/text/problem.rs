@@ -49,18 +49,20 @@ impl Problem {
     /// The cause, then the line quoted.
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let (path, cause) = (plain(&self.source.path), plain(&self.cause));
         let Some(span) = self.span.clone() else {
-            let title = format!("{}: {}", self.source.path, self.cause);
-            return renderer
-                .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(title))]);
+            let title = Level::ERROR.primary_title(format!("{path}: {cause}"));
+            return renderer.render(&[annotate_snippets::Group::with_title(title)]);
         };
         let text = &self.source.text;
         // An empty span marks where a map or list starts; underline the rest of that line.
         let line_end = text[span.start..].find('\n').map_or(text.len(), |length| span.start + length);
         let span = span.start..if span.is_empty() { line_end } else { span.end.min(line_end) };
-        let snippet =
-            Snippet::source(text).path(&self.source.path).annotation(AnnotationKind::Primary.span(span));
-        renderer.term_width(160).render(&[Level::ERROR.primary_title(&self.cause).element(snippet)])
+        let snippet = Snippet::source(text).path(&path).annotation(AnnotationKind::Primary.span(span));
+        let rendered =
+            renderer.term_width(160).render(&[Level::ERROR.primary_title(&cause).element(snippet)]);
+        // The renderer makes the quoted line harmless but for the eight-bit controls.
+        rendered.replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "\u{fffd}")
     }
 }
 
@@ -68,6 +70,21 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.place(), self.cause)
     }
+}
+
+/// Someone else's text, with all that a terminal would act on written out, except newlines.
+pub(crate) fn plain(text: &str) -> String {
+    let is_active = |c: char| {
+        (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().fold(String::new(), |mut out, c| {
+        if is_active(c) {
+            out.extend(c.escape_default())
+        } else {
+            out.push(c)
+        }
+        out
+    })
 }
 
 /// All the problems, each once, in the order of their places.
