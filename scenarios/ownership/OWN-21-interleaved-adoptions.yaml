@@ -12,7 +12,7 @@ sweep:
       third: []
     - name: three
       actors: [x, y, z]
-      at: [pty-write]
+      at: [{ list-dir: "*.codex/sessions" }, pty-write]
       third: [{ adopt: { as: z, session: s, pane: p, thread: $thread } }, { expect: { result: z } }]
 steps:
   - interleave: { actors: $race.actors, at: $race.at, patience: 300ms }
