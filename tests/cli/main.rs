@@ -13,6 +13,7 @@ mod layers;
 mod real_providers;
 mod reports;
 mod run;
+mod runtime;
 mod saved_files;
 mod snapshots;
 mod support;

@@ -127,6 +127,11 @@ impl Episode<'_> {
             3 => json!({ "json": notification(json!("")), "times": near(self.plan, self.held_frames) }),
             4 => json!({ "text": self.plan.rng().pick(&["", "\r", "not json", "{}", "[1]"]) }),
             _ => {
+                if self.plan.rng().one_in(2) {
+                    let how = *self.plan.rng().pick(&["run", "detach"]);
+                    let helper = ["puppet", "--script-json", r#"{"ignore-eof":true}"#];
+                    self.steps.push(json!({ "tell": { "to": "proxy", how: helper } }));
+                }
                 self.send(json!({ "raw": "{\"id\":" }));
                 return self.steps.extend([json!("settle"), json!({ "kill": "proxy" })]);
             }

@@ -6,6 +6,8 @@ mod nothing_left;
 mod one_thread;
 mod prompts;
 mod requests_answered;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 use super::Invariant;

@@ -281,6 +281,7 @@ impl Live {
             "totalTokens": 2,
             "inputTokens": 1,
             "cachedInputTokens": 0,
+            "cacheWriteInputTokens": 0,
             "outputTokens": 1,
             "reasoningOutputTokens": 0,
         });
