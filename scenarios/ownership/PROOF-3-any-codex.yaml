@@ -2,10 +2,12 @@
 format: 1
 id: PROOF-3
 summary: A new Codex tab is adopted, takes a prompt, is recovered after a restart, and goes native and back.
+given:
+  files: { workspace/README: "" }
 steps:
-  - launch-tab: { session: s }
+  - launch-tab: { session: s, workspace: workspace }
     ok: { pane: t1, ready: true }
-  - adopt: { session: s, pane: t1 }
+  - adopt: { session: s, pane: t1, workspace: workspace }
     ok: { status: live, link: { thread: { $save: thread }, rollout: null } }
   - terminal-prompt: { session: s, text: Say hello }
     ok: { status: started }

@@ -10,7 +10,8 @@
 //! | Key of a pane in the fixture `panes` | Effect |
 //! |---|---|
 //! | `runs: codex` (the default) or `shell` | Codex runs as the foreground job of a shell. |
-//! | `thread: ID` | Writes that thread's rollout, and has Codex resume it. |
+//! | `thread: ID` | Has Codex resume that thread, writing a rollout if there is none. |
+//! | `workspace: DIR` | The shell's directory. |
 //! | `env: {…}` | More variables, such as `CODEX_HOME`. |
 //!
 //! | Cue | Effect |
@@ -57,6 +58,7 @@ enum Order {
 struct Fixture {
     runs: Runs,
     thread: Option<String>,
+    workspace: String,
     env: BTreeMap<String, String>,
 }
 
@@ -168,13 +170,16 @@ impl Ui {
                 fixture.env.get("CODEX_HOME").cloned().unwrap_or_else(|| crate::codex::home(&self.world));
             let mut rollout = Rollout::new(&self.world, &home, &thread);
             rollout.path = format!("{home}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl");
-            if self.world.fs().metadata(&rollout.path).await.is_err() {
+            if rollout.find().await.is_none() {
                 rollout.message(&Message::User("An earlier prompt".into())).await.map_err(text)?;
                 rollout.end_turn("task_complete").await.map_err(text)?;
             }
             job.extend(job.first().map(|_| ["resume".to_owned(), thread]).into_iter().flatten());
         }
-        self.open(name, &Command::new("sh").args(job).envs(fixture.env), true).await?;
+        let workspace = self.world.current_dir().join(fixture.workspace);
+        let shell =
+            Command::new("sh").args(job).envs(fixture.env).current_dir(workspace.components().as_path());
+        self.open(name, &shell, true).await?;
         let drawn = async {
             while self.pty(name)?.info().map_err(text)?.output_size == 0 {
                 self.world.sleep(Duration::from_millis(10)).await;

@@ -18,6 +18,9 @@ const ACTIONS: &[Action] = &[
     adopt,
     adopt,
     race,
+    overtake,
+    overtake,
+    overtake,
     hand_off,
     hand_off,
     use_native,
@@ -48,10 +51,11 @@ pub(super) fn generate(plan: &mut Plan) {
     let actions = plan.swarm(ACTIONS);
     let mut work = Workload { sessions: plan.swarm(&SESSIONS), panes: plan.swarm(&PANES), plan };
     // Most of what can go wrong needs an owner first.
-    work.pick(&[adopt as Action, adopt, race, use_native])(&mut work);
+    work.pick(&[adopt as Action, adopt, race, overtake, use_native])(&mut work);
     for _ in 0..work.plan.rng().between(2, 12) {
         work.pick(&actions)(&mut work);
     }
+    work.plan.step(json!({ "list-panes": {} }));
 }
 
 fn set_scene(plan: &mut Plan) {
@@ -161,6 +165,32 @@ fn race(work: &mut Workload) {
     work.plan.steps(steps);
 }
 
+/// Stops one request at an operation of its own, or fails all such, while something else happens
+/// to the same session and pane.
+fn overtake(work: &mut Workload) {
+    let (session, pane, actor) = (work.session(), work.pane(), work.plan.name());
+    let mut work = Workload { plan: work.plan, sessions: vec![session], panes: vec![pane] };
+    let adoption = json!({ "session": session, "pane": pane });
+    let paste = json!({ "pane": pane, "text": { "$repeat": "\u{15}", "size": 3000 } });
+    let handoff = json!({ "session": session, "to": work.pick(&["native", "terminal"]) });
+    let (method, mut params, ops) = work.pick(&[
+        ("adopt", adoption.clone(), &["pty-write", "list-dir", "process-read"][..]),
+        ("adopt", adoption, &["pty-write", "process-list", "rename"][..]),
+        ("type", paste, &["pty-write"][..]),
+        ("handoff", handoff, &["signal", "signal", "spawn", "pty-write", "process-list"][..]),
+    ]);
+    params["as"] = actor.as_str().into();
+    let mut site = json!({ "actor": actor, "before": work.pick(ops), "nth": work.pick(&[1, 1, 2]) });
+    if work.plan.rng().one_in(3) {
+        (site["do"], site["times"]) = (json!({ "error": "EPERM" }), "always".into());
+        work.plan.steps([json!({ "fault": site }), json!({ method: params }), json!({ "wait": "6s" })]);
+        return;
+    }
+    work.plan.steps([json!({ "hold": site }), json!({ method: params }), json!({ "wait": "350ms" })]);
+    work.pick(&[adopt as Action, adopt, replace_agent, replace_agent, hand_off, close, type_keys])(&mut work);
+    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" })]);
+}
+
 fn hand_off(work: &mut Workload) {
     let handoff = json!({ "session": work.session(), "to": work.pick(&["native", "terminal"]) });
     let handoff = work.with_operation(handoff);
@@ -250,8 +280,8 @@ fn restart(work: &mut Workload) {
 }
 
 fn replace_agent(work: &mut Workload) {
-    let mut swap =
-        json!({ "process": work.pick(&PANES[..2]), "after": work.pick(&["1ms", "1ms", "1s", "10s"]) });
+    let pane = Some(work.pane()).filter(|pane| AGENTS.contains(pane)).unwrap_or("p");
+    let mut swap = json!({ "process": pane, "after": work.pick(&["1ms", "1ms", "1s", "10s"]) });
     if work.plan.rng().one_in(2) {
         swap["pid"] = "same".into();
     }

@@ -46,8 +46,18 @@ impl Ownership {
             self.reveal(&pane.place).await;
         }
         self.claim(&terminal, &grant)?;
-        let identity = self.identity(self.read_identity(&terminal).await?, &grant.token);
-        let identified = self.update(&grant, |lease| lease.identify(identity, Some(pane.place))).await?;
+        let record = |process| {
+            let (identity, place) = (self.identity(process, &grant.token), pane.place.clone());
+            self.update(&grant, |lease| lease.identify(identity, Some(place)))
+        };
+        let first = self.read_identity(&terminal).await?;
+        let mut identified = record(first).await?;
+        self.await_ready(&terminal).await?;
+        // A launcher script goes by the name `codex` too, until it has started the real one.
+        let agent = self.read_identity(&terminal).await?;
+        if agent != first {
+            identified = record(agent).await?;
+        }
         self.prove_recorded(&terminal, &identified).await
     }
 

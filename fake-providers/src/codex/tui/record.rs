@@ -34,11 +34,15 @@ impl Rollout {
 
     pub(super) async fn existing(world: &World, thread: &str) -> io::Result<Self> {
         let new = Self::new(world, &crate::codex::home(world), thread);
-        let path = new.disk.find(thread).await;
+        let path = new.find().await;
         let path =
             path.ok_or_else(|| io::Error::other(format!("No saved session found with ID {thread}")))?;
         let written = memchr::memchr_iter(b'\n', &world.fs().read(&path).await?).count() as u64;
         Ok(Self { path, written, ..new })
+    }
+
+    pub(crate) async fn find(&self) -> Option<String> {
+        self.disk.find(&self.thread).await
     }
 
     pub(crate) async fn message(&mut self, message: &Message) -> io::Result<()> {
