@@ -133,7 +133,9 @@ impl Session {
     async fn open_thread(&self, locked: &Locked<'_>, live: &Live) -> Result<Opened> {
         let connection = &live.connection;
         let client = json!({ "name": "sessim", "version": env!("CARGO_PKG_VERSION") });
-        connection.call("initialize", json!({ "clientInfo": client })).await?;
+        // Codex 0.146 refuses `excludeTurns` without this capability.
+        let hello = json!({ "clientInfo": client, "capabilities": { "experimentalApi": true } });
+        connection.call("initialize", hello).await?;
         connection.notify("initialized").await?;
         let options = self.record.borrow().options.clone();
         let mut params = thread_params(&options);
