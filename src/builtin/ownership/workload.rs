@@ -179,6 +179,7 @@ fn overtake(work: &mut Workload) {
         ("type", paste, &["pty-write"][..]),
         ("handoff", handoff, &["signal", "signal", "spawn", "pty-write", "process-list"][..]),
     ]);
+    let retry = json!({ method: params });
     params["as"] = actor.as_str().into();
     let mut site = json!({ "actor": actor, "before": work.pick(ops), "nth": work.pick(&[1, 1, 2]) });
     if work.plan.rng().one_in(3) {
@@ -187,8 +188,20 @@ fn overtake(work: &mut Workload) {
         return;
     }
     work.plan.steps([json!({ "hold": site }), json!({ method: params }), json!({ "wait": "350ms" })]);
-    work.pick(&[adopt as Action, adopt, replace_agent, replace_agent, hand_off, close, type_keys])(&mut work);
-    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" })]);
+    if work.plan.rng().one_in(3) {
+        work.plan.step(retry);
+    } else {
+        work.pick(&[
+            adopt as Action,
+            replace_agent,
+            replace_agent,
+            replace_agent,
+            hand_off,
+            close,
+            type_keys,
+        ])(&mut work);
+    }
+    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" }), json!({ "list-panes": {} })]);
 }
 
 fn hand_off(work: &mut Workload) {
