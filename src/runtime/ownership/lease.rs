@@ -253,6 +253,12 @@ impl Lease {
         }
     }
 
+    pub(super) fn move_to(&mut self, place: Place) {
+        if let Some(owner) = &mut self.owner {
+            owner.place = Some(place);
+        }
+    }
+
     /// Where the provider says the rollout is settles which account it runs under.
     pub(super) fn set_link(&mut self, link: Link) {
         if let Some((account, _)) = link.rollout.as_ref().and_then(|path| path.rsplit_once("/sessions/")) {

@@ -128,10 +128,13 @@ impl Ownership {
         let prove = async {
             let pane =
                 panes.iter().find(|pane| lease.place().is_some_and(|place| place.same_pty(&pane.place)));
-            let terminal = self.attach(pane.ok_or_else(|| mismatch("the reservation's pane is gone"))?)?;
+            let pane = pane.ok_or_else(|| mismatch("the reservation's pane is gone"))?;
+            let terminal = self.attach(pane)?;
             self.claim(&terminal, &lease.grant())?;
             self.confirm_holds(&terminal, lease).await?;
-            self.prove_recorded(&terminal, lease).await
+            // The stored handle ended with the runtime that it was given to.
+            let lease = self.update(&lease.grant(), |lease| lease.move_to(pane.place.clone())).await?;
+            self.prove_recorded(&terminal, &lease).await
         };
         match prove.await {
             Ok(_) => return Ok(Progress::Done),
@@ -187,7 +190,7 @@ impl Ownership {
         }
         let recover = |lease: &mut Lease| {
             (lease.stage, lease.expires_at) = (None, self.expiry());
-            lease.owner.iter_mut().for_each(|owner| owner.place = Some(place.clone()));
+            lease.move_to(place.clone());
             lease.link.iter_mut().for_each(|link| link.rollout.clone_from(&rollout));
         };
         self.update(&grant, recover).await?;
