@@ -126,7 +126,8 @@ checks:
     summary: A prompt that waits behind a turn that dies is answered, or reported as failed.
     harm: The second message vanishes.
     exposes: drops-its-queue
-    faults: { on: "${end}", times: 1, do: [{ pause: cue }, { kill: KILL }] }
+    # The delay lets a slow client get its prompt into the queue.
+    faults: { on: "${end}", times: 1, do: [{ pause: cue }, { delay: 1s }, { kill: KILL }] }
     then: prompt
     outcome: failure
 

@@ -22,14 +22,15 @@ fn check_host(protocol: &str, daemon: bool, options: &[&str]) -> (Option<i32>, V
     let host = HOST.iter().map(|word| format!("'{word}'")).collect::<Vec<_>>().join(" ");
     if daemon {
         command.arg(format!("--serve=exec {host} serve {protocol} {{provider}}"));
-        command.args(["--ready=test -S {home}/host.sock".to_owned(), format!("--cancel={host} cancel")]);
+        command.args([format!("--ready={host} ready"), format!("--cancel={host} cancel")]);
         command.arg("--").args(&*HOST).args(["ask", "{prompt}"]);
     } else {
         command.arg("--").args(&*HOST).args(["once", protocol, "{provider}", "{prompt}"]);
     }
     let output = command.output().unwrap();
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-    (output.status.code(), report["results"].as_array().unwrap().clone())
+    // There is no report if the host was too slow even to start.
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    (output.status.code(), report["results"].as_array().cloned().unwrap_or_default())
 }
 
 /// A check, as its file describes it.
@@ -76,13 +77,14 @@ fn tells_them_apart(check: &Check, protocol: &str) -> Option<String> {
         let flaw = format!("HOST_FLAW={flaw}");
         let options = ["--only", &check.id, "--env", &flaw, "--env", &has_run, "--timeout", timeout];
         let results = check_host(protocol, check.needs_daemon, &options).1;
-        results.into_iter().find(|result| result["id"] == check.id).unwrap()
+        results.into_iter().find(|result| result["id"] == check.id).unwrap_or_default()
     };
     let sound = verdict("none", "60s");
     // A flaw that hangs costs a whole timeout. A busy machine may need a longer one to get that far.
     let timeouts: &[&str] = if check.is_slow { &["60s"] } else { &["2s", "20s"] };
     let mut attempts = timeouts.iter().map(|timeout| verdict(&check.flaw, timeout));
-    let flawed = attempts.find(|result| result["verdict"] != "inconclusive").unwrap_or_default();
+    let flawed =
+        attempts.find(|result| !result.is_null() && result["verdict"] != "inconclusive").unwrap_or_default();
     let is_right = sound["verdict"] == "pass" && flawed["verdict"] == "fail";
     let show = |result: &Value| format!("{} {}", result["verdict"], result["message"]);
     let story =

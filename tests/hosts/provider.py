@@ -39,8 +39,8 @@ def lines(reads: Iterator[bytes]) -> Iterator[str]:
         pending += [] if flawed("takes-a-read-for-a-message") else [rest]
         if flawed("caps-lines-at-64k") and sum(map(len, pending)) > 65536:
             threading.Event().wait()
-        if flawed("takes-one-message-a-read"):
-            whole = [line for line in whole if line][:1]
+        if flawed("takes-one-message-a-read") and "{" in text:
+            whole = [*[line for line in whole if line][:1], ""] if whole else []
         yield from whole[:64] if flawed("drops-pieces-under-load") else whole
     if any(pending) and flawed("waits-for-the-rest"):
         stuck_on_half_a_line.set()
