@@ -93,27 +93,34 @@ fn pause<T>(value: T) -> T {
     value
 }
 
+/// All at once, since checks spend most of their time waiting.
+fn for_each_protocol(test: fn(&str)) {
+    std::thread::scope(|scope| {
+        for protocol in PROTOCOLS {
+            scope.spawn(move || test(protocol));
+        }
+    });
+}
+
 #[test]
 fn every_fake_passes_every_check() {
-    for protocol in PROTOCOLS {
-        check_fake(protocol, "--strict --timeout 60s --jobs 4").all_pass();
-    }
+    for_each_protocol(|protocol| check_fake(protocol, "--strict --timeout 60s --jobs 2").all_pass());
 }
 
 #[test]
 fn every_check_fails_under_its_fault() {
-    // Most of the time goes to waiting for what a fault has swallowed.
-    for protocol in PROTOCOLS {
-        let checked = check_fake(protocol, "--strict --with-faults --timeout 5s --jobs 12");
+    for_each_protocol(|protocol| {
+        // With no profile, a launch that a fault has stalled gets no extra time.
+        let run = |more: &str| check_fake(protocol, &format!("--strict --with-faults --profile none {more}"));
+        let checked = run("--timeout 3s --jobs 6");
         // On a busy machine a check may run out of time before its fault. That is no verdict on it.
         let unsure =
             list(&checked.report["results"]).iter().filter(|result| result["verdict"] == "inconclusive");
         match unsure.map(|result| format!(" --only {}", text(&result["id"]))).collect::<String>() {
             again if again.is_empty() || checked.report["failed"] != 0 => checked.all_pass(),
-            again => check_fake(protocol, &format!("--strict --with-faults --timeout 15s --jobs 4{again}"))
-                .all_pass(),
+            again => run(&format!("--timeout 20s --jobs 4{again}")).all_pass(),
         }
-    }
+    });
 }
 
 #[test]

@@ -139,7 +139,8 @@ impl Checks {
 
 impl Suite for Checks {
     fn cases(&self) -> Vec<Case> {
-        self.catalog.cases()
+        let cases = self.catalog.cases().into_iter();
+        cases.map(|case| Case { batch: case.batch.filter(|_| !self.with_faults), ..case }).collect()
     }
 
     fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome)) {
