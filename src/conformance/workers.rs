@@ -217,7 +217,9 @@ impl Pool {
             (child.id(), child.stdout.take().expect("it was piped"), self.sender.clone());
         std::thread::spawn(move || {
             for line in BufReader::new(stdout).lines().map_while(Result::ok) {
-                serde_json::from_str(&line).map(|outcome| sender.send(News::Reported(pid, outcome))).ok();
+                if let Ok(outcome) = serde_json::from_str(&line) {
+                    sender.send(News::Reported(pid, outcome)).ok();
+                }
             }
             sender.send(News::Gone(pid)).ok();
         });

@@ -3,7 +3,7 @@
 //! Each seed leaves whole workloads and kinds of fault out (Groce and others, "Swarm Testing",
 //! 2012), since a run that does a little of everything reaches the depths of nothing.
 
-use crate::subject::merge;
+use crate::subject::{Workload, merge};
 use crate::{Plan, Subject};
 use serde_json::{Map, Value, json};
 use sessim_world::Rng;
@@ -96,7 +96,7 @@ fn chosen_workloads(subject: &Subject, seed: u64, rng: &mut Rng) -> Vec<Plan> {
         .iter()
         .enumerate()
         .filter(|(index, _)| *index == lead || odds.is_some_and(|odds| rng.one_in(odds)));
-    let plan = |(_, (name, generate)): (usize, &(String, fn(&mut Plan)))| {
+    let plan = |(_, (name, generate)): (usize, &Workload)| {
         let mut plan = Plan::new(seed, name);
         generate(&mut plan);
         plan

@@ -90,8 +90,10 @@ fn a_task_that_misbehaves_fails_its_scenario_and_not_the_next() {
 fn a_job_that_never_yields_is_given_up_and_the_rest_still_run() {
     let work = |job, pulse: &Pulse| {
         pulse.beat(7, "point=1");
-        while job == 0 {
-            std::thread::park();
+        if job == 0 {
+            loop {
+                std::thread::park();
+            }
         }
     };
     let mut received = Vec::new();

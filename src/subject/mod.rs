@@ -14,7 +14,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-type MarkWatcher = Arc<dyn Fn() -> Box<dyn FnMut(&Event) -> bool> + Send + Sync>;
+/// A generator of steps, with its name.
+pub(crate) type Workload = (String, fn(&mut Plan));
+/// Says whether an event reaches a mark.
+pub(crate) type Watch = Box<dyn FnMut(&Event) -> bool>;
+type MarkWatcher = Arc<dyn Fn() -> Watch + Send + Sync>;
 type SettingsCheck = fn(&Value) -> Result<(), String>;
 
 /// A name with a line that explains it.
@@ -54,7 +58,7 @@ pub struct Subject {
     pub(crate) invariants: Vec<Invariant>,
     pub(crate) defects: Vec<Defect>,
     pub(crate) marks: Vec<(Entry, Option<MarkWatcher>)>,
-    pub(crate) workloads: Vec<(String, fn(&mut Plan))>,
+    pub(crate) workloads: Vec<Workload>,
     pub(crate) scenarios: Vec<(&'static str, &'static str)>,
     pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
     pub(crate) calm: Duration,

@@ -31,7 +31,7 @@ pub async fn load<T: DeserializeOwned>(world: &World, name: &str) -> Result<(T, 
                 .map_err(|error| format!("{name}: {file}.launches: {error}"))?,
             None => 0,
         };
-        script.extend(launches.into_iter().take(earlier + 1).last().unwrap_or_default());
+        script.extend(launches.into_iter().take(earlier + 1).next_back().unwrap_or_default());
     }
     Ok((serde_json::from_value(Value::Object(script)).map_err(wrong)?, rest.to_vec()))
 }

@@ -157,9 +157,9 @@ pub(super) fn is_store_error(event: &Event) -> bool {
     }
 }
 
-fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Change> {
+fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Box<Change>> {
     let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
-    parsed.map_err(|error| Change::Unparsable { path: path.to_owned(), why: error.to_string() })
+    parsed.map_err(|error| Box::new(Change::Unparsable { path: path.to_owned(), why: error.to_string() }))
 }
 
 impl Ledger {
@@ -267,7 +267,7 @@ impl Ledger {
                     Ok(after) => {
                         Change::Stored { before: self.leases.insert(to.clone(), after.clone()), after }
                     }
-                    Err(unparsable) => unparsable,
+                    Err(unparsable) => *unparsable,
                 });
             }
             EventKind::Disk { path, text, .. }
@@ -275,7 +275,7 @@ impl Ledger {
             {
                 let after = match text.as_ref().map(|text| parse(path, text)).transpose() {
                     Ok(after) => after,
-                    Err(unparsable) => return Some(unparsable),
+                    Err(unparsable) => return Some(*unparsable),
                 };
                 self.leases.remove(path);
                 let durable = self.durable.remove(path);

@@ -68,7 +68,8 @@ impl Prompts {
             self.providers.get(&provider),
         ) {
             (Stream::Stdin, Some(message), Some(session)) => {
-                if self.sent.insert((session.clone(), message.to_owned()), carrier).is_some() {
+                let earlier = self.sent.insert((session.clone(), message.to_owned()), carrier);
+                if earlier.is_some() {
                     return Err(format!(
                         "{message} of {session} was sent again, though a provider may have acted on it already"
                     ));

@@ -86,5 +86,5 @@ pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
             _ => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
         }
     }
-    let _ = inbox.send(Input::EndOfInput).await;
+    let _ = inbox.send(Input::StdinClosed).await;
 }

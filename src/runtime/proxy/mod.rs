@@ -34,7 +34,7 @@ const INBOX_SIZE: usize = 64;
 
 enum Input {
     Frame(Value),
-    EndOfInput,
+    StdinClosed,
     Report(watcher::Report),
     Answered(queue::Answer),
     ServerLost(String),
@@ -108,7 +108,7 @@ impl Proxy {
             };
             match (input, &mut self.state) {
                 (Some(Input::Frame(frame)), _) => self.frame(&frame).await,
-                (Some(Input::EndOfInput), _) => return Ok(0),
+                (Some(Input::StdinClosed), _) => return Ok(0),
                 (Some(Input::Report(report)), State::Open(thread)) => thread.report(report, &mut self.outbox),
                 (Some(Input::Answered(answer)), State::Open(thread)) => thread.answered(answer),
                 (Some(Input::ServerLost(why)), State::Open(thread)) => {

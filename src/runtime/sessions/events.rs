@@ -112,7 +112,8 @@ impl Session {
                 self.notice("turn/text", json!({ "turn": params["turnId"], "text": params["delta"] }));
             }
             ("item/completed", _) if item["type"] == "agentMessage" => {
-                if !live.turns.borrow_mut().streamed.remove(&text(&item["id"])) && item["text"] != "" {
+                let was_streamed = live.turns.borrow_mut().streamed.remove(&text(&item["id"]));
+                if !was_streamed && item["text"] != "" {
                     self.notice("turn/text", json!({ "turn": params["turnId"], "text": item["text"] }));
                 }
             }

@@ -40,6 +40,9 @@ pub(crate) struct Extension {
     pub variables: &'static [&'static str],
 }
 
+/// Documents by id.
+type Shelf = BTreeMap<String, Rc<Document>>;
+
 /// Reads scenarios for one subject, and finds those that they build on.
 pub(crate) struct Loader<'a> {
     subject: &'a Subject,
@@ -47,9 +50,9 @@ pub(crate) struct Loader<'a> {
     extra_keys: &'a [&'a str],
     rewrite: Rewrite<'a>,
     extension: Extension,
-    /// By folder, then by id. The folder `None` is the subject's built-in set.
-    shelves: RefCell<BTreeMap<Option<PathBuf>, BTreeMap<String, Rc<Document>>>>,
-    loading: BTreeMap<String, Rc<Document>>,
+    /// By folder. The folder `None` is the subject's built-in set.
+    shelves: RefCell<BTreeMap<Option<PathBuf>, Shelf>>,
+    loading: Shelf,
 }
 
 impl<'a> Loader<'a> {
@@ -148,7 +151,7 @@ impl<'a> Loader<'a> {
         self.loading.get(id).cloned().or_else(|| shelves.into_iter().flatten().find_map(from_shelf))
     }
 
-    fn read_shelf(&self, folder: Option<&Path>) -> BTreeMap<String, Rc<Document>> {
+    fn read_shelf(&self, folder: Option<&Path>) -> Shelf {
         let sources: Vec<Arc<Source>> = match folder {
             Some(tree) if tree.ends_with("scenarios") => {
                 files_under(tree).iter().filter_map(|file| Source::read(file).ok()).collect()

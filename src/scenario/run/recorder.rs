@@ -36,7 +36,7 @@ pub(crate) struct Violation {
 #[derive(Default)]
 struct Judges {
     checkers: Vec<(usize, Box<dyn Checker>)>,
-    watchers: Vec<(usize, Box<dyn FnMut(&Event) -> bool>)>,
+    watchers: Vec<(usize, crate::subject::Watch)>,
     violations: Vec<Violation>,
     unchecked: Vec<String>,
     marks: BTreeSet<String>,

@@ -152,7 +152,9 @@ impl Numbering {
                     self.0.extend(known.is_none().then(|| random.to_owned()));
                 }
                 // An ephemeral port shifts with every connection made before it.
-                None if word.parse::<u16>().is_ok_and(|port| port >= 49152) && out.ends_with(':') => out.push_str("<port>"),
+                None if word.parse::<u16>().is_ok_and(|port| port >= 49152) && out.ends_with(':') => {
+                    out.push_str("<port>")
+                }
                 None => out.push_str(word),
             }
             rest = &rest[random.unwrap_or(word).len()..];
