@@ -26,7 +26,7 @@ def notes(provider: Target) -> dict[str, str]:
     failures, _, flaky = baseline(provider).read_text().split("\nskip:")[0].partition("\nflaky:")
     return {
         check: (json.loads(note) if note.startswith('"') else note) + remark
-        for lines, remark in ((failures, ""), (flaky, " It is a race, so some runs pass."))
+        for lines, remark in ((failures, ""), (flaky, " It is a race, so a run may pass."))
         for check, note in re.findall(r"^  ([\w-]+): (.*)$", lines, flags=re.MULTILINE)
     }
 
