@@ -7,9 +7,15 @@ harm: Text of the stopped turn appears in the next one.
 covers: [ACP-CANCEL-002]
 after: connected
 broken-by:
-  on: { provider: { params: { update: { sessionUpdate: agent_message_chunk } } } }
-  nth: 2
-  do: { hold: { until: { reply-to: { method: session/prompt } } } }
+  on: { reply-to: { method: session/prompt } }
+  do:
+    - forward
+    - to-host:
+        jsonrpc: "2.0"
+        method: session/update
+        params:
+          sessionId: { $request: /params/sessionId }
+          update: { sessionUpdate: agent_message_chunk, content: { type: text, text: late } }
 steps:
   - cancel-while-streaming
   - expect: { event: { reply: { id: prompt } }, as: ended }

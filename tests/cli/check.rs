@@ -110,8 +110,9 @@ fn every_fake_passes_every_check() {
 #[test]
 fn every_check_fails_under_its_fault() {
     for_each_protocol(|protocol| {
-        // With no profile, a launch that a fault has stalled gets no extra time.
-        let run = |more: &str| check_fake(protocol, &format!("--strict --with-faults --profile none {more}"));
+        // One of Codex's faults stalls the launch, for which its profile would wait 30 s more.
+        let profile = if protocol == "codex" { "--profile none" } else { "" };
+        let run = |more: &str| check_fake(protocol, &format!("--strict --with-faults {profile} {more}"));
         let checked = run("--timeout 3s --jobs 6");
         // On a busy machine a check may run out of time before its fault. That is no verdict on it.
         let unsure =
