@@ -33,6 +33,18 @@ sweep:
             var: i
             steps:
               - expect: { result: "wait-${i}", ok: { live: false } }
+    - name: one-request-ends
+      steps:
+        - settings: { cells: { open_requests: 2 } }
+        - cell-execute: { as: hang, session: s, source: "await new Promise(() => {})", yield_time: 60s }
+        - expect: { event: { notice: { method: cell/started } } }
+        - cell-execute: { as: ask, session: s, tools: [{ name: ask }], source: "await tools.ask()" }
+        - expect: { event: { callback: { method: tool/call } } }
+        - cell-execute: { session: s, source: 'text("one more")' }
+          error: { code: too-many-requests }
+        - reply: { callback: tool/call, result: null }
+        - expect: { result: ask, ok: { state: result } }
+        - expect: { result: hang, pending: true }
 steps:
   - ${case.steps}
   - cell-execute: { session: s, source: 'text("one more")' }

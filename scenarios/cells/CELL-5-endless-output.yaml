@@ -10,7 +10,8 @@ steps:
       yield_time: 1ms
     ok: { cell: "1", state: yielded, output: { $each: lots } }
     within: 5s
-  - repeat:
+  - within: 5s
+    repeat:
       until: { reply: { method: cell-wait, result: { output: { $contains: lots } } } }
       times: 50
       steps:

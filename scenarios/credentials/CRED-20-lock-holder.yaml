@@ -11,6 +11,7 @@ steps:
   - expect: { result: blocked, error: { code: lock-timeout }, at: 30s }
   - expect: { file: home/.codex/auth.json, text: "${at1}" }
 
+  - expect: { file: home/.codex/auth.json.lock, json: { pid: $pid, started: $started } }
   - kill: holder
   - next-pid: "${pid}"
   - start: { program: puppet, as: stranger }
@@ -19,3 +20,4 @@ steps:
   - expect: { file: home/.codex/auth.json, text: "${at2}" }
   - expect: { file: home/.codex, entries: [auth.json] }
   - expect: { process: stranger, is: { alive: true, pid: "${pid}" } }
+  - expect: { events: { log: { message: breaking a stale lock } }, count: 1 }

@@ -8,8 +8,12 @@ steps:
   - start: { program: proxy, as: second, args: [--dir, threads] }
   - send: { to: second, json: { id: 3, method: initialize, params: { clientInfo: { name: test, version: "1" } } } }
   - expect: { event: { frame: { stream: stdout, json: { id: 3, result: $any } } }, within: 10s }
-  - send: { to: second, json: { id: 4, method: thread/resume, params: { threadId: $thread } } }
-  - send: { to: second, json: { id: 5, method: thread/read, params: { threadId: $thread } } }
+  # In one write, so that the read is there before the resume has failed.
+  - send:
+      to: second
+      raw: |
+        {"id": 4, "method": "thread/resume", "params": {"threadId": "${thread}"}}
+        {"id": 5, "method": "thread/read", "params": {"threadId": "${thread}"}}
   - send: { to: second, json: { id: 6, method: thread/start, params: {} } }
   - expect:
       event: { frame: { stream: stdout, json: { id: 4, error: { message: { $and: [{ $contains: $thread }, { $save: why }] } } } } }

@@ -25,3 +25,5 @@ steps:
       joined: { /json/params/delta: $text }
   - expect: { events: { frame: { json: { method: item/agentMessage/delta } } }, count: { $gt: 1 } }
   - expect: { events: { frame: { stream: stdout }, by: proxy }, each: { size: { $lt: 4MiB } } }
+  - send: { to: p, json: { id: 9, method: turn/interrupt, params: { threadId: $thread, turnId: $turn } } }
+  - expect: { event: { frame: { stream: stdout, json: { id: 9, error: { message: { $contains: no active turn } } } } } }

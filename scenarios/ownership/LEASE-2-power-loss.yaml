@@ -15,3 +15,4 @@ steps:
   - expect: { result: check }
   - adopt: { session: s, pane: p, thread: $thread }
     ok: { status: live, link: { thread: $thread } }
+  - never: { reply: { method: recover-owner, result: { status: { $or: [live, reserved] } } } }

@@ -35,3 +35,4 @@ steps:
   - never: { event: { pty-write: {} }, since: restart }
   - list-panes: {}
     ok: { panes: [{ binding: { session: s, state: settled }, launch_token: null }, { binding: null }] }
+  - expect: { event: { file-read: { path: { $ends: "${thread}.jsonl" } }, by: runtime }, since: restart }

@@ -7,16 +7,19 @@ sweep:
     - { name: kill, steps: [{ kill: proxy }] }
     - { name: power-loss, steps: [power-loss] }
   after:
-    - { name: record, steps: [] }
+    - { name: record, prompts: 2, steps: [] }
     - name: abort
+      prompts: 2
       steps:
         - tell: { to: opencode, call: abort, do: hold-answer }
         - expect: { event: { opencode.abort: {} } }
     - name: replay
+      prompts: 3
       steps:
         - expect: { event: { opencode.prompt: { body: { messageID: msg_B } } } }
     # B is still in the record, so only the history can tell that it has started.
     - name: start
+      prompts: 2
       steps:
         - hold: { by: proxy, before: { rename: "*/queue/*" }, as: tidying }
         - reached: tidying
@@ -41,3 +44,4 @@ steps:
   - expect: { events: { opencode.started: { message: msg_B } }, are: [{ parts: 1 }] }
   - session-status: { session: s }
     ok: { active_turn: null }
+  - expect: { events: { opencode.prompt: { body: { messageID: msg_B } } }, count: $after.prompts }

@@ -33,3 +33,4 @@ steps:
           body: { $exact: { messageID: msg_B, parts: [{ type: text, text: Message B, id: prt_B_000000 }] } }
   - expect: { events: { opencode.abort: {} }, count: 1 }
   - expect: { events: { opencode.prompt: { body: { messageID: msg_A } } }, count: 1 }
+  - expect: { events: { opencode.prompt: { body: { messageID: msg_B } } }, count: 2 }

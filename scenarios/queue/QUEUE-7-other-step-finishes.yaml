@@ -24,3 +24,4 @@ steps:
         - { step-finish: msg_L }
         - { step-finish: msg_M, session: ses_other }
   - expect: { event: { opencode.abort: { session: $thread } }, at: 3s, since: sent }
+  - expect: { events: { opencode.abort: {} }, count: 1 }

@@ -14,4 +14,5 @@ steps:
   - interrupt: { session: s }
   - tell: { to: opencode, call: abort, do: lose-answer, times: 3, release: true }
   - expect: { event: { notice: { method: prompt/undelivered, params: { message: m2 } } } }
+  - wait: 15s
   - expect: { events: { opencode.prompt: { body: { messageID: msg_m2 } } }, count: 1 }

@@ -13,3 +13,4 @@ steps:
   - interrupt: { session: queue-a }
   - prompt: { session: queue-a, input: [] }
   - prompt: { session: queue-a, text: task-slow }
+  - wait: 1s

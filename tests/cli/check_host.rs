@@ -122,7 +122,7 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
 }
 
 #[test]
-#[ignore = "takes minutes; .ci/examples runs it"]
+#[ignore = "takes minutes, and needs a quiet machine"]
 fn every_check_tells_a_sound_host_from_a_broken_one() {
     let checks = checks();
     let pairs = checks.iter().flat_map(|check| PROTOCOLS.map(|protocol| (check, protocol)));
