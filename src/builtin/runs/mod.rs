@@ -14,7 +14,7 @@ const DEFECTS: &[(&str, &str, &[&str])] = &[
     (
         "copyback-on-tie",
         "The merge rule lets an equal refresh time win.",
-        &["CRED-6", "INV-2", "MODEL-merge"],
+        &["CRED-6", "CRED-22", "INV-2", "MODEL-merge"],
     ),
     ("copyback-ignores-account", "The merge rule does not compare accounts.", &["CRED-10", "INV-2"]),
     ("refresh-compared-as-text", "The merge rule compares refresh times as text.", &["CRED-13", "INV-2"]),
@@ -38,7 +38,7 @@ const DEFECTS: &[(&str, &str, &[&str])] = &[
         "A failed restore is reported in place of the provider's failure.",
         &["CRED-9", "INV-10"],
     ),
-    ("credential-logged", "Copy-back logs the credential's contents.", &["INV-9"]),
+    ("credential-logged", "Copy-back logs the credential's contents.", &["CRED-5", "INV-9"]),
 ];
 
 const MARKS: &[(&str, &str)] = &[

@@ -128,7 +128,11 @@ impl Redactor {
     fn text(&self, text: &str) -> String {
         let text = self.without_fragments(text);
         let text = self.secret.replace_all(&text, REMOVED);
-        let text = self.labelled.replace_all(&text, |found: &Captures| format!("{}{REMOVED}", &found[1]));
+        let text = self.labelled.replace_all(&text, |found: &Captures| {
+            // In a URL, what follows a colon is a password only if an @ comes next; else it is a port.
+            let is_port = found[1].starts_with("://") && !text[found.get_match().end()..].starts_with('@');
+            if is_port { found[0].to_owned() } else { format!("{}{REMOVED}", &found[1]) }
+        });
         self.home.replace_all(&text, "~").into_owned()
     }
 

@@ -4,6 +4,7 @@ use super::timing::Window;
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
 use crate::scenario::run::{Miss, Moment, transcript};
 use crate::scenario::steps::{Args, StepResult};
+use crate::scenario::text::brief;
 use serde_json::Value;
 use sessim_world::trace::Event;
 use sessim_world::units::show_duration;
@@ -40,7 +41,8 @@ pub(super) async fn order(args: Args<'_>) -> StepResult {
     for (position, pattern) in
         written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice).iter().enumerate()
     {
-        let (pattern, from) = ([EventPattern::new(&stage.expand(pattern)?)?], searched);
+        let wanted = stage.expand(pattern)?;
+        let (pattern, from) = ([EventPattern::new(&wanted)?], searched);
         if stage
             .until(&kinds(&pattern), stage.patience(), || stage.find(&pattern, &mut searched, |_| true))
             .await
@@ -48,10 +50,10 @@ pub(super) async fn order(args: Args<'_>) -> StepResult {
         {
             continue;
         }
-        let which = format!("event {} of the order, a `{}`,", position + 1, pattern[0].kind);
+        let which = format!("event {} of the order, {},", position + 1, brief(&wanted, 200));
         return Err(match stage.find(&pattern, &mut 0, |index| index < from) {
             Some((_, early)) => {
-                Miss::from(format!("{which} happened only too early")).with("event", transcript::line(&early))
+                Miss::from(format!("{which} happened only too early, and never after event {position}")).with("event", transcript::line(&early))
             }
             None => stage.not_found(format!("{which} never happened"), &pattern, from),
         });
