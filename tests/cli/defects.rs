@@ -16,7 +16,8 @@ fn every_listed_scenario_fails_and_every_invariant_fires() {
         .iter()
         .map(|item| text(&item["id"]).to_owned())
         .collect();
-    let (mut fired_somewhere, mut problems) = (BTreeSet::from(FIRED_BY_UNIT_TESTS.map(str::to_owned)), Vec::new());
+    let (mut fired_somewhere, mut problems) =
+        (BTreeSet::from(FIRED_BY_UNIT_TESTS.map(str::to_owned)), Vec::new());
     for defect in items("defects") {
         let id = text(&defect["id"]);
         let (invariants, scenarios): (Vec<&str>, Vec<&str>) =

@@ -53,7 +53,8 @@ pub(super) async fn order(args: Args<'_>) -> StepResult {
         let which = format!("event {} of the order, {},", position + 1, brief(&wanted, 200));
         return Err(match stage.find(&pattern, &mut 0, |index| index < from) {
             Some((_, early)) => {
-                Miss::from(format!("{which} happened only too early, and never after event {position}")).with("event", transcript::line(&early))
+                Miss::from(format!("{which} happened only too early, and never after event {position}"))
+                    .with("event", transcript::line(&early))
             }
             None => stage.not_found(format!("{which} never happened"), &pattern, from),
         });
