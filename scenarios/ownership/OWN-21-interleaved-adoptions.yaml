@@ -17,6 +17,8 @@ sweep:
 steps:
   - interleave: { actors: $race.actors, at: $race.at, patience: 300ms }
   - adopt: { as: x, session: s, pane: p, thread: $thread }
+  # Otherwise y may overtake x before x has reached its first turn, and leave nothing to order.
+  - settle
   - adopt: { as: y, session: s, pane: p, thread: $thread }
   - ${race.third}
   - expect: { result: x }

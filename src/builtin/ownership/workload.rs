@@ -21,6 +21,7 @@ const ACTIONS: &[Action] = &[
     overtake,
     overtake,
     overtake,
+    swap_under_keys,
     hand_off,
     hand_off,
     use_native,
@@ -51,7 +52,7 @@ pub(super) fn generate(plan: &mut Plan) {
     let actions = plan.swarm(ACTIONS);
     let mut work = Workload { sessions: plan.swarm(&SESSIONS), panes: plan.swarm(&PANES), plan };
     // Most of what can go wrong needs an owner first.
-    work.pick(&[adopt as Action, adopt, race, overtake, use_native])(&mut work);
+    work.pick(&[adopt as Action, adopt, race, overtake, swap_under_keys, use_native])(&mut work);
     for _ in 0..work.plan.rng().between(2, 12) {
         work.pick(&actions)(&mut work);
     }
@@ -202,6 +203,24 @@ fn overtake(work: &mut Workload) {
         ])(&mut work);
     }
     work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" }), json!({ "list-panes": {} })]);
+}
+
+/// Replaces a pane's agent just as a request is about to type there.
+fn swap_under_keys(work: &mut Workload) {
+    let (pane, actor) = (work.pick(&PANES[..2]), work.plan.name());
+    let (adoption, toggle) = (work.adoption(pane), json!({ "session": work.session(), "pane": pane }));
+    let keys = json!({ "pane": pane, "text": "hello\r" });
+    let (method, mut params) = work.pick(&[
+        ("adopt", adoption.clone()),
+        ("adopt", adoption),
+        ("toggle-view", toggle),
+        ("type", keys),
+    ]);
+    params["as"] = actor.as_str().into();
+    let hold = json!({ "hold": { "actor": actor, "before": "pty-write" } });
+    work.plan.steps([hold, json!({ method: params }), json!({ "wait": "350ms" })]);
+    replace_agent(&mut Workload { plan: work.plan, sessions: work.sessions.clone(), panes: vec![pane] });
+    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" })]);
 }
 
 fn hand_off(work: &mut Workload) {
