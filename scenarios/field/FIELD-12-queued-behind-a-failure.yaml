@@ -14,7 +14,12 @@ vars:
     - never: { event: { opencode.started: { message: msg_B } }, for: 4s }
 sweep:
   case:
-    - { name: model-fails, then: [{ tell: { to: opencode, go: true } }], outcome: $runs }
+    - name: model-fails
+      then:
+        - tell: { to: opencode, go: true }
+        # The turn goes on to succeed with B, so A's failure is told apart from its end.
+        - expect: { events: { notice: { method: turn/error, params: { will_retry: false } } }, count: 1 }
+      outcome: ${runs}
     - { name: user-stops, then: [{ interrupt: { session: s } }], outcome: $reported }
     - name: server-dies
       then:

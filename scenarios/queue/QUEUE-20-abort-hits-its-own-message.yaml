@@ -35,3 +35,4 @@ steps:
   - expect: { event: { notice: { method: turn/text, params: { text: The answer to B } } } }
   - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
   - expect: { events: { opencode.prompt: { body: { messageID: msg_B } } }, count: 1 }
+  - expect: { events: { frame: { json: { method: item/started, params: { item: { clientId: B } } } } }, count: 1 }

@@ -27,6 +27,9 @@ struct Thread {
     /// Oldest first, as far as the proxy has shown that it knows.
     pending: Vec<Pending>,
     last_gone: Option<String>,
+    refusal_in_doubt: bool,
+    /// Refused messages that a restore may find in the record.
+    maybe_recorded: Vec<String>,
     blocker: Blocker,
     /// A step finish that the proxy may see after a message that was sent later.
     step_finished: bool,
@@ -68,6 +71,9 @@ impl Thread {
         match happening {
             Happening::Opened(timeouts) => {
                 (self.timeouts, self.recovering, self.interrupting) = (timeouts, None, false);
+                for id in std::mem::take(&mut self.maybe_recorded) {
+                    self.add(id, now);
+                }
                 self.release_all();
             }
             Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
@@ -92,7 +98,11 @@ impl Thread {
                 (self.interrupting, self.replaying) = (false, None);
             }
             Happening::CallFailed { message: None } => self.may_retry = true,
-            Happening::Refused(id) => self.pending.retain(|pending| pending.id != id || pending.taken),
+            Happening::RefusalInDoubt => self.refusal_in_doubt = true,
+            Happening::Refused(id) => {
+                self.pending.retain(|pending| pending.id != id || pending.taken);
+                self.maybe_recorded.extend(std::mem::take(&mut self.refusal_in_doubt).then_some(id));
+            }
             Happening::Taken { id, .. } => {
                 self.pending
                     .iter_mut()

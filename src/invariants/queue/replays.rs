@@ -9,8 +9,8 @@ use super::story::{Happening, Story, is_empty};
 use crate::invariants::Checker;
 
 pub(crate) const STATEMENT: &str = "What reaches the provider matches what the caller sent in id, parts, agent and \
-model. A server accepts at most one replay of a message, and none is sent after the proxy saw it start. A session's \
-replays are in sending order. A call that the proxy saw fail may be repeated.";
+model. A server accepts at most one replay of a message, and none is sent after the proxy saw it start or \
+reported it undelivered. A session's replays are in sending order. A call that the proxy saw fail may be repeated.";
 
 #[derive(Default)]
 struct Message {
@@ -22,6 +22,7 @@ struct Message {
     accepted: usize,
     failures: usize,
     heard: bool,
+    given_up: bool,
     /// Sendings that were judged when the proxy logged them, and have yet to arrive.
     judged: usize,
 }
@@ -56,11 +57,16 @@ impl Checker for Replays {
             }
             Happening::Taken { id, request } => thread.add(id, &request["params"]),
             Happening::Heard(id) => thread.update(&id, |message| message.heard = true),
+            Happening::Undelivered(id) => thread.update(&id, |message| message.given_up = true),
             Happening::CallFailed { message: Some(id) } => thread.update(id, |message| message.failures += 1),
             Happening::DecidedToResend(id) => {
                 thread.update(id, |message| message.judged += 1);
-                if thread.messages.get(id).is_some_and(|message| message.heard) {
-                    return Err(after_start(id));
+                match thread.messages.get(id) {
+                    Some(Message { heard: true, .. }) => return Err(after_start(id)),
+                    Some(Message { given_up: true, .. }) => {
+                        return Err(format!("the proxy replayed {id} after reporting it undelivered"));
+                    }
+                    _ => {}
                 }
             }
             Happening::Prompt { id, body, took_effect } => return thread.prompt(id, body, took_effect),

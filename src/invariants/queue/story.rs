@@ -33,6 +33,8 @@ pub(super) enum Happening<'a> {
     /// The proxy told its caller that the message has started.
     Heard(String),
     Undelivered(String),
+    /// The proxy is about to refuse a message that it could not take out of its record again.
+    RefusalInDoubt,
     DecidedToAbort,
     DecidedToResend(&'a str),
     /// The proxy holds that a call failed. It may have reached the provider, or may yet.
@@ -189,6 +191,7 @@ impl Proxy {
 
 fn logged<'a>(message: &str, fields: &'a Value) -> Option<Happening<'a>> {
     match message {
+        "a refused message may remain in the queue's record" => Some(Happening::RefusalInDoubt),
         "aborting the turn" => Some(Happening::DecidedToAbort),
         "sending a message again" => Some(Happening::DecidedToResend(text(&fields["message"]))),
         "a call to OpenCode failed" => Some(Happening::CallFailed { message: fields["message"].as_str() }),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sessim_world::World;
 
-use super::message::Message;
+use super::message::{Message, Undelivered};
 use crate::runtime::Store;
 
 /// The store's tables. Each has one record, under the thread's id.
@@ -21,6 +21,16 @@ pub(super) struct ThreadRecord {
     pub model: Option<String>,
     /// Seconds since 1970.
     pub created: u64,
+}
+
+/// A message in the queue's record.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry<M = Message> {
+    #[serde(flatten)]
+    pub message: M,
+    /// It is never sent again, and stays only until the caller has heard so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undelivered: Option<Undelivered>,
 }
 
 pub(super) struct Directory {
@@ -77,11 +87,11 @@ impl Directory {
         self.store.put(THREAD, &record.thread, record).await.map_err(|error| error.message)
     }
 
-    pub async fn load_queue(&self, thread: &str) -> Result<Vec<Message>, String> {
+    pub async fn load_queue(&self, thread: &str) -> Result<Vec<Entry>, String> {
         Ok(self.store.get(QUEUE, thread).await.map_err(|error| error.message)?.unwrap_or_default())
     }
 
-    pub async fn save_queue(&self, thread: &str, pending: &Vec<&Message>) -> Result<(), String> {
-        self.store.put(QUEUE, thread, pending).await.map_err(|error| error.message)
+    pub async fn save_queue(&self, thread: &str, entries: &Vec<Entry<&Message>>) -> Result<(), String> {
+        self.store.put(QUEUE, thread, entries).await.map_err(|error| error.message)
     }
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const CLIENT_ID_LIMIT: usize = 128;
+/// No caller's message has an id that ends so, since `_` is escaped.
+const CONTINUATION: &str = "_again";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Message {
@@ -18,6 +20,14 @@ pub(super) struct Message {
     pub agent: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub model: Option<Value>,
+}
+
+/// Why a message was given up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Undelivered {
+    pub reason: String,
+    /// It may be in the history, where the model will see it.
+    pub maybe_delivered: bool,
 }
 
 impl Message {
@@ -40,7 +50,7 @@ impl Message {
 
     /// Asks for the answer to this message again, without repeating it.
     pub fn continuation(&self) -> Self {
-        let id = format!("{}_again", self.id);
+        let id = format!("{}{CONTINUATION}", self.id);
         let part = json!({
             "id": id.replacen("msg", "prt", 1),
             "type": "text",
@@ -48,6 +58,11 @@ impl Message {
             "synthetic": true,
         });
         Self { id, parts: vec![part], ..self.clone() }
+    }
+
+    /// Whether the proxy wrote it, to have the answer to the caller's message again.
+    pub fn is_continuation(&self) -> bool {
+        self.id.strip_prefix("msg_").is_some_and(|stem| stem.ends_with(CONTINUATION))
     }
 
     /// OpenCode adds text of its own for these parts, again each time that it gets them.

@@ -119,7 +119,7 @@ impl Proxy {
                 _ => {}
             }
             let call = if let State::Open(thread) = &mut self.state {
-                thread.advance(&mut self.outbox)
+                thread.advance(&mut self.outbox).await
             } else {
                 None
             };

@@ -32,6 +32,10 @@ pub(super) struct Turn {
     /// How it would end now.
     pub outcome: Outcome,
     pub interrupt_asked: bool,
+    /// The assistant message that ran last. An error that names none is about this one.
+    pub latest_assistant: String,
+    /// Each assistant message's errors that the caller has heard, since OpenCode reports them twice.
+    errors_told: BTreeSet<(String, String)>,
     items: BTreeMap<String, Item>,
 }
 
@@ -44,6 +48,8 @@ impl Turn {
             assistants: BTreeSet::new(),
             outcome: Outcome::Completed,
             interrupt_asked: false,
+            latest_assistant: String::new(),
+            errors_told: BTreeSet::new(),
             items: BTreeMap::new(),
         };
         outbox.notify("turn/started", json!({ "threadId": thread, "turn": turn.describe() }));
@@ -57,6 +63,22 @@ impl Turn {
     pub fn notify(&self, outbox: &mut Outbox, method: &str, mut params: Value) {
         (params["threadId"], params["turnId"]) = (json!(self.thread), json!(self.id));
         outbox.notify(method, params);
+    }
+
+    /// Takes the latest word on an assistant message. A failure is told at once, since the answer to
+    /// a queued message may yet make the turn a success.
+    pub fn conclude(&mut self, assistant: Option<&str>, outcome: Outcome, outbox: &mut Outbox) {
+        let assistant = assistant.unwrap_or(&self.latest_assistant);
+        if let Outcome::Failed(message) = &outcome
+            && self.errors_told.insert((assistant.to_owned(), message.clone()))
+        {
+            self.notify(
+                outbox,
+                "error",
+                json!({ "error": { "message": clip(message) }, "willRetry": false }),
+            );
+        }
+        self.outcome = outcome;
     }
 
     /// Takes a whole part, from an event (`live`) or from the history.

@@ -117,6 +117,13 @@ impl Session {
                     self.notice("turn/text", json!({ "turn": params["turnId"], "text": item["text"] }));
                 }
             }
+            ("error", _) => {
+                let (error, goes_on) = (&params["error"]["message"], params["willRetry"] == true);
+                self.notice(
+                    "turn/error",
+                    json!({ "turn": params["turnId"], "error": error, "will_retry": goes_on }),
+                );
+            }
             ("message/undelivered", _) => {
                 self.report_undelivered(
                     &text(&params["clientUserMessageId"]),

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use sessim_world::World;
 
-use super::message::Message;
+use super::message::{Message, Undelivered};
 use super::settings::QueueSettings;
 
 pub(super) use calls::Answer;
@@ -25,16 +25,12 @@ pub(super) enum Action {
     Call(Call),
     /// Check the provider's state, because the events leave it in doubt.
     Resync,
+    /// `client_id` is `None` for a message of the proxy's own.
     Started {
         id: String,
-        client_id: String,
+        client_id: Option<String>,
     },
-    /// `maybe_delivered`: it may be in the history, where the model will see it.
-    Undelivered {
-        client_id: String,
-        reason: String,
-        maybe_delivered: bool,
-    },
+    GaveUp(Message, Undelivered),
     /// The caller's interrupt could not be delivered, so the turn goes on.
     InterruptFailed(String),
 }
@@ -214,9 +210,9 @@ impl Queue {
 
     fn give_up(&mut self, index: usize, reason: String) {
         if let Some(Pending { message, delivery, .. }) = self.pending.remove(index) {
-            let maybe_delivered = delivery != Delivery::Unsent || message.id == self.subject;
-            let client_id = message.client_id;
-            self.actions.push_back(Action::Undelivered { client_id, reason, maybe_delivered });
+            let maybe_delivered =
+                delivery != Delivery::Unsent || message.id == self.subject || message.is_continuation();
+            self.actions.push_back(Action::GaveUp(message, Undelivered { reason, maybe_delivered }));
         }
     }
 

@@ -86,9 +86,9 @@ impl Queue {
 
     pub(super) fn start(&mut self, now: Duration, id: &str) {
         let Some(index) = self.position(id) else { return };
-        let (id, client_id) = (id.to_owned(), self.pending[index].message.client_id.clone());
-        let is_subject = id == self.subject;
-        self.actions.push_back(Action::Started { id, client_id });
+        let (message, is_subject) = (&self.pending[index].message, id == self.subject);
+        let client_id = (!message.is_continuation()).then(|| message.client_id.clone());
+        self.actions.push_back(Action::Started { id: id.to_owned(), client_id });
 
         let abort_is_out = matches!(self.phase, Phase::Aborting | Phase::Settling);
         if self.world.planted("timer-survives-start") && self.pending[index].delivery != Delivery::Wiped {

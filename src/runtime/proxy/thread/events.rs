@@ -52,7 +52,9 @@ impl Thread {
             "session.status" if properties["status"]["type"] != "idle" => self.observe(Observation::Busy),
             "session.status" | "session.idle" => self.observe(Observation::Idle),
             "session.error" => {
-                self.turn.iter_mut().for_each(|turn| turn.outcome = outcome_of(&properties["error"]));
+                if let Some(turn) = &mut self.turn {
+                    turn.conclude(None, outcome_of(&properties["error"]), outbox);
+                }
                 self.observe(Observation::Error);
             }
             "session.deleted" => self.delete(),
@@ -69,13 +71,16 @@ impl Thread {
             _ => Progress::Failed,
         };
         if progress == Progress::Running {
-            self.turn_or_new(outbox).prompts.insert(parent.to_owned());
+            let turn = self.turn_or_new(outbox);
+            turn.prompts.insert(parent.to_owned());
+            id.inspect(|id| turn.latest_assistant = (*id).to_owned());
         }
         // The last word on a failed message comes after idle, when the next turn may have begun.
         if let Some(turn) = self.turn.as_mut().filter(|turn| turn.prompts.contains(parent)) {
             turn.assistants.extend(id.map(str::to_owned));
-            turn.outcome =
+            let outcome =
                 if info["error"].is_null() { Outcome::Completed } else { outcome_of(&info["error"]) };
+            turn.conclude(id, outcome, outbox);
         }
         self.observe(Observation::Assistant {
             id: id.map(str::to_owned),

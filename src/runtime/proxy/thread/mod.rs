@@ -13,9 +13,9 @@ use tokio::sync::{Notify, mpsc};
 use super::Input;
 use super::approvals::Approvals;
 use super::client::Client;
-use super::directory::{Directory, ThreadRecord};
+use super::directory::{Directory, Entry, ThreadRecord};
 use super::frames::{Outbox, clip, field};
-use super::message::Message;
+use super::message::{Message, Undelivered};
 use super::queue::{Action, Answer, Call, Queue};
 use super::server::Server;
 use super::turn::{Outcome, Turn};
@@ -24,6 +24,10 @@ pub(super) use open::Opener;
 
 /// A message that has just started is answered among the newest few.
 const CONSULT_LIMIT: usize = 8;
+const RECORD_RETRY: Duration = Duration::from_secs(1);
+
+/// Each recorded message's id, and whether it is given up.
+type Outline = Vec<(String, bool)>;
 
 pub(super) struct Thread {
     world: World,
@@ -31,8 +35,10 @@ pub(super) struct Thread {
     directory: Directory,
     pub server: Server,
     queue: Queue,
-    /// The ids in the queue's record; `None` if a write failed and it may hold either version.
-    recorded: Option<Vec<String>>,
+    /// Messages that were given up, of which the caller has yet to hear.
+    given_up: Vec<(Message, Undelivered)>,
+    /// The outline of the queue's record; `None` if a write failed and it may hold either version.
+    recorded: Option<Outline>,
     approvals: Approvals,
     turn: Option<Turn>,
     deleted: bool,
@@ -51,7 +57,8 @@ impl Thread {
     }
 
     pub fn wake_at(&self) -> Option<Instant> {
-        self.queue.wake_at().and_then(|wake| self.opened.checked_add(wake))
+        let retry = (!self.given_up.is_empty()).then(|| self.now() + RECORD_RETRY);
+        self.opened.checked_add(self.queue.wake_at().into_iter().chain(retry).min()?)
     }
 
     /// The thread as replies show it: with its active turn, and never its history.
@@ -126,7 +133,15 @@ impl Thread {
         if let Some(refusal) = self.queue.refusal() {
             return Err(refusal);
         }
-        self.save_queue(Some(&message).filter(|message| !message.parts.is_empty())).await?;
+        if let Err(error) = self.save_queue(Some(&message).filter(|message| !message.parts.is_empty())).await
+        {
+            // The write may have landed, and a restore must not send what the caller heard refused.
+            if let Err(error) = self.save_queue(None).await {
+                self.world
+                    .warn("a refused message may remain in the queue's record", json!({ "error": error }));
+            }
+            return Err(error);
+        }
         let id = message.id.clone();
         self.queue.submit(self.now(), message);
         let turn = self.turn_or_new(outbox);
@@ -147,7 +162,7 @@ impl Thread {
     }
 
     /// Does all that the queue wants done by now, up to a call, which it returns.
-    pub fn advance(&mut self, outbox: &mut Outbox) -> Option<Call> {
+    pub async fn advance(&mut self, outbox: &mut Outbox) -> Option<Call> {
         let mut call = None;
         while let Some(action) = self.queue.poll(self.now()) {
             match action {
@@ -160,16 +175,13 @@ impl Thread {
                     turn.notify(outbox, "item/started", json!({ "item": item }));
                     turn.notify(outbox, "item/completed", json!({ "item": item }));
                 }
-                Action::Undelivered { client_id, reason, maybe_delivered } => {
-                    let params = json!({
-                        "threadId": self.id(), "clientUserMessageId": client_id, "reason": reason,
-                        "maybeDelivered": maybe_delivered,
-                    });
-                    outbox.notify("message/undelivered", params);
+                Action::GaveUp(message, why) => {
+                    let (client_id, reason) = (&message.client_id, &why.reason);
                     let outcome = &mut self.turn_or_new(outbox).outcome;
                     if !matches!(outcome, Outcome::Failed(_)) {
                         *outcome = Outcome::Failed(format!("message {client_id} is undelivered: {reason}"));
                     }
+                    self.given_up.push((message, why));
                 }
                 Action::InterruptFailed(message) => {
                     let turn = self.turn_or_new(outbox);
@@ -182,12 +194,27 @@ impl Thread {
                 }
             }
         }
+        self.report_given_up(outbox).await;
         if self.queue.is_active() {
             self.turn_or_new(outbox);
         } else {
             self.end_turn(outbox);
         }
         call
+    }
+
+    /// The record learns first, or a restore would send what the caller has heard is undelivered.
+    async fn report_given_up(&mut self, outbox: &mut Outbox) {
+        if self.given_up.is_empty() || !self.tidy_queue().await {
+            return;
+        }
+        for (message, why) in std::mem::take(&mut self.given_up) {
+            let params = json!({
+                "threadId": self.id(), "clientUserMessageId": message.client_id, "reason": why.reason,
+                "maybeDelivered": why.maybe_delivered,
+            });
+            outbox.notify("message/undelivered", params);
+        }
     }
 
     fn end_turn(&mut self, outbox: &mut Outbox) {
@@ -205,21 +232,27 @@ impl Thread {
         }
     }
 
-    /// Brings the queue's record up to date. If that fails it lists too much, which a restore sorts out.
-    pub async fn tidy_queue(&mut self) {
+    /// Brings the queue's record up to date. Returns false if it may still list too much.
+    pub async fn tidy_queue(&mut self) -> bool {
         let warned = self.recorded.is_none();
-        if let (Err(error), false) = (self.save_queue(None).await, warned) {
+        let saved = self.save_queue(None).await;
+        if let (Err(error), false) = (&saved, warned) {
             self.world.warn("the queue's record is out of date", json!({ "error": error }));
         }
+        saved.is_ok()
     }
 
     async fn save_queue(&mut self, extra: Option<&Message>) -> Result<(), String> {
-        let pending: Vec<_> = self.queue.pending().chain(extra).collect();
-        let ids: Vec<_> = pending.iter().map(|message| message.id.clone()).collect();
-        if self.recorded.take().as_ref() != Some(&ids) {
-            self.directory.save_queue(&self.record.thread, &pending).await?;
+        let given_up =
+            self.given_up.iter().map(|(message, why)| Entry { message, undelivered: Some(why.clone()) });
+        let pending = self.queue.pending().chain(extra).map(|message| Entry { message, undelivered: None });
+        let entries: Vec<_> = given_up.chain(pending).collect();
+        let outline =
+            entries.iter().map(|entry| (entry.message.id.clone(), entry.undelivered.is_some())).collect();
+        if self.recorded.take().as_ref() != Some(&outline) {
+            self.directory.save_queue(&self.record.thread, &entries).await?;
         }
-        self.recorded = Some(ids);
+        self.recorded = Some(outline);
         Ok(())
     }
 

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use sessim_world::World;
 use tokio::sync::{Notify, mpsc};
 
-use super::Thread;
+use super::{Outline, Thread};
 use crate::runtime::proxy::Input;
 use crate::runtime::proxy::approvals::Approvals;
 use crate::runtime::proxy::client::{Client, Events};
-use crate::runtime::proxy::directory::{Directory, ThreadRecord};
+use crate::runtime::proxy::directory::{Directory, Entry, ThreadRecord};
 use crate::runtime::proxy::frames::{Outbox, field};
-use crate::runtime::proxy::message::{self, Message};
+use crate::runtime::proxy::message;
 use crate::runtime::proxy::queue::Queue;
 use crate::runtime::proxy::server::{Launch, Server};
 use crate::runtime::proxy::settings::{ProxySettings, QueueSettings};
@@ -35,7 +35,7 @@ struct Opened {
     server: Server,
     events: Events,
     /// Accepted by an earlier proxy and never started.
-    restored: Vec<Message>,
+    restored: Vec<Entry>,
 }
 
 impl Opener<'_> {
@@ -74,12 +74,13 @@ impl Opener<'_> {
         let (directory, mut record) = Directory::find(self.world, self.root, thread).await?;
         override_with(params, &mut record)?;
         let mut pending = directory.load_queue(thread).await?;
-        let recorded = pending.iter().map(|message| message.id.clone()).collect();
+        let recorded =
+            pending.iter().map(|entry| (entry.message.id.clone(), entry.undelivered.is_some())).collect();
         let consult = async |client: &Client, _: &mut ThreadRecord| {
             client.get(&format!("/session/{thread}")).await?;
             if !pending.is_empty() {
                 let answered = client.answered(thread, RESTORE_HISTORY_LIMIT).await?;
-                pending.retain(|message| !answered.contains(&message.id));
+                pending.retain(|entry| !answered.contains(&entry.message.id));
             }
             Ok(pending)
         };
@@ -92,7 +93,7 @@ impl Opener<'_> {
         &self,
         directory: &Directory,
         record: &mut ThreadRecord,
-        prepare: impl AsyncFnOnce(&Client, &mut ThreadRecord) -> Result<Vec<Message>, String>,
+        prepare: impl AsyncFnOnce(&Client, &mut ThreadRecord) -> Result<Vec<Entry>, String>,
     ) -> Result<Opened, String> {
         let launch = Launch {
             settings: self.settings,
@@ -122,7 +123,7 @@ impl Opener<'_> {
         directory: Directory,
         record: ThreadRecord,
         Opened { server, events, restored }: Opened,
-        recorded: Vec<String>,
+        recorded: Outline,
         outbox: &mut Outbox,
     ) -> Thread {
         let (world, resync) = (self.world, Rc::new(Notify::new()));
@@ -140,14 +141,22 @@ impl Opener<'_> {
             let _ = inbox.send(Input::ServerLost(why)).await;
         });
 
-        let restored_ids: Vec<_> = restored.iter().map(|message| message.id.clone()).collect();
+        let (mut pending, mut given_up) = (Vec::new(), Vec::new());
+        for Entry { message, undelivered } in restored {
+            match undelivered {
+                Some(why) => given_up.push((message, why)),
+                None => pending.push(message),
+            }
+        }
+        let restored_ids: Vec<_> = pending.iter().map(|message| message.id.clone()).collect();
         let mut thread = Thread {
             world: world.clone(),
             record,
             directory,
             approvals: Approvals::new(server.client.clone(), self.queue.clone()),
             server,
-            queue: Queue::new(world.clone(), self.queue.clone(), restored),
+            queue: Queue::new(world.clone(), self.queue.clone(), pending),
+            given_up,
             recorded: Some(recorded),
             turn: None,
             deleted: false,
