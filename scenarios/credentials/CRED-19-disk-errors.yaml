@@ -12,6 +12,6 @@ sweep:
 steps:
   - fault: { by: runtime, before: "${case.at}", do: { error: "${case.error}" } }
   - run: { sandbox: box }
-    error: { code: restore-failed }
+    error: { code: restore-failed, message: { $contains: home/.codex/auth.json } }
   - expect: { file: home/.codex/auth.json, text: "${at1}" }
   - expect: { file: home/.codex, entries: [auth.json] }

@@ -33,6 +33,7 @@ steps:
   - expect: { result: y, ok: { status: succeeded } }
   - expect: { file: home/.codex/auth.json, text: "${at3}" }
   - expect: { file: sandboxes/box/home/auth.json, exists: false }
+  - expect: { events: { log: { level: warn } }, count: 0 }
 
   # Private copies are what went wrong in the field.
   - run: { as: first, sandbox: box }

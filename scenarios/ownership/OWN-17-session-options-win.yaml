@@ -11,4 +11,8 @@ steps:
   - expect:
       events: { spawn: { pty: t1 } }
       are:
-        - spawn: { args: [resume, $thread, --search, -m, session-model, -c, model_reasoning_effort=medium] }
+        # Default arguments do not displace the flag that keeps the thread out of Codex's daemon.
+        - spawn:
+            args:
+              [resume, $thread, -c, features.daemon_auto_start=false, --search,
+               -m, session-model, -c, model_reasoning_effort=medium]

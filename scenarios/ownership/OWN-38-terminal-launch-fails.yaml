@@ -25,13 +25,14 @@ sweep:
           ok: { stage: manual-recovery, owner: { kind: terminal } }
         - expect: { event: { log: { level: warn, fields: { session: s, reason: { $contains: not seen to exit } } } } }
         - expect: { events: { spawn: { args: [app-server] } }, count: 1 }
-        # Closing the terminal is the way out, and the stored handoff then goes on.
+        # Closing the terminal is the way out, and the rollback then goes on.
         - heal
         - tell: { to: ui, refuse: [] }
         - scripts: { codex: { tui: { hides-thread: false } } }
         - close-terminal: { session: s }
         - get-owner: { session: s }
-          ok: { status: live, stage: null, owner: { place: { pane: t2 } } }
+          ok: { status: live, stage: null, owner: { kind: native } }
+        - expect: { events: { callback: { method: ui/open-terminal } }, count: 1 }
 given:
   scripts: { codex: { tui: $case.tui } }
   settings: { ownership: { ready_timeout: 3s, proof_timeout: 3s } }

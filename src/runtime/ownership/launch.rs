@@ -17,6 +17,9 @@ use crate::runtime::{Error, Result};
 const MODEL_FLAGS: [&str; 2] = ["-m", "--model"];
 const CONFIG_FLAGS: [&str; 2] = ["-c", "--config"];
 const EFFORT_KEY: &str = "model_reasoning_effort";
+/// Codex 0.177 would start a server that keeps the thread after its TUI has gone. Unlike
+/// `--no-daemon`, this is accepted by releases that have no such server.
+const NO_DAEMON: [&str; 2] = ["-c", "features.daemon_auto_start=false"];
 
 impl Ownership {
     /// On failure the lease is released again, or in manual recovery if the process may be left.
@@ -115,6 +118,7 @@ impl Ownership {
     pub(super) fn terminal_request(&self, options: &Options, thread: Option<&str>) -> Value {
         let mut command = self.settings.terminal_command.clone();
         command.extend(thread.into_iter().flat_map(|thread| ["resume".to_owned(), thread.to_owned()]));
+        command.extend(NO_DAEMON.map(str::to_owned));
         let defaults = &self.settings.terminal_args;
         if self.world.planted("defaults-beat-session-options") {
             command.extend_from_slice(defaults);
@@ -143,6 +147,8 @@ impl Ownership {
             drop(self.edit(slot).await?);
             let lease = slot.record()?;
             if let Err(error) = self.stop_launched(&lease).await {
+                // If this is not stored, the handoff is only tried once more.
+                let _ = self.update(&lease.grant(), Lease::turn_handoff_back).await;
                 self.get_stuck(slot, Stage::ManualRecovery, &error.message).await;
                 return Ok(());
             }

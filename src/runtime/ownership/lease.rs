@@ -293,6 +293,13 @@ impl Lease {
         }
     }
 
+    /// After a launch that failed for good, a handoff to that kind goes back to the old one.
+    pub(super) fn turn_handoff_back(&mut self) {
+        if let Some(to) = self.handoff.filter(|to| Some(*to) == self.kind()) {
+            (self.handoff, self.pending) = (Some(to.other()), None);
+        }
+    }
+
     /// Ends a handoff that will not happen, leaving the owner, if any, as it is.
     pub(super) fn abandon_handoff(&mut self) {
         self.stage = None;

@@ -52,9 +52,7 @@ impl Default for Settings {
             ui_timeout: Duration::from_secs(10),
             input_timeout: Duration::from_secs(30),
             terminal_command: vec!["codex".into()],
-            // Codex 0.177 would start a server that keeps the thread after its TUI has gone. Unlike
-            // `--no-daemon`, this is accepted by releases that have no such server.
-            terminal_args: vec!["-c".into(), "features.daemon_auto_start=false".into()],
+            terminal_args: Vec::new(),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! where both have changed a file, the agent's version is put beside the host's.
 
 use super::link::{File, Link};
-use super::unless_absent;
+use super::{naming, unless_absent};
 use crate::runtime::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -49,16 +49,24 @@ impl Folder {
 
     pub async fn send(&mut self, link: &Link) -> Result<()> {
         let (fs, mut files, mut size) = (link.world.fs(), BTreeMap::new(), 0);
-        let mut pending = unless_absent(fs.list_dir(&self.on_host).await)?.unwrap_or_default();
+        let mut pending = unless_absent(fs.list_dir(&self.on_host).await)
+            .map_err(naming(&self.on_host))?
+            .unwrap_or_default();
         while let Some(name) = pending.pop() {
             let path = self.on_host.join(&name);
-            let found = fs.link_metadata(&path).await?;
+            let found = fs.link_metadata(&path).await.map_err(naming(&path))?;
             if found.kind == FileKind::Dir {
-                pending.extend(fs.list_dir(&path).await?.iter().map(|entry| format!("{name}/{entry}")));
+                pending.extend(
+                    fs.list_dir(&path)
+                        .await
+                        .map_err(naming(&path))?
+                        .iter()
+                        .map(|entry| format!("{name}/{entry}")),
+                );
             } else if found.kind == FileKind::File {
                 size += found.size as usize;
                 self.check_size(size, link)?;
-                files.insert(name, read(&link.world, &path).await?);
+                files.insert(name, read(&link.world, &path).await.map_err(naming(&path))?);
             }
         }
         self.sent = files.iter().map(|(name, file)| (name.clone(), fingerprint(file))).collect();
@@ -90,12 +98,13 @@ impl Folder {
                         .extend(self.on_host.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
                 }
                 // One file that cannot be written must not cost the others.
-                outcome =
-                    outcome.and(applied.map_err(|error| Error::new("io", format!("{name:?}: {error}"))));
+                outcome = outcome.and(applied.map_err(|error| {
+                    Error::new("io", format!("{name:?} in {}: {error}", self.on_host.display()))
+                }));
             }
         }
         for folder in changed_folders {
-            unless_absent(link.world.fs().sync_dir(folder).await)?;
+            unless_absent(link.world.fs().sync_dir(&folder).await).map_err(naming(&folder))?;
         }
         outcome
     }

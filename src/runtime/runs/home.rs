@@ -4,7 +4,7 @@ use super::credential::{Credential, TOKENS};
 use super::link::File;
 use super::lock::Lock;
 use super::run::Run;
-use super::unless_absent;
+use super::{naming, unless_absent};
 use crate::runtime::{Error, Result};
 use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
@@ -25,15 +25,17 @@ impl Run {
         let (world, home) = (self.world(), &self.record.home);
         if self.record.share_login {
             // From here on the host's file is the only store, so it must be the newest.
-            self.copy_back().await?;
+            if let Some(theirs) = self.read_sandbox().await? {
+                self.copy_back(&theirs).await?;
+            }
         }
         for name in CONFIGURATION {
-            if let Some(bytes) = unless_absent(world.fs().read(home.join(name)).await)? {
+            if let Some(bytes) = self.read_host(&home.join(name)).await? {
                 self.write(&format!("home/{name}"), Some(bytes)).await?;
             }
         }
         let theirs = self.read_sandbox().await?;
-        let ours = unless_absent(world.fs().read(home.join(CREDENTIAL)).await)?;
+        let ours = self.read_host(&home.join(CREDENTIAL)).await?;
         let host = self.learn(ours.as_deref().unwrap_or_default());
         let sandbox = self.learn(theirs.as_ref().map_or(&[], File::bytes));
         match theirs.filter(|_| sandbox.supersedes(&host, world)) {
@@ -52,17 +54,21 @@ impl Run {
         if self.world().planted("copyback-not-wired") {
             return Ok(());
         }
-        // A lent login is stamped when it arrives, so it could pass for newer than the host's.
-        if self.record.share_login { self.write(IN_SANDBOX, None).await } else { self.copy_back().await }
-    }
-
-    async fn copy_back(&self) -> Result<()> {
-        let world = self.world();
-        let report = |outcome: &str| json!({ "run": self.record.run, "outcome": outcome });
+        if self.record.share_login {
+            // A lent login is stamped when it arrives, so it could pass for newer than the host's.
+            return self.write(IN_SANDBOX, None).await;
+        }
         let Some(theirs) = self.read_sandbox().await? else {
-            world.warn("the sandbox has no credential to copy back", report("absent"));
+            let fields = json!({ "run": self.record.run, "outcome": "absent" });
+            self.world().warn("the sandbox has no credential to copy back", fields);
             return Ok(());
         };
+        self.copy_back(&theirs).await
+    }
+
+    async fn copy_back(&self, theirs: &File) -> Result<()> {
+        let world = self.world();
+        let report = |outcome: &str| json!({ "run": self.record.run, "outcome": outcome });
         let sandbox = self.learn(theirs.bytes());
         let Some(shared) = self.shared_file().await? else {
             world.info("credential copy-back", report("logged-out"));
@@ -72,10 +78,15 @@ impl Run {
             let host = unless_absent(world.fs().read(&shared).await)?;
             Ok(host.is_some_and(|host| sandbox.supersedes(&self.learn(&host), world)))
         };
-        let decided = if world.planted("decide-before-lock") { Some(wins().await?) } else { None };
+        let decided = if world.planted("decide-before-lock") {
+            Some(wins().await.map_err(naming(&shared))?)
+        } else {
+            None
+        };
         let decide = async || if let Some(decided) = decided { Ok(decided) } else { wins().await };
-        let installed =
-            self.locked(&shared, async { Ok(self.install(&shared, theirs.bytes(), decide).await?) }).await?;
+        let install =
+            async { Ok(self.install(&shared, theirs.bytes(), decide).await.map_err(naming(&shared))?) };
+        let installed = self.locked(&shared, install).await?;
         let mut fields = report(if installed { "installed" } else { "host-kept" });
         if world.planted("credential-logged") {
             fields["contents"] = String::from_utf8_lossy(theirs.bytes()).into();
@@ -124,7 +135,7 @@ impl Run {
             spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
         let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
         let read = async || {
-            let host = self.learn(&self.world().fs().read(&shared).await?);
+            let host = self.learn(&self.world().fs().read(&shared).await.map_err(naming(&shared))?);
             let is_ours = account.is_some() && host.account() == account;
             if is_ours { Ok(host) } else { Err(refuse("is not logged in to this run's account")) }
         };
@@ -152,13 +163,18 @@ impl Run {
         let outcome = work.await;
         let released = lock.release(world).await;
         // Also when the host's file was kept: the run that installed it may have crashed before this.
-        let synced = world.fs().sync_dir(folder).await;
+        let synced = world.fs().sync_dir(folder).await.map_err(naming(folder));
         outcome.and_then(|value| Ok(released.and(synced).map(|()| value)?))
     }
 
     /// The file that the home's `auth.json` is or links to. A rename over a link would cut it.
     async fn shared_file(&self) -> io::Result<Option<PathBuf>> {
-        unless_absent(self.world().fs().canonicalize(self.record.home.join(CREDENTIAL)).await)
+        let path = self.record.home.join(CREDENTIAL);
+        unless_absent(self.world().fs().canonicalize(&path).await).map_err(naming(&path))
+    }
+
+    async fn read_host(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        unless_absent(self.world().fs().read(path).await).map_err(naming(path))
     }
 
     async fn read_sandbox(&self) -> Result<Option<File>> {

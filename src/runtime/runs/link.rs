@@ -91,7 +91,12 @@ impl Link {
         };
         match serde_json::from_slice(&reply) {
             Ok(Reply::Result(result)) => Ok(result),
-            Ok(Reply::Error(refusal)) => Err(refusal),
+            Ok(Reply::Error(mut refusal)) => {
+                if let Some(path) = call["path"].as_str() {
+                    refusal.message = format!("{path} in sandbox {}: {}", self.sandbox, refusal.message);
+                }
+                Err(refusal)
+            }
             // The parser's own message may quote the reply, and so a credential.
             Err(_) => Err(Error::new("bad-reply", format!("the sandbox's reply to {op} has the wrong form"))),
         }

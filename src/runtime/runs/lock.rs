@@ -3,7 +3,7 @@
 //! The file `auth.json.lock` names its holder, for any program to see. Runtimes also hold the
 //! kernel's lock on the folder, or two of them could each break a stale file and take the other's.
 
-use super::{Settings, unless_absent};
+use super::{Settings, naming, unless_absent};
 use crate::runtime::{Error, Result};
 use serde::Deserialize;
 use serde_json::json;
@@ -35,12 +35,15 @@ struct Taker<'a> {
 impl Lock {
     pub async fn take(world: &World, settings: &Settings, folder: &Path) -> Result<Self> {
         let mut taker = Taker { world, settings, path: folder.join(NAME), nameless: None };
-        let guard = world.fs().open(folder, OpenOptions::Read).await?;
+        let guard = world.fs().open(folder, OpenOptions::Read).await.map_err(naming(folder))?;
         let began = world.now();
         loop {
             let tried = world.now();
-            let obstacle =
-                if guard.try_lock()? { taker.try_take(tried).await? } else { Some("another run".to_owned()) };
+            let obstacle = if guard.try_lock().map_err(naming(folder))? {
+                taker.try_take(tried).await.map_err(naming(&taker.path))?
+            } else {
+                Some("another run".to_owned())
+            };
             let Some(holder) = obstacle else { return Ok(Self { path: taker.path, _folder: guard }) };
             world.mark("home-lock-contended");
             let left = settings.lock_timeout.saturating_sub(tried - began);
@@ -56,7 +59,7 @@ impl Lock {
     }
 
     pub async fn release(self, world: &World) -> io::Result<()> {
-        unless_absent(world.fs().remove_file(&self.path).await).map(drop)
+        unless_absent(world.fs().remove_file(&self.path).await).map(drop).map_err(naming(&self.path))
     }
 }
 

@@ -41,7 +41,7 @@ impl Session {
         let message = request.message.unwrap_or_else(|| self.record.borrow().unused_message_id());
         if self.record.borrow().delivery(&message).is_some() {
             self.world().mark("prompt-repeated");
-            return self.outcome(&message);
+            return self.repeated_outcome(&message);
         }
         let live = self.ensure_open(&locked).await?;
         let mut params = json!({ "threadId": self.thread(), "clientUserMessageId": message });
@@ -89,6 +89,16 @@ impl Session {
             }
         };
         Ok(json!({ "message": message, "status": status, "turn": turn }))
+    }
+
+    /// Also says whether the turn is over, or the caller might wait for an end that is past.
+    fn repeated_outcome(&self, message: &str) -> Result<Value> {
+        let mut outcome = self.outcome(message)?;
+        if let Some(turn) = outcome["turn"].as_str() {
+            let is_open = self.live().is_some_and(|live| live.turns.borrow().is_open(turn));
+            outcome["turn_over"] = json!(!is_open);
+        }
+        Ok(outcome)
     }
 
     /// Sends a prompt that is recorded as `Sending`, and records what became of it.
