@@ -3,6 +3,7 @@
 pub mod acp;
 pub mod claude;
 pub mod codex;
+mod encoding;
 mod flags;
 pub mod http;
 pub mod model;

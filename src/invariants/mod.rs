@@ -7,7 +7,6 @@ pub(crate) mod queue;
 pub(crate) mod sessions;
 
 use sessim_world::trace::Event;
-use std::sync::Arc;
 
 /// Watches one run, event by event.
 pub trait Checker {
@@ -52,13 +51,17 @@ pub struct Invariant {
     pub(crate) kind: Kind,
     pub(crate) statement: String,
     pub(crate) needs: Vec<String>,
-    pub(crate) start: Arc<dyn Fn() -> Box<dyn Checker> + Send + Sync>,
+    /// Gives the first event of a trace that breaks the rule, and how it does.
+    pub(crate) judge: fn(&[Event]) -> Option<(usize, String)>,
 }
 
 impl Invariant {
     fn new<C: Checker + Default + 'static>(kind: Kind, id: &str, statement: &str) -> Self {
-        let start = Arc::new(|| Box::new(C::default()) as Box<dyn Checker>);
-        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), start }
+        let judge = |events: &[Event]| {
+            let mut checker = C::default();
+            events.iter().enumerate().find_map(|(index, event)| Some((index, checker.check(event).err()?)))
+        };
+        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), judge }
     }
 
     /// Something that must never happen.

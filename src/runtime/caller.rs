@@ -101,7 +101,7 @@ impl Caller {
     }
 
     fn send(&self, message: &Value) {
-        let mut line = message.to_string().into_bytes();
+        let mut line = serde_json::to_vec(message).unwrap_or_default();
         line.push(b'\n');
         let _ = self.0.outgoing.send(Outgoing::Line(line));
     }

@@ -16,9 +16,8 @@ use std::time::Duration;
 
 /// A generator of steps, with its name.
 pub(crate) type Workload = (String, fn(&mut Plan));
-/// Says whether an event reaches a mark.
-pub(crate) type Watch = Box<dyn FnMut(&Event) -> bool>;
-type MarkWatcher = Arc<dyn Fn() -> Watch + Send + Sync>;
+/// Says whether a trace reaches a mark.
+type MarkWatcher = Arc<dyn Fn(&[Event]) -> bool + Send + Sync>;
 type SettingsCheck = fn(&Value) -> Result<(), String>;
 
 /// A name with a line that explains it.
@@ -131,7 +130,8 @@ impl Subject {
         summary: &str,
         watch: fn() -> W,
     ) -> Self {
-        self.marks.push((Entry::new(name, summary), Some(Arc::new(move || Box::new(watch())))));
+        self.marks
+            .push((Entry::new(name, summary), Some(Arc::new(move |events| events.iter().any(watch())))));
         self
     }
 

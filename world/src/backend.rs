@@ -99,6 +99,10 @@ pub(crate) trait RawFile: Any {
 pub(crate) trait RawReader {
     fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()>;
     fn try_read(&mut self, buffer: &mut [u8]) -> io::Result<usize>;
+    /// The most that a read could give now, if that is known.
+    fn waiting(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// Dropping the writer of a child's stdin or of a connection ends that direction.

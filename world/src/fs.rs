@@ -5,6 +5,7 @@ use crate::backend::{Files, RawFile};
 use crate::observe::Op;
 use crate::trace::{EventKind, Payload};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -111,11 +112,12 @@ impl World {
 impl Fs<'_> {
     /// The absolute path, and the path as traces show it.
     fn locate(self, path: &Path) -> (PathBuf, String) {
-        let path = self.0.current_dir().join(path);
-        let text = path.to_string_lossy();
-        let root = self.0.backend.watched_root().and_then(Path::to_str);
-        let inside = root.and_then(|root| text.strip_prefix(root)?.strip_prefix('/'));
-        let shown = inside.unwrap_or(&text).to_owned();
+        let path = if path.is_absolute() { path.to_owned() } else { self.0.current_dir().join(path) };
+        let bytes = path.as_os_str().as_bytes();
+        let root = self.0.backend.watched_root().map(|root| root.as_os_str().as_bytes());
+        let shown = root.and_then(|root| bytes.strip_prefix(root)?.strip_prefix(b"/")).unwrap_or(bytes);
+        let shown =
+            str::from_utf8(shown).map_or_else(|_| String::from_utf8_lossy(shown).into(), str::to_owned);
         (path, shown)
     }
 

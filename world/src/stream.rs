@@ -107,7 +107,8 @@ impl AsyncRead for Reader {
             ready!(this.raw.poll_readable(cx));
             let allowed = ready!(this.points.poll_before(cx));
             let acting = this.points.world.acting();
-            let room = buffer.remaining().min(READ_MAX).min(*allowed.as_ref().unwrap_or(&0));
+            let most = this.raw.waiting().unwrap_or(READ_MAX).clamp(1, READ_MAX);
+            let room = buffer.remaining().min(most).min(*allowed.as_ref().unwrap_or(&0));
             let space = buffer.initialize_unfilled_to(room);
             let result = allowed.and_then(|_| this.raw.try_read(space));
             if would_block(&result) {

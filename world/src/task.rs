@@ -15,14 +15,15 @@ pub(crate) fn current_actor() -> Option<Arc<str>> {
 }
 
 /// Runs `poll` on behalf of `actor`.
-fn acting_for<T>(actor: &Option<Arc<str>>, poll: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Arc<str>>);
-    impl Drop for Restore {
+fn acting_for<T>(actor: &mut Option<Arc<str>>, poll: impl FnOnce() -> T) -> T {
+    struct Restore<'a>(&'a mut Option<Arc<str>>);
+    impl Drop for Restore<'_> {
         fn drop(&mut self) {
-            ACTOR.set(self.0.take());
+            ACTOR.with_borrow_mut(|current| std::mem::swap(current, self.0));
         }
     }
-    let _restore = Restore(ACTOR.replace(actor.clone()));
+    ACTOR.with_borrow_mut(|current| std::mem::swap(current, actor));
+    let _restore = Restore(actor);
     poll()
 }
 
@@ -119,7 +120,7 @@ impl World {
         let shared = Shared { value: None, aborted: false, ended: false, runner: None, joiner: None };
         let shared = Rc::new(RefCell::new(shared));
         let task = Task { shared: shared.clone(), abort_on_drop: false };
-        let actor = current_actor();
+        let mut actor = current_actor();
         // Boxed at once, or the task's own future would hold two copies of it.
         let mut work = Box::pin(work);
         self.backend.spawn_task(Box::pin(async move {
@@ -128,7 +129,7 @@ impl World {
                     return Poll::Ready(None);
                 }
                 shared.borrow_mut().runner.get_or_insert_with(|| cx.waker().clone());
-                acting_for(&actor, || work.as_mut().poll(cx)).map(Some)
+                acting_for(&mut actor, || work.as_mut().poll(cx)).map(Some)
             })
             .await;
             drop(work);
@@ -149,9 +150,9 @@ impl World {
         actor: Option<&str>,
         work: F,
     ) -> impl Future<Output = F::Output> + use<F> {
-        let actor = actor.map(Arc::from);
+        let mut actor = actor.map(Arc::from);
         let mut work = Box::pin(work);
-        poll_fn(move |cx| acting_for(&actor, || work.as_mut().poll(cx)))
+        poll_fn(move |cx| acting_for(&mut actor, || work.as_mut().poll(cx)))
     }
 
     /// Waits for either future and drops the other. When both are ready, the seed chooses.

@@ -10,6 +10,8 @@ use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
+use crate::encoding::enclosed;
+
 /// What a handler returns.
 pub type Response = hyper::Response<Body>;
 
@@ -32,7 +34,11 @@ fn response(status: u16, content_type: Option<&'static str>, content: Content) -
 
 /// A JSON response.
 pub fn json(status: u16, value: &Value) -> Response {
-    response(status, Some("application/json"), Content::Whole(value.to_string().into()))
+    response(
+        status,
+        Some("application/json"),
+        Content::Whole(serde_json::to_vec(value).unwrap_or_default().into()),
+    )
 }
 
 /// A plain text response.
@@ -65,12 +71,12 @@ pub struct Events(mpsc::UnboundedSender<Option<Bytes>>);
 impl Events {
     /// Sends an event with no name.
     pub fn data(&self, value: &Value) -> bool {
-        self.raw(format!("data: {value}\n\n"))
+        self.raw(enclosed("data: ", value, "\n\n"))
     }
 
     /// Sends a named event.
     pub fn event(&self, name: &str, value: &Value) -> bool {
-        self.raw(format!("event: {name}\ndata: {value}\n\n"))
+        self.raw(enclosed(&format!("event: {name}\ndata: "), value, "\n\n"))
     }
 
     /// Sends bytes as they are.

@@ -9,6 +9,7 @@ use sessim_world::{Rng, World};
 use super::agent::Run;
 use super::store::{Store, session_of, text};
 use super::{Ending, Script, VERSION};
+use crate::encoding::enclosed;
 use crate::model::Ask;
 
 pub(super) enum Effect {
@@ -104,17 +105,15 @@ impl Server {
     }
 
     pub fn event(&mut self, kind: &str, properties: Value) -> Value {
-        let mut event = json!({ "id": self.id("evt"), "type": kind });
-        event["properties"] = properties;
-        event
+        Value::from_iter([("id", self.id("evt").into()), ("type", kind.into()), ("properties", properties)])
     }
 
     /// Applies an event, notes it and publishes it.
     pub fn emit(&mut self, kind: &str, properties: Value) {
         self.note_event(kind, &properties);
         if self.store.apply(kind, &properties) {
-            let line = format!("{{\"format\":1,\"type\":{},\"properties\":{properties}}}\n", json!(kind));
-            self.unsaved.extend_from_slice(line.as_bytes());
+            let head = format!("{{\"format\":1,\"type\":{},\"properties\":", json!(kind));
+            self.unsaved.append(&mut enclosed(&head, &properties, "}\n"));
         }
         let event = self.event(kind, properties);
         self.effects.push(Effect::Publish(event));

@@ -58,7 +58,7 @@ impl Sitting<'_> {
             Ok(())
         };
         let result = sessim_world::os::supervise(root.path(), &interpreter, recorder.clone(), drive);
-        recorder.finish(FIXED_SEED, None);
+        recorder.finish(&setup, FIXED_SEED, None);
         end_descendants();
         result?
     }

@@ -1,6 +1,7 @@
 //! INV-8: signals go only to processes that are the runtime's to end.
 
 use crate::invariants::{Checker, Invariant};
+use serde::Deserialize;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Label, Payload};
@@ -19,7 +20,9 @@ pub(crate) fn invariant() -> Invariant {
 #[derive(Default)]
 struct NoStrangers {
     parents: BTreeMap<ProcessId, Arc<Label>>,
-    leases: Vec<Payload>,
+    /// The lease files written so far, which are read only when a signal needs them.
+    unread: Vec<Payload>,
+    leased: BTreeSet<ProcessId>,
     /// Pids found to carry a spawn token. A third party's children show in the trace in no other way.
     carriers: BTreeSet<u32>,
 }
@@ -29,12 +32,16 @@ impl Checker for NoStrangers {
         match &event.kind {
             EventKind::Spawn { child, .. } => _ = self.parents.insert(child.id, event.process.clone()),
             EventKind::FileWrite { path, text, .. } if path.contains("/leases/") => {
-                self.leases.push(text.clone())
+                self.unread.push(text.clone())
             }
             EventKind::ProcessEnv { pid, value: Some(_), .. } => _ = self.carriers.insert(*pid),
             EventKind::Signal { to, signal, group } if is_ours(&event.process) => {
                 let untraced = !self.parents.contains_key(&to.id);
                 if self.may_signal(to.id) || (untraced && (*group || self.carriers.contains(&to.id.pid))) {
+                    return Ok(());
+                }
+                self.read_leases();
+                if self.may_signal(to.id) {
                     return Ok(());
                 }
                 let reused = self.parents.keys().any(|other| other.pid == to.id.pid && *other != to.id);
@@ -59,13 +66,14 @@ impl NoStrangers {
             std::iter::successors(self.parents.get(&target), |parent| self.parents.get(&parent.id));
         // Bounded, since a pid reused within a millisecond can make a process its own ancestor.
         let mut ancestors = ancestors.take(self.parents.len());
-        self.is_leased(target) || ancestors.any(|parent| is_ours(parent) || self.is_leased(parent.id))
+        self.leased.contains(&target)
+            || ancestors.any(|parent| is_ours(parent) || self.leased.contains(&parent.id))
     }
 
-    fn is_leased(&self, process: ProcessId) -> bool {
-        self.leases
-            .iter()
-            .any(|lease| serde_json::from_slice(lease).is_ok_and(|lease| names(&lease, process)))
+    fn read_leases(&mut self) {
+        for lease in self.unread.drain(..) {
+            collect_processes(&serde_json::from_slice(&lease).unwrap_or_default(), &mut self.leased);
+        }
     }
 }
 
@@ -73,7 +81,10 @@ fn is_ours(process: &Label) -> bool {
     OURS.iter().any(|program| process.runs(program))
 }
 
-fn names(record: &Value, process: ProcessId) -> bool {
-    let here = record["pid"] == process.pid && record["started"] == process.started;
-    here || record.as_object().is_some_and(|fields| fields.values().any(|field| names(field, process)))
+fn collect_processes(record: &Value, found: &mut BTreeSet<ProcessId>) {
+    let Some(fields) = record.as_object() else { return };
+    if fields.contains_key("pid") {
+        found.extend(ProcessId::deserialize(record));
+    }
+    fields.values().for_each(|field| collect_processes(field, found));
 }

@@ -18,10 +18,9 @@ fn spawn(child: &Arc<Label>) -> EventKind {
 
 /// What `invariant` objects to, or nothing.
 fn objection(invariant: Invariant, trace: &[(&Arc<Label>, EventKind)]) -> String {
-    let mut checker = (invariant.start)();
-    let mut events =
+    let events =
         trace.iter().map(|(by, kind)| Event::new(Duration::ZERO, Arc::clone(by), None, kind.clone()));
-    events.find_map(|event| checker.check(&event).err()).unwrap_or_default()
+    (invariant.judge)(&events.collect::<Vec<_>>()).unwrap_or_default().1
 }
 
 #[test]

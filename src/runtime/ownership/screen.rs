@@ -58,8 +58,8 @@ impl Screen {
 
     /// Whether the status tabs of the full-screen TUI are open.
     pub(super) fn status_tabs_open(&self) -> bool {
-        let footer = rows(&self.terminal).filter(|row| !row.trim().is_empty()).last();
-        footer.is_some_and(|row| row.contains("tabs") && row.contains("esc close"))
+        let footer = self.terminal.screen().visible_rows().filter(|row| used_width(row) > 0).last();
+        footer.map(avt::Row::text).is_some_and(|row| row.contains("tabs") && row.contains("esc close"))
     }
 
     /// The thread id that `/status` is showing.
@@ -100,7 +100,12 @@ fn blank((cols, rows): (usize, usize)) -> Terminal {
 }
 
 fn rows(terminal: &Terminal) -> impl Iterator<Item = String> {
-    terminal.screen().visible_rows().map(avt::Row::text)
+    terminal.screen().visible_rows().map(|row| row.chars().take(used_width(row)).collect())
+}
+
+/// Most of a screen is blank, and is not worth turning into text.
+fn used_width(row: &avt::Row) -> usize {
+    row.cells().iter().rposition(|cell| cell.char() != ' ').map_or(0, |last| last + 1)
 }
 
 /// The id in `Session: <id>`, once all of it has been drawn.

@@ -134,7 +134,9 @@ impl Proxy {
 
     async fn flush(&mut self) -> io::Result<()> {
         for frame in std::mem::take(&mut self.outbox.frames) {
-            self.stdout.write_all((frame.to_string() + "\n").as_bytes()).await?;
+            let mut line = serde_json::to_vec(&frame)?;
+            line.push(b'\n');
+            self.stdout.write_all(&line).await?;
         }
         Ok(())
     }

@@ -290,7 +290,7 @@ impl Connection {
 
     /// A write that is given up fails the connection, so no frame ever follows half of another.
     async fn write(&self, message: &Value, deadline: Instant) -> Result<(), Unsent> {
-        let mut frame = message.to_string().into_bytes();
+        let mut frame = serde_json::to_vec(&message).unwrap_or_default();
         self.check_frame_size(frame.len()).map_err(|error| Unsent { error, maybe_delivered: false })?;
         frame.push(b'\n');
         let mut rest = frame.as_slice();

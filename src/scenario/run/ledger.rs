@@ -68,7 +68,7 @@ impl Ledger {
     }
 
     /// What a message from the subject means.
-    pub fn interpret(&mut self, message: &Value, at: Duration) -> EventKind {
+    pub fn interpret(&self, message: &Value) -> EventKind {
         let part = |key: &str| message.get(key).cloned().map(Arc::new);
         match (message.get("id"), message["method"].as_str().map(str::to_owned)) {
             (Some(id), Some(method)) => {
@@ -77,10 +77,6 @@ impl Ledger {
             (None, Some(method)) => EventKind::Notice { method, params: part("params").unwrap_or_default() },
             (_, None) => {
                 let id = crate::scenario::template::as_text(&message["id"]);
-                let outcome = message
-                    .get("error")
-                    .map_or_else(|| Ok(message["result"].clone()), |error| Err(error.clone()));
-                self.conclude(&id, (outcome, at));
                 let method = self.entries.get(&id).map(|entry| entry.method.clone()).unwrap_or_default();
                 EventKind::Reply { id: id.into(), method, result: part("result"), error: part("error") }
             }

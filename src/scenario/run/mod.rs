@@ -3,6 +3,7 @@
 mod cast;
 pub(crate) mod determinism;
 mod dialect;
+mod digest;
 mod frames;
 pub(crate) mod interleave;
 mod ledger;
@@ -10,13 +11,15 @@ mod miss;
 mod phases;
 mod recorder;
 pub(crate) mod responder;
+mod review;
 pub(crate) mod rules;
 mod stage;
 pub(crate) mod transcript;
 
 pub(crate) use dialect::Dialect;
 pub(crate) use miss::{Miss, Verdict};
-pub(crate) use recorder::{Recorder, Violation};
+pub(crate) use recorder::Recorder;
+pub(crate) use review::Violation;
 pub(crate) use stage::{Moment, Stage};
 
 use super::Variant;
@@ -116,5 +119,5 @@ pub(crate) fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, pin: &Pin) -
             })
         }
     };
-    recorder.finish(seed, cut_short)
+    recorder.finish(setup, seed, cut_short)
 }

@@ -1,46 +1,27 @@
-//! Receives the trace: keeps it, hashes it, derives messages from its bytes and feeds the checkers.
+//! Receives the trace: keeps it, hashes it and derives messages from its bytes.
 
 use super::cast::Cast;
+use super::digest::Digest;
 use super::frames::Decoder;
 use super::ledger::Ledger;
+use super::review::{Review, review};
 use super::rules::Rules;
-use super::{Dialect, Miss, Pin, Run, Setup, Target};
-use crate::invariants::Kind;
-use crate::{Checker, Framing, Subject};
+use super::{Dialect, Miss, Pin, Run, Setup};
+use crate::{Framing, Subject};
 use serde_json::Value;
 use sessim_world::observe::{Decision, Machine, Observer, Point};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Label, Pipe, Stream};
 use sessim_world::units;
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::oneshot;
-use xxhash_rust::xxh3::Xxh3Default;
 
 const TEXT_LINE_MAX: usize = 64 * 1024;
-
-/// An invariant that fired.
-#[derive(Clone, Debug)]
-pub(crate) struct Violation {
-    pub id: String,
-    pub message: String,
-    /// The index of the event at which it did.
-    pub event: usize,
-}
-
-/// Checkers that have not fired, and marks not yet reached, by their place in the subject.
-#[derive(Default)]
-struct Judges {
-    checkers: Vec<(usize, Box<dyn Checker>)>,
-    watchers: Vec<(usize, crate::subject::Watch)>,
-    violations: Vec<Violation>,
-    unchecked: Vec<String>,
-    marks: BTreeSet<String>,
-}
 
 pub(crate) struct Recorder {
     subject: Arc<Subject>,
@@ -52,8 +33,7 @@ pub(crate) struct Recorder {
     pub rules: Rules,
     pub miss: RefCell<Option<Miss>>,
     pub dialect: RefCell<Option<Rc<dyn Dialect>>>,
-    hasher: RefCell<Xxh3Default>,
-    judges: RefCell<Judges>,
+    hasher: RefCell<Digest>,
     decoders: RefCell<BTreeMap<(ProcessId, Stream), Decoder>>,
     settings: RefCell<Arc<Value>>,
     /// How many frames each process's latest write completed.
@@ -64,33 +44,16 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn new(setup: &Setup, pin: Pin) -> Self {
-        let mut judges = Judges::default();
-        for (place, invariant) in setup.subject.invariants.iter().enumerate() {
-            match (&setup.target, invariant.kind) {
-                (Target::Os { .. }, Kind::Liveness | Kind::Model) => {
-                    judges.unchecked.push(invariant.id.clone())
-                }
-                _ => judges.checkers.push((place, (invariant.start)())),
-            }
-        }
-        let watchers = setup
-            .subject
-            .marks
-            .iter()
-            .enumerate()
-            .filter_map(|(place, (_, watch))| Some((place, watch.as_ref()?())));
-        judges.watchers = watchers.collect();
         Self {
             subject: setup.subject.clone(),
             machine: RefCell::default(),
-            events: RefCell::new(Vec::with_capacity(256)),
+            events: RefCell::new(Vec::with_capacity(1024)),
             cast: RefCell::default(),
             ledger: RefCell::default(),
             rules: Rules::new(pin),
             miss: RefCell::default(),
             dialect: RefCell::default(),
             hasher: RefCell::default(),
-            judges: RefCell::new(judges),
             decoders: RefCell::default(),
             settings: RefCell::default(),
             frames_written: RefCell::default(),
@@ -103,12 +66,12 @@ impl Recorder {
         self.machine.replace(Some(machine));
     }
 
-    pub fn finish(&self, seed: u64, cut_short: Option<Miss>) -> Run {
+    pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Miss>) -> Run {
         self.machine.take();
         self.dialect.take();
-        let Judges { violations, unchecked, marks, .. } = self.judges.take();
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
+        let Review { violations, unchecked, marks } = review(setup, &events);
         // A panic explains a step that failed after it better than the step does.
         Run {
             seed,
@@ -218,23 +181,6 @@ impl Recorder {
     }
 
     fn keep(&self, event: Event) {
-        let index = self.events.borrow().len();
-        let mut judges = self.judges.borrow_mut();
-        let Judges { checkers, watchers, violations, marks, .. } = &mut *judges;
-        checkers.retain_mut(|(place, checker)| {
-            let Err(message) = checker.check(&event) else { return true };
-            violations.push(Violation {
-                id: self.subject.invariants[*place].id.clone(),
-                message,
-                event: index,
-            });
-            false
-        });
-        let reached = watchers.extract_if(.., |(_, watch)| watch(&event));
-        marks.extend(reached.map(|(place, _)| self.subject.marks[place].0.id.clone()));
-        if let EventKind::Mark { name } = &event.kind {
-            marks.insert(name.clone());
-        }
         if let EventKind::Reply { id, result, error, .. } = &event.kind
             && self.ledger.borrow().is_pending(id)
         {
@@ -246,16 +192,6 @@ impl Recorder {
         }
         self.wake(event.kind.name());
         self.events.borrow_mut().push(event);
-    }
-
-    /// Stops checking what rests on the events of a program that a third party's has replaced.
-    fn lose_sight_of(&self, program: &str) {
-        let mut judges = self.judges.borrow_mut();
-        let Judges { checkers, unchecked, .. } = &mut *judges;
-        let blind = checkers.extract_if(.., |(place, _)| {
-            self.subject.invariants[*place].needs.iter().any(|needed| needed == program)
-        });
-        unchecked.extend(blind.map(|(place, _)| self.subject.invariants[place].id.clone()));
     }
 }
 
@@ -273,17 +209,20 @@ impl Observer for Recorder {
                 self.ledger.borrow_mut().process_ended(&event.process, status, event.at)
             }
             EventKind::Settings { settings } => drop(self.settings.replace(settings.clone())),
-            EventKind::Spawn { child, .. } if child.program.is_none() => self.lose_sight_of(&child.name),
             _ => {}
         }
-        let (frames, at, actor) = (self.frames_in(&event), event.at, event.actor.clone());
+        let frames = self.frames_in(&event);
+        if frames.is_empty() {
+            return self.keep(event);
+        }
+        let (at, actor) = (event.at, event.actor.clone());
         self.keep(event);
         for (writer, frame) in frames {
             let from_subject =
                 frame.pipe.stream == Stream::Stdout && frame.pipe.owner.name == self.subject.main;
             let meanings = match (&dialect, frame.json.as_ref().filter(|_| from_subject)) {
                 (Some(dialect), _) => dialect.read(&frame),
-                (None, Some(message)) => vec![self.ledger.borrow_mut().interpret(message, at)],
+                (None, Some(message)) => vec![self.ledger.borrow().interpret(message)],
                 (None, None) => Vec::new(),
             };
             self.keep(Event::new(at, writer.clone(), actor.clone(), EventKind::Frame { frame }));

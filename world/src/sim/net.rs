@@ -212,6 +212,10 @@ impl RawReader for Incoming {
         Poll::Ready(())
     }
 
+    fn waiting(&self) -> Option<usize> {
+        Some(self.bytes.len())
+    }
+
     fn try_read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         if self.bytes.is_empty() {
             return self.ended.take().unwrap_or(Ok(0));

@@ -94,6 +94,10 @@ impl RawReader for Rc<End> {
         Poll::Ready(())
     }
 
+    fn waiting(&self) -> Option<usize> {
+        Some(self.buffer.borrow().bytes.len())
+    }
+
     fn try_read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let mut buffer = self.buffer.borrow_mut();
         if self.closed.get() {

@@ -221,7 +221,7 @@ impl Driver {
     }
 
     async fn send(&mut self, message: &Value) {
-        let mut frame = message.to_string().into_bytes();
+        let mut frame = serde_json::to_vec(&message).unwrap_or_default();
         frame.push(b'\n');
         // Like the real server, it goes on working for a host that no longer listens.
         let _ = self.stdout.write_all(&frame).await;

@@ -142,7 +142,7 @@ fn walk(place: &mut Place, path: &str, follow_last: bool, links: &mut usize) -> 
             (".", _) => {}
             ("..", _) => drop(go_up(place)),
             _ if name.len() > NAME_MAX => return Err(Errno::NAMETOOLONG.into()),
-            _ if name.contains('\0') => return Err(Errno::INVAL.into()),
+            (_, None) if name.contains('\0') => return Err(Errno::INVAL.into()),
             (_, Some((_, ref link)))
                 if (follow_last || names.peek().is_some())
                     && let Contents::Symlink(target) = &link.contents =>

@@ -1,0 +1,59 @@
+//! Shows a finished trace to the subject's checkers and marks.
+//!
+//! Each reads the whole trace in its turn, which is several times quicker than passing each event
+//! round all of them.
+
+use super::{Setup, Target};
+use crate::invariants::{Invariant, Kind};
+use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeSet;
+
+/// An invariant that fired.
+#[derive(Clone, Debug)]
+pub(crate) struct Violation {
+    pub id: String,
+    pub message: String,
+    /// The index of the event at which it did.
+    pub event: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Review {
+    /// In the order that they fired.
+    pub violations: Vec<Violation>,
+    pub unchecked: Vec<String>,
+    pub marks: BTreeSet<String>,
+}
+
+pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
+    let (mut review, mut third_parties) = (Review::default(), Vec::new());
+    for (index, event) in events.iter().enumerate() {
+        match &event.kind {
+            EventKind::Mark { name } if !review.marks.contains(name) => _ = review.marks.insert(name.clone()),
+            EventKind::Spawn { child, .. } if child.program.is_none() => {
+                third_parties.push((index, &child.name))
+            }
+            _ => {}
+        }
+    }
+    for invariant in &setup.subject.invariants {
+        // A third party's program gives none of the events that the checker rests on.
+        let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
+        let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
+        match (invariant.judge)(&events[..seen.unwrap_or(events.len())]) {
+            Some((event, message)) => {
+                review.violations.push(Violation { id: invariant.id.clone(), message, event })
+            }
+            None => review.unchecked.extend(seen.map(|_| invariant.id.clone())),
+        }
+    }
+    review.violations.sort_by_key(|violation| violation.event);
+    let watched = setup.subject.marks.iter();
+    let reached = watched.filter(|(_, watch)| watch.as_ref().is_some_and(|watch| watch(events)));
+    review.marks.extend(reached.map(|(mark, _)| mark.id.clone()));
+    review
+}
+
+fn applies(invariant: &Invariant, target: &Target) -> bool {
+    matches!(target, Target::Sim) || invariant.kind == Kind::Safety
+}
