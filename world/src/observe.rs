@@ -154,13 +154,7 @@ pub trait Machine {
     fn launcher(&self, argv: &[String]) -> String;
 
     /// Writes an executable file into an existing folder, outside the trace.
-    fn install(&self, path: &Path, text: &str) -> io::Result<()> {
-        use std::os::unix::fs::PermissionsExt;
-        let staged = path.with_extension("new");
-        std::fs::write(&staged, text)?;
-        std::fs::set_permissions(&staged, std::fs::Permissions::from_mode(0o755))?;
-        std::fs::rename(staged, path)
-    }
+    fn install(&self, path: &Path, text: &str) -> io::Result<()>;
 
     /// Adds an event of the driver's to the trace.
     fn emit(&self, kind: EventKind);

@@ -1,5 +1,4 @@
 use super::fd::Descriptor;
-use super::files::OsFiles;
 use super::process::{self, Handle, Holder};
 use super::watch::Watch;
 use super::{net, pty, spawn, sys, table};
@@ -182,7 +181,7 @@ impl Backend for Os {
     }
 
     fn files(&self) -> &dyn Files {
-        &OsFiles
+        self
     }
 
     fn spawn(&self, command: &Command) -> io::Result<Spawned> {
@@ -222,7 +221,7 @@ impl Backend for Os {
     }
 
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
-        Ok(table::row(pid)?.filter(table::Row::is_alive).map(table::Row::info))
+        Ok(table::row(pid)?.filter(|row| row.is_alive() && !self.is_stranger(row.id)).map(table::Row::info))
     }
 
     fn processes(&self) -> io::Result<Vec<ProcessInfo>> {
@@ -233,13 +232,18 @@ impl Backend for Os {
     }
 
     fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>> {
+        if self.is_stranger(table::identify(pid)) {
+            return Err(rustix::io::Errno::SRCH.into());
+        }
         table::variable(pid, key)
     }
 
     fn open_process(&self, id: ProcessId) -> io::Result<Option<Rc<dyn RawProcess>>> {
         // Without the table, nothing could tell this process from another with its pid.
         table::row(id.pid)?;
-        Ok(Handle::open(self.holder(), id).map(|handle| Rc::new(handle) as _))
+        Ok(Handle::open(self.holder(), id)
+            .filter(|_| !self.is_stranger(id))
+            .map(|handle| Rc::new(handle) as _))
     }
 
     fn open_pty(&self, id: &str, command: &Command) -> io::Result<Rc<dyn RawPty>> {
@@ -262,16 +266,21 @@ impl Backend for Os {
     }
 
     fn set_foreground(&self, group: u32) -> io::Result<()> {
-        let terminal = File::open("/dev/tty").ok().filter(|_| self.owns_streams);
+        let terminal = File::open("/dev/tty").ok().filter(|_| self.may_use_terminal());
         sys::set_foreground(terminal.ok_or(rustix::io::Errno::NOTTY)?.as_fd(), process::pid(group)?)
     }
 
     fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>> {
-        Box::pin(net::listen(address))
+        let permit = self.may_listen(address);
+        Box::pin(async move {
+            let (announce, listener) = (permit?, net::listen(address).await?);
+            announce(listener.address()).map(|()| listener)
+        })
     }
 
     fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>> {
-        Box::pin(net::connect(address))
+        let permit = self.may_connect(address);
+        Box::pin(async move { net::connect(permit.map(|()| address)?).await })
     }
 }
 

@@ -1,3 +1,5 @@
+use super::backend::Os;
+use super::confine::Link::{Followed, Itself};
 use crate::backend::{Files, RawFile};
 use crate::fs::{FileKind, Metadata, OpenOptions};
 use std::fs::{self, File, TryLockError};
@@ -5,8 +7,6 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-pub(super) struct OsFiles;
 
 fn describe(found: fs::Metadata) -> Metadata {
     let kind = match found.file_type() {
@@ -19,8 +19,9 @@ fn describe(found: fs::Metadata) -> Metadata {
     Metadata { kind, size: found.len(), mode: found.mode() & 0o7777, inode: found.ino(), modified }
 }
 
-impl Files for OsFiles {
+impl Files for Os {
     fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>> {
+        self.reach(if options == OpenOptions::Read { "read" } else { "write" }, path, Followed)?;
         let mut open = File::options();
         match options {
             OpenOptions::Read => open.read(true),
@@ -33,22 +34,23 @@ impl Files for OsFiles {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)
+        fs::rename(self.reach("move", from, Itself)?, self.reach("write", to, Itself)?)
     }
 
     fn remove_file(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(path)
+        fs::remove_file(self.reach("remove", path, Itself)?)
     }
 
     fn remove_dir(&self, path: &Path) -> io::Result<()> {
-        fs::remove_dir(path)
+        fs::remove_dir(self.reach("remove", path, Itself)?)
     }
 
     fn make_dir(&self, path: &Path) -> io::Result<()> {
-        fs::DirBuilder::new().mode(0o755).create(path)
+        fs::DirBuilder::new().mode(0o755).create(self.reach("make", path, Itself)?)
     }
 
     fn list_dir(&self, path: &Path) -> io::Result<Vec<String>> {
+        self.reach("list", path, Followed)?;
         let names = fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
         let mut names = names.collect::<io::Result<Vec<_>>>()?;
         names.sort();
@@ -56,31 +58,35 @@ impl Files for OsFiles {
     }
 
     fn sync_dir(&self, path: &Path) -> io::Result<()> {
+        self.reach("sync", path, Followed)?;
         File::options().read(true).custom_flags(libc::O_DIRECTORY).open(path)?.sync_all()
     }
 
     fn metadata(&self, path: &Path, follow: bool) -> io::Result<Metadata> {
+        self.reach("look at", path, if follow { Followed } else { Itself })?;
         if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }.map(describe)
     }
 
     fn symlink(&self, target: &Path, link: &Path) -> io::Result<()> {
-        std::os::unix::fs::symlink(target, link)
+        std::os::unix::fs::symlink(target, self.reach("make", link, Itself)?)
     }
 
     fn hard_link(&self, existing: &Path, link: &Path) -> io::Result<()> {
-        fs::hard_link(existing, link)
+        // Systems differ on whether this follows a link.
+        self.reach("link to", existing, Followed)?;
+        fs::hard_link(self.reach("link to", existing, Itself)?, self.reach("make", link, Itself)?)
     }
 
     fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
-        fs::read_link(path)
+        fs::read_link(self.reach("look at", path, Itself)?)
     }
 
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        fs::canonicalize(path)
+        fs::canonicalize(self.reach("look at", path, Followed)?)
     }
 
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
-        fs::set_permissions(path, fs::Permissions::from_mode(mode))
+        fs::set_permissions(self.reach("change", path, Followed)?, fs::Permissions::from_mode(mode))
     }
 }
 

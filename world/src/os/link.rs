@@ -157,6 +157,10 @@ impl Watch for Link {
         self.append(|| Record::Event(self.run.event(process, kind)));
     }
 
+    fn refuse(&self, cause: String) {
+        self.append(|| Record::Refusal(cause));
+    }
+
     fn decide(&self, point: &Point<'_>) -> Decision {
         self.flush_answers();
         let ticket = self.tickets.replace(self.tickets.get() + 1);

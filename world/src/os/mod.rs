@@ -4,6 +4,7 @@
 //! driver and watches every [launcher] started under it.
 
 mod backend;
+mod confine;
 mod fd;
 mod files;
 mod journal;
@@ -20,7 +21,7 @@ mod table;
 mod watch;
 
 #[cfg(feature = "supervisor")]
-pub use supervisor::supervise;
+pub use supervisor::{Confinement, supervise, supervise_confined};
 
 use crate::trace::Label;
 use crate::{Main, World, launcher};

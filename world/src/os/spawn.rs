@@ -1,6 +1,7 @@
 //! Starting a child.
 
 use super::backend::Os;
+use super::confine::Link;
 use super::fd::Descriptor;
 use super::process::{Handle, shortly};
 use super::watch::{self, Briefing, Joined};
@@ -38,7 +39,8 @@ fn locate(os: &Os, program: &str) -> io::Result<PathBuf> {
     }
     let folders = os.env.get("PATH").map_or("/usr/bin:/bin", String::as_str).split(':');
     let mut error = Errno::NOENT;
-    for path in folders.map(|folder| os.directory.join(folder).join(program)).filter(|path| path.is_file()) {
+    let paths = folders.map(|folder| os.directory.join(folder).join(program));
+    for path in paths.filter(|path| path.is_file() && os.finds(path)) {
         match rustix::fs::access(&path, Access::EXEC_OK) {
             Ok(()) => return Ok(path),
             Err(refusal) => error = refusal,
@@ -57,7 +59,7 @@ pub(super) fn spawn(os: &Os, command: &Command, terminal: Option<Terminal>) -> i
     let given = command.executable.as_deref().and_then(|file| (file as &dyn Any).downcast_ref::<File>());
     let path = match given {
         Some(file) => format!("{DESCRIPTORS}{}", file.as_raw_fd()).into(),
-        None => locate(os, &command.program)?,
+        None => os.reach("run", &locate(os, &command.program)?, Link::Followed)?.to_owned(),
     };
     let text = match given {
         Some(file) => peek(file).ok(),
@@ -69,12 +71,14 @@ pub(super) fn spawn(os: &Os, command: &Command, terminal: Option<Terminal>) -> i
         // The C library would hand such a file to a shell.
         return Err(rustix::fs::access(&path, Access::EXEC_OK).err().unwrap_or(Errno::NOEXEC).into());
     }
-    let program = text.and_then(|text| launcher::parse(&text)).map(|(program, _)| program);
+    let (text, env) = (text.unwrap_or_default(), command.environment(&os.env));
+    os.admit(&path, &text, &env)?;
+    let program = launcher::parse(&text).map(|(program, _)| program);
 
-    let env = command.environment(&os.env);
     let mut plan = std::process::Command::new(&path);
     plan.arg0(&command.program).args(&command.args).env_clear().envs(&env);
-    plan.current_dir(command.directory.as_ref().map_or(os.directory.clone(), |dir| os.directory.join(dir)));
+    let directory = command.directory.as_ref().map_or(os.directory.clone(), |dir| os.directory.join(dir));
+    plan.current_dir(os.reach("start a process in", &directory, Link::Followed)?);
     let (streams, [stdin, stdout, stderr]) = {
         let [a, b, c] = [Stream::Stdin, Stream::Stdout, Stream::Stderr]
             .map(|stream| join(os, stream, command.stdio[stream as usize], terminal.as_ref()));

@@ -4,6 +4,7 @@
 //! supervisor's socket: it blocks on one connection for the decision at each point, and listens on
 //! the other for cues and for the release of what was held. All messages are JSON lines.
 
+use super::confine::Bounds;
 use super::{sys, table};
 use crate::backend::Endpoint;
 use crate::observe::{Decision, Op, Point, Side, Verdict};
@@ -26,6 +27,8 @@ pub(super) trait Watch {
     fn set_acting(&self, acting: bool);
     /// Adds an event to the trace. The supervisor drops a process's second `Exit`.
     fn record(&self, process: &Arc<Label>, kind: EventKind);
+    /// Reports an act that the run's bounds have ruled out.
+    fn refuse(&self, cause: String);
     fn decide(&self, point: &Point<'_>) -> Decision;
     fn next_cue(&self) -> LocalFuture<Cue>;
 }
@@ -41,6 +44,8 @@ pub(super) struct Run {
     /// See [`table::wear_tag`].
     pub tag: u64,
     pub driver: ProcessId,
+    /// `None` unless the run is confined.
+    pub bounds: Option<Bounds>,
 }
 
 impl Run {
@@ -54,6 +59,16 @@ impl Run {
 
     pub fn ptys(&self) -> PathBuf {
         self.private.join("ptys")
+    }
+
+    /// Holds a file named after each address that the run has listened on.
+    pub fn ports(&self) -> PathBuf {
+        self.private.join("ports")
+    }
+
+    /// Holds a copy of each script that the tester has installed.
+    pub fn trusted(&self) -> PathBuf {
+        self.private.join("trusted")
     }
 
     /// Whether this process was started in the run.
@@ -115,6 +130,7 @@ impl Joined {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Record {
     Event(Event),
+    Refusal(String),
     /// Here and not on a socket, so that it keeps its place ahead of the process's exit.
     Answer {
         cue: u64,

@@ -2,6 +2,7 @@
 //!
 //! This binary is also the interpreter of the launchers that its cases start.
 
+mod confined;
 mod files;
 mod model;
 mod network;
@@ -49,6 +50,6 @@ fn main() -> ExitCode {
                 .push(Trial::test(format!("{name}::os"), run).with_ignored_flag(!cfg!(target_os = "linux")));
         }
     }
-    trials.extend(unwatched::trials());
+    trials.extend(unwatched::trials().into_iter().chain(confined::trials()));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

@@ -1,6 +1,7 @@
 //! Runs a case on either world, and gives it the trace.
 
 use crate::probe::{self, Order};
+use libtest_mimic::Trial;
 use serde_json::Value;
 use sessim_world::observe::{Decision, Machine, Observer, Point, Verdict};
 use sessim_world::process::{Child, Command, ExitStatus, ProcessId};
@@ -79,6 +80,28 @@ pub fn supervise<T>(body: impl FnOnce(Rig) -> LocalFuture<T>) -> T {
     let interpreter = std::env::current_exe().unwrap();
     os::supervise(root.path(), &interpreter, recorder.clone(), |machine| drive(machine, recorder, body))
         .unwrap()
+}
+
+/// Gives what was refused.
+pub fn confine(body: impl FnOnce(Rig) -> LocalFuture<()>) -> Vec<String> {
+    let (root, recorder) = (tempfile::tempdir().unwrap(), Rc::new(Recorder::default()));
+    let (interpreter, (tell, told)) = (std::env::current_exe().unwrap(), std::sync::mpsc::channel());
+    let terms = os::Confinement::new(Vec::new(), move |cause| tell.send(cause).unwrap());
+    let observer = recorder.clone();
+    os::supervise_confined(terms, root.path(), &interpreter, observer, |machine| {
+        drive(machine, recorder, body)
+    })
+    .unwrap();
+    told.try_iter().collect()
+}
+
+/// A test that needs Linux.
+pub fn os_trial(name: &str, body: fn()) -> Trial {
+    let run = move || {
+        body();
+        Ok(())
+    };
+    Trial::test(name, run).with_ignored_flag(!cfg!(target_os = "linux"))
 }
 
 async fn drive<T>(

@@ -14,17 +14,10 @@ use std::process::{self, Stdio};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 pub fn trials() -> Vec<Trial> {
-    let trial = |name: &str, body: fn()| {
-        let run = move || {
-            body();
-            Ok(())
-        };
-        Trial::test(format!("unwatched::{name}"), run).with_ignored_flag(!cfg!(target_os = "linux"))
-    };
     vec![
-        trial("streams_may_be_files", streams_may_be_files),
-        trial("shared_streams_stay_blocking", shared_streams_stay_blocking),
-        trial("a_run_takes_its_daemons_with_it", a_run_takes_its_daemons_with_it),
+        rig::os_trial("unwatched::streams_may_be_files", streams_may_be_files),
+        rig::os_trial("unwatched::shared_streams_stay_blocking", shared_streams_stay_blocking),
+        rig::os_trial("unwatched::a_run_takes_its_daemons_with_it", a_run_takes_its_daemons_with_it),
     ]
 }
 

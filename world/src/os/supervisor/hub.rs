@@ -19,6 +19,7 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot};
 
 type Answer = Result<Value, String>;
+pub(super) type OnRefusal = Box<dyn Fn(String)>;
 
 /// A process of the run that has not ended.
 struct Member {
@@ -35,6 +36,7 @@ pub(super) struct Hub {
     run: Run,
     /// `None` once the run is over.
     observer: RefCell<Option<Rc<dyn Observer>>>,
+    on_refusal: Option<OnRefusal>,
     journal: Journal,
     /// The journal from where we are, and the part of a line that is there so far.
     reader: RefCell<(BufReader<std::fs::File>, Vec<u8>)>,
@@ -47,13 +49,14 @@ pub(super) struct Hub {
 }
 
 impl Hub {
-    pub fn new(run: Run, observer: Rc<dyn Observer>) -> io::Result<Rc<Self>> {
+    pub fn new(run: Run, observer: Rc<dyn Observer>, on_refusal: Option<OnRefusal>) -> io::Result<Rc<Self>> {
         let journal = Journal::open(&run.journal())?;
         let reader = BufReader::with_capacity(64 * 1024, journal.file.try_clone()?);
         Ok(Rc::new_cyclic(|this| Self {
             this: this.clone(),
             run,
             observer: RefCell::new(Some(observer)),
+            on_refusal,
             journal,
             reader: RefCell::new((reader, Vec::new())),
             queue: RefCell::default(),
@@ -116,6 +119,7 @@ impl Hub {
                         self.delivering.set(None);
                     }
                 }
+                Record::Refusal(cause) => self.refuse(cause),
                 Record::Answer { cue, answer } => {
                     let mut members = self.members.borrow_mut();
                     let asker = members.values_mut().find_map(|member| member.unanswered.remove(&cue));
@@ -248,6 +252,12 @@ impl Watch for Hub {
         self.set_acting(true);
         self.queue.borrow_mut().push_back(Record::Event(self.run.event(process, kind)));
         self.set_acting(false);
+    }
+
+    fn refuse(&self, cause: String) {
+        if let Some(tell) = &self.on_refusal {
+            tell(cause);
+        }
     }
 
     fn decide(&self, _: &Point<'_>) -> Decision {

@@ -5,6 +5,7 @@ mod serve;
 mod sweep;
 
 use super::backend::{Os, random};
+use super::confine::{Bounds, Link};
 use super::process::Handle;
 use super::watch::{Run, Watch};
 use super::{pty, sys, table};
@@ -13,10 +14,10 @@ use crate::observe::{Machine, Observer};
 use crate::process::{ProcessId, Signal};
 use crate::trace::{DRIVER, EventKind, Label};
 use crate::{LocalFuture, World, launcher};
-use hub::Hub;
+use hub::{Hub, OnRefusal};
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -31,6 +32,20 @@ const SETTLE_ROUNDS: usize = 3;
 /// A process that computes or polls without a pause never settles.
 const SETTLE_MAX: Duration = Duration::from_secs(2);
 
+/// The terms of [`supervise_confined`].
+pub struct Confinement {
+    allowed: Vec<PathBuf>,
+    on_refusal: OnRefusal,
+}
+
+impl Confinement {
+    /// `allowed` holds the files and folders that the run may read, write and run besides its own.
+    /// `on_refusal` gets a sentence for each act that is refused.
+    pub fn new(allowed: Vec<PathBuf>, on_refusal: impl Fn(String) + 'static) -> Self {
+        Self { allowed, on_refusal: Box::new(on_refusal) }
+    }
+}
+
 /// Runs `driver` on the real OS, in the existing folder `root`, and shows `observer` what every
 /// process under it does.
 ///
@@ -38,6 +53,28 @@ const SETTLE_MAX: Duration = Duration::from_secs(2);
 /// `PATH` starts with `root/bin`, and its `HOME` is `root/home`. When it ends or panics, everything
 /// started in the run is killed. Runs on different threads do not disturb each other.
 pub fn supervise<F: Future>(
+    root: &Path,
+    interpreter: &Path,
+    observer: Rc<dyn Observer>,
+    driver: impl FnOnce(Rc<dyn Machine>) -> F,
+) -> io::Result<F::Output> {
+    supervise_on_terms(None, root, interpreter, observer, driver)
+}
+
+/// The same as [`supervise`], but the driver and the launchers under it keep to the files in `root`,
+/// to the programs that [`Machine::install`] wrote, and to the run's own processes and ports.
+pub fn supervise_confined<F: Future>(
+    confinement: Confinement,
+    root: &Path,
+    interpreter: &Path,
+    observer: Rc<dyn Observer>,
+    driver: impl FnOnce(Rc<dyn Machine>) -> F,
+) -> io::Result<F::Output> {
+    supervise_on_terms(Some(confinement), root, interpreter, observer, driver)
+}
+
+fn supervise_on_terms<F: Future>(
+    confinement: Option<Confinement>,
     root: &Path,
     interpreter: &Path,
     observer: Rc<dyn Observer>,
@@ -56,8 +93,12 @@ pub fn supervise<F: Future>(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // So large that it would limit nothing if it were enforced.
     let tag = random() >> 2 | 1 << 61;
-    let run = Run { root, private: private.0.clone(), began: sys::monotonic(), tag, driver: label.id };
-    let hub = Hub::new(run, observer)?;
+    let (allowed, on_refusal) = confinement.map(|terms| (terms.allowed, terms.on_refusal)).unzip();
+    let allowed = allowed.map(|paths| paths.iter().map(fs::canonicalize).collect()).transpose()?;
+    let bounds = allowed.map(|allowed| Bounds { allowed, interpreter: interpreter.clone() });
+    let run =
+        Run { root, private: private.0.clone(), began: sys::monotonic(), tag, driver: label.id, bounds };
+    let hub = Hub::new(run, observer, on_refusal)?;
     tokio::task::LocalSet::new().block_on(&runtime, async {
         let listener = tokio::net::UnixListener::bind(hub.run().socket())?;
         os.owns_streams = false;
@@ -135,6 +176,15 @@ impl Machine for Supervisor {
 
     fn launcher(&self, argv: &[String]) -> String {
         launcher::write(&self.interpreter, argv)
+    }
+
+    fn install(&self, path: &Path, text: &str) -> io::Result<()> {
+        let (world, staged) = (self.world(), path.with_extension("new"));
+        let _acting = world.acting();
+        self.os.trust(text)?;
+        fs::write(self.os.reach("write", &staged, Link::Followed)?, text)?;
+        fs::set_permissions(&staged, fs::Permissions::from_mode(0o755))?;
+        fs::rename(&staged, self.os.reach("write", path, Link::Itself)?)
     }
 
     fn emit(&self, kind: EventKind) {
