@@ -7,7 +7,7 @@ use crate::report::terminal::shell_word;
 use crate::report::{Exploration, Report};
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Target;
-use crate::scenario::{snapshot, text};
+use crate::scenario::{save, text};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -82,8 +82,7 @@ impl Explore {
         let setup = self.engine.setup(subject, Target::Sim)?;
         let explorer =
             Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
-        let interrupt =
-            Interrupt::trap().map_err(|error| Error::CannotRun(format!("cannot trap Ctrl-C: {error}")))?;
+        let interrupt = Interrupt::trap()?;
         let (started, bar) = (Instant::now(), self.progress_bar(seeds.count));
         let (tally, finding) = explorer.explore(&self.engine.pool(), |tally| {
             bar.set_position(tally.runs);
@@ -145,7 +144,7 @@ impl Explore {
         let path = (1..).map(|copy| self.out.join(name(copy))).find(is_free).unwrap_or_default();
         let flags: String =
             self.engine.defect.iter().map(|defect| format!(" --defect {}", shell_word(defect))).collect();
-        match snapshot::write_atomically(&path, scenario.as_bytes()) {
+        match save::write_atomically(&path, scenario.as_bytes()) {
             Ok(()) => {
                 outcome.replay =
                     Some(format!("{} run {}{flags}", own_name(), shell_word(&path.display().to_string())));

@@ -4,10 +4,9 @@ use super::{Error, Status, own_name, print, schema};
 use crate::Subject;
 use crate::report::terminal::{plain, shell_word};
 use crate::scenario::load::Loader;
+use crate::scenario::save::create_atomically;
 use crate::scenario::text::Source;
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const STORY: &str = include_str!("starter/first.yaml");
 /// For a subject without the requests that the story makes.
@@ -35,16 +34,6 @@ pub(super) struct Init {
     dir: PathBuf,
 }
 
-/// Whether it wrote the file. Whatever has its name, even a broken link, is left alone.
-fn create(path: &Path, text: &str) -> io::Result<bool> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    match fs::File::create_new(path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        // Half a file would be kept by the next attempt.
-        file => file?.write_all(text.as_bytes()).map(|()| true).inspect_err(|_| drop(fs::remove_file(path))),
-    }
-}
-
 impl Init {
     pub fn execute(self, subject: &Subject) -> Status {
         let fits = Loader::new(subject).sources(vec![Ok(Source::new("", STORY))]).is_ok();
@@ -57,7 +46,7 @@ impl Init {
         let dir = self.dir.strip_prefix(".").unwrap_or(&self.dir);
         for (name, text) in files {
             let path = dir.join(name);
-            let is_new = create(&path, text)
+            let is_new = create_atomically(&path, text.as_bytes())
                 .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;
             let (verb, remark) = if is_new { ("wrote", "") } else { (" kept", " (it was there already)") };
             print(&plain(&format!("{verb} {}{remark}\n", path.display())))?;

@@ -6,10 +6,12 @@ use crate::conformance::host;
 use crate::conformance::provider::{Catalog, Protocol};
 use crate::conformance::suite::Case;
 use crate::report::terminal::plain;
+use crate::scenario::Scenario;
 use crate::scenario::load::{Loader, natural_order};
 use crate::scenario::steps;
 use crate::scenario::text::nearest;
 use serde_json::{Map, Value, json};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -113,11 +115,18 @@ pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Re
             })
             .collect(),
         Catalogue::Steps => {
-            let requests = subject
-                .requests
-                .iter()
-                .map(|request| Item::new(&request.id, &request.summary, steps::REQUEST.summary.to_owned()));
-            return Ok(steps::all().map(step).chain(requests).collect());
+            let uses = Loader::new(subject).paths(&[]).unwrap_or_default();
+            let requests = subject.requests.iter().map(|request| {
+                let more = format!("{}\n\n{}", steps::REQUEST.summary, examples(&request.id, &uses));
+                Item::new(&request.id, &request.summary, more)
+            });
+            let fixtures = subject.programs.iter().flat_map(|program| {
+                let summary =
+                    format!("Has the fake `{}` set part of the scene, as under `given`.", program.name);
+                let uses = &uses;
+                program.fixtures.iter().map(move |(key, _)| Item::new(key, &summary, examples(key, uses)))
+            });
+            return Ok(steps::all().map(step).chain(requests).chain(fixtures).collect());
         }
     };
     if !matches!(what, Catalogue::Defects) {
@@ -172,6 +181,29 @@ fn step(kind: &steps::StepKind) -> Item {
         kind.fields.iter().map(|field| format!("\n  {:<11} {}", field.name, field.summary)).collect();
     let example = format!("- {}: {}", kind.name, kind.example);
     Item::new(kind.name, kind.summary, format!("{}\n{fields}", example.trim_end_matches(": ")))
+}
+
+/// A subject does not describe the keys of its requests and fixtures, so its own scenarios show
+/// them: the shortest steps that between them have every key in use.
+fn examples(name: &str, scenarios: &[Scenario]) -> String {
+    let steps = scenarios.iter().flat_map(|scenario| &scenario.variants[0].steps);
+    // One that should fail may have a wrong key.
+    let sound = steps.filter(|step| step.name == name && !step.outcome.contains_key("error"));
+    let mut uses = Vec::from_iter(sound.map(|step| (step.brief_with(step.args.clone(), 160), step)));
+    uses.sort_by_key(|(line, _)| line.len());
+    let mut shown = BTreeSet::new();
+    uses.retain(|(_, step)| {
+        let entries = step.args.get("entries").and_then(Value::as_object).into_iter().flatten();
+        let keys = entries.filter_map(|(_, entry)| entry.as_object()).chain([&step.args]).flat_map(Map::keys);
+        keys.filter(|key| *key != "as")
+            .map(String::as_str)
+            .chain([""])
+            .filter(|key| shown.insert(*key))
+            .count()
+            > 0
+    });
+    let lines: String = uses.iter().map(|(line, _)| format!("\n  - {line}")).collect();
+    if lines.is_empty() { lines } else { format!("As the built-in scenarios use it:\n{lines}") }
 }
 
 /// The sentence that names the defects which a scenario or invariant catches, if there are any.

@@ -3,7 +3,7 @@
 use super::{Error, Status};
 use crate::report::{Report, html, junit, terminal};
 use crate::scenario::outcome::Outcome;
-use crate::scenario::snapshot::write_atomically;
+use crate::scenario::save::write_atomically;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

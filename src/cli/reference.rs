@@ -9,7 +9,7 @@ use crate::scenario::pattern::MATCHERS;
 use crate::scenario::run::rules::{ACTIONS, FRAME};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use crate::scenario::template::{GENERATORS, as_text};
-use crate::scenario::{event_pattern, snapshot};
+use crate::scenario::{event_pattern, save};
 use serde_json::Value;
 use sessim_world::observe::{Op, Verdict};
 use sessim_world::trace::EventKind;
@@ -36,7 +36,7 @@ impl Reference {
         ];
         for (name, blocks) in pages {
             let path = self.dir.join(name);
-            snapshot::write_atomically(&path, format!("{NOTICE}\n\n{}\n", blocks.join("\n\n")).as_bytes())
+            save::write_atomically(&path, format!("{NOTICE}\n\n{}\n", blocks.join("\n\n")).as_bytes())
                 .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;
         }
         Ok(0)

@@ -1,3 +1,4 @@
+use super::interrupt::Interrupt;
 use super::{Error, Output, Status};
 use crate::Subject;
 use crate::conformance::substitute::Substitutes;
@@ -8,7 +9,7 @@ use crate::scenario::judge::Judge;
 use crate::scenario::load::Loader;
 use crate::scenario::outcome::Outcome;
 use crate::scenario::pool::Pool;
-use crate::scenario::run::{Setup, Target, Verdict};
+use crate::scenario::run::{INTERRUPTED, Leash, Setup, Target, Verdict};
 use crate::scenario::snapshot::{self, Snapshots};
 use crate::scenario::text::nearest;
 use std::collections::BTreeMap;
@@ -50,6 +51,9 @@ pub(super) struct Run {
     /// Where to run
     #[arg(long, value_enum, default_value = "sim")]
     world: World,
+    /// With --world os: let scenarios read, write and run this file, or all in this folder
+    #[arg(long, value_name = "PATH", value_parser = existing_path)]
+    allow: Vec<PathBuf>,
     /// Write the transcripts of scenarios that pass to their snapshots
     #[arg(long, conflicts_with_all = ["seed", "seeds", "variant", "defect", "world"])]
     update_snapshots: bool,
@@ -83,6 +87,10 @@ pub(super) fn duration(text: &str) -> Result<Duration, String> {
     if duration.is_zero() { Err("it must be more than 0".to_owned()) } else { Ok(duration) }
 }
 
+fn existing_path(text: &str) -> std::io::Result<PathBuf> {
+    std::fs::canonicalize(text)
+}
+
 impl Engine {
     pub fn setup(&self, subject: Arc<Subject>, target: Target) -> Result<Setup, Error> {
         let known = || subject.defects.iter().map(|defect| defect.entry.id.as_str());
@@ -109,7 +117,9 @@ impl Run {
             (false, World::Os) => Some(self.substitutes.apply(Arc::make_mut(&mut subject))?),
             (false, World::Sim) => return Err(Error::BadInput("--provider needs --world os".to_owned())),
         };
-        let judge = Arc::new(self.judge(subject.clone())?);
+        // Real runs have processes and folders to clear up.
+        let interrupt = if self.world == World::Os { Interrupt::trap()? } else { Interrupt::default() };
+        let judge = Arc::new(self.judge(subject.clone(), &interrupt)?);
         let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &judge)?);
         let mut pool = self.engine.pool();
         if self.world == World::Os {
@@ -122,6 +132,9 @@ impl Run {
             let scenario = &own_scenarios[job as usize];
             match scenario.needs_fake(&own_judge.setup.subject) {
                 Some(reason) => Outcome::new(&scenario.id, Verdict::Skip, reason),
+                None if interrupt.is_requested() => {
+                    Outcome::new(&scenario.id, Verdict::Inconclusive, INTERRUPTED)
+                }
                 None => own_judge.judge(scenario, pulse),
             }
         };
@@ -149,8 +162,11 @@ impl Run {
         status
     }
 
-    fn judge(&self, subject: Arc<Subject>) -> Result<Judge, Error> {
+    fn judge(&self, subject: Arc<Subject>, interrupt: &Interrupt) -> Result<Judge, Error> {
         let target = match self.world {
+            World::Sim if !self.allow.is_empty() => {
+                return Err(Error::BadInput("--allow needs --world os".to_owned()));
+            }
             World::Sim => Target::Sim,
             World::Os if !self.engine.defect.is_empty() => {
                 return Err(Error::BadInput(
@@ -159,6 +175,7 @@ impl Run {
             }
             World::Os => Target::Os {
                 interpreter: std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?,
+                leash: Leash { allowed: self.allow.clone(), interrupted: interrupt.flag() },
             },
         };
         let first = self.seed.or(self.seeds.map(|_| 1));
@@ -220,6 +237,7 @@ impl Run {
         outcome.variant.iter().for_each(|variant| flag("--variant", variant));
         self.engine.defect.iter().for_each(|defect| flag("--defect", defect));
         self.substitutes.provider.iter().for_each(|provider| flag("--provider", provider));
+        self.allow.iter().for_each(|path| flag("--allow", &path.to_string_lossy()));
         if self.world == World::Os {
             flag("--world", "os");
         }

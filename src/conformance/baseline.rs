@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 use super::suite::Judged;
 use crate::scenario::load::natural_order;
 use crate::scenario::run::Verdict;
-use crate::scenario::snapshot::write_atomically;
+use crate::scenario::save::write_atomically;
 use crate::scenario::text::{Origin, Problem, Source, flow, nearest};
 
 const LISTS: [&str; 3] = ["fail", "flaky", "skip"];

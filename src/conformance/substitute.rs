@@ -37,11 +37,6 @@ impl Substitutes {
             launch::isolate().map_err(Refusal::CannotRun)?;
         }
         launch::adopt_orphans();
-        let leave = || {
-            launch::kill_descendants();
-            std::process::exit(130);
-        };
-        launch::on_interrupt(leave).map_err(|error| Refusal::CannotRun(error.to_string()))?;
         Ok(isolation)
     }
 

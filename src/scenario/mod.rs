@@ -7,12 +7,14 @@ pub(crate) mod outcome;
 pub(crate) mod pattern;
 pub(crate) mod pool;
 pub(crate) mod run;
+pub(crate) mod save;
 pub(crate) mod snapshot;
 pub(crate) mod steps;
 pub(crate) mod template;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
+mod walk;
 
 use serde_json::Value;
 use std::sync::Arc;

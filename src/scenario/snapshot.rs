@@ -2,8 +2,10 @@
 
 use super::outcome::Outcome;
 use super::run::Verdict;
+use super::save::write_atomically;
 use super::text::Source;
-use std::io::{self, Write};
+use super::walk::{files_ending, files_under};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 /// What to do about a scenario's transcript, once its expectations and invariants have held.
@@ -24,25 +26,6 @@ pub(crate) fn path_for(scenario: &Path) -> Option<PathBuf> {
         Some(tree.with_file_name("snapshots").join(scenario.strip_prefix(tree).ok()?).with_extension("snap"))
     };
     within(scenario).or_else(|| within(&std::path::absolute(scenario).ok()?))
-}
-
-/// Replaces a file wholly or not at all, making its folder if need be.
-pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    use std::os::unix::fs::PermissionsExt;
-    // A device or pipe, such as /dev/stdout, cannot be replaced.
-    if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-        return std::fs::write(path, contents);
-    }
-    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new()
-        .prefix(".sessim-")
-        .permissions(std::fs::Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
-    file.write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
 }
 
 /// The transcript in a snapshot file, after its header.
@@ -112,22 +95,8 @@ impl Snapshots {
 
 /// The snapshots under `folder`'s mirror that no scenario file there accounts for.
 pub(crate) fn orphans(folder: &Path) -> Vec<PathBuf> {
-    fn collect(folder: &Path, found: &mut Vec<PathBuf>) {
-        for path in std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            match path.extension() {
-                _ if path.is_dir() && !path.is_symlink() => collect(&path, found),
-                Some(ending) if ending == "snap" => found.push(path),
-                _ => {}
-            }
-        }
-    }
-    let mut found = Vec::new();
-    if let Some(mirror) = path_for(&folder.join("any.yaml")).as_deref().and_then(Path::parent) {
-        collect(mirror, &mut found);
-    }
-    let owned: std::collections::BTreeSet<PathBuf> =
-        super::load::files_under(folder).iter().filter_map(|file| path_for(file)).collect();
-    found.retain(|snapshot| !owned.contains(snapshot));
-    found.sort();
-    found
+    let mirror = path_for(&folder.join("any.yaml"));
+    let snapshots = mirror.as_deref().and_then(Path::parent).map(|mirror| files_ending(mirror, &["snap"]));
+    let owned: BTreeSet<PathBuf> = files_under(folder).iter().filter_map(|file| path_for(file)).collect();
+    snapshots.into_iter().flatten().filter(|snapshot| !owned.contains(snapshot)).collect()
 }

@@ -18,8 +18,10 @@ pub(crate) const GENERATORS: &[(&str, &str)] = &[
     ("$hex", "Bytes from hexadecimal digits, for `raw` and `text`."),
 ];
 
-/// The most that one value may grow to, counting each part as 32 bytes plus its text.
+/// The most that one value may grow to, and all the steps of one scenario as it is read.
 const SIZE_MAX: usize = 256 << 20;
+/// What each part of a value counts as, besides its text.
+const PART_SIZE: usize = 80;
 const NESTING_MAX: usize = 128;
 
 enum Piece<'a> {
@@ -76,39 +78,67 @@ pub(crate) fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
+/// How much has been made so far.
+#[derive(Default)]
+pub(crate) struct Growth(usize);
+
+impl Growth {
+    fn add(&mut self, size: usize) -> Result<(), String> {
+        self.0 = self.0.saturating_add(size);
+        match self.is_over() {
+            true => Err("values grow past the limit of 256 MiB".to_owned()),
+            false => Ok(()),
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.0 > SIZE_MAX
+    }
+
+    pub fn copy(&mut self, value: &Value) -> Result<Value, String> {
+        self.add(weight(value)).map(|()| value.clone())
+    }
+}
+
+fn weight(value: &Value) -> usize {
+    let inner = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(map) => map.iter().map(|(key, value)| key.len() + weight(value)).sum(),
+        _ => 0,
+    };
+    PART_SIZE + inner
+}
+
 /// Fills in the variables that are known when a file is read, and leaves the rest for [`expand`].
-pub(crate) fn substitute(value: &Value, variables: &Variables) -> Result<Value, String> {
-    Filler { variables, is_final: false, size: 0 }.fill(value, 0)
+pub(crate) fn substitute(value: &Value, variables: &Variables, growth: &mut Growth) -> Result<Value, String> {
+    Filler { variables, is_final: false, growth }.fill(value, 0)
 }
 
 /// Fills in all variables and generates payloads.
 pub(crate) fn expand(value: &Value, variables: &Variables) -> Result<Value, String> {
-    Filler { variables, is_final: true, size: 0 }.fill(value, 0)
+    Filler { variables, is_final: true, growth: &mut Growth::default() }.fill(value, 0)
 }
 
 struct Filler<'a> {
     variables: &'a Variables,
     is_final: bool,
-    size: usize,
+    growth: &'a mut Growth,
 }
 
 impl Filler<'_> {
-    fn spend(&mut self, size: usize) -> Result<(), String> {
-        self.size = self.size.saturating_add(size);
-        if self.size > SIZE_MAX { Err("a value grows past the limit of 256 MiB".to_owned()) } else { Ok(()) }
-    }
-
     fn fill(&mut self, value: &Value, depth: usize) -> Result<Value, String> {
         if depth > NESTING_MAX {
             return Err("variables refer to each other without end".to_owned());
         }
-        self.spend(32 + value.as_str().map_or(0, str::len))?;
+        self.growth.add(PART_SIZE + value.as_str().map_or(0, str::len))?;
         match value {
             Value::String(text) if text.contains('$') => self.fill_text(text, depth),
             Value::Array(items) => items.iter().map(|item| self.fill(item, depth + 1)).collect(),
             Value::Object(map) => {
                 let mut filled = Map::with_capacity(map.len());
                 for (key, value) in map {
+                    self.growth.add(key.len())?;
                     let key =
                         if key.contains("${") { as_text(&self.fill_text(key, depth)?) } else { key.clone() };
                     filled.insert(key, self.fill(value, depth + 1)?);
@@ -128,7 +158,7 @@ impl Filler<'_> {
                 inner.ok_or_else(|| format!("${{{reference}}} names a key, `{key}`, that is not there"))?;
         }
         // What a run has saved is data from outside, and must not be read as a template.
-        if self.is_final { Ok(Some(value.clone())) } else { self.fill(value, depth + 1).map(Some) }
+        if self.is_final { self.growth.copy(value) } else { self.fill(value, depth + 1) }.map(Some)
     }
 
     fn fill_text(&mut self, text: &str, depth: usize) -> Result<Value, String> {
@@ -168,7 +198,11 @@ impl Filler<'_> {
                 Ok(parts.iter().filter_map(Value::as_array).flatten().cloned().collect())
             }
             ("$join", Value::Array(parts)) => Ok(parts.iter().map(as_text).collect::<String>().into()),
-            ("$json", _) => Ok(argument.to_string().into()),
+            ("$json", _) => {
+                // Each level of `$json` can double the text, by escaping the one within.
+                let text = argument.to_string();
+                self.growth.add(text.len().saturating_sub(weight(argument))).map(|()| text.into())
+            }
             ("$hex", _) => {
                 let digits = as_text(argument).replace(' ', "");
                 let byte = |at| digits.get(at..at + 2).and_then(|pair| u8::from_str_radix(pair, 16).ok());
@@ -184,14 +218,14 @@ impl Filler<'_> {
         let text = as_text(unit);
         match (unit, amount("times")?, amount("size")?) {
             (Value::Array(items), Some(times), None) => {
-                self.spend(times.saturating_mul(32 * items.len() + 8 * text.len()))?;
+                self.growth.add(times.saturating_mul(items.iter().map(weight).sum()))?;
                 Ok(items.iter().cycle().take(items.len() * times).cloned().collect())
             }
             (_, Some(times), None) => {
-                self.spend(times.saturating_mul(text.len())).map(|()| text.repeat(times).into())
+                self.growth.add(times.saturating_mul(text.len())).map(|()| text.repeat(times).into())
             }
             (_, None, Some(size)) if !text.is_empty() && !unit.is_array() => {
-                self.spend(size)?;
+                self.growth.add(size)?;
                 // The size is exact, so what a cut character would have taken is filled with dots.
                 let mut made = text.repeat(size / text.len());
                 made.push_str(&text[..text.floor_char_boundary(size - made.len())]);
@@ -229,7 +263,12 @@ mod tests {
     #[test]
     fn variables_keep_their_type_alone_and_join_text_otherwise() {
         let known = Variables::from([("n".into(), json!(3)), ("case".into(), json!({"text": "n=${n}"}))]);
-        let read = substitute(&json!(["$n", "${case.text}, ${later}", "$${n}", "$any"]), &known).unwrap();
+        let read = substitute(
+            &json!(["$n", "${case.text}, ${later}", "$${n}", "$any"]),
+            &known,
+            &mut Growth::default(),
+        )
+        .unwrap();
         let saved = Variables::from([("later".into(), json!("${n}"))]);
         assert_eq!(expand(&read, &saved), Ok(json!([3, "n=3, ${n}", "${n}", "$any"])));
     }
@@ -244,6 +283,8 @@ mod tests {
     #[test]
     fn a_cycle_is_refused() {
         let cycle = Variables::from([("a".into(), json!(["${a}", "${a}"]))]);
-        assert!(substitute(&json!("${a}"), &cycle).unwrap_err().contains("without end"));
+        assert!(
+            substitute(&json!("${a}"), &cycle, &mut Growth::default()).unwrap_err().contains("without end")
+        );
     }
 }

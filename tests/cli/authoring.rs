@@ -29,6 +29,11 @@ fn init_gives_a_scenario_and_commands_that_work() {
         let command = command.split('#').next().unwrap().replace("100", "3");
         assert_eq!(json(folder.path(), &command, 0)["passed"], 1);
     }
+    // This repository's own test target, so it is known to compile and run.
+    assert_eq!(
+        fs::read_to_string(folder.path().join("sim/tests/scenarios.rs")).unwrap(),
+        include_str!("../scenarios.rs")
+    );
     // The edit that its comment suggests.
     let story = folder.path().join("sim/scenarios/first.yaml");
     fs::write(&story, fs::read_to_string(&story).unwrap().replace("status: failed", "status: completed"))
@@ -109,5 +114,13 @@ fn every_command_has_examples_and_completes() {
     for command in commands {
         assert!(stdout(repository(), &format!("{command} --help")).contains("\nExample"), "{command}");
         assert!(scripts.iter().all(|script| script.contains(command)), "{command}");
+    }
+}
+
+#[test]
+fn explain_shows_the_keys_of_requests_and_fixtures() {
+    for (name, key) in [("adopt", "operation: "), ("panes", "thread: "), ("sandboxes", "agent: ")] {
+        let explained = stdout(repository(), &format!("explain {name}"));
+        assert!(explained.contains(&format!("  - {name}: {{ ")) && explained.contains(key), "{explained}");
     }
 }

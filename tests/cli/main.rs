@@ -3,6 +3,7 @@
 mod authoring;
 mod check;
 mod check_host;
+mod confinement;
 mod defects;
 mod diagnostics;
 mod docs;
@@ -10,6 +11,8 @@ mod explore;
 mod fakes;
 mod import;
 mod layers;
+mod limits;
+mod mishaps;
 mod real_providers;
 mod reports;
 mod run;

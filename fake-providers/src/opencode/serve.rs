@@ -91,6 +91,12 @@ async fn listen(world: &World, args: &[String]) -> Result<TcpListener, String> {
         None | Some("localhost") => IpAddr::V4(Ipv4Addr::LOCALHOST),
         Some(host) => host.parse().map_err(|_| format!("--hostname {host} is not an IP address"))?,
     };
+    // A fake asks for no password, so it stays off the network.
+    let host = match host {
+        _ if host.is_loopback() => host,
+        _ if host.is_unspecified() => IpAddr::V4(Ipv4Addr::LOCALHOST),
+        _ => return Err(format!("--hostname {host}: a fake listens on loopback only")),
+    };
     let port = option(args, "--port").unwrap_or("0");
     let port: u16 = port.parse().map_err(|_| format!("--port {port} is not a port"))?;
     // The real server prefers its usual port to any other. Left to choose, so do we, but an

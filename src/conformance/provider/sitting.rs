@@ -47,7 +47,7 @@ impl Sitting<'_> {
     /// Takes at least one check from the front of `queue`. They all have the same setup.
     pub fn run(mut self, queue: &mut VecDeque<&Scenario>) -> io::Result<()> {
         let interpreter = std::env::current_exe()?;
-        let target = Target::Os { interpreter: interpreter.clone() };
+        let target = Target::Os { interpreter: interpreter.clone(), leash: Default::default() };
         let setup = Setup { subject: self.checks.catalog.subject.clone(), target, defects: Vec::new() };
         let (recorder, root) = (Rc::new(Recorder::new(&setup, Pin::default())), tempfile::tempdir()?);
         let drive = async |machine: Rc<dyn Machine>| {

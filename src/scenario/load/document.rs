@@ -1,9 +1,10 @@
-//! A file's top level: its header, what it builds on, and its sweep.
+//! A file's top level: its header and what it builds on.
 
-use super::check::Scope;
+use super::check::{PROBLEMS_MAX, Scope};
+use super::sweep::Sweep;
 use super::{Document, Field, Loader, Shape};
-use crate::scenario::template::{self, Variables, as_text};
-use crate::scenario::text::{Origin, Problem, brief, nearest};
+use crate::scenario::template::{self, Growth, Variables, as_text};
+use crate::scenario::text::{Origin, Problem, nearest};
 use crate::scenario::{Scenario, Variant};
 use crate::subject::merge;
 use serde_json::{Map, Value};
@@ -12,7 +13,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 const FORMAT: u64 = 1;
-const VARIANTS_MAX: usize = 10_000;
 const ANCESTORS_MAX: usize = 32;
 
 pub(crate) const HEADER: &[Field] = &[
@@ -61,6 +61,30 @@ pub(super) struct Written {
     pub muted: bool,
 }
 
+/// The same, before its variables are filled in.
+#[derive(Clone)]
+struct Unfilled<'a> {
+    /// Under `given`, the key that names the step. `value` is then its argument.
+    given_key: Option<&'a str>,
+    value: &'a Value,
+    origin: Origin,
+    muted: bool,
+}
+
+impl Unfilled<'_> {
+    fn fill(&self, variables: &Variables, growth: &mut Growth) -> Result<Written, String> {
+        let mut value = template::substitute(self.value, variables, growth)?;
+        if let Some(key) = self.given_key {
+            value = Value::from_iter([(key, value)]);
+        }
+        Ok(Written { value, origin: self.origin.clone(), muted: self.muted })
+    }
+
+    fn place(&self) -> Origin {
+        self.given_key.map_or_else(|| self.origin.clone(), |key| self.origin.child(key))
+    }
+}
+
 impl Loader<'_> {
     pub(super) fn build(&self, document: &Document) -> Result<Scenario, Vec<Problem>> {
         let (value, root) = (&document.value, Origin::root(&document.source));
@@ -76,10 +100,7 @@ impl Loader<'_> {
         let mut scope = Scope::new(self.subject, self.extension);
         scope.header(value, &root, HEADER, self.extra_keys);
         let mut problems = scope.problems;
-        let variants = self.variants(document, &mut problems).unwrap_or_else(|problem| {
-            problems.push(problem);
-            Vec::new()
-        });
+        let variants = self.variants(document, &mut problems);
         if !problems.is_empty() {
             return Err(problems);
         }
@@ -108,8 +129,12 @@ impl Loader<'_> {
                 (None, Some(id)) => ("after", as_text(id)),
                 _ => return Err(root.child("after").key_problem("give `like` or `after`, not both")),
             };
-            if chain.len() == ANCESTORS_MAX {
+            if chain.iter().any(|(ancestor, _)| ancestor.id().as_ref() == Some(&id)) {
                 return Err(root.child(key).problem("scenarios build on each other in a circle"));
+            }
+            if chain.len() == ANCESTORS_MAX {
+                let cause = format!("it builds on more than the limit of {ANCESTORS_MAX} scenarios");
+                return Err(Origin::root(&document.source).child("id").problem(cause));
             }
             let unknown = || {
                 let shelves = self.shelves.borrow();
@@ -121,58 +146,40 @@ impl Loader<'_> {
         }
     }
 
-    fn variants(
-        &self,
-        document: &Document,
-        problems: &mut Vec<Problem>,
-    ) -> Result<Vec<Arc<Variant>>, Problem> {
-        let ancestors = self.ancestors(document)?;
-        let lineage: Vec<(&Document, bool)> =
-            ancestors.iter().map(|(parent, steps)| (&**parent, *steps)).chain([(document, true)]).collect();
-        let (mut variables, mut given) = (Variables::new(), Value::Object(Map::new()));
-        for (member, _) in &lineage {
-            // An ancestor's sweep is not repeated: its first values stand.
-            let first_values =
-                entries(&member.value["sweep"]).filter_map(|(name, values)| Some((name, values.get(0)?)));
-            variables.extend(
-                entries(&member.value["vars"])
-                    .chain(first_values)
-                    .map(|(name, value)| (name.clone(), value.clone())),
-            );
-            if member.value["given"].is_object() {
-                merge(&mut given, member.value["given"].clone());
-            }
-        }
+    /// Stops at the first variant that has problems, since the rest would repeat them.
+    fn variants(&self, document: &Document, problems: &mut Vec<Problem>) -> Vec<Arc<Variant>> {
+        let ancestors = self.ancestors(document).map_err(|problem| problems.push(problem)).ok();
+        let lineage = ancestors.iter().flatten().map(|(parent, with_steps)| (&**parent, *with_steps));
+        let lineage: Vec<(&Document, bool)> = lineage.chain([(document, true)]).collect();
+        let (mut variables, given) = inherit(&lineage);
         let root = Origin::root(&document.source);
-        let (mut variants, best_effort) = (Vec::new(), document.value["best-effort"] == true);
-        for (label, swept) in combinations(&document.value["sweep"], &root.child("sweep"))? {
-            variables.extend(swept);
-            let mut written = self.given_steps(&given, &root.child("given"), &variables, problems)?;
-            for (member, _) in lineage.iter().filter(|(_, with_steps)| *with_steps) {
-                let origin = Origin::root(&member.source).child("steps");
-                let steps =
-                    member.value.get("steps").map_or(Ok(&[][..]), |steps| match steps.as_array() {
-                        Some(steps) if !steps.is_empty() => Ok(steps),
-                        _ => Err(origin.problem("`steps` must be a list of at least one step")),
-                    })?;
-                for (index, step) in steps.iter().enumerate() {
-                    let origin = origin.child(index);
-                    match template::substitute(step, &variables) {
-                        Ok(value) => {
-                            written.push(Written { value, origin, muted: !std::ptr::eq(*member, document) })
-                        }
-                        Err(cause) => problems.push(origin.problem(cause)),
-                    }
+        let sweep = Sweep::read(&document.value["sweep"], &root.child("sweep"), problems);
+        let given = self.given_steps(&given, &root.child("given"), problems);
+        let written = [given, listed_steps(&lineage, problems)].concat();
+        let setting = |key: &str| lineage.iter().rev().find_map(|(member, _)| member.value.get(key));
+        let best_effort = document.value["best-effort"] == true;
+        let (mut variants, mut growth) = (Vec::new(), Growth::default());
+        for position in 0..sweep.combinations() {
+            let label = sweep.assign(position, &mut variables, &mut growth);
+            let label = label.map_err(|problem| problems.push(problem)).unwrap_or_default();
+            let mut scope = Scope::new(self.subject, self.extension);
+            (scope.best_effort, scope.filled) = (best_effort, Some(&variables));
+            scope.knows_all_names = ancestors.is_some() && sweep.is_whole;
+            let mut filled = Vec::new();
+            for step in &written {
+                if growth.is_over() {
+                    break;
+                }
+                match step.fill(&variables, &mut growth) {
+                    Ok(step) => filled.push(step),
+                    Err(cause) => scope.refuse(|| step.place().problem(cause)),
                 }
             }
-            let mut scope = Scope::new(self.subject, self.extension);
-            (scope.best_effort, scope.filled) = (best_effort, variables.keys().cloned().collect());
-            let steps = scope.scenario_steps(written);
+            let steps = if growth.is_over() { Vec::new() } else { scope.scenario_steps(filled) };
             problems.extend(scope.problems);
             if !problems.is_empty() {
                 break;
             }
-            let setting = |key: &str| lineage.iter().rev().find_map(|(member, _)| member.value.get(key));
             variants.push(Arc::new(Variant {
                 label,
                 steps,
@@ -181,76 +188,66 @@ impl Loader<'_> {
                 calm: setting("calm").and_then(|calm| units::duration_of(calm).ok()),
             }));
         }
-        Ok(variants)
+        variants
     }
 
-    fn given_steps(
+    fn given_steps<'a>(
         &self,
-        given: &Value,
+        given: &'a Value,
         origin: &Origin,
-        variables: &Variables,
         problems: &mut Vec<Problem>,
-    ) -> Result<Vec<Written>, Problem> {
+    ) -> Vec<Unfilled<'a>> {
         let fixtures =
             self.subject.programs.iter().flat_map(|program| &program.fixtures).map(|(key, _)| key.as_str());
         let keys: Vec<&str> = GIVEN_KEYS.iter().copied().chain(fixtures).collect();
-        for (key, _) in entries(given).filter(|(key, _)| !keys.contains(&key.as_str())) {
-            problems.push(
-                origin
-                    .child(key)
-                    .key_problem(format!("`given` has no key `{key}`{}", nearest(key, keys.iter().copied()))),
-            );
+        for (key, _) in entries(given).filter(|(key, _)| !keys.contains(&key.as_str())).take(PROBLEMS_MAX) {
+            let cause = format!("`given` has no key `{key}`{}", nearest(key, keys.iter().copied()));
+            problems.push(origin.child(key).key_problem(cause));
         }
-        let step = |(key, value): (&str, &Value)| {
-            let value =
-                template::substitute(value, variables).map_err(|cause| origin.child(key).problem(cause))?;
-            Ok(Written { value: Value::from_iter([(key, value)]), origin: origin.clone(), muted: true })
-        };
-        keys.iter()
-            .filter_map(|key| Some((*key, given.get(key).filter(|value| !value.is_null())?)))
-            .map(step)
+        let present = keys.iter().filter_map(|key| given.as_object()?.get_key_value(*key));
+        present
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| Unfilled {
+                given_key: Some(key.as_str()),
+                value,
+                origin: origin.clone(),
+                muted: true,
+            })
             .collect()
     }
 }
 
+/// The variables and the `given` of a lineage, each member's laid over those before.
+fn inherit(lineage: &[(&Document, bool)]) -> (Variables, Value) {
+    let (mut variables, mut given) = (Variables::new(), Value::Object(Map::new()));
+    for (member, _) in lineage {
+        // An ancestor's sweep is not repeated: its first values stand.
+        let first_values =
+            entries(&member.value["sweep"]).filter_map(|(name, values)| Some((name, values.get(0)?)));
+        let own = entries(&member.value["vars"]).chain(first_values);
+        variables.extend(own.map(|(name, value)| (name.clone(), value.clone())));
+        if member.value["given"].is_object() {
+            merge(&mut given, member.value["given"].clone());
+        }
+    }
+    (variables, given)
+}
+
+/// The steps that a lineage takes. Only those of its last member are part of the story.
+fn listed_steps<'a>(lineage: &[(&'a Document, bool)], problems: &mut Vec<Problem>) -> Vec<Unfilled<'a>> {
+    let mut all = Vec::new();
+    for (generation, (member, _)) in lineage.iter().enumerate().filter(|(_, (_, with_steps))| *with_steps) {
+        let (origin, muted) = (Origin::root(&member.source).child("steps"), generation + 1 < lineage.len());
+        let step = |(index, value)| Unfilled { given_key: None, value, origin: origin.child(index), muted };
+        match member.value.get("steps") {
+            Some(Value::Array(steps)) if !steps.is_empty() => all.extend(steps.iter().enumerate().map(step)),
+            Some(_) => problems.push(origin.problem("`steps` must be a list of at least one step")),
+            None => {}
+        }
+    }
+    all
+}
+
 fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
     map.as_object().into_iter().flatten()
-}
-
-/// Every combination of swept values, with its label.
-fn combinations(sweep: &Value, origin: &Origin) -> Result<Vec<(String, Variables)>, Problem> {
-    let mut all = vec![(String::new(), Variables::new())];
-    for (name, values) in entries(sweep) {
-        let refuse = |cause: String| origin.child(name).problem(cause);
-        let values = values.as_array().filter(|values| !values.is_empty());
-        let values =
-            values.ok_or_else(|| refuse("a swept variable needs a list of at least one value".into()))?;
-        if all.len() * values.len() > VARIANTS_MAX {
-            return Err(refuse(format!("the sweep has more than the limit of {VARIANTS_MAX} combinations")));
-        }
-        let labels = labels(values);
-        let extend = |(label, variables): &(String, Variables), (value, own): (&Value, &String)| {
-            let mut variables = variables.clone();
-            variables.insert(name.clone(), value.clone());
-            (format!("{label}{}{name}={own}", if label.is_empty() { "" } else { "," }), variables)
-        };
-        all = all
-            .iter()
-            .flat_map(|before| values.iter().zip(&labels).map(move |next| extend(before, next)))
-            .collect();
-    }
-    Ok(all)
-}
-
-/// Labels that need no quoting in a shell: each value's `name` or its own text, or else its position.
-fn labels(values: &[Value]) -> Vec<String> {
-    let label = |(index, value): (usize, &Value)| {
-        let text = brief(value.get("name").unwrap_or(value), 60).trim_matches('"').replace(' ', "-");
-        let is_plain =
-            !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-:/".contains(c));
-        if is_plain { text } else { (index + 1).to_string() }
-    };
-    let labels: Vec<String> = values.iter().enumerate().map(label).collect();
-    let distinct = labels.iter().collect::<std::collections::BTreeSet<_>>().len() == labels.len();
-    if distinct { labels } else { (1..=values.len()).map(|position| position.to_string()).collect() }
 }

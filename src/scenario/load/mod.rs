@@ -3,13 +3,16 @@
 mod check;
 mod document;
 mod fields;
+mod sweep;
 
+pub(crate) use super::walk::{files_under, natural_order};
 pub(crate) use document::{GIVEN_KEYS, HEADER};
 pub(crate) use fields::{Field, Shape};
 
 use super::Scenario;
 use super::steps::StepKind;
 use super::text::{Origin, Problem, Source};
+use super::walk::files_in;
 use crate::Subject;
 use serde_json::Value;
 use std::cell::RefCell;
@@ -153,48 +156,15 @@ impl<'a> Loader<'a> {
 
     fn read_shelf(&self, folder: Option<&Path>) -> Shelf {
         let sources: Vec<Arc<Source>> = match folder {
-            Some(tree) if tree.ends_with("scenarios") => {
-                files_under(tree).iter().filter_map(|file| Source::read(file).ok()).collect()
+            Some(folder) => {
+                let files =
+                    if folder.ends_with("scenarios") { files_under(folder) } else { files_in(folder) };
+                files.iter().filter_map(|file| Source::read(file).ok()).collect()
             }
-            Some(folder) => entries(folder)
-                .iter()
-                .filter(|file| is_yaml(file))
-                .filter_map(|file| Source::read(file).ok())
-                .collect(),
             None => self.subject.scenarios.iter().map(|(path, text)| Source::new(*path, text)).collect(),
         };
         let documents =
             sources.into_iter().filter_map(|source| Some(Document { value: source.parse().ok()?, source }));
         documents.filter_map(|document| Some((document.id()?, Rc::new(document)))).collect()
     }
-}
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml"))
-}
-
-/// A folder's entries in order, without hidden ones such as editors leave.
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
-    paths.sort_by_cached_key(|path| natural_order(&path.to_string_lossy()));
-    paths
-}
-
-/// The YAML files at any depth. Links to folders are not followed, so a loop of them is harmless.
-pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let expand = |path: PathBuf| match path.is_dir() {
-        true if path.is_symlink() || path.ends_with("node_modules") => Vec::new(),
-        true => files_under(&path),
-        false => Vec::from_iter(is_yaml(&path).then_some(path)),
-    };
-    entries(folder).into_iter().flat_map(expand).collect()
-}
-
-/// A sort key that puts OWN-2 before OWN-10.
-pub(crate) fn natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
 }

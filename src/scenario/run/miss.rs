@@ -60,6 +60,12 @@ impl Miss {
         miss
     }
 
+    /// Marks it as what ended the run, once there were this many events.
+    pub fn halted(mut self, events_before: usize) -> Self {
+        (self.0.accident, self.0.events_before) = (Some("halt"), Some(events_before));
+        self
+    }
+
     pub fn judged(mut self, verdict: Verdict) -> Self {
         self.0.verdict = verdict;
         self

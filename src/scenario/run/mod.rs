@@ -5,10 +5,12 @@ pub(crate) mod determinism;
 mod dialect;
 mod digest;
 mod frames;
+mod halt;
 pub(crate) mod interleave;
 mod ledger;
 mod miss;
 mod phases;
+mod real;
 mod recorder;
 pub(crate) mod responder;
 mod review;
@@ -18,6 +20,7 @@ pub(crate) mod transcript;
 
 pub(crate) use dialect::Dialect;
 pub(crate) use miss::{Miss, Verdict};
+pub(crate) use real::{INTERRUPTED, Leash};
 pub(crate) use recorder::Recorder;
 pub(crate) use review::Violation;
 pub(crate) use stage::{Moment, Stage};
@@ -40,6 +43,7 @@ pub(crate) enum Target {
     /// Real processes, whose launchers are run by this binary.
     Os {
         interpreter: PathBuf,
+        leash: Leash,
     },
 }
 
@@ -105,19 +109,9 @@ pub(crate) fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, pin: &Pin) -
             config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
             sim::run(config, recorder.clone(), drive).err().map(|abort| Miss::aborted(&abort))
         }
-        Target::Os { interpreter } => {
-            let supervised = tempfile::Builder::new().prefix("sessim-").tempdir().and_then(|root| {
-                sessim_world::os::supervise(
-                    &root.path().canonicalize()?,
-                    interpreter,
-                    recorder.clone(),
-                    drive,
-                )
-            });
-            supervised.err().map(|error| {
-                Miss::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive)
-            })
-        }
+        Target::Os { interpreter, leash } => real::run(interpreter, leash, &recorder, drive),
     };
-    recorder.finish(setup, seed, cut_short)
+    let mut run = recorder.finish(setup, seed, cut_short);
+    recorder.halt.blame_step(&mut run, variant);
+    run
 }

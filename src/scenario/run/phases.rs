@@ -14,6 +14,11 @@ const EXIT_WAIT: Duration = Duration::from_secs(30);
 const STRAGGLERS_WAIT: Duration = Duration::from_secs(6);
 
 pub(super) async fn perform(stage: Rc<Stage>, variant: Arc<Variant>) {
+    let recorder = stage.recorder.clone();
+    tokio::select! { biased; () = recorder.halt.called() => {}, () = all_phases(stage, variant) => {} }
+}
+
+async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
     let miss = take_steps(&stage, &variant).await.err();
     let unused = || stage.recorder.rules.unused(stage.now().next_event).filter(|_| !variant.best_effort);
     stage.recorder.miss.replace(miss.or_else(unused));

@@ -3,6 +3,7 @@
 use super::cast::Cast;
 use super::digest::Digest;
 use super::frames::Decoder;
+use super::halt::Halt;
 use super::ledger::Ledger;
 use super::review::{Review, review};
 use super::rules::Rules;
@@ -31,6 +32,7 @@ pub(crate) struct Recorder {
     pub cast: RefCell<Cast>,
     pub ledger: RefCell<Ledger>,
     pub rules: Rules,
+    pub halt: Halt,
     pub miss: RefCell<Option<Miss>>,
     pub dialect: RefCell<Option<Rc<dyn Dialect>>>,
     hasher: RefCell<Digest>,
@@ -51,6 +53,7 @@ impl Recorder {
             cast: RefCell::default(),
             ledger: RefCell::default(),
             rules: Rules::new(pin),
+            halt: Halt::default(),
             miss: RefCell::default(),
             dialect: RefCell::default(),
             hasher: RefCell::default(),
@@ -77,7 +80,7 @@ impl Recorder {
             seed,
             events,
             digest,
-            miss: cut_short.or(self.miss.take()),
+            miss: self.halt.cause().cloned().or(cut_short).or(self.miss.take()),
             violations,
             unchecked,
             marks,
@@ -181,6 +184,9 @@ impl Recorder {
     }
 
     fn keep(&self, event: Event) {
+        if !self.halt.admits(&event) {
+            return;
+        }
         if let EventKind::Reply { id, result, error, .. } = &event.kind
             && self.ledger.borrow().is_pending(id)
         {

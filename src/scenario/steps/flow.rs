@@ -70,16 +70,21 @@ pub(super) static STEPS: &[StepKind] = &[
                 "Stops once such an event has happened, and fails if none does.",
             ),
         ],
+        check: |args| within_limit(args.get("times").and_then(Value::as_u64).unwrap_or_default() as usize),
         run: |args| Box::pin(repeat(args)),
         ..StepKind::PLAIN
     },
 ];
 
+fn within_limit(times: usize) -> Result<(), String> {
+    (times <= REPEATS_MAX)
+        .then_some(())
+        .ok_or_else(|| format!("has more than the limit of {REPEATS_MAX} rounds"))
+}
+
 async fn repeat(args: Args<'_>) -> StepResult {
     let (stage, times) = (args.stage, args.number("times")?.unwrap_or_default());
-    if times > REPEATS_MAX {
-        return Err(format!("`times` is over the limit of {REPEATS_MAX}").into());
-    }
+    within_limit(times).map_err(|cause| format!("`repeat` {cause}"))?;
     let (until, variable) = (args.events("until")?, args.text("var")?);
     let mut searched = 0;
     for round in 1..=times {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 const FILE_SIZE_MAX: u64 = 4 << 20;
 
@@ -20,12 +20,13 @@ const FILE_SIZE_MAX: u64 = 4 << 20;
 pub(crate) struct Source {
     pub path: String,
     pub text: String,
+    places: OnceLock<yaml::Places>,
 }
 
 impl Source {
     pub fn new(path: impl Into<String>, text: &str) -> Arc<Self> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
-        Arc::new(Self { path: path.into(), text })
+        Arc::new(Self { path: path.into(), text, places: OnceLock::new() })
     }
 
     /// Reads UTF-8, or UTF-16 with a BOM.
@@ -83,9 +84,8 @@ impl Origin {
         child
     }
 
-    /// The span of the value or its key; failing that, of the nearest value around it.
     fn span(&self, of_key: bool) -> Option<Range<usize>> {
-        yaml::locate(&self.source.text, &self.path, of_key)
+        self.source.places.get_or_init(|| yaml::Places::of(&self.source.text)).find(&self.path, of_key)
     }
 
     pub fn problem(&self, cause: impl Into<String>) -> Problem {

@@ -4,12 +4,12 @@
 //! `no` all stay text and nothing is ever changed on the way in.
 
 use serde_json::{Map, Number, Value};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, StrInput};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 const DEPTH_MAX: usize = 64;
-/// How much all aliases together may copy, counting a value as 16 bytes plus its text.
+/// How much all anchors and aliases together may copy, counting a value as 16 bytes plus its text.
 const ALIASED_SIZE_MAX: usize = 16 << 20;
 
 type Span = Range<usize>;
@@ -47,29 +47,65 @@ fn measure(value: &Value) -> (usize, usize) {
     }
 }
 
+fn too_deep(span: Span) -> Refusal {
+    (span, format!("values nest deeper than the limit of {DEPTH_MAX} levels"))
+}
+
+fn count_copy(total: &mut usize, size: usize, span: &Span) -> Result<(), Refusal> {
+    *total += size;
+    match *total {
+        ..=ALIASED_SIZE_MAX => Ok(()),
+        _ => Err((span.clone(), "anchors and aliases copy more than the limit of 16 MiB".to_owned())),
+    }
+}
+
+#[derive(Debug)]
+struct Place {
+    depth: usize,
+    /// Its key, or its index.
+    name: String,
+    key: Span,
+    value: Span,
+}
+
+/// Where each value of a file is, in the order they are written.
+#[derive(Debug)]
+pub(super) struct Places(Vec<Place>);
+
+impl Places {
+    pub fn of(text: &str) -> Self {
+        let mut reader = Reader::new(text, Some(Vec::new()));
+        let is_read = reader.document().is_ok();
+        Self(reader.places.filter(|_| is_read).unwrap_or_default())
+    }
+
+    /// The span of the value at `path` or of its key; failing that, of the nearest value around it.
+    pub fn find(&self, path: &[String], of_key: bool) -> Option<Span> {
+        let (mut found, later) = self.0.split_first()?;
+        for place in later {
+            let Some(wanted) = path.get(found.depth).filter(|_| place.depth > found.depth) else { break };
+            if place.depth == found.depth + 1 && place.name == *wanted {
+                found = place;
+            }
+        }
+        Some(if of_key { &found.key } else { &found.value }.clone())
+    }
+}
+
 struct Reader<'a> {
     text: &'a str,
     events: Parser<'a, StrInput<'a>>,
     anchors: BTreeMap<usize, Value>,
     aliased_size: usize,
     path: Vec<String>,
-    /// The path being looked for, and the spans of the key and value of its longest part found.
-    wanted: Option<&'a [String]>,
-    found: Option<(Span, Span)>,
+    /// Gathered only if there is something to report.
+    places: Option<Vec<Place>>,
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, wanted: Option<&'a [String]>) -> Self {
+    fn new(text: &'a str, places: Option<Vec<Place>>) -> Self {
         let events = Parser::new_from_str(text);
-        Self {
-            text,
-            events,
-            anchors: BTreeMap::new(),
-            aliased_size: 0,
-            path: Vec::new(),
-            wanted,
-            found: None,
-        }
+        Self { text, events, anchors: BTreeMap::new(), aliased_size: 0, path: Vec::new(), places }
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), Refusal> {
@@ -82,7 +118,11 @@ impl<'a> Reader<'a> {
                 .map_err(|error| {
                     let at =
                         self.text.char_indices().nth(error.marker().index()).map_or(end.start, |(at, _)| at);
-                    (at..at, format!("this is not valid YAML: {}", error.info()))
+                    match error.kind() {
+                        // The scanner reads ahead through brackets, and meets its own limit first.
+                        ErrorKind::RecursionLimitExceeded { .. } => too_deep(at..at),
+                        _ => (at..at, format!("this is not valid YAML: {}", error.info())),
+                    }
                 })?;
             match event {
                 Event::Comment { .. } | Event::Anchor { .. } | Event::StreamStart { .. } => {}
@@ -109,13 +149,13 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, event: Event<'a>, span: Span, key: Span) -> Result<Value, Refusal> {
-        let too_deep = |span| Err((span, format!("values nest deeper than the limit of {DEPTH_MAX} levels")));
         if self.path.len() > DEPTH_MAX {
-            return too_deep(span);
+            return Err(too_deep(span));
         }
-        if self.wanted.is_some_and(|wanted| wanted.starts_with(&self.path)) {
+        if let Some(places) = &mut self.places {
             let is_leaf = matches!(event, Event::Scalar { .. } | Event::Alias { .. }) && !span.is_empty();
-            self.found = Some((key.clone(), if is_leaf { span.clone() } else { key }));
+            let (depth, name) = (self.path.len(), self.path.last().cloned().unwrap_or_default());
+            places.push(Place { depth, name, value: if is_leaf { &span } else { &key }.clone(), key });
         }
         let (value, anchor) = match event {
             Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, anchor_id, .. } => {
@@ -136,15 +176,18 @@ impl<'a> Reader<'a> {
                     .get(&anchor_id)
                     .ok_or((span.clone(), "an alias refers to itself".to_owned()))?;
                 let (size, depth) = measure(value);
-                self.aliased_size += size;
-                if self.aliased_size > ALIASED_SIZE_MAX {
-                    return Err((span, "aliases expand past the limit of 16 MiB".to_owned()));
-                }
-                return if self.path.len() + depth > DEPTH_MAX { too_deep(span) } else { Ok(value.clone()) };
+                count_copy(&mut self.aliased_size, size, &span)?;
+                return if self.path.len() + depth > DEPTH_MAX {
+                    Err(too_deep(span))
+                } else {
+                    Ok(value.clone())
+                };
             }
             _ => return Err((span, "a value should be here".to_owned())),
         };
         if anchor != 0 {
+            // Anchors within anchors would each keep a copy of the innermost value.
+            count_copy(&mut self.aliased_size, measure(&value).0, &span)?;
             self.anchors.insert(anchor, value.clone());
         }
         Ok(value)
@@ -215,10 +258,4 @@ pub(super) fn parse(text: &str) -> Result<Value, Refusal> {
             false => (span, cause),
         }
     })
-}
-
-pub(super) fn locate(text: &str, path: &[String], of_key: bool) -> Option<Span> {
-    let mut reader = Reader::new(text, Some(path));
-    reader.document().ok().filter(|_| !text.is_empty())?;
-    reader.found.map(|(key, value)| if of_key { key } else { value })
 }

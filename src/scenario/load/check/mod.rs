@@ -6,10 +6,13 @@ use super::document::Written;
 use super::{Extension, Field, Shape};
 use crate::Subject;
 use crate::scenario::steps::{self, OUTCOME, Step, StepKind};
-use crate::scenario::template::{self, as_text};
+use crate::scenario::template::{self, Variables, as_text};
 use crate::scenario::text::{Origin, Problem, nearest};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
+
+/// Nobody reads more than this many problems of one file.
+pub(super) const PROBLEMS_MAX: usize = 100;
 
 /// The names that a scenario has, and what has been found wrong so far.
 pub(super) struct Scope<'a> {
@@ -23,7 +26,9 @@ pub(super) struct Scope<'a> {
     variables: BTreeSet<String>,
     pub problems: Vec<Problem>,
     /// The variables that have been filled in already, to suggest.
-    pub filled: Vec<String>,
+    pub filled: Option<&'a Variables>,
+    /// False if its sweep or what it builds on is at fault, and might have defined any name.
+    pub knows_all_names: bool,
     /// Requests may be wrong on purpose.
     pub best_effort: bool,
 }
@@ -39,14 +44,18 @@ impl<'a> Scope<'a> {
             fixtures,
             variables: BTreeSet::new(),
             problems: Vec::new(),
-            filled: Vec::new(),
+            filled: None,
+            knows_all_names: true,
             best_effort: false,
         }
     }
 
-    fn refuse(&mut self, problem: impl FnOnce() -> Problem) {
-        // Placing a problem reads the file again, and nobody reads more than this many.
-        if self.problems.len() < 100 {
+    fn is_full(&self) -> bool {
+        self.problems.len() >= PROBLEMS_MAX
+    }
+
+    pub fn refuse(&mut self, problem: impl FnOnce() -> Problem) {
+        if !self.is_full() {
             self.problems.push(problem());
         }
     }
@@ -141,10 +150,12 @@ impl<'a> Scope<'a> {
     fn steps(&mut self, written: Written) -> Vec<Step> {
         let Written { value, origin, muted } = written;
         let mut map = match value {
+            _ if self.is_full() => return Vec::new(),
             Value::Array(items) => {
                 let nested = |(index, value)| Written { value, origin: origin.child(index), muted };
                 return items.into_iter().enumerate().map(nested).flat_map(|item| self.steps(item)).collect();
             }
+            _ if !self.knows_all_names && template::is_deferred(&value) => return Vec::new(),
             Value::String(name) => Map::from_iter([(name, Value::Null)]),
             Value::Object(map) => map,
             _ => Map::new(),
@@ -216,7 +227,11 @@ impl<'a> Scope<'a> {
                 )
             });
         }
-        if std::ptr::eq(kind, &steps::REQUEST) && !self.best_effort && !outcome.contains_key("error") {
+        if std::ptr::eq(kind, &steps::REQUEST)
+            && self.knows_all_names
+            && !self.best_effort
+            && !outcome.contains_key("error")
+        {
             self.fixture_references(&args, &origin);
         }
         let nested = kind

@@ -40,11 +40,14 @@ impl Scope<'_> {
             self.templates(value, place, matches!(shape, Shape::Pattern | Shape::Event | Shape::Events));
         }
         let variable = value.as_str().and_then(|text| text.strip_prefix('$')?.split('.').next());
-        let is_unknown =
-            variable.is_some_and(|name| !name.starts_with('{') && !self.variables.contains(name));
+        let is_unknown = variable.is_some_and(|name| !name.starts_with('{') && self.lacks_variable(name));
         if is_unknown || !template::is_deferred(value) {
             self.constant(shape, value, place);
         }
+    }
+
+    fn lacks_variable(&self, name: &str) -> bool {
+        self.knows_all_names && !self.is_full() && !self.variables.contains(name)
     }
 
     /// Checks variables, generators and matchers at any depth.
@@ -55,14 +58,13 @@ impl Scope<'_> {
             });
             let bare =
                 bare.filter(|word| !["any", "absent"].contains(word)).and_then(|word| word.split('.').next());
-            if let Some(name) =
-                template::references(text).chain(bare).find(|name| !self.variables.contains(*name))
+            if let Some(name) = template::references(text).chain(bare).find(|name| self.lacks_variable(name))
             {
                 let hint = nearest(
                     name,
                     self.variables
                         .iter()
-                        .chain(&self.filled)
+                        .chain(self.filled.into_iter().flat_map(|filled| filled.keys()))
                         .map(String::as_str)
                         .chain(bare.iter().flat_map(|_| ["any", "absent"])),
                 );
@@ -162,7 +164,8 @@ impl Scope<'_> {
                     .ok_or_else(|| format!("there is no program `{name}`{}", nearest(&name, programs())))
             }
             Shape::Scripts
-                if self.executables.contains(key)
+                if !self.knows_all_names
+                    || self.executables.contains(key)
                     || subject.find_program(key).is_some_and(|program| program.scripted) =>
             {
                 Ok(())
@@ -206,7 +209,7 @@ impl Scope<'_> {
         // A name built from a variable, such as `cell-${i}`, covers all that start the same.
         let covers =
             |declared: &String| declared.split_once('$').is_some_and(|(start, _)| name.starts_with(start));
-        self.names.contains(name) || self.names.iter().any(covers)
+        !self.knows_all_names || self.names.contains(name) || self.names.iter().any(covers)
     }
 
     fn name(&self, name: &str) -> Result<(), String> {

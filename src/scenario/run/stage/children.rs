@@ -130,6 +130,7 @@ impl Stage {
     }
 
     pub fn write_to(&self, process: ProcessId, bytes: Vec<u8>) -> Result<(), Miss> {
+        self.recorder.halt.count_sent(bytes.len());
         let children = self.children.borrow();
         let child = children
             .started

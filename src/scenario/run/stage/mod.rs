@@ -98,6 +98,10 @@ impl Stage {
 
     /// Takes one step and checks what stands beside it.
     pub async fn take(self: &Rc<Self>, step: &Step) -> Result<(), Miss> {
+        if self.recorder.halt.cause().is_some() {
+            // Steps that never wait would otherwise keep the run from ending.
+            std::future::pending::<()>().await;
+        }
         let is_judged = !self.best_effort
             || !step.outcome.is_empty()
             || ["expect", "never", "repeat"].contains(&step.kind.name);
