@@ -32,6 +32,7 @@ fn embed(folder: &str) {
 }
 
 fn main() {
+    println!("cargo::rustc-check-cfg=cfg(fuzzing)");
     embed("scenarios");
     embed("checks");
 }

@@ -4,6 +4,8 @@ mod builtin;
 mod cli;
 mod conformance;
 mod explore;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod harness;
 mod invariants;
 mod report;

@@ -18,13 +18,15 @@ pub(super) struct Parser {
     oversized: bool,
     /// A line feed that follows belongs to the same line ending.
     after_return: bool,
+    /// Only the first line may begin with a byte order mark.
+    at_start: bool,
 }
 
 impl Parser {
     /// `limit` bounds the bytes held for one event.
     pub fn new(limit: usize) -> Self {
         let (line, data) = (Vec::new(), Vec::new());
-        Self { limit, line, data, line_begun: false, oversized: false, after_return: false }
+        Self { limit, line, data, line_begun: false, oversized: false, after_return: false, at_start: true }
     }
 
     pub fn push(&mut self, mut bytes: &[u8], items: &mut impl Extend<Item>) {
@@ -53,9 +55,10 @@ impl Parser {
 
     fn end_line(&mut self) -> Option<Item> {
         let line = std::mem::take(&mut self.line);
+        let at_start = std::mem::take(&mut self.at_start);
         if std::mem::take(&mut self.line_begun) {
-            let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line);
-            let value = line.strip_prefix(b"data:")?;
+            let line = line.strip_prefix(b"\xef\xbb\xbf").filter(|_| at_start).unwrap_or(&line);
+            let value = if line == b"data" { &[] } else { line.strip_prefix(b"data:")? };
             self.data.extend_from_slice(value.strip_prefix(b" ").unwrap_or(value));
             self.data.push(b'\n');
             return None;
@@ -93,6 +96,12 @@ mod tests {
             let (head, tail) = stream.as_bytes().split_at(at);
             assert_eq!(parse(32, &[head, tail]), expected, "split at {at}");
         }
+    }
+
+    #[test]
+    fn a_field_needs_no_colon_and_a_later_mark_is_part_of_its_name() {
+        let stream = "data: a\ndata\n\u{feff}data: b\n\n";
+        assert_eq!(parse(32, &[stream.as_bytes()]), [Item::Data(b"a\n".into())]);
     }
 
     #[test]

@@ -45,7 +45,10 @@ impl Decoder {
     /// What was left in the middle.
     pub fn finish(self) -> Option<Frame> {
         let flaw = (self.framing != Framing::Text).then_some(FrameFlaw::Unfinished);
-        (!self.partial.trim_ascii().is_empty()).then(|| self.other(&self.partial, self.partial.len(), flaw))
+        // Blank space between lines is nothing, but the same bytes can be the start of a length.
+        let rest =
+            if self.framing == Framing::LengthPrefixed { &self.partial } else { self.partial.trim_ascii() };
+        (!rest.is_empty()).then(|| self.other(&self.partial, self.partial.len(), flaw))
     }
 
     fn push_line(&mut self, bytes: &[u8], frames: &mut Vec<Frame>) -> usize {
@@ -133,5 +136,13 @@ mod tests {
                 assert_eq!(flaws, expected, "{framing:?} in writes of {size}");
             }
         }
+    }
+
+    #[test]
+    fn a_length_that_is_cut_off_counts_even_if_it_looks_blank() {
+        let pipe = Pipe::of(&Label::new(ProcessId { pid: 5, started: 0 }, "p", None), Stream::Stdout);
+        let mut decoder = Decoder::new(&pipe, Framing::LengthPrefixed, 64);
+        assert!(decoder.push(b" ").is_empty());
+        assert_eq!(decoder.finish().unwrap().flaw, Some(FrameFlaw::Unfinished));
     }
 }

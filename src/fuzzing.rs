@@ -1,0 +1,90 @@
+//! What must hold of any scenario file and any recording. The targets in `fuzz/` call these.
+
+use crate::Subject;
+use crate::conformance::import::Recording;
+use crate::conformance::interposer::Redactor;
+use crate::scenario::Scenario;
+use crate::scenario::load::Loader;
+use crate::scenario::template::{self, Variables};
+use crate::scenario::text::{self, Problem, Source};
+use serde_json::Value;
+use std::sync::LazyLock;
+
+/// Without the built-in scenarios, which every `like` would otherwise parse.
+static SUBJECT: LazyLock<Subject> =
+    LazyLock::new(|| Subject { scenarios: Vec::new(), ..crate::runtime_subject() });
+static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::for_this_process);
+
+fn parse(text: &str) -> Result<Value, String> {
+    Source::new("input", text).parse().map_err(|problem| problem.to_string())
+}
+
+fn load(text: &str) -> Result<Scenario, Vec<Problem>> {
+    Loader::new(&SUBJECT).each(vec![Ok(Source::new("input", text))]).remove(0)
+}
+
+fn steps(scenario: &Scenario) -> Vec<String> {
+    let steps = scenario.variants.iter().flat_map(|variant| &variant.steps);
+    steps.map(|step| step.brief_with(step.args.clone(), 1000)).collect()
+}
+
+/// A file reads back the same once printed, and a refusal is safe to show on a terminal.
+pub fn scenario(bytes: &[u8]) {
+    let written = String::from_utf8_lossy(bytes);
+    if let Ok(value) = parse(&written) {
+        assert_eq!(parse(&text::flow(&value)), Ok(value.clone()));
+        if value.as_object().is_some_and(|map| !map.is_empty()) {
+            assert_eq!(parse(&text::document(&value)), Ok(value));
+        }
+    }
+    match load(&written) {
+        Ok(scenario) => {
+            let again = load(&text::document(&scenario.document)).expect("it loads once printed");
+            assert_eq!(steps(&again), steps(&scenario));
+        }
+        Err(problems) => {
+            let shown = text::render_problems(&problems, false);
+            assert!(shown.contains("input"), "a refusal names the file: {shown}");
+            assert_eq!(text::plain(&shown), shown);
+        }
+    }
+}
+
+/// A recording is refused at one of its lines, or gives a scenario that loads and sends only its messages.
+pub fn import(bytes: &[u8]) {
+    let lines = || bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
+    let recording = match Recording::parse(bytes) {
+        Ok(recording) => recording,
+        Err((line, _)) => return assert!((1..=lines().count()).contains(&line)),
+    };
+    recording.as_opencode_script(1);
+    let Ok(written) = recording.into_scenario("FUZZ-1", &REDACTOR) else { return };
+    let scenario = load(&written).unwrap_or_else(|problems| panic!("{}\n{written}", problems[0]));
+    let entries = lines().filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let mut messages = Vec::from_iter(entries.map(|entry| entry["json"].clone()));
+    messages.iter_mut().for_each(|message| REDACTOR.value(message));
+    let variables = Variables::from([("root".to_owned(), "/root-of-the-run".into())]);
+    for step in scenario.variants[0].steps.iter().filter(|step| step.name == "send") {
+        let sent = step.args.get("json").or(step.args.get("text")).expect("it sends something");
+        let sent = template::expand(sent, &variables).expect("it names no variable");
+        assert!(messages.contains(&sent), "{sent} was never recorded");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_scenario_reads_back() {
+        crate::runtime_subject().scenarios.iter().for_each(|(_, text)| scenario(text.as_bytes()));
+    }
+
+    #[test]
+    fn a_recorded_message_stays_literal() {
+        import(
+            br#"{"at":0,"launch":1,"event":"launch","format":1,"framing":"lines"}
+{"at":1,"launch":1,"from":"host","json":{"${root}":["$root","$${root}"]}}"#,
+        );
+    }
+}
