@@ -105,12 +105,10 @@ def differences(fake: Json, real: Json) -> Iterator[str]:
                 yield f"`{first}` comes before `{second}` only in the fake"
 
 
-def compare(provider: Target, providers: Path, binary: str) -> list[str]:
-    allowed = ALLOWED.get(provider.name, {})
+def compare(provider: Target, real: Json, binary: str) -> list[str]:
     flags = ["check", provider.protocol, "--exchanges", "--timeout", "15s"]
     fake = sessim(binary, *flags, "--", binary, "fake", provider.protocol)
-    real = sessim(binary, *flags, "--", *provider.command(providers))
-    return sorted(set(differences(fake, real)) - set(allowed))
+    return sorted(set(differences(fake, real)) - set(ALLOWED.get(provider.name, {})))
 
 
 def main() -> None:
@@ -118,8 +116,11 @@ def main() -> None:
     parser.add_argument("providers", type=Path, help="the folder that scripts/install-providers filled")
     parser.add_argument("name", help="the real provider, as scripts/targets.py names it")
     parser.add_argument("--sessim", default="sessim")
+    parser.add_argument("--reports", type=Path, help="reuse the real provider's report that matrix.py kept here")
     options = parser.parse_args()
-    sys.exit("\n".join(compare(target(options.name), options.providers.resolve(), options.sessim)) or None)
+    provider = target(options.name)
+    real = provider.report(options.sessim, options.providers, options.reports, again=False)
+    sys.exit("\n".join(compare(provider, real, options.sessim)) or None)
 
 
 if __name__ == "__main__":

@@ -17,13 +17,9 @@ MARKER = "<!-- scripts/matrix.py writes the rest. -->"
 WORDS = {"pass": "pass", "skip": "–", "expected-fail": "**fail**"}
 
 
-def baseline(provider: Target) -> Path:
-    return ROOT / "baselines" / f"{provider.name}.yaml"
-
-
 def notes(provider: Target) -> dict[str, str]:
     """The baseline's failures. Each is on one line, as `--write-baseline` leaves it."""
-    failures, _, flaky = baseline(provider).read_text().split("\nskip:")[0].partition("\nflaky:")
+    failures, _, flaky = provider.baseline().read_text().split("\nskip:")[0].partition("\nflaky:")
     return {
         check: (json.loads(note) if note.startswith('"') else note) + remark
         for lines, remark in ((failures, ""), (flaky, " It is a race, so a run may pass."))
@@ -69,16 +65,11 @@ def main() -> None:
     parser.add_argument("--sessim", default="sessim")
     parser.add_argument("--reports", type=Path, default=ROOT / "target/matrix", help="where the JSON reports are kept")
     options = parser.parse_args()
-    options.reports.mkdir(parents=True, exist_ok=True)
     again = [target(name) for name in options.names] or TARGETS
-    reports = {}
-    for provider in TARGETS:
-        file = options.reports / f"{provider.name}.json"
-        if provider in again or not file.exists():
-            flags = ["--require-isolation", "--timeout", "15s", "--baseline", str(baseline(provider))]
-            command = provider.command(options.providers.resolve())
-            file.write_text(json.dumps(sessim(options.sessim, "check", provider.protocol, *flags, "--", *command)))
-        reports[provider] = json.loads(file.read_text())
+    reports = {
+        provider: provider.report(options.sessim, options.providers, options.reports, again=provider in again)
+        for provider in TARGETS
+    }
     surprises = [
         f"{provider.name} {result['id']}: {result['verdict']}: {result['message']}"
         for provider, report in reports.items()

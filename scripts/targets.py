@@ -32,6 +32,21 @@ class Target:
             sys.exit(f"{self.title} is missing: run scripts/install-providers {providers} {self.folder}")
         return [str(program), *self.arguments.split()]
 
+    def baseline(self) -> Path:
+        return ROOT / "baselines" / f"{self.name}.yaml"
+
+    def report(self, binary: str, providers: Path, kept: Path | None, *, again: bool) -> Json:
+        """What `check` says of it, with every exchange. A report in the folder `kept` saves the run."""
+        file = kept and kept / f"{self.name}.json"
+        if file and file.exists() and not again:
+            return json.loads(file.read_text())
+        flags = ["--require-isolation", "--exchanges", "--timeout", "15s", "--baseline", str(self.baseline())]
+        report = sessim(binary, "check", self.protocol, *flags, "--", *self.command(providers.resolve()))
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(json.dumps(report))
+        return report
+
 
 TARGETS = [
     Target("gemini", "Gemini CLI", "acp", "gemini", ".bin/gemini", "--acp"),
