@@ -5,6 +5,8 @@ id: PROOF-4
 summary: A Codex that the user resumed under a shell is adopted on its thread, and refused on another.
 given:
   files: { workspace/README: "" }
+  # Codex 0.177 holds `/status` back until its background server is up, which took 9 s on a busy machine.
+  settings: { ownership: { proof_timeout: 60s } }
 steps:
   - open-session: { session: s, provider: codex, workspace: workspace }
     ok: { thread: { $save: thread } }

@@ -13,8 +13,8 @@ use crate::runtime::{Error, Result};
 
 /// The time between keys, and between looks at the screen.
 pub(super) const BEAT: Duration = Duration::from_millis(100);
-/// How long a command may sit on the input line before its Enter counts as swallowed.
-const UNSENT_AFTER: Duration = Duration::from_millis(750);
+/// How long a key may have no effect before it counts as swallowed.
+const SWALLOWED_AFTER: Duration = Duration::from_millis(750);
 /// How often discovery looks for a rollout. A conversation with no turn has none.
 const DISCOVERY_LOOKS: usize = 5;
 
@@ -122,10 +122,10 @@ impl Proof<'_> {
         self.submit_command().await?;
         let shown = self.read_answer().await?;
         let right = expected.is_none_or(|expected| expected == shown);
-        // With no tabs to close, Escape would interrupt a running turn.
-        if self.sees(|screen| {
-            screen.status_tabs_open() || (right && screen.input_line().is_some() && !screen.working())
-        }) {
+        if self.sees(Screen::status_tabs_open) {
+            self.close_tabs().await?;
+        } else if right && self.sees(|screen| screen.input_line().is_some() && !screen.working()) {
+            // With no tabs to close, Escape would interrupt a running turn.
             self.press(ESCAPE).await?;
         }
         match expected {
@@ -168,17 +168,32 @@ impl Proof<'_> {
             if let Some(typed) = self.terminal.screen.borrow().input_line() {
                 return Ok(typed);
             }
-            if self.sees(Screen::status_tabs_open) {
-                self.press(ESCAPE).await?;
+            // An earlier attempt's Escape may still be on its way.
+            let keys_have_shown =
+                self.terminal.last_key.get() + SWALLOWED_AFTER <= self.ownership.world.now();
+            if keys_have_shown && self.sees(Screen::status_tabs_open) {
+                self.close_tabs().await?;
+            } else {
+                self.beat().await?;
             }
+        }
+    }
+
+    /// Codex can take several beats to close them, and a second Escape would interrupt a running turn.
+    async fn close_tabs(&self) -> Result<()> {
+        let awaited = self.awaiting.replace("the status tabs to close");
+        self.press(ESCAPE).await?;
+        while self.sees(Screen::status_tabs_open) && self.terminal.connected() {
             self.beat().await?;
         }
+        self.awaiting.set(awaited);
+        Ok(())
     }
 
     async fn read_answer(&self) -> Result<String> {
         self.awaiting.set("`/status` to show a thread id");
         let world = &self.ownership.world;
-        let mut retry_at = Some(world.now() + UNSENT_AFTER);
+        let mut retry_at = Some(world.now() + SWALLOWED_AFTER);
         let mut shown_before_arrow = None;
         loop {
             self.beat().await?;

@@ -12,6 +12,7 @@
 //! | `loads-for: 40s` | Is not ready until then. |
 //! | `hides-thread: true` | `/status` leaves the thread id out. |
 //! | `swallows-enters: 1` | The command popup takes that many presses of Enter. |
+//! | `slow-escape: 400ms` | Escape takes that much longer, as it can when 0.177 closes its status tabs. |
 //! | `keeps-last: 182` | Loses all but the last characters of a paste. |
 //!
 //! | Cue | Effect |
@@ -68,6 +69,7 @@ struct Quirks {
     loads_for: Span,
     hides_thread: bool,
     swallows_enters: usize,
+    slow_escape: Span,
     keeps_last: Option<usize>,
 }
 
@@ -161,7 +163,9 @@ impl Driver {
                 Happening::Input(0) => return Ok(0),
                 Happening::Input(size) => {
                     let keys = decoder.push(&buffer[..size]);
-                    escape_at = decoder.undecided().then(|| world.now() + ESCAPE_DELAY);
+                    escape_at = decoder
+                        .undecided()
+                        .then(|| world.now() + ESCAPE_DELAY + self.tui.quirks.slow_escape.0);
                     keys
                 }
                 Happening::Timer => {
