@@ -9,6 +9,8 @@ alone: true
 broken-by: { on: { provider: { type: result } }, nth: 1, do: { exit: 1 } }
 steps:
   - begin: { text: Count slowly, acts: [{ say: One }, stall] }
+  # Time for the word to arrive, so that there is half a reply to deal with.
+  - wait: 200ms
   - interrupt
   - ends: $any
   - begin: { text: Try again }

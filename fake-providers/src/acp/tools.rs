@@ -15,11 +15,12 @@ fn field(call: &ToolCall, key: &str) -> String {
 impl Agent {
     pub(super) fn call_tool(&mut self, session: &str, call: ToolCall) {
         self.remember(session, Message::Call(call.clone()));
-        self.announce_call(session, &call);
         let harmless = matches!(call.name.as_str(), "TodoWrite" | "Agent");
         if harmless || !self.sessions[session].asks_permission() {
+            self.announce_call(session, &call);
             return self.run_tool(session);
         }
+        self.announce_in_two_steps(session, &call);
         let options = [("allow", "Allow", "allow_once"), ("reject", "Reject", "reject_once")]
             .map(|(id, name, kind)| json!({ "optionId": id, "name": name, "kind": kind }));
         let params = json!({
@@ -97,6 +98,14 @@ impl Agent {
 
     pub(super) fn announce_call(&mut self, session: &str, call: &ToolCall) {
         self.update(&self.visible_ancestor(session), "tool_call", self.describe(session, call));
+    }
+
+    /// As claude-agent-acp does: the call is shown when the model begins it, and its input follows.
+    fn announce_in_two_steps(&mut self, session: &str, call: &ToolCall) {
+        let (visible, mut begun) = (self.visible_ancestor(session), self.describe(session, call));
+        let input = std::mem::replace(&mut begun["rawInput"], json!({}));
+        self.update(&visible, "tool_call", begun);
+        self.update(&visible, "tool_call_update", json!({ "toolCallId": call.id, "rawInput": input }));
     }
 
     pub(super) fn report_result(&mut self, session: &str, call: &str, result: &Result<String, String>) {
