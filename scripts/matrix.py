@@ -15,6 +15,7 @@ from targets import ROOT, TARGETS, Json, Target, sessim, target
 
 MARKER = "<!-- scripts/matrix.py writes the rest. -->"
 WORDS = {"pass": "pass", "skip": "–", "expected-fail": "**fail**"}
+FLAKY = " It is a race, so a run may pass."
 
 
 def notes(provider: Target) -> dict[str, str]:
@@ -22,9 +23,14 @@ def notes(provider: Target) -> dict[str, str]:
     failures, _, flaky = provider.baseline().read_text().split("\nskip:")[0].partition("\nflaky:")
     return {
         check: (json.loads(note) if note.startswith('"') else note) + remark
-        for lines, remark in ((failures, ""), (flaky, " It is a race, so a run may pass."))
+        for lines, remark in ((failures, ""), (flaky, FLAKY))
         for check, note in re.findall(r"^  ([\w-]+): (.*)$", lines, flags=re.MULTILINE)
     }
+
+
+def cell(provider: Target, result: Json) -> str:
+    """A race reads the same whichever way it went."""
+    return "**flaky**" if notes(provider).get(result["id"], "").endswith(FLAKY) else WORDS[result["verdict"]]
 
 
 def row(*cells: object) -> str:
@@ -41,8 +47,9 @@ def render(reports: dict[Target, Json], checks: dict[str, Json]) -> str:
         *table("Provider", "Package", "Protocol", "Pass", "Must fails", "Should fails", "Skip", "Time"),
     ]
     for provider, report in reports.items():
-        failed = [result["level"] for result in report["results"] if result["verdict"] == "expected-fail"]
-        counts = report["passed"], failed.count("must"), failed.count("should"), report["skipped"]
+        cells = [cell(provider, result) for result in report["results"]]
+        failed = [checks[check]["level"] for check in notes(provider)]
+        counts = cells.count("pass"), failed.count("must"), failed.count("should"), report["skipped"]
         seconds = f"{report['wall_ms'] / 1000:.0f} s"
         lines.append(row(provider.title, f"`{provider.package()}`", provider.protocol, *counts, seconds))
     lines += ["", "## Failures", *table("Provider", "Check", "Level", "What the exchange shows")]
@@ -53,7 +60,7 @@ def render(reports: dict[Target, Json], checks: dict[str, Json]) -> str:
         lines += ["", f"## {protocol}", *table("Check", "Level", "What it asks", *(each.title for each in columns))]
         for results in zip(*(reports[provider]["results"] for provider in columns), strict=True):
             check = checks[results[0]["id"]]
-            verdicts = (WORDS[result["verdict"]] for result in results)
+            verdicts = map(cell, columns, results)
             lines.append(row(f"[{check['id']}](../{check['file']})", check["level"], check["summary"], *verdicts))
     return "\n".join(lines) + "\n"
 
