@@ -1,5 +1,7 @@
 """Times 100 MiB of 1 KiB JSON lines through `sessim wrap -- cat`, against `cat` alone.
 
+Three `cat`s, and two `tee`s around one, move as many bytes as `wrap` must with faults, and to record.
+
 Usage: python3 scripts/wrap-speed.py target/release/sessim
 """
 
@@ -14,15 +16,20 @@ SESSIM = Path(sys.argv[1]).resolve()
 MIDDLES = [
     "cat",
     "$0 wrap -- cat",
+    "cat | cat | cat",
+    "$0 wrap --faults none-match.json -- cat",
+    "$0 wrap --faults all-match.json -- cat",
+    "tee -a session.jsonl | cat | tee -a session.jsonl",
     "$0 wrap --record session.jsonl -- cat",
-    "$0 wrap --faults faults.json -- cat",
 ]
 
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     line = json.dumps({"method": "item/agentMessage/delta", "params": {"delta": "word " * 192}}) + "\n"
     (folder / "stream").write_text(line * ((100 << 20) // len(line)))
-    (folder / "faults.json").write_text(json.dumps({"faults": {"on": {"host": {"never": 1}}, "do": "drop"}}))
+    for file, method in [("none-match.json", "turn/completed"), ("all-match.json", "item/agentMessage/delta")]:
+        rule = {"on": {"provider": {"method": method}}, "chance": 0, "do": "drop"}
+        (folder / file).write_text(json.dumps({"faults": rule}))
     times: dict[str, list[float]] = {middle: [] for middle in MIDDLES}
     for middle in MIDDLES * 5:
         began = time.perf_counter()

@@ -21,10 +21,9 @@ fn stdout(command: &mut Command) -> String {
 /// Imports the text, runs the scenario, and gives it.
 fn import_and_run(folder: &Path, text: &str) -> String {
     std::fs::write(folder.join("input.jsonl"), text).unwrap();
-    let scenario = stdout(&mut sessim(folder, "import input.jsonl"));
-    std::fs::write(folder.join("bug.yaml"), &scenario).unwrap();
+    sessim(folder, "import input.jsonl -o bug.yaml").assert().success().stdout("");
     sessim(folder, "run bug.yaml").assert().success();
-    scenario
+    std::fs::read_to_string(folder.join("bug.yaml")).unwrap()
 }
 
 fn claude_input(id: &str) -> String {
@@ -82,6 +81,16 @@ fn an_opencode_export_keeps_its_timing_however_the_file_was_saved() {
         scenario.contains("wait: 2500ms") && scenario.contains("Grüß dich") && !scenario.contains("planted")
     );
     assert_eq!(import_and_run(folder.path(), &format!("\u{feff}{}\r\n", lines.join("\r\n\r\n"))), scenario);
+    for scale in [1e-3, 1e3, 1e6] {
+        let rescale = |mut line: Value| {
+            line["timestamp"] = (line["timestamp"].as_f64().unwrap() * scale).into();
+            format!("{line}\n")
+        };
+        assert_eq!(
+            import_and_run(folder.path(), &String::from_iter(export().into_iter().map(rescale))),
+            scenario
+        );
+    }
 }
 
 #[test]
@@ -89,6 +98,8 @@ fn a_bad_line_is_named() {
     let folder = TempDir::new().unwrap();
     for (line, cause) in [
         ("{\"timestamp\": 1,", "not JSON"),
+        ("[", "this is a list"),
+        ("{\"at\": 0.5}", "`at` is a whole number"),
         ("{\"timestamp\": \"2030-01-01 09:00\", \"event\": {}}", "with a zone"),
         ("{\"timestamp\": 1, \"event\": {}}", "needs a `type`"),
         ("{\"at\": 0, \"event\": \"launch\", \"format\": 2}", "format 1"),
@@ -98,4 +109,53 @@ fn a_bad_line_is_named() {
         let complaint = String::from_utf8_lossy(&refused.get_output().stderr);
         assert!(complaint.contains("input.jsonl:3: ") && complaint.contains(cause), "{complaint}");
     }
+}
+
+/// Runs a shell line in which `$0` is sessim, and gives its status and stderr.
+fn shell(folder: &Path, line: &str) -> (Option<i32>, String) {
+    let output =
+        Command::new("sh").current_dir(folder).args(["-c", line, env!("CARGO_BIN_EXE_sessim")]).output();
+    let output = output.unwrap();
+    (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn input_past_a_limit_is_refused_in_little_memory() {
+    let folder = TempDir::new().unwrap();
+    let event =
+        |text: &str| format!("{{\"timestamp\":1,\"event\":{{\"type\":\"x\",\"properties\":{text}}}}}\n");
+    std::fs::File::create(folder.path().join("huge")).unwrap().set_len(1 << 30).unwrap();
+    for (name, text) in [
+        ("dense", event(&format!("[{}0]", "0,".repeat(3_000_000)))),
+        ("deep", event(&"[".repeat(100_000))),
+        ("long", event(&format!("\"{}\"", "x".repeat(16_000))).repeat(300)),
+    ] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    for (input, limit) in [
+        ("huge", "limit of 256 MiB"),
+        ("/dev/zero", "limit of 64 MiB"),
+        ("dense", "limit of 2000000 JSON values"),
+        ("deep", "recursion limit"),
+        ("long", "limit of 4 MiB"),
+    ] {
+        let (status, said) = shell(folder.path(), &format!("ulimit -v 400000; \"$0\" import {input}"));
+        assert!(status == Some(2) && said.contains(limit), "{input}: {status:?} {said}");
+    }
+}
+
+#[test]
+fn a_full_disk_or_a_slip_leaves_the_output_file_as_it_was() {
+    let folder = TempDir::new().unwrap();
+    let input: String = export().iter().map(|line| format!("{line}\n")).collect();
+    std::fs::write(folder.path().join("input.jsonl"), &input).unwrap();
+    std::fs::write(folder.path().join("bug.yaml"), "before").unwrap();
+    let (status, said) =
+        shell(folder.path(), "trap '' XFSZ; ulimit -f 1; \"$0\" import input.jsonl -o bug.yaml");
+    assert!(status == Some(3) && said.contains("cannot write bug.yaml"), "{status:?} {said}");
+    sessim(folder.path(), "import input.jsonl -o ./input.jsonl").assert().code(2);
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_eq!((read("bug.yaml"), read("input.jsonl")), ("before".into(), input));
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }

@@ -8,6 +8,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::support::sessim;
+
 struct Wrap {
     folder: TempDir,
     command: Command,
@@ -109,6 +111,10 @@ fn each_action_does_what_it_says() {
         (json!("drop"), "{\"n\":2}\n"),
         (json!("duplicate"), "{\"n\":1,\"é\":0}\n{\"n\":1,\"é\":0}\n{\"n\":2}\n"),
         (json!({ "hold": { "until": { "provider": { "n": 2 } } } }), "{\"n\":2}\n{\"n\":1,\"é\":0}\n"),
+        (
+            json!({ "hold": { "until": { "provider": { "n": 2 } }, "for": "1h" } }),
+            "{\"n\":2}\n{\"n\":1,\"é\":0}\n",
+        ),
         (json!({ "patch": { "é": null, "m": { "$at": "/n" } } }), "{\"n\":1,\"m\":1}\n{\"n\":2}\n"),
         (
             json!([{ "set": { "/a/b": null } }, { "remove": "/é" }]),
@@ -131,6 +137,13 @@ fn each_action_does_what_it_says() {
             "{action}"
         );
     }
+}
+
+#[test]
+fn a_rule_sees_through_escapes_and_keeps_the_order_of_its_neighbours() {
+    let fault = json!({ "on": { "provider": { "a/b": "c" } }, "do": { "replace": 0 } });
+    let input = "1\n{\"a\\/b\":\"c\"}\n2\n{\"\\u0061/b\":\"\\u0063\"}\n3\n";
+    assert_eq!(echoed(fault, input), "1\n0\n2\n0\n3\n");
 }
 
 #[test]
@@ -164,4 +177,54 @@ fn a_recording_loses_secrets_and_the_session_does_not() {
     let recording = wrap.recording();
     assert!(!recording.contains("planted"), "{recording}");
     assert_eq!(recording.matches("[redacted] and [redacted] in ~/notes").count(), 2);
+
+    let mut wrap = Wrap::new(json!([]), "printf '{\"delta\":\"%s\"}\\n' sk-0123 456789ab cdef");
+    assert!(String::from_utf8(wrap.run("").stdout).unwrap().contains("456789ab"));
+    assert!(wrap.recording().contains(r#"{"delta":"[redacted]"}"#), "{}", wrap.recording());
+}
+
+#[test]
+fn a_full_disk_ends_the_recording_at_a_whole_line_and_the_session_goes_on() {
+    let input = "{\"text\":\"a line that is long enough not to end where the disk does\"}\n".repeat(1000);
+    let mut wrap = Wrap::new(json!([]), "exec cat");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "ulimit -f 8; exec \"$@\"", "sh"]).arg(wrap.command.get_program());
+    limited.args(wrap.command.get_args()).current_dir(&wrap.folder);
+    limited.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    wrap.command = limited;
+    let output = wrap.run(input.clone());
+    assert!(output.status.success() && output.stdout == input.as_bytes());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("recording stopped"));
+    assert!(wrap.recording().ends_with("does\"}}\n"), "{}", wrap.recording());
+}
+
+#[test]
+fn a_recording_is_whole_after_ctrl_c_and_after_stdout_closes() {
+    for (signal, ending) in [(Some(Signal::INT), "INT"), (None, "PIPE")] {
+        let mut wrap = Wrap::new(json!([]), "exec yes 1");
+        let (mut child, _) = wrap.start();
+        match signal {
+            Some(signal) => kill_process(Pid::from_child(&child), signal).unwrap(),
+            None => drop(child.stdout.take()),
+        }
+        child.wait().unwrap();
+        let recording = wrap.recording();
+        assert!(
+            recording.ends_with("}\n") && recording.contains(&format!("\"exit\",\"signal\":\"{ending}\""))
+        );
+    }
+}
+
+#[test]
+fn a_line_that_a_kill_cut_off_spoils_neither_the_next_launch_nor_the_import() {
+    let mut wrap = Wrap::new(json!([]), "exec cat");
+    wrap.run("\"first\"\n");
+    let whole = wrap.recording();
+    std::fs::write(wrap.folder.path().join("session.jsonl"), &whole[..whole.len() - 5]).unwrap();
+    wrap.run("\"second\"\n");
+    let output = sessim(wrap.folder.path(), "import session.jsonl").assert().success().get_output().clone();
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("session.jsonl:5: skipped a line that was cut off")
+    );
+    assert!(String::from_utf8_lossy(&output.stdout).contains("second"));
 }

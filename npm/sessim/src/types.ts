@@ -41,7 +41,7 @@ export type Action =
   | "escape-unicode"
   | "hang"
   | { delay: Duration }
-  | { hold: { until: Selector } | { for: Duration } }
+  | { hold: { until: Selector; for?: Duration } | { for: Duration } }
   | { pause: string }
   | { release: string }
   | { patch: Json }
@@ -61,7 +61,7 @@ export type Action =
   | { kill: string }
   | { exit: number }
   | { close: "stdout" | "stdin" | "connection" }
-  | { "leave-child": "group" | "session" };
+  | { "leave-child": "group" | "session" | "quiet" };
 
 export interface Fault {
   on: Selector | "start" | "end-of-input" | "term" | "exit";

@@ -1,6 +1,6 @@
 //! OpenCode's events, made ready for the fake server to emit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -25,10 +25,10 @@ pub(super) fn timed_events(entries: &[Entry]) -> impl Iterator<Item = (u64, &Val
 /// The id of the first session that is not a subagent's.
 pub(super) fn session(entries: &[Entry]) -> Option<&str> {
     let all = || entries.iter().map(|entry| &entry.json["event"]["properties"]);
-    let is_child =
-        |id: &str| all().any(|about| about["info"]["id"] == id && about["info"]["parentID"].is_string());
+    let children = all().map(|about| &about["info"]).filter(|info| info["parentID"].is_string());
+    let children: BTreeSet<_> = children.filter_map(|info| info["id"].as_str()).collect();
     let named = all().flat_map(|about| [about, &about["info"], &about["part"]]);
-    named.filter_map(|holder| holder["sessionID"].as_str()).find(|id| !is_child(id))
+    named.filter_map(|holder| holder["sessionID"].as_str()).find(|id| !children.contains(id))
 }
 
 /// The text of each user message of that session, by the message's id.

@@ -10,14 +10,15 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::Recording;
-use crate::conformance::interposer::{Carrier, Decoder, ID_POINTERS, Side, decode, is_request, signals};
+use crate::conformance::interposer::json_text::decode;
+use crate::conformance::interposer::{Carrier, Decoder, ID_POINTERS, Side, is_request, signals};
 use crate::scenario::template::as_text;
 
 /// Messages that the recording has no place for are forgotten past this many.
 const EARLY_MESSAGES_MAX: usize = 256;
 
 /// What makes two of a host's messages the same step of a session.
-pub(super) fn kind(message: &Value) -> [Option<&Value>; 4] {
+fn kind(message: &Value) -> [Option<&Value>; 4] {
     ["/method", "/type", "/request/subtype", "/request/method"].map(|pointer| message.pointer(pointer))
 }
 

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{Recording, opencode};
-use crate::conformance::interposer::{Framing, Redactor, Side};
+use crate::conformance::interposer::json_text::decode;
+use crate::conformance::interposer::{Framing, Redactor, Side, Streams};
 use crate::scenario::template::is_generator;
-use crate::scenario::text::document;
+use crate::scenario::text::{document, flow};
 
 /// A longer string keeps its start and its size, so that the file stays readable.
 const TEXT_SIZE_MAX: usize = 16 << 10;
@@ -15,40 +16,38 @@ const TEXT_SIZE_KEPT: usize = 256;
 /// The most that a scenario file may hold.
 const FILE_SIZE_MAX: usize = 4 << 20;
 
+const TOO_LARGE: &str = "the scenario would be over the limit of 4 MiB; import only the lines that matter";
+
 impl Recording {
     /// The scenario file's text. Secrets are removed again, since a journal or an export keeps them.
-    pub(crate) fn into_scenario(mut self, id: &str, redactor: &Redactor) -> Result<String, String> {
-        self.messages_mut().for_each(|message| redactor.value(message));
-        let (comment, given, steps) = match self.framing {
-            Framing::Http => self.through_the_runtime()?,
-            _ => self.on_the_wire()?,
+    pub(crate) fn to_scenario(&self, id: &str, redactor: &Redactor) -> Result<String, String> {
+        let mut steps = Steps { redactor, streams: Streams::default(), list: Vec::new(), size: 0 };
+        let (comment, given) = match self.framing {
+            Framing::Http => self.through_the_runtime(&mut steps)?,
+            _ => self.on_the_wire(&mut steps)?,
         };
-        let scenario = json!({ "format": 1, "id": id, "summary": "Replays a recorded session.", "given": given, "steps": steps });
+        let mut scenario =
+            json!({ "format": 1, "id": id, "summary": "Replays a recorded session.", "given": given });
+        scenario["steps"] = steps.list.into();
         let text = format!(
             "# {comment}\n# Add `expect` steps for what should have happened.\n{}",
             document(&scenario)
         );
-        match text.len() {
-            ..=FILE_SIZE_MAX => Ok(text),
-            _ => {
-                Err("the scenario would be over the limit of 4 MiB; import only the lines that matter".into())
-            }
-        }
+        if text.len() <= FILE_SIZE_MAX { Ok(text) } else { Err(TOO_LARGE.into()) }
     }
 
-    fn on_the_wire(&self) -> Result<(&'static str, Value, Vec<Value>), String> {
-        let mut steps = Vec::new();
+    fn on_the_wire(&self, steps: &mut Steps) -> Result<(&'static str, Value), String> {
         for launch in 1..=self.launches() as u64 {
             let name = if launch == 1 { "provider".to_owned() } else { format!("provider-{launch}") };
-            steps.push(json!({ "start": { "program": "puppet", "as": name } }));
+            steps.add(json!({ "start": { "program": "puppet", "as": name } }))?;
             let (mut clock, mut has_ended) = (0, false);
             for entry in self.entries(launch) {
                 let form = if entry.json.is_string() { "text" } else { "json" };
                 let step = match (entry.from, entry.event.as_deref()) {
-                    _ if has_ended => continue,
-                    (Some(Side::Host), _) => json!({ "send": { "to": name, form: literal(&entry.json)? } }),
-                    (Some(Side::Provider), _) => {
-                        json!({ "send": { "from": name, form: literal(&entry.json)? } })
+                    _ if has_ended => break,
+                    (Some(from), _) => {
+                        let direction = if from == Side::Host { "to" } else { "from" };
+                        json!({ "send": { direction: name, form: steps.quote(entry.json.clone())? } })
                     }
                     (_, Some("end-of-input")) => json!({ "close": name }),
                     (_, Some("exit")) if entry.detail("code").is_null() => json!({ "kill": name }),
@@ -57,48 +56,82 @@ impl Recording {
                 };
                 has_ended = entry.is("exit");
                 let gap = entry.at.saturating_sub(clock);
-                steps.extend(wait(gap).or_else(|| has_ended.then(|| "settle".into())));
-                steps.push(step);
+                if has_ended && gap == 0 {
+                    steps.add("settle".into())?;
+                }
+                steps.wait(gap)?;
+                steps.add(step)?;
                 clock += gap;
             }
-            steps.extend(
-                (!has_ended).then(|| ["settle".into(), json!({ "kill": name })]).into_iter().flatten(),
-            );
+            if !has_ended {
+                steps.add("settle".into())?;
+                steps.add(json!({ "kill": name }))?;
+            }
         }
         let given = json!({ "scripts": { "puppet": { "ignore-eof": true } } });
-        Ok(("A recorded session. The scenario plays the host, and a puppet the provider.", given, steps))
+        Ok(("A recorded session. The scenario plays the host, and a puppet the provider.", given))
     }
 
     /// The user's messages become prompts, which the fake announces itself. It emits the rest.
-    fn through_the_runtime(&self) -> Result<(&'static str, Value, Vec<Value>), String> {
+    fn through_the_runtime(&self, steps: &mut Steps) -> Result<(&'static str, Value), String> {
+        if self.launches() > 1 {
+            eprintln!("warning: only the first of the server's {} launches is imported", self.launches());
+        }
         let entries = self.entries(1);
         let (prompts, mut sent) = (opencode::prompts(entries), BTreeSet::new());
-        let mut steps = vec![json!({ "open-session": { "session": "s" } })];
+        steps.add(json!({ "open-session": { "session": "s" } }))?;
         for (gap, event) in opencode::timed_events(entries) {
-            steps.extend(wait(gap));
+            steps.wait(gap)?;
             let about = &event["properties"];
             let message =
                 about["info"]["id"].as_str().or(about["part"]["messageID"].as_str()).unwrap_or_default();
             match prompts.get(message) {
-                Some(text) if sent.insert(message) => steps.extend([
-                    json!({ "prompt": { "session": "s", "message": message["msg_".len()..], "text": literal(&text[..].into())? } }),
-                    json!({ "expect": { "event": { "opencode.prompt": { "body": { "messageID": message } } } } }),
-                ]),
+                Some(text) if sent.insert(message) => {
+                    let (name, text) = (&message["msg_".len()..], steps.quote(text[..].into())?);
+                    steps.add(json!({ "prompt": { "session": "s", "message": name, "text": text } }))?;
+                    let sent = json!({ "opencode.prompt": { "body": { "messageID": message } } });
+                    steps.add(json!({ "expect": { "event": sent } }))?;
+                }
                 Some(_) => {}
                 None => {
-                    let event = literal(&json!({ "type": event["type"], "properties": about }))?;
-                    steps.push(json!({ "tell": { "to": "opencode", "emit": [event] } }));
+                    let event = steps.quote(json!({ "type": event["type"], "properties": about }))?;
+                    steps.add(json!({ "tell": { "to": "opencode", "emit": [event] } }))?;
                 }
             }
         }
         let given =
             json!({ "scripts": { "opencode": { "manual": true, "session": opencode::session(entries) } } });
-        Ok(("OpenCode's recorded events, played to the runtime by the fake server.", given, steps))
+        Ok(("OpenCode's recorded events, played to the runtime by the fake server.", given))
     }
 }
 
-fn wait(milliseconds: u64) -> Option<Value> {
-    (milliseconds > 0).then(|| json!({ "wait": format!("{milliseconds}ms") }))
+/// The scenario's steps so far. They are refused as soon as they cannot fit a file.
+struct Steps<'a> {
+    redactor: &'a Redactor,
+    streams: Streams,
+    list: Vec<Value>,
+    size: usize,
+}
+
+impl Steps<'_> {
+    fn add(&mut self, step: Value) -> Result<(), String> {
+        self.size += flow(&step).len();
+        self.list.push(step);
+        if self.size <= FILE_SIZE_MAX { Ok(()) } else { Err(TOO_LARGE.into()) }
+    }
+
+    fn wait(&mut self, milliseconds: u64) -> Result<(), String> {
+        if milliseconds == 0 { Ok(()) } else { self.add(json!({ "wait": format!("{milliseconds}ms") })) }
+    }
+
+    /// What was said, with no secrets and no variables.
+    fn quote(&mut self, mut said: Value) -> Result<Value, String> {
+        if let Some(masked) = self.streams.mask(self.redactor, &said.to_string()) {
+            said = decode(masked.as_bytes());
+        }
+        self.redactor.value(&mut said);
+        literal(&said)
+    }
 }
 
 /// Writes a value so that a scenario takes none of it for a variable.

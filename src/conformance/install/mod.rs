@@ -10,11 +10,12 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::report::terminal::shell_word;
 pub(crate) use launch::{Fake, STREAM_JSON};
 pub(crate) use script::{Script, count_launch};
 
 /// The stand-ins' names.
-pub(crate) const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
+const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
 
 const HEADER: &str = "#!/bin/sh\n# A stand-in, written by `sessim fake install`.\n";
 const SCRIPT_ENDINGS: [&str; 4] = ["yaml", "yml", "json", "jsonl"];
@@ -36,7 +37,8 @@ impl Folder {
         if let Some(name) = NAMES.into_iter().find(is_foreign) {
             return Err(io::Error::other(format!("it already holds a `{name}` that is not a stand-in")));
         }
-        let (sessim, place) = (quote(&std::env::current_exe()?), quote(&folder.0));
+        let [sessim, place] =
+            [&std::env::current_exe()?, &folder.0].map(|path| shell_word(&path.to_string_lossy()));
         for name in NAMES {
             let text = format!("{HEADER}exec {sessim} fake launch {place} {name} -- \"$@\"\n");
             write_with_mode(&folder.0.join(name), text.as_bytes(), 0o755)?;
@@ -72,10 +74,6 @@ impl Folder {
             [name, "script"].map(|stem| SCRIPT_ENDINGS.map(|ending| self.0.join(format!("{stem}.{ending}"))));
         paths.into_iter().flatten().find(|path| path.exists())
     }
-}
-
-fn quote(path: &Path) -> String {
-    format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"))
 }
 
 fn remove_if_present(path: &Path) -> io::Result<()> {

@@ -1,26 +1,26 @@
 //! Decides which rules an occurrence fires. No I/O.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::faults::{Action, Moment, Rule, Selector};
-use super::message::{Message, Side};
-use super::values::{self, Saved};
+use super::action::Action;
+use super::faults::Rule;
+use super::json_text::{Key, may_hide_words};
+use super::message::Side;
+use super::selector::Occurrence;
+use super::values::Saved;
 
 /// Where the id that ties a request to its answer is, in the protocols we know.
 pub(crate) const ID_POINTERS: [&str; 3] = ["/id", "/request_id", "/response/request_id"];
 
+/// The keys that those pointers end in.
+static ID_KEYS: LazyLock<[Key; 2]> = LazyLock::new(|| ["id", "request_id"].map(Key::new));
+
 /// Requests that are never answered are forgotten past this many.
 const OPEN_REQUESTS_MAX: usize = 4096;
-
-#[derive(Clone, Copy)]
-pub(super) enum Occurrence<'a> {
-    Moment(Moment),
-    Message(&'a Message),
-}
 
 pub(super) struct Firing {
     /// The rule's place in its list, from 1.
@@ -61,6 +61,17 @@ impl Engine {
         self.rules.clear();
     }
 
+    /// Whether a frame must be parsed: to pair it, or since a rule might select it.
+    pub fn must_read(&self, from: Side, frame: &[u8]) -> bool {
+        let mut awaited = self.rules.iter().map(|tracked| match &tracked.rule.after {
+            Some(after) if !tracked.armed => after,
+            _ => &tracked.rule.on,
+        });
+        awaited.any(|selector| selector.may_select(from, frame))
+            || ID_KEYS.iter().any(|key| key.is_in(frame))
+            || may_hide_words(frame)
+    }
+
     /// Remembers a request, or gives the request that this message answers.
     pub fn pair(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
         let key = ID_POINTERS.iter().find_map(|pointer| value.pointer(pointer))?.to_string();
@@ -85,12 +96,12 @@ impl Engine {
             }
             if !tracked.armed {
                 tracked.armed =
-                    rule.after.as_ref().is_some_and(|after| selects(after, occurrence, &mut self.saved));
+                    rule.after.as_ref().is_some_and(|after| after.selects(occurrence, &mut self.saved));
                 continue;
             }
             let default_times = if rule.nth.is_some() { 1 } else { u64::MAX };
             if tracked.firings == rule.times.map_or(default_times, |times| times.0)
-                || !selects(&rule.on, occurrence, &mut self.saved)
+                || !rule.on.selects(occurrence, &mut self.saved)
             {
                 continue;
             }
@@ -113,24 +124,11 @@ pub(crate) fn is_request(value: &Value) -> bool {
     value.get("method").or(value.get("request")).is_some()
 }
 
-pub(super) fn selects(selector: &Selector, occurrence: Occurrence, saved: &mut Saved) -> bool {
-    match (selector, occurrence) {
-        (Selector::Moment(wanted), Occurrence::Moment(moment)) => *wanted == moment,
-        (Selector::Message { from, pattern, request }, Occurrence::Message(message)) => {
-            *from == message.from
-                && request.as_ref().is_none_or(|pattern| {
-                    message.request.as_ref().is_some_and(|request| values::matches(pattern, request, saved))
-                })
-                && pattern.as_ref().is_none_or(|pattern| values::matches(pattern, &message.value, saved))
-        }
-        _ => false,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
+    use super::super::selector::Moment;
     use super::super::{Faults, Framing};
     use super::*;
 

@@ -1,13 +1,11 @@
 //! The fault format: rules that say when to act and what to do. See docs/recording.md.
 
-use std::time::Duration;
-
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, Deserializer, Error};
-use serde_json::{Map, Value};
-use sessim_world::units::duration;
+use serde::de::{Deserializer, Error};
+use serde_json::Value;
 
-use super::values;
+use super::action::{Action, actions};
+use super::selector::Selector;
 use crate::scenario::text::{Origin, Problem, Source};
 
 /// How a protocol's messages are delimited.
@@ -34,6 +32,9 @@ impl Faults {
         let source = Source::read(path)?;
         let (file, root) = (source.parse()?, Origin::root(&source));
         Self::check_rules(&file["faults"], &root.child("faults"))?;
+        if let Some(Err(error)) = file.get("framing").map(Framing::deserialize) {
+            return Err(root.child("framing").problem(error.to_string()));
+        }
         Self::from_value(&file).map_err(|cause| root.problem(cause))
     }
 
@@ -110,187 +111,13 @@ impl TryFrom<Value> for Times {
     }
 }
 
-/// A point in the provider's life that is not a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Moment {
-    Start,
-    EndOfInput,
-    Term,
-    Exit,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub(super) enum Selector {
-    Moment(Moment),
-    Message {
-        from: super::Side,
-        pattern: Option<Value>,
-        /// What the request must match, if only answers are meant.
-        request: Option<Value>,
-    },
-}
-
-impl TryFrom<Value> for Selector {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-        #[serde(expecting = "a map with `host`, `provider`, `reply-to` or `answer-to`")]
-        struct Keys {
-            host: Option<Value>,
-            provider: Option<Value>,
-            reply_to: Option<Value>,
-            answer_to: Option<Value>,
-        }
-        if value.is_string() {
-            return parse(&value).map(Self::Moment);
-        }
-        let Keys { host, provider, reply_to, answer_to } = parse(&value)?;
-        for pattern in [&host, &provider, &reply_to, &answer_to].into_iter().flatten() {
-            values::validate_pattern(pattern)?;
-        }
-        match (host.is_some() || answer_to.is_some(), provider.is_some() || reply_to.is_some()) {
-            (true, false) => Ok(Self::Message { from: super::Side::Host, pattern: host, request: answer_to }),
-            (false, true) => {
-                Ok(Self::Message { from: super::Side::Provider, pattern: provider, request: reply_to })
-            }
-            _ => Err("select one side: `host` and `answer-to`, or `provider` and `reply-to`".into()),
-        }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Action {
-    Drop,
-    Forward,
-    Duplicate,
-    Delay(#[serde(deserialize_with = "duration")] Duration),
-    Hold(Hold),
-    Pause(String),
-    Release(String),
-    Patch(Value),
-    Set(Map<String, Value>),
-    Remove(String),
-    Replace(Value),
-    Answer(Value),
-    ToHost(Value),
-    ToProvider(Value),
-    Raw(Value),
-    Stderr(Value),
-    Write(FileToWrite),
-    Split(Split),
-    Join,
-    Pad(#[serde(deserialize_with = "size")] usize),
-    Truncate(#[serde(deserialize_with = "size")] usize),
-    Ending(String),
-    EscapeUnicode,
-    Kill(#[serde(deserialize_with = "signal")] i32),
-    Exit(u8),
-    Hang,
-    Close(Close),
-    LeaveChild(Orphan),
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Hold {
-    Until(Box<Selector>),
-    For(#[serde(deserialize_with = "duration")] Duration),
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct FileToWrite {
-    pub file: std::path::PathBuf,
-    pub text: Value,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub(super) enum Split {
-    Every(usize),
-    InsideCharacters,
-    Random,
-}
-
-impl TryFrom<Value> for Split {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        match value.as_str() {
-            Some("characters") => Ok(Self::InsideCharacters),
-            Some("random") => Ok(Self::Random),
-            _ => match values::size(&value) {
-                Ok(bytes @ 1..) => Ok(Self::Every(bytes)),
-                _ => Err(format!("`split` is a size from 1, `characters` or `random`, not {value}")),
-            },
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Close {
-    Stdout,
-    Stdin,
-    Connection,
-}
-
-/// Where a child that is left behind lives.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Orphan {
-    Group,
-    Session,
-}
-
-fn parse<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
-    T::deserialize(value).map_err(|error| error.to_string())
-}
-
 /// A list, where one item may stand alone.
-fn items(value: &Value) -> &[Value] {
+pub(super) fn items(value: &Value) -> &[Value] {
     match value {
         Value::Null => &[],
         Value::Array(items) => items,
         one => std::slice::from_ref(one),
     }
-}
-
-pub(super) fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Error> {
-    let checked = |value: &Value| {
-        let action = parse::<Action>(value)?;
-        match &action {
-            Action::Set(places) => places.iter().try_for_each(|(pointer, value)| {
-                values::validate_pointer(pointer).and_then(|()| values::validate(value))
-            }),
-            Action::Remove(pointer) => values::validate_pointer(pointer),
-            Action::Patch(value)
-            | Action::Replace(value)
-            | Action::Answer(value)
-            | Action::ToHost(value)
-            | Action::ToProvider(value)
-            | Action::Raw(value)
-            | Action::Stderr(value)
-            | Action::Write(FileToWrite { text: value, .. }) => values::validate(value),
-            _ => Ok(()),
-        }
-        .map(|()| action)
-    };
-    let list = Value::deserialize(input)?;
-    items(&list).iter().map(checked).collect::<Result<_, String>>().map_err(D::Error::custom)
-}
-
-fn size<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
-    values::size(&Value::deserialize(input)?).map_err(D::Error::custom)
-}
-
-fn signal<'de, D: Deserializer<'de>>(input: D) -> Result<i32, D::Error> {
-    super::signals::by_name(&String::deserialize(input)?).map_err(D::Error::custom)
 }
 
 fn chance<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
@@ -316,6 +143,7 @@ mod tests {
             (json!({ "on": "start", "do": { "pad": "9999MiB" } }), "limit"),
             (json!({ "on": "start", "do": { "remove": "id" } }), "JSON pointer"),
             (json!({ "on": "start", "do": { "raw": { "$hex": "f" } } }), "hex"),
+            (json!({ "on": "start", "do": { "hold": {} } }), "needs `until` or `for`"),
             (json!({ "on": "start", "chance": 2, "do": "drop" }), "between 0 and 1"),
         ] {
             let file = json!({ "faults": [{ "on": "exit", "do": "hang" }, rule] });

@@ -2,8 +2,8 @@
 //! A recording is a journal with secrets removed.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -12,7 +12,8 @@ use std::time::Instant;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Framing, Redactor, Side, lock, message};
+use super::json_text::decode;
+use super::{Framing, Redactor, Side, Streams, lock};
 
 /// One line of a journal, as readers need it.
 #[derive(Clone, Debug, Deserialize)]
@@ -45,6 +46,7 @@ impl Entry {
 pub(crate) struct Journal {
     sink: Mutex<Sink>,
     redactor: Option<Redactor>,
+    streams: Mutex<Streams>,
     started: Instant,
     launch: u64,
     command: Vec<String>,
@@ -63,6 +65,7 @@ impl Default for Journal {
         Self {
             sink: Mutex::default(),
             redactor: None,
+            streams: Mutex::default(),
             started: Instant::now(),
             launch: 1,
             command: Vec::new(),
@@ -80,7 +83,9 @@ impl Journal {
         redactor: Option<Redactor>,
     ) -> io::Result<Self> {
         let file = File::options().create(true).append(true).mode(0o600).open(path)?;
-        let sink = Mutex::new(Sink { file: Some(file), lines: Vec::new() });
+        // A launch that was killed in the middle of a write must not spoil our first line too.
+        let lines = if ends_inside_a_line(path).unwrap_or(false) { vec![b'\n'] } else { Vec::new() };
+        let sink = Mutex::new(Sink { file: Some(file), lines });
         Ok(Self { sink, redactor, launch, command, ..Self::default() })
     }
 
@@ -91,6 +96,12 @@ impl Journal {
             "format": 1, "framing": framing, "command": command, "cwd": cwd.to_string_lossy(), "pid": pid,
         });
         self.event("launch", details);
+    }
+
+    /// Notes the exit and closes the file, so that this process cannot end in the middle of a write.
+    pub(super) fn end(&self, ending: Value) {
+        self.event("exit", ending);
+        lock(&self.sink).file = None;
     }
 
     pub(super) fn event(&self, name: &str, mut details: Value) {
@@ -105,19 +116,30 @@ impl Journal {
     }
 
     pub(super) fn message(&self, from: Side, value: &Value) {
-        if self.steering.is_some() || lock(&self.sink).file.is_some() {
+        if self.is_read() {
             self.frame(from, value.to_string().as_bytes());
             self.flush();
         }
     }
 
+    fn is_read(&self) -> bool {
+        self.steering.is_some() || lock(&self.sink).file.is_some()
+    }
+
     /// Notes a message without writing yet. Most frames are copied as they are.
     pub(super) fn frame(&self, from: Side, payload: &[u8]) {
+        if !self.is_read() {
+            return;
+        }
         let head: &[u8] = match from {
             Side::Host => b"\"from\":\"host\",\"json\":",
             Side::Provider => b"\"from\":\"provider\",\"json\":",
         };
-        let is_clean_json = std::str::from_utf8(payload).is_ok_and(|text| {
+        let text = std::str::from_utf8(payload).ok();
+        let streamed = self.redactor.as_ref().zip(text).filter(|_| from == Side::Provider);
+        let masked = streamed.and_then(|(redactor, text)| lock(&self.streams).mask(redactor, text));
+        let (payload, text) = masked.as_deref().map_or((payload, text), |text| (text.as_bytes(), Some(text)));
+        let is_clean_json = text.is_some_and(|text| {
             memchr::memchr2(b'\n', b'\r', payload).is_none()
                 && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
                 && !self.redactor.as_ref().is_some_and(|redactor| redactor.suspects(text))
@@ -125,7 +147,7 @@ impl Journal {
         if is_clean_json {
             return self.append(&[head, payload]);
         }
-        let mut value = message::decode(payload);
+        let mut value = decode(payload);
         if let Some(redactor) = &self.redactor {
             redactor.value(&mut value);
         }
@@ -134,7 +156,12 @@ impl Journal {
 
     fn append(&self, members: &[&[u8]]) {
         let lines = &mut lock(&self.sink).lines;
-        let _ = write!(lines, "{{\"at\":{},\"launch\":{},", self.started.elapsed().as_millis(), self.launch);
+        let _ = write!(
+            lines,
+            "{{\"at\":{},\"launch\":{},",
+            self.started.elapsed().as_millis() as u64,
+            self.launch
+        );
         members.iter().for_each(|part| lines.extend_from_slice(part));
         lines.extend_from_slice(b"}\n");
     }
@@ -142,8 +169,8 @@ impl Journal {
     pub(super) fn flush(&self) {
         let Sink { file, lines } = &mut *lock(&self.sink);
         // A full disk ends the journal, not the session.
-        if let Some(Err(error)) = file.as_mut().map(|file| file.write_all(lines)) {
-            eprintln!("sessim: recording stopped: {error}");
+        if let Some(Err(error)) = file.as_mut().map(|file| append_whole_lines(file, lines)) {
+            let _ = writeln!(io::stderr(), "sessim: recording stopped: {error}");
             *file = None;
         }
         if let Some(steering) = &self.steering {
@@ -151,4 +178,32 @@ impl Journal {
         }
         lines.clear();
     }
+}
+
+fn ends_inside_a_line(path: &Path) -> io::Result<bool> {
+    // A pipe or a terminal has no size, and must not be read.
+    let Some(last) = path.metadata()?.len().checked_sub(1) else { return Ok(false) };
+    let mut byte = [0];
+    File::open(path)?.read_exact_at(&mut byte, last)?;
+    Ok(byte != *b"\n")
+}
+
+/// If the disk fills, takes back the line that did not fit.
+fn append_whole_lines(file: &mut File, lines: &[u8]) -> io::Result<()> {
+    let mut written = 0;
+    while written < lines.len() {
+        match file.write(&lines[written..]) {
+            Ok(size) => written += size,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => {
+                let torn = written - memchr::memrchr(b'\n', &lines[..written]).map_or(0, |at| at + 1);
+                if torn > 0 {
+                    let _ =
+                        file.stream_position().and_then(|end| file.set_len(end.saturating_sub(torn as u64)));
+                }
+                return Err(error);
+            }
+        }
+    }
+    Ok(())
 }

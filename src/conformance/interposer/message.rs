@@ -1,6 +1,5 @@
 //! A message in flight, and the bytes it leaves as.
 
-use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::faults::Split;
+use super::action::Split;
 use super::framing::Carrier;
+use super::json_text::{self, decode};
 use crate::scenario::template::as_text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -69,11 +69,6 @@ pub(super) struct Message {
     pub back: Arc<dyn Outlet>,
 }
 
-/// A payload as patterns see it.
-pub(crate) fn decode(payload: &[u8]) -> Value {
-    serde_json::from_slice(payload).unwrap_or_else(|_| String::from_utf8_lossy(payload).into())
-}
-
 impl Message {
     pub fn new(
         from: Side,
@@ -110,7 +105,7 @@ impl Message {
             _ => {
                 let mut payload = self.payload();
                 if *escape_unicode {
-                    payload = escape(&payload);
+                    payload = json_text::escape_unicode(&payload);
                 }
                 if let Some(size) = pad {
                     // Inside the closing bracket, where no reader can trim it away.
@@ -132,17 +127,6 @@ impl Message {
             (_, message) => as_text(message),
         }
     }
-}
-
-fn escape(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for unit in json.encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => escaped.push(byte.into()),
-            _ => drop(write!(escaped, "\\u{unit:04x}")),
-        }
-    }
-    escaped
 }
 
 pub(super) fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {

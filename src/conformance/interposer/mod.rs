@@ -2,16 +2,20 @@
 //!
 //! `sessim wrap`, the installed stand-ins, the breaking fault of each provider check and the
 //! faults of `check-host` are all this one program. [`engine`] decides which rules a message
-//! fires, [`relay`] carries their actions out, and [`stdio`] and [`http`] move the bytes.
+//! fires, [`relay`] carries their actions out, and [`pump`] and [`http`] move the bytes.
 
+mod action;
 mod engine;
 mod faults;
 mod framing;
 mod http;
 pub(crate) mod journal;
+pub(crate) mod json_text;
 mod message;
+mod pump;
 mod redact;
 mod relay;
+mod selector;
 pub(crate) mod signals;
 mod stdio;
 mod steering;
@@ -27,8 +31,9 @@ pub(crate) use engine::{ID_POINTERS, is_request};
 pub(crate) use faults::{Faults, Framing};
 pub(crate) use framing::{Carrier, Decoder};
 pub(crate) use journal::Journal;
-pub(crate) use message::{Side, decode};
-pub(crate) use redact::Redactor;
+pub(crate) use message::Side;
+pub(crate) use redact::{Redactor, Streams};
+pub(crate) use supervise::ORPHAN_COMMAND;
 pub(crate) use values::generate;
 
 /// What to do around one launch of a provider.

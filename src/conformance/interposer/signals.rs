@@ -56,9 +56,14 @@ fn mask(how: i32, set: &libc::sigset_t) {
     unsafe { libc::pthread_sigmask(how, set, std::ptr::null_mut()) };
 }
 
+/// With XFSZ blocked, a recording that passes `ulimit -f` fails as on a full disk, and we live on.
+fn blocked() -> libc::sigset_t {
+    set_of(NAMES[..FORWARDED].iter().map(|(_, signal)| *signal).chain([libc::SIGXFSZ]))
+}
+
 /// Keeps the forwarded signals for [`next`]. Call it before any thread starts.
 pub(super) fn block() {
-    mask(libc::SIG_BLOCK, &forwarded());
+    mask(libc::SIG_BLOCK, &blocked());
 }
 
 pub(super) fn next() -> i32 {
@@ -79,7 +84,7 @@ pub(super) enum Tie {
 
 /// Undoes [`block`] in the child, and ties it as asked.
 pub(super) fn prepare(command: &mut Command, tie: Tie) {
-    let blocked = forwarded();
+    let blocked = blocked();
     let in_child = move || {
         mask(libc::SIG_UNBLOCK, &blocked);
         match tie {

@@ -1,4 +1,4 @@
-//! Moves messages between pipes.
+//! The ends of pipes, as the interposer needs them.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
@@ -12,10 +12,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use serde_json::Value;
 
-use super::framing::Decoder;
 use super::lock;
-use super::message::{self, Message, Outlet, Side};
-use super::relay::Relay;
+use super::message::{self, Outlet};
 
 const READ_SIZE: usize = 256 << 10;
 /// More than any pipe holds. It bounds the last reads when a child of the provider keeps writing.
@@ -42,7 +40,7 @@ impl Pipe {
     }
 
     /// Whether the reader has gone, as opposed to our having closed it.
-    fn is_broken(&self) -> bool {
+    pub fn is_broken(&self) -> bool {
         self.broken.load(Ordering::Relaxed)
     }
 
@@ -159,32 +157,4 @@ impl Tap {
             }
         }
     }
-}
-
-/// Carries one direction. Unless `faulty`, bytes go on as they come, without waiting for a whole frame.
-pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, onward: &Arc<Pipe>, faulty: bool) -> Dry {
-    let back = if from == Side::Host { &relay.to_host } else { &relay.to_provider };
-    let take = |frame: &[u8]| match faulty {
-        true => {
-            relay.pass(Message::from_frame(from, back.carrier, frame, onward.clone(), back.outlet.clone()))
-        }
-        false => relay.journal.frame(from, back.carrier.payload(frame)),
-    };
-    let mut decoder = Decoder::new(back.carrier);
-    let dry = tap.drain(|bytes| {
-        decoder.push(bytes);
-        while let Some(frame) = decoder.next() {
-            take(frame);
-        }
-        if !faulty {
-            relay.journal.flush();
-            onward.send(&Value::Null, &[bytes]);
-        }
-        !onward.is_broken()
-    });
-    if let Some(rest) = decoder.finish() {
-        take(rest);
-    }
-    relay.journal.flush();
-    dry
 }

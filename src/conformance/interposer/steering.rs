@@ -12,7 +12,8 @@ use std::thread;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::faults::{self, Action, Rule};
+use super::action::{Action, actions};
+use super::faults::Rule;
 use super::lock;
 use super::relay::Relay;
 
@@ -27,7 +28,7 @@ struct Order {
     heal: bool,
     #[serde(default)]
     faults: Vec<Rule>,
-    #[serde(default, rename = "do", deserialize_with = "faults::actions")]
+    #[serde(default, rename = "do", deserialize_with = "actions")]
     actions: Vec<Action>,
     #[serde(default)]
     start: bool,

@@ -12,11 +12,13 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use serde_json::json;
 
+use super::action::Orphan;
 use super::engine::Engine;
-use super::faults::{Moment, Orphan};
 use super::framing::Carrier;
 use super::message::Outlet;
+use super::pump::pump;
 use super::relay::{Relay, Route};
+use super::selector::Moment;
 use super::signals::{self, Tie};
 use super::stdio::{self, Dry, Pipe, Tap};
 use super::{Framing, Interposer, Side, http, steering};
@@ -25,8 +27,8 @@ use super::{Framing, Interposer, Side, http, steering};
 const LAST_WORDS: Duration = Duration::from_millis(200);
 /// A provider's stdout closes a moment before its exit can be seen.
 const EXIT_LAG: Duration = Duration::from_millis(100);
-/// A child that is left behind ends by itself after this many seconds.
-const ORPHAN_LIFETIME: &str = "120";
+/// A child that is left behind. It ends by itself in time.
+pub(crate) const ORPHAN_COMMAND: [&str; 2] = ["sleep", "120"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
@@ -87,7 +89,7 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
         thread::spawn(move || carry_input(&input_relay, &child_stdin, faulty, is_server));
         let dry = match server {
             Some(server) => server.serve(&relay, &output),
-            None => stdio::pump(&relay, Side::Provider, &output, &relay.stdout, faulty),
+            None => pump(&relay, Side::Provider, &output, &relay.stdout, faulty),
         };
         relay.flush(Side::Provider);
         if exited.recv_timeout(EXIT_LAG) == Err(RecvTimeoutError::Timeout) {
@@ -103,11 +105,11 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
 
     match await_ending(&mut child, &events)? {
         Ending::Code(code) => {
-            relay.journal.event("exit", json!({ "code": code }));
+            relay.journal.end(json!({ "code": code }));
             std::process::exit(code)
         }
         Ending::Signal(signal) => {
-            relay.journal.event("exit", json!({ "signal": signals::name(signal) }));
+            relay.journal.end(json!({ "signal": signals::name(signal) }));
             signals::die_by(signal)
         }
     }
@@ -120,7 +122,7 @@ fn carry_input(relay: &Arc<Relay>, provider: &Arc<Pipe>, faulty: bool, is_server
             true
         })
     } else {
-        stdio::pump(relay, Side::Host, &relay.input, provider, faulty)
+        pump(relay, Side::Host, &relay.input, provider, faulty)
     };
     if dry == Dry::EndOfStream {
         relay.journal.event("end-of-input", json!({}));
@@ -186,15 +188,15 @@ fn watch_signals(relay: Arc<Relay>, life: Sender<Life>) {
     });
 }
 
-/// Starts a sleeper that shares the host's end of stdout and stderr, as a provider's tool might.
+/// Starts a sleeper, as a provider's tool might. Unless quiet, it shares our stdout and stderr.
 pub(super) fn leave_child(place: Orphan, stdout: &Pipe) -> io::Result<u32> {
-    let mut sleeper = Command::new("sleep");
-    sleeper.arg(ORPHAN_LIFETIME).env_clear().env("PATH", "/usr/bin:/bin");
-    sleeper.stdout(stdout.duplicate().map_or_else(Stdio::null, Stdio::from));
-    let tie = match place {
-        Orphan::Group => Tie::Loose,
-        Orphan::Session => Tie::OwnSession,
+    let mut sleeper = Command::new(ORPHAN_COMMAND[0]);
+    sleeper.args(&ORPHAN_COMMAND[1..]).env_clear().env("PATH", "/usr/bin:/bin");
+    match place {
+        Orphan::Quiet => sleeper.stdout(Stdio::null()).stderr(Stdio::null()),
+        _ => sleeper.stdout(stdout.duplicate().map_or_else(Stdio::null, Stdio::from)),
     };
+    let tie = if matches!(place, Orphan::Session) { Tie::OwnSession } else { Tie::Loose };
     signals::prepare(&mut sleeper, tie);
     Ok(sleeper.spawn()?.id())
 }

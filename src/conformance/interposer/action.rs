@@ -1,0 +1,139 @@
+//! What a rule may do, as a file says it.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, Error};
+use serde_json::{Map, Value};
+use sessim_world::units::duration;
+
+use super::faults::items;
+use super::selector::Selector;
+use super::values;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Action {
+    Drop,
+    Forward,
+    Duplicate,
+    Delay(#[serde(deserialize_with = "duration")] Duration),
+    Hold(Hold),
+    Pause(String),
+    Release(String),
+    Patch(Value),
+    Set(Map<String, Value>),
+    Remove(String),
+    Replace(Value),
+    Answer(Value),
+    ToHost(Value),
+    ToProvider(Value),
+    Raw(Value),
+    Stderr(Value),
+    Write(FileToWrite),
+    Split(Split),
+    Join,
+    Pad(#[serde(deserialize_with = "size")] usize),
+    Truncate(#[serde(deserialize_with = "size")] usize),
+    Ending(String),
+    EscapeUnicode,
+    Kill(#[serde(deserialize_with = "signal")] i32),
+    Exit(u8),
+    Hang,
+    Close(Close),
+    LeaveChild(Orphan),
+}
+
+/// Whichever comes first ends the hold.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `until`, `for` or both")]
+pub(super) struct Hold {
+    pub until: Option<Selector>,
+    #[serde(default, rename = "for", deserialize_with = "some_duration")]
+    pub time: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct FileToWrite {
+    pub file: std::path::PathBuf,
+    pub text: Value,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) enum Split {
+    Every(usize),
+    InsideCharacters,
+    Random,
+}
+
+impl TryFrom<Value> for Split {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value.as_str() {
+            Some("characters") => Ok(Self::InsideCharacters),
+            Some("random") => Ok(Self::Random),
+            _ => match values::size(&value) {
+                Ok(bytes @ 1..) => Ok(Self::Every(bytes)),
+                _ => Err(format!("`split` is a size from 1, `characters` or `random`, not {value}")),
+            },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Close {
+    Stdout,
+    Stdin,
+    Connection,
+}
+
+/// Where a child that is left behind lives.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Orphan {
+    Group,
+    Session,
+    /// In the group, with none of the host's pipes.
+    Quiet,
+}
+
+pub(super) fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Error> {
+    let checked = |value: &Value| {
+        let action = Action::deserialize(value).map_err(|error| error.to_string())?;
+        match &action {
+            Action::Set(places) => places.iter().try_for_each(|(pointer, value)| {
+                values::validate_pointer(pointer).and_then(|()| values::validate(value))
+            }),
+            Action::Hold(Hold { until: None, time: None }) => Err("`hold` needs `until` or `for`".into()),
+            Action::Remove(pointer) => values::validate_pointer(pointer),
+            Action::Patch(value)
+            | Action::Replace(value)
+            | Action::Answer(value)
+            | Action::ToHost(value)
+            | Action::ToProvider(value)
+            | Action::Raw(value)
+            | Action::Stderr(value)
+            | Action::Write(FileToWrite { text: value, .. }) => values::validate(value),
+            _ => Ok(()),
+        }
+        .map(|()| action)
+    };
+    let list = Value::deserialize(input)?;
+    items(&list).iter().map(checked).collect::<Result<_, String>>().map_err(D::Error::custom)
+}
+
+fn some_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+    duration(input).map(Some)
+}
+
+fn size<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    values::size(&Value::deserialize(input)?).map_err(D::Error::custom)
+}
+
+fn signal<'de, D: Deserializer<'de>>(input: D) -> Result<i32, D::Error> {
+    super::signals::by_name(&String::deserialize(input)?).map_err(D::Error::custom)
+}
