@@ -62,7 +62,7 @@ checks:
     harm: The host waits for the rest of the line.
     rests-on: FIELD-6
     exposes: waits-for-the-rest
-    faults: { on: "${end}", do: [{ truncate: 20 }, forward, { delay: 50ms }, { kill: SEGV }] }
+    faults: { on: "${end}", do: [{ truncate: 20 }, forward, { delay: 200ms }, { kill: SEGV }] }
     outcome: failure
 
   - id: HOST-57

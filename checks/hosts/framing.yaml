@@ -52,7 +52,9 @@ checks:
     summary: Several messages may arrive in one read.
     harm: The end of a fast turn goes unnoticed.
     exposes: takes-one-message-a-read
-    faults: { on: "${text}", do: join }
+    faults:
+      - { on: "${text}", do: join }
+      - { on: "${before-end}", do: join, optional: true }
 
   - id: HOST-5
     level: should

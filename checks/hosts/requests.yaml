@@ -61,9 +61,11 @@ checks:
     harm: Parallel tool calls hang.
     exposes: keeps-one-open-request
     <<: *asks
-    turn: [{ shell: "true" }, { wait: 300ms }, { say: "${reply}" }]
     faults:
       - { on: "${ask}", times: 1, do: [join, forward, { set: { "${id}": second } }, forward] }
+      # The provider knows of one request, and must not end the turn before the other has its answer.
+      - { on: "${end}", after: "${ask}", do: { pause: both }, optional: true }
+      - { on: "${answer}", nth: 2, do: { release: both }, optional: true }
 
   - id: HOST-36
     summary: A request of an unknown kind gets an answer, if only an error.

@@ -34,7 +34,7 @@ checks:
     harm: The real server behind a launcher lives on, with its session file open.
     exposes: signals-one-pid
     leftovers: judged
-    faults: { on: start, do: { leave-child: group } }
+    faults: { on: start, do: { leave-child: quiet } }
 
   - id: FIELD-7
     summary: A daemon that inherits the provider's stdout does not hold up the result.

@@ -34,8 +34,9 @@ checks:
     summary: A turn may end before the request that started it is answered.
     harm: A fast turn stays busy for good.
     exposes: listens-only-after-the-reply
+    # The time is for a host that opens its event stream only when it has the reply.
     faults:
-      - { on: "${accepted}", times: 1, do: { hold: { for: 500ms } } }
+      - { on: "${accepted}", times: 1, do: { hold: { until: "${end}", for: 2s } } }
 
   - id: HOST-23
     level: should

@@ -1,10 +1,13 @@
 //! `sessim check-host`, against the reference host in tests/hosts: sound, and broken in each way.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use serde_json::Value;
+
+use crate::support::{json, list, text};
 
 const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -16,97 +19,133 @@ static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {
     [python.trim().to_owned(), "-S".to_owned(), format!("{ROOT}/tests/hosts/host.py")]
 });
 
-fn check_host(protocol: &str, daemon: bool, options: &[&str]) -> (Option<i32>, Vec<Value>) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
-    command.args(["check-host", protocol, "--json"]).args(options);
-    let host = HOST.iter().map(|word| format!("'{word}'")).collect::<Vec<_>>().join(" ");
-    if daemon {
-        command.arg(format!("--serve=exec {host} serve {protocol} {{provider}}"));
-        command.args([format!("--ready={host} ready"), format!("--cancel={host} cancel")]);
-        command.arg("--").args(&*HOST).args(["ask", "{prompt}"]);
-    } else {
-        command.arg("--").args(&*HOST).args(["once", protocol, "{provider}", "{prompt}"]);
+/// Flaws that break a plain turn too, always or when the timing falls that way.
+const BLATANT_FLAWS: [&str; 7] = [
+    "loses-the-reply",
+    "is-impatient",
+    "takes-silence-for-the-end",
+    "takes-a-read-for-a-message",
+    "takes-one-message-a-read",
+    "lets-the-exit-overtake",
+    "listens-only-after-the-reply",
+];
+
+/// How the reference host is run for a check.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Setup {
+    protocol: &'static str,
+    is_daemon: bool,
+    timeout: &'static str,
+}
+
+impl Setup {
+    /// The results of these checks, with the host broken for each in the way that `flaws` says.
+    fn run(self, ids: &[&str], flaws: &[(&str, &str)]) -> Vec<Value> {
+        let Self { protocol, is_daemon, timeout } = self;
+        let flaws: Vec<_> = flaws.iter().map(|(id, flaw)| format!("{id}={flaw}")).collect();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
+        command.args(["check-host", protocol, "--json", "--jobs", "4", "--timeout", timeout]);
+        command.args(["--env", "HOST_CHECK={check}", "--env", &format!("HOST_FLAWS={}", flaws.join(" "))]);
+        command.args(ids.iter().flat_map(|id| ["--only", id]));
+        let host = HOST.iter().map(|word| format!("'{word}'")).collect::<Vec<_>>().join(" ");
+        if is_daemon {
+            command.arg(format!("--serve=exec {host} serve {protocol} {{provider}}"));
+            command.args([format!("--ready={host} ready"), format!("--cancel={host} cancel")]);
+            command.arg("--").args(&*HOST).args(["ask", "{prompt}"]);
+        } else {
+            command.arg("--").args(&*HOST).args(["once", protocol, "{provider}", "{prompt}"]);
+        }
+        let output = command.output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{protocol}: {}", String::from_utf8_lossy(&output.stderr)));
+        list(&report["results"]).to_vec()
     }
-    let output = command.output().unwrap();
-    // There is no report if the host was too slow even to start.
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    (output.status.code(), report["results"].as_array().cloned().unwrap_or_default())
+
+    /// Says where the sound host does not pass.
+    fn accusations(self, checks: &[&Check]) -> Vec<String> {
+        let results = self.run(&Vec::from_iter(checks.iter().map(|check| &*check.id)), &[]);
+        assert!(results.len() >= checks.len());
+        let accusations = results.iter().filter(|result| result["verdict"] != "pass");
+        accusations.map(|result| self.describe("sound", result)).collect()
+    }
+
+    /// Says where the host that has the check's flaw does not fail.
+    fn misses(self, checks: &[&Check]) -> Vec<String> {
+        let mut flaws: Vec<_> = checks.iter().map(|check| (&*check.id, &*check.flaw)).collect();
+        let mut misses = Vec::new();
+        // Load can hide a flaw, as when the pieces of a split message wait for the same read.
+        for _ in 0..3 {
+            misses = self.run(&Vec::from_iter(flaws.iter().map(|(id, _)| *id)), &flaws);
+            for result in &misses {
+                println!("{}", self.describe("flawed", result));
+            }
+            let is_caught =
+                |id: &str| misses.iter().any(|result| result["id"] == id && result["verdict"] == "fail");
+            flaws.retain(|(id, _)| !is_caught(id));
+            misses.retain(|result| flaws.iter().any(|(id, _)| result["id"] == *id));
+            if flaws.is_empty() {
+                break;
+            }
+        }
+        assert_eq!(misses.len(), flaws.len());
+        misses.iter().map(|result| self.describe("flawed", result)).collect()
+    }
+
+    fn describe(self, host: &str, result: &Value) -> String {
+        let [id, verdict, message] =
+            ["id", "verdict", "message"].map(|key| result[key].as_str().unwrap_or(""));
+        format!("{id} on {}, {host}: {verdict}: {message}", self.protocol)
+    }
 }
 
 /// A check, as its file describes it.
 struct Check {
     id: String,
     flaw: String,
+    protocols: Vec<&'static str>,
     needs_daemon: bool,
     is_slow: bool,
 }
 
+impl Check {
+    fn setup(&self, protocol: &'static str) -> Setup {
+        Setup { protocol, is_daemon: self.needs_daemon, timeout: if self.is_slow { "60s" } else { "4s" } }
+    }
+}
+
 fn checks() -> Vec<Check> {
     let files = std::fs::read_dir(Path::new(ROOT).join("checks/hosts")).unwrap();
-    let mut texts: Vec<_> =
+    let written: String =
         files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
-    texts.sort();
-    let check = |text: &str| Check {
-        id: text.lines().next().unwrap().to_owned(),
-        flaw: text.split("exposes: ").nth(1).unwrap().lines().next().unwrap().to_owned(),
-        needs_daemon: ["cancel", "restart", "prompt"]
-            .iter()
-            .any(|what| text.contains(&format!("then: {what}"))),
-        is_slow: text.contains("takes: "),
-    };
-    texts.iter().flat_map(|text| text.split("\n  - id: ").skip(1).map(check)).collect()
-}
-
-fn applies(id: &str, protocol: &str) -> bool {
-    static LISTS: LazyLock<Value> = LazyLock::new(|| {
-        let list = Command::new(env!("CARGO_BIN_EXE_sessim"))
-            .args(["list", "host-checks", "--json"])
-            .output()
-            .unwrap();
-        serde_json::from_slice(&list.stdout).unwrap()
-    });
-    let listed = LISTS["items"].as_array().unwrap().iter().find(|item| item["id"] == id);
-    listed.unwrap()["protocols"].as_array().unwrap().iter().any(|known| known == protocol)
-}
-
-/// Says what went wrong, unless the check passes on the sound host and fails on the flawed one.
-fn tells_them_apart(check: &Check, protocol: &str) -> Option<String> {
-    let verdict = |flaw: &str, timeout: &str| {
-        let folder = tempfile::tempdir().unwrap();
-        let has_run = format!("HOST_HAS_RUN={}/has-run", folder.path().display());
-        let flaw = format!("HOST_FLAW={flaw}");
-        let options = ["--only", &check.id, "--env", &flaw, "--env", &has_run, "--timeout", timeout];
-        let results = check_host(protocol, check.needs_daemon, &options).1;
-        results.into_iter().find(|result| result["id"] == check.id).unwrap_or_default()
-    };
-    let sound = verdict("none", "60s");
-    // A flaw that hangs costs a whole timeout. A busy machine may need a longer one to get that far.
-    let timeouts: &[&str] = if check.is_slow { &["60s"] } else { &["2s", "20s"] };
-    let mut attempts = timeouts.iter().map(|timeout| verdict(&check.flaw, timeout));
-    let flawed =
-        attempts.find(|result| !result.is_null() && result["verdict"] != "inconclusive").unwrap_or_default();
-    let is_right = sound["verdict"] == "pass" && flawed["verdict"] == "fail";
-    let show = |result: &Value| format!("{} {}", result["verdict"], result["message"]);
-    let story =
-        format!("{} on {protocol}: sound: {}; {}: {}", check.id, show(&sound), check.flaw, show(&flawed));
-    println!("{story}");
-    (!is_right).then_some(story)
-}
-
-fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'a str)> + Send) {
-    let (pairs, problems) = (Mutex::new(pairs), Mutex::new(Vec::new()));
-    std::thread::scope(|scope| {
-        // They mostly wait.
-        for _ in 0..6 {
-            scope.spawn(|| {
-                while let Some((check, protocol)) = { pairs.lock().unwrap().next() } {
-                    let problem = tells_them_apart(check, protocol);
-                    problems.lock().unwrap().extend(problem);
-                }
-            });
+    let check = |listed: &Value| {
+        let id = text(&listed["id"]);
+        let entry = written.split("\n  - id: ").find(|entry| entry.lines().next() == Some(id)).unwrap();
+        let field = |name: &str| entry.lines().find_map(|line| line.trim().strip_prefix(name));
+        let applies = |protocol: &&str| list(&listed["protocols"]).contains(&Value::from(*protocol));
+        Check {
+            id: id.to_owned(),
+            flaw: field("exposes: ").unwrap().to_owned(),
+            protocols: PROTOCOLS.into_iter().filter(applies).collect(),
+            needs_daemon: field("then: ").is_some_and(|what| what != "terminate"),
+            is_slow: field("takes: ").is_some(),
         }
+    };
+    list(&json(Path::new(ROOT), "list host-checks", 0)["items"]).iter().map(check).collect()
+}
+
+/// They mostly wait, so all run at once.
+fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'static str)>) {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for (check, protocol) in pairs {
+        // No other check runs once the plain exchange has failed.
+        groups.entry((check.setup(protocol), check.id == "HOST-1")).or_default().push(check);
+    }
+    let problems: Vec<String> = std::thread::scope(|scope| {
+        let runs = groups.iter().flat_map(|((setup, _), checks)| {
+            [Setup::accusations, Setup::misses].map(|run| scope.spawn(move || run(*setup, checks)))
+        });
+        Vec::from_iter(runs).into_iter().flat_map(|run| run.join().unwrap()).collect()
     });
-    let problems = problems.into_inner().unwrap();
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
@@ -114,27 +153,41 @@ fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'a str)> +
 fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
     let checks = checks();
     let sample =
-        [("FIELD-27", "acp"), ("FIELD-28", "claude"), ("FIELD-3", "opencode"), ("HOST-55", "codex-exec")];
-    let sample = sample.into_iter().chain([("FIELD-15", "codex"), ("HOST-40", "codex"), ("FIELD-13", "acp")]);
+        [("FIELD-28", "claude"), ("HOST-21", "opencode"), ("HOST-55", "codex-exec"), ("HOST-45", "acp")];
     assert_all_tell_apart(
-        sample.map(|(id, protocol)| (checks.iter().find(|check| check.id == id).unwrap(), protocol)),
+        sample
+            .into_iter()
+            .map(|(id, protocol)| (checks.iter().find(|check| check.id == id).unwrap(), protocol)),
     );
 }
 
 #[test]
-#[ignore = "takes minutes, and needs a quiet machine"]
+#[ignore = "takes minutes; .ci/run runs it"]
 fn every_check_tells_a_sound_host_from_a_broken_one() {
     let checks = checks();
-    let pairs = checks.iter().flat_map(|check| PROTOCOLS.map(|protocol| (check, protocol)));
-    assert_all_tell_apart(pairs.filter(|(check, protocol)| applies(&check.id, protocol)));
+    assert_all_tell_apart(
+        checks.iter().flat_map(|check| check.protocols.iter().map(move |name| (check, *name))),
+    );
+}
+
+/// So it is the check's fault that brings the flaw out.
+#[test]
+#[ignore = "takes minutes; .ci/run runs it"]
+fn every_check_tells_of_a_flaw_that_a_plain_turn_hides() {
+    let checks = checks();
+    let setups: BTreeMap<_, _> =
+        checks.iter().map(|check| (&*check.flaw, check.setup(check.protocols[0]))).collect();
+    for (flaw, setup) in setups.into_iter().filter(|(flaw, _)| !BLATANT_FLAWS.contains(flaw)) {
+        let result = &setup.run(&["HOST-1"], &[("HOST-1", flaw)])[0];
+        assert!(result["verdict"] == "pass", "{}", setup.describe(flaw, result));
+    }
 }
 
 #[test]
 fn a_daemon_must_serve_the_next_prompt() {
-    let (status, results) =
-        check_host("acp", true, &["--only", "FIELD-6", "--env", "HOST_FLAW=keeps-a-dead-session"]);
-    let message = results.last().unwrap()["message"].as_str().unwrap();
-    assert_eq!(status, Some(1));
+    let setup = Setup { protocol: "acp", is_daemon: true, timeout: "10s" };
+    let result = &setup.run(&["FIELD-6"], &[("FIELD-6", "keeps-a-dead-session")])[0];
+    let message = text(&result["message"]);
     assert!(message.contains("for the next prompt") && message.contains("the session is busy"), "{message}");
 }
 

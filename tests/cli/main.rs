@@ -3,6 +3,7 @@
 mod authoring;
 mod check;
 mod check_host;
+mod check_host_limits;
 mod confinement;
 mod defects;
 mod diagnostics;

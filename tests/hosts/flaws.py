@@ -1,14 +1,12 @@
-"""The switch that breaks the reference host in one named way. Each host check names its flaw."""
+"""The switch that breaks the reference host in one named way. Each host check names its flaw.
+
+HOST_FLAWS holds words such as `FIELD-6=misses-the-death`, and HOST_CHECK says which one applies.
+"""
 
 import os
 
-_FLAW = os.environ.get("HOST_FLAW")
-
-# These would often break the plain exchange too, and then no other check would run.
-# So they wait for the second run, which a file tells from the first.
-if _FLAW in ("takes-one-message-a-read", "lets-the-exit-overtake") and not os.path.exists(os.environ["HOST_HAS_RUN"]):
-    os.mkdir(os.environ["HOST_HAS_RUN"])
-    _FLAW = None
+_FLAWS = dict(word.split("=") for word in os.environ.get("HOST_FLAWS", "").split())
+_FLAW = _FLAWS.get(os.environ.get("HOST_CHECK", ""))
 
 
 def flawed(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The reference host: sound, unless HOST_FLAW names a way to break it.
+"""The reference host: sound, unless flaws.py names a way to break it.
 
 host.py once PROTOCOL PROVIDER PROMPT    runs one prompt
 host.py serve PROTOCOL PROVIDER          serves prompts, one at a time, on a socket in HOME

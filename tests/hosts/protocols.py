@@ -41,8 +41,7 @@ class Turn:
                 if (reply := self.step()) is not None:
                     break
         except Died:
-            is_trusting = flawed("takes-exit-0-for-success") or flawed("lets-its-reader-die")
-            if is_trusting and self.provider.process.returncode == 0:
+            if flawed("takes-exit-0-for-success") and self.provider.process.wait() == 0:
                 return self.text
             raise
         if flawed("takes-stderr-for-failure") and self.provider.stderr:
@@ -369,7 +368,6 @@ class OpenCode(Turn):
         except (OSError, ValueError):
             pass
         if not flawed("misses-the-death") and not flawed("reconnects-without-catching-up"):
-            self.provider.exited.wait(0.2)
             self.provider.inbox.put(Died("the event stream broke"))
 
     def send_prompt(self) -> None:
@@ -380,13 +378,13 @@ class OpenCode(Turn):
         self.session = created["id"]
         prompt = f"/session/{self.session}/prompt_async", {"parts": [{"type": "text", "text": self.prompt}]}
         self.call(*prompt)
-        while flawed("listens-only-after-the-reply") and not self.provider.inbox.empty():
-            self.provider.inbox.get()
 
     def handle(self, message: Json) -> str | None:
         if isinstance(message, str):
             if "listening on" in message:
                 self.port = int(message.rsplit(":", 1)[1])
+                if flawed("listens-only-after-the-reply"):
+                    self.send_prompt()
                 background(self.listen)
             return None
         kind, about = message["type"], message["properties"]
@@ -395,7 +393,7 @@ class OpenCode(Turn):
             kind,
             "server. message. session.status session.idle session.created session.updated session.diff",
         )
-        if kind == "server.connected":
+        if kind == "server.connected" and not self.session:
             self.send_prompt()
         elif kind == "permission.asked":
             for id in self.answer_ids(about["id"], about["sessionID"] == self.session):

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import threading
@@ -16,7 +17,7 @@ from flaws import Failed, flawed
 
 Json = Any
 CANCEL = object()
-stuck_on_half_a_line = threading.Event()
+END_OF_TURN = re.compile('"stopReason"|"turn.completed"|"type":"result"|"session.idle"')
 
 
 def background(work: Callable[[], None]) -> threading.Thread:
@@ -39,11 +40,10 @@ def lines(reads: Iterator[bytes]) -> Iterator[str]:
         pending += [] if flawed("takes-a-read-for-a-message") else [rest]
         if flawed("caps-lines-at-64k") and sum(map(len, pending)) > 65536:
             threading.Event().wait()
-        if flawed("takes-one-message-a-read") and "{" in text:
-            whole = [*[line for line in whole if line][:1], ""] if whole else []
+        if flawed("takes-one-message-a-read") and END_OF_TURN.search(text):
+            whole = [*[line for line in whole if line][:1], ""]
         yield from whole[:64] if flawed("drops-pieces-under-load") else whole
     if any(pending) and flawed("waits-for-the-rest"):
-        stuck_on_half_a_line.set()
         threading.Event().wait()
 
 
@@ -64,12 +64,23 @@ class Provider:
         self.inbox: SimpleQueue[Json] = SimpleQueue()
         self.stderr = b""
         self.exited = threading.Event()
+        self.exit_notice, self.exit_notifier = os.pipe()
         self.stderr_reader = background(self.drain_stderr)
         self.reader = background(self.read if speaks_json else self.read_text)
         background(self.watch)
 
+    def watch(self) -> None:
+        self.process.wait()
+        self.exited.set()
+        os.close(self.exit_notifier)
+
     def reads(self, stream: Any) -> Iterator[bytes]:
-        return iter(lambda: os.read(stream.fileno(), 65536), b"")
+        """A child of the provider may keep the pipe open, so an empty pipe after the exit ends it too."""
+        while True:
+            select.select([stream] if flawed("waits-for-end-of-stream") else [stream, self.exit_notice], [], [])
+            if not select.select([stream], [], [], 0)[0] or not (read := os.read(stream.fileno(), 65536)):
+                return
+            yield read
 
     def drain_stderr(self) -> None:
         for read in () if flawed("never-reads-stderr") else self.reads(self.process.stderr):
@@ -78,18 +89,19 @@ class Provider:
     def read_text(self) -> None:
         for line in lines(self.reads(self.process.stdout)):
             self.inbox.put(line)
+        # This flaw leaves it to the reader of the event stream, which is stuck.
+        if not flawed("waits-for-the-rest"):
+            self.report_death()
 
     def read(self) -> None:
         for line in lines(self.reads(self.process.stdout)):
-            if flawed("lets-the-exit-overtake") and self.exited.wait(0.3):
+            if flawed("lets-the-exit-overtake") and END_OF_TURN.search(line) and self.exited.wait(1):
                 break
             try:
                 self.take(line)
             except Failed as failure:
                 self.inbox.put(failure)
-        if not flawed("waits-for-the-exit"):
-            self.exited.wait(0.2)
-            self.report_death()
+        self.report_death()
 
     def take(self, line: str) -> None:
         if (flawed("refuses-carriage-returns") and line.endswith("\r")) or (flawed("refuses-blank-lines") and not line):
@@ -105,17 +117,9 @@ class Provider:
         if flawed("lets-its-reader-die") or isinstance(message, dict):
             self.inbox.put(dict(message))
 
-    def watch(self) -> None:
-        self.process.wait()
-        self.exited.set()
-        # A child of the provider may keep stdout open, so its end is not waited for.
-        self.reader.join(None if flawed("waits-for-end-of-stream") else 0.5)
-        self.report_death()
-
     def report_death(self) -> None:
-        if flawed("waits-for-the-rest") and stuck_on_half_a_line.wait(1):
-            return
-        self.stderr_reader.join(0.2)
+        if self.exited.wait(None if flawed("waits-for-the-exit") else 1):
+            self.stderr_reader.join()
         said = "" if flawed("hides-stderr") else self.stderr.decode(errors="replace")
         if not flawed("misses-the-death"):
             self.inbox.put(Died(f"the provider ended with status {self.process.returncode}: {said}"))

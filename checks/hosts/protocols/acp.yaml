@@ -14,6 +14,7 @@ words:
   ready: { reply-to: { method: session/new } }
   text: &text { provider: { method: session/update, params: { update: { sessionUpdate: agent_message_chunk } } } }
   delta: *text
+  before-end: *text
   end: { reply-to: { method: session/prompt } }
   end-lookalike: '{"jsonrpc":"2.0","id":2,"result":{"stopReason":"end_turn"}}'
   refusal: { jsonrpc: "2.0", id: { $at: /id }, error: { code: -32603, message: Internal error } }

@@ -22,6 +22,7 @@ words:
   ready: *ready
   text: { provider: { type: assistant } }
   delta: { provider: { type: stream_event, event: { type: content_block_delta } } }
+  before-end: { provider: { type: stream_event, event: { type: message_stop } } }
   end: { provider: { type: result } }
   end-lookalike: '{"type":"result","subtype":"success","is_error":false}'
   handshake-refusal:

@@ -4,7 +4,8 @@ stand-in: codex
 prompt: { $type: string }
 words:
   pipes: true
-  text: { provider: { type: item.completed, item: { type: agent_message } } }
+  text: &text { provider: { type: item.completed, item: { type: agent_message } } }
+  before-end: *text
   end: { provider: { type: turn.completed } }
   end-lookalike: '{"type":"turn.completed","usage":{}}'
   new-message: { type: rate_limit_event, status: allowed }

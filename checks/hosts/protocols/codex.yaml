@@ -23,6 +23,7 @@ words:
   ready: { reply-to: { method: thread/start } }
   text: &text { provider: { method: item/agentMessage/delta, params: &ours { threadId: { $saved: thread } } } }
   delta: *text
+  before-end: { provider: { method: thread/status/changed, params: { <<: *ours, status: { type: idle } } } }
   end: { provider: { method: turn/completed, params: *ours } }
   end-lookalike: '{"method":"turn/completed","params":{"turn":{"status":"completed"}}}'
   refusal: { id: { $at: /id }, error: { code: -32603, message: internal error } }

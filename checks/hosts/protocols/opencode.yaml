@@ -21,6 +21,7 @@ words:
   event: { provider: { event: $any } }
   text: &text { provider: { event: { type: message.part.delta } } }
   delta: *text
+  before-end: { provider: { event: { properties: { status: { type: idle } } } } }
   end:
     provider:
       $or:

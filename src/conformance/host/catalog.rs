@@ -29,7 +29,11 @@ const PROTOCOLS: [(&str, &str); 5] = embedded!(
     "protocols/opencode"
 );
 
+pub(super) const PROMPT: &str = "Where is the kettle?";
 const DEFAULT_REPLY: &str = "The kettle is on the third shelf.";
+/// A daemon's second prompt, which is always answered plainly.
+pub(super) const LATER_PROMPT: &str = "And where are the cups?";
+pub(super) const LATER_REPLY: &str = "The cups hang by the window.";
 
 /// The protocols that a host may speak.
 pub(crate) const PROTOCOL_NAMES: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
@@ -152,10 +156,10 @@ pub(super) struct Fault {
 }
 
 impl Check {
-    /// The fake's script. A prompt that holds `later_prompt` is answered plainly.
-    pub fn script(&self, later_prompt: &str, later_reply: &str, with_faults: bool) -> Value {
+    /// The fake's script.
+    pub fn script(&self, with_faults: bool) -> Value {
         let mut script = Value::Object(self.script.clone());
-        script["turns"] = json!([{ "when": later_prompt, "do": { "say": later_reply } }]);
+        script["turns"] = json!([{ "when": LATER_PROMPT, "do": { "say": LATER_REPLY } }]);
         script["otherwise"] = self.turn.clone().unwrap_or_else(|| json!({ "say": self.reply }));
         script["faults"] =
             self.faults.iter().filter(|_| with_faults).map(|fault| fault.rule.clone()).collect();
@@ -243,7 +247,7 @@ mod tests {
             let checks = load(name).1;
             assert!(checks.len() >= 25, "{name} has {}", checks.len());
             for check in checks {
-                let script = check.script("later", "reply", true);
+                let script = check.script(true);
                 Faults::from_rules(Framing::Lines, &script["faults"]).expect(&check.id);
                 sessim_fakes::turn::Script::deserialize(script).expect(&check.id);
                 applied.insert(check.id);

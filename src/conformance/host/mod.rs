@@ -1,27 +1,31 @@
 //! `sessim check-host`: runs someone's host once for each fault, and judges it from outside.
 
 mod catalog;
+mod clock;
 mod process;
+mod quoting;
+mod second_opinion;
+mod stand_in;
 mod trial;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::units::show_duration;
 
-use super::interposer::Side;
+use super::launch::end_descendants;
 use super::options::Options;
 use super::profile::Profile;
-use super::suite::{Case, Line, Outcome, Suite, Verdict};
+use super::suite::{Case, Outcome, Suite, Verdict};
 pub(crate) use catalog::PROTOCOL_NAMES;
 use catalog::{Check, Conduct, Intervention, Protocol};
-use trial::{Evidence, Trial};
-use verdict::{Habits, Judge, abridge, quote_stderr};
-
-/// An exchange is quoted from its end, up to this many lines.
-const EXCHANGE_LINES_MAX: usize = 200;
+use quoting::{exchange, quote_stderr};
+use second_opinion::Attempt;
+use trial::Trial;
+use verdict::{Habits, Judge};
 
 const HOW_TO_POINT: &str = "Most SDKs prefer a binary that they bundle. Pass {provider} in the command, or read \
     SESSIM_PROVIDER, and give it as codexPathOverride (@openai/codex-sdk), pathToClaudeCodeExecutable \
@@ -41,7 +45,7 @@ pub(crate) struct Commands {
     #[arg(long, value_name = "COMMAND")]
     cancel: Option<String>,
     /// Runs one prompt, prints the reply and exits 0, or exits non-zero if the turn failed.
-    /// {prompt} and {provider} are replaced in its arguments
+    /// {prompt}, {provider} and {check}, the check's id, are replaced in its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     client: Vec<String>,
 }
@@ -108,40 +112,36 @@ impl HostSuite {
         if let Some(lack) = self.lack(check) {
             return Outcome::new(&check.id, Verdict::Skip, format!("needs {lack}"));
         }
+        let plain_turn_fails =
+            || habits.is_some() && self.attempt(&self.checks[0], habits).outcome.verdict != Verdict::Pass;
+        second_opinion::settle(|| self.attempt(check, habits), plain_turn_fails)
+    }
+
+    fn attempt(&self, check: &Check, habits: Option<Habits>) -> Attempt {
         let cannot_tell =
             |why| Outcome { cannot_start: habits.is_none(), ..Outcome::inconclusive(&check.id, why) };
-        let evidence = match Trial::prepare(self, check).and_then(Trial::run) {
+        let evidence = Trial::run(self, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
+        end_descendants();
+        let evidence = match evidence {
             Ok(evidence) => evidence,
-            Err(error) => return cannot_tell(error.to_string()),
+            Err(why) => return Attempt { outcome: cannot_tell(why), lost: Duration::ZERO },
         };
-        if evidence.journal.is_empty() {
+        let outcome = if evidence.journal.is_empty() && evidence.flood.is_none() {
             let ending =
                 evidence.client.status.map_or("timed out".into(), |status| format!("ended with {status}"));
             let (name, said) = (&self.protocol.stand_in, quote_stderr(&evidence.client));
-            return cannot_tell(format!(
+            cannot_tell(format!(
                 "the host never started the fake `{name}`. It {ending}{said}\n{HOW_TO_POINT}"
-            ));
-        }
-        let habits = habits.unwrap_or_else(|| Habits::of(check, &evidence));
-        let timeout = self.options.timeout;
-        let complaints =
-            Judge { protocol: &self.protocol, check, evidence: &evidence, habits, timeout }.complaints();
-        let has_fired = |rule: usize| evidence.journal.iter().any(|entry| *entry.detail("rule") == rule);
-        let unfired = check.faults.iter().zip(1..).find(|(fault, rule)| !fault.optional && !has_fired(*rule));
-        let (verdict, message) = match unfired.map(|(fault, _)| &fault.excuse) {
-            Some(Some(excuse)) if evidence.client.status.is_some() => (Verdict::Skip, excuse.clone()),
-            Some(_) => {
-                let said = std::iter::once("the fault never fired".into()).chain(complaints);
-                (Verdict::Inconclusive, said.collect::<Vec<_>>().join("; "))
-            }
-            None if complaints.is_empty() => (Verdict::Pass, String::new()),
-            None => (Verdict::Fail, complaints.join("; ")),
+            ))
+        } else {
+            let (protocol, timeout) = (&self.protocol, self.options.timeout);
+            let habits = habits.unwrap_or_else(|| Habits::of(check, &evidence));
+            let (verdict, message) =
+                Judge { protocol, check, evidence: &evidence, habits, timeout }.verdict();
+            let outcome = Outcome::new(&check.id, verdict, message);
+            Outcome { exchange: exchange(&evidence), facts: json!(habits), ..outcome }
         };
-        Outcome {
-            exchange: exchange(&evidence),
-            facts: json!(habits),
-            ..Outcome::new(&check.id, verdict, message)
-        }
+        Attempt { outcome, lost: evidence.lost }
     }
 }
 
@@ -152,7 +152,7 @@ impl Suite for HostSuite {
 
     fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome)) {
         for check in self.checks.iter().filter(|check| batch.contains(&check.id)) {
-            let began = std::time::Instant::now();
+            let began = Instant::now();
             let outcome = self.judge(check, Habits::deserialize(facts).ok());
             report(Outcome { wall_ms: began.elapsed().as_secs_f64() * 1000.0, ..outcome });
         }
@@ -162,28 +162,4 @@ impl Suite for HostSuite {
     fn fixed_port(&self) -> bool {
         self.commands.serve.is_some() || self.protocol.stand_in == "opencode"
     }
-}
-
-fn exchange(evidence: &Evidence) -> Vec<Line> {
-    let recent = &evidence.journal[evidence.journal.len().saturating_sub(EXCHANGE_LINES_MAX)..];
-    let lines = recent.iter().map(|entry| {
-        let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
-            (Some(Side::Host), _) => ("host", entry.json.to_string()),
-            (Some(Side::Provider), _) => ("provider", entry.json.to_string()),
-            (None, "launch") => ("sessim", format!("launch {}", entry.detail("command"))),
-            (None, event) if entry.details.is_empty() => ("sessim", event.to_owned()),
-            (None, event) => ("sessim", format!("{event} {}", json!(entry.details))),
-        };
-        Line { ms: entry.at, from: from.into(), text: abridge(&text, 600) }
-    });
-    let ms = recent.last().map_or(0, |entry| entry.at);
-    let printed = [("host's stdout", &evidence.client.stdout), ("host's stderr", &evidence.client.stderr)];
-    let printed = printed.into_iter().filter(|(_, text)| !text.trim().is_empty());
-    lines
-        .chain(printed.map(|(from, text)| Line {
-            ms,
-            from: from.into(),
-            text: abridge(text.trim(), 1500).replace('\n', "\\n"),
-        }))
-        .collect()
 }

@@ -1,73 +1,111 @@
-//! One of the user's commands, with its output in files so that it can never block on us.
+//! The user's running commands, with their output in files so that they can never block on us.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitOptions};
 
-/// A command that prints more than this is killed.
+/// The most that a command may print on stdout, and on stderr.
 pub(super) const OUTPUT_SIZE_MAX: u64 = 32 << 20;
 
-pub(super) struct Process {
-    child: Child,
-    output: [File; 2],
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    Daemon,
+    Ready,
+    Client,
+    /// The client of a prompt that is sent during the first.
+    Queued,
+    /// The client of a prompt that is sent after the faults.
+    Later,
+    Cancel,
 }
 
 /// What a command did.
+#[derive(Default)]
 pub(super) struct Finished {
-    /// `None` if it was still running at its deadline.
+    /// `None` if it was still running.
     pub status: Option<ExitStatus>,
-    pub flooded: bool,
     pub stdout: String,
     pub stderr: String,
 }
 
-impl Process {
-    pub fn start(mut command: Command) -> io::Result<Self> {
+struct Process {
+    pid: Pid,
+    status: Option<ExitStatus>,
+    output: [File; 2],
+}
+
+/// The latest command in each role.
+#[derive(Default)]
+pub(super) struct Processes {
+    started: BTreeMap<Role, Process>,
+    has_children: bool,
+}
+
+impl Processes {
+    pub fn start(&mut self, role: Role, mut command: Command) -> io::Result<()> {
         let output = [tempfile::tempfile()?, tempfile::tempfile()?];
         command.stdin(Stdio::null()).stdout(output[0].try_clone()?).stderr(output[1].try_clone()?);
         // In a group of its own, a host that signals its whole group does not hit us.
         let child = command.process_group(0).spawn().map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot start `{}`: {error}", command.get_program().display()),
-            )
+            io::Error::other(format!("cannot start `{}`: {error}", command.get_program().display()))
         })?;
-        Ok(Self { child, output })
+        self.started.insert(role, Process { pid: Pid::from_child(&child), status: None, output });
+        Ok(())
     }
 
-    pub fn pid(&self) -> u32 {
-        self.child.id()
+    /// Reaps adopted orphans too, as init would: to a host that waits for a pid to go, a zombie is alive.
+    pub fn reap(&mut self) {
+        self.has_children = loop {
+            let (pid, status) = match rustix::process::wait(WaitOptions::NOHANG) {
+                Ok(Some(ended)) => ended,
+                other => break other.is_ok(),
+            };
+            let mut running = self.started.values_mut().filter(|process| process.status.is_none());
+            if let Some(process) = running.find(|process| process.pid == pid) {
+                process.status = Some(ExitStatus::from_raw(status.as_raw()));
+            }
+        };
     }
 
-    /// Also enforces the limit on output, so call it often.
-    pub fn has_ended(&mut self) -> bool {
-        if self.is_flooding() {
-            let _ = self.child.kill();
+    /// Whether the last reaping left neither a command nor anything that one started.
+    pub fn have_all_ended(&self) -> bool {
+        !self.has_children
+    }
+
+    /// Gives `None` unless it is running.
+    pub fn pid(&self, role: Role) -> Option<Pid> {
+        self.started.get(&role).filter(|process| process.status.is_none()).map(|process| process.pid)
+    }
+
+    pub fn is_running(&self, role: Role) -> bool {
+        self.pid(role).is_some()
+    }
+
+    pub fn signal(&self, role: Role, signal: Signal) {
+        if let Some(pid) = self.pid(role) {
+            let _ = rustix::process::kill_process(pid, signal);
         }
-        !matches!(self.child.try_wait(), Ok(None))
     }
 
-    pub fn signal(&mut self, signal: Signal) {
-        if !self.has_ended() {
-            let _ = rustix::process::kill_process(Pid::from_child(&self.child), signal);
-        }
+    pub fn is_flooded(&self) -> bool {
+        let mut files = self.started.values().flat_map(|process| &process.output);
+        files.any(|file| file.metadata().is_ok_and(|file| file.len() > OUTPUT_SIZE_MAX))
     }
 
-    fn is_flooding(&self) -> bool {
-        self.output.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > OUTPUT_SIZE_MAX))
-    }
-
-    pub fn result(&mut self) -> Finished {
-        let [stdout, stderr] = self.output.each_ref().map(|file| {
-            let mut bytes =
-                vec![0; file.metadata().map_or(0, |file| file.len().min(OUTPUT_SIZE_MAX)) as usize];
+    /// Gives `None` if it was never started.
+    pub fn result(&self, role: Role) -> Option<Finished> {
+        let process = self.started.get(&role)?;
+        let [stdout, stderr] = process.output.each_ref().map(|file| {
+            let size = file.metadata().map_or(0, |file| file.len().min(OUTPUT_SIZE_MAX));
+            let mut bytes = vec![0; size as usize];
             let _ = file.read_exact_at(&mut bytes, 0);
             String::from_utf8_lossy(&bytes).into_owned()
         });
-        Finished { status: self.child.try_wait().ok().flatten(), flooded: self.is_flooding(), stdout, stderr }
+        Some(Finished { status: process.status, stdout, stderr })
     }
 }

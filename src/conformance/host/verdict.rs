@@ -7,12 +7,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sessim_world::units::show_duration;
 
-use super::catalog::{Check, Conduct, Ending, Kind, Protocol, Strictness};
-use super::process::{Finished, OUTPUT_SIZE_MAX};
-use super::trial::{Evidence, LATER_REPLY, PROMPT};
-use crate::conformance::interposer::Side;
+use super::catalog::{Check, Conduct, Ending, Kind, LATER_REPLY, PROMPT, Protocol, Strictness};
+use super::process::Finished;
+use super::quoting::{quote, quote_stderr};
+use super::trial::Evidence;
 use crate::conformance::interposer::journal::Entry;
+use crate::conformance::interposer::{ORPHAN_COMMAND, Side};
+use crate::conformance::suite::Verdict;
 use crate::scenario::pattern::matches;
+use crate::scenario::text::brief;
+
+const COMPLAINTS_ABOUT_ANSWERS_MAX: usize = 5;
 
 /// How the host behaves when nothing goes wrong. A habit is reported once, not by every check.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -27,6 +32,10 @@ impl Habits {
         let copies = evidence.client.stdout.matches(&check.reply).count();
         Self { copies, leaves_processes: !evidence.leftovers.is_empty() }
     }
+
+    pub fn judges_leftovers(self, check: &Check) -> bool {
+        check.leftovers.map_or(!self.leaves_processes, |rule| rule == Strictness::Judged)
+    }
 }
 
 pub(super) struct Judge<'a> {
@@ -38,8 +47,27 @@ pub(super) struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    pub fn verdict(&self) -> (Verdict, String) {
+        if let Some(flood) = &self.evidence.flood {
+            return (Verdict::Fail, flood.clone());
+        }
+        let complaints = self.complaints();
+        let has_fired = |rule: usize| self.evidence.journal.iter().any(|entry| *entry.detail("rule") == rule);
+        let mut faults = self.check.faults.iter().zip(1..);
+        let unfired = faults.find(|(fault, rule)| !fault.optional && !has_fired(*rule));
+        match unfired.map(|(fault, _)| &fault.excuse) {
+            Some(Some(excuse)) if self.evidence.client.status.is_some() => (Verdict::Skip, excuse.clone()),
+            Some(_) => {
+                let said = std::iter::once("the fault never fired".into()).chain(complaints);
+                (Verdict::Inconclusive, said.collect::<Vec<_>>().join("; "))
+            }
+            None if complaints.is_empty() => (Verdict::Pass, String::new()),
+            None => (Verdict::Fail, complaints.join("; ")),
+        }
+    }
+
     /// Everything the host did wrong.
-    pub fn complaints(&self) -> Vec<String> {
+    fn complaints(&self) -> Vec<String> {
         let Evidence { client, queued, later, .. } = self.evidence;
         let about = |whose: &'static str| move |complaint| format!("{whose}, {complaint}");
         let mut complaints = Vec::from_iter(self.ending(client, self.check.outcome, &self.check.reply));
@@ -60,7 +88,6 @@ impl Judge<'_> {
     fn ending(&self, run: &Finished, wanted: Ending, reply: &str) -> Option<String> {
         let copies = run.stdout.matches(reply).count();
         Some(match (run.status, wanted) {
-            _ if run.flooded => format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20),
             (None, _) => format!("the host was still running after {}", show_duration(self.timeout)),
             (_, Ending::Stopped) if !self.evidence.stopped => "the provider was never told to stop".into(),
             (_, Ending::Any | Ending::Stopped) => return None,
@@ -126,8 +153,8 @@ impl Judge<'_> {
         let stray = answers
             .iter()
             .filter(is_stray)
-            .map(|(_, id)| format!("the host answered {id}, which nobody asked"));
-        miscounted.chain(stray).collect()
+            .map(|(_, id)| format!("the host answered {}, which nobody asked", brief(id, 120)));
+        miscounted.chain(stray).take(COMPLAINTS_ABOUT_ANSWERS_MAX).collect()
     }
 
     /// A host may quote the prompt, say to get a title, so only the very same text counts.
@@ -144,20 +171,20 @@ impl Judge<'_> {
     }
 
     fn leftovers(&self) -> Option<String> {
-        let is_judged =
-            self.check.leftovers.map_or(!self.habits.leaves_processes, |rule| rule == Strictness::Judged);
-        let commands: Vec<_> =
-            self.evidence.leftovers.iter().take(3).map(|command| name_of(command)).collect();
-        (is_judged && !commands.is_empty()).then(|| format!("left running: {}", commands.join(", ")))
+        let is_judged = self.habits.judges_leftovers(self.check);
+        let names: BTreeSet<_> = self.evidence.leftovers.iter().map(|command| name_of(command)).collect();
+        let names: Vec<_> = names.into_iter().take(3).collect();
+        (is_judged && !names.is_empty()).then(|| format!("left running: {}", names.join(", ")))
     }
 }
 
+/// A stand-in is two processes, the interposer and the bare fake.
 fn name_of(command: &str) -> String {
     match command {
-        _ if command.contains(" fake launch ") => "the provider".into(),
-        _ if command.contains(" --bare-launch ") || command.starts_with("sleep ") => {
-            "a child of the provider".into()
+        _ if command.contains(" fake launch ") || command.contains(" --bare-launch ") => {
+            "the provider".into()
         }
+        _ if command == ORPHAN_COMMAND.join(" ") => "a child of the provider".into(),
         _ => quote(command),
     }
 }
@@ -168,27 +195,5 @@ fn prompts_in(value: &Value) -> BTreeSet<&str> {
         Value::Array(items) => items.iter().flat_map(prompts_in).collect(),
         Value::Object(members) => members.values().flat_map(prompts_in).collect(),
         _ => BTreeSet::new(),
-    }
-}
-
-/// The start and end of a text that has more than `limit` characters.
-pub(super) fn abridge(text: &str, limit: usize) -> String {
-    let head = text.char_indices().nth(limit * 2 / 3).map_or(text.len(), |(at, _)| at);
-    let tail = text.char_indices().rev().nth(limit / 3).map_or(0, |(at, _)| at);
-    if tail <= head {
-        text.to_owned()
-    } else {
-        format!("{} … {} ({} bytes)", &text[..head], &text[tail..], text.len())
-    }
-}
-
-fn quote(text: &str) -> String {
-    format!("{:?}", abridge(text.trim(), 120))
-}
-
-pub(super) fn quote_stderr(run: &Finished) -> String {
-    match run.stderr.trim() {
-        "" => String::new(),
-        said => format!("; its stderr: {:?}", abridge(said, 450)),
     }
 }

@@ -1,0 +1,108 @@
+//! Time as the host would feel it on a machine of its own, so that load does not look like a hang.
+//!
+//! It samples the threads under this process. While all of them sleep, time passes. While one wants
+//! a core or the disk, only the processor time that they get counts. Without Linux's /proc no thread
+//! is found, and this is the wall clock.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
+/// A sample says little about a longer gap, in which this process was held up too.
+const SAMPLE_WEIGHT_MAX: Duration = Duration::from_millis(200);
+
+pub(super) struct Clock {
+    /// The time in which the host slept or ran.
+    pub spent: Duration,
+    /// The part of that in which it slept.
+    pub idle: Duration,
+    /// The rest, in which the machine kept it waiting.
+    pub lost: Duration,
+    sampled: Instant,
+    /// Each thread's processor time at the last sample.
+    ticks: BTreeMap<u32, u64>,
+}
+
+struct Thread {
+    id: u32,
+    is_busy: bool,
+    ticks: u64,
+}
+
+impl Clock {
+    pub fn start() -> Self {
+        let [spent, idle, lost] = [Duration::ZERO; 3];
+        Self { spent, idle, lost, sampled: Instant::now(), ticks: BTreeMap::new() }
+    }
+
+    /// Call it often.
+    pub fn advance(&mut self) {
+        let elapsed = self.sampled.elapsed();
+        if elapsed >= SAMPLE_INTERVAL {
+            self.sampled += elapsed;
+            self.account(elapsed, &threads_below());
+        }
+    }
+
+    fn account(&mut self, elapsed: Duration, threads: &[Thread]) {
+        let before = std::mem::take(&mut self.ticks);
+        self.ticks.extend(threads.iter().map(|thread| (thread.id, thread.ticks)));
+        let gained = |thread: &Thread| thread.ticks.saturating_sub(*before.get(&thread.id).unwrap_or(&0));
+        let mut spent = elapsed.min(SAMPLE_WEIGHT_MAX);
+        if threads.iter().any(|thread| thread.is_busy) {
+            let ticks: u64 = threads.iter().map(gained).sum();
+            spent = spent.min(Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()));
+        } else {
+            self.idle += spent;
+        }
+        self.spent += spent;
+        self.lost += elapsed - spent;
+    }
+}
+
+/// Follows the kernel's lists of children, which costs far less than reading the process table.
+fn threads_below() -> Vec<Thread> {
+    let own = std::process::id();
+    let (mut processes, mut threads) = (vec![own], Vec::new());
+    while let Some(pid) = processes.pop() {
+        for task in std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+            let read = |name| std::fs::read(task.path().join(name)).unwrap_or_default();
+            let children = String::from_utf8_lossy(&read("children")).into_owned();
+            processes.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
+            if pid != own {
+                threads.extend(parse_stat(&String::from_utf8_lossy(&read("stat")), pid));
+            }
+        }
+    }
+    threads
+}
+
+/// Reads a thread's line as proc_pid_stat(5) lays it out.
+fn parse_stat(stat: &str, pid: u32) -> Option<Thread> {
+    let id = stat.split_once(' ')?.0.parse().ok()?;
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    let is_busy = matches!(fields.next()?, "R" | "D");
+    // User and system time, then the same for reaped children, which every thread repeats.
+    let times = fields.skip(10).take(if id == pid { 4 } else { 2 });
+    Some(Thread { id, is_busy, ticks: times.filter_map(|ticks| ticks.parse::<u64>().ok()).sum() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sleeping_and_running_count_and_waiting_for_a_core_does_not() {
+        let tenth = rustix::param::clock_ticks_per_second() / 10;
+        let mut clock = Clock::start();
+        let mut sample = |state: &str, user_time: u64| {
+            let stat = format!("7 (a) R (b) {state} 1 7 7 0 -1 0 0 0 0 0 {user_time} 0 0 0 20 0 1 0");
+            clock.account(Duration::from_millis(200), &[parse_stat(&stat, 7).unwrap()]);
+            [clock.spent, clock.idle, clock.lost].map(|time| time.as_millis())
+        };
+        assert_eq!(sample("S", 0), [200, 200, 0]);
+        assert_eq!(sample("R", 0), [200, 200, 200]);
+        assert_eq!(sample("R", tenth), [300, 200, 300]);
+        assert_eq!(sample("R", 9 * tenth), [500, 200, 300]);
+    }
+}
