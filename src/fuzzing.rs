@@ -82,11 +82,29 @@ mod tests {
         crate::runtime_subject().scenarios.iter().for_each(|(_, text)| scenario(text.as_bytes()));
     }
 
+    const LAUNCH: &str = r#"{"at":0,"event":"launch","format":1,"framing":"lines"}"#;
+
     #[test]
-    fn a_recorded_message_stays_literal() {
-        import(
-            br#"{"at":0,"launch":1,"event":"launch","format":1,"framing":"lines"}
-{"at":1,"launch":1,"from":"host","json":{"${root}":["$root","$${root}"]}}"#,
-        );
+    fn awkward_recordings_are_refused_or_load() {
+        let deep = format!("{}{}", "[".repeat(70), "]".repeat(70));
+        for entry in [
+            r#"{"at":1,"from":"host","json":{"${root}":["$root","$${root}"]}}"#,
+            r#"{"at":100000000000000000,"from":"host"}"#,
+            r#"{"at":1,"event":"exit","code":"${x}"}"#,
+            &format!(r#"{{"at":1,"from":"host","json":{deep}}}"#),
+            &format!(r#"{{"at":1,"from":"host","json":{{"{}":1}}}}"#, "k".repeat(2000)),
+        ] {
+            import(format!("{LAUNCH}\n{entry}").as_bytes());
+        }
+        import(br#"{"timestamp":0,"event":{"type":"session.idle","properties":{"sessionID":"${x}"}}}"#);
+    }
+
+    #[test]
+    fn a_key_too_long_to_stand_alone_reads_back() {
+        let entry = format!("{{ ? {}: 1 }}", "k".repeat(2000));
+        for text in [entry.clone(), format!("a: [{entry}]"), format!("a: [[[{entry}]]]")] {
+            assert!(parse(&text).is_ok());
+            scenario(text.as_bytes());
+        }
     }
 }

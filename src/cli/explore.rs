@@ -1,5 +1,5 @@
+use super::engine::{Engine, duration};
 use super::interrupt::Interrupt;
-use super::run::{Engine, duration};
 use super::{Error, Output, Status, own_name, print};
 use crate::Subject;
 use crate::explore::{Explorer, Finding, Seeds, generate};

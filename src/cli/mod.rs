@@ -1,8 +1,10 @@
 //! The command line: argument parsing and nothing clever.
 
+mod catalogue;
 mod check;
 mod check_host;
 mod completions;
+mod engine;
 mod explore;
 mod fake;
 mod import;

@@ -1,6 +1,6 @@
 //! `sessim reference`: the pages under docs/reference, from the tables that the code runs on.
 
-use super::list::{Catalogue, Item, items};
+use super::catalogue::{Catalogue, Item, items};
 use super::schema::{EVENT_KEYS, FRAME_SUMMARY};
 use super::{Error, Status};
 use crate::Subject;

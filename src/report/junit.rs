@@ -13,7 +13,7 @@ fn text(text: &str) -> String {
 
 /// A case is a failure or an error exactly when it affects the exit status.
 fn status(outcome: &Outcome, strict: bool) -> TestCaseStatus {
-    let is_counted = strict || outcome.level.as_deref() != Some("should");
+    let is_counted = outcome.counts(strict);
     let (mut status, preface) = match outcome.verdict {
         Verdict::Pass => return TestCaseStatus::success(),
         Verdict::Skip => (TestCaseStatus::skipped(), ""),

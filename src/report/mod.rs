@@ -74,11 +74,9 @@ impl Report {
         }
     }
 
-    /// 1 if something failed, else 3 if something could not be told, else 0. A check whose level
-    /// is `should` counts only when `strict`.
+    /// 1 if something failed, else 3 if something could not be told, else 0.
     pub fn exit_status(&self, strict: bool) -> u8 {
-        let counted =
-            || self.results.iter().filter(|outcome| strict || outcome.level.as_deref() != Some("should"));
+        let counted = || self.results.iter().filter(|outcome| outcome.counts(strict));
         let any = |verdict| counted().any(|outcome| outcome.verdict == verdict);
         let was_interrupted = self.exploration.as_ref().is_some_and(|exploration| exploration.interrupted);
         [(Verdict::Fail, 1), (Verdict::Inconclusive, 3)]

@@ -122,6 +122,11 @@ impl Outcome {
         Self { id: id.to_owned(), verdict, message: message.into(), ..Self::default() }
     }
 
+    /// Whether it affects the exit status. A check whose level is `should` does only when `strict`.
+    pub fn counts(&self, strict: bool) -> bool {
+        strict || self.level.as_deref() != Some("should")
+    }
+
     /// Takes on the failure of `run`.
     pub fn fail_with(&mut self, run: &Run, subject: &Subject) {
         let violations =

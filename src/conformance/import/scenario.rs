@@ -8,13 +8,14 @@ use super::{Recording, opencode};
 use crate::conformance::interposer::json_text::decode;
 use crate::conformance::interposer::{Framing, Redactor, Side, Streams};
 use crate::scenario::template::is_generator;
-use crate::scenario::text::{document, flow};
+use crate::scenario::text::{Source, document, flow};
 
 /// A longer string keeps its start and its size, so that the file stays readable.
 const TEXT_SIZE_MAX: usize = 16 << 10;
 const TEXT_SIZE_KEPT: usize = 256;
 /// The most that a scenario file may hold.
 const FILE_SIZE_MAX: usize = 4 << 20;
+const GAP_MAX: u64 = 24 * 3_600_000;
 
 const TOO_LARGE: &str = "the scenario would be over the limit of 4 MiB; import only the lines that matter";
 
@@ -33,7 +34,11 @@ impl Recording {
             "# {comment}\n# Add `expect` steps for what should have happened.\n{}",
             document(&scenario)
         );
-        if text.len() <= FILE_SIZE_MAX { Ok(text) } else { Err(TOO_LARGE.into()) }
+        if text.len() > FILE_SIZE_MAX {
+            return Err(TOO_LARGE.into());
+        }
+        // A message may nest deeper than a scenario can.
+        Source::new("", &text).parse().map(|_| text).map_err(|problem| problem.cause)
     }
 
     fn on_the_wire(&self, steps: &mut Steps) -> Result<(&'static str, Value), String> {
@@ -51,7 +56,9 @@ impl Recording {
                     }
                     (_, Some("end-of-input")) => json!({ "close": name }),
                     (_, Some("exit")) if entry.detail("code").is_null() => json!({ "kill": name }),
-                    (_, Some("exit")) => json!({ "tell": { "to": name, "exit": entry.detail("code") } }),
+                    (_, Some("exit")) => {
+                        json!({ "tell": { "to": name, "exit": literal(entry.detail("code"))? } })
+                    }
                     _ => continue,
                 };
                 has_ended = entry.is("exit");
@@ -87,9 +94,11 @@ impl Recording {
                 about["info"]["id"].as_str().or(about["part"]["messageID"].as_str()).unwrap_or_default();
             match prompts.get(message) {
                 Some(text) if sent.insert(message) => {
-                    let (name, text) = (&message["msg_".len()..], steps.quote(text[..].into())?);
+                    let (name, text) =
+                        (literal(&message["msg_".len()..].into())?, steps.quote(text[..].into())?);
                     steps.add(json!({ "prompt": { "session": "s", "message": name, "text": text } }))?;
-                    let sent = json!({ "opencode.prompt": { "body": { "messageID": message } } });
+                    let sent =
+                        json!({ "opencode.prompt": { "body": { "messageID": literal(&message.into())? } } });
                     steps.add(json!({ "expect": { "event": sent } }))?;
                 }
                 Some(_) => {}
@@ -99,8 +108,8 @@ impl Recording {
                 }
             }
         }
-        let given =
-            json!({ "scripts": { "opencode": { "manual": true, "session": opencode::session(entries) } } });
+        let session = literal(&opencode::session(entries).into())?;
+        let given = json!({ "scripts": { "opencode": { "manual": true, "session": session } } });
         Ok(("OpenCode's recorded events, played to the runtime by the fake server.", given))
     }
 }
@@ -121,7 +130,11 @@ impl Steps<'_> {
     }
 
     fn wait(&mut self, milliseconds: u64) -> Result<(), String> {
-        if milliseconds == 0 { Ok(()) } else { self.add(json!({ "wait": format!("{milliseconds}ms") })) }
+        match milliseconds {
+            0 => Ok(()),
+            1..GAP_MAX => self.add(json!({ "wait": format!("{milliseconds}ms") })),
+            _ => Err("two lines are a day or more apart, and a run ends after a simulated day".into()),
+        }
     }
 
     /// What was said, with no secrets and no variables.

@@ -2,7 +2,7 @@
 
 use super::check::{PROBLEMS_MAX, Scope};
 use super::sweep::Sweep;
-use super::{Document, Field, Loader, Shape};
+use super::{Document, Field, Loader, Shape, entries};
 use crate::scenario::template::{self, Growth, Variables, as_text};
 use crate::scenario::text::{Origin, Problem, nearest};
 use crate::scenario::{Scenario, Variant};
@@ -246,8 +246,4 @@ fn listed_steps<'a>(lineage: &[(&'a Document, bool)], problems: &mut Vec<Problem
         }
     }
     all
-}
-
-fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    map.as_object().into_iter().flatten()
 }

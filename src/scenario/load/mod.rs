@@ -168,3 +168,8 @@ impl<'a> Loader<'a> {
         documents.filter_map(|document| Some((document.id()?, Rc::new(document)))).collect()
     }
 }
+
+/// A map's entries. Anything else has none.
+fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    map.as_object().into_iter().flatten()
+}

@@ -1,6 +1,7 @@
 //! A file's `sweep`: every combination of some variables' values, each with a label.
 
 use super::check::PROBLEMS_MAX;
+use super::entries;
 use crate::scenario::template::{Growth, Variables};
 use crate::scenario::text::{Origin, Problem, brief};
 use serde_json::Value;
@@ -25,7 +26,7 @@ impl<'a> Sweep<'a> {
     pub fn read(sweep: &'a Value, origin: &Origin, problems: &mut Vec<Problem>) -> Self {
         let (mut axes, mut combinations) = (Vec::new(), 1);
         let mut is_whole = sweep.is_object() || sweep.is_null();
-        for (name, values) in sweep.as_object().into_iter().flatten() {
+        for (name, values) in entries(sweep) {
             let origin = origin.child(name);
             let cause = match values.as_array().filter(|values| !values.is_empty()) {
                 None => "a swept variable needs a list of at least one value".to_owned(),

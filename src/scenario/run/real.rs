@@ -3,6 +3,7 @@
 use super::{Miss, Recorder, Verdict};
 use sessim_world::observe::Machine;
 use sessim_world::os::{self, Confinement};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
+const PROBE_SIZE: usize = 16 << 10;
 pub(crate) const INTERRUPTED: &str = "the run was interrupted";
 
 /// How the command line holds runs on the OS.
@@ -43,6 +45,11 @@ pub(super) fn run<F: Future<Output = ()>>(
             recorder.halt.call(Miss::from(INTERRUPTED).judged(Verdict::Inconclusive));
         };
         tokio::select! { biased; () = drive(machine) => {}, () = interruption => {} }
+        // A full disk fails the run's processes in any number of ways, none of them the subject's fault.
+        if let Err(error) = tempfile::tempfile().and_then(|mut probe| probe.write_all(&[0; PROBE_SIZE])) {
+            let cause = format!("cannot write in {}: {error}", std::env::temp_dir().display());
+            recorder.halt.call(Miss::from(cause).judged(Verdict::Inconclusive));
+        }
     };
     let supervised = tempfile::Builder::new().prefix("sessim-").tempdir().and_then(|root| {
         os::supervise_confined(confinement, root.path(), interpreter, recorder.clone(), drive)

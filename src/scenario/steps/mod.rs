@@ -9,6 +9,7 @@ pub(crate) mod files;
 mod flow;
 mod processes;
 mod requests;
+mod scene;
 pub(crate) mod wire;
 
 pub(crate) use args::Args;
@@ -83,9 +84,18 @@ impl StepKind {
 
 /// The steps that every subject has.
 pub(crate) fn all() -> impl Iterator<Item = &'static StepKind> + Clone {
-    [expect::STEPS, flow::STEPS, faults::STEPS, processes::STEPS, files::STEPS, requests::STEPS, wire::STEPS]
-        .into_iter()
-        .flatten()
+    [
+        expect::STEPS,
+        flow::STEPS,
+        faults::STEPS,
+        processes::STEPS,
+        files::STEPS,
+        scene::STEPS,
+        requests::STEPS,
+        wire::STEPS,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// One checked step.

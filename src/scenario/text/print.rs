@@ -4,6 +4,9 @@ use super::yaml;
 use serde_json::Value;
 use std::fmt::Write;
 
+/// YAML looks no further than 1024 characters for the colon that makes a text a key.
+const IMPLICIT_KEY_MAX: usize = 1000;
+
 fn push_text(out: &mut String, text: &str) {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphanumeric() || "_$/".contains(c))
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_$/.+-*#".contains(c));
@@ -39,7 +42,11 @@ fn push_value(out: &mut String, value: &Value, room: usize, text_room: usize) {
                 break;
             }
             if let Some(key) = key {
+                let start = out.len();
                 push_text(out, key);
+                if out.len() - start > IMPLICIT_KEY_MAX {
+                    out.insert_str(start, "? ");
+                }
                 out.push_str(": ");
             }
             push_value(out, value, room, text_room);
@@ -77,8 +84,22 @@ pub(crate) fn brief(value: &Value, room: usize) -> String {
     out
 }
 
+fn has_long_key(value: &Value, levels: usize) -> bool {
+    // An escape takes up to six bytes for one.
+    let is_long = |key: &String| key.len() * 6 > IMPLICIT_KEY_MAX;
+    match value {
+        _ if levels == 0 => false,
+        Value::Array(items) => items.iter().any(|item| has_long_key(item, levels - 1)),
+        Value::Object(map) => map.iter().any(|(key, item)| is_long(key) || has_long_key(item, levels - 1)),
+        _ => false,
+    }
+}
+
 /// A map as a file: a line for each key, and for each entry or item directly under it.
 pub(crate) fn document(value: &Value) -> String {
+    if has_long_key(value, 3) {
+        return flow(value) + "\n";
+    }
     let entry = |key: &str, value: &Value| format!("{}: {}", flow(&key.into()), flow(value));
     let mut out = String::new();
     for (key, value) in value.as_object().into_iter().flatten() {

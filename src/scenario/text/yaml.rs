@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
                         self.text.char_indices().nth(error.marker().index()).map_or(end.start, |(at, _)| at);
                     match error.kind() {
                         // The scanner reads ahead through brackets, and meets its own limit first.
-                        ErrorKind::RecursionLimitExceeded { .. } => too_deep(at..at),
+                        ErrorKind::RecursionLimitExceeded => too_deep(at..at),
                         _ => (at..at, format!("this is not valid YAML: {}", error.info())),
                     }
                 })?;

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
-use crate::scenario::load::Shape;
+use crate::scenario::load::{Shape, entries};
 use crate::scenario::pattern;
 use crate::scenario::run::rules::{self, Action};
 use crate::scenario::steps::{self, files};
@@ -17,10 +17,6 @@ type Place<'a> = &'a dyn Fn() -> Origin;
 
 fn items(value: &Value) -> impl Iterator<Item = (usize, &Value)> {
     value.as_array().into_iter().flatten().enumerate()
-}
-
-fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
 }
 
 fn is_text(value: &Value) -> bool {
