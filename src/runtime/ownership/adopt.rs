@@ -85,6 +85,10 @@ impl Ownership {
             Ok(lease) => return Ok(lease.view()),
             Err(error) => error,
         };
+        if terminal.bound_to(|held| held.settled && held.grant == grant) {
+            // A `commit-owner` has made the reservation an owner, which is not this attempt's to undo.
+            return Err(error);
+        }
         let released = if self.world.planted("reservation-leaked") {
             Ok(())
         } else {

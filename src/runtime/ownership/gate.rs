@@ -47,7 +47,7 @@ impl Terminal {
         self.report.take();
     }
 
-    fn bound_to(&self, test: impl Fn(&Binding) -> bool) -> bool {
+    pub(super) fn bound_to(&self, test: impl Fn(&Binding) -> bool) -> bool {
         self.binding.borrow().as_ref().is_some_and(test)
     }
 
