@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tempfile::tempdir;
 
 /// No defect breaks these. src/invariants/sessions/tests.rs fires them with traces of its own.
-const FIRED_BY_UNIT_TESTS: [&str; 3] = ["INV-3", "INV-8", "MODEL-prompts"];
+const FIRED_BY_UNIT_TESTS: [&str; 4] = ["INV-3", "INV-8", "MODEL-answers", "MODEL-prompts"];
 
 #[test]
 fn every_listed_scenario_fails_and_every_invariant_fires() {

@@ -1,5 +1,6 @@
 //! Checkers of frames, requests, sessions and processes.
 
+mod answers;
 mod frames_fit;
 mod no_strangers;
 mod nothing_left;
@@ -12,7 +13,7 @@ mod transport;
 
 use super::Invariant;
 
-pub(crate) fn all() -> [Invariant; 7] {
+pub(crate) fn all() -> [Invariant; 8] {
     [
         frames_fit::invariant(),
         requests_answered::invariant(),
@@ -21,5 +22,6 @@ pub(crate) fn all() -> [Invariant; 7] {
         no_strangers::invariant(),
         transport::invariant(),
         prompts::invariant(),
+        answers::invariant(),
     ]
 }

@@ -1,7 +1,7 @@
 //! Traces that break the rules which no planted defect breaks, each beside one that keeps them.
 
 use crate::invariants::Invariant;
-use serde_json::json;
+use serde_json::{Value, json};
 use sessim_world::process::{ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, Frame, Label, Payload, Phase, Pipe, Stream};
 use std::sync::Arc;
@@ -80,4 +80,34 @@ fn a_prompt_may_be_sent_again_only_after_a_refusal() {
     };
     assert_eq!(judge("error"), "");
     assert!(judge("result").contains("was sent again"));
+}
+
+#[test]
+fn an_answer_needs_its_cause() {
+    let runtime = process("runtime", 1, 0);
+    let exchange = |method: &str, params: Value, code: Option<&str>| {
+        let (id, method) = (Arc::<str>::from("x"), method.to_owned());
+        let request = EventKind::Request { id: id.clone(), method: method.clone(), params: params.into() };
+        let error = code.map(|code| json!({ "code": code, "message": "too many active cells" }).into());
+        let result =
+            code.is_none().then(|| json!({ "status": "live", "owner": { "kind": "native" } }).into());
+        vec![request, EventKind::Reply { id, method, result, error }]
+    };
+    let open = |provider| exchange("open-session", json!({ "session": "s", "provider": provider }), None);
+    let judge = |before: Vec<EventKind>, code| {
+        let events = before.into_iter().chain(exchange("adopt", json!({ "session": "s" }), Some(code)));
+        objection(super::answers::invariant(), &events.map(|kind| (&runtime, kind)).collect::<Vec<_>>())
+    };
+    assert!(judge(Vec::new(), "store").contains("nothing had harmed"));
+    assert_eq!(judge(vec![EventKind::PowerLoss {}], "store"), "");
+    assert!(judge(open("codex"), "no-session").contains("had been opened"));
+    assert_eq!(judge(Vec::new(), "no-session"), "");
+    assert!(judge(open("codex"), "not-codex").contains("no other provider"));
+    assert_eq!(judge(open("opencode"), "not-codex"), "");
+    let executes = |count| vec![exchange("cell-execute", json!({}), None); count].concat();
+    assert!(judge(executes(128), "cell-refused").contains("fewer cells"));
+    assert_eq!(judge(executes(129), "cell-refused"), "");
+    let handoff = |to| exchange("handoff", json!({ "to": to }), None);
+    assert!(judge(handoff("terminal"), "conflict").contains("no live terminal owner"));
+    assert_eq!(judge(handoff("native"), "conflict"), "");
 }
