@@ -3,6 +3,11 @@
 format: 1
 id: QUEUE-20
 summary: An answer that our own abort cut off is asked for again.
+sweep:
+  abort:
+    - { name: answered, steps: [] }
+    # An abort that failed may have worked all the same.
+    - { name: answer-lost, steps: [{ tell: { to: opencode, call: abort, do: lose-answer } }] }
 given:
   scripts: { opencode: { manual: true } }
 steps:
@@ -14,6 +19,7 @@ steps:
   - expect: { event: { frame: { json: { method: item/started, params: { item: { clientId: A } } } } } }
   - prompt: { session: s, message: B, text: Message B }
   - expect: { event: { opencode.prompt: { body: { messageID: msg_B } } } }
+  - ${abort.steps}
   - tell: { to: opencode, emit: [{ step-finish: msg_M }] }
   - expect: { event: { opencode.abort: { session: $thread } } }
   - tell:
