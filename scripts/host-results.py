@@ -2,9 +2,10 @@
 
 It needs SESSIM or `sessim` on PATH, Node 22, `npm ci` in examples/clients, and a Python with
 claude-agent-sdk. A failure that has no entry in examples/clients/findings.json stops it: read the
-exchange, find the cause, and add one.
+exchange in its report, find the cause, and add one.
 """
 
+import argparse
 import json
 import os
 import subprocess
@@ -15,6 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CLIENTS = ROOT / "examples/clients"
+REPORTS = ROOT / "target/host-results"
 PINNED = json.loads((CLIENTS / "package.json").read_text())["dependencies"]
 ADAPTER = "node_modules/@agentclientprotocol/codex-acp/dist/index.js"
 
@@ -37,8 +39,9 @@ Written by `scripts/host-results.py`. Each client is unmodified, and runs behind
 [examples/clients](../examples/clients), on Node {node} and with `--timeout 20s`. They run as one-shot
 hosts, so the checks for daemons and for cancelling are skipped.
 
-Each failure was confirmed by reading its exchange. Where an SDK leaves
-the job to its caller and those few lines do not do it, the cause says so.
+Each cause is a model's reading of the exchange and of the client's source, kept in
+`examples/clients/findings.json`. Where an SDK leaves the job to its caller and those few lines do not
+do it, the cause says so.
 """
 
 
@@ -54,17 +57,27 @@ def check(client: str, *options: str) -> list[Any]:
     return results
 
 
+def kept(client: str) -> Path:
+    return REPORTS / f"{client.removeprefix('@').replace('/', '-')}.json"
+
+
+def rerun(client: str, only: list[str]) -> None:
+    """Runs all checks, or those in `only` that apply to it, and keeps the results."""
+    results = {result["id"]: result for result in json.loads(kept(client).read_text())} if only else {}
+    chosen = [f"--only={id}" for id in only if id in results]
+    if chosen or not only:
+        results |= {result["id"]: result for result in check(client, "--require-isolation", "--jobs=4", *chosen)}
+        REPORTS.mkdir(parents=True, exist_ok=True)
+        kept(client).write_text(json.dumps(list(results.values()), indent=1))
+
+
 def report() -> str:
     findings = json.loads((CLIENTS / "findings.json").read_text())
     totals = ["| Client | Version | Protocol | Pass | Fail a must | Fail a should | Skip |", "|---" * 7 + "|"]
     sections, surprises = [], []
     for client, (protocol, *_) in RUNS.items():
         explained = [id for finding in findings[client] for id in finding["checks"]]
-        results = check(client, "--jobs", "6")
-        # A busy machine can make a sound client miss a deadline, so a surprise is tried again alone.
-        for place, result in enumerate(results):
-            if (result["verdict"] not in ("pass", "skip")) != (result["id"] in explained):
-                results[place] = check(client, "--only", result["id"])[-1]
+        results = json.loads(kept(client).read_text())
         troubled = {result["id"]: result for result in results if result["verdict"] not in ("pass", "skip")}
         if sorted(troubled) != sorted(explained):
             changed = [troubled.get(id, {"id": id, "message": "passes now"}) for id in troubled.keys() ^ explained]
@@ -83,8 +96,21 @@ def report() -> str:
     return "\n".join([INTRODUCTION.format(node=node), *totals, *sections, ""])
 
 
-if sys.argv[1:] == ["--plain-turn-only"]:
-    for name in RUNS:
-        check(name, "--only", "HOST-1")
-else:
-    (ROOT / "docs/host-results.md").write_text(report())
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--plain-turn-only", action="store_true", help="only see that each client completes a turn")
+    parser.add_argument(
+        "--clients", nargs="*", choices=RUNS, default=list(RUNS), help=f"run these, and read the rest from {REPORTS}"
+    )
+    parser.add_argument("--only", nargs="+", default=[], metavar="ID", help="run these checks, and keep the rest")
+    options = parser.parse_args()
+    for client in options.clients:
+        if options.plain_turn_only:
+            check(client, "--only", "HOST-1")
+        else:
+            rerun(client, options.only)
+    if not options.plain_turn_only:
+        (ROOT / "docs/host-results.md").write_text(report())
+
+
+main()
