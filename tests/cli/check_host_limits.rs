@@ -14,12 +14,12 @@ use crate::support::text;
 /// Plays a plain turn, so that only the rest of a host's line is on trial.
 const TURN: &str = "claude -p \"$0\"";
 
-/// Checks the plain exchange, with each process held to 3 GB of address space.
+/// Checks the plain exchange, with each process held to 1.5 GB of address space.
 fn check_host(folder: &Path, timeout: &str, host: &str) -> Command {
     let mut command = Command::new("sh");
     command.current_dir(folder).args([
         "-c",
-        "ulimit -v 3000000; exec \"$@\"",
+        "ulimit -v 1500000; exec \"$@\"",
         "sh",
         env!("CARGO_BIN_EXE_sessim"),
     ]);

@@ -83,12 +83,13 @@ pub(super) struct Tail {
     /// The line that is being written.
     line: Vec<u8>,
     values: usize,
+    has_oversized: bool,
 }
 
 impl Tail {
     fn of(path: &Path) -> io::Result<Self> {
         let file = BufReader::new(File::create_new(path)?.take(JOURNAL_SIZE_MAX));
-        Ok(Self { entries: Vec::new(), file, line: Vec::new(), values: 0 })
+        Ok(Self { entries: Vec::new(), file, line: Vec::new(), values: 0, has_oversized: false })
     }
 
     fn catch_up(&mut self) {
@@ -97,12 +98,15 @@ impl Tail {
             if self.values > VALUES_MAX {
                 return;
             }
-            self.entries.extend(serde_json::from_slice(&self.line));
+            if let Ok(entry) = serde_json::from_slice::<Entry>(&self.line) {
+                self.has_oversized |= entry.is("oversized");
+                self.entries.push(entry);
+            }
             self.line.clear();
         }
     }
 
     pub fn is_flooded(&self) -> bool {
-        self.file.get_ref().limit() == 0 || self.values > VALUES_MAX
+        self.file.get_ref().limit() == 0 || self.values > VALUES_MAX || self.has_oversized
     }
 }

@@ -12,6 +12,7 @@ use std::time::Instant;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::framing::FRAME_SIZE_MAX;
 use super::json_text::decode;
 use super::{Framing, Redactor, Side, Streams, lock};
 
@@ -130,6 +131,9 @@ impl Journal {
     pub(super) fn frame(&self, from: Side, payload: &[u8]) {
         if !self.is_read() {
             return;
+        }
+        if payload.len() > FRAME_SIZE_MAX {
+            return self.event("oversized", json!({ "side": from, "size": payload.len() }));
         }
         let head: &[u8] = match from {
             Side::Host => b"\"from\":\"host\",\"json\":",

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::framing::Decoder;
+use super::framing::{Decoder, FRAME_SIZE_MAX};
 use super::message::{Message, Outlet, Side};
 use super::relay::{Relay, Route};
 use super::stdio::{Dry, Pipe, Tap};
@@ -47,7 +47,8 @@ impl Pump<'_> {
         let Self { relay, from, back, .. } = *self;
         if self.faulty {
             let is_clear = relay.is_clear(from);
-            if !(is_clear && relay.ignores(from, frame)) {
+            let is_ignored = frame.len() > FRAME_SIZE_MAX || relay.ignores(from, frame);
+            if !(is_clear && is_ignored) {
                 let mut message =
                     Message::from_frame(from, back.carrier, frame, self.onward.clone(), back.outlet.clone());
                 let decision = relay.decide_on(&mut message);
