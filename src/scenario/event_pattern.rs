@@ -3,6 +3,7 @@
 use super::pattern::{self, Saved};
 use serde_json::{Map, Value, json};
 use sessim_world::trace::{Event, EventKind, Label};
+use std::borrow::Cow;
 
 /// The keys beside the kind.
 pub(crate) const COMMON_KEYS: &[&str] = &["by", "pid", "actor", "at"];
@@ -66,6 +67,22 @@ pub(crate) fn fields(event: &Event) -> Value {
     shown.into()
 }
 
+/// One of [`fields`], if it is there and is among the commonest.
+fn field_in_place<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
+    use EventKind::*;
+    let field = match (&event.kind, key) {
+        (Frame { frame }, "stream") => Cow::Owned(frame.pipe.stream.name().into()),
+        (Frame { frame }, "json") => Cow::Borrowed(frame.json.as_deref()?),
+        (Notice { method, .. } | Callback { method, .. } | Reply { method, .. }, "method") => {
+            Cow::Owned(method.as_str().into())
+        }
+        (Notice { params, .. } | Callback { params, .. }, "params") => Cow::Borrowed(&**params),
+        (Note { data, .. }, key) if !key.starts_with('$') => Cow::Borrowed(data.get(key)?),
+        _ => return None,
+    };
+    (!field.is_null()).then_some(field)
+}
+
 pub(crate) fn view(event: &Event) -> Value {
     let mut view = Map::from_iter([(kind_of(event).to_owned(), fields(event))]);
     view.insert("by".into(), event.process.name.as_str().into());
@@ -79,6 +96,7 @@ pub(crate) fn view(event: &Event) -> Value {
 pub(crate) type Naming<'a> = &'a dyn Fn(&str, &Label) -> bool;
 
 /// A pattern for events of one kind.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct EventPattern {
     pub kind: String,
     /// The names of processes are taken out of the pattern, since a process may go by several.
@@ -135,7 +153,27 @@ impl EventPattern {
     }
 
     pub fn matches(&self, event: &Event, naming: Naming<'_>, saved: &mut Saved) -> bool {
-        self.concerns(event, naming) && pattern::check(&self.rest, Some(&view(event)), saved).is_ok()
+        self.concerns(event, naming)
+            && self
+                .matches_in_place(event, saved)
+                .unwrap_or_else(|| pattern::check(&self.rest, Some(&view(event)), saved).is_ok())
+    }
+
+    /// Decides without a copy of the event, which may hold megabytes, if the pattern allows that.
+    fn matches_in_place(&self, event: &Event, saved: &mut Saved) -> Option<bool> {
+        let wanted = self.rest.get(&self.kind)?.as_object()?;
+        let (mut caught, mut decided) =
+            (Saved::new(), self.rest.as_object()?.len() == 1 && !wanted.is_empty());
+        for (key, wanted) in wanted {
+            match field_in_place(event, key) {
+                Some(field) if pattern::check(wanted, Some(&field), &mut caught).is_err() => {
+                    return Some(false);
+                }
+                Some(_) => {}
+                None => decided = false,
+            }
+        }
+        decided.then(|| saved.append(&mut caught)).map(|()| true)
     }
 
     /// How an event that this concerns differs, and how deep in the difference is.

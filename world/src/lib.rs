@@ -2,15 +2,19 @@
 //!
 //! A program is an `async fn(World) -> i32`. Given a [`World`] from [`os`] it is an ordinary
 //! process; given one from `sim` it runs under a seeded scheduler and a clock that jumps. The code
-//! is the same. Each operation is a [point](observe::Point) at which a test may hold or fail it,
-//! and then an [event](trace::Event) in the trace.
+//! is the same. Each operation is a point at which a test may hold or fail it, and then an
+//! [event](trace::Event) in the trace.
+//!
+//! What these pages leave out is for the harness alone, and may change in any release.
 
 mod backend;
 mod errno;
 pub mod fs;
 mod gate;
+#[doc(hidden)]
 pub mod launcher;
 pub mod net;
+#[doc(hidden)]
 pub mod observe;
 pub mod os;
 pub mod process;
@@ -22,6 +26,7 @@ mod stream;
 mod task;
 mod time;
 pub mod trace;
+#[doc(hidden)]
 pub mod units;
 mod world;
 
@@ -35,4 +40,5 @@ pub use world::{Cue, World};
 pub type LocalFuture<T> = std::pin::Pin<Box<dyn Future<Output = T>>>;
 
 /// A program's entry point. It returns the exit code.
+#[doc(hidden)]
 pub type Main = std::sync::Arc<dyn Fn(World) -> LocalFuture<i32> + Send + Sync>;

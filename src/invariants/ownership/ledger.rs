@@ -121,7 +121,7 @@ pub(super) struct Ledger {
     durable: BTreeMap<String, Lease>,
     /// The temporary files being written, and whether each has been flushed.
     drafts: BTreeMap<String, (Vec<u8>, bool)>,
-    /// Lease files whose contents were flushed before the rename.
+    /// Lease files whose contents were flushed before the rename, until their folder is too.
     flushed: BTreeSet<String>,
     /// Lease files that the scenario has written over.
     tampered: BTreeSet<String>,
@@ -243,8 +243,9 @@ impl Ledger {
                 self.drafts.entry(path.clone()).or_default().0.extend_from_slice(text);
             }
             EventKind::FileSync { path, error: None } if path.ends_with(TABLE) => {
-                let flushed = self.leases.iter().filter(|(path, _)| self.flushed.contains(*path));
-                self.durable.extend(flushed.map(|(path, lease)| (path.clone(), lease.clone())));
+                for path in std::mem::take(&mut self.flushed) {
+                    self.durable.extend(self.leases.get(&path).map(|lease| (path, lease.clone())));
+                }
             }
             EventKind::FileSync { path, error: None } => self.drafts.get_mut(path)?.1 = true,
             EventKind::FileWrite { path, text, error: None }

@@ -1,7 +1,7 @@
 //! The world of the real operating system.
 //!
-//! [`run`] makes a program this process. With the `supervisor` feature, `supervise` runs a test's
-//! driver and watches every [launcher] started under it.
+//! [`run`] makes a program this process. With the `supervisor` feature, the harness can watch
+//! and steer every process that a test starts.
 
 mod backend;
 mod confine;
@@ -21,6 +21,7 @@ mod table;
 mod watch;
 
 #[cfg(feature = "supervisor")]
+#[doc(hidden)]
 pub use supervisor::{Confinement, supervise, supervise_confined};
 
 use crate::trace::Label;
@@ -45,6 +46,7 @@ pub fn run<F: Future<Output = i32>>(name: &str, args: Vec<String>, main: impl Fn
 
 /// If this process was started through a [launcher], runs the program that it names and returns
 /// the exit code, with which the caller must exit at once. Call it first in `main`.
+#[doc(hidden)]
 pub fn run_launcher(lookup: impl Fn(&str) -> Option<Main>) -> Option<i32> {
     let mut argv = std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned());
     argv.next().filter(|flag| flag == launcher::FLAG)?;

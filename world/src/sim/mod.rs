@@ -36,9 +36,11 @@ pub const EPOCH_MS: u64 = 1_767_225_600_000;
 
 /// The seed of the one schedule with no choices in it: tasks run until they block, oldest first,
 /// reads are never cut short, and a power loss drops all that it may.
+#[doc(hidden)]
 pub const FIXED_SEED: u64 = 0;
 
 /// What a run depends on. The same configuration and driver give the same trace.
+#[doc(hidden)]
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
@@ -60,6 +62,7 @@ impl Config {
 }
 
 /// Why a run was cut short.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -93,6 +96,7 @@ impl fmt::Display for Abort {
 /// Runs `driver` as the first process of a new machine, and ends all the others when it returns.
 ///
 /// Call it outside any tokio runtime. Runs on different threads are independent.
+#[doc(hidden)]
 pub fn run<T: 'static, F: Future<Output = T> + 'static>(
     config: Config,
     observer: Rc<dyn Observer>,

@@ -8,7 +8,8 @@ use std::sync::Arc;
 macro_rules! kinds {
     ($($name:literal $summary:literal $variant:ident { $($field:ident: $type:ty),* })*) => {
         /// What an event was. An `error` field holds a name such as `ENOENT` if the operation
-        /// failed. Paths inside the run's root are relative to it.
+        /// failed. Paths inside the run's root are relative to it. A kind may gain fields, so end
+        /// its patterns with `..`.
         #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         #[allow(missing_docs)]
@@ -18,7 +19,8 @@ macro_rules! kinds {
 
         impl EventKind {
             /// Each kind's name, summary and fields.
-            pub const CATALOGUE: &[(&str, &str, &[&str])] = &[$(($name, $summary, &[$(stringify!($field)),*]),)*];
+            #[doc(hidden)]
+pub const CATALOGUE: &[(&str, &str, &[&str])] = &[$(($name, $summary, &[$(stringify!($field)),*]),)*];
 
             /// This kind's name in scenarios.
             pub fn name(&self) -> &'static str {
@@ -161,11 +163,13 @@ pub struct Frame {
 
 impl Frame {
     /// A frame that holds a message.
+    #[doc(hidden)]
     pub fn message(pipe: Arc<Pipe>, size: usize, json: Value) -> Self {
         Self { pipe, size, json: Some(Arc::new(json)), flaw: None, text: None }
     }
 
     /// A frame that holds none.
+    #[doc(hidden)]
     pub fn other(pipe: Arc<Pipe>, size: usize, flaw: Option<FrameFlaw>, text: String) -> Self {
         Self { pipe, size, json: None, flaw, text: Some(text) }
     }

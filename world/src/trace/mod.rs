@@ -29,6 +29,7 @@ pub struct Label {
 
 impl Label {
     /// A label.
+    #[doc(hidden)]
     pub fn new(id: ProcessId, name: &str, program: Option<&str>) -> Arc<Self> {
         Arc::new(Self { id, name: name.to_owned(), program: program.map(str::to_owned) })
     }
@@ -70,6 +71,7 @@ pub struct Pipe {
 
 impl Pipe {
     /// The pipe made for one stream of `owner`.
+    #[doc(hidden)]
     pub fn of(owner: &Arc<Label>, stream: Stream) -> Arc<Self> {
         Arc::new(Self { name: [&owner.name, ".", stream.name()].concat(), owner: owner.clone(), stream })
     }
@@ -101,6 +103,7 @@ pub struct Event {
 
 impl Event {
     /// An event.
+    #[doc(hidden)]
     pub fn new(at: Duration, process: Arc<Label>, actor: Option<Arc<str>>, kind: EventKind) -> Self {
         Self { at, process, actor, kind }
     }

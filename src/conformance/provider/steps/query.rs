@@ -140,13 +140,9 @@ async fn look(args: Args<'_>) -> StepResult {
 
 async fn next_event(args: Args<'_>) -> StepResult {
     let (stage, patterns, since) = (args.stage, args.events("event")?, bound(args, "since")?.unwrap_or(0));
-    let kinds: Vec<_> = patterns.iter().map(|pattern| pattern.trace_kind()).collect();
-    let mut searched = since;
-    let probe = || stage.find(&patterns, &mut searched, |index| !stage.taken.borrow().contains(&index));
-    let found = stage.until(&kinds, stage.patience(), probe).await;
-    let (index, event) =
+    let found = stage.take_event(&patterns, since, stage.patience()).await;
+    let (_, event) =
         found.ok_or_else(|| stage.not_found("no such event came in time".to_owned(), &patterns, since))?;
-    stage.taken.borrow_mut().insert(index);
     Ok(event_pattern::fields(&event)
         .pointer_mut(&args.text("take")?.unwrap_or_default())
         .map(Value::take)

@@ -29,9 +29,8 @@ impl Stage {
         self.answering.take();
         self.standing.take();
         self.recorder.events.borrow_mut().truncate(bookmark.events);
-        for indices in [&self.taken, &self.answered] {
-            indices.borrow_mut().retain(|index| *index < bookmark.events);
-        }
+        self.taken.borrow_mut().forget_from(bookmark.events);
+        self.answered.borrow_mut().retain(|index| *index < bookmark.events);
         self.variables.replace(bookmark.variables.clone());
         self.moments.replace(bookmark.moments.clone());
         self.recorder.ledger.replace(bookmark.ledger.clone());

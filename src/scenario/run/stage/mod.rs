@@ -4,6 +4,7 @@ mod bookmark;
 mod children;
 mod compare;
 mod scene;
+mod taking;
 
 use super::ledger::Outcome;
 use super::responder::Responder;
@@ -43,8 +44,6 @@ pub(crate) struct Stage {
     pub machine: Rc<dyn Machine>,
     pub world: World,
     pub recorder: Rc<Recorder>,
-    /// The events that an `expect` has taken.
-    pub taken: RefCell<BTreeSet<usize>>,
     /// Overrides how long a step waits when it names no deadline.
     pub patience: Cell<Option<Duration>>,
     pub(super) answered: RefCell<BTreeSet<usize>>,
@@ -58,6 +57,7 @@ pub(crate) struct Stage {
     rng: Option<RefCell<Rng>>,
     variables: RefCell<Variables>,
     moments: RefCell<BTreeMap<String, Moment>>,
+    taken: RefCell<taking::Taken>,
     scene: RefCell<scene::Scene>,
     children: RefCell<children::Children>,
 }

@@ -16,16 +16,14 @@ fn kinds(patterns: &[EventPattern]) -> Vec<&'static str> {
 pub(super) async fn event(args: Args<'_>) -> StepResult {
     let (stage, patterns) = (args.stage, args.events("event")?);
     let window = Window::of(args, stage.now())?;
-    let (wait, mut searched) = (window.remaining(stage), window.first_event);
-    let probe = || stage.find(&patterns, &mut searched, |index| !stage.taken.borrow().contains(&index));
-    let Some((index, event)) = stage.until(&kinds(&patterns), wait, probe).await else {
+    let wait = window.remaining(stage);
+    let Some((index, event)) = stage.take_event(&patterns, window.first_event, wait).await else {
         return Err(stage.not_found(
             format!("no such event came within {}", show_duration(wait)),
             &patterns,
             window.first_event,
         ));
     };
-    stage.taken.borrow_mut().insert(index);
     window.admit(stage, "the event", event.at)?;
     if let Some(name) = args.text("as")? {
         stage.name_moment(&name, Moment { at: event.at, next_event: index + 1 });
