@@ -80,7 +80,7 @@ pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Re
         Catalogue::Checks => checks()?,
         Catalogue::HostChecks => host::cases().into_iter().map(host_check).collect(),
         Catalogue::Marks => (subject.marks.iter())
-            .map(|(mark, _)| {
+            .map(|mark| {
                 Item::new(
                     &mark.id,
                     &mark.summary,

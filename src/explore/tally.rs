@@ -23,10 +23,7 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub(super) fn new(subject: &Subject) -> Self {
-        Self {
-            marks: subject.marks.iter().map(|(mark, _)| (mark.id.clone(), 0)).collect(),
-            ..Self::default()
-        }
+        Self { marks: subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect(), ..Self::default() }
     }
 
     pub(super) fn add(&mut self, sample: &Sample) {

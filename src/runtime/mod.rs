@@ -84,15 +84,9 @@ async fn start(world: &World) -> Result<(Context, Router)> {
 
 /// Each part adds its requests. No request is served before all of them have returned.
 async fn install(context: &Context, router: &mut Router) -> Result<()> {
-    // sessions
     let sessions = sessions::install(context, router).await?;
-
     runs::install(context, router).await?;
-
     cells::install(context, router)?;
-
-    // ownership
     ownership::install(context, router, &sessions)?;
-
     Ok(())
 }

@@ -80,7 +80,7 @@ fn parse(line: &[u8]) -> Result<Option<Incoming>, String> {
     let mut message: serde_json::Map<String, Value> =
         serde_json::from_slice(line).map_err(|error| format!("a line is not a JSON object: {error}"))?;
     let id = message.remove("id").ok_or("a message has no id")?;
-    Ok(Some(match (message.remove("method"), message.remove("error")) {
+    Ok(Some(match (message.remove("method"), message.remove("error").filter(|error| !error.is_null())) {
         (Some(Value::String(method)), _) => {
             Incoming::Request { id, method, params: message.remove("params").unwrap_or_else(|| json!({})) }
         }

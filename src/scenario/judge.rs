@@ -2,7 +2,7 @@
 
 use super::outcome::{Outcome, Trace};
 use super::pool::{Lost, Pulse};
-use super::run::{self, Miss, Pin, Run, Setup, Target, Verdict, determinism, transcript};
+use super::run::{self, Miss, Pin, Run, SWEEP_RUNS_MAX, Setup, Target, Verdict, determinism};
 use super::snapshot::Snapshots;
 use super::{Scenario, Variant};
 use sessim_world::sim::FIXED_SEED;
@@ -11,8 +11,6 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
 use std::time::Instant;
 
-/// The most runs that the sweeps of one scenario may take under one seed.
-const SWEEP_RUNS_MAX: usize = 50_000;
 /// How many variants of a sweep over values a snapshot shows.
 const VARIANTS_TRANSCRIBED: usize = 4;
 
@@ -30,63 +28,6 @@ pub(crate) struct Judge {
     pub recheck: bool,
 }
 
-fn label(variant: &Variant, pin: &Pin) -> String {
-    let point =
-        pin.point.map(
-            |(slot, nth)| {
-                if slot == 0 { format!("point={nth}") } else { format!("point={}.{nth}", slot + 1) }
-            },
-        );
-    let order = (!pin.order.is_empty()).then(|| format!("order={}", pin.order.join(".")));
-    let parts: Vec<String> = [Some(variant.label.clone()), point, order]
-        .into_iter()
-        .flatten()
-        .filter(|part| !part.is_empty())
-        .collect();
-    parts.join(",")
-}
-
-/// The pin that `wanted` adds to this variant's label; `None` if it is another variant's.
-fn pin_in(wanted: &str, variant: &Variant) -> Option<Pin> {
-    let rest = wanted
-        .strip_prefix(&variant.label)
-        .filter(|rest| variant.label.is_empty() || rest.is_empty() || rest.starts_with(','))?;
-    let mut pin = Pin::default();
-    for part in rest.split(',').filter(|part| !part.is_empty()) {
-        match part.split_once('=')? {
-            ("order", order) => pin.order = order.split('.').map(str::to_owned).collect(),
-            ("point", point) => {
-                let (slot, nth) = point.split_once('.').unwrap_or(("1", point));
-                pin.point = Some((slot.parse::<usize>().ok()?.checked_sub(1)?, nth.parse().ok()?));
-            }
-            _ => return None,
-        }
-    }
-    Some(pin)
-}
-
-/// The runs that `run` shows to be possible and that no other run leads to.
-fn further_pins(pin: &Pin, run: &Run) -> Vec<Pin> {
-    let mut pins = Vec::new();
-    if *pin == Pin::default() {
-        let points =
-            run.points.iter().enumerate().flat_map(|(slot, count)| (1..=*count).map(move |nth| (slot, nth)));
-        pins.extend(
-            points.take(SWEEP_RUNS_MAX + 1).map(|point| Pin { point: Some(point), order: Vec::new() }),
-        );
-    }
-    for (depth, choice) in run.choices.iter().enumerate().skip(pin.order.len()) {
-        let taken = run.choices[..depth].iter().map(|earlier| &earlier[0]);
-        pins.extend(
-            choice[1..].iter().map(|other| Pin {
-                point: pin.point,
-                order: taken.clone().chain([other]).cloned().collect(),
-            }),
-        );
-    }
-    pins
-}
-
 /// What has been gathered over a scenario's runs.
 struct Tally {
     outcome: Outcome,
@@ -96,9 +37,9 @@ struct Tally {
 
 impl Judge {
     pub fn has_variant(&self, scenario: &Scenario) -> bool {
-        self.variant
-            .as_ref()
-            .is_none_or(|wanted| scenario.variants.iter().any(|variant| pin_in(wanted, variant).is_some()))
+        self.variant.as_ref().is_none_or(|wanted| {
+            scenario.variants.iter().any(|variant| Pin::parse(wanted, variant).is_some())
+        })
     }
 
     pub fn judge(&self, scenario: &Scenario, pulse: &Pulse) -> Outcome {
@@ -167,10 +108,11 @@ impl Judge {
     fn sweep(&self, scenario: &Scenario, seed: u64, pulse: &Pulse, tally: &mut Tally) -> ControlFlow<()> {
         let mut runs = 0;
         for (position, variant) in scenario.variants.iter().enumerate() {
-            let first = self.variant.as_ref().map_or(Some(Pin::default()), |wanted| pin_in(wanted, variant));
+            let first =
+                self.variant.as_ref().map_or(Some(Pin::default()), |wanted| Pin::parse(wanted, variant));
             let mut pending = Vec::from_iter(first);
             while let Some(pin) = pending.pop() {
-                pulse.beat(seed, &label(variant, &pin));
+                pulse.beat(seed, &pin.label(variant));
                 let mut run = run::run(&self.setup, variant, seed, &pin);
                 if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
                     let difference =
@@ -178,7 +120,7 @@ impl Judge {
                     run.miss = difference.map(Miss::from).or(run.miss);
                 }
                 if self.variant.is_none() {
-                    pending.extend(further_pins(&pin, &run).into_iter().rev());
+                    pending.extend(pin.further(&run).into_iter().rev());
                 }
                 if let Some(transcript) = tally
                     .transcript
@@ -188,11 +130,7 @@ impl Judge {
                     if !variant.label.is_empty() {
                         let _ = writeln!(transcript, "== {}", variant.label);
                     }
-                    transcript.push_str(&transcript::transcript(
-                        variant,
-                        &run.events,
-                        &self.setup.subject.main,
-                    ));
+                    transcript.push_str(&run::story(variant, &run.events, &self.setup.subject.main));
                 }
                 runs += 1;
                 self.count(variant, &pin, run, tally)?;
@@ -214,14 +152,18 @@ impl Judge {
         let outcome = &mut tally.outcome;
         outcome.runs += 1;
         outcome.simulated_ms += run.elapsed().as_millis() as u64;
-        outcome.unchecked.clone_from(&run.unchecked);
+        for id in &run.unchecked {
+            if !outcome.unchecked.contains(id) {
+                outcome.unchecked.push(id.clone());
+            }
+        }
         tally.digests.extend(run.digest.to_be_bytes());
         let passed = run.passed();
         if !passed {
             outcome.fail_with(&run, &self.setup.subject);
             let order = run.choices.iter().map(|choice| choice[0].clone()).collect();
             outcome.variant =
-                Some(label(variant, &Pin { point: pin.point, order })).filter(|label| !label.is_empty());
+                Some(Pin { point: pin.point, order }.label(variant)).filter(|label| !label.is_empty());
         }
         if self.keep_traces && (!passed || outcome.trace.is_none()) {
             outcome.trace = Some(Trace::of(run, variant, &self.setup.subject));

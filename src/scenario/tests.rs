@@ -32,6 +32,19 @@ async fn unruly(world: World) -> i32 {
                     world.yield_now().await;
                 },
                 "spin-on-files" => while world.fs().metadata("bin").await.is_ok() {},
+                "yield-to-a-third" => {
+                    let wait = |world: World| async move {
+                        while world.fs().metadata("one").await.is_err() {
+                            world.yield_now().await;
+                        }
+                    };
+                    let waiters = [(); 2].map(|()| world.spawn(wait(world.clone())));
+                    let own = world.clone();
+                    world.spawn(async move { own.fs().write("one", "").await });
+                    for waiter in waiters {
+                        waiter.await;
+                    }
+                }
                 "stray" => drop(tokio::spawn(async {})),
                 "leak-randomness" => world.info(RUNS.fetch_add(1, Ordering::Relaxed).to_string(), json!({})),
                 "write" => {
@@ -41,7 +54,7 @@ async fn unruly(world: World) -> i32 {
                 }
                 _ => {}
             }
-            let reply = format!("{}\n", json!({ "id": request["id"], "result": {} }));
+            let reply = format!("{}\n", json!({ "id": request["id"], "result": {}, "error": null }));
             world.stdout().write_all(reply.as_bytes()).await.unwrap();
         }));
     }
@@ -120,6 +133,25 @@ fn what_never_took_effect_is_no_pass() {
         "interleave: { actors: [x], at: rename }, act: { as: x, do: write }",
         "the sweep covers no order",
     );
+}
+
+#[test]
+fn a_variant_that_the_run_does_not_have_is_no_pass() {
+    for variant in ["point=3", "order=nobody"] {
+        let outcome = judge("act: { do: write }", Some(variant));
+        assert!(outcome.verdict == Verdict::Fail && outcome.message.contains("no such point"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn tasks_that_yield_to_each_other_do_not_starve_a_third() {
+    assert_eq!(judge("act: { do: yield-to-a-third }", None).verdict, Verdict::Pass);
+}
+
+#[test]
+fn a_delay_ends_with_the_other_faults() {
+    let outcome = judge("fault: { before: file-write, do: { delay: 1h } }, act: { as: x, do: write }", None);
+    assert_eq!((outcome.verdict, outcome.simulated_ms), (Verdict::Pass, 46_000));
 }
 
 #[test]

@@ -9,15 +9,12 @@ pub use program::{Framing, Program};
 use crate::invariants::Invariant;
 use serde_json::Value;
 use sessim_world::Main;
-use sessim_world::trace::Event;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A generator of steps, with its name.
 pub(crate) type Workload = (String, fn(&mut Plan));
-/// Says whether a trace reaches a mark.
-type MarkWatcher = Arc<dyn Fn(&[Event]) -> bool + Send + Sync>;
 type SettingsCheck = fn(&Value) -> Result<(), String>;
 
 /// A name with a line that explains it.
@@ -56,7 +53,7 @@ pub struct Subject {
     pub(crate) notes: Vec<Entry>,
     pub(crate) invariants: Vec<Invariant>,
     pub(crate) defects: Vec<Defect>,
-    pub(crate) marks: Vec<(Entry, Option<MarkWatcher>)>,
+    pub(crate) marks: Vec<Entry>,
     pub(crate) workloads: Vec<Workload>,
     pub(crate) scenarios: Vec<(&'static str, &'static str)>,
     pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
@@ -118,20 +115,7 @@ impl Subject {
 
     /// Declares a name that a program passes to `World::mark`. Exploration should reach it sometimes.
     pub fn mark(mut self, name: &str, summary: &str) -> Self {
-        self.marks.push((Entry::new(name, summary), None));
-        self
-    }
-
-    /// Declares a mark that is seen in the trace. Each run gets a new watcher from `watch`, and
-    /// the mark is reached when that returns true.
-    pub fn mark_when<W: FnMut(&Event) -> bool + 'static>(
-        mut self,
-        name: &str,
-        summary: &str,
-        watch: fn() -> W,
-    ) -> Self {
-        self.marks
-            .push((Entry::new(name, summary), Some(Arc::new(move |events| events.iter().any(watch())))));
+        self.marks.push(Entry::new(name, summary));
         self
     }
 

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// What an error or a log line says when the runtime admits that a process may remain.
-const ADMISSIONS: [&str; 2] = ["stop-failed", "manual-recovery"];
+const ADMISSION: &str = "stop-failed";
 
 pub(crate) fn invariant() -> Invariant {
     Invariant::liveness::<NothingLeft>(
         "INV-7",
-        "A stop, a shutdown or a failed launch leaves none of the processes that the runtime started, or that they did, unless it reports `stop-failed` or `manual-recovery`.",
+        "A stop, a shutdown or a failed launch leaves none of the processes that the runtime started, or that they did, unless it reports `stop-failed`.",
     )
 }
 
@@ -122,7 +122,7 @@ impl NothingLeft {
     }
 
     fn excuse(&mut self, report: &str, session: Option<&str>) {
-        if ADMISSIONS.iter().any(|admission| report.contains(admission)) {
+        if report.contains(ADMISSION) {
             let concerned = |tree: &&mut Tree| {
                 session.is_none() || tree.session.is_none() || tree.session.as_deref() == session
             };

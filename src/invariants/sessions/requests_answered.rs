@@ -28,7 +28,8 @@ impl Checker for RequestsAnswered {
                 self.answered.remove(id);
                 self.open.insert(id.clone(), (method.clone(), event.at));
             }
-            EventKind::Reply { id, method, .. } => {
+            // Each line that is no request is refused with a null id.
+            EventKind::Reply { id, method, .. } if &**id != "null" => {
                 self.open.remove(id);
                 if !self.answered.insert(id.clone()) {
                     return Err(format!(

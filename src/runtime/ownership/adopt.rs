@@ -164,7 +164,7 @@ impl Ownership {
         let terminal = self.attach(&pane)?;
         let process = self.read_identity(&terminal).await?;
         let (home, _) = self.home_of(&slot, None, None).await?;
-        let rollout = rollout::find(&self.world, &home.account, &request.thread).await;
+        let rollout = rollout::find(&self.world, &home.account, &request.thread).await?;
         if self.world.planted("adopt-without-record") && slot.lease().is_none() {
             let (identity, place) = (Some(self.identity(process, &grant.token)), Some(pane.place));
             let owner = Some(Owner { kind: Kind::Terminal, adopted: true, place, identity });

@@ -63,7 +63,7 @@ impl Ownership {
         }
         // Codex cannot resume a thread that has no rollout, so the old owner is all there is of it.
         let resumable = match lease.thread() {
-            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await.is_some(),
+            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await?.is_some(),
             None => false,
         };
         if !resumable {

@@ -54,7 +54,7 @@ impl Ownership {
         let ticket = self.admit_user(&terminal)?;
         let _alone = terminal.prompting.lock().await;
         let find = || rollout::find(&self.world, &lease.home.account, lease.thread().unwrap_or_default());
-        let mut path = find().await;
+        let mut path = find().await?;
         let offset = match &path {
             Some(path) => {
                 self.world
@@ -84,7 +84,7 @@ impl Ownership {
             let last_look = !owner_runs() || self.world.now() >= deadline;
             self.world.sleep(BEAT).await;
             if path.is_none() {
-                path = find().await;
+                path = find().await.unwrap_or_default();
             }
             if let Some(path) = &path
                 && rollout::prompts_from(&self.world, path, offset)

@@ -5,6 +5,7 @@
 //! and `recover` are the three ways for an owner to be established.
 
 mod adopt;
+mod command;
 mod gate;
 mod handoff;
 mod input;

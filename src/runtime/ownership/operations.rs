@@ -11,7 +11,7 @@ use super::lease::{Answer, OUTCOMES_KEPT, Operation, Outcome};
 use super::leases::Slot;
 use crate::runtime::{Error, Result};
 
-/// Refusals that mean "not yet". Nothing was tried, so the id stays unused.
+/// Refusals that mean "not yet". Nothing was tried, so the same request may be sent again.
 const TRY_AGAIN: [&str; 2] = ["reconciling", "operation-conflict"];
 
 /// An operation of this runtime's, running or finished.

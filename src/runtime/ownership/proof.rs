@@ -93,7 +93,7 @@ impl Proof<'_> {
         let world = &self.ownership.world;
         self.awaiting.set("the thread's rollout to appear in the account's Codex home");
         let rollout = loop {
-            match rollout::find(world, account, thread).await {
+            match rollout::glimpse(world, account, thread).await {
                 Some(path) => break path,
                 None => self.beat().await?,
             }
@@ -106,13 +106,13 @@ impl Proof<'_> {
 
     async fn discover(&self, account: &str) -> Result<Proven> {
         let thread = self.ask(None).await?;
-        let mut rollout = rollout::find(&self.ownership.world, account, &thread).await;
+        let mut rollout = rollout::glimpse(&self.ownership.world, account, &thread).await;
         for _ in 1..DISCOVERY_LOOKS {
             if rollout.is_some() {
                 break;
             }
             self.beat().await?;
-            rollout = rollout::find(&self.ownership.world, account, &thread).await;
+            rollout = rollout::glimpse(&self.ownership.world, account, &thread).await;
         }
         Ok(Proven { thread, rollout })
     }

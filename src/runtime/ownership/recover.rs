@@ -171,7 +171,7 @@ impl Ownership {
         self.refuse_foreign(&terminal, &lease.session)?;
         self.confirm_holds(&terminal, lease).await?;
         let grant = lease.grant();
-        let mut rollout = rollout::find(&self.world, &lease.home.account, &link.thread).await;
+        let mut rollout = rollout::find(&self.world, &lease.home.account, &link.thread).await?;
         if rollout.is_none() {
             if link.rollout.is_some() {
                 return Err(mismatch(&format!("the rollout of thread {} is gone", link.thread)));

@@ -150,7 +150,7 @@ impl Ownership {
                 .await?;
         }
         let rollout = match lease.thread() {
-            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await,
+            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await?,
             None => None,
         };
         Ok(json!({ "rollout": rollout }))

@@ -83,10 +83,13 @@ async fn carriers(world: &World, token: &str, since: u64) -> io::Result<Vec<Proc
     };
     let mut found = Vec::new();
     for info in all.iter().filter(|info| info.id.started >= since && info.id != world.id()) {
-        // Other users' processes cannot be read, and are not ours.
-        let value = world.process_env(info.id.pid, SPAWN_TOKEN).await.unwrap_or_default();
-        if value.as_deref() == Some(token) {
-            found.extend(world.open_process(info.id)?);
+        match world.process_env(info.id.pid, SPAWN_TOKEN).await {
+            Ok(value) if value.as_deref() == Some(token) => found.extend(world.open_process(info.id)?),
+            Ok(_) => {}
+            // Other users' processes cannot be read, and are not ours.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+            Err(_) if world.open_process(info.id)?.is_none() => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(found)

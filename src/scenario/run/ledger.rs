@@ -78,7 +78,12 @@ impl Ledger {
             (_, None) => {
                 let id = crate::scenario::template::as_text(&message["id"]);
                 let method = self.entries.get(&id).map(|entry| entry.method.clone()).unwrap_or_default();
-                EventKind::Reply { id: id.into(), method, result: part("result"), error: part("error") }
+                EventKind::Reply {
+                    id: id.into(),
+                    method,
+                    result: part("result"),
+                    error: part("error").filter(|error| !error.is_null()),
+                }
             }
         }
     }

@@ -10,20 +10,24 @@ pub(crate) mod interleave;
 mod ledger;
 mod miss;
 mod phases;
+mod pin;
 mod real;
 mod recorder;
 pub(crate) mod responder;
 mod review;
 pub(crate) mod rules;
 mod stage;
+mod story;
 pub(crate) mod transcript;
 
 pub(crate) use dialect::Dialect;
 pub(crate) use miss::{Miss, Verdict};
+pub(crate) use pin::{Pin, SWEEP_RUNS_MAX};
 pub(crate) use real::{INTERRUPTED, Leash};
 pub(crate) use recorder::Recorder;
 pub(crate) use review::Violation;
 pub(crate) use stage::{Moment, Stage};
+pub(crate) use story::story;
 
 use super::Variant;
 use crate::Subject;
@@ -59,15 +63,6 @@ impl Setup {
     pub fn new(subject: Arc<Subject>, target: Target, defects: Vec<String>) -> Self {
         Self { subject, target, defects }
     }
-}
-
-/// Which run of a sweep over points or orders this is. The default is the clean run.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Pin {
-    /// Which of the scenario's `each` rules acts, from 0, and at which of its points, from 1.
-    pub point: Option<(usize, usize)>,
-    /// The first choices of `interleave`. Later ones take the first actor that is ready.
-    pub order: Vec<String>,
 }
 
 /// What a run left.

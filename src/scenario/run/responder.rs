@@ -78,7 +78,9 @@ impl Stage {
     }
 
     pub async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Miss> {
-        let answer = self.expand(&responder.answer)?;
+        // A standing answer has no step to fail, so a mistake in it ends the run.
+        let answer =
+            self.expand(&responder.answer).inspect_err(|miss| self.recorder.halt.call(miss.clone()))?;
         let framing = self.recorder.framing_of(request.process);
         if let Side::Callback(_) = responder.side {
             return self.answer_callback(request, responder.key, answer, responder.size);

@@ -1,4 +1,4 @@
-//! Shows a finished trace to the subject's checkers and marks.
+//! Shows a finished trace to the subject's checkers, and gathers its marks.
 //!
 //! Each reads the whole trace in its turn, which is several times quicker than passing each event
 //! round all of them.
@@ -48,9 +48,6 @@ pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
         }
     }
     review.violations.sort_by_key(|violation| violation.event);
-    let watched = setup.subject.marks.iter();
-    let reached = watched.filter(|(_, watch)| watch.as_ref().is_some_and(|watch| watch(events)));
-    review.marks.extend(reached.map(|(mark, _)| mark.id.clone()));
     review
 }
 

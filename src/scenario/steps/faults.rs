@@ -150,7 +150,7 @@ fn selected(args: &Keys) -> Result<(&'static str, Vec<Target>), String> {
 
 fn check_hold(args: &Keys) -> Result<(), String> {
     let (side, ops) = selected(args)?;
-    if side == "after" && ops.iter().any(|target| target.op == Some(Op::PtyWrite)) {
+    if follows_pty_write(side, &ops) {
         return Err(
             "cannot park after a pty-write, which has no await; hold `before` the next operation".to_owned()
         );
@@ -170,8 +170,16 @@ fn check_fault(args: &Keys) -> Result<(), String> {
         Ok(Action::Split(_) | Action::Chunk(_)) if side == "after" || !on_streams => {
             Err("can split or chunk only `before` a read or write of a pipe or connection".to_owned())
         }
+        Ok(Action::Error(..) | Action::Delay(_) | Action::Stall) if follows_pty_write(side, &ops) => {
+            Err("cannot fail or wait after a pty-write, which has no await; act `before` the next operation"
+                .to_owned())
+        }
         _ => Ok(()),
     }
+}
+
+fn follows_pty_write(side: &str, ops: &[Target]) -> bool {
+    side == "after" && ops.iter().any(|target| target.op == Some(Op::PtyWrite))
 }
 
 fn arm(args: Args<'_>, action: Action) -> StepResult {

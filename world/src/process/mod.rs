@@ -2,7 +2,6 @@
 
 mod command;
 
-#[allow(unused_imports)]
 pub(crate) use command::Grouping;
 pub use command::{Child, Command, Stdio};
 

@@ -27,7 +27,7 @@ pub(super) struct Kernel {
     /// The living, by pid.
     pub processes: RefCell<BTreeMap<u32, Rc<Proc>>>,
     pub terminals: RefCell<BTreeMap<String, Rc<Terminal>>>,
-    /// Apart from the scheduler's stream, so that an added await changes no id.
+    /// Apart from the scheduler's stream, so that an added await draws no id.
     pub ids: RefCell<Rng>,
     pub began: Instant,
     pub elapsed: Cell<Duration>,

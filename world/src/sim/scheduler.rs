@@ -159,6 +159,10 @@ impl Scheduler {
         ready.retain(|id| tasks[*id].as_ref().is_some_and(|task| task.process.is_running()));
         let place = match self.policy {
             _ if ready.is_empty() => return None,
+            // Tasks that yield to each other may be waiting for a younger one.
+            Policy::Fixed if self.steps.get() - self.instant.get().1 > STEPS_PER_INSTANT_MAX / 4 => {
+                ready.partition_point(|id| *id <= self.last_run.get()) % ready.len()
+            }
             // A task that is ready straight after its own turn has yielded, and must not starve the rest.
             Policy::Fixed => usize::from(ready.len() > 1 && ready[0] == self.last_run.get()),
             Policy::Uniform => self.choose(ready.len()),

@@ -62,6 +62,8 @@ pub(crate) struct Rule {
     seen: usize,
     fired: usize,
     parked: Vec<Parked>,
+    /// Dropping one cuts its delay short.
+    delayed: Vec<oneshot::Sender<()>>,
 }
 
 impl Rule {
@@ -87,6 +89,7 @@ impl Rule {
             seen: 0,
             fired: 0,
             parked: Vec::new(),
+            delayed: Vec::new(),
         }
     }
 
@@ -161,6 +164,7 @@ impl Rules {
             self.rules.borrow_mut().iter_mut().filter(|rule| name.is_none() || rule.name.as_deref() == name)
         {
             rule.armed = false;
+            rule.delayed.clear();
             released.extend(rule.parked.drain(..).map(|parked| (rule.name.clone(), parked)));
         }
         self.any_armed.set(self.rules.borrow().iter().any(|rule| rule.armed));
@@ -172,6 +176,9 @@ impl Rules {
 
     /// The first rule that should have acted and never did.
     pub(super) fn unused(&self, events: usize) -> Option<Miss> {
+        if !self.took_pin() {
+            return Some(Miss::from("the run has no such point or order as its variant names"));
+        }
         let rules = self.rules.borrow();
         let rule = rules.iter().find(|rule| {
             if rule.is_swept && self.pin.point.is_none() {
@@ -189,6 +196,13 @@ impl Rules {
             _ => format!("the fault never fired ({} matching operations)", rule.seen),
         };
         Some(Miss::from(message).at(&rule.origin, events))
+    }
+
+    fn took_pin(&self) -> bool {
+        let sweeps = self.rules.borrow().iter().filter(|rule| rule.is_swept).count();
+        let choices = self.choices.borrow();
+        let taken = choices.iter().map(|choice| &choice[0]).take(self.pin.order.len());
+        self.pin.point.is_none_or(|(slot, _)| slot < sweeps) && taken.eq(&self.pin.order)
     }
 
     pub(super) fn sweep_results(&self) -> (Vec<usize>, Vec<Vec<String>>) {
@@ -254,9 +268,10 @@ impl Rules {
             Action::Error(_, verdict) => Decision::Now(verdict),
             Action::Chunk(size) => Decision::Now(Verdict::AtMost(size)),
             Action::Delay(duration) => {
-                let world = machine.world();
+                let (world, (sender, released)) = (machine.world(), oneshot::channel());
+                rule.delayed.push(sender);
                 Decision::Later(Box::pin(async move {
-                    world.sleep(duration).await;
+                    let _ = world.timeout(duration, released).await;
                     Verdict::Proceed
                 }))
             }
