@@ -1,15 +1,26 @@
-//! Stand-ins for coding agents and what surrounds them.
+//! Stand-ins for coding agents and the models behind them.
+//!
+//! Each is a function `main` that takes a [`World`](sessim_world::World), so it runs in the simulator
+//! and as a real process. It reads the real program's arguments, after `--script FILE` or
+//! `--script-json TEXT` if it has a script.
 
 pub mod acp;
 pub mod claude;
 pub mod codex;
 mod encoding;
 mod flags;
-pub mod http;
 pub mod model;
 pub mod opencode;
 pub mod puppet;
+
+// These and the other hidden items serve the crate `sessim` alone, and may change in any release.
+#[doc(hidden)]
+pub mod http;
+#[doc(hidden)]
 pub mod sandbox;
+#[doc(hidden)]
 pub mod shell;
+#[doc(hidden)]
 pub mod turn;
+#[doc(hidden)]
 pub mod ui;

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::{Error, Output, Status};
+use crate::conformance::judge::{self, Judged};
 use crate::conformance::launch;
 use crate::conformance::options::Options;
 use crate::conformance::provider::{Checks, Protocol};
-use crate::conformance::suite::{self, Judged, Line, Refusal, Suite};
+use crate::conformance::suite::{Line, Refusal, Suite};
 use crate::report::Report;
 use crate::report::terminal::{is_unreached, shell_word};
 use crate::scenario::outcome::Outcome;
@@ -63,7 +64,7 @@ pub(super) fn probe_isolation() -> Status {
 }
 
 pub(super) fn judge(suite: &dyn Suite, options: &Options, output: &Output) -> Status {
-    let judgement = suite::judge(suite, options)?;
+    let judgement = judge::judge(suite, options)?;
     let surprised = judgement.results.iter().any(|judged| judged.surprised);
     let all_exchanges = options.exchanges || output.wants_traces();
     let results: Vec<Outcome> =
@@ -72,9 +73,11 @@ pub(super) fn judge(suite: &dyn Suite, options: &Options, output: &Output) -> St
     let mut report = Report::new(results, judgement.wall);
     report.extra.insert("isolation".to_owned(), judgement.isolation.name().into());
     let status = output.finish(&report, options.strict)?;
+    let trouble = judgement.write_error.map_or(0, |error| super::complain(Error::CannotRun(error)));
     Ok(match status {
         _ if surprised => 1,
         0 if !judgement.is_complete => 3,
+        0 => trouble,
         status => status,
     })
 }

@@ -1,9 +1,9 @@
 //! Ctrl-C as a request to stop and keep the results. A second one ends the process at once.
 
 use super::Error;
+use crate::conformance::launch::on_interrupt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use tokio::signal::unix::{SignalKind, signal};
 
 #[derive(Default)]
 pub(super) struct Interrupt(Arc<AtomicBool>);
@@ -11,26 +11,14 @@ pub(super) struct Interrupt(Arc<AtomicBool>);
 impl Interrupt {
     /// Traps INT and TERM from now on.
     pub fn trap() -> Result<Self, Error> {
-        Self::watch().map_err(|error| Error::CannotRun(format!("cannot trap Ctrl-C: {error}")))
-    }
-
-    fn watch() -> std::io::Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-        let (mut interrupt, mut terminate) = {
-            let _entered = runtime.enter();
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-        };
         let requested = Arc::new(AtomicBool::new(false));
         let flag = requested.clone();
-        let watch = async move {
-            loop {
-                tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-                if flag.swap(true, Ordering::Relaxed) {
-                    std::process::exit(130);
-                }
+        let react = move || {
+            if flag.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
             }
         };
-        std::thread::Builder::new().spawn(move || runtime.block_on(watch))?;
+        on_interrupt(react).map_err(|error| Error::CannotRun(format!("cannot trap Ctrl-C: {error}")))?;
         Ok(Self(requested))
     }
 

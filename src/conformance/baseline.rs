@@ -14,7 +14,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::suite::Judged;
+use super::judge::Judged;
 use crate::scenario::load::natural_order;
 use crate::scenario::run::Verdict;
 use crate::scenario::save::write_atomically;

@@ -162,6 +162,18 @@ fn a_bad_script_or_a_real_program_in_the_way_stops_the_install() {
     assert_eq!(std::fs::read(folder.path().join("it's here/claude")).unwrap(), b"mine");
 }
 
+#[test]
+fn a_fake_server_stays_on_loopback_when_it_is_told_to_listen_everywhere() {
+    let fakes = StandIns::new("");
+    let mut server =
+        fakes.command("opencode serve --hostname 0.0.0.0 --port 0").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let announced = lines.find(|line| line.contains("listening"));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(announced.as_ref().unwrap().contains("on http://127.0.0.1:"), "{announced:?}");
+}
+
 /// The first block in this language on a page of the manual.
 fn example(page: &str, language: &str) -> String {
     let text = std::fs::read_to_string(format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"))).unwrap();

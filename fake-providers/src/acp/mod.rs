@@ -13,6 +13,7 @@ mod subagents;
 mod tools;
 mod turns;
 
+#[doc(hidden)]
 pub use mcp::main as mcp_main;
 
 use std::collections::BTreeMap;

@@ -2,6 +2,7 @@
 
 mod app_server;
 mod exec;
+#[doc(hidden)]
 pub mod tui;
 
 use sessim_world::World;

@@ -13,10 +13,10 @@ use tokio::sync::mpsc;
 use crate::encoding::enclosed;
 
 /// What a handler returns.
-pub type Response = hyper::Response<Body>;
+pub(crate) type Response = hyper::Response<Body>;
 
 /// A response's body.
-pub struct Body(Content);
+pub(crate) struct Body(Content);
 
 enum Content {
     Whole(Bytes),
@@ -33,7 +33,7 @@ fn response(status: u16, content_type: Option<&'static str>, content: Content) -
 }
 
 /// A JSON response.
-pub fn json(status: u16, value: &Value) -> Response {
+pub(crate) fn json(status: u16, value: &Value) -> Response {
     response(
         status,
         Some("application/json"),
@@ -42,22 +42,22 @@ pub fn json(status: u16, value: &Value) -> Response {
 }
 
 /// A plain text response.
-pub fn text(status: u16, text: &str) -> Response {
+pub(crate) fn text(status: u16, text: &str) -> Response {
     response(status, Some("text/plain; charset=utf-8"), Content::Whole(text.to_owned().into()))
 }
 
 /// A response with no body.
-pub fn empty(status: u16) -> Response {
+pub(crate) fn empty(status: u16) -> Response {
     response(status, None, Content::Whole(Bytes::new()))
 }
 
 /// No response: the connection closes.
-pub fn hang_up() -> Response {
+pub(crate) fn hang_up() -> Response {
     response(500, None, Content::Cut)
 }
 
 /// An event stream and the handle that writes it. The body ends when the last handle is dropped.
-pub fn events() -> (Events, Response) {
+pub(crate) fn events() -> (Events, Response) {
     let (sender, receiver) = mpsc::unbounded_channel();
     let mut response = response(200, Some("text/event-stream"), Content::Streamed(receiver));
     response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
@@ -66,17 +66,12 @@ pub fn events() -> (Events, Response) {
 
 /// Writes an event stream. Each method that writes returns false once the client has gone.
 #[derive(Clone)]
-pub struct Events(mpsc::UnboundedSender<Option<Bytes>>);
+pub(crate) struct Events(mpsc::UnboundedSender<Option<Bytes>>);
 
 impl Events {
     /// Sends an event with no name.
     pub fn data(&self, value: &Value) -> bool {
         self.raw(enclosed("data: ", value, "\n\n"))
-    }
-
-    /// Sends a named event.
-    pub fn event(&self, name: &str, value: &Value) -> bool {
-        self.raw(enclosed(&format!("event: {name}\ndata: "), value, "\n\n"))
     }
 
     /// Sends bytes as they are.

@@ -5,7 +5,8 @@ mod client;
 mod server;
 mod sse;
 
-pub use body::{Body, Events, Response, empty, events, hang_up, json, text};
 pub use client::{Fetched, send};
-pub use server::{Request, serve};
 pub use sse::{Event, EventParser};
+
+pub(crate) use body::{Events, Response, empty, events, hang_up, json, text};
+pub(crate) use server::{Request, serve};

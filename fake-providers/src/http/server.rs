@@ -18,13 +18,11 @@ use super::{Response, text};
 const BODY_SIZE_MAX: usize = 128 << 20;
 
 /// A request, read to its end.
-#[non_exhaustive]
-pub struct Request {
+pub(crate) struct Request {
     pub method: String,
     pub path: String,
     /// What follows `?`, not decoded.
     pub query: String,
-    pub headers: hyper::HeaderMap,
     pub body: Bytes,
 }
 
@@ -32,10 +30,6 @@ impl Request {
     /// The body as JSON, or null if it is not.
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
-    }
-
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
     }
 
     /// A query parameter, not decoded.
@@ -46,7 +40,7 @@ impl Request {
 
 /// Serves until dropped, with a task for each connection. A handler's future is dropped if its
 /// client goes away.
-pub async fn serve<H, F>(world: &World, listener: TcpListener, handler: H)
+pub(crate) async fn serve<H, F>(world: &World, listener: TcpListener, handler: H)
 where
     H: Fn(Request) -> F + 'static,
     F: Future<Output = Response> + 'static,
@@ -77,7 +71,6 @@ async fn respond<F: Future<Output = Response>>(
         Err(error) => return Err(io::Error::other(error)),
     };
     let (path, query) = (head.uri.path().to_owned(), head.uri.query().unwrap_or_default().to_owned());
-    let response =
-        handler(Request { method: head.method.to_string(), path, query, headers: head.headers, body }).await;
+    let response = handler(Request { method: head.method.to_string(), path, query, body }).await;
     if response.body().is_cut() { Err(io::ErrorKind::ConnectionAborted.into()) } else { Ok(response) }
 }

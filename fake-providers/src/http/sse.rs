@@ -2,6 +2,7 @@
 
 /// One server-sent event.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Event {
     /// The `event:` field, or empty.
     pub name: String,

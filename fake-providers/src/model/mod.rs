@@ -1,7 +1,7 @@
 //! The model behind the fakes: a scripted server, and the way a fake asks for a reply.
 //!
 //! Fault contract: a reply may come late, stall, be refused with an HTTP status, or stop short of its
-//! final event, as its [script](crate::turn) says. What it does send is always well formed.
+//! final event, as its script says. What it does send is always well formed.
 
 mod api;
 mod client;
@@ -9,10 +9,13 @@ mod player;
 mod server;
 mod talk;
 
-pub use crate::turn::Stop;
-pub use api::Api;
-pub use server::{Server, main};
-pub use talk::{Ask, Failure, Message, Output, ToolCall};
+pub use server::main;
+#[doc(hidden)]
+pub use server::{Server, json_values_in};
+
+pub(crate) use crate::turn::Stop;
+pub(crate) use api::Api;
+pub(crate) use talk::{Ask, Failure, Message, Output, ToolCall};
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -28,7 +31,7 @@ use player::{Beat, Player};
 /// A fake's model: the server at the API's base URL variable if that is set, as for a real provider,
 /// and otherwise its own script.
 #[derive(Clone)]
-pub struct Model {
+pub(crate) struct Model {
     world: World,
     server: Option<(Api, String)>,
     player: Rc<RefCell<Player>>,
@@ -82,7 +85,7 @@ impl Model {
 }
 
 /// A reply under way.
-pub struct Reply(Source);
+pub(crate) struct Reply(Source);
 
 enum Source {
     Script { world: World, beats: VecDeque<Beat>, due: Option<Instant>, go: watch::Receiver<()> },

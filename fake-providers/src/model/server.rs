@@ -19,6 +19,14 @@ use super::{Failure, Model, Output, Reply, Stop};
 use crate::http::{self, Events, Request, Response};
 use crate::turn::{self, Script};
 
+/// A parsed value can be a hundred times the size of its text.
+const VALUES_MAX: usize = 500_000;
+
+/// About how many values parsing `text` would make. Commas and brackets inside strings count too.
+pub fn json_values_in(text: &[u8]) -> usize {
+    memchr::memchr3_iter(b',', b'[', b'{', text).count()
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ServerScript {
@@ -75,12 +83,16 @@ impl Server {
         Ok(Server { model, address, _listening: listening.abort_on_drop() })
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// `ANTHROPIC_BASE_URL` is this, and `OPENAI_BASE_URL` is this with `/v1`.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }
 
-    /// Obeys a cue, as [`Model::cue`] does.
+    /// `{ go: true }` ends the stall of each reply under way; `turns` and `otherwise` replace the script.
     pub fn cue(&self, cue: &Value) -> Result<Value, String> {
         self.model
             .cue(cue)
@@ -91,6 +103,9 @@ impl Server {
 async fn respond(model: Model, request: Request, number: u64) -> Response {
     if request.path.ends_with("/count_tokens") || request.path.ends_with(":countTokens") {
         return http::json(200, &json!({ "input_tokens": 10, "totalTokens": 10 }));
+    }
+    if json_values_in(&request.body) > VALUES_MAX {
+        return refuse(413, format!("the request holds over {VALUES_MAX} JSON values"));
     }
     let body = request.json();
     let Some(asked) = api::read(&request.path, &body, number).filter(|_| request.method == "POST") else {

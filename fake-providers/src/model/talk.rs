@@ -7,7 +7,7 @@ use crate::turn::Stop;
 
 /// One request to the model.
 #[derive(Clone, Debug, Default)]
-pub struct Ask {
+pub(crate) struct Ask {
     /// The conversation so far.
     pub messages: Vec<Message>,
     /// The names of the tools on offer.
@@ -17,7 +17,7 @@ pub struct Ask {
 /// One entry of a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Message {
+pub(crate) enum Message {
     User(String),
     Assistant(String),
     Call(ToolCall),
@@ -26,7 +26,7 @@ pub enum Message {
 
 /// The model's request to run a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ToolCall {
+pub(crate) struct ToolCall {
     pub id: String,
     pub name: String,
     pub input: Value,
@@ -34,7 +34,7 @@ pub struct ToolCall {
 
 /// One piece of a reply. `Done` or `Failed` is the last.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Output {
+pub(crate) enum Output {
     Text(String),
     Thought(String),
     Call(ToolCall),
@@ -44,7 +44,7 @@ pub enum Output {
 
 /// A reply that did not finish.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Failure {
+pub(crate) struct Failure {
     /// The HTTP status; `None` when the stream was cut off or the model could not be reached.
     pub status: Option<u16>,
     pub message: String,

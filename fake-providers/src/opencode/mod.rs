@@ -54,6 +54,7 @@ use crate::turn::{self, Span};
 const VERSION: &str = "1.19.5";
 
 /// The notes that the fake puts in the trace, each with its summary.
+#[doc(hidden)]
 pub const NOTES: &[(&str, &str)] = &[
     ("opencode.prompt", "A prompt call arrived: session, status, body."),
     ("opencode.abort", "An abort call arrived: session, status."),

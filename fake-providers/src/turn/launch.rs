@@ -8,7 +8,7 @@ use sessim_world::fs::OpenOptions;
 /// The script is `--script FILE` or `--script-json TEXT`; with neither it is empty. If it has a list
 /// `launches`, the keys of the entry for this launch replace the top-level ones, and the last entry
 /// stands for all later launches. They are counted in `FILE.launches`.
-pub async fn load<T: DeserializeOwned>(world: &World, name: &str) -> Result<(T, Vec<String>), String> {
+pub(crate) async fn load<T: DeserializeOwned>(world: &World, name: &str) -> Result<(T, Vec<String>), String> {
     let (file, text, rest) = match world.args() {
         [flag, file, rest @ ..] if flag == "--script" => {
             let bytes = world.fs().read(file).await.map_err(|error| format!("{name}: {file}: {error}"))?;

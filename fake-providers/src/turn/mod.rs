@@ -10,7 +10,7 @@
 mod launch;
 mod span;
 
-pub use launch::load;
+pub(crate) use launch::load;
 pub use span::Span;
 
 use serde::de::Error;
@@ -91,6 +91,7 @@ pub struct Candidate {
 /// Why a reply ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Stop {
     End,
     ToolUse,

@@ -49,10 +49,10 @@ impl Isolation {
                     "--require-isolation is set, but there is no network namespace ({reason})"
                 ));
             }
-            Isolation::None(reason) => eprintln!(
-                "warning: there is no network namespace ({reason}), so the program can reach the network; \
+            Isolation::None(reason) => super::warn(&format!(
+                "there is no network namespace ({reason}), so the program can reach the network; \
                  --require-isolation makes this an error"
-            ),
+            )),
         }
         Ok(isolation)
     }
@@ -83,18 +83,18 @@ pub(crate) fn locate(program: &str, path: &str) -> String {
         .map_or_else(|| program.to_owned(), |file| file.display().to_string())
 }
 
-/// Traps INT and TERM, and calls `react` on another thread at the first.
-pub(crate) fn on_interrupt(react: impl FnOnce() + Send + 'static) -> io::Result<()> {
+/// Traps INT and TERM, and calls `react` on another thread at each.
+pub(crate) fn on_interrupt(react: impl Fn() + Send + 'static) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let (mut interrupt, mut terminate) = {
         let _inside = runtime.enter();
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
     };
-    std::thread::spawn(move || {
-        runtime.block_on(async {
+    let watch = async move {
+        loop {
             tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-        });
-        react();
-    });
-    Ok(())
+            react();
+        }
+    };
+    std::thread::Builder::new().spawn(move || runtime.block_on(watch)).map(drop)
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::bench::PROVIDER;
-use super::monitor::FRAME_SIZE_MAX;
+use super::intake::FRAME_SIZE_MAX;
 use super::{Protocol, routines, steps};
 use crate::conformance::suite::{Case, Level};
 use crate::scenario::Scenario;

@@ -53,6 +53,10 @@ fn describe(protocol: Protocol, event: &Event) -> Option<(&'static str, String)>
                 ("model", format!("asked {} with {} tool results", abridge(&data["prompt"]), data["results"]))
             }
             "model.abandoned" => ("model", "the provider hung up".to_owned()),
+            // Over HTTP the message itself is quoted only after its violation, where a quote may end.
+            "violation" if is_http => {
+                ("violation", format!("{}: {}", data["problem"].as_str()?, abridge(&data["message"])))
+            }
             "violation" => ("violation", data["problem"].as_str()?.to_owned()),
             _ => ("process", "the event stream ended".to_owned()),
         },

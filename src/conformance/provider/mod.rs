@@ -2,8 +2,10 @@
 
 mod bench;
 mod catalog;
+mod dead_start;
 mod envelope;
 mod exchange;
+mod intake;
 mod monitor;
 mod protocol;
 mod routines;

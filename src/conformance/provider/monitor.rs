@@ -11,17 +11,11 @@ use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Stream};
 
 use super::Protocol;
 use super::envelope::Message;
+use super::intake::Intake;
 use super::schema::Schemas;
 use crate::Framing;
 use crate::scenario::template::as_text;
 use crate::scenario::text::brief;
-
-pub(super) const FRAME_SIZE_MAX: usize = 32 << 20;
-/// What one check may take in, over stdout and HTTP. Lines count too, since each is an event.
-const OUTPUT_SIZE_MAX: usize = 96 << 20;
-const LINES_MAX: usize = 50_000;
-/// More than this is read and dropped.
-const STDERR_SIZE_MAX: usize = 256 << 10;
 
 pub(super) struct Monitor {
     protocol: Protocol,
@@ -31,7 +25,9 @@ pub(super) struct Monitor {
     /// The scenario's names for its requests, likewise.
     actors: BTreeMap<String, String>,
     requests: u64,
-    intake: Intake,
+    pub intake: Intake,
+    /// Where the model listens.
+    model_address: String,
     /// The start of a character that a read ended in.
     unfinished: Vec<u8>,
     bad_bytes: Option<String>,
@@ -41,15 +37,8 @@ pub(super) struct Monitor {
     pub has_spoken: bool,
 }
 
-#[derive(Default)]
-struct Intake {
-    output: usize,
-    lines: usize,
-    stderr: usize,
-}
-
 impl Monitor {
-    pub fn new(protocol: Protocol, schemas: Rc<RefCell<Schemas>>) -> Self {
+    pub fn new(protocol: Protocol, schemas: Rc<RefCell<Schemas>>, model_address: String) -> Self {
         let (open, actors, intake, unfinished) = Default::default();
         Monitor {
             protocol,
@@ -58,6 +47,7 @@ impl Monitor {
             actors,
             requests: 0,
             intake,
+            model_address,
             unfinished,
             bad_bytes: None,
             is_other_version: false,
@@ -79,39 +69,21 @@ impl Monitor {
         self.intake = Intake::default();
     }
 
-    /// Counts output, and says whether there is room for it.
-    pub fn take_in(&mut self, bytes: &[u8]) -> bool {
-        self.intake.output += bytes.len();
-        self.intake.lines += match self.protocol.framing() {
-            Framing::LengthPrefixed => memchr::memmem::find_iter(bytes, b"\0\0\0\0").count() + 1,
-            _ => memchr::memchr_iter(b'\n', bytes).count(),
-        };
-        self.flood().is_none()
-    }
-
-    pub fn flood(&self) -> Option<String> {
-        match &self.intake {
-            Intake { output: OUTPUT_SIZE_MAX.., .. } => {
-                Some("the provider sent over 96 MiB in one check".to_owned())
-            }
-            Intake { lines: LINES_MAX.., .. } => {
-                Some(format!("the provider sent over {LINES_MAX} lines in one check"))
-            }
-            _ => None,
-        }
-    }
-
     /// Whether an event belongs in the trace.
     pub fn admits(&mut self, event: &Event) -> bool {
         match &event.kind {
             EventKind::PipeRead { pipe, text: Some(text), .. } if pipe.stream == Stream::Stderr => {
-                self.intake.stderr += text.len();
-                self.intake.stderr <= STDERR_SIZE_MAX
+                self.intake.take_stderr(text.len())
             }
             EventKind::PipeRead { text: Some(text), .. } => {
                 self.check_encoding(text);
-                self.take_in(text)
+                self.intake.take_output(self.protocol.framing(), text)
             }
+            EventKind::TcpRead { address, size, .. } if **address == self.model_address => {
+                self.intake.take_upload(*size);
+                false
+            }
+            EventKind::Note { name, data } if name == "model.request" => self.intake.take_model_request(data),
             // The model's notes and the HTTP steps' own events say all that these would.
             EventKind::TcpRead { .. } | EventKind::TcpWrite { .. } => false,
             EventKind::Spawn { .. } => {

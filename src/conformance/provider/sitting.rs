@@ -10,12 +10,10 @@ use serde_json::{Value, json};
 use sessim_fakes::model::Server;
 use sessim_world::observe::Machine;
 use sessim_world::sim::FIXED_SEED;
-use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::bench::{Bench, PROVIDER};
 use super::monitor::Monitor;
-use super::protocol::Protocol;
-use super::{Checks, exchange};
+use super::{Checks, dead_start, exchange};
 use crate::conformance::launch::end_descendants;
 use crate::conformance::sandbox::Sandbox;
 use crate::conformance::suite::Outcome;
@@ -73,12 +71,13 @@ impl Sitting<'_> {
             "asks_model": self.facts["asks_model"] != false,
         });
         stage.save(variables.as_object().cloned().unwrap_or_default());
+        let monitor = Monitor::new(*protocol, schemas.clone(), model.address().to_string());
         let bench = Rc::new(Bench {
             protocol: *protocol,
             command: self.command.to_vec(),
             sandbox,
             model,
-            monitor: RefCell::new(Monitor::new(*protocol, schemas.clone())),
+            monitor: RefCell::new(monitor),
             deadline: Cell::new(stage.world.now()),
             start_timeout: profile.start_timeout.unwrap_or_default(),
             url: RefCell::default(),
@@ -95,9 +94,11 @@ impl Sitting<'_> {
             self.take(stage, bench, first.variants[0].steps.iter().filter(|step| step.muted)).await;
         self.watch(stage, 0, "the setup");
         if let Err(miss) = prepared {
-            // Another launch would most likely go the same way, and cost as much again.
-            let verdict = if miss.verdict == Verdict::Skip { Verdict::Skip } else { Verdict::Inconclusive };
+            // The plain exchange answers for its setup. Other checks never reached what they test.
+            let is_judged = miss.verdict == Verdict::Skip || self.facts.is_null();
+            let verdict = if is_judged { miss.verdict } else { Verdict::Inconclusive };
             let miss = Miss::from(format!("the setup did not finish: {}", miss.message)).judged(verdict);
+            // Another launch would most likely go the same way, and cost as much again.
             for check in queue.drain(..) {
                 let outcome = self.outcome(stage, bench, &check.id, Err(miss.clone()), began);
                 (self.report)(Finding::Own { outcome, shared: false });
@@ -122,7 +123,9 @@ impl Sitting<'_> {
             let outcome = self.outcome(stage, bench, &check.id, result, began);
             (self.report)(Finding::Own { outcome, shared });
             (shared, began) = (true, Instant::now());
-            if stage.recorder.resolve(PROVIDER, true).is_none() || bench.monitor.borrow().flood().is_some() {
+            if stage.recorder.resolve(PROVIDER, true).is_none()
+                || bench.monitor.borrow().intake.flood().is_some()
+            {
                 return;
             }
         }
@@ -143,7 +146,7 @@ impl Sitting<'_> {
             }
             Ok(())
         };
-        let flood = || bench.monitor.borrow().flood().map(Miss::from);
+        let flood = || bench.monitor.borrow().intake.flood().map(Miss::from);
         let limits = async {
             while stage.world.now() < bench.deadline.get() + OVERTIME && flood().is_none() {
                 stage.world.sleep(FLOOD_POLL).await;
@@ -193,54 +196,18 @@ impl Sitting<'_> {
         }
         let asked = events.iter().any(|event| event_pattern::kind_of(event) == "model.request");
         outcome.facts = json!({ "asks_model": asked });
-        let never_ran =
-            stage.recorder.resolve(PROVIDER, true).is_none() && !bench.monitor.borrow().has_spoken;
-        if result.is_err() && never_ran && self.facts.is_null() {
-            (outcome.cannot_start, outcome.message) = (true, self.failed_start(stage, &outcome.message));
-        }
-        if result.is_err() && self.checks.protocol == Protocol::CodeMode && opens_with_http2(&events) {
-            outcome.cannot_start = true;
-            outcome.message = format!(
-                "`{}` speaks gRPC, as codex-code-mode-host 0.177.3 does. The code-mode checks are for the \
-                 framed JSON of versions 0.146.1 to 0.160.1.",
-                self.command.join(" ")
-            );
+        let never_spoke = self.facts.is_null()
+            && stage.recorder.resolve(PROVIDER, true).is_none()
+            && !bench.monitor.borrow().has_spoken;
+        let (protocol, command) = (self.checks.protocol, self.command.join(" "));
+        let reason = || {
+            let early_exit =
+                || dead_start::early_exit(protocol, &command, &events).unwrap_or(outcome.message.clone());
+            dead_start::grpc(protocol, &command, &events).or_else(|| never_spoke.then(early_exit))
+        };
+        if let Some(reason) = result.is_err().then(reason).flatten() {
+            (outcome.cannot_start, outcome.message) = (true, reason);
         }
         outcome
     }
-
-    fn failed_start(&self, stage: &Stage, message: &str) -> String {
-        let events = stage.recorder.events.borrow();
-        let Some(status) = events
-            .iter()
-            .find_map(|event| if let EventKind::Exit { status } = &event.kind { Some(status) } else { None })
-        else {
-            return message.to_owned();
-        };
-        let mut text = format!(
-            "`{}` ended with {status} before it spoke {}",
-            self.command.join(" "),
-            self.checks.protocol.name()
-        );
-        for stream in [Stream::Stdout, Stream::Stderr] {
-            let lines = events.iter().filter_map(|event| match &event.kind {
-                EventKind::Frame { frame } if frame.pipe.stream == stream => frame.text.as_deref(),
-                _ => None,
-            });
-            let lines: Vec<&str> = lines.rev().take(20).collect();
-            text.extend(lines.iter().rev().map(|line| {
-                format!("\n  {}: {}", stream.name(), line.replace(char::is_control, "\u{fffd}"))
-            }));
-        }
-        text + "\nIt runs with a throwaway HOME and none of your variables but PATH. --env and --profile can give it what it needs."
-    }
-}
-
-/// An HTTP/2 server begins with a short SETTINGS frame: three bytes of length, then type 4.
-fn opens_with_http2(events: &[Event]) -> bool {
-    let first = events.iter().find_map(|event| match &event.kind {
-        EventKind::PipeRead { pipe, text, .. } if pipe.stream == Stream::Stdout => text.as_deref(),
-        _ => None,
-    });
-    matches!(first, Some([0, 0, _, 4, ..]))
 }

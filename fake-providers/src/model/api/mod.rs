@@ -11,7 +11,7 @@ use super::talk::{Ask, Failure, Output};
 
 /// A model API that a fake can call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Api {
+pub(crate) enum Api {
     /// OpenAI Responses, at `OPENAI_BASE_URL`.
     Responses,
     /// OpenAI chat completions, at `OPENAI_BASE_URL`.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use sessim_fakes::http::{self, EventParser, Fetched};
 use sessim_world::trace::EventKind;
 
+use crate::Framing;
 use crate::conformance::provider::bench::Bench;
 use crate::conformance::provider::monitor::violation;
 use crate::scenario::load::{Field, Shape};
@@ -127,7 +128,8 @@ impl Exchange {
 
     async fn next_chunk(&self, response: &mut Fetched) -> io::Result<Option<bytes::Bytes>> {
         let chunk = response.chunk().await?;
-        let fits = self.bench.monitor.borrow_mut().take_in(chunk.as_deref().unwrap_or_default());
+        let bytes = chunk.as_deref().unwrap_or_default();
+        let fits = self.bench.monitor.borrow_mut().intake.take_output(Framing::Text, bytes);
         if fits { Ok(chunk) } else { Err(io::Error::other("too much output")) }
     }
 

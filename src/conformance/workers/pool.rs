@@ -1,8 +1,4 @@
-//! Runs batches of cases in worker processes.
-//!
-//! A worker is this program with the same arguments. It has its own network namespace, process group
-//! and temporary folder, and adopts its orphans, so all that a case leaves behind is its own to end.
-//! It does that after each batch and when its input closes, which covers Ctrl-C and a killed parent.
+//! The parent's side: starts workers, gives them batches, and replaces those that are lost.
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Write};
@@ -11,66 +7,12 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::launch::{self, Isolation};
-use super::suite::{Outcome, Suite};
-
-/// Set in a worker, to the name of its isolation.
-const ROLE: &str = "SESSIM_WORKER";
-
-#[derive(Serialize, Deserialize)]
-struct Order {
-    batch: Vec<String>,
-    facts: Value,
-}
-
-pub(super) fn is_worker() -> bool {
-    std::env::var_os(ROLE).is_some()
-}
-
-/// If this process is a worker, serves orders and never returns.
-pub(super) fn serve_if_worker(suite: &dyn Suite) {
-    let Ok(role) = std::env::var(ROLE) else { return };
-    if role == Isolation::Namespace.name()
-        && let Err(reason) = launch::isolate()
-    {
-        eprintln!("error: the network namespace failed after a good probe: {reason}");
-        leave();
-    }
-    launch::adopt_orphans();
-    let (sender, orders) = mpsc::channel::<Order>();
-    std::thread::spawn(move || {
-        for line in io::stdin().lines().map_while(Result::ok) {
-            serde_json::from_str(&line).map(|order| sender.send(order)).ok();
-        }
-        leave();
-    });
-    // The parent may have gone; then the other thread is about to end this process.
-    let send = |outcome: Option<Outcome>| drop(writeln!(io::stdout(), "{}", serde_json::json!(outcome)));
-    for order in orders {
-        suite.run(&order.batch, &order.facts, &mut |outcome| send(Some(outcome)));
-        launch::end_descendants();
-        send(None);
-    }
-    leave();
-}
-
-fn leave() -> ! {
-    // Twice, since the main thread may start a process or write a file during the first round.
-    for _ in 0..2 {
-        launch::end_descendants();
-        if let Some(folder) = std::env::var_os(FOLDER) {
-            std::fs::remove_dir_all(folder).ok();
-        }
-    }
-    std::process::exit(0)
-}
-
-/// Names the temporary folder that the parent made for a worker.
-const FOLDER: &str = "SESSIM_WORKER_FOLDER";
+use super::{FOLDER, Order, ROLE};
+use crate::conformance::launch::{self, Isolation};
+use crate::conformance::suite::Outcome;
 
 enum News {
     /// An outcome from the worker with this pid, or the end of its batch.
@@ -101,7 +43,7 @@ impl Drop for Worker {
 }
 
 /// Workers, started as they are needed.
-pub(super) struct Pool {
+pub(crate) struct Pool {
     workers: Vec<Worker>,
     jobs: usize,
     isolation: &'static str,

@@ -1,0 +1,87 @@
+//! What a verdict says, and how levels and baselines turn verdicts into an exit status.
+
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::{Checked, FAKE, SESSIM, check};
+use crate::support::list;
+
+#[test]
+fn a_failure_quotes_the_exchange_and_says_what_it_costs() {
+    let folder = TempDir::new().unwrap();
+    let checked =
+        check(folder.path(), "acp --only ACP-WIRE-1", &format!("printf 'hello \\033[2J\\n'; {FAKE}"));
+    checked.exits(1).has("ACP-WIRE-1", "fail", "not JSON");
+    assert!(
+        list(&checked.result("ACP-WIRE-1")["exchange"]).iter().any(|line| line["text"] == "hello \u{1b}[2J")
+    );
+    for part in
+        ["harm: A host drops the line", "rests on: ACP v1", "hello \\u{1b}[2J", "--only ACP-WIRE-1 -- sh"]
+    {
+        assert!(checked.stderr.contains(part), "{part}\n{}", checked.stderr);
+    }
+}
+
+#[test]
+fn a_command_that_cannot_start_gets_one_error() {
+    let folder = TempDir::new().unwrap();
+    let checked = check(folder.path(), "acp", "echo 'no settings in' $HOME >&2; exit 7");
+    assert!(checked.exits(3).report.is_null());
+    assert_eq!(checked.stderr.matches("error:").count(), 1, "{}", checked.stderr);
+    for part in ["exit code 7", "stderr: no settings in /", "throwaway HOME"] {
+        assert!(checked.stderr.contains(part), "{}", checked.stderr);
+    }
+    let missing = Command::new(SESSIM).args(["check", "codex", "--", "./nothing-here"]).output().unwrap();
+    assert!(Checked::of(missing).exits(3).stderr.contains("cannot start ./nothing-here"));
+}
+
+#[test]
+fn what_cannot_be_told_is_no_pass() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("plain.yaml"), "capabilities: {}").unwrap();
+    let agent = "unset ANTHROPIC_BASE_URL; exec \"$0\" fake acp --script plain.yaml";
+    check(folder.path(), "acp --only ACP-LIST-1 --only ACP-CANCEL-1 --only ACP-INIT-1", agent)
+        .exits(3)
+        .has("ACP-INIT-1", "pass", "")
+        .has("ACP-LIST-1", "skip", "sessionCapabilities.list")
+        .has("ACP-CANCEL-1", "inconclusive", "never asked");
+}
+
+#[test]
+fn a_should_counts_only_when_strict_and_a_baseline_allows_no_surprise() {
+    let folder = TempDir::new().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    write(
+        "faults.yaml",
+        "faults: { on: { reply-to: { method: initialize } }, do: { remove: /result/agentInfo } }",
+    );
+    write("plain.yaml", "capabilities: {}");
+    let flawed = "exec \"$0\" wrap --faults faults.yaml -- \"$0\" fake acp --script plain.yaml";
+    let run = |args: &str, agent| {
+        check(folder.path(), &format!("acp --only ACP-INIT-3 --only ACP-CLOSE-1 {args}"), agent)
+    };
+
+    run("--write-baseline known.yaml", flawed).exits(0).has("ACP-INIT-3", "fail", "agentInfo");
+    run("--strict", flawed).exits(1);
+    let known = std::fs::read_to_string(folder.path().join("known.yaml")).unwrap();
+    write("known.yaml", &format!("\u{feff}\r\n{}", known.replace('\n', "\r\n\r\n")));
+    run("--strict --baseline known.yaml", flawed).exits(0).has("ACP-INIT-3", "expected-fail", "agentInfo");
+    run("--baseline known.yaml", FAKE).exits(1).has("ACP-INIT-3", "fail", "it passes").has(
+        "ACP-CLOSE-1",
+        "fail",
+        "it passes",
+    );
+    write("known.yaml", "format: 1\nfail: [ACP-INIT-3]");
+    run("--baseline known.yaml", flawed).exits(1).has("ACP-CLOSE-1", "fail", "it is skipped");
+    write("known.yaml", "format: 1\nflaky: [ACP-INIT-3]\nskip: [ACP-CLOSE-1]");
+    run("--strict --baseline known.yaml --write-baseline known.yaml", flawed).exits(0);
+    run("--baseline known.yaml", FAKE).has("ACP-INIT-3", "pass", "");
+    write("known.yaml", "format: 1\nfail:\n  ACP-INIT-33: x");
+    assert!(
+        run("--baseline known.yaml", flawed)
+            .exits(2)
+            .stderr
+            .contains("known.yaml:3: no check has the id ACP-INIT-33")
+    );
+}
