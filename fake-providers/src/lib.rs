@@ -8,6 +8,7 @@ pub mod acp;
 pub mod claude;
 pub mod codex;
 mod encoding;
+mod exit;
 mod flags;
 pub mod model;
 pub mod opencode;

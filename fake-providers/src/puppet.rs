@@ -45,10 +45,7 @@ enum Order {
 pub async fn main(world: World) -> i32 {
     match run(&world).await {
         Ok(code) => code,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("puppet: {error}\n").as_bytes()).await;
-            2
-        }
+        Err(error) => crate::exit::complain(&world, &format!("puppet: {error}"), 2).await,
     }
 }
 

@@ -80,8 +80,7 @@ pub async fn main(world: World) -> i32 {
         },
         Err(message) => (2, message),
     };
-    world.stderr().write_all(format!("{message}\n").as_bytes()).await.ok();
-    status
+    crate::exit::complain(&world, &message, status).await
 }
 
 async fn serve(world: &World, mut script: Script) -> io::Result<()> {

@@ -41,13 +41,7 @@ struct Script {
 
 /// Runs the fake with the real program's command line.
 pub async fn main(world: World) -> i32 {
-    match run(&world).await {
-        Ok(status) => status,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("{error}\n").as_bytes()).await;
-            1
-        }
-    }
+    crate::exit::status(&world, "", run(&world).await).await
 }
 
 async fn run(world: &World) -> io::Result<i32> {

@@ -19,13 +19,7 @@ const GRAMMAR: Grammar = Grammar {
 };
 
 pub(super) async fn main(world: World) -> i32 {
-    match run(&world).await {
-        Ok(status) => status,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("Error: {error}\n").as_bytes()).await;
-            1
-        }
-    }
+    crate::exit::status(&world, "Error: ", run(&world).await).await
 }
 
 async fn run(world: &World) -> io::Result<i32> {

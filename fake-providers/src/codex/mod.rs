@@ -45,10 +45,7 @@ pub async fn main(world: World) -> i32 {
         Some("exec" | "e") => exec::main(world).await,
         Some("app-server") => app_server::main(world).await,
         None | Some("resume") => tui::main(world).await,
-        _ => {
-            let _ = world.stderr().write_all(b"error: unrecognized subcommand\n").await;
-            2
-        }
+        _ => crate::exit::complain(&world, "error: unrecognized subcommand", 2).await,
     }
 }
 

@@ -38,10 +38,7 @@ struct ServerScript {
 pub async fn main(world: World) -> i32 {
     let server = match start(&world).await {
         Ok(server) => server,
-        Err(message) => {
-            world.stderr().write_all(format!("{message}\n").as_bytes()).await.ok();
-            return 2;
-        }
+        Err(message) => return crate::exit::complain(&world, &message, 2).await,
     };
     world.stdout().write_all(format!("{}\n", json!({ "url": server.url() })).as_bytes()).await.ok();
     loop {

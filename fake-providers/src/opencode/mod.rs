@@ -49,6 +49,7 @@ use serde_json::Value;
 use sessim_world::World;
 use tokio::io::AsyncWriteExt;
 
+use crate::flags::{Flags, Grammar};
 use crate::turn::{self, Span};
 
 const VERSION: &str = "1.19.5";
@@ -109,41 +110,33 @@ struct Timed {
     event: Value,
 }
 
+const GRAMMAR: Grammar = Grammar {
+    valued: "--format -m --model --agent -s --session --title --dir -f --file --variant --hostname --port --log-level",
+    listed: "",
+};
+
 /// The `opencode` program.
 pub async fn main(world: World) -> i32 {
     let outcome = match turn::load::<Script>(&world, "opencode").await {
         Ok((script, args)) => dispatch(&world, script, &args).await,
         Err(error) => Err(error),
     };
-    match outcome {
-        Ok(code) => code,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("Error: {error}\n").as_bytes()).await;
-            1
-        }
-    }
+    crate::exit::status(&world, "Error: ", outcome).await
 }
 
 async fn dispatch(world: &World, script: Script, args: &[String]) -> Result<i32, String> {
+    let flags = Flags::parse(args, &GRAMMAR)?;
     match args.first().map(String::as_str) {
         Some("--version" | "-v") => print(world, VERSION).await.map(|()| 0),
-        Some("run") => run::main(world, script, &args[1..]).await,
+        Some("run") => run::main(world, script, &flags).await,
         Some(command) if command != "serve" && !command.starts_with('-') => {
             Err(format!("this stand-in has `serve`, `run` and `--version`, not `{command}`"))
         }
-        _ => serve::main(world, script, args).await,
+        _ => serve::main(world, script, &flags).await,
     }
 }
 
 async fn print(world: &World, line: &str) -> Result<(), String> {
     let written = world.stdout().write_all(format!("{line}\n").as_bytes()).await;
     written.map_err(|error| format!("cannot write to stdout: {error}"))
-}
-
-/// The value of `--name value` or `--name=value`.
-fn option<'a>(args: &'a [String], name: &str) -> Option<&'a str> {
-    args.iter().enumerate().find_map(|(index, arg)| match arg.strip_prefix(name)? {
-        "" => args.get(index + 1).map(String::as_str),
-        rest => rest.strip_prefix('='),
-    })
 }

@@ -6,26 +6,11 @@ use tokio::io::AsyncReadExt;
 
 use super::driver::{Driver, Input, News};
 use super::store::text;
-use super::{Script, option, print};
+use super::{Script, print};
+use crate::flags::Flags;
 
-const OPTIONS_WITH_VALUES: &[&str] = &[
-    "--format",
-    "--model",
-    "-m",
-    "--agent",
-    "--session",
-    "-s",
-    "--title",
-    "--dir",
-    "--file",
-    "-f",
-    "--variant",
-    "--port",
-    "--log-level",
-];
-
-pub(super) async fn main(world: &World, script: Script, args: &[String]) -> Result<i32, String> {
-    let mut prompt = words(args).join(" ");
+pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
+    let mut prompt = flags.operands[1..].join(" ");
     if prompt.is_empty() {
         world.stdin().read_to_string(&mut prompt).await.map_err(|error| error.to_string())?;
     }
@@ -34,15 +19,15 @@ pub(super) async fn main(world: &World, script: Script, args: &[String]) -> Resu
     }
     let mut driver = Driver::open(world, Script { manual: false, ask: Some(false), ..script }).await?;
     let server = &mut driver.server;
-    let goes_on = args.iter().any(|arg| arg == "--continue" || arg == "-c");
-    let session = match (option(args, "--session").or(option(args, "-s")), server.store.sessions.last()) {
+    let goes_on = flags.has("-c --continue");
+    let session = match (flags.value("-s --session"), server.store.sessions.last()) {
         (Some(id), _) => server.store.session(id).ok_or("Session not found")?.info.clone(),
         (None, Some(last)) if goes_on => last.info.clone(),
         (None, _) => server.create_session(None, &Value::Null),
     };
     let session = text(&session["id"]);
     server.prompt(session, &json!({ "parts": [{ "type": "text", "text": prompt }] }));
-    let (as_json, mut code) = (option(args, "--format") == Some("json"), 0);
+    let (as_json, mut code) = (flags.value("--format") == Some("json"), 0);
     loop {
         for news in driver.flush().await? {
             let News::Event(event) = news else { return Ok(code) };
@@ -66,20 +51,6 @@ pub(super) async fn main(world: &World, script: Script, args: &[String]) -> Resu
             );
         }
     }
-}
-
-/// The arguments that are neither options nor their values.
-fn words(args: &[String]) -> Vec<&str> {
-    let (mut words, mut args) = (Vec::new(), args.iter().map(String::as_str));
-    while let Some(arg) = args.next() {
-        match arg {
-            "--" => words.extend(args.by_ref()),
-            _ if OPTIONS_WITH_VALUES.contains(&arg) => drop(args.next()),
-            _ if arg.starts_with('-') => {}
-            _ => words.push(arg),
-        }
-    }
-    words
 }
 
 /// The output line's type, and the property that it carries.

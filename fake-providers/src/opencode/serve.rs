@@ -11,7 +11,8 @@ use tokio::sync::oneshot;
 use super::cues::{CallFault, Order, Spoiler, StreamFault};
 use super::driver::{Driver, Input, News};
 use super::routes::{Call, Reply, server_error};
-use super::{Script, Timed, option, print};
+use super::{Script, Timed, print};
+use crate::flags::Flags;
 use crate::http::{self, Events, Request, Response};
 
 const USUAL_PORT: u16 = 4096;
@@ -44,12 +45,12 @@ struct Service {
     unwind: Duration,
 }
 
-pub(super) async fn main(world: &World, mut script: Script, args: &[String]) -> Result<i32, String> {
+pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Result<i32, String> {
     let heartbeat = script.heartbeat.as_ref().map_or(HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
     let unwind = script.unwind.unwrap_or_default().0;
     let unplayed = std::mem::take(&mut script.events);
     let driver = Driver::open(world, script).await?;
-    let listener = listen(world, args).await?;
+    let listener = listen(world, flags).await?;
     if world.var("OPENCODE_SERVER_PASSWORD").is_none() {
         print(world, "Warning: OPENCODE_SERVER_PASSWORD is not set; server is unsecured.").await?;
     }
@@ -86,8 +87,8 @@ pub(super) async fn main(world: &World, mut script: Script, args: &[String]) -> 
     }
 }
 
-async fn listen(world: &World, args: &[String]) -> Result<TcpListener, String> {
-    let host = match option(args, "--hostname") {
+async fn listen(world: &World, flags: &Flags) -> Result<TcpListener, String> {
+    let host = match flags.value("--hostname") {
         None | Some("localhost") => IpAddr::V4(Ipv4Addr::LOCALHOST),
         Some(host) => host.parse().map_err(|_| format!("--hostname {host} is not an IP address"))?,
     };
@@ -97,11 +98,11 @@ async fn listen(world: &World, args: &[String]) -> Result<TcpListener, String> {
         _ if host.is_unspecified() => IpAddr::V4(Ipv4Addr::LOCALHOST),
         _ => return Err(format!("--hostname {host}: a fake listens on loopback only")),
     };
-    let port = option(args, "--port").unwrap_or("0");
+    let port = flags.value("--port").unwrap_or("0");
     let port: u16 = port.parse().map_err(|_| format!("--port {port} is not a port"))?;
     // The real server prefers its usual port to any other. Left to choose, so do we, but an
     // explicit 0 takes any, so that fakes in parallel tests never meet each other's clients.
-    if option(args, "--port").is_none()
+    if flags.value("--port").is_none()
         && let Ok(listener) = world.listen(SocketAddr::new(host, USUAL_PORT)).await
     {
         return Ok(listener);

@@ -50,13 +50,7 @@ pub(super) enum Act {
 
 /// Runs the acts in `$HOME/agent.json`.
 pub async fn main(world: World) -> i32 {
-    match play(&world, Path::new(world.var("HOME").unwrap_or("."))).await {
-        Ok(code) => code,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("{error}\n").as_bytes()).await;
-            1
-        }
-    }
+    crate::exit::status(&world, "", play(&world, Path::new(world.var("HOME").unwrap_or("."))).await).await
 }
 
 async fn play(world: &World, sandbox: &Path) -> io::Result<i32> {

@@ -96,13 +96,7 @@ pub(super) async fn main(world: World) -> i32 {
         Ok((script, args)) => run(&world, script, args).await.map_err(|error| error.to_string()),
         Err(error) => Err(error),
     };
-    match ended {
-        Ok(code) => code,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("Error: {error}\n").as_bytes()).await;
-            1
-        }
-    }
+    crate::exit::status(&world, "Error: ", ended).await
 }
 
 async fn run(world: &World, script: Script, args: Vec<String>) -> io::Result<i32> {

@@ -1,0 +1,18 @@
+//! How a fake ends on an error.
+
+use sessim_world::World;
+use tokio::io::AsyncWriteExt;
+
+/// The exit status in `outcome`, or 1 once its error is on stderr behind `prefix`.
+pub(crate) async fn status(world: &World, prefix: &str, outcome: Result<i32, impl std::fmt::Display>) -> i32 {
+    match outcome {
+        Ok(status) => status,
+        Err(error) => complain(world, &format!("{prefix}{error}"), 1).await,
+    }
+}
+
+/// Puts the line on stderr, and returns `status`.
+pub(crate) async fn complain(world: &World, line: &str, status: i32) -> i32 {
+    world.stderr().write_all(format!("{line}\n").as_bytes()).await.ok();
+    status
+}
