@@ -23,7 +23,7 @@ fn is_stopped(args: &str, provider: &str, message: &str) {
 #[test]
 fn a_flood_on_stdout_fails_at_a_stated_limit() {
     let one_long_list = "printf '['; yes 0, | tr -d '\\n' | head -c 30000000; echo '0]'; sleep 60";
-    let tiny_frames = "yes aZZZ1 | tr -d '\\n' | tr aZ '\\001\\000'";
+    let tiny_frames = "yes aZZZx | tr -d '\\n' | tr aZ '\\001\\000'";
     is_stopped("acp --timeout 60s", "exec yes", "over 50000 lines");
     is_stopped("acp --timeout 60s", "exec cat /dev/zero", "over 96 MiB");
     is_stopped("acp --timeout 60s", one_long_list, "over 500000 JSON values");
@@ -63,16 +63,20 @@ fn noise_on_stderr_binary_output_and_silence_end_at_the_timeout() {
 #[test]
 fn a_provider_that_stops_reading_or_never_exits_fails_that_check() {
     let folder = TempDir::new().unwrap();
-    // The plain exchange gets the first launch, which behaves.
+    // The plain exchange gets the first launch, which behaves. The profile gives launches 30 s more.
     let later = |provider: &str| format!("[ -e seen ] || {{ touch seen; {FAKE}; }}; rm seen; {provider}");
     let deaf = later("(head -n 1; sleep 600) | \"$0\" fake acp");
-    check(folder.path(), "acp --only ACP-WIRE-14 --timeout 3s", &deaf).has(
+    check(folder.path(), "acp --only ACP-WIRE-14 --timeout 1s --profile claude", &deaf).has(
         "ACP-WIRE-14",
         "fail",
         "no answer",
     );
     let immortal = later("trap '' TERM; \"$0\" fake acp; sleep 600");
-    check(folder.path(), "acp --only ACP-EXIT-1 --timeout 3s", &immortal).has("ACP-EXIT-1", "fail", "");
+    check(folder.path(), "acp --only ACP-EXIT-1 --timeout 1s --profile claude", &immortal).has(
+        "ACP-EXIT-1",
+        "fail",
+        "",
+    );
 }
 
 #[cfg(target_os = "linux")]
