@@ -8,7 +8,7 @@
 //!
 //! Without a script or a cue it does nothing that the real server does not. On top of that:
 //!
-//! - the model may be slow, stall or fail, as the [turn script](crate::turn) says;
+//! - the model may be slow, stall or fail, as its script says;
 //! - a run may begin after a `lag`, `pause` between steps, and on failure report another `ending`
 //!   than the real `[error, idle, update, idle]`;
 //! - an abort may take time to `unwind`, so that its events come before its answer;
