@@ -92,6 +92,18 @@ fn the_one_shot_modes_give_the_real_events() {
 }
 
 #[test]
+fn a_server_that_is_asked_to_listen_everywhere_keeps_to_loopback() {
+    let fakes = StandIns::new("");
+    let mut serve = fakes.command("opencode serve --hostname 0.0.0.0 --port 0");
+    let mut server = serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let announced = lines.find(|line| line.contains("listening"));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert!(announced.unwrap().contains("http://127.0.0.1:"));
+}
+
+#[test]
 fn a_failed_turn_exits_1() {
     let fakes = StandIns::new("otherwise: { fail: 400 }");
     for line in ["codex exec --json hi", "claude -p hi", "opencode run --format json hi"] {

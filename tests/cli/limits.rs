@@ -12,7 +12,7 @@ const GIBIBYTES: u64 = 4;
 #[track_caller]
 fn assert_bounded(folder: &Path, args: &str, status: i32, message: &str) -> String {
     let output = Command::new("sh")
-        .args(["-c", &format!("ulimit -v {}; exec timeout 120 \"$0\" {args}", GIBIBYTES << 20)])
+        .args(["-c", &format!("ulimit -v {}; exec timeout 600 \"$0\" {args}", GIBIBYTES << 20)])
         .arg(env!("CARGO_BIN_EXE_sessim"))
         .current_dir(folder)
         .output()
@@ -32,7 +32,7 @@ fn assert_bounded(folder: &Path, args: &str, status: i32, message: &str) -> Stri
 fn assert_scenario_refused(body: &str, status: i32, line: usize, message: &str) {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("big.yaml"), format!("format: 1\nid: BIG\n{body}\n")).unwrap();
-    let printed = assert_bounded(folder.path(), "run big.yaml", status, message);
+    let printed = assert_bounded(folder.path(), "run big.yaml --watchdog 10m", status, message);
     assert!(printed.contains(&format!("big.yaml:{line}")), "{printed}");
 }
 

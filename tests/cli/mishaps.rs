@@ -39,7 +39,7 @@ fn a_write_that_is_cut_short_keeps_the_old_file_and_makes_no_new_one() {
         ("run scenarios --update-snapshots", "snapshots/a.snap", true),
         ("run scenarios --junit out/junit.xml", "out/junit.xml", true),
         ("run scenarios --report out/report.html", "out/report.html", true),
-        ("explore --defect unbind-by-pty-id --workload own --out out", "out/", false),
+        ("explore --defect copyback-default-mode --workload runs --out out", "out/", false),
         ("init out", "out/scenarios/", false),
     ] {
         for is_killed in [false, true] {
