@@ -9,6 +9,8 @@ sweep:
     # An abort that failed may have worked all the same.
     - { name: answer-lost, steps: [{ tell: { to: opencode, call: abort, do: lose-answer } }] }
 given:
+  # After a failed abort, the proxy waits this long to see what it hit.
+  settings: { queue: { retry_delay: 3s } }
   scripts: { opencode: { manual: true } }
 steps:
   - open-session: { session: s }
