@@ -119,7 +119,10 @@ impl<'a> Trial<'a> {
         if asks_again {
             evidence.journal.append(&mut self.stand_in.journal.entries);
             self.stand_in.set_script(&self.check.script(false))?;
-            self.stand_in.heal();
+            // A killed daemon's provider keeps its faults, or it would leave by itself.
+            if self.check.then != Some(Intervention::Restart) {
+                self.stand_in.heal();
+            }
             self.start_client(Role::Later, LATER_PROMPT)?;
             self.await_end(self.timeout, &[Role::Later])?;
             evidence.later = self.processes.result(Role::Later);
