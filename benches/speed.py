@@ -68,18 +68,36 @@ def explore() -> list[Row]:
 
 
 def wrap() -> list[Row]:
-    middles = ["cat", "$0 wrap -- cat", "$0 wrap --record session.jsonl -- cat", "$0 wrap --faults faults.json -- cat"]
+    middles = [
+        "cat",
+        "$0 wrap -- cat",
+        "$0 wrap --faults none.json -- cat",
+        "$0 wrap --faults all.json -- cat",
+        "cat | cat | cat",
+        "$0 wrap --record session.jsonl -- cat",
+        "tee -a session.jsonl | cat | tee -a session.jsonl",
+    ]
     line = json.dumps({"method": "item/agentMessage/delta", "params": {"delta": "word " * 192}}) + "\n"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "stream").write_text(line * ((100 << 20) // len(line)))
-        (folder / "faults.json").write_text(json.dumps({"faults": {"on": {"host": {"never": 1}}, "do": "drop"}}))
+        for file, method in [("none.json", "turn/completed"), ("all.json", "item/agentMessage/delta")]:
+            rule = {"on": {"provider": {"method": method}}, "chance": 0, "do": "drop"}
+            (folder / file).write_text(json.dumps({"faults": rule}))
 
         def once(middle: str) -> float:
             (folder / "session.jsonl").unlink(missing_ok=True)
             return seconds(["sh", "-c", f"cat stream | {middle} | cat", SESSIM], folder)
 
         rounds = [[once(middle) for middle in middles] for _ in range(5)]
-    bare, plain, recording, faulty = map(min, zip(*rounds, strict=True))
-    figure = f"{plain / bare:.1f} times; {recording / bare:.1f} when recording, {faulty / bare:.1f} with faults"
-    return [Row("`wrap` on 100 MiB, against `cat`", "at most 2 times the time", figure)]
+    bare, *others = map(min, zip(*rounds, strict=True))
+    plain, none, every, cats, recording, tees = (f"{taken / bare:.1f}" for taken in others)
+    return [
+        Row("`wrap` on 100 MiB, against `cat`", "at most 2 times the time", f"{plain} times"),
+        Row(
+            "`wrap --faults`",
+            "",
+            f"{none} times if no message is selected, {every} if each is; two more `cat`s take {cats}",
+        ),
+        Row("`wrap --record`", "", f"{recording} times; two `tee`s to a file take {tees}"),
+    ]
