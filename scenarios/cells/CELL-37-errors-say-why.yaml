@@ -1,7 +1,7 @@
 # An error that drops its evidence leaves a model, or a user, nothing to correct.
 format: 1
 id: CELL-37
-summary: A failure quotes the script's stack, the host's last words, or the session that is unknown.
+summary: A failure quotes the script's stack, the host's last words or cut frame, or the session that is unknown.
 sweep:
   case:
     - name: script-throws
@@ -15,6 +15,14 @@ sweep:
         - send: { from: cell-host, stream: stderr, text: "out of memory\n" }
         - tell: { to: cell-host, exit: 3 }
         - expect: { result: x, error: { message: { $and: [{ $contains: exit code 3 }, { $contains: out of memory }] } } }
+    - name: host-cut-off
+      steps:
+        - programs: { cell-host: puppet }
+        - cell-execute: { as: x, session: s, source: "" }
+        # Half of a frame's length.
+        - send: { from: cell-host, raw: ab }
+        - tell: { to: cell-host, exit: 0 }
+        - expect: { result: x, error: { message: { $contains: frame } } }
     - name: unknown-session
       steps:
         - start: { program: cell-host, as: host }
