@@ -77,11 +77,14 @@ def memory() -> list[Row]:
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
     peaks = []
-    with subprocess.Popen([SESSIM, "explore", "--for=602s", "--jobs=1"], stdout=subprocess.DEVNULL) as explorer:
+    command = [SESSIM, "explore", "--seed=100001", "--for=602s", "--jobs=1", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as explorer:
         for _ in range(10):
             time.sleep(60)
             peaks.append(peak_mib(explorer.pid))
+        result = json.loads(explorer.communicate()[0])
     if explorer.returncode != 0:
-        raise SystemExit("the exploration failed")
+        raise SystemExit(f"the exploration failed: {result['results']}")
     figure = f"a peak of {peaks[0]:.0f} MiB after one minute, {peaks[4]:.0f} after five, {peaks[9]:.0f} after ten"
+    figure += f" and {result['runs']:,} runs"
     return [Row("`explore` for ten minutes", "under 200 MiB a job, and flat", figure)]
