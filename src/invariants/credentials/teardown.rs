@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 pub(crate) fn invariant() -> Invariant {
     Invariant::liveness::<Teardown>(
         "INV-10",
-        "Unless the runtime crashes or cannot reach the sandbox, the provider's stop is followed by collect, bridge \
+        "Unless the runtime crashes, cannot reach the sandbox or is refused the stop, the provider's stop is followed by collect, bridge \
          stop if there is a bridge, and restore: once each, in that order. If one fails, the run is no success, and a \
          failure of the provider is still the one reported.",
     )
@@ -23,6 +23,8 @@ struct Progress {
     started: bool,
     running: bool,
     provider_failed: bool,
+    /// Whether the sandbox answered the latest `stop` with an error, so that the provider may be running.
+    stop_refused: bool,
     /// Whether the runtime has begun a second teardown, of a run that the first left open.
     recovering: bool,
     steps: Vec<String>,
@@ -52,7 +54,10 @@ impl Checker for Teardown {
                     matches!(&event.kind, EventKind::Exit { status } if !status.success());
             }
             News::Replied { result, error } => return judge(run, result, error),
-            News::Call(call) if call["op"] == "stop" => progress.recovering |= !progress.steps.is_empty(),
+            News::Call(call) if call["op"] == "stop" => {
+                progress.recovering |= !progress.steps.is_empty();
+                progress.stop_refused = !call["error"].is_null();
+            }
             _ if progress.recovering => {}
             News::Call(call) => {
                 let (Some(step), Some(number)) = (step_of(call), call["call"].as_u64()) else {
@@ -87,7 +92,8 @@ fn judge(run: &Run<Progress>, result: Option<&Value>, error: Option<&Value>) -> 
     let Progress { started, steps, calls, logged_failures, .. } = &run.state;
     let code = error.and_then(|error| error["code"].as_str());
     let lost_touch = code == Some("sandbox-unreachable") && logged_failures.is_empty();
-    if !started || lost_touch || matches!(code, Some("lost" | "shutting-down")) {
+    let never_stopped = run.state.stop_refused && error.is_some() && steps.is_empty();
+    if !started || lost_touch || never_stopped || matches!(code, Some("lost" | "shutting-down")) {
         return Ok(());
     }
     let bridged = run.flag("bridge") || run.flag("share_login");

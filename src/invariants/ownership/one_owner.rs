@@ -4,7 +4,7 @@ use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
 use crate::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) fn invariant() -> Invariant {
@@ -19,8 +19,11 @@ struct OneOwner {
     ledger: Ledger,
     /// Each process that has owned a session or was launched to, with its session and token.
     owners: BTreeMap<ProcessId, (String, String)>,
-    /// The process that last answered `/status` on each pty, and the thread it showed.
-    answered: BTreeMap<Arc<str>, (ProcessId, String)>,
+    /// The process that last answered `/status` on each pty, and each thread that this answer showed.
+    /// Open tabs are redrawn if the thread changes, which can be just after the proof's last look.
+    answered: BTreeMap<Arc<str>, (ProcessId, Vec<String>)>,
+    /// Ptys that have had an Enter since their last answer, so that the next is a new one.
+    asked_again: BTreeSet<Arc<str>>,
     /// Ptys that have run a real provider, which does not report what it answered.
     opaque: Vec<Arc<str>>,
 }
@@ -40,8 +43,15 @@ impl Checker for OneOwner {
         }
         match &event.kind {
             EventKind::Note { name, data } if name == "tui.status" => {
-                let answer = (event.process.id, data["thread"].as_str().unwrap_or_default().to_owned());
-                self.answered.extend(self.ledger.pty_of(event.process.id).map(|pty| (pty.clone(), answer)));
+                let Some(pty) = self.ledger.pty_of(event.process.id) else { return Ok(()) };
+                let answer = self.answered.entry(pty.clone()).or_insert((event.process.id, Vec::new()));
+                if self.asked_again.remove(pty) || answer.0 != event.process.id {
+                    *answer = (event.process.id, Vec::new());
+                }
+                answer.1.push(data["thread"].as_str().unwrap_or_default().to_owned());
+            }
+            EventKind::PtyWrite { pty, text, .. } if text.contains(&b'\r') => {
+                _ = self.asked_again.insert(pty.clone())
             }
             EventKind::Spawn { child, env, pty, .. } => {
                 self.opaque.extend(pty.clone().filter(|_| !self.ledger.alive[&child.id].traced));
@@ -110,9 +120,10 @@ impl OneOwner {
                 prover.pid,
                 prover.started as i64 - owner.started as i64,
             )),
-            Some((_, shown)) if shown != linked => {
-                Err(format!("{lease} is linked to thread {linked}, but its owner showed {shown}"))
-            }
+            Some((_, shown)) if !shown.iter().any(|thread| thread == linked) => Err(format!(
+                "{lease} is linked to thread {linked}, but its owner showed {}",
+                shown.join(" and ")
+            )),
             Some(_) => Ok(()),
         }
     }
