@@ -15,6 +15,9 @@ use workload::{CLIENTS, LENGTH, serve, subscribe};
 
 const PORT: u16 = 80;
 
+/// Runs the workload once, given a seed and the events for each client.
+type Engine = fn(u64, u32);
+
 #[derive(Default)]
 struct Trace(RefCell<Vec<Event>>);
 
@@ -98,7 +101,7 @@ fn on_bare_tokio(_seed: u64, events: u32) {
 fn main() {
     const ROUNDS: u64 = 15;
     let events = std::env::args().nth(1).and_then(|count| count.parse().ok()).expect("usage: engines EVENTS");
-    let engines: [(fn(u64, u32), u64); 3] = [(on_sessim, 100), (on_bare_tokio, 100), (on_turmoil, 1)];
+    let engines: [(Engine, u64); 3] = [(on_sessim, 100), (on_bare_tokio, 100), (on_turmoil, 1)];
     let mut times = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
         for ((engine, runs), times) in engines.iter().zip(&mut times) {
