@@ -3,14 +3,15 @@
 format: 1
 id: QUEUE-20
 summary: An answer that our own abort cut off is asked for again.
+vars:
+  lose: [{ tell: { to: opencode, call: abort, do: lose-answer } }]
 sweep:
   abort:
-    - { name: answered, steps: [] }
+    - { name: answered, steps: [], meanwhile: [] }
     # An abort that failed may have worked all the same.
-    - { name: answer-lost, steps: [{ tell: { to: opencode, call: abort, do: lose-answer } }] }
+    - { name: answer-lost, steps: $lose, meanwhile: [] }
+    - { name: answer-lost-and-hit-seen-late, steps: $lose, meanwhile: [{ wait: 400ms }] }
 given:
-  # After a failed abort, the proxy waits this long to see what it hit.
-  settings: { queue: { retry_delay: 3s } }
   scripts: { opencode: { manual: true } }
 steps:
   - open-session: { session: s }
@@ -24,10 +25,11 @@ steps:
   - ${abort.steps}
   - tell: { to: opencode, emit: [{ step-finish: msg_M }] }
   - expect: { event: { opencode.abort: { session: $thread } } }
+  - tell: { to: opencode, emit: [{ assistant: { id: msg_N, parent: msg_B } }] }
+  - ${abort.meanwhile}
   - tell:
       to: opencode
       emit:
-        - { assistant: { id: msg_N, parent: msg_B } }
         - { error: MessageAbortedError }
         - idle
         - { assistant: { id: msg_N, parent: msg_B, error: MessageAbortedError } }

@@ -119,8 +119,12 @@ impl Proof<'_> {
 
     /// The thread that `/status` shows, which must be `expected` if that is given.
     async fn ask(&self, expected: Option<&str>) -> Result<String> {
-        self.submit_command().await?;
-        let shown = self.read_answer().await?;
+        let shown = loop {
+            self.submit_command().await?;
+            if let Some(shown) = self.read_answer().await? {
+                break shown;
+            }
+        };
         let right = expected.is_none_or(|expected| expected == shown);
         if self.sees(Screen::status_tabs_open) {
             self.close_tabs().await?;
@@ -190,7 +194,8 @@ impl Proof<'_> {
         Ok(())
     }
 
-    async fn read_answer(&self) -> Result<String> {
+    /// `None` if the tabs closed before they showed the thread, as Codex 0.177's can while it starts.
+    async fn read_answer(&self) -> Result<Option<String>> {
         self.awaiting.set("`/status` to show a thread id");
         let world = &self.ownership.world;
         let mut retry_at = Some(world.now() + SWALLOWED_AFTER);
@@ -198,7 +203,7 @@ impl Proof<'_> {
         loop {
             self.beat().await?;
             if let Some(thread) = self.terminal.screen.borrow().thread() {
-                return Ok(thread);
+                return Ok(Some(thread));
             }
             let unsent = self.sees(|screen| screen.input_line().as_deref() == Some(COMMAND));
             if self.sees(Screen::status_tabs_open) {
@@ -207,6 +212,8 @@ impl Proof<'_> {
                 if std::mem::replace(&mut shown_before_arrow, shown) != shown {
                     self.press(RIGHT).await?;
                 }
+            } else if shown_before_arrow.is_some() && self.sees(|screen| screen.input_line().is_some()) {
+                return Ok(None);
             } else if unsent && retry_at.take_if(|at| *at <= world.now()).is_some() {
                 // The command popup took the Enter. Tab accepts its suggestion.
                 self.press(TAB).await?;

@@ -53,18 +53,22 @@ async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
         effort: request.effort.or(old.effort.clone()),
         env: request.env.unwrap_or(old.env.clone()),
     };
-    if options != old {
-        if options.provider != old.provider && session.thread().is_some() {
-            return Err(Error::new(
-                "conflict",
-                format!("{} has a thread with another provider", session.name),
-            ));
-        }
-        session.retire(&locked).await?;
-        // The launch makes them durable.
-        session.record.borrow_mut().options = options;
+    if options == old {
+        return Ok(describe(&session, &*session.ensure_open(&locked).await?));
     }
-    Ok(describe(&session, &*session.ensure_open(&locked).await?))
+    let had_thread = session.thread().is_some();
+    if had_thread && options.provider != old.provider {
+        return Err(Error::new("conflict", format!("{} has a thread with another provider", session.name)));
+    }
+    session.retire(&locked).await?;
+    // The launch makes them durable.
+    session.record.borrow_mut().options = options;
+    let opened = session.ensure_open(&locked).await;
+    // Without a thread, the old options have never worked either.
+    if opened.is_err() && had_thread {
+        session.remember(&locked, |record| record.options = old).await;
+    }
+    Ok(describe(&session, &*opened?))
 }
 
 async fn restore(sessions: Rc<Sessions>, request: Named) -> Result<Value> {

@@ -19,6 +19,7 @@
 //! |---|---|
 //! | `switch: THREAD` | Moves to another thread, as `/new` and `/resume` do. |
 //! | `print: TEXT` | Adds a line to the conversation. |
+//! | `tab: 0` or `null` | Shows that status tab, or closes the tabs, as 0.177 can by itself while it starts. |
 //! | `exit: CODE` | Exits at once. |
 
 mod draw;
@@ -39,7 +40,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use self::draw::Painter;
 use self::keys::Decoder;
 use self::record::Rollout;
-use self::state::{Effect, Entry, Tui};
+use self::state::{Effect, Entry, STATUS_TABS, Tui};
 use crate::model::{Api, Ask, Message, Model, Output, Reply};
 use crate::turn::{self, Span};
 
@@ -88,6 +89,7 @@ enum Order {
     Set(Quirks),
     Switch(String),
     Print(String),
+    Tab(Option<usize>),
     Exit(i32),
 }
 
@@ -270,6 +272,7 @@ impl Driver {
                 self.tui.thread = thread;
             }
             Ok(Order::Print(text)) => self.tui.entries.push(Entry::Plain(text)),
+            Ok(Order::Tab(tab)) => self.tui.tab = tab.map(|tab| tab % STATUS_TABS),
             Ok(Order::Exit(code)) => return Some(code),
             Err(error) => cue.answer(Err::<Value, _>(format!("codex: {error}"))),
         }

@@ -53,7 +53,9 @@ impl Queue {
             (Phase::Sending | Phase::Consulting, None) => self.enter(Phase::Rest),
             (Phase::Aborting, None) if self.tries == 0 => self.enter(Phase::Rest),
             (Phase::Settling, Some(_)) => self.enter(Phase::Replaying),
-            (Phase::Aborting | Phase::Settling, None) => self.end_without_replay(now),
+            // The abort that failed may have worked all the same, and what it hit is yet to show.
+            (Phase::Aborting, None) => self.enter(Phase::Settling),
+            (Phase::Settling, None) => self.end_without_replay(now),
             (Phase::Replaying, Some(index)) => self.prompt(index),
             (Phase::AwaitingStart { until, checked: false }, Some(_)) => {
                 self.phase = Phase::AwaitingStart { until, checked: true };
