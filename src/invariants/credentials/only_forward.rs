@@ -24,8 +24,8 @@ struct OnlyForward {
     disk: Disk,
     /// Every credential that another process than the runtime has written.
     produced: BTreeSet<Vec<u8>>,
-    /// What a request last read of a file, and whether the host has rewritten it since. The host
-    /// takes no lock, so nothing can close the gap between that read and the rename.
+    /// What a request last read of a file, and whether the host has changed it since it was opened.
+    /// The host takes no lock, so nothing can close the gap between that and the rename.
     seen: BTreeMap<Reading, (Vec<u8>, bool)>,
 }
 
@@ -33,8 +33,11 @@ impl Checker for OnlyForward {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         let mut old = None;
         match &event.kind {
+            EventKind::FileOpen { path, mode: None, .. } if is_credential(path) && is_runtimes(event) => {
+                self.seen.insert((path.clone(), event.actor.clone()), (Vec::new(), false));
+            }
             EventKind::FileRead { path, text, error: None } if is_credential(path) && is_runtimes(event) => {
-                self.seen.insert((path.clone(), event.actor.clone()), (text.to_vec(), false));
+                self.seen.entry((path.clone(), event.actor.clone())).or_default().0 = text.to_vec();
             }
             EventKind::Rename { to, .. } if is_credential(to) => {
                 let seen =

@@ -25,6 +25,8 @@ struct Message {
     given_up: bool,
     /// Sendings that were judged when the proxy logged them, and have yet to arrive.
     judged: usize,
+    /// The first sending is not logged. Copies arrive in any order, so the first to come stands for it.
+    has_arrived: bool,
 }
 
 #[derive(Default)]
@@ -108,7 +110,7 @@ impl Thread {
                 ));
             }
         }
-        let judged = message.judged > 0;
+        let judged = std::mem::replace(&mut message.has_arrived, true) && message.judged > 0;
         message.judged -= usize::from(judged);
         if !took_effect {
             return Ok(());

@@ -238,6 +238,8 @@ impl Thread {
                 }
             }
             (Stage::Settling { .. }, 0) => self.stage = Stage::Unknown,
+            // A message that timed out behind an older one is due when it becomes the oldest.
+            (Stage::Rest, 0) => self.pending.iter_mut().for_each(|next| next.due = next.due.max(now)),
             _ => {}
         }
     }

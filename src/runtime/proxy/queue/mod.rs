@@ -220,7 +220,8 @@ impl Queue {
     fn end_recovery(&mut self, now: Duration) {
         self.enter(Phase::Rest);
         let busy = self.activity != Activity::Idle;
-        let Some(next) = self.pending.front_mut() else { return };
+        // An empty message is only passed on, and has no recovery to line up.
+        let Some(next) = self.pending.iter_mut().find(|next| !next.message.parts.is_empty()) else { return };
         // Nothing stands in the way of a message that is yet to be sent to an idle session.
         if next.delivery == Delivery::Unsent && !busy {
             next.due = now + self.settings.interrupt_timeout;
