@@ -1,6 +1,6 @@
 //! Scenario files as `cargo test` tests.
 
-use crate::report::terminal::{self, shell_word};
+use crate::report::terminal;
 use crate::scenario::Scenario;
 use crate::scenario::judge::Judge;
 use crate::scenario::load::{Loader, files_under};
@@ -8,6 +8,7 @@ use crate::scenario::outcome::Outcome;
 use crate::scenario::pool::Pool;
 use crate::scenario::run::{Setup, Target, Verdict};
 use crate::scenario::snapshot::{self, Snapshots};
+use crate::scenario::text::shell_word;
 use crate::scenario::text::{Source, nearest, render_problems};
 use crate::{Subject, cli};
 use libtest_mimic::{Arguments, Failed, Trial};

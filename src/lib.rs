@@ -1,4 +1,6 @@
 //! Deterministic simulation and conformance tests for programs that host coding agents.
+//!
+//! What these pages leave out is for the built-in subject alone, and may change in any release.
 
 mod builtin;
 mod cli;
@@ -11,6 +13,7 @@ mod invariants;
 mod report;
 mod runtime;
 mod scenario;
+mod signals;
 mod subject;
 
 pub use builtin::subject as runtime_subject;

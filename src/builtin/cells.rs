@@ -58,8 +58,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(model::invariant())
         .invariant(promptness::invariant())
         .workload("cells", workload::generate);
-    let subject =
-        REQUESTS.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary));
-    let subject = MARKS.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
-    DEFECTS.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
+    super::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

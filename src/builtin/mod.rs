@@ -1,4 +1,4 @@
-//! Our runtime as a subject, registered through the same public API as anyone's.
+//! Our runtime as a subject, registered through the same API as anyone's.
 
 mod cells;
 mod ownership;
@@ -17,4 +17,16 @@ pub fn subject() -> Subject {
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());
     let subject = subject.scenarios(include!(concat!(env!("OUT_DIR"), "/scenarios.rs")));
     areas.into_iter().fold(subject, |subject, area| area(subject))
+}
+
+/// Registers an area's tables.
+fn declare(
+    mut subject: Subject,
+    requests: &[(&str, &str)],
+    marks: &[(&str, &str)],
+    defects: &[(&str, &str, &[&str])],
+) -> Subject {
+    subject = requests.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary));
+    subject = marks.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
+    defects.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
 }

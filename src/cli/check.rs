@@ -9,9 +9,10 @@ use crate::conformance::options::Options;
 use crate::conformance::provider::{Checks, Protocol};
 use crate::conformance::suite::{Line, Refusal, Suite};
 use crate::report::Report;
-use crate::report::terminal::{is_unreached, shell_word};
+use crate::report::terminal::is_unreached;
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Verdict;
+use crate::scenario::text::shell_word;
 
 /// How much of an exchange a terminal gets. The JSON has all of it.
 const LINES_SHOWN: usize = 14;

@@ -2,10 +2,10 @@
 
 use super::{Error, Status, own_name, print, schema};
 use crate::Subject;
-use crate::report::terminal::{plain, shell_word};
 use crate::scenario::load::Loader;
 use crate::scenario::save::create_atomically;
 use crate::scenario::text::Source;
+use crate::scenario::text::{plain, shell_word};
 use std::path::PathBuf;
 
 const STORY: &str = include_str!("starter/first.yaml");

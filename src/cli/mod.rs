@@ -184,7 +184,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
 fn own_name() -> &'static str {
     INVOCATION.get_or_init(|| {
         let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-        terminal::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
+        crate::scenario::text::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
     })
 }
 

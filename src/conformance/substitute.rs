@@ -9,8 +9,8 @@ use super::profile::Profile;
 use super::sandbox::Sandbox;
 use super::suite::Refusal;
 use crate::Subject;
-use crate::report::terminal::shell_word;
 use crate::scenario::text::nearest;
+use crate::scenario::text::shell_word;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Real providers")]

@@ -57,10 +57,11 @@ pub(crate) fn generate(subject: &Subject, seed: u64) -> Value {
     }
     own.victim(&subject.main);
     let mut groups = weave(plans.into_iter().map(|plan| plan.groups).collect(), own.rng());
+    let (sites, victims) = (std::mem::take(&mut own.sites), std::mem::take(&mut own.victims));
     let bag = own.swarm(MISCHIEF);
     for _ in 0..*own.rng().pick(&[0, 1, 1, 2, 2, 3, 4, 6]) {
         let kind = *own.rng().pick(&bag);
-        let (first, undo) = mischief(kind, &mut own, &subject.main);
+        let (first, undo) = mischief(kind, &mut own, &sites, &victims, &subject.main);
         let rng = own.rng();
         // A fault at an operation acts later than its step, so it is placed early.
         let is_armed = first.get("fault").or(first.get("hold")).is_some();
@@ -116,14 +117,20 @@ fn weave<T>(lists: Vec<Vec<T>>, rng: &mut Rng) -> Vec<T> {
 }
 
 /// A step that does harm, and perhaps a later one that ends it.
-fn mischief(kind: Mischief, plan: &mut Plan, main: &str) -> (Value, Option<Value>) {
-    let (sites, victims, name) = (plan.sites.clone(), plan.victims.clone(), plan.name());
+fn mischief(
+    kind: Mischief,
+    plan: &mut Plan,
+    sites: &[(Value, Vec<Value>)],
+    victims: &[String],
+    main: &str,
+) -> (Value, Option<Value>) {
+    let name = plan.name();
     let rng = plan.rng();
-    let victim = rng.pick(&victims);
+    let victim = rng.pick(victims);
     let anywhere = (json!({ "by": main, "after": rng.pick(DURABLE_OPS) }), Vec::new());
     let is_crash = matches!(kind, Mischief::CrashAtSite | Mischief::PowerLossAtSite);
     let (mut site, actions) =
-        if sites.is_empty() || (is_crash && rng.one_in(3)) { anywhere } else { rng.pick(&sites).clone() };
+        if sites.is_empty() || (is_crash && rng.one_in(3)) { anywhere } else { rng.pick(sites).clone() };
     let nth = *rng.pick(&[1, 1, 1, 2, 2, 3, 4, 5, 7, 11]);
     if nth > 1 && site.get("nth").is_none() {
         site["nth"] = nth.into();

@@ -66,9 +66,9 @@ pub(crate) struct Finding {
 }
 
 /// Runs a generated scenario under its own seed. Fails if it does not pass the checks of a file.
-fn run_document(setup: &Setup, document: &Value) -> Result<Run, String> {
+fn run_document(setup: &Setup, document: Value) -> Result<Run, String> {
     let scenario = Loader::new(&setup.subject)
-        .value("generated", document.clone())
+        .value("generated", document)
         .map_err(|problems| problems[0].cause.clone())?;
     Ok(run::run(setup, &scenario.variants[0], scenario.seed.unwrap_or_default(), &Pin::default()))
 }
@@ -100,7 +100,7 @@ impl Explorer {
 
     fn sample(&self, seed: u64, pulse: &Pulse) -> Sample {
         pulse.beat(seed, "");
-        let attempt = || run_document(&self.setup, &generate(&self.setup.subject, seed));
+        let attempt = || run_document(&self.setup, generate(&self.setup.subject, seed));
         let run = match attempt() {
             Ok(run) => run,
             Err(cause) => {

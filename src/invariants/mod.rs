@@ -52,17 +52,24 @@ pub struct Invariant {
     pub(crate) kind: Kind,
     pub(crate) statement: String,
     pub(crate) needs: Vec<String>,
-    /// Gives the first event of a trace that breaks the rule, and how it does.
-    pub(crate) judge: fn(&[Event]) -> Option<(usize, String)>,
+    pub(crate) new_judge: fn() -> Judge,
 }
+
+/// Reads a trace, a stretch at a time. Gives the first event of a stretch that breaks the rule, and how it does.
+pub(crate) type Judge = Box<dyn FnMut(&[Event]) -> Option<(usize, String)>>;
 
 impl Invariant {
     fn new<C: Checker + Default + 'static>(kind: Kind, id: &str, statement: &str) -> Self {
-        let judge = |events: &[Event]| {
+        let new_judge = || -> Judge {
             let mut checker = C::default();
-            events.iter().enumerate().find_map(|(index, event)| Some((index, checker.check(event).err()?)))
+            Box::new(move |events| {
+                events
+                    .iter()
+                    .enumerate()
+                    .find_map(|(index, event)| Some((index, checker.check(event).err()?)))
+            })
         };
-        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), judge }
+        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), new_judge }
     }
 
     /// Something that must never happen.
@@ -84,6 +91,7 @@ impl Invariant {
 
     /// Says that it relies on the events of `program`, so it is unchecked when a third party's
     /// program takes that one's place.
+    #[doc(hidden)]
     #[must_use]
     pub fn needs(mut self, program: &str) -> Self {
         self.needs.push(program.to_owned());

@@ -13,13 +13,6 @@ pub(crate) fn wants_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// A word that a shell reads back as `text`.
-pub(crate) fn shell_word(text: &str) -> String {
-    let is_safe =
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=,:+@".contains(c));
-    if is_safe { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
-
 fn badge(verdict: Verdict, colour: bool) -> String {
     let (word, code) = match verdict {
         Verdict::Pass => ("pass", 32),

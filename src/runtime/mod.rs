@@ -13,6 +13,7 @@ mod server;
 pub(crate) mod sessions;
 mod settings;
 mod store;
+mod text;
 mod wire;
 
 pub(crate) use caller::Caller;

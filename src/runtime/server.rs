@@ -1,14 +1,14 @@
 //! The request loop on stdio.
 
+use super::text::{Line, next_line, without_bom};
 use super::{Context, Error, Router};
 use serde_json::{Value, json};
 use sessim_world::process::Signal;
-use sessim_world::{Either, Reader, Task};
-use std::io;
+use sessim_world::{Either, Task};
 use std::time::Duration;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::BufReader;
 
-const REQUEST_SIZE_MAX: u64 = 64 << 20;
+const REQUEST_SIZE_MAX: usize = 64 << 20;
 
 /// How long open requests get to finish once every part has shut down.
 const GRACE: Duration = Duration::from_secs(5);
@@ -18,8 +18,10 @@ pub(super) async fn serve(context: Context, router: Router) -> i32 {
     let mut stdin = BufReader::with_capacity(16 * 1024, world.stdin());
     let Ok(mut term) = world.trap(Signal::Term) else { return 1 };
     let mut open: Vec<(Value, Task<()>)> = Vec::new();
-    while let Either::Left(Ok(Some(line))) = world.select(next_line(&mut stdin), term.next()).await {
-        match line.and_then(|line| parse(&line)) {
+    while let Either::Left(Ok(Some(line))) =
+        world.select(next_line(&mut stdin, REQUEST_SIZE_MAX), term.next()).await
+    {
+        match parse(line) {
             Ok(None) => {}
             Ok(Some(Incoming::Answer { id, answer })) => caller.answered(&id, answer),
             Ok(Some(Incoming::Request { id, method, params })) => {
@@ -50,30 +52,16 @@ pub(super) async fn serve(context: Context, router: Router) -> i32 {
     0
 }
 
-/// The next line, or why it was skipped; `None` at the end of input.
-async fn next_line(stdin: &mut BufReader<Reader>) -> io::Result<Option<Result<Vec<u8>, String>>> {
-    let mut line = Vec::new();
-    let mut oversized = false;
-    while (&mut *stdin).take(REQUEST_SIZE_MAX + 1).read_until(b'\n', &mut line).await? as u64
-        > REQUEST_SIZE_MAX
-        && !line.ends_with(b"\n")
-    {
-        oversized = true;
-        line.clear();
-    }
-    Ok(match oversized {
-        true => Some(Err(format!("a request may be at most {REQUEST_SIZE_MAX} bytes"))),
-        false => (!line.is_empty()).then_some(Ok(line)),
-    })
-}
-
 enum Incoming {
     Request { id: Value, method: String, params: Value },
     Answer { id: Value, answer: super::Result<Value> },
 }
 
-fn parse(line: &[u8]) -> Result<Option<Incoming>, String> {
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+fn parse(line: Line) -> Result<Option<Incoming>, String> {
+    let Line::Whole(line) = line else {
+        return Err(format!("a request may be at most {REQUEST_SIZE_MAX} bytes"));
+    };
+    let line = without_bom(&line);
     if line.trim_ascii().is_empty() {
         return Ok(None);
     }

@@ -1,6 +1,7 @@
 //! Timeouts, limits and commands, from the JSON file that `SESSIM_SETTINGS` names.
 
 use super::{Error, Result};
+use crate::runtime::text::without_bom;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sessim_world::World;
@@ -20,7 +21,7 @@ impl Settings {
         };
         let refuse = |cause: &dyn std::fmt::Display| Error::new("bad-settings", format!("{path}: {cause}"));
         let bytes = world.fs().read(path).await.map_err(|error| refuse(&error))?;
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let text = without_bom(&bytes);
         Ok(Self {
             path: path.to_owned(),
             sections: serde_json::from_slice(text).map_err(|error| refuse(&error))?,

@@ -32,7 +32,7 @@ pub(crate) struct Scenario {
     /// One for each combination of swept values.
     pub variants: Vec<Arc<Variant>>,
     /// The document as written, for those who keep keys of their own in it.
-    pub document: Value,
+    pub document: Arc<Value>,
 }
 
 /// A scenario with its swept values filled in.

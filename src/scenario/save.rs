@@ -7,13 +7,25 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 /// A hidden file beside `path` that holds all of `contents`. It is removed if it is dropped.
-fn draft(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+fn draft(path: &Path, contents: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let permissions = Permissions::from_mode(0o666);
+    let permissions = Permissions::from_mode(mode);
     let file = tempfile::Builder::new().prefix(".sessim-").permissions(permissions).tempfile_in(folder)?;
-    file.as_file().write_all(contents)?;
+    file.as_file().write_all(contents).map(|()| file)
+}
+
+fn durable_draft(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
+    let file = draft(path, contents, 0o666)?;
     file.as_file().sync_all().map(|()| file)
+}
+
+/// Replaces whatever has this name, so that no reader sees half of it, with exactly this mode.
+/// It is not flushed to disk.
+pub(crate) fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
+    let file = draft(path, contents, mode)?;
+    file.as_file().set_permissions(Permissions::from_mode(mode))?;
+    Ok(file.into_temp_path().persist(path)?)
 }
 
 /// Replaces the file if it is there.
@@ -23,7 +35,7 @@ pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
         return fs::write(path, contents);
     }
     let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    draft(path, contents)?.persist(path).map(drop).map_err(|refused| refused.error)
+    durable_draft(path, contents)?.persist(path).map(drop).map_err(|refused| refused.error)
 }
 
 /// Says whether it wrote the file. Whatever has its name, even a broken link, is left alone.
@@ -31,5 +43,5 @@ pub(crate) fn create_atomically(path: &Path, contents: &[u8]) -> io::Result<bool
     if path.symlink_metadata().is_ok() {
         return Ok(false);
     }
-    draft(path, contents)?.persist_noclobber(path).map(|_| true).map_err(|refused| refused.error)
+    durable_draft(path, contents)?.persist_noclobber(path).map(|_| true).map_err(|refused| refused.error)
 }

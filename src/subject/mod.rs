@@ -134,6 +134,7 @@ impl Subject {
     }
 
     /// Adds scenarios, as paths and texts, that `run` uses when it is given no path.
+    #[doc(hidden)]
     pub fn scenarios(mut self, files: &[(&'static str, &'static str)]) -> Self {
         self.scenarios.extend(files);
         self

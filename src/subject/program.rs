@@ -63,6 +63,7 @@ impl Program {
     }
 
     /// Names the setting, as a JSON pointer, that overrides that limit.
+    #[doc(hidden)]
     pub fn frame_limit_setting(mut self, pointer: &str) -> Self {
         self.frame_limit_setting = Some(pointer.to_owned());
         self
@@ -76,12 +77,14 @@ impl Program {
     }
 
     /// Has the scenario start it whenever a cue is meant for it and it is not running.
+    #[doc(hidden)]
     pub fn service(mut self) -> Self {
         self.service = true;
         self
     }
 
     /// Has the scenario start it on the simulator's second host.
+    #[doc(hidden)]
     pub fn remote(mut self) -> Self {
         self.remote = true;
         self
@@ -89,6 +92,7 @@ impl Program {
 
     /// Makes it a service that gets the subject's callbacks whose method starts with `prefix`, as
     /// cues `{"callback": method, "params": …}`. The cue's answer is the callback's.
+    #[doc(hidden)]
     pub fn answers(mut self, prefix: &str) -> Self {
         self.callback_prefix = Some(prefix.to_owned());
         self.service()
@@ -97,6 +101,7 @@ impl Program {
     /// Makes it a service that sets part of the scene: `key: {name: …}`, under `given` or as a
     /// step, reaches it as the cue `{key: {name: …}}`. If requests refer to those names in a
     /// parameter, give that as `parameter` and a scenario's misspellings are caught before it runs.
+    #[doc(hidden)]
     pub fn fixture(mut self, key: &str, parameter: Option<&str>) -> Self {
         self.fixtures.push((key.to_owned(), parameter.map(str::to_owned)));
         self.service()
@@ -104,12 +109,14 @@ impl Program {
 
     /// Says that it also makes fixtures itself, named `prefix` and a number, so that a request may
     /// refer to such a name although no step defines it.
+    #[doc(hidden)]
     pub fn numbers_its_own(mut self, prefix: &str) -> Self {
         self.numbered = Some(prefix.to_owned());
         self
     }
 
     /// Lets `--provider NAME=COMMAND` put a third party's program in its place.
+    #[doc(hidden)]
     pub fn provider(mut self, name: &str) -> Self {
         self.provider = Some(name.to_owned());
         self

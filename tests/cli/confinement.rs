@@ -106,7 +106,10 @@ fn a_scenario_cannot_bring_code_of_its_own() {
             "may not run bin/puppet, which is none of the subject's",
         );
     }
-    decoys.assert_refused(&["env: { LD_PRELOAD: ./mine.so }", "start: puppet"], "may not set LD_PRELOAD");
+    for variable in ["LD_PRELOAD", "DYLD_INSERT_LIBRARIES"] {
+        let set = format!("env: {{ {variable}: ./mine.so }}");
+        decoys.assert_refused(&[&set, "start: puppet"], &format!("may not set {variable}"));
+    }
 }
 
 #[test]

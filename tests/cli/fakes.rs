@@ -175,15 +175,10 @@ fn a_bad_script_or_a_real_program_in_the_way_stops_the_install() {
 }
 
 #[test]
-fn a_fake_server_stays_on_loopback_when_it_is_told_to_listen_everywhere() {
-    let fakes = StandIns::new("");
-    let mut server =
-        fakes.command("opencode serve --hostname 0.0.0.0 --port 0").stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let announced = lines.find(|line| line.contains("listening"));
-    server.kill().unwrap();
-    server.wait().unwrap();
-    assert!(announced.as_ref().unwrap().contains("on http://127.0.0.1:"), "{announced:?}");
+fn a_server_refuses_an_address_that_is_not_loopback() {
+    let output = StandIns::new("").command("opencode serve --hostname 192.0.2.1 --port 0").output().unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && complaint.contains("listens on loopback only"), "{output:?}");
 }
 
 /// The first block in this language on a page of the manual.

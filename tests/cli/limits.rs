@@ -125,6 +125,30 @@ fn rounds() {
 }
 
 #[test]
+fn a_simulated_day() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("a.yaml"), "format: 1\nid: A\nsteps: [wait: 25h]").unwrap();
+    assert_bounded(folder.path(), "run a.yaml", 1, "after a simulated day");
+}
+
+#[test]
+fn lines_to_the_runtime_and_the_proxy() {
+    let folder = tempdir().unwrap();
+    let request = r#"{"id":7,"method":"initialize","params":{}}"#;
+    for (program, limit, refusal) in [
+        ("runtime", 64 << 20, "may be at most 67108864 bytes"),
+        ("proxy", 8 << 20, "a line that is too long"),
+    ] {
+        for size in [limit, limit + 1] {
+            fs::write(folder.path().join("lines"), format!("{}\n{request}\n", " ".repeat(size))).unwrap();
+            let printed =
+                assert_bounded(folder.path(), &format!("{program} --dir d < lines"), 0, r#""id":7"#);
+            assert_eq!(printed.contains(refusal), size > limit, "{printed}");
+        }
+    }
+}
+
+#[test]
 fn trace_and_unread_input() {
     let rounds = |step: &str| format!("  - repeat: {{ times: 1000, steps: [{step}] }}");
     let writes = rounds("write: { file: f, text: { $repeat: x, size: 32MiB } }");

@@ -10,6 +10,7 @@ mod diagnostics;
 mod docs;
 mod explore;
 mod fakes;
+mod http_limits;
 mod import;
 mod layers;
 mod limits;

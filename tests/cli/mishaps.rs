@@ -89,22 +89,19 @@ fn a_stdout_that_is_closed_or_full_loses_no_file() {
     }
 }
 
-/// How many processes have `text` in their command line.
-fn processes_naming(text: &str) -> usize {
+/// How many processes have `folder` in their command line.
+fn processes_naming(folder: &Path) -> usize {
     let lines =
         names(Path::new("/proc")).into_iter().filter_map(|pid| fs::read(format!("/proc/{pid}/cmdline")).ok());
-    lines.filter(|line| String::from_utf8_lossy(line).contains(text)).count()
+    lines.filter(|line| String::from_utf8_lossy(line).contains(folder.to_str().unwrap())).count()
 }
 
-#[test]
-fn ctrl_c_on_real_processes_ends_them_all_and_keeps_the_results() {
-    // A stopped daemon notices nothing by itself.
-    let steps = "scripts: { puppet: { ignore-eof: true } }, start: puppet, \
-                 tell: { to: puppet, detach: [puppet] }, freeze: puppet#2, \
-                 write: { file: ready, text: \"\" }, wait: 1m";
-    let (folder, temporary) = (with_scenario(steps), tempdir().unwrap());
+/// Takes `steps` on real processes and signals sessim, which has one more scenario to go.
+/// Gives its output, and the folder that it had for temporary files.
+fn signalled_after(steps: &str, signal: Signal) -> (Output, TempDir) {
+    let folder = with_scenario(&format!("{steps}, write: {{ file: ready, text: \"\" }}, wait: 1m"));
     fs::write(folder.path().join("scenarios/b.yaml"), "format: 1\nid: B\nsteps: [wait: 1m]").unwrap();
-    let mut command = Command::new(SESSIM);
+    let (mut command, temporary) = (Command::new(SESSIM), tempdir().unwrap());
     command.args("run scenarios --world os --jobs 1 --json".split(' ')).current_dir(&folder);
     let mut child =
         command.env("TMPDIR", temporary.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
@@ -112,12 +109,32 @@ fn ctrl_c_on_real_processes_ends_them_all_and_keeps_the_results() {
         assert_eq!(child.try_wait().unwrap(), None);
         std::thread::sleep(Duration::from_millis(10));
     }
-    let runs = temporary.path().to_str().unwrap();
-    assert_eq!(processes_naming(runs), 2);
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((processes_naming(runs), names(temporary.path())), (0, Vec::new()));
-    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let verdicts = Vec::from_iter(list(&report["results"]).iter().map(|result| &result["verdict"]));
-    assert_eq!((output.status.code(), verdicts), (Some(3), vec![&"inconclusive".into(); 2]));
+    assert_eq!(processes_naming(temporary.path()), 2);
+    kill_process(Pid::from_child(&child), signal).unwrap();
+    (child.wait_with_output().unwrap(), temporary)
+}
+
+const DAEMON: &str =
+    "scripts: { puppet: { ignore-eof: true } }, start: puppet, tell: { to: puppet, detach: [puppet] }";
+
+#[test]
+fn ctrl_c_or_term_on_real_processes_ends_them_all_and_keeps_the_results() {
+    for signal in [Signal::INT, Signal::TERM] {
+        // A stopped daemon notices nothing by itself.
+        let (output, temporary) = signalled_after(&format!("{DAEMON}, freeze: puppet#2"), signal);
+        assert_eq!((processes_naming(temporary.path()), names(temporary.path())), (0, Vec::new()));
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let verdicts = Vec::from_iter(list(&report["results"]).iter().map(|result| &result["verdict"]));
+        assert_eq!((output.status.code(), verdicts), (Some(3), vec![&"inconclusive".into(); 2]));
+    }
+}
+
+#[test]
+fn real_processes_exit_by_themselves_when_sessim_is_killed() {
+    let (_, temporary) = signalled_after(DAEMON, Signal::KILL);
+    let are_gone = |_| {
+        std::thread::sleep(Duration::from_millis(10));
+        processes_naming(temporary.path()) == 0
+    };
+    assert!((0..6000).any(are_gone));
 }

@@ -49,6 +49,17 @@ steps:
 }
 
 #[test]
+fn a_scenario_in_utf_16_reads_the_same() {
+    let (folder, text) =
+        (tempdir().unwrap(), "\u{feff}format: 1\r\nid: A\r\nsummary: é 𝄞\r\nsteps: [settle]\r\n");
+    for encode in [u16::to_le_bytes, u16::to_be_bytes] {
+        fs::write(folder.path().join("a.yaml"), Vec::from_iter(text.encode_utf16().flat_map(encode)))
+            .unwrap();
+        assert_eq!(json(folder.path(), "run a.yaml", 0)["results"][0]["summary"], "é 𝄞");
+    }
+}
+
+#[test]
 fn a_script_reads_the_same() {
     let script = "format: 1\notherwise:\n  - say: no\n  - say: 1.10\n  - say: 02:00\n  - say: é\n";
     let said = same_however_saved(script, |folder, name| {

@@ -169,6 +169,14 @@ fn a_bad_faults_file_is_quoted_and_nothing_runs() {
 }
 
 #[test]
+fn padding_past_the_limit_is_refused() {
+    let output =
+        Wrap::new(json!({ "on": { "provider": {} }, "do": { "pad": "256MiB+1" } }), "echo ran").run("");
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("over the limit of 256 MiB"), "{output:?}");
+}
+
+#[test]
 fn a_recording_loses_secrets_and_the_session_does_not() {
     let input = "{\"text\":\"planted-0123456789 and sk-ant-planted-0123456789 in /opt/planted/notes\"}\n";
     let mut wrap = Wrap::new(json!([]), "exec cat # planted-0123456789");

@@ -37,6 +37,7 @@ pub use time::{Instant, TimedOut};
 pub use world::{Cue, World};
 
 /// A boxed future that stays on its thread, as everything in a [`World`] does.
+#[doc(hidden)]
 pub type LocalFuture<T> = std::pin::Pin<Box<dyn Future<Output = T>>>;
 
 /// A program's entry point. It returns the exit code.

@@ -51,7 +51,10 @@ impl Agent {
 
     pub(super) fn ask_model(&mut self, session: &str) {
         let messages = self.sessions[session].messages.clone();
-        self.start(session, Work::Ask(Ask { messages, tools: TOOLS.map(str::to_owned).to_vec() }));
+        self.start(
+            session,
+            Work::Ask(Ask { messages: messages.into(), tools: TOOLS.map(str::to_owned).to_vec() }),
+        );
     }
 
     pub(super) fn start(&mut self, session: &str, work: Work) {

@@ -166,7 +166,8 @@ mod tests {
     }
 
     fn first(player: &mut Player, messages: &[Message]) -> Output {
-        match player.play(&Ask { messages: messages.to_vec(), tools: vec!["Bash".into()] }).pop_front() {
+        match player.play(&Ask { messages: messages.to_vec().into(), tools: vec!["Bash".into()] }).pop_front()
+        {
             Some(Beat::Emit(output)) => output,
             other => panic!("{other:?}"),
         }

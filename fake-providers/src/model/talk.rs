@@ -1,5 +1,7 @@
 //! What is said to a model and what comes back, apart from any API's spelling.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -8,8 +10,8 @@ use crate::turn::Stop;
 /// One request to the model.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ask {
-    /// The conversation so far.
-    pub messages: Vec<Message>,
+    /// The conversation so far. It is shared, or a long session would copy it at every turn.
+    pub messages: Rc<Vec<Message>>,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
 }

@@ -146,7 +146,7 @@ impl Server {
         self.emit_status(session, json!({ "type": "busy" }));
         run.ticket = self.serial();
         let messages = self.store.session(session).map(conversation).unwrap_or_default();
-        let ask = Ask { messages, tools: vec!["bash".into()] };
+        let ask = Ask { messages: messages.into(), tools: vec!["bash".into()] };
         self.effects.push(Effect::Ask { session: session.to_owned(), ticket: run.ticket, ask });
         self.runs.insert(session.to_owned(), run);
     }

@@ -111,11 +111,7 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(lease_model::invariant())
         .invariant(pane_model::invariant())
         .workload("own", workload::generate);
-    subject = REQUESTS.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary));
-    subject = DEFECTS
-        .iter()
-        .fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by));
-    subject = MARKS.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
+    subject = super::declare(subject, REQUESTS, MARKS, DEFECTS);
     codex::tui::NOTES
         .iter()
         .chain(shell::NOTES)

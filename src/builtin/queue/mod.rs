@@ -75,6 +75,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         subject = subject.invariant(invariant.needs("opencode"));
     }
     subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary)| subject.note(name, summary));
-    subject = MARKS.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
-    DEFECTS.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
+    super::declare(subject, &[], MARKS, DEFECTS)
 }

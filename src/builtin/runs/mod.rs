@@ -68,6 +68,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(newest_wins::invariant())
         .invariant(provisioning::invariant())
         .workload("runs", workload::generate);
-    let subject = MARKS.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
-    DEFECTS.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
+    super::declare(subject, &[], MARKS, DEFECTS)
 }

@@ -55,7 +55,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .settings::<crate::runtime::sessions::Settings>("sessions")
         .workload("sessions", workload::generate);
     subject = crate::invariants::sessions::all().into_iter().fold(subject, Subject::invariant);
-    subject = REQUESTS.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary));
-    subject = MARKS.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
-    DEFECTS.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
+    super::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::conformance::install::{Folder, write_whole};
+use crate::conformance::install::Folder;
 use crate::conformance::interposer::journal::Entry;
 use crate::conformance::interposer::json_text::{VALUES_MAX, count_values};
+use crate::scenario::save;
 
 /// The most that the host and the stand-in may say to each other.
 pub(super) const JOURNAL_SIZE_MAX: u64 = 64 << 20;
@@ -40,7 +41,7 @@ impl StandIn {
 
     /// Launches that are running keep the script that they have read.
     pub fn set_script(&self, script: &Value) -> io::Result<()> {
-        write_whole(&self.executable().with_extension("json"), script.to_string().as_bytes())
+        save::replace(&self.executable().with_extension("json"), script.to_string().as_bytes(), 0o600)
     }
 
     /// Lets new launches begin, and reads what the journal has gained. Call it often.

@@ -6,11 +6,11 @@
 mod launch;
 mod script;
 
-use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::report::terminal::shell_word;
+use crate::scenario::save;
+use crate::scenario::text::shell_word;
 pub(crate) use launch::{Fake, STREAM_JSON};
 pub(crate) use script::{Script, count_launch};
 
@@ -41,7 +41,7 @@ impl Folder {
             [&std::env::current_exe()?, &folder.0].map(|path| shell_word(&path.to_string_lossy()));
         for name in NAMES {
             let text = format!("{HEADER}exec {sessim} fake launch {place} {name} -- \"$@\"\n");
-            write_with_mode(&folder.0.join(name), text.as_bytes(), 0o755)?;
+            save::replace(&folder.0.join(name), text.as_bytes(), 0o755)?;
             remove_if_present(&folder.journal(name))?;
             remove_if_present(&folder.0.join(format!("{name}.launches")))?;
         }
@@ -58,7 +58,7 @@ impl Folder {
         {
             return Err(io::Error::other(format!("it already holds script.{other}; remove that first")));
         }
-        write_whole(&path(ending), &text)
+        save::replace(&path(ending), &text, 0o600)
     }
 
     pub(crate) fn journal(&self, name: &str) -> PathBuf {
@@ -79,19 +79,4 @@ impl Folder {
 fn remove_if_present(path: &Path) -> io::Result<()> {
     std::fs::remove_file(path)
         .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// Replaces a file so that no reader sees half of it. Only its owner may read it.
-pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    write_with_mode(path, bytes, 0o600)
-}
-
-fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let parent = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(parent)?;
-    let mut file = tempfile::NamedTempFile::new_in(parent)?;
-    file.write_all(bytes)?;
-    file.as_file().set_permissions(std::fs::Permissions::from_mode(mode))?;
-    Ok(file.into_temp_path().persist(&path)?)
 }

@@ -6,11 +6,8 @@ mod namespace;
 
 pub(crate) use descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
 
-use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
-
-use tokio::signal::unix::{SignalKind, signal};
 
 /// The hidden command that tries to isolate itself, and says why if it cannot.
 pub(crate) const PROBE_COMMAND: &str = "probe-isolation";
@@ -81,20 +78,4 @@ pub(crate) fn locate(program: &str, path: &str) -> String {
     let file = if program.contains('/') { Some(program.into()) } else { on_path() };
     file.and_then(|file| std::path::absolute(file).ok())
         .map_or_else(|| program.to_owned(), |file| file.display().to_string())
-}
-
-/// Traps INT and TERM, and calls `react` on another thread at each.
-pub(crate) fn on_interrupt(react: impl Fn() + Send + 'static) -> io::Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let (mut interrupt, mut terminate) = {
-        let _inside = runtime.enter();
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-    };
-    let watch = async move {
-        loop {
-            tokio::select! { biased; _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-            react();
-        }
-    };
-    std::thread::Builder::new().spawn(move || runtime.block_on(watch)).map(drop)
 }

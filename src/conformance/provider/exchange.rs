@@ -1,5 +1,6 @@
 //! A check's trace as a provider's author would quote it.
 
+use crate::scenario::text::cut;
 use serde_json::{Value, json};
 use sessim_world::trace::{Event, EventKind, Stream};
 
@@ -79,13 +80,5 @@ fn abridge(value: &Value) -> Value {
         }
         Value::Object(map) => map.iter().map(|(key, item)| (key.clone(), abridge(item))).collect(),
         other => other.clone(),
-    }
-}
-
-fn cut(text: &str, room: usize) -> String {
-    if text.len() <= room {
-        text.to_owned()
-    } else {
-        format!("{}… ({} bytes)", &text[..text.floor_char_boundary(room)], text.len())
     }
 }

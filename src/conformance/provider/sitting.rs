@@ -56,7 +56,7 @@ impl Sitting<'_> {
             Ok(())
         };
         let result = sessim_world::os::supervise(root.path(), &interpreter, recorder.clone(), drive);
-        recorder.finish(&setup, FIXED_SEED, None);
+        recorder.detach();
         end_descendants();
         result?
     }

@@ -59,7 +59,7 @@ impl Pool {
         launch::adopt_orphans();
         let (sender, news) = mpsc::channel();
         let interrupter = sender.clone();
-        launch::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
+        crate::signals::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
         Ok(Pool {
             workers: Vec::new(),
             jobs,

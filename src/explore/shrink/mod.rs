@@ -40,10 +40,10 @@ struct Shrinker<'a> {
 
 pub(super) fn shrink(explorer: &Explorer, seed: u64, original: Value, pulse: &Pulse) -> Option<Finding> {
     let setup = &explorer.setup;
-    let signature = signatures(&run_document(setup, &original).ok()?).next()?.to_owned();
+    let signature = signatures(&run_document(setup, original.clone()).ok()?).next()?.to_owned();
     let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
     let sound = sound.filter(|sound| {
-        !setup.defects.is_empty() && run_document(sound, &original).is_ok_and(|run| run.passed())
+        !setup.defects.is_empty() && run_document(sound, original.clone()).is_ok_and(|run| run.passed())
     });
     let steps_before = steps(&original).len();
     let mut shrinker = Shrinker { setup, sound, pulse, signature, best: original, runs_left: RUNS_MAX };
@@ -78,7 +78,7 @@ impl Shrinker<'_> {
     fn run(&mut self, document: &Value) -> Option<Run> {
         self.runs_left = self.runs_left.checked_sub(1)?;
         self.pulse.beat(document["seed"].as_u64().unwrap_or_default(), "");
-        run_document(self.setup, document).ok()
+        run_document(self.setup, document.clone()).ok()
     }
 
     fn is_same_failure(&self, run: &Run) -> bool {
@@ -91,7 +91,7 @@ impl Shrinker<'_> {
             candidate["seed"] = seed.into();
             let Some(run) = self.run(&candidate) else { return false };
             let passes_when_sound =
-                |sound: &Setup| run_document(sound, &candidate).is_ok_and(|run| run.passed());
+                |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
             if self.is_same_failure(&run) && self.sound.as_ref().is_none_or(passes_when_sound) {
                 self.best = candidate;
                 return true;

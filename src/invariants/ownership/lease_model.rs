@@ -96,14 +96,11 @@ impl LeaseModel {
                 "{after} should be at fence {fence}, which counts each reservation and each removed owner"
             ));
         }
-        let thread = |lease: &Lease| lease.link.as_ref().map(|link| link.thread.clone());
-        if let Some(old) = before.and_then(thread).filter(|old| Some(old) != thread(after).as_ref()) {
+        if let Some(old) = before.and_then(Lease::thread).filter(|old| Some(*old) != after.thread()) {
             return Err(format!("{after} is no longer linked to its thread {old}"));
         }
-        if let Some(other) = self.ledger.leases().find(|other| {
-            other.session != after.session
-                && [other, after].iter().all(|lease| lease.status == Status::Live)
-                && thread(other) == thread(after)
+        if let Some(other) = self.ledger.leases().take_while(|_| after.status == Status::Live).find(|other| {
+            other.status == Status::Live && other.thread() == after.thread() && other.session != after.session
         }) {
             return Err(format!("{after} and {other} are on one thread"));
         }
@@ -131,7 +128,7 @@ impl LeaseModel {
     fn replied(&mut self, actor: &Arc<str>, method: &str, error: Option<&Value>) -> Result<(), String> {
         let (excused, failed_first) = (self.excused.remove(actor), self.failed_first.remove(actor));
         let own = |lease: &&Lease| {
-            self.holders.get(&lease.token) == Some(actor) && lease.status == Status::Reserved
+            lease.status == Status::Reserved && self.holders.get(&lease.token) == Some(actor)
         };
         let kept = self.ledger.leases().find(own).map(Lease::to_string);
         self.holders.retain(|_, holder| holder != actor);

@@ -62,6 +62,10 @@ impl Lease {
         self.owner.as_ref()?.identity
     }
 
+    pub fn thread(&self) -> Option<&str> {
+        Some(&self.link.as_ref()?.thread)
+    }
+
     pub fn place(&self) -> Option<&Place> {
         self.owner.as_ref()?.place.as_ref()
     }

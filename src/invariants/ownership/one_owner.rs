@@ -106,7 +106,7 @@ impl OneOwner {
                 _ => Err(format!("{lease} names pid {}, which was not launched with its token", owner.pid)),
             };
         };
-        let linked = lease.link.as_ref().map_or("none", |link| &link.thread);
+        let linked = lease.thread().unwrap_or("none");
         match self.answered.get(place.pty.as_str()) {
             _ if self.opaque.iter().any(|pty| **pty == place.pty) => Ok(()),
             None => Err(format!(

@@ -38,9 +38,9 @@ impl Checker for PaneModel {
             _ => None,
         };
         if let Some(Change::Stored { after, .. }) = self.ledger.follow(event) {
-            let own = self.ledger.leases().filter(|lease| lease.takes_keys());
-            let tokens: BTreeSet<&String> = own.map(|lease| &lease.token).collect();
-            self.settled.retain(|_, token| tokens.contains(token));
+            self.settled.retain(|_, token| {
+                self.ledger.leases().any(|lease| lease.takes_keys() && lease.token == *token)
+            });
             self.opened.retain(|tab| {
                 !(after.status == Status::Live && after.place().is_some_and(|place| place.tab == *tab))
             });

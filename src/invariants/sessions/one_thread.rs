@@ -26,8 +26,9 @@ struct OneThread {
 struct Provider {
     session: Option<String>,
     requests: BTreeMap<String, Arc<Value>>,
-    /// Turns named in a reply, which the client therefore knows of before its next request.
+    /// Open turns named in a reply, which the client therefore knows of before its next request.
     replied: BTreeSet<String>,
+    /// Open turns named in a notification.
     announced: BTreeSet<String>,
     completed: BTreeSet<String>,
 }
@@ -86,7 +87,7 @@ impl OneThread {
 
 impl Provider {
     fn active_turn(&self) -> Option<&String> {
-        self.replied.difference(&self.completed).next()
+        self.replied.first()
     }
 
     fn asked(&mut self, request: &Arc<Value>, threads: &BTreeMap<String, String>) -> Result<(), String> {
@@ -114,30 +115,37 @@ impl Provider {
         let id_of = |turn: &Value| turn["id"].as_str().map(str::to_owned);
         let (result, turn) = (&message["result"], id_of(&message["params"]["turn"]));
         match (message["method"].as_str(), turn) {
-            (Some("turn/completed"), Some(turn)) => _ = self.completed.insert(turn),
+            (Some("turn/completed"), Some(turn)) => {
+                self.replied.remove(&turn);
+                self.announced.remove(&turn);
+                self.completed.insert(turn);
+            }
             (Some("turn/started"), Some(turn)) => {
-                if let Some(open) =
-                    self.announced.difference(&self.completed).find(|open| ours && **open != turn)
-                {
+                if let Some(open) = self.announced.iter().find(|open| ours && **open != turn) {
                     return Err(format!("the proxy started the turn {turn} before it completed {open}"));
                 }
-                self.announced.insert(turn);
+                self.announced.extend(Some(turn).filter(|turn| !self.completed.contains(turn)));
             }
             (Some(_), _) => {}
             (None, _) => {
                 let Some(request) = self.requests.remove(&message["id"].to_string()) else { return Ok(()) };
                 let (wanted, got) = (&request["params"]["threadId"], &result["thread"]["id"]);
+                let is_open = |turn: &String| !self.completed.contains(turn);
                 match request["method"].as_str().unwrap_or_default() {
                     "thread/resume" if ours && got.is_string() && got != wanted => {
                         return Err(format!(
                             "the proxy answered thread/resume for {wanted} with the new thread {got}, so the conversation is lost"
                         ));
                     }
-                    "turn/start" => self.replied.extend(id_of(&result["turn"])),
+                    "turn/start" => self.replied.extend(id_of(&result["turn"]).filter(is_open)),
                     "thread/read" => {
                         let turns = result["thread"]["turns"].as_array().into_iter().flatten();
-                        self.replied
-                            .extend(turns.filter(|turn| turn["status"] == "inProgress").filter_map(id_of));
+                        self.replied.extend(
+                            turns
+                                .filter(|turn| turn["status"] == "inProgress")
+                                .filter_map(id_of)
+                                .filter(is_open),
+                        );
                     }
                     _ => {}
                 }

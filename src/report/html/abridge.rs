@@ -1,5 +1,6 @@
 //! Payloads cut to a size that a page can hold, and still JSON.
 
+use crate::scenario::text::cut;
 use serde_json::Value;
 
 const TEXT_MAX: usize = 2 << 10;
@@ -11,19 +12,12 @@ pub(super) fn payload(value: &Value) -> Value {
     within(value, &mut { PAYLOAD_MAX })
 }
 
-pub(super) fn text(text: &str, room: usize) -> String {
-    if text.len() <= room {
-        return text.to_owned();
-    }
-    format!("{}… ({} bytes in all)", &text[..text.floor_char_boundary(room)], text.len())
-}
-
 fn within(value: &Value, room: &mut usize) -> Value {
     *room = room.saturating_sub(VALUE_SIZE);
     match value {
         Value::String(whole) => {
             *room = room.saturating_sub(whole.len().min(TEXT_MAX));
-            text(whole, TEXT_MAX).into()
+            cut(whole, TEXT_MAX).into()
         }
         Value::Array(items) => {
             let mut kept: Vec<Value> =
@@ -36,7 +30,7 @@ fn within(value: &Value, room: &mut usize) -> Value {
         Value::Object(map) => {
             let entry = |(key, item): (&String, &Value)| {
                 *room = room.checked_sub(key.len().clamp(1, TEXT_MAX))?;
-                Some((text(key, TEXT_MAX), within(item, room)))
+                Some((cut(key, TEXT_MAX), within(item, room)))
             };
             let mut kept: serde_json::Map<String, Value> = map.iter().map_while(entry).collect();
             if kept.len() < map.len() {

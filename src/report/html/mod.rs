@@ -91,3 +91,6 @@ pub(crate) fn render(report: &Report, title: &str) -> String {
         script(),
     )
 }
+
+#[cfg(test)]
+mod tests;

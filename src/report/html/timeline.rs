@@ -6,6 +6,7 @@ use super::{abridge, lead_up};
 use crate::scenario::event_pattern;
 use crate::scenario::outcome::Trace;
 use crate::scenario::run::transcript;
+use crate::scenario::text::cut;
 use serde::Serialize;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
@@ -93,7 +94,7 @@ impl Timeline {
         let Builder { lanes, mut rows, .. } = builder;
         for (index, message) in &trace.failures {
             let Some(row) = rows.get_mut(*index) else { continue };
-            let message = abridge::text(message, 4 * TITLE_MAX);
+            let message = cut(message, 4 * TITLE_MAX);
             row.failure = Some(row.failure.take().map_or(message.clone(), |other| other + "\n" + &message));
             row.small = false;
         }
@@ -164,7 +165,7 @@ impl Builder<'_> {
         self.route(event, &mut row);
         if is_story || self.in_full {
             let (tone, title, payload) = describe(event, &self.trace.steps);
-            (row.tone, row.title, row.payload) = (tone, abridge::text(&title, TITLE_MAX), payload);
+            (row.tone, row.title, row.payload) = (tone, cut(&title, TITLE_MAX), payload);
         }
         self.rows.push(row);
     }

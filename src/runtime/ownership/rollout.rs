@@ -1,5 +1,6 @@
 //! Finding and reading rollouts, the files in which Codex keeps its threads.
 
+use crate::runtime::text::without_bom;
 use serde_json::Value;
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
@@ -44,7 +45,7 @@ fn empty_if_absent<T: Default>(result: io::Result<T>) -> io::Result<T> {
 
 async fn header_names(world: &World, path: &str, thread: &str) -> io::Result<bool> {
     let start = empty_if_absent(read(world, path, 0, HEADER_MAX).await)?;
-    let header = records(start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start)).next();
+    let header = records(without_bom(&start)).next();
     Ok(header.is_some_and(|header| header["type"] == "session_meta" && header["payload"]["id"] == thread))
 }
 

@@ -3,10 +3,11 @@
 
 use serde_json::{Value, json};
 use sessim_world::World;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::io::BufReader;
 use tokio::sync::mpsc;
 
 use super::Input;
+use crate::runtime::text::{Line, next_line, without_bom};
 
 /// The longest line that is read. A prompt of 1 MiB can take six times that once it is escaped.
 const LINE_LIMIT: usize = 8 << 20;
@@ -70,20 +71,14 @@ pub(super) fn field(value: &Value) -> &str {
 /// Passes on each message of stdin, then its end. Other lines are skipped.
 pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
     let mut stdin = BufReader::with_capacity(64 << 10, world.stdin());
-    let mut overlong = false;
-    loop {
-        let mut line = Vec::new();
-        if !matches!((&mut stdin).take(LINE_LIMIT as u64).read_until(b'\n', &mut line).await, Ok(1..)) {
-            break;
-        }
-        let whole = line.ends_with(b"\n") || line.len() < LINE_LIMIT;
-        if std::mem::replace(&mut overlong, !whole) || line.trim_ascii().is_empty() {
-            continue;
-        }
-        match serde_json::from_slice(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line)) {
-            Ok(frame) if whole => drop(inbox.send(Input::Frame(frame)).await),
-            _ if whole => world.warn("skipped a line that is not JSON", json!({})),
-            _ => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
+    while let Ok(Some(line)) = next_line(&mut stdin, LINE_LIMIT).await {
+        match line {
+            Line::TooLong => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
+            Line::Whole(line) if line.trim_ascii().is_empty() => {}
+            Line::Whole(line) => match serde_json::from_slice(without_bom(&line)) {
+                Ok(frame) => drop(inbox.send(Input::Frame(frame)).await),
+                Err(_) => world.warn("skipped a line that is not JSON", json!({})),
+            },
         }
     }
     let _ = inbox.send(Input::StdinClosed).await;

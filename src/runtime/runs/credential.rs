@@ -1,5 +1,6 @@
 //! What a Codex `auth.json` holds, and which of two is to be kept.
 
+use crate::runtime::text::without_bom;
 use jiff::Timestamp;
 use serde_json::Value;
 use sessim_world::World;
@@ -22,10 +23,7 @@ fn filled(value: &Value) -> Option<&str> {
 impl Credential {
     /// What is not JSON is simply unusable.
     pub fn parse(bytes: &[u8]) -> Self {
-        Self(
-            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
-                .unwrap_or_default(),
-        )
+        Self(serde_json::from_slice(without_bom(bytes)).unwrap_or_default())
     }
 
     pub fn token(&self, name: &str) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! The messages of JSON-RPC, as Codex writes them: with no `jsonrpc` field.
 
+use crate::runtime::text::without_bom;
 use serde_json::{Map, Value};
 
 /// The peer's refusal of a request.
@@ -26,7 +27,7 @@ pub(super) enum Message {
 
 impl Message {
     pub fn parse(line: &[u8]) -> Option<Self> {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = without_bom(line);
         let mut fields: Map<String, Value> = serde_json::from_slice(line).ok()?;
         let params = fields.remove("params").unwrap_or_default();
         Some(match (fields.remove("id"), fields.remove("method")) {

@@ -4,15 +4,14 @@ use super::lines::{Lines, TooLong};
 use super::message::{Message, excerpt};
 use super::{Connection, Junk};
 use crate::runtime::Result;
+use crate::runtime::text::Tail;
 use sessim_world::process::{Child, Process};
 use sessim_world::{Either, Reader, Task, World};
-use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 use tokio::io::AsyncReadExt;
 
 const READ_SIZE: usize = 64 * 1024;
-const STDERR_KEPT: usize = 1024;
 
 pub(super) fn start(connection: &Rc<Connection>, child: &mut Child) {
     let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
@@ -20,8 +19,8 @@ pub(super) fn start(connection: &Rc<Connection>, child: &mut Child) {
         return;
     };
     let (world, process) = (&connection.world, child.process.clone());
-    let tail = Rc::new(RefCell::new(Vec::new()));
-    let draining = world.spawn(world.on_behalf_of(None, drain(stderr, tail.clone())));
+    let tail = Tail::default();
+    let draining = world.spawn(world.on_behalf_of(None, tail.clone().follow(stderr)));
     let watching = watch(connection.clone(), process, stdout, draining.abort_on_drop(), tail);
     world.spawn(world.on_behalf_of(None, watching));
 }
@@ -31,7 +30,7 @@ async fn watch(
     process: Process,
     mut stdout: Reader,
     mut stderr: Task<()>,
-    tail: Rc<RefCell<Vec<u8>>>,
+    tail: Tail,
 ) {
     let world = &connection.world;
     let ending = async {
@@ -53,7 +52,7 @@ async fn watch(
             world.mark("frame-cut-short");
             what.push_str(" in the middle of a frame");
         }
-        let said = String::from_utf8_lossy(tail.borrow().trim_ascii()).into_owned();
+        let said = tail.text();
         if !said.is_empty() {
             what.push_str(&format!("; its stderr ends with {said:?}"));
         }
@@ -122,15 +121,4 @@ fn take_line(connection: &Connection, line: &[u8]) -> Result<()> {
         }
     };
     message.map_or(Ok(()), |message| connection.receive(message, line.len()))
-}
-
-/// Reads stderr whatever its lines are like, so that the child never blocks on it.
-async fn drain(mut stderr: Reader, tail: Rc<RefCell<Vec<u8>>>) {
-    let mut buffer = Vec::with_capacity(READ_SIZE);
-    while let Ok(1..) = stderr.read_buf(&mut buffer).await {
-        let mut tail = tail.borrow_mut();
-        tail.append(&mut buffer);
-        let excess = tail.len().saturating_sub(STDERR_KEPT);
-        tail.drain(..excess);
-    }
 }

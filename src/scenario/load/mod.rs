@@ -24,7 +24,7 @@ use std::sync::Arc;
 /// A parsed file.
 struct Document {
     source: Arc<Source>,
-    value: Value,
+    value: Arc<Value>,
 }
 
 impl Document {
@@ -118,7 +118,7 @@ impl<'a> Loader<'a> {
         let mut register = |source: Arc<Source>| {
             let mut value = source.parse()?;
             (self.rewrite)(&mut value).map_err(|cause| Origin::root(&source).problem(cause))?;
-            let document = Rc::new(Document { value, source });
+            let document = Rc::new(Document { value: value.into(), source });
             let Some(id) = document.id() else { return Ok(document) };
             match self.loading.entry(id.clone()).or_insert_with(|| document.clone()) {
                 first if Rc::ptr_eq(first, &document) => Ok(document),
@@ -136,7 +136,7 @@ impl<'a> Loader<'a> {
 
     /// A scenario that was generated rather than written.
     pub fn value(&self, name: &str, value: Value) -> Result<Scenario, Vec<Problem>> {
-        self.build(&Document { source: Source::new(name, ""), value })
+        self.build(&Document { source: Source::new(name, ""), value: value.into() })
     }
 
     /// The scenario called `id`: among those being loaded, beside `from`, under the same
@@ -163,8 +163,9 @@ impl<'a> Loader<'a> {
             }
             None => self.subject.scenarios.iter().map(|(path, text)| Source::new(*path, text)).collect(),
         };
-        let documents =
-            sources.into_iter().filter_map(|source| Some(Document { value: source.parse().ok()?, source }));
+        let documents = sources
+            .into_iter()
+            .filter_map(|source| Some(Document { value: source.parse().ok()?.into(), source }));
         documents.filter_map(|document| Some((document.id()?, Rc::new(document)))).collect()
     }
 }

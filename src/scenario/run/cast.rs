@@ -3,7 +3,7 @@
 use crate::scenario::steps::split_ordinal;
 use sessim_world::process::{ExitStatus, ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, Label};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) struct Member {
@@ -23,6 +23,7 @@ pub(crate) struct Cast {
     pub members: Vec<Member>,
     pub aliases: BTreeMap<String, ProcessId>,
     places: BTreeMap<ProcessId, usize>,
+    ptys: BTreeSet<Arc<str>>,
 }
 
 impl Cast {
@@ -36,6 +37,7 @@ impl Cast {
                     .map_or(0, |last| last.ordinal)
                     + 1;
                 self.places.insert(child.id, self.members.len());
+                self.ptys.extend(pty.clone());
                 let (label, args, pty) = (child.clone(), args.clone(), pty.clone());
                 self.members.push(Member {
                     label,
@@ -80,7 +82,8 @@ impl Cast {
             }
             (None, _) => {
                 label.name == name
-                    || self.member(label.id).is_some_and(|member| member.pty.as_deref() == Some(name))
+                    || self.ptys.contains(name)
+                        && self.member(label.id).is_some_and(|member| member.pty.as_deref() == Some(name))
             }
         }
     }
@@ -91,7 +94,6 @@ impl Cast {
     }
 
     pub fn is_pty(&self, name: &str) -> bool {
-        !self.aliases.contains_key(name)
-            && self.members.iter().any(|member| member.pty.as_deref() == Some(name))
+        !self.aliases.contains_key(name) && self.ptys.contains(name)
     }
 }

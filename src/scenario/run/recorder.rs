@@ -26,7 +26,6 @@ const TEXT_LINE_MAX: usize = 64 * 1024;
 
 pub(crate) struct Recorder {
     subject: Arc<Subject>,
-    /// Taken away at the end, since the machine also holds the recorder.
     machine: RefCell<Option<Rc<dyn Machine>>>,
     pub events: RefCell<Vec<Event>>,
     pub cast: RefCell<Cast>,
@@ -69,9 +68,14 @@ impl Recorder {
         self.machine.replace(Some(machine));
     }
 
-    pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Miss>) -> Run {
+    /// Lets go of what also holds the recorder.
+    pub fn detach(&self) {
         self.machine.take();
         self.dialect.take();
+    }
+
+    pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Miss>) -> Run {
+        self.detach();
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
         let Review { violations, unchecked, marks } = review(setup, &events);

@@ -1,12 +1,15 @@
 //! Shows a finished trace to the subject's checkers, and gathers its marks.
 //!
-//! Each reads the whole trace in its turn, which is several times quicker than passing each event
+//! Each reads a long stretch in its turn, which is several times quicker than passing each event
 //! round all of them.
 
 use super::{Setup, Target};
 use crate::invariants::{Invariant, Kind};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeSet;
+
+/// How many events stay in the processor's cache from one checker to the next.
+const STRETCH: usize = 1024;
 
 /// An invariant that fired.
 #[derive(Clone, Debug)]
@@ -36,11 +39,21 @@ pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
             _ => {}
         }
     }
-    for invariant in &setup.subject.invariants {
+    let start = |invariant: &Invariant| {
         // A third party's program gives none of the events that the checker rests on.
         let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
         let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
-        match (invariant.judge)(&events[..seen.unwrap_or(events.len())]) {
+        ((invariant.new_judge)(), seen, None)
+    };
+    let mut readings: Vec<_> = setup.subject.invariants.iter().map(start).collect();
+    for from in (0..events.len()).step_by(STRETCH) {
+        for (judge, seen, broken) in readings.iter_mut().filter(|(.., broken)| broken.is_none()) {
+            let to = seen.unwrap_or(events.len()).clamp(from, from + STRETCH);
+            *broken = judge(&events[from..to]).map(|(index, message)| (from + index, message));
+        }
+    }
+    for (invariant, (_, seen, broken)) in setup.subject.invariants.iter().zip(readings) {
+        match broken {
             Some((event, message)) => {
                 review.violations.push(Violation { id: invariant.id.clone(), message, event })
             }

@@ -2,10 +2,12 @@
 
 mod print;
 mod problem;
+mod quote;
 mod yaml;
 
 pub(crate) use print::{brief, document, flow};
 pub(crate) use problem::{Problem, nearest, plain, render_problems};
+pub(crate) use quote::{cut, shell_word};
 
 use serde_json::Value;
 use std::io::Read;

@@ -1,10 +1,10 @@
-//! YAML to JSON values, on the event parser that serde-saphyr provides.
+//! YAML to JSON values, on granit-parser's events.
 //!
 //! A plain scalar is a number only if it prints back as written, so `1.10`, `0600`, `02:00` and
 //! `no` all stay text and nothing is ever changed on the way in.
 
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 use serde_json::{Map, Number, Value};
-use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle, StrInput};
 use std::collections::BTreeMap;
 use std::ops::Range;
 

@@ -14,20 +14,12 @@ fn checked(result: libc::c_int) -> io::Result<()> {
 
 /// The monotonic clock, which unlike an `Instant` can be compared between processes.
 pub(super) fn monotonic() -> Duration {
-    let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
-    // SAFETY: the pointer is to a timespec, and zero is a valid one.
-    let time = unsafe {
-        libc::clock_gettime(libc::CLOCK_MONOTONIC, time.as_mut_ptr());
-        time.assume_init()
-    };
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 pub(super) fn host_name() -> String {
-    let mut name = [0u8; 256];
-    // SAFETY: the length given is within the buffer.
-    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
-    String::from_utf8_lossy(name.split(|byte| *byte == 0).next().unwrap_or_default()).into_owned()
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
 /// Whether a descriptor stays open across `exec`.

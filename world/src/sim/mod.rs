@@ -29,10 +29,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// The folder that a simulated run lives in.
-pub const ROOT: &str = "/sim";
+const ROOT: &str = "/sim";
 
 /// The wall clock when a run begins: 2026-01-01T00:00:00Z.
-pub const EPOCH_MS: u64 = 1_767_225_600_000;
+const EPOCH_MS: u64 = 1_767_225_600_000;
 
 /// The seed of the one schedule with no choices in it: tasks run until they block, oldest first,
 /// reads are never cut short, and a power loss drops all that it may.

@@ -258,7 +258,10 @@ impl Proc {
     pub fn receive(&self, signal: Signal) {
         match signal {
             _ if !self.is_alive() || self.is_driver() => {}
-            Signal::Stop => drop(self.stopped.borrow_mut().get_or_insert_default()),
+            Signal::Stop => {
+                self.stopped.borrow_mut().get_or_insert_default();
+                self.kernel.scheduler.suspend();
+            }
             Signal::Cont => {
                 self.kernel.scheduler.resume(self);
                 self.stopped.take().into_iter().flatten().for_each(|waiting| self.receive(waiting));

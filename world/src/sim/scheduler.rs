@@ -65,6 +65,8 @@ pub(super) struct Scheduler {
     /// By id. A slot is empty while its task is polled, and for good once it has ended.
     tasks: RefCell<Vec<Option<Task>>>,
     ready: RefCell<Vec<usize>>,
+    /// Whether `ready` may hold tasks of a process that is not running.
+    stale: Cell<bool>,
     woken: Arc<Mutex<Woken>>,
     /// Tasks of dead processes, dropped between polls.
     doomed: RefCell<Vec<usize>>,
@@ -89,6 +91,7 @@ impl Scheduler {
             rng: RefCell::new(rng),
             tasks: RefCell::default(),
             ready: RefCell::default(),
+            stale: Cell::new(false),
             woken: Arc::default(),
             doomed: RefCell::default(),
             settlers: RefCell::default(),
@@ -124,6 +127,12 @@ impl Scheduler {
         tasks.push(Some(Task { future, process: process.clone(), waker, priority }));
         process.tasks.borrow_mut().push(id);
         self.ready.borrow_mut().push(id);
+        self.stale.set(self.stale.get() || !process.is_running());
+    }
+
+    /// Takes note that a process has been frozen or has ended.
+    pub fn suspend(&self) {
+        self.stale.set(true);
     }
 
     /// Polls all of a process's tasks again, after a freeze in which their wake-ups were ignored.
@@ -132,6 +141,7 @@ impl Scheduler {
     }
 
     pub fn discard(&self, process: &Proc) {
+        self.suspend();
         self.doomed.borrow_mut().append(&mut process.tasks.borrow_mut());
     }
 
@@ -151,12 +161,15 @@ impl Scheduler {
 
     fn pick(&self) -> Option<(usize, Task)> {
         let (mut ready, mut tasks) = (self.ready.borrow_mut(), self.tasks.borrow_mut());
-        for id in self.woken().tasks.drain(..) {
+        let can_run = |id: &usize| tasks[*id].as_ref().is_some_and(|task| task.process.is_running());
+        if self.stale.take() {
+            ready.retain(can_run);
+        }
+        for id in self.woken().tasks.drain(..).filter(can_run) {
             if let Err(place) = ready.binary_search(&id) {
                 ready.insert(place, id);
             }
         }
-        ready.retain(|id| tasks[*id].as_ref().is_some_and(|task| task.process.is_running()));
         let place = match self.policy {
             _ if ready.is_empty() => return None,
             // Tasks that yield to each other may be waiting for a younger one.

@@ -115,18 +115,18 @@ fn replay(thread: &mut Thread, record: &Value) {
                 Some("assistant") => (agent_item(&item_id, &text), Message::Assistant(text)),
                 _ => return,
             };
-            thread.history.push(message);
+            thread.remember(message);
             if let Some(turn) = thread.turns.last_mut() {
                 turn.items.push(item);
             }
         }
-        "function_call" => thread.history.push(Message::Call(ToolCall {
+        "function_call" => thread.remember(Message::Call(ToolCall {
             id: field("call_id"),
             name: field("name"),
             input: serde_json::from_str(&field("arguments")).unwrap_or_default(),
         })),
         "function_call_output" => {
-            thread.history.push(Message::Result { id: field("call_id"), text: field("output") })
+            thread.remember(Message::Result { id: field("call_id"), text: field("output") })
         }
         _ => {}
     }

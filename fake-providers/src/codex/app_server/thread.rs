@@ -1,5 +1,7 @@
 //! A conversation as Codex keeps it, and the JSON that the protocol shows of it.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use crate::codex::VERSION;
@@ -21,7 +23,7 @@ pub(super) struct Thread {
     pub settings: Settings,
     pub turns: Vec<Turn>,
     /// What the model is shown.
-    pub history: Vec<Message>,
+    pub history: Rc<Vec<Message>>,
     /// How many records the rollout holds.
     pub records: u64,
 }
@@ -114,6 +116,10 @@ impl Turn {
 }
 
 impl Thread {
+    pub fn remember(&mut self, message: Message) {
+        Rc::make_mut(&mut self.history).push(message);
+    }
+
     pub fn active_turn(&self) -> Option<&Turn> {
         let last = self.turns.last();
         last.filter(|turn| turn.status == Status::InProgress)

@@ -260,7 +260,7 @@ impl Live {
 
     fn remember(&mut self, out: &mut Outbox, message: Message) {
         out.record(&mut self.thread, "response_item", rollout::response_item(&message));
-        self.thread.history.push(message);
+        self.thread.remember(message);
     }
 
     fn start_item(&self, out: &mut Outbox, item: &Value) {

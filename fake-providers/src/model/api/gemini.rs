@@ -30,7 +30,10 @@ pub(super) fn read(body: &Value, streamed: bool) -> Asked {
     let declarations = items(&body["tools"]).iter().flat_map(|tool| items(&tool["functionDeclarations"]));
     Asked {
         api: "gemini",
-        ask: Ask { messages, tools: declarations.map(|tool| string(&tool["name"])).collect() },
+        ask: Ask {
+            messages: messages.into(),
+            tools: declarations.map(|tool| string(&tool["name"])).collect(),
+        },
         instructions: texts(&body["systemInstruction"]["parts"]).concat(),
         streamed,
         encoder: Box::<Writer>::default(),

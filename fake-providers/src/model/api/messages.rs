@@ -52,7 +52,7 @@ pub(super) fn read(body: &Value, number: u64) -> Asked {
     let tools = items(&body["tools"]).iter().map(|tool| string(&tool["name"])).collect();
     Asked {
         api: "messages",
-        ask: Ask { messages, tools },
+        ask: Ask { messages: messages.into(), tools },
         instructions: texts(&body["system"]).concat(),
         streamed: body["stream"] == true,
         encoder: Box::new(Writer { number, model: body["model"].clone(), ..Writer::default() }),

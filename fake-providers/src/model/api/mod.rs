@@ -126,7 +126,7 @@ mod tests {
             Message::Call(call.clone()),
             Message::Result { id: "call_1".into(), text: "found".into() },
         ];
-        let ask = Ask { messages, tools: vec!["look".into()] };
+        let ask = Ask { messages: messages.into(), tools: vec!["look".into()] };
         let text = |text: &str| Output::Text(text.into());
         let replies = [
             vec![

@@ -8,12 +8,12 @@ use std::thread;
 use serde_json::{Value, json};
 
 use super::{Held, Passage, Relay};
-use crate::conformance::install::write_whole;
 use crate::conformance::interposer::action::{Action, Close, Hold};
 use crate::conformance::interposer::message::Message;
 use crate::conformance::interposer::supervise::{self, Ending, Life};
 use crate::conformance::interposer::values::{self, Scope};
 use crate::conformance::interposer::{Carrier, Side, lock};
+use crate::scenario::save;
 
 impl Relay {
     fn inject(&self, to: Side, value: Value) {
@@ -42,7 +42,7 @@ impl Relay {
             Action::Raw(text) => self.to_host.outlet.send(&Value::Null, &[&scope.bytes(text)?]),
             // A host that closed stderr is no reason to stop.
             Action::Stderr(text) => drop(std::io::stderr().write_all(&scope.bytes(text)?)),
-            Action::Write(write) => write_whole(&write.file, &scope.bytes(&write.text)?)
+            Action::Write(write) => save::replace(&write.file, &scope.bytes(&write.text)?, 0o600)
                 .map_err(|error| format!("cannot write {}: {error}", write.file.display()))?,
             Action::Kill(signal) => self.stop(Some(Ending::Signal(*signal))),
             Action::Exit(code) => self.stop(Some(Ending::Code((*code).into()))),

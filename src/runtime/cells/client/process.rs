@@ -1,23 +1,21 @@
 //! The life of one cell host process.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::json;
 use sessim_world::process::{Child, Command, ExitStatus, Process, Signal};
 use sessim_world::{Either, Reader, World};
-use tokio::io::AsyncReadExt;
 
 use super::connection::Connection;
 use crate::runtime::cells::framing::{FrameReader, ReadError};
 use crate::runtime::cells::{FRAME_LIMIT_VAR, LIVE_CELLS_VAR, Settings};
+use crate::runtime::text::Tail;
 use crate::runtime::{Caller, Error, Result};
 
 /// How long a host's exit and the end of its output may lie apart. A child of the host's can hold
 /// the pipe open, and a host can close it and stay.
 const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
-const STDERR_TAIL_SIZE: usize = 1024;
 /// Scripts come from a model, so their host gets none of the runtime's keys.
 const INHERITED_VARS: [&str; 5] = ["PATH", "HOME", "TMPDIR", "LANG", "TZ"];
 
@@ -53,8 +51,8 @@ async fn follow(world: World, child: Child, connection: Rc<Connection>, settings
             async move { connection.outbox.pump(stdin).await }
         })
         .abort_on_drop();
-    let tail = Rc::new(RefCell::new(Vec::new()));
-    let stderr = world.spawn(keep_tail(stderr, tail.clone())).abort_on_drop();
+    let tail = Tail::default();
+    let stderr = world.spawn(tail.clone().follow(stderr)).abort_on_drop();
 
     let exited = async {
         process.exited().await;
@@ -78,7 +76,7 @@ async fn follow(world: World, child: Child, connection: Rc<Connection>, settings
         (None, Some(status)) => format!("the cell host ended with {status}"),
         (None, None) => "the cell host closed its output".into(),
     };
-    let tail = String::from_utf8_lossy(&tail.take()).trim().to_owned();
+    let tail = tail.text();
     if !tail.is_empty() {
         message = format!("{message}; its stderr ends: {tail}");
     }
@@ -110,14 +108,4 @@ async fn kill(world: &World, process: &Process, patience: Duration) -> Option<Ex
     // This fails when nothing is left of the group, which is what we want.
     let _ = process.signal_group(Signal::Kill).await;
     world.timeout(patience, process.exited()).await.ok()
-}
-
-async fn keep_tail(mut stderr: Reader, tail: Rc<RefCell<Vec<u8>>>) {
-    let mut buffer = vec![0; 4096];
-    while let Ok(size @ 1..) = stderr.read(&mut buffer).await {
-        let mut tail = tail.borrow_mut();
-        tail.extend_from_slice(&buffer[..size]);
-        let excess = tail.len().saturating_sub(STDERR_TAIL_SIZE);
-        tail.drain(..excess);
-    }
 }

@@ -29,6 +29,7 @@ impl Stage {
         self.answering.take();
         self.standing.take();
         self.recorder.events.borrow_mut().truncate(bookmark.events);
+        self.index.take();
         self.taken.borrow_mut().forget_from(bookmark.events);
         self.answered.borrow_mut().retain(|index| *index < bookmark.events);
         self.variables.replace(bookmark.variables.clone());

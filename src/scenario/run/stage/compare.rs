@@ -65,8 +65,15 @@ impl Stage {
         eligible: impl Fn(usize) -> bool,
     ) -> Option<(usize, Event)> {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
-        let mut saved = Saved::new();
-        for (index, event) in self.recorder.events.borrow().iter().enumerate().skip(*searched) {
+        let (mut saved, events) = (Saved::new(), self.recorder.events.borrow());
+        let next = |from| {
+            patterns
+                .iter()
+                .filter_map(|pattern| self.index.borrow_mut().next(&events, &pattern.kind, from))
+                .min()
+        };
+        while let Some(index) = next(*searched) {
+            let event = &events[index];
             *searched = index + 1;
             if patterns.iter().any(|pattern| {
                 pattern.concerns(event, &naming)

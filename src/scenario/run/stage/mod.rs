@@ -3,6 +3,7 @@
 mod bookmark;
 mod children;
 mod compare;
+mod index;
 mod scene;
 mod taking;
 
@@ -58,6 +59,7 @@ pub(crate) struct Stage {
     variables: RefCell<Variables>,
     moments: RefCell<BTreeMap<String, Moment>>,
     taken: RefCell<taking::Taken>,
+    index: RefCell<index::Index>,
     scene: RefCell<scene::Scene>,
     children: RefCell<children::Children>,
 }
@@ -86,6 +88,7 @@ impl Stage {
             standing: RefCell::default(),
             answering: RefCell::default(),
             interleaved: RefCell::default(),
+            index: RefCell::default(),
             scene: RefCell::default(),
             children: RefCell::default(),
             subject,
