@@ -1,3 +1,4 @@
+use serde_json::Value;
 use sessim_world::{Main, World};
 use std::sync::Arc;
 
@@ -33,6 +34,7 @@ pub struct Program {
     pub(crate) fixtures: Vec<(String, Option<String>)>,
     pub(crate) numbered: Option<String>,
     pub(crate) provider: Option<String>,
+    pub(crate) healing_cue: Option<Value>,
     pub(crate) substitute: Option<Substitute>,
 }
 
@@ -52,6 +54,7 @@ impl Program {
             fixtures: Vec::new(),
             numbered: None,
             provider: None,
+            healing_cue: None,
             substitute: None,
         }
     }
@@ -112,6 +115,14 @@ impl Program {
     #[doc(hidden)]
     pub fn numbers_its_own(mut self, prefix: &str) -> Self {
         self.numbered = Some(prefix.to_owned());
+        self
+    }
+
+    /// Names the cue that ends the faults it was told to have. Each of its processes gets it when
+    /// the calm phase begins, since liveness is judged on the promise that faults stop.
+    #[doc(hidden)]
+    pub fn healed_by(mut self, cue: Value) -> Self {
+        self.healing_cue = Some(cue);
         self
     }
 

@@ -69,6 +69,10 @@ impl Cast {
         self.places.get(&id).map(|place| &self.members[*place])
     }
 
+    pub fn living(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| member.status.is_none())
+    }
+
     pub fn is_alive(&self, id: ProcessId) -> bool {
         self.member(id).is_some_and(|member| member.status.is_none())
     }

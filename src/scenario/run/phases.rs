@@ -48,6 +48,7 @@ fn on_this_world(stage: &Stage, wait: Duration) -> Duration {
 async fn calm_down(stage: &Stage, calm: Duration) {
     stage.machine.emit(EventKind::Phase { phase: Phase::Calm });
     stage.heal();
+    stage.heal_fakes();
     let main = &stage.subject.main;
     let Some(last) = stage.recorder.resolve(main, false) else { return pass_time(stage, calm).await };
     // A subject that crashed gets to recover, since liveness is about what is left after that.

@@ -133,8 +133,11 @@ impl Thread {
         if let Some(refusal) = self.queue.refusal() {
             return Err(refusal);
         }
+        // A message that is sent again before its loss was reported is not lost after all.
+        let superseded: Vec<_> = self.given_up.extract_if(.., |(lost, _)| lost.id == message.id).collect();
         if let Err(error) = self.save_queue(Some(&message).filter(|message| !message.parts.is_empty())).await
         {
+            self.given_up.extend(superseded);
             // The write may have landed, and a restore must not send what the caller heard refused.
             if let Err(error) = self.save_queue(None).await {
                 self.world

@@ -7,6 +7,7 @@ mod index;
 mod scene;
 mod taking;
 
+use super::cast::Member;
 use super::ledger::Outcome;
 use super::responder::Responder;
 use super::rules::TURN_WANTED;
@@ -252,15 +253,23 @@ impl Stage {
     pub fn heal(&self) {
         let _ = self.recorder.rules.release(None, &*self.machine);
         let cast = self.recorder.cast.borrow();
-        let frozen: Vec<_> = cast
-            .members
-            .iter()
-            .filter(|member| member.frozen && member.status.is_none())
-            .map(|member| member.label.id)
-            .collect();
+        let frozen: Vec<_> =
+            cast.living().filter(|member| member.frozen).map(|member| member.label.id).collect();
         drop(cast);
         for process in frozen {
             let _ = self.machine.signal(process, Signal::Cont);
+        }
+    }
+
+    /// Ends the faults that fakes were told to have.
+    pub fn heal_fakes(&self) {
+        let cue_for = |member: &Member| {
+            let program = self.subject.find_program(member.label.program.as_ref()?)?;
+            Some((member.label.id, program.healing_cue.clone()?))
+        };
+        let cues: Vec<_> = self.recorder.cast.borrow().living().filter_map(cue_for).collect();
+        for (fake, cue) in cues {
+            self.world.spawn(self.machine.cue(fake, cue));
         }
     }
 }
