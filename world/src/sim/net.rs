@@ -21,10 +21,14 @@ const WINDOW: usize = 64 * 1024;
 /// A socket's own address and its peer's.
 type Route = (SocketAddr, SocketAddr);
 
+thread_local! {
+    /// What each read goes through. It outlasts a run, since zeroing it would be much of a short one.
+    static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; WINDOW]);
+}
+
 struct Fabric {
     guard: EnterGuard,
     hosts: [HostId; 2],
-    scratch: Vec<u8>,
 }
 
 pub(super) struct Network {
@@ -55,7 +59,7 @@ impl Network {
             let hosts = [net.add_host(LOCAL_ADDRESS), net.add_host(REMOTE_ADDRESS)];
             let guard = net.enter();
             guard.set_current(hosts[usize::from(self.on_remote.get())]);
-            Fabric { guard, hosts, scratch: vec![0; WINDOW] }
+            Fabric { guard, hosts }
         });
         self.busy.set(true);
     }
@@ -200,16 +204,18 @@ struct Incoming {
 
 impl RawReader for Incoming {
     fn poll_readable(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let mut fabric = self.socket.process.kernel.network.fabric.borrow_mut();
-        let Some(fabric) = fabric.as_mut().filter(|_| self.bytes.is_empty() && self.ended.is_none()) else {
+        let is_installed = self.socket.process.kernel.network.fabric.borrow().is_some();
+        if !is_installed || !self.bytes.is_empty() || self.ended.is_some() {
             return Poll::Ready(());
-        };
-        let mut buffer = ReadBuf::new(&mut fabric.scratch);
-        match ready!(self.socket.poll(|stream| Pin::new(stream).poll_read(cx, &mut buffer))) {
-            Ok(()) if !buffer.filled().is_empty() => self.bytes.extend(buffer.filled()),
-            ended => self.ended = Some(ended.map(|()| 0)),
         }
-        Poll::Ready(())
+        SCRATCH.with_borrow_mut(|scratch| {
+            let mut buffer = ReadBuf::new(scratch);
+            match ready!(self.socket.poll(|stream| Pin::new(stream).poll_read(cx, &mut buffer))) {
+                Ok(()) if !buffer.filled().is_empty() => self.bytes.extend(buffer.filled()),
+                ended => self.ended = Some(ended.map(|()| 0)),
+            }
+            Poll::Ready(())
+        })
     }
 
     fn waiting(&self) -> Option<usize> {
