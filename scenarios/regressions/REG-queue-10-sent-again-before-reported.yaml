@@ -19,6 +19,8 @@ steps:
   - fault: { by: proxy, before: file-write, times: always, do: { error: ENOSPC } }
   - send: { to: p, json: { id: 5, method: turn/interrupt, params: { threadId: $thread, turnId: $turn } } }
   - expect: { event: { frame: { json: { method: turn/completed } } } }
+  # B must come again after the last event of the abort, and before the proxy tries its record again.
+  - wait: 10ms
   - heal
   - send: { to: p, json: { id: 6, method: turn/start, params: $b } }
   - expect: { event: { opencode.started: { message: msg_B } } }

@@ -34,14 +34,15 @@ impl Checker for Provisioning {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|_| !event.process.runs("sandbox"));
         for run in &mut self.runs.open {
+            let is_hosts = |path: &String| {
+                is_runtimes(event) && event.actor.as_ref() == Some(&run.request) && *path == run.host_file()
+            };
             match &event.kind {
-                EventKind::FileRead { path, text, .. }
-                    if is_runtimes(event)
-                        && event.actor.as_ref() == Some(&run.request)
-                        && *path == run.host_file() =>
-                {
-                    run.state.host = Some(text.to_vec());
+                EventKind::FileRead { path, text, .. } if is_hosts(path) => {
+                    run.state.host = Some(text.to_vec())
                 }
+                // The request may have read it before, to finish an earlier run.
+                EventKind::FileOpen { path, error: Some(_), .. } if is_hosts(path) => run.state.host = None,
                 _ if changed.is_some() => run.state.disturbed |= changed == Some(run.sandbox_file()),
                 _ => {}
             }

@@ -28,7 +28,7 @@ struct LeaseModel {
     excused: BTreeSet<Arc<str>>,
     /// Requests that have begun to give their reservation back, because they had already failed.
     failed_first: BTreeSet<Arc<str>>,
-    /// Owners that have been seen to be dead by a lookup that found another process or none.
+    /// Owners that the present runtime has seen to be dead, by a lookup that found another process or none.
     found_dead: BTreeSet<ProcessId>,
 }
 
@@ -51,6 +51,7 @@ impl Checker for LeaseModel {
             {
                 self.failed_first.insert(actor.clone());
             }
+            (EventKind::Spawn { child, .. }, _) if child.runs("runtime") => self.found_dead.clear(),
             (EventKind::ProcessRead { pid, found, error: None }, _) => {
                 let stranger = |owner: &ProcessId| {
                     found.is_none_or(|found| found.started.abs_diff(owner.started) > START_TOLERANCE_MS)

@@ -56,9 +56,10 @@ struct Thread {
     pending: Vec<Pending>,
     stage: Stage,
     blocker: Blocker,
-    /// The session was busy since the last idle or replay.
+    /// The session was busy since the last idle, replay or interrupt.
     busy: bool,
-    replayed_before: bool,
+    /// A replay or an interrupt came before, whose own idle may be late.
+    may_be_stale: bool,
     last_idle: Option<Duration>,
     last_aborted_update: Option<Duration>,
     /// Starts that the proxy had not seen when it last could have decided on an abort.
@@ -151,7 +152,13 @@ impl Thread {
                 *self = Self { timeouts, stage, ..Self::default() };
             }
             Happening::Closed | Happening::InterruptAsked | Happening::Deleted => self.stage = Stage::Unknown,
-            Happening::TurnEnded => (self.stage, self.pending) = (Stage::Rest, Vec::new()),
+            Happening::TurnEnded => {
+                // The turn ended on an abort.
+                if !matches!(self.stage, Stage::Rest) {
+                    (self.busy, self.may_be_stale) = (false, true);
+                }
+                (self.stage, self.pending) = (Stage::Rest, Vec::new());
+            }
             Happening::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
                 let due = now + self.timeouts.interrupt;
                 self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
@@ -183,7 +190,7 @@ impl Thread {
     }
 
     fn idle(&mut self, now: Duration) {
-        let counts = std::mem::take(&mut self.busy) || !self.replayed_before && self.last_idle.is_none();
+        let counts = std::mem::take(&mut self.busy) || !self.may_be_stale && self.last_idle.is_none();
         self.last_idle = Some(now);
         if let Stage::Settling { idle, .. } = &mut self.stage {
             idle.possible.get_or_insert(now);
@@ -220,7 +227,7 @@ impl Thread {
             (true, _, Some((earliest, _))) if now < earliest => {
                 return Err(format!("{id} was replayed at {}, before settling was over", show_duration(now)));
             }
-            _ => (self.stage, self.busy, self.replayed_before) = (Stage::Replayed, false, true),
+            _ => (self.stage, self.busy, self.may_be_stale) = (Stage::Replayed, false, true),
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use crate::invariants::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Stream};
 use sessim_world::units;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
 const DEFAULT_LIMIT: usize = 4 << 20;
@@ -21,6 +21,8 @@ struct FramesFit {
     limit: Option<usize>,
     /// Processes that were signalled, or whose reader went away.
     cut_off: BTreeSet<ProcessId>,
+    /// The children of each process, whose output it reads.
+    children: BTreeMap<ProcessId, Vec<ProcessId>>,
 }
 
 impl Checker for FramesFit {
@@ -31,7 +33,13 @@ impl Checker for FramesFit {
             }
             EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
             EventKind::PipeWrite { error: Some(_), .. } => _ = self.cut_off.insert(event.process.id),
-            EventKind::Exit { status } if status.code.is_none() => _ = self.cut_off.insert(event.process.id),
+            EventKind::Spawn { child, .. } => {
+                self.children.entry(event.process.id).or_default().push(child.id)
+            }
+            EventKind::Exit { status } => {
+                self.cut_off.extend(self.children.remove(&event.process.id).into_iter().flatten());
+                self.cut_off.extend(status.code.is_none().then_some(event.process.id));
+            }
             EventKind::Frame { frame } if OURS.iter().any(|program| event.process.runs(program)) => {
                 if let Some(problem) = self.problem(event, frame) {
                     return Err(format!("{} wrote to {} {problem}", event.process.name, frame.pipe.name));

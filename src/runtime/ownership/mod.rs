@@ -36,6 +36,7 @@ use std::rc::{Rc, Weak};
 use serde::Deserialize;
 use serde_json::Value;
 use sessim_world::World;
+use sessim_world::process::ProcessId;
 use tokio::sync::OnceCell;
 
 use super::sessions::Sessions;
@@ -53,6 +54,8 @@ struct Ownership {
     loaded: OnceCell<()>,
     mark_key: OnceCell<String>,
     slots: RefCell<BTreeMap<String, Rc<leases::Slot>>>,
+    /// For each session, the last owner that a probe found dead, with its fence.
+    found_dead: RefCell<BTreeMap<String, (u64, ProcessId)>>,
     /// The UI's last listing.
     panes: RefCell<Vec<panes::Pane>>,
     terminals: RefCell<Vec<Rc<panes::Terminal>>>,
@@ -81,6 +84,7 @@ pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sess
         loaded: OnceCell::new(),
         mark_key: OnceCell::new(),
         slots: RefCell::default(),
+        found_dead: RefCell::default(),
         panes: RefCell::default(),
         terminals: RefCell::default(),
     });

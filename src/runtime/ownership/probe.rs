@@ -29,7 +29,16 @@ impl Ownership {
     /// Probes the recorded process or, if there is none, scans for one that has the lease's token.
     pub(super) async fn probe(&self, lease: &Lease) -> Probe {
         match lease.identity() {
-            Some(identity) => self.probe_identity(identity, lease.is_adopted()).await,
+            Some(identity) => {
+                let probe = self.probe_identity(identity, lease.is_adopted()).await;
+                // If its release failed, the pid may since have gone to a process that passes for it.
+                let (mut found_dead, owner) =
+                    (self.found_dead.borrow_mut(), (lease.fence, identity.process()));
+                if probe == Probe::Dead {
+                    found_dead.insert(lease.session.clone(), owner);
+                }
+                if found_dead.get(&lease.session) == Some(&owner) { Probe::Dead } else { probe }
+            }
             None => match self.token_scan(lease).await {
                 Ok(None) => Probe::Dead,
                 Ok(Some(pid)) => Probe::Unknown(format!(
