@@ -120,7 +120,6 @@ impl Program {
 
     /// Names the cue that ends the faults it was told to have. Each of its processes gets it when
     /// the calm phase begins, since liveness is judged on the promise that faults stop.
-    #[doc(hidden)]
     pub fn healed_by(mut self, cue: Value) -> Self {
         self.healing_cue = Some(cue);
         self

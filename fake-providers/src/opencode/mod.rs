@@ -25,7 +25,7 @@
 //! | `stream: close`, `cut` or `silence` | does that to the open event streams, before any `emit` |
 //! | `call: NAME`, `do: FAULT`, `times: N` | spoils the next N such calls (1; or `always`) |
 //! | `release: true` | sends the held answers |
-//! | `heal: true` | also ends the faults on calls, as the calm phase of a scenario does |
+//! | `heal: true` | also ends the faults on calls |
 //!
 //! NAME is `prompt`, `abort`, `history`, `status`, `events`, `permissions`, `permit` or `create`.
 //! FAULT is `{ status: 500 }`, `{ delay: 1s }`, `hang-up`, `lose-answer` or `hold-answer`. EVENT is

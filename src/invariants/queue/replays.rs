@@ -20,13 +20,13 @@ struct Message {
     content: [Value; 3],
     /// The times that the current server took it; a message that an earlier one took counts as once.
     accepted: usize,
+    /// Calls that the proxy saw fail, and how many copies have been put down to them.
     failures: usize,
+    stray_copies: usize,
     heard: bool,
     given_up: bool,
     /// Sendings that were judged when the proxy logged them, and have yet to arrive.
     judged: usize,
-    /// The first sending is not logged. Copies arrive in any order, so the first to come stands for it.
-    has_arrived: bool,
 }
 
 #[derive(Default)]
@@ -110,18 +110,20 @@ impl Thread {
                 ));
             }
         }
-        let judged = std::mem::replace(&mut message.has_arrived, true) && message.judged > 0;
+        let judged = message.judged > 0;
         message.judged -= usize::from(judged);
         if !took_effect {
             return Ok(());
         }
-        if message.accepted > 0 && message.failures > 0 {
-            message.failures -= 1;
+        if message.accepted > 0 && message.failures > message.stray_copies {
+            message.stray_copies += 1;
             return Ok(());
         }
         message.accepted += 1;
         match (message.accepted, &self.last_replayed) {
             (1, _) => return Ok(()),
+            // The copy of a failed call may come at any time, so this one need not be the replay.
+            (2, _) if message.failures > 0 => {}
             (2, _) if message.heard && !judged => return Err(after_start(id)),
             (2, Some((order, later))) if *order > message.order => {
                 return Err(format!("{id} was replayed after {later}, which was sent later"));

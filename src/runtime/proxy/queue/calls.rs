@@ -20,7 +20,7 @@ impl Queue {
         if self.call_open {
             return None;
         }
-        let Aftermath { aborted_at, saw_aborted_update, saw_idle, .. } = self.aftermath;
+        let Aftermath { aborted_at, saw_aborted_update, saw_idle, in_doubt, .. } = self.aftermath;
         let unless = |seen: bool, wait| if seen { aborted_at } else { aborted_at + wait };
         let idle_by = unless(saw_idle, self.settings.idle_timeout);
         match self.phase {
@@ -32,6 +32,9 @@ impl Queue {
                 due.into_iter().chain(self.doubt_at).min()
             }
             Phase::Sending | Phase::Consulting | Phase::Aborting | Phase::Replaying => Some(self.retry_at),
+            Phase::Settling if in_doubt && !saw_aborted_update => {
+                Some(aborted_at + self.settings.aborted_update_timeout)
+            }
             Phase::Settling => {
                 Some(idle_by.max(unless(saw_aborted_update, self.settings.aborted_update_timeout)))
             }
@@ -53,8 +56,7 @@ impl Queue {
             (Phase::Sending | Phase::Consulting, None) => self.enter(Phase::Rest),
             (Phase::Aborting, None) if self.tries == 0 => self.enter(Phase::Rest),
             (Phase::Settling, Some(_)) => self.enter(Phase::Replaying),
-            // The abort that failed may have worked all the same, and what it hit is yet to show.
-            (Phase::Aborting, None) => self.enter(Phase::Settling),
+            (Phase::Aborting, None) => self.settle_in_doubt(),
             (Phase::Settling, None) => self.end_without_replay(now),
             (Phase::Replaying, Some(index)) => self.prompt(index),
             (Phase::AwaitingStart { until, checked: false }, Some(_)) => {
@@ -188,6 +190,9 @@ impl Queue {
 
     fn failed(&mut self, now: Duration, error: String) {
         let (phase, tries) = (self.phase, self.tries);
+        if phase == Phase::Aborting && self.position(&self.subject).is_none() {
+            return self.settle_in_doubt();
+        }
         if let Phase::Interrupting { .. } = phase {
             // The abort may have worked all the same, and the caller wants none of them to run.
             self.withdraw_all();
@@ -200,6 +205,12 @@ impl Queue {
             Phase::Aborting | Phase::Replaying => self.end_recovery(now),
             _ => self.enter(Phase::Rest),
         }
+    }
+
+    /// The message has started. The abort that failed may have worked all the same, and hit its answer.
+    fn settle_in_doubt(&mut self) {
+        self.aftermath.in_doubt = true;
+        self.enter(Phase::Settling);
     }
 
     fn wipe(&mut self) {

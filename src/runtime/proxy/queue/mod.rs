@@ -99,6 +99,8 @@ struct Aftermath {
     aborted_at: Duration,
     saw_aborted_update: bool,
     saw_idle: bool,
+    /// The call failed, so no idle is due unless the aborted update shows that it worked.
+    in_doubt: bool,
     /// Messages that started while the abort was on its way.
     overtakers: Vec<Message>,
     /// The one among them whose answer the abort then hit.
