@@ -149,8 +149,13 @@ impl Ownership {
                 return Err(mismatch("the process of a failed launch may still run"));
             }
         } else {
-            // It is the user's own process, which was never this session's.
-            self.update(&lease.grant(), Lease::release).await?;
+            // It is the user's own process, and never was this session's unless the write that failed has landed.
+            let give_back = |lease: &mut Lease| {
+                if lease.status == Status::Reserved {
+                    lease.release();
+                }
+            };
+            self.update(&lease.grant(), give_back).await?;
             self.drop_claims(&lease.grant());
         }
         Ok(Progress::Again)
