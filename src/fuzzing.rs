@@ -52,7 +52,12 @@ pub fn scenario(bytes: &[u8]) {
 
 /// A recording is refused at one of its lines, or gives a scenario that loads and sends only its messages.
 pub fn import(bytes: &[u8]) {
-    let lines = || bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).split(|byte| *byte == b'\n');
+    // Recordings that were joined with `cat` have a BOM on later lines too.
+    let lines = || {
+        bytes
+            .split(|byte| *byte == b'\n')
+            .map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line))
+    };
     let recording = match Recording::parse(bytes) {
         Ok(recording) => recording,
         Err((line, _)) => return assert!((1..=lines().count()).contains(&line)),
@@ -97,6 +102,14 @@ mod tests {
             import(format!("{LAUNCH}\n{entry}").as_bytes());
         }
         import(br#"{"timestamp":0,"event":{"type":"session.idle","properties":{"sessionID":"${x}"}}}"#);
+    }
+
+    #[test]
+    fn a_later_line_with_a_bom_is_imported() {
+        let joined = format!("{LAUNCH}\n\u{feff}{}", r#"{"at":1,"from":"host","json":"hello"}"#);
+        let recording = Recording::parse(joined.as_bytes()).ok().unwrap();
+        assert!(recording.to_scenario("A", &REDACTOR).unwrap().contains("hello"));
+        import(joined.as_bytes());
     }
 
     #[test]

@@ -103,6 +103,7 @@ fn a_bad_line_is_named() {
         ("{\"timestamp\": \"2030-01-01 09:00\", \"event\": {}}", "with a zone"),
         ("{\"timestamp\": 1, \"event\": {}}", "needs a `type`"),
         ("{\"at\": 0, \"event\": \"launch\", \"format\": 2}", "format 1"),
+        ("{\"at\": 0, \"event\": \"launch\", \"format\": 1, \"framing\": \"lines\"}", "import them apart"),
     ] {
         std::fs::write(folder.path().join("input.jsonl"), format!("{}\n\n{line}", export()[0])).unwrap();
         let refused = sessim(folder.path(), "import input.jsonl").assert().code(2).stdout("");

@@ -24,6 +24,7 @@ pub(crate) struct Recording {
     /// The place in `launches` of the latest launch that gave itself each number.
     places: BTreeMap<u64, usize>,
     torn_lines: Vec<usize>,
+    has_exported_events: bool,
 }
 
 impl Recording {
@@ -94,6 +95,12 @@ impl Recording {
             }
             self.framing =
                 Framing::deserialize(entry.detail("framing")).map_err(|error| error.to_string())?;
+        }
+        self.has_exported_events |= is_export;
+        if self.has_exported_events && self.framing != Framing::Http {
+            return Err(
+                "the file mixes OpenCode's events with a recording of stdio; import them apart".into()
+            );
         }
         if entry.is("launch") || (is_export && self.launches.is_empty()) {
             self.places.insert(entry.launch, self.launches.len());
