@@ -31,8 +31,9 @@ def engines() -> list[Row]:
 
 
 def worlds() -> list[Row]:
-    real = [result for result in report("run", "--world=os", "--jobs=1")["results"] if result["verdict"] == "pass"]
-    simulated = {result["id"]: ms_per_run(result) for result in report("run", "--jobs=1", "--seed=0")["results"]}
+    run = ["run", str(ROOT / "scenarios"), "--jobs=1"]
+    real = [result for result in report(*run, "--world=os")["results"] if result["verdict"] == "pass"]
+    simulated = {result["id"]: ms_per_run(result) for result in report(*run, "--seed=0")["results"]}
     pairs = [(ms_per_run(result), simulated[result["id"]]) for result in real]
     median = statistics.median(slow / fast for slow, fast in pairs)
     total = sum(slow for slow, _ in pairs) / sum(fast for _, fast in pairs)

@@ -9,6 +9,7 @@ steps:
       var: n
       steps: [{ adopt: { session: s, pane: p, thread: $thread, operation: "later-${n}" }, error: conflict }]
   - restart: runtime
+  - recover-owner: { session: s }
   - adopt: { session: s, pane: p, operation: first }
     error: operation-conflict
   - adopt: { session: s, pane: p, thread: $thread, operation: one-more }

@@ -20,6 +20,7 @@ sweep:
         - expect: { event: { pty-write: { text: "\e" } } }
         - kill: runtime
         - restart: runtime
+        - recover-owner: { session: s }
 steps:
   - type: { pane: p, text: "Keep working\r" }
   - expect: { event: { tui.turn: { text: Keep working } } }
