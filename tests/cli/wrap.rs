@@ -1,7 +1,7 @@
 //! `sessim wrap`, around small shell programs.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Output, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -34,6 +34,7 @@ impl Wrap {
             "-c",
             provider,
         ]);
+        heed_ctrl_c(&mut command);
         Self { folder, command }
     }
 
@@ -55,6 +56,18 @@ impl Wrap {
     fn recording(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("session.jsonl")).unwrap()
     }
+}
+
+/// A shell starts background jobs with INT ignored, and `wrap` passes that on to its provider.
+#[allow(unsafe_code)]
+fn heed_ctrl_c(command: &mut Command) {
+    // SAFETY: `signal` is async-signal-safe, and the default action is always valid.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
 }
 
 /// What comes back from `cat` under these faults.
