@@ -1,9 +1,10 @@
 //! `sessim check-host`, against the reference host in tests/hosts: sound, and broken in each way.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use serde_json::Value;
 
@@ -11,6 +12,9 @@ use crate::support::{json, list, text};
 
 const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// A flawed host mostly waits, so runs share a core. With all of them at once, a check that moves
+/// megabytes gets so little of it that sessim gives up: "the machine is too busy".
+const RUNS_PER_CORE: usize = 2;
 
 /// The interpreter itself, since a version manager's shim needs the real HOME and is slow.
 static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {
@@ -133,18 +137,26 @@ fn checks() -> Vec<Check> {
     list(&json(Path::new(ROOT), "list host-checks", 0)["items"]).iter().map(check).collect()
 }
 
-/// They mostly wait, so all run at once.
 fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'static str)>) {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (check, protocol) in pairs {
         // No other check runs once the plain exchange has failed.
         groups.entry((check.setup(protocol), check.id == "HOST-1")).or_default().push(check);
     }
+    let mut runs = Vec::from_iter(groups.iter().flat_map(|((setup, _), checks)| {
+        [Setup::misses, Setup::accusations].map(|run| (run, *setup, checks))
+    }));
+    // The longest start first, so that the end does not wait for one of them.
+    runs.sort_by_key(|(_, _, checks)| Reverse((checks[0].is_slow, checks.len())));
+    let runs = Mutex::new(runs.into_iter());
+    let work = || {
+        let taken = std::iter::from_fn(|| runs.lock().unwrap().next());
+        Vec::from_iter(taken.flat_map(|(run, setup, checks)| run(setup, checks)))
+    };
     let problems: Vec<String> = std::thread::scope(|scope| {
-        let runs = groups.iter().flat_map(|((setup, _), checks)| {
-            [Setup::accusations, Setup::misses].map(|run| scope.spawn(move || run(*setup, checks)))
-        });
-        Vec::from_iter(runs).into_iter().flat_map(|run| run.join().unwrap()).collect()
+        let cores = std::thread::available_parallelism().unwrap().get();
+        let workers = Vec::from_iter((0..RUNS_PER_CORE * cores).map(|_| scope.spawn(work)));
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
