@@ -1,7 +1,7 @@
 //! An agent that speaks version 1 of the Agent Client Protocol, with its unstable parts.
 //!
 //! Fault contract: it keeps to the protocol whatever its model does. A model failure ends the turn
-//! with error -32603. Sessions are files in `$HOME/.acp-agent`, replaced after each whole message, so
+//! with error -32603. Sessions are files in `$HOME/.acp-agent`, which gain each whole message, so
 //! a kill loses only the reply being streamed. To make it break the protocol, run it under the
 //! interposer.
 
@@ -9,6 +9,7 @@ mod agent;
 mod mcp;
 mod record;
 mod sessions;
+mod store;
 mod subagents;
 mod tools;
 mod turns;
@@ -18,7 +19,6 @@ pub use mcp::main as mcp_main;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ use tokio::sync::mpsc;
 use crate::model::{Api, Model, Output};
 use crate::turn;
 use agent::{Agent, Effect, Input, Work};
-use record::Record;
+use store::Store;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -84,10 +84,9 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn serve(world: &World, mut script: Script) -> io::Result<()> {
-    let folder = Path::new(world.var("HOME").unwrap_or(".")).join(".acp-agent");
-    let file = |id: &str| folder.join(format!("{id}.json"));
+    let store = Store::of(world);
     let model = Model::new(world, Api::Messages, std::mem::take(&mut script.model));
-    let mut agent = Agent::new(script, stored(world, &folder).await?, world.random() as u32);
+    let mut agent = Agent::new(script, store.load().await?, world.random() as u32);
     let (inputs, mut next) = mpsc::unbounded_channel();
     world.spawn(read_lines(world.clone(), inputs.clone()));
     world.spawn(obey_cues(world.clone(), model.clone()));
@@ -105,29 +104,14 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
                     running.insert(number, task.abort_on_drop());
                 }
                 Effect::Abandon(number) => drop(running.remove(&number)),
-                Effect::Save(record) => save(world, file(&record.id), &record).await?,
-                Effect::Delete(id) => drop(world.fs().remove_file(file(&id)).await),
+                Effect::Save(record) => store.save(&record).await?,
+                Effect::Append(id, message) => store.append(&id, &message).await?,
+                Effect::Delete(id) => drop(store.delete(&id).await),
                 Effect::Connect(server) => drop(world.spawn(mcp::greet(world.clone(), server))),
             }
         }
     }
     Ok(())
-}
-
-async fn stored(world: &World, folder: &Path) -> io::Result<Vec<Record>> {
-    world.fs().make_dirs(folder).await?;
-    let mut records = Vec::new();
-    for name in world.fs().list_dir(folder).await?.iter().filter(|name| name.ends_with(".json")) {
-        let bytes = world.fs().read(folder.join(name)).await.unwrap_or_default();
-        records.extend(serde_json::from_slice::<Record>(&bytes).ok());
-    }
-    Ok(records)
-}
-
-async fn save(world: &World, path: PathBuf, record: &Record) -> io::Result<()> {
-    let draft = path.with_extension(format!("{}.new", world.id().pid));
-    world.fs().write(&draft, serde_json::to_vec(record)?).await?;
-    world.fs().rename(draft, path).await
 }
 
 async fn read_lines(world: World, inputs: Inputs) {

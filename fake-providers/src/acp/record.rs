@@ -1,5 +1,7 @@
 //! One session as it is stored, and its settings as the protocol shows them.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,7 +17,7 @@ pub(super) struct Record {
     pub id: String,
     pub cwd: String,
     pub archived: bool,
-    pub messages: Vec<Message>,
+    pub messages: Rc<Vec<Message>>,
     mode: String,
     model: String,
     fast: bool,
@@ -33,7 +35,7 @@ impl Record {
             id,
             cwd: cwd.to_owned(),
             archived: false,
-            messages: Vec::new(),
+            messages: Rc::default(),
             mode: MODES[0].to_owned(),
             model: MODELS[0].to_owned(),
             fast: false,

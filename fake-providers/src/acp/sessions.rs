@@ -1,5 +1,7 @@
 //! Requests that make, find, configure and end sessions.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::agent::{Agent, Answer, Effect, Error, required};
@@ -19,7 +21,7 @@ impl Agent {
                 matches!(record.messages[*at], Message::Assistant(_)) && cursor_id(*at) == cursor
             };
             let at = (0..record.messages.len()).find(is_cursor).ok_or(Error::params("Unknown cursor"))?;
-            record.messages.truncate(at + 1);
+            Rc::make_mut(&mut record.messages).truncate(at + 1);
         }
         record.id = self.session_id();
         record.cwd = working_directory(params)?.to_owned();

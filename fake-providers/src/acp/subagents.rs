@@ -10,7 +10,8 @@ impl Agent {
     pub(super) fn delegate(&mut self, parent: &str, call: &str, task: String) {
         let child = self.session_id();
         let mut record = self.sessions[parent].clone();
-        (record.id, record.parent, record.messages) = (child.clone(), Some(parent.to_owned()), Vec::new());
+        (record.id, record.parent, record.messages) =
+            (child.clone(), Some(parent.to_owned()), Default::default());
         let cwd = record.cwd.clone();
         self.sessions.insert(child.clone(), record);
         self.turn(parent).waiting = Waiting::Child(child.clone());

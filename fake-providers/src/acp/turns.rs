@@ -1,5 +1,7 @@
 //! A prompt turn: ask the model, stream what it says, run its tools, ask again.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::agent::{Agent, Answer, Effect, Error, Work, text_block};
@@ -51,10 +53,7 @@ impl Agent {
 
     pub(super) fn ask_model(&mut self, session: &str) {
         let messages = self.sessions[session].messages.clone();
-        self.start(
-            session,
-            Work::Ask(Ask { messages: messages.into(), tools: TOOLS.map(str::to_owned).to_vec() }),
-        );
+        self.start(session, Work::Ask(Ask { messages, tools: TOOLS.map(str::to_owned).to_vec() }));
     }
 
     pub(super) fn start(&mut self, session: &str, work: Work) {
@@ -151,10 +150,10 @@ impl Agent {
 
     pub(super) fn remember(&mut self, session: &str, message: Message) {
         let Some(record) = self.sessions.get_mut(session) else { return };
-        record.messages.push(message);
         if record.parent.is_none() {
-            self.effects.push(Effect::Save(record.clone()));
+            self.effects.push(Effect::Append(record.id.clone(), message.clone()));
         }
+        Rc::make_mut(&mut record.messages).push(message);
     }
 
     pub(super) fn turn(&mut self, session: &str) -> &mut Turn {

@@ -78,7 +78,7 @@ async fn run(world: &World) -> io::Result<i32> {
                 Effect::Emit(message) => output.emit(message).await?,
                 Effect::Store(message) => transcript.append(message).await?,
                 Effect::Ask(messages) => {
-                    reply = Some(model.ask(Ask { messages: messages.into(), tools: vec!["Bash".into()] }))
+                    reply = Some(model.ask(Ask { messages, tools: vec!["Bash".into()] }))
                 }
                 Effect::Abandon => reply = None,
                 Effect::Exit(status) => return Ok(status),

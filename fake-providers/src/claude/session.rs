@@ -4,6 +4,7 @@
 //! [`Session::take_effects`] after each.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 use sessim_world::Rng;
@@ -15,7 +16,7 @@ use crate::model::{Failure, Message, Output, Stop, ToolCall};
 pub(super) enum Effect {
     Emit(Value),
     Store(Value),
-    Ask(Vec<Message>),
+    Ask(Rc<Vec<Message>>),
     /// Stop listening to the model.
     Abandon,
     Exit(i32),
@@ -42,7 +43,7 @@ pub(super) struct Session {
     cwd: String,
     version: String,
     ids: Rng,
-    history: Vec<Message>,
+    history: Rc<Vec<Message>>,
     queue: VecDeque<Value>,
     running: bool,
     turn: Turn,
@@ -66,7 +67,7 @@ impl Session {
             cwd,
             version,
             ids: Rng::new(seed, "ids"),
-            history,
+            history: history.into(),
             queue: VecDeque::new(),
             running: false,
             turn: Turn::default(),
@@ -111,7 +112,7 @@ impl Session {
                 self.open_block(block(json!({})));
                 self.delta(json!({ "type": "input_json_delta", "partial_json": call.input.to_string() }));
                 self.close_block(block(call.input.clone()));
-                self.history.push(Message::Call(call.clone()));
+                Rc::make_mut(&mut self.history).push(Message::Call(call.clone()));
                 self.turn.calls.push_back(call);
             }
             Output::Done(stop) => {
@@ -155,7 +156,7 @@ impl Session {
             &self.version,
         ));
         let content = &input["message"]["content"];
-        self.history.push(Message::User(messages::text_of(content)));
+        Rc::make_mut(&mut self.history).push(Message::User(messages::text_of(content)));
         let mut prompt = messages::user(content.clone());
         prompt["uuid"] = input.get("uuid").cloned().unwrap_or_else(|| self.uuid().into());
         self.effects.push(Effect::Store(prompt.clone()));
@@ -243,7 +244,7 @@ impl Session {
         let block =
             json!({ "type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": is_error });
         self.keep(messages::user(json!([block])));
-        self.history.push(Message::Result { id: call.id, text });
+        Rc::make_mut(&mut self.history).push(Message::Result { id: call.id, text });
     }
 
     fn interrupt(&mut self) {
@@ -311,7 +312,7 @@ impl Session {
         match self.turn.block.take() {
             Some(("text", text)) => {
                 self.close_block(json!({ "type": "text", "text": text }));
-                self.history.push(Message::Assistant(text.clone()));
+                Rc::make_mut(&mut self.history).push(Message::Assistant(text.clone()));
                 self.turn.last_text = text;
             }
             Some((_, text)) => {

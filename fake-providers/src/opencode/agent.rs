@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::Ending;
 use super::server::{Effect, Server, named_error, step_finish};
-use super::store::{Session, text};
-use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
+use super::session::Session;
+use super::store::text;
+use crate::model::{Ask, Failure, Output, Stop, ToolCall};
 
 const RETRY_LIMIT: u32 = 5;
 
@@ -145,8 +146,8 @@ impl Server {
     fn ask(&mut self, session: &str, mut run: Run) {
         self.emit_status(session, json!({ "type": "busy" }));
         run.ticket = self.serial();
-        let messages = self.store.session(session).map(conversation).unwrap_or_default();
-        let ask = Ask { messages: messages.into(), tools: vec!["bash".into()] };
+        let messages = self.store.session_mut(session).map(Session::conversation).unwrap_or_default();
+        let ask = Ask { messages, tools: vec!["bash".into()] };
         self.effects.push(Effect::Ask { session: session.to_owned(), ticket: run.ticket, ask });
         self.runs.insert(session.to_owned(), run);
     }
@@ -290,27 +291,4 @@ fn unanswered(session: &Session) -> Option<String> {
     let finished = |info: &Value| info["finish"].is_string() && info["finish"] != "tool-calls";
     let answered = answer.is_some_and(|info| info["parentID"] == *user && finished(info));
     (!answered).then(|| text(user).to_owned())
-}
-
-/// The history, as the model gets it.
-fn conversation(session: &Session) -> Vec<Message> {
-    let mut messages = Vec::new();
-    for message in &session.messages {
-        let parts = || message.parts.values();
-        let texts: Vec<_> =
-            parts().filter(|part| part["type"] == "text").map(|part| text(&part["text"])).collect();
-        if message.is_from("user") {
-            messages.push(Message::User(texts.join("\n")));
-        } else if !texts.is_empty() {
-            messages.push(Message::Assistant(texts.concat()));
-        }
-        for tool in parts().filter(|part| part["type"] == "tool") {
-            let (id, state) = (text(&tool["callID"]).to_owned(), &tool["state"]);
-            let (name, input) = (text(&tool["tool"]).to_owned(), state["input"].clone());
-            messages.push(Message::Call(ToolCall { id: id.clone(), name, input }));
-            let result = state["output"].as_str().unwrap_or_else(|| text(&state["error"]));
-            messages.push(Message::Result { id, text: result.to_owned() });
-        }
-    }
-    messages
 }

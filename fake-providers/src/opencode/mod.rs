@@ -42,6 +42,7 @@ mod routes;
 mod run;
 mod serve;
 mod server;
+mod session;
 mod store;
 
 use serde::Deserialize;

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::VERSION;
 use super::server::{Server, named_error};
-use super::store::{Message, text};
+use super::session::Message;
+use super::store::text;
 
 pub(super) struct Call<'a> {
     pub method: &'a str,
@@ -96,9 +97,9 @@ impl Server {
             }
             ("GET", ["children"]) => ok(json!(self.children(id))),
             ("GET", ["message"]) => {
-                let all = session.messages.len();
+                let all = session.messages().len();
                 let skipped = all.saturating_sub(call.limit.filter(|limit| *limit > 0).unwrap_or(all));
-                ok(session.messages[skipped..].iter().map(Message::to_json).collect())
+                ok(session.messages()[skipped..].iter().map(Message::to_json).collect())
             }
             ("GET", ["message", message]) => match session.message(message) {
                 Some(found) => ok(found.to_json()),

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use super::session::Session;
 
 #[derive(Default)]
 pub(super) struct Store {
@@ -11,53 +13,6 @@ pub(super) struct Store {
     /// The sessions that are not idle.
     pub statuses: BTreeMap<String, Value>,
     pub permissions: BTreeMap<String, Value>,
-}
-
-pub(super) struct Session {
-    pub info: Value,
-    /// Oldest first. A user message that is sent again moves to the end.
-    pub messages: Vec<Message>,
-}
-
-pub(super) struct Message {
-    pub info: Value,
-    /// By id, which is the order that the real server keeps.
-    pub parts: BTreeMap<String, Value>,
-}
-
-impl Message {
-    pub fn is_from(&self, role: &str) -> bool {
-        self.info["role"] == role
-    }
-
-    pub fn to_json(&self) -> Value {
-        json!({ "info": self.info, "parts": self.parts.values().collect::<Vec<_>>() })
-    }
-}
-
-impl Session {
-    pub fn message(&self, id: &str) -> Option<&Message> {
-        self.messages.iter().rfind(|message| message.info["id"] == id)
-    }
-
-    pub fn latest(&self, role: &str) -> Option<&Message> {
-        self.messages.iter().rfind(|message| message.is_from(role))
-    }
-
-    fn put_message(&mut self, info: &Value) {
-        if info["id"].is_null() {
-            return;
-        }
-        match self.messages.iter().rposition(|message| message.info["id"] == info["id"]) {
-            Some(index) => {
-                self.messages[index].info = info.clone();
-                if info["role"] == "user" {
-                    self.messages[index..].rotate_left(1);
-                }
-            }
-            None => self.messages.push(Message { info: info.clone(), parts: BTreeMap::new() }),
-        }
-    }
 }
 
 /// A text field, or nothing.
@@ -77,6 +32,10 @@ impl Store {
         self.sessions.iter().find(|session| session.info["id"] == id)
     }
 
+    pub fn session_mut(&mut self, id: &str) -> Option<&mut Session> {
+        self.sessions.iter_mut().find(|session| session.info["id"] == id)
+    }
+
     /// Applies an event. Returns whether it changed what a restart keeps.
     pub fn apply(&mut self, kind: &str, properties: &Value) -> bool {
         let id = session_of(properties);
@@ -90,7 +49,7 @@ impl Store {
             }
             "permission.replied" => drop(self.permissions.remove(text(&properties["requestID"]))),
             "session.created" => {
-                self.sessions.push(Session { info: properties["info"].clone(), messages: Vec::new() });
+                self.sessions.push(Session::new(properties["info"].clone()));
                 return true;
             }
             "session.deleted" => {
@@ -104,19 +63,12 @@ impl Store {
     }
 
     fn apply_to_history(&mut self, id: &str, kind: &str, properties: &Value) -> Option<()> {
-        let session = self.sessions.iter_mut().find(|session| session.info["id"] == id)?;
+        let session = self.session_mut(id)?;
         match kind {
             "session.updated" => session.info = properties["info"].clone(),
             "message.updated" => session.put_message(&properties["info"]),
-            "message.removed" => {
-                session.messages.retain(|message| message.info["id"] != properties["messageID"]);
-            }
-            "message.part.updated" => {
-                let part = &properties["part"];
-                let mut messages = session.messages.iter_mut();
-                let message = messages.rfind(|message| message.info["id"] == part["messageID"])?;
-                message.parts.insert(text(&part["id"]).to_owned(), part.clone());
-            }
+            "message.removed" => session.remove_message(&properties["messageID"]),
+            "message.part.updated" => session.put_part(&properties["part"])?,
             _ => return None,
         }
         Some(())
