@@ -4,7 +4,7 @@
 //! call or break in the event stream. Of two things at one instant the proxy may see either first;
 //! the model allows both.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use sessim_world::process::Signal;
@@ -73,6 +73,8 @@ struct Thread {
 pub(crate) struct Timing {
     story: Story,
     threads: BTreeMap<String, Thread>,
+    /// The threads with a pending message. No other has a deadline, so an event need not visit them.
+    waiting: BTreeSet<String>,
     disturbed: bool,
 }
 
@@ -81,7 +83,7 @@ impl Checker for Timing {
         if self.disturbed {
             return Ok(());
         }
-        self.threads.values().try_for_each(|thread| thread.on_time(event.at))?;
+        self.waiting.iter().try_for_each(|name| self.threads[name].on_time(event.at))?;
         match &event.kind {
             EventKind::Hold { .. }
             | EventKind::Fault { .. }
@@ -94,7 +96,10 @@ impl Checker for Timing {
         }
         let Some((name, happening)) = self.story.read(event) else { return Ok(()) };
         self.disturbed = matches!(happening, Happening::CallFailed { .. });
-        self.threads.entry(name).or_default().follow(event.at, happening)
+        let thread = self.threads.entry(name.clone()).or_default();
+        thread.follow(event.at, happening)?;
+        _ = if thread.pending.is_empty() { self.waiting.remove(&name) } else { self.waiting.insert(name) };
+        Ok(())
     }
 }
 
