@@ -27,23 +27,54 @@ def turn(session: str, text: object = "hello") -> Steps:
     return [{"prompt": {"session": session, "text": text}}, {"expect": {"event": ended}}]
 
 
-def steps(scale: int) -> list[Steps]:
-    return [[OPEN, *turn("s") * (200 * scale)]]
+def turns(provider: str, count: int) -> Steps:
+    return [{"open-session": {"session": "s", "provider": provider}}, *turn("s") * count]
 
 
-def sessions(scale: int) -> list[Steps]:
-    names = [f"s{number}" for number in range(30 * scale)]
-    opening: Steps = [{"open-session": {"session": name, "provider": "codex"}} for name in names]
-    return [opening + [step for name in names for step in turn(name)]]
+def acp_turns(count: int) -> Steps:
+    def call(number: int, method: str, params: object, result: object = "$any") -> Steps:
+        request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+        answer = {"frame": {"json": {"id": number, "result": result}}}
+        return [{"send": {"to": "acp", "json": request}}, {"expect": {"event": answer}}]
+
+    prompt = {"sessionId": "$session", "prompt": [{"type": "text", "text": "hello"}]}
+    return [
+        {"start": "acp"},
+        *call(0, "initialize", {"protocolVersion": 1}),
+        *call(1, "session/new", {"cwd": "$root", "mcpServers": []}, {"sessionId": {"$save": "session"}}),
+        *[step for number in range(count) for step in call(2 + number, "session/prompt", prompt)],
+    ]
 
 
-def frame_size(scale: int) -> list[Steps]:
-    event = {"method": "something/new", "params": {"$repeat": "x", "size": scale << 20}}
-    return [[OPEN, *[{"tell": {"to": "codex", "emit": event}}] * 5, *turn("s")]]
+def claude_turns(count: int) -> Steps:
+    args = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+    prompt = {"send": {"to": "claude", "json": {"type": "user", "message": {"role": "user", "content": "hello"}}}}
+    result = {"expect": {"event": {"frame": {"json": {"type": "result"}}}}}
+    return [{"start": {"program": "claude", "args": args}}, *[prompt, result] * count]
 
 
-def files(scale: int) -> list[Steps]:
-    return [[OPEN, *turn("s")]] * (100 * scale)
+def cells(count: int) -> Steps:
+    return [{"cell-execute": {"session": "s", "call_id": f"c{number}", "source": "1"}} for number in range(count)]
+
+
+def runs(count: int) -> Steps:
+    return [{"sandboxes": {"box": {}}}, *[{"run": {"sandbox": "box", "prompt": "hello"}}] * count]
+
+
+def handoffs(count: int) -> Steps:
+    there_and_back = [{"handoff": {"session": "s", "to": kind}} for kind in ("terminal", "native")]
+    return [OPEN, *there_and_back * (count // 2)]
+
+
+def sessions(provider: str, count: int) -> Steps:
+    names = [f"s{number}" for number in range(count)]
+    opening: Steps = [{"open-session": {"session": name, "provider": provider}} for name in names]
+    return opening + [step for name in names for step in turn(name)]
+
+
+def frames(mebibytes: int) -> Steps:
+    event = {"method": "something/new", "params": {"$repeat": "x", "size": mebibytes << 20}}
+    return [OPEN, *[{"tell": {"to": "codex", "emit": event}}] * 5, *turn("s")]
 
 
 def cost(scenarios: list[Steps]) -> tuple[float, float]:
@@ -59,16 +90,23 @@ def cost(scenarios: list[Steps]) -> tuple[float, float]:
 
 
 def scaling() -> list[Row]:
-    def row(what: str, make: Callable[[int], list[Steps]]) -> Row:
-        (small_time, small_memory), (time, memory) = cost(make(1)), cost(make(10))
+    def row(what: str, size: int, make: Callable[[int], list[Steps]]) -> Row:
+        (small_time, small_memory), (time, memory) = cost(make(size)), cost(make(10 * size))
         figure = f"{time / small_time:.1f} times the time, {memory / small_memory:.1f} times the memory"
-        return Row(f"Ten times the {what}", "at most 12 times", figure)
+        return Row(f"Ten times the {what} ({size} to {10 * size:,})", "at most 12 times", figure)
 
     return [
-        row("steps (400 to 4,000)", steps),
-        row("sessions (30 to 300)", sessions),
-        row("frame size (1 to 10 MiB)", frame_size),
-        row("scenario files (100 to 1,000)", files),
+        row("steps: Codex turns", 200, lambda count: [turns("codex", count)]),
+        row("steps: OpenCode turns", 200, lambda count: [turns("opencode", count)]),
+        row("steps: ACP turns", 200, lambda count: [acp_turns(count)]),
+        row("steps: Claude turns", 200, lambda count: [claude_turns(count)]),
+        row("steps: cells", 200, lambda count: [cells(count)]),
+        row("steps: sandbox runs", 50, lambda count: [runs(count)]),
+        row("steps: handoffs", 100, lambda count: [handoffs(count)]),
+        row("sessions of Codex", 30, lambda count: [sessions("codex", count)]),
+        row("sessions of OpenCode", 30, lambda count: [sessions("opencode", count)]),
+        row("frame size in MiB", 1, lambda size: [frames(size)]),
+        row("scenario files", 100, lambda count: [turns("codex", 1)] * count),
     ]
 
 
