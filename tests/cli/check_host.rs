@@ -12,8 +12,8 @@ use crate::support::{json, list, text};
 
 const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// A flawed host mostly waits, so runs share a core. With all of them at once, a check that moves
-/// megabytes gets so little of it that sessim gives up: "the machine is too busy".
+/// Each run has four hosts, which mostly wait. With every run at once, a check that moves megabytes
+/// gets so little processor time that sessim gives up: "the machine is too busy".
 const RUNS_PER_CORE: usize = 2;
 
 /// The interpreter itself, since a version manager's shim needs the real HOME and is slow.

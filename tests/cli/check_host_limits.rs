@@ -64,8 +64,8 @@ fn a_flood_is_cut_short() {
 fn a_host_that_never_ends_fails_whether_it_sleeps_spins_or_never_reads() {
     let folder = TempDir::new().unwrap();
     for rest in ["; trap '' TERM; sleep 600", "; while :; do :; done", " | sleep 600"] {
-        let verdict = judge(folder.path(), "500ms", &format!("{TURN}{rest}"));
-        assert_eq!(verdict, "fail: the host was still running after 500ms", "{rest}");
+        let verdict = judge(folder.path(), "2s", &format!("{TURN}{rest}"));
+        assert_eq!(verdict, "fail: the host was still running after 2s", "{rest}");
     }
 }
 
@@ -79,7 +79,7 @@ fn binary_output_is_quoted_as_text() {
 #[test]
 fn a_daemon_that_the_host_forks_is_ended() {
     let folder = TempDir::new().unwrap();
-    let verdict = judge(folder.path(), "500ms", &format!("setsid sleep 600 & echo $! >pid; {TURN}"));
+    let verdict = judge(folder.path(), "2s", &format!("setsid sleep 600 & echo $! >pid; {TURN}"));
     assert!(verdict.starts_with("pass"), "{verdict}");
     assert!(!is_alive(&std::fs::read_to_string(folder.path().join("pid")).unwrap()));
 }
