@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Script;
 use super::record::Record;
 use super::turns::Turn;
-use crate::model::{Ask, Message, Output};
+use crate::model::{Ask, Output};
 
 pub(super) enum Input {
     /// A line from the client.
@@ -28,8 +28,8 @@ pub(super) enum Effect {
     Start(u64, Work),
     Abandon(u64),
     Save(Record),
-    /// Add a message to the saved session with this id.
-    Append(String, Message),
+    /// Save the new messages of the session with this id.
+    SaveMessages(String),
     Delete(String),
     /// Start this stdio MCP server and greet it.
     Connect(Value),

@@ -1,7 +1,7 @@
 //! An agent that speaks version 1 of the Agent Client Protocol, with its unstable parts.
 //!
 //! Fault contract: it keeps to the protocol whatever its model does. A model failure ends the turn
-//! with error -32603. Sessions are files in `$HOME/.acp-agent`, which gain each whole message, so
+//! with error -32603. Sessions are files in `$HOME/.acp-agent`. Each finished message is appended, so
 //! a kill loses only the reply being streamed. To make it break the protocol, run it under the
 //! interposer.
 
@@ -84,7 +84,7 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn serve(world: &World, mut script: Script) -> io::Result<()> {
-    let store = Store::of(world);
+    let mut store = Store::of(world);
     let model = Model::new(world, Api::Messages, std::mem::take(&mut script.model));
     let mut agent = Agent::new(script, store.load().await?, world.random() as u32);
     let (inputs, mut next) = mpsc::unbounded_channel();
@@ -105,7 +105,11 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
                 }
                 Effect::Abandon(number) => drop(running.remove(&number)),
                 Effect::Save(record) => store.save(&record).await?,
-                Effect::Append(id, message) => store.append(&id, &message).await?,
+                Effect::SaveMessages(id) => {
+                    if let Some(record) = agent.sessions.get(&id) {
+                        store.catch_up(record).await?;
+                    }
+                }
                 Effect::Delete(id) => drop(store.delete(&id).await),
                 Effect::Connect(server) => drop(world.spawn(mcp::greet(world.clone(), server))),
             }

@@ -13,6 +13,7 @@ const MODELS: [&str; 2] = ["large", "small"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
+    #[serde(skip_deserializing, default = "latest_format")]
     format: u32,
     pub id: String,
     pub cwd: String,
@@ -28,10 +29,14 @@ pub(super) struct Record {
     pub open: bool,
 }
 
+fn latest_format() -> u32 {
+    2
+}
+
 impl Record {
     pub fn new(id: String, cwd: &str) -> Self {
         Record {
-            format: 1,
+            format: latest_format(),
             id,
             cwd: cwd.to_owned(),
             archived: false,

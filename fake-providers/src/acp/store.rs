@@ -1,23 +1,33 @@
-//! Sessions on disk. A file is a [`Record`], and then a line for each message since that was saved.
+//! Sessions on disk. A file is a [`Record`], then a line for each later message. Format 1 has no such lines.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use sessim_world::World;
-use sessim_world::fs::OpenOptions;
+use sessim_world::fs::{Metadata, OpenOptions};
 
 use super::record::Record;
-use crate::model::Message;
 
 pub(super) struct Store<'a> {
     world: &'a World,
     folder: PathBuf,
+    /// By session.
+    written: BTreeMap<String, Written>,
+}
+
+/// A file as this process left it.
+struct Written {
+    inode: u64,
+    size: u64,
+    messages: usize,
 }
 
 impl<'a> Store<'a> {
     pub fn of(world: &'a World) -> Self {
-        Self { world, folder: Path::new(world.var("HOME").unwrap_or(".")).join(".acp-agent") }
+        let folder = Path::new(world.var("HOME").unwrap_or(".")).join(".acp-agent");
+        Self { world, folder, written: BTreeMap::new() }
     }
 
     /// A damaged file or line is skipped.
@@ -31,17 +41,29 @@ impl<'a> Store<'a> {
         Ok(records)
     }
 
-    pub async fn save(&self, record: &Record) -> io::Result<()> {
-        let path = self.path(&record.id);
+    pub async fn save(&mut self, record: &Record) -> io::Result<()> {
+        let (fs, path) = (self.world.fs(), self.path(&record.id));
         let draft = path.with_extension(format!("{}.new", self.world.id().pid));
-        self.world.fs().write(&draft, serde_json::to_vec(record)?).await?;
-        self.world.fs().rename(draft, path).await
+        fs.write(&draft, serde_json::to_vec(record)?).await?;
+        let Metadata { inode, size, .. } = fs.metadata(&draft).await?;
+        self.written.insert(record.id.clone(), Written { inode, size, messages: record.messages.len() });
+        fs.rename(draft, path).await
     }
 
-    pub async fn append(&self, id: &str, message: &Message) -> io::Result<()> {
-        let file = self.world.fs().open(self.path(id), OpenOptions::Append(0o600)).await?;
-        // The break comes first, so that a write that a kill tore cannot spoil this one.
-        file.write_all(format!("\n{}", serde_json::to_string(message)?).as_bytes()).await
+    /// Appends the messages that the file lacks. If another process has changed or removed it, saves all.
+    pub async fn catch_up(&mut self, record: &Record) -> io::Result<()> {
+        let file = self.world.fs().open(self.path(&record.id), OpenOptions::Append(0o644)).await?;
+        let Metadata { inode, size, .. } = file.metadata()?;
+        let written = self.written.get_mut(&record.id);
+        let Some(written) = written.filter(|written| (written.inode, written.size) == (inode, size)) else {
+            return self.save(record).await;
+        };
+        for message in &record.messages[written.messages..] {
+            let line = format!("\n{}", serde_json::to_string(message)?);
+            file.write_all(line.as_bytes()).await?;
+            (written.size, written.messages) = (written.size + line.len() as u64, written.messages + 1);
+        }
+        Ok(())
     }
 
     pub async fn delete(&self, id: &str) -> io::Result<()> {
@@ -64,14 +86,16 @@ fn parse(bytes: &[u8]) -> Option<Record> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Message;
 
     #[test]
-    fn later_messages_follow_the_saved_ones_and_a_torn_one_is_lost_alone() {
+    fn both_formats_are_read_and_a_torn_message_is_lost_alone() {
         let saved = r#"{"format":1,"id":"s","cwd":"/","archived":false,"messages":[{"user":"one"}],
             "mode":"default","model":"large","fast":false}"#;
-        let messages = |later: &str| parse(format!("{saved}{later}").as_bytes()).unwrap().messages;
+        let messages = |file: &str| parse(file.as_bytes()).unwrap().messages;
         let [one, two] = ["one", "two"].map(|text| Message::User(text.into()));
-        assert_eq!(*messages(""), std::slice::from_ref(&one));
-        assert_eq!(*messages("\n{\"assistant\":\"to\n{\"user\":\"two\"}"), [one, two]);
+        assert_eq!(*messages(saved), std::slice::from_ref(&one));
+        let longer = [&saved.replace(":1,", ":2,"), r#"{"assistant":"to"#, r#"{"user":"two"}"#].join("\n");
+        assert_eq!(*messages(&longer), [one, two]);
     }
 }

@@ -150,10 +150,10 @@ impl Agent {
 
     pub(super) fn remember(&mut self, session: &str, message: Message) {
         let Some(record) = self.sessions.get_mut(session) else { return };
-        if record.parent.is_none() {
-            self.effects.push(Effect::Append(record.id.clone(), message.clone()));
-        }
         Rc::make_mut(&mut record.messages).push(message);
+        if record.parent.is_none() {
+            self.effects.push(Effect::SaveMessages(record.id.clone()));
+        }
     }
 
     pub(super) fn turn(&mut self, session: &str) -> &mut Turn {

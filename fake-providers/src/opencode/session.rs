@@ -1,4 +1,4 @@
-//! One session's history, as it is stored and as the model gets it. A turn's cost does not grow with it.
+//! One session's history, as it is stored and as the model gets it.
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
@@ -12,11 +12,11 @@ use crate::model::{self, ToolCall};
 pub(super) struct Session {
     pub info: Value,
     messages: Vec<Message>,
-    /// Of `messages`, so that a new one needs no search.
+    /// The ids in `messages`, so that a new message needs no search.
     ids: HashSet<Value>,
-    /// What the model gets of the oldest messages, which have not changed since it was last asked.
+    /// The model's view of the first `ends.len()` messages. It is kept, or each turn would cost more.
     conversation: Rc<Vec<model::Message>>,
-    /// Where each of those ends in `conversation`.
+    /// Where each of those messages ends in `conversation`.
     ends: Vec<usize>,
 }
 
