@@ -1,6 +1,7 @@
 """How time and memory grow with the size of the work, and with its length."""
 
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -77,22 +78,29 @@ def frames(mebibytes: int) -> Steps:
     return [OPEN, *[{"tell": {"to": "codex", "emit": event}}] * 5, *turn("s")]
 
 
-def cost(scenarios: list[Steps]) -> tuple[float, float]:
-    """The least CPU seconds and peak KiB of three runs."""
-    with tempfile.TemporaryDirectory() as folder:
-        for number, body in enumerate(scenarios):
-            given = {"settings": {"sessions": {"frame_limit": "64MiB"}}}
-            scenario = {"format": 1, "id": f"BIG-{number}", "given": given, "steps": body}
-            Path(folder, f"{number}.yaml").write_text(json.dumps(scenario, indent=1))
-        command = [sys.executable, "-S", "-c", MEASURE, SESSIM, "run", folder, "--jobs=1", "--seed=1"]
-        outputs = [subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split() for _ in range(3)]
-    return min(float(words[-2]) for words in outputs), min(float(words[-1]) for words in outputs)
+def write(folder: str, scenarios: list[Steps]) -> None:
+    for number, body in enumerate(scenarios):
+        given = {"settings": {"sessions": {"frame_limit": "64MiB"}}}
+        scenario = {"format": 1, "id": f"BIG-{number}", "given": given, "steps": body}
+        Path(folder, f"{number}.yaml").write_text(json.dumps(scenario, indent=1))
+
+
+def cost(folder: str) -> tuple[float, float]:
+    """CPU seconds and peak KiB."""
+    command = [sys.executable, "-S", "-c", MEASURE, SESSIM, "run", folder, "--jobs=1", "--seed=1"]
+    *_, seconds, peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
+    return float(seconds), float(peak)
 
 
 def scaling() -> list[Row]:
     def row(what: str, size: int, make: Callable[[int], list[Steps]]) -> Row:
-        (small_time, small_memory), (time, memory) = cost(make(size)), cost(make(10 * size))
-        figure = f"{time / small_time:.1f} times the time, {memory / small_memory:.1f} times the memory"
+        with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+            write(small, make(size))
+            write(large, make(10 * size))
+            # They take turns, so that a change in the machine's speed meets both.
+            pairs = [(cost(small), cost(large)) for _ in range(9)]
+        time, memory = (statistics.median(more[part] / less[part] for less, more in pairs) for part in (0, 1))
+        figure = f"{time:.1f} times the time, {memory:.1f} times the memory"
         return Row(f"Ten times the {what} ({size} to {10 * size:,})", "at most 12 times", figure)
 
     return [

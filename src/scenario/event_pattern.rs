@@ -67,6 +67,11 @@ pub(crate) fn fields(event: &Event) -> Value {
     shown.into()
 }
 
+/// One of [`fields`], without a copy of the others where that can be done.
+pub(crate) fn field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
+    field_in_place(event, key).or_else(|| Some(Cow::Owned(fields(event).get_mut(key)?.take())))
+}
+
 /// One of [`fields`], if it is there and is among the commonest.
 fn field_in_place<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
     use EventKind::*;
@@ -135,6 +140,11 @@ impl EventPattern {
     /// The built-in kind whose events can match.
     pub fn trace_kind(&self) -> &'static str {
         EventKind::CATALOGUE.iter().map(|(name, ..)| *name).find(|name| *name == self.kind).unwrap_or("note")
+    }
+
+    /// The part that the event's [`fields`] must match; null if they may be anything.
+    pub fn for_fields(&self) -> &Value {
+        &self.rest[&self.kind]
     }
 
     /// Whether the kind and the processes are right.

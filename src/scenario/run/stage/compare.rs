@@ -1,6 +1,7 @@
 //! Holding what happened against what a step expects, and saying how the two differ.
 
 use super::Stage;
+use super::index::Query;
 use crate::scenario::event_pattern::EventPattern;
 use crate::scenario::pattern::{self, Saved};
 use crate::scenario::run::miss::show_outcome;
@@ -66,11 +67,9 @@ impl Stage {
     ) -> Option<(usize, Event)> {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
         let (mut saved, events) = (Saved::new(), self.recorder.events.borrow());
+        let queries: Vec<_> = patterns.iter().map(Query::new).collect();
         let next = |from| {
-            patterns
-                .iter()
-                .filter_map(|pattern| self.index.borrow_mut().next(&events, &pattern.kind, from))
-                .min()
+            queries.iter().filter_map(|query| self.index.borrow_mut().next(&events, query, from)).min()
         };
         while let Some(index) = next(*searched) {
             let event = &events[index];

@@ -1,28 +1,181 @@
-//! Where in the trace the events of each kind are, so that a search passes over the other kinds.
+//! Where in the trace a pattern may match, so that a search passes over the rest.
+//!
+//! Without it, a scenario that expects a new id at each step would take quadratic time.
 
-use crate::scenario::event_pattern::kind_of;
+use crate::scenario::event_pattern::{EventPattern, field, kind_of};
+use serde_json::Value;
 use sessim_world::trace::Event;
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Up to this many events are quicker to try than to index by their values.
+const TRIES_MAX: usize = 64;
+/// Each costs a pass over the events, and a pattern may hold thousands.
+const LITERALS_MAX: usize = 8;
+
+/// The keys that lead from an event's fields to a value.
+type Path = Vec<String>;
+
+/// By kind.
+#[derive(Default)]
+pub(super) struct Index(BTreeMap<String, OfKind>);
 
 #[derive(Default)]
-pub(super) struct Index(BTreeMap<String, Places>);
-
-#[derive(Default)]
-struct Places {
-    found: Vec<usize>,
+struct OfKind {
+    places: Vec<usize>,
     /// How many events have been looked at.
+    seen: usize,
+    by_value: HashMap<Path, ByValue>,
+}
+
+#[derive(Default)]
+struct ByValue {
+    /// By fingerprint.
+    places: HashMap<u64, Vec<usize>>,
+    /// How many events of the kind have been looked at.
     seen: usize,
 }
 
+pub(super) struct Query<'a> {
+    pattern: &'a EventPattern,
+    /// The fingerprints of texts and numbers that every match has.
+    literals: OnceCell<Vec<(Path, u64)>>,
+}
+
 impl Index {
-    /// The first event of this kind at or after `from`. The trace may only have grown since the last call.
-    pub fn next(&mut self, events: &[Event], kind: &str, from: usize) -> Option<usize> {
-        let Places { found, seen } = match self.0.get_mut(kind) {
-            Some(places) => places,
-            None => self.0.entry(kind.to_owned()).or_default(),
+    /// The first event at or after `from` that may match. The trace may only have grown since the last call.
+    pub fn next(&mut self, events: &[Event], query: &Query<'_>, from: usize) -> Option<usize> {
+        let kind = &query.pattern.kind;
+        let OfKind { places, seen, by_value } = match self.0.get_mut(kind) {
+            Some(of_kind) => of_kind,
+            None => self.0.entry(kind.clone()).or_default(),
         };
-        found.extend((*seen..events.len()).filter(|place| kind_of(&events[*place]) == kind));
+        places.extend((*seen..events.len()).filter(|place| kind_of(&events[*place]) == kind));
         *seen = events.len();
-        found.get(found.partition_point(|place| *place < from)).copied()
+        let rest = starting_at(from, places);
+        let first = *rest.first()?;
+        if rest.len() <= TRIES_MAX {
+            return Some(first);
+        }
+        query.literals().iter().try_fold(first, |earliest, (path, wanted)| {
+            let index = by_value.entry(path.clone()).or_default();
+            index.catch_up(events, places, path);
+            starting_at(earliest, index.places.get(wanted)?).first().copied()
+        })
+    }
+}
+
+impl ByValue {
+    fn catch_up(&mut self, events: &[Event], of_kind: &[usize], path: &Path) {
+        for place in &of_kind[self.seen..] {
+            let outermost = field(&events[*place], &path[0]);
+            let value = path[1..].iter().fold(outermost.as_deref(), |value, key| value?.get(key));
+            if let Some(found) = value.and_then(fingerprint) {
+                self.places.entry(found).or_default().push(*place);
+            }
+        }
+        self.seen = of_kind.len();
+    }
+}
+
+impl<'a> Query<'a> {
+    pub fn new(pattern: &'a EventPattern) -> Self {
+        Self { pattern, literals: OnceCell::new() }
+    }
+
+    fn literals(&self) -> &[(Path, u64)] {
+        self.literals.get_or_init(|| {
+            let mut literals = Vec::new();
+            collect_literals(self.pattern.for_fields(), &[], &mut literals);
+            literals
+        })
+    }
+}
+
+/// Leaves out all that may be a matcher or lie under one.
+fn collect_literals(pattern: &Value, path: &[String], literals: &mut Vec<(Path, u64)>) {
+    for (key, wanted) in pattern.as_object().into_iter().flatten() {
+        let is_matcher = key.starts_with('$') || wanted.as_str().is_some_and(|word| word.starts_with('$'));
+        if !is_matcher && literals.len() < LITERALS_MAX {
+            let path = [path, std::slice::from_ref(key)].concat();
+            collect_literals(wanted, &path, literals);
+            literals.extend(fingerprint(wanted).map(|wanted| (path, wanted)));
+        }
+    }
+}
+
+/// The same for values that match each other, such as 1 and 1.0, or 0 and -0.0.
+fn fingerprint(value: &Value) -> Option<u64> {
+    match value {
+        Value::String(text) => Some(xxh3_64(text.as_bytes())),
+        number => number.as_f64().map(|number| number.abs().to_bits()),
+    }
+}
+
+fn starting_at(from: usize, places: &[usize]) -> &[usize] {
+    &places[places.partition_point(|place| *place < from)..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+    use sessim_world::process::ProcessId;
+    use sessim_world::trace::{EventKind, Label};
+    use std::time::Duration;
+
+    fn events(count: usize) -> Vec<Event> {
+        let process = Label::new(ProcessId { pid: 1, started: 1 }, "p", None);
+        let event = |number: usize| {
+            let id = [json!(number / 3), json!((number / 3) as f64), json!(format!("m{}", number / 3))];
+            let data = json!({ "id": id[number % 3], "deep": { "odd": number % 2, "list": [number] } });
+            let kind = match number % 7 {
+                0 => json!({ "mark": { "name": format!("m{number}") } }),
+                _ => json!({ "note": { "name": "said", "data": data } }),
+            };
+            Event::new(
+                Duration::ZERO,
+                process.clone(),
+                None,
+                serde_json::from_value::<EventKind>(kind).unwrap(),
+            )
+        };
+        (0..count).map(event).collect()
+    }
+
+    fn candidates(index: &mut Index, events: &[Event], pattern: &EventPattern) -> Vec<usize> {
+        let query = Query::new(pattern);
+        std::iter::successors(index.next(events, &query, 0), |last| index.next(events, &query, last + 1))
+            .collect()
+    }
+
+    #[test]
+    fn no_match_is_passed_over_as_the_trace_grows() {
+        let all = events(1400);
+        for pattern in [
+            json!("said"),
+            json!({ "said": { "id": 150 } }),
+            json!({ "said": { "id": -0.0 } }),
+            json!({ "said": { "id": "m150", "deep": { "odd": 0 } } }),
+            json!({ "said": { "id": "$any", "other": "$absent", "none": null, "deep": { "list": [5] } } }),
+            json!({ "said": { "id": { "$not": 3 }, "$or": [{ "id": 1 }, { "id": 2 }] } }),
+            json!({ "said": { "id": { "$save": "id" } }, "by": "p" }),
+            json!({ "mark": { "name": "m490" } }),
+        ] {
+            let (parsed, mut index) = (EventPattern::new(&pattern).unwrap(), Index::default());
+            let is_match = |place: &usize| parsed.matches(&all[*place], &|_, _| true, &mut Vec::new());
+            assert!((0..all.len()).any(|place| is_match(&place)), "{pattern}");
+            for length in [10, 300, 1400] {
+                let found = candidates(&mut index, &all[..length], &parsed).into_iter().filter(is_match);
+                assert_eq!(Vec::from_iter(found), Vec::from_iter((0..length).filter(is_match)), "{pattern}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_search_for_one_id_tries_few_events() {
+        let pattern = EventPattern::new(&json!({ "said": { "deep": { "odd": 0 }, "id": "m150" } })).unwrap();
+        assert_eq!(candidates(&mut Index::default(), &events(1400), &pattern), [452]);
     }
 }
