@@ -13,14 +13,13 @@ use super::record::Record;
 pub(super) struct Store<'a> {
     world: &'a World,
     folder: PathBuf,
-    /// By session.
+    /// The file of each session that this process has saved.
     written: BTreeMap<String, Written>,
 }
 
 /// A file as this process left it.
 struct Written {
-    inode: u64,
-    size: u64,
+    file: Metadata,
     messages: usize,
 }
 
@@ -45,25 +44,27 @@ impl<'a> Store<'a> {
         let (fs, path) = (self.world.fs(), self.path(&record.id));
         let draft = path.with_extension(format!("{}.new", self.world.id().pid));
         fs.write(&draft, serde_json::to_vec(record)?).await?;
-        let Metadata { inode, size, .. } = fs.metadata(&draft).await?;
-        self.written.insert(record.id.clone(), Written { inode, size, messages: record.messages.len() });
+        self.note(record, fs.metadata(&draft).await?);
         fs.rename(draft, path).await
     }
 
-    /// Appends the messages that the file lacks. If another process has changed or removed it, saves all.
+    /// Appends the messages that the file lacks. If another process has changed or removed the file,
+    /// replaces it with this process's copy: the last writer wins.
     pub async fn catch_up(&mut self, record: &Record) -> io::Result<()> {
         let file = self.world.fs().open(self.path(&record.id), OpenOptions::Append(0o644)).await?;
-        let Metadata { inode, size, .. } = file.metadata()?;
-        let written = self.written.get_mut(&record.id);
-        let Some(written) = written.filter(|written| (written.inode, written.size) == (inode, size)) else {
+        let found = file.metadata()?;
+        let Some(written) = self.written.get(&record.id).filter(|written| written.file == found) else {
             return self.save(record).await;
         };
         for message in &record.messages[written.messages..] {
-            let line = format!("\n{}", serde_json::to_string(message)?);
-            file.write_all(line.as_bytes()).await?;
-            (written.size, written.messages) = (written.size + line.len() as u64, written.messages + 1);
+            file.write_all(format!("\n{}", serde_json::to_string(message)?).as_bytes()).await?;
         }
+        self.note(record, file.metadata()?);
         Ok(())
+    }
+
+    fn note(&mut self, record: &Record, file: Metadata) {
+        self.written.insert(record.id.clone(), Written { file, messages: record.messages.len() });
     }
 
     pub async fn delete(&self, id: &str) -> io::Result<()> {

@@ -5,24 +5,27 @@
 use crate::scenario::event_pattern::{EventPattern, field, kind_of};
 use serde_json::Value;
 use sessim_world::trace::Event;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Up to this many events are quicker to try than to index by their values.
+/// A search tries this many events before it goes by their values, since most searches end sooner.
 const TRIES_MAX: usize = 64;
-/// Each costs a pass over the events, and a pattern may hold thousands.
+/// How many of a pattern's literals narrow its search. It may hold thousands.
 const LITERALS_MAX: usize = 8;
+/// How many paths are indexed for a kind. Each costs memory, and a pass over the events.
+const PATHS_MAX: usize = 64;
 
 /// The keys that lead from an event's fields to a value.
 type Path = Vec<String>;
 
-/// By kind.
+/// The events of each kind that has been searched for.
 #[derive(Default)]
 pub(super) struct Index(BTreeMap<String, OfKind>);
 
 #[derive(Default)]
 struct OfKind {
+    /// Positions in the trace, ascending.
     places: Vec<usize>,
     /// How many events have been looked at.
     seen: usize,
@@ -31,7 +34,7 @@ struct OfKind {
 
 #[derive(Default)]
 struct ByValue {
-    /// By fingerprint.
+    /// Those of the kind's places where the value at one path has each fingerprint.
     places: HashMap<u64, Vec<usize>>,
     /// How many events of the kind have been looked at.
     seen: usize,
@@ -39,6 +42,7 @@ struct ByValue {
 
 pub(super) struct Query<'a> {
     pattern: &'a EventPattern,
+    tries: Cell<usize>,
     /// The fingerprints of texts and numbers that every match has.
     literals: OnceCell<Vec<(Path, u64)>>,
 }
@@ -53,13 +57,16 @@ impl Index {
         };
         places.extend((*seen..events.len()).filter(|place| kind_of(&events[*place]) == kind));
         *seen = events.len();
-        let rest = starting_at(from, places);
-        let first = *rest.first()?;
-        if rest.len() <= TRIES_MAX {
+        let first = *starting_at(from, places).first()?;
+        if query.tries.replace(query.tries.get() + 1) < TRIES_MAX {
             return Some(first);
         }
+        // Each literal raises a lower bound, so the event at the last bound may still not match.
         query.literals().iter().try_fold(first, |earliest, (path, wanted)| {
-            let index = by_value.entry(path.clone()).or_default();
+            if by_value.len() < PATHS_MAX && !by_value.contains_key(path) {
+                by_value.insert(path.clone(), ByValue::default());
+            }
+            let Some(index) = by_value.get_mut(path) else { return Some(earliest) };
             index.catch_up(events, places, path);
             starting_at(earliest, index.places.get(wanted)?).first().copied()
         })
@@ -81,7 +88,7 @@ impl ByValue {
 
 impl<'a> Query<'a> {
     pub fn new(pattern: &'a EventPattern) -> Self {
-        Self { pattern, literals: OnceCell::new() }
+        Self { pattern, tries: Cell::new(0), literals: OnceCell::new() }
     }
 
     fn literals(&self) -> &[(Path, u64)] {
@@ -93,7 +100,7 @@ impl<'a> Query<'a> {
     }
 }
 
-/// Leaves out all that may be a matcher or lie under one.
+/// Collects the texts and numbers in a pattern's maps. A key or text with a `$` may be a matcher, and is skipped.
 fn collect_literals(pattern: &Value, path: &[String], literals: &mut Vec<(Path, u64)>) {
     for (key, wanted) in pattern.as_object().into_iter().flatten() {
         let is_matcher = key.starts_with('$') || wanted.as_str().is_some_and(|word| word.starts_with('$'));
@@ -105,7 +112,7 @@ fn collect_literals(pattern: &Value, path: &[String], literals: &mut Vec<(Path, 
     }
 }
 
-/// The same for values that match each other, such as 1 and 1.0, or 0 and -0.0.
+/// The same for values that match each other, such as 1 and 1.0, or 0 and -0.0. Others may share one.
 fn fingerprint(value: &Value) -> Option<u64> {
     match value {
         Value::String(text) => Some(xxh3_64(text.as_bytes())),
@@ -156,10 +163,10 @@ mod tests {
         for pattern in [
             json!("said"),
             json!({ "said": { "id": 150 } }),
-            json!({ "said": { "id": -0.0 } }),
+            json!({ "said": { "id": 301, "deep": { "odd": -0.0 } } }),
             json!({ "said": { "id": "m150", "deep": { "odd": 0 } } }),
-            json!({ "said": { "id": "$any", "other": "$absent", "none": null, "deep": { "list": [5] } } }),
-            json!({ "said": { "id": { "$not": 3 }, "$or": [{ "id": 1 }, { "id": 2 }] } }),
+            json!({ "said": { "id": "$any", "other": "$absent", "none": null, "deep": { "list": [500] } } }),
+            json!({ "said": { "id": { "$not": 3 }, "$or": [{ "id": 100 }, { "id": 200 }] } }),
             json!({ "said": { "id": { "$save": "id" } }, "by": "p" }),
             json!({ "mark": { "name": "m490" } }),
         ] {
@@ -176,6 +183,6 @@ mod tests {
     #[test]
     fn a_search_for_one_id_tries_few_events() {
         let pattern = EventPattern::new(&json!({ "said": { "deep": { "odd": 0 }, "id": "m150" } })).unwrap();
-        assert_eq!(candidates(&mut Index::default(), &events(1400), &pattern), [452]);
+        assert_eq!(candidates(&mut Index::default(), &events(1400), &pattern)[TRIES_MAX..], [452]);
     }
 }
