@@ -55,7 +55,12 @@ def claude_turns(count: int) -> Steps:
 
 
 def cells(count: int) -> Steps:
-    return [{"cell-execute": {"session": "s", "call_id": f"c{number}", "source": "1"}} for number in range(count)]
+    def cell(name: str) -> Steps:
+        execute = {"as": name, "session": "s", "tools": [{"name": "ask"}], "source": "await tools.ask()"}
+        reply = {"callback": "tool/call", "result": name}
+        return [{"cell-execute": execute}, {"reply": reply}, {"expect": {"result": name}}]
+
+    return [step for number in range(count) for step in cell(f"c{number}")]
 
 
 def runs(count: int) -> Steps:
@@ -108,7 +113,7 @@ def scaling() -> list[Row]:
         row("steps: OpenCode turns", 200, lambda count: [turns("opencode", count)]),
         row("steps: ACP turns", 200, lambda count: [acp_turns(count)]),
         row("steps: Claude turns", 200, lambda count: [claude_turns(count)]),
-        row("steps: cells", 200, lambda count: [cells(count)]),
+        row("steps: cells that call a tool", 100, lambda count: [cells(count)]),
         row("steps: sandbox runs", 50, lambda count: [runs(count)]),
         row("steps: handoffs", 100, lambda count: [handoffs(count)]),
         row("sessions of Codex", 30, lambda count: [sessions("codex", count)]),

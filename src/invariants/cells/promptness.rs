@@ -33,6 +33,8 @@ struct Promptness {
     slowed: bool,
     /// When each request to a host is due.
     due: BTreeMap<(ProcessId, i64), Duration>,
+    /// When the deadlines were last checked. Nothing more is overdue until time has passed.
+    checked: Duration,
     /// Cells whose script has nothing to wait for.
     instant: BTreeSet<CellKey>,
     /// The running runtime's host.
@@ -63,6 +65,9 @@ impl Checker for Promptness {
 
 impl Promptness {
     fn check_deadlines(&mut self, now: Duration) -> Result<(), String> {
+        if std::mem::replace(&mut self.checked, now) == now {
+            return Ok(());
+        }
         for ((host, id), due) in self.due.extract_if(.., |_, due| now > due.saturating_add(SLACK)) {
             if self.wire.unanswered(host).any(|open| open == id) {
                 return Err(format!(

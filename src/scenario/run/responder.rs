@@ -6,10 +6,12 @@ use crate::scenario::steps::wire::{framed, padded, write_from};
 use serde_json::{Value, json};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Stream};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// Whose part the scenario plays.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Side {
     /// The subject's caller, for callbacks with this method.
     Callback(String),
@@ -35,6 +37,17 @@ pub(crate) struct Request {
     pub message: Value,
 }
 
+/// What `reply` steps have found, by side and by the process that its name is an alias of.
+pub(super) type Inboxes = BTreeMap<(Side, Option<ProcessId>), Inbox>;
+
+/// A side's open requests. Reading the trace again for each `reply` would take quadratic time.
+#[derive(Default)]
+pub(super) struct Inbox {
+    places: BTreeSet<usize>,
+    /// How many events have been looked at.
+    seen: usize,
+}
+
 fn callback_in(event: &Event) -> Option<Request> {
     let EventKind::Callback { id, method, params } = &event.kind else { return None };
     Some(Request {
@@ -44,17 +57,16 @@ fn callback_in(event: &Event) -> Option<Request> {
 }
 
 impl Stage {
-    /// Claims the event at `index` if it is an open request that `responder` is for.
-    fn claim(&self, responder: &Responder, index: usize) -> Option<Request> {
+    /// The event at `index`, if it is a request to this side that a living process still waits on.
+    fn open_request(&self, side: &Side, index: usize) -> Option<Request> {
         let events = self.recorder.events.borrow();
-        let request = match (&responder.side, &events[index].kind) {
+        let request = match (side, &events[index].kind) {
             _ if self.answered.borrow().contains(&index) => return None,
             (Side::Callback(wanted), EventKind::Callback { method, .. }) if method == wanted => {
                 callback_in(&events[index])?
             }
             (Side::Caller(name) | Side::Puppet(name), EventKind::Frame { frame }) => {
-                let stream =
-                    if let Side::Caller(_) = responder.side { Stream::Stdout } else { Stream::Stdin };
+                let stream = if let Side::Caller(_) = side { Stream::Stdout } else { Stream::Stdin };
                 let is_request =
                     |message: &&Arc<Value>| message.get("id").is_some() && message.get("method").is_some();
                 let message = frame.json.as_ref().filter(is_request)?;
@@ -64,17 +76,30 @@ impl Stage {
             }
             _ => return None,
         };
-        let mut saved = Saved::new();
+        self.recorder.cast.borrow().is_alive(request.process).then_some(request)
+    }
+
+    /// Claims the event at `index` if it is an open request that `responder` is for.
+    fn claim(&self, responder: &Responder, index: usize) -> Option<Request> {
+        let (request, mut saved) = (self.open_request(&responder.side, index)?, Saved::new());
         pattern::check(&responder.request, Some(&request.message), &mut saved).ok()?;
-        self.recorder.cast.borrow().is_alive(request.process).then_some(())?;
         self.save(saved);
         self.answered.borrow_mut().insert(index);
         Some(request)
     }
 
     pub fn take_request(&self, responder: &Responder, searched: &mut usize) -> Option<Request> {
-        let count = self.recorder.events.borrow().len();
-        (std::mem::replace(searched, count)..count).find_map(|index| self.claim(responder, index))
+        let (count, side) = (self.recorder.events.borrow().len(), &responder.side);
+        let (Side::Callback(name) | Side::Caller(name) | Side::Puppet(name)) = side;
+        let alias = self.recorder.cast.borrow().aliases.get(name).copied();
+        let mut inboxes = self.inboxes.borrow_mut();
+        let Inbox { places, seen } = inboxes.entry((side.clone(), alias)).or_default();
+        let unseen = std::mem::replace(seen, count)..count;
+        places.extend(unseen.filter(|index| self.open_request(side, *index).is_some()));
+        let mut untried = places.range(std::mem::replace(searched, count)..);
+        let (index, request) = untried.find_map(|index| Some((*index, self.claim(responder, *index)?)))?;
+        places.remove(&index);
+        Some(request)
     }
 
     pub async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Miss> {

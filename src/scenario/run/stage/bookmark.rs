@@ -30,6 +30,7 @@ impl Stage {
         self.standing.take();
         self.recorder.events.borrow_mut().truncate(bookmark.events);
         self.index.take();
+        self.inboxes.take();
         self.taken.borrow_mut().forget_from(bookmark.events);
         self.answered.borrow_mut().retain(|index| *index < bookmark.events);
         self.variables.replace(bookmark.variables.clone());

@@ -9,7 +9,7 @@ mod taking;
 
 use super::cast::Member;
 use super::ledger::Outcome;
-use super::responder::Responder;
+use super::responder::{Inboxes, Responder};
 use super::rules::TURN_WANTED;
 use super::{Miss, Recorder, Verdict, interleave};
 use crate::Subject;
@@ -49,6 +49,7 @@ pub(crate) struct Stage {
     /// Overrides how long a step waits when it names no deadline.
     pub patience: Cell<Option<Duration>>,
     pub(super) answered: RefCell<BTreeSet<usize>>,
+    pub(super) inboxes: RefCell<Inboxes>,
     /// Each with how many more requests it answers.
     pub(super) standing: RefCell<Vec<(Rc<Responder>, usize)>>,
     pub(super) answering: RefCell<Option<Task<()>>>,
@@ -86,6 +87,7 @@ impl Stage {
             taken: RefCell::default(),
             patience: Cell::new(best_effort.then_some(PATIENCE_BEST_EFFORT)),
             answered: RefCell::default(),
+            inboxes: RefCell::default(),
             standing: RefCell::default(),
             answering: RefCell::default(),
             interleaved: RefCell::default(),
