@@ -6,6 +6,7 @@ use super::login::Login;
 use super::runs::{News, Runs};
 use crate::invariants::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeMap;
 
 pub(crate) fn invariant() -> Invariant {
     Invariant::liveness::<NewestWins>(
@@ -19,8 +20,9 @@ pub(crate) fn invariant() -> Invariant {
 struct NewestWins {
     disk: Disk,
     runs: Runs<Offer>,
-    /// The offers of runs that succeeded: the request, the host's file and the sandbox's login.
-    settled: Vec<(String, String, Login)>,
+    /// The offers of runs that succeeded, as the request and the sandbox's login. They are kept by the host's
+    /// file, so that one parse of it serves them all.
+    settled: BTreeMap<String, Vec<(String, Login)>>,
 }
 
 #[derive(Default)]
@@ -38,7 +40,7 @@ impl Checker for NewestWins {
             && !matches!(event.kind, EventKind::Disk { .. })
         {
             // The user may log out, or go back to an older login.
-            self.settled.retain(|(_, host, _)| host != path);
+            self.settled.remove(path);
             for run in &mut self.runs.open {
                 if self.disk.resolve(&run.host_file()) == path || run.sandbox_file() == *path {
                     run.state.login = None;
@@ -63,18 +65,19 @@ impl Checker for NewestWins {
                         run.request
                     ));
                 }
-                let host = self.disk.resolve(&run.host_file()).to_owned();
-                self.settled
-                    .extend(run.state.login.take().map(|login| (run.request.to_string(), host, login)));
+                if let Some(login) = run.state.login.take() {
+                    let host = self.disk.resolve(&run.host_file()).to_owned();
+                    self.settled.entry(host).or_default().push((run.request.to_string(), login));
+                }
             }
             _ if changed.is_some() => {}
             _ => return Ok(()),
         }
-        self.settled.iter().try_for_each(|(request, host, offered)| {
+        self.settled.iter().try_for_each(|(host, offers)| {
             let held = Login::of(self.disk.bytes(host));
-            match offered.objection(&held) {
-                Some(_) => Ok(()),
-                None => Err(format!(
+            match offers.iter().find(|(_, offered)| offered.objection(&held).is_none()) {
+                None => Ok(()),
+                Some((request, offered)) => Err(format!(
                     "run {request} ended with {offered} in its sandbox, but {host} holds {held}, whose refresh token is spent"
                 )),
             }
