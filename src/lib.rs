@@ -1,26 +1,18 @@
 //! Deterministic simulation and conformance tests for programs that host coding agents.
-//!
-//! What these pages leave out is for the built-in subject alone, and may change in any release.
 
-mod builtin;
 mod cli;
-mod conformance;
-mod explore;
-#[cfg(any(test, fuzzing))]
-pub mod fuzzing;
-mod harness;
-mod invariants;
-mod report;
-mod runtime;
-mod scenario;
-mod signals;
-mod subject;
+mod scenario_tests;
 
-pub use builtin::subject as runtime_subject;
 pub use cli::{command, main};
 #[doc(hidden)]
-pub use harness::run_scenario_tests;
-pub use invariants::{Checker, Invariant};
+pub use scenario_tests::run_scenario_tests;
 pub use sessim_fakes as fakes;
+pub use sessim_harness::{Checker, Framing, Invariant, Plan, Program, Subject};
 pub use sessim_world as world;
-pub use subject::{Framing, Plan, Program, Subject};
+
+/// The session runtime that ships with sessim, with its fakes, invariants and scenarios.
+pub fn runtime_subject() -> Subject {
+    static SCENARIOS: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+    sessim_runtime_subject::subject()
+        .scenarios(sessim_harness::scenario::walk::embedded("scenarios", &SCENARIOS))
+}

@@ -1,14 +1,14 @@
 //! Everything that has an id, with what it means. `list`, `explain` and `reference` show it.
 
 use super::Error;
-use crate::Subject;
-use crate::conformance::host;
-use crate::conformance::provider::{Catalog, Protocol};
-use crate::conformance::suite::Case;
-use crate::scenario::Scenario;
-use crate::scenario::load::{Loader, natural_order};
-use crate::scenario::steps;
 use serde_json::{Map, Value, json};
+use sessim_conformance::host;
+use sessim_conformance::provider::{Catalog, Protocol};
+use sessim_conformance::suite::Case;
+use sessim_harness::Subject;
+use sessim_harness::scenario::Scenario;
+use sessim_harness::scenario::load::{Loader, natural_order};
+use sessim_harness::scenario::steps;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -69,7 +69,8 @@ pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Re
             .collect(),
         Catalogue::Invariants | Catalogue::Models => (subject.invariants.iter())
             .filter(|invariant| {
-                (invariant.kind == crate::invariants::Kind::Model) == matches!(what, Catalogue::Models)
+                (invariant.kind == sessim_harness::invariant::Kind::Model)
+                    == matches!(what, Catalogue::Models)
             })
             .map(|invariant| {
                 let more = format!("{}\n{}", invariant.kind.meaning(), catches(subject, &invariant.id));

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 
 use super::{Error, Output, Status};
-use crate::conformance::judge::{self, Judged};
-use crate::conformance::launch;
-use crate::conformance::options::Options;
-use crate::conformance::provider::{Checks, Protocol};
-use crate::conformance::suite::{Line, Refusal, Suite};
-use crate::report::Report;
-use crate::report::terminal::is_unreached;
-use crate::scenario::outcome::Outcome;
-use crate::scenario::run::Verdict;
-use crate::scenario::text::shell_word;
+use sessim_conformance::judge::{self, Judged};
+use sessim_conformance::launch;
+use sessim_conformance::options::Options;
+use sessim_conformance::provider::{Checks, Protocol};
+use sessim_conformance::suite::{Line, Refusal, Suite};
+use sessim_harness::report::Report;
+use sessim_harness::report::terminal::is_unreached;
+use sessim_harness::scenario::outcome::Outcome;
+use sessim_harness::scenario::run::Verdict;
+use sessim_wire::text::shell_word;
 
 /// How much of an exchange a terminal gets. The JSON has all of it.
 const LINES_SHOWN: usize = 14;

@@ -3,8 +3,8 @@
 use clap::builder::PossibleValuesParser;
 
 use super::{Error, Output, Status, check};
-use crate::conformance::host::{Commands, HostSuite, PROTOCOL_NAMES};
-use crate::conformance::options::Options;
+use sessim_conformance::host::{Commands, HostSuite, PROTOCOL_NAMES};
+use sessim_conformance::options::Options;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

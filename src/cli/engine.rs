@@ -1,10 +1,10 @@
 //! The flags that `run` and `explore` share.
 
 use super::Error;
-use crate::Subject;
-use crate::scenario::pool::Pool;
-use crate::scenario::run::{Setup, Target};
-use crate::scenario::text::nearest;
+use sessim_harness::Subject;
+use sessim_harness::scenario::pool::Pool;
+use sessim_harness::scenario::run::{Setup, Target};
+use sessim_wire::text::nearest;
 use std::sync::Arc;
 use std::time::Duration;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Error, Status};
-use crate::conformance::install::{Fake, Folder, Script};
+use sessim_conformance::install::{Fake, Folder, Script};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -82,7 +82,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
             return Ok(sessim_world::os::run("mcp", Vec::from_iter(marker), sessim_fakes::acp::mcp_main));
         }
         Which::CodeMode => {
-            return Ok(sessim_world::os::run("cell-host", Vec::new(), crate::runtime::cells::host::main));
+            return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::host::main));
         }
         Which::Install { dir, script } => return install(dir, script),
         Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Error, Status, print};
-use crate::conformance::import::Recording;
-use crate::conformance::interposer::Redactor;
-use crate::scenario::save::write_atomically;
+use sessim_conformance::import::Recording;
+use sessim_conformance::interposer::Redactor;
+use sessim_harness::scenario::save::write_atomically;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sessim import session.jsonl -o bug.yaml && sessim run bug.yaml")]

@@ -1,11 +1,11 @@
 //! `sessim init`: a first scenario, and what editors and `cargo test` need for it.
 
 use super::{Error, Status, own_name, print, schema};
-use crate::Subject;
-use crate::scenario::load::Loader;
-use crate::scenario::save::create_atomically;
-use crate::scenario::text::Source;
-use crate::scenario::text::{plain, shell_word};
+use sessim_harness::Subject;
+use sessim_harness::scenario::load::Loader;
+use sessim_harness::scenario::save::create_atomically;
+use sessim_wire::text::Source;
+use sessim_wire::text::{plain, shell_word};
 use std::path::PathBuf;
 
 const STORY: &str = include_str!("starter/first.yaml");

@@ -2,9 +2,9 @@
 
 use super::catalogue::{Catalogue, Item, items};
 use super::{Error, Status, print};
-use crate::Subject;
-use crate::scenario::text::{nearest, plain};
 use serde_json::{Value, json};
+use sessim_harness::Subject;
+use sessim_wire::text::{nearest, plain};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,5 +1,5 @@
 use super::{Error, Output, Status};
-use crate::report::Report;
+use sessim_harness::report::Report;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

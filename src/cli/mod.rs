@@ -20,10 +20,10 @@ mod wrap;
 
 pub(crate) use output::{Output, print};
 
-use crate::Subject;
-use crate::report::terminal;
-use crate::scenario::text::{Problem, render_problems};
 use clap::{Parser, Subcommand};
+use sessim_harness::Subject;
+use sessim_harness::report::terminal;
+use sessim_wire::text::{Problem, render_problems};
 use sessim_world::os;
 use std::ffi::OsString;
 use std::io::Write;
@@ -63,7 +63,7 @@ enum Command {
     Check(check::Check),
     /// Check a host, in any language, against providers that are awkward or dying
     CheckHost(check_host::Args),
-    #[command(name = crate::conformance::launch::PROBE_COMMAND, hide = true)]
+    #[command(name = sessim_conformance::launch::PROBE_COMMAND, hide = true)]
     ProbeIsolation,
     /// List scenarios, defects, invariants or checks
     List(list::List),
@@ -184,7 +184,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
 fn own_name() -> &'static str {
     INVOCATION.get_or_init(|| {
         let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-        crate::scenario::text::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
+        sessim_wire::text::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
     })
 }
 
@@ -206,7 +206,7 @@ impl Program {
         if subject.main == "runtime" && subject.find_program("cell-host").is_some() {
             let binary = std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?;
             self.args
-                .splice(..0, [crate::runtime::BINARY_FLAG.to_owned(), binary.to_string_lossy().into_owned()]);
+                .splice(..0, [sessim_runtime::BINARY_FLAG.to_owned(), binary.to_string_lossy().into_owned()]);
         }
         self.execute(subject, &subject.main)
     }

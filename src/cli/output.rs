@@ -1,9 +1,9 @@
 //! Where the reports of commands that judge go.
 
 use super::{Error, Status};
-use crate::report::{Report, html, junit, terminal};
-use crate::scenario::outcome::Outcome;
-use crate::scenario::save::write_atomically;
+use sessim_harness::report::{Report, html, junit, terminal};
+use sessim_harness::scenario::outcome::Outcome;
+use sessim_harness::scenario::save::write_atomically;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

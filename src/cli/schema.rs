@@ -4,14 +4,14 @@
 //! whether a name is defined, is left to the loader.
 
 use super::{Status, print};
-use crate::Subject;
-use crate::scenario::event_pattern;
-use crate::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
-use crate::scenario::pattern::MATCHERS;
-use crate::scenario::run::rules::{ACTIONS, FRAME};
-use crate::scenario::steps::{self, OUTCOME, StepKind, files};
-use crate::scenario::template::GENERATORS;
 use serde_json::{Map, Value, json};
+use sessim_harness::Subject;
+use sessim_harness::scenario::event_pattern;
+use sessim_harness::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
+use sessim_harness::scenario::run::rules::{ACTIONS, FRAME};
+use sessim_harness::scenario::steps::{self, OUTCOME, StepKind, files};
+use sessim_wire::pattern::MATCHERS;
+use sessim_wire::template::GENERATORS;
 use sessim_world::observe::{Op, Verdict};
 use sessim_world::trace::EventKind;
 
@@ -60,7 +60,7 @@ pub(super) fn text(subject: &Subject) -> String {
     }
     let mut schema =
         json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A sessim scenario" });
-    crate::subject::merge(&mut schema, root);
+    sessim_harness::subject::merge(&mut schema, root);
     schema["definitions"] = definitions(subject);
     format!("{schema:#}\n")
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Error, Status};
-use crate::conformance::install::count_launch;
-use crate::conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
+use sessim_conformance::install::count_launch;
+use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -118,7 +118,7 @@ impl Check {
 }
 
 fn checks() -> Vec<Check> {
-    let files = std::fs::read_dir(Path::new(ROOT).join("checks/hosts")).unwrap();
+    let files = std::fs::read_dir(Path::new(ROOT).join("crates/conformance/checks/hosts")).unwrap();
     let written: String =
         files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
     let check = |listed: &Value| {

@@ -4,7 +4,7 @@ use crate::support::{json, list, text};
 use std::collections::BTreeSet;
 use tempfile::tempdir;
 
-/// No defect breaks these. src/invariants/sessions/tests.rs fires them with traces of its own.
+/// No defect breaks these. crates/runtime-subject/src/invariants/sessions/tests.rs fires them with traces of its own.
 const FIRED_BY_UNIT_TESTS: [&str; 4] = ["INV-3", "INV-8", "MODEL-answers", "MODEL-prompts"];
 
 #[test]

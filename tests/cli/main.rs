@@ -10,11 +10,14 @@ mod diagnostics;
 mod docs;
 mod explore;
 mod fakes;
+#[path = "../../tools/fuzz/src/properties.rs"]
+mod fuzzed_properties;
 mod http_limits;
 mod import;
 mod layers;
 mod limits;
 mod mishaps;
+mod properties;
 mod real_providers;
 mod reports;
 mod run;

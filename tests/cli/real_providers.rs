@@ -1,6 +1,6 @@
-//! Each fake against its real provider. These need `scripts/install-providers DIR`, then
+//! Each fake against its real provider. These need `tools/scripts/install-providers DIR`, then
 //! `SESSIM_PROVIDERS=DIR cargo test --test cli real_providers -- --ignored --test-threads 1`.
-//! `SESSIM_REPORTS=target/matrix` reuses the real providers' runs from `scripts/matrix.py`.
+//! `SESSIM_REPORTS=target/matrix` reuses the real providers' runs from `tools/scripts/matrix.py`.
 
 use assert_cmd::Command;
 
@@ -8,7 +8,7 @@ fn compare_with(provider: &str) {
     let providers = std::env::var("SESSIM_PROVIDERS").expect("SESSIM_PROVIDERS names the providers' folder");
     let arguments = [&providers, provider, "--sessim", env!("CARGO_BIN_EXE_sessim")];
     let reports = std::env::var("SESSIM_REPORTS").ok().map(|folder| format!("--reports={folder}"));
-    Command::new("scripts/compare_fakes.py").args(arguments).args(reports).assert().success();
+    Command::new("tools/scripts/compare_fakes.py").args(arguments).args(reports).assert().success();
 }
 
 macro_rules! comparisons {

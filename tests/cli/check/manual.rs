@@ -24,7 +24,9 @@ fn the_examples_in_the_manual_work() {
         sessim check acp --only ACP-TURN-1 --profile profile.yaml --baseline baseline.yaml -- sessim fake acp --script script.yaml";
     for script in blocks("sh\n").chain([with_those_files]) {
         let mut shell = assert_cmd::Command::new("sh");
-        shell.env("PATH", &path).env("CHECKS", concat!(env!("CARGO_MANIFEST_DIR"), "/checks/acp"));
+        shell
+            .env("PATH", &path)
+            .env("CHECKS", concat!(env!("CARGO_MANIFEST_DIR"), "/crates/conformance/checks/acp"));
         shell.args(["-ec", script]).current_dir(&folder).assert().success();
     }
 }

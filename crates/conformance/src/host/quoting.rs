@@ -1,0 +1,57 @@
+//! What the host and the provider said, cut to fit a report.
+
+use serde_json::json;
+
+use super::process::Finished;
+use super::trial::Evidence;
+use crate::interposer::Side;
+use crate::suite::Line;
+
+/// An exchange is quoted from its end, up to this many lines.
+const EXCHANGE_LINES_MAX: usize = 200;
+
+pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
+    let recent = &evidence.journal[evidence.journal.len().saturating_sub(EXCHANGE_LINES_MAX)..];
+    let lines = recent.iter().map(|entry| {
+        let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
+            (Some(Side::Host), _) => ("host", entry.json.to_string()),
+            (Some(Side::Provider), _) => ("provider", entry.json.to_string()),
+            (None, "launch") => ("sessim", format!("launch {}", entry.detail("command"))),
+            (None, event) if entry.details.is_empty() => ("sessim", event.to_owned()),
+            (None, event) => ("sessim", format!("{event} {}", json!(entry.details))),
+        };
+        Line { ms: entry.at, from: from.into(), text: abridge(&text, 600) }
+    });
+    let ms = recent.last().map_or(0, |entry| entry.at);
+    let printed = [("host's stdout", &evidence.client.stdout), ("host's stderr", &evidence.client.stderr)];
+    let printed = printed.into_iter().filter(|(_, text)| !text.trim().is_empty());
+    lines
+        .chain(printed.map(|(from, text)| Line {
+            ms,
+            from: from.into(),
+            text: abridge(text.trim(), 1500).replace('\n', "\\n"),
+        }))
+        .collect()
+}
+
+/// The start and end of a text that has more than `limit` characters.
+fn abridge(text: &str, limit: usize) -> String {
+    let head = text.char_indices().nth(limit * 2 / 3).map_or(text.len(), |(at, _)| at);
+    let tail = text.char_indices().rev().nth(limit / 3).map_or(0, |(at, _)| at);
+    if tail <= head {
+        text.to_owned()
+    } else {
+        format!("{} … {} ({} bytes)", &text[..head], &text[tail..], text.len())
+    }
+}
+
+pub(super) fn quote(text: &str) -> String {
+    format!("{:?}", abridge(text.trim(), 120))
+}
+
+pub(super) fn quote_stderr(run: &Finished) -> String {
+    match run.stderr.trim() {
+        "" => String::new(),
+        said => format!("; its stderr: {:?}", abridge(said, 450)),
+    }
+}

@@ -1,0 +1,264 @@
+//! Runs the host once, against a stand-in that plays one check, and gathers the evidence.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+
+use super::HostSuite;
+use super::catalog::{Check, Ending, Intervention, LATER_PROMPT, PROMPT};
+use super::clock::Clock;
+use super::process::{Finished, OUTPUT_SIZE_MAX, Processes, Role};
+use super::quoting::quote_stderr;
+use super::stand_in::{JOURNAL_SIZE_MAX, StandIn};
+use crate::interposer::journal::Entry;
+use crate::interposer::json_text::VALUES_MAX;
+use crate::launch::descendants;
+use crate::sandbox::Sandbox;
+use sessim_wire::pattern::matches;
+
+/// A wait looks less often the longer it has lasted.
+const POLL_MIN: Duration = Duration::from_millis(4);
+const POLL_MAX: Duration = Duration::from_millis(50);
+/// A cancel command may not return until the provider, which is waiting for us, has gone on.
+const CANCEL_TIME: Duration = Duration::from_secs(2);
+/// A host that has slept this long has done what it will about the last thing that happened.
+const SETTLING_TIME: Duration = Duration::from_millis(300);
+/// A trial is given up once the machine has kept the host waiting this long, beyond five timeouts.
+const LOST_TIME_MAX: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub client: Finished,
+    pub queued: Option<Finished>,
+    pub later: Option<Finished>,
+    pub daemon: Option<Finished>,
+    /// Whether a cancel reached the provider, or it was ended.
+    pub stopped: bool,
+    /// The journal up to the later prompt.
+    pub journal: Vec<Entry>,
+    /// The commands of the processes that outlived the host.
+    pub leftovers: Vec<String>,
+    /// Which limit the host passed. The trial ended there.
+    pub flood: Option<String>,
+    /// How long the machine kept the host waiting.
+    pub lost: Duration,
+}
+
+/// Why a trial ended early.
+enum Halt {
+    Flood(String),
+    CannotTell(String),
+}
+
+impl From<io::Error> for Halt {
+    fn from(error: io::Error) -> Self {
+        Self::CannotTell(error.to_string())
+    }
+}
+
+pub(super) struct Trial<'a> {
+    suite: &'a HostSuite,
+    check: &'a Check,
+    sandbox: Sandbox,
+    stand_in: StandIn,
+    processes: Processes,
+    clock: Clock,
+    timeout: Duration,
+}
+
+impl<'a> Trial<'a> {
+    /// An error says why the host cannot be judged. What is left running is the caller's to end.
+    pub fn run(suite: &'a HostSuite, check: &'a Check, judges_leftovers: bool) -> Result<Evidence, String> {
+        let mut trial = Self::prepare(suite, check).map_err(|error| error.to_string())?;
+        let mut evidence = Evidence::default();
+        match trial.play(&mut evidence, judges_leftovers) {
+            Ok(()) => {}
+            Err(Halt::CannotTell(why)) => return Err(why),
+            Err(Halt::Flood(limit)) => {
+                evidence.flood = Some(limit);
+                evidence.journal.append(&mut trial.stand_in.journal.entries);
+            }
+        }
+        Ok(Evidence { lost: trial.clock.lost, ..evidence })
+    }
+
+    fn prepare(suite: &'a HostSuite, check: &'a Check) -> io::Result<Self> {
+        let mut sandbox = Sandbox::new(&suite.profile, &suite.options.env, None)?;
+        let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &suite.protocol.stand_in)?;
+        stand_in.set_script(&check.script(true))?;
+        let (folder, env) = (&stand_in.folder.0, &mut sandbox.env);
+        env.values_mut().for_each(|value| *value = expand(value, check, &stand_in));
+        env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
+        env.insert("SESSIM_PROVIDER".into(), stand_in.executable().display().to_string());
+        env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
+        let (processes, clock, timeout) = (Processes::default(), Clock::start(), suite.options.timeout);
+        Ok(Self { suite, check, sandbox, stand_in, processes, clock, timeout })
+    }
+
+    fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), Halt> {
+        self.start_daemon()?;
+        self.start_client(Role::Client, PROMPT)?;
+        if let Some(intervention) = self.check.then {
+            self.wait(self.timeout, |trial| {
+                trial.cue().is_some() || !trial.processes.is_running(Role::Client)
+            })?;
+            if self.cue().is_some() {
+                self.intervene(intervention)?;
+            }
+        }
+        let in_time = self.await_end(self.timeout, &[Role::Client, Role::Queued])?;
+        evidence.client = self.processes.result(Role::Client).unwrap_or_default();
+        evidence.queued = self.processes.result(Role::Queued);
+        evidence.stopped =
+            self.check.outcome == Ending::Stopped && in_time && self.wait(self.timeout, Self::is_stopped)?;
+
+        let is_serving =
+            self.suite.commands.serve.is_some() && self.check.then != Some(Intervention::Terminate);
+        let asks_again = is_serving && in_time;
+        if asks_again {
+            evidence.journal.append(&mut self.stand_in.journal.entries);
+            self.stand_in.set_script(&self.check.script(false))?;
+            // A killed daemon's provider keeps its faults, or it would leave by itself.
+            if self.check.then != Some(Intervention::Restart) {
+                self.stand_in.heal();
+            }
+            self.start_client(Role::Later, LATER_PROMPT)?;
+            self.await_end(self.timeout, &[Role::Later])?;
+            evidence.later = self.processes.result(Role::Later);
+        }
+        self.processes.signal(Role::Daemon, Signal::TERM);
+        // Even where leftovers do not count, the host's last words may still be on their way.
+        let patience = if in_time && judges_leftovers { self.timeout } else { SETTLING_TIME };
+        if !self.wait(patience, |trial| trial.processes.have_all_ended())? {
+            evidence.leftovers = descendants().into_iter().map(|process| process.command).collect();
+        }
+        evidence.daemon = self.processes.result(Role::Daemon);
+        if !asks_again {
+            evidence.journal.append(&mut self.stand_in.journal.entries);
+        }
+        Ok(())
+    }
+
+    fn intervene(&mut self, intervention: Intervention) -> Result<(), Halt> {
+        let commands = &self.suite.commands;
+        match intervention {
+            Intervention::Terminate => {
+                let host = if commands.serve.is_some() { Role::Daemon } else { Role::Client };
+                self.processes.signal(host, Signal::TERM);
+            }
+            Intervention::Prompt => {
+                self.stand_in.set_script(&self.check.script(false))?;
+                self.start_client(Role::Queued, LATER_PROMPT)?;
+            }
+            Intervention::Restart => {
+                self.processes.signal(Role::Daemon, Signal::KILL);
+                self.await_end(self.timeout, &[Role::Daemon])?;
+                self.stand_in.set_script(&self.check.script(false))?;
+                self.start_daemon()?;
+            }
+            Intervention::Cancel => {
+                if let (Some(cancel), Some(pid)) = (&commands.cancel, self.processes.pid(Role::Client)) {
+                    self.start_shell(Role::Cancel, &cancel.replace("{pid}", &pid.as_raw_pid().to_string()))?;
+                    self.await_end(CANCEL_TIME, &[Role::Cancel])?;
+                }
+            }
+        }
+        let settled = self.clock.idle + SETTLING_TIME;
+        self.wait(self.timeout, |trial| trial.clock.idle >= settled)?;
+        self.stand_in.release_cue();
+        Ok(())
+    }
+
+    /// Where the provider paused for the intervention.
+    fn cue(&self) -> Option<&Entry> {
+        self.stand_in.journal.entries.iter().find(|entry| entry.is("paused"))
+    }
+
+    fn is_stopped(&self) -> bool {
+        let (journal, cancel) = (&self.stand_in.journal.entries, self.suite.protocol.words.get("cancel"));
+        let cued_launch = self.cue().map(|entry| entry.launch);
+        let launch = journal.iter().find(|entry| entry.is("launch") && Some(entry.launch) == cued_launch);
+        let is_alive =
+            |launch: &Entry| descendants().iter().any(|process| *launch.detail("pid") == process.pid);
+        cancel.is_some_and(|cancel| journal.iter().any(|entry| matches(cancel, &entry.json)))
+            || !launch.is_some_and(is_alive)
+    }
+
+    fn start(&mut self, role: Role, argv: &[String]) -> io::Result<()> {
+        let argv: Vec<_> = argv.iter().map(|arg| expand(arg, self.check, &self.stand_in)).collect();
+        self.processes.start(role, self.sandbox.command(&argv))
+    }
+
+    fn start_client(&mut self, role: Role, prompt: &str) -> io::Result<()> {
+        let argv = self.suite.commands.client.iter().map(|arg| arg.replace("{prompt}", prompt));
+        self.start(role, &Vec::from_iter(argv))
+    }
+
+    fn start_shell(&mut self, role: Role, line: &str) -> io::Result<()> {
+        self.start(role, &["/bin/sh", "-c", line].map(str::to_owned))
+    }
+
+    fn start_daemon(&mut self) -> Result<(), Halt> {
+        let (Some(serve), Some(ready)) = (&self.suite.commands.serve, &self.suite.commands.ready) else {
+            return Ok(());
+        };
+        self.start_shell(Role::Daemon, serve)?;
+        let deadline = self.clock.spent + self.timeout;
+        loop {
+            self.start_shell(Role::Ready, ready)?;
+            self.await_end(deadline.saturating_sub(self.clock.spent), &[Role::Ready])?;
+            let [probe, daemon] =
+                [Role::Ready, Role::Daemon].map(|role| self.processes.result(role).unwrap_or_default());
+            let trouble = match daemon.status {
+                _ if probe.status.is_some_and(|status| status.success()) => return Ok(()),
+                Some(status) if !status.success() => format!("the --serve command ended with {status}"),
+                _ if self.clock.spent >= deadline => "the --ready command never succeeded".to_owned(),
+                _ => {
+                    self.wait(POLL_MAX, |_| false)?;
+                    continue;
+                }
+            };
+            return Err(Halt::CannotTell(format!("{trouble}{}", quote_stderr(&daemon))));
+        }
+    }
+
+    fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, Halt> {
+        self.wait(limit, |trial| !roles.iter().any(|role| trial.processes.is_running(*role)))
+    }
+
+    /// Waits until `done`, for at most `limit` of the host's time. Says whether it was done.
+    fn wait(&mut self, limit: Duration, done: impl Fn(&Self) -> bool) -> Result<bool, Halt> {
+        let (began, deadline) = (Instant::now(), self.clock.spent + limit);
+        loop {
+            self.clock.advance();
+            // In this order, the journal holds all that a process wrote before it ended.
+            self.processes.reap();
+            self.stand_in.attend();
+            self.enforce_limits()?;
+            let is_done = done(self);
+            if is_done || self.clock.spent >= deadline {
+                return Ok(is_done);
+            }
+            std::thread::sleep((began.elapsed() / 10).clamp(POLL_MIN, POLL_MAX));
+        }
+    }
+
+    fn enforce_limits(&self) -> Result<(), Halt> {
+        Err(if self.processes.is_flooded() {
+            Halt::Flood(format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20))
+        } else if self.stand_in.journal.is_flooded() {
+            let size = JOURNAL_SIZE_MAX >> 20;
+            Halt::Flood(format!("the host's exchange passed {size} MiB or {VALUES_MAX} JSON values"))
+        } else if self.clock.lost > 5 * self.timeout + LOST_TIME_MAX {
+            let seconds = self.clock.lost.as_secs();
+            Halt::CannotTell(format!("the machine is too busy: it kept the host waiting for {seconds}s"))
+        } else {
+            return Ok(());
+        })
+    }
+}
+
+fn expand(text: &str, check: &Check, stand_in: &StandIn) -> String {
+    text.replace("{check}", &check.id).replace("{provider}", &stand_in.executable().to_string_lossy())
+}

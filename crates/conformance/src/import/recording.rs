@@ -1,0 +1,214 @@
+//! Reads a recording, a stand-in's journal, or an export of OpenCode's events.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::interposer::journal::Entry;
+use crate::interposer::json_text::{VALUES_MAX, count_values};
+use crate::interposer::{Framing, Side};
+
+const FILE_SIZE_MAX: u64 = 256 << 20;
+const LINE_SIZE_MAX: u64 = 64 << 20;
+/// How every line of a recording starts.
+const LINE_START: &[u8] = b"{\"at\":";
+
+#[derive(Default)]
+pub struct Recording {
+    pub framing: Framing,
+    /// The entries of each launch.
+    launches: Vec<Vec<Entry>>,
+    /// The place in `launches` of the latest launch that gave itself each number.
+    places: BTreeMap<u64, usize>,
+    torn_lines: Vec<usize>,
+    has_exported_events: bool,
+}
+
+impl Recording {
+    /// Whether a script file is a recording: by its name, or else by how it starts.
+    pub(crate) fn is_at(path: &Path) -> bool {
+        let mut head = Vec::new();
+        let _ = std::fs::File::open(path).and_then(|file| file.take(16).read_to_end(&mut head));
+        path.extension().is_some_and(|ending| ending == "jsonl")
+            || without_mark(&head).starts_with(LINE_START)
+    }
+
+    /// An error names the file and the line.
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let name = path.display();
+        let file = std::fs::File::open(path).map_err(|error| format!("{name}: {error}"))?;
+        if file.metadata().is_ok_and(|file| file.len() > FILE_SIZE_MAX) {
+            return Err(format!("{name}: {}", too_large()));
+        }
+        let recording = Self::parse(file).map_err(|(line, cause)| format!("{name}:{line}: {cause}"))?;
+        for line in &recording.torn_lines {
+            eprintln!("warning: {name}:{line}: skipped a line that was cut off");
+        }
+        Ok(recording)
+    }
+
+    /// An error has the number of the line.
+    pub fn parse(input: impl Read) -> Result<Self, (usize, String)> {
+        let mut input = BufReader::new(input).take(FILE_SIZE_MAX + 1);
+        let mut recording = Self { framing: Framing::Http, ..Self::default() };
+        let (mut line, mut values) = (Vec::new(), 0);
+        for number in 1.. {
+            line.clear();
+            let read = (&mut input).take(LINE_SIZE_MAX + 1).read_until(b'\n', &mut line);
+            match read.map_err(|error| (number, error.to_string()))? {
+                0 => break,
+                _ if input.limit() == 0 => return Err((number, too_large())),
+                _ => {}
+            }
+            match parse_line(&line, &mut values).map_err(|cause| (number, cause))? {
+                Line::Blank => {}
+                Line::Torn => recording.torn_lines.push(number),
+                Line::Json(value) => recording.add(value).map_err(|cause| (number, cause))?,
+            }
+        }
+        if recording.launches.is_empty() {
+            Err((1, "the file holds no events".into()))
+        } else {
+            Ok(recording)
+        }
+    }
+
+    fn add(&mut self, value: Value) -> Result<(), String> {
+        let is_export = value.get("timestamp").is_some();
+        let entry = match value.get("at") {
+            _ if is_export => exported(value)?,
+            Some(at) if !at.is_u64() => return Err("`at` is a whole number of milliseconds".into()),
+            Some(_) => Entry::deserialize(value).map_err(|error| error.to_string())?,
+            None => {
+                return Err(
+                    "expected a line of a recording, with `at`, or an OpenCode event, with `timestamp`"
+                        .into(),
+                );
+            }
+        };
+        if entry.is("launch") {
+            if entry.detail("format") != 1 {
+                return Err(format!("this sessim reads format 1, not {}", entry.detail("format")));
+            }
+            self.framing =
+                Framing::deserialize(entry.detail("framing")).map_err(|error| error.to_string())?;
+        }
+        self.has_exported_events |= is_export;
+        if self.has_exported_events && self.framing != Framing::Http {
+            return Err(
+                "the file mixes OpenCode's events with a recording of stdio; import them apart".into()
+            );
+        }
+        if entry.is("launch") || (is_export && self.launches.is_empty()) {
+            self.places.insert(entry.launch, self.launches.len());
+            self.launches.push(Vec::new());
+        }
+        let place = self.places.get(&entry.launch).ok_or("no `launch` line comes before this one")?;
+        self.launches[*place].push(entry);
+        Ok(())
+    }
+
+    pub(crate) fn launches(&self) -> usize {
+        self.launches.len()
+    }
+
+    /// The entries of a launch, counted from 1. The last launch stands for all later ones.
+    pub(super) fn entries(&self, launch: u64) -> &[Entry] {
+        &self.launches[(launch as usize).clamp(1, self.launches.len()) - 1]
+    }
+
+    /// The script with which the fake OpenCode plays these events, from the first prompt on.
+    pub fn as_opencode_script(&self, launch: u64) -> Map<String, Value> {
+        if self.framing != Framing::Http {
+            return Map::new();
+        }
+        let events = super::opencode::timed_events(self.entries(launch));
+        let events = events.map(|(gap, event)| json!({ "after": format!("{gap}ms"), "event": event }));
+        let session = super::opencode::session(self.entries(launch));
+        Map::from_iter([
+            ("manual".into(), true.into()),
+            ("session".into(), session.into()),
+            ("events".into(), events.collect()),
+        ])
+    }
+}
+
+fn too_large() -> String {
+    format!("the file is over the limit of {} MiB", FILE_SIZE_MAX >> 20)
+}
+
+enum Line {
+    Blank,
+    /// What a kill in the middle of a write leaves.
+    Torn,
+    Json(Value),
+}
+
+/// `values` counts the JSON values of the file so far.
+fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
+    if line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff") {
+        return Err("this is UTF-16; save the file as UTF-8".into());
+    }
+    if line.len() as u64 > LINE_SIZE_MAX {
+        return Err(format!("the line is over the limit of {} MiB", LINE_SIZE_MAX >> 20));
+    }
+    let line = without_mark(line).trim_ascii_end();
+    let is_recorded = line.starts_with(LINE_START) || (*values > 0 && LINE_START.starts_with(line));
+    *values += count_values(line);
+    if *values > VALUES_MAX {
+        return Err(format!("the file passes the limit of {VALUES_MAX} JSON values here"));
+    }
+    match serde_json::from_slice(line) {
+        _ if line.starts_with(b"[") => {
+            Err("this is a list; give one object on each line, as `jq -c '.[]'` does".into())
+        }
+        Ok(value) => Ok(Line::Json(value)),
+        Err(_) if line.is_empty() => Ok(Line::Blank),
+        Err(error) if error.is_eof() && is_recorded => Ok(Line::Torn),
+        Err(_) if std::str::from_utf8(line).is_err() => {
+            Err("this is not UTF-8; save the file as UTF-8".into())
+        }
+        Err(error) => Err(format!(
+            "not JSON at column {}: {}; the file should have one whole JSON object on each line",
+            error.column(),
+            error.to_string().split(" at line ").next().unwrap_or_default()
+        )),
+    }
+}
+
+/// Drops a byte order mark.
+fn without_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// For any date from 2001 to 2286, the size of a time since 1970 tells its unit.
+fn in_milliseconds(time: f64) -> u64 {
+    let milliseconds = match time {
+        1e9..1e10 => time * 1e3,
+        1e15..1e16 => time / 1e3,
+        1e18..1e19 => time / 1e6,
+        _ => time,
+    };
+    milliseconds.round() as u64
+}
+
+fn exported(mut line: Value) -> Result<Entry, String> {
+    let at = match &line["timestamp"] {
+        Value::Number(number) => number.as_f64().filter(|time| *time >= 0.0).map(in_milliseconds),
+        Value::String(text) => {
+            text.parse::<jiff::Timestamp>().ok().and_then(|time| time.as_millisecond().try_into().ok())
+        }
+        _ => None,
+    };
+    let at = at.ok_or(
+        "`timestamp` is milliseconds since 1970, or a time with a zone such as 2030-01-31T09:00:00Z",
+    )?;
+    if !line["event"]["type"].is_string() {
+        return Err("`event` needs a `type`".into());
+    }
+    let json = json!({ "event": line["event"].take() });
+    Ok(Entry { at, launch: 1, from: Some(Side::Provider), json, event: None, details: Map::new() })
+}

@@ -1,0 +1,149 @@
+//! Runs one fake as a real process: bare, or as a child of the interposer.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use sessim_fakes as fakes;
+use sessim_world::os;
+
+use super::{Folder, Script, count_launch};
+use crate::interposer::{Framing, Interposer, Journal};
+
+/// The flags with which the Agent SDKs start Claude Code.
+pub const STREAM_JSON: [&str; 7] = [
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--permission-prompt-tool",
+    "stdio",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fake {
+    Acp,
+    Claude,
+    Codex,
+    CodexExec,
+    Opencode,
+    Model,
+}
+
+impl Fake {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Acp => "acp",
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::CodexExec => "codex-exec",
+            Self::Opencode => "opencode",
+            Self::Model => "model",
+        }
+    }
+
+    /// Puts the mode that speaks the protocol before arguments that name none.
+    pub fn in_protocol_mode(self, args: Vec<String>) -> Vec<String> {
+        let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
+        let mode: &[&str] = match self {
+            _ if asks_version(&args) => &[],
+            Self::Codex if !has(&["app-server", "exec", "resume"]) => &["app-server"],
+            Self::CodexExec if !has(&["exec"]) => &["exec", "--json"],
+            Self::Opencode if !has(&["serve", "run", "acp"]) => &["serve"],
+            Self::Claude if !has(&["-p", "--print", "--output-format"]) => &STREAM_JSON,
+            _ => &[],
+        };
+        mode.iter().map(|word| (*word).to_owned()).chain(args).collect()
+    }
+
+    /// Runs it with a script file. Gives the exit status.
+    pub fn run(self, file: Option<&Path>, args: Vec<String>) -> Result<i32, String> {
+        let script = Script::read_if_any(file)?;
+        let launch = match file {
+            Some(file) if script.differs_by_launch() && !asks_version(&args) => count_launch(file)?,
+            _ => 1,
+        };
+        let (faults, seed) = script.faults(launch, self.framing(&args));
+        if faults.is_empty() || asks_version(&args) {
+            return self.run_bare(&script, launch, args);
+        }
+        let child = self.command(file, launch, &args)?;
+        Err(Interposer { faults, seed, launch, ..Interposer::default() }.run(child).to_string())
+    }
+
+    /// Runs it in this process, whatever faults the script has.
+    pub fn run_bare(self, script: &Script, launch: u64, args: Vec<String>) -> Result<i32, String> {
+        if let Script::Recorded(recording) = script
+            && recording.framing != Framing::Http
+            && !asks_version(&args)
+        {
+            return recording.replay(launch).map_err(|error| format!("cannot replay: {error}"));
+        }
+        let mut keys = script.keys(launch);
+        keys.retain(|key, _| key != "faults" && key != "seed");
+        let is_acp =
+            self == Self::Acp || (self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp"));
+        let args =
+            ["--script-json".to_owned(), Value::Object(keys).to_string()].into_iter().chain(args).collect();
+        Ok(match self {
+            _ if is_acp => os::run("acp", args, fakes::acp::main),
+            Self::Claude => os::run("claude", args, fakes::claude::main),
+            Self::Opencode => os::run("opencode", args, fakes::opencode::main),
+            Self::Model => os::run("model", args, fakes::model::main),
+            _ => os::run("codex", args, fakes::codex::main),
+        })
+    }
+
+    fn framing(self, args: &[String]) -> Framing {
+        let is_server =
+            self == Self::Opencode && !args.first().is_some_and(|mode| mode == "run" || mode == "acp");
+        if is_server { Framing::Http } else { Framing::Lines }
+    }
+
+    /// The command that runs it bare.
+    fn command(self, script: Option<&Path>, launch: u64, args: &[String]) -> Result<Command, String> {
+        let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
+        command.args(["fake", self.name(), "--bare-launch", &launch.to_string()]);
+        if let Some(script) = script {
+            command.arg("--script").arg(script);
+        }
+        command.arg("--").args(args);
+        Ok(command)
+    }
+}
+
+/// A version query is answered plainly, and does not count as a launch.
+fn asks_version(args: &[String]) -> bool {
+    matches!(args, [only] if ["--version", "-v", "-V"].contains(&only.as_str()))
+}
+
+impl Folder {
+    /// Runs the stand-in called `name`. Gives the exit status.
+    pub fn launch(&self, name: &str, args: Vec<String>) -> Result<i32, String> {
+        let fake = match name {
+            "codex" => Fake::Codex,
+            "claude" => Fake::Claude,
+            "opencode" => Fake::Opencode,
+            _ => Fake::Acp,
+        };
+        let file = self.script(name);
+        let script = Script::read_if_any(file.as_deref())?;
+        if asks_version(&args) {
+            return fake.run_bare(&script, 1, args);
+        }
+        let launch = count_launch(&self.0.join(name))?;
+        let mut child = fake.command(file.as_deref(), launch, &args)?;
+        // A stand-in never asks a model server, whatever the host's environment names.
+        child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
+        if std::env::var_os("HOME").is_none() {
+            child.env("HOME", self.0.join("home"));
+        }
+        let (faults, seed) = script.faults(launch, fake.framing(&args));
+        let command = std::iter::once(name.to_owned()).chain(args).collect();
+        let journal = Journal::open(&self.journal(name), launch, command, None)
+            .map_err(|error| format!("{}: {error}", self.journal(name).display()))?;
+        let steering = Some(self.steering_socket());
+        Err(Interposer { faults, seed, launch, journal: Some(journal), steering }.run(child).to_string())
+    }
+}

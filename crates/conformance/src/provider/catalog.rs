@@ -1,0 +1,195 @@
+//! One protocol's checks, from its folder: `protocol.yaml`, `setup/*.yaml` and a file for each check.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::bench::PROVIDER;
+use super::intake::FRAME_SIZE_MAX;
+use super::{Protocol, routines, steps};
+use crate::suite::{Case, Level};
+use sessim_harness::scenario::Scenario;
+use sessim_harness::scenario::load::{Extension, Loader, files_under, natural_order};
+use sessim_harness::{Program, Subject};
+use sessim_wire::text::{Origin, Problem, Source};
+
+static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/checks");
+
+/// How many checks share one launch. Some providers keep a process for each session.
+const BATCH_SIZE_MAX: usize = 12;
+const HEADER_KEYS: &[&str] = &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"];
+static EXTENSION: Extension = Extension {
+    steps: steps::STEPS,
+    variables: &["workspace", "home", "sessim", "permission", "sign_in", "asks_model", "url"],
+};
+
+/// What a check says about itself.
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Check {
+    pub id: String,
+    pub summary: String,
+    pub level: Level,
+    pub rests_on: String,
+    pub harm: String,
+    /// The interposer's rules for a fault that must make it fail.
+    pub broken_by: Value,
+    /// The ids of another kit's requirements that it tests.
+    #[serde(default)]
+    pub covers: Vec<String>,
+    /// An event that fails this check in whichever check's trace it turns up.
+    pub everywhere: Option<Value>,
+    after: Option<String>,
+    /// It changes the provider's process, so no other check may use that launch.
+    #[serde(default)]
+    alone: bool,
+    #[serde(skip)]
+    source: Option<Arc<Source>>,
+}
+
+impl Check {
+    /// Its file.
+    pub fn text(&self) -> &str {
+        self.source.as_ref().map_or("", |source| &source.text)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Shared {
+    #[serde(rename = "format")]
+    _format: u32,
+    /// The id of the plain exchange.
+    first: String,
+    #[serde(default)]
+    vars: Map<String, Value>,
+    #[serde(default)]
+    routines: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Setup {
+    id: String,
+    after: Option<String>,
+    like: Option<String>,
+}
+
+pub struct Catalog {
+    /// The plain exchange comes first.
+    pub checks: Vec<Check>,
+    pub subject: Arc<Subject>,
+    shared: Shared,
+    setups: Vec<(Setup, Arc<Source>)>,
+}
+
+fn read_as<T: for<'de> Deserialize<'de>>(source: &Arc<Source>) -> Result<T, Problem> {
+    serde_json::from_value(source.parse()?).map_err(|error| Origin::root(source).problem(error.to_string()))
+}
+
+impl Catalog {
+    /// The checks in `folder`, or else the built-in ones.
+    pub fn read(protocol: Protocol, folder: Option<&Path>) -> Result<Self, Problem> {
+        let prefix = folder
+            .map_or_else(|| format!("checks/{}/", protocol.name()), |folder| folder.display().to_string());
+        let sources: Vec<Arc<Source>> = match folder {
+            Some(folder) => {
+                files_under(folder).iter().map(|file| Source::read(file)).collect::<Result<_, _>>()?
+            }
+            None => sessim_harness::scenario::walk::embedded("checks", &BUILT_IN)
+                .iter()
+                .filter(|(path, _)| path.starts_with(&prefix))
+                .map(|(path, text)| Source::new(path, text))
+                .collect(),
+        };
+        let (mut shared, mut setups, mut checks) = (None, Vec::new(), Vec::new());
+        for source in sources {
+            let path = Path::new(&source.path);
+            if path.ends_with("protocol.yaml") {
+                shared = Some((read_as::<Shared>(&source)?, Origin::root(&source)));
+            } else if path.parent().is_some_and(|parent| parent.ends_with("setup")) {
+                setups.push((read_as(&source)?, source));
+            } else {
+                checks.push(Check { source: Some(source.clone()), ..read_as(&source)? });
+            }
+        }
+        let (mut shared, origin) = shared.ok_or_else(|| {
+            Origin::root(&Source::new(prefix, "")).problem("there is no protocol.yaml here")
+        })?;
+        if !checks.iter().any(|check| check.id == shared.first) {
+            return Err(origin.child("first").problem("no check has this id"));
+        }
+        checks.sort_by_cached_key(|check| (check.id != shared.first, natural_order(&check.id)));
+        let uses_model = json!({ "value": "$asks_model", "is": true, "else": "this needs the model, which the provider never asked" });
+        shared.routines.insert("uses-model".to_owned(), json!({ "steps": [{ "assume": uses_model }] }));
+        Ok(Catalog { checks, subject: Arc::new(subject(protocol)), shared, setups })
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        let shares = |check: &Check| check.after.clone().filter(|_| !check.alone);
+        let case = |(at, check): (usize, &Check)| {
+            let earlier = self.checks[..at].iter().filter(|other| shares(other) == shares(check)).count();
+            Case {
+                id: check.id.clone(),
+                summary: check.summary.clone(),
+                level: check.level,
+                rests_on: check.rests_on.clone(),
+                harm: check.harm.clone(),
+                file: check.source.as_ref().map(|source| source.path.clone()).unwrap_or_default(),
+                batch: shares(check).map(|setup| format!("{setup} {}", earlier / BATCH_SIZE_MAX)),
+            }
+        };
+        self.checks.iter().enumerate().map(case).collect()
+    }
+
+    /// The scenarios of the checks with these ids.
+    pub fn load(&self, ids: &[String]) -> Result<Vec<Scenario>, Vec<Problem>> {
+        let wanted: Vec<&Check> = self.checks.iter().filter(|check| ids.contains(&check.id)).collect();
+        let setups = wanted.iter().filter_map(|check| check.after.as_ref()).collect::<BTreeSet<_>>();
+        let mut sources: Vec<_> = wanted.iter().filter_map(|check| check.source.clone()).map(Ok).collect();
+        sources.extend(self.setups_for(setups).map(Ok));
+        let rewrite = |document: &mut Value| self.fill_in(document);
+        let mut scenarios = Loader::new(&self.subject)
+            .allowing(HEADER_KEYS)
+            .extended(EXTENSION, &rewrite)
+            .sources(sources)?;
+        scenarios.retain(|scenario| ids.contains(&scenario.id));
+        Ok(scenarios)
+    }
+
+    /// The setups with these ids and those that they build on. Loading all would slow every launch.
+    fn setups_for<'a>(&'a self, mut ids: BTreeSet<&'a String>) -> impl Iterator<Item = Arc<Source>> {
+        for _ in &self.setups {
+            let chosen = self.setups.iter().filter(|(setup, _)| ids.contains(&setup.id));
+            let parents: Vec<&String> =
+                chosen.filter_map(|(setup, _)| setup.after.as_ref().or(setup.like.as_ref())).collect();
+            ids.extend(parents);
+        }
+        self.setups.iter().filter(move |(setup, _)| ids.contains(&setup.id)).map(|(_, source)| source.clone())
+    }
+
+    /// Gives a file what `protocol.yaml` shares.
+    fn fill_in(&self, document: &mut Value) -> Result<(), String> {
+        let Some(document) = document.as_object_mut() else { return Ok(()) };
+        let mut steps = document.get("steps").and_then(Value::as_array).cloned().unwrap_or_default();
+        steps.extend(document.get("everywhere").map(|event| json!({ "never": { "event": event } })));
+        document.insert("steps".to_owned(), routines::expand(&steps.into(), &self.shared.routines, 0)?);
+        let mut variables = self.shared.vars.clone();
+        variables.extend(document.get("vars").and_then(Value::as_object).cloned().unwrap_or_default());
+        document.insert("vars".to_owned(), variables.into());
+        Ok(())
+    }
+}
+
+fn subject(protocol: Protocol) -> Subject {
+    // Only the name and the framing are used: `launch` starts the user's command.
+    let provider =
+        Program::new(PROVIDER, sessim_fakes::puppet::main).frames(protocol.framing(), FRAME_SIZE_MAX);
+    Subject::new(provider)
+        .note("model.request", "The model was asked: `prompt`, `results`, `tools` and `messages`.")
+        .note("model.abandoned", "The provider hung up on the model's reply to `prompt`.")
+        .note("violation", "A `message` broke a `rule`: json, utf-8, envelope, response or schema.")
+        .note("stream.ended", "An event stream ended, perhaps with an `error`.")
+}

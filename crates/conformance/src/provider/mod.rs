@@ -1,0 +1,173 @@
+//! `sessim check`: plays the host to a provider, in scenarios that each test one thing.
+
+mod bench;
+mod catalog;
+mod dead_start;
+mod envelope;
+mod exchange;
+mod intake;
+mod monitor;
+mod protocol;
+mod routines;
+mod schema;
+mod sitting;
+mod steps;
+
+pub use catalog::Catalog;
+pub use protocol::Protocol;
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::options::Options;
+use super::profile::Profile;
+use super::suite::{Case, Outcome, Refusal, Suite};
+use schema::Schemas;
+use sessim_harness::scenario::Scenario;
+use sessim_harness::scenario::run::Verdict;
+use sessim_wire::text::render_problems;
+use sitting::{Finding, Sitting};
+
+/// One protocol's checks, aimed at one command.
+pub struct Checks {
+    protocol: Protocol,
+    catalog: Catalog,
+    profile: Profile,
+    options: Options,
+    command: Vec<String>,
+    /// Tests the checks instead: each runs under its own fault, and passes if it notices.
+    pub with_faults: bool,
+    schemas: Rc<RefCell<Schemas>>,
+}
+
+impl Checks {
+    /// With no `folder`, the built-in checks.
+    pub fn new(
+        protocol: Protocol,
+        folder: Option<&Path>,
+        options: &Options,
+        mut command: Vec<String>,
+    ) -> Result<Self, Refusal> {
+        let catalog =
+            Catalog::read(protocol, folder).map_err(|problem| Refusal::BadInput(problem.to_string()))?;
+        if folder.is_some() && !super::workers::is_worker() {
+            let ids: Vec<String> = catalog.checks.iter().map(|check| check.id.clone()).collect();
+            let invalid = |problems: Vec<_>| {
+                Refusal::BadInput(format!("the checks have mistakes\n{}", render_problems(&problems, false)))
+            };
+            catalog.load(&ids).map_err(invalid)?;
+        }
+        if protocol == Protocol::Claude && !command.iter().any(|word| word.contains("--input-format")) {
+            command.extend(super::install::STREAM_JSON.map(str::to_owned));
+        }
+        let guessed = Profile::guess(&command)
+            .filter(|_| protocol == Protocol::Acp)
+            .unwrap_or(protocol.usual_profile());
+        let profile =
+            Profile::load(options.profile.as_deref().unwrap_or(guessed)).map_err(Refusal::BadInput)?;
+        let schemas =
+            Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
+        Ok(Checks {
+            protocol,
+            catalog,
+            profile,
+            options: options.clone(),
+            command,
+            with_faults: false,
+            schemas,
+        })
+    }
+
+    fn run_together(
+        &self,
+        scenarios: &[Scenario],
+        facts: &Value,
+        report: &mut dyn FnMut(Outcome),
+    ) -> io::Result<()> {
+        let mut queue = VecDeque::from_iter(scenarios);
+        let report = &mut |finding| match finding {
+            // What earlier checks left in the provider may be to blame, so this one gets a launch of its own.
+            Finding::Own {
+                outcome: Outcome { verdict: Verdict::Fail | Verdict::Inconclusive, .. },
+                shared: true,
+            } => {}
+            Finding::Own { outcome, .. } | Finding::Watched(outcome) => report(outcome),
+        };
+        while !queue.is_empty() {
+            Sitting { checks: self, command: &self.command, facts, report }.run(&mut queue)?;
+        }
+        Ok(())
+    }
+
+    fn run_one(&self, scenario: &Scenario, command: &[String], facts: &Value) -> io::Result<Outcome> {
+        let mut own = None;
+        let report = &mut |finding| {
+            if let Finding::Own { outcome, .. } = finding {
+                own = Some(outcome);
+            }
+        };
+        Sitting { checks: self, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
+        own.ok_or_else(|| io::Error::other("the check gave no outcome"))
+    }
+
+    fn run_with_fault(&self, scenario: &Scenario, facts: &Value) -> io::Result<Outcome> {
+        // The plain exchange first runs without its fault, to learn the facts.
+        let facts = match facts.is_null().then(|| self.run_one(scenario, &self.command, facts)).transpose()? {
+            Some(plain) if plain.verdict != Verdict::Pass => return Ok(plain),
+            plain => plain.map_or_else(|| facts.clone(), |plain| plain.facts),
+        };
+        let folder = tempfile::tempdir()?;
+        let file = folder.path().join("faults.json");
+        let faults = json!({ "format": 1, "framing": self.protocol.interposed_as(), "faults": scenario.document["broken-by"] });
+        std::fs::write(&file, faults.to_string())?;
+        let wrap =
+            [&std::env::current_exe()?.to_string_lossy(), "wrap", "--faults", &file.to_string_lossy(), "--"]
+                .map(str::to_owned);
+        let outcome = self.run_one(scenario, &[&wrap[..], &self.command].concat(), &facts)?;
+        let (verdict, message) = match outcome.verdict {
+            Verdict::Fail => (Verdict::Pass, format!("its fault makes it fail: {}", outcome.message)),
+            Verdict::Pass => (Verdict::Fail, "it passes in spite of its fault".to_owned()),
+            other => (other, outcome.message),
+        };
+        Ok(Outcome { verdict, message, facts, ..outcome })
+    }
+}
+
+impl Suite for Checks {
+    fn cases(&self) -> Vec<Case> {
+        let cases = self.catalog.cases().into_iter();
+        cases.map(|case| Case { batch: case.batch.filter(|_| !self.with_faults), ..case }).collect()
+    }
+
+    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome)) {
+        let result = match self.catalog.load(batch) {
+            Ok(scenarios) if self.with_faults => scenarios
+                .iter()
+                .try_for_each(|scenario| self.run_with_fault(scenario, facts).map(&mut *report)),
+            Ok(scenarios) => self.run_together(&scenarios, facts, report),
+            Err(problems) => Err(io::Error::other(render_problems(&problems, false))),
+        };
+        // A larger batch comes back one check at a time.
+        if let (Err(error), [id]) = (result, batch) {
+            report(Outcome {
+                cannot_start: true,
+                ..Outcome::inconclusive(id, format!("cannot run the check: {error}"))
+            });
+        }
+    }
+
+    fn fixed_port(&self) -> bool {
+        self.protocol == Protocol::Opencode
+    }
+
+    /// A batch is silent while its failures wait for launches of their own.
+    fn patience(&self, options: &Options) -> Duration {
+        (options.timeout + self.profile.start_timeout.unwrap_or_default()) * 30 + Duration::from_secs(60)
+    }
+}

@@ -1,0 +1,118 @@
+//! The schemas that protocols publish, by the name of a message.
+
+use std::collections::BTreeMap;
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{ValidationError, Validator};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+/// One file of `schemas/`. Names are like `session/new result`, `session/update params`,
+/// `session.idle event` and `GET /session/* 200`.
+#[derive(Default, Deserialize)]
+pub(super) struct Schemas {
+    messages: Map<String, Value>,
+    #[serde(rename = "$defs")]
+    definitions: Map<String, Value>,
+    #[serde(skip)]
+    compiled: BTreeMap<String, Validator>,
+}
+
+impl Schemas {
+    pub fn parse(text: &str) -> Self {
+        serde_json::from_str(text).expect("the embedded schemas are valid")
+    }
+
+    /// Where and how `value` departs from the schema called `name`. A message with no schema cannot.
+    pub fn problem(&mut self, name: &str, value: &Value) -> Option<String> {
+        let name = self
+            .messages
+            .get_key_value(name)
+            .map(|(name, _)| name)
+            .or_else(|| self.messages.keys().find(|known| fits(known, name)))?;
+        let validator = self
+            .compiled
+            .entry(name.clone())
+            .or_insert_with(|| compile(&self.messages[name], &self.definitions));
+        let error = validator.validate(value).err()?;
+        let cause = cause(&error);
+        Some(format!("at `{}`, {}", cause.instance_path(), cause.masked_with(abridged(cause.instance()))))
+    }
+}
+
+/// Whether `name` is `known` with something in place of each `*`.
+fn fits(known: &str, name: &str) -> bool {
+    let (mut known, mut name) = (known.split(['/', ' ']), name.split(['/', ' ']));
+    known.all(|part| name.next().is_some_and(|given| part == given || part == "*")) && name.next().is_none()
+}
+
+fn compile(schema: &Value, definitions: &Map<String, Value>) -> Validator {
+    // Compiling only what this message needs is many times quicker.
+    let mut needed = Map::new();
+    let mut unread = vec![schema];
+    while let Some(value) = unread.pop() {
+        match value {
+            Value::Array(items) => unread.extend(items),
+            Value::Object(map) => unread.extend(map.values()),
+            Value::String(text) => {
+                let found = text.strip_prefix("#/$defs/").and_then(|name| definitions.get_key_value(name));
+                if let Some((name, definition)) = found.filter(|(name, _)| !needed.contains_key(*name)) {
+                    needed.insert(name.clone(), definition.clone());
+                    unread.push(definition);
+                }
+            }
+            _ => {}
+        }
+    }
+    jsonschema::validator_for(&json!({ "allOf": [schema], "$defs": needed }))
+        .expect("the embedded schemas are valid")
+}
+
+/// Follows a failed union into the branch that the value was meant for: one whose tag matches.
+fn cause<'e, 'v>(error: &'e ValidationError<'v>) -> &'e ValidationError<'v> {
+    let (ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context }) =
+        error.kind()
+    else {
+        return error;
+    };
+    let depth = |error: &ValidationError| error.instance_path().as_str().matches('/').count();
+    let is_other_variant = |inner: &ValidationError| match inner.kind() {
+        ValidationErrorKind::Constant { .. } => depth(inner) <= depth(error) + 1,
+        ValidationErrorKind::Enum { options } => {
+            depth(inner) <= depth(error) + 1 && options.as_array().is_some_and(|all| all.len() == 1)
+        }
+        ValidationErrorKind::Type { .. } => depth(inner) == depth(error),
+        _ => false,
+    };
+    let meant = context
+        .iter()
+        .filter(|branch| !branch.iter().any(is_other_variant))
+        .min_by_key(|branch| branch.len());
+    meant.and_then(|branch| branch.first()).map_or(error, |inner| cause(inner))
+}
+
+fn abridged(value: &Value) -> String {
+    let text = value.to_string();
+    if text.len() <= 120 { text } else { format!("{}…", &text[..text.floor_char_boundary(120)]) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_problem_in_a_union_is_traced_to_its_field() {
+        let mut schemas = Schemas::parse(include_str!("../../schemas/acp.json"));
+        let update = |status| json!({ "sessionId": "s", "update": { "sessionUpdate": "tool_call_update", "toolCallId": "c", "status": status } });
+        assert_eq!(schemas.problem("session/update params", &update("failed")), None);
+        let problem = schemas.problem("session/update params", &update("done")).unwrap();
+        assert!(problem.starts_with("at `/update/status`, \"done\""), "{problem}");
+        assert_eq!(schemas.problem("_custom params", &json!(1)), None);
+    }
+
+    #[test]
+    fn paths_match_by_segment() {
+        assert!(fits("GET /session/* 200", "GET /session/ses_1 200"));
+        assert!(!fits("GET /session/* 200", "GET /session/ses_1/message 200"));
+    }
+}

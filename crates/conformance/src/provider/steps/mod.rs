@@ -1,0 +1,10 @@
+//! The steps that checks have beside those of every scenario.
+
+mod http;
+mod process;
+mod query;
+mod rpc;
+
+use sessim_harness::scenario::steps::StepKind;
+
+pub(super) static STEPS: &[&[StepKind]] = &[process::STEPS, rpc::STEPS, http::STEPS, query::STEPS];

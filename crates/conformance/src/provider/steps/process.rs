@@ -1,0 +1,128 @@
+//! Starting and ending the provider, and scripting its model.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sessim_world::process::{Command, Signal};
+use sessim_world::trace::EventKind;
+
+use crate::launch::{descendants, kill_descendants, locate};
+use crate::provider::Protocol;
+use crate::provider::bench::{Bench, PROVIDER};
+use sessim_harness::scenario::load::{Field, Shape};
+use sessim_harness::scenario::run::{Miss, Stage};
+use sessim_harness::scenario::steps::{Args, StepKind, StepResult};
+use sessim_wire::text::brief;
+
+/// How long a provider gets for each way of being asked to end, and its children after it.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub(super) static STEPS: &[StepKind] = &[
+    StepKind {
+        name: "launch",
+        summary: "Starts the provider, after killing any earlier one and all that it started. For a server, waits for its URL.",
+        example: "{ args: [--resume, $session] }",
+        fields: &[Field::optional("args", Shape::Texts, "More arguments for its command.")],
+        run: |args| Box::pin(launch(args)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "stop",
+        summary: "Ends the provider as a careful host would: by closing its input, then with TERM.",
+        run: |args| Box::pin(stop(args.stage)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "nothing-left",
+        summary: "Checks that the provider and every process that it started end within 3s.",
+        run: |args| Box::pin(nothing_left(args.stage)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "model",
+        summary: "Gives the fake model a script, with `turns` and `otherwise`, or ends its stalls with `go`.",
+        example: "{ otherwise: [ { say: Half }, stall ] }",
+        open: true,
+        run: |args| Box::pin(async move { Ok(Bench::of(args.stage).model.cue(&args.rest()?)?) }),
+        ..StepKind::PLAIN
+    },
+];
+
+async fn launch(args: Args<'_>) -> StepResult {
+    let (stage, bench) = (args.stage, Bench::of(args.stage));
+    bench.streams.take();
+    if let Some(earlier) = stage.recorder.resolve(PROVIDER, false) {
+        kill_descendants();
+        stage.ended(earlier, GRACE).await;
+    }
+    bench.deadline.set(bench.deadline.get() + bench.start_timeout);
+    bench.set_patience(stage);
+
+    let mut words = bench.command.iter().map(|word| bench.sandbox.expand(word));
+    let program = words.next().unwrap_or_default();
+    let command = Command::new(locate(&program, &bench.sandbox.env["PATH"]))
+        .named(PROVIDER)
+        .args(words)
+        .args(args.texts("args")?);
+    let command = command.env_clear().envs(&bench.sandbox.env).current_dir(std::env::current_dir()?);
+    let mut searched = stage.now().next_event;
+    let process = stage.start(&program, command.new_group().piped()).await?;
+    if bench.protocol == Protocol::Opencode {
+        let listening = || match listening_url(stage, &mut searched) {
+            None if stage.recorder.cast.borrow().is_alive(process) => None,
+            found => Some(found),
+        };
+        let url = stage.until(&["frame", "exit"], stage.patience(), listening).await.flatten();
+        let url = url.ok_or("the provider printed no line like `listening on http://127.0.0.1:4096`")?;
+        stage.save([("url".to_owned(), url.as_str().into())]);
+        bench.url.replace(Some(url));
+        bench.monitor.borrow_mut().has_spoken = true;
+    }
+    Ok(json!(process))
+}
+
+/// Only the port is taken from the provider, so requests stay on loopback whatever it prints.
+fn listening_url(stage: &Stage, searched: &mut usize) -> Option<String> {
+    let events = stage.recorder.events.borrow();
+    events[std::mem::replace(searched, events.len())..].iter().find_map(|event| {
+        let EventKind::Frame { frame } = &event.kind else { return None };
+        let address = frame.text.as_ref()?.split_once("listening on http://")?.1.split_whitespace().next()?;
+        let port: String = address.rsplit_once(':')?.1.chars().take_while(char::is_ascii_digit).collect();
+        Some(format!("http://127.0.0.1:{}", port.parse::<u16>().ok()?))
+    })
+}
+
+async fn stop(stage: &Stage) -> StepResult {
+    let Some(process) = stage.recorder.resolve(PROVIDER, true) else { return Ok(Value::Null) };
+    let bench = Bench::of(stage);
+    let began = stage.world.now();
+    if bench.protocol != Protocol::Opencode {
+        stage.close(process)?;
+        stage.ended(process, GRACE).await;
+    }
+    if stage.recorder.cast.borrow().is_alive(process) {
+        stage.signal(process, Signal::Term).await.ok();
+        stage.ended(process, GRACE).await;
+    }
+    // How promptly it ends is for other checks to judge.
+    bench.deadline.set(bench.deadline.get() + began.elapsed());
+    Ok(Value::Null)
+}
+
+async fn nothing_left(stage: &Stage) -> StepResult {
+    let deadline = stage.world.now() + GRACE.min(stage.patience());
+    loop {
+        let left = descendants();
+        if left.is_empty() {
+            return Ok(Value::Null);
+        }
+        if stage.world.now() >= deadline {
+            let commands: Vec<Value> = left.into_iter().map(|process| process.command.into()).collect();
+            return Err(Miss::from(format!(
+                "these processes were left running: {}",
+                brief(&commands.into(), 400)
+            )));
+        }
+        stage.world.sleep(Duration::from_millis(50)).await;
+    }
+}

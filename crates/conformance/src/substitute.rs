@@ -1,0 +1,89 @@
+//! `sessim run --provider`: a third party's program in the place of one of the subject's fakes.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::launch::{self, Isolation};
+use super::profile::Profile;
+use super::sandbox::Sandbox;
+use super::suite::Refusal;
+use sessim_harness::Subject;
+use sessim_wire::text::nearest;
+use sessim_wire::text::shell_word;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Real providers")]
+pub struct Substitutes {
+    /// With --world os: run COMMAND in the place of the fake for NAME (codex, opencode or code-mode)
+    #[arg(long, value_name = "NAME=COMMAND")]
+    pub provider: Vec<String>,
+    /// Settings that let it run offline [default: the built-in profile of that name]
+    #[arg(long, value_name = "NAME|FILE", requires = "provider")]
+    profile: Option<String>,
+    /// Stop if it cannot be kept off the network
+    #[arg(long, requires = "provider")]
+    require_isolation: bool,
+}
+
+impl Substitutes {
+    /// Changes `subject`, and takes this process off the network. Call it before any thread starts.
+    pub fn apply(&self, subject: &mut Subject) -> Result<Isolation, Refusal> {
+        for given in &self.provider {
+            self.substitute(subject, given)?;
+        }
+        let isolation = Isolation::arrange(self.require_isolation).map_err(Refusal::CannotRun)?;
+        if isolation == Isolation::Namespace {
+            launch::isolate().map_err(Refusal::CannotRun)?;
+        }
+        launch::adopt_orphans();
+        Ok(isolation)
+    }
+
+    fn substitute(&self, subject: &mut Subject, given: &str) -> Result<(), Refusal> {
+        let split = given.split_once('=').filter(|(_, command)| !command.trim().is_empty());
+        let (name, command) = split
+            .ok_or_else(|| Refusal::BadInput(format!("--provider takes NAME=COMMAND, not `{given}`")))?;
+        let hint = nearest(name, subject.programs.iter().filter_map(|program| program.provider.as_deref()));
+        let program = subject.programs.iter_mut().find(|program| program.provider.as_deref() == Some(name));
+        let program =
+            program.ok_or_else(|| Refusal::BadInput(format!("there is no provider `{name}`{hint}")))?;
+        let usual = Profile::guess(&[name.to_owned()]).unwrap_or("none");
+        let profile = Profile::load(self.profile.as_deref().unwrap_or(usual)).map_err(Refusal::BadInput)?;
+        let words = words(command)?;
+        program.substitute = Some(Arc::new(move |root, model_url| script(&words, &profile, root, model_url)));
+        Ok(())
+    }
+}
+
+/// The command's words, with its paths made absolute, since a run has a directory of its own.
+fn words(command: &str) -> Result<Vec<String>, Refusal> {
+    let mut words: Vec<String> = match Path::new(command).is_file() {
+        true => vec![command.to_owned()],
+        false => command.split_whitespace().map(str::to_owned).collect(),
+    };
+    // The subject adds these itself.
+    words.pop_if(|last| last == "app-server" || last == "serve");
+    let program =
+        words.first().map(|first| launch::locate(first, &std::env::var("PATH").unwrap_or_default()));
+    words[..].first_mut().into_iter().zip(program).for_each(|(first, program)| *first = program);
+    if !words.first().is_some_and(|program| Path::new(program).is_file()) {
+        return Err(Refusal::CannotRun(format!("cannot start `{command}`: there is no such program")));
+    }
+    let absolute = |word: String| {
+        if word.contains('/') && Path::new(&word).exists() { launch::locate(&word, "") } else { word }
+    };
+    Ok(words.into_iter().map(absolute).collect())
+}
+
+/// An executable that carries the sandbox's variables, since hosts scrub the environment.
+fn script(words: &[String], profile: &Profile, root: &Path, model_url: &str) -> io::Result<String> {
+    let sandbox = Sandbox::within(root, profile, &[], Some(model_url))?;
+    let variables = sandbox.env.iter().map(|(key, value)| shell_word(&format!("{key}={value}")));
+    let command = words.iter().map(|word| shell_word(&sandbox.expand(word)));
+    Ok(format!(
+        "#!/bin/sh\nexport {}\nexec {} \"$@\"\n",
+        Vec::from_iter(variables).join(" "),
+        Vec::from_iter(command).join(" ")
+    ))
+}

@@ -1,0 +1,99 @@
+//! A list of checks on a third-party program, and what can come of each.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::options::Options;
+pub use sessim_harness::scenario::outcome::Line;
+pub use sessim_harness::scenario::run::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Must,
+    /// A failure affects the exit status only with `--strict`.
+    Should,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Level::Must => "must",
+            Level::Should => "should",
+        }
+    }
+}
+
+/// A check, as reports describe it.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub id: String,
+    pub summary: String,
+    pub level: Level,
+    /// The section of a specification, the schema or the kind of host that asks for it.
+    pub rests_on: String,
+    /// What a user suffers when it is broken.
+    pub harm: String,
+    pub file: String,
+    /// Cases with the same name here go to a worker together.
+    pub batch: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub id: String,
+    pub verdict: Verdict,
+    pub message: String,
+    pub exchange: Vec<Line>,
+    pub wall_ms: f64,
+    /// What the first case learnt, for the others.
+    pub facts: Value,
+    /// The program cannot be judged at all, and the message is the run's one error.
+    pub cannot_start: bool,
+}
+
+impl Outcome {
+    pub fn new(id: &str, verdict: Verdict, message: impl Into<String>) -> Self {
+        let (id, message) = (id.to_owned(), message.into());
+        Outcome {
+            id,
+            verdict,
+            message,
+            exchange: Vec::new(),
+            wall_ms: 0.0,
+            facts: Value::Null,
+            cannot_start: false,
+        }
+    }
+
+    pub fn inconclusive(id: &str, message: impl Into<String>) -> Self {
+        Self::new(id, Verdict::Inconclusive, message)
+    }
+}
+
+pub trait Suite {
+    /// The first is the plain exchange. It always runs, and the others only if it passes.
+    fn cases(&self) -> Vec<Case>;
+
+    /// Runs in a worker. It may also report the failure of a case outside `batch`; one in `batch`
+    /// that it does not report is given to a worker again.
+    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome));
+
+    /// Whether two copies of the program would want the same port.
+    fn fixed_port(&self) -> bool {
+        false
+    }
+
+    /// The longest that `run` may take between two reports.
+    fn patience(&self, options: &Options) -> Duration {
+        10 * options.timeout + Duration::from_secs(120)
+    }
+}
+
+/// Why there are no results.
+pub enum Refusal {
+    BadInput(String),
+    CannotRun(String),
+}

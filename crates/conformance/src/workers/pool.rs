@@ -1,0 +1,179 @@
+//! The parent's side: starts workers, gives them batches, and replaces those that are lost.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{FOLDER, Order, ROLE};
+use crate::launch::{self, Isolation};
+use crate::suite::Outcome;
+
+enum News {
+    /// An outcome from the worker with this pid, or the end of its batch.
+    Reported(u32, Option<Outcome>),
+    Gone(u32),
+    Interrupted,
+}
+
+struct Worker {
+    child: Child,
+    /// The cases of its batch that it has not reported, while it has a batch.
+    pending: Option<Vec<String>>,
+    heard: Instant,
+    _folder: TempDir,
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        drop(self.child.stdin.take());
+        // The program under test could have stopped it.
+        rustix::process::kill_process(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::CONT,
+        )
+        .ok();
+        self.child.wait().ok();
+    }
+}
+
+/// Workers, started as they are needed.
+pub struct Pool {
+    workers: Vec<Worker>,
+    jobs: usize,
+    isolation: &'static str,
+    /// A worker that is silent for longer is given up.
+    patience: Duration,
+    sender: mpsc::Sender<News>,
+    news: mpsc::Receiver<News>,
+    pub interrupted: bool,
+}
+
+impl Pool {
+    pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> io::Result<Self> {
+        launch::adopt_orphans();
+        let (sender, news) = mpsc::channel();
+        let interrupter = sender.clone();
+        sessim_harness::signals::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
+        Ok(Pool {
+            workers: Vec::new(),
+            jobs,
+            isolation: isolation.name(),
+            patience,
+            sender,
+            news,
+            interrupted: false,
+        })
+    }
+
+    /// Reports each case once, unless a signal interrupts.
+    pub fn run(
+        &mut self,
+        mut batches: VecDeque<Vec<String>>,
+        facts: &Value,
+        report: &mut dyn FnMut(Outcome),
+    ) -> io::Result<()> {
+        while !self.interrupted {
+            let busy = self.workers.iter().filter(|worker| worker.pending.is_some()).count();
+            if busy < self.jobs
+                && let Some(batch) = batches.pop_front()
+            {
+                self.assign(Order { batch, facts: facts.clone() })?;
+                continue;
+            }
+            let waiting = self.workers.iter().filter(|worker| worker.pending.is_some());
+            let Some(quietest) = waiting.min_by_key(|worker| worker.heard) else { break };
+            let (pid, wait) = (quietest.child.id(), self.patience.saturating_sub(quietest.heard.elapsed()));
+            let (pid, fate) = match self.news.recv_timeout(wait) {
+                Ok(News::Reported(pid, outcome)) => {
+                    self.hear(pid, outcome, &mut batches, report);
+                    continue;
+                }
+                Ok(News::Interrupted) => {
+                    self.interrupted = true;
+                    continue;
+                }
+                Ok(News::Gone(pid)) => (pid, "the process that ran this check ended"),
+                Err(_) => (pid, "the process that ran this check stopped answering"),
+            };
+            let lost = self.workers.extract_if(.., |worker| worker.child.id() == pid).next();
+            let mut pending =
+                lost.and_then(|mut worker| worker.pending.take()).unwrap_or_default().into_iter();
+            if let Some(id) = pending.next() {
+                report(Outcome::inconclusive(&id, fate));
+            }
+            batches.extend(pending.map(|id| vec![id]));
+        }
+        Ok(())
+    }
+
+    fn hear(
+        &mut self,
+        pid: u32,
+        outcome: Option<Outcome>,
+        batches: &mut VecDeque<Vec<String>>,
+        report: &mut dyn FnMut(Outcome),
+    ) {
+        let Some(worker) = self.workers.iter_mut().find(|worker| worker.child.id() == pid) else { return };
+        worker.heard = Instant::now();
+        match outcome {
+            Some(outcome) => {
+                worker.pending.iter_mut().for_each(|pending| pending.retain(|id| *id != outcome.id));
+                report(outcome);
+            }
+            None => batches.extend(worker.pending.take().into_iter().flatten().map(|id| vec![id])),
+        }
+    }
+
+    fn assign(&mut self, order: Order) -> io::Result<()> {
+        let at =
+            self.workers.iter().position(|worker| worker.pending.is_none()).unwrap_or(self.workers.len());
+        if at == self.workers.len() {
+            self.workers.push(self.start()?);
+        }
+        let worker = &mut self.workers[at];
+        if let Some(stdin) = &mut worker.child.stdin {
+            // If it has gone, that news is on its way.
+            stdin.write_all(format!("{}\n", serde_json::json!(order)).as_bytes()).ok();
+        }
+        (worker.pending, worker.heard) = (Some(order.batch), Instant::now());
+        Ok(())
+    }
+
+    fn start(&self) -> io::Result<Worker> {
+        let folder = tempfile::Builder::new().prefix("sessim-").tempdir()?;
+        let mut child = Command::new(std::env::current_exe()?)
+            .args(std::env::args_os().skip(1))
+            .env(ROLE, self.isolation)
+            .envs([("TMPDIR", folder.path()), (FOLDER, folder.path())])
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (pid, stdout, sender) =
+            (child.id(), child.stdout.take().expect("it was piped"), self.sender.clone());
+        std::thread::spawn(move || {
+            for line in BufReader::new(stdout).lines().map_while(Result::ok) {
+                if let Ok(outcome) = serde_json::from_str(&line) {
+                    sender.send(News::Reported(pid, outcome)).ok();
+                }
+            }
+            sender.send(News::Gone(pid)).ok();
+        });
+        Ok(Worker { child, pending: None, heard: Instant::now(), _folder: folder })
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.workers.iter_mut().for_each(|worker| drop(worker.child.stdin.take()));
+        self.workers.clear();
+        // What a worker that crashed left behind has become ours.
+        launch::end_descendants();
+    }
+}

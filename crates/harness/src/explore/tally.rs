@@ -1,0 +1,70 @@
+//! The totals of an exploration, in a form that adds up across shards.
+
+use super::{Sample, Trouble};
+use crate::Subject;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub runs: u64,
+    pub simulated_ms: u64,
+    /// The sum of every run's digest, so the same however the seeds were divided.
+    pub digest: String,
+    pub rechecked: u64,
+    pub mismatches: u64,
+    /// How many runs reached each mark.
+    pub marks: BTreeMap<String, u64>,
+    /// How many runs had each number of steps.
+    pub runs_by_steps: BTreeMap<String, u64>,
+    /// How many runs had at least one fault, hold or signal take effect.
+    pub runs_with_faults: u64,
+}
+
+impl Tally {
+    pub(super) fn new(subject: &Subject) -> Self {
+        Self { marks: subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect(), ..Self::default() }
+    }
+
+    pub(super) fn add(&mut self, sample: &Sample) {
+        self.merge(&Self {
+            runs: 1,
+            simulated_ms: sample.simulated.as_millis() as u64,
+            digest: format!("{:016x}", sample.digest),
+            rechecked: sample.rechecked.into(),
+            mismatches: matches!(sample.trouble, Some(Trouble::Nondeterministic(_))).into(),
+            marks: sample.marks.iter().map(|mark| (mark.clone(), 1)).collect(),
+            runs_by_steps: BTreeMap::from([(format!("{:03}", sample.operations.min(999)), 1)]),
+            runs_with_faults: (sample.faults > 0).into(),
+        });
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        let add = |sum: &mut u64, more: u64| *sum = sum.saturating_add(more);
+        let number = |digest: &str| u64::from_str_radix(digest, 16).unwrap_or(0);
+        self.digest = format!("{:016x}", number(&self.digest).wrapping_add(number(&other.digest)));
+        add(&mut self.runs, other.runs);
+        add(&mut self.simulated_ms, other.simulated_ms);
+        add(&mut self.rechecked, other.rechecked);
+        add(&mut self.mismatches, other.mismatches);
+        add(&mut self.runs_with_faults, other.runs_with_faults);
+        for (counts, more) in
+            [(&mut self.marks, &other.marks), (&mut self.runs_by_steps, &other.runs_by_steps)]
+        {
+            more.iter().for_each(|(key, count)| add(counts.entry(key.clone()).or_default(), *count));
+        }
+    }
+
+    pub fn unreached(&self) -> Vec<&str> {
+        self.marks.iter().filter(|(_, runs)| **runs == 0).map(|(mark, _)| mark.as_str()).collect()
+    }
+
+    pub fn median_steps(&self) -> u64 {
+        let mut below = 0u64;
+        let median = self.runs_by_steps.iter().find(|(_, runs)| {
+            below = below.saturating_add(**runs);
+            below >= self.runs.div_ceil(2)
+        });
+        median.and_then(|(steps, _)| steps.parse().ok()).unwrap_or(0)
+    }
+}

@@ -1,0 +1,93 @@
+//! Rules that every run must keep. Their checkers see events and nothing else.
+
+use sessim_world::trace::Event;
+
+/// Watches one run, event by event.
+pub trait Checker {
+    /// Takes the next event. An error says what went wrong and ends this checker's part in the run.
+    ///
+    /// What must happen eventually is checked at the `Phase` events: at `Shutdown` every timeout
+    /// has had its time, and at `End` the subject has been asked to exit and has had time to.
+    fn check(&mut self, event: &Event) -> Result<(), String>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Safety,
+    Liveness,
+    Model,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Safety => "safety",
+            Self::Liveness => "liveness",
+            Self::Model => "model",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Safety => "A safety invariant: it is checked at every event of every run.",
+            Self::Liveness => {
+                "A liveness invariant: it is judged once faults have stopped and every timeout has had its time."
+            }
+            Self::Model => "A reference model: it works out the right answer from the trace, and compares.",
+        }
+    }
+}
+
+/// A named rule that every run must keep.
+#[derive(Clone)]
+pub struct Invariant {
+    pub id: String,
+    pub kind: Kind,
+    pub statement: String,
+    pub needs: Vec<String>,
+    pub new_judge: fn() -> Judge,
+}
+
+/// Reads a trace, a stretch at a time. Gives the first event of a stretch that breaks the rule, and how it does.
+pub type Judge = Box<dyn FnMut(&[Event]) -> Option<(usize, String)>>;
+
+impl Invariant {
+    fn new<C: Checker + Default + 'static>(kind: Kind, id: &str, statement: &str) -> Self {
+        let new_judge = || -> Judge {
+            let mut checker = C::default();
+            Box::new(move |events| {
+                events
+                    .iter()
+                    .enumerate()
+                    .find_map(|(index, event)| Some((index, checker.check(event).err()?)))
+            })
+        };
+        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), new_judge }
+    }
+
+    /// Something that must never happen.
+    pub fn safety<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Safety, id, statement)
+    }
+
+    /// Something that must happen once faults stop. It is unchecked on the OS, where a run does
+    /// not wait for every timeout.
+    pub fn liveness<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Liveness, id, statement)
+    }
+
+    /// A reference model that works out the right answer and compares. It is unchecked on the OS,
+    /// where time is not exact.
+    pub fn model<C: Checker + Default + 'static>(id: &str, statement: &str) -> Self {
+        Self::new::<C>(Kind::Model, id, statement)
+    }
+
+    /// Says that it relies on the events of `program`, so it is unchecked when a third party's
+    /// program takes that one's place.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn needs(mut self, program: &str) -> Self {
+        self.needs.push(program.to_owned());
+        self
+    }
+}

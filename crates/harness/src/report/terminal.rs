@@ -1,0 +1,155 @@
+//! Reports as text for people.
+
+use super::{Exploration, Report};
+use crate::scenario::outcome::Outcome;
+use crate::scenario::run::Verdict;
+use std::fmt::Write;
+use std::io::IsTerminal;
+
+pub use sessim_wire::text::plain;
+
+/// Colour is for terminals only, and `NO_COLOR` turns it off there.
+pub fn wants_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn badge(verdict: Verdict, colour: bool) -> String {
+    let (word, code) = match verdict {
+        Verdict::Pass => ("pass", 32),
+        Verdict::Fail => ("FAIL", 31),
+        Verdict::Skip => ("skip", 33),
+        Verdict::Inconclusive => ("INCONCLUSIVE", 35),
+        Verdict::ExpectedFail => ("expected-fail", 33),
+    };
+    if colour { format!("\x1b[1;{code}m{word}\x1b[0m") } else { word.to_owned() }
+}
+
+fn is_bad(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive)
+}
+
+/// Many results can go unrun for one reason, which is then given once.
+pub fn is_unreached(outcome: &Outcome) -> bool {
+    outcome.verdict == Verdict::Inconclusive && outcome.runs == 0
+}
+
+/// One line for one result.
+pub fn line(outcome: &Outcome, colour: bool) -> String {
+    let mut line = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
+    let points = outcome.points.map(|points| format!("{points} points"));
+    let message = outcome.message.lines().next().filter(|_| !is_bad(outcome)).map(plain);
+    for remark in [outcome.level.clone().filter(|_| outcome.verdict != Verdict::Pass), points, message]
+        .into_iter()
+        .flatten()
+    {
+        let _ = write!(line, "  ({remark})");
+    }
+    line
+}
+
+/// All that is known of a failure: the step, how it differed, the last events and how to see it again.
+pub fn failure(outcome: &Outcome, colour: bool) -> String {
+    let mut out = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
+    let remarks = [
+        outcome.level.clone(),
+        outcome.variant.clone(),
+        outcome.seed.map(|seed| format!("seed {seed}")),
+        outcome.file.clone(),
+    ];
+    remarks.into_iter().flatten().for_each(|remark| out.push_str(&format!("  {}", plain(&remark))));
+    out.push('\n');
+    let mut message = outcome.message.as_str();
+    if let Some(problem) = &outcome.problem {
+        let _ = writeln!(out, "{}", problem.render(colour));
+        message = message.strip_prefix(&problem.cause).unwrap_or(message);
+    }
+    for text in message.lines().filter(|text| !text.is_empty()) {
+        let _ = writeln!(out, "  {}", plain(text));
+    }
+    for (label, text) in &outcome.details {
+        let _ = writeln!(
+            out,
+            "  {:>9} {}",
+            format!("{}:", plain(label)),
+            plain(text).replace('\n', "\n            ")
+        );
+    }
+    if !outcome.events.is_empty() {
+        out.push('\n');
+        outcome.events.iter().for_each(|event| out.push_str(&format!("    {}\n", plain(event))));
+    }
+    if let Some(replay) = &outcome.replay {
+        let _ = writeln!(out, "\n  replay: {}", plain(replay));
+    }
+    out
+}
+
+fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
+    let (tally, mut out) = (&exploration.tally, String::new());
+    let unreached = tally.unreached();
+    let _ = write!(
+        out,
+        "\n{} runs a second; {} steps in the median run; faults took effect in {}%\n\
+         {} seeds run twice, {} with different traces\n{} of {} marks reached",
+        tally.runs.saturating_mul(1000) / wall_ms.max(1),
+        tally.median_steps(),
+        tally.runs_with_faults.saturating_mul(100) / tally.runs.max(1),
+        tally.rechecked,
+        tally.mismatches,
+        tally.marks.len() - unreached.len(),
+        tally.marks.len(),
+    );
+    if !unreached.is_empty() {
+        let _ = write!(out, "; never reached: {}", plain(&unreached.join(", ")));
+    }
+    if (exploration.shards.len() as u64) < exploration.shard_count {
+        let _ = write!(
+            out,
+            "\nthis covers only the shards {:?} of {}",
+            exploration.shards, exploration.shard_count
+        );
+    }
+    out + if exploration.interrupted { "\ninterrupted before all seeds had run" } else { "" }
+}
+
+/// Every failure in full, then the totals.
+pub fn summary(report: &Report, colour: bool) -> String {
+    let (unreached, bad): (Vec<_>, Vec<_>) =
+        report.results.iter().filter(|outcome| is_bad(outcome)).partition(|outcome| is_unreached(outcome));
+    let mut out: String = bad.iter().map(|outcome| format!("\n{}", failure(outcome, colour))).collect();
+    for same in unreached.chunk_by(|a, b| a.message == b.message) {
+        let more = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
+        let _ = writeln!(
+            out,
+            "\n{} {}{more}: {}",
+            badge(Verdict::Inconclusive, colour),
+            plain(&same[0].id),
+            plain(&same[0].message)
+        );
+    }
+    let unchecked: std::collections::BTreeSet<&str> =
+        report.results.iter().flat_map(|outcome| &outcome.unchecked).map(String::as_str).collect();
+    if !unchecked.is_empty() {
+        let mut unchecked = Vec::from_iter(unchecked);
+        unchecked.sort_by_cached_key(|id| crate::scenario::load::natural_order(id));
+        let _ = write!(out, "\nunchecked on this target: {}", plain(&unchecked.join(", ")));
+    }
+    out.extend(report.exploration.as_ref().map(|explored| exploration(explored, report.wall_ms)));
+    let _ = write!(out, "\n{} passed, {} failed", report.passed, report.failed);
+    for (count, word) in [
+        (report.skipped, "skipped"),
+        (report.inconclusive, "inconclusive"),
+        (report.expected_failures, "failed as expected"),
+    ] {
+        if count > 0 {
+            let _ = write!(out, ", {count} {word}");
+        }
+    }
+    let simulated = if report.simulated_ms > 0 {
+        format!(", covering {:.0}s,", report.simulated_ms as f64 / 1000.0)
+    } else {
+        String::new()
+    };
+    let _ = writeln!(out, " ({} runs{simulated} in {:.2}s)", report.runs, report.wall_ms as f64 / 1000.0);
+    out
+}

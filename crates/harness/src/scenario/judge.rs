@@ -1,0 +1,173 @@
+//! One scenario over all its variants, points, orders and seeds.
+
+use super::outcome::{Outcome, Trace};
+use super::pool::{Lost, Pulse};
+use super::run::{self, Miss, Pin, Run, SWEEP_RUNS_MAX, Setup, Target, Verdict, determinism};
+use super::snapshot::Snapshots;
+use super::{Scenario, Variant};
+use sessim_world::sim::FIXED_SEED;
+use std::fmt::Write;
+use std::ops::{ControlFlow, RangeInclusive};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// How many variants of a sweep over values a snapshot shows.
+const VARIANTS_TRANSCRIBED: usize = 4;
+
+/// How scenarios are to be run.
+#[derive(Clone)]
+pub struct Judge {
+    pub setup: Setup,
+    /// `None` is each scenario's own seed.
+    pub seeds: Option<RangeInclusive<u64>>,
+    /// Runs only the variant with this label.
+    pub variant: Option<String>,
+    pub snapshots: Snapshots,
+    pub keep_traces: bool,
+    /// Runs the first variant twice, to catch randomness that the seed does not control.
+    pub recheck: bool,
+}
+
+/// What has been gathered over a scenario's runs.
+struct Tally {
+    outcome: Outcome,
+    digests: Vec<u8>,
+    transcript: Option<String>,
+}
+
+impl Judge {
+    pub fn has_variant(&self, scenario: &Scenario) -> bool {
+        self.variant.as_ref().is_none_or(|wanted| {
+            scenario.variants.iter().any(|variant| Pin::parse(wanted, variant).is_some())
+        })
+    }
+
+    pub fn judge(&self, scenario: &Scenario, pulse: &Pulse) -> Outcome {
+        let started = Instant::now();
+        let own_seed = scenario.seed.unwrap_or(FIXED_SEED);
+        let seeds = self.seeds.clone().unwrap_or(own_seed..=own_seed);
+        let is_plain = self.seeds.is_none()
+            && self.variant.is_none()
+            && self.setup.defects.is_empty()
+            && matches!(self.setup.target, Target::Sim);
+        let outcome = Outcome { seed: Some(*seeds.start()), ..self.blank(scenario) };
+        let mut tally = Tally {
+            outcome,
+            digests: Vec::new(),
+            transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
+        };
+        match self.reason_to_skip(scenario) {
+            Some(reason) => (tally.outcome.verdict, tally.outcome.message) = (Verdict::Skip, reason),
+            None if seeds
+                .into_iter()
+                .try_for_each(|seed| self.sweep(scenario, seed, pulse, &mut tally))
+                .is_break() => {}
+            None => {
+                let digest = <[u8; 8]>::try_from(&tally.digests[..])
+                    .map_or_else(|_| xxhash_rust::xxh3::xxh3_64(&tally.digests), u64::from_be_bytes);
+                tally.outcome.digest = Some(format!("{digest:016x}"));
+                if let Some(transcript) = &tally.transcript {
+                    self.snapshots.check(&scenario.source, transcript, &mut tally.outcome);
+                }
+            }
+        }
+        Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..tally.outcome }
+    }
+
+    /// The outcome of a scenario whose thread never came back.
+    pub fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
+        let variant = Some(lost.position.variant).filter(|variant| !variant.is_empty());
+        Outcome {
+            verdict: Verdict::Fail,
+            message: lost.cause,
+            seed: Some(lost.position.seed),
+            variant,
+            runs: 1,
+            ..self.blank(scenario)
+        }
+    }
+
+    fn blank(&self, scenario: &Scenario) -> Outcome {
+        Outcome {
+            file: Some(scenario.source.path.clone()),
+            summary: scenario.summary.clone(),
+            ..Outcome::new(&scenario.id, Verdict::Pass, "")
+        }
+    }
+
+    fn reason_to_skip(&self, scenario: &Scenario) -> Option<String> {
+        let Target::Os { .. } = self.setup.target else { return None };
+        let reason = |variant: &Arc<Variant>| {
+            let pids = variant.pid_pool.map(|_| "`pid-pool` chooses pids".to_owned());
+            pids.or_else(|| variant.steps.iter().find_map(|step| step.needs_simulator()))
+        };
+        Some(format!("only the simulator can run it: {}", scenario.variants.iter().find_map(reason)?))
+    }
+
+    /// Runs all variants under one seed, and breaks at the first that does not pass.
+    fn sweep(&self, scenario: &Scenario, seed: u64, pulse: &Pulse, tally: &mut Tally) -> ControlFlow<()> {
+        let mut runs = 0;
+        for (position, variant) in scenario.variants.iter().enumerate() {
+            let first =
+                self.variant.as_ref().map_or(Some(Pin::default()), |wanted| Pin::parse(wanted, variant));
+            let mut pending = Vec::from_iter(first);
+            while let Some(pin) = pending.pop() {
+                pulse.beat(seed, &pin.label(variant));
+                let mut run = run::run(&self.setup, variant, seed, &pin);
+                if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
+                    let difference =
+                        determinism::difference(&run, &run::run(&self.setup, variant, seed, &pin));
+                    run.miss = difference.map(Miss::from).or(run.miss);
+                }
+                if self.variant.is_none() {
+                    pending.extend(pin.further(&run).into_iter().rev());
+                }
+                if let Some(transcript) = tally
+                    .transcript
+                    .as_mut()
+                    .filter(|_| pin == Pin::default() && position < VARIANTS_TRANSCRIBED)
+                {
+                    if !variant.label.is_empty() {
+                        let _ = writeln!(transcript, "== {}", variant.label);
+                    }
+                    transcript.push_str(&run::story(variant, &run.events, &self.setup.subject.main));
+                }
+                runs += 1;
+                self.count(variant, &pin, run, tally)?;
+                if runs + pending.len() > SWEEP_RUNS_MAX {
+                    tally.outcome.verdict = Verdict::Fail;
+                    tally.outcome.message =
+                        format!("the sweep needs more than the limit of {SWEEP_RUNS_MAX} runs; narrow it");
+                    return ControlFlow::Break(());
+                }
+            }
+        }
+        if runs > 1 {
+            tally.outcome.points.get_or_insert(runs);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn count(&self, variant: &Variant, pin: &Pin, run: Run, tally: &mut Tally) -> ControlFlow<()> {
+        let outcome = &mut tally.outcome;
+        outcome.runs += 1;
+        outcome.simulated_ms += run.elapsed().as_millis() as u64;
+        for id in &run.unchecked {
+            if !outcome.unchecked.contains(id) {
+                outcome.unchecked.push(id.clone());
+            }
+        }
+        tally.digests.extend(run.digest.to_be_bytes());
+        let passed = run.passed();
+        if !passed {
+            outcome.fail_with(&run, &self.setup.subject);
+            let order = run.choices.iter().map(|choice| choice[0].clone()).collect();
+            outcome.variant =
+                Some(Pin { point: pin.point, order }.label(variant)).filter(|label| !label.is_empty());
+        }
+        if self.keep_traces && (!passed || outcome.trace.is_none()) {
+            outcome.trace = Some(Trace::of(run, variant, &self.setup.subject));
+        }
+        if passed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+}

@@ -1,0 +1,274 @@
+//! Checks one value against its shape.
+
+use super::Scope;
+use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
+use crate::scenario::load::{Shape, entries};
+use crate::scenario::run::rules::{self, Action};
+use crate::scenario::steps::{self, files};
+use serde_json::Value;
+use sessim_wire::pattern;
+use sessim_wire::template::{self, as_text};
+use sessim_wire::text::{Origin, flow, nearest};
+use sessim_world::trace::{DRIVER, EventKind};
+use sessim_world::units;
+
+/// Where a value is, worked out only if something is wrong with it.
+type Place<'a> = &'a dyn Fn() -> Origin;
+
+fn items(value: &Value) -> impl Iterator<Item = (usize, &Value)> {
+    value.as_array().into_iter().flatten().enumerate()
+}
+
+fn is_text(value: &Value) -> bool {
+    value.is_string() || value.is_number() || value.is_boolean()
+}
+
+/// The key that serde refused, and a hint from those that it expected.
+fn unknown_field(cause: &str) -> Option<(&str, String)> {
+    let mut quoted = cause.strip_prefix("unknown field `")?.split('`').step_by(2);
+    let name = quoted.next()?;
+    Some((name, nearest(name, quoted)))
+}
+
+impl Scope<'_> {
+    pub(super) fn value(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
+        if shape != Shape::Steps {
+            self.templates(value, place, matches!(shape, Shape::Pattern | Shape::Event | Shape::Events));
+        }
+        let variable = value.as_str().and_then(|text| text.strip_prefix('$')?.split('.').next());
+        let is_unknown = variable.is_some_and(|name| !name.starts_with('{') && self.lacks_variable(name));
+        if is_unknown || !template::is_deferred(value) {
+            self.constant(shape, value, place);
+        }
+    }
+
+    fn lacks_variable(&self, name: &str) -> bool {
+        self.knows_all_names && !self.is_full() && !self.variables.contains(name)
+    }
+
+    /// Checks variables, generators and matchers at any depth.
+    fn templates(&mut self, value: &Value, place: Place<'_>, is_pattern: bool) {
+        if let Some(text) = value.as_str().filter(|text| text.contains('$')) {
+            let bare = text.strip_prefix('$').filter(|word| {
+                is_pattern && word.starts_with(char::is_alphabetic) && template::is_deferred(value)
+            });
+            let bare =
+                bare.filter(|word| !["any", "absent"].contains(word)).and_then(|word| word.split('.').next());
+            if let Some(name) = template::references(text).chain(bare).find(|name| self.lacks_variable(name))
+            {
+                let hint = nearest(
+                    name,
+                    self.variables
+                        .iter()
+                        .chain(self.filled.into_iter().flat_map(|filled| filled.keys()))
+                        .map(String::as_str)
+                        .chain(bare.iter().flat_map(|_| ["any", "absent"])),
+                );
+                let literal = if bare.is_some() || hint.ends_with('?') {
+                    ""
+                } else {
+                    " (a literal `${` is written `$${`)"
+                };
+                self.refuse(|| place().problem(format!("there is no variable `{name}`{literal}{hint}")));
+            }
+        }
+        items(value).for_each(|(index, item)| self.templates(item, &|| place().child(index), is_pattern));
+        for (key, inner) in entries(value) {
+            let cause = match value.as_object() {
+                _ if !key.starts_with('$') || key.starts_with("${") => None,
+                Some(generator) if template::is_generator(key) => template::generator_problem(generator),
+                _ if is_pattern => pattern::matcher_problem(key, inner),
+                _ => None,
+            };
+            cause.into_iter().for_each(|cause| self.refuse(|| place().child(key).key_problem(cause)));
+            self.templates(inner, &|| place().child(key), is_pattern && key != "$exact");
+        }
+    }
+
+    pub(super) fn constant(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
+        if let Err(cause) = self.fit(shape, value, place) {
+            self.refuse(|| place().problem(cause));
+        }
+    }
+
+    fn fit(&mut self, shape: Shape, value: &Value, place: Place<'_>) -> Result<(), String> {
+        let must_be =
+            |holds: bool, what: &str| if holds { Ok(()) } else { Err(format!("this should be {what}")) };
+        let text = || must_be(is_text(value), "text").map(|()| as_text(value));
+        match shape {
+            Shape::Any | Shape::Pattern => Ok(()),
+            Shape::Text | Shape::NewName => must_be(is_text(value), "text"),
+            Shape::Flag => must_be(value.is_boolean(), "true or false"),
+            Shape::Count => must_be(value.is_u64(), "a whole number, 0 or more"),
+            Shape::CountOr(word) => must_be(
+                value.as_u64() > Some(0) || value == word,
+                &format!("a whole number from 1, or `{word}`"),
+            ),
+            Shape::Duration => units::duration_of(value).map(drop),
+            Shape::Size => units::size_of(value).map(drop),
+            Shape::Mode => files::mode_of(value).map(drop),
+            Shape::Path => files::confine(&text()?).map(drop),
+            Shape::Map => must_be(value.is_object(), "a map"),
+            Shape::Steps => must_be(value.is_array(), "a list of steps"),
+            Shape::OneOf(words) if words.iter().any(|word| value == word) => Ok(()),
+            Shape::OneOf(words) => {
+                Err(format!("{} is not known here{}", flow(value), nearest(&text()?, words.iter().copied())))
+            }
+            Shape::Texts | Shape::Names => {
+                let each = if shape == Shape::Texts { Shape::Text } else { Shape::Name };
+                items(value)
+                    .filter(|(_, item)| !template::is_deferred(item))
+                    .for_each(|(index, item)| self.constant(each, item, &|| place().child(index)));
+                must_be(value.is_array(), "a list")
+            }
+            Shape::Name => self.name(&text()?),
+            Shape::Process => self.process(&text()?),
+            Shape::Events if value.is_array() => {
+                items(value)
+                    .for_each(|(index, item)| self.constant(Shape::Event, item, &|| place().child(index)));
+                must_be(value != &Value::Array(Vec::new()), "at least one event")
+            }
+            Shape::Event | Shape::Events => self.event(value, place),
+            Shape::Ops => rules::parse_ops(value).map(drop),
+            Shape::Action => match Action::parse(value)? {
+                Action::Kill(Some(victim)) | Action::Freeze(Some(victim)) => self.process(&victim),
+                _ => Ok(()),
+            },
+            Shape::Programs | Shape::Scripts | Shape::Files | Shape::Settings => {
+                for (key, inner) in entries(value) {
+                    if let Err(cause) = self.entry(shape, key, inner, &|| place().child(key)) {
+                        self.refuse(|| place().child(key).key_problem(cause));
+                    }
+                }
+                must_be(value.is_object(), "a map")
+            }
+        }
+    }
+
+    fn entry(&mut self, shape: Shape, key: &str, value: &Value, place: Place<'_>) -> Result<(), String> {
+        let subject = self.subject;
+        let programs = || subject.programs.iter().map(|program| program.name.as_str());
+        match shape {
+            Shape::Programs => {
+                let name = as_text(value.get(0).unwrap_or(value));
+                if key.is_empty() || key.contains('/') || key.starts_with('.') {
+                    return Err("an executable's name is a plain file name".to_owned());
+                }
+                let known = value.is_null() || subject.find_program(&name).is_some();
+                known
+                    .then_some(())
+                    .ok_or_else(|| format!("there is no program `{name}`{}", nearest(&name, programs())))
+            }
+            Shape::Scripts
+                if !self.knows_all_names
+                    || self.executables.contains(key)
+                    || subject.find_program(key).is_some_and(|program| program.scripted) =>
+            {
+                Ok(())
+            }
+            Shape::Scripts => {
+                let scripted = subject
+                    .programs
+                    .iter()
+                    .filter(|program| program.scripted)
+                    .map(|program| program.name.as_str());
+                Err(format!("no fake called `{key}` takes a script{}", nearest(key, scripted)))
+            }
+            Shape::Files => {
+                if let Some(contents) = value.as_object().filter(|_| !template::is_deferred(value)) {
+                    self.fields("a file", contents, &place(), files::CONTENTS, false);
+                }
+                files::confine(key).map(drop)
+            }
+            _ if subject.settings_checks.is_empty() => Ok(()),
+            _ => match subject.settings_checks.iter().find(|(known, _)| known == key) {
+                Some((_, check)) => match check(value) {
+                    Err(cause) if !cause.contains('$') => {
+                        let Some((name, hint)) = unknown_field(&cause) else {
+                            return Err(format!("in the settings `{key}`: {cause}"));
+                        };
+                        let cause = format!("the settings `{key}` have no key `{name}`{hint}");
+                        self.refuse(|| place().child(name).key_problem(cause));
+                        Ok(())
+                    }
+                    _ => Ok(()),
+                },
+                None => Err(format!(
+                    "there are no settings `{key}`{}",
+                    nearest(key, subject.settings_checks.iter().map(|(known, _)| known.as_str()))
+                )),
+            },
+        }
+    }
+
+    fn is_declared(&self, name: &str) -> bool {
+        // A name built from a variable, such as `cell-${i}`, covers all that start the same.
+        let covers =
+            |declared: &String| declared.split_once('$').is_some_and(|(start, _)| name.starts_with(start));
+        !self.knows_all_names || self.names.contains(name) || self.names.iter().any(covers)
+    }
+
+    fn name(&self, name: &str) -> Result<(), String> {
+        let hint = || nearest(name, self.names.iter().map(String::as_str).filter(|name| *name != "start"));
+        self.is_declared(name).then_some(()).ok_or_else(|| format!("no step has `as: {name}`{}", hint()))
+    }
+
+    fn process(&self, reference: &str) -> Result<(), String> {
+        let name = steps::split_ordinal(reference).0;
+        let programs = self.subject.programs.iter().map(|program| &program.name);
+        let known = || {
+            programs
+                .clone()
+                .chain(&self.executables)
+                .chain(self.fixtures.iter().map(|(name, _)| name))
+                .map(String::as_str)
+        };
+        let is_known = name == DRIVER
+            || name.contains('$')
+            || known().any(|other| other == name)
+            || self.is_declared(name);
+        let hint = || nearest(name, known().chain(self.names.iter().map(String::as_str)));
+        is_known.then_some(()).ok_or_else(|| format!("no program, pane or `as` is called `{name}`{}", hint()))
+    }
+
+    fn event(&mut self, value: &Value, place: Place<'_>) -> Result<(), String> {
+        if template::is_deferred(value) {
+            return Ok(());
+        }
+        let kind = EventPattern::new(value)?.kind;
+        for (key, shape) in [("by", Shape::Process), ("actor", Shape::Name)] {
+            if let Some(name) = value.get(key).filter(|name| name.is_string() && !template::is_deferred(name))
+            {
+                self.constant(shape, name, &|| place().child(key));
+            }
+        }
+        let notes = self.subject.notes.iter().map(|note| note.id.as_str());
+        let Some(fields) = event_pattern::fields_of(&kind) else {
+            if !notes.clone().any(|note| note == kind) {
+                let kinds = EventKind::CATALOGUE
+                    .iter()
+                    .map(|(name, ..)| *name)
+                    .chain(notes)
+                    .chain(COMMON_KEYS.iter().copied());
+                self.refuse(|| {
+                    place()
+                        .child(&kind)
+                        .key_problem(format!("there is no kind of event `{kind}`{}", nearest(&kind, kinds)))
+                });
+            }
+            return Ok(());
+        };
+        for (key, _) in
+            entries(&value[&kind]).filter(|(key, _)| !key.starts_with('$') && !fields.contains(&key.as_str()))
+        {
+            let cause =
+                format!("a `{kind}` event has no field `{key}`{}", nearest(key, fields.iter().copied()));
+            self.refuse(|| place().child(&kind).child(key).key_problem(cause));
+        }
+        let is_map =
+            matches!(&value[&kind], Value::Null | Value::Object(_)) || template::is_deferred(&value[&kind]);
+        is_map
+            .then_some(())
+            .ok_or_else(|| format!("`{kind}` takes a map of its fields: {}", fields.join(", ")))
+    }
+}

@@ -1,0 +1,249 @@
+//! A file's top level: its header and what it builds on.
+
+use super::check::{PROBLEMS_MAX, Scope};
+use super::sweep::Sweep;
+use super::{Document, Field, Loader, Shape, entries};
+use crate::scenario::{Scenario, Variant};
+use crate::subject::merge;
+use serde_json::{Map, Value};
+use sessim_wire::template::{self, Growth, Variables, as_text};
+use sessim_wire::text::{Origin, Problem, nearest};
+use sessim_world::units;
+use std::rc::Rc;
+use std::sync::Arc;
+
+const FORMAT: u64 = 1;
+const ANCESTORS_MAX: usize = 32;
+
+pub const HEADER: &[Field] = &[
+    Field::required("format", Shape::Count, "The version of the file format: 1."),
+    Field::required("id", Shape::Text, "A name that no other scenario has."),
+    Field::optional("summary", Shape::Text, "One line for `sessim list`."),
+    Field::optional(
+        "like",
+        Shape::Text,
+        "The id of a scenario whose `given` and `vars` this one starts from.",
+    ),
+    Field::optional("after", Shape::Text, "The same, and its steps run first, left out of the transcript."),
+    Field::optional("vars", Shape::Map, "Values to use as `$name`, or within text as `${name}`."),
+    Field::optional("sweep", Shape::Map, "Variables, each with a list of values. Every combination is run."),
+    Field::optional("given", Shape::Map, "The scene before the first step."),
+    Field::required("steps", Shape::Any, "What happens, and what is expected, in order."),
+    Field::optional(
+        "seed",
+        Shape::Count,
+        "The seed to use unless the command line gives one. By default 0, the fixed schedule.",
+    ),
+    Field::optional(
+        "pid-pool",
+        Shape::Count,
+        "How many pids the simulator cycles through. A few make reuse common.",
+    ),
+    Field::optional(
+        "calm",
+        Shape::Duration,
+        "How much time passes after the last reply, before liveness is judged.",
+    ),
+    Field::optional(
+        "best-effort",
+        Shape::Flag,
+        "Passes over steps that cannot be carried out, so that only expectations and invariants judge.",
+    ),
+];
+
+/// The steps that `given` may hold besides the subject's fixtures, in the order they are taken.
+pub const GIVEN_KEYS: &[&str] = &["settings", "env", "programs", "scripts", "files"];
+
+/// A step as written, before it is checked.
+pub(super) struct Written {
+    pub value: Value,
+    pub origin: Origin,
+    pub muted: bool,
+}
+
+/// The same, before its variables are filled in.
+#[derive(Clone)]
+struct Unfilled<'a> {
+    /// Under `given`, the key that names the step. `value` is then its argument.
+    given_key: Option<&'a str>,
+    value: &'a Value,
+    origin: Origin,
+    muted: bool,
+}
+
+impl Unfilled<'_> {
+    fn fill(&self, variables: &Variables, growth: &mut Growth) -> Result<Written, String> {
+        let mut value = template::substitute(self.value, variables, growth)?;
+        if let Some(key) = self.given_key {
+            value = Value::from_iter([(key, value)]);
+        }
+        Ok(Written { value, origin: self.origin.clone(), muted: self.muted })
+    }
+
+    fn place(&self) -> Origin {
+        self.given_key.map_or_else(|| self.origin.clone(), |key| self.origin.child(key))
+    }
+}
+
+impl Loader<'_> {
+    pub(super) fn build(&self, document: &Document) -> Result<Scenario, Vec<Problem>> {
+        let (value, root) = (&document.value, Origin::root(&document.source));
+        if !value.is_object() {
+            return Err(vec![root.problem("a scenario is a map with `format: 1`, an `id` and `steps`")]);
+        }
+        if let Some(format) = value.get("format").filter(|format| **format != FORMAT) {
+            return Err(vec![
+                root.child("format")
+                    .problem(format!("this version of sessim reads format {FORMAT}, not {format}")),
+            ]);
+        }
+        let mut scope = Scope::new(self.subject, self.extension);
+        scope.header(value, &root, HEADER, self.extra_keys);
+        let mut problems = scope.problems;
+        let variants = self.variants(document, &mut problems);
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        let comment =
+            || document.source.text.lines().next()?.strip_prefix('#').map(|line| line.trim().to_owned());
+        Ok(Scenario {
+            id: as_text(&value["id"]),
+            summary: value.get("summary").map(as_text).or_else(comment).unwrap_or_default(),
+            source: document.source.clone(),
+            seed: value["seed"].as_u64(),
+            variants,
+            document: value.clone(),
+        })
+    }
+
+    /// What a document builds on, farthest first, each with whether its steps are taken.
+    fn ancestors(&self, document: &Document) -> Result<Vec<(Rc<Document>, bool)>, Problem> {
+        let mut chain: Vec<(Rc<Document>, bool)> = Vec::new();
+        loop {
+            let (child, with_steps) =
+                chain.last().map_or((document, true), |(child, with_steps)| (child, *with_steps));
+            let root = Origin::root(&child.source);
+            let (key, id) = match (child.value.get("like"), child.value.get("after")) {
+                (None, None) => return Ok(chain.into_iter().rev().collect()),
+                (Some(id), None) => ("like", as_text(id)),
+                (None, Some(id)) => ("after", as_text(id)),
+                _ => return Err(root.child("after").key_problem("give `like` or `after`, not both")),
+            };
+            if chain.iter().any(|(ancestor, _)| ancestor.id().as_ref() == Some(&id)) {
+                return Err(root.child(key).problem("scenarios build on each other in a circle"));
+            }
+            if chain.len() == ANCESTORS_MAX {
+                let cause = format!("it builds on more than the limit of {ANCESTORS_MAX} scenarios");
+                return Err(Origin::root(&document.source).child("id").problem(cause));
+            }
+            let unknown = || {
+                let shelves = self.shelves.borrow();
+                let known = self.loading.keys().chain(shelves.values().flat_map(|shelf| shelf.keys()));
+                format!("no scenario has the id {id}{}", nearest(&id, known.map(String::as_str)))
+            };
+            let parent = self.find(&id, &child.source).ok_or_else(|| root.child(key).problem(unknown()))?;
+            chain.push((parent, with_steps && key == "after"));
+        }
+    }
+
+    /// Stops at the first variant that has problems, since the rest would repeat them.
+    fn variants(&self, document: &Document, problems: &mut Vec<Problem>) -> Vec<Arc<Variant>> {
+        let ancestors = self.ancestors(document).map_err(|problem| problems.push(problem)).ok();
+        let lineage = ancestors.iter().flatten().map(|(parent, with_steps)| (&**parent, *with_steps));
+        let lineage: Vec<(&Document, bool)> = lineage.chain([(document, true)]).collect();
+        let (mut variables, given) = inherit(&lineage);
+        let root = Origin::root(&document.source);
+        let sweep = Sweep::read(&document.value["sweep"], &root.child("sweep"), problems);
+        let given = self.given_steps(&given, &root.child("given"), problems);
+        let written = [given, listed_steps(&lineage, problems)].concat();
+        let setting = |key: &str| lineage.iter().rev().find_map(|(member, _)| member.value.get(key));
+        let best_effort = document.value["best-effort"] == true;
+        let (mut variants, mut growth) = (Vec::new(), Growth::default());
+        for position in 0..sweep.combinations() {
+            let label = sweep.assign(position, &mut variables, &mut growth);
+            let label = label.map_err(|problem| problems.push(problem)).unwrap_or_default();
+            let mut scope = Scope::new(self.subject, self.extension);
+            (scope.best_effort, scope.filled) = (best_effort, Some(&variables));
+            scope.knows_all_names = ancestors.is_some() && sweep.is_whole;
+            let mut filled = Vec::new();
+            for step in &written {
+                if growth.is_over() {
+                    break;
+                }
+                match step.fill(&variables, &mut growth) {
+                    Ok(step) => filled.push(step),
+                    Err(cause) => scope.refuse(|| step.place().problem(cause)),
+                }
+            }
+            let steps = if growth.is_over() { Vec::new() } else { scope.scenario_steps(filled) };
+            problems.extend(scope.problems);
+            if !problems.is_empty() {
+                break;
+            }
+            variants.push(Arc::new(Variant {
+                label,
+                steps,
+                best_effort,
+                pid_pool: setting("pid-pool").and_then(Value::as_u64).map(|pool| pool.min(1 << 22) as u32),
+                calm: setting("calm").and_then(|calm| units::duration_of(calm).ok()),
+            }));
+        }
+        variants
+    }
+
+    fn given_steps<'a>(
+        &self,
+        given: &'a Value,
+        origin: &Origin,
+        problems: &mut Vec<Problem>,
+    ) -> Vec<Unfilled<'a>> {
+        let fixtures =
+            self.subject.programs.iter().flat_map(|program| &program.fixtures).map(|(key, _)| key.as_str());
+        let keys: Vec<&str> = GIVEN_KEYS.iter().copied().chain(fixtures).collect();
+        for (key, _) in entries(given).filter(|(key, _)| !keys.contains(&key.as_str())).take(PROBLEMS_MAX) {
+            let cause = format!("`given` has no key `{key}`{}", nearest(key, keys.iter().copied()));
+            problems.push(origin.child(key).key_problem(cause));
+        }
+        let present = keys.iter().filter_map(|key| given.as_object()?.get_key_value(*key));
+        present
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| Unfilled {
+                given_key: Some(key.as_str()),
+                value,
+                origin: origin.clone(),
+                muted: true,
+            })
+            .collect()
+    }
+}
+
+/// The variables and the `given` of a lineage, each member's laid over those before.
+fn inherit(lineage: &[(&Document, bool)]) -> (Variables, Value) {
+    let (mut variables, mut given) = (Variables::new(), Value::Object(Map::new()));
+    for (member, _) in lineage {
+        // An ancestor's sweep is not repeated: its first values stand.
+        let first_values =
+            entries(&member.value["sweep"]).filter_map(|(name, values)| Some((name, values.get(0)?)));
+        let own = entries(&member.value["vars"]).chain(first_values);
+        variables.extend(own.map(|(name, value)| (name.clone(), value.clone())));
+        if member.value["given"].is_object() {
+            merge(&mut given, member.value["given"].clone());
+        }
+    }
+    (variables, given)
+}
+
+/// The steps that a lineage takes. Only those of its last member are part of the story.
+fn listed_steps<'a>(lineage: &[(&'a Document, bool)], problems: &mut Vec<Problem>) -> Vec<Unfilled<'a>> {
+    let mut all = Vec::new();
+    for (generation, (member, _)) in lineage.iter().enumerate().filter(|(_, (_, with_steps))| *with_steps) {
+        let (origin, muted) = (Origin::root(&member.source).child("steps"), generation + 1 < lineage.len());
+        let step = |(index, value)| Unfilled { given_key: None, value, origin: origin.child(index), muted };
+        match member.value.get("steps") {
+            Some(Value::Array(steps)) if !steps.is_empty() => all.extend(steps.iter().enumerate().map(step)),
+            Some(_) => problems.push(origin.problem("`steps` must be a list of at least one step")),
+            None => {}
+        }
+    }
+    all
+}

@@ -1,0 +1,111 @@
+//! Runs numbered jobs on threads, under a watchdog.
+//!
+//! The step budget catches a task that spins through awaits. One that never awaits cannot be
+//! stopped, so its thread is abandoned, its job is reported as hung, and a new thread takes over.
+
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// Debug builds of nested futures need far more than a thread's default.
+const STACK_SIZE: usize = 32 << 20;
+
+/// Where a job had got to.
+#[derive(Clone, Debug, Default)]
+pub struct Position {
+    pub seed: u64,
+    pub variant: String,
+}
+
+/// A job's sign of life.
+#[derive(Default)]
+pub struct Pulse(Mutex<Option<(u64, Instant, Position)>>);
+
+impl Pulse {
+    /// Restarts the watchdog's time. Called before each run.
+    pub fn beat(&self, seed: u64, variant: &str) {
+        if let Some((_, since, position)) = &mut *self.state() {
+            (*since, *position) = (Instant::now(), Position { seed, variant: variant.to_owned() });
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, Option<(u64, Instant, Position)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A job that gave no result, and why.
+pub struct Lost {
+    pub position: Position,
+    pub cause: String,
+}
+
+pub struct Pool {
+    pub threads: usize,
+    pub watchdog: Duration,
+}
+
+impl Pool {
+    /// Runs jobs `0..count`, started in order. Once `receive` breaks, no more are started, and
+    /// those under way are still received.
+    pub fn run<T: Send + 'static>(
+        &self,
+        count: u64,
+        work: impl Fn(u64, &Pulse) -> T + Send + Sync + 'static,
+        mut receive: impl FnMut(u64, Result<T, Lost>) -> ControlFlow<()>,
+    ) {
+        let (work, next, (sender, results)) =
+            (Arc::new(work), Arc::new(AtomicU64::new(0)), mpsc::sync_channel(1024));
+        let hire = || {
+            let (work, next, sender, pulse) =
+                (work.clone(), next.clone(), sender.clone(), Arc::new(Pulse::default()));
+            let own = pulse.clone();
+            let serve = move || {
+                while let Ok(job) = next
+                    .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |job| (job < count).then(|| job + 1))
+                {
+                    *own.state() = Some((job, Instant::now(), Position::default()));
+                    let result = catch_unwind(AssertUnwindSafe(|| work(job, &own)));
+                    let Some((_, _, position)) = own.state().take() else { return };
+                    let lost = |_| Lost {
+                        position,
+                        cause: "the run panicked outside any simulated task".to_owned(),
+                    };
+                    let _ = sender.send(Some((job, result.map_err(lost))));
+                }
+                let _ = sender.send(None);
+            };
+            std::thread::Builder::new().stack_size(STACK_SIZE).spawn(serve).expect("cannot start a thread");
+            pulse
+        };
+        let mut pulses: Vec<Arc<Pulse>> =
+            (0..count.min(self.threads.max(1) as u64)).map(|_| hire()).collect();
+        let mut deliver = |job, result| {
+            if receive(job, result).is_break() {
+                next.store(count, Ordering::SeqCst);
+            }
+        };
+        let mut working = pulses.len();
+        while working > 0 {
+            match results.recv_timeout(self.watchdog / 10) {
+                Ok(Some((job, result))) => deliver(job, result),
+                Ok(None) => working -= 1,
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
+            }
+            for pulse in &mut pulses {
+                let hung = pulse.state().take_if(|(_, since, _)| since.elapsed() > self.watchdog);
+                if let Some((job, _, position)) = hung {
+                    let cause = format!(
+                        "the run was still going after {:?} of real time: a task spins or blocks without awaiting",
+                        self.watchdog
+                    );
+                    deliver(job, Err(Lost { position, cause }));
+                    *pulse = hire();
+                }
+            }
+        }
+    }
+}

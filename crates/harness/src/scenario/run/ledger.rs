@@ -1,0 +1,90 @@
+//! The scenario's requests to the subject, and what became of them.
+
+use serde_json::{Value, json};
+use sessim_world::process::{ExitStatus, ProcessId};
+use sessim_world::trace::{EventKind, Label};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A result or an error, and when it came.
+pub type Outcome = (Result<Value, Value>, Duration);
+
+#[derive(Clone)]
+struct Entry {
+    method: String,
+    served_by: ProcessId,
+    outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Default)]
+pub struct Ledger {
+    entries: BTreeMap<String, Entry>,
+    unnamed: usize,
+}
+
+impl Ledger {
+    /// Returns the actor: `name`, or else a number.
+    pub fn open(&mut self, name: Option<&str>, method: &str, served_by: ProcessId) -> Result<String, String> {
+        self.unnamed += usize::from(name.is_none());
+        let actor = name.map_or_else(|| format!("#{}", self.unnamed), str::to_owned);
+        if self.is_pending(&actor) {
+            return Err(format!("an earlier step called {actor} is still pending"));
+        }
+        self.entries.insert(actor.clone(), Entry { method: method.to_owned(), served_by, outcome: None });
+        Ok(actor)
+    }
+
+    /// Only the first outcome counts. A second one is still in the trace, for the invariants.
+    pub fn conclude(&mut self, actor: &str, outcome: Outcome) {
+        if let Some(entry) = self.entries.get_mut(actor) {
+            entry.outcome.get_or_insert(outcome);
+        }
+    }
+
+    pub fn outcome(&self, actor: &str) -> Option<Outcome> {
+        self.entries.get(actor)?.outcome.clone()
+    }
+
+    pub fn is_open(&self, actor: &str) -> bool {
+        self.entries.contains_key(actor)
+    }
+
+    pub fn is_pending(&self, actor: &str) -> bool {
+        self.entries.get(actor).is_some_and(|entry| entry.outcome.is_none())
+    }
+
+    pub fn any_pending_at(&self, process: ProcessId) -> bool {
+        self.entries.values().any(|entry| entry.served_by == process && entry.outcome.is_none())
+    }
+
+    pub fn process_ended(&mut self, process: &Label, status: &ExitStatus, at: Duration) {
+        for entry in
+            self.entries.values_mut().filter(|entry| entry.served_by == process.id && entry.outcome.is_none())
+        {
+            let message = format!("{} ended with {status} before it answered", process.name);
+            entry.outcome = Some((Err(json!({ "code": "lost", "message": message })), at));
+        }
+    }
+
+    /// What a message from the subject means.
+    pub fn interpret(&self, message: &Value) -> EventKind {
+        let part = |key: &str| message.get(key).cloned().map(Arc::new);
+        match (message.get("id"), message["method"].as_str().map(str::to_owned)) {
+            (Some(id), Some(method)) => {
+                EventKind::Callback { id: id.clone(), method, params: part("params").unwrap_or_default() }
+            }
+            (None, Some(method)) => EventKind::Notice { method, params: part("params").unwrap_or_default() },
+            (_, None) => {
+                let id = sessim_wire::template::as_text(&message["id"]);
+                let method = self.entries.get(&id).map(|entry| entry.method.clone()).unwrap_or_default();
+                EventKind::Reply {
+                    id: id.into(),
+                    method,
+                    result: part("result"),
+                    error: part("error").filter(|error| !error.is_null()),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sessim_wire::text::{Origin, brief};
+use sessim_world::sim::Abort;
+use std::io;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    #[default]
+    Pass,
+    Fail,
+    Skip,
+    Inconclusive,
+    ExpectedFail,
+}
+
+/// Why a step did not go as the scenario says.
+#[derive(Clone, Debug)]
+pub struct Miss(Box<Details>);
+
+#[derive(Clone, Debug)]
+pub struct Details {
+    pub verdict: Verdict,
+    pub message: String,
+    /// Labelled lines, such as what was expected and what was found.
+    pub notes: Vec<(&'static str, String)>,
+    /// The error that a request or order was answered with.
+    pub answer: Option<Value>,
+    pub origin: Option<Origin>,
+    /// How many events there were by then.
+    pub events_before: Option<usize>,
+    /// What kind of accident ended the run, if one did.
+    pub accident: Option<&'static str>,
+}
+
+impl std::ops::Deref for Miss {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl Miss {
+    pub fn answered(error: Value) -> Self {
+        let mut miss = Self::from(format!("the step failed with {}", brief(&error, 400)));
+        miss.0.answer = Some(error);
+        miss
+    }
+
+    pub fn aborted(abort: &Abort) -> Self {
+        let mut miss = Self::from(abort.to_string());
+        miss.0.accident = Some(match abort {
+            Abort::Panic { .. } => "panic",
+            Abort::Spin { .. } => "spin",
+            Abort::StrayTask { .. } => "stray-task",
+            _ => "stuck",
+        });
+        miss
+    }
+
+    /// Marks it as what ended the run, once there were this many events.
+    pub fn halted(mut self, events_before: usize) -> Self {
+        (self.0.accident, self.0.events_before) = (Some("halt"), Some(events_before));
+        self
+    }
+
+    pub fn judged(mut self, verdict: Verdict) -> Self {
+        self.0.verdict = verdict;
+        self
+    }
+
+    pub fn with(mut self, label: &'static str, text: String) -> Self {
+        self.0.notes.push((label, text));
+        self
+    }
+
+    pub fn with_outcome(self, outcome: &Result<Value, Value>) -> Self {
+        self.with("actual", show_outcome(outcome.as_ref()))
+    }
+
+    /// Places the miss, unless a step nested deeper already has.
+    pub fn at(mut self, origin: &Origin, events_before: usize) -> Self {
+        self.0.origin.get_or_insert_with(|| origin.clone());
+        self.0.events_before.get_or_insert(events_before);
+        self
+    }
+}
+
+pub(super) fn show_outcome(outcome: Result<&Value, &Value>) -> String {
+    outcome.map_or_else(
+        |error| format!("error: {}", brief(error, 500)),
+        |value| format!("ok: {}", brief(value, 500)),
+    )
+}
+
+impl From<String> for Miss {
+    fn from(message: String) -> Self {
+        let notes = Vec::new();
+        Self(Box::new(Details {
+            verdict: Verdict::Fail,
+            message,
+            notes,
+            answer: None,
+            origin: None,
+            events_before: None,
+            accident: None,
+        }))
+    }
+}
+
+impl From<&str> for Miss {
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
+    }
+}
+
+impl From<io::Error> for Miss {
+    fn from(error: io::Error) -> Self {
+        error.to_string().into()
+    }
+}

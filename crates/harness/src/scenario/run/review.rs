@@ -1,0 +1,69 @@
+//! Shows a finished trace to the subject's checkers, and gathers its marks.
+//!
+//! Each reads a long stretch in its turn, which is several times quicker than passing each event
+//! round all of them.
+
+use super::{Setup, Target};
+use crate::invariant::{Invariant, Kind};
+use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeSet;
+
+/// How many events stay in the processor's cache from one checker to the next.
+const STRETCH: usize = 1024;
+
+/// An invariant that fired.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub id: String,
+    pub message: String,
+    /// The index of the event at which it did.
+    pub event: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Review {
+    /// In the order that they fired.
+    pub violations: Vec<Violation>,
+    pub unchecked: Vec<String>,
+    pub marks: BTreeSet<String>,
+}
+
+pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
+    let (mut review, mut third_parties) = (Review::default(), Vec::new());
+    for (index, event) in events.iter().enumerate() {
+        match &event.kind {
+            EventKind::Mark { name } if !review.marks.contains(name) => _ = review.marks.insert(name.clone()),
+            EventKind::Spawn { child, .. } if child.program.is_none() => {
+                third_parties.push((index, &child.name))
+            }
+            _ => {}
+        }
+    }
+    let start = |invariant: &Invariant| {
+        // A third party's program gives none of the events that the checker rests on.
+        let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
+        let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
+        ((invariant.new_judge)(), seen, None)
+    };
+    let mut readings: Vec<_> = setup.subject.invariants.iter().map(start).collect();
+    for from in (0..events.len()).step_by(STRETCH) {
+        for (judge, seen, broken) in readings.iter_mut().filter(|(.., broken)| broken.is_none()) {
+            let to = seen.unwrap_or(events.len()).clamp(from, from + STRETCH);
+            *broken = judge(&events[from..to]).map(|(index, message)| (from + index, message));
+        }
+    }
+    for (invariant, (_, seen, broken)) in setup.subject.invariants.iter().zip(readings) {
+        match broken {
+            Some((event, message)) => {
+                review.violations.push(Violation { id: invariant.id.clone(), message, event })
+            }
+            None => review.unchecked.extend(seen.map(|_| invariant.id.clone())),
+        }
+    }
+    review.violations.sort_by_key(|violation| violation.event);
+    review
+}
+
+fn applies(invariant: &Invariant, target: &Target) -> bool {
+    matches!(target, Target::Sim) || invariant.kind == Kind::Safety
+}

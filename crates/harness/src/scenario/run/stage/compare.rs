@@ -1,0 +1,109 @@
+//! Holding what happened against what a step expects, and saying how the two differ.
+
+use super::Stage;
+use super::index::Query;
+use crate::scenario::event_pattern::EventPattern;
+use crate::scenario::run::miss::show_outcome;
+use crate::scenario::run::{Miss, transcript};
+use serde_json::Value;
+use sessim_wire::pattern::{self, Saved};
+use sessim_wire::text::brief;
+use sessim_world::trace::{Event, Label};
+
+impl Stage {
+    /// Matches, and keeps what the pattern saves.
+    pub fn compare(&self, what: &str, wanted: &Value, actual: &Value) -> Result<(), Miss> {
+        let mut saved = Saved::new();
+        if let Err(mismatch) = pattern::check(wanted, Some(actual), &mut saved) {
+            let miss = Miss::from(format!("{what} differs {mismatch}").replacen(" at $: ", ": ", 1));
+            return Err(if mismatch.depth() == 0 {
+                miss
+            } else {
+                miss.with("expected", brief(wanted, 500)).with("actual", brief(actual, 500))
+            });
+        }
+        self.save(saved);
+        Ok(())
+    }
+
+    pub fn compare_outcome(
+        &self,
+        what: &str,
+        outcome: &Result<Value, Value>,
+        ok: Option<&Value>,
+        error: Option<&Value>,
+    ) -> Result<(), Miss> {
+        let wanted = error.map_or_else(|| Ok(ok.unwrap_or(&Value::Null)), Err);
+        match (wanted, outcome) {
+            (Ok(Value::Null), Ok(_)) | (Err(Value::Null), Err(_)) => Ok(()),
+            (Ok(wanted), Ok(actual)) => self.compare(what, wanted, actual),
+            // A bare word is the error's code.
+            (Err(code @ Value::String(word)), Err(actual @ Value::Object(_))) if !word.starts_with('$') => {
+                self.compare(what, &Value::from_iter([("code", code.clone())]), actual)
+            }
+            (Err(wanted), Err(actual)) => self.compare(what, wanted, actual),
+            (_, actual) => {
+                let found = actual.as_ref().map_or_else(
+                    |error| format!("the error {}", brief(error, 300)),
+                    |_| "a success".to_owned(),
+                );
+                let expected = wanted.map_or_else(
+                    |error| format!("the error {}", brief(error, 120)),
+                    |_| "a success".to_owned(),
+                );
+                Err(Miss::from(format!("{what} should be {expected}, and is {found}"))
+                    .with("expected", show_outcome(wanted))
+                    .with_outcome(actual))
+            }
+        }
+    }
+
+    /// The first eligible match from `searched` on, which is moved past it. Keeps what it saves.
+    pub fn find(
+        &self,
+        patterns: &[EventPattern],
+        searched: &mut usize,
+        eligible: impl Fn(usize) -> bool,
+    ) -> Option<(usize, Event)> {
+        let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
+        let (mut saved, events) = (Saved::new(), self.recorder.events.borrow());
+        let queries: Vec<_> = patterns.iter().map(Query::new).collect();
+        let next = |from| {
+            queries.iter().filter_map(|query| self.index.borrow_mut().next(&events, query, from)).min()
+        };
+        while let Some(index) = next(*searched) {
+            let event = &events[index];
+            *searched = index + 1;
+            if patterns.iter().any(|pattern| {
+                pattern.concerns(event, &naming)
+                    && eligible(index)
+                    && pattern.matches(event, &naming, &mut saved)
+            }) {
+                self.save(saved);
+                return Some((index, event.clone()));
+            }
+        }
+        None
+    }
+
+    /// A miss that shows the event that came closest.
+    pub fn not_found(&self, message: String, patterns: &[EventPattern], first_event: usize) -> Miss {
+        let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
+        let events = self.recorder.events.borrow();
+        let candidates = events.iter().skip(first_event).flat_map(|event| {
+            let concerned = patterns.iter().filter(move |pattern| pattern.concerns(event, &naming));
+            concerned.filter_map(move |pattern| Some((pattern.difference(event)?, event)))
+        });
+        match candidates.max_by_key(|((depth, _), _)| *depth) {
+            Some(((_, difference), event)) => {
+                Miss::from(format!("{message}; the closest differs {difference}"))
+                    .with("closest", transcript::line(event))
+            }
+            None => format!(
+                "{message}; there was no further `{}` event",
+                patterns.first().map_or("", |pattern| &pattern.kind)
+            )
+            .into(),
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! What steps act on: the machine, the trace so far, and the scenario's names and variables.
+
+mod bookmark;
+mod children;
+mod compare;
+mod index;
+mod scene;
+mod taking;
+
+use super::cast::Member;
+use super::ledger::Outcome;
+use super::responder::{Inboxes, Responder};
+use super::rules::TURN_WANTED;
+use super::{Miss, Recorder, Verdict, interleave};
+use crate::Subject;
+use crate::scenario::steps::{Args, Step, StepResult};
+use serde_json::Value;
+use sessim_wire::template::{self, Variables};
+use sessim_world::observe::Machine;
+use sessim_world::process::{ProcessId, Signal};
+use sessim_world::sim::FIXED_SEED;
+use sessim_world::trace::EventKind;
+use sessim_world::units::{self, show_duration};
+use sessim_world::{Instant, Rng, Task, World};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long a step waits when it names no deadline.
+const PATIENCE_SIMULATED: Duration = Duration::from_secs(130);
+const PATIENCE_OS: Duration = Duration::from_secs(70);
+const PATIENCE_BEST_EFFORT: Duration = Duration::from_secs(5);
+const SLACK_OS: Duration = Duration::from_secs(2);
+
+/// A point in a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moment {
+    pub at: Duration,
+    pub next_event: usize,
+}
+
+pub struct Stage {
+    pub subject: Arc<Subject>,
+    pub machine: Rc<dyn Machine>,
+    pub world: World,
+    pub recorder: Rc<Recorder>,
+    /// Overrides how long a step waits when it names no deadline.
+    pub patience: Cell<Option<Duration>>,
+    pub(super) answered: RefCell<BTreeSet<usize>>,
+    pub(super) inboxes: RefCell<Inboxes>,
+    /// Each with how many more requests it answers.
+    pub(super) standing: RefCell<Vec<(Rc<Responder>, usize)>>,
+    pub(super) answering: RefCell<Option<Task<()>>>,
+    pub(super) interleaved: RefCell<Vec<String>>,
+    pub(super) best_effort: bool,
+    began: Instant,
+    /// `None` on the fixed schedule.
+    rng: Option<RefCell<Rng>>,
+    variables: RefCell<Variables>,
+    moments: RefCell<BTreeMap<String, Moment>>,
+    taken: RefCell<taking::Taken>,
+    index: RefCell<index::Index>,
+    scene: RefCell<scene::Scene>,
+    children: RefCell<children::Children>,
+}
+
+impl Stage {
+    pub fn new(
+        subject: Arc<Subject>,
+        machine: Rc<dyn Machine>,
+        recorder: Rc<Recorder>,
+        seed: u64,
+        best_effort: bool,
+    ) -> Rc<Self> {
+        recorder.attach(machine.clone());
+        let world = machine.world();
+        Rc::new(Self {
+            variables: RefCell::new(Variables::from([(
+                "root".to_owned(),
+                machine.root().display().to_string().into(),
+            )])),
+            moments: RefCell::new(BTreeMap::from([("start".to_owned(), Moment::default())])),
+            rng: (seed != FIXED_SEED).then(|| RefCell::new(Rng::new(seed, "steps"))),
+            began: world.now(),
+            taken: RefCell::default(),
+            patience: Cell::new(best_effort.then_some(PATIENCE_BEST_EFFORT)),
+            answered: RefCell::default(),
+            inboxes: RefCell::default(),
+            standing: RefCell::default(),
+            answering: RefCell::default(),
+            interleaved: RefCell::default(),
+            index: RefCell::default(),
+            scene: RefCell::default(),
+            children: RefCell::default(),
+            subject,
+            machine,
+            world,
+            recorder,
+            best_effort,
+        })
+    }
+
+    /// Takes one step and checks what stands beside it.
+    pub async fn take(self: &Rc<Self>, step: &Step) -> Result<(), Miss> {
+        if self.recorder.halt.cause().is_some() {
+            // Steps that never wait would otherwise keep the run from ending.
+            std::future::pending::<()>().await;
+        }
+        let is_judged = !self.best_effort
+            || !step.outcome.is_empty()
+            || ["expect", "never", "repeat"].contains(&step.kind.name);
+        match self.attempt(step).await {
+            Err(miss) if is_judged => return Err(miss.at(&step.origin, self.now().next_event)),
+            _ => {}
+        }
+        // A step that does not wait may race with the next one, as the seed decides.
+        let is_racing = step.kind.open
+            && step.args.contains_key("as")
+            && self.rng.as_ref().is_some_and(|rng| rng.borrow_mut().one_in(2));
+        if self.machine.is_simulated() && !is_racing {
+            self.settle().await;
+        }
+        Ok(())
+    }
+
+    async fn attempt(self: &Rc<Self>, step: &Step) -> Result<(), Miss> {
+        let beside = |key: &str| step.outcome.get(key).map(|value| self.expand(value)).transpose();
+        let work = (step.kind.run)(Args { stage: self, step });
+        let result = match beside("within")?.as_ref().map(units::duration_of).transpose()? {
+            None => work.await,
+            Some(limit) => {
+                let deadline = async {
+                    self.world.sleep(limit + self.slack()).await;
+                    self.machine.settle().await;
+                };
+                tokio::select! {
+                    biased;
+                    result = work => result,
+                    () = deadline => Err(format!("the step was not over within {}", show_duration(limit)).into()),
+                }
+            }
+        };
+        let (ok, error) = (beside("ok")?, beside("error")?);
+        let outcome = match result {
+            result if ok.is_none() && error.is_none() => return result.map(drop),
+            Ok(value) => Ok(value),
+            Err(miss) => Err(miss.answer.clone().filter(|_| miss.verdict == Verdict::Fail).ok_or(miss)?),
+        };
+        self.compare_outcome("the outcome", &outcome, ok.as_ref(), error.as_ref())
+    }
+
+    pub fn expand(&self, value: &Value) -> Result<Value, Miss> {
+        Ok(template::expand(value, &self.variables.borrow())?)
+    }
+
+    pub fn save(&self, variables: impl IntoIterator<Item = (String, Value)>) {
+        self.variables.borrow_mut().extend(variables);
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { at: self.world.now() - self.began, next_event: self.recorder.events.borrow().len() }
+    }
+
+    pub fn name_moment(&self, name: &str, moment: Moment) {
+        self.moments.borrow_mut().insert(name.to_owned(), moment);
+    }
+
+    /// A named moment, or else the first time that a hold of that name was reached.
+    pub fn moment(&self, name: &str) -> Result<Moment, Miss> {
+        let held = || {
+            let events = self.recorder.events.borrow();
+            let index = events.iter().position(
+                |event| matches!(&event.kind, EventKind::Hold { name: held, .. } if held == name),
+            )?;
+            Some(Moment { at: events[index].at, next_event: index + 1 })
+        };
+        let named = self.moments.borrow().get(name).copied();
+        named.or_else(held).ok_or_else(|| format!("{name} has not happened yet").into())
+    }
+
+    pub fn patience(&self) -> Duration {
+        self.patience.get().unwrap_or(if self.machine.is_simulated() {
+            PATIENCE_SIMULATED
+        } else {
+            PATIENCE_OS
+        })
+    }
+
+    /// How much later than a deadline still counts as in time.
+    pub fn slack(&self) -> Duration {
+        if self.machine.is_simulated() { Duration::ZERO } else { SLACK_OS }
+    }
+
+    pub async fn settle(&self) {
+        self.machine.settle().await;
+        while interleave::is_under_way(self) {
+            let _ = self.recorder.changed(&[TURN_WANTED]).await;
+            self.machine.settle().await;
+        }
+    }
+
+    /// Probes now and after each event of these kinds, for up to `limit` and that whole instant.
+    pub async fn until<T>(
+        &self,
+        kinds: &[&'static str],
+        limit: Duration,
+        mut probe: impl FnMut() -> Option<T>,
+    ) -> Option<T> {
+        let deadline = self.world.now() + limit;
+        loop {
+            if let Some(found) = probe() {
+                return Some(found);
+            }
+            if self.world.now() >= deadline
+                || self.world.timeout_at(deadline, self.recorder.changed(kinds)).await.is_err()
+            {
+                self.machine.settle().await;
+                return probe();
+            }
+        }
+    }
+
+    /// Judges the state once all is quiet. The OS cannot tell when that is, so there a miss is
+    /// tried again until the slack is used up.
+    pub async fn once_settled(&self, attempt: impl AsyncFn() -> StepResult) -> StepResult {
+        let deadline = self.world.now() + self.slack();
+        loop {
+            self.settle().await;
+            match attempt().await {
+                Err(_) if self.world.now() < deadline => self.world.sleep(Duration::from_millis(20)).await,
+                result => return result,
+            }
+        }
+    }
+
+    /// Opens the books on something that has an outcome, and returns its actor.
+    pub fn begin(&self, name: Option<&str>, method: &str, served_by: ProcessId) -> Result<String, Miss> {
+        let actor = self.recorder.ledger.borrow_mut().open(name, method, served_by)?;
+        name.into_iter().for_each(|name| self.name_moment(name, self.now()));
+        Ok(actor)
+    }
+
+    pub async fn outcome(&self, actor: &str, limit: Duration) -> Result<Outcome, Miss> {
+        if !self.recorder.ledger.borrow().is_open(actor) {
+            return Err(format!("no step called {actor} has been taken").into());
+        }
+        let outcome =
+            self.until(&["reply", "exit"], limit, || self.recorder.ledger.borrow().outcome(actor)).await;
+        let who = if actor.starts_with('#') { "the step" } else { actor };
+        outcome.ok_or_else(|| format!("{who} still had no answer at {}", show_duration(self.now().at)).into())
+    }
+
+    pub fn heal(&self) {
+        let _ = self.recorder.rules.release(None, &*self.machine);
+        let cast = self.recorder.cast.borrow();
+        let frozen: Vec<_> =
+            cast.living().filter(|member| member.frozen).map(|member| member.label.id).collect();
+        drop(cast);
+        for process in frozen {
+            let _ = self.machine.signal(process, Signal::Cont);
+        }
+    }
+
+    /// Ends the faults that fakes were told to have.
+    pub fn heal_fakes(&self) {
+        let cue_for = |member: &Member| {
+            let program = self.subject.find_program(member.label.program.as_ref()?)?;
+            Some((member.label.id, program.healing_cue.clone()?))
+        };
+        let cues: Vec<_> = self.recorder.cast.borrow().living().filter_map(cue_for).collect();
+        for (fake, cue) in cues {
+            self.world.spawn(self.machine.cue(fake, cue));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The run's executables, scripts, settings and environment.
+
+use super::Stage;
+use crate::scenario::run::Miss;
+use crate::subject::merge;
+use serde_json::Value;
+use sessim_fakes::model::Server;
+use sessim_wire::template::as_text;
+use sessim_world::process::Command;
+use sessim_world::trace::EventKind;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(super) struct Scene {
+    /// Executables that do not run the program of their own name, with what they do run.
+    replaced: BTreeMap<String, Vec<String>>,
+    scripted: BTreeSet<String>,
+    /// For each third party's program, its model server and the executable that starts it.
+    substituted: BTreeMap<String, (Server, String)>,
+    settings: Value,
+    env: BTreeMap<String, String>,
+}
+
+impl Stage {
+    pub async fn set_scene(&self) -> Result<(), Miss> {
+        for folder in ["bin", "home"] {
+            self.world.fs().make_dirs(folder).await?;
+        }
+        for program in &self.subject.programs {
+            if let Some(substitute) = &program.substitute {
+                let model = Server::start(&self.world, Default::default(), 0).await?;
+                let executable = substitute(self.machine.root(), &model.url())?;
+                self.scene.borrow_mut().substituted.insert(program.name.clone(), (model, executable));
+            }
+        }
+        self.subject.programs.iter().try_for_each(|program| self.install(&program.name))
+    }
+
+    /// If a third party's program stands in for the fake `name`, gives `cue` to its model.
+    pub fn cue_substitute(&self, name: &str, cue: &Value) -> Option<Result<Value, Miss>> {
+        let scene = self.scene.borrow();
+        let (model, _) = scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))?;
+        Some(model.cue(cue).map_err(Miss::from))
+    }
+
+    fn install(&self, name: &str) -> Result<(), Miss> {
+        let (scene, root) = (self.scene.borrow(), self.machine.root());
+        if let Some((_, executable)) =
+            scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))
+        {
+            return Ok(self.machine.install(&root.join("bin").join(name), executable)?);
+        }
+        let mut argv = scene.replaced.get(name).cloned().unwrap_or_else(|| vec![name.to_owned()]);
+        if scene.scripted.contains(name) {
+            argv.splice(1..1, ["--script".to_owned(), format!("{}/scripts/{name}.json", root.display())]);
+        }
+        Ok(self.machine.install(&root.join("bin").join(name), &self.machine.launcher(&argv))?)
+    }
+
+    pub async fn set_program(&self, name: &str, program: &Value) -> Result<(), Miss> {
+        let argv = match program {
+            _ if name.contains('/') || name.starts_with('.') => {
+                return Err("an executable's name is a plain file name".into());
+            }
+            Value::Null => return Ok(self.world.fs().remove_file(format!("bin/{name}")).await?),
+            Value::Array(argv) if !argv.is_empty() => argv.iter().map(as_text).collect(),
+            program => vec![as_text(program)],
+        };
+        self.scene.borrow_mut().replaced.insert(name.to_owned(), argv);
+        self.install(name)
+    }
+
+    pub async fn set_script(&self, name: &str, script: &Value) -> Result<(), Miss> {
+        if let Some(answer) = self.cue_substitute(name, script) {
+            return answer.map(drop);
+        }
+        self.world.fs().make_dirs("scripts").await?;
+        let path = format!("scripts/{name}.json");
+        self.world.fs().write(crate::scenario::steps::files::confine(&path)?, script.to_string()).await?;
+        if self.scene.borrow_mut().scripted.insert(name.to_owned()) { self.install(name) } else { Ok(()) }
+    }
+
+    pub fn set_env(&self, key: &str, value: &str) -> Result<(), Miss> {
+        if key.is_empty() || key.contains(['=', '\0']) || value.contains('\0') {
+            return Err(format!("`{key}` cannot be set as a variable").into());
+        }
+        self.scene.borrow_mut().env.insert(key.to_owned(), value.to_owned());
+        Ok(())
+    }
+
+    pub async fn set_settings(&self, more: Value) -> Result<(), Miss> {
+        merge(&mut self.scene.borrow_mut().settings, more);
+        let (settings, path) =
+            (Arc::new(self.scene.borrow().settings.clone()), self.machine.root().join("settings.json"));
+        self.world.fs().write(&path, settings.to_string()).await?;
+        self.machine.emit(EventKind::Settings { settings });
+        self.set_env("SESSIM_SETTINGS", &path.display().to_string())
+    }
+
+    pub fn environment(&self) -> BTreeMap<String, String> {
+        self.scene.borrow().env.clone()
+    }
+
+    /// How the scenario starts one of the run's executables.
+    pub fn command(&self, name: &str) -> Command {
+        let path = self.machine.root().join("bin").join(name);
+        let command = Command::new(path.display().to_string()).envs(self.environment()).new_group().piped();
+        if self.subject.find_program(name).is_some_and(|program| program.remote) {
+            command.remote()
+        } else {
+            command
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Asking the subject, and giving orders to fakes.
+
+use super::{Args, StepKind, StepResult};
+use crate::scenario::load::{Field, Shape};
+use crate::scenario::run::Miss;
+use serde_json::{Value, json};
+
+const AS: Field = Field::optional(
+    "as",
+    Shape::NewName,
+    "Goes on without waiting. The name is the actor, and `expect: { result: … }` collects the outcome.",
+);
+
+/// Any of the subject's requests.
+pub static REQUEST: StepKind = StepKind {
+    name: "REQUEST",
+    summary: "Sends one of the subject's requests, starting the subject if need be, and waits for it to succeed. All other keys are its parameters.",
+    example: "{ session: s }",
+    fields: &[AS],
+    open: true,
+    run: |args| Box::pin(request(args)),
+    ..StepKind::PLAIN
+};
+
+/// Any of the subject's fixtures.
+pub static FIXTURE: StepKind = StepKind {
+    name: "FIXTURE",
+    summary: "Has a fake set part of the scene, as under `given`.",
+    example: "{ name: {} }",
+    fields: &[Field::required("entries", Shape::Map, "What to set up, by name.")],
+    short: true,
+    run: |args| Box::pin(fixture(args)),
+    ..StepKind::PLAIN
+};
+
+pub(super) static STEPS: &[StepKind] = &[StepKind {
+    name: "tell",
+    summary: "Gives a running fake an order and waits for its answer. All other keys are the order, in that fake's own words.",
+    example: "{ to: puppet, exit: 1 }",
+    fields: &[Field::required("to", Shape::Process, "The fake."), AS],
+    open: true,
+    run: |args| Box::pin(tell(args)),
+    ..StepKind::PLAIN
+}];
+
+async fn request(args: Args<'_>) -> StepResult {
+    let (stage, name) = (args.stage, args.text("as")?);
+    let subject = stage.service(&stage.subject.main).await?;
+    let actor = stage.begin(name.as_deref(), &args.step.name, subject)?;
+    stage.send_request(subject, &actor, &args.step.name, args.rest()?);
+    collect(args, &actor, name.is_some()).await
+}
+
+async fn tell(args: Args<'_>) -> StepResult {
+    let (stage, name) = (args.stage, args.text("as")?);
+    let (to, cue) = (args.required_text("to")?, args.rest()?);
+    if let Some(answer) = stage.cue_substitute(&to, &cue) {
+        return answer;
+    }
+    let answer = stage.machine.cue(stage.living(&to).await?, cue);
+    let actor = stage.begin(name.as_deref(), "tell", stage.world.id())?;
+    let (recorder, id) = (stage.recorder.clone(), actor.clone());
+    stage.world.spawn(async move {
+        let outcome = answer.await.map_err(|message| json!({ "code": "refused", "message": message }));
+        recorder.conclude(&id, outcome);
+    });
+    collect(args, &actor, name.is_some()).await
+}
+
+pub async fn collect(args: Args<'_>, actor: &str, in_background: bool) -> StepResult {
+    if in_background {
+        return Ok(Value::Null);
+    }
+    let (outcome, _) = args.stage.outcome(actor, args.stage.patience()).await?;
+    outcome.map_err(Miss::answered)
+}
+
+async fn fixture(args: Args<'_>) -> StepResult {
+    let (stage, key) = (args.stage, &args.step.name);
+    let mut programs = stage.subject.programs.iter();
+    let program = programs
+        .find(|program| program.fixtures.iter().any(|(own, _)| own == key))
+        .ok_or("no program has this fixture")?;
+    stage
+        .cue(
+            stage.service(&program.name).await?,
+            Value::from_iter([(key.clone(), args.required("entries")?)]),
+        )
+        .await
+}

@@ -1,0 +1,162 @@
+//! Playing one side of a protocol, message by message.
+
+use super::files::bytes_of;
+use super::{Args, Keys, StepKind, StepResult, one_of};
+use crate::Framing;
+use crate::scenario::load::{Field, Shape};
+use crate::scenario::run::responder::{Responder, Side};
+use crate::scenario::run::{Miss, Stage};
+use serde_json::{Value, json};
+use sessim_world::process::ProcessId;
+use sessim_world::trace::Payload;
+use sessim_world::units::show_duration;
+
+const SENT_SIZE_MAX: usize = 256 << 20;
+const PAD: &str = "$pad";
+
+const TO: Field =
+    Field::optional("to", Shape::Process, "A process that the scenario started, to write to its stdin.");
+const FROM: Field = Field::optional("from", Shape::Process, "A puppet, to have it write.");
+const SIZE: Field =
+    Field::optional("size", Shape::Size, "Grows the text `$pad` until the frame has exactly this size.");
+const CALLBACK: Field =
+    Field::optional("callback", Shape::Text, "The method of one of the subject's callbacks.");
+const REQUEST: Field = Field::optional(
+    "request",
+    Shape::Pattern,
+    "Which request: a pattern for the whole message, with its `method` and `params`.",
+);
+const RESULT: Field = Field::optional("result", Shape::Any, "The result to answer with.");
+const ERROR: Field = Field::optional("error", Shape::Any, "The error to answer with.");
+
+pub(super) static STEPS: &[StepKind] = &[
+    StepKind {
+        name: "send",
+        summary: "Puts a message on a pipe, framed as that program's are. It does not wait for the reader.",
+        example: "{ from: puppet, json: { method: log, params: $pad }, size: 4MiB+1 }",
+        fields: &[
+            TO,
+            FROM,
+            Field::optional("json", Shape::Any, "The message."),
+            Field::optional("text", Shape::Any, "The message as it is, which need not be JSON."),
+            Field::optional("raw", Shape::Any, "Bytes with no framing."),
+            SIZE,
+            Field::optional("times", Shape::Count, "How many copies."),
+            Field::optional(
+                "stream",
+                Shape::OneOf(&["stdout", "stderr"]),
+                "Where a puppet writes. By default stdout.",
+            ),
+        ],
+        check: |args| one_of(args, &["to", "from"]).and(one_of(args, &["json", "text", "raw"])).map(drop),
+        run: |args| Box::pin(send(args)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "reply",
+        summary: "Waits for the first unanswered request that matches, and answers it under its own id.",
+        example: "{ from: puppet, request: { method: initialize }, result: {} }",
+        fields: &[TO, FROM, CALLBACK, REQUEST, RESULT, ERROR, SIZE],
+        check: check_reply,
+        run: |args| Box::pin(reply(args)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "answer",
+        summary: "Answers every matching request from now on. A later `answer` goes before an earlier one.",
+        example: "{ callback: tool/call, result: { value: output } }",
+        fields: &[
+            TO,
+            FROM,
+            CALLBACK,
+            REQUEST,
+            RESULT,
+            ERROR,
+            SIZE,
+            Field::optional("times", Shape::Count, "Stops after this many."),
+        ],
+        check: check_reply,
+        run: |args| {
+            Box::pin(async move {
+                args.stage.stand(responder(args)?, args.number("times")?.unwrap_or(usize::MAX));
+                Ok(Value::Null)
+            })
+        },
+        ..StepKind::PLAIN
+    },
+];
+
+fn check_reply(args: &Keys) -> Result<(), String> {
+    one_of(args, &["to", "from", "callback"]).and(one_of(args, &["result", "error"])).map(drop)
+}
+
+/// A message's bytes, with the first `$pad` grown so that there are `size` of them.
+pub(crate) fn padded(mut body: Vec<u8>, size: Option<usize>) -> Result<Vec<u8>, Miss> {
+    let Some(size) = size else { return Ok(body) };
+    let at = memchr::memmem::find(&body, PAD.as_bytes())
+        .ok_or("`size` needs the text $pad somewhere in the message")?;
+    let padding = (size + PAD.len()).checked_sub(body.len()).filter(|_| size <= SENT_SIZE_MAX);
+    let padding = padding.ok_or("`size` must be at least the message's own and at most 256 MiB")?;
+    let tail = body.split_off(at);
+    body.resize(at + padding, b'x');
+    body.extend(&tail[PAD.len()..]);
+    Ok(body)
+}
+
+pub fn framed(framing: Framing, mut body: Vec<u8>) -> Vec<u8> {
+    if framing == Framing::LengthPrefixed {
+        return [&(body.len() as u32).to_le_bytes()[..], &body].concat();
+    }
+    body.push(b'\n');
+    body
+}
+
+pub(crate) async fn write_from(stage: &Stage, puppet: ProcessId, stream: &str, bytes: Vec<u8>) -> StepResult {
+    let bytes =
+        String::from_utf8(bytes).map_or_else(|binary| json!(Payload::copy(binary.as_bytes())), Value::String);
+    let order = Value::from_iter([("stream", stream.into()), ("bytes", bytes)]);
+    stage.cue(puppet, Value::from_iter([("write", order)])).await
+}
+
+async fn send(args: Args<'_>) -> StepResult {
+    let stage = args.stage;
+    let process = stage.living(&args.required_text(if args.has("to") { "to" } else { "from" })?).await?;
+    let stream = args.text("stream")?.unwrap_or_else(|| "stdout".to_owned());
+    let framing = if stream == "stderr" { Framing::Text } else { stage.recorder.framing_of(process) };
+    let size = args.number("size")?;
+    let one = match (args.value("json")?, args.value("text")?) {
+        (Some(json), _) => framed(framing, padded(json.to_string().into_bytes(), size)?),
+        (_, Some(text)) => framed(framing, padded(bytes_of(&text), size)?),
+        _ => padded(bytes_of(&args.required("raw")?), size)?,
+    };
+    let bytes = match args.number("times")? {
+        None => one,
+        Some(times) if one.len().saturating_mul(times) <= SENT_SIZE_MAX => one.repeat(times),
+        Some(_) => return Err("a step may send at most 256 MiB".into()),
+    };
+    match args.has("to") {
+        true => stage.write_to(process, bytes).map(|()| Value::Null),
+        false => write_from(stage, process, &stream, bytes).await,
+    }
+}
+
+fn responder(args: Args<'_>) -> Result<Responder, Miss> {
+    let side = match (args.text("to")?, args.text("from")?) {
+        (Some(name), _) => Side::Caller(name),
+        (_, Some(name)) => Side::Puppet(name),
+        _ => Side::Callback(args.required_text("callback")?),
+    };
+    let key = if args.has("error") { "error" } else { "result" };
+    let request = args.value("request")?.unwrap_or_else(|| json!({}));
+    Ok(Responder { side, request, key, answer: args.step.args[key].clone(), size: args.number("size")? })
+}
+
+async fn reply(args: Args<'_>) -> StepResult {
+    let (stage, responder) = (args.stage, responder(args)?);
+    let (patience, mut searched) = (stage.patience(), 0);
+    let found =
+        stage.until(&["frame", "callback"], patience, || stage.take_request(&responder, &mut searched)).await;
+    let request = found.ok_or_else(|| format!("no such request came within {}", show_duration(patience)))?;
+    stage.respond(&responder, &request).await?;
+    Ok(request.message)
+}

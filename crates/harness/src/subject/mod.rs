@@ -1,0 +1,165 @@
+//! What is under test: its programs, requests, invariants, planted defects and workloads.
+
+mod plan;
+mod program;
+
+pub use plan::Plan;
+pub use program::{Framing, Program};
+
+use crate::invariant::Invariant;
+use serde_json::Value;
+use sessim_world::Main;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A generator of steps, with its name.
+pub type Workload = (String, fn(&mut Plan));
+type SettingsCheck = fn(&Value) -> Result<(), String>;
+
+/// A name with a line that explains it.
+#[derive(Clone)]
+pub struct Entry {
+    pub id: String,
+    pub summary: String,
+}
+
+impl Entry {
+    fn new(id: &str, summary: &str) -> Self {
+        Self { id: id.to_owned(), summary: summary.to_owned() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Defect {
+    pub entry: Entry,
+    /// The ids of the scenarios that must fail and of the invariants that must fire.
+    pub caught_by: Vec<String>,
+}
+
+/// A program under test, with all that the harness needs to know about it.
+///
+/// Its main program speaks JSON lines on stdio. It gets requests `{"id", "method", "params"}` and
+/// replies `{"id", "result"}` or `{"id", "error"}`. It may send callbacks, which are requests of
+/// its own, and notices, which have no id. It exits when its stdin closes. If the scenario gives
+/// settings, the variable `SESSIM_SETTINGS` names a JSON file that holds them.
+#[derive(Clone)]
+#[must_use]
+pub struct Subject {
+    pub main: String,
+    pub programs: Vec<Program>,
+    pub entry_points: Arc<BTreeMap<String, Main>>,
+    pub requests: Vec<Entry>,
+    pub notes: Vec<Entry>,
+    pub invariants: Vec<Invariant>,
+    pub defects: Vec<Defect>,
+    pub marks: Vec<Entry>,
+    pub workloads: Vec<Workload>,
+    pub scenarios: Vec<(String, &'static str)>,
+    pub settings_checks: Vec<(String, SettingsCheck)>,
+    pub(crate) calm: Duration,
+}
+
+impl Subject {
+    /// A subject whose requests go to `main`.
+    pub fn new(main: Program) -> Self {
+        let subject = Self {
+            main: main.name.clone(),
+            programs: Vec::new(),
+            entry_points: Arc::default(),
+            requests: Vec::new(),
+            notes: Vec::new(),
+            invariants: Vec::new(),
+            defects: Vec::new(),
+            marks: Vec::new(),
+            workloads: Vec::new(),
+            scenarios: Vec::new(),
+            settings_checks: Vec::new(),
+            calm: Duration::from_secs(40),
+        };
+        subject.program(main).program(Program::new("puppet", sessim_fakes::puppet::main).scripted())
+    }
+
+    /// Adds a program that the subject or a scenario may start: a helper of its own, or a fake.
+    pub fn program(mut self, program: Program) -> Self {
+        Arc::make_mut(&mut self.entry_points).insert(program.name.clone(), program.main.clone());
+        self.programs.retain(|other| other.name != program.name);
+        self.programs.push(program);
+        self
+    }
+
+    /// Adds a request, which scenarios can then use as a step.
+    pub fn request(mut self, method: &str, summary: &str) -> Self {
+        self.requests.push(Entry::new(method, summary));
+        self
+    }
+
+    /// Declares a name that a fake passes to `World::note`, so that scenarios can expect it.
+    pub fn note(mut self, name: &str, summary: &str) -> Self {
+        self.notes.push(Entry::new(name, summary));
+        self
+    }
+
+    /// Adds a rule that every run must keep.
+    pub fn invariant(mut self, invariant: Invariant) -> Self {
+        self.invariants.push(invariant);
+        self
+    }
+
+    /// Declares a planted defect, with the ids of the scenarios and invariants that must catch it.
+    pub fn defect(mut self, id: &str, summary: &str, caught_by: &[&str]) -> Self {
+        let caught_by = caught_by.iter().map(|id| (*id).to_owned()).collect();
+        self.defects.push(Defect { entry: Entry::new(id, summary), caught_by });
+        self
+    }
+
+    /// Declares a name that a program passes to `World::mark`. Exploration should reach it sometimes.
+    pub fn mark(mut self, name: &str, summary: &str) -> Self {
+        self.marks.push(Entry::new(name, summary));
+        self
+    }
+
+    /// Adds a generator of steps for exploration. Each seed runs some of the workloads together.
+    pub fn workload(mut self, name: &str, generate: fn(&mut Plan)) -> Self {
+        self.workloads.push((name.to_owned(), generate));
+        self
+    }
+
+    /// Declares a top-level key of the settings, so that a scenario's mistakes under it are
+    /// reported before it runs. Once one key is declared, undeclared ones are refused.
+    pub fn settings<T: serde::de::DeserializeOwned>(mut self, key: &str) -> Self {
+        let check: SettingsCheck = |value| T::deserialize(value).map(drop).map_err(|error| error.to_string());
+        self.settings_checks.push((key.to_owned(), check));
+        self
+    }
+
+    /// Adds scenarios, as paths and texts, that `run` uses when it is given no path.
+    #[doc(hidden)]
+    pub fn scenarios(mut self, files: impl IntoIterator<Item = (String, &'static str)>) -> Self {
+        self.scenarios.extend(files);
+        self
+    }
+
+    /// Sets how much simulated time passes after the last reply, before liveness is judged. It
+    /// should exceed the subject's longest chain of background timeouts. The default is 40 s.
+    pub fn calm(mut self, calm: Duration) -> Self {
+        self.calm = calm;
+        self
+    }
+
+    pub fn find_program(&self, name: &str) -> Option<&Program> {
+        self.programs.iter().find(|program| program.name == name)
+    }
+}
+
+/// Lays `over` on `base`: maps are merged key by key, and anything else is replaced.
+pub fn merge(base: &mut Value, over: Value) {
+    match (base, over) {
+        (Value::Object(base), Value::Object(over)) => {
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (base, over) => *base = over,
+    }
+}

@@ -1,0 +1,134 @@
+use serde_json::Value;
+use sessim_world::{Main, World};
+use std::sync::Arc;
+
+/// How messages are delimited on a program's stdin and stdout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framing {
+    /// One JSON message a line.
+    Lines,
+    /// JSON after its length, as four bytes with the lowest first.
+    LengthPrefixed,
+    /// Plain text, which is never flawed.
+    Text,
+}
+
+/// Prepares a run's root for a third party's program, given its model's URL, and returns the text
+/// of an executable that starts it.
+type Substitute = Arc<dyn Fn(&std::path::Path, &str) -> std::io::Result<String> + Send + Sync>;
+
+/// A program that runs on a [`World`]. Every run has an executable of its name on `PATH`.
+#[derive(Clone)]
+#[must_use]
+pub struct Program {
+    pub name: String,
+    pub main: Main,
+    pub framing: Framing,
+    pub frame_limit: usize,
+    pub frame_limit_setting: Option<String>,
+    pub scripted: bool,
+    pub service: bool,
+    pub remote: bool,
+    pub(crate) callback_prefix: Option<String>,
+    pub fixtures: Vec<(String, Option<String>)>,
+    pub(crate) numbered: Option<String>,
+    pub provider: Option<String>,
+    pub(crate) healing_cue: Option<Value>,
+    pub substitute: Option<Substitute>,
+}
+
+impl Program {
+    /// A program that speaks JSON lines of up to 128 MiB.
+    pub fn new<F: Future<Output = i32> + 'static>(name: &str, main: fn(World) -> F) -> Self {
+        Self {
+            name: name.to_owned(),
+            main: Arc::new(move |world| Box::pin(main(world))),
+            framing: Framing::Lines,
+            frame_limit: 128 << 20,
+            frame_limit_setting: None,
+            scripted: false,
+            service: false,
+            remote: false,
+            callback_prefix: None,
+            fixtures: Vec::new(),
+            numbered: None,
+            provider: None,
+            healing_cue: None,
+            substitute: None,
+        }
+    }
+
+    /// Sets how its pipes are decoded into `frame` events, and past what size one is oversized.
+    pub fn frames(mut self, framing: Framing, limit: usize) -> Self {
+        (self.framing, self.frame_limit) = (framing, limit);
+        self
+    }
+
+    /// Names the setting, as a JSON pointer, that overrides that limit.
+    #[doc(hidden)]
+    pub fn frame_limit_setting(mut self, pointer: &str) -> Self {
+        self.frame_limit_setting = Some(pointer.to_owned());
+        self
+    }
+
+    /// Makes it a fake that takes a script: a scenario's script for it is written to a JSON file,
+    /// and `--script FILE` goes before its other arguments.
+    pub fn scripted(mut self) -> Self {
+        self.scripted = true;
+        self
+    }
+
+    /// Has the scenario start it whenever a cue is meant for it and it is not running.
+    #[doc(hidden)]
+    pub fn service(mut self) -> Self {
+        self.service = true;
+        self
+    }
+
+    /// Has the scenario start it on the simulator's second host.
+    #[doc(hidden)]
+    pub fn remote(mut self) -> Self {
+        self.remote = true;
+        self
+    }
+
+    /// Makes it a service that gets the subject's callbacks whose method starts with `prefix`, as
+    /// cues `{"callback": method, "params": …}`. The cue's answer is the callback's.
+    #[doc(hidden)]
+    pub fn answers(mut self, prefix: &str) -> Self {
+        self.callback_prefix = Some(prefix.to_owned());
+        self.service()
+    }
+
+    /// Makes it a service that sets part of the scene: `key: {name: …}`, under `given` or as a
+    /// step, reaches it as the cue `{key: {name: …}}`. If requests refer to those names in a
+    /// parameter, give that as `parameter` and a scenario's misspellings are caught before it runs.
+    #[doc(hidden)]
+    pub fn fixture(mut self, key: &str, parameter: Option<&str>) -> Self {
+        self.fixtures.push((key.to_owned(), parameter.map(str::to_owned)));
+        self.service()
+    }
+
+    /// Says that it also makes fixtures itself, named `prefix` and a number, so that a request may
+    /// refer to such a name although no step defines it.
+    #[doc(hidden)]
+    pub fn numbers_its_own(mut self, prefix: &str) -> Self {
+        self.numbered = Some(prefix.to_owned());
+        self
+    }
+
+    /// Names the cue that ends the faults it was told to have. Each of its processes gets it when
+    /// the calm phase begins, since liveness is judged on the promise that faults stop.
+    pub fn healed_by(mut self, cue: Value) -> Self {
+        self.healing_cue = Some(cue);
+        self
+    }
+
+    /// Lets `--provider NAME=COMMAND` put a third party's program in its place.
+    #[doc(hidden)]
+    pub fn provider(mut self, name: &str) -> Self {
+        self.provider = Some(name.to_owned());
+        self
+    }
+}

@@ -1,0 +1,193 @@
+//! Random use of cells by a few sessions at once.
+//!
+//! Scripts are written one simple statement a line, which is the form that the reference model reads.
+
+use serde_json::{Value, json};
+
+use sessim_harness::Plan;
+
+const SESSIONS: [&str; 3] = ["cells-a", "cells-b", "cells-c"];
+const KEYS: [&str; 2] = ["k", "l"];
+const YIELD_TIMES: [&str; 6] = ["0ms", "1ms", "1ms", "20ms", "1s", "10s"];
+const DELAYS_MS: [u32; 5] = [0, 1, 20, 1000, 15_000];
+/// Room for any message that has no script or text in it.
+const FRAME_LIMIT_MIN: usize = 2048;
+
+#[derive(Clone, Copy)]
+enum Action {
+    Execute,
+    Wait,
+    Terminate,
+    Shutdown,
+    Pause,
+    KillHost,
+}
+
+#[derive(Clone, Copy)]
+enum Statement {
+    Text,
+    Store,
+    Load,
+    Notify,
+    Yield,
+    Call,
+    Sleep,
+    Timer,
+}
+
+#[derive(Clone, Copy)]
+enum Ending {
+    Return,
+    Throw,
+    Hang,
+    Loop,
+    Flood,
+}
+
+struct Generator<'a> {
+    plan: &'a mut Plan,
+    statements: Vec<Statement>,
+    endings: Vec<Ending>,
+    /// Texts are padded up to this size now and then, to meet a small frame limit.
+    padding_max: usize,
+    texts_made: usize,
+}
+
+pub(super) fn generate(plan: &mut Plan) {
+    use {Action::*, Ending::*, Statement::*};
+
+    let mut actions = plan.swarm(&[Execute, Wait, Terminate, Shutdown, Pause, KillHost]);
+    actions.extend(vec![Execute; actions.len().div_ceil(2)]);
+    let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer]);
+    let mut endings = plan.swarm(&[Return, Throw, Hang, Loop, Flood]);
+    endings.extend(vec![Return; endings.len()]);
+    let padding_max = set_scene(plan);
+    let mut generator = Generator { plan, statements, endings, padding_max, texts_made: 0 };
+
+    // How many cells each session has probably started on the present host.
+    let mut started = vec![0_usize; generator.plan.rng().between(1, SESSIONS.len())];
+    let patience = *generator.plan.rng().pick(&[1, 2, 8]);
+    for _ in 0..generator.plan.rng().between(4, 20) {
+        let rng = generator.plan.rng();
+        let index = rng.below(started.len());
+        let (session, cell) = (SESSIONS[index], started[index].saturating_sub(rng.below(2)).max(1));
+        let yield_time = *rng.pick(&YIELD_TIMES);
+        let (method, params) = match *rng.pick(&actions) {
+            Execute => {
+                started[index] += 1;
+                let tools = ["good", "bad", "slow"].map(|name| json!({ "name": name }));
+                let source = generator.script();
+                let mut params = json!({ "session": session, "source": source, "yield_time": yield_time });
+                if source.contains("tools.") {
+                    params["tools"] = json!(tools);
+                }
+                ("cell-execute", params)
+            }
+            Wait => ("cell-wait", json!({ "session": session, "cell": cell, "yield_time": yield_time })),
+            Terminate => ("cell-terminate", json!({ "session": session, "cell": cell })),
+            Shutdown => {
+                started[index] = 0;
+                ("cell-shutdown", json!({ "session": session }))
+            }
+            Pause => {
+                generator.plan.step(json!({ "wait": yield_time }));
+                continue;
+            }
+            KillHost => {
+                started.fill(0);
+                generator.plan.step(json!({ "kill": "cell-host" }));
+                continue;
+            }
+        };
+        generator.request(method, params, patience);
+    }
+}
+
+/// Chooses limits and how callbacks are answered. Returns the frame limit if it is small, else 0.
+fn set_scene(plan: &mut Plan) -> usize {
+    let mut settings = json!({});
+    let mut small_frames = 0;
+    if plan.rng().one_in(4) {
+        small_frames = FRAME_LIMIT_MIN << plan.rng().below(2);
+        settings["frame_limit"] = small_frames.into();
+    }
+    for limit in ["live_cells", "open_requests"] {
+        if plan.rng().one_in(5) {
+            settings[limit] = plan.rng().between(1, 4).into();
+        }
+    }
+    for timeout in ["hello_timeout", "reply_timeout", "exit_timeout"] {
+        if plan.rng().one_in(3) {
+            settings[timeout] = (*plan.rng().pick(&["50ms", "1s"])).into();
+        }
+    }
+    plan.given(json!({ "settings": { "cells": settings } }));
+
+    // The tool `slow` is never answered.
+    let tool = |name: &str| json!({ "params": { "tool": name } });
+    plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("good"), "result": "done" } }));
+    plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("bad"), "error": { "message": "no" } } }));
+    if !plan.rng().one_in(4) {
+        plan.step(json!({ "answer": { "callback": "cell/notify", "result": {} } }));
+    }
+
+    plan.victim("cell-host");
+    plan.fault_site(json!({ "before": { "spawn": "cell-host" } }), [json!({ "error": "EAGAIN" })]);
+    plan.fault_site(json!({ "after": { "frame": "cell-host.*" } }), []);
+    for op in ["pipe-read", "pipe-write"] {
+        let size = plan.rng().between(1, 40);
+        plan.fault_site(json!({ "before": { op: "cell-host.*" } }), [json!({ "chunk": size })]);
+    }
+    // Frames are written whole, so only short writes let a crash cut one.
+    if plan.rng().one_in(8) {
+        let writes = json!({ "pipe-write": "cell-host.stdout" });
+        plan.step(json!({ "fault": { "before": writes, "times": 20, "do": { "chunk": 50 } } }));
+        plan.fault_site(json!({ "after": writes }), [json!("kill")]);
+    }
+    small_frames
+}
+
+impl Generator<'_> {
+    /// Sends a request, and waits for it one time in `patience`.
+    fn request(&mut self, method: &str, mut params: Value, patience: usize) {
+        if !self.plan.rng().one_in(patience) {
+            params["as"] = self.plan.name().into();
+        }
+        self.plan.step(json!({ method: params }));
+    }
+
+    fn script(&mut self) -> String {
+        let mut lines: Vec<String> = (0..self.plan.rng().below(6)).map(|_| self.statement()).collect();
+        match *self.plan.rng().pick(&self.endings) {
+            Ending::Return => {}
+            Ending::Throw => lines.push(r#"throw "thrown""#.into()),
+            Ending::Hang => lines.push("await new Promise(() => {})".into()),
+            Ending::Loop => lines.push("for (;;) {}".into()),
+            Ending::Flood => lines.push(r#"for (;;) text("more")"#.into()),
+        }
+        lines.join("\n")
+    }
+
+    fn statement(&mut self) -> String {
+        let rng = self.plan.rng();
+        let (key, delay) = (rng.pick(&KEYS), rng.pick(&DELAYS_MS));
+        match *rng.pick(&self.statements) {
+            Statement::Text => format!("text({})", self.literal()),
+            Statement::Store => format!("store({key:?}, {})", self.literal()),
+            Statement::Load => format!("text(load({key:?}))"),
+            Statement::Notify => format!("notify({})", self.literal()),
+            Statement::Yield => "yield_control()".into(),
+            Statement::Call => format!("text(await tools.{}())", rng.pick(&["good", "good", "bad", "slow"])),
+            Statement::Sleep => format!("await new Promise(wake => setTimeout(wake, {delay}))"),
+            Statement::Timer => format!("setTimeout(() => {{}}, {delay})"),
+        }
+    }
+
+    /// A text that no other statement has, so that it shows where it came from.
+    fn literal(&mut self) -> Value {
+        self.texts_made += 1;
+        let rng = self.plan.rng();
+        let padding = if rng.one_in(3) { rng.below(self.padding_max / 2) } else { 0 };
+        format!("{}{}{}", rng.pick(&["t", "t", "é", "\"\n"]), self.texts_made, "x".repeat(padding)).into()
+    }
+}

@@ -1,0 +1,86 @@
+//! INV-14: nothing with side effects runs twice.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind};
+
+use super::wire::{CellKey, Message, Wire, excerpt, is_host, is_stand_in, text};
+use sessim_harness::{Checker, Invariant};
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<AtMostOnce>(
+        "INV-14",
+        "A script is sent to a host at most once, each of its tool calls reaches the caller at most once, and a \
+         runtime never has two living cell hosts.",
+    )
+}
+
+#[derive(Default)]
+struct AtMostOnce {
+    wire: Wire,
+    /// For each source text, how many times it was requested and not yet sent.
+    unsent: BTreeMap<String, usize>,
+    tool_calls: BTreeSet<(CellKey, String)>,
+    /// For each cell id and tool call id, how many times hosts made it and the caller has not seen it.
+    unrelayed: BTreeMap<(String, String), usize>,
+    /// Each runtime's living host.
+    hosts: BTreeMap<ProcessId, ProcessId>,
+}
+
+/// Uses up one of a count, if any is left.
+fn spend(count: Option<&mut usize>) -> bool {
+    count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+}
+
+impl Checker for AtMostOnce {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Request { method, params, .. } if method == "cell-execute" => {
+                *self.unsent.entry(text(&params["source"]).into()).or_default() += 1;
+            }
+            EventKind::Callback { method, params, .. } if method == "tool/call" => {
+                let (cell, call) = (text(&params["cell"]), text(&params["tool_call"]));
+                if !spend(self.unrelayed.get_mut(&(cell.into(), call.into()))) {
+                    return Err(format!(
+                        "{call} of cell {cell} reached the caller more often than the script made it"
+                    ));
+                }
+            }
+            EventKind::Spawn { child, .. } if is_host(child) && event.process.runs("runtime") => {
+                if let Some(first) = self.hosts.insert(event.process.id, child.id) {
+                    return Err(format!(
+                        "the runtime started a second cell host (pid {}) while pid {} was alive, so sessions are split between them",
+                        child.id.pid, first.pid
+                    ));
+                }
+            }
+            EventKind::Exit { .. } if is_host(&event.process) => {
+                self.hosts.retain(|_, host| *host != event.process.id)
+            }
+            _ => {}
+        }
+        match self.wire.read(event) {
+            Some((host, Message::Request { request, .. }))
+                if request["method"] == "session/execute" && event.process.runs("runtime") =>
+            {
+                let source = text(&request["request"]["source"]);
+                if !spend(self.unsent.get_mut(source)) {
+                    return Err(format!(
+                        "the script {} was sent again, to the host with pid {}, so its side effects may happen twice",
+                        excerpt(source),
+                        host.id.pid
+                    ));
+                }
+            }
+            Some((host, Message::ToolCall { cell, id })) => {
+                *self.unrelayed.entry((cell.id.clone(), id.into())).or_default() += 1;
+                if !self.tool_calls.insert((cell.clone(), id.into())) && !is_stand_in(host) {
+                    return Err(format!("the host sent {id} of {cell} twice"));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! INV-13: every cell is closed, once.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use sessim_world::trace::{Event, EventKind, Phase};
+
+use super::wire::{CellKey, Message, Wire, is_host, is_stand_in, text};
+use sessim_harness::{Checker, Invariant};
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::liveness::<CellsClosed>(
+        "INV-13",
+        "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
+         host dies, unless the runtime crashes first.",
+    )
+}
+
+struct Live {
+    host_died: bool,
+    /// The shutdown requests made for its session since it started.
+    shutdowns: Vec<Arc<str>>,
+}
+
+#[derive(Default)]
+struct CellsClosed {
+    wire: Wire,
+    live_in_host: BTreeSet<CellKey>,
+    /// By the caller's session name and cell id.
+    live_for_caller: BTreeMap<(String, String), Live>,
+    hosts_alive: usize,
+    runtime_alive: bool,
+}
+
+impl Checker for CellsClosed {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        self.check_host(event)?;
+        self.check_runtime(event)
+    }
+}
+
+impl CellsClosed {
+    fn check_host(&mut self, event: &Event) -> Result<(), String> {
+        let Some((_, message)) = self.wire.read(event).filter(|(host, _)| !is_stand_in(host)) else {
+            return Ok(());
+        };
+        match message {
+            Message::Started { cell, .. } => drop(self.live_in_host.insert(cell)),
+            Message::Closed { cell } if !self.live_in_host.remove(&cell) => {
+                return Err(format!("the host sent a second closed notice for {cell}"));
+            }
+            Message::ShutDown { session } => {
+                if let Some(cell) = self.live_in_host.iter().find(|cell| cell.session == session) {
+                    return Err(format!(
+                        "the host shut {} down and never sent a closed notice for {cell}",
+                        session.id
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_runtime(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Spawn { child, .. } if child.runs("runtime") => {
+                self.runtime_alive = true;
+                self.live_for_caller.clear();
+            }
+            EventKind::Exit { .. } if event.process.runs("runtime") => self.runtime_alive = false,
+            EventKind::Spawn { child, .. } if is_host(child) => self.hosts_alive += 1,
+            EventKind::Exit { .. } if is_host(&event.process) => {
+                self.hosts_alive = self.hosts_alive.saturating_sub(1);
+                // With another alive, this may have been an earlier runtime's.
+                if self.hosts_alive == 0 {
+                    self.live_for_caller.values_mut().for_each(|cell| cell.host_died = true);
+                }
+            }
+            EventKind::Notice { method, params } if method == "cell/started" || method == "cell/closed" => {
+                let (session, cell) = (text(&params["session"]), text(&params["cell"]));
+                let was_live = self.live_for_caller.remove(&(session.into(), cell.into())).is_some();
+                match (method == "cell/started", was_live) {
+                    (true, true) => {
+                        return Err(format!(
+                            "cell {cell} of session {session} started again with no closed notice between"
+                        ));
+                    }
+                    (false, false) => {
+                        return Err(format!(
+                            "cell {cell} of session {session} got a closed notice while it was not live"
+                        ));
+                    }
+                    (true, false) => {
+                        let live = Live { host_died: self.hosts_alive == 0, shutdowns: Vec::new() };
+                        self.live_for_caller.insert((session.into(), cell.into()), live);
+                    }
+                    (false, true) => {}
+                }
+            }
+            EventKind::Request { id, method, params } if method == "cell-shutdown" => {
+                let of_session = self
+                    .live_for_caller
+                    .iter_mut()
+                    .filter(|((session, _), _)| params["session"] == **session);
+                of_session.for_each(|(_, cell)| cell.shutdowns.push(id.clone()));
+            }
+            EventKind::Reply { id, method, result: Some(_), .. } if method == "cell-shutdown" => {
+                return self.none_live(|cell| cell.shutdowns.contains(id), "its session was shut down");
+            }
+            EventKind::Phase { phase: Phase::Shutdown } if self.runtime_alive => {
+                return self.none_live(|cell| cell.host_died, "its host died");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn none_live(&self, overdue: impl Fn(&Live) -> bool, although: &str) -> Result<(), String> {
+        match self.live_for_caller.iter().find(|(_, cell)| overdue(cell)) {
+            Some(((session, cell), _)) => {
+                Err(format!("cell {cell} of session {session} has no closed notice, although {although}"))
+            }
+            None => Ok(()),
+        }
+    }
+}

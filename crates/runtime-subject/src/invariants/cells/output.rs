@@ -1,0 +1,162 @@
+//! INV-12: a cell's output reaches the caller whole, in order and once.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use serde_json::Value;
+use sessim_world::trace::{Event, EventKind};
+
+use super::wire::{CellKey, Ending, Message, Wire, excerpt, is_our_host, is_stand_in, text};
+use sessim_harness::{Checker, Invariant};
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<CellOutput>(
+        "INV-12",
+        "A cell's responses carry what it emitted, in order and once, and all of it by its result; only a response \
+         refused for its size may be lost. A cell is announced before anything else is said of it, and makes no \
+         callback once it is closed.",
+    )
+}
+
+#[derive(Default)]
+struct Cell {
+    /// Emitted, and in no response yet.
+    unsent: VecDeque<String>,
+    /// A response was refused for its size, so some of `unsent` may be gone.
+    lossy: bool,
+    closed: bool,
+}
+
+#[derive(Default)]
+struct CellOutput {
+    wire: Wire,
+    /// Emitted texts can precede the frame that announces their cell, which may still be queued.
+    cells: BTreeMap<CellKey, Cell>,
+    announced: BTreeSet<CellKey>,
+    /// The output of each response that the runtime has yet to pass on.
+    in_transit: VecDeque<Vec<Value>>,
+    /// The cells that the caller knows to be live, by session and id.
+    live_for_caller: BTreeSet<(String, String)>,
+}
+
+impl Checker for CellOutput {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        let named = |params: &Value| (text(&params["session"]).to_owned(), text(&params["cell"]).to_owned());
+        match &event.kind {
+            EventKind::Note { name, data } if name == "cell.emitted" => {
+                let cell = self
+                    .cells
+                    .entry(CellKey::new(event.process.id, &data["session"], &data["cell"]))
+                    .or_default();
+                cell.unsent
+                    .extend(data["texts"].as_array().into_iter().flatten().map(|item| text(item).to_owned()));
+            }
+            EventKind::Spawn { child, .. } if child.runs("runtime") => self.live_for_caller.clear(),
+            EventKind::Notice { method, params } if method == "cell/started" => {
+                self.live_for_caller.insert(named(params));
+            }
+            EventKind::Notice { method, params } if method == "cell/closed" => {
+                self.live_for_caller.remove(&named(params));
+            }
+            EventKind::Callback { method, params, .. }
+                if method == "tool/call" || method == "cell/notify" =>
+            {
+                let (session, cell) = named(params);
+                if !self.live_for_caller.contains(&(session.clone(), cell.clone())) {
+                    return Err(format!(
+                        "the caller got {method} from cell {cell} of session {session}, which is not live"
+                    ));
+                }
+            }
+            EventKind::Reply { id, method, result: Some(result), .. } if method.starts_with("cell-") => {
+                return self.passed_on(id, result["output"].as_array().map_or(&[], Vec::as_slice));
+            }
+            _ => {}
+        }
+        let Some((host, message)) = self.wire.read(event) else { return Ok(()) };
+        if let Message::Response { items: items @ [_, ..], .. } = &message {
+            let output = items.iter().map(|item| item.get("text").unwrap_or(item).clone()).collect();
+            self.in_transit.push_back(output);
+        }
+        if is_stand_in(host) {
+            return Ok(());
+        }
+        match message {
+            Message::Started { cell, .. } => drop(self.announced.insert(cell)),
+            Message::Response { cell, ending, items } => {
+                self.require_announced(&cell, "a response")?;
+                if is_our_host(host) {
+                    self.cells
+                        .entry(cell.clone())
+                        .or_default()
+                        .take(items, ending)
+                        .map_err(|why| format!("{cell}: {why}"))?;
+                }
+            }
+            Message::TooLarge { cell } => self.cells.entry(cell).or_default().lossy = true,
+            Message::ToolCall { cell, .. } | Message::Notification { cell, .. } => {
+                self.require_announced(&cell, "a callback")?;
+                if self.cells.get(&cell).is_some_and(|cell| cell.closed) {
+                    return Err(format!("{cell} made a callback after its closed notice"));
+                }
+            }
+            Message::Closed { cell } => {
+                self.require_announced(&cell, "a closed notice")?;
+                self.cells.entry(cell).or_default().closed = true;
+            }
+            Message::Request { .. } | Message::ShutDown { .. } => {}
+        }
+        Ok(())
+    }
+}
+
+impl CellOutput {
+    fn require_announced(&self, cell: &CellKey, what: &str) -> Result<(), String> {
+        match self.announced.contains(cell) {
+            true => Ok(()),
+            false => Err(format!("the host sent {what} for {cell} before saying that it had started")),
+        }
+    }
+
+    fn passed_on(&mut self, request: &str, output: &[Value]) -> Result<(), String> {
+        if output.is_empty() {
+            return Ok(());
+        }
+        // Responses may be skipped: a runtime reads no more once it has given a host up, or crashed.
+        let position = self.in_transit.iter().position(|transit| transit == output);
+        let Some(position) = position else {
+            let first = excerpt(text(&output[0]));
+            return Err(format!(
+                "the reply to {request} has output, starting {first}, that is repeated, out of order or not from a host"
+            ));
+        };
+        self.in_transit.drain(..=position);
+        Ok(())
+    }
+}
+
+impl Cell {
+    fn take(&mut self, items: &[Value], ending: Ending<'_>) -> Result<(), String> {
+        for item in items {
+            let sent = text(&item["text"]);
+            while self.lossy && self.unsent.front().is_some_and(|next| next != sent) {
+                self.unsent.pop_front();
+            }
+            match self.unsent.pop_front() {
+                Some(next) if next == sent => {}
+                next => {
+                    let next = next.map_or("nothing".into(), |next| excerpt(&next));
+                    let sent = excerpt(sent);
+                    return Err(format!(
+                        "a response holds {sent} where the script next emitted {next}, so output was repeated, lost or reordered"
+                    ));
+                }
+            }
+        }
+        match self.unsent.front() {
+            Some(left) if matches!(ending, Ending::Result { .. }) && !self.lossy => {
+                Err(format!("its result came without {}, which the script had emitted", excerpt(left)))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A reference model of when cell requests are answered, while nothing slows anyone down.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use sessim_world::process::{ProcessId, Signal};
+use sessim_world::trace::{Event, EventKind};
+
+use super::script::{self, Statement};
+use super::wire::{CellKey, Ending, Message, Wire, is_host, is_our_host, text};
+use sessim_harness::{Checker, Invariant};
+
+/// More than any chain of prompt steps takes.
+const SLACK: Duration = Duration::from_secs(5);
+/// Faults that keep nobody waiting.
+const PROMPT_FAULTS: [&str; 5] = ["kill", "power", "swap", "chunk", "split"];
+const YIELD_TIME_MS_DEFAULT: u64 = 10_000;
+/// A longer script may be paused on the way.
+const SHORT_SCRIPT_MAX: usize = 16;
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::model::<Promptness>(
+        "MODEL-cell-times",
+        "Unless an operation is held or delayed: a cell answers by its yield time, a script that waits for nothing \
+         gives its result at once, a host's death fails its open requests at once, and the next execute starts a new host.",
+    )
+}
+
+#[derive(Default)]
+struct Promptness {
+    wire: Wire,
+    slowed: bool,
+    /// When each request to a host is due.
+    due: BTreeMap<(ProcessId, i64), Duration>,
+    /// When the deadlines were last checked. Nothing more is overdue until time has passed.
+    checked: Duration,
+    /// Cells whose script has nothing to wait for.
+    instant: BTreeSet<CellKey>,
+    /// The running runtime's host.
+    host: Option<ProcessId>,
+    /// The runtime has said that its host is lost, and has started no other.
+    host_lost: bool,
+    /// When a host died with requests open, until one of them has failed.
+    failure_owed_since: Option<Duration>,
+    /// Executes made with no host, until the runtime tries to start another.
+    needing_host: BTreeSet<Arc<str>>,
+}
+
+impl Checker for Promptness {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        self.slowed |= match &event.kind {
+            EventKind::Hold { .. } | EventKind::Signal { signal: Signal::Stop, .. } => true,
+            EventKind::Fault { action, .. } => !PROMPT_FAULTS.iter().any(|prompt| action.starts_with(prompt)),
+            _ => false,
+        };
+        if self.slowed {
+            return Ok(());
+        }
+        self.check_deadlines(event.at)?;
+        self.check_host(event)?;
+        self.check_runtime(event)
+    }
+}
+
+impl Promptness {
+    fn check_deadlines(&mut self, now: Duration) -> Result<(), String> {
+        if std::mem::replace(&mut self.checked, now) == now {
+            return Ok(());
+        }
+        for ((host, id), due) in self.due.extract_if(.., |_, due| now > due.saturating_add(SLACK)) {
+            if self.wire.unanswered(host).any(|open| open == id) {
+                return Err(format!(
+                    "the host (pid {}) has not answered request {id}, whose yield time ended at {due:?}",
+                    host.pid
+                ));
+            }
+        }
+        match self.failure_owed_since {
+            Some(died) if now > died + SLACK => {
+                Err(format!("the cell host died at {died:?}, and its open requests were left waiting"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_host(&mut self, event: &Event) -> Result<(), String> {
+        let Some((host, message)) = self.wire.read(event).filter(|(host, _)| is_our_host(host)) else {
+            return Ok(());
+        };
+        match message {
+            Message::Request { id, request } if self.host == Some(host.id) => {
+                let default = if request["method"] == "session/execute" { YIELD_TIME_MS_DEFAULT } else { 0 };
+                let yield_time =
+                    Duration::from_millis(request["request"]["yield_time_ms"].as_u64().unwrap_or(default));
+                self.due.insert((host.id, id), event.at.saturating_add(yield_time));
+            }
+            Message::Started { cell, source } => {
+                let waits_for_nothing = |statement: &Statement| {
+                    use Statement::*;
+                    matches!(statement, Text(_) | TextOfKey(_) | Store(..) | IdleTimer | Throw(_))
+                };
+                if script::parse(&source)
+                    .is_some_and(|all| all.len() <= SHORT_SCRIPT_MAX && all.iter().all(waits_for_nothing))
+                {
+                    self.instant.insert(cell);
+                }
+            }
+            Message::Response { cell, ending, .. }
+                if self.instant.remove(&cell) && !matches!(ending, Ending::Result { .. }) =>
+            {
+                return Err(format!("{cell} is still running, although its script has ended"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn check_runtime(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Spawn { child, .. } if is_host(child) && event.process.runs("runtime") => {
+                (self.host, self.host_lost) = (is_our_host(child).then_some(child.id), false);
+                self.needing_host.clear();
+            }
+            EventKind::SpawnFailed { .. } => self.needing_host.clear(),
+            EventKind::Log { message, .. } if message == "cell host lost" => self.host_lost = true,
+            EventKind::Exit { .. } if event.process.runs("runtime") => {
+                *self = Self { wire: std::mem::take(&mut self.wire), ..Self::default() }
+            }
+            EventKind::Exit { .. } if self.host == Some(event.process.id) => {
+                self.host = None;
+                self.due.clear();
+                self.failure_owed_since = self.wire.unanswered(event.process.id).next().map(|_| event.at);
+            }
+            EventKind::Request { id, method, .. } if method == "cell-execute" && self.host_lost => {
+                self.needing_host.insert(id.clone());
+            }
+            EventKind::Reply { id, error: Some(error), .. } if text(&error["code"]) == "cell-host-failed" => {
+                self.failure_owed_since = None;
+                if self.needing_host.contains(id) {
+                    return Err(format!(
+                        "{id} failed on a cell host that was already dead, and no new one was started"
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

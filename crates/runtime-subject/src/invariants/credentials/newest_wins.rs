@@ -1,0 +1,86 @@
+//! INV-11: a copy-back that succeeded has left the newest credential on the host, and nothing else.
+
+use super::disk::{Disk, is_credential};
+use super::is_runtimes;
+use super::login::Login;
+use super::runs::{News, Runs};
+use sessim_harness::{Checker, Invariant};
+use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeMap;
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::liveness::<NewestWins>(
+        "INV-11",
+        "After copy-backs that succeeded, the host has the newest credential that the merge rule allows, also after \
+         a power loss, and no lock or temporary file of theirs remains.",
+    )
+}
+
+#[derive(Default)]
+struct NewestWins {
+    disk: Disk,
+    runs: Runs<Offer>,
+    /// The offers of runs that succeeded, as the request and the sandbox's login. They are kept by the host's
+    /// file, so that one parse of it serves them all.
+    settled: BTreeMap<String, Vec<(String, Login)>>,
+}
+
+#[derive(Default)]
+struct Offer {
+    /// What the sandbox held when its provider stopped, unless either side was rewritten since.
+    login: Option<Login>,
+    failed: bool,
+}
+
+impl Checker for NewestWins {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        let changed = self.disk.apply(event).filter(|path| is_credential(path));
+        if let Some(path) = &changed
+            && !is_runtimes(event)
+            && !matches!(event.kind, EventKind::Disk { .. })
+        {
+            // The user may log out, or go back to an older login.
+            self.settled.remove(path);
+            for run in &mut self.runs.open {
+                if self.disk.resolve(&run.host_file()) == path || run.sandbox_file() == *path {
+                    run.state.login = None;
+                }
+            }
+        }
+        match self.runs.follow(event) {
+            Some((run, News::ProviderStopped)) if !run.flag("share_login") => {
+                run.state.login = Some(Login::of(self.disk.bytes(&run.sandbox_file())));
+            }
+            Some((run, News::StepFailed(step))) => run.state.failed |= step == "restore",
+            Some((run, News::Replied { result: Some(_), .. }))
+                if !run.state.failed && !run.flag("share_login") =>
+            {
+                let is_litter =
+                    |path: &str, actor: Option<&str>| !is_credential(path) && actor == Some(&run.request);
+                if let Some((path, _)) =
+                    self.disk.files.iter().find(|(path, file)| is_litter(path, file.actor.as_deref()))
+                {
+                    return Err(format!(
+                        "the copy-back of run {} succeeded, but left {path} behind",
+                        run.request
+                    ));
+                }
+                if let Some(login) = run.state.login.take() {
+                    let host = self.disk.resolve(&run.host_file()).to_owned();
+                    self.settled.entry(host).or_default().push((run.request.to_string(), login));
+                }
+            }
+            _ if changed.is_some() => {}
+            _ => return Ok(()),
+        }
+        self.settled.iter().try_for_each(|(host, offers)| {
+            let held = Login::of(self.disk.bytes(host));
+            match offers.iter().find(|(_, offered)| offered.objection(&held).is_none()) {
+                None => Ok(()),
+                Some((request, offered)) => Err(format!(
+                    "run {request} ended with {offered} in its sandbox, but {host} holds {held}, whose refresh token is spent"
+                )),
+            }
+        })
+    }
+}

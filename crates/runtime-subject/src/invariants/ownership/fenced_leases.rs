@@ -1,0 +1,88 @@
+//! INV-17: the lease store survives crashes, fences only rise, and nothing runs ahead of its reservation.
+
+use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
+use sessim_harness::{Checker, Invariant};
+use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeSet;
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<FencedLeases>(
+        "INV-17",
+        "Stored leases always parse and their fences never fall. A lease goes live only from a reservation with its fence \
+         and token, which was on disk before any launch or proof key.",
+    )
+}
+
+#[derive(Default)]
+struct FencedLeases {
+    ledger: Ledger,
+    /// The spawn tokens that processes have been given.
+    spent: BTreeSet<String>,
+}
+
+impl Checker for FencedLeases {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        match self.ledger.follow(event) {
+            Some(Change::Unparsable { path, why }) => return Err(format!("{path} no longer parses: {why}")),
+            Some(Change::Stored { before, after }) => return self.stored(before.as_ref(), &after),
+            Some(Change::Reverted { durable: Some(durable), after }) => {
+                let left = after.map_or(0, |after| after.fence);
+                if left < durable.fence {
+                    return Err(format!(
+                        "a power loss took {durable} back to fence {left}, although it had been flushed"
+                    ));
+                }
+            }
+            _ => {}
+        }
+        match &event.kind {
+            EventKind::Spawn { env, child, .. } => {
+                let Some(token) = env.get(SPAWN_TOKEN) else { return Ok(()) };
+                self.spent.insert(token.clone());
+                match self
+                    .ledger
+                    .leases()
+                    .find(|lease| lease.token == *token && !self.ledger.is_durable(lease))
+                {
+                    Some(lease) => {
+                        Err(format!("{} was launched before {lease} was flushed to disk", child.name))
+                    }
+                    None => Ok(()),
+                }
+            }
+            EventKind::PtyWrite { pty, text, error: None }
+                if self.ledger.by_runtime(event)
+                    && !self.ledger.is_user_input(event)
+                    && !self.ledger.leases_on(pty).any(|lease| self.ledger.is_durable(lease)) =>
+            {
+                Err(format!(
+                    "the proof key {:?} was typed into pty {pty} with no reservation for it on disk",
+                    text.text()
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl FencedLeases {
+    fn stored(&self, before: Option<&Lease>, after: &Lease) -> Result<(), String> {
+        if let Some(before) = before.filter(|before| before.fence > after.fence) {
+            return Err(format!("the fence fell: {before} was replaced by {after}"));
+        }
+        let same = before.filter(|before| before.token == after.token);
+        if same.is_none() && self.spent.contains(&after.token) {
+            return Err(format!("a process was launched with the token of {after} before that was stored"));
+        }
+        let reserved =
+            same.is_some_and(|before| before.fence == after.fence && before.status != Status::Released);
+        if after.status == Status::Live && !reserved {
+            let before = before
+                .map_or_else(|| "there was no record".to_owned(), |before| format!("it replaced {before}"));
+            return Err(format!(
+                "{after} did not come from a reservation with its fence and token: {before}"
+            ));
+        }
+        Ok(())
+    }
+}

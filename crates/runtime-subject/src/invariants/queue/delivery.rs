@@ -1,0 +1,90 @@
+//! INV-4: no user message is lost.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sessim_world::trace::{Event, EventKind, Phase};
+
+use super::story::{Happening, Story, is_empty};
+use sessim_harness::Checker;
+
+pub(crate) const STATEMENT: &str = "Every message with parts that the proxy took is started, or accepted in a replay \
+that no later abort wiped, or reported undelivered. A deleted session is exempt, and a thread that no proxy holds \
+waits for its restore.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Unsent,
+    Queued,
+    Wiped,
+    Replayed,
+}
+
+#[derive(Default)]
+struct Thread {
+    proxies: usize,
+    deleted: bool,
+    unresolved: BTreeMap<String, Fate>,
+    /// The provider answers an id once, however often it is sent.
+    started: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Delivery {
+    story: Story,
+    threads: BTreeMap<String, Thread>,
+}
+
+impl Checker for Delivery {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        if let EventKind::Phase { phase: Phase::Shutdown } = event.kind {
+            return self.judge();
+        }
+        let Some((thread, happening)) = self.story.read(event) else { return Ok(()) };
+        let Thread { proxies, deleted, unresolved, started } = self.threads.entry(thread).or_default();
+        if matches!(happening, Happening::Closed | Happening::Abort { took_effect: true }) {
+            unresolved
+                .values_mut()
+                .filter(|fate| **fate != Fate::Unsent)
+                .for_each(|fate| *fate = Fate::Wiped);
+        }
+        match happening {
+            Happening::Opened(_) => *proxies += 1,
+            Happening::Closed => *proxies -= 1,
+            Happening::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
+                unresolved.insert(id, Fate::Unsent);
+            }
+            Happening::Prompt { id, body, took_effect: true } if !is_empty(&body["parts"]) => {
+                if let Some(fate) = unresolved.get_mut(id) {
+                    *fate = if *fate == Fate::Unsent { Fate::Queued } else { Fate::Replayed };
+                }
+            }
+            Happening::Started(id) => drop(started.insert(id.to_owned())),
+            Happening::Undelivered(id) => drop(unresolved.remove(&id)),
+            Happening::Deleted => *deleted = true,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl Delivery {
+    fn judge(&self) -> Result<(), String> {
+        for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
+        {
+            for (id, fate) in thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id)) {
+                let how = match fate {
+                    Fate::Unsent => "it never reached the provider",
+                    Fate::Queued => {
+                        "the provider queued it and never started it, and the proxy never replayed it"
+                    }
+                    Fate::Wiped => {
+                        "an abort or a restart emptied the provider's queue, and no replay followed"
+                    }
+                    Fate::Replayed => continue,
+                };
+                return Err(format!("message {id} of {name} is lost: {how}. The caller was not told"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,258 @@
+//! A reference model of the queue's order and timing. It works out which call is due next, and when.
+//!
+//! Time is exact only while nothing interferes, so it stops judging at the first hold, fault, failed
+//! call or break in the event stream. Of two things at one instant the proxy may see either first;
+//! the model allows both.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use sessim_world::process::Signal;
+use sessim_world::trace::{Event, EventKind};
+use sessim_world::units::show_duration;
+
+use super::story::{Blocker, Happening, Story, Timeouts, is_empty};
+use sessim_harness::Checker;
+
+pub(crate) const STATEMENT: &str = "While nothing interferes, the oldest pending message is recovered at its timeout, \
+at its blocker's step finish or 50 ms after the recovery before, and is replayed exactly when settling ends.";
+
+struct Pending {
+    id: String,
+    due: Duration,
+    why: &'static str,
+    /// The provider has it.
+    queued: bool,
+    lined_up: bool,
+}
+
+/// When something that settling waits for was reported.
+#[derive(Clone, Copy, Default)]
+struct Sign {
+    /// The first that the proxy may have counted.
+    possible: Option<Duration>,
+    /// The first that it must have counted.
+    certain: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Stage {
+    #[default]
+    Rest,
+    Settling {
+        since: Duration,
+        aborted_update: Sign,
+        idle: Sign,
+        answered: Duration,
+    },
+    Replayed,
+    /// Beyond the model, until the turn ends.
+    Unknown,
+}
+
+#[derive(Default)]
+struct Thread {
+    timeouts: Timeouts,
+    pending: Vec<Pending>,
+    stage: Stage,
+    blocker: Blocker,
+    /// The session was busy since the last idle, replay or interrupt.
+    busy: bool,
+    /// A replay or an interrupt came before, whose own idle may be late.
+    may_be_stale: bool,
+    last_idle: Option<Duration>,
+    last_aborted_update: Option<Duration>,
+    /// Starts that the proxy had not seen when it last could have decided on an abort.
+    unseen_starts: Vec<String>,
+    abort_on_its_way: bool,
+    /// The abort's answer is held back.
+    awaits_answer: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Timing {
+    story: Story,
+    threads: BTreeMap<String, Thread>,
+    /// The threads with a pending message. No other has a deadline, so an event need not visit them.
+    waiting: BTreeSet<String>,
+    disturbed: bool,
+}
+
+impl Checker for Timing {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        if self.disturbed {
+            return Ok(());
+        }
+        self.waiting.iter().try_for_each(|name| self.threads[name].on_time(event.at))?;
+        match &event.kind {
+            EventKind::Hold { .. }
+            | EventKind::Fault { .. }
+            | EventKind::Signal { signal: Signal::Stop, .. } => self.disturbed = true,
+            EventKind::Note { name, data } if name == "opencode.stream" => {
+                self.disturbed = data["state"] != "open"
+            }
+            EventKind::Note { name, data } if name == "opencode.answer" => self.answer(event.at, data),
+            _ => {}
+        }
+        let Some((name, happening)) = self.story.read(event) else { return Ok(()) };
+        self.disturbed = matches!(happening, Happening::CallFailed { .. });
+        let thread = self.threads.entry(name.clone()).or_default();
+        thread.follow(event.at, happening)?;
+        _ = if thread.pending.is_empty() { self.waiting.remove(&name) } else { self.waiting.insert(name) };
+        Ok(())
+    }
+}
+
+impl Timing {
+    /// Only a held answer to an abort is modelled.
+    fn answer(&mut self, now: Duration, note: &serde_json::Value) {
+        let thread = note["session"].as_str().and_then(|session| self.threads.get_mut(session));
+        match thread.filter(|_| note["call"] == "abort") {
+            Some(Thread { stage: Stage::Settling { answered, .. }, awaits_answer, .. }) => {
+                (*answered, *awaits_answer) = (now, note["state"] == "held");
+            }
+            _ => self.disturbed = true,
+        }
+    }
+}
+
+impl Thread {
+    /// The earliest and the latest time at which settling may end.
+    fn settled(&self) -> Option<(Duration, Duration)> {
+        let Stage::Settling { since, aborted_update, idle, answered } = self.stage else { return None };
+        let by = |seen: Option<Duration>, wait| seen.unwrap_or(Duration::MAX).min(since + wait);
+        let end = |aborted_update, idle| {
+            by(aborted_update, self.timeouts.aborted_update).max(by(idle, self.timeouts.idle)).max(answered)
+        };
+        Some((end(aborted_update.possible, idle.possible), end(aborted_update.certain, idle.certain)))
+    }
+
+    fn on_time(&self, now: Duration) -> Result<(), String> {
+        let Some(Pending { id, due, why, .. }) = self.pending.first() else { return Ok(()) };
+        match (self.stage, self.settled()) {
+            (Stage::Rest, _) if now > *due => Err(format!(
+                "the recovery of {id} was due at {} ({why}), and did not begin",
+                show_duration(*due)
+            )),
+            (_, Some((_, latest))) if now > latest && !self.awaits_answer => Err(format!(
+                "settling was over at {}, and {id} was not replayed then: the proxy still waits for what has happened",
+                show_duration(latest)
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn follow(&mut self, now: Duration, happening: Happening<'_>) -> Result<(), String> {
+        if self.blocker.finished_step(&happening)
+            && let (Stage::Rest, Some(oldest)) = (self.stage, self.pending.first_mut())
+            && oldest.queued
+            && !oldest.lined_up
+        {
+            (oldest.due, oldest.why) = (now, "its blocker finished a step");
+        }
+        match happening {
+            Happening::Opened(timeouts) => {
+                // What a restore finds depends on where the crash fell.
+                let stage = if self.pending.is_empty() { Stage::Rest } else { Stage::Unknown };
+                *self = Self { timeouts, stage, ..Self::default() };
+            }
+            Happening::Closed | Happening::InterruptAsked | Happening::Deleted => self.stage = Stage::Unknown,
+            Happening::TurnEnded => {
+                // The turn ended on an abort.
+                if !matches!(self.stage, Stage::Rest) {
+                    (self.busy, self.may_be_stale) = (false, true);
+                }
+                (self.stage, self.pending) = (Stage::Rest, Vec::new());
+            }
+            Happening::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
+                let due = now + self.timeouts.interrupt;
+                self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
+            }
+            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => {
+                return self.prompt(now, id);
+            }
+            Happening::Heard(id) if !self.abort_on_its_way => self.unseen_starts.retain(|start| *start != id),
+            Happening::DecidedToAbort => self.abort_on_its_way = true,
+            Happening::Abort { .. } => self.abort(now),
+            Happening::Started(id) => self.start(now, id),
+            Happening::Undelivered(_) => self.stage = Stage::Unknown,
+            Happening::Busy | Happening::Assistant { done: false, .. } => self.busy = true,
+            Happening::Assistant { aborted: true, .. } => {
+                self.last_aborted_update = Some(now);
+                if let Stage::Settling { aborted_update, .. } = &mut self.stage {
+                    aborted_update.possible.get_or_insert(now);
+                    aborted_update.certain.get_or_insert(now);
+                }
+            }
+            Happening::Idle => self.idle(now),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn is_pending(&self, id: &str) -> bool {
+        self.pending.iter().any(|pending| pending.id == id)
+    }
+
+    fn idle(&mut self, now: Duration) {
+        let counts = std::mem::take(&mut self.busy) || !self.may_be_stale && self.last_idle.is_none();
+        self.last_idle = Some(now);
+        if let Stage::Settling { idle, .. } = &mut self.stage {
+            idle.possible.get_or_insert(now);
+            idle.certain = idle.certain.or(counts.then_some(now));
+        }
+    }
+
+    fn abort(&mut self, now: Duration) {
+        self.abort_on_its_way = false;
+        let just_now =
+            |last: Option<Duration>| Sign { possible: last.filter(|at| *at == now), certain: None };
+        let (aborted_update, idle) = (just_now(self.last_aborted_update), just_now(self.last_idle));
+        self.stage = match self.stage {
+            // An abort that crosses a start may have been meant for that message.
+            Stage::Rest if std::mem::take(&mut self.unseen_starts).is_empty() => {
+                Stage::Settling { since: now, aborted_update, idle, answered: now }
+            }
+            _ => Stage::Unknown,
+        };
+    }
+
+    fn prompt(&mut self, now: Duration, id: &str) -> Result<(), String> {
+        let known = self.pending.iter().position(|pending| pending.id == id);
+        let Some(index) = known.filter(|_| !matches!(self.stage, Stage::Unknown)) else {
+            self.stage = Stage::Unknown;
+            return Ok(());
+        };
+        let queued = std::mem::replace(&mut self.pending[index].queued, true);
+        match (queued, index, self.settled()) {
+            (false, ..) if self.pending[..index].iter().all(|older| older.queued) => return Ok(()),
+            (false, ..) | (true, 1.., _) => {
+                return Err(format!("{id} was sent ahead of the older {}", self.pending[0].id));
+            }
+            (true, _, Some((earliest, _))) if now < earliest => {
+                return Err(format!("{id} was replayed at {}, before settling was over", show_duration(now)));
+            }
+            _ => (self.stage, self.busy, self.may_be_stale) = (Stage::Replayed, false, true),
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, now: Duration, id: &str) {
+        let Some(index) = self.pending.iter().position(|pending| pending.id == id) else { return };
+        self.pending.remove(index);
+        self.unseen_starts.push(id.to_owned());
+        match (self.stage, index) {
+            (Stage::Replayed, 0) => {
+                self.stage = Stage::Rest;
+                if let Some(next) = self.pending.first_mut() {
+                    next.due = now + self.timeouts.next_recovery;
+                    (next.why, next.lined_up) = ("the replay before it had started", true);
+                }
+            }
+            (Stage::Settling { .. }, 0) => self.stage = Stage::Unknown,
+            // A message that timed out behind an older one is due when it becomes the oldest.
+            (Stage::Rest, 0) => self.pending.iter_mut().for_each(|next| next.due = next.due.max(now)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! INV-1: what our own programs write is within its channel's limit, and parses.
+
+use sessim_harness::{Checker, Invariant};
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Stream};
+use sessim_world::units;
+use std::collections::{BTreeMap, BTreeSet};
+
+const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
+const DEFAULT_LIMIT: usize = 4 << 20;
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<FramesFit>(
+        "INV-1",
+        "Each frame that the runtime, the proxy or the cell host writes parses and fits its channel, unless its writer was cut off.",
+    )
+}
+
+#[derive(Default)]
+struct FramesFit {
+    limit: Option<usize>,
+    /// Processes that were signalled, or whose reader went away.
+    cut_off: BTreeSet<ProcessId>,
+    /// The children of each process, whose output it reads.
+    children: BTreeMap<ProcessId, Vec<ProcessId>>,
+}
+
+impl Checker for FramesFit {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Settings { settings } => {
+                self.limit = units::size_of(&settings["sessions"]["frame_limit"]).ok()
+            }
+            EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
+            EventKind::PipeWrite { error: Some(_), .. } => _ = self.cut_off.insert(event.process.id),
+            EventKind::Spawn { child, .. } => {
+                self.children.entry(event.process.id).or_default().push(child.id)
+            }
+            EventKind::Exit { status } => {
+                self.cut_off.extend(self.children.remove(&event.process.id).into_iter().flatten());
+                self.cut_off.extend(status.code.is_none().then_some(event.process.id));
+            }
+            EventKind::Frame { frame } if OURS.iter().any(|program| event.process.runs(program)) => {
+                if let Some(problem) = self.problem(event, frame) {
+                    return Err(format!("{} wrote to {} {problem}", event.process.name, frame.pipe.name));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl FramesFit {
+    fn problem(&self, event: &Event, frame: &Frame) -> Option<String> {
+        let (size, start, stream) =
+            (frame.size, frame.text.as_deref().unwrap_or_default(), frame.pipe.stream);
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        let to_provider =
+            stream == Stream::Stdin && ["proxy", "codex"].contains(&frame.pipe.owner.name.as_str());
+        // The runtime may fill a frame; the proxy promises to stay below that.
+        let too_big = (to_provider && size > limit) || (event.process.runs("proxy") && size >= limit);
+        match frame.flaw {
+            _ if stream == Stream::Stderr => None,
+            Some(FrameFlaw::Oversized) => Some(format!(
+                "a frame of {size} bytes or more, which is past the limit, so its reader must drop the connection: {start}"
+            )),
+            Some(FrameFlaw::Malformed) => Some(format!("a frame that is not JSON: {start}")),
+            // On stdin it is the reader that ended.
+            Some(_) if stream == Stream::Stdout && !self.cut_off.contains(&event.process.id) => {
+                Some(format!("the start of a frame, and exited without finishing it: {start}"))
+            }
+            None if too_big => Some(format!("a frame of {size} bytes, with the limit at {limit}")),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! INV-8: signals go only to processes that are the runtime's to end.
+
+use serde::Deserialize;
+use serde_json::Value;
+use sessim_harness::{Checker, Invariant};
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind, Label, Payload};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<NoStrangers>(
+        "INV-8",
+        "The runtime signals only a process that it started or that a lease names, or a descendant of one; never another that got the same pid.",
+    )
+}
+
+#[derive(Default)]
+struct NoStrangers {
+    parents: BTreeMap<ProcessId, Arc<Label>>,
+    /// The lease files written so far, which are read only when a signal needs them.
+    unread: Vec<Payload>,
+    leased: BTreeSet<ProcessId>,
+    /// Pids found to carry a spawn token. A third party's children show in the trace in no other way.
+    carriers: BTreeSet<u32>,
+}
+
+impl Checker for NoStrangers {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Spawn { child, .. } => _ = self.parents.insert(child.id, event.process.clone()),
+            EventKind::FileWrite { path, text, .. } if path.contains("/leases/") => {
+                self.unread.push(text.clone())
+            }
+            EventKind::ProcessEnv { pid, value: Some(_), .. } => _ = self.carriers.insert(*pid),
+            EventKind::Signal { to, signal, group } if is_ours(&event.process) => {
+                let untraced = !self.parents.contains_key(&to.id);
+                if self.may_signal(to.id) || (untraced && (*group || self.carriers.contains(&to.id.pid))) {
+                    return Ok(());
+                }
+                self.read_leases();
+                if self.may_signal(to.id) {
+                    return Ok(());
+                }
+                let reused = self.parents.keys().any(|other| other.pid == to.id.pid && *other != to.id);
+                return Err(format!(
+                    "{} sent {} to {} (pid {}), which it neither started nor owns{}",
+                    event.process.name,
+                    signal.name(),
+                    to.name,
+                    to.id.pid,
+                    if reused { ": that pid was another process's before" } else { "" },
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl NoStrangers {
+    fn may_signal(&self, target: ProcessId) -> bool {
+        let ancestors =
+            std::iter::successors(self.parents.get(&target), |parent| self.parents.get(&parent.id));
+        // Bounded, since a pid reused within a millisecond can make a process its own ancestor.
+        let mut ancestors = ancestors.take(self.parents.len());
+        self.leased.contains(&target)
+            || ancestors.any(|parent| is_ours(parent) || self.leased.contains(&parent.id))
+    }
+
+    fn read_leases(&mut self) {
+        for lease in self.unread.drain(..) {
+            collect_processes(&serde_json::from_slice(&lease).unwrap_or_default(), &mut self.leased);
+        }
+    }
+}
+
+fn is_ours(process: &Label) -> bool {
+    OURS.iter().any(|program| process.runs(program))
+}
+
+fn collect_processes(record: &Value, found: &mut BTreeSet<ProcessId>) {
+    let Some(fields) = record.as_object() else { return };
+    if fields.contains_key("pid") {
+        found.extend(ProcessId::deserialize(record));
+    }
+    fields.values().for_each(|field| collect_processes(field, found));
+}

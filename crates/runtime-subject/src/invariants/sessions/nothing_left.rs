@@ -1,0 +1,150 @@
+//! INV-7: what the runtime starts, it ends.
+
+use sessim_harness::{Checker, Invariant};
+use sessim_world::process::{ProcessId, Signal};
+use sessim_world::trace::{Event, EventKind, Label, Phase};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// What an error or a log line says when the runtime admits that a process may remain.
+const ADMISSION: &str = "stop-failed";
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::liveness::<NothingLeft>(
+        "INV-7",
+        "A stop, a shutdown or a failed launch leaves none of the processes that the runtime started, or that they did, unless it reports `stop-failed`.",
+    )
+}
+
+#[derive(Default)]
+struct NothingLeft {
+    trees: Vec<Tree>,
+    /// The living members of all trees.
+    members: BTreeMap<ProcessId, (Arc<Label>, usize)>,
+    /// Each open `stop-session`: its session, and how many trees there were when it was asked.
+    stops: BTreeMap<Arc<str>, (String, usize)>,
+    /// The runtime that runs now, and whether the latest one to end did so in good order.
+    runtime: Option<ProcessId>,
+    shut_down: bool,
+}
+
+/// A child of the runtime, with its descendants.
+struct Tree {
+    root: Arc<Label>,
+    runtime: ProcessId,
+    actor: Option<Arc<str>>,
+    session: Option<String>,
+    /// Why it should be gone.
+    ended: Option<&'static str>,
+    orphaned: bool,
+    excused: bool,
+}
+
+impl Checker for NothingLeft {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        let by_runtime = event.process.runs("runtime");
+        match &event.kind {
+            EventKind::Spawn { child, .. } if child.runs("runtime") => {
+                (self.runtime, self.shut_down) = (Some(child.id), false)
+            }
+            EventKind::Spawn { child, env, .. } if by_runtime => {
+                self.members.insert(child.id, (child.clone(), self.trees.len()));
+                self.trees.push(Tree {
+                    root: child.clone(),
+                    runtime: event.process.id,
+                    actor: event.actor.clone(),
+                    session: env.get("SESSIM_SESSION").cloned(),
+                    ended: None,
+                    orphaned: false,
+                    excused: false,
+                });
+            }
+            EventKind::Spawn { child, .. } => {
+                if let Some(&(_, tree)) = self.members.get(&event.process.id) {
+                    self.members.insert(child.id, (child.clone(), tree));
+                }
+            }
+            EventKind::Exit { status } if by_runtime => {
+                (self.runtime, self.shut_down) = (None, status.success());
+                for tree in self.trees.iter_mut().filter(|tree| tree.runtime == event.process.id) {
+                    tree.orphaned = status.code.is_none();
+                }
+            }
+            EventKind::Exit { .. } => {
+                self.end(|tree| tree.root.id == event.process.id, "ended");
+                self.members.remove(&event.process.id);
+            }
+            EventKind::Signal { to, signal: Signal::Term | Signal::Kill, .. } if by_runtime => {
+                self.end(|tree| tree.root.id == to.id, "was told to stop");
+            }
+            EventKind::Log { message, fields, .. } if by_runtime => {
+                self.excuse(&format!("{message} {fields}"), fields["session"].as_str())
+            }
+            EventKind::Request { id, method, params } if method == "stop-session" => {
+                let session = params["session"].as_str().unwrap_or_default().to_owned();
+                self.stops.insert(id.clone(), (session, self.trees.len()));
+            }
+            EventKind::Reply { id, method, error: Some(error), .. } => {
+                let session = self.stops.remove(id).map(|(session, _)| session);
+                self.excuse(error["code"].as_str().unwrap_or_default(), session.as_deref());
+                if ["open-session", "restore"].contains(&method.as_str()) {
+                    self.end(|tree| tree.actor.as_ref() == Some(id), "failed to launch");
+                }
+            }
+            EventKind::Reply { id, .. } => {
+                if let Some((session, before)) = self.stops.remove(id) {
+                    let when = format!("stop-session for {session} has succeeded");
+                    self.demand_gone(|index, tree| {
+                        (index < before && tree.session.as_ref() == Some(&session)).then(|| when.clone())
+                    })?;
+                }
+            }
+            EventKind::Phase { phase: Phase::Shutdown } => self.demand_gone(|_, tree| {
+                let ended = tree.ended.filter(|_| Some(tree.runtime) == self.runtime && !tree.excused)?;
+                Some(format!("that {} {ended} and every timeout has passed", tree.root.name))
+            })?,
+            EventKind::Phase { phase: Phase::End } if self.shut_down => self.demand_gone(|_, tree| {
+                // Of what a crashed runtime started, its successor knows only the providers of sessions.
+                let answerable = !tree.excused && (!tree.orphaned || tree.session.is_some());
+                answerable.then(|| "the runtime has shut down".to_owned())
+            })?,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl NothingLeft {
+    fn end(&mut self, chosen: impl Fn(&Tree) -> bool, why: &'static str) {
+        for tree in self.trees.iter_mut().filter(|tree| chosen(tree)) {
+            tree.ended.get_or_insert(why);
+        }
+    }
+
+    fn excuse(&mut self, report: &str, session: Option<&str>) {
+        if report.contains(ADMISSION) {
+            let concerned = |tree: &&mut Tree| {
+                session.is_none() || tree.session.is_none() || tree.session.as_deref() == session
+            };
+            self.trees.iter_mut().filter(concerned).for_each(|tree| tree.excused = true);
+        }
+    }
+
+    /// `reason` says, for a tree that should be gone, why.
+    fn demand_gone(&self, reason: impl Fn(usize, &Tree) -> Option<String>) -> Result<(), String> {
+        for (process, index) in self.members.values() {
+            let tree = &self.trees[*index];
+            let Some(reason) = reason(*index, tree) else { continue };
+            let parent = if tree.root == *process {
+                "by the runtime".to_owned()
+            } else {
+                format!("under the runtime's {}", tree.root.name)
+            };
+            return Err(format!(
+                "{} (pid {}), started {parent}, is still running, though {reason}",
+                process.name, process.id.pid
+            ));
+        }
+        Ok(())
+    }
+}

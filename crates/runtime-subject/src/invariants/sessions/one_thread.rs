@@ -1,0 +1,156 @@
+//! INV-6: a session keeps its thread, and runs one turn at a time.
+
+use serde_json::Value;
+use sessim_harness::{Checker, Invariant};
+use sessim_world::process::ProcessId;
+use sessim_world::trace::{Event, EventKind, Frame, Stream};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+pub(crate) fn invariant() -> Invariant {
+    Invariant::safety::<OneThread>(
+        "INV-6",
+        "A session that has a thread never gets another, and never has two turns at once.",
+    )
+}
+
+#[derive(Default)]
+struct OneThread {
+    /// The thread that the caller was told each session has.
+    threads: BTreeMap<String, String>,
+    providers: BTreeMap<ProcessId, Provider>,
+}
+
+/// What has passed on one living provider's pipes.
+#[derive(Default)]
+struct Provider {
+    session: Option<String>,
+    requests: BTreeMap<String, Arc<Value>>,
+    /// Open turns named in a reply, which the client therefore knows of before its next request.
+    replied: BTreeSet<String>,
+    /// Open turns named in a notification.
+    announced: BTreeSet<String>,
+    completed: BTreeSet<String>,
+}
+
+impl Checker for OneThread {
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Spawn { child, env, .. } => {
+                let session = env.get("SESSIM_SESSION").filter(|_| event.process.runs("runtime"));
+                if let Some(session) = session {
+                    self.check_none_working(session)?;
+                }
+                if session.is_some() || child.runs("proxy") {
+                    self.providers
+                        .insert(child.id, Provider { session: session.cloned(), ..Provider::default() });
+                }
+            }
+            EventKind::Exit { .. } => _ = self.providers.remove(&event.process.id),
+            EventKind::Reply { method, result: Some(result), .. } => {
+                if let (Some(session), Some(thread)) = (result["session"].as_str(), result["thread"].as_str())
+                {
+                    let first = self.threads.entry(session.to_owned()).or_insert_with(|| thread.to_owned());
+                    if first != thread {
+                        return Err(format!(
+                            "{method} says that {session} has the thread {thread}, but it had {first}, whose history is now out of reach"
+                        ));
+                    }
+                }
+            }
+            EventKind::Frame { frame: Frame { pipe, json: Some(json), .. } } => {
+                let Some(provider) = self.providers.get_mut(&pipe.owner.id) else { return Ok(()) };
+                match pipe.stream {
+                    Stream::Stdin => provider.asked(json, &self.threads)?,
+                    Stream::Stdout => provider.said(json, pipe.owner.runs("proxy"))?,
+                    Stream::Stderr => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl OneThread {
+    fn check_none_working(&self, session: &String) -> Result<(), String> {
+        let mut same =
+            self.providers.iter().filter(|(_, provider)| provider.session.as_ref() == Some(session));
+        match same.find_map(|(id, provider)| Some((id.pid, provider.active_turn()?))) {
+            Some((pid, turn)) => Err(format!(
+                "a second provider was started for {session} while process {pid} still runs its turn {turn}"
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Provider {
+    fn active_turn(&self) -> Option<&String> {
+        self.replied.first()
+    }
+
+    fn asked(&mut self, request: &Arc<Value>, threads: &BTreeMap<String, String>) -> Result<(), String> {
+        let Some(method) = request["method"].as_str() else { return Ok(()) };
+        self.requests.insert(request["id"].to_string(), request.clone());
+        let Some(session) = &self.session else { return Ok(()) };
+        let named = request["params"]["threadId"].as_str();
+        match (method, threads.get(session), self.active_turn()) {
+            ("thread/start", Some(thread), _) => {
+                Err(format!("thread/start was sent for {session}, which has the thread {thread}"))
+            }
+            (_, Some(thread), _) if named.is_some_and(|named| named != thread) => Err(format!(
+                "{method} for {session} names {}, but its thread is {thread}",
+                named.unwrap_or_default()
+            )),
+            ("turn/start", _, Some(turn)) => Err(format!(
+                "turn/start was sent for {session} while the provider had said that {turn} is in progress"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Only our own proxy is held to the rules; other providers may be scripted to break them.
+    fn said(&mut self, message: &Value, ours: bool) -> Result<(), String> {
+        let id_of = |turn: &Value| turn["id"].as_str().map(str::to_owned);
+        let (result, turn) = (&message["result"], id_of(&message["params"]["turn"]));
+        match (message["method"].as_str(), turn) {
+            (Some("turn/completed"), Some(turn)) => {
+                self.replied.remove(&turn);
+                self.announced.remove(&turn);
+                self.completed.insert(turn);
+            }
+            (Some("turn/started"), Some(turn)) => {
+                if let Some(open) = self.announced.iter().find(|open| ours && **open != turn) {
+                    return Err(format!("the proxy started the turn {turn} before it completed {open}"));
+                }
+                self.announced.extend(Some(turn).filter(|turn| !self.completed.contains(turn)));
+            }
+            (Some(_), _) => {}
+            (None, _) => {
+                let Some(request) = self.requests.remove(&message["id"].to_string()) else { return Ok(()) };
+                let (wanted, got) = (&request["params"]["threadId"], &result["thread"]["id"]);
+                let is_open = |turn: &String| !self.completed.contains(turn);
+                match request["method"].as_str().unwrap_or_default() {
+                    "thread/resume" if ours && got.is_string() && got != wanted => {
+                        return Err(format!(
+                            "the proxy answered thread/resume for {wanted} with the new thread {got}, so the conversation is lost"
+                        ));
+                    }
+                    "turn/start" => self.replied.extend(id_of(&result["turn"]).filter(is_open)),
+                    "thread/read" => {
+                        let turns = result["thread"]["turns"].as_array().into_iter().flatten();
+                        self.replied.extend(
+                            turns
+                                .filter(|turn| turn["status"] == "inProgress")
+                                .filter_map(id_of)
+                                .filter(is_open),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}

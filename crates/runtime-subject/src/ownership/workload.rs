@@ -1,0 +1,359 @@
+//! Random use of a few panes by a few sessions, which share fewer threads.
+
+use serde_json::{Value, json};
+use sessim_harness::Plan;
+
+const SESSIONS: [&str; 2] = ["own-a", "own-b"];
+const THREADS: [&str; 2] = ["0199a213-81c0-7800-8aa1-00000000000a", "0199a213-81c0-7800-8aa1-00000000000b"];
+/// The fixture's panes, then the first that the runtime opens.
+const PANES: [&str; 3] = ["p", "q", "t1"];
+/// What runs in the fixture's panes, and the latest Codex of any kind.
+const AGENTS: [&str; 3] = ["p", "q", "codex"];
+/// Pauses on either side of a proof's steps, and of the leases' periods.
+const PAUSES: [&str; 9] = ["1ms", "50ms", "100ms", "150ms", "250ms", "1s", "3s", "11s", "35s"];
+
+type Action = fn(&mut Workload<'_>);
+
+const ACTIONS: &[Action] = &[
+    adopt,
+    adopt,
+    race,
+    overtake,
+    overtake,
+    overtake,
+    swap_under_keys,
+    hand_off,
+    hand_off,
+    use_native,
+    type_keys,
+    prompt_terminal,
+    ask,
+    ask,
+    close,
+    open_tab,
+    reload,
+    replace_agent,
+    replace_agent,
+    misbehave,
+    disturb_ui,
+    pause,
+    restart,
+];
+
+struct Workload<'a> {
+    plan: &'a mut Plan,
+    sessions: Vec<&'static str>,
+    panes: Vec<&'static str>,
+}
+
+pub(super) fn generate(plan: &mut Plan) {
+    set_scene(plan);
+    name_faults(plan);
+    let actions = plan.swarm(ACTIONS);
+    let mut work = Workload { sessions: plan.swarm(&SESSIONS), panes: plan.swarm(&PANES), plan };
+    // Most of what can go wrong needs an owner first.
+    work.pick(&[adopt as Action, adopt, race, overtake, swap_under_keys, use_native])(&mut work);
+    for _ in 0..work.plan.rng().between(2, 12) {
+        work.pick(&actions)(&mut work);
+    }
+    work.plan.step(json!({ "list-panes": {} }));
+}
+
+fn set_scene(plan: &mut Plan) {
+    let rng = plan.rng();
+    let second = [
+        json!({ "thread": THREADS[0] }),
+        json!({ "thread": THREADS[1] }),
+        json!({}),
+        json!({ "runs": "shell" }),
+    ];
+    let given = json!({
+        "panes": { "p": { "thread": THREADS[0] }, "q": rng.pick(&second) },
+        "scripts": { "codex": { "tui": {
+            "generation": rng.pick(&["inline", "full-screen"]),
+            "loads-for": rng.pick(&["0s", "0s", "0s", "300ms", "8s"]),
+            "swallows-enters": rng.pick(&[0, 0, 0, 1, 2]),
+            "hides-thread": rng.one_in(8),
+        } } },
+        // Short enough for a failed recovery and its rollback to end within the calm phase.
+        "settings": { "ownership": {
+            "lease": rng.pick(&["30s", "30s", "100ms"]),
+            "proof_timeout": rng.pick(&["4s", "1500ms"]),
+            "ready_timeout": rng.pick(&["4s", "1s"]),
+            "identity_timeout": rng.pick(&["1s", "200ms"]),
+            "terminal_args": rng.pick(&[json!([]), json!(["-m", "default", "-c", "model_reasoning_effort=high"])]),
+        } },
+    });
+    plan.given(given);
+}
+
+fn name_faults(plan: &mut Plan) {
+    let error = |name: &str| [json!({ "error": name })];
+    for side in ["before", "after"] {
+        plan.fault_site(json!({ "by": "runtime", side: { "rename": "*/leases/*" } }), error("ENOSPC"));
+        plan.fault_site(json!({ "by": "runtime", side: "pty-write" }), []);
+    }
+    plan.fault_site(json!({ "by": "runtime", "before": { "file-sync": "*/leases" } }), error("EIO"));
+    plan.fault_site(json!({ "by": "runtime", "before": { "file-open": "*/leases/*" } }), error("EMFILE"));
+    plan.fault_site(json!({ "by": "runtime", "before": "pty-read" }), error("EIO"));
+    plan.fault_site(json!({ "by": "runtime", "before": "process-read" }), error("EACCES"));
+    plan.fault_site(json!({ "by": "runtime", "before": "process-list" }), error("EACCES"));
+    plan.fault_site(json!({ "by": "runtime", "before": "signal" }), error("EPERM"));
+    plan.victim("p");
+}
+
+impl Workload<'_> {
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        self.plan.rng().pick(choices).clone()
+    }
+
+    fn session(&mut self) -> &'static str {
+        self.pick(&self.sessions.clone())
+    }
+
+    fn pane(&mut self) -> &'static str {
+        self.pick(&self.panes.clone())
+    }
+
+    fn with_operation(&mut self, mut params: Value) -> Value {
+        if self.plan.rng().one_in(4) {
+            params["operation"] = self.pick(&["once", "twice"]).into();
+        }
+        params
+    }
+
+    /// A request that is waited for, or that the next steps overlap.
+    fn request(&mut self, method: &str, mut params: Value) {
+        if self.plan.rng().one_in(2) {
+            params["as"] = self.plan.name().into();
+            let pause = json!({ "wait": self.pick(&PAUSES[..5]) });
+            self.plan.steps([json!({ method: params }), pause]);
+        } else {
+            self.plan.step(json!({ method: params }));
+        }
+    }
+
+    fn adoption(&mut self, pane: &str) -> Value {
+        let thread = self.pick(&[None, None, Some(THREADS[0]), Some(THREADS[0]), Some(THREADS[1])]);
+        json!({ "session": self.session(), "pane": pane, "thread": thread })
+    }
+
+    fn tell(&mut self, to: &str, mut cue: Value) {
+        cue["to"] = to.into();
+        self.plan.step(json!({ "tell": cue }));
+    }
+}
+
+fn adopt(work: &mut Workload) {
+    let pane = work.pane();
+    let adoption = work.adoption(pane);
+    let adoption = work.with_operation(adoption);
+    work.request("adopt", adoption);
+}
+
+fn race(work: &mut Workload) {
+    let pane = work.pane();
+    let mut steps = Vec::new();
+    for _ in 0..work.plan.rng().between(2, 3) {
+        let mut adoption = work.adoption(pane);
+        adoption["as"] = work.plan.name().into();
+        steps.push(json!({ "adopt": adoption }));
+        if work.plan.rng().one_in(2) {
+            steps.push(json!({ "wait": work.pick(&PAUSES[..5]) }));
+        }
+    }
+    steps.push(json!({ "wait": work.pick(&PAUSES) }));
+    work.plan.steps(steps);
+}
+
+/// Stops one request at an operation of its own, or fails all such, while something else happens
+/// to the same session and pane.
+fn overtake(work: &mut Workload) {
+    let (session, pane, actor) = (work.session(), work.pane(), work.plan.name());
+    let mut work = Workload { plan: work.plan, sessions: vec![session], panes: vec![pane] };
+    let adoption = json!({ "session": session, "pane": pane });
+    let paste = json!({ "pane": pane, "text": { "$repeat": "\u{15}", "size": 3000 } });
+    let handoff = json!({ "session": session, "to": work.pick(&["native", "terminal"]) });
+    let (method, mut params, ops) = work.pick(&[
+        ("adopt", adoption.clone(), &["pty-write", "list-dir", "process-read"][..]),
+        ("adopt", adoption, &["pty-write", "process-list", "rename"][..]),
+        ("type", paste, &["pty-write"][..]),
+        ("handoff", handoff, &["signal", "signal", "spawn", "pty-write", "process-list"][..]),
+    ]);
+    let retry = json!({ method: params });
+    params["as"] = actor.as_str().into();
+    let mut site = json!({ "actor": actor, "before": work.pick(ops), "nth": work.pick(&[1, 1, 2]) });
+    if work.plan.rng().one_in(3) {
+        (site["do"], site["times"]) = (json!({ "error": "EPERM" }), "always".into());
+        work.plan.steps([json!({ "fault": site }), json!({ method: params }), json!({ "wait": "6s" })]);
+        return;
+    }
+    work.plan.steps([json!({ "hold": site }), json!({ method: params }), json!({ "wait": "350ms" })]);
+    if work.plan.rng().one_in(3) {
+        work.plan.step(retry);
+    } else {
+        work.pick(&[
+            adopt as Action,
+            replace_agent,
+            replace_agent,
+            replace_agent,
+            hand_off,
+            close,
+            type_keys,
+        ])(&mut work);
+    }
+    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" }), json!({ "list-panes": {} })]);
+}
+
+/// Replaces a pane's agent just as a request is about to type there.
+fn swap_under_keys(work: &mut Workload) {
+    let (pane, actor) = (work.pick(&PANES[..2]), work.plan.name());
+    let (adoption, toggle) = (work.adoption(pane), json!({ "session": work.session(), "pane": pane }));
+    let keys = json!({ "pane": pane, "text": "hello\r" });
+    let (method, mut params) = work.pick(&[
+        ("adopt", adoption.clone()),
+        ("adopt", adoption),
+        ("toggle-view", toggle),
+        ("type", keys),
+    ]);
+    params["as"] = actor.as_str().into();
+    let hold = json!({ "hold": { "actor": actor, "before": "pty-write" } });
+    work.plan.steps([hold, json!({ method: params }), json!({ "wait": "350ms" })]);
+    replace_agent(&mut Workload { plan: work.plan, sessions: work.sessions.clone(), panes: vec![pane] });
+    work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" })]);
+}
+
+fn hand_off(work: &mut Workload) {
+    let handoff = json!({ "session": work.session(), "to": work.pick(&["native", "terminal"]) });
+    let handoff = work.with_operation(handoff);
+    work.request("handoff", handoff);
+}
+
+fn use_native(work: &mut Workload) {
+    let session = work.session();
+    let (model, effort) = work.pick(&[(None, None), (Some("chosen"), None), (Some("chosen"), Some("low"))]);
+    match work.plan.rng().below(6) {
+        0 => work.request("prompt", json!({ "session": session, "text": "Hello" })),
+        1 => work.request("restore", json!({ "session": session })),
+        2 => work.request("stop-session", json!({ "session": session })),
+        _ => work.request(
+            "open-session",
+            json!({ "session": session, "provider": "codex", "model": model, "effort": effort }),
+        ),
+    }
+}
+
+fn type_keys(work: &mut Workload) {
+    let long = |size: usize| json!({ "$repeat": "\u{15}", "size": size });
+    let texts = [
+        json!("draft"),
+        json!("hello\r"),
+        json!("/status"),
+        json!("/quit\r"),
+        long(1),
+        long(1025),
+        long(5000),
+    ];
+    let keys = json!({ "pane": work.pane(), "text": work.pick(&texts) });
+    work.request("type", keys);
+}
+
+fn prompt_terminal(work: &mut Workload) {
+    let text = json!({ "$repeat": "x", "size": work.pick(&[5, 1013, 3000]) });
+    let prompt = json!({ "session": work.session(), "text": text });
+    work.request("terminal-prompt", prompt);
+}
+
+fn ask(work: &mut Workload) {
+    let (session, pane) = (work.session(), work.pane());
+    match work.pick(&[
+        "list-panes",
+        "report-agent",
+        "commit-owner",
+        "recover-owner",
+        "terminal-status",
+        "wait-idle",
+    ]) {
+        "list-panes" => work.request("list-panes", json!({})),
+        "report-agent" => {
+            let state = work.pick(&["working", "done"]);
+            work.request("report-agent", json!({ "pane": pane, "state": state }));
+        }
+        "commit-owner" => {
+            work.request("commit-owner", json!({ "session": session, "pane": pane, "thread": THREADS[0], "fence": 1, "token": "stale" }));
+        }
+        method => work.request(method, json!({ "session": session })),
+    }
+}
+
+fn close(work: &mut Workload) {
+    let session = work.session();
+    work.request("close-terminal", json!({ "session": session }));
+}
+
+fn open_tab(work: &mut Workload) {
+    let (session, pane, view) = (work.session(), work.pane(), work.pick(&["chat", "chat", "terminal"]));
+    match work.plan.rng().one_in(2) {
+        true => work.request("launch-tab", json!({ "session": session, "view": view })),
+        false => work.request("toggle-view", json!({ "session": session, "pane": pane })),
+    }
+}
+
+fn reload(work: &mut Workload) {
+    work.request("reload-panes", json!({}));
+}
+
+fn restart(work: &mut Workload) {
+    work.plan.step(json!({ "kill": "runtime" }));
+    work.pick(&[pause as Action, replace_agent, disturb_ui])(work);
+    work.plan.step(json!({ "restart": "runtime" }));
+    let session = work.session();
+    work.request("recover-owner", json!({ "session": session }));
+}
+
+fn replace_agent(work: &mut Workload) {
+    let pane = Some(work.pane()).filter(|pane| AGENTS.contains(pane)).unwrap_or("p");
+    let mut swap = json!({ "process": pane, "after": work.pick(&["1ms", "1ms", "1s", "10s"]) });
+    if work.plan.rng().one_in(2) {
+        swap["pid"] = "same".into();
+    }
+    let step = if work.plan.rng().one_in(4) {
+        json!({ "kill": work.pick(&AGENTS) })
+    } else {
+        json!({ "swap": swap })
+    };
+    work.plan.step(step);
+}
+
+fn misbehave(work: &mut Workload) {
+    let cues = [
+        json!({ "set": { "hides-thread": true } }),
+        json!({ "set": { "swallows-enters": 1 } }),
+        json!({ "set": { "keeps-last": 3 } }),
+        json!({ "set": {} }),
+        json!({ "switch": THREADS[1] }),
+    ];
+    let (agent, cue) = (work.pick(&AGENTS), work.pick(&cues));
+    work.tell(agent, cue);
+}
+
+fn disturb_ui(work: &mut Workload) {
+    let (pane, other) = (work.pane(), work.pane());
+    let method = work.pick(&["ui/open-terminal", "ui/close-terminal", "ui/list-panes", "ui/reveal"]);
+    let cues = [
+        json!({ "retire-handle": pane }),
+        json!({ "save": { "pty": pane, "pane": other } }),
+        json!({ "save": { "pty": pane, "pane": pane, "incarnation": work.pick(&[None, Some("earlier")]) } }),
+        json!({ "copy-mark": { "from": pane, "to": other } }),
+        json!({ "close": pane }),
+        json!({ "refuse": [method] }),
+        json!({ "refuse": [] }),
+    ];
+    let cue = work.pick(&cues);
+    work.tell("ui", cue);
+}
+
+fn pause(work: &mut Workload) {
+    let pause = work.pick(&PAUSES);
+    work.plan.step(json!({ "wait": pause }));
+}

@@ -1,0 +1,169 @@
+//! Users who keep typing while OpenCode works, on a server that has its bad moments.
+
+use serde_json::{Value, json};
+
+use sessim_harness::Plan;
+
+/// Timeouts, waits and the model's delays share these, so that things fall on the same instant.
+const SPANS: &[&str] = &["1ms", "20ms", "20ms", "50ms", "70ms", "200ms", "1s"];
+
+#[derive(Clone, Copy)]
+enum Move {
+    Prompt,
+    RichPrompt,
+    Wait,
+    Interrupt,
+    Restore,
+    SpoilCall,
+    SlowCalls,
+    HoldAnswer,
+    BreakStream,
+    Noise,
+}
+
+pub(super) fn generate(plan: &mut Plan) {
+    use Move::*;
+    let tasks = set_scene(plan);
+    let mut moves = plan.swarm(&[
+        RichPrompt,
+        Wait,
+        Interrupt,
+        Restore,
+        SpoilCall,
+        SlowCalls,
+        HoldAnswer,
+        BreakStream,
+        Noise,
+    ]);
+    moves.extend(vec![Prompt; 1 + moves.len() / 2]);
+    let sessions = &["queue-a", "queue-b"][..*plan.rng().pick(&[1, 1, 1, 2])];
+    for session in sessions {
+        plan.step(json!({ "open-session": { "session": session } }));
+    }
+    for _ in 0..plan.rng().between(3, 20) {
+        let (session, task) = (*plan.rng().pick(sessions), *plan.rng().pick(&tasks));
+        let span = *plan.rng().pick(SPANS);
+        match *plan.rng().pick(&moves) {
+            Prompt => plan.step(json!({ "prompt": { "session": session, "text": task } })),
+            RichPrompt => rich_prompt(plan, session, task),
+            Wait => plan.step(json!({ "wait": span })),
+            Interrupt => plan.step(json!({ "interrupt": { "session": session } })),
+            Restore => plan.step(json!({ "restore": { "session": session } })),
+            SpoilCall => spoil_call(plan),
+            SlowCalls => {
+                let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
+                tell(plan, json!({ "call": call, "do": { "delay": span }, "times": 3 }));
+            }
+            HoldAnswer => {
+                let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
+                tell(plan, json!({ "call": call, "do": "hold-answer" }));
+                plan.step(json!({ "wait": span }));
+                tell(plan, json!({ "release": true }));
+            }
+            BreakStream => {
+                let how = *plan.rng().pick(&["close", "cut", "silence"]);
+                tell(plan, json!({ "stream": how }));
+            }
+            Noise => noise(plan),
+        }
+    }
+    // A silent stream, then a line of recoveries, can take longer than the calm phase.
+    plan.step(json!({ "wait": "1m" }));
+    name_fault_sites(plan);
+}
+
+/// Chooses the timeouts and the provider's habits. Returns the prompts that its model knows.
+fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
+    let mut span = || *plan.rng().pick(SPANS);
+    let queue = json!({
+        "interrupt_timeout": span(), "aborted_update_timeout": span(), "idle_timeout": span(),
+        "start_timeout": "2s",
+    });
+    let turns = [
+        ("task-quick", json!([{ "say": "done" }])),
+        ("task-verbose", json!([{ "say": { "$repeat": "é\n", "size": 9000 } }])),
+        ("task-slow", json!([{ "wait": span() }, { "say": "done" }])),
+        ("task-endless", json!([{ "say": "working" }, "stall"])),
+        (
+            "task-steps",
+            json!([{ "wait": span() }, { "shell": "make" }, { "wait": span() }, { "shell": "make" }, "stall"]),
+        ),
+        ("task-limited", json!([{ "fail": { "status": 429, "times": 1 } }, { "say": "done" }])),
+        ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
+    ];
+    let endings = [
+        json!(["error", "idle", "update", "idle"]),
+        json!(["error", "idle", "update"]),
+        json!(["update", "idle"]),
+        json!(["error", "update"]),
+        json!(["idle"]),
+    ];
+    let script = json!({
+        "turns": turns.iter().map(|(when, acts)| json!({ "when": when, "do": acts })).collect::<Vec<_>>(),
+        "pause": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
+        "lag": *plan.rng().pick(&["0ms", "0ms", "0ms", "1ms", "20ms"]),
+        "unwind": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
+        "ending": plan.rng().pick(&endings),
+    });
+    plan.given(json!({ "settings": { "queue": queue }, "scripts": { "opencode": script } }));
+    // Two verbose answers outgrow this, and megabytes would only be slower.
+    if plan.rng().one_in(3) {
+        plan.given(json!({ "settings": { "sessions": { "frame_limit": "16KiB" } } }));
+    }
+    plan.swarm(&turns.map(|(when, _)| when))
+}
+
+fn rich_prompt(plan: &mut Plan, session: &str, task: &str) {
+    let parts = [
+        json!({ "type": "text", "text": task }),
+        json!({ "type": "file", "mime": "text/plain", "url": "data:text/plain,notes" }),
+        json!({ "type": "agent", "name": "general" }),
+        json!({ "type": "subtask", "prompt": "look", "description": "a look", "agent": "explore" }),
+    ];
+    let mut prompt = json!({ "session": session, "input": parts[..plan.rng().below(parts.len() + 1)] });
+    for (key, value) in [("agent", "plan"), ("model", "fake/large")] {
+        if plan.rng().one_in(2) {
+            prompt[key] = json!(value);
+        }
+    }
+    plan.step(json!({ "prompt": prompt }));
+}
+
+fn spoil_call(plan: &mut Plan) {
+    let call = *plan.rng().pick(&["prompt", "prompt", "abort", "abort", "history", "status", "events"]);
+    let fault = plan.rng().pick(&[json!({ "status": 500 }), json!("hang-up"), json!("lose-answer")]).clone();
+    let times = plan.rng().between(1, 4);
+    tell(plan, json!({ "call": call, "do": fault, "times": times }));
+}
+
+/// Events that should change nothing, and now and then the session's end.
+fn noise(plan: &mut Plan) {
+    let events = [
+        json!({ "step-finish": "msg_old" }),
+        json!({ "type": "session.idle", "session": "ses_other" }),
+        json!({ "assistant": { "id": "msg_far", "parent": "msg_m2" }, "session": "ses_other" }),
+        json!({ "type": "something.new" }),
+        json!("deleted"),
+    ];
+    let event = plan.rng().pick(&events).clone();
+    tell(plan, json!({ "emit": [event] }));
+}
+
+fn tell(plan: &mut Plan, mut cue: Value) {
+    cue["to"] = json!("opencode");
+    plan.step(json!({ "tell": cue }));
+}
+
+fn name_fault_sites(plan: &mut Plan) {
+    let error = |name: &str| [json!({ "error": name })];
+    plan.fault_site(json!({ "by": "proxy", "before": "tcp-connect" }), error("ECONNREFUSED"));
+    plan.fault_site(json!({ "by": "proxy", "before": "tcp-read" }), error("ECONNRESET"));
+    plan.fault_site(json!({ "by": "proxy", "after": "tcp-write" }), []);
+    plan.fault_site(
+        json!({ "by": "proxy", "before": ["file-write", "file-sync", "rename"] }),
+        error("ENOSPC"),
+    );
+    plan.fault_site(json!({ "by": "opencode", "after": "file-sync" }), []);
+    plan.victim("proxy");
+    plan.victim("opencode");
+}

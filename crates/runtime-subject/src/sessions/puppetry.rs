@@ -1,0 +1,150 @@
+//! A stretch of a workload in which the seed plays the provider on the wire: mostly by the rules,
+//! with each frame now and then stretched to a limit, garbled, cut short or overtaken.
+
+use super::workload::near;
+use serde_json::{Value, json};
+use sessim_harness::Plan;
+
+const SESSION: &str = "chat-puppet";
+const THREAD: &str = "puppet-thread";
+
+struct Episode<'a> {
+    plan: &'a mut Plan,
+    steps: Vec<Value>,
+    frame_limit: usize,
+    held_frames: usize,
+    /// One frame in this many is odd.
+    oddity: usize,
+    turn: Option<String>,
+}
+
+/// Adds one block of steps, so that no other workload meets the puppet in the proxy's place.
+pub(super) fn episode(plan: &mut Plan, frame_limit: usize, held_frames: usize) {
+    let oddity = *plan.rng().pick(&[3, 8, 100]);
+    let mut episode = Episode { plan, steps: Vec::new(), frame_limit, held_frames, oddity, turn: None };
+    let session = format!("{SESSION}-{}", episode.plan.name());
+    episode.steps.push(json!({ "programs": { "proxy": "puppet" } }));
+    episode.request("open-session", json!({ "session": session }));
+    episode.reply("initialize", json!({}));
+    episode.reply("thread/start", json!({ "thread": { "id": THREAD } }));
+    for _ in 0..episode.plan.rng().between(1, 5) {
+        match episode.plan.rng().below(5) {
+            0 | 1 => episode.prompt(&session),
+            2 => episode.restore(&session),
+            3 => episode.interrupt(&session),
+            _ => episode.complete_turn(),
+        }
+    }
+    episode.steps.push(json!({ "stop-session": { "session": session } }));
+    episode.steps.push(json!({ "programs": { "proxy": "proxy" } }));
+    episode.plan.steps(episode.steps);
+}
+
+impl Episode<'_> {
+    fn request(&mut self, method: &str, mut params: Value) {
+        params["as"] = json!(self.plan.name());
+        self.steps.extend([json!({ method: params }), json!("settle")]);
+    }
+
+    fn prompt(&mut self, session: &str) {
+        self.request("prompt", json!({ "session": session, "text": "hello" }));
+        if let Some(turn) = self.turn.clone() {
+            return self.reply_or_miss_turn("turn/steer", json!({ "turnId": turn }));
+        }
+        let turn = self.plan.name();
+        self.turn = Some(turn.clone());
+        if self.plan.rng().one_in(4) {
+            self.request("interrupt", json!({ "session": session }));
+        }
+        if self.plan.rng().one_in(4) {
+            self.complete_turn();
+        }
+        self.reply("turn/start", json!({ "turn": { "id": turn } }));
+    }
+
+    fn restore(&mut self, session: &str) {
+        self.request("restore", json!({ "session": session }));
+        self.reply("initialize", json!({}));
+        let thread = if self.is_odd() { "another-thread" } else { THREAD };
+        self.reply("thread/resume", json!({ "thread": { "id": thread } }));
+        self.turn = self.plan.rng().one_in(2).then(|| self.plan.name());
+        let turns: Vec<_> = self.turn.iter().map(|id| json!({ "id": id, "status": "inProgress" })).collect();
+        self.reply("thread/read", json!({ "thread": { "id": thread, "turns": turns } }));
+    }
+
+    fn interrupt(&mut self, session: &str) {
+        self.request("interrupt", json!({ "session": session }));
+        if let Some(id) = self.turn.clone() {
+            if self.plan.rng().one_in(3) {
+                self.refuse("turn/interrupt");
+                self.send(json!({ "json": { "method": "turn/started", "params": { "threadId": THREAD, "turn": { "id": id } } } }));
+            }
+            self.reply_or_miss_turn("turn/interrupt", json!({}));
+            self.complete_turn();
+        }
+    }
+
+    fn complete_turn(&mut self) {
+        if let Some(id) = self.turn.take() {
+            let params = json!({ "threadId": THREAD, "turn": { "id": id, "status": "completed" } });
+            self.send(json!({ "json": { "method": "turn/completed", "params": params } }));
+        }
+    }
+
+    fn reply_or_miss_turn(&mut self, method: &str, result: Value) {
+        if !self.plan.rng().one_in(3) {
+            return self.reply(method, result);
+        }
+        self.refuse(method);
+        self.complete_turn();
+    }
+
+    fn refuse(&mut self, method: &str) {
+        let error = json!({ "code": -32600, "message": "no active turn" });
+        self.steps
+            .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "error": error } }));
+    }
+
+    fn reply(&mut self, method: &str, result: Value) {
+        if self.is_odd() {
+            self.odd_output();
+        }
+        self.steps
+            .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "result": result } }));
+    }
+
+    fn odd_output(&mut self) {
+        let notification = |text: Value| json!({ "method": "warning", "params": { "message": text } });
+        let output = match self.plan.rng().below(6) {
+            0 | 1 => {
+                json!({ "json": notification(json!("$pad")), "size": near(self.plan, self.frame_limit) })
+            }
+            2 => {
+                let character = *self.plan.rng().pick(&["é", "€", "😀"]);
+                let times = self.frame_limit / character.len() * self.plan.rng().between(2, 5) / 4;
+                json!({ "json": notification(json!({ "$repeat": character, "times": times })) })
+            }
+            3 => json!({ "json": notification(json!("")), "times": near(self.plan, self.held_frames) }),
+            4 => json!({ "text": self.plan.rng().pick(&["", "\r", "not json", "{}", "[1]"]) }),
+            _ => {
+                if self.plan.rng().one_in(2) {
+                    let how = *self.plan.rng().pick(&["run", "detach"]);
+                    let helper = ["puppet", "--script-json", r#"{"ignore-eof":true}"#];
+                    self.steps.push(json!({ "tell": { "to": "proxy", how: helper } }));
+                }
+                self.send(json!({ "raw": "{\"id\":" }));
+                return self.steps.extend([json!("settle"), json!({ "kill": "proxy" })]);
+            }
+        };
+        self.send(output);
+    }
+
+    fn send(&mut self, mut output: Value) {
+        output["from"] = json!("proxy");
+        self.steps.push(json!({ "send": output }));
+    }
+
+    fn is_odd(&mut self) -> bool {
+        self.plan.rng().one_in(self.oddity)
+    }
+}

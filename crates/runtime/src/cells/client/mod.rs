@@ -1,0 +1,200 @@
+//! The runtime's side: one host for all sessions, started on demand and replaced when it dies.
+
+mod callbacks;
+mod connection;
+mod process;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use sessim_world::World;
+use tokio::sync::Mutex;
+
+use super::Settings;
+use super::wire::{Execute, Request, Response, Wait, Waited};
+use crate::{Caller, Error, Result};
+use connection::{Connection, Settled};
+
+/// A session's id on the wire, once it is open. Locked while it opens or shuts down.
+type Session = Rc<Mutex<Option<String>>>;
+
+/// A host process and the sessions that use it, by our caller's names.
+struct Host {
+    connection: Rc<Connection>,
+    sessions: RefCell<BTreeMap<String, Session>>,
+}
+
+pub(super) struct Client {
+    world: World,
+    caller: Caller,
+    settings: Rc<Settings>,
+    /// The latest host, which may have died.
+    host: RefCell<Option<Rc<Host>>>,
+    replacing: Mutex<()>,
+    open_requests: Cell<usize>,
+}
+
+/// A place among the open requests.
+struct Admission<'a>(&'a Cell<usize>);
+
+impl Drop for Admission<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1);
+    }
+}
+
+impl Client {
+    pub fn new(world: &World, caller: &Caller, settings: Settings) -> Self {
+        Self {
+            world: world.clone(),
+            caller: caller.clone(),
+            settings: Rc::new(settings),
+            host: RefCell::default(),
+            replacing: Mutex::new(()),
+            open_requests: Cell::new(0),
+        }
+    }
+
+    pub async fn execute(&self, session: &str, request: Execute) -> Result<Response> {
+        let _admission = self.admit()?;
+        if self.world.planted("execute-retried-after-crash") {
+            match self.execute_once(session, request.clone()).await {
+                Err(error) if error.code == "cell-host-failed" => {}
+                outcome => return outcome,
+            }
+        }
+        self.execute_once(session, request).await
+    }
+
+    pub async fn wait(&self, session: &str, request: Wait) -> Result<Waited> {
+        let cell_id = request.cell_id.clone();
+        self.observe(session, cell_id, |session_id| Request::Wait { session_id, request }).await
+    }
+
+    pub async fn terminate(&self, session: &str, cell_id: String) -> Result<Waited> {
+        self.observe(session, cell_id.clone(), |session_id| Request::Terminate { session_id, cell_id }).await
+    }
+
+    /// Closes the session's cells and forgets its values. The last session takes the host with it.
+    pub async fn shut_down(&self, name: &str) -> Result<()> {
+        let _admission = self.admit()?;
+        let Some((host, session)) = self.find(name).await else { return Ok(()) };
+        let mut session_id = session.lock().await;
+        let outcome = match session_id.take() {
+            Some(session_id) => host.connection.request(Request::Shutdown { session_id }).await.map(drop),
+            None => Ok(()),
+        };
+        drop(session_id);
+        drop(session);
+        host.release(name).await;
+        outcome
+    }
+
+    /// Stops the host, if one runs.
+    pub async fn stop(&self) {
+        let _replacing = self.replacing.lock().await;
+        let host = self.host.borrow().clone();
+        if let Some(host) = host {
+            host.connection.stop().await;
+        }
+    }
+
+    async fn execute_once(&self, name: &str, request: Execute) -> Result<Response> {
+        let host = self.usable_host().await?;
+        let session = host.sessions.borrow_mut().entry(name.into()).or_default().clone();
+        host.connection.ready().await?;
+        let mut opened = session.lock().await;
+        let session_id = match opened.clone() {
+            Some(session_id) => session_id,
+            None => opened.insert(host.connection.open(name).await?).clone(),
+        };
+        let outcome = host.connection.request(Request::Execute { session_id, request });
+        drop(opened);
+        drop(session);
+        match outcome.await? {
+            Settled::First(response) => Ok(response),
+            _ => unreachable!("the connection checks the kind of each reply"),
+        }
+    }
+
+    async fn observe(
+        &self,
+        name: &str,
+        cell_id: String,
+        request: impl FnOnce(String) -> Request,
+    ) -> Result<Waited> {
+        let _admission = self.admit()?;
+        let Some((host, session)) = self.find(name).await else { return Ok(Waited::missing(cell_id)) };
+        let opened = session.lock().await;
+        let outcome = opened.clone().map(|session_id| host.connection.request(request(session_id)));
+        drop(opened);
+        drop(session);
+        let Some(outcome) = outcome else {
+            host.release(name).await;
+            return Ok(Waited::missing(cell_id));
+        };
+        match outcome.await? {
+            Settled::Waited(waited) => Ok(waited),
+            _ => unreachable!("the connection checks the kind of each reply"),
+        }
+    }
+
+    /// The session on a living host. A dying host is waited out, so that its closed notices come first.
+    async fn find(&self, name: &str) -> Option<(Rc<Host>, Session)> {
+        let host = self.host.borrow().clone()?;
+        if !host.connection.is_usable() {
+            host.connection.gone().await;
+            return None;
+        }
+        let session = host.sessions.borrow().get(name)?.clone();
+        Some((host, session))
+    }
+
+    /// The living host, or a new one once the last is gone.
+    async fn usable_host(&self) -> Result<Rc<Host>> {
+        let mut replacing = Some(self.replacing.lock().await);
+        let latest = self.host.borrow().clone();
+        if let Some(host) = latest {
+            if host.connection.is_usable() || self.world.planted("dead-host-reused") {
+                return Ok(host);
+            }
+            host.connection.gone().await;
+            self.world.mark("cell-host-replaced");
+            if self.world.planted("respawn-not-serialised") {
+                replacing.take();
+                self.world.yield_now().await;
+            }
+        }
+        let connection = process::spawn(&self.world, &self.caller, &self.settings).await?;
+        let host = Rc::new(Host { connection, sessions: RefCell::default() });
+        self.host.replace(Some(host.clone()));
+        Ok(host)
+    }
+
+    fn admit(&self) -> Result<Admission<'_>> {
+        let most = self.settings.open_requests;
+        if self.open_requests.get() >= most {
+            self.world.mark("cell-too-many-requests");
+            return Err(Error::new(
+                "too-many-requests",
+                format!("{most} requests to the cell host are already open"),
+            ));
+        }
+        self.open_requests.set(self.open_requests.get() + 1);
+        Ok(Admission(&self.open_requests))
+    }
+}
+
+impl Host {
+    /// Forgets a session that is closed and that no request is about to open, and stops an unused host.
+    async fn release(&self, name: &str) {
+        let unused = |session: &Session| {
+            Rc::strong_count(session) == 1 && session.try_lock().is_ok_and(|id| id.is_none())
+        };
+        self.sessions.borrow_mut().retain(|key, session| key != name || !unused(session));
+        if self.sessions.borrow().is_empty() {
+            self.connection.stop().await;
+        }
+    }
+}

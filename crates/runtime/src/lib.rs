@@ -1,0 +1,93 @@
+//! The session runtime: one program, one session API and one durable store.
+//!
+//! It touches the outside only through [`World`], so the same code runs simulated and on the OS.
+
+mod caller;
+pub mod cells;
+mod error;
+pub mod ownership;
+pub mod proxy;
+mod router;
+pub mod runs;
+mod server;
+pub mod sessions;
+mod settings;
+mod store;
+mod text;
+mod wire;
+
+pub(crate) use caller::Caller;
+pub(crate) use error::{Error, Result};
+pub(crate) use router::Router;
+pub(crate) use settings::Settings;
+pub(crate) use store::Store;
+
+use sessim_world::World;
+use std::path::PathBuf;
+use std::rc::Rc;
+use tokio::io::AsyncWriteExt;
+
+/// What every part of the runtime shares.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub world: World,
+    pub settings: Rc<Settings>,
+    /// The runtime directory, as an absolute path.
+    pub directory: PathBuf,
+    pub store: Rc<Store>,
+    pub caller: Caller,
+    binary: Option<String>,
+}
+
+/// A first argument, followed by the path of the binary that has our child programs as subcommands.
+pub const BINARY_FLAG: &str = "--binary";
+
+impl Context {
+    /// The command for one of our own child programs: a subcommand of the binary, or else a name on `PATH`.
+    pub fn own_program(&self, name: &str) -> Vec<String> {
+        self.binary.iter().cloned().chain([name.to_owned()]).collect()
+    }
+}
+
+/// `sessim runtime [--dir DIR]`: serves requests on stdio until stdin closes.
+pub async fn main(world: World) -> i32 {
+    match start(&world).await {
+        Ok((context, router)) => server::serve(context, router).await,
+        Err(error) => {
+            let _ = world.stderr().write_all(format!("sessim runtime: {}\n", error.message).as_bytes()).await;
+            2
+        }
+    }
+}
+
+async fn start(world: &World) -> Result<(Context, Router)> {
+    let (binary, args) = match world.args() {
+        [flag, binary, rest @ ..] if flag == BINARY_FLAG => (Some(binary.clone()), rest),
+        all => (None, all),
+    };
+    let directory = match args {
+        [] => world.current_dir().join("runtime"),
+        [flag, directory] if flag == "--dir" => world.current_dir().join(directory),
+        _ => return Err(Error::new("usage", "usage: sessim runtime [--dir DIR]")),
+    };
+    let context = Context {
+        world: world.clone(),
+        settings: Rc::new(Settings::load(world).await?),
+        store: Rc::new(Store::open(world, directory.join("store")).await?),
+        caller: Caller::start(world),
+        directory,
+        binary,
+    };
+    let mut router = Router::default();
+    install(&context, &mut router).await?;
+    Ok((context, router))
+}
+
+/// Each part adds its requests. No request is served before all of them have returned.
+async fn install(context: &Context, router: &mut Router) -> Result<()> {
+    let sessions = sessions::install(context, router).await?;
+    runs::install(context, router).await?;
+    cells::install(context, router)?;
+    ownership::install(context, router, &sessions)?;
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Who owns a Codex session: one process, native or in a terminal, under a durable, fenced lease.
+//!
+//! `lease` is the record and `leases` its storage. `probe`, `proof` and `gate` are the three
+//! checks: is the process alive, is it on the thread, may this key be typed. `adopt`, `handoff`
+//! and `recover` are the three ways for an owner to be established.
+
+mod adopt;
+mod command;
+mod gate;
+mod handoff;
+mod input;
+mod launch;
+mod lease;
+mod leases;
+mod mark;
+mod native;
+mod operations;
+mod panes;
+mod probe;
+mod proof;
+mod recover;
+mod reserve;
+mod rollout;
+mod screen;
+mod settings;
+mod status;
+mod supervise;
+mod tabs;
+
+pub use settings::Settings;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use serde::Deserialize;
+use serde_json::Value;
+use sessim_world::World;
+use sessim_world::process::ProcessId;
+use tokio::sync::OnceCell;
+
+use super::sessions::Sessions;
+use super::{Caller, Context, Result, Router, Store};
+
+struct Ownership {
+    this: Weak<Self>,
+    world: World,
+    settings: Settings,
+    store: Rc<Store>,
+    caller: Caller,
+    sessions: Rc<Sessions>,
+    /// Tells the UI that this is not the runtime it gave its handles to.
+    instance: OnceCell<String>,
+    loaded: OnceCell<()>,
+    mark_key: OnceCell<String>,
+    slots: RefCell<BTreeMap<String, Rc<leases::Slot>>>,
+    /// For each session, the last owner that a probe found dead, with its fence.
+    found_dead: RefCell<BTreeMap<String, (u64, ProcessId)>>,
+    /// The UI's last listing.
+    panes: RefCell<Vec<panes::Pane>>,
+    terminals: RefCell<Vec<Rc<panes::Terminal>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Session {
+    session: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Nothing {}
+
+pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sessions>) -> Result<()> {
+    let settings = context.settings.section("ownership")?;
+    let own = &Rc::new_cyclic(|this| Ownership {
+        this: this.clone(),
+        world: context.world.clone(),
+        settings,
+        store: context.store.clone(),
+        caller: context.caller.clone(),
+        sessions: sessions.clone(),
+        instance: OnceCell::new(),
+        loaded: OnceCell::new(),
+        mark_key: OnceCell::new(),
+        slots: RefCell::default(),
+        found_dead: RefCell::default(),
+        panes: RefCell::default(),
+        terminals: RefCell::default(),
+    });
+    sessions.set_gate(Rc::new(native::NativeGate(Rc::downgrade(own))));
+    context.world.spawn(own.clone().start());
+
+    router.on("adopt", own, |own, request| async move { own.adopt(&request).await });
+    router.on("commit-owner", own, |own, request| async move { own.commit_owner(request).await });
+    router.on("handoff", own, |own, request| async move { own.handoff(request).await });
+    router.on("launch-tab", own, |own, request| async move { own.launch_tab(request).await });
+    router.on("toggle-view", own, |own, request| async move { own.toggle_view(request).await });
+    router.on("type", own, |own, request| async move { own.type_text(request).await });
+    router.on("terminal-prompt", own, |own, request| async move { own.terminal_prompt(request).await });
+    router.on("report-agent", own, |own, request| async move { own.report_agent(request).await });
+    router.on("list-panes", own, |own, Nothing {}| async move { own.list_panes().await });
+    router.on("reload-panes", own, |own, Nothing {}| async move { own.reload_panes().await });
+    router.on("get-owner", own, |own, Session { session }| async move { own.get_owner(&session).await });
+    router.on(
+        "recover-owner",
+        own,
+        |own, Session { session }| async move { own.recover_owner(&session).await },
+    );
+    router.on("terminal-status", own, |own, Session { session }| async move {
+        own.terminal_status(&session).await
+    });
+    router.on("wait-idle", own, |own, Session { session }| async move { own.wait_idle(&session).await });
+    router.on("wait-exit", own, |own, Session { session }| async move { own.wait_exit(&session).await });
+    router.on(
+        "close-terminal",
+        own,
+        |own, Session { session }| async move { own.close_terminal(&session).await },
+    );
+    Ok(())
+}
+
+impl Ownership {
+    /// Leases are checked after a restart whether or not anyone asks.
+    async fn start(self: Rc<Self>) {
+        while self.load().await.is_err() {
+            self.world.sleep(self.settings.renew_every).await;
+        }
+    }
+
+    async fn get_owner(&self, session: &str) -> Result<Value> {
+        Ok(self.slot(session).await?.record()?.view())
+    }
+}

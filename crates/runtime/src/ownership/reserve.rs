@@ -1,0 +1,132 @@
+//! Taking a lease, and giving a reservation back.
+
+use std::rc::Rc;
+
+use serde_json::json;
+
+use super::Ownership;
+use super::lease::{Grant, Home, Lease, Operation, Owner, Status};
+use super::leases::Slot;
+use super::probe::Probe;
+use crate::{Error, Result};
+
+impl Ownership {
+    /// Reserves a session for a newcomer, if it can be shown to have no owner.
+    pub(super) async fn reserve(
+        &self,
+        slot: &Rc<Slot>,
+        owner: Owner,
+        home: Home,
+        operation: Option<Operation>,
+    ) -> Result<Grant> {
+        let edit = self.edit(slot).await?;
+        refuse_during_handoff(slot)?;
+        slot.checked()?;
+        let mut lease = slot.lease().unwrap_or_else(|| Lease::vacant(&slot.session, home.clone()));
+        if slot.launching.borrow().is_some() {
+            return Err(Error::new(
+                "conflict",
+                format!("session {} is starting its native owner", slot.session),
+            ));
+        }
+        let forfeit = self.world.planted("expiry-frees-lease") && lease.expires_at < self.world.unix_ms();
+        if lease.status != Status::Released && !forfeit {
+            match self.probe(&lease).await {
+                Probe::Dead if lease.identity().is_none() => self.world.mark("reservation-superseded"),
+                Probe::Dead => {}
+                Probe::Alive => {
+                    return Err(Error::new(
+                        "conflict",
+                        format!("session {} has an owner, which is alive", slot.session),
+                    ));
+                }
+                Probe::Unknown(why) => {
+                    return Err(Error::new(
+                        "ownership-unknown",
+                        format!("session {} may have an owner: {why}", slot.session),
+                    ));
+                }
+            }
+        }
+        self.renew_for(&mut lease, owner);
+        (lease.home, lease.pending) = (home, operation);
+        self.refuse_second_writer(&slot.session, lease.thread())?;
+        let grant = lease.grant();
+        let saved = edit.save(lease).await;
+        drop(edit);
+        if saved.is_err() {
+            // The write may have landed all the same. A release that fails too is logged.
+            let _ = self.release_reservation(&grant).await;
+        }
+        saved.map(|_| grant)
+    }
+
+    /// Reserves a session whose last owner this runtime has just seen off.
+    pub(super) async fn reserve_successor(&self, released: &Lease, owner: Owner) -> Result<Lease> {
+        let reserve = |lease: &mut Lease| {
+            self.renew_for(lease, owner);
+            self.refuse_second_writer(&lease.session, lease.thread())
+        };
+        self.change(&released.grant(), reserve).await
+    }
+
+    fn renew_for(&self, lease: &mut Lease, owner: Owner) {
+        lease.reserve(owner, self.world.uuid(), self.world.unix_ms());
+        lease.expires_at = self.expiry();
+    }
+
+    /// Two sessions on one thread would both append to its rollout, and one's turns would be lost.
+    pub(super) fn refuse_second_writer(&self, session: &str, thread: Option<&str>) -> Result<()> {
+        let Some(thread) = thread else { return Ok(()) };
+        // An adoption that has proved nothing yet does not count, or two could refuse each other.
+        let unproven = |lease: &Lease| lease.is_adopted() && lease.identity().is_none();
+        let writes = |lease: &Lease| {
+            lease.session != session && lease.thread() == Some(thread) && !lease.is_free() && !unproven(lease)
+        };
+        match self.all_slots().iter().find(|slot| slot.possibly(writes)) {
+            Some(other) => {
+                Err(Error::new("conflict", format!("thread {thread} is held by session {}", other.session)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Releases a failed attempt's reservation, unless another attempt has taken over.
+    pub(super) async fn release_reservation(&self, grant: &Grant) -> Result<()> {
+        let slot = self.slot(&grant.session).await?;
+        let release = async {
+            let edit = self.edit(&slot).await?;
+            let own = |lease: &Lease| lease.held_by(grant) || self.world.planted("release-ignores-fence");
+            if let Some(mut lease) = slot.lease().filter(own) {
+                lease.release();
+                edit.save(lease).await?;
+            }
+            Ok(())
+        };
+        release.await.inspect_err(|error| {
+            if !self.world.planted("release-failure-silent") {
+                self.warn_unreleased(grant, error);
+            }
+            // No newcomer can replace a lease that names a living process, so it must be checked.
+            if slot.possibly(|lease| lease.held_by(grant) && lease.identity().is_some()) {
+                slot.unchecked.set(true);
+                self.supervise(&slot);
+            }
+        })
+    }
+
+    fn warn_unreleased(&self, grant: &Grant, error: &Error) {
+        let fields = json!({ "session": grant.session, "fence": grant.fence, "token": grant.token, "reason": error.message });
+        self.world.warn("an unused reservation may remain in the store", fields);
+    }
+}
+
+pub(super) fn refuse_during_handoff(slot: &Slot) -> Result<()> {
+    if slot.handing_off.get() {
+        return Err(Error::new(
+            "operation-conflict",
+            format!("session {} is being handed off", slot.session),
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Codex tabs that the user opens, and their switch between terminal and chat view.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Ownership;
+use super::adopt::Adoption;
+use super::lease::{Kind, Lease};
+use super::panes::Pane;
+use crate::Result;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum View {
+    #[default]
+    Terminal,
+    Chat,
+}
+
+/// The `launch-tab` request.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewTab {
+    session: String,
+    #[serde(default)]
+    view: View,
+    account: Option<String>,
+    workspace: Option<String>,
+}
+
+/// The `toggle-view` request.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Toggle {
+    session: String,
+    pane: String,
+}
+
+impl Ownership {
+    /// Starts Codex on a new conversation. Until it is adopted it is an ordinary terminal.
+    pub(super) async fn launch_tab(&self, request: NewTab) -> Result<Value> {
+        let slot = self.slot(&request.session).await?;
+        let (home, _) = self.home_of(&slot, request.account.as_deref(), request.workspace.as_deref()).await?;
+        let pane: Pane =
+            self.ui("ui/open-terminal", self.terminal_request(&self.options_for(&home), None)).await?;
+        let terminal = self.attach(&pane)?;
+        self.reveal(&pane.place).await;
+        let ready = self.await_ready(&terminal).await.is_ok();
+        let key = pane.place.pane.clone();
+        let mut answer = json!({ "pane": key, "view": "terminal", "ready": ready });
+        // A Codex that is not ready may be asking the user something, which chat view would hide.
+        if request.view == View::Chat && (ready || self.world.planted("readiness-ignored")) {
+            let (account, workspace) = (Some(home.account), Some(home.workspace));
+            match self
+                .show_chat(
+                    &pane,
+                    Adoption {
+                        session: request.session,
+                        pane: key,
+                        account,
+                        workspace,
+                        ..Adoption::default()
+                    },
+                )
+                .await
+            {
+                Ok(()) => answer["view"] = "chat".into(),
+                Err(error) => answer["reason"] = error.message.into(),
+            }
+        }
+        Ok(answer)
+    }
+
+    pub(super) async fn toggle_view(&self, request: Toggle) -> Result<Value> {
+        let pane = self.pane(&request.pane).await?;
+        if pane.view == "chat" {
+            self.set_view(&pane, "terminal").await?;
+            return Ok(json!({ "view": "terminal" }));
+        }
+        self.show_chat(
+            &pane,
+            Adoption { session: request.session, pane: request.pane, ..Adoption::default() },
+        )
+        .await?;
+        Ok(json!({ "view": "chat" }))
+    }
+
+    async fn show_chat(&self, pane: &Pane, adoption: Adoption) -> Result<()> {
+        let owns = |lease: &Lease| {
+            lease.serves(Kind::Terminal) && lease.place().is_some_and(|place| place.same_pty(&pane.place))
+        };
+        if !self.slot(&adoption.session).await?.surely(owns) {
+            self.adopt(&adoption).await?;
+        }
+        self.set_view(pane, "chat").await
+    }
+
+    async fn set_view(&self, pane: &Pane, view: &str) -> Result<()> {
+        self.ui::<Value>("ui/set-view", json!({ "tab": pane.place.tab, "view": view })).await.map(drop)
+    }
+}

@@ -1,0 +1,85 @@
+//! The proxy's side of the wire. Every text of unknown length is clipped or cut into pieces here,
+//! which is what keeps frames below the limit.
+
+use serde_json::{Value, json};
+use sessim_world::World;
+use tokio::io::BufReader;
+use tokio::sync::mpsc;
+
+use super::Input;
+use crate::text::{Line, next_line, without_bom};
+
+/// The longest line that is read. A prompt of 1 MiB can take six times that once it is escaped.
+const LINE_LIMIT: usize = 8 << 20;
+const CLIP_LIMIT: usize = 4 << 10;
+
+pub(super) const INVALID_REQUEST: i32 = -32600;
+
+/// The frames that wait to be written.
+pub(super) struct Outbox {
+    pub frames: Vec<Value>,
+    /// The most text in one frame.
+    pub piece_limit: usize,
+}
+
+impl Outbox {
+    pub fn new(frame_limit: usize) -> Self {
+        // Escaping makes text at most six times longer. A piece must hold any one character.
+        Self { frames: Vec::new(), piece_limit: (frame_limit / 8).max(4) }
+    }
+
+    /// Cuts text between characters, into pieces that each fit a frame.
+    pub fn pieces<'a>(&self, mut text: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+        let limit = self.piece_limit;
+        std::iter::from_fn(move || {
+            let (piece, rest) = text.split_at(text.floor_char_boundary(limit));
+            text = rest;
+            Some(piece).filter(|piece| !piece.is_empty())
+        })
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.frames.push(json!({ "method": method, "params": params }));
+    }
+
+    pub fn request(&mut self, id: u64, method: &str, params: Value) {
+        self.frames.push(json!({ "id": id, "method": method, "params": params }));
+    }
+}
+
+pub(super) fn reply(id: &Value, outcome: Result<Value, String>) -> Value {
+    match outcome {
+        Ok(result) => json!({ "id": id, "result": result }),
+        Err(message) => json!({ "id": id, "error": { "code": INVALID_REQUEST, "message": clip(&message) } }),
+    }
+}
+
+/// Whether a reply can carry this id.
+pub(super) fn is_id(id: &Value) -> bool {
+    id.is_number() || id.as_str().is_some_and(|id| id.len() <= CLIP_LIMIT)
+}
+
+pub(super) fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(CLIP_LIMIT)]
+}
+
+/// A text field, clipped, or nothing.
+pub(super) fn field(value: &Value) -> &str {
+    clip(value.as_str().unwrap_or_default())
+}
+
+/// Passes on each message of stdin, then its end. Other lines are skipped.
+pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
+    let mut stdin = BufReader::with_capacity(64 << 10, world.stdin());
+    while let Ok(Some(line)) = next_line(&mut stdin, LINE_LIMIT).await {
+        match line {
+            Line::TooLong => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
+            Line::Whole(line) if line.trim_ascii().is_empty() => {}
+            Line::Whole(line) => match serde_json::from_slice(without_bom(&line)) {
+                Ok(frame) => drop(inbox.send(Input::Frame(frame)).await),
+                Err(_) => world.warn("skipped a line that is not JSON", json!({})),
+            },
+        }
+    }
+    let _ = inbox.send(Input::StdinClosed).await;
+}

@@ -1,0 +1,82 @@
+//! What a Codex `auth.json` holds, and which of two is to be kept.
+
+use crate::text::without_bom;
+use jiff::Timestamp;
+use serde_json::Value;
+use sessim_world::World;
+
+pub(super) const TOKENS: [&str; 3] = ["id_token", "access_token", "refresh_token"];
+const API_KEY: &str = "OPENAI_API_KEY";
+
+/// How API keys, signed tokens and refresh tokens begin.
+const SECRET_PREFIXES: [&str; 3] = ["sk-", "eyJ", "rt_"];
+const SECRET_SIZE_MIN: usize = 8;
+const REDACTED: &str = "[redacted]";
+
+/// It has no `Debug`, so that it cannot end up in a log.
+pub(super) struct Credential(Value);
+
+fn filled(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.trim().is_empty())
+}
+
+impl Credential {
+    /// What is not JSON is simply unusable.
+    pub fn parse(bytes: &[u8]) -> Self {
+        Self(serde_json::from_slice(without_bom(bytes)).unwrap_or_default())
+    }
+
+    pub fn token(&self, name: &str) -> Option<&str> {
+        filled(&self.0["tokens"][name])
+    }
+
+    /// The account, if this is a subscription.
+    pub fn account(&self) -> Option<&str> {
+        let is_subscription =
+            filled(&self.0[API_KEY]).is_none() && TOKENS.iter().any(|name| self.token(name).is_some());
+        self.token("account_id").filter(|_| is_subscription)
+    }
+
+    fn refreshed(&self) -> Option<(Timestamp, &str)> {
+        let text = self.0["last_refresh"].as_str()?;
+        Some((text.parse().ok()?, text))
+    }
+
+    /// The merge rule: whether this, a sandbox's copy, is to be kept over the host's.
+    pub fn supersedes(&self, host: &Self, world: &World) -> bool {
+        let (Some(account), Some(host_account)) = (self.account(), host.account()) else { return false };
+        let (Some((time, text)), Some((host_time, host_text))) = (self.refreshed(), host.refreshed()) else {
+            return false;
+        };
+        if account != host_account && !world.planted("copyback-ignores-account") {
+            return false;
+        }
+        if world.planted("refresh-compared-as-text") {
+            return text > host_text;
+        }
+        time > host_time || (time == host_time && world.planted("copyback-on-tie"))
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        TOKENS.iter().filter_map(|name| self.token(name)).chain(filled(&self.0[API_KEY])).map(str::to_owned)
+    }
+}
+
+/// `text` without the secrets that we know, or words that look like ones we never saw.
+pub(super) fn redact(text: &str, known: &[String]) -> String {
+    let mut known: Vec<_> = known.iter().filter(|secret| secret.len() >= SECRET_SIZE_MIN).collect();
+    // One secret may be part of another.
+    known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.');
+    let mut redacted = String::with_capacity(text.len());
+    for piece in text.split_inclusive(is_separator) {
+        let word = piece.trim_end_matches(is_separator);
+        let is_secret =
+            word.len() >= SECRET_SIZE_MIN && SECRET_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
+        redacted.extend([if is_secret { REDACTED } else { word }, &piece[word.len()..]]);
+    }
+    known.into_iter().fold(redacted, |text, secret| text.replace(secret, REDACTED))
+}
+
+#[cfg(test)]
+mod tests;

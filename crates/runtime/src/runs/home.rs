@@ -1,0 +1,196 @@
+//! The Codex home's two journeys: provisioning a sandbox, and copying its credential back.
+
+use super::credential::{Credential, TOKENS};
+use super::link::File;
+use super::lock::Lock;
+use super::run::Run;
+use super::{naming, unless_absent};
+use crate::{Error, Result};
+use serde_json::{Value, json};
+use sessim_world::fs::OpenOptions;
+use std::io;
+use std::path::{Path, PathBuf};
+
+const CREDENTIAL: &str = "auth.json";
+const IN_SANDBOX: &str = "home/auth.json";
+/// What else travels to the sandbox. The rest of its home, such as its sessions, is left alone.
+const CONFIGURATION: [&str; 2] = ["config.toml", "AGENTS.md"];
+/// Only the lock's holder writes it, so one name will do, and a crash's leftover is found by it.
+const DRAFT: &str = "auth.json.draft";
+const PRIVATE: u32 = 0o600;
+
+impl Run {
+    /// Gives the sandbox the host's home, and returns the credential that it has then.
+    pub async fn provision_home(&self) -> Result<Credential> {
+        let (world, home) = (self.world(), &self.record.home);
+        if self.record.share_login {
+            // From here on the host's file is the only store, so it must be the newest.
+            if let Some(theirs) = self.read_sandbox().await? {
+                self.copy_back(&theirs).await?;
+            }
+        }
+        for name in CONFIGURATION {
+            if let Some(bytes) = self.read_host(&home.join(name)).await? {
+                self.write(&format!("home/{name}"), Some(bytes)).await?;
+            }
+        }
+        let theirs = self.read_sandbox().await?;
+        let ours = self.read_host(&home.join(CREDENTIAL)).await?;
+        let host = self.learn(ours.as_deref().unwrap_or_default());
+        let sandbox = self.learn(theirs.as_ref().map_or(&[], File::bytes));
+        match theirs.filter(|_| sandbox.supersedes(&host, world)) {
+            Some(kept) => {
+                world.mark("sandbox-credential-kept");
+                if kept.mode != PRIVATE {
+                    self.write(IN_SANDBOX, Some(kept.bytes().to_vec())).await?;
+                }
+                Ok(sandbox)
+            }
+            None => self.write(IN_SANDBOX, ours).await.map(|()| host),
+        }
+    }
+
+    pub async fn restore_home(&self) -> Result<()> {
+        if self.world().planted("copyback-not-wired") {
+            return Ok(());
+        }
+        if self.record.share_login {
+            // A lent login is stamped when it arrives, so it could pass for newer than the host's.
+            return self.write(IN_SANDBOX, None).await;
+        }
+        let Some(theirs) = self.read_sandbox().await? else {
+            let fields = json!({ "run": self.record.run, "outcome": "absent" });
+            self.world().warn("the sandbox has no credential to copy back", fields);
+            return Ok(());
+        };
+        self.copy_back(&theirs).await
+    }
+
+    async fn copy_back(&self, theirs: &File) -> Result<()> {
+        let world = self.world();
+        let report = |outcome: &str| json!({ "run": self.record.run, "outcome": outcome });
+        let sandbox = self.learn(theirs.bytes());
+        let Some(shared) = self.shared_file().await? else {
+            world.info("credential copy-back", report("logged-out"));
+            return Ok(());
+        };
+        let wins = async || {
+            let host = unless_absent(world.fs().read(&shared).await)?;
+            Ok(host.is_some_and(|host| sandbox.supersedes(&self.learn(&host), world)))
+        };
+        let decided = if world.planted("decide-before-lock") {
+            Some(wins().await.map_err(naming(&shared))?)
+        } else {
+            None
+        };
+        let decide = async || if let Some(decided) = decided { Ok(decided) } else { wins().await };
+        let install =
+            async { Ok(self.install(&shared, theirs.bytes(), decide).await.map_err(naming(&shared))?) };
+        let installed = self.locked(&shared, install).await?;
+        let mut fields = report(if installed { "installed" } else { "host-kept" });
+        if world.planted("credential-logged") {
+            fields["contents"] = String::from_utf8_lossy(theirs.bytes()).into();
+        }
+        world.info("credential copy-back", fields);
+        Ok(())
+    }
+
+    /// Decides as late as it can, since Codex on the host writes the file without the lock.
+    async fn install(
+        &self,
+        shared: &Path,
+        bytes: &[u8],
+        wins: impl AsyncFnOnce() -> io::Result<bool>,
+    ) -> io::Result<bool> {
+        let (world, fs, draft) = (self.world(), self.world().fs(), shared.with_file_name(DRAFT));
+        if unless_absent(fs.remove_file(&draft).await)?.is_some() {
+            world.mark("credential-draft-left-by-crash");
+        }
+        let installed = async {
+            let mode = if world.planted("copyback-default-mode") { 0o644 } else { PRIVATE };
+            let file = fs.open(&draft, OpenOptions::CreateNew(mode)).await?;
+            file.write_all(bytes).await?;
+            file.sync().await?;
+            if !wins().await? {
+                return fs.remove_file(&draft).await.map(|()| false);
+            }
+            if world.planted("copyback-in-place") {
+                fs.open(shared, OpenOptions::Replace(PRIVATE)).await?.write_all(bytes).await?;
+                return fs.remove_file(&draft).await.map(|()| true);
+            }
+            fs.rename(&draft, shared).await.map(|()| true)
+        };
+        let installed = installed.await;
+        if installed.is_err() {
+            // The first error is the one to report.
+            let _ = fs.remove_file(&draft).await;
+        }
+        installed
+    }
+
+    /// Serves a provider that shares the host's login and wants new tokens for `spent`.
+    pub async fn lend_login(&self, account: Option<&str>, spent: Option<&str>) -> Result<Value> {
+        let refuse = |cause: &str| Error::new("login-unavailable", format!("the host {cause}"));
+        let spent =
+            spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
+        let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
+        let read = async || {
+            let host = self.learn(&self.world().fs().read(&shared).await.map_err(naming(&shared))?);
+            let is_ours = account.is_some() && host.account() == account;
+            if is_ours { Ok(host) } else { Err(refuse("is not logged in to this run's account")) }
+        };
+        let lend = async {
+            let mut host = read().await?;
+            if host.token("refresh_token") == Some(spent) {
+                let renewal = self.context.caller.call("login/refresh", json!({ "file": shared }));
+                let patience = self.link.settings.lock_timeout;
+                self.world()
+                    .timeout(patience, renewal)
+                    .await
+                    .map_err(|_| refuse("did not refresh in time"))??;
+                host = read().await?;
+            } else {
+                self.world().mark("renewed-login-adopted");
+            }
+            Ok(TOKENS.iter().map(|name| (*name, json!(host.token(name)))).collect())
+        };
+        self.locked(&shared, lend).await
+    }
+
+    async fn locked<T>(&self, shared: &Path, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let (world, folder) = (self.world(), shared.parent().unwrap_or(shared));
+        let lock = Lock::take(world, &self.link.settings, folder).await?;
+        let outcome = work.await;
+        let released = lock.release(world).await;
+        // Also when the host's file was kept: the run that installed it may have crashed before this.
+        let synced = world.fs().sync_dir(folder).await.map_err(naming(folder));
+        outcome.and_then(|value| Ok(released.and(synced).map(|()| value)?))
+    }
+
+    /// The file that the home's `auth.json` is or links to. A rename over a link would cut it.
+    async fn shared_file(&self) -> io::Result<Option<PathBuf>> {
+        let path = self.record.home.join(CREDENTIAL);
+        unless_absent(self.world().fs().canonicalize(&path).await).map_err(naming(&path))
+    }
+
+    async fn read_host(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        unless_absent(self.world().fs().read(path).await).map_err(naming(path))
+    }
+
+    async fn read_sandbox(&self) -> Result<Option<File>> {
+        self.link.call("read", json!({ "path": IN_SANDBOX })).await
+    }
+
+    async fn write(&self, path: &str, bytes: Option<Vec<u8>>) -> Result<()> {
+        self.link
+            .call("write", json!({ "path": path, "file": bytes.map(|bytes| File::new(bytes, PRIVATE)) }))
+            .await
+    }
+
+    /// Parses a credential, and remembers its secrets so as to keep them out of messages.
+    fn learn(&self, bytes: &[u8]) -> Credential {
+        let credential = Credential::parse(bytes);
+        self.secrets.borrow_mut().extend(credential.secrets());
+        credential
+    }
+}

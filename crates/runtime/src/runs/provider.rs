@@ -1,0 +1,147 @@
+//! Running the provider, and serving its calls over the bridge.
+
+use super::credential::redact;
+use super::link::UNREACHABLE;
+use super::run::Run;
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sessim_world::process::ExitStatus;
+use sessim_world::{Either, Task};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// The bridge method at which a provider that shares the host's login asks for new tokens.
+const REFRESH: &str = "oauth/token";
+
+#[derive(Default, Deserialize)]
+struct Ended {
+    exit: ExitStatus,
+    stdout: String,
+    stderr: String,
+}
+
+#[derive(Deserialize)]
+struct News {
+    ended: Option<Ended>,
+    calls: Vec<BridgeCall>,
+}
+
+#[derive(Deserialize)]
+struct BridgeCall {
+    number: u64,
+    method: String,
+    params: Value,
+}
+
+/// What became of the provider: the run's result.
+#[derive(Serialize)]
+pub(super) struct Outcome {
+    run: String,
+    status: &'static str,
+    pub exit: ExitStatus,
+    output: String,
+    pub error: Option<Error>,
+}
+
+pub(super) struct Launch {
+    pub prompt: String,
+    pub timeout: Duration,
+    pub bridge_url: Option<String>,
+    /// The account that the sandbox was provisioned with.
+    pub account: Option<String>,
+}
+
+impl Run {
+    /// Returns once the provider is known to have stopped. An error means that it may not have.
+    pub async fn execute(
+        self: &Rc<Self>,
+        launch: Launch,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<Outcome> {
+        let (world, mut serving) = (self.world(), Vec::new());
+        let timed = world.timeout(launch.timeout, self.attend(&launch, &mut serving));
+        let attended = match world.select(timed, cancelled).await {
+            Either::Left(Ok(attended)) => attended,
+            Either::Left(Err(_)) => {
+                Err(Error::new("timeout", format!("the provider ran for over {:?}", launch.timeout)))
+            }
+            Either::Right(()) => Err(Error::new("cancelled", "the run was cancelled")),
+        };
+        drop(serving);
+        let (ended, error) = match attended {
+            Ok(ended) if ended.exit.success() => (ended, None),
+            Ok(ended) => {
+                let said = Some(ended.stderr.trim().to_owned()).filter(|said| !said.is_empty());
+                let message = said.unwrap_or_else(|| format!("the provider ended with {}", ended.exit));
+                (ended, Some(Error::new("provider-failed", message)))
+            }
+            Err(cause) if cause.code == UNREACHABLE => return Err(cause),
+            Err(cause) => {
+                (self.link.call::<Option<Ended>>("stop", json!({})).await?.unwrap_or_default(), Some(cause))
+            }
+        };
+        let status = if error.is_some() { "failed" } else { "succeeded" };
+        Ok(Outcome { run: self.record.run.clone(), status, exit: ended.exit, output: ended.stdout, error })
+    }
+
+    async fn attend(self: &Rc<Self>, launch: &Launch, serving: &mut Vec<Task<()>>) -> Result<Ended> {
+        let mut env = BTreeMap::new();
+        if let Some(url) = &launch.bridge_url {
+            env.insert("SESSIM_BRIDGE_URL", url.clone());
+            if self.record.share_login {
+                env.insert("CODEX_REFRESH_TOKEN_URL_OVERRIDE", format!("{url}/{REFRESH}"));
+            }
+        }
+        let command: Vec<_> = self.link.settings.command.iter().chain([&launch.prompt]).collect();
+        self.link.call::<()>("exec", json!({ "command": command, "env": env })).await?;
+        // The sandbox answers in good time even with no news, which is how a dead link shows.
+        let (patience_ms, mut after) = (self.link.settings.link_silence.as_millis().div_ceil(2) as u64, 0);
+        loop {
+            let news: News =
+                self.link.call("wait", json!({ "after": after, "patience_ms": patience_ms })).await?;
+            if let Some(ended) = news.ended {
+                return Ok(ended);
+            }
+            serving.retain(|task| !task.is_finished());
+            for call in news.calls {
+                after = call.number;
+                serving.push(
+                    self.world().spawn(self.clone().serve(call, launch.account.clone())).abort_on_drop(),
+                );
+            }
+        }
+    }
+
+    async fn serve(self: Rc<Self>, call: BridgeCall, account: Option<String>) {
+        let BridgeCall { number, method, params } = call;
+        let answer = if method == REFRESH && self.record.share_login {
+            // In a task of its own, so that the provider's end cannot abandon the lock.
+            let run = self.clone();
+            let lend =
+                async move { run.lend_login(account.as_deref(), params["refresh_token"].as_str()).await };
+            let Some(answer) = self.world().spawn(lend).await else { return };
+            answer
+        } else {
+            let call = json!({ "run": self.record.run, "sandbox": self.link.sandbox, "method": method, "params": params });
+            self.context.caller.call("run/call", call).await
+        };
+        let (status, body) = answer.map_or_else(|error| (502, json!({ "error": error })), |body| (200, body));
+        let answer = json!({ "number": number, "status": status, "body": body });
+        if let Err(error) = self.link.call::<()>("answer", answer).await {
+            self.world()
+                .warn("a bridge call's answer was lost", json!({ "run": self.record.run, "error": error }));
+        }
+    }
+}
+
+impl Outcome {
+    pub fn redacted(mut self, secrets: &[String]) -> Self {
+        self.output = redact(&self.output, secrets);
+        if let Some(error) = &mut self.error {
+            error.message = redact(&error.message, secrets);
+        }
+        self
+    }
+}

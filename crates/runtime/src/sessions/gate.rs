@@ -1,0 +1,42 @@
+//! How the part of the runtime that keeps leases has its say over Codex sessions.
+
+use crate::Result;
+use futures_util::future::LocalBoxFuture;
+use sessim_world::process::ProcessId;
+
+/// The thread that a provider has shown to have open.
+#[derive(Clone, Debug)]
+pub(crate) struct Opened {
+    pub thread: String,
+    /// Its rollout, if the provider named one.
+    pub path: Option<String>,
+}
+
+/// Called for the Codex sessions that requests drive. All but `before_request` run under the
+/// session's lock, so they must not call `launch`, `prove`, `stop` or `register`.
+pub(crate) trait Gate {
+    /// May refuse an open, restore or prompt before it has touched the running provider.
+    fn before_request<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<()>>;
+
+    /// May refuse, or give the spawn token. The session's previous provider is gone by now.
+    fn before_spawn<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<Option<String>>>;
+
+    /// An error stops the process.
+    fn spawned<'a>(
+        &'a self,
+        session: &'a str,
+        token: &'a str,
+        process: ProcessId,
+    ) -> LocalBoxFuture<'a, Result<()>>;
+
+    /// An error stops the process.
+    fn opened<'a>(
+        &'a self,
+        session: &'a str,
+        token: &'a str,
+        opened: Opened,
+    ) -> LocalBoxFuture<'a, Result<()>>;
+
+    /// No process of this spawn is left, or none was started.
+    fn gone<'a>(&'a self, session: &'a str, token: &'a str) -> LocalBoxFuture<'a, ()>;
+}

@@ -1,0 +1,169 @@
+//! Sessions: each is one thread of a provider that speaks the Codex app-server protocol.
+//!
+//! A session's requests take its lock in turn. Only an interrupt and a stop go ahead of them.
+
+mod command;
+mod events;
+mod gate;
+mod interrupts;
+mod lifecycle;
+mod prompts;
+mod record;
+mod requests;
+mod session;
+mod settings;
+mod stopping;
+
+pub(crate) use gate::{Gate, Opened};
+pub(crate) use record::{Options, Provider};
+pub use settings::Settings;
+
+use self::record::{Record, TABLE};
+use self::session::Session;
+use super::{Context, Error, Result, Router};
+use serde_json::json;
+use sessim_world::process::ProcessId;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The variable by which a spawn's processes are recognised.
+pub(crate) const SPAWN_TOKEN: &str = "SESSIM_SPAWN_TOKEN";
+
+/// Escaped, the longest name still fits in a file name.
+const NAME_SIZE_MAX: usize = 80;
+
+struct Shared {
+    context: Context,
+    settings: Settings,
+    gate: RefCell<Option<Rc<dyn Gate>>>,
+    closing: Cell<bool>,
+}
+
+pub(crate) struct Sessions {
+    shared: Rc<Shared>,
+    loaded: RefCell<BTreeMap<String, Rc<Session>>>,
+}
+
+pub(super) async fn install(context: &Context, router: &mut Router) -> Result<Rc<Sessions>> {
+    let settings = context.settings.section("sessions")?;
+    let shared =
+        Shared { context: context.clone(), settings, gate: RefCell::default(), closing: Cell::new(false) };
+    let sessions = Rc::new(Sessions { shared: Rc::new(shared), loaded: RefCell::default() });
+    for name in context.store.keys(TABLE).await? {
+        match sessions.existing(&name).await {
+            Ok(session) => drop(context.world.spawn(reap_survivors(session))),
+            Err(error) => {
+                context.world.warn("a session cannot be loaded", json!({ "session": name, "error": error }))
+            }
+        }
+    }
+    requests::route(router, &sessions);
+    router.on_shutdown(sessions.clone().shut_down());
+    Ok(sessions)
+}
+
+async fn reap_survivors(session: Rc<Session>) {
+    let locked = session.lock_in_background().await;
+    let unleased = session.record.borrow().spawn.as_ref().is_some_and(|spawn| !spawn.leased);
+    if unleased && session.live().is_none() {
+        session.retire_or_warn(&locked).await;
+    }
+}
+
+impl Sessions {
+    pub fn set_gate(&self, gate: Rc<dyn Gate>) {
+        self.shared.gate.replace(Some(gate));
+    }
+
+    /// A session's options and thread.
+    pub async fn describe(&self, name: &str) -> Result<Option<(Options, Option<String>)>> {
+        Ok(self.find(name).await?.map(|session| (session.record.borrow().options.clone(), session.thread())))
+    }
+
+    /// Records a session whose thread was started elsewhere.
+    pub async fn register(&self, name: &str, options: Options, thread: &str) -> Result<()> {
+        let session = self.find_or_create(name).await?;
+        let locked = session.lock().await?;
+        if let Some(recorded) = session.thread().filter(|recorded| recorded != thread) {
+            return Err(Error::new(
+                "wrong-thread",
+                format!("{name} has the thread {recorded}, not {thread}"),
+            ));
+        }
+        session
+            .commit(&locked, |record| (record.options, record.thread) = (options, Some(thread.to_owned())))
+            .await
+    }
+
+    /// Only starts the provider, under a lease's token. Of the gate, only `gone` is called.
+    pub async fn launch(&self, name: &str, token: &str) -> Result<ProcessId> {
+        let session = self.existing(name).await?;
+        let locked = session.lock().await?;
+        session.retire(&locked).await?;
+        Ok(session.launch(&locked, Some(token.to_owned())).await?.process.id())
+    }
+
+    /// Has the provider from `launch` open the thread. If it cannot, it is stopped.
+    pub async fn prove(&self, name: &str) -> Result<Opened> {
+        let session = self.existing(name).await?;
+        let locked = session.lock().await?;
+        let live = session.live().ok_or_else(|| Error::new("provider-exited", "the provider is gone"))?;
+        session.prove(&locked, &live).await
+    }
+
+    /// Stops the provider or a crash's survivors, and succeeds only once they are seen gone.
+    /// Queued prompts wait for the next provider.
+    pub async fn stop(&self, name: &str) -> Result<()> {
+        let Some(session) = self.find(name).await? else { return Ok(()) };
+        session.retire(&session.lock_to_stop().await).await
+    }
+
+    async fn find(&self, name: &str) -> Result<Option<Rc<Session>>> {
+        if !(1..=NAME_SIZE_MAX).contains(&name.len()) {
+            return Err(Error::new(
+                "bad-request",
+                format!("a session's name has 1 to {NAME_SIZE_MAX} bytes"),
+            ));
+        }
+        if let Some(session) = self.loaded.borrow().get(name) {
+            return Ok(Some(session.clone()));
+        }
+        let record = self.shared.context.store.get(TABLE, name).await?;
+        Ok(record.map(|record| self.keep(name, record)).or_else(|| self.loaded.borrow().get(name).cloned()))
+    }
+
+    async fn find_or_create(&self, name: &str) -> Result<Rc<Session>> {
+        Ok(self.find(name).await?.unwrap_or_else(|| self.keep(name, Record::default())))
+    }
+
+    async fn existing(&self, name: &str) -> Result<Rc<Session>> {
+        self.find(name).await?.ok_or_else(|| Error::new("no-session", format!("no session is called {name}")))
+    }
+
+    async fn with_thread(&self, name: &str) -> Result<Rc<Session>> {
+        let session = self.existing(name).await?;
+        let no_thread = || Error::new("no-session", format!("{name} has never had a thread"));
+        session.thread().map(|_| session).ok_or_else(no_thread)
+    }
+
+    /// Another request may have loaded the session while this one read the store.
+    fn keep(&self, name: &str, record: Record) -> Rc<Session> {
+        let mut loaded = self.loaded.borrow_mut();
+        loaded.entry(name.to_owned()).or_insert_with(|| Session::new(&self.shared, name, record)).clone()
+    }
+
+    async fn shut_down(self: Rc<Self>) {
+        self.shared.closing.set(true);
+        let sessions: Vec<_> = self.loaded.borrow().values().cloned().collect();
+        let stop = |session: Rc<Session>| {
+            self.shared
+                .context
+                .world
+                .spawn(async move { session.retire_or_warn(&session.lock_to_stop().await).await })
+        };
+        for stopping in sessions.into_iter().map(stop).collect::<Vec<_>>() {
+            stopping.await;
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Gets each accepted prompt to the provider at most once, or says why not.
+
+use super::Session;
+use super::record::Delivery;
+use super::session::{Live, Locked};
+use crate::wire::{RpcError, Unsent};
+use crate::{Error, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::rc::Rc;
+use std::time::Duration;
+
+const STORE_RETRY: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PromptRequest {
+    pub session: String,
+    text: Option<String>,
+    input: Option<Vec<Value>>,
+    message: Option<String>,
+    agent: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    during_turn: DuringTurn,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum DuringTurn {
+    #[default]
+    Steer,
+    Wait,
+}
+
+impl Session {
+    pub(super) async fn prompt(self: &Rc<Self>, request: PromptRequest) -> Result<Value> {
+        let (interrupts, _under_way) = (self.interrupts.get(), self.prompts_under_way.enter());
+        let input = self.input_of(request.text, request.input)?;
+        let locked = self.lock_past_gate().await?;
+        let message = request.message.unwrap_or_else(|| self.record.borrow().unused_message_id());
+        if self.record.borrow().delivery(&message).is_some() {
+            self.world().mark("prompt-repeated");
+            return self.repeated_outcome(&message);
+        }
+        let live = self.ensure_open(&locked).await?;
+        let mut params = json!({ "threadId": self.thread(), "clientUserMessageId": message });
+        params["input"] = input;
+        let effort = self.record.borrow().options.effort.clone();
+        for (key, value) in [("agent", request.agent), ("model", request.model), ("effort", effort)] {
+            if let Some(value) = value {
+                params[key] = value.into();
+            }
+        }
+        live.connection.check_fits(&params)?;
+        let params = Rc::new(params);
+        let waits = live.active_turn().is_some() && request.during_turn == DuringTurn::Wait;
+        let queued = self.record.borrow().queue().count();
+        if queued >= self.shared.settings.queued_prompts.max(1) {
+            return Err(Error::new("queue-full", format!("{queued} prompts are waiting already")));
+        }
+        if waits || queued > 0 {
+            self.commit(&locked, |record| record.set_delivery(&message, Delivery::Queued { params })).await?;
+        } else {
+            self.commit(&locked, |record| record.set_delivery(&message, Delivery::Sending)).await?;
+            self.deliver(&locked, &live, &message, params, request.during_turn, interrupts).await?;
+        }
+        self.send_queued_soon();
+        self.outcome(&message)
+    }
+
+    fn input_of(&self, text: Option<String>, parts: Option<Vec<Value>>) -> Result<Value> {
+        let (size, input) = match (text, parts.map(Value::from)) {
+            (Some(text), None) => (text.len(), json!([{ "type": "text", "text": text }])),
+            (None, Some(parts)) => (parts.to_string().len(), parts),
+            _ => return Err(Error::new("bad-request", "prompt: give either `text` or `input`")),
+        };
+        self.check_size("prompt", size).map(|()| input)
+    }
+
+    fn outcome(&self, message: &str) -> Result<Value> {
+        let (status, turn) = match self.record.borrow().delivery(message) {
+            Some(Delivery::Queued { .. }) => ("queued", None),
+            Some(Delivery::Started { turn }) => ("started", Some(turn.clone())),
+            Some(Delivery::Steered { turn }) => ("steered", Some(turn.clone())),
+            _ => {
+                let cause = format!("{message} may have reached the provider, so it is not sent again");
+                return Err(Error::new("maybe-delivered", cause));
+            }
+        };
+        Ok(json!({ "message": message, "status": status, "turn": turn }))
+    }
+
+    /// Also says whether the turn is over, or the caller might wait for an end that is past.
+    fn repeated_outcome(&self, message: &str) -> Result<Value> {
+        let mut outcome = self.outcome(message)?;
+        if let Some(turn) = outcome["turn"].as_str() {
+            let is_open = self.live().is_some_and(|live| live.turns.borrow().is_open(turn));
+            outcome["turn_over"] = json!(!is_open);
+        }
+        Ok(outcome)
+    }
+
+    /// Sends a prompt that is recorded as `Sending`, and records what became of it.
+    async fn deliver(
+        self: &Rc<Self>,
+        locked: &Locked<'_>,
+        live: &Rc<Live>,
+        message: &str,
+        params: Rc<Value>,
+        during_turn: DuringTurn,
+        interrupts: u64,
+    ) -> Result<(), Unsent> {
+        let sent = match live.active_turn() {
+            None => self.start_turn(live, &params, interrupts).await,
+            Some(turn) if during_turn == DuringTurn::Steer => self.steer(live, &params, turn).await,
+            Some(_) => Ok(Delivery::Queued { params }),
+        };
+        self.remember(locked, |record| match &sent {
+            Ok(delivery) => record.set_delivery(message, delivery.clone()),
+            Err(unsent) if unsent.maybe_delivered => record.set_delivery(message, Delivery::Unknown),
+            Err(_) => record.forget(message),
+        })
+        .await;
+        sent.map(drop).inspect_err(|unsent| {
+            if unsent.maybe_delivered {
+                self.report_undelivered(message, &unsent.error.message, true);
+            }
+        })
+    }
+
+    async fn start_turn(
+        self: &Rc<Self>,
+        live: &Rc<Live>,
+        params: &Value,
+        interrupts: u64,
+    ) -> Result<Delivery, Unsent> {
+        let connection = &live.connection;
+        let reply = exchange(live, "turn/start", params.clone()).await?;
+        let reply = reply.map_err(|refusal| Unsent {
+            error: connection.refused("turn/start", &refusal),
+            maybe_delivered: false,
+        })?;
+        let Some(turn) = reply["turn"]["id"].as_str().map(str::to_owned) else {
+            // A turn may be running that we could neither follow nor interrupt.
+            let error = connection.fail(Error::new("bad-reply", "the reply to turn/start names no turn"));
+            return Err(Unsent { error, maybe_delivered: true });
+        };
+        self.turn_started(live, &turn);
+        if self.interrupts.get() != interrupts {
+            self.world().mark("interrupt-before-turn-id");
+            let (session, live, turn) = (self.clone(), live.clone(), turn.clone());
+            // If it fails, the connection has failed, and that ends the turn.
+            self.in_background(async move { drop(session.interrupt_turn(&live, &turn).await) });
+        }
+        Ok(Delivery::Started { turn })
+    }
+
+    async fn steer(&self, live: &Live, params: &Rc<Value>, turn: String) -> Result<Delivery, Unsent> {
+        let mut steering = Value::clone(params);
+        steering["expectedTurnId"] = json!(turn);
+        Ok(match exchange(live, "turn/steer", steering).await? {
+            Ok(reply) => Delivery::Steered { turn: reply["turnId"].as_str().map_or(turn, str::to_owned) },
+            // Most likely the turn has just ended. Either way the prompt gets the next one.
+            Err(_) => {
+                self.world().mark("steer-refused");
+                Delivery::Queued { params: params.clone() }
+            }
+        })
+    }
+
+    pub(super) fn send_queued_soon(self: &Rc<Self>) {
+        if self.record.borrow().queue().next().is_some() {
+            self.in_background(self.clone().send_queued());
+        }
+    }
+
+    async fn send_queued(self: Rc<Self>) {
+        let locked = self.lock_in_background().await;
+        while let Some(live) = self.usable().filter(|live| live.active_turn().is_none()) {
+            let next = self
+                .record
+                .borrow()
+                .queue()
+                .next()
+                .map(|(message, params)| (message.clone(), params.clone()));
+            let Some((message, params)) = next else { return };
+            let (interrupts, _under_way) = (self.interrupts.get(), self.prompts_under_way.enter());
+            if let Err(error) =
+                self.commit(&locked, |record| record.set_delivery(&message, Delivery::Sending)).await
+            {
+                self.warn("a queued prompt must wait for the store", &error);
+                drop((locked, _under_way));
+                self.world().sleep(STORE_RETRY).await;
+                return self.send_queued_soon();
+            }
+            match self.deliver(&locked, &live, &message, params, DuringTurn::Wait, interrupts).await {
+                Ok(()) => {
+                    if let Some(Delivery::Started { turn }) = self.record.borrow().delivery(&message) {
+                        self.notice("prompt/sent", json!({ "message": message, "turn": turn }));
+                    }
+                }
+                Err(Unsent { maybe_delivered: true, .. }) => {}
+                Err(Unsent { error, .. }) => self.report_undelivered(&message, &error.message, false),
+            }
+        }
+    }
+
+    /// A lost provider is replaced at once if prompts wait for it. If it cannot be, they are given up.
+    pub(super) async fn reopen_for_queued(self: &Rc<Self>, locked: &Locked<'_>) {
+        if self.record.borrow().queue().next().is_none() || self.check_not_stopping().is_err() {
+            return;
+        }
+        if let Err(error) = self.ensure_open(locked).await
+            && self.check_not_stopping().is_ok()
+        {
+            self.give_up_queued(locked, &error.message).await;
+        }
+    }
+
+    pub(super) async fn give_up_queued(&self, locked: &Locked<'_>, reason: &str) {
+        let queued: Vec<String> = self.record.borrow().queue().map(|(message, _)| message.clone()).collect();
+        if queued.is_empty() {
+            return;
+        }
+        self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
+        for message in &queued {
+            self.report_undelivered(message, reason, false);
+        }
+    }
+}
+
+async fn exchange(
+    live: &Live,
+    method: &'static str,
+    params: Value,
+) -> Result<Result<Value, RpcError>, Unsent> {
+    let ticket = live.connection.request(method, params).await?;
+    ticket.reply().await.map_err(|error| Unsent { error, maybe_delivered: true })
+}

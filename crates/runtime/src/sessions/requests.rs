@@ -1,0 +1,116 @@
+//! The requests that sessions serve.
+
+use super::prompts::PromptRequest;
+use super::record::{Options, Provider};
+use super::session::Live;
+use super::{Session, Sessions};
+use crate::{Error, Result, Router};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Named {
+    session: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Open {
+    session: String,
+    provider: Option<Provider>,
+    workspace: Option<String>,
+    model: Option<String>,
+    effort: Option<String>,
+    env: Option<BTreeMap<String, String>>,
+}
+
+pub(super) fn route(router: &mut Router, sessions: &Rc<Sessions>) {
+    router.on("open-session", sessions, open);
+    router.on("restore", sessions, restore);
+    router.on("prompt", sessions, prompt);
+    router.on("interrupt", sessions, interrupt);
+    router.on("stop-session", sessions, stop);
+    router.on("session-status", sessions, status);
+}
+
+async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
+    let session = sessions.find_or_create(&request.session).await?;
+    let locked = session.lock_past_gate().await?;
+    let old = session.record.borrow().options.clone();
+    let here = session.world().current_dir();
+    let workspace = match (request.workspace, old.workspace.as_str()) {
+        (None, "") => here.to_string_lossy().into_owned(),
+        (None, _) => old.workspace.clone(),
+        (Some(path), _) => here.join(path).to_string_lossy().into_owned(),
+    };
+    let options = Options {
+        provider: request.provider.unwrap_or(old.provider),
+        workspace,
+        model: request.model.or(old.model.clone()),
+        effort: request.effort.or(old.effort.clone()),
+        env: request.env.unwrap_or(old.env.clone()),
+    };
+    if options == old {
+        return Ok(describe(&session, &*session.ensure_open(&locked).await?));
+    }
+    let had_thread = session.thread().is_some();
+    if had_thread && options.provider != old.provider {
+        return Err(Error::new("conflict", format!("{} has a thread with another provider", session.name)));
+    }
+    session.retire(&locked).await?;
+    // The launch makes them durable.
+    session.record.borrow_mut().options = options;
+    let opened = session.ensure_open(&locked).await;
+    // Without a thread, the old options have never worked either.
+    if opened.is_err() && had_thread {
+        session.remember(&locked, |record| record.options = old).await;
+    }
+    Ok(describe(&session, &*opened?))
+}
+
+async fn restore(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
+    let session = sessions.with_thread(&request.session).await?;
+    let locked = session.lock_past_gate().await?;
+    Ok(describe(&session, &*session.reopen(&locked).await?))
+}
+
+fn describe(session: &Session, live: &Live) -> Value {
+    session.named(json!({ "thread": session.thread(), "active_turn": live.active_turn(), "pid": live.process.id().pid }))
+}
+
+async fn prompt(sessions: Rc<Sessions>, request: PromptRequest) -> Result<Value> {
+    sessions.existing(&request.session).await?.prompt(request).await
+}
+
+async fn interrupt(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
+    Ok(json!({ "status": sessions.existing(&request.session).await?.interrupt().await? }))
+}
+
+async fn stop(sessions: Rc<Sessions>, request: Named) -> Result<()> {
+    let session = sessions.existing(&request.session).await?;
+    let locked = session.lock_to_stop().await;
+    let stopped = session.retire(&locked).await;
+    session.give_up_queued(&locked, "the session was stopped").await;
+    stopped
+}
+
+async fn status(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
+    let session = sessions.existing(&request.session).await?;
+    let (record, live) = (session.record.borrow(), session.usable());
+    let prompts = record.prompts.iter().map(|prompt| {
+        let mut shown = json!(prompt);
+        shown.as_object_mut().and_then(|fields| fields.shift_remove("params"));
+        shown
+    });
+    Ok(session.named(json!({
+        "provider": record.options.provider,
+        "thread": record.thread,
+        "running": live.is_some(),
+        "pid": live.as_ref().map(|live| live.process.id().pid),
+        "active_turn": live.and_then(|live| live.active_turn()),
+        "prompts": prompts.collect::<Vec<_>>(),
+    })))
+}

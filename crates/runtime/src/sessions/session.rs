@@ -1,0 +1,198 @@
+//! One session: its record, its lock and its running provider.
+
+use super::Gate;
+use super::Shared;
+use super::events::Turns;
+use super::record::{Delivery, Provider, Record, TABLE};
+use crate::wire::Connection;
+use crate::{Error, Result};
+use serde_json::{Value, json};
+use sessim_world::process::Process;
+use sessim_world::units::show_duration;
+use sessim_world::{Task, World};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use tokio::sync::{Mutex, MutexGuard, Notify};
+
+pub(super) struct Session {
+    pub name: String,
+    pub shared: Rc<Shared>,
+    /// Changed only under the lock.
+    pub record: RefCell<Record>,
+    pub live: RefCell<Option<Rc<Live>>>,
+    /// Prompts between their request and the provider's reply.
+    pub prompts_under_way: Counter,
+    /// Interrupts so far. A prompt that sees it change was overtaken by one.
+    pub interrupts: Cell<u64>,
+    stops_waiting: Counter,
+    lock: Mutex<()>,
+}
+
+/// One provider process. Events and clean-up belong to this, not to the session, so a late one
+/// can never touch the process that replaced it.
+pub(super) struct Live {
+    pub connection: Rc<Connection>,
+    pub process: Process,
+    pub token: String,
+    pub thread_open: Cell<bool>,
+    pub turns: RefCell<Turns>,
+    pub turns_changed: Notify,
+    pub events: RefCell<Option<Task<()>>>,
+}
+
+/// Proof that the session's lock is held.
+pub(super) type Locked<'a> = MutexGuard<'a, ()>;
+
+#[derive(Default)]
+pub(super) struct Counter(Cell<usize>);
+
+pub(super) struct Counted<'a>(&'a Counter);
+
+impl Counter {
+    /// Counts one more until the result is dropped.
+    pub fn enter(&self) -> Counted<'_> {
+        self.0.set(self.0.get() + 1);
+        Counted(self)
+    }
+
+    pub fn any(&self) -> bool {
+        self.0.get() > 0
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.0.set(self.0.0.get() - 1);
+    }
+}
+
+pub(super) fn stopped() -> Error {
+    Error::new("stopped", "the session's provider was stopped")
+}
+
+impl Session {
+    pub fn new(shared: &Rc<Shared>, name: &str, record: Record) -> Rc<Self> {
+        let session = Self {
+            name: name.to_owned(),
+            shared: shared.clone(),
+            record: RefCell::new(record),
+            live: RefCell::default(),
+            prompts_under_way: Counter::default(),
+            interrupts: Cell::new(0),
+            stops_waiting: Counter::default(),
+            lock: Mutex::new(()),
+        };
+        for prompt in &mut session.record.borrow_mut().prompts {
+            if matches!(prompt.state, Delivery::Sending) {
+                prompt.state = Delivery::Unknown;
+                session.world().mark("prompt-in-doubt-after-crash");
+                session.report_undelivered(&prompt.message, "the runtime ended while sending it", true);
+            }
+        }
+        Rc::new(session)
+    }
+
+    pub fn world(&self) -> &World {
+        &self.shared.context.world
+    }
+
+    pub fn gate(&self) -> Option<Rc<dyn Gate>> {
+        let gated = self.record.borrow().options.provider == Provider::Codex;
+        self.shared.gate.borrow().clone().filter(|_| gated)
+    }
+
+    /// The lock, for a request that may start a provider.
+    pub async fn lock_past_gate(&self) -> Result<Locked<'_>> {
+        if let Some(gate) = self.gate() {
+            gate.before_request(&self.name).await?;
+        }
+        self.lock().await
+    }
+
+    pub fn thread(&self) -> Option<String> {
+        self.record.borrow().thread.clone()
+    }
+
+    pub fn live(&self) -> Option<Rc<Live>> {
+        self.live.borrow().clone()
+    }
+
+    /// The provider, if it has the thread open and can still be spoken to.
+    pub fn usable(&self) -> Option<Rc<Live>> {
+        self.live().filter(|live| live.thread_open.get() && live.connection.failure().is_none())
+    }
+
+    /// Waits for earlier requests, but not without end, and gives way to a stop.
+    pub async fn lock(&self) -> Result<Locked<'_>> {
+        // Enough for one whole launch and a prompt.
+        let limit = self.shared.settings.reply_timeout * 4;
+        let locked = self.world().timeout(limit, self.lock.lock()).await.map_err(|_| {
+            Error::new(
+                "busy",
+                format!("earlier requests kept {} busy for {}", self.name, show_duration(limit)),
+            )
+        })?;
+        self.check_not_stopping()?;
+        Ok(locked)
+    }
+
+    pub async fn lock_in_background(&self) -> Locked<'_> {
+        self.lock.lock().await
+    }
+
+    /// Takes the lock without waiting on the provider: whatever holds it or waits for it fails.
+    pub async fn lock_to_stop(&self) -> Locked<'_> {
+        let _waiting = self.stops_waiting.enter();
+        if let Some(live) = self.live() {
+            live.connection.fail(stopped());
+        }
+        self.lock.lock().await
+    }
+
+    pub fn check_not_stopping(&self) -> Result<()> {
+        if self.stops_waiting.any() || self.shared.closing.get() { Err(stopped()) } else { Ok(()) }
+    }
+
+    /// Makes a change that must be durable before anything acts on it.
+    pub async fn commit(&self, _: &Locked<'_>, change: impl FnOnce(&mut Record)) -> Result<()> {
+        let mut record = self.record.borrow().clone();
+        change(&mut record);
+        self.shared.context.store.put(TABLE, &self.name, &record).await?;
+        self.record.replace(record);
+        Ok(())
+    }
+
+    /// Records what has happened already, and stays true if the store fails.
+    pub async fn remember(&self, locked: &Locked<'_>, change: impl FnOnce(&mut Record)) {
+        change(&mut self.record.borrow_mut());
+        if let Err(error) = self.commit(locked, |_| {}).await {
+            self.warn("a session's record is out of date", &error);
+        }
+    }
+
+    /// Runs `work` apart from the request that led to it.
+    pub fn in_background(&self, work: impl Future<Output = ()> + 'static) -> Task<()> {
+        self.world().spawn(self.world().on_behalf_of(None, work))
+    }
+
+    pub fn notice(&self, method: &str, fields: Value) {
+        self.shared.context.caller.notice(method, self.named(fields));
+    }
+
+    /// `fields`, after the session's name.
+    pub fn named(&self, mut fields: Value) -> Value {
+        if let Value::Object(fields) = &mut fields {
+            fields.shift_insert(0, "session".to_owned(), self.name.as_str().into());
+        }
+        fields
+    }
+
+    pub fn report_undelivered(&self, message: &str, reason: &str, maybe_delivered: bool) {
+        let fields = json!({ "message": message, "reason": reason, "maybe_delivered": maybe_delivered });
+        self.notice("prompt/undelivered", fields);
+    }
+
+    pub fn warn(&self, message: &str, error: &Error) {
+        self.world().warn(message, json!({ "session": self.name, "error": error }));
+    }
+}

@@ -1,0 +1,37 @@
+//! Timeouts, limits and commands, from the JSON file that `SESSIM_SETTINGS` names.
+
+use super::{Error, Result};
+use crate::text::without_bom;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use sessim_world::World;
+
+pub(crate) struct Settings {
+    path: String,
+    sections: Map<String, Value>,
+}
+
+impl Settings {
+    /// The runtime passes it on to its own child programs.
+    pub const VARIABLE: &str = "SESSIM_SETTINGS";
+
+    pub async fn load(world: &World) -> Result<Self> {
+        let Some(path) = world.var(Self::VARIABLE) else {
+            return Ok(Self { path: String::new(), sections: Map::new() });
+        };
+        let refuse = |cause: &dyn std::fmt::Display| Error::new("bad-settings", format!("{path}: {cause}"));
+        let bytes = world.fs().read(path).await.map_err(|error| refuse(&error))?;
+        let text = without_bom(&bytes);
+        Ok(Self {
+            path: path.to_owned(),
+            sections: serde_json::from_slice(text).map_err(|error| refuse(&error))?,
+        })
+    }
+
+    /// The settings under one top-level key, or their defaults.
+    pub fn section<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
+        let Some(section) = self.sections.get(key) else { return Ok(T::default()) };
+        T::deserialize(section)
+            .map_err(|error| Error::new("bad-settings", format!("{}: {key}: {error}", self.path)))
+    }
+}

@@ -1,0 +1,7 @@
+//! Text and messages, with no I/O: YAML, patterns, templates, framing and message rules.
+//!
+//! This crate serves the other crates of sessim, and may change in any release.
+
+pub mod pattern;
+pub mod template;
+pub mod text;

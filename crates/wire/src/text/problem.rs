@@ -1,0 +1,117 @@
+use super::Source;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Something wrong, at a place in a file.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    source: Arc<Source>,
+    span: Option<Range<usize>>,
+    pub cause: String,
+}
+
+impl Problem {
+    pub(super) fn in_file(source: &Arc<Source>, span: Option<Range<usize>>, cause: String) -> Self {
+        // Text copied from a web page has these, and they look like any other space.
+        let is_pasted = |span: &Range<usize>| {
+            let end =
+                source.text[span.start..].find('\n').map_or(source.text.len(), |rest| span.start + rest);
+            let mut near =
+                source.text[..end].rsplit('\n').take(2).map(|line| line.trim_start_matches([' ', '-']));
+            near.any(|line| line.starts_with('\u{a0}') || line.contains(":\u{a0}"))
+        };
+        let cause = match span.as_ref().is_some_and(is_pasted) {
+            true => cause + " (there is a no-break space here, which YAML does not take for a space)",
+            false => cause,
+        };
+        Self { source: source.clone(), span, cause }
+    }
+
+    /// `path:line`, or the path alone.
+    pub fn place(&self) -> String {
+        match &self.span {
+            Some(span) => {
+                format!("{}:{}", self.source.path, self.source.text[..span.start].matches('\n').count() + 1)
+            }
+            None => self.source.path.clone(),
+        }
+    }
+
+    /// The line that it is on, without its indentation.
+    pub fn line(&self) -> Option<&str> {
+        let text = &self.source.text;
+        let start = text[..self.span.as_ref()?.start].rfind('\n').map_or(0, |newline| newline + 1);
+        text[start..].lines().next().map(str::trim)
+    }
+
+    /// The cause, then the line quoted.
+    pub fn render(&self, colour: bool) -> String {
+        let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let (path, cause) = (plain(&self.source.path), plain(&self.cause));
+        let Some(span) = self.span.clone() else {
+            let title = Level::ERROR.primary_title(format!("{path}: {cause}"));
+            return renderer.render(&[annotate_snippets::Group::with_title(title)]);
+        };
+        let text = &self.source.text;
+        // An empty span marks where a map or list starts; underline the rest of that line.
+        let line_end = text[span.start..].find('\n').map_or(text.len(), |length| span.start + length);
+        let span = span.start..if span.is_empty() { line_end } else { span.end.min(line_end) };
+        let snippet = Snippet::source(text).path(&path).annotation(AnnotationKind::Primary.span(span));
+        let rendered =
+            renderer.term_width(160).render(&[Level::ERROR.primary_title(&cause).element(snippet)]);
+        // The renderer makes the quoted line harmless but for the eight-bit controls.
+        rendered.replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "\u{fffd}")
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place(), self.cause)
+    }
+}
+
+/// Someone else's text, with all that a terminal would act on written out, except newlines.
+pub fn plain(text: &str) -> String {
+    let is_active = |c: char| {
+        (c.is_control() && c != '\n') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().fold(String::new(), |mut out, c| {
+        if is_active(c) {
+            out.extend(c.escape_default())
+        } else {
+            out.push(c)
+        }
+        out
+    })
+}
+
+/// All the problems, each once, in the order of their places.
+pub fn render_problems(problems: &[Problem], colour: bool) -> String {
+    const SHOWN_MAX: usize = 50;
+    let key = |problem: &Problem| {
+        (problem.source.path.clone(), problem.span.as_ref().map(|span| span.start), problem.cause.clone())
+    };
+    let mut problems: Vec<&Problem> = problems.iter().collect();
+    problems.sort_by_cached_key(|problem| key(problem));
+    problems.dedup_by_key(|problem| key(problem));
+    let mut shown: Vec<String> =
+        problems.iter().take(SHOWN_MAX).map(|problem| problem.render(colour)).collect();
+    if problems.len() > SHOWN_MAX {
+        shown.push(format!("… and {} more", problems.len() - SHOWN_MAX));
+    }
+    shown.join("\n\n")
+}
+
+/// The end of a message about an unknown `name`: the closest known one, or else all if they are few.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let name = name.chars().take(80).collect::<String>().to_lowercase();
+    let distances = known.iter().map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), *other));
+    match distances.min() {
+        Some((distance, other)) if distance <= name.len().div_ceil(3) => format!("; did you mean `{other}`?"),
+        Some(_) if known.len() <= 16 => format!("; the choices are {}", known.join(", ")),
+        _ => String::new(),
+    }
+}
