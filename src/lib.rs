@@ -11,6 +11,7 @@ pub use sessim_harness::{Checker, Framing, Invariant, Plan, Program, Subject};
 pub use sessim_world as world;
 
 /// The session runtime that ships with sessim, with its fakes, invariants and scenarios.
+#[cfg(feature = "runtime")]
 pub fn runtime_subject() -> Subject {
     static SCENARIOS: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/scenarios");
     sessim_runtime_subject::subject()

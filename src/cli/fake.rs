@@ -28,6 +28,7 @@ enum Which {
     /// OpenCode, as `serve` unless the arguments say otherwise
     Opencode(Launch),
     /// The code-mode host, which is the same as `sessim cell-host`
+    #[cfg(feature = "runtime")]
     CodeMode,
     /// A model server for the OpenAI and Anthropic APIs. It prints its URL
     Model(Launch),
@@ -81,6 +82,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::Mcp { marker } => {
             return Ok(sessim_world::os::run("mcp", Vec::from_iter(marker), sessim_fakes::acp::mcp_main));
         }
+        #[cfg(feature = "runtime")]
         Which::CodeMode => {
             return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::host::main));
         }

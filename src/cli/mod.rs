@@ -1,12 +1,16 @@
 //! The command line: argument parsing and nothing clever.
 
 mod catalogue;
+#[cfg(feature = "checks")]
 mod check;
+#[cfg(feature = "checks")]
 mod check_host;
+#[cfg(feature = "completions")]
 mod completions;
 mod engine;
 mod explore;
 mod fake;
+#[cfg(feature = "checks")]
 mod import;
 mod init;
 mod interrupt;
@@ -15,7 +19,10 @@ mod merge;
 mod output;
 mod reference;
 mod run;
+#[cfg(feature = "runtime")]
+mod runtime;
 mod schema;
+#[cfg(feature = "checks")]
 mod wrap;
 
 pub(crate) use output::{Output, print};
@@ -60,10 +67,13 @@ enum Command {
     /// Join the JSON results of shards
     Merge(merge::Merge),
     /// Check a provider for what would break its hosts, with no key and no network
+    #[cfg(feature = "checks")]
     Check(check::Check),
     /// Check a host, in any language, against providers that are awkward or dying
+    #[cfg(feature = "checks")]
     CheckHost(check_host::Args),
     #[command(name = sessim_conformance::launch::PROBE_COMMAND, hide = true)]
+    #[cfg(feature = "checks")]
     ProbeIsolation,
     /// List scenarios, defects, invariants or checks
     List(list::List),
@@ -74,32 +84,21 @@ enum Command {
     /// Write the reference of steps, faults, invariants and checks as Markdown
     Reference(reference::Reference),
     /// Print the script that completes this command in a shell
+    #[cfg(feature = "completions")]
     Completions(completions::Completions),
 
     /// Run a scripted stand-in for a provider or a model, or install stand-ins for PATH
     Fake(fake::Args),
     /// Sit between a host and a provider: record the session, and inject faults
+    #[cfg(feature = "checks")]
     Wrap(wrap::Args),
     /// Print a scenario that replays a recording, or an export of OpenCode's events
+    #[cfg(feature = "checks")]
     Import(import::Args),
 
-    /// Serve the session runtime as JSON lines on stdio
-    #[command(after_help = r#"Example:
-  echo '{"id":1,"method":"session-status","params":{"session":"s"}}' | sessim runtime --dir state"#)]
-    Runtime(Program),
-    /// Serve the Codex app-server protocol in front of OpenCode
-    #[command(after_help = "Example:\n  sessim proxy --dir threads")]
-    Proxy(Program),
-    /// Run JavaScript cells for a runtime
-    #[command(after_help = "Example:\n  sessim check code-mode -- sessim cell-host")]
-    CellHost(Program),
-}
-
-#[derive(clap::Args)]
-struct Program {
-    /// The program's own arguments, such as `--dir DIR`
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    args: Vec<String>,
+    #[cfg(feature = "runtime")]
+    #[command(flatten)]
+    Runtime(runtime::Command),
 }
 
 /// Why a command could not do its work.
@@ -159,23 +158,28 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         Command::Run(run) => run.execute(subject),
         Command::Explore(explore) => explore.execute(subject),
         Command::Merge(merge) => merge.execute(),
+        #[cfg(feature = "checks")]
         Command::Check(check) => check.execute(),
+        #[cfg(feature = "checks")]
         Command::CheckHost(args) => check_host::run(args),
+        #[cfg(feature = "checks")]
         Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
         Command::Explain(explain) => explain.execute(&subject),
         Command::Init(init) => init.execute(&subject),
         Command::Schema(schema) => schema.execute(&subject),
         Command::Reference(reference) => reference.execute(&subject),
+        #[cfg(feature = "completions")]
         Command::Completions(completions) => completions.execute(),
 
         Command::Fake(args) => fake::run(args),
+        #[cfg(feature = "checks")]
         Command::Wrap(args) => wrap::run(args),
+        #[cfg(feature = "checks")]
         Command::Import(args) => import::run(args),
 
-        Command::Runtime(program) => program.execute_runtime(&subject),
-        Command::Proxy(program) => program.execute(&subject, "proxy"),
-        Command::CellHost(program) => program.execute(&subject, "cell-host"),
+        #[cfg(feature = "runtime")]
+        Command::Runtime(command) => command.execute(&subject),
     };
     ExitCode::from(status.unwrap_or_else(complain))
 }
@@ -198,24 +202,4 @@ fn complain(error: Error) -> u8 {
     };
     let _ = writeln!(std::io::stderr(), "{text}");
     status
-}
-
-impl Program {
-    /// Tells our runtime where its proxy and cell host are, since this binary may not be on `PATH`.
-    fn execute_runtime(mut self, subject: &Subject) -> Status {
-        if subject.main == "runtime" && subject.find_program("cell-host").is_some() {
-            let binary = std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?;
-            self.args
-                .splice(..0, [sessim_runtime::BINARY_FLAG.to_owned(), binary.to_string_lossy().into_owned()]);
-        }
-        self.execute(subject, &subject.main)
-    }
-
-    fn execute(self, subject: &Subject, name: &str) -> Status {
-        let main = subject
-            .entry_points
-            .get(name)
-            .ok_or_else(|| Error::BadInput(format!("this subject has no program `{name}`")))?;
-        Ok(os::run(name, self.args, |world| main(world)) as u8)
-    }
 }

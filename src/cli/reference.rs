@@ -32,6 +32,7 @@ impl Reference {
             ("steps.md", steps_page(subject)),
             ("faults.md", faults_page()),
             ("invariants.md", invariants_page(subject)?),
+            #[cfg(feature = "checks")]
             ("checks.md", checks_page(subject)?),
         ];
         for (name, blocks) in pages {
@@ -211,6 +212,7 @@ fn invariants_page(subject: &Subject) -> Result<Vec<String>, Error> {
     ])
 }
 
+#[cfg(feature = "checks")]
 fn checks_page(subject: &Subject) -> Result<Vec<String>, Error> {
     let (of_providers, of_hosts) =
         (items(Catalogue::Checks, subject, &[])?, items(Catalogue::HostChecks, subject, &[])?);

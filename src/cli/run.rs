@@ -1,7 +1,6 @@
 use super::engine::Engine;
 use super::interrupt::Interrupt;
 use super::{Error, Output, Status};
-use sessim_conformance::substitute::Substitutes;
 use sessim_harness::Subject;
 use sessim_harness::report::Report;
 use sessim_harness::scenario::Scenario;
@@ -63,7 +62,8 @@ pub(super) struct Run {
     #[command(flatten)]
     engine: Engine,
     #[command(flatten)]
-    substitutes: Substitutes,
+    #[cfg(feature = "checks")]
+    substitutes: sessim_conformance::substitute::Substitutes,
     #[command(flatten)]
     output: Output,
 }
@@ -73,13 +73,9 @@ fn existing_path(text: &str) -> std::io::Result<PathBuf> {
 }
 
 impl Run {
-    pub fn execute(self, mut subject: Arc<Subject>) -> Status {
+    pub fn execute(self, subject: Arc<Subject>) -> Status {
         let started = Instant::now();
-        let isolation = match (self.substitutes.provider.is_empty(), self.world) {
-            (true, _) => None,
-            (false, World::Os) => Some(self.substitutes.apply(Arc::make_mut(&mut subject))?),
-            (false, World::Sim) => return Err(Error::BadInput("--provider needs --world os".to_owned())),
-        };
+        let (subject, isolation) = self.with_real_providers(subject)?;
         // Real runs have processes and folders to clear up.
         let interrupt = if self.world == World::Os { Interrupt::trap()? } else { Interrupt::default() };
         let judge = Arc::new(self.judge(subject.clone(), &interrupt)?);
@@ -114,7 +110,7 @@ impl Run {
             ControlFlow::Continue(())
         });
         let mut report = Report::new(results, started.elapsed());
-        report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.name().into())));
+        report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.into())));
         self.report_orphans(&mut report);
         let status = self.output.finish(&report, false);
         if self.paths.is_empty() && std::path::Path::new("scenarios").is_dir() {
@@ -123,6 +119,23 @@ impl Run {
                 .say(&format!("note: these were the built-in scenarios; `{command}` runs this folder's\n"));
         }
         status
+    }
+
+    /// The subject with each `--provider` in its fake's place, and the name of their isolation.
+    fn with_real_providers(
+        &self,
+        subject: Arc<Subject>,
+    ) -> Result<(Arc<Subject>, Option<&'static str>), Error> {
+        #[cfg(feature = "checks")]
+        if !self.substitutes.provider.is_empty() {
+            if self.world == World::Sim {
+                return Err(Error::BadInput("--provider needs --world os".to_owned()));
+            }
+            let mut subject = Arc::unwrap_or_clone(subject);
+            let isolation = self.substitutes.apply(&mut subject)?;
+            return Ok((subject.into(), Some(isolation.name())));
+        }
+        Ok((subject, None))
     }
 
     fn judge(&self, subject: Arc<Subject>, interrupt: &Interrupt) -> Result<Judge, Error> {
@@ -199,6 +212,7 @@ impl Run {
         }
         outcome.variant.iter().for_each(|variant| flag("--variant", variant));
         self.engine.defect.iter().for_each(|defect| flag("--defect", defect));
+        #[cfg(feature = "checks")]
         self.substitutes.provider.iter().for_each(|provider| flag("--provider", provider));
         self.allow.iter().for_each(|path| flag("--allow", &path.to_string_lossy()));
         if self.world == World::Os {

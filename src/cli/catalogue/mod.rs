@@ -1,10 +1,10 @@
 //! Everything that has an id, with what it means. `list`, `explain` and `reference` show it.
 
+#[cfg(feature = "checks")]
+mod checks;
+
 use super::Error;
 use serde_json::{Map, Value, json};
-use sessim_conformance::host;
-use sessim_conformance::provider::{Catalog, Protocol};
-use sessim_conformance::suite::Case;
 use sessim_harness::Subject;
 use sessim_harness::scenario::Scenario;
 use sessim_harness::scenario::load::{Loader, natural_order};
@@ -18,7 +18,9 @@ pub(super) enum Catalogue {
     Defects,
     Invariants,
     Models,
+    #[cfg(feature = "checks")]
     Checks,
+    #[cfg(feature = "checks")]
     HostChecks,
     Marks,
     Steps,
@@ -78,8 +80,10 @@ pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Re
                     .with("kind", json!(invariant.kind.name()))
             })
             .collect(),
-        Catalogue::Checks => checks()?,
-        Catalogue::HostChecks => host::cases().into_iter().map(host_check).collect(),
+        #[cfg(feature = "checks")]
+        Catalogue::Checks => checks::of_providers()?,
+        #[cfg(feature = "checks")]
+        Catalogue::HostChecks => checks::of_hosts(),
         Catalogue::Marks => (subject.marks.iter())
             .map(|mark| {
                 Item::new(
@@ -108,47 +112,6 @@ pub(super) fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Re
         items.sort_by_cached_key(|item| natural_order(&item.id));
     }
     Ok(items)
-}
-
-fn checks() -> Result<Vec<Item>, Error> {
-    let mut items = Vec::new();
-    for protocol in <Protocol as clap::ValueEnum>::value_variants() {
-        let Ok(catalog) = Catalog::read(*protocol, None) else { continue };
-        items.extend(catalog.cases().into_iter().zip(&catalog.checks).map(|(case, check)| {
-            let more = format!(
-                "A {} of {}. It rests on: {}\nIf it is broken: {}\n\n{}:\n\n{}",
-                case.level.name(),
-                protocol.name(),
-                case.rests_on,
-                case.harm,
-                case.file,
-                check.text()
-            );
-            Item::new(&case.id, &case.summary, more)
-                .with("protocol", json!(protocol.name()))
-                .with("level", json!(case.level))
-                .with("rests_on", json!(case.rests_on))
-                .with("harm", json!(case.harm))
-                .with("covers", json!(check.covers))
-                .with("broken_by", check.broken_by.clone())
-                .with("file", json!(case.file))
-        }));
-    }
-    Ok(items)
-}
-
-fn host_check((case, protocols): (Case, Vec<&str>)) -> Item {
-    let (level, names) = (case.level.name(), protocols.join(", "));
-    let more = format!(
-        "A {level} for hosts of {names}. {}.\nIf it is broken: {}\n\nIn {}",
-        case.rests_on, case.harm, case.file
-    );
-    Item::new(&case.id, &case.summary, more)
-        .with("protocols", json!(protocols))
-        .with("level", json!(case.level))
-        .with("rests_on", json!(case.rests_on))
-        .with("harm", json!(case.harm))
-        .with("file", json!(case.file))
 }
 
 fn step(kind: &steps::StepKind) -> Item {
