@@ -4,12 +4,12 @@ use crate::{Subject, cli};
 use libtest_mimic::{Arguments, Failed, Trial};
 use sessim_harness::report::terminal;
 use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::judge::Judge;
 use sessim_harness::scenario::load::{Loader, files_under};
 use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::pool::Pool;
 use sessim_harness::scenario::run::{Setup, Target, Verdict};
+use sessim_harness::scenario::runner::ScenarioRunner;
 use sessim_harness::scenario::snapshot::{self, Snapshots};
+use sessim_harness::scenario::thread_pool::ThreadPool;
 use sessim_wire::text::shell_word;
 use sessim_wire::text::{Source, nearest, render_problems};
 use std::ops::ControlFlow;
@@ -55,8 +55,8 @@ pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target:
     let is_there = std::env::current_dir().is_ok_and(|current| current == Path::new(package));
     let folder = if is_there { folder.into() } else { Path::new(package).join(folder) };
     let files = files_under(&folder);
-    let judge = match judge_from_environment(Arc::new(subject)) {
-        Ok(judge) if !files.is_empty() => Arc::new(judge),
+    let runner = match runner_from_environment(Arc::new(subject)) {
+        Ok(runner) if !files.is_empty() => Arc::new(runner),
         other => {
             eprintln!(
                 "error: {}",
@@ -66,14 +66,14 @@ pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target:
         }
     };
     let loaded =
-        Loader::new(&judge.setup.subject).each(files.iter().map(|file| Source::read(file)).collect());
+        Loader::new(&runner.setup.subject).each(files.iter().map(|file| Source::read(file)).collect());
     let mut trials = Vec::new();
     for (file, scenario) in files.iter().zip(loaded) {
         let name = file.strip_prefix(&folder).unwrap_or(file).with_extension("").display().to_string();
-        let (judge, own_name) = (judge.clone(), name.clone());
+        let (runner, own_name) = (runner.clone(), name.clone());
         trials.push(Trial::test(name, move || {
             let scenario = scenario.map_err(|problems| render_problems(&problems, false))?;
-            test(judge, scenario, target, &own_name)
+            test(runner, scenario, target, &own_name)
         }));
     }
     trials.push(Trial::test("no-orphan-snapshots", move || match snapshot::orphans(&folder)[..] {
@@ -87,7 +87,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn judge_from_environment(subject: Arc<Subject>) -> Result<Judge, String> {
+fn runner_from_environment(subject: Arc<Subject>) -> Result<ScenarioRunner, String> {
     let number = |name| {
         variable(name)
             .map(|text| text.parse::<u64>().map_err(|_| format!("{name} is not a whole number: {text}")))
@@ -102,7 +102,7 @@ fn judge_from_environment(subject: Arc<Subject>) -> Result<Judge, String> {
     }
     let updates =
         variable("INSTA_UPDATE").is_some_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
-    Ok(Judge {
+    Ok(ScenarioRunner {
         setup: Setup::new(subject.clone(), Target::Sim, defects),
         seeds: first.map(|first| first..=first.saturating_add(count.unwrap_or(1).max(1) - 1)),
         variant: variable("SESSIM_VARIANT"),
@@ -112,18 +112,18 @@ fn judge_from_environment(subject: Arc<Subject>) -> Result<Judge, String> {
     })
 }
 
-fn test(judge: Arc<Judge>, scenario: Scenario, target: &str, name: &str) -> Result<(), Failed> {
-    if !judge.has_variant(&scenario) {
+fn test(runner: Arc<ScenarioRunner>, scenario: Scenario, target: &str, name: &str) -> Result<(), Failed> {
+    if !runner.has_variant(&scenario) {
         return Err("it has no such variant as SESSIM_VARIANT names".into());
     }
     let (scenario, mut outcome) = (Arc::new(scenario), Outcome::default());
-    let (own_judge, own_scenario) = (judge.clone(), scenario.clone());
-    let pool = Pool { threads: 1, watchdog: Duration::from_secs(60) };
+    let (own_runner, own_scenario) = (runner.clone(), scenario.clone());
+    let pool = ThreadPool { threads: 1, watchdog: Duration::from_secs(60) };
     pool.run(
         1,
-        move |_, pulse| own_judge.judge(&own_scenario, pulse),
+        move |_, heartbeat| own_runner.run(&own_scenario, heartbeat),
         |_, result| {
-            outcome = result.unwrap_or_else(|lost| judge.lost(&scenario, lost));
+            outcome = result.unwrap_or_else(|lost| runner.lost(&scenario, lost));
             ControlFlow::Continue(())
         },
     );
@@ -131,9 +131,9 @@ fn test(judge: Arc<Judge>, scenario: Scenario, target: &str, name: &str) -> Resu
         return Ok(());
     }
     let settings = [
-        ("SESSIM_SEED", outcome.seed.filter(|_| judge.seeds.is_some()).map(|seed| seed.to_string())),
+        ("SESSIM_SEED", outcome.seed.filter(|_| runner.seeds.is_some()).map(|seed| seed.to_string())),
         ("SESSIM_VARIANT", outcome.variant.clone()),
-        ("SESSIM_DEFECT", judge.setup.defects.first().cloned()),
+        ("SESSIM_DEFECT", runner.setup.defects.first().cloned()),
     ];
     let settings: String = settings
         .into_iter()

@@ -1,5 +1,5 @@
-use super::engine::{Engine, duration};
 use super::interrupt::Interrupt;
+use super::run_flags::{RunFlags, duration};
 use super::{Error, Output, Status, own_name, print};
 use indicatif::{ProgressBar, ProgressStyle};
 use sessim_harness::Subject;
@@ -49,7 +49,7 @@ pub(super) struct Explore {
     #[arg(long)]
     show: bool,
     #[command(flatten)]
-    engine: Engine,
+    run_flags: RunFlags,
     #[command(flatten)]
     output: Output,
 }
@@ -80,13 +80,13 @@ impl Explore {
             stride: shards,
             count: total.saturating_sub(index - 1).div_ceil(shards),
         };
-        let setup = self.engine.setup(subject, Target::Sim)?;
+        let setup = self.run_flags.setup(subject, Target::Sim)?;
         let explorer =
             Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
         let interrupt = Interrupt::trap()?;
         let (started, bar) = (Instant::now(), self.progress_bar(seeds.count));
-        let (tally, finding) = explorer.explore(&self.engine.pool(), |tally| {
-            bar.set_position(tally.runs);
+        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {
+            bar.set_position(totals.runs);
             let is_over = interrupt.is_requested() || self.time.is_some_and(|time| started.elapsed() >= time);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
@@ -96,9 +96,9 @@ impl Explore {
             first_seed: self.seed,
             shards: vec![index],
             shard_count: shards,
-            defects: self.engine.defect.clone(),
+            defects: self.run_flags.defect.clone(),
             interrupted: interrupt.is_requested(),
-            tally,
+            totals,
         };
         self.output.finish(&Report::of_exploration(exploration, results, started.elapsed()), false)
     }
@@ -132,7 +132,7 @@ impl Explore {
 
     /// Writes the scenario. If that fails, the report carries it instead.
     fn save(&self, Finding { mut outcome, scenario }: Finding) -> Outcome {
-        let planted: String = self.engine.defect.iter().map(|defect| format!("{defect}-")).collect();
+        let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
         let name = |copy: usize| {
             format!(
                 "{planted}seed-{}{}.yaml",
@@ -144,7 +144,7 @@ impl Explore {
         let is_free = |path: &PathBuf| std::fs::read(path).map_or(true, |held| held == scenario.as_bytes());
         let path = (1..).map(|copy| self.out.join(name(copy))).find(is_free).unwrap_or_default();
         let flags: String =
-            self.engine.defect.iter().map(|defect| format!(" --defect {}", shell_word(defect))).collect();
+            self.run_flags.defect.iter().map(|defect| format!(" --defect {}", shell_word(defect))).collect();
         match save::write_atomically(&path, scenario.as_bytes()) {
             Ok(()) => {
                 outcome.replay =

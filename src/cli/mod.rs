@@ -7,7 +7,6 @@ mod check;
 mod check_host;
 #[cfg(feature = "completions")]
 mod completions;
-mod engine;
 mod explore;
 mod fake;
 #[cfg(feature = "checks")]
@@ -19,6 +18,7 @@ mod merge;
 mod output;
 mod reference;
 mod run;
+mod run_flags;
 #[cfg(feature = "runtime")]
 mod runtime;
 mod schema;

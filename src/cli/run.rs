@@ -1,13 +1,13 @@
-use super::engine::Engine;
 use super::interrupt::Interrupt;
+use super::run_flags::RunFlags;
 use super::{Error, Output, Status};
 use sessim_harness::Subject;
 use sessim_harness::report::Report;
 use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::judge::Judge;
 use sessim_harness::scenario::load::Loader;
 use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::run::{INTERRUPTED, Leash, Target, Verdict};
+use sessim_harness::scenario::run::{INTERRUPTED, OsLimits, Target, Verdict};
+use sessim_harness::scenario::runner::ScenarioRunner;
 use sessim_harness::scenario::snapshot::{self, Snapshots};
 use sessim_wire::text::nearest;
 use sessim_wire::text::{plain, shell_word};
@@ -60,7 +60,7 @@ pub(super) struct Run {
     #[arg(long)]
     recheck: bool,
     #[command(flatten)]
-    engine: Engine,
+    run_flags: RunFlags,
     #[command(flatten)]
     #[cfg(feature = "checks")]
     substitutes: sessim_conformance::substitute::Substitutes,
@@ -78,29 +78,29 @@ impl Run {
         let (subject, isolation) = self.with_real_providers(subject)?;
         // Real runs have processes and folders to clear up.
         let interrupt = if self.world == World::Os { Interrupt::trap()? } else { Interrupt::default() };
-        let judge = Arc::new(self.judge(subject.clone(), &interrupt)?);
-        let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &judge)?);
-        let mut pool = self.engine.pool();
+        let runner = Arc::new(self.runner(subject.clone(), &interrupt)?);
+        let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &runner)?);
+        let mut pool = self.run_flags.pool();
         if self.world == World::Os {
             // Real runs wait in real time, and every wait in them has a limit of its own.
             pool.watchdog = Duration::from_secs(3600);
         }
-        let (own_judge, own_scenarios) = (judge.clone(), scenarios.clone());
+        let (own_runner, own_scenarios) = (runner.clone(), scenarios.clone());
         let (mut early, mut results) = (BTreeMap::new(), Vec::new());
-        let work = move |job: u64, pulse: &_| {
+        let work = move |job: u64, heartbeat: &_| {
             let scenario = &own_scenarios[job as usize];
-            match scenario.needs_fake(&own_judge.setup.subject) {
+            match scenario.needs_fake(&own_runner.setup.subject) {
                 Some(reason) => Outcome::new(&scenario.id, Verdict::Skip, reason),
                 None if interrupt.is_requested() => {
                     Outcome::new(&scenario.id, Verdict::Inconclusive, INTERRUPTED)
                 }
-                None => own_judge.judge(scenario, pulse),
+                None => own_runner.run(scenario, heartbeat),
             }
         };
         pool.run(scenarios.len() as u64, work, |job, result| {
             early.insert(
                 job as usize,
-                result.unwrap_or_else(|lost| judge.lost(&scenarios[job as usize], lost)),
+                result.unwrap_or_else(|lost| runner.lost(&scenarios[job as usize], lost)),
             );
             while let Some(mut outcome) = early.remove(&results.len()) {
                 outcome.replay = (outcome.verdict == Verdict::Fail).then(|| self.replay(&outcome));
@@ -138,20 +138,20 @@ impl Run {
         Ok((subject, None))
     }
 
-    fn judge(&self, subject: Arc<Subject>, interrupt: &Interrupt) -> Result<Judge, Error> {
+    fn runner(&self, subject: Arc<Subject>, interrupt: &Interrupt) -> Result<ScenarioRunner, Error> {
         let target = match self.world {
             World::Sim if !self.allow.is_empty() => {
                 return Err(Error::BadInput("--allow needs --world os".to_owned()));
             }
             World::Sim => Target::Sim,
-            World::Os if !self.engine.defect.is_empty() => {
+            World::Os if !self.run_flags.defect.is_empty() => {
                 return Err(Error::BadInput(
                     "planted defects exist only in the simulator: drop --defect or --world os".to_owned(),
                 ));
             }
             World::Os => Target::Os {
                 interpreter: std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?,
-                leash: Leash { allowed: self.allow.clone(), interrupted: interrupt.flag() },
+                limits: OsLimits { allowed: self.allow.clone(), interrupted: interrupt.flag() },
             },
         };
         let first = self.seed.or(self.seeds.map(|_| 1));
@@ -164,8 +164,8 @@ impl Run {
             false if self.paths.is_empty() => Snapshots::Ignore,
             false => Snapshots::Compare,
         };
-        Ok(Judge {
-            setup: self.engine.setup(subject, target)?,
+        Ok(ScenarioRunner {
+            setup: self.run_flags.setup(subject, target)?,
             seeds: seeds
                 .map(|seeds| {
                     seeds.ok_or_else(|| Error::BadInput("the seeds run past the largest there is".to_owned()))
@@ -178,13 +178,13 @@ impl Run {
         })
     }
 
-    fn select(&self, mut scenarios: Vec<Scenario>, judge: &Judge) -> Result<Vec<Scenario>, Error> {
+    fn select(&self, mut scenarios: Vec<Scenario>, runner: &ScenarioRunner) -> Result<Vec<Scenario>, Error> {
         let ids = || scenarios.iter().map(|scenario| scenario.id.as_str());
         if let Some(id) = self.only.iter().find(|id| !ids().any(|known| known == *id)) {
             return Err(Error::BadInput(format!("no scenario has the id `{id}`{}", nearest(id, ids()))));
         }
         scenarios.retain(|scenario| {
-            (self.only.is_empty() || self.only.contains(&scenario.id)) && judge.has_variant(scenario)
+            (self.only.is_empty() || self.only.contains(&scenario.id)) && runner.has_variant(scenario)
         });
         match &self.variant {
             Some(variant) if scenarios.is_empty() => {
@@ -211,7 +211,7 @@ impl Run {
             flag("--seed", &seed.to_string());
         }
         outcome.variant.iter().for_each(|variant| flag("--variant", variant));
-        self.engine.defect.iter().for_each(|defect| flag("--defect", defect));
+        self.run_flags.defect.iter().for_each(|defect| flag("--defect", defect));
         #[cfg(feature = "checks")]
         self.substitutes.provider.iter().for_each(|provider| flag("--provider", provider));
         self.allow.iter().for_each(|path| flag("--allow", &path.to_string_lossy()));

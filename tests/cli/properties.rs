@@ -37,7 +37,7 @@ proptest! {
         steps.insert(place, json!({ "fault": { "before": ["pipe-read", "tcp-read"], "do": { "chunk": chunk }, "times": 200 } }));
         let scenario = Loader::new(&subject).value(path, document).unwrap();
         let run = run::run(&Setup::new(subject.clone(), Target::Sim, Vec::new()), &scenario.variants[0], seed, &Default::default());
-        let miss = run.miss.filter(|miss| !miss.message.starts_with("the fault never fired"));
-        prop_assert!(miss.is_none() && run.violations.is_empty(), "{}: {:?} {:?}", path, miss.map(|miss| miss.message.clone()), run.violations);
+        let failure = run.failure.filter(|failure| !failure.message.starts_with("the fault never fired"));
+        prop_assert!(failure.is_none() && run.violations.is_empty(), "{}: {:?} {:?}", path, failure.map(|failure| failure.message.clone()), run.violations);
     }
 }

@@ -15,9 +15,9 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::judge::Judged;
-use sessim_harness::scenario::load::natural_order;
-use sessim_harness::scenario::run::Verdict;
-use sessim_harness::scenario::save::write_atomically;
+use sessim_harness::extend::Verdict;
+use sessim_harness::extend::natural_order;
+use sessim_harness::extend::save::write_atomically;
 use sessim_wire::text::{Origin, Problem, Source, flow, nearest};
 
 const LISTS: [&str; 3] = ["fail", "flaky", "skip"];

@@ -11,7 +11,7 @@ use super::baseline::Baseline;
 use super::launch::Isolation;
 use super::options::Options;
 use super::suite::{Case, Outcome, Refusal, Suite, Verdict};
-use super::workers::{self, Pool};
+use super::workers::{self, WorkerPool};
 use sessim_wire::text::nearest;
 
 /// More would make slow starts look like hangs on a machine that others share.
@@ -95,7 +95,7 @@ fn run(
         None => cores.min(JOBS_MAX),
     };
     let cannot_run = |error| Refusal::CannotRun(format!("cannot start a worker: {error}"));
-    let mut pool = Pool::new(jobs, isolation, suite.patience(options)).map_err(cannot_run)?;
+    let mut pool = WorkerPool::new(jobs, isolation, suite.patience(options)).map_err(cannot_run)?;
     let progress = indicatif::ProgressBar::new(1 + rest.len() as u64);
     let mut outcomes = BTreeMap::<String, Outcome>::new();
     let mut run = |batches, facts: &Value, outcomes: &mut BTreeMap<String, Outcome>| {

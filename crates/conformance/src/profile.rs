@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use sessim_fakes::turn::Act;
 use sessim_world::units;
 
-use sessim_harness::subject::merge;
+use sessim_harness::extend::merge;
 use sessim_wire::text::{Origin, Problem, Source, nearest};
 
 macro_rules! built_in {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::options::Options;
-pub use sessim_harness::scenario::outcome::Line;
-pub use sessim_harness::scenario::run::Verdict;
+pub use sessim_harness::extend::Line;
+pub use sessim_harness::extend::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -45,15 +45,15 @@ pub struct Invariant {
     pub kind: Kind,
     pub statement: String,
     pub needs: Vec<String>,
-    pub new_judge: fn() -> Judge,
+    pub start: fn() -> TraceReader,
 }
 
 /// Reads a trace, a stretch at a time. Gives the first event of a stretch that breaks the rule, and how it does.
-pub type Judge = Box<dyn FnMut(&[Event]) -> Option<(usize, String)>>;
+pub type TraceReader = Box<dyn FnMut(&[Event]) -> Option<(usize, String)>>;
 
 impl Invariant {
     fn new<C: Checker + Default + 'static>(kind: Kind, id: &str, statement: &str) -> Self {
-        let new_judge = || -> Judge {
+        let start = || -> TraceReader {
             let mut checker = C::default();
             Box::new(move |events| {
                 events
@@ -62,7 +62,7 @@ impl Invariant {
                     .find_map(|(index, event)| Some((index, checker.check(event).err()?)))
             })
         };
-        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), new_judge }
+        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), start }
     }
 
     /// Something that must never happen.

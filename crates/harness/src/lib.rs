@@ -6,6 +6,8 @@
 #[doc(hidden)]
 pub mod explore;
 #[doc(hidden)]
+pub mod extend;
+#[doc(hidden)]
 pub mod invariant;
 #[doc(hidden)]
 pub mod report;

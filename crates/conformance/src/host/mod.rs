@@ -2,11 +2,11 @@
 
 mod catalog;
 mod clock;
+mod host_run;
 mod process;
 mod quoting;
-mod second_opinion;
+mod retry;
 mod stand_in;
-mod trial;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -22,10 +22,10 @@ use super::profile::Profile;
 use super::suite::{Case, Outcome, Suite, Verdict};
 pub use catalog::PROTOCOL_NAMES;
 use catalog::{Check, Conduct, Intervention, Protocol};
+use host_run::HostRun;
 use quoting::{exchange, quote_stderr};
-use second_opinion::Attempt;
-use trial::Trial;
-use verdict::{Habits, Judge};
+use retry::Attempt;
+use verdict::{Assessment, Habits};
 
 const HOW_TO_POINT: &str = "Most SDKs prefer a binary that they bundle. Pass {provider} in the command, or read \
     SESSIM_PROVIDER, and give it as codexPathOverride (@openai/codex-sdk), pathToClaudeCodeExecutable \
@@ -114,13 +114,13 @@ impl HostSuite {
         }
         let plain_turn_fails =
             || habits.is_some() && self.attempt(&self.checks[0], habits).outcome.verdict != Verdict::Pass;
-        second_opinion::settle(|| self.attempt(check, habits), plain_turn_fails)
+        retry::settle(|| self.attempt(check, habits), plain_turn_fails)
     }
 
     fn attempt(&self, check: &Check, habits: Option<Habits>) -> Attempt {
         let cannot_tell =
             |why| Outcome { cannot_start: habits.is_none(), ..Outcome::inconclusive(&check.id, why) };
-        let evidence = Trial::run(self, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
+        let evidence = HostRun::run(self, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
         end_descendants();
         let evidence = match evidence {
             Ok(evidence) => evidence,
@@ -137,7 +137,7 @@ impl HostSuite {
             let (protocol, timeout) = (&self.protocol, self.options.timeout);
             let habits = habits.unwrap_or_else(|| Habits::of(check, &evidence));
             let (verdict, message) =
-                Judge { protocol, check, evidence: &evidence, habits, timeout }.verdict();
+                Assessment { protocol, check, evidence: &evidence, habits, timeout }.verdict();
             let outcome = Outcome::new(&check.id, verdict, message);
             Outcome { exchange: exchange(&evidence), facts: json!(habits), ..outcome }
         };

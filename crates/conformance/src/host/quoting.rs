@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::host_run::Evidence;
 use super::process::Finished;
-use super::trial::Evidence;
 use crate::interposer::Side;
 use crate::suite::Line;
 

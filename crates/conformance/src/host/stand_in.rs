@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::install::Folder;
 use crate::interposer::journal::Entry;
 use crate::interposer::json_text::{VALUES_MAX, count_values};
-use sessim_harness::scenario::save;
+use sessim_harness::extend::save;
 
 /// The most that the host and the stand-in may say to each other.
 pub(super) const JOURNAL_SIZE_MAX: u64 = 64 << 20;

@@ -8,9 +8,9 @@ use serde_json::Value;
 use sessim_world::units::show_duration;
 
 use super::catalog::{Check, Conduct, Ending, Kind, LATER_REPLY, PROMPT, Protocol, Strictness};
+use super::host_run::Evidence;
 use super::process::Finished;
 use super::quoting::{quote, quote_stderr};
-use super::trial::Evidence;
 use crate::interposer::journal::Entry;
 use crate::interposer::{ORPHAN_COMMAND, Side};
 use crate::suite::Verdict;
@@ -38,7 +38,7 @@ impl Habits {
     }
 }
 
-pub(super) struct Judge<'a> {
+pub(super) struct Assessment<'a> {
     pub protocol: &'a Protocol,
     pub check: &'a Check,
     pub evidence: &'a Evidence,
@@ -46,7 +46,7 @@ pub(super) struct Judge<'a> {
     pub timeout: Duration,
 }
 
-impl Judge<'_> {
+impl Assessment<'_> {
     pub fn verdict(&self) -> (Verdict, String) {
         if let Some(flood) = &self.evidence.flood {
             return (Verdict::Fail, flood.clone());

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use launch::{Fake, STREAM_JSON};
 pub use script::{Script, count_launch};
-use sessim_harness::scenario::save;
+use sessim_harness::extend::save;
 use sessim_wire::text::shell_word;
 
 /// The stand-ins' names.

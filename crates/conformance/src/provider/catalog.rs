@@ -7,12 +7,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::bench::PROVIDER;
+use super::context::PROVIDER;
 use super::intake::FRAME_SIZE_MAX;
 use super::{Protocol, routines, steps};
 use crate::suite::{Case, Level};
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::load::{Extension, Loader, files_under, natural_order};
+use sessim_harness::extend::Scenario;
+use sessim_harness::extend::{Extension, Loader, files_under, natural_order};
 use sessim_harness::{Program, Subject};
 use sessim_wire::text::{Origin, Problem, Source};
 
@@ -98,7 +98,7 @@ impl Catalog {
             Some(folder) => {
                 files_under(folder).iter().map(|file| Source::read(file)).collect::<Result<_, _>>()?
             }
-            None => sessim_harness::scenario::walk::embedded("checks", &BUILT_IN)
+            None => sessim_harness::extend::embedded("checks", &BUILT_IN)
                 .iter()
                 .filter(|(path, _)| path.starts_with(&prefix))
                 .map(|(path, text)| Source::new(path, text))

@@ -5,7 +5,7 @@ use sessim_wire::text::cut;
 use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::Protocol;
-use super::bench::PROVIDER;
+use super::context::PROVIDER;
 use crate::suite::Line;
 
 /// The latest lines are kept.

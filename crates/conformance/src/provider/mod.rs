@@ -1,16 +1,16 @@
 //! `sessim check`: plays the host to a provider, in scenarios that each test one thing.
 
-mod bench;
+mod batch_run;
 mod catalog;
-mod dead_start;
+mod context;
 mod envelope;
 mod exchange;
+mod failed_start;
 mod intake;
 mod monitor;
 mod protocol;
 mod routines;
 mod schema;
-mod sitting;
 mod steps;
 
 pub use catalog::Catalog;
@@ -28,11 +28,11 @@ use serde_json::{Value, json};
 use super::options::Options;
 use super::profile::Profile;
 use super::suite::{Case, Outcome, Refusal, Suite};
+use batch_run::{BatchRun, Reported};
 use schema::Schemas;
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::run::Verdict;
+use sessim_harness::extend::Scenario;
+use sessim_harness::extend::Verdict;
 use sessim_wire::text::render_problems;
-use sitting::{Finding, Sitting};
 
 /// One protocol's checks, aimed at one command.
 pub struct Checks {
@@ -91,28 +91,28 @@ impl Checks {
         report: &mut dyn FnMut(Outcome),
     ) -> io::Result<()> {
         let mut queue = VecDeque::from_iter(scenarios);
-        let report = &mut |finding| match finding {
+        let report = &mut |reported| match reported {
             // What earlier checks left in the provider may be to blame, so this one gets a launch of its own.
-            Finding::Own {
+            Reported::Own {
                 outcome: Outcome { verdict: Verdict::Fail | Verdict::Inconclusive, .. },
                 shared: true,
             } => {}
-            Finding::Own { outcome, .. } | Finding::Watched(outcome) => report(outcome),
+            Reported::Own { outcome, .. } | Reported::Watched(outcome) => report(outcome),
         };
         while !queue.is_empty() {
-            Sitting { checks: self, command: &self.command, facts, report }.run(&mut queue)?;
+            BatchRun { checks: self, command: &self.command, facts, report }.run(&mut queue)?;
         }
         Ok(())
     }
 
     fn run_one(&self, scenario: &Scenario, command: &[String], facts: &Value) -> io::Result<Outcome> {
         let mut own = None;
-        let report = &mut |finding| {
-            if let Finding::Own { outcome, .. } = finding {
+        let report = &mut |reported| {
+            if let Reported::Own { outcome, .. } = reported {
                 own = Some(outcome);
             }
         };
-        Sitting { checks: self, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
+        BatchRun { checks: self, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
         own.ok_or_else(|| io::Error::other("the check gave no outcome"))
     }
 

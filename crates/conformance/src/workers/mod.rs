@@ -6,7 +6,7 @@
 
 mod pool;
 
-pub(super) use pool::Pool;
+pub(super) use pool::WorkerPool;
 
 use std::io::{self, Write};
 use std::sync::mpsc;
@@ -24,7 +24,7 @@ const ROLE: &str = "SESSIM_WORKER";
 const FOLDER: &str = "SESSIM_WORKER_FOLDER";
 
 #[derive(Serialize, Deserialize)]
-struct Order {
+struct Assignment {
     batch: Vec<String>,
     facts: Value,
 }
@@ -33,7 +33,7 @@ pub(super) fn is_worker() -> bool {
     std::env::var_os(ROLE).is_some()
 }
 
-/// If this process is a worker, serves orders and never returns.
+/// If this process is a worker, serves assignments and never returns.
 pub(super) fn serve_if_worker(suite: &dyn Suite) {
     let Ok(role) = std::env::var(ROLE) else { return };
     if role == Isolation::Namespace.name()
@@ -43,17 +43,17 @@ pub(super) fn serve_if_worker(suite: &dyn Suite) {
         leave();
     }
     launch::adopt_orphans();
-    let (sender, orders) = mpsc::channel::<Order>();
+    let (sender, assignments) = mpsc::channel::<Assignment>();
     std::thread::spawn(move || {
         for line in io::stdin().lines().map_while(Result::ok) {
-            serde_json::from_str(&line).map(|order| sender.send(order)).ok();
+            serde_json::from_str(&line).map(|assignment| sender.send(assignment)).ok();
         }
         leave();
     });
     // The parent may have gone; then the other thread is about to end this process.
     let send = |outcome: Option<Outcome>| drop(writeln!(io::stdout(), "{}", serde_json::json!(outcome)));
-    for order in orders {
-        suite.run(&order.batch, &order.facts, &mut |outcome| send(Some(outcome)));
+    for assignment in assignments {
+        suite.run(&assignment.batch, &assignment.facts, &mut |outcome| send(Some(outcome)));
         launch::end_descendants();
         send(None);
     }

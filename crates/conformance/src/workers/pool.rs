@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{FOLDER, Order, ROLE};
+use super::{Assignment, FOLDER, ROLE};
 use crate::launch::{self, Isolation};
 use crate::suite::Outcome;
 
@@ -43,7 +43,7 @@ impl Drop for Worker {
 }
 
 /// Workers, started as they are needed.
-pub struct Pool {
+pub struct WorkerPool {
     workers: Vec<Worker>,
     jobs: usize,
     isolation: &'static str,
@@ -54,13 +54,13 @@ pub struct Pool {
     pub interrupted: bool,
 }
 
-impl Pool {
+impl WorkerPool {
     pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> io::Result<Self> {
         launch::adopt_orphans();
         let (sender, news) = mpsc::channel();
         let interrupter = sender.clone();
-        sessim_harness::signals::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
-        Ok(Pool {
+        sessim_harness::extend::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
+        Ok(WorkerPool {
             workers: Vec::new(),
             jobs,
             isolation: isolation.name(),
@@ -83,7 +83,7 @@ impl Pool {
             if busy < self.jobs
                 && let Some(batch) = batches.pop_front()
             {
-                self.assign(Order { batch, facts: facts.clone() })?;
+                self.assign(Assignment { batch, facts: facts.clone() })?;
                 continue;
             }
             let waiting = self.workers.iter().filter(|worker| worker.pending.is_some());
@@ -130,7 +130,7 @@ impl Pool {
         }
     }
 
-    fn assign(&mut self, order: Order) -> io::Result<()> {
+    fn assign(&mut self, assignment: Assignment) -> io::Result<()> {
         let at =
             self.workers.iter().position(|worker| worker.pending.is_none()).unwrap_or(self.workers.len());
         if at == self.workers.len() {
@@ -139,9 +139,9 @@ impl Pool {
         let worker = &mut self.workers[at];
         if let Some(stdin) = &mut worker.child.stdin {
             // If it has gone, that news is on its way.
-            stdin.write_all(format!("{}\n", serde_json::json!(order)).as_bytes()).ok();
+            stdin.write_all(format!("{}\n", serde_json::json!(assignment)).as_bytes()).ok();
         }
-        (worker.pending, worker.heard) = (Some(order.batch), Instant::now());
+        (worker.pending, worker.heard) = (Some(assignment.batch), Instant::now());
         Ok(())
     }
 
@@ -169,7 +169,7 @@ impl Pool {
     }
 }
 
-impl Drop for Pool {
+impl Drop for WorkerPool {
     fn drop(&mut self) {
         self.workers.iter_mut().for_each(|worker| drop(worker.child.stdin.take()));
         self.workers.clear();

@@ -2,15 +2,15 @@
 
 mod generate;
 mod shrink;
-mod tally;
+mod totals;
 
 pub use generate::generate;
-pub use tally::Tally;
+pub use totals::Totals;
 
 use crate::scenario::load::Loader;
 use crate::scenario::outcome::Outcome;
-use crate::scenario::pool::{Lost, Pool, Pulse};
-use crate::scenario::run::{self, Pin, Run, Setup, Verdict, determinism};
+use crate::scenario::run::{self, Run, Setup, SweepBranch, Verdict, determinism};
+use crate::scenario::thread_pool::{Heartbeat, Lost, ThreadPool};
 use serde_json::Value;
 use sessim_wire::text;
 use sessim_world::trace::EventKind;
@@ -70,36 +70,37 @@ fn run_document(setup: &Setup, document: Value) -> Result<Run, String> {
     let scenario = Loader::new(&setup.subject)
         .value("generated", document)
         .map_err(|problems| problems[0].cause.clone())?;
-    Ok(run::run(setup, &scenario.variants[0], scenario.seed.unwrap_or_default(), &Pin::default()))
+    Ok(run::run(setup, &scenario.variants[0], scenario.seed.unwrap_or_default(), &SweepBranch::default()))
 }
 
 impl Explorer {
-    /// Runs seeds until they are used up, one fails, or `progress` breaks. The tally covers the
+    /// Runs seeds until they are used up, one fails, or `progress` breaks. The totals cover the
     /// seeds up to the lowest that failed, so it does not depend on the number of threads.
     pub fn explore(
         &self,
-        pool: &Pool,
-        mut progress: impl FnMut(&Tally) -> ControlFlow<()>,
-    ) -> (Tally, Option<Finding>) {
-        let mut tally = Tally::new(&self.setup.subject);
+        pool: &ThreadPool,
+        mut progress: impl FnMut(&Totals) -> ControlFlow<()>,
+    ) -> (Totals, Option<Finding>) {
+        let mut totals = Totals::new(&self.setup.subject);
         let (mut early, mut failure, explorer) = (BTreeMap::new(), None, self.clone());
-        let work = move |position, pulse: &Pulse| explorer.sample(explorer.seeds.nth(position), pulse);
+        let work =
+            move |position, heartbeat: &Heartbeat| explorer.sample(explorer.seeds.nth(position), heartbeat);
         pool.run(self.seeds.count, work, |position, sample| {
             early.insert(position, sample.unwrap_or_else(|Lost { cause, .. }| Sample::without_run(cause)));
             while failure.is_none()
-                && let Some(sample) = early.remove(&tally.runs)
+                && let Some(sample) = early.remove(&totals.runs)
             {
-                let seed = self.seeds.nth(tally.runs);
-                tally.add(&sample);
+                let seed = self.seeds.nth(totals.runs);
+                totals.add(&sample);
                 failure = sample.trouble.map(|trouble| (seed, trouble));
             }
-            if failure.is_some() { ControlFlow::Break(()) } else { progress(&tally) }
+            if failure.is_some() { ControlFlow::Break(()) } else { progress(&totals) }
         });
-        (tally, failure.map(|(seed, trouble)| self.examine(seed, trouble, pool)))
+        (totals, failure.map(|(seed, trouble)| self.examine(seed, trouble, pool)))
     }
 
-    fn sample(&self, seed: u64, pulse: &Pulse) -> Sample {
-        pulse.beat(seed, "");
+    fn sample(&self, seed: u64, heartbeat: &Heartbeat) -> Sample {
+        heartbeat.beat(seed, "");
         let attempt = || run_document(&self.setup, generate(&self.setup.subject, seed));
         let run = match attempt() {
             Ok(run) => run,
@@ -128,7 +129,7 @@ impl Explorer {
         }
     }
 
-    fn examine(&self, seed: u64, trouble: Trouble, pool: &Pool) -> Finding {
+    fn examine(&self, seed: u64, trouble: Trouble, pool: &ThreadPool) -> Finding {
         let document = generate(&self.setup.subject, seed);
         let cause = match trouble {
             Trouble::Unshrinkable(cause) | Trouble::Nondeterministic(cause) => cause,
@@ -137,7 +138,7 @@ impl Explorer {
                 let (explorer, original, mut shrunk) = (self.clone(), document.clone(), None);
                 pool.run(
                     1,
-                    move |_, pulse| shrink::shrink(&explorer, seed, original.clone(), pulse),
+                    move |_, heartbeat| shrink::shrink(&explorer, seed, original.clone(), heartbeat),
                     |_, result| {
                         shrunk = Some(result);
                         ControlFlow::Continue(())

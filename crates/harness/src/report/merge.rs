@@ -40,7 +40,7 @@ impl Report {
                     );
                 }
                 ours.interrupted |= theirs.interrupted;
-                ours.tally.merge(&theirs.tally);
+                ours.totals.merge(&theirs.totals);
             }
             (ours, theirs) => *ours = ours.take().or(theirs),
         }

@@ -5,7 +5,7 @@ pub mod junit;
 mod merge;
 pub mod terminal;
 
-use crate::explore::Tally;
+use crate::explore::Totals;
 use crate::scenario::outcome::Outcome;
 use crate::scenario::run::Verdict;
 use serde::{Deserialize, Serialize};
@@ -45,13 +45,13 @@ pub struct Exploration {
     pub defects: Vec<String>,
     pub interrupted: bool,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub totals: Totals,
 }
 
 impl Report {
     /// `failures` are the only results; the seeds that passed are just counted.
     pub fn of_exploration(exploration: Exploration, failures: Vec<Outcome>, wall: Duration) -> Self {
-        let Tally { runs, simulated_ms, .. } = exploration.tally;
+        let Totals { runs, simulated_ms, .. } = exploration.totals;
         let passed = runs - failures.len() as u64;
         Self { passed, runs, simulated_ms, exploration: Some(exploration), ..Self::new(failures, wall) }
     }

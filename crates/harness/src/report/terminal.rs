@@ -85,19 +85,19 @@ pub fn failure(outcome: &Outcome, colour: bool) -> String {
 }
 
 fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
-    let (tally, mut out) = (&exploration.tally, String::new());
-    let unreached = tally.unreached();
+    let (totals, mut out) = (&exploration.totals, String::new());
+    let unreached = totals.unreached();
     let _ = write!(
         out,
         "\n{} runs a second; {} steps in the median run; faults took effect in {}%\n\
          {} seeds run twice, {} with different traces\n{} of {} marks reached",
-        tally.runs.saturating_mul(1000) / wall_ms.max(1),
-        tally.median_steps(),
-        tally.runs_with_faults.saturating_mul(100) / tally.runs.max(1),
-        tally.rechecked,
-        tally.mismatches,
-        tally.marks.len() - unreached.len(),
-        tally.marks.len(),
+        totals.runs.saturating_mul(1000) / wall_ms.max(1),
+        totals.median_steps(),
+        totals.runs_with_faults.saturating_mul(100) / totals.runs.max(1),
+        totals.rechecked,
+        totals.mismatches,
+        totals.marks.len() - unreached.len(),
+        totals.marks.len(),
     );
     if !unreached.is_empty() {
         let _ = write!(out, "; never reached: {}", plain(&unreached.join(", ")));

@@ -1,16 +1,16 @@
 //! Scenario files: reading them, running them on either world, and judging the result.
 
 pub mod event_pattern;
-pub mod judge;
 pub mod load;
 pub mod outcome;
-pub mod pool;
 pub mod run;
+pub mod runner;
 pub mod save;
 pub mod snapshot;
 pub mod steps;
 #[cfg(test)]
 mod tests;
+pub mod thread_pool;
 pub mod walk;
 
 use serde_json::Value;

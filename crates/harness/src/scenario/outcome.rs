@@ -92,7 +92,7 @@ pub struct Trace {
 impl Trace {
     pub fn of(run: Run, variant: &Variant, subject: &Subject) -> Self {
         let steps = variant.steps.iter().map(|step| step.brief_with(step.args.clone(), 200)).collect();
-        let missed = missed_at(&run).zip(run.miss.as_ref().map(|miss| miss.message.clone()));
+        let missed = step_failed_at(&run).zip(run.failure.as_ref().map(|failure| failure.message.clone()));
         let violations =
             run.violations.iter().map(|broken| (broken.event, format!("{}: {}", broken.id, broken.message)));
         let answerers = (subject.programs.iter())
@@ -108,13 +108,13 @@ impl Trace {
 }
 
 /// The index of the last event before a step failed.
-fn missed_at(run: &Run) -> Option<usize> {
-    Some(run.miss.as_ref()?.events_before.unwrap_or(run.events.len()).saturating_sub(1))
+fn step_failed_at(run: &Run) -> Option<usize> {
+    Some(run.failure.as_ref()?.events_before.unwrap_or(run.events.len()).saturating_sub(1))
 }
 
 /// The index of the event at which a run first went wrong.
 fn failed_at(run: &Run) -> Option<usize> {
-    run.violations.iter().map(|violation| violation.event).chain(missed_at(run)).min()
+    run.violations.iter().map(|violation| violation.event).chain(step_failed_at(run)).min()
 }
 
 impl Outcome {
@@ -131,17 +131,19 @@ impl Outcome {
     pub fn fail_with(&mut self, run: &Run, subject: &Subject) {
         let violations =
             run.violations.iter().map(|violation| format!("{}: {}", violation.id, violation.message));
-        let lines: Vec<String> = run.miss.iter().map(|miss| miss.message.clone()).chain(violations).collect();
+        let lines: Vec<String> =
+            run.failure.iter().map(|failure| failure.message.clone()).chain(violations).collect();
         self.verdict = run
-            .miss
+            .failure
             .as_ref()
             .filter(|_| run.violations.is_empty())
-            .map_or(Verdict::Fail, |miss| miss.verdict);
+            .map_or(Verdict::Fail, |failure| failure.verdict);
         (self.seed, self.digest) = (Some(run.seed), Some(format!("{:016x}", run.digest)));
-        if let Some(miss) = &run.miss {
-            self.problem = miss.origin.as_ref().map(|origin| origin.key_problem(&miss.message));
+        if let Some(failure) = &run.failure {
+            self.problem = failure.origin.as_ref().map(|origin| origin.key_problem(&failure.message));
             self.at = self.problem.as_ref().map(Problem::place);
-            self.details.extend(miss.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
+            self.details
+                .extend(failure.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
         }
         for violation in &run.violations {
             let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);

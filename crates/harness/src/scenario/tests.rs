@@ -1,11 +1,11 @@
 //! The runner against small subjects that misbehave.
 
-use super::judge::Judge;
 use super::load::Loader;
 use super::outcome::Outcome;
-use super::pool::{Pool, Pulse};
 use super::run::{Setup, Target, Verdict};
+use super::runner::ScenarioRunner;
 use super::snapshot::Snapshots;
+use super::thread_pool::{Heartbeat, ThreadPool};
 use crate::{Program, Subject};
 use serde_json::{Value, json};
 use sessim_wire::text::Source;
@@ -59,13 +59,13 @@ async fn unruly(world: World) -> i32 {
     0
 }
 
-fn judge(steps: &str, variant: Option<&str>) -> Outcome {
+fn outcome_of(steps: &str, variant: Option<&str>) -> Outcome {
     let subject = Arc::new(Subject::new(Program::new("unruly", unruly)).request("act", ""));
     let source = Source::new("test.yaml", &format!("format: 1\nid: T\nsteps: [{steps}]"));
     let scenario = Loader::new(&subject).sources(vec![Ok(source)]).unwrap().remove(0);
     let setup = Setup::new(subject.clone(), Target::Sim, Vec::new());
     let variant = variant.map(str::to_owned);
-    let judge = Judge {
+    let runner = ScenarioRunner {
         setup,
         seeds: None,
         variant,
@@ -73,12 +73,12 @@ fn judge(steps: &str, variant: Option<&str>) -> Outcome {
         keep_traces: false,
         recheck: true,
     };
-    judge.judge(&scenario, &Pulse::default())
+    runner.run(&scenario, &Heartbeat::default())
 }
 
 #[track_caller]
 fn assert_fails(steps: &str, message: &str) -> Outcome {
-    let outcome = judge(steps, None);
+    let outcome = runner(steps, None);
     assert!(outcome.verdict == Verdict::Fail && outcome.message.contains(message), "{steps}: {outcome:?}");
     outcome
 }
@@ -93,14 +93,14 @@ fn a_task_that_misbehaves_fails_its_scenario_and_not_the_next() {
         ("leak-randomness", "two runs of seed 0 differ at event"),
     ] {
         assert_fails(&format!("act: {{ do: {action} }}"), message);
-        assert_eq!(judge("act: { do: nothing }", None).verdict, Verdict::Pass);
+        assert_eq!(outcome_of("act: { do: nothing }", None).verdict, Verdict::Pass);
     }
 }
 
 #[test]
 fn a_job_that_never_yields_is_given_up_and_the_rest_still_run() {
-    let work = |job, pulse: &Pulse| {
-        pulse.beat(7, "point=1");
+    let work = |job, heartbeat: &Heartbeat| {
+        heartbeat.beat(7, "point=1");
         if job == 0 {
             loop {
                 std::thread::park();
@@ -108,7 +108,7 @@ fn a_job_that_never_yields_is_given_up_and_the_rest_still_run() {
         }
     };
     let mut received = Vec::new();
-    Pool { threads: 1, watchdog: Duration::from_millis(500) }.run(2, work, |job, result| {
+    ThreadPool { threads: 1, watchdog: Duration::from_millis(500) }.run(2, work, |job, result| {
         received.push((job, result.err().map(|lost| (lost.position.seed, lost.position.variant))));
         ControlFlow::Continue(())
     });
@@ -136,33 +136,34 @@ fn what_never_took_effect_is_no_pass() {
 #[test]
 fn a_variant_that_the_run_does_not_have_is_no_pass() {
     for variant in ["point=3", "order=nobody"] {
-        let outcome = judge("act: { do: write }", Some(variant));
+        let outcome = outcome_of("act: { do: write }", Some(variant));
         assert!(outcome.verdict == Verdict::Fail && outcome.message.contains("no such point"), "{outcome:?}");
     }
 }
 
 #[test]
 fn tasks_that_yield_to_each_other_do_not_starve_a_third() {
-    assert_eq!(judge("act: { do: yield-to-a-third }", None).verdict, Verdict::Pass);
+    assert_eq!(outcome_of("act: { do: yield-to-a-third }", None).verdict, Verdict::Pass);
 }
 
 #[test]
 fn a_delay_ends_with_the_other_faults() {
-    let outcome = judge("fault: { before: file-write, do: { delay: 1h } }, act: { as: x, do: write }", None);
+    let outcome =
+        outcome_of("fault: { before: file-write, do: { delay: 1h } }, act: { as: x, do: write }", None);
     assert_eq!((outcome.verdict, outcome.simulated_ms), (Verdict::Pass, 46_000));
 }
 
 #[test]
 fn a_crash_sweep_names_the_point_that_fails_and_runs_it_alone() {
     let steps = "fault: { after: [file-open, file-write], nth: each, do: kill }, act: { as: x, do: write }";
-    assert_eq!(judge(steps, None).points, Some(5));
+    assert_eq!(runner(steps, None).points, Some(5));
     let steps = format!(
         "{steps}, expect: {{ file: one }}, never: {{ fault: {{ point: {{ $ends: file-open two }} }} }}"
     );
     assert_eq!(assert_fails(&steps, "should never happen").variant.as_deref(), Some("point=3"));
-    let alone = judge(&steps, Some("point=3"));
+    let alone = outcome_of(&steps, Some("point=3"));
     assert_eq!((alone.verdict, alone.runs), (Verdict::Fail, 1));
-    assert_eq!(judge(&steps, Some("point=4")).verdict, Verdict::Pass);
+    assert_eq!(outcome_of(&steps, Some("point=4")).verdict, Verdict::Pass);
 }
 
 #[test]
@@ -170,23 +171,23 @@ fn an_interleaving_sweep_covers_every_order() {
     let steps =
         "interleave: { actors: [x, y], at: file-open }, act: { as: x, do: write }, act: { as: y, do: write }";
     // Two operations each can be ordered in 4!/(2!2!) ways.
-    assert_eq!(judge(steps, None).points, Some(6));
+    assert_eq!(runner(steps, None).points, Some(6));
     let steps = format!(
         "{steps}, expect: {{ file: one, json: {{ $save: first }} }}, expect: {{ file: two, json: $first }}"
     );
     let failed = assert_fails(&steps, "two differs");
     assert_eq!(failed.variant.as_deref(), Some("order=y.x.x"));
-    assert_eq!(judge(&steps, failed.variant.as_deref()).digest, failed.digest);
+    assert_eq!(outcome_of(&steps, failed.variant.as_deref()).digest, failed.digest);
 }
 
 #[test]
 fn a_split_sweep_covers_every_byte() {
     let steps = "start: puppet, fault: { by: puppet, before: pipe-read, do: { split: each } }, send: { to: puppet, raw: abcd }";
-    assert_eq!(judge(steps, None).points, Some(4));
+    assert_eq!(runner(steps, None).points, Some(4));
     let sizes = format!(
         "{steps}, expect: {{ events: {{ pipe-read: {{}}, by: puppet }}, are: [{{ size: 3 }}, {{ size: 1 }}] }}"
     );
-    assert_eq!(judge(&sizes, Some("point=3")).verdict, Verdict::Pass);
+    assert_eq!(outcome_of(&sizes, Some("point=3")).verdict, Verdict::Pass);
 }
 
 #[test]
@@ -212,5 +213,5 @@ fn every_kind_of_expectation_can_fail() {
     ] {
         assert_fails(&format!("{slow}, expect: {{ {expectation} }}"), message);
     }
-    assert_eq!(judge(&format!("{slow}, expect: {{ result: x, at: 2s }}"), None).verdict, Verdict::Pass);
+    assert_eq!(outcome_of(&format!("{slow}, expect: {{ result: x, at: 2s }}"), None).verdict, Verdict::Pass);
 }

@@ -86,7 +86,7 @@ impl Program {
         self
     }
 
-    /// Has the scenario start it on the simulator's second host.
+    /// Has the scenario start it on the simulator's second machine.
     #[doc(hidden)]
     pub fn remote(mut self) -> Self {
         self.remote = true;

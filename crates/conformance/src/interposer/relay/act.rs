@@ -13,7 +13,7 @@ use crate::interposer::message::Message;
 use crate::interposer::supervise::{self, Ending, Life};
 use crate::interposer::values::{self, Scope};
 use crate::interposer::{Carrier, Side, lock};
-use sessim_harness::scenario::save;
+use sessim_harness::extend::save;
 
 impl Relay {
     fn inject(&self, to: Side, value: Value) {

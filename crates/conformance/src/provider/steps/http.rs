@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use sessim_fakes::http::{self, EventParser, Fetched};
 use sessim_world::trace::EventKind;
 
-use crate::provider::bench::Bench;
+use crate::provider::context::CheckContext;
 use crate::provider::monitor::violation;
 use sessim_harness::Framing;
-use sessim_harness::scenario::load::{Field, Shape};
-use sessim_harness::scenario::run::{Miss, Stage};
-use sessim_harness::scenario::steps::{Args, StepKind, StepResult, collect, one_of};
+use sessim_harness::extend::{Args, StepKind, StepResult, collect, one_of};
+use sessim_harness::extend::{Failure, Stage};
+use sessim_harness::extend::{Field, Shape};
 use sessim_wire::template::as_text;
 
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
@@ -69,7 +69,7 @@ pub(super) static STEPS: &[StepKind] = &[
         run: |args| {
             Box::pin(async move {
                 let name = args.required_text("stream")?;
-                Bench::of(args.stage)
+                CheckContext::of(args.stage)
                     .streams
                     .borrow_mut()
                     .remove(&name)
@@ -84,7 +84,7 @@ pub(super) static STEPS: &[StepKind] = &[
 /// One request, from its event in the trace to its reply's.
 struct Exchange {
     stage: Rc<Stage>,
-    bench: Rc<Bench>,
+    context: Rc<CheckContext>,
     actor: String,
     method: String,
     path: String,
@@ -93,11 +93,12 @@ struct Exchange {
 }
 
 impl Exchange {
-    fn begin(args: Args<'_>, name: Option<&str>, method: &str, path: String) -> Result<Self, Miss> {
-        let (stage, bench, method) = (args.stage.clone(), Bench::of(args.stage), method.to_uppercase());
+    fn begin(args: Args<'_>, name: Option<&str>, method: &str, path: String) -> Result<Self, Failure> {
+        let (stage, context, method) =
+            (args.stage.clone(), CheckContext::of(args.stage), method.to_uppercase());
         let mut headers =
-            json!({ "content-type": "application/json", "x-opencode-directory": bench.sandbox.workspace });
-        sessim_harness::subject::merge(&mut headers, args.value("headers")?.unwrap_or_else(|| json!({})));
+            json!({ "content-type": "application/json", "x-opencode-directory": context.sandbox.workspace });
+        sessim_harness::extend::merge(&mut headers, args.value("headers")?.unwrap_or_else(|| json!({})));
         let (json, text) = (args.value("json")?, args.value("text")?);
         let body = json.as_ref().map(Value::to_string).or(text.as_ref().map(as_text)).unwrap_or_default();
         let line = format!("{method} {path}");
@@ -107,12 +108,16 @@ impl Exchange {
             method: line,
             params: Arc::new(json.or(text).unwrap_or_default()),
         });
-        Ok(Exchange { stage, bench, actor, method, path, headers, body })
+        Ok(Exchange { stage, context, actor, method, path, headers, body })
     }
 
     async fn send(&self) -> io::Result<Fetched> {
-        let url =
-            self.bench.url.borrow().clone().ok_or_else(|| io::Error::other("no server has been launched"))?;
+        let url = self
+            .context
+            .url
+            .borrow()
+            .clone()
+            .ok_or_else(|| io::Error::other("no server has been launched"))?;
         let headers = self.headers.as_object().into_iter().flatten();
         let headers: Vec<_> =
             headers.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?))).collect();
@@ -129,7 +134,7 @@ impl Exchange {
     async fn next_chunk(&self, response: &mut Fetched) -> io::Result<Option<bytes::Bytes>> {
         let chunk = response.chunk().await?;
         let bytes = chunk.as_deref().unwrap_or_default();
-        let fits = self.bench.monitor.borrow_mut().intake.take_output(Framing::Text, bytes);
+        let fits = self.context.monitor.borrow_mut().intake.take_output(Framing::Text, bytes);
         if fits { Ok(chunk) } else { Err(io::Error::other("too much output")) }
     }
 
@@ -147,7 +152,7 @@ impl Exchange {
     }
 
     fn validate(&self, name: &str, message: &Value) {
-        let violation = self.bench.monitor.borrow().validate(name, message);
+        let violation = self.context.monitor.borrow().validate(name, message);
         violation.into_iter().for_each(|violation| self.stage.machine.emit(violation));
     }
 
@@ -199,7 +204,7 @@ async fn request(args: Args<'_>) -> StepResult {
 async fn subscribe(args: Args<'_>) -> StepResult {
     let (world, name) = (&args.stage.world, args.text("as")?);
     let exchange = Exchange::begin(args, name.as_deref(), "get", args.required_text("path")?)?;
-    let (actor, bench) = (exchange.actor.clone(), exchange.bench.clone());
+    let (actor, context) = (exchange.actor.clone(), exchange.context.clone());
     let stream = world.on_behalf_of(Some(&actor), async move {
         let response = match exchange.send().await {
             Ok(response) => response,
@@ -209,6 +214,6 @@ async fn subscribe(args: Args<'_>) -> StepResult {
         let error = exchange.listen(response).await.err().map(|error| error.to_string());
         exchange.stage.world.note("stream.ended", json!({ "error": error }));
     });
-    bench.streams.borrow_mut().insert(actor.clone(), world.spawn(stream).abort_on_drop());
+    context.streams.borrow_mut().insert(actor.clone(), world.spawn(stream).abort_on_drop());
     collect(args, &actor, false).await
 }

@@ -5,6 +5,6 @@ mod process;
 mod query;
 mod rpc;
 
-use sessim_harness::scenario::steps::StepKind;
+use sessim_harness::extend::StepKind;
 
 pub(super) static STEPS: &[&[StepKind]] = &[process::STEPS, rpc::STEPS, http::STEPS, query::STEPS];

@@ -8,10 +8,10 @@ use sessim_world::trace::EventKind;
 
 use crate::launch::{descendants, kill_descendants, locate};
 use crate::provider::Protocol;
-use crate::provider::bench::{Bench, PROVIDER};
-use sessim_harness::scenario::load::{Field, Shape};
-use sessim_harness::scenario::run::{Miss, Stage};
-use sessim_harness::scenario::steps::{Args, StepKind, StepResult};
+use crate::provider::context::{CheckContext, PROVIDER};
+use sessim_harness::extend::{Args, StepKind, StepResult};
+use sessim_harness::extend::{Failure, Stage};
+use sessim_harness::extend::{Field, Shape};
 use sessim_wire::text::brief;
 
 /// How long a provider gets for each way of being asked to end, and its children after it.
@@ -43,40 +43,40 @@ pub(super) static STEPS: &[StepKind] = &[
         summary: "Gives the fake model a script, with `turns` and `otherwise`, or ends its stalls with `go`.",
         example: "{ otherwise: [ { say: Half }, stall ] }",
         open: true,
-        run: |args| Box::pin(async move { Ok(Bench::of(args.stage).model.cue(&args.rest()?)?) }),
+        run: |args| Box::pin(async move { Ok(CheckContext::of(args.stage).model.cue(&args.rest()?)?) }),
         ..StepKind::PLAIN
     },
 ];
 
 async fn launch(args: Args<'_>) -> StepResult {
-    let (stage, bench) = (args.stage, Bench::of(args.stage));
-    bench.streams.take();
+    let (stage, context) = (args.stage, CheckContext::of(args.stage));
+    context.streams.take();
     if let Some(earlier) = stage.recorder.resolve(PROVIDER, false) {
         kill_descendants();
         stage.ended(earlier, GRACE).await;
     }
-    bench.deadline.set(bench.deadline.get() + bench.start_timeout);
-    bench.set_patience(stage);
+    context.deadline.set(context.deadline.get() + context.start_timeout);
+    context.set_patience(stage);
 
-    let mut words = bench.command.iter().map(|word| bench.sandbox.expand(word));
+    let mut words = context.command.iter().map(|word| context.sandbox.expand(word));
     let program = words.next().unwrap_or_default();
-    let command = Command::new(locate(&program, &bench.sandbox.env["PATH"]))
+    let command = Command::new(locate(&program, &context.sandbox.env["PATH"]))
         .named(PROVIDER)
         .args(words)
         .args(args.texts("args")?);
-    let command = command.env_clear().envs(&bench.sandbox.env).current_dir(std::env::current_dir()?);
+    let command = command.env_clear().envs(&context.sandbox.env).current_dir(std::env::current_dir()?);
     let mut searched = stage.now().next_event;
     let process = stage.start(&program, command.new_group().piped()).await?;
-    if bench.protocol == Protocol::Opencode {
+    if context.protocol == Protocol::Opencode {
         let listening = || match listening_url(stage, &mut searched) {
-            None if stage.recorder.cast.borrow().is_alive(process) => None,
+            None if stage.recorder.processes.borrow().is_alive(process) => None,
             found => Some(found),
         };
         let url = stage.until(&["frame", "exit"], stage.patience(), listening).await.flatten();
         let url = url.ok_or("the provider printed no line like `listening on http://127.0.0.1:4096`")?;
         stage.save([("url".to_owned(), url.as_str().into())]);
-        bench.url.replace(Some(url));
-        bench.monitor.borrow_mut().has_spoken = true;
+        context.url.replace(Some(url));
+        context.monitor.borrow_mut().has_spoken = true;
     }
     Ok(json!(process))
 }
@@ -94,18 +94,18 @@ fn listening_url(stage: &Stage, searched: &mut usize) -> Option<String> {
 
 async fn stop(stage: &Stage) -> StepResult {
     let Some(process) = stage.recorder.resolve(PROVIDER, true) else { return Ok(Value::Null) };
-    let bench = Bench::of(stage);
+    let context = CheckContext::of(stage);
     let began = stage.world.now();
-    if bench.protocol != Protocol::Opencode {
+    if context.protocol != Protocol::Opencode {
         stage.close(process)?;
         stage.ended(process, GRACE).await;
     }
-    if stage.recorder.cast.borrow().is_alive(process) {
+    if stage.recorder.processes.borrow().is_alive(process) {
         stage.signal(process, Signal::Term).await.ok();
         stage.ended(process, GRACE).await;
     }
     // How promptly it ends is for other checks to judge.
-    bench.deadline.set(bench.deadline.get() + began.elapsed());
+    context.deadline.set(context.deadline.get() + began.elapsed());
     Ok(Value::Null)
 }
 
@@ -118,7 +118,7 @@ async fn nothing_left(stage: &Stage) -> StepResult {
         }
         if stage.world.now() >= deadline {
             let commands: Vec<Value> = left.into_iter().map(|process| process.command.into()).collect();
-            return Err(Miss::from(format!(
+            return Err(Failure::from(format!(
                 "these processes were left running: {}",
                 brief(&commands.into(), 400)
             )));

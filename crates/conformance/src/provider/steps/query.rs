@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use crate::launch::descendants;
-use sessim_harness::scenario::event_pattern;
-use sessim_harness::scenario::load::{Field, Shape};
-use sessim_harness::scenario::run::{Miss, Moment, Verdict};
-use sessim_harness::scenario::steps::{Args, StepKind, StepResult, one_of};
+use sessim_harness::extend::event_pattern;
+use sessim_harness::extend::{Args, StepKind, StepResult, one_of};
+use sessim_harness::extend::{Failure, Moment, Verdict};
+use sessim_harness::extend::{Field, Shape};
 use sessim_wire::pattern::{self, Saved};
 use sessim_wire::template::as_text;
 
@@ -97,7 +97,7 @@ fn one_source(args: &Map<String, Value>) -> Result<(), String> {
 /// A matching event: its moment, the part that is taken, and what the pattern saved.
 type Found = (Moment, Value, Saved);
 
-fn events(args: Args<'_>) -> Result<Vec<Found>, Miss> {
+fn events(args: Args<'_>) -> Result<Vec<Found>, Failure> {
     let (recorder, patterns, pointer) =
         (&args.stage.recorder, args.events("events")?, args.text("take")?.unwrap_or_default());
     let (since, before) = (bound(args, "since")?.unwrap_or(0), bound(args, "before")?.unwrap_or(usize::MAX));
@@ -113,7 +113,7 @@ fn events(args: Args<'_>) -> Result<Vec<Found>, Miss> {
     Ok(found.collect())
 }
 
-fn bound(args: Args<'_>, key: &str) -> Result<Option<usize>, Miss> {
+fn bound(args: Args<'_>, key: &str) -> Result<Option<usize>, Failure> {
     args.text(key)?.map(|name| Ok(args.stage.moment(&name)?.next_event)).transpose()
 }
 
@@ -166,11 +166,13 @@ fn compare(args: Args<'_>, actual: &Value) -> StepResult {
 }
 
 async fn unless(args: Args<'_>, verdict: Verdict) -> StepResult {
-    let reason = Miss::from(args.required_text("else")?);
+    let reason = Failure::from(args.required_text("else")?);
     let mut saved = Saved::new();
     match (look(args).await, args.value("is")?) {
         // Silence is no evidence that a capability is missing.
-        (Err(miss), _) if args.has("is") || args.has("value") => Err(miss.judged(Verdict::Inconclusive)),
+        (Err(failure), _) if args.has("is") || args.has("value") => {
+            Err(failure.judged(Verdict::Inconclusive))
+        }
         (Ok(actual), wanted)
             if wanted
                 .as_ref()

@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::EventKind;
 
-use crate::provider::bench::{Bench, PROVIDER};
-use sessim_harness::scenario::load::{Field, Shape};
-use sessim_harness::scenario::run::Miss;
-use sessim_harness::scenario::steps::{Args, StepKind, StepResult, collect};
+use crate::provider::context::{CheckContext, PROVIDER};
+use sessim_harness::extend::Failure;
+use sessim_harness::extend::{Args, StepKind, StepResult, collect};
+use sessim_harness::extend::{Field, Shape};
 
 pub(super) static STEPS: &[StepKind] = &[
     StepKind {
@@ -35,7 +35,11 @@ pub(super) static STEPS: &[StepKind] = &[
         run: |args| {
             Box::pin(async move {
                 let (method, params) = method_and_params(args)?;
-                send(args, provider(args)?, Bench::of(args.stage).protocol.request(None, &method, params))
+                send(
+                    args,
+                    provider(args)?,
+                    CheckContext::of(args.stage).protocol.request(None, &method, params),
+                )
             })
         },
         ..StepKind::PLAIN
@@ -47,12 +51,12 @@ fn one_method(args: &Map<String, Value>) -> Result<(), String> {
     if methods == 1 { Ok(()) } else { Err("takes one method, with its parameters under it".to_owned()) }
 }
 
-fn method_and_params(args: Args<'_>) -> Result<(String, Value), Miss> {
+fn method_and_params(args: Args<'_>) -> Result<(String, Value), Failure> {
     let Value::Object(rest) = args.rest()? else { return Err("a method is missing".into()) };
     Ok(rest.into_iter().next().ok_or("a method is missing")?)
 }
 
-fn provider(args: Args<'_>) -> Result<ProcessId, Miss> {
+fn provider(args: Args<'_>) -> Result<ProcessId, Failure> {
     Ok(args.stage.recorder.resolve(PROVIDER, true).ok_or("the provider has ended")?)
 }
 
@@ -61,16 +65,16 @@ fn send(args: Args<'_>, provider: ProcessId, message: Value) -> StepResult {
 }
 
 async fn call(args: Args<'_>) -> StepResult {
-    let (stage, bench, name) = (args.stage, Bench::of(args.stage), args.text("as")?);
+    let (stage, context, name) = (args.stage, CheckContext::of(args.stage), args.text("as")?);
     let ((method, params), provider) = (method_and_params(args)?, provider(args)?);
     let actor = stage.begin(name.as_deref(), &method, provider)?;
-    let id = bench.monitor.borrow_mut().request_id(&actor);
+    let id = context.monitor.borrow_mut().request_id(&actor);
     stage.save(name.clone().map(|name| (name, id.clone())));
     stage.machine.emit(EventKind::Request {
         id: actor.as_str().into(),
         method: method.clone(),
         params: Arc::new(params.clone()),
     });
-    send(args, provider, bench.protocol.request(Some(&id), &method, params))?;
+    send(args, provider, context.protocol.request(Some(&id), &method, params))?;
     collect(args, &actor, name.is_some()).await
 }

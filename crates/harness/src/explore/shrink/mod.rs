@@ -7,8 +7,8 @@ mod values;
 
 use super::{Explorer, Finding, comment, id, run_document};
 use crate::scenario::outcome::{Outcome, Trace};
-use crate::scenario::pool::Pulse;
 use crate::scenario::run::{Run, Setup, Verdict};
+use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
 use sessim_wire::text;
 use sessim_world::sim::FIXED_SEED;
@@ -20,8 +20,8 @@ const SEEDS_SURVEYED: u64 = 20;
 
 /// What makes two failures the same: the invariant, or else the kind of accident.
 fn signatures(run: &Run) -> impl Iterator<Item = &str> {
-    let accident = run.miss.as_ref().and_then(|miss| miss.accident);
-    let expectation = run.miss.as_ref().filter(|_| accident.is_none()).map(|_| "expectation");
+    let accident = run.failure.as_ref().and_then(|failure| failure.accident);
+    let expectation = run.failure.as_ref().filter(|_| accident.is_none()).map(|_| "expectation");
     accident
         .into_iter()
         .chain(run.violations.iter().map(|violation| violation.id.as_str()))
@@ -32,13 +32,18 @@ struct Shrinker<'a> {
     setup: &'a Setup,
     /// The same without planted defects, if the original passes that way. So must every smaller one.
     sound: Option<Setup>,
-    pulse: &'a Pulse,
+    heartbeat: &'a Heartbeat,
     signature: String,
     best: Value,
     runs_left: usize,
 }
 
-pub(super) fn shrink(explorer: &Explorer, seed: u64, original: Value, pulse: &Pulse) -> Option<Finding> {
+pub(super) fn shrink(
+    explorer: &Explorer,
+    seed: u64,
+    original: Value,
+    heartbeat: &Heartbeat,
+) -> Option<Finding> {
     let setup = &explorer.setup;
     let signature = signatures(&run_document(setup, original.clone()).ok()?).next()?.to_owned();
     let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
@@ -46,7 +51,7 @@ pub(super) fn shrink(explorer: &Explorer, seed: u64, original: Value, pulse: &Pu
         !setup.defects.is_empty() && run_document(sound, original.clone()).is_ok_and(|run| run.passed())
     });
     let steps_before = steps(&original).len();
-    let mut shrinker = Shrinker { setup, sound, pulse, signature, best: original, runs_left: RUNS_MAX };
+    let mut shrinker = Shrinker { setup, sound, heartbeat, signature, best: original, runs_left: RUNS_MAX };
     shrinker.minimise();
     if shrinker.best["seed"] != FIXED_SEED && pin::pin(&mut shrinker) {
         shrinker.minimise();
@@ -77,7 +82,7 @@ impl Shrinker<'_> {
     /// `None` if the scenario is not valid, or the budget is used up.
     fn run(&mut self, document: &Value) -> Option<Run> {
         self.runs_left = self.runs_left.checked_sub(1)?;
-        self.pulse.beat(document["seed"].as_u64().unwrap_or_default(), "");
+        self.heartbeat.beat(document["seed"].as_u64().unwrap_or_default(), "");
         run_document(self.setup, document.clone()).ok()
     }
 

@@ -1,6 +1,6 @@
 //! Ends a run before its time: its trace has grown too large, or it has overstepped its bounds.
 
-use super::{Miss, Run};
+use super::{Failure, Run};
 use crate::scenario::Variant;
 use sessim_world::trace::{Event, EventKind};
 use std::cell::{Cell, OnceCell};
@@ -12,7 +12,7 @@ const BYTES_MAX: usize = 1 << 30;
 
 #[derive(Default)]
 pub struct Halt {
-    cause: OnceCell<Miss>,
+    cause: OnceCell<Failure>,
     called: Notify,
     events: Cell<usize>,
     traced_bytes: Cell<usize>,
@@ -21,12 +21,12 @@ pub struct Halt {
 
 impl Halt {
     /// The first cause stands.
-    pub fn call(&self, cause: Miss) {
+    pub fn call(&self, cause: Failure) {
         self.cause.get_or_init(|| cause.halted(self.events.get()));
         self.called.notify_one();
     }
 
-    pub fn cause(&self) -> Option<&Miss> {
+    pub fn cause(&self) -> Option<&Failure> {
         self.cause.get()
     }
 
@@ -63,7 +63,7 @@ impl Halt {
         }
     }
 
-    /// Points the run's miss at the step that was under way when it was halted.
+    /// Points the run's failure at the step that was under way when it was halted.
     pub fn blame_step(&self, run: &mut Run, variant: &Variant) {
         let Some(events) = self.cause().and_then(|cause| cause.events_before) else { return };
         let step = run.events[..events].iter().rev().find_map(|event| match event.kind {
@@ -71,7 +71,7 @@ impl Halt {
             _ => None,
         });
         if let Some(step) = step {
-            run.miss = run.miss.take().map(|miss| miss.at(&step.origin, events));
+            run.failure = run.failure.take().map(|failure| failure.at(&step.origin, events));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Lets several actors perform their operations one at a time, in an order that the sweep chooses.
 
 use super::rules::{Action, Rule, Selector, TURN_WANTED, Target};
-use super::{Miss, Stage};
+use super::{Failure, Stage};
 use crate::scenario::steps::Step;
 use sessim_world::observe::Side;
 use std::rc::Rc;
@@ -13,7 +13,7 @@ pub fn start(
     actors: Vec<String>,
     ops: Vec<Target>,
     patience: Duration,
-) -> Result<(), Miss> {
+) -> Result<(), Failure> {
     if !stage.interleaved.replace(actors.clone()).is_empty() {
         return Err("a scenario can have one `interleave`".into());
     }

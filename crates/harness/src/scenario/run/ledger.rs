@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A result or an error, and when it came.
-pub type Outcome = (Result<Value, Value>, Duration);
+pub type Answer = (Result<Value, Value>, Duration);
 
 #[derive(Clone)]
 struct Entry {
     method: String,
     served_by: ProcessId,
-    outcome: Option<Outcome>,
+    outcome: Option<Answer>,
 }
 
 #[derive(Clone, Default)]
@@ -36,13 +36,13 @@ impl Ledger {
     }
 
     /// Only the first outcome counts. A second one is still in the trace, for the invariants.
-    pub fn conclude(&mut self, actor: &str, outcome: Outcome) {
+    pub fn conclude(&mut self, actor: &str, outcome: Answer) {
         if let Some(entry) = self.entries.get_mut(actor) {
             entry.outcome.get_or_insert(outcome);
         }
     }
 
-    pub fn outcome(&self, actor: &str) -> Option<Outcome> {
+    pub fn outcome(&self, actor: &str) -> Option<Answer> {
         self.entries.get(actor)?.outcome.clone()
     }
 

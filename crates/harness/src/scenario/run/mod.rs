@@ -1,16 +1,16 @@
 //! One run: one variant of a scenario, on one world, under one seed.
 
-mod cast;
+mod branch;
 pub(crate) mod determinism;
 mod dialect;
 mod digest;
+mod failure;
 mod frames;
 mod halt;
 pub mod interleave;
 mod ledger;
-mod miss;
 mod phases;
-mod pin;
+mod processes;
 mod real;
 mod recorder;
 pub(crate) mod responder;
@@ -20,10 +20,10 @@ mod stage;
 mod story;
 pub mod transcript;
 
+pub use branch::{SWEEP_RUNS_MAX, SweepBranch};
 pub use dialect::Dialect;
-pub use miss::{Miss, Verdict};
-pub use pin::{Pin, SWEEP_RUNS_MAX};
-pub use real::{INTERRUPTED, Leash};
+pub use failure::{Failure, Verdict};
+pub use real::{INTERRUPTED, OsLimits};
 pub use recorder::Recorder;
 pub use review::Violation;
 pub use stage::{Moment, Stage};
@@ -47,7 +47,7 @@ pub enum Target {
     /// Real processes, whose launchers are run by this binary.
     Os {
         interpreter: PathBuf,
-        leash: Leash,
+        limits: OsLimits,
     },
 }
 
@@ -71,7 +71,7 @@ pub struct Run {
     pub events: Vec<Event>,
     pub digest: u64,
     /// The step that failed, or whatever else cut the run short.
-    pub miss: Option<Miss>,
+    pub failure: Option<Failure>,
     pub violations: Vec<Violation>,
     pub unchecked: Vec<String>,
     pub marks: BTreeSet<String>,
@@ -83,7 +83,7 @@ pub struct Run {
 
 impl Run {
     pub fn passed(&self) -> bool {
-        self.miss.is_none() && self.violations.is_empty()
+        self.failure.is_none() && self.violations.is_empty()
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -91,8 +91,8 @@ impl Run {
     }
 }
 
-pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, pin: &Pin) -> Run {
-    let recorder = Rc::new(Recorder::new(setup, pin.clone()));
+pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> Run {
+    let recorder = Rc::new(Recorder::new(setup, branch.clone()));
     let drive = |machine: Rc<dyn Machine>| {
         let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), seed, variant.best_effort);
         phases::perform(stage, variant.clone())
@@ -102,9 +102,9 @@ pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, pin: &Pin) -> Run {
             let mut config = sim::Config::new(seed, setup.subject.entry_points.clone());
             config.defects.clone_from(&setup.defects);
             config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
-            sim::run(config, recorder.clone(), drive).err().map(|abort| Miss::aborted(&abort))
+            sim::run(config, recorder.clone(), drive).err().map(|abort| Failure::aborted(&abort))
         }
-        Target::Os { interpreter, leash } => real::run(interpreter, leash, &recorder, drive),
+        Target::Os { interpreter, limits } => real::run(interpreter, limits, &recorder, drive),
     };
     let mut run = recorder.finish(setup, seed, cut_short);
     recorder.halt.blame_step(&mut run, variant);

@@ -1,6 +1,6 @@
 //! The shape of a run: the steps with their faults, then calm, then shutdown.
 
-use super::{Miss, Stage};
+use super::{Failure, Stage};
 use crate::scenario::Variant;
 use sessim_world::trace::{EventKind, Phase};
 use std::rc::Rc;
@@ -19,15 +19,15 @@ pub(super) async fn perform(stage: Rc<Stage>, variant: Arc<Variant>) {
 }
 
 async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
-    let miss = take_steps(&stage, &variant).await.err();
+    let failure = take_steps(&stage, &variant).await.err();
     let unused = || stage.recorder.rules.unused(stage.now().next_event).filter(|_| !variant.best_effort);
-    stage.recorder.miss.replace(miss.or_else(unused));
+    stage.recorder.failure.replace(failure.or_else(unused));
     // Also after a failed step: an invariant often names the cause that the step only suffered from.
     calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;
     shut_down(&stage).await;
 }
 
-async fn take_steps(stage: &Rc<Stage>, variant: &Variant) -> Result<(), Miss> {
+async fn take_steps(stage: &Rc<Stage>, variant: &Variant) -> Result<(), Failure> {
     stage.set_scene().await?;
     if stage.subject.programs.iter().any(|program| program.callback_prefix.is_some()) {
         stage.world.spawn(stage.clone().forward_callbacks());
@@ -54,10 +54,10 @@ async fn calm_down(stage: &Stage, calm: Duration) {
     // A subject that crashed gets to recover, since liveness is about what is left after that.
     let crashed = stage
         .recorder
-        .cast
+        .processes
         .borrow()
-        .member(last)
-        .is_some_and(|member| member.status.as_ref().is_some_and(|status| status.signal.is_some()));
+        .known(last)
+        .is_some_and(|known| known.status.as_ref().is_some_and(|status| status.signal.is_some()));
     if crashed && stage.machine.is_simulated() {
         let _ = stage.restart(main).await;
     }
@@ -80,7 +80,7 @@ async fn shut_down(stage: &Stage) {
         let _ = stage.close(*child);
     }
     let all_gone =
-        || children.iter().all(|child| !stage.recorder.cast.borrow().is_alive(*child)).then_some(());
+        || children.iter().all(|child| !stage.recorder.processes.borrow().is_alive(*child)).then_some(());
     stage.until(&["exit"], on_this_world(stage, EXIT_WAIT), all_gone).await;
     pass_time(stage, STRAGGLERS_WAIT).await;
     stage.machine.emit(EventKind::Phase { phase: Phase::End });

@@ -1,6 +1,6 @@
 //! A run on real processes, confined to a temporary folder of its own.
 
-use super::{Miss, Recorder, Verdict};
+use super::{Failure, Recorder, Verdict};
 use sessim_world::observe::Machine;
 use sessim_world::os::{self, Confinement};
 use std::io::Write;
@@ -16,7 +16,7 @@ pub const INTERRUPTED: &str = "the run was interrupted";
 
 /// How the command line holds runs on the OS.
 #[derive(Clone, Debug, Default)]
-pub struct Leash {
+pub struct OsLimits {
     /// What they may use outside their folders.
     pub allowed: Vec<PathBuf>,
     /// Once set, each run ends at once and clears up.
@@ -26,34 +26,34 @@ pub struct Leash {
 /// Gives the reason if the run could not be held.
 pub(super) fn run<F: Future<Output = ()>>(
     interpreter: &Path,
-    leash: &Leash,
+    limits: &OsLimits,
     recorder: &Rc<Recorder>,
     drive: impl FnOnce(Rc<dyn Machine>) -> F,
-) -> Option<Miss> {
+) -> Option<Failure> {
     let told = recorder.clone();
-    let confinement = Confinement::new(leash.allowed.clone(), move |cause| {
+    let confinement = Confinement::new(limits.allowed.clone(), move |cause| {
         let rule =
             "a scenario keeps to its own folder, programs and ports; `--allow PATH` adds a file or folder";
-        told.halt.call(Miss::from(cause).with("rule", rule.to_owned()));
+        told.halt.call(Failure::from(cause).with("rule", rule.to_owned()));
     });
     let drive = async |machine: Rc<dyn Machine>| {
         let world = machine.world();
         let interruption = async {
-            while !leash.interrupted.load(Ordering::Relaxed) {
+            while !limits.interrupted.load(Ordering::Relaxed) {
                 world.sleep(INTERRUPT_POLL).await;
             }
-            recorder.halt.call(Miss::from(INTERRUPTED).judged(Verdict::Inconclusive));
+            recorder.halt.call(Failure::from(INTERRUPTED).judged(Verdict::Inconclusive));
         };
         tokio::select! { biased; () = drive(machine) => {}, () = interruption => {} }
         // A full disk fails the run's processes in any number of ways, none of them the subject's fault.
         if let Err(error) = tempfile::tempfile().and_then(|mut probe| probe.write_all(&[0; PROBE_SIZE])) {
             let cause = format!("cannot write in {}: {error}", std::env::temp_dir().display());
-            recorder.halt.call(Miss::from(cause).judged(Verdict::Inconclusive));
+            recorder.halt.call(Failure::from(cause).judged(Verdict::Inconclusive));
         }
     };
     let supervised = tempfile::Builder::new().prefix("sessim-").tempdir().and_then(|root| {
         os::supervise_confined(confinement, root.path(), interpreter, recorder.clone(), drive)
     });
     let error = supervised.err()?;
-    Some(Miss::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive))
+    Some(Failure::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive))
 }

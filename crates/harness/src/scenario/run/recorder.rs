@@ -1,13 +1,13 @@
 //! Receives the trace: keeps it, hashes it and derives messages from its bytes.
 
-use super::cast::Cast;
 use super::digest::Digest;
 use super::frames::Decoder;
 use super::halt::Halt;
 use super::ledger::Ledger;
+use super::processes::KnownProcesses;
 use super::review::{Review, review};
 use super::rules::Rules;
-use super::{Dialect, Miss, Pin, Run, Setup};
+use super::{Dialect, Failure, Run, Setup, SweepBranch};
 use crate::{Framing, Subject};
 use serde_json::Value;
 use sessim_world::observe::{Decision, Machine, Observer, Point};
@@ -28,11 +28,11 @@ pub struct Recorder {
     subject: Arc<Subject>,
     machine: RefCell<Option<Rc<dyn Machine>>>,
     pub events: RefCell<Vec<Event>>,
-    pub cast: RefCell<Cast>,
+    pub processes: RefCell<KnownProcesses>,
     pub ledger: RefCell<Ledger>,
     pub rules: Rules,
     pub halt: Halt,
-    pub miss: RefCell<Option<Miss>>,
+    pub failure: RefCell<Option<Failure>>,
     pub dialect: RefCell<Option<Rc<dyn Dialect>>>,
     hasher: RefCell<Digest>,
     decoders: RefCell<BTreeMap<(ProcessId, Stream), Decoder>>,
@@ -44,16 +44,16 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(setup: &Setup, pin: Pin) -> Self {
+    pub fn new(setup: &Setup, branch: SweepBranch) -> Self {
         Self {
             subject: setup.subject.clone(),
             machine: RefCell::default(),
             events: RefCell::new(Vec::with_capacity(1024)),
-            cast: RefCell::default(),
+            processes: RefCell::default(),
             ledger: RefCell::default(),
-            rules: Rules::new(pin),
+            rules: Rules::new(branch),
             halt: Halt::default(),
-            miss: RefCell::default(),
+            failure: RefCell::default(),
             dialect: RefCell::default(),
             hasher: RefCell::default(),
             decoders: RefCell::default(),
@@ -74,7 +74,7 @@ impl Recorder {
         self.dialect.take();
     }
 
-    pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Miss>) -> Run {
+    pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Failure>) -> Run {
         self.detach();
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
@@ -84,7 +84,7 @@ impl Recorder {
             seed,
             events,
             digest,
-            miss: self.halt.cause().cloned().or(cut_short).or(self.miss.take()),
+            failure: self.halt.cause().cloned().or(cut_short).or(self.failure.take()),
             violations,
             unchecked,
             marks,
@@ -113,19 +113,19 @@ impl Recorder {
     }
 
     pub fn answers_to(&self, name: &str, label: &Label) -> bool {
-        self.cast.borrow().answers_to(name, label)
+        self.processes.borrow().answers_to(name, label)
     }
 
     /// The one process that `name` means now: a pty's foreground, or else the latest.
     pub fn resolve(&self, name: &str, living: bool) -> Option<ProcessId> {
-        let machine = self.machine.borrow().clone().filter(|_| self.cast.borrow().is_pty(name));
+        let machine = self.machine.borrow().clone().filter(|_| self.processes.borrow().is_pty(name));
         machine
             .and_then(|machine| machine.foreground(name))
-            .or_else(|| self.cast.borrow().latest(name, living))
+            .or_else(|| self.processes.borrow().latest(name, living))
     }
 
     pub fn framing_of(&self, process: ProcessId) -> Framing {
-        self.cast.borrow().member(process).map_or(Framing::Lines, |member| self.channel(&member.label).0)
+        self.processes.borrow().known(process).map_or(Framing::Lines, |known| self.channel(&known.label).0)
     }
 
     /// A stand-in keeps to the framing of the executable that it stands in for.
@@ -213,7 +213,7 @@ impl Observer for Recorder {
         }
         event.hash(&mut *self.hasher.borrow_mut());
         self.latest.set(event.at);
-        self.cast.borrow_mut().record(&event);
+        self.processes.borrow_mut().record(&event);
         match &event.kind {
             EventKind::Exit { status } => {
                 self.ledger.borrow_mut().process_ended(&event.process, status, event.at)

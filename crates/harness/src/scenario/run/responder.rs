@@ -1,6 +1,6 @@
 //! Answers the requests that come to the scenario: the subject's callbacks, and requests on the wire.
 
-use super::{Miss, Stage};
+use super::{Failure, Stage};
 use crate::scenario::steps::wire::{framed, padded, write_from};
 use serde_json::{Value, json};
 use sessim_wire::pattern::{self, Saved};
@@ -76,7 +76,7 @@ impl Stage {
             }
             _ => return None,
         };
-        self.recorder.cast.borrow().is_alive(request.process).then_some(request)
+        self.recorder.processes.borrow().is_alive(request.process).then_some(request)
     }
 
     /// Claims the event at `index` if it is an open request that `responder` is for.
@@ -91,7 +91,7 @@ impl Stage {
     pub fn take_request(&self, responder: &Responder, searched: &mut usize) -> Option<Request> {
         let (count, side) = (self.recorder.events.borrow().len(), &responder.side);
         let (Side::Callback(name) | Side::Caller(name) | Side::Puppet(name)) = side;
-        let alias = self.recorder.cast.borrow().aliases.get(name).copied();
+        let alias = self.recorder.processes.borrow().aliases.get(name).copied();
         let mut inboxes = self.inboxes.borrow_mut();
         let Inbox { places, seen } = inboxes.entry((side.clone(), alias)).or_default();
         let unseen = std::mem::replace(seen, count)..count;
@@ -102,10 +102,10 @@ impl Stage {
         Some(request)
     }
 
-    pub async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Miss> {
+    pub async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Failure> {
         // A standing answer has no step to fail, so a mistake in it ends the run.
         let answer =
-            self.expand(&responder.answer).inspect_err(|miss| self.recorder.halt.call(miss.clone()))?;
+            self.expand(&responder.answer).inspect_err(|failure| self.recorder.halt.call(failure.clone()))?;
         let framing = self.recorder.framing_of(request.process);
         if let Side::Callback(_) = responder.side {
             return self.answer_callback(request, responder.key, answer, responder.size);
@@ -126,7 +126,7 @@ impl Stage {
         key: &str,
         answer: Value,
         size: Option<usize>,
-    ) -> Result<(), Miss> {
+    ) -> Result<(), Failure> {
         let (id, method) = (
             request.message["id"].clone(),
             request.message["method"].as_str().unwrap_or_default().to_owned(),
@@ -198,7 +198,7 @@ impl Stage {
                 self.world.spawn(async move {
                     let answer = match asked {
                         Ok(answer) => answer.await,
-                        Err(miss) => Err(miss.message.clone()),
+                        Err(failure) => Err(failure.message.clone()),
                     };
                     let refusal =
                         |message| ("error", json!({ "code": "callback-failed", "message": message }));

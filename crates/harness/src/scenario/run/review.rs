@@ -43,13 +43,13 @@ pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
         // A third party's program gives none of the events that the checker rests on.
         let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
         let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
-        ((invariant.new_judge)(), seen, None)
+        ((invariant.start)(), seen, None)
     };
     let mut readings: Vec<_> = setup.subject.invariants.iter().map(start).collect();
     for from in (0..events.len()).step_by(STRETCH) {
-        for (judge, seen, broken) in readings.iter_mut().filter(|(.., broken)| broken.is_none()) {
+        for (read, seen, broken) in readings.iter_mut().filter(|(.., broken)| broken.is_none()) {
             let to = seen.unwrap_or(events.len()).clamp(from, from + STRETCH);
-            *broken = judge(&events[from..to]).map(|(index, message)| (from + index, message));
+            *broken = read(&events[from..to]).map(|(index, message)| (from + index, message));
         }
     }
     for (invariant, (_, seen, broken)) in setup.subject.invariants.iter().zip(readings) {

@@ -3,7 +3,7 @@
 use super::{Args, Keys, StepKind, StepResult, one_of};
 use crate::scenario::load::{Field, Shape};
 use crate::scenario::run::rules::{Action, Rule, Selector, Target, parse_ops};
-use crate::scenario::run::{Miss, interleave};
+use crate::scenario::run::{Failure, interleave};
 use serde_json::Value;
 use sessim_world::observe::{Op, Side};
 use sessim_world::units::show_duration;
@@ -186,7 +186,7 @@ fn arm(args: Args<'_>, action: Action) -> StepResult {
     let (side, key) = if args.has("before") { (Side::Before, "before") } else { (Side::After, "after") };
     let actor = args.text("actor")?;
     let name = args.text("as")?.or_else(|| actor.clone().filter(|_| action == Action::Hold));
-    let count = |key: &str| -> Result<Option<Option<usize>>, Miss> {
+    let count = |key: &str| -> Result<Option<Option<usize>>, Failure> {
         Ok(args.value(key)?.map(|count| count.as_u64().map(|count| count as usize)))
     };
     let times =

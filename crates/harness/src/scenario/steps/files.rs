@@ -3,7 +3,7 @@
 use super::scene::each_entry;
 use super::{Args, StepKind, StepResult, one_of};
 use crate::scenario::load::{Field, Shape};
-use crate::scenario::run::{Miss, Stage};
+use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
 use sessim_wire::template::as_text;
 use sessim_world::fs::OpenOptions;
@@ -92,7 +92,7 @@ pub(crate) fn confine(path: &str) -> Result<&str, String> {
 }
 
 /// The paths, relative to the root, that `pattern` can mean. Without a `*` that is itself.
-pub(crate) async fn candidates(stage: &Stage, pattern: &str) -> Result<Vec<String>, Miss> {
+pub(crate) async fn candidates(stage: &Stage, pattern: &str) -> Result<Vec<String>, Failure> {
     let inside = Path::new(pattern).strip_prefix(stage.machine.root()).ok().and_then(Path::to_str);
     let pattern = confine(inside.unwrap_or(pattern))?;
     if !pattern.contains('*') {
@@ -115,7 +115,7 @@ pub(crate) async fn candidates(stage: &Stage, pattern: &str) -> Result<Vec<Strin
 }
 
 /// The one path that `pattern` means.
-pub(crate) async fn existing(stage: &Stage, pattern: &str) -> Result<String, Miss> {
+pub(crate) async fn existing(stage: &Stage, pattern: &str) -> Result<String, Failure> {
     let mut paths = candidates(stage, pattern).await?;
     if paths.len() > 1 {
         let mut present = Vec::new();

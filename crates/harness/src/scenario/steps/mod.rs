@@ -16,13 +16,13 @@ pub use args::Args;
 pub use requests::{FIXTURE, REQUEST, collect};
 
 use super::load::{Field, Shape};
-use super::run::Miss;
+use super::run::Failure;
 use serde_json::{Map, Value};
 use sessim_wire::text::{Origin, brief};
 use std::pin::Pin;
 
 /// What a step answers, for `ok` and `error` to check.
-pub type StepResult = Result<Value, Miss>;
+pub type StepResult = Result<Value, Failure>;
 
 type Keys = Map<String, Value>;
 

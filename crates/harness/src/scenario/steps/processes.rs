@@ -19,7 +19,7 @@ pub(super) static STEPS: &[StepKind] = &[
             Field::optional("as", Shape::NewName, "A name for the process."),
             Field::optional("args", Shape::Texts, "Its arguments."),
             Field::optional("env", Shape::Map, "More variables."),
-            Field::optional("remote", Shape::Flag, "Runs it on the simulator's second host."),
+            Field::optional("remote", Shape::Flag, "Runs it on the simulator's second machine."),
         ],
         short: true,
         run: |args| Box::pin(start(args)),
@@ -135,7 +135,7 @@ pub(super) static STEPS: &[StepKind] = &[
     },
 ];
 
-fn next_pid(args: Args<'_>, pid: usize) -> Result<(), crate::scenario::run::Miss> {
+fn next_pid(args: Args<'_>, pid: usize) -> Result<(), crate::scenario::run::Failure> {
     let pid = u32::try_from(pid).ok().filter(|pid| *pid > 1).ok_or("a pid is from 2 to 4294967295")?;
     Ok(args.stage.machine.set_next_pid(pid).map_err(|_| format!("pid {pid} is in use"))?)
 }
@@ -149,7 +149,7 @@ async fn start(args: Args<'_>) -> StepResult {
     let id = stage.start(&name, command).await?;
     if let Some(alias) = args.text("as")? {
         stage.name_moment(&alias, stage.now());
-        stage.recorder.cast.borrow_mut().aliases.insert(alias, id);
+        stage.recorder.processes.borrow_mut().aliases.insert(alias, id);
     }
     Ok(json!(id))
 }
@@ -164,9 +164,9 @@ async fn swap(args: Args<'_>) -> StepResult {
     let (stage, reference) = (args.stage, args.required_text("process")?);
     let old = stage.living(&reference).await?;
     let (parent, argv): (ProcessId, Vec<String>) = {
-        let cast = stage.recorder.cast.borrow();
-        let member = cast.member(old).ok_or("that process was not started in this run")?;
-        (member.parent, std::iter::once(&member.label.name).chain(&member.args).cloned().collect())
+        let processes = stage.recorder.processes.borrow();
+        let known = processes.known(old).ok_or("that process was not started in this run")?;
+        (known.parent, std::iter::once(&known.label.name).chain(&known.args).cloned().collect())
     };
     stage
         .machine

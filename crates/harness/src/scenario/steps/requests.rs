@@ -2,7 +2,7 @@
 
 use super::{Args, StepKind, StepResult};
 use crate::scenario::load::{Field, Shape};
-use crate::scenario::run::Miss;
+use crate::scenario::run::Failure;
 use serde_json::{Value, json};
 
 const AS: Field = Field::optional(
@@ -72,7 +72,7 @@ pub async fn collect(args: Args<'_>, actor: &str, in_background: bool) -> StepRe
         return Ok(Value::Null);
     }
     let (outcome, _) = args.stage.outcome(actor, args.stage.patience()).await?;
-    outcome.map_err(Miss::answered)
+    outcome.map_err(Failure::answered)
 }
 
 async fn fixture(args: Args<'_>) -> StepResult {

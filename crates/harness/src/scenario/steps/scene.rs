@@ -2,7 +2,7 @@
 
 use super::{Args, StepKind, StepResult};
 use crate::scenario::load::{Field, Shape};
-use crate::scenario::run::{Miss, Stage};
+use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
 use sessim_wire::template::as_text;
 
@@ -58,7 +58,7 @@ pub(super) static STEPS: &[StepKind] = &[
 pub(super) async fn each_entry(
     args: Args<'_>,
     key: &str,
-    apply: impl AsyncFn(&Stage, &str, &Value) -> Result<(), Miss>,
+    apply: impl AsyncFn(&Stage, &str, &Value) -> Result<(), Failure>,
 ) -> StepResult {
     for (name, value) in args.required(key)?.as_object().into_iter().flatten() {
         apply(args.stage, name, value).await?;

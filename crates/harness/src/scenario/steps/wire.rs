@@ -5,7 +5,7 @@ use super::{Args, Keys, StepKind, StepResult, one_of};
 use crate::Framing;
 use crate::scenario::load::{Field, Shape};
 use crate::scenario::run::responder::{Responder, Side};
-use crate::scenario::run::{Miss, Stage};
+use crate::scenario::run::{Failure, Stage};
 use serde_json::{Value, json};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::Payload;
@@ -91,7 +91,7 @@ fn check_reply(args: &Keys) -> Result<(), String> {
 }
 
 /// A message's bytes, with the first `$pad` grown so that there are `size` of them.
-pub(crate) fn padded(mut body: Vec<u8>, size: Option<usize>) -> Result<Vec<u8>, Miss> {
+pub(crate) fn padded(mut body: Vec<u8>, size: Option<usize>) -> Result<Vec<u8>, Failure> {
     let Some(size) = size else { return Ok(body) };
     let at = memchr::memmem::find(&body, PAD.as_bytes())
         .ok_or("`size` needs the text $pad somewhere in the message")?;
@@ -140,7 +140,7 @@ async fn send(args: Args<'_>) -> StepResult {
     }
 }
 
-fn responder(args: Args<'_>) -> Result<Responder, Miss> {
+fn responder(args: Args<'_>) -> Result<Responder, Failure> {
     let side = match (args.text("to")?, args.text("from")?) {
         (Some(name), _) => Side::Caller(name),
         (_, Some(name)) => Side::Puppet(name),

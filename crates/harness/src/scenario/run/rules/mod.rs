@@ -4,7 +4,7 @@ mod syntax;
 
 pub use syntax::{ACTIONS, Action, FRAME, Target, glob, parse_ops};
 
-use super::{Miss, Pin, Recorder};
+use super::{Failure, Recorder, SweepBranch};
 use sessim_wire::text::Origin;
 use sessim_world::observe::{Decision, Machine, Op, Point, Side, Verdict};
 use sessim_world::process::Signal;
@@ -118,22 +118,22 @@ impl Rule {
 }
 
 pub struct Rules {
-    pin: Pin,
+    branch: SweepBranch,
     rules: RefCell<Vec<Rule>>,
     any_armed: Cell<bool>,
     choices: RefCell<Vec<Vec<String>>>,
 }
 
 impl Rules {
-    pub(super) fn new(pin: Pin) -> Self {
-        Self { pin, rules: RefCell::default(), any_armed: Cell::new(false), choices: RefCell::default() }
+    pub(super) fn new(branch: SweepBranch) -> Self {
+        Self { branch, rules: RefCell::default(), any_armed: Cell::new(false), choices: RefCell::default() }
     }
 
     pub fn arm(&self, mut rule: Rule) {
         let mut rules = self.rules.borrow_mut();
         if rule.is_swept {
             let slot = rules.iter().filter(|rule| rule.is_swept).count();
-            rule.nth = self.pin.point.filter(|(pinned, _)| *pinned == slot).map(|(_, nth)| nth);
+            rule.nth = self.branch.point.filter(|(pinned, _)| *pinned == slot).map(|(_, nth)| nth);
             if let Action::Split(at) = &mut rule.action {
                 *at = rule.nth;
             }
@@ -175,13 +175,13 @@ impl Rules {
     }
 
     /// The first rule that should have acted and never did.
-    pub(super) fn unused(&self, events: usize) -> Option<Miss> {
+    pub(super) fn unused(&self, events: usize) -> Option<Failure> {
         if !self.took_pin() {
-            return Some(Miss::from("the run has no such point or order as its variant names"));
+            return Some(Failure::from("the run has no such point or order as its variant names"));
         }
         let rules = self.rules.borrow();
         let rule = rules.iter().find(|rule| {
-            if rule.is_swept && self.pin.point.is_none() {
+            if rule.is_swept && self.branch.point.is_none() {
                 rule.points() == 0
             } else if rule.action == Action::TakeTurns {
                 self.choices.borrow().is_empty()
@@ -191,18 +191,18 @@ impl Rules {
         })?;
         let message = match rule.action {
             _ if rule.nth.is_none() => "the sweep covers no point: a clean run passed none".to_owned(),
-            Action::TakeTurns => "the sweep covers no order: two actors were never ready at once".to_owned(),
+            Action::TakeTurns => "the sweep covers no turns: two actors were never ready at once".to_owned(),
             Action::Hold => format!("the hold was never reached ({} matching operations)", rule.seen),
             _ => format!("the fault never fired ({} matching operations)", rule.seen),
         };
-        Some(Miss::from(message).at(&rule.origin, events))
+        Some(Failure::from(message).at(&rule.origin, events))
     }
 
     fn took_pin(&self) -> bool {
         let sweeps = self.rules.borrow().iter().filter(|rule| rule.is_swept).count();
         let choices = self.choices.borrow();
-        let taken = choices.iter().map(|choice| &choice[0]).take(self.pin.order.len());
-        self.pin.point.is_none_or(|(slot, _)| slot < sweeps) && taken.eq(&self.pin.order)
+        let taken = choices.iter().map(|choice| &choice[0]).take(self.branch.turns.len());
+        self.branch.point.is_none_or(|(slot, _)| slot < sweeps) && taken.eq(&self.branch.turns)
     }
 
     pub(super) fn sweep_results(&self) -> (Vec<usize>, Vec<Vec<String>>) {
@@ -228,7 +228,7 @@ impl Rules {
     pub(super) fn give_turn(&self) {
         let mut waiting = self.waiting_turns();
         if waiting.len() > 1 {
-            let pinned = self.pin.order.get(self.choices.borrow().len());
+            let pinned = self.branch.turns.get(self.choices.borrow().len());
             let chosen = waiting.iter().position(|actor| Some(actor) == pinned).unwrap_or(0);
             waiting[..=chosen].rotate_right(1);
             self.choices.borrow_mut().push(waiting.clone());

@@ -1,7 +1,7 @@
 //! The processes that the scenario starts, finds and talks to.
 
 use super::Stage;
-use crate::scenario::run::Miss;
+use crate::scenario::run::Failure;
 use crate::scenario::steps::StepResult;
 use serde_json::{Value, json};
 use sessim_world::process::{Command, ProcessId, Signal};
@@ -47,7 +47,7 @@ async fn feed(mut stdin: Writer, mut queue: mpsc::UnboundedReceiver<Vec<u8>>) {
 }
 
 impl Stage {
-    pub async fn start(&self, name: &str, command: Command) -> Result<ProcessId, Miss> {
+    pub async fn start(&self, name: &str, command: Command) -> Result<ProcessId, Failure> {
         let child =
             command.spawn(&self.world).await.map_err(|error| format!("cannot start {name}: {error}"))?;
         let (sender, queue) = mpsc::unbounded_channel();
@@ -61,12 +61,13 @@ impl Stage {
             .started
             .insert(id, Child { name: name.to_owned(), command, stdin: Some(sender) });
         // On the OS the trace may lag, and later steps look the process up there.
-        self.until(&["spawn"], self.patience(), || self.recorder.cast.borrow().member(id).map(drop)).await;
+        self.until(&["spawn"], self.patience(), || self.recorder.processes.borrow().known(id).map(drop))
+            .await;
         Ok(id)
     }
 
     /// The living process of this executable, started now if there is none.
-    pub async fn service(&self, name: &str) -> Result<ProcessId, Miss> {
+    pub async fn service(&self, name: &str) -> Result<ProcessId, Failure> {
         let starting = self.children.borrow().starting.clone();
         let _turn = starting.lock().await;
         match self.recorder.resolve(name, true) {
@@ -76,11 +77,11 @@ impl Stage {
     }
 
     /// The living process that `name` means, waiting for it to start if need be.
-    pub async fn living(&self, name: &str) -> Result<ProcessId, Miss> {
+    pub async fn living(&self, name: &str) -> Result<ProcessId, Failure> {
         if self.subject.find_program(name).is_some_and(|program| program.service) {
             return self.service(name).await;
         }
-        let can_return = !self.best_effort && !self.recorder.cast.borrow().aliases.contains_key(name);
+        let can_return = !self.best_effort && !self.recorder.processes.borrow().aliases.contains_key(name);
         let patience = if can_return { self.patience() } else { Duration::ZERO };
         let found = self.until(&["spawn"], patience, || self.recorder.resolve(name, true)).await;
         found.ok_or_else(|| {
@@ -88,18 +89,18 @@ impl Stage {
         })
     }
 
-    pub async fn restart(&self, name: &str) -> Result<ProcessId, Miss> {
+    pub async fn restart(&self, name: &str) -> Result<ProcessId, Failure> {
         let Some(old) = self.recorder.resolve(name, false) else { return self.service(name).await };
         let earlier =
             self.children.borrow().started.get(&old).map(|child| (child.name.clone(), child.command.clone()));
         let (executable, command) =
             earlier.ok_or_else(|| format!("the scenario did not start {name}, so it cannot restart it"))?;
-        if self.recorder.cast.borrow().is_alive(old) {
+        if self.recorder.processes.borrow().is_alive(old) {
             self.signal(old, Signal::Kill).await?;
         }
         let new = self.start(&executable, command.envs(self.environment())).await?;
         self.recorder
-            .cast
+            .processes
             .borrow_mut()
             .aliases
             .values_mut()
@@ -108,7 +109,7 @@ impl Stage {
         Ok(new)
     }
 
-    pub async fn signal(&self, process: ProcessId, signal: Signal) -> Result<(), Miss> {
+    pub async fn signal(&self, process: ProcessId, signal: Signal) -> Result<(), Failure> {
         self.machine
             .signal(process, signal)
             .map_err(|error| format!("cannot send {}: {error}", signal.name()))?;
@@ -119,17 +120,18 @@ impl Stage {
     }
 
     pub async fn ended(&self, process: ProcessId, limit: Duration) {
-        self.until(&["exit"], limit, || (!self.recorder.cast.borrow().is_alive(process)).then_some(())).await;
+        self.until(&["exit"], limit, || (!self.recorder.processes.borrow().is_alive(process)).then_some(()))
+            .await;
     }
 
     pub async fn cue(&self, fake: ProcessId, cue: Value) -> StepResult {
         let answer = self.world.timeout(self.patience(), self.machine.cue(fake, cue)).await;
         let answer = answer
             .map_err(|_| format!("the fake did not answer within {}", show_duration(self.patience())))?;
-        answer.map_err(|message| Miss::answered(json!({ "code": "refused", "message": message })))
+        answer.map_err(|message| Failure::answered(json!({ "code": "refused", "message": message })))
     }
 
-    pub fn write_to(&self, process: ProcessId, bytes: Vec<u8>) -> Result<(), Miss> {
+    pub fn write_to(&self, process: ProcessId, bytes: Vec<u8>) -> Result<(), Failure> {
         self.recorder.halt.count_sent(bytes.len());
         let children = self.children.borrow();
         let child = children
@@ -144,7 +146,7 @@ impl Stage {
     }
 
     /// Closes a child's stdin once all that was sent has been written.
-    pub fn close(&self, process: ProcessId) -> Result<(), Miss> {
+    pub fn close(&self, process: ProcessId) -> Result<(), Failure> {
         let mut children = self.children.borrow_mut();
         children
             .started
@@ -156,13 +158,13 @@ impl Stage {
 
     /// The living children, without the services that only set the scene.
     pub fn living_children(&self) -> Vec<ProcessId> {
-        let (children, cast) = (self.children.borrow(), self.recorder.cast.borrow());
+        let (children, processes) = (self.children.borrow(), self.recorder.processes.borrow());
         let is_service =
             |child: &Child| self.subject.find_program(&child.name).is_some_and(|program| program.service);
         children
             .started
             .iter()
-            .filter(|(id, child)| cast.is_alive(**id) && !is_service(child))
+            .filter(|(id, child)| processes.is_alive(**id) && !is_service(child))
             .map(|(id, _)| *id)
             .collect()
     }

@@ -3,8 +3,8 @@
 use super::Stage;
 use super::index::Query;
 use crate::scenario::event_pattern::EventPattern;
-use crate::scenario::run::miss::show_outcome;
-use crate::scenario::run::{Miss, transcript};
+use crate::scenario::run::failure::show_outcome;
+use crate::scenario::run::{Failure, transcript};
 use serde_json::Value;
 use sessim_wire::pattern::{self, Saved};
 use sessim_wire::text::brief;
@@ -12,14 +12,14 @@ use sessim_world::trace::{Event, Label};
 
 impl Stage {
     /// Matches, and keeps what the pattern saves.
-    pub fn compare(&self, what: &str, wanted: &Value, actual: &Value) -> Result<(), Miss> {
+    pub fn compare(&self, what: &str, wanted: &Value, actual: &Value) -> Result<(), Failure> {
         let mut saved = Saved::new();
         if let Err(mismatch) = pattern::check(wanted, Some(actual), &mut saved) {
-            let miss = Miss::from(format!("{what} differs {mismatch}").replacen(" at $: ", ": ", 1));
+            let failure = Failure::from(format!("{what} differs {mismatch}").replacen(" at $: ", ": ", 1));
             return Err(if mismatch.depth() == 0 {
-                miss
+                failure
             } else {
-                miss.with("expected", brief(wanted, 500)).with("actual", brief(actual, 500))
+                failure.with("expected", brief(wanted, 500)).with("actual", brief(actual, 500))
             });
         }
         self.save(saved);
@@ -32,7 +32,7 @@ impl Stage {
         outcome: &Result<Value, Value>,
         ok: Option<&Value>,
         error: Option<&Value>,
-    ) -> Result<(), Miss> {
+    ) -> Result<(), Failure> {
         let wanted = error.map_or_else(|| Ok(ok.unwrap_or(&Value::Null)), Err);
         match (wanted, outcome) {
             (Ok(Value::Null), Ok(_)) | (Err(Value::Null), Err(_)) => Ok(()),
@@ -51,7 +51,7 @@ impl Stage {
                     |error| format!("the error {}", brief(error, 120)),
                     |_| "a success".to_owned(),
                 );
-                Err(Miss::from(format!("{what} should be {expected}, and is {found}"))
+                Err(Failure::from(format!("{what} should be {expected}, and is {found}"))
                     .with("expected", show_outcome(wanted))
                     .with_outcome(actual))
             }
@@ -86,8 +86,8 @@ impl Stage {
         None
     }
 
-    /// A miss that shows the event that came closest.
-    pub fn not_found(&self, message: String, patterns: &[EventPattern], first_event: usize) -> Miss {
+    /// A failure that shows the event that came closest.
+    pub fn not_found(&self, message: String, patterns: &[EventPattern], first_event: usize) -> Failure {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
         let events = self.recorder.events.borrow();
         let candidates = events.iter().skip(first_event).flat_map(|event| {
@@ -96,7 +96,7 @@ impl Stage {
         });
         match candidates.max_by_key(|((depth, _), _)| *depth) {
             Some(((_, difference), event)) => {
-                Miss::from(format!("{message}; the closest differs {difference}"))
+                Failure::from(format!("{message}; the closest differs {difference}"))
                     .with("closest", transcript::line(event))
             }
             None => format!(

@@ -7,11 +7,11 @@ mod index;
 mod scene;
 mod taking;
 
-use super::cast::Member;
-use super::ledger::Outcome;
+use super::ledger::Answer;
+use super::processes::KnownProcess;
 use super::responder::{Inboxes, Responder};
 use super::rules::TURN_WANTED;
-use super::{Miss, Recorder, Verdict, interleave};
+use super::{Failure, Recorder, Verdict, interleave};
 use crate::Subject;
 use crate::scenario::steps::{Args, Step, StepResult};
 use serde_json::Value;
@@ -103,7 +103,7 @@ impl Stage {
     }
 
     /// Takes one step and checks what stands beside it.
-    pub async fn take(self: &Rc<Self>, step: &Step) -> Result<(), Miss> {
+    pub async fn take(self: &Rc<Self>, step: &Step) -> Result<(), Failure> {
         if self.recorder.halt.cause().is_some() {
             // Steps that never wait would otherwise keep the run from ending.
             std::future::pending::<()>().await;
@@ -112,7 +112,7 @@ impl Stage {
             || !step.outcome.is_empty()
             || ["expect", "never", "repeat"].contains(&step.kind.name);
         match self.attempt(step).await {
-            Err(miss) if is_judged => return Err(miss.at(&step.origin, self.now().next_event)),
+            Err(failure) if is_judged => return Err(failure.at(&step.origin, self.now().next_event)),
             _ => {}
         }
         // A step that does not wait may race with the next one, as the seed decides.
@@ -125,7 +125,7 @@ impl Stage {
         Ok(())
     }
 
-    async fn attempt(self: &Rc<Self>, step: &Step) -> Result<(), Miss> {
+    async fn attempt(self: &Rc<Self>, step: &Step) -> Result<(), Failure> {
         let beside = |key: &str| step.outcome.get(key).map(|value| self.expand(value)).transpose();
         let work = (step.kind.run)(Args { stage: self, step });
         let result = match beside("within")?.as_ref().map(units::duration_of).transpose()? {
@@ -146,12 +146,14 @@ impl Stage {
         let outcome = match result {
             result if ok.is_none() && error.is_none() => return result.map(drop),
             Ok(value) => Ok(value),
-            Err(miss) => Err(miss.answer.clone().filter(|_| miss.verdict == Verdict::Fail).ok_or(miss)?),
+            Err(failure) => {
+                Err(failure.answer.clone().filter(|_| failure.verdict == Verdict::Fail).ok_or(failure)?)
+            }
         };
         self.compare_outcome("the outcome", &outcome, ok.as_ref(), error.as_ref())
     }
 
-    pub fn expand(&self, value: &Value) -> Result<Value, Miss> {
+    pub fn expand(&self, value: &Value) -> Result<Value, Failure> {
         Ok(template::expand(value, &self.variables.borrow())?)
     }
 
@@ -168,7 +170,7 @@ impl Stage {
     }
 
     /// A named moment, or else the first time that a hold of that name was reached.
-    pub fn moment(&self, name: &str) -> Result<Moment, Miss> {
+    pub fn moment(&self, name: &str) -> Result<Moment, Failure> {
         let held = || {
             let events = self.recorder.events.borrow();
             let index = events.iter().position(
@@ -222,7 +224,7 @@ impl Stage {
         }
     }
 
-    /// Judges the state once all is quiet. The OS cannot tell when that is, so there a miss is
+    /// Judges the state once all is quiet. The OS cannot tell when that is, so there a failure is
     /// tried again until the slack is used up.
     pub async fn once_settled(&self, attempt: impl AsyncFn() -> StepResult) -> StepResult {
         let deadline = self.world.now() + self.slack();
@@ -236,13 +238,13 @@ impl Stage {
     }
 
     /// Opens the books on something that has an outcome, and returns its actor.
-    pub fn begin(&self, name: Option<&str>, method: &str, served_by: ProcessId) -> Result<String, Miss> {
+    pub fn begin(&self, name: Option<&str>, method: &str, served_by: ProcessId) -> Result<String, Failure> {
         let actor = self.recorder.ledger.borrow_mut().open(name, method, served_by)?;
         name.into_iter().for_each(|name| self.name_moment(name, self.now()));
         Ok(actor)
     }
 
-    pub async fn outcome(&self, actor: &str, limit: Duration) -> Result<Outcome, Miss> {
+    pub async fn outcome(&self, actor: &str, limit: Duration) -> Result<Answer, Failure> {
         if !self.recorder.ledger.borrow().is_open(actor) {
             return Err(format!("no step called {actor} has been taken").into());
         }
@@ -254,10 +256,10 @@ impl Stage {
 
     pub fn heal(&self) {
         let _ = self.recorder.rules.release(None, &*self.machine);
-        let cast = self.recorder.cast.borrow();
+        let processes = self.recorder.processes.borrow();
         let frozen: Vec<_> =
-            cast.living().filter(|member| member.frozen).map(|member| member.label.id).collect();
-        drop(cast);
+            processes.living().filter(|known| known.frozen).map(|known| known.label.id).collect();
+        drop(processes);
         for process in frozen {
             let _ = self.machine.signal(process, Signal::Cont);
         }
@@ -265,11 +267,11 @@ impl Stage {
 
     /// Ends the faults that fakes were told to have.
     pub fn heal_fakes(&self) {
-        let cue_for = |member: &Member| {
-            let program = self.subject.find_program(member.label.program.as_ref()?)?;
-            Some((member.label.id, program.healing_cue.clone()?))
+        let cue_for = |known: &KnownProcess| {
+            let program = self.subject.find_program(known.label.program.as_ref()?)?;
+            Some((known.label.id, program.healing_cue.clone()?))
         };
-        let cues: Vec<_> = self.recorder.cast.borrow().living().filter_map(cue_for).collect();
+        let cues: Vec<_> = self.recorder.processes.borrow().living().filter_map(cue_for).collect();
         for (fake, cue) in cues {
             self.world.spawn(self.machine.cue(fake, cue));
         }

@@ -1,7 +1,7 @@
 //! The run's executables, scripts, settings and environment.
 
 use super::Stage;
-use crate::scenario::run::Miss;
+use crate::scenario::run::Failure;
 use crate::subject::merge;
 use serde_json::Value;
 use sessim_fakes::model::Server;
@@ -23,7 +23,7 @@ pub(super) struct Scene {
 }
 
 impl Stage {
-    pub async fn set_scene(&self) -> Result<(), Miss> {
+    pub async fn set_scene(&self) -> Result<(), Failure> {
         for folder in ["bin", "home"] {
             self.world.fs().make_dirs(folder).await?;
         }
@@ -38,13 +38,13 @@ impl Stage {
     }
 
     /// If a third party's program stands in for the fake `name`, gives `cue` to its model.
-    pub fn cue_substitute(&self, name: &str, cue: &Value) -> Option<Result<Value, Miss>> {
+    pub fn cue_substitute(&self, name: &str, cue: &Value) -> Option<Result<Value, Failure>> {
         let scene = self.scene.borrow();
         let (model, _) = scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))?;
-        Some(model.cue(cue).map_err(Miss::from))
+        Some(model.cue(cue).map_err(Failure::from))
     }
 
-    fn install(&self, name: &str) -> Result<(), Miss> {
+    fn install(&self, name: &str) -> Result<(), Failure> {
         let (scene, root) = (self.scene.borrow(), self.machine.root());
         if let Some((_, executable)) =
             scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))
@@ -58,7 +58,7 @@ impl Stage {
         Ok(self.machine.install(&root.join("bin").join(name), &self.machine.launcher(&argv))?)
     }
 
-    pub async fn set_program(&self, name: &str, program: &Value) -> Result<(), Miss> {
+    pub async fn set_program(&self, name: &str, program: &Value) -> Result<(), Failure> {
         let argv = match program {
             _ if name.contains('/') || name.starts_with('.') => {
                 return Err("an executable's name is a plain file name".into());
@@ -71,7 +71,7 @@ impl Stage {
         self.install(name)
     }
 
-    pub async fn set_script(&self, name: &str, script: &Value) -> Result<(), Miss> {
+    pub async fn set_script(&self, name: &str, script: &Value) -> Result<(), Failure> {
         if let Some(answer) = self.cue_substitute(name, script) {
             return answer.map(drop);
         }
@@ -81,7 +81,7 @@ impl Stage {
         if self.scene.borrow_mut().scripted.insert(name.to_owned()) { self.install(name) } else { Ok(()) }
     }
 
-    pub fn set_env(&self, key: &str, value: &str) -> Result<(), Miss> {
+    pub fn set_env(&self, key: &str, value: &str) -> Result<(), Failure> {
         if key.is_empty() || key.contains(['=', '\0']) || value.contains('\0') {
             return Err(format!("`{key}` cannot be set as a variable").into());
         }
@@ -89,7 +89,7 @@ impl Stage {
         Ok(())
     }
 
-    pub async fn set_settings(&self, more: Value) -> Result<(), Miss> {
+    pub async fn set_settings(&self, more: Value) -> Result<(), Failure> {
         merge(&mut self.scene.borrow_mut().settings, more);
         let (settings, path) =
             (Arc::new(self.scene.borrow().settings.clone()), self.machine.root().join("settings.json"));

@@ -32,7 +32,7 @@ impl Stage {
         first_event: usize,
         wait: Duration,
     ) -> Option<(usize, Event)> {
-        let search = (patterns.to_vec(), first_event, self.recorder.cast.borrow().aliases.clone());
+        let search = (patterns.to_vec(), first_event, self.recorder.processes.borrow().aliases.clone());
         let mut searched = self.taken.borrow().ends.get(&search).copied().unwrap_or(first_event);
         let kinds: Vec<_> = patterns.iter().map(EventPattern::trace_kind).collect();
         let is_free = |index| !self.taken.borrow().events.contains(&index);

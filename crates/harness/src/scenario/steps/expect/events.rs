@@ -2,7 +2,7 @@
 
 use super::timing::Window;
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
-use crate::scenario::run::{Miss, Moment, transcript};
+use crate::scenario::run::{Failure, Moment, transcript};
 use crate::scenario::steps::{Args, StepResult};
 use serde_json::Value;
 use sessim_wire::text::brief;
@@ -51,7 +51,7 @@ pub(super) async fn order(args: Args<'_>) -> StepResult {
         let which = format!("event {} of the order, {},", position + 1, brief(&wanted, 200));
         return Err(match stage.find(&pattern, &mut 0, |index| index < from) {
             Some((_, early)) => {
-                Miss::from(format!("{which} happened only too early, and never after event {position}"))
+                Failure::from(format!("{which} happened only too early, and never after event {position}"))
                     .with("event", transcript::line(&early))
             }
             None => stage.not_found(format!("{which} never happened"), &pattern, from),
@@ -87,8 +87,11 @@ pub(super) async fn all(args: Args<'_>) -> StepResult {
         let mut searched = first_event;
         let found: Vec<Event> =
             std::iter::from_fn(|| Some(stage.find(&patterns, &mut searched, |_| true)?.1)).collect();
-        let listed = |miss: Miss| {
-            found.iter().take(10).fold(miss, |miss, event| miss.with("event", transcript::line(event)))
+        let listed = |failure: Failure| {
+            found
+                .iter()
+                .take(10)
+                .fold(failure, |failure, event| failure.with("event", transcript::line(event)))
         };
         let how_many = format!("the number of `{}` events", patterns[0].kind);
         let are_count = are.as_ref().and_then(Value::as_array).map(|are| Value::from(are.len()));

@@ -6,7 +6,7 @@ mod timing;
 
 use super::{Args, Keys, StepKind, StepResult, flow, one_of};
 use crate::scenario::load::{Field, Shape};
-use crate::scenario::run::Miss;
+use crate::scenario::run::Failure;
 use serde_json::Value;
 use timing::Window;
 
@@ -155,7 +155,7 @@ async fn result(args: Args<'_>) -> StepResult {
         stage.settle().await;
         return match (stage.recorder.ledger.borrow().outcome(&actor), args.flag("pending")?) {
             (Some((outcome, _)), true) => {
-                Err(Miss::from(format!("{actor} should still be pending")).with_outcome(&outcome))
+                Err(Failure::from(format!("{actor} should still be pending")).with_outcome(&outcome))
             }
             (None, false) => Err(format!("{actor} is still pending").into()),
             _ => Ok(Value::Null),

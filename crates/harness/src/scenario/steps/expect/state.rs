@@ -58,7 +58,7 @@ pub(super) async fn process(args: Args<'_>) -> StepResult {
             .recorder
             .resolve(&name, false)
             .ok_or_else(|| format!("no process called {name} has started"))?;
-        let exit = stage.recorder.cast.borrow().member(id).and_then(|member| member.status.clone());
+        let exit = stage.recorder.processes.borrow().known(id).and_then(|known| known.status.clone());
         let timers = stage.machine.timers(id);
         let state = json!({ "alive": exit.is_none(), "pid": id.pid, "started": id.started, "exit": exit, "timers": timers });
         stage.compare(&format!("the process {name}"), &wanted, &state).map(|()| state)

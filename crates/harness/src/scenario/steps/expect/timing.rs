@@ -1,4 +1,4 @@
-use crate::scenario::run::{Miss, Moment, Stage};
+use crate::scenario::run::{Failure, Moment, Stage};
 use crate::scenario::steps::Args;
 use sessim_world::units::show_duration;
 use std::time::Duration;
@@ -14,7 +14,7 @@ pub(super) struct Window {
 
 impl Window {
     /// Times count from `since`, or else from `default`.
-    pub fn of(args: Args<'_>, default: Moment) -> Result<Self, Miss> {
+    pub fn of(args: Args<'_>, default: Moment) -> Result<Self, Failure> {
         let since = args.text("since")?.map(|name| args.stage.moment(&name)).transpose()?;
         let exactly = args.duration("at")?;
         Ok(Self {
@@ -34,7 +34,7 @@ impl Window {
         }
     }
 
-    pub fn admit(&self, stage: &Stage, what: &str, at: Duration) -> Result<(), Miss> {
+    pub fn admit(&self, stage: &Stage, what: &str, at: Duration) -> Result<(), Failure> {
         let after = at.saturating_sub(self.from);
         // On the OS the moment that times count from is itself observed a little late.
         let early = self

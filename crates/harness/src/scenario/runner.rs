@@ -1,9 +1,9 @@
 //! One scenario over all its variants, points, orders and seeds.
 
 use super::outcome::{Outcome, Trace};
-use super::pool::{Lost, Pulse};
-use super::run::{self, Miss, Pin, Run, SWEEP_RUNS_MAX, Setup, Target, Verdict, determinism};
+use super::run::{self, Failure, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, Verdict, determinism};
 use super::snapshot::Snapshots;
+use super::thread_pool::{Heartbeat, Lost};
 use super::{Scenario, Variant};
 use sessim_world::sim::FIXED_SEED;
 use std::fmt::Write;
@@ -16,7 +16,7 @@ const VARIANTS_TRANSCRIBED: usize = 4;
 
 /// How scenarios are to be run.
 #[derive(Clone)]
-pub struct Judge {
+pub struct ScenarioRunner {
     pub setup: Setup,
     /// `None` is each scenario's own seed.
     pub seeds: Option<RangeInclusive<u64>>,
@@ -29,20 +29,20 @@ pub struct Judge {
 }
 
 /// What has been gathered over a scenario's runs.
-struct Tally {
+struct Gathered {
     outcome: Outcome,
     digests: Vec<u8>,
     transcript: Option<String>,
 }
 
-impl Judge {
+impl ScenarioRunner {
     pub fn has_variant(&self, scenario: &Scenario) -> bool {
         self.variant.as_ref().is_none_or(|wanted| {
-            scenario.variants.iter().any(|variant| Pin::parse(wanted, variant).is_some())
+            scenario.variants.iter().any(|variant| SweepBranch::parse(wanted, variant).is_some())
         })
     }
 
-    pub fn judge(&self, scenario: &Scenario, pulse: &Pulse) -> Outcome {
+    pub fn run(&self, scenario: &Scenario, heartbeat: &Heartbeat) -> Outcome {
         let started = Instant::now();
         let own_seed = scenario.seed.unwrap_or(FIXED_SEED);
         let seeds = self.seeds.clone().unwrap_or(own_seed..=own_seed);
@@ -51,27 +51,27 @@ impl Judge {
             && self.setup.defects.is_empty()
             && matches!(self.setup.target, Target::Sim);
         let outcome = Outcome { seed: Some(*seeds.start()), ..self.blank(scenario) };
-        let mut tally = Tally {
+        let mut gathered = Gathered {
             outcome,
             digests: Vec::new(),
             transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
         };
         match self.reason_to_skip(scenario) {
-            Some(reason) => (tally.outcome.verdict, tally.outcome.message) = (Verdict::Skip, reason),
+            Some(reason) => (gathered.outcome.verdict, gathered.outcome.message) = (Verdict::Skip, reason),
             None if seeds
                 .into_iter()
-                .try_for_each(|seed| self.sweep(scenario, seed, pulse, &mut tally))
+                .try_for_each(|seed| self.sweep(scenario, seed, heartbeat, &mut gathered))
                 .is_break() => {}
             None => {
-                let digest = <[u8; 8]>::try_from(&tally.digests[..])
-                    .map_or_else(|_| xxhash_rust::xxh3::xxh3_64(&tally.digests), u64::from_be_bytes);
-                tally.outcome.digest = Some(format!("{digest:016x}"));
-                if let Some(transcript) = &tally.transcript {
-                    self.snapshots.check(&scenario.source, transcript, &mut tally.outcome);
+                let digest = <[u8; 8]>::try_from(&gathered.digests[..])
+                    .map_or_else(|_| xxhash_rust::xxh3::xxh3_64(&gathered.digests), u64::from_be_bytes);
+                gathered.outcome.digest = Some(format!("{digest:016x}"));
+                if let Some(transcript) = &gathered.transcript {
+                    self.snapshots.check(&scenario.source, transcript, &mut gathered.outcome);
                 }
             }
         }
-        Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..tally.outcome }
+        Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..gathered.outcome }
     }
 
     /// The outcome of a scenario whose thread never came back.
@@ -105,27 +105,35 @@ impl Judge {
     }
 
     /// Runs all variants under one seed, and breaks at the first that does not pass.
-    fn sweep(&self, scenario: &Scenario, seed: u64, pulse: &Pulse, tally: &mut Tally) -> ControlFlow<()> {
+    fn sweep(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        heartbeat: &Heartbeat,
+        gathered: &mut Gathered,
+    ) -> ControlFlow<()> {
         let mut runs = 0;
         for (position, variant) in scenario.variants.iter().enumerate() {
-            let first =
-                self.variant.as_ref().map_or(Some(Pin::default()), |wanted| Pin::parse(wanted, variant));
+            let first = self
+                .variant
+                .as_ref()
+                .map_or(Some(SweepBranch::default()), |wanted| SweepBranch::parse(wanted, variant));
             let mut pending = Vec::from_iter(first);
-            while let Some(pin) = pending.pop() {
-                pulse.beat(seed, &pin.label(variant));
-                let mut run = run::run(&self.setup, variant, seed, &pin);
+            while let Some(branch) = pending.pop() {
+                heartbeat.beat(seed, &branch.label(variant));
+                let mut run = run::run(&self.setup, variant, seed, &branch);
                 if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
                     let difference =
-                        determinism::difference(&run, &run::run(&self.setup, variant, seed, &pin));
-                    run.miss = difference.map(Miss::from).or(run.miss);
+                        determinism::difference(&run, &run::run(&self.setup, variant, seed, &branch));
+                    run.failure = difference.map(Failure::from).or(run.failure);
                 }
                 if self.variant.is_none() {
-                    pending.extend(pin.further(&run).into_iter().rev());
+                    pending.extend(branch.further(&run).into_iter().rev());
                 }
-                if let Some(transcript) = tally
+                if let Some(transcript) = gathered
                     .transcript
                     .as_mut()
-                    .filter(|_| pin == Pin::default() && position < VARIANTS_TRANSCRIBED)
+                    .filter(|_| branch == SweepBranch::default() && position < VARIANTS_TRANSCRIBED)
                 {
                     if !variant.label.is_empty() {
                         let _ = writeln!(transcript, "== {}", variant.label);
@@ -133,23 +141,29 @@ impl Judge {
                     transcript.push_str(&run::story(variant, &run.events, &self.setup.subject.main));
                 }
                 runs += 1;
-                self.count(variant, &pin, run, tally)?;
+                self.count(variant, &branch, run, gathered)?;
                 if runs + pending.len() > SWEEP_RUNS_MAX {
-                    tally.outcome.verdict = Verdict::Fail;
-                    tally.outcome.message =
+                    gathered.outcome.verdict = Verdict::Fail;
+                    gathered.outcome.message =
                         format!("the sweep needs more than the limit of {SWEEP_RUNS_MAX} runs; narrow it");
                     return ControlFlow::Break(());
                 }
             }
         }
         if runs > 1 {
-            tally.outcome.points.get_or_insert(runs);
+            gathered.outcome.points.get_or_insert(runs);
         }
         ControlFlow::Continue(())
     }
 
-    fn count(&self, variant: &Variant, pin: &Pin, run: Run, tally: &mut Tally) -> ControlFlow<()> {
-        let outcome = &mut tally.outcome;
+    fn count(
+        &self,
+        variant: &Variant,
+        branch: &SweepBranch,
+        run: Run,
+        gathered: &mut Gathered,
+    ) -> ControlFlow<()> {
+        let outcome = &mut gathered.outcome;
         outcome.runs += 1;
         outcome.simulated_ms += run.elapsed().as_millis() as u64;
         for id in &run.unchecked {
@@ -157,13 +171,13 @@ impl Judge {
                 outcome.unchecked.push(id.clone());
             }
         }
-        tally.digests.extend(run.digest.to_be_bytes());
+        gathered.digests.extend(run.digest.to_be_bytes());
         let passed = run.passed();
         if !passed {
             outcome.fail_with(&run, &self.setup.subject);
-            let order = run.choices.iter().map(|choice| choice[0].clone()).collect();
-            outcome.variant =
-                Some(Pin { point: pin.point, order }.label(variant)).filter(|label| !label.is_empty());
+            let turns = run.choices.iter().map(|choice| choice[0].clone()).collect();
+            outcome.variant = Some(SweepBranch { point: branch.point, turns }.label(variant))
+                .filter(|label| !label.is_empty());
         }
         if self.keep_traces && (!passed || outcome.trace.is_none()) {
             outcome.trace = Some(Trace::of(run, variant, &self.setup.subject));

@@ -2,14 +2,14 @@
 
 use super::Error;
 use sessim_harness::Subject;
-use sessim_harness::scenario::pool::Pool;
 use sessim_harness::scenario::run::{Setup, Target};
+use sessim_harness::scenario::thread_pool::ThreadPool;
 use sessim_wire::text::nearest;
 use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(clap::Args)]
-pub(super) struct Engine {
+pub(super) struct RunFlags {
     /// Switch on a planted defect (see `sessim list defects`)
     #[arg(long, value_name = "ID")]
     pub defect: Vec<String>,
@@ -26,7 +26,7 @@ pub(super) fn duration(text: &str) -> Result<Duration, String> {
     if duration.is_zero() { Err("it must be more than 0".to_owned()) } else { Ok(duration) }
 }
 
-impl Engine {
+impl RunFlags {
     pub fn setup(&self, subject: Arc<Subject>, target: Target) -> Result<Setup, Error> {
         let known = || subject.defects.iter().map(|defect| defect.entry.id.as_str());
         match self.defect.iter().find(|id| !known().any(|known| known == *id)) {
@@ -38,8 +38,8 @@ impl Engine {
         }
     }
 
-    pub fn pool(&self) -> Pool {
+    pub fn pool(&self) -> ThreadPool {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        Pool { threads: self.jobs.map_or_else(cores, usize::from), watchdog: self.watchdog }
+        ThreadPool { threads: self.jobs.map_or_else(cores, usize::from), watchdog: self.watchdog }
     }
 }

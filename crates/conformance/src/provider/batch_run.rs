@@ -11,48 +11,48 @@ use sessim_fakes::model::Server;
 use sessim_world::observe::Machine;
 use sessim_world::sim::FIXED_SEED;
 
-use super::bench::{Bench, PROVIDER};
+use super::context::{CheckContext, PROVIDER};
 use super::monitor::Monitor;
-use super::{Checks, dead_start, exchange};
+use super::{Checks, exchange, failed_start};
 use crate::launch::end_descendants;
 use crate::sandbox::Sandbox;
 use crate::suite::Outcome;
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::event_pattern::{self, EventPattern};
-use sessim_harness::scenario::run::{Miss, Pin, Recorder, Setup, Stage, Target, Verdict};
-use sessim_harness::scenario::steps::Step;
+use sessim_harness::extend::Scenario;
+use sessim_harness::extend::Step;
+use sessim_harness::extend::{EventPattern, event_pattern};
+use sessim_harness::extend::{Failure, Recorder, Setup, Stage, SweepBranch, Target, Verdict};
 
 const FLOOD_POLL: Duration = Duration::from_millis(50);
 /// How far past its deadline a step may run, so that it can say for itself what it missed.
 const OVERTIME: Duration = Duration::from_secs(3);
 
-/// What a sitting reports.
-pub(super) enum Finding {
+/// What a batch run reports.
+pub(super) enum Reported {
     /// A check's own outcome, and whether earlier checks had used the launch.
     Own { outcome: Outcome, shared: bool },
     /// The failure of a check that watches every trace.
     Watched(Outcome),
 }
 
-pub(super) struct Sitting<'a> {
+pub(super) struct BatchRun<'a> {
     pub checks: &'a Checks,
     pub command: &'a [String],
     pub facts: &'a Value,
-    pub report: &'a mut dyn FnMut(Finding),
+    pub report: &'a mut dyn FnMut(Reported),
 }
 
-impl Sitting<'_> {
+impl BatchRun<'_> {
     /// Takes at least one check from the front of `queue`. They all have the same setup.
     pub fn run(mut self, queue: &mut VecDeque<&Scenario>) -> io::Result<()> {
         let interpreter = std::env::current_exe()?;
-        let target = Target::Os { interpreter: interpreter.clone(), leash: Default::default() };
+        let target = Target::Os { interpreter: interpreter.clone(), limits: Default::default() };
         let setup = Setup { subject: self.checks.catalog.subject.clone(), target, defects: Vec::new() };
-        let (recorder, root) = (Rc::new(Recorder::new(&setup, Pin::default())), tempfile::tempdir()?);
+        let (recorder, root) = (Rc::new(Recorder::new(&setup, SweepBranch::default())), tempfile::tempdir()?);
         let drive = async |machine: Rc<dyn Machine>| {
             let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), FIXED_SEED, false);
-            let bench = self.prepare(&stage).await?;
-            self.take_checks(&stage, &bench, queue).await;
-            bench.streams.take();
+            let context = self.prepare(&stage).await?;
+            self.take_checks(&stage, &context, queue).await;
+            context.streams.take();
             Ok(())
         };
         let result = sessim_world::os::supervise(root.path(), &interpreter, recorder.clone(), drive);
@@ -61,7 +61,7 @@ impl Sitting<'_> {
         result?
     }
 
-    async fn prepare(&self, stage: &Stage) -> io::Result<Rc<Bench>> {
+    async fn prepare(&self, stage: &Stage) -> io::Result<Rc<CheckContext>> {
         let Checks { protocol, profile, options, schemas, .. } = self.checks;
         let model = Server::start(&stage.world, Default::default(), 0).await?;
         let sandbox = Sandbox::within(stage.machine.root(), profile, &options.env, Some(&model.url()))?;
@@ -72,7 +72,7 @@ impl Sitting<'_> {
         });
         stage.save(variables.as_object().cloned().unwrap_or_default());
         let monitor = Monitor::new(*protocol, schemas.clone(), model.address().to_string());
-        let bench = Rc::new(Bench {
+        let context = Rc::new(CheckContext {
             protocol: *protocol,
             command: self.command.to_vec(),
             sandbox,
@@ -83,48 +83,55 @@ impl Sitting<'_> {
             url: RefCell::default(),
             streams: RefCell::default(),
         });
-        stage.recorder.dialect.replace(Some(bench.clone()));
-        Ok(bench)
+        stage.recorder.dialect.replace(Some(context.clone()));
+        Ok(context)
     }
 
-    async fn take_checks(&mut self, stage: &Rc<Stage>, bench: &Bench, queue: &mut VecDeque<&Scenario>) {
+    async fn take_checks(
+        &mut self,
+        stage: &Rc<Stage>,
+        context: &CheckContext,
+        queue: &mut VecDeque<&Scenario>,
+    ) {
         let mut began = Instant::now();
         let Some(first) = queue.front() else { return };
         let prepared =
-            self.take(stage, bench, first.variants[0].steps.iter().filter(|step| step.muted)).await;
+            self.take(stage, context, first.variants[0].steps.iter().filter(|step| step.muted)).await;
         self.watch(stage, 0, "the setup");
-        if let Err(miss) = prepared {
+        if let Err(failure) = prepared {
             // The plain exchange answers for its setup. Other checks never reached what they test.
-            let is_judged = miss.verdict == Verdict::Skip || self.facts.is_null();
-            let verdict = if is_judged { miss.verdict } else { Verdict::Inconclusive };
-            let miss = Miss::from(format!("the setup did not finish: {}", miss.message)).judged(verdict);
+            let is_judged = failure.verdict == Verdict::Skip || self.facts.is_null();
+            let verdict = if is_judged { failure.verdict } else { Verdict::Inconclusive };
+            let failure =
+                Failure::from(format!("the setup did not finish: {}", failure.message)).judged(verdict);
             // Another launch would most likely go the same way, and cost as much again.
             for check in queue.drain(..) {
-                let outcome = self.outcome(stage, bench, &check.id, Err(miss.clone()), began);
-                (self.report)(Finding::Own { outcome, shared: false });
+                let outcome = self.outcome(stage, context, &check.id, Err(failure.clone()), began);
+                (self.report)(Reported::Own { outcome, shared: false });
             }
             return;
         }
-        let (bookmark, streams) = (stage.bookmark(), Vec::from_iter(bench.streams.borrow().keys().cloned()));
+        let (bookmark, streams) =
+            (stage.bookmark(), Vec::from_iter(context.streams.borrow().keys().cloned()));
         let mut shared = false;
         while let Some(check) = queue.pop_front() {
             let mut result = Ok(());
             for variant in &check.variants {
                 stage.return_to(&bookmark);
-                bench.streams.borrow_mut().retain(|name, _| streams.contains(name));
-                bench.monitor.borrow_mut().begin_check();
-                bench.model.cue(&json!({ "turns": [] })).ok();
-                result = self.take(stage, bench, variant.steps.iter().filter(|step| !step.muted)).await;
+                context.streams.borrow_mut().retain(|name, _| streams.contains(name));
+                context.monitor.borrow_mut().begin_check();
+                context.model.cue(&json!({ "turns": [] })).ok();
+                result = self.take(stage, context, variant.steps.iter().filter(|step| !step.muted)).await;
                 self.watch(stage, bookmark.events, &check.id);
                 if result.is_err() {
                     break;
                 }
             }
-            let outcome = self.outcome(stage, bench, &check.id, result, began);
-            (self.report)(Finding::Own { outcome, shared });
+            let outcome = self.outcome(stage, context, &check.id, result, began);
+            (self.report)(Reported::Own { outcome, shared });
             (shared, began) = (true, Instant::now());
             if stage.recorder.resolve(PROVIDER, true).is_none()
-                || bench.monitor.borrow().intake.flood().is_some()
+                || context.monitor.borrow().intake.flood().is_some()
             {
                 return;
             }
@@ -135,20 +142,20 @@ impl Sitting<'_> {
     async fn take(
         &self,
         stage: &Rc<Stage>,
-        bench: &Bench,
+        context: &CheckContext,
         steps: impl Iterator<Item = &Step>,
-    ) -> Result<(), Miss> {
-        bench.deadline.set(stage.world.now() + self.checks.options.timeout);
+    ) -> Result<(), Failure> {
+        context.deadline.set(stage.world.now() + self.checks.options.timeout);
         let steps = async {
             for step in steps {
-                bench.set_patience(stage);
+                context.set_patience(stage);
                 stage.take(step).await?;
             }
             Ok(())
         };
-        let flood = || bench.monitor.borrow().intake.flood().map(Miss::from);
+        let flood = || context.monitor.borrow().intake.flood().map(Failure::from);
         let limits = async {
-            while stage.world.now() < bench.deadline.get() + OVERTIME && flood().is_none() {
+            while stage.world.now() < context.deadline.get() + OVERTIME && flood().is_none() {
                 stage.world.sleep(FLOOD_POLL).await;
             }
             Err("the check ran out of time".into())
@@ -173,22 +180,22 @@ impl Sitting<'_> {
             let mut outcome = Outcome::new(&check.id, Verdict::Fail, format!("{problem} (during {during})"));
             outcome.exchange =
                 exchange::quote(self.checks.protocol, &stage.recorder.events.borrow()[..=index]);
-            (self.report)(Finding::Watched(outcome));
+            (self.report)(Reported::Watched(outcome));
         }
     }
 
     fn outcome(
         &self,
         stage: &Stage,
-        bench: &Bench,
+        context: &CheckContext,
         id: &str,
-        result: Result<(), Miss>,
+        result: Result<(), Failure>,
         began: Instant,
     ) -> Outcome {
         let events = stage.recorder.events.borrow();
         let mut outcome = match &result {
             Ok(()) => Outcome::new(id, Verdict::Pass, ""),
-            Err(miss) => Outcome::new(id, miss.verdict, miss.message.clone()),
+            Err(failure) => Outcome::new(id, failure.verdict, failure.message.clone()),
         };
         outcome.wall_ms = began.elapsed().as_secs_f64() * 1000.0;
         if outcome.verdict != Verdict::Skip {
@@ -198,12 +205,12 @@ impl Sitting<'_> {
         outcome.facts = json!({ "asks_model": asked });
         let never_spoke = self.facts.is_null()
             && stage.recorder.resolve(PROVIDER, true).is_none()
-            && !bench.monitor.borrow().has_spoken;
+            && !context.monitor.borrow().has_spoken;
         let (protocol, command) = (self.checks.protocol, self.command.join(" "));
         let reason = || {
             let early_exit =
-                || dead_start::early_exit(protocol, &command, &events).unwrap_or(outcome.message.clone());
-            dead_start::grpc(protocol, &command, &events).or_else(|| never_spoke.then(early_exit))
+                || failed_start::early_exit(protocol, &command, &events).unwrap_or(outcome.message.clone());
+            failed_start::grpc(protocol, &command, &events).or_else(|| never_spoke.then(early_exit))
         };
         if let Some(reason) = result.is_err().then(reason).flatten() {
             (outcome.cannot_start, outcome.message) = (true, reason);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct Totals {
     pub runs: u64,
     pub simulated_ms: u64,
     /// The sum of every run's digest, so the same however the seeds were divided.
@@ -21,7 +21,7 @@ pub struct Tally {
     pub runs_with_faults: u64,
 }
 
-impl Tally {
+impl Totals {
     pub(super) fn new(subject: &Subject) -> Self {
         Self { marks: subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect(), ..Self::default() }
     }

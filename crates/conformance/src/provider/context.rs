@@ -15,12 +15,12 @@ use sessim_world::{Instant, Task};
 use super::Protocol;
 use super::monitor::Monitor;
 use crate::sandbox::Sandbox;
-use sessim_harness::scenario::run::{Dialect, Stage};
+use sessim_harness::extend::{Dialect, Stage};
 
 /// The name of the process under test.
 pub(super) const PROVIDER: &str = "provider";
 
-pub(super) struct Bench {
+pub(super) struct CheckContext {
     pub protocol: Protocol,
     pub command: Vec<String>,
     pub sandbox: Sandbox,
@@ -35,7 +35,7 @@ pub(super) struct Bench {
     pub streams: RefCell<BTreeMap<String, Task<()>>>,
 }
 
-impl Bench {
+impl CheckContext {
     pub fn of(stage: &Stage) -> Rc<Self> {
         let dialect = stage.recorder.dialect.borrow().clone().map(|dialect| dialect as Rc<dyn Any>);
         dialect.and_then(|dialect| dialect.downcast().ok()).expect("only checks have these steps")
@@ -47,7 +47,7 @@ impl Bench {
     }
 }
 
-impl Dialect for Bench {
+impl Dialect for CheckContext {
     fn admits(&self, event: &Event) -> bool {
         self.monitor.borrow_mut().admits(event)
     }

@@ -22,9 +22,9 @@ pub struct Position {
 
 /// A job's sign of life.
 #[derive(Default)]
-pub struct Pulse(Mutex<Option<(u64, Instant, Position)>>);
+pub struct Heartbeat(Mutex<Option<(u64, Instant, Position)>>);
 
-impl Pulse {
+impl Heartbeat {
     /// Restarts the watchdog's time. Called before each run.
     pub fn beat(&self, seed: u64, variant: &str) {
         if let Some((_, since, position)) = &mut *self.state() {
@@ -43,26 +43,26 @@ pub struct Lost {
     pub cause: String,
 }
 
-pub struct Pool {
+pub struct ThreadPool {
     pub threads: usize,
     pub watchdog: Duration,
 }
 
-impl Pool {
+impl ThreadPool {
     /// Runs jobs `0..count`, started in order. Once `receive` breaks, no more are started, and
     /// those under way are still received.
     pub fn run<T: Send + 'static>(
         &self,
         count: u64,
-        work: impl Fn(u64, &Pulse) -> T + Send + Sync + 'static,
+        work: impl Fn(u64, &Heartbeat) -> T + Send + Sync + 'static,
         mut receive: impl FnMut(u64, Result<T, Lost>) -> ControlFlow<()>,
     ) {
         let (work, next, (sender, results)) =
             (Arc::new(work), Arc::new(AtomicU64::new(0)), mpsc::sync_channel(1024));
         let hire = || {
-            let (work, next, sender, pulse) =
-                (work.clone(), next.clone(), sender.clone(), Arc::new(Pulse::default()));
-            let own = pulse.clone();
+            let (work, next, sender, heartbeat) =
+                (work.clone(), next.clone(), sender.clone(), Arc::new(Heartbeat::default()));
+            let own = heartbeat.clone();
             let serve = move || {
                 while let Ok(job) = next
                     .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |job| (job < count).then(|| job + 1))
@@ -79,31 +79,31 @@ impl Pool {
                 let _ = sender.send(None);
             };
             std::thread::Builder::new().stack_size(STACK_SIZE).spawn(serve).expect("cannot start a thread");
-            pulse
+            heartbeat
         };
-        let mut pulses: Vec<Arc<Pulse>> =
+        let mut heartbeats: Vec<Arc<Heartbeat>> =
             (0..count.min(self.threads.max(1) as u64)).map(|_| hire()).collect();
         let mut deliver = |job, result| {
             if receive(job, result).is_break() {
                 next.store(count, Ordering::SeqCst);
             }
         };
-        let mut working = pulses.len();
+        let mut working = heartbeats.len();
         while working > 0 {
             match results.recv_timeout(self.watchdog / 10) {
                 Ok(Some((job, result))) => deliver(job, result),
                 Ok(None) => working -= 1,
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
             }
-            for pulse in &mut pulses {
-                let hung = pulse.state().take_if(|(_, since, _)| since.elapsed() > self.watchdog);
+            for heartbeat in &mut heartbeats {
+                let hung = heartbeat.state().take_if(|(_, since, _)| since.elapsed() > self.watchdog);
                 if let Some((job, _, position)) = hung {
                     let cause = format!(
                         "the run was still going after {:?} of real time: a task spins or blocks without awaiting",
                         self.watchdog
                     );
                     deliver(job, Err(Lost { position, cause }));
-                    *pulse = hire();
+                    *heartbeat = hire();
                 }
             }
         }

@@ -57,7 +57,7 @@ impl From<io::Error> for Halt {
     }
 }
 
-pub(super) struct Trial<'a> {
+pub(super) struct HostRun<'a> {
     suite: &'a HostSuite,
     check: &'a Check,
     sandbox: Sandbox,
@@ -67,7 +67,7 @@ pub(super) struct Trial<'a> {
     timeout: Duration,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> HostRun<'a> {
     /// An error says why the host cannot be judged. What is left running is the caller's to end.
     pub fn run(suite: &'a HostSuite, check: &'a Check, judges_leftovers: bool) -> Result<Evidence, String> {
         let mut trial = Self::prepare(suite, check).map_err(|error| error.to_string())?;

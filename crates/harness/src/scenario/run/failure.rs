@@ -17,7 +17,7 @@ pub enum Verdict {
 
 /// Why a step did not go as the scenario says.
 #[derive(Clone, Debug)]
-pub struct Miss(Box<Details>);
+pub struct Failure(Box<Details>);
 
 #[derive(Clone, Debug)]
 pub struct Details {
@@ -34,7 +34,7 @@ pub struct Details {
     pub accident: Option<&'static str>,
 }
 
-impl std::ops::Deref for Miss {
+impl std::ops::Deref for Failure {
     type Target = Details;
 
     fn deref(&self) -> &Details {
@@ -42,22 +42,22 @@ impl std::ops::Deref for Miss {
     }
 }
 
-impl Miss {
+impl Failure {
     pub fn answered(error: Value) -> Self {
-        let mut miss = Self::from(format!("the step failed with {}", brief(&error, 400)));
-        miss.0.answer = Some(error);
-        miss
+        let mut failure = Self::from(format!("the step failed with {}", brief(&error, 400)));
+        failure.0.answer = Some(error);
+        failure
     }
 
     pub fn aborted(abort: &Abort) -> Self {
-        let mut miss = Self::from(abort.to_string());
-        miss.0.accident = Some(match abort {
+        let mut failure = Self::from(abort.to_string());
+        failure.0.accident = Some(match abort {
             Abort::Panic { .. } => "panic",
             Abort::Spin { .. } => "spin",
             Abort::StrayTask { .. } => "stray-task",
             _ => "stuck",
         });
-        miss
+        failure
     }
 
     /// Marks it as what ended the run, once there were this many events.
@@ -80,7 +80,7 @@ impl Miss {
         self.with("actual", show_outcome(outcome.as_ref()))
     }
 
-    /// Places the miss, unless a step nested deeper already has.
+    /// Places the failure, unless a step nested deeper already has.
     pub fn at(mut self, origin: &Origin, events_before: usize) -> Self {
         self.0.origin.get_or_insert_with(|| origin.clone());
         self.0.events_before.get_or_insert(events_before);
@@ -95,7 +95,7 @@ pub(super) fn show_outcome(outcome: Result<&Value, &Value>) -> String {
     )
 }
 
-impl From<String> for Miss {
+impl From<String> for Failure {
     fn from(message: String) -> Self {
         let notes = Vec::new();
         Self(Box::new(Details {
@@ -110,13 +110,13 @@ impl From<String> for Miss {
     }
 }
 
-impl From<&str> for Miss {
+impl From<&str> for Failure {
     fn from(message: &str) -> Self {
         message.to_owned().into()
     }
 }
 
-impl From<io::Error> for Miss {
+impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         error.to_string().into()
     }

@@ -6,7 +6,7 @@ use sessim_world::trace::{Event, EventKind, Label};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub struct Member {
+pub struct KnownProcess {
     pub label: Arc<Label>,
     pub parent: ProcessId,
     pub args: Vec<String>,
@@ -18,28 +18,28 @@ pub struct Member {
 }
 
 #[derive(Default)]
-pub struct Cast {
+pub struct KnownProcesses {
     /// In the order they started.
-    pub members: Vec<Member>,
+    pub started: Vec<KnownProcess>,
     pub aliases: BTreeMap<String, ProcessId>,
     places: BTreeMap<ProcessId, usize>,
     ptys: BTreeSet<Arc<str>>,
 }
 
-impl Cast {
+impl KnownProcesses {
     pub fn record(&mut self, event: &Event) {
         match &event.kind {
             EventKind::Spawn { child, args, pty, .. } => {
                 let ordinal = self
-                    .members
+                    .started
                     .iter()
-                    .rfind(|member| member.label.name == child.name)
+                    .rfind(|known| known.label.name == child.name)
                     .map_or(0, |last| last.ordinal)
                     + 1;
-                self.places.insert(child.id, self.members.len());
+                self.places.insert(child.id, self.started.len());
                 self.ptys.extend(pty.clone());
                 let (label, args, pty) = (child.clone(), args.clone(), pty.clone());
-                self.members.push(Member {
+                self.started.push(KnownProcess {
                     label,
                     parent: event.process.id,
                     args,
@@ -50,31 +50,31 @@ impl Cast {
                 });
             }
             EventKind::Exit { status } => {
-                self.update(event.process.id, |member| member.status = Some(status.clone()))
+                self.update(event.process.id, |known| known.status = Some(status.clone()))
             }
             EventKind::Signal { to, signal: signal @ (Signal::Stop | Signal::Cont), .. } => {
-                self.update(to.id, |member| member.frozen = *signal == Signal::Stop);
+                self.update(to.id, |known| known.frozen = *signal == Signal::Stop);
             }
             _ => {}
         }
     }
 
-    fn update(&mut self, id: ProcessId, change: impl FnOnce(&mut Member)) {
+    fn update(&mut self, id: ProcessId, change: impl FnOnce(&mut KnownProcess)) {
         if let Some(place) = self.places.get(&id) {
-            change(&mut self.members[*place]);
+            change(&mut self.started[*place]);
         }
     }
 
-    pub fn member(&self, id: ProcessId) -> Option<&Member> {
-        self.places.get(&id).map(|place| &self.members[*place])
+    pub fn known(&self, id: ProcessId) -> Option<&KnownProcess> {
+        self.places.get(&id).map(|place| &self.started[*place])
     }
 
-    pub fn living(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().filter(|member| member.status.is_none())
+    pub fn living(&self) -> impl Iterator<Item = &KnownProcess> {
+        self.started.iter().filter(|known| known.status.is_none())
     }
 
     pub fn is_alive(&self, id: ProcessId) -> bool {
-        self.member(id).is_some_and(|member| member.status.is_none())
+        self.known(id).is_some_and(|known| known.status.is_none())
     }
 
     /// Whether `name` covers this process. An executable's name or a pty's covers several.
@@ -82,19 +82,19 @@ impl Cast {
         match (self.aliases.get(name), split_ordinal(name)) {
             (Some(id), _) => *id == label.id,
             (None, (name, Some(ordinal))) => {
-                label.name == name && self.member(label.id).is_some_and(|member| member.ordinal == ordinal)
+                label.name == name && self.known(label.id).is_some_and(|known| known.ordinal == ordinal)
             }
             (None, _) => {
                 label.name == name
                     || self.ptys.contains(name)
-                        && self.member(label.id).is_some_and(|member| member.pty.as_deref() == Some(name))
+                        && self.known(label.id).is_some_and(|known| known.pty.as_deref() == Some(name))
             }
         }
     }
 
     pub fn latest(&self, name: &str, living: bool) -> Option<ProcessId> {
-        let mut candidates = self.members.iter().filter(|member| !living || member.status.is_none());
-        candidates.rfind(|member| self.answers_to(name, &member.label)).map(|member| member.label.id)
+        let mut candidates = self.started.iter().filter(|known| !living || known.status.is_none());
+        candidates.rfind(|known| self.answers_to(name, &known.label)).map(|known| known.label.id)
     }
 
     pub fn is_pty(&self, name: &str) -> bool {

@@ -8,19 +8,19 @@ pub const SWEEP_RUNS_MAX: usize = 50_000;
 
 /// Which run of a sweep over points or orders this is. The default is the clean run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pin {
+pub struct SweepBranch {
     /// Which of the scenario's `each` rules acts, from 0, and at which of its points, from 1.
     pub point: Option<(usize, usize)>,
     /// The first choices of `interleave`. Later ones take the first actor that is ready.
-    pub order: Vec<String>,
+    pub turns: Vec<String>,
 }
 
-impl Pin {
+impl SweepBranch {
     pub fn label(&self, variant: &Variant) -> String {
         let point = self.point.map(|(slot, nth)| {
             if slot == 0 { format!("point={nth}") } else { format!("point={}.{nth}", slot + 1) }
         });
-        let order = (!self.order.is_empty()).then(|| format!("order={}", self.order.join(".")));
+        let order = (!self.turns.is_empty()).then(|| format!("order={}", self.turns.join(".")));
         let parts: Vec<String> = [Some(variant.label.clone()), point, order]
             .into_iter()
             .flatten()
@@ -29,45 +29,47 @@ impl Pin {
         parts.join(",")
     }
 
-    /// The pin that `wanted` adds to this variant's label; `None` if it is another variant's.
+    /// The branch that `wanted` adds to this variant's label; `None` if it is another variant's.
     pub fn parse(wanted: &str, variant: &Variant) -> Option<Self> {
         let rest = wanted
             .strip_prefix(&variant.label)
             .filter(|rest| variant.label.is_empty() || rest.is_empty() || rest.starts_with(','))?;
-        let mut pin = Pin::default();
+        let mut branch = SweepBranch::default();
         for part in rest.split(',').filter(|part| !part.is_empty()) {
             match part.split_once('=')? {
-                ("order", order) => pin.order = order.split('.').map(str::to_owned).collect(),
+                ("order", order) => branch.turns = order.split('.').map(str::to_owned).collect(),
                 ("point", point) => {
                     let (slot, nth) = point.split_once('.').unwrap_or(("1", point));
-                    pin.point = Some((slot.parse::<usize>().ok()?.checked_sub(1)?, nth.parse().ok()?));
+                    branch.point = Some((slot.parse::<usize>().ok()?.checked_sub(1)?, nth.parse().ok()?));
                 }
                 _ => return None,
             }
         }
-        Some(pin)
+        Some(branch)
     }
 
     /// The runs that `run` shows to be possible and that no other run leads to.
     pub fn further(&self, run: &Run) -> Vec<Self> {
-        let mut pins = Vec::new();
-        if *self == Pin::default() {
+        let mut branches = Vec::new();
+        if *self == SweepBranch::default() {
             let points = run
                 .points
                 .iter()
                 .enumerate()
                 .flat_map(|(slot, count)| (1..=*count).map(move |nth| (slot, nth)));
-            pins.extend(
-                points.take(SWEEP_RUNS_MAX + 1).map(|point| Pin { point: Some(point), order: Vec::new() }),
+            branches.extend(
+                points
+                    .take(SWEEP_RUNS_MAX + 1)
+                    .map(|point| SweepBranch { point: Some(point), turns: Vec::new() }),
             );
         }
-        for (depth, choice) in run.choices.iter().enumerate().skip(self.order.len()) {
+        for (depth, choice) in run.choices.iter().enumerate().skip(self.turns.len()) {
             let taken = run.choices[..depth].iter().map(|earlier| &earlier[0]);
-            pins.extend(choice[1..].iter().map(|other| Pin {
+            branches.extend(choice[1..].iter().map(|other| SweepBranch {
                 point: self.point,
-                order: taken.clone().chain([other]).cloned().collect(),
+                turns: taken.clone().chain([other]).cloned().collect(),
             }));
         }
-        pins
+        branches
     }
 }
