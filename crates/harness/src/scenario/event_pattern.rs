@@ -17,9 +17,15 @@ pub fn fields_of(kind: &str) -> Option<Vec<&'static str>> {
         "to" if kind == "signal" => vec!["to", "pid"],
         "pipe" => vec!["pipe", "process", "stream"],
         "frame" => vec!["pipe", "process", "stream", "size", "json", "flaw", "text"],
+        field if is_for_checkers(kind, field) => vec![],
         field => vec![field],
     };
     Some(fields.iter().flat_map(shown).collect())
+}
+
+/// Whether a field only repeats, as a typed value, what patterns match in `action` and `point`.
+fn is_for_checkers(kind: &str, field: &str) -> bool {
+    matches!((kind, field), ("fault" | "hold", "kind" | "site"))
 }
 
 /// The kind's name in patterns: a note goes by its own.
@@ -61,6 +67,7 @@ pub fn fields(event: &Event) -> Value {
                 put("stream", value["stream"].take());
             }
             "mode" => put("mode", value.as_u64().map(|mode| format!("{mode:04o}")).into()),
+            key if is_for_checkers(event.kind.name(), key) => {}
             _ => put(&key, value),
         }
     }

@@ -1,4 +1,4 @@
-use super::{Label, Level, Payload, Pipe};
+use super::{FaultKind, Label, Level, Payload, Pipe, Site};
 use crate::process::{ExitStatus, ProcessId, Signal};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -20,7 +20,7 @@ macro_rules! kinds {
         impl EventKind {
             /// Each kind's name, summary and fields.
             #[doc(hidden)]
-pub const CATALOGUE: &[(&str, &str, &[&str])] = &[$(($name, $summary, &[$(stringify!($field)),*]),)*];
+            pub const CATALOGUE: &[(&str, &str, &[&str])] = &[$(($name, $summary, &[$(stringify!($field)),*]),)*];
 
             /// This kind's name in scenarios.
             pub fn name(&self) -> &'static str {
@@ -110,11 +110,11 @@ kinds! {
     "step" "A step of the scenario began."
     Step { number: usize }
     "hold" "An operation was parked."
-    Hold { name: String, point: String }
+    Hold { name: String, point: String, site: Site }
     "release" "A parked operation went on."
     Release { name: String }
     "fault" "A fault was injected, at an operation or by a step."
-    Fault { action: String, point: String }
+    Fault { action: String, point: String, kind: FaultKind, site: Site }
     "phase" "The run entered its next phase."
     Phase { phase: Phase }
 }

@@ -1,8 +1,10 @@
 //! What happened in a run, as checkers and reports see it.
 
+mod fault;
 mod kind;
 mod payload;
 
+pub use fault::{FaultKind, Site};
 pub use kind::{EventKind, Frame, FrameFlaw, Phase};
 pub use payload::Payload;
 

@@ -203,8 +203,8 @@ impl Builder<'_> {
                     row.actor.clone_from(&call.actor);
                 }
             }
-            EventKind::Hold { point, .. } | EventKind::Fault { point, .. } => {
-                row.lane = self.named(point.split(' ').next().unwrap_or_default()).unwrap_or(row.lane);
+            EventKind::Hold { site, .. } | EventKind::Fault { site, .. } => {
+                row.lane = self.named(&site.process).unwrap_or(row.lane);
             }
             EventKind::TcpConnect { address, .. } => {
                 self.links.tcp_clients.insert((address.clone(), row.lane));
@@ -252,7 +252,7 @@ fn describe(event: &Event, steps: &[String]) -> (Tone, String, Value) {
         }
         EventKind::Hold { point, .. } => bare(Tone::Hold, format!("held: {point}")),
         EventKind::Release { .. } => bare(Tone::Release, "released".to_owned()),
-        EventKind::Fault { action, point } => bare(Tone::Fault, format!("{action}: {point}")),
+        EventKind::Fault { action, point, .. } => bare(Tone::Fault, format!("{action}: {point}")),
         EventKind::PowerLoss {} => bare(Tone::Fault, "power loss".to_owned()),
         EventKind::Note { name, data } => with(Tone::Plain, name, data),
         EventKind::Log { level, message, fields } => {

@@ -70,11 +70,11 @@ pub(super) fn tell(event: &Event, show: &mut dyn FnMut(&Value) -> String) -> Str
             format!("{by} {verb} {} {}", show(&message.as_str().into()), show(fields))
         }
         EventKind::Note { name, data } => format!("{name} {}", show(data)),
-        EventKind::Hold { name, point } => {
+        EventKind::Hold { name, point, .. } => {
             format!("HOLD {name}: {}", show(&point.as_str().into()).trim_matches('"'))
         }
         EventKind::Release { name } => format!("RELEASE {name}").trim_end().to_owned(),
-        EventKind::Fault { action, point } => {
+        EventKind::Fault { action, point, .. } => {
             format!("FAULT {action}: {}", show(&point.as_str().into()).trim_matches('"'))
         }
         EventKind::PowerLoss {} => "FAULT power loss".to_owned(),

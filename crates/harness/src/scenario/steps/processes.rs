@@ -5,7 +5,7 @@ use crate::scenario::load::{Field, Shape};
 use serde_json::{Value, json};
 use sessim_wire::template::as_text;
 use sessim_world::process::{Command, ProcessId, Signal};
-use sessim_world::trace::EventKind;
+use sessim_world::trace::{EventKind, FaultKind, Site};
 
 const PROCESS: Field = Field::required("process", Shape::Process, "The process.");
 
@@ -168,9 +168,12 @@ async fn swap(args: Args<'_>) -> StepResult {
         let known = processes.known(old).ok_or("that process was not started in this run")?;
         (known.parent, std::iter::once(&known.label.name).chain(&known.args).cloned().collect())
     };
-    stage
-        .machine
-        .emit(EventKind::Fault { action: "swap".to_owned(), point: format!("{} in {reference}", argv[0]) });
+    stage.machine.emit(EventKind::Fault {
+        action: "swap".to_owned(),
+        point: format!("{} in {reference}", argv[0]),
+        kind: FaultKind::Swap,
+        site: Site::new(&argv[0], ""),
+    });
     stage.signal(old, Signal::Kill).await?;
     stage.world.sleep(args.duration("after")?.unwrap_or_default()).await;
     stage.settle().await;

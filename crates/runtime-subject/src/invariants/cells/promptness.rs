@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sessim_world::process::{ProcessId, Signal};
-use sessim_world::trace::{Event, EventKind};
+use sessim_world::trace::{Event, EventKind, FaultKind};
 
 use super::script::{self, Statement};
 use super::wire::{CellKey, Ending, Message, Wire, is_host, is_our_host, text};
@@ -14,7 +14,8 @@ use sessim_harness::{Checker, Invariant};
 /// More than any chain of prompt steps takes.
 const SLACK: Duration = Duration::from_secs(5);
 /// Faults that keep nobody waiting.
-const PROMPT_FAULTS: [&str; 5] = ["kill", "power", "swap", "chunk", "split"];
+const PROMPT_FAULTS: [FaultKind; 4] =
+    [FaultKind::Kill, FaultKind::PowerLoss, FaultKind::Swap, FaultKind::Fragment];
 const YIELD_TIME_MS_DEFAULT: u64 = 10_000;
 /// A longer script may be paused on the way.
 const SHORT_SCRIPT_MAX: usize = 16;
@@ -51,7 +52,7 @@ impl Checker for Promptness {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         self.slowed |= match &event.kind {
             EventKind::Hold { .. } | EventKind::Signal { signal: Signal::Stop, .. } => true,
-            EventKind::Fault { action, .. } => !PROMPT_FAULTS.iter().any(|prompt| action.starts_with(prompt)),
+            EventKind::Fault { kind, .. } => !PROMPT_FAULTS.contains(kind),
             _ => false,
         };
         if self.slowed {

@@ -156,7 +156,7 @@ pub(super) fn is_store_error(event: &Event) -> bool {
             path.contains("store") && error != "ENOENT"
         }
         // An error that is injected after an operation shows only as the fault.
-        EventKind::Fault { point, .. } => point.contains("store"),
+        EventKind::Fault { site, .. } => site.target.contains("store"),
         _ => false,
     }
 }

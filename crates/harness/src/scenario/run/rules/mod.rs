@@ -8,7 +8,7 @@ use super::{Failure, Recorder, SweepBranch};
 use sessim_wire::text::Origin;
 use sessim_world::observe::{Decision, Machine, Op, Point, Side, Verdict};
 use sessim_world::process::Signal;
-use sessim_world::trace::EventKind;
+use sessim_world::trace::{EventKind, Site};
 use std::cell::{Cell, RefCell};
 use tokio::sync::oneshot;
 
@@ -280,12 +280,18 @@ impl Rules {
         let (action, name, is_repeat) =
             (rule.action.clone(), rule.name.clone().unwrap_or_default(), rule.fired > 1);
         drop(rules);
+        let site = || Site::new(&point.process.name, point.target);
         match action {
             Action::TakeTurns => recorder.wake(TURN_WANTED),
             Action::Chunk(_) if is_repeat => {}
-            Action::Hold => machine.emit(EventKind::Hold { name, point: describe(point) }),
+            Action::Hold => machine.emit(EventKind::Hold { name, point: describe(point), site: site() }),
             _ => {
-                machine.emit(EventKind::Fault { action: action.describe(), point: describe(point) });
+                machine.emit(EventKind::Fault {
+                    action: action.describe(),
+                    point: describe(point),
+                    kind: action.kind(),
+                    site: site(),
+                });
                 strike(&action, point, recorder, machine);
             }
         }

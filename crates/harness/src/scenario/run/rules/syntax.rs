@@ -4,6 +4,7 @@ use serde_json::Value;
 use sessim_wire::template::as_text;
 use sessim_wire::text::{flow, nearest};
 use sessim_world::observe::{Op, Verdict};
+use sessim_world::trace::FaultKind;
 use sessim_world::units;
 use std::time::Duration;
 
@@ -129,6 +130,16 @@ impl Action {
                 });
             }
         })
+    }
+
+    pub fn kind(&self) -> FaultKind {
+        match self {
+            Self::Kill(_) => FaultKind::Kill,
+            Self::PowerLoss => FaultKind::PowerLoss,
+            Self::Error(..) => FaultKind::Error,
+            Self::Hold | Self::TakeTurns | Self::Freeze(_) | Self::Delay(_) | Self::Stall => FaultKind::Wait,
+            Self::Split(_) | Self::Chunk(_) => FaultKind::Fragment,
+        }
     }
 
     pub fn describe(&self) -> String {
