@@ -32,9 +32,10 @@ impl Request {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 
-    /// A query parameter, not decoded.
-    pub fn param(&self, name: &str) -> Option<&str> {
-        self.query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    /// A query parameter, decoded.
+    pub fn param(&self, name: &str) -> Option<String> {
+        let (_, value) = form_urlencoded::parse(self.query.as_bytes()).find(|(key, _)| key == name)?;
+        Some(value.into_owned())
     }
 }
 
@@ -73,4 +74,17 @@ async fn respond<F: Future<Output = Response>>(
     let (path, query) = (head.uri.path().to_owned(), head.uri.query().unwrap_or_default().to_owned());
     let response = handler(Request { method: head.method.to_string(), path, query, body }).await;
     if response.body().is_cut() { Err(io::ErrorKind::ConnectionAborted.into()) } else { Ok(response) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_values_in_a_query_are_decoded() {
+        let query = "limits=9&directory=%2Fmy+caf%C3%A9%26co&%6Cimit=%32".to_owned();
+        let request = Request { method: "GET".into(), path: "/".into(), query, body: Bytes::new() };
+        let found = ["directory", "limit", "co"].map(|name| request.param(name));
+        assert_eq!(found, [Some("/my café&co".into()), Some("2".into()), None]);
+    }
 }

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use sessim_world::process::{Command, Process, Signal, Stdio};
 use sessim_world::{Either, Reader, World};
@@ -57,7 +58,8 @@ impl Server {
         let why = match waited {
             Ok(Either::Left(Some(address))) => {
                 world.spawn(async move { tokio::io::copy_buf(&mut stdout, &mut tokio::io::sink()).await });
-                let authorization = format!("Basic {}", base64(format!("opencode:{password}").as_bytes()));
+                let authorization =
+                    format!("Basic {}", BASE64_STANDARD.encode(format!("opencode:{password}")));
                 let timeout = launch.settings.call_timeout;
                 let client = Client { world: world.clone(), address, authorization, timeout };
                 return Ok(Self { process: child.process, client });
@@ -103,22 +105,4 @@ async fn read_address(stdout: &mut BufReader<Reader>) -> Option<SocketAddr> {
         }
     }
     None
-}
-
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digit = |group: &[u8], place: usize| {
-        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(group.get(at).copied().unwrap_or(0)));
-        if place > group.len() { '=' } else { char::from(DIGITS[bits >> (18 - 6 * place) & 63]) }
-    };
-    bytes.chunks(3).flat_map(|group| (0..4).map(move |place| digit(group, place))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn base64_pads_like_rfc_4648() {
-        let encoded = ["foob", "fooba", "foobar"].map(|text| super::base64(text.as_bytes()));
-        assert_eq!(encoded, ["Zm9vYg==", "Zm9vYmE=", "Zm9vYmFy"]);
-    }
 }

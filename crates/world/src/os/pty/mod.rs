@@ -14,6 +14,7 @@ use super::{sys, table};
 use crate::backend::{RawFile, RawProcess, RawPty};
 use crate::process::{Command, ProcessId, Signal};
 use crate::pty::PtyInfo;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use relay::Relay;
 use rustix::event::PollFlags;
 use rustix::io::Errno;
@@ -33,14 +34,15 @@ struct Published {
     id: String,
     incarnation: String,
     root: ProcessId,
-    host: ProcessId,
+    #[serde(rename = "host")]
+    opener: ProcessId,
 }
 
 impl Published {
-    /// What is in `folder`, unless its host has gone and so hung it up.
+    /// What is in `folder`, unless its opener has gone and so hung it up.
     fn read(folder: &Path) -> io::Result<Self> {
         let published: Self = serde_json::from_slice(&fs::read(folder.join("pty.json"))?)?;
-        if table::is_alive(published.host) { Ok(published) } else { Err(Errno::NOENT.into()) }
+        if table::is_alive(published.opener) { Ok(published) } else { Err(Errno::NOENT.into()) }
     }
 
     fn info(&self, folder: &Path) -> io::Result<PtyInfo> {
@@ -61,16 +63,19 @@ pub(super) struct Attached {
     published: Published,
     input: Descriptor,
     output: File,
-    hosting: RefCell<Option<(Relay, Holder)>>,
+    relay: RefCell<Option<(Relay, Holder)>>,
 }
 
-/// An id is any text, so all but letters, digits and dashes are escaped.
+/// An id is any text. Capitals are escaped too, since some file systems ignore case.
 fn folder_of(ptys: &Path, id: &str) -> PathBuf {
-    let escape = |byte: u8| match byte {
-        b'-' | b'0'..=b'9' | b'a'..=b'z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02x}"),
+    const ESCAPED: AsciiSet = {
+        let (mut set, mut capital) = (NON_ALPHANUMERIC.remove(b'-'), b'A');
+        while capital <= b'Z' {
+            (set, capital) = (set.add(capital), capital + 1);
+        }
+        set
     };
-    ptys.join(format!("pty-{}", id.bytes().map(escape).collect::<String>()))
+    ptys.join(format!("pty-{}", utf8_percent_encode(id, &ESCAPED)).to_lowercase())
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -82,15 +87,15 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub(super) fn open(os: &Os, id: &str, command: &Command) -> io::Result<Rc<Attached>> {
     let ptys = os.pty_folder()?;
     fs::DirBuilder::new().recursive(true).mode(0o700).create(&ptys)?;
-    // Two hosts must not both find the id free.
+    // Two processes must not both find the id free.
     let turn = File::open(&ptys)?;
     turn.lock()?;
-    let opened = host(os, &ptys, id, command);
+    let opened = create(os, &ptys, id, command);
     turn.unlock()?;
     opened
 }
 
-fn host(os: &Os, ptys: &Path, id: &str, command: &Command) -> io::Result<Rc<Attached>> {
+fn create(os: &Os, ptys: &Path, id: &str, command: &Command) -> io::Result<Rc<Attached>> {
     let folder = folder_of(ptys, id);
     if Published::read(&folder).is_ok() {
         return Err(Errno::EXIST.into());
@@ -106,10 +111,10 @@ fn host(os: &Os, ptys: &Path, id: &str, command: &Command) -> io::Result<Rc<Atta
     let (relay, device) = Relay::start(input, File::create(folder.join("output"))?)?;
     let root = spawn(os, command, Some(Terminal { id: id.into(), device }))?.label.id;
     let incarnation = format!("{:016x}", random());
-    let published = Published { format: 1, id: id.to_owned(), incarnation, root, host: os.label.id };
+    let published = Published { format: 1, id: id.to_owned(), incarnation, root, opener: os.label.id };
     replace(&folder.join("pty.json"), &serde_json::to_vec(&published)?)?;
     let attached = attach(ptys, id)?;
-    attached.hosting.replace(Some((relay, os.holder())));
+    attached.relay.replace(Some((relay, os.holder())));
     Ok(Rc::new(attached))
 }
 
@@ -119,7 +124,7 @@ pub(super) fn attach(ptys: &Path, id: &str) -> io::Result<Attached> {
     let input = File::options().write(true).custom_flags(libc::O_NONBLOCK).open(folder.join("input"))?;
     let (input, output) =
         (Descriptor::private(input, Interest::WRITABLE), File::open(folder.join("output"))?);
-    let attached = Attached { folder, published, input, output, hosting: RefCell::default() };
+    let attached = Attached { folder, published, input, output, relay: RefCell::default() };
     // Another pty may have taken the id between those opens.
     attached.require_open()?;
     Ok(attached)
@@ -173,7 +178,7 @@ impl RawPty for Attached {
 
     fn close(&self) -> io::Result<()> {
         let info = self.info()?;
-        let (relay, holder) = self.hosting.take().ok_or(Errno::PERM)?;
+        let (relay, holder) = self.relay.take().ok_or(Errno::PERM)?;
         // The kernel tells the foreground group only once the root has ended, and traces nothing.
         let leader = info.foreground.map(table::identify);
         let root = Some(info.root).filter(|root| Some(*root) != leader);
@@ -185,5 +190,14 @@ impl RawPty for Attached {
         }
         drop(relay);
         fs::remove_dir_all(&self.folder)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_id_names_one_folder_whatever_it_holds() {
+        let folder = super::folder_of("ptys".as_ref(), "a-1/../Zé%");
+        assert_eq!(folder.to_str(), Some("ptys/pty-a-1%2f%2e%2e%2f%5a%c3%a9%25"));
     }
 }
