@@ -7,6 +7,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use sessim_world::os::descendants::{Thread, threads_below};
+
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
 /// A sample says little about a longer gap, in which this process was held up too.
 const SAMPLE_WEIGHT_MAX: Duration = Duration::from_millis(200);
@@ -21,12 +23,6 @@ pub(super) struct Clock {
     sampled: Instant,
     /// Each thread's processor time at the last sample.
     ticks: BTreeMap<u32, u64>,
-}
-
-struct Thread {
-    id: u32,
-    is_busy: bool,
-    ticks: u64,
 }
 
 impl Clock {
@@ -60,33 +56,6 @@ impl Clock {
     }
 }
 
-/// Follows the kernel's lists of children, which costs far less than reading the process table.
-fn threads_below() -> Vec<Thread> {
-    let own = std::process::id();
-    let (mut processes, mut threads) = (vec![own], Vec::new());
-    while let Some(pid) = processes.pop() {
-        for task in std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
-            let read = |name| std::fs::read(task.path().join(name)).unwrap_or_default();
-            let children = String::from_utf8_lossy(&read("children")).into_owned();
-            processes.extend(children.split_whitespace().filter_map(|child| child.parse::<u32>().ok()));
-            if pid != own {
-                threads.extend(parse_stat(&String::from_utf8_lossy(&read("stat")), pid));
-            }
-        }
-    }
-    threads
-}
-
-/// Reads a thread's line as proc_pid_stat(5) lays it out.
-fn parse_stat(stat: &str, pid: u32) -> Option<Thread> {
-    let id = stat.split_once(' ')?.0.parse().ok()?;
-    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-    let is_busy = matches!(fields.next()?, "R" | "D");
-    // User and system time, then the same for reaped children, which every thread repeats.
-    let times = fields.skip(10).take(if id == pid { 4 } else { 2 });
-    Some(Thread { id, is_busy, ticks: times.filter_map(|ticks| ticks.parse::<u64>().ok()).sum() })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -95,14 +64,13 @@ mod tests {
     fn sleeping_and_running_count_and_waiting_for_a_core_does_not() {
         let tenth = rustix::param::clock_ticks_per_second() / 10;
         let mut clock = Clock::start();
-        let mut sample = |state: &str, user_time: u64| {
-            let stat = format!("7 (a) R (b) {state} 1 7 7 0 -1 0 0 0 0 0 {user_time} 0 0 0 20 0 1 0");
-            clock.account(Duration::from_millis(200), &[parse_stat(&stat, 7).unwrap()]);
+        let mut sample = |is_busy, ticks| {
+            clock.account(Duration::from_millis(200), &[Thread { id: 7, is_busy, ticks }]);
             [clock.spent, clock.idle, clock.lost].map(|time| time.as_millis())
         };
-        assert_eq!(sample("S", 0), [200, 200, 0]);
-        assert_eq!(sample("R", 0), [200, 200, 200]);
-        assert_eq!(sample("R", tenth), [300, 200, 300]);
-        assert_eq!(sample("R", 9 * tenth), [500, 200, 300]);
+        assert_eq!(sample(false, 0), [200, 200, 0]);
+        assert_eq!(sample(true, 0), [200, 200, 200]);
+        assert_eq!(sample(true, tenth), [300, 200, 300]);
+        assert_eq!(sample(true, 9 * tenth), [500, 200, 300]);
     }
 }

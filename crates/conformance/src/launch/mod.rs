@@ -1,10 +1,9 @@
 //! Keeping third-party programs in: no network but loopback, and no process left behind.
 
-mod descendants;
 #[cfg(target_os = "linux")]
 mod namespace;
 
-pub use descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
+pub use sessim_world::os::descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -267,7 +267,7 @@ impl Backend for Os {
 
     fn set_foreground(&self, group: u32) -> io::Result<()> {
         let terminal = File::open("/dev/tty").ok().filter(|_| self.may_use_terminal());
-        sys::set_foreground(terminal.ok_or(rustix::io::Errno::NOTTY)?.as_fd(), process::pid(group)?)
+        sys::set_foreground(terminal.ok_or(rustix::io::Errno::NOTTY)?.as_fd(), table::pid(group)?)
     }
 
     fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>> {

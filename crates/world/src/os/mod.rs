@@ -5,6 +5,8 @@
 
 mod backend;
 mod confine;
+#[doc(hidden)]
+pub mod descendants;
 mod fd;
 mod files;
 mod journal;
@@ -30,7 +32,6 @@ use backend::Os;
 use link::Link;
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use watch::{Briefing, Watch};
@@ -60,7 +61,7 @@ pub fn run_launcher(lookup: impl Fn(&str) -> Option<Main>) -> Option<i32> {
         }
         args.extend(argv);
         let briefing = Briefing::of_this_process()?;
-        let name = briefing.as_ref().map_or_else(|| file_name(&path), |briefing| &briefing.name);
+        let name = briefing.as_ref().map_or_else(|| table::file_name(&path), |briefing| &briefing.name);
         let label = Label::new(table::identify(std::process::id()), name, Some(&program));
         run_as(label, args, briefing, |world| main(world))
     };
@@ -104,8 +105,4 @@ fn environment() -> BTreeMap<String, String> {
         .filter(|(key, _)| key != watch::VARIABLE)
         .map(|(key, value)| (key.to_string_lossy().into(), value.to_string_lossy().into()))
         .collect()
-}
-
-fn file_name(path: &str) -> &str {
-    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }

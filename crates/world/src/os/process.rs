@@ -1,7 +1,7 @@
 //! Holds on processes: signalling them and waiting for them.
 
 use super::fd::is_ready;
-use super::table::{self, Row};
+use super::table::{self, Row, pid};
 use super::watch::Watch;
 use super::{pidfd, sys};
 use crate::LocalFuture;
@@ -10,7 +10,7 @@ use crate::process::{ExitStatus, ProcessId, Signal};
 use crate::trace::{EventKind, Label};
 use rustix::event::PollFlags;
 use rustix::io::Errno;
-use rustix::process::{Pid, Signal as OsSignal};
+use rustix::process::Signal as OsSignal;
 use std::cell::RefCell;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -23,10 +23,6 @@ use tokio::io::unix::AsyncFd;
 
 /// How often to look for an exit where there are no pidfds.
 const EXIT_POLL: Duration = Duration::from_millis(10);
-
-pub(super) fn pid(number: u32) -> io::Result<Pid> {
-    Ok(i32::try_from(number).ok().and_then(Pid::from_raw).ok_or(Errno::SRCH)?)
-}
 
 pub(super) fn os_signal(signal: Signal) -> OsSignal {
     match signal {

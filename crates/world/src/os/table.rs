@@ -1,9 +1,11 @@
 //! The process table, from Linux's `/proc`. Without it, lookups fail with `Unsupported`.
 
-use super::file_name;
 use crate::launcher;
 use crate::process::{ProcessId, ProcessInfo};
 use rustix::io::Errno;
+use rustix::process::Pid;
+use std::path::Path;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fs, io};
 
@@ -30,12 +32,15 @@ pub(super) struct Row {
     pub loaded: bool,
     /// A bit for each signal that it blocks, ignores or catches.
     handled: u64,
+    /// Processor time in clock ticks: its own, and that of the children it has reaped.
+    ticks: (u64, u64),
     /// A zombie's status, in the form `wait` gives.
     pub wait_status: i32,
 }
 
 impl Row {
-    fn parse(pid: u32, text: &str) -> Option<Self> {
+    fn parse(pid: u32, stat: &[u8]) -> Option<Self> {
+        let text = String::from_utf8_lossy(stat);
         // The name may hold spaces and brackets of its own.
         let (name, rest) = text.split_once('(')?.1.rsplit_once(')')?;
         let fields: Vec<&str> = rest.split_ascii_whitespace().collect();
@@ -53,6 +58,7 @@ impl Row {
             foreground: field(8).filter(|group| *group > 0).map(|group| group as u32),
             loaded: field(26)? != 0,
             handled: field(32)? | field(33)? | field(34)?,
+            ticks: (field(14)? + field(15)?, field(16)? + field(17)?),
             wait_status: field(52).unwrap_or(0) as i32,
         })
     }
@@ -91,6 +97,14 @@ impl Row {
     }
 }
 
+pub(super) fn pid(number: u32) -> io::Result<Pid> {
+    Ok(i32::try_from(number).ok().and_then(Pid::from_raw).ok_or(Errno::SRCH)?)
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+}
+
 fn strings(pid: u32, file: &str) -> io::Result<Vec<String>> {
     let bytes = fs::read(format!("/proc/{pid}/{file}"))?;
     Ok(String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect())
@@ -109,7 +123,7 @@ fn require() -> io::Result<()> {
 pub(super) fn row(pid: u32) -> io::Result<Option<Row>> {
     require()?;
     match fs::read(format!("/proc/{pid}/stat")) {
-        Ok(bytes) => Ok(Row::parse(pid, &String::from_utf8_lossy(&bytes))),
+        Ok(bytes) => Ok(Row::parse(pid, &bytes)),
         Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::SRCH)) => Ok(None),
         Err(error) => Err(error),
     }
@@ -124,7 +138,7 @@ pub(super) fn is_alive(id: ProcessId) -> bool {
     if is_available() {
         return find(id).is_some_and(|row| row.is_alive());
     }
-    super::process::pid(id.pid).is_ok_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+    pid(id.pid).is_ok_and(|pid| rustix::process::test_kill_process(pid).is_ok())
 }
 
 /// Whoever has this pid now: ourselves, or a child not yet waited for. With no table, the start time is 0.
@@ -148,13 +162,61 @@ pub(super) fn variable(pid: u32, key: &str) -> io::Result<Option<String>> {
         .find_map(|pair| Some(pair.strip_prefix(key)?.strip_prefix('=')?.into())))
 }
 
-/// Whether any of its threads is running or waiting for the disk.
-#[cfg(feature = "supervisor")]
-pub(super) fn is_busy(pid: u32) -> bool {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    threads
-        .filter_map(|thread| Row::parse(pid, &fs::read_to_string(thread.path().join("stat")).ok()?))
-        .any(|row| matches!(row.state, b'R' | b'D'))
+/// One thread of a process.
+pub struct Thread {
+    pub id: u32,
+    /// Whether it is running, or waits for a core or the disk.
+    pub is_busy: bool,
+    /// Its processor time in clock ticks. A main thread's includes that of reaped children.
+    pub ticks: u64,
+}
+
+fn thread_ids(pid: u32) -> impl Iterator<Item = u32> {
+    let tasks = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten();
+    tasks.filter_map(|task| task.ok()?.file_name().to_str()?.parse().ok())
+}
+
+pub(super) fn threads(pid: u32) -> impl Iterator<Item = Thread> {
+    thread_ids(pid).filter_map(move |id| {
+        let row = Row::parse(id, &fs::read(format!("/proc/{pid}/task/{id}/stat")).ok()?)?;
+        // Every thread's row repeats the children's time.
+        let ticks = row.ticks.0 + if id == pid { row.ticks.1 } else { 0 };
+        Some(Thread { id, is_busy: matches!(row.state, b'R' | b'D'), ticks })
+    })
+}
+
+/// The kernel's list, which costs far less than [`rows`] but may miss a child while others end.
+pub(super) fn children(pid: u32) -> Vec<u32> {
+    let lists = thread_ids(pid).flat_map(|id| fs::read_to_string(format!("/proc/{pid}/task/{id}/children")));
+    lists.collect::<String>().split_whitespace().flat_map(str::parse).collect()
+}
+
+/// Each living process and its parent's pid. With no table it asks `ps`, and start times are 0.
+pub(super) fn parents() -> Vec<(ProcessId, u32)> {
+    if cfg!(target_os = "linux") {
+        return rows().unwrap_or_default().into_iter().map(|row| (row.id, row.parent)).collect();
+    }
+    let (own, listing) = ps(&["-axo", "pid=,ppid=,state="]).unwrap_or_default();
+    let rows = listing.lines().filter_map(|line| {
+        let mut fields = line.split_whitespace();
+        let (pid, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+        (pid != own && !fields.next()?.starts_with('Z')).then_some((ProcessId { pid, started: 0 }, parent))
+    });
+    rows.collect()
+}
+
+/// With spaces between the arguments.
+pub(super) fn command_line(pid: u32) -> String {
+    if cfg!(target_os = "linux") {
+        return strings(pid, "cmdline").unwrap_or_default().join(" ").trim_end().to_owned();
+    }
+    ps(&["-o", "command=", "-p", &pid.to_string()]).unwrap_or_default().1.trim().to_owned()
+}
+
+/// The pid that `ps` had, and what it printed.
+fn ps(arguments: &[&str]) -> io::Result<(u32, String)> {
+    let child = Command::new("ps").args(arguments).stdout(Stdio::piped()).spawn()?;
+    Ok((child.id(), String::from_utf8_lossy(&child.wait_with_output()?.stdout).into_owned()))
 }
 
 /// Marks this process and all its descendants as part of one run.
@@ -174,4 +236,14 @@ pub(super) fn wears_tag(pid: u32, tag: u64) -> bool {
     let limits = fs::read_to_string(format!("/proc/{pid}/limits")).unwrap_or_default();
     let worn = limits.lines().find_map(|line| line.strip_prefix("Max file locks")?.split_whitespace().next());
     worn.and_then(|worn| worn.parse().ok()) == Some(tag)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn a_name_cannot_pass_for_the_fields_after_it() {
+        let rest = format!(") R (b) S 5 6 7 0 -1 0 0 0 0 0 1 2 30 40 20 0 1{}", " 0".repeat(32));
+        let row = super::Row::parse(9, &[b"9 (\xff", rest.as_bytes()].concat()).unwrap();
+        assert_eq!((&*row.name, row.state, row.parent, row.ticks), ("\u{fffd}) R (b", b'S', 5, (3, 70)));
+    }
 }

@@ -2,7 +2,6 @@
 
 mod hub;
 mod serve;
-mod sweep;
 
 use super::backend::{Os, random};
 use super::confine::{Bounds, Link};
@@ -118,7 +117,7 @@ struct Cleanup(Rc<Hub>, Rc<Os>);
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
-        sweep::end_run(self.0.run(), self.0.close());
+        super::descendants::end_run(self.0.run(), self.0.close());
         self.1.hosted.take();
     }
 }
@@ -203,7 +202,8 @@ impl Machine for Supervisor {
             while quiet < SETTLE_ROUNDS && began.elapsed() < SETTLE_MAX {
                 let before = hub.activity();
                 tokio::time::sleep(SETTLE_POLL).await;
-                let is_busy = hub.living().iter().any(|id| table::is_busy(id.pid));
+                let is_busy =
+                    hub.living().iter().any(|id| table::threads(id.pid).any(|thread| thread.is_busy));
                 hub.catch_up();
                 quiet = if is_busy || hub.activity() != before { 0 } else { quiet + 1 };
             }
