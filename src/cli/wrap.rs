@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
 use super::{Error, Status};
 use sessim_conformance::install::count_launch;
 use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
@@ -23,11 +25,21 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// How the provider's messages are delimited [default: what the faults file says, or lines]
-    #[arg(long)]
+    #[arg(long, value_parser = framing())]
     framing: Option<Framing>,
     /// The provider
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+}
+
+fn framing() -> impl TypedValueParser<Value = Framing> {
+    let choices = [
+        ("lines", "JSON lines on stdin and stdout"),
+        ("length-prefixed", "JSON after a four-byte little-endian length, on stdin and stdout"),
+        ("http", "A server: JSON bodies and server-sent events"),
+    ];
+    PossibleValuesParser::new(choices.map(|(name, help)| PossibleValue::new(name).help(help)))
+        .try_map(|name| serde_json::from_value(name.into()))
 }
 
 pub(super) fn run(args: Args) -> Status {

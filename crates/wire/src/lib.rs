@@ -2,6 +2,9 @@
 //!
 //! This crate serves the other crates of sessim, and may change in any release.
 
+pub mod framing;
+pub mod json_text;
 pub mod pattern;
+pub mod rules;
 pub mod template;
 pub mod text;

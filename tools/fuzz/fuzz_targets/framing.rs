@@ -5,7 +5,7 @@
 #[path = "../../../crates/runtime/src/cells/framing.rs"]
 mod cells;
 #[allow(dead_code)]
-#[path = "../../../crates/conformance/src/interposer/framing.rs"]
+#[path = "../../../crates/wire/src/framing.rs"]
 mod interposer;
 #[path = "../../../crates/runtime/src/wire/lines.rs"]
 mod lines;

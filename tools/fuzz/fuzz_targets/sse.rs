@@ -4,7 +4,7 @@
 #[path = "../../../fake-providers/src/http/sse.rs"]
 mod fakes;
 #[allow(dead_code)]
-#[path = "../../../crates/conformance/src/interposer/framing.rs"]
+#[path = "../../../crates/wire/src/framing.rs"]
 mod interposer;
 #[path = "../../../crates/runtime/src/proxy/sse.rs"]
 mod runtime;

@@ -4,23 +4,15 @@
 //! faults of `check-host` are all this one program. [`engine`] decides which rules a message
 //! fires, [`relay`] carries their actions out, and [`pump`] and [`http`] move the bytes.
 
-mod action;
-mod engine;
-mod faults;
-mod framing;
 mod http;
 pub mod journal;
-pub(crate) mod json_text;
-mod message;
 mod pump;
 mod redact;
 mod relay;
-mod selector;
 pub mod signals;
 mod stdio;
 mod steering;
 mod supervise;
-mod values;
 
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -28,13 +20,16 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub use engine::{ID_POINTERS, is_request};
-pub use faults::{Faults, Framing};
-pub use framing::{Carrier, Decoder};
+pub use framing::{Carrier, Decoder, Framing};
 pub use journal::Journal;
 pub use message::Side;
 pub use redact::{Redactor, Streams};
+pub use scope::generate;
+use sessim_wire::framing;
+pub(crate) use sessim_wire::json_text;
+pub use sessim_wire::rules::Faults;
+use sessim_wire::rules::{action, engine, message, scope, selector, values};
 pub use supervise::ORPHAN_COMMAND;
-pub use values::generate;
 
 /// What to do around one launch of a provider.
 #[derive(Default)]

@@ -22,10 +22,8 @@ const NAMES: [(&str, i32); 11] = [
 const FORWARDED: usize = 6;
 
 pub(crate) fn by_name(name: &str) -> Result<i32, String> {
-    let known = NAMES.iter().find(|(known, _)| *known == name.trim_start_matches("SIG"));
-    known.map(|(_, signal)| *signal).ok_or_else(|| {
-        format!("unknown signal `{name}`, expected one of {}", NAMES.map(|(name, _)| name).join(", "))
-    })
+    let name = sessim_wire::rules::action::signal_named(name)?;
+    Ok(NAMES.iter().find(|(known, _)| *known == name).expect("each name has a number").1)
 }
 
 pub(super) fn name(signal: i32) -> String {

@@ -13,9 +13,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::action::{Action, actions};
-use super::faults::Rule;
 use super::lock;
 use super::relay::Relay;
+use sessim_wire::rules::Rule;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -11,8 +11,8 @@ use super::{Held, Passage, Relay};
 use crate::interposer::action::{Action, Close, Hold};
 use crate::interposer::message::Message;
 use crate::interposer::supervise::{self, Ending, Life};
-use crate::interposer::values::{self, Scope};
 use crate::interposer::{Carrier, Side, lock};
+use crate::interposer::{scope, signals, values};
 use sessim_harness::extend::save;
 
 impl Relay {
@@ -28,7 +28,7 @@ impl Relay {
 
     pub(super) fn act(self: &Arc<Self>, action: &Action, passage: &mut Passage) -> Result<(), String> {
         let saved = lock(&self.engine).saved.clone();
-        let scope = Scope::new(passage.message.as_ref(), &saved);
+        let scope = Message::scope(passage.message.as_ref(), &saved);
         match action {
             Action::Drop => passage.settled = true,
             Action::Delay(time) => thread::sleep(*time),
@@ -44,7 +44,7 @@ impl Relay {
             Action::Stderr(text) => drop(std::io::stderr().write_all(&scope.bytes(text)?)),
             Action::Write(write) => save::replace(&write.file, &scope.bytes(&write.text)?, 0o600)
                 .map_err(|error| format!("cannot write {}: {error}", write.file.display()))?,
-            Action::Kill(signal) => self.stop(Some(Ending::Signal(*signal))),
+            Action::Kill(signal) => self.stop(Some(Ending::Signal(signals::by_name(signal)?))),
             Action::Exit(code) => self.stop(Some(Ending::Code((*code).into()))),
             Action::Hang => self.stop(None),
             Action::Close(Close::Stdin) => self.input.close(),
@@ -68,12 +68,12 @@ impl Relay {
         self: &Arc<Self>,
         action: &Action,
         passage: &mut Passage,
-        saved: &values::Saved,
+        saved: &scope::Saved,
     ) -> Result<(), String> {
         let Some(message) = &mut passage.message else {
             return Err("this action needs a message, and there is none here".into());
         };
-        let fill = |value, message: &Message| Scope::new(Some(message), saved).fill(value);
+        let fill = |value, message: &Message| Message::scope(Some(message), saved).fill(value);
         match action {
             Action::Forward => {
                 self.deliver(message);

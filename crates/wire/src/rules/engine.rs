@@ -6,12 +6,12 @@ use std::sync::{Arc, LazyLock};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::Rule;
 use super::action::Action;
-use super::faults::Rule;
-use super::json_text::{Key, may_hide_words};
 use super::message::Side;
+use super::scope::Saved;
 use super::selector::Occurrence;
-use super::values::Saved;
+use crate::json_text::{Key, may_hide_words};
 
 /// Where the id that ties a request to its answer is, in the protocols we know.
 pub const ID_POINTERS: [&str; 3] = ["/id", "/request_id", "/response/request_id"];
@@ -22,7 +22,7 @@ static ID_KEYS: LazyLock<[Key; 2]> = LazyLock::new(|| ["id", "request_id"].map(K
 /// Requests that are never answered are forgotten past this many.
 const OPEN_REQUESTS_MAX: usize = 4096;
 
-pub(super) struct Firing {
+pub struct Firing {
     /// The rule's place in its list, from 1.
     pub rule: usize,
     pub actions: Vec<Action>,
@@ -37,7 +37,7 @@ struct Tracked {
     firings: u64,
 }
 
-pub(super) struct Engine {
+pub struct Engine {
     rules: Vec<Tracked>,
     seed: u64,
     launch: u64,

@@ -7,13 +7,13 @@ use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value};
 use sessim_world::units::duration;
 
-use super::faults::items;
+use super::items;
 use super::selector::Selector;
-use super::values;
+use super::{scope, values};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Action {
+pub enum Action {
     Drop,
     Forward,
     Duplicate,
@@ -37,7 +37,7 @@ pub(super) enum Action {
     Truncate(#[serde(deserialize_with = "size")] usize),
     Ending(String),
     EscapeUnicode,
-    Kill(#[serde(deserialize_with = "signal")] i32),
+    Kill(#[serde(deserialize_with = "signal")] String),
     Exit(u8),
     Hang,
     Close(Close),
@@ -47,7 +47,7 @@ pub(super) enum Action {
 /// Whichever comes first ends the hold.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `until`, `for` or both")]
-pub(super) struct Hold {
+pub struct Hold {
     pub until: Option<Selector>,
     #[serde(default, rename = "for", deserialize_with = "some_duration")]
     pub time: Option<Duration>,
@@ -55,14 +55,14 @@ pub(super) struct Hold {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct FileToWrite {
+pub struct FileToWrite {
     pub file: std::path::PathBuf,
     pub text: Value,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) enum Split {
+pub enum Split {
     Every(usize),
     InsideCharacters,
     Random,
@@ -85,7 +85,7 @@ impl TryFrom<Value> for Split {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Close {
+pub enum Close {
     Stdout,
     Stdin,
     Connection,
@@ -94,22 +94,22 @@ pub(super) enum Close {
 /// Where a child that is left behind lives.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Orphan {
+pub enum Orphan {
     Group,
     Session,
     /// In the group, with none of the host's pipes.
     Quiet,
 }
 
-pub(super) fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Error> {
+pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Error> {
     let checked = |value: &Value| {
         let action = Action::deserialize(value).map_err(|error| error.to_string())?;
         match &action {
             Action::Set(places) => places.iter().try_for_each(|(pointer, value)| {
-                values::validate_pointer(pointer).and_then(|()| values::validate(value))
+                scope::validate_pointer(pointer).and_then(|()| scope::validate(value))
             }),
             Action::Hold(Hold { until: None, time: None }) => Err("`hold` needs `until` or `for`".into()),
-            Action::Remove(pointer) => values::validate_pointer(pointer),
+            Action::Remove(pointer) => scope::validate_pointer(pointer),
             Action::Patch(value)
             | Action::Replace(value)
             | Action::Answer(value)
@@ -117,7 +117,7 @@ pub(super) fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>
             | Action::ToProvider(value)
             | Action::Raw(value)
             | Action::Stderr(value)
-            | Action::Write(FileToWrite { text: value, .. }) => values::validate(value),
+            | Action::Write(FileToWrite { text: value, .. }) => scope::validate(value),
             _ => Ok(()),
         }
         .map(|()| action)
@@ -134,6 +134,14 @@ fn size<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
     values::size(&Value::deserialize(input)?).map_err(D::Error::custom)
 }
 
-fn signal<'de, D: Deserializer<'de>>(input: D) -> Result<i32, D::Error> {
-    super::signals::by_name(&String::deserialize(input)?).map_err(D::Error::custom)
+/// The name of a signal that a rule may send, without `SIG`.
+pub fn signal_named(name: &str) -> Result<&'static str, String> {
+    const NAMES: [&str; 11] =
+        ["HUP", "INT", "QUIT", "TERM", "USR1", "USR2", "KILL", "ABRT", "BUS", "PIPE", "SEGV"];
+    let known = NAMES.into_iter().find(|known| *known == name.trim_start_matches("SIG"));
+    known.ok_or_else(|| format!("unknown signal `{name}`, expected one of {}", NAMES.join(", ")))
+}
+
+fn signal<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    signal_named(&String::deserialize(input)?).map(str::to_owned).map_err(D::Error::custom)
 }

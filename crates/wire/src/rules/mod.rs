@@ -1,30 +1,25 @@
 //! The fault format: rules that say when to act and what to do. See docs/recording.md.
 
+pub mod action;
+pub mod engine;
+pub mod message;
+pub mod scope;
+pub mod selector;
+pub mod values;
+
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use serde_json::Value;
 
-use super::action::{Action, actions};
-use super::selector::Selector;
-use sessim_wire::text::{Origin, Problem, Source};
-
-/// How a protocol's messages are delimited.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum Framing {
-    /// JSON lines on stdin and stdout.
-    #[default]
-    Lines,
-    /// JSON after a four-byte little-endian length, on stdin and stdout.
-    LengthPrefixed,
-    /// A server: JSON bodies and server-sent events.
-    Http,
-}
+use crate::framing::Framing;
+use crate::text::{Origin, Problem, Source};
+use action::{Action, actions};
+use selector::Selector;
 
 #[derive(Debug, Default)]
 pub struct Faults {
     pub framing: Framing,
-    pub(super) rules: Vec<Rule>,
+    pub rules: Vec<Rule>,
 }
 
 impl Faults {
@@ -57,7 +52,7 @@ impl Faults {
     }
 
     /// Reads a list of rules, or a single one.
-    pub(crate) fn from_rules(framing: Framing, rules: &Value) -> Result<Self, String> {
+    pub fn from_rules(framing: Framing, rules: &Value) -> Result<Self, String> {
         let rules = items(rules).iter().enumerate().map(|(index, rule)| {
             Rule::deserialize(rule).map_err(|error| format!("fault {}: {error}", index + 1))
         });
@@ -65,7 +60,7 @@ impl Faults {
     }
 
     /// Points at the first rule that is wrong, in the file that `origin` belongs to.
-    pub(crate) fn check_rules(rules: &Value, origin: &Origin) -> Result<(), Problem> {
+    pub fn check_rules(rules: &Value, origin: &Origin) -> Result<(), Problem> {
         items(rules).iter().enumerate().try_for_each(|(index, rule)| {
             Rule::deserialize(rule).map(drop).map_err(|error| origin.child(index).problem(error.to_string()))
         })
@@ -83,7 +78,7 @@ impl Faults {
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `on` and `do`")]
-pub(super) struct Rule {
+pub struct Rule {
     pub on: Selector,
     pub after: Option<Selector>,
     pub nth: Option<std::num::NonZeroU64>,
@@ -97,7 +92,7 @@ pub(super) struct Rule {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) struct Times(pub u64);
+pub struct Times(pub u64);
 
 impl TryFrom<Value> for Times {
     type Error = String;
@@ -112,7 +107,7 @@ impl TryFrom<Value> for Times {
 }
 
 /// A list, where one item may stand alone.
-pub(super) fn items(value: &Value) -> &[Value] {
+pub fn items(value: &Value) -> &[Value] {
     match value {
         Value::Null => &[],
         Value::Array(items) => items,

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::message::{Message, Side};
-use super::values::{self, Saved};
+use super::scope::Saved;
+use super::values;
 
 /// A point in the provider's life that is not a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Moment {
+pub enum Moment {
     Start,
     EndOfInput,
     Term,
@@ -20,20 +21,20 @@ pub(super) enum Moment {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Occurrence<'a> {
+pub enum Occurrence<'a> {
     Moment(Moment),
     Message(&'a Message),
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) enum Selector {
+pub enum Selector {
     Moment(Moment),
     Message(Arc<Wanted>),
 }
 
 #[derive(Debug)]
-pub(super) struct Wanted {
+pub struct Wanted {
     from: Side,
     pattern: Option<Value>,
     /// What the request must match, if only answers are meant.

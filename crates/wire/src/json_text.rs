@@ -8,17 +8,17 @@ use memchr::{memchr_iter, memchr2};
 use serde_json::Value;
 
 /// The most values that are held parsed at once. Each costs about 150 bytes, however short its text.
-pub(crate) const VALUES_MAX: usize = 2_000_000;
+pub const VALUES_MAX: usize = 2_000_000;
 
 /// A payload as patterns see it: a string, unless it is JSON of a size that can be held.
-pub(crate) fn decode(payload: &[u8]) -> Value {
+pub fn decode(payload: &[u8]) -> Value {
     let fits = payload.len() <= VALUES_MAX || count_values(payload) <= VALUES_MAX;
     let parsed = fits.then(|| serde_json::from_slice(payload).ok()).flatten();
     parsed.unwrap_or_else(|| String::from_utf8_lossy(payload).into())
 }
 
 /// How many values parsing would make. An empty list or map counts twice.
-pub(crate) fn count_values(mut text: &[u8]) -> usize {
+pub fn count_values(mut text: &[u8]) -> usize {
     let mut count = 1;
     while let [byte, rest @ ..] = text {
         text = rest;
@@ -44,7 +44,7 @@ fn string_length(text: &[u8]) -> Option<usize> {
 }
 
 /// Finds a key, at any depth.
-pub(super) struct Key(Finder<'static>);
+pub struct Key(Finder<'static>);
 
 impl Key {
     pub fn new(name: &str) -> Self {
@@ -68,12 +68,12 @@ impl Key {
 }
 
 /// Whether it may spell an ordinary character as an escape, so that searching it would miss a word.
-pub(super) fn may_hide_words(text: &[u8]) -> bool {
+pub fn may_hide_words(text: &[u8]) -> bool {
     memchr_iter(b'\\', text).any(|at| matches!(text.get(at + 1), Some(b'u' | b'/')))
 }
 
 /// The same JSON in ASCII.
-pub(super) fn escape_unicode(json: &str) -> String {
+pub fn escape_unicode(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for unit in json.encode_utf16() {
         match u8::try_from(unit) {

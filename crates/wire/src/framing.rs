@@ -3,7 +3,20 @@
 use memchr::memmem;
 
 /// A frame that grows past this is passed on unread, so a flood cannot exhaust memory.
-pub(super) const FRAME_SIZE_MAX: usize = 64 << 20;
+pub const FRAME_SIZE_MAX: usize = 64 << 20;
+
+/// How a protocol's messages are delimited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Framing {
+    /// JSON lines on stdin and stdout.
+    #[default]
+    Lines,
+    /// JSON after a four-byte little-endian length, on stdin and stdout.
+    LengthPrefixed,
+    /// A server: JSON bodies and server-sent events.
+    Http,
+}
 
 /// How a message's JSON sits on the wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +31,8 @@ pub enum Carrier {
 
 impl Carrier {
     /// What carries the messages on a provider's pipes.
-    pub fn of(framing: super::Framing) -> Self {
-        if framing == super::Framing::LengthPrefixed { Self::LengthPrefixed } else { Self::Line }
+    pub fn of(framing: Framing) -> Self {
+        if framing == Framing::LengthPrefixed { Self::LengthPrefixed } else { Self::Line }
     }
 
     pub fn ending(self) -> &'static str {
@@ -79,6 +92,7 @@ impl Decoder {
         self.buffer.extend_from_slice(bytes);
     }
 
+    #[expect(clippy::should_implement_trait, reason = "it lends from its buffer")]
     pub fn next(&mut self) -> Option<&[u8]> {
         let rest = &self.buffer[self.start..];
         // An ending may straddle two reads.

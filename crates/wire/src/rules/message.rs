@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::action::Split;
-use super::framing::Carrier;
-use super::json_text::{self, decode};
-use sessim_wire::template::as_text;
+use super::scope::{Saved, Scope};
+use crate::framing::Carrier;
+use crate::json_text::{self, decode};
+use crate::template::as_text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +30,7 @@ impl Side {
 }
 
 /// Somewhere to deliver messages: a pipe, an HTTP response, an event stream.
-pub(super) trait Outlet: Send + Sync {
+pub trait Outlet: Send + Sync {
     /// Writes the pieces so that each arrives in a read of its own.
     /// `value` is the message they encode, or null for noise.
     fn send(&self, value: &Value, pieces: &[&[u8]]);
@@ -38,13 +39,13 @@ pub(super) trait Outlet: Send + Sync {
 }
 
 /// The gap between the pieces of one message. Together they take about 200 ms at most.
-pub(super) fn gap(pieces: usize) -> Duration {
+pub fn gap(pieces: usize) -> Duration {
     (Duration::from_millis(200) / pieces.max(1) as u32).min(Duration::from_millis(10))
 }
 
 /// How faults want a message written.
 #[derive(Clone, Default)]
-pub(super) struct Shape {
+pub struct Shape {
     pub split: Option<(Split, u64)>,
     pub pad: Option<usize>,
     pub truncate: Option<usize>,
@@ -54,7 +55,7 @@ pub(super) struct Shape {
 }
 
 #[derive(Clone)]
-pub(super) struct Message {
+pub struct Message {
     pub from: Side,
     pub carrier: Carrier,
     /// What patterns see. A frame that is not JSON is a string.
@@ -90,6 +91,10 @@ impl Message {
         let payload = decode(carrier.payload(frame));
         let value = if carrier == Carrier::Event { json!({ "event": payload }) } else { payload };
         Self { original: Some(frame.to_vec()), ..Self::new(from, carrier, value, onward, back) }
+    }
+
+    pub fn scope<'a>(message: Option<&'a Self>, saved: &'a Saved) -> Scope<'a> {
+        Scope::new(message.map(|it| &it.value), message.and_then(|it| it.request.as_deref()), saved)
     }
 
     pub fn edit(&mut self) -> &mut Value {
@@ -129,7 +134,7 @@ impl Message {
     }
 }
 
-pub(super) fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {
+pub fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {
     match split {
         _ if frame.is_empty() => Vec::new(),
         None => vec![frame],
