@@ -78,7 +78,7 @@ fn outcome_of(steps: &str, variant: Option<&str>) -> Outcome {
 
 #[track_caller]
 fn assert_fails(steps: &str, message: &str) -> Outcome {
-    let outcome = runner(steps, None);
+    let outcome = outcome_of(steps, None);
     assert!(outcome.verdict == Verdict::Fail && outcome.message.contains(message), "{steps}: {outcome:?}");
     outcome
 }
@@ -156,7 +156,7 @@ fn a_delay_ends_with_the_other_faults() {
 #[test]
 fn a_crash_sweep_names_the_point_that_fails_and_runs_it_alone() {
     let steps = "fault: { after: [file-open, file-write], nth: each, do: kill }, act: { as: x, do: write }";
-    assert_eq!(runner(steps, None).points, Some(5));
+    assert_eq!(outcome_of(steps, None).points, Some(5));
     let steps = format!(
         "{steps}, expect: {{ file: one }}, never: {{ fault: {{ point: {{ $ends: file-open two }} }} }}"
     );
@@ -171,7 +171,7 @@ fn an_interleaving_sweep_covers_every_order() {
     let steps =
         "interleave: { actors: [x, y], at: file-open }, act: { as: x, do: write }, act: { as: y, do: write }";
     // Two operations each can be ordered in 4!/(2!2!) ways.
-    assert_eq!(runner(steps, None).points, Some(6));
+    assert_eq!(outcome_of(steps, None).points, Some(6));
     let steps = format!(
         "{steps}, expect: {{ file: one, json: {{ $save: first }} }}, expect: {{ file: two, json: $first }}"
     );
@@ -183,7 +183,7 @@ fn an_interleaving_sweep_covers_every_order() {
 #[test]
 fn a_split_sweep_covers_every_byte() {
     let steps = "start: puppet, fault: { by: puppet, before: pipe-read, do: { split: each } }, send: { to: puppet, raw: abcd }";
-    assert_eq!(runner(steps, None).points, Some(4));
+    assert_eq!(outcome_of(steps, None).points, Some(4));
     let sizes = format!(
         "{steps}, expect: {{ events: {{ pipe-read: {{}}, by: puppet }}, are: [{{ size: 3 }}, {{ size: 1 }}] }}"
     );
