@@ -19,6 +19,7 @@ mod limits;
 mod mishaps;
 mod properties;
 mod real_providers;
+mod released;
 mod reports;
 mod run;
 mod runtime;

@@ -1,0 +1,3 @@
+faults:
+  on: { provider: { result: { stopReason: cancelled } } }
+  do: { patch: { result: { stopReason: end_turn } } }
