@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Tries the scenarios and, apart, exploration on a seeded sample of cargo-mutants' mutants of crates/runtime/src.
+"""Tries the scenarios and, apart, exploration on a seeded sample of cargo-mutants' mutants of the runtime.
 
 A build for each mutant would take hours. So `plant` gives each sampled function its mutated bodies
 beside the real one, chosen by an environment variable, and one build serves all. That overwrites
-src/ in SCRATCH, which must be a clone with no work in it. $CARGO replaces the command that compiles.
+the runtime in SCRATCH, which must be a clone with no work in it. $CARGO replaces the command that compiles.
 """
 
 import argparse
@@ -29,7 +29,9 @@ pub(crate) fn mutant() -> u32 {
 """
 CARGO = shlex.split(os.environ.get("CARGO", "cargo"))
 # Thousands of runs repay a little optimisation.
-OPTIMISED = [f"--config=profile.dev.package.{name}.opt-level=1" for name in ("sessim", "sessim-world", "sessim-fakes")]
+CRATES = ("fakes", "harness", "runtime", "runtime-subject", "wire", "world")
+OPTIMISED = [f"--config=profile.dev.package.sessim-{name}.opt-level=1" for name in CRATES]
+SOURCE = Path("crates/runtime/src")
 SAMPLES = Path("target/mutants.json")
 BINARY = "target/debug/sessim"
 # Some of the listed mutants do not compile.
@@ -67,7 +69,7 @@ def digest(text: str) -> int:
 
 def listed() -> list[Mutant]:
     """A mutant's number does not depend on its line, so a sample outlasts edits elsewhere."""
-    command = ["cargo", "mutants", "--list", "--json", "--package", "sessim", "--file", "crates/runtime/src/**"]
+    command = ["cargo", "mutants", "--list", "--json", "--package", "sessim-runtime"]
     seen: Counter[str] = Counter()
     mutants = []
     for entry in json.loads(subprocess.check_output(command)):
@@ -86,7 +88,7 @@ def listed() -> list[Mutant]:
 
 
 def write_sources(mutants: set[Mutant]) -> None:
-    subprocess.check_call(["git", "checkout", "--quiet", "src"])
+    subprocess.check_call(["git", "checkout", "--quiet", SOURCE])
     arms: dict[tuple[str, tuple[int, int]], str] = defaultdict(str)
     for mutant in sorted(mutants, key=lambda mutant: mutant.number):
         arm = f"{mutant.number} => {{ // mutant {mutant.number}\n{mutant.mutated}\n}} // mutant {mutant.number}\n"
@@ -98,7 +100,7 @@ def write_sources(mutants: set[Mutant]) -> None:
         real = f"chosen if !matches!(chosen, {numbers}) => {{\n{text[start:end]}\n}}\n"
         switch = f"match crate::mutant() {{\n{real}{mutated}_ => unreachable!(),\n}}\n"
         Path(file).write_text(text[:start] + switch + text[end:])
-    Path("src/lib.rs").write_text(Path("src/lib.rs").read_text() + SWITCH)
+    (SOURCE / "lib.rs").write_text((SOURCE / "lib.rs").read_text() + SWITCH)
 
 
 def mutant_at(file: str, line: int) -> int | None:
@@ -110,7 +112,7 @@ def mutant_at(file: str, line: int) -> int | None:
 def compiling(mutants: set[Mutant]) -> set[Mutant]:
     while True:
         write_sources(mutants)
-        command = [*CARGO, "check", "--lib", "--package", "sessim", "--message-format=json"]
+        command = [*CARGO, "check", "--lib", "--package", "sessim-runtime", "--message-format=json"]
         checked = subprocess.run(command, capture_output=True, text=True, check=False)
         if checked.returncode == 0:
             return mutants
@@ -124,7 +126,7 @@ def compiling(mutants: set[Mutant]) -> set[Mutant]:
 
 
 def plant(seeds: list[int], count: int) -> None:
-    subprocess.check_call(["git", "checkout", "--quiet", "src"])
+    subprocess.check_call(["git", "checkout", "--quiet", SOURCE])
     mutants = listed()
     drawn = {
         seed: sorted(mutants, key=lambda mutant: digest(f"{seed} {mutant.number}"))[: count * DRAWN_PER_WANTED]
@@ -180,7 +182,7 @@ def main() -> None:
     trying.add_argument("--only", nargs="+", default=[], metavar="NUMBER")
     args = parser.parse_args()
     if Path(args.scratch).resolve() == Path(__file__).resolve().parents[2]:
-        parser.error("SCRATCH must be another clone, since its src/ is overwritten")
+        parser.error("SCRATCH must be another clone, since its runtime is overwritten")
     os.chdir(args.scratch)
     if args.command == "plant":
         plant(args.seeds, args.count)
