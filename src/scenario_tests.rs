@@ -2,17 +2,12 @@
 
 use crate::{Subject, cli};
 use libtest_mimic::{Arguments, Failed, Trial};
-use sessim_harness::report::terminal;
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::load::{Loader, files_under};
-use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::run::{Setup, Target, Verdict};
-use sessim_harness::scenario::runner::ScenarioRunner;
-use sessim_harness::scenario::snapshot::{self, Snapshots};
-use sessim_harness::scenario::thread_pool::ThreadPool;
+use sessim_harness::command::{
+    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, files_under,
+    snapshot, terminal,
+};
 use sessim_wire::text::shell_word;
-use sessim_wire::text::{Source, nearest, render_problems};
-use std::ops::ControlFlow;
+use sessim_wire::text::{Source, render_problems};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -95,15 +90,11 @@ fn runner_from_environment(subject: Arc<Subject>) -> Result<ScenarioRunner, Stri
     };
     let count = number("SESSIM_SEEDS")?;
     let first = number("SESSIM_SEED")?.or(count.map(|_| 1));
-    let known = || subject.defects.iter().map(|defect| defect.entry.id.as_str());
-    let defects = Vec::from_iter(variable("SESSIM_DEFECT"));
-    if let Some(defect) = defects.iter().find(|defect| !known().any(|known| known == *defect)) {
-        return Err(format!("SESSIM_DEFECT names no defect: {defect}{}", nearest(defect, known())));
-    }
     let updates =
         variable("INSTA_UPDATE").is_some_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
     Ok(ScenarioRunner {
-        setup: Setup::new(subject.clone(), Target::Sim, defects),
+        setup: Setup::new(subject, Target::Sim, Vec::from_iter(variable("SESSIM_DEFECT")))
+            .map_err(|cause| format!("SESSIM_DEFECT: {cause}"))?,
         seeds: first.map(|first| first..=first.saturating_add(count.unwrap_or(1).max(1) - 1)),
         variant: variable("SESSIM_VARIANT"),
         snapshots: if updates { Snapshots::Update } else { Snapshots::Require },
@@ -116,17 +107,9 @@ fn test(runner: Arc<ScenarioRunner>, scenario: Scenario, target: &str, name: &st
     if !runner.has_variant(&scenario) {
         return Err("it has no such variant as SESSIM_VARIANT names".into());
     }
-    let (scenario, mut outcome) = (Arc::new(scenario), Outcome::default());
-    let (own_runner, own_scenario) = (runner.clone(), scenario.clone());
-    let pool = ThreadPool { threads: 1, watchdog: Duration::from_secs(60) };
-    pool.run(
-        1,
-        move |_, heartbeat| own_runner.run(&own_scenario, heartbeat),
-        |_, result| {
-            outcome = result.unwrap_or_else(|lost| runner.lost(&scenario, lost));
-            ControlFlow::Continue(())
-        },
-    );
+    let (pool, mut outcome) =
+        (ThreadPool { threads: 1, watchdog: Duration::from_secs(60) }, Outcome::default());
+    runner.run_all(vec![scenario], &pool, |result| outcome = result);
     if outcome.verdict == Verdict::Pass {
         return Ok(());
     }

@@ -1,23 +1,16 @@
-//! `sessim check`, and how the verdicts of `check` and `check-host` are given.
+//! `sessim check` and `sessim check-host`.
 
-use std::path::PathBuf;
-
-use super::{Error, Output, Status};
-use sessim_conformance::judge::{self, Judged};
+use super::output::Output;
+use clap::builder::PossibleValuesParser;
+use sessim_conformance::host::{Commands, HostSuite, PROTOCOL_NAMES};
 use sessim_conformance::launch;
 use sessim_conformance::options::Options;
-use sessim_conformance::provider::{Checks, Protocol};
-use sessim_conformance::suite::{Line, Refusal, Suite};
-use sessim_harness::report::Report;
-use sessim_harness::report::terminal::is_unreached;
-use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::run::Verdict;
+use sessim_conformance::provider::{Protocol, ProviderSuite};
+use sessim_conformance::runner::run_suite;
+use sessim_conformance::suite::Suite;
+use sessim_harness::command::{Error, Status};
 use sessim_wire::text::shell_word;
-
-/// How much of an exchange a terminal gets. The JSON has all of it.
-const LINES_SHOWN: usize = 14;
-const STDERR_LINES_SHOWN: usize = 4;
-const LINE_WIDTH: usize = 260;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -45,18 +38,35 @@ pub(super) struct Check {
 
 impl Check {
     pub fn execute(self) -> Status {
-        let mut checks = Checks::new(self.protocol, self.checks.as_deref(), &self.options, self.command)?;
-        checks.with_faults = self.with_faults;
-        judge(&checks, &self.options, &self.output)
+        let mut suite =
+            ProviderSuite::new(self.protocol, self.checks.as_deref(), &self.options, self.command)?;
+        suite.with_faults = self.with_faults;
+        run(&suite, self.options, &self.output)
     }
 }
 
-impl From<Refusal> for Error {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::BadInput(message) => Self::BadInput(message),
-            Refusal::CannotRun(message) => Self::CannotRun(message),
-        }
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sessim check-host claude -- node host.js {prompt} {provider}
+  sessim check-host codex --only FIELD-6 -- python host.py {prompt}
+  sessim check-host acp --serve 'my-daemon {provider}' --ready 'my-cli ping' -- my-cli ask {prompt}")]
+pub(super) struct CheckHost {
+    /// What the host speaks
+    #[arg(value_parser = PossibleValuesParser::new(PROTOCOL_NAMES))]
+    protocol: String,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    commands: Commands,
+}
+
+impl CheckHost {
+    pub fn execute(self) -> Status {
+        let suite = HostSuite::new(&self.protocol, self.commands, &self.options).map_err(Error::BadInput)?;
+        run(&suite, self.options, &self.output)
     }
 }
 
@@ -64,59 +74,11 @@ pub(super) fn probe_isolation() -> Status {
     Ok(launch::isolate().map_err(|reason| eprintln!("{reason}")).map_or(1, |()| 0))
 }
 
-pub(super) fn judge(suite: &dyn Suite, options: &Options, output: &Output) -> Status {
-    let judgement = judge::judge(suite, options)?;
-    let surprised = judgement.results.iter().any(|judged| judged.surprised);
-    let all_exchanges = options.exchanges || output.wants_traces();
-    let results: Vec<Outcome> =
-        judgement.results.into_iter().map(|judged| outcome(judged, all_exchanges)).collect();
-    results.iter().filter(|outcome| !is_unreached(outcome)).for_each(|outcome| output.progress(outcome));
-    let mut report = Report::new(results, judgement.wall);
-    report.extra.insert("isolation".to_owned(), judgement.isolation.name().into());
-    let status = output.finish(&report, options.strict)?;
-    let trouble = judgement.write_error.map_or(0, |error| super::complain(Error::CannotRun(error)));
-    Ok(match status {
-        _ if surprised => 1,
-        0 if !judgement.is_complete => 3,
-        0 => trouble,
-        status => status,
-    })
-}
-
-fn outcome(Judged { case, outcome: own, surprised }: Judged, all_exchanges: bool) -> Outcome {
-    let mut outcome = Outcome::new(&case.id, own.verdict, own.message);
-    (outcome.wall_ms, outcome.runs) = (own.wall_ms, u64::from(own.wall_ms > 0.0 || !own.exchange.is_empty()));
-    (outcome.file, outcome.level) = (Some(case.file), Some(case.level.name().to_owned()));
-    outcome.summary.clone_from(&case.summary);
-    let is_bad = !matches!(own.verdict, Verdict::Pass | Verdict::Skip) && outcome.runs > 0 && !surprised;
-    if is_bad {
-        let harm = (own.verdict != Verdict::Inconclusive).then_some(("harm", case.harm));
-        let details = [("check", case.summary), ("rests on", case.rests_on)].into_iter().chain(harm);
-        outcome.details = details.map(|(label, text)| (label.to_owned(), text)).collect();
-        outcome.events = excerpt(&own.exchange);
-        outcome.replay = Some(replay(&case.id));
-    }
-    if is_bad || all_exchanges {
-        outcome.exchange = own.exchange;
-    }
-    outcome
-}
-
-/// The last lines, with too few of stderr for a stack trace to push the messages out.
-fn excerpt(exchange: &[Line]) -> Vec<String> {
-    let mut stderr_lines = 0;
-    let latest = exchange.iter().rev().filter(|line| {
-        stderr_lines += usize::from(line.from == "stderr");
-        line.from != "stderr" || stderr_lines <= STDERR_LINES_SHOWN
-    });
-    let mut lines: Vec<String> = latest.take(LINES_SHOWN).map(show).collect();
-    lines.reverse();
-    lines
-}
-
-fn show(Line { ms, from, text }: &Line) -> String {
-    let shown = &text[..text.floor_char_boundary(LINE_WIDTH)];
-    format!("{ms:>6}ms {from:<9} {shown}{}", if shown.len() < text.len() { "…" } else { "" })
+fn run(suite: &dyn Suite, mut options: Options, output: &Output) -> Status {
+    options.exchanges |= output.wants_traces();
+    let report = run_suite(suite, &options, replay)?;
+    report.results.iter().filter(|outcome| !outcome.not_run).for_each(|outcome| output.progress(outcome));
+    output.finish(report, options.strict)
 }
 
 /// This command line, for one check and with no output but the terminal's.

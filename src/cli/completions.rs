@@ -1,5 +1,6 @@
-use super::{Cli, Status, own_name, print};
-use clap::CommandFactory;
+use super::invocation::own_name;
+use super::output::print;
+use sessim_harness::command::Status;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -13,9 +14,9 @@ pub(super) struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Status {
+    pub fn execute(self, mut command: clap::Command) -> Status {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), own_name(), &mut script);
+        clap_complete::generate(self.shell, &mut command, own_name(), &mut script);
         print(&String::from_utf8_lossy(&script)).map(|()| 0)
     }
 }

@@ -1,13 +1,13 @@
 use super::interrupt::Interrupt;
-use super::run_flags::{RunFlags, duration};
-use super::{Error, Output, Status, own_name, print};
+use super::invocation::own_name;
+use super::output::{Output, print};
+use super::run_flags::RunFlags;
 use indicatif::{ProgressBar, ProgressStyle};
 use sessim_harness::Subject;
-use sessim_harness::explore::{Explorer, Finding, Seeds, generate};
-use sessim_harness::report::{Exploration, Report};
-use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::run::Target;
-use sessim_harness::scenario::save;
+use sessim_harness::command::{
+    Exploration, Explorer, Finding, Outcome, Report, Seeds, Status, Target, duration_flag, generate,
+    keep_workloads, save,
+};
 use sessim_wire::text;
 use sessim_wire::text::shell_word;
 use std::ops::ControlFlow;
@@ -31,7 +31,7 @@ pub(super) struct Explore {
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
     seeds: Option<u64>,
     /// Start no new run after this long, such as 60s or 10m
-    #[arg(long = "for", value_name = "DURATION", value_parser = duration, conflicts_with = "seeds")]
+    #[arg(long = "for", value_name = "DURATION", value_parser = duration_flag(Duration::MAX), conflicts_with = "seeds")]
     time: Option<Duration>,
     /// Run every Nth seed, from the Ith; shards count from 1
     #[arg(long, value_name = "I/N", value_parser = shard, default_value = "1/1")]
@@ -63,13 +63,8 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
 }
 
 impl Explore {
-    pub fn execute(self, subject: Arc<Subject>) -> Status {
-        let subject = self.narrowed(subject)?;
-        if subject.workloads.is_empty() {
-            return Err(Error::CannotRun(
-                "this subject has no workload to explore with; see Subject::workload".to_owned(),
-            ));
-        }
+    pub fn execute(self, mut subject: Arc<Subject>) -> Status {
+        keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
         if self.show {
             return print(&text::document(&generate(&subject, self.seed))).map(|()| 0);
         }
@@ -100,21 +95,7 @@ impl Explore {
             interrupted: interrupt.is_requested(),
             totals,
         };
-        self.output.finish(&Report::of_exploration(exploration, results, started.elapsed()), false)
-    }
-
-    fn narrowed(&self, mut subject: Arc<Subject>) -> Result<Arc<Subject>, Error> {
-        let known = || subject.workloads.iter().map(|(name, _)| name.as_str());
-        if let Some(name) = self.workload.iter().find(|name| !known().any(|known| known == *name)) {
-            return Err(Error::BadInput(format!(
-                "there is no workload `{name}`{}",
-                text::nearest(name, known())
-            )));
-        }
-        if !self.workload.is_empty() {
-            Arc::make_mut(&mut subject).workloads.retain(|(name, _)| self.workload.contains(name));
-        }
-        Ok(subject)
+        self.output.finish(Report::of_exploration(exploration, results, started.elapsed()), false)
     }
 
     /// It draws only on a terminal.

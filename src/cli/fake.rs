@@ -1,8 +1,8 @@
 //! `sessim fake`.
 
+use sessim_harness::command::{Error, Status};
 use std::path::PathBuf;
 
-use super::{Error, Status};
 use sessim_conformance::install::{Fake, Folder, Script};
 
 #[derive(clap::Args)]

@@ -1,11 +1,12 @@
 //! `sessim import`.
 
+use super::output::print;
+use sessim_harness::command::{Error, Status};
 use std::path::PathBuf;
 
-use super::{Error, Status, print};
 use sessim_conformance::import::Recording;
 use sessim_conformance::interposer::Redactor;
-use sessim_harness::scenario::save::write_atomically;
+use sessim_harness::command::save::write_atomically;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sessim import session.jsonl -o bug.yaml && sessim run bug.yaml")]

@@ -1,9 +1,10 @@
 //! `sessim init`: a first scenario, and what editors and `cargo test` need for it.
 
-use super::{Error, Status, own_name, print, schema};
+use super::invocation::own_name;
+use super::output::print;
 use sessim_harness::Subject;
-use sessim_harness::scenario::load::Loader;
-use sessim_harness::scenario::save::create_atomically;
+use sessim_harness::command::save::create_atomically;
+use sessim_harness::command::{Error, Loader, Status, schema};
 use sessim_wire::text::Source;
 use sessim_wire::text::{plain, shell_word};
 use std::path::PathBuf;

@@ -1,7 +1,6 @@
 //! Ctrl-C as a request to stop and keep the results. A second one ends the process at once.
 
-use super::Error;
-use sessim_harness::signals::on_interrupt;
+use sessim_harness::command::{Error, on_interrupt};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -1,9 +1,10 @@
 //! `list` and `explain`: what there is, and what it means.
 
-use super::catalogue::{Catalogue, Item, items};
-use super::{Error, Status, print};
+use super::output::print;
 use serde_json::{Value, json};
 use sessim_harness::Subject;
+use sessim_harness::command::catalogue::{self, Item};
+use sessim_harness::command::{Error, Status};
 use sessim_wire::text::{nearest, plain};
 use std::path::PathBuf;
 
@@ -29,6 +30,35 @@ pub(super) struct List {
 pub(super) struct Explain {
     /// The id of anything that `sessim list` shows
     id: String,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Catalogue {
+    Scenarios,
+    Defects,
+    Invariants,
+    Models,
+    #[cfg(feature = "checks")]
+    Checks,
+    #[cfg(feature = "checks")]
+    HostChecks,
+    Marks,
+    Steps,
+}
+
+fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
+    Ok(match what {
+        Catalogue::Scenarios => catalogue::scenarios(subject, paths)?,
+        Catalogue::Defects => catalogue::defects(subject),
+        Catalogue::Invariants => catalogue::invariants(subject, false),
+        Catalogue::Models => catalogue::invariants(subject, true),
+        #[cfg(feature = "checks")]
+        Catalogue::Checks => super::check_catalogue::of_providers(),
+        #[cfg(feature = "checks")]
+        Catalogue::HostChecks => super::check_catalogue::of_hosts(),
+        Catalogue::Marks => catalogue::marks(subject),
+        Catalogue::Steps => catalogue::steps(subject),
+    })
 }
 
 impl List {

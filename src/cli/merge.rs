@@ -1,5 +1,5 @@
-use super::{Error, Output, Status};
-use sessim_harness::report::Report;
+use super::output::Output;
+use sessim_harness::command::{Error, Report, Status};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -27,6 +27,6 @@ impl Merge {
                 None => merged = Some(report),
             }
         }
-        self.output.finish(&merged.unwrap_or_default(), self.strict)
+        self.output.finish(merged.unwrap_or_default(), self.strict)
     }
 }

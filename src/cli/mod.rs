@@ -1,10 +1,10 @@
 //! The command line: argument parsing and nothing clever.
 
-mod catalogue;
 #[cfg(feature = "checks")]
 mod check;
 #[cfg(feature = "checks")]
-mod check_host;
+mod check_catalogue;
+
 #[cfg(feature = "completions")]
 mod completions;
 mod explore;
@@ -13,6 +13,7 @@ mod fake;
 mod import;
 mod init;
 mod interrupt;
+mod invocation;
 mod list;
 mod merge;
 mod output;
@@ -21,23 +22,19 @@ mod run;
 mod run_flags;
 #[cfg(feature = "runtime")]
 mod runtime;
-mod schema;
+
 #[cfg(feature = "checks")]
 mod wrap;
 
-pub(crate) use output::{Output, print};
+pub(crate) use invocation::INVOCATION;
 
 use clap::{Parser, Subcommand};
 use sessim_harness::Subject;
-use sessim_harness::report::terminal;
-use sessim_wire::text::{Problem, render_problems};
+use sessim_harness::command::{Error, entry_point};
 use sessim_world::os;
 use std::ffi::OsString;
-use std::io::Write;
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
-
-pub(crate) static INVOCATION: OnceLock<String> = OnceLock::new();
+use std::sync::Arc;
 
 /// Deterministic simulation and conformance tests for programs that host coding agents.
 #[derive(Parser)]
@@ -71,7 +68,7 @@ enum Command {
     Check(check::Check),
     /// Check a host, in any language, against providers that are awkward or dying
     #[cfg(feature = "checks")]
-    CheckHost(check_host::Args),
+    CheckHost(check::CheckHost),
     #[command(name = sessim_conformance::launch::PROBE_COMMAND, hide = true)]
     #[cfg(feature = "checks")]
     ProbeIsolation,
@@ -80,7 +77,7 @@ enum Command {
     /// Say what an invariant, defect, scenario or step means
     Explain(list::Explain),
     /// Print the JSON Schema of scenario files, for editors
-    Schema(schema::Schema),
+    Schema(reference::Schema),
     /// Write the reference of steps, faults, invariants and checks as Markdown
     Reference(reference::Reference),
     /// Print the script that completes this command in a shell
@@ -101,35 +98,9 @@ enum Command {
     Runtime(runtime::Command),
 }
 
-/// Why a command could not do its work.
-#[derive(Debug)]
-pub(crate) enum Error {
-    /// Exit status 2.
-    BadInput(String),
-    /// The same, at places in files.
-    Problems(Vec<Problem>),
-    /// Exit status 3.
-    CannotRun(String),
-}
-
-impl From<Vec<Problem>> for Error {
-    fn from(problems: Vec<Problem>) -> Self {
-        Self::Problems(problems)
-    }
-}
-
-impl From<Problem> for Error {
-    fn from(problem: Problem) -> Self {
-        Self::Problems(vec![problem])
-    }
-}
-
-/// A command's exit status.
-pub(crate) type Status = Result<u8, Error>;
-
 /// If this process was started as one of the subject's programs on the OS world, becomes that program.
 pub(crate) fn run_launched_program(subject: &Subject) {
-    if let Some(code) = os::run_launcher(|name| subject.entry_points.get(name).cloned()) {
+    if let Some(code) = os::run_launcher(|name| entry_point(subject, name)) {
         std::process::exit(code);
     }
 }
@@ -161,7 +132,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         #[cfg(feature = "checks")]
         Command::Check(check) => check.execute(),
         #[cfg(feature = "checks")]
-        Command::CheckHost(args) => check_host::run(args),
+        Command::CheckHost(check) => check.execute(),
         #[cfg(feature = "checks")]
         Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
@@ -170,7 +141,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         Command::Schema(schema) => schema.execute(&subject),
         Command::Reference(reference) => reference.execute(&subject),
         #[cfg(feature = "completions")]
-        Command::Completions(completions) => completions.execute(),
+        Command::Completions(completions) => completions.execute(<Cli as clap::CommandFactory>::command()),
 
         Command::Fake(args) => fake::run(args),
         #[cfg(feature = "checks")]
@@ -181,25 +152,5 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         #[cfg(feature = "runtime")]
         Command::Runtime(command) => command.execute(&subject),
     };
-    ExitCode::from(status.unwrap_or_else(complain))
-}
-
-/// How to start this command line, for the commands that reports suggest.
-fn own_name() -> &'static str {
-    INVOCATION.get_or_init(|| {
-        let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-        sessim_wire::text::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
-    })
-}
-
-fn complain(error: Error) -> u8 {
-    let (text, status) = match error {
-        Error::BadInput(message) => (format!("error: {}", terminal::plain(&message)), 2),
-        Error::Problems(problems) => {
-            (render_problems(&problems, terminal::wants_colour(&std::io::stderr())), 2)
-        }
-        Error::CannotRun(message) => (format!("error: {}", terminal::plain(&message)), 3),
-    };
-    let _ = writeln!(std::io::stderr(), "{text}");
-    status
+    ExitCode::from(status.unwrap_or_else(Error::complain))
 }

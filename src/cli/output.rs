@@ -1,9 +1,8 @@
 //! Where the reports of commands that judge go.
 
-use super::{Error, Status};
-use sessim_harness::report::{Report, html, junit, terminal};
-use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::save::write_atomically;
+use super::invocation::title;
+use sessim_harness::command::save::write_atomically;
+use sessim_harness::command::{Error, Outcome, Report, Status, html, junit, terminal};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -34,20 +33,16 @@ fn report_path(text: &str) -> Result<PathBuf, String> {
     }
 }
 
-/// The command that is running, such as `sessim run` or `sessim check acp`.
-fn title() -> String {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let mut words: Vec<String> = words.take(2).filter(|word| !word.starts_with('-')).collect();
-    words.truncate(if words.first().is_some_and(|command| command.starts_with("check")) { 2 } else { 1 });
-    format!("{} {}", super::own_name(), words.join(" "))
-}
-
 /// Writes to stdout. A reader that has gone, as `head` does, is no error.
 pub(crate) fn print(text: &str) -> Result<(), Error> {
+    write_stdout(text).map_err(Error::CannotRun)
+}
+
+fn write_stdout(text: &str) -> Result<(), String> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::CannotRun(format!("cannot write to stdout: {error}")))
+            Err(format!("cannot write to stdout: {error}"))
         }
         _ => Ok(()),
     }
@@ -75,24 +70,25 @@ impl Output {
 
     /// Gives the report in every form that was asked for, and returns the exit status. One form
     /// that cannot be written does not stop the others, and does not hide a failure.
-    pub fn finish(&self, report: &Report, strict: bool) -> Status {
-        let summary = terminal::summary(report, self.colour());
+    pub fn finish(&self, mut report: Report, strict: bool) -> Status {
+        let summary = terminal::summary(&report, self.colour());
         let printed = if self.json {
             self.say(&summary);
-            print(&(serde_json::to_string_pretty(report).unwrap_or_default() + "\n"))
+            write_stdout(&(serde_json::to_string_pretty(&report).unwrap_or_default() + "\n"))
         } else {
-            print(&summary)
+            write_stdout(&summary)
         };
-        let junit = self.junit.iter().map(|path| self.save(path, junit::render(report, &title(), strict)));
-        let html = self.report.iter().map(|path| self.save(path, Ok(html::render(report, &title()))));
-        let errors = [printed].into_iter().chain(junit).chain(html).filter_map(Result::err);
-        let trouble = errors.map(super::complain).fold(0, u8::max);
-        Ok(Some(report.exit_status(strict)).filter(|status| *status != 0).unwrap_or(trouble))
+        let junit = self.junit.iter().map(|path| self.save(path, junit::render(&report, &title(), strict)));
+        let html = self.report.iter().map(|path| self.save(path, Ok(html::render(&report, &title()))));
+        let errors = Vec::from_iter([printed].into_iter().chain(junit).chain(html).filter_map(Result::err));
+        report.errors.extend(errors);
+        report.errors.iter().for_each(|error| _ = Error::CannotRun(error.clone()).complain());
+        Ok(report.exit_status(strict))
     }
 
-    fn save(&self, path: &Path, text: Result<String, String>) -> Result<(), Error> {
+    fn save(&self, path: &Path, text: Result<String, String>) -> Result<(), String> {
         text.and_then(|text| write_atomically(path, text.as_bytes()).map_err(|error| error.to_string()))
-            .map_err(|cause| Error::CannotRun(format!("cannot write {}: {cause}", path.display())))?;
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
         self.say(&terminal::plain(&format!("wrote {}\n", path.display())));
         Ok(())
     }

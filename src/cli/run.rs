@@ -1,18 +1,13 @@
 use super::interrupt::Interrupt;
+use super::output::Output;
 use super::run_flags::RunFlags;
-use super::{Error, Output, Status};
 use sessim_harness::Subject;
-use sessim_harness::report::Report;
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::load::Loader;
-use sessim_harness::scenario::outcome::Outcome;
-use sessim_harness::scenario::run::{INTERRUPTED, OsLimits, Target, Verdict};
-use sessim_harness::scenario::runner::ScenarioRunner;
-use sessim_harness::scenario::snapshot::{self, Snapshots};
+use sessim_harness::command::{
+    Error, Loader, OsLimits, Outcome, Report, Scenario, ScenarioRunner, Snapshots, Status, Target, Verdict,
+    snapshot,
+};
 use sessim_wire::text::nearest;
 use sessim_wire::text::{plain, shell_word};
-use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -78,43 +73,25 @@ impl Run {
         let (subject, isolation) = self.with_real_providers(subject)?;
         // Real runs have processes and folders to clear up.
         let interrupt = if self.world == World::Os { Interrupt::trap()? } else { Interrupt::default() };
-        let runner = Arc::new(self.runner(subject.clone(), &interrupt)?);
-        let scenarios = Arc::new(self.select(Loader::new(&subject).paths(&self.paths)?, &runner)?);
+        let runner = self.runner(subject.clone(), &interrupt)?;
+        let scenarios = self.select(Loader::new(&subject).paths(&self.paths)?, &runner)?;
         let mut pool = self.run_flags.pool();
         if self.world == World::Os {
             // Real runs wait in real time, and every wait in them has a limit of its own.
             pool.watchdog = Duration::from_secs(3600);
         }
-        let (own_runner, own_scenarios) = (runner.clone(), scenarios.clone());
-        let (mut early, mut results) = (BTreeMap::new(), Vec::new());
-        let work = move |job: u64, heartbeat: &_| {
-            let scenario = &own_scenarios[job as usize];
-            match scenario.needs_fake(&own_runner.setup.subject) {
-                Some(reason) => Outcome::new(&scenario.id, Verdict::Skip, reason),
-                None if interrupt.is_requested() => {
-                    Outcome::new(&scenario.id, Verdict::Inconclusive, INTERRUPTED)
-                }
-                None => own_runner.run(scenario, heartbeat),
-            }
-        };
-        pool.run(scenarios.len() as u64, work, |job, result| {
-            early.insert(
-                job as usize,
-                result.unwrap_or_else(|lost| runner.lost(&scenarios[job as usize], lost)),
-            );
-            while let Some(mut outcome) = early.remove(&results.len()) {
-                outcome.replay = (outcome.verdict == Verdict::Fail).then(|| self.replay(&outcome));
-                self.output.progress(&outcome);
-                results.push(outcome);
-            }
-            ControlFlow::Continue(())
+        let mut results = Vec::new();
+        runner.run_all(scenarios, &pool, |mut outcome| {
+            outcome.replay = (outcome.verdict == Verdict::Fail).then(|| self.replay(&outcome));
+            self.output.progress(&outcome);
+            results.push(outcome);
         });
         let mut report = Report::new(results, started.elapsed());
         report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.into())));
         self.report_orphans(&mut report);
-        let status = self.output.finish(&report, false);
+        let status = self.output.finish(report, false);
         if self.paths.is_empty() && std::path::Path::new("scenarios").is_dir() {
-            let command = format!("{} run scenarios", super::own_name());
+            let command = format!("{} run scenarios", super::invocation::own_name());
             self.output
                 .say(&format!("note: these were the built-in scenarios; `{command}` runs this folder's\n"));
         }
@@ -198,7 +175,7 @@ impl Run {
     }
 
     fn replay(&self, outcome: &Outcome) -> String {
-        let mut words = vec![super::own_name().to_owned(), "run".to_owned()];
+        let mut words = vec![super::invocation::own_name().to_owned(), "run".to_owned()];
         let mut flag = |name: &str, value: &str| {
             words.extend([name.to_owned(), shell_word(value)].into_iter().filter(|word| !word.is_empty()))
         };

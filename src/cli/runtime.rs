@@ -1,7 +1,7 @@
 //! The reference runtime's programs, as commands.
 
-use super::{Error, Status};
 use sessim_harness::Subject;
+use sessim_harness::command::{Error, Status, entry_point, main_program};
 use sessim_world::os;
 
 #[derive(clap::Subcommand)]
@@ -38,18 +38,16 @@ impl Command {
 impl Program {
     /// Tells our runtime where its proxy and cell host are, since this binary may not be on `PATH`.
     fn execute_runtime(mut self, subject: &Subject) -> Status {
-        if subject.main == "runtime" && subject.find_program("cell-host").is_some() {
+        if main_program(subject) == "runtime" && entry_point(subject, "cell-host").is_some() {
             let binary = std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?;
             self.args
                 .splice(..0, [sessim_runtime::BINARY_FLAG.to_owned(), binary.to_string_lossy().into_owned()]);
         }
-        self.execute(subject, &subject.main)
+        self.execute(subject, main_program(subject))
     }
 
     fn execute(self, subject: &Subject, name: &str) -> Status {
-        let main = subject
-            .entry_points
-            .get(name)
+        let main = entry_point(subject, name)
             .ok_or_else(|| Error::BadInput(format!("this subject has no program `{name}`")))?;
         Ok(os::run(name, self.args, |world| main(world)) as u8)
     }

@@ -1,12 +1,12 @@
 //! `sessim wrap`.
 
+use sessim_harness::command::{Error, Status};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::{Error, Status};
 use sessim_conformance::install::count_launch;
 use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
 

@@ -10,13 +10,11 @@
 //!   ACP-LOAD-1: the agent does not offer loadSession
 //! ```
 
+use sessim_harness::extend::{Outcome, Verdict, natural_order};
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::judge::Judged;
-use sessim_harness::extend::Verdict;
-use sessim_harness::extend::natural_order;
 use sessim_harness::extend::save::write_atomically;
 use sessim_wire::text::{Origin, Problem, Source, flow, nearest};
 
@@ -79,7 +77,7 @@ impl Baseline {
     }
 
     /// Excuses a known failure, and fails any other change. Nothing excuses an inconclusive check.
-    pub fn apply(&self, Judged { outcome, surprised, .. }: &mut Judged) {
+    pub fn apply(&self, outcome: &mut Outcome) {
         let surprise = match (self.list_of(&outcome.id), outcome.verdict) {
             (Some("fail" | "flaky"), Verdict::Fail) => return outcome.verdict = Verdict::ExpectedFail,
             (Some(list @ ("fail" | "skip")), Verdict::Pass) => {
@@ -90,25 +88,25 @@ impl Baseline {
             }
             _ => return,
         };
-        (outcome.verdict, outcome.message, *surprised) = (Verdict::Fail, surprise, true);
+        (outcome.verdict, outcome.message, outcome.surprise) = (Verdict::Fail, surprise, true);
     }
 
     /// Replaces the file in one step. From `earlier` it keeps the notes, the flaky checks, and the
     /// entries of checks that gave no verdict this time.
-    pub fn write(path: &Path, results: &[Judged], earlier: Option<&Baseline>) -> Result<(), String> {
+    pub fn write(path: &Path, results: &[Outcome], earlier: Option<&Baseline>) -> Result<(), String> {
         let mut entries = earlier.map(|earlier| earlier.0.clone()).unwrap_or_default();
-        for Judged { case, outcome, .. } in results {
-            let entry = match (earlier.and_then(|earlier| earlier.list_of(&case.id)), outcome.verdict) {
+        for outcome in results {
+            let entry = match (earlier.and_then(|earlier| earlier.list_of(&outcome.id)), outcome.verdict) {
                 (Some("flaky"), Verdict::Pass | Verdict::Fail)
                 | (Some("fail"), Verdict::Fail)
                 | (Some("skip"), Verdict::Skip)
                 | (_, Verdict::Inconclusive) => continue,
-                (_, Verdict::Fail) => Some(("fail", &case.summary)),
+                (_, Verdict::Fail) => Some(("fail", &outcome.summary)),
                 (_, Verdict::Skip) => Some(("skip", &outcome.message)),
                 _ => None,
             };
-            entries.retain(|(id, ..)| *id != case.id);
-            entries.extend(entry.map(|(list, note)| (case.id.clone(), list, note.as_str().into())));
+            entries.retain(|(id, ..)| *id != outcome.id);
+            entries.extend(entry.map(|(list, note)| (outcome.id.clone(), list, note.as_str().into())));
         }
         entries.sort_by_cached_key(|(id, ..)| natural_order(id));
         let mut text = "format: 1\n".to_owned();

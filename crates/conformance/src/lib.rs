@@ -7,8 +7,7 @@ pub mod host;
 pub mod import;
 pub mod install;
 pub mod interposer;
-#[cfg(feature = "checks")]
-pub mod judge;
+
 #[cfg(feature = "checks")]
 pub mod launch;
 #[cfg(feature = "checks")]
@@ -17,6 +16,8 @@ pub mod options;
 pub(crate) mod profile;
 #[cfg(feature = "checks")]
 pub mod provider;
+#[cfg(feature = "checks")]
+pub mod runner;
 #[cfg(feature = "checks")]
 pub(crate) mod sandbox;
 #[cfg(feature = "checks")]

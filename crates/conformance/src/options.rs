@@ -1,8 +1,11 @@
 //! The options that `check` and `check-host` share.
 
+use sessim_harness::extend::duration_flag;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
+
+const TIMEOUT_MAX: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(clap::Args, Clone, Debug)]
 pub struct Options {
@@ -10,7 +13,7 @@ pub struct Options {
     #[arg(long, value_name = "ID")]
     pub only: Vec<String>,
     /// How long one check may take
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration_flag(TIMEOUT_MAX))]
     pub timeout: Duration,
     /// Settings that let the program run offline: a built-in profile's name, or a file
     #[arg(long, value_name = "NAME|FILE")]
@@ -36,13 +39,6 @@ pub struct Options {
     /// How many checks run at once [default: the number of cores, up to 8]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = sessim_world::units::duration_of(&text.into()).ok();
-    let sensible = parsed
-        .filter(|duration| (Duration::from_millis(1)..=Duration::from_secs(24 * 3600)).contains(duration));
-    sensible.ok_or_else(|| "expected a duration from 1ms to 24h, such as 500ms, 10s or 2m".to_owned())
 }
 
 fn variable(text: &str) -> Result<(String, String), String> {

@@ -1,5 +1,6 @@
 //! `sessim run --provider`: a third party's program in the place of one of the subject's fakes.
 
+use sessim_harness::extend::{Error, provider_slot};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -7,9 +8,7 @@ use std::sync::Arc;
 use super::launch::{self, Isolation};
 use super::profile::Profile;
 use super::sandbox::Sandbox;
-use super::suite::Refusal;
 use sessim_harness::Subject;
-use sessim_wire::text::nearest;
 use sessim_wire::text::shell_word;
 
 #[derive(clap::Args)]
@@ -28,36 +27,33 @@ pub struct Substitutes {
 
 impl Substitutes {
     /// Changes `subject`, and takes this process off the network. Call it before any thread starts.
-    pub fn apply(&self, subject: &mut Subject) -> Result<Isolation, Refusal> {
+    pub fn apply(&self, subject: &mut Subject) -> Result<Isolation, Error> {
         for given in &self.provider {
             self.substitute(subject, given)?;
         }
-        let isolation = Isolation::arrange(self.require_isolation).map_err(Refusal::CannotRun)?;
+        let isolation = Isolation::arrange(self.require_isolation).map_err(Error::CannotRun)?;
         if isolation == Isolation::Namespace {
-            launch::isolate().map_err(Refusal::CannotRun)?;
+            launch::isolate().map_err(Error::CannotRun)?;
         }
         launch::adopt_orphans();
         Ok(isolation)
     }
 
-    fn substitute(&self, subject: &mut Subject, given: &str) -> Result<(), Refusal> {
+    fn substitute(&self, subject: &mut Subject, given: &str) -> Result<(), Error> {
         let split = given.split_once('=').filter(|(_, command)| !command.trim().is_empty());
-        let (name, command) = split
-            .ok_or_else(|| Refusal::BadInput(format!("--provider takes NAME=COMMAND, not `{given}`")))?;
-        let hint = nearest(name, subject.programs.iter().filter_map(|program| program.provider.as_deref()));
-        let program = subject.programs.iter_mut().find(|program| program.provider.as_deref() == Some(name));
-        let program =
-            program.ok_or_else(|| Refusal::BadInput(format!("there is no provider `{name}`{hint}")))?;
+        let (name, command) =
+            split.ok_or_else(|| Error::BadInput(format!("--provider takes NAME=COMMAND, not `{given}`")))?;
+        let slot = provider_slot(subject, name).map_err(Error::BadInput)?;
         let usual = Profile::guess(&[name.to_owned()]).unwrap_or("none");
-        let profile = Profile::load(self.profile.as_deref().unwrap_or(usual)).map_err(Refusal::BadInput)?;
+        let profile = Profile::load(self.profile.as_deref().unwrap_or(usual)).map_err(Error::BadInput)?;
         let words = words(command)?;
-        program.substitute = Some(Arc::new(move |root, model_url| script(&words, &profile, root, model_url)));
+        *slot = Some(Arc::new(move |root, model_url| script(&words, &profile, root, model_url)));
         Ok(())
     }
 }
 
 /// The command's words, with its paths made absolute, since a run has a directory of its own.
-fn words(command: &str) -> Result<Vec<String>, Refusal> {
+fn words(command: &str) -> Result<Vec<String>, Error> {
     let mut words: Vec<String> = match Path::new(command).is_file() {
         true => vec![command.to_owned()],
         false => command.split_whitespace().map(str::to_owned).collect(),
@@ -68,7 +64,7 @@ fn words(command: &str) -> Result<Vec<String>, Refusal> {
         words.first().map(|first| launch::locate(first, &std::env::var("PATH").unwrap_or_default()));
     words[..].first_mut().into_iter().zip(program).for_each(|(first, program)| *first = program);
     if !words.first().is_some_and(|program| Path::new(program).is_file()) {
-        return Err(Refusal::CannotRun(format!("cannot start `{command}`: there is no such program")));
+        return Err(Error::CannotRun(format!("cannot start `{command}`: there is no such program")));
     }
     let absolute = |word: String| {
         if word.contains('/') && Path::new(&word).exists() { launch::locate(&word, "") } else { word }

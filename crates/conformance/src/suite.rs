@@ -1,30 +1,12 @@
 //! A list of checks on a third-party program, and what can come of each.
 
+use sessim_harness::extend::{Level, Outcome, Verdict};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::options::Options;
-pub use sessim_harness::extend::Line;
-pub use sessim_harness::extend::Verdict;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Must,
-    /// A failure affects the exit status only with `--strict`.
-    Should,
-}
-
-impl Level {
-    pub fn name(self) -> &'static str {
-        match self {
-            Level::Must => "must",
-            Level::Should => "should",
-        }
-    }
-}
 
 /// A check, as reports describe it.
 #[derive(Clone, Debug)]
@@ -41,35 +23,19 @@ pub struct Case {
     pub batch: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    pub id: String,
-    pub verdict: Verdict,
-    pub message: String,
-    pub exchange: Vec<Line>,
-    pub wall_ms: f64,
+/// What a worker sends back for one case.
+#[derive(Serialize, Deserialize)]
+pub struct Findings {
+    pub outcome: Outcome,
     /// What the first case learnt, for the others.
     pub facts: Value,
     /// The program cannot be judged at all, and the message is the run's one error.
     pub cannot_start: bool,
 }
 
-impl Outcome {
+impl Findings {
     pub fn new(id: &str, verdict: Verdict, message: impl Into<String>) -> Self {
-        let (id, message) = (id.to_owned(), message.into());
-        Outcome {
-            id,
-            verdict,
-            message,
-            exchange: Vec::new(),
-            wall_ms: 0.0,
-            facts: Value::Null,
-            cannot_start: false,
-        }
-    }
-
-    pub fn inconclusive(id: &str, message: impl Into<String>) -> Self {
-        Self::new(id, Verdict::Inconclusive, message)
+        Self { outcome: Outcome::new(id, verdict, message), facts: Value::Null, cannot_start: false }
     }
 }
 
@@ -79,7 +45,7 @@ pub trait Suite {
 
     /// Runs in a worker. It may also report the failure of a case outside `batch`; one in `batch`
     /// that it does not report is given to a worker again.
-    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome));
+    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Findings));
 
     /// Whether two copies of the program would want the same port.
     fn fixed_port(&self) -> bool {
@@ -90,10 +56,4 @@ pub trait Suite {
     fn patience(&self, options: &Options) -> Duration {
         10 * options.timeout + Duration::from_secs(120)
     }
-}
-
-/// Why there are no results.
-pub enum Refusal {
-    BadInput(String),
-    CannotRun(String),
 }

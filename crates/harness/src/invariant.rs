@@ -41,11 +41,11 @@ impl Kind {
 /// A named rule that every run must keep.
 #[derive(Clone)]
 pub struct Invariant {
-    pub id: String,
-    pub kind: Kind,
-    pub statement: String,
-    pub needs: Vec<String>,
-    pub start: fn() -> TraceReader,
+    pub(crate) id: String,
+    pub(crate) kind: Kind,
+    pub(crate) statement: String,
+    pub(crate) needs: Vec<String>,
+    pub(crate) start: fn() -> TraceReader,
 }
 
 /// Reads a trace, a stretch at a time. Gives the first event of a stretch that breaks the rule, and how it does.
@@ -82,9 +82,13 @@ impl Invariant {
         Self::new::<C>(Kind::Model, id, statement)
     }
 
+    /// The first of `events` that breaks the rule, and how it does. With it a test can show that a checker fails.
+    pub fn first_violation(&self, events: &[Event]) -> Option<(usize, String)> {
+        (self.start)()(events)
+    }
+
     /// Says that it relies on the events of `program`, so it is unchecked when a third party's
     /// program takes that one's place.
-    #[doc(hidden)]
     #[must_use]
     pub fn needs(mut self, program: &str) -> Self {
         self.needs.push(program.to_owned());

@@ -4,19 +4,18 @@
 //! and may change in any release.
 
 #[doc(hidden)]
-pub mod explore;
+pub mod command;
+mod describe;
+mod error;
+mod explore;
 #[doc(hidden)]
 pub mod extend;
-#[doc(hidden)]
-pub mod invariant;
-#[doc(hidden)]
-pub mod report;
-#[doc(hidden)]
-pub mod scenario;
-#[doc(hidden)]
-pub mod signals;
-#[doc(hidden)]
-pub mod subject;
+mod flags;
+mod invariant;
+mod report;
+mod scenario;
+mod signals;
+mod subject;
 
 pub use invariant::{Checker, Invariant};
 pub use subject::{Framing, Plan, Program, Subject};

@@ -47,7 +47,7 @@ pub(super) fn register(subject: Subject) -> Subject {
     let host = Program::new("cell-host", host::main)
         .frames(Framing::LengthPrefixed, Settings::default().frame_limit)
         .frame_limit_setting("/cells/frame_limit")
-        .provider("code-mode");
+        .stands_in_for("code-mode");
     let subject = subject
         .program(host)
         .settings::<Settings>("cells")

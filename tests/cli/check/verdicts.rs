@@ -85,3 +85,15 @@ fn a_should_counts_only_when_strict_and_a_baseline_allows_no_surprise() {
             .contains("known.yaml:3: no check has the id ACP-INIT-33")
     );
 }
+
+#[test]
+fn a_should_that_differs_from_its_baseline_fails_in_every_form_of_the_report() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("known.yaml"), "format: 1\nfail: [ACP-INIT-3]").unwrap();
+    let checked = check(folder.path(), "acp --only ACP-INIT-3 --baseline known.yaml --junit out.xml", FAKE);
+    assert_eq!(checked.exits(1).result("ACP-INIT-3")["level"], "should");
+    assert!(std::fs::read_to_string(folder.path().join("out.xml")).unwrap().contains("<failure"));
+    let saved = folder.path().join("result.json");
+    std::fs::write(&saved, checked.report.to_string()).unwrap();
+    Checked::of(std::process::Command::new(super::SESSIM).arg("merge").arg(saved).output().unwrap()).exits(1);
+}

@@ -4,8 +4,7 @@ use serde_json::Value;
 use sessim_conformance::import::Recording;
 use sessim_conformance::interposer::Redactor;
 use sessim_harness::Subject;
-use sessim_harness::scenario::Scenario;
-use sessim_harness::scenario::load::Loader;
+use sessim_harness::command::{Loader, Scenario};
 use sessim_wire::template::{self, Variables};
 use sessim_wire::text::{self, Problem, Source};
 use std::sync::LazyLock;
@@ -83,7 +82,8 @@ mod tests {
 
     #[test]
     fn every_built_in_scenario_reads_back() {
-        sessim::runtime_subject().scenarios.iter().for_each(|(_, text)| scenario(text.as_bytes()));
+        let built_in = Loader::new(&sessim::runtime_subject()).paths(&[]).unwrap();
+        built_in.iter().for_each(|one| scenario(one.source.text.as_bytes()));
     }
 
     const LAUNCH: &str = r#"{"at":0,"event":"launch","format":1,"framing":"lines"}"#;

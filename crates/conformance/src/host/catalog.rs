@@ -3,6 +3,7 @@
 //! A check is written once, in words such as `${end}`. Each protocol's file says what the words mean
 //! for it, and a check applies to the protocols that know all of its words.
 
+use sessim_harness::extend::Level;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -11,7 +12,6 @@ use serde_json::{Map, Value, json};
 use sessim_world::units;
 
 use crate::interposer::generate;
-use crate::suite::Level;
 use sessim_wire::text::Source;
 
 macro_rules! embedded {

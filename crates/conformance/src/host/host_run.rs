@@ -70,17 +70,17 @@ pub(super) struct HostRun<'a> {
 impl<'a> HostRun<'a> {
     /// An error says why the host cannot be judged. What is left running is the caller's to end.
     pub fn run(suite: &'a HostSuite, check: &'a Check, judges_leftovers: bool) -> Result<Evidence, String> {
-        let mut trial = Self::prepare(suite, check).map_err(|error| error.to_string())?;
+        let mut run = Self::prepare(suite, check).map_err(|error| error.to_string())?;
         let mut evidence = Evidence::default();
-        match trial.play(&mut evidence, judges_leftovers) {
+        match run.play(&mut evidence, judges_leftovers) {
             Ok(()) => {}
             Err(Halt::CannotTell(why)) => return Err(why),
             Err(Halt::Flood(limit)) => {
                 evidence.flood = Some(limit);
-                evidence.journal.append(&mut trial.stand_in.journal.entries);
+                evidence.journal.append(&mut run.stand_in.journal.entries);
             }
         }
-        Ok(Evidence { lost: trial.clock.lost, ..evidence })
+        Ok(Evidence { lost: run.clock.lost, ..evidence })
     }
 
     fn prepare(suite: &'a HostSuite, check: &'a Check) -> io::Result<Self> {
@@ -100,9 +100,7 @@ impl<'a> HostRun<'a> {
         self.start_daemon()?;
         self.start_client(Role::Client, PROMPT)?;
         if let Some(intervention) = self.check.then {
-            self.wait(self.timeout, |trial| {
-                trial.cue().is_some() || !trial.processes.is_running(Role::Client)
-            })?;
+            self.wait(self.timeout, |run| run.cue().is_some() || !run.processes.is_running(Role::Client))?;
             if self.cue().is_some() {
                 self.intervene(intervention)?;
             }
@@ -130,7 +128,7 @@ impl<'a> HostRun<'a> {
         self.processes.signal(Role::Daemon, Signal::TERM);
         // Even where leftovers do not count, the host's last words may still be on their way.
         let patience = if in_time && judges_leftovers { self.timeout } else { SETTLING_TIME };
-        if !self.wait(patience, |trial| trial.processes.have_all_ended())? {
+        if !self.wait(patience, |run| run.processes.have_all_ended())? {
             evidence.leftovers = descendants().into_iter().map(|process| process.command).collect();
         }
         evidence.daemon = self.processes.result(Role::Daemon);
@@ -165,7 +163,7 @@ impl<'a> HostRun<'a> {
             }
         }
         let settled = self.clock.idle + SETTLING_TIME;
-        self.wait(self.timeout, |trial| trial.clock.idle >= settled)?;
+        self.wait(self.timeout, |run| run.clock.idle >= settled)?;
         self.stand_in.release_cue();
         Ok(())
     }
@@ -224,7 +222,7 @@ impl<'a> HostRun<'a> {
     }
 
     fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, Halt> {
-        self.wait(limit, |trial| !roles.iter().any(|role| trial.processes.is_running(*role)))
+        self.wait(limit, |run| !roles.iter().any(|role| run.processes.is_running(*role)))
     }
 
     /// Waits until `done`, for at most `limit` of the host's time. Says whether it was done.

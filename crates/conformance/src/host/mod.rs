@@ -9,6 +9,8 @@ mod retry;
 mod stand_in;
 mod verdict;
 
+use crate::suite::Findings;
+use sessim_harness::extend::{Outcome, Verdict};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -19,7 +21,7 @@ use sessim_world::units::show_duration;
 use super::launch::end_descendants;
 use super::options::Options;
 use super::profile::Profile;
-use super::suite::{Case, Outcome, Suite, Verdict};
+use super::suite::{Case, Suite};
 pub use catalog::PROTOCOL_NAMES;
 use catalog::{Check, Conduct, Intervention, Protocol};
 use host_run::HostRun;
@@ -108,25 +110,29 @@ impl HostSuite {
     }
 
     /// `habits` is `None` for the plain exchange, which finds them out.
-    fn judge(&self, check: &Check, habits: Option<Habits>) -> Outcome {
+    fn judge(&self, check: &Check, habits: Option<Habits>) -> Findings {
         if let Some(lack) = self.lack(check) {
-            return Outcome::new(&check.id, Verdict::Skip, format!("needs {lack}"));
+            return Findings::new(&check.id, Verdict::Skip, format!("needs {lack}"));
         }
-        let plain_turn_fails =
-            || habits.is_some() && self.attempt(&self.checks[0], habits).outcome.verdict != Verdict::Pass;
+        let plain_turn_fails = || {
+            habits.is_some()
+                && self.attempt(&self.checks[0], habits).findings.outcome.verdict != Verdict::Pass
+        };
         retry::settle(|| self.attempt(check, habits), plain_turn_fails)
     }
 
     fn attempt(&self, check: &Check, habits: Option<Habits>) -> Attempt {
-        let cannot_tell =
-            |why| Outcome { cannot_start: habits.is_none(), ..Outcome::inconclusive(&check.id, why) };
+        let cannot_tell = |why| Findings {
+            cannot_start: habits.is_none(),
+            ..Findings::new(&check.id, Verdict::Inconclusive, why)
+        };
         let evidence = HostRun::run(self, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
         end_descendants();
         let evidence = match evidence {
             Ok(evidence) => evidence,
-            Err(why) => return Attempt { outcome: cannot_tell(why), lost: Duration::ZERO },
+            Err(why) => return Attempt { findings: cannot_tell(why), lost: Duration::ZERO },
         };
-        let outcome = if evidence.journal.is_empty() && evidence.flood.is_none() {
+        let findings = if evidence.journal.is_empty() && evidence.flood.is_none() {
             let ending =
                 evidence.client.status.map_or("timed out".into(), |status| format!("ended with {status}"));
             let (name, said) = (&self.protocol.stand_in, quote_stderr(&evidence.client));
@@ -138,10 +144,11 @@ impl HostSuite {
             let habits = habits.unwrap_or_else(|| Habits::of(check, &evidence));
             let (verdict, message) =
                 Assessment { protocol, check, evidence: &evidence, habits, timeout }.verdict();
-            let outcome = Outcome::new(&check.id, verdict, message);
-            Outcome { exchange: exchange(&evidence), facts: json!(habits), ..outcome }
+            let outcome =
+                Outcome { exchange: exchange(&evidence), ..Outcome::new(&check.id, verdict, message) };
+            Findings { outcome, facts: json!(habits), cannot_start: false }
         };
-        Attempt { outcome, lost: evidence.lost }
+        Attempt { findings, lost: evidence.lost }
     }
 }
 
@@ -150,11 +157,12 @@ impl Suite for HostSuite {
         self.checks.iter().map(case).collect()
     }
 
-    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome)) {
+    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Findings)) {
         for check in self.checks.iter().filter(|check| batch.contains(&check.id)) {
             let began = Instant::now();
-            let outcome = self.judge(check, Habits::deserialize(facts).ok());
-            report(Outcome { wall_ms: began.elapsed().as_secs_f64() * 1000.0, ..outcome });
+            let mut findings = self.judge(check, Habits::deserialize(facts).ok());
+            findings.outcome.wall_ms = began.elapsed().as_secs_f64() * 1000.0;
+            report(findings);
         }
     }
 

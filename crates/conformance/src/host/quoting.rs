@@ -1,11 +1,11 @@
 //! What the host and the provider said, cut to fit a report.
 
 use serde_json::json;
+use sessim_harness::extend::{Line, Speaker};
 
 use super::host_run::Evidence;
 use super::process::Finished;
 use crate::interposer::Side;
-use crate::suite::Line;
 
 /// An exchange is quoted from its end, up to this many lines.
 const EXCHANGE_LINES_MAX: usize = 200;
@@ -14,21 +14,22 @@ pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
     let recent = &evidence.journal[evidence.journal.len().saturating_sub(EXCHANGE_LINES_MAX)..];
     let lines = recent.iter().map(|entry| {
         let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
-            (Some(Side::Host), _) => ("host", entry.json.to_string()),
-            (Some(Side::Provider), _) => ("provider", entry.json.to_string()),
-            (None, "launch") => ("sessim", format!("launch {}", entry.detail("command"))),
-            (None, event) if entry.details.is_empty() => ("sessim", event.to_owned()),
-            (None, event) => ("sessim", format!("{event} {}", json!(entry.details))),
+            (Some(Side::Host), _) => (Speaker::Host, entry.json.to_string()),
+            (Some(Side::Provider), _) => (Speaker::Provider, entry.json.to_string()),
+            (None, "launch") => (Speaker::Sessim, format!("launch {}", entry.detail("command"))),
+            (None, event) if entry.details.is_empty() => (Speaker::Sessim, event.to_owned()),
+            (None, event) => (Speaker::Sessim, format!("{event} {}", json!(entry.details))),
         };
-        Line { ms: entry.at, from: from.into(), text: abridge(&text, 600) }
+        Line { ms: entry.at, from, text: abridge(&text, 600) }
     });
     let ms = recent.last().map_or(0, |entry| entry.at);
-    let printed = [("host's stdout", &evidence.client.stdout), ("host's stderr", &evidence.client.stderr)];
+    let printed =
+        [(Speaker::HostStdout, &evidence.client.stdout), (Speaker::HostStderr, &evidence.client.stderr)];
     let printed = printed.into_iter().filter(|(_, text)| !text.trim().is_empty());
     lines
         .chain(printed.map(|(from, text)| Line {
             ms,
-            from: from.into(),
+            from,
             text: abridge(text.trim(), 1500).replace('\n', "\\n"),
         }))
         .collect()

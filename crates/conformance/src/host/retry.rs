@@ -1,21 +1,21 @@
 //! Keeps a busy machine from convicting a host. Our own deadlines allow for load, but the host's do not.
 
+use crate::suite::Findings;
+use sessim_harness::extend::Verdict;
 use std::time::Duration;
-
-use crate::suite::{Outcome, Verdict};
 
 /// A host that the machine kept waiting for longer may have run into a timeout of its own.
 const LOST_TIME_HARMLESS: Duration = Duration::from_secs(1);
 
 pub(super) struct Attempt {
-    pub outcome: Outcome,
+    pub findings: Findings,
     /// How long the machine kept the host waiting.
     pub lost: Duration,
 }
 
 impl Attempt {
     fn is_doubtful(&self) -> bool {
-        self.outcome.verdict != Verdict::Pass && self.lost > LOST_TIME_HARMLESS
+        self.findings.outcome.verdict != Verdict::Pass && self.lost > LOST_TIME_HARMLESS
     }
 }
 
@@ -23,21 +23,25 @@ impl Attempt {
 pub(super) fn settle(
     mut attempt: impl FnMut() -> Attempt,
     plain_turn_fails: impl FnOnce() -> bool,
-) -> Outcome {
+) -> Findings {
     let first = attempt();
     if !first.is_doubtful() {
-        return first.outcome;
+        return first.findings;
     }
-    let second = attempt();
-    let (verdict, message) = if second.outcome.verdict == Verdict::Pass {
-        (Verdict::Pass, format!("passed at the second try; on a busy machine, {}", first.outcome.message))
+    let mut second = attempt();
+    let (verdict, message) = if second.findings.outcome.verdict == Verdict::Pass {
+        (
+            Verdict::Pass,
+            format!("passed at the second try; on a busy machine, {}", first.findings.outcome.message),
+        )
     } else if second.is_doubtful() && plain_turn_fails() {
-        let message = &second.outcome.message;
+        let message = &second.findings.outcome.message;
         (Verdict::Inconclusive, format!("the machine is so busy that a plain turn fails too; {message}"))
     } else {
-        return second.outcome;
+        return second.findings;
     };
-    Outcome { verdict, message, ..second.outcome }
+    (second.findings.outcome.verdict, second.findings.outcome.message) = (verdict, message);
+    second.findings
 }
 
 #[cfg(test)]
@@ -56,11 +60,11 @@ mod tests {
             (vec![(Fail, 9), (Fail, 9)], true, Inconclusive),
         ] {
             let mut attempts = tries.iter().map(|&(verdict, lost)| Attempt {
-                outcome: Outcome::new("HOST-2", verdict, ""),
+                findings: Findings::new("HOST-2", verdict, ""),
                 lost: Duration::from_secs(lost),
             });
             assert_eq!(
-                settle(|| attempts.next().unwrap(), || plain_turn_fails).verdict,
+                settle(|| attempts.next().unwrap(), || plain_turn_fails).outcome.verdict,
                 expected,
                 "{tries:?}"
             );

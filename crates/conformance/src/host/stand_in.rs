@@ -1,4 +1,4 @@
-//! The provider's side of a trial: the stand-in's script, its launches and its journal.
+//! The provider's side of one run of a host: the stand-in's script, its launches and its journal.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};

@@ -1,5 +1,6 @@
 //! Judges a host from outside: by what it printed, what it sent and what it left running.
 
+use sessim_harness::extend::Verdict;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -13,7 +14,6 @@ use super::process::Finished;
 use super::quoting::{quote, quote_stderr};
 use crate::interposer::journal::Entry;
 use crate::interposer::{ORPHAN_COMMAND, Side};
-use crate::suite::Verdict;
 use sessim_wire::pattern::matches;
 use sessim_wire::text::brief;
 

@@ -1,5 +1,6 @@
 //! One protocol's checks, from its folder: `protocol.yaml`, `setup/*.yaml` and a file for each check.
 
+use sessim_harness::extend::{Extension, Level, Loader, Scenario, files_under, natural_order};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,9 +11,7 @@ use serde_json::{Map, Value, json};
 use super::context::PROVIDER;
 use super::intake::FRAME_SIZE_MAX;
 use super::{Protocol, routines, steps};
-use crate::suite::{Case, Level};
-use sessim_harness::extend::Scenario;
-use sessim_harness::extend::{Extension, Loader, files_under, natural_order};
+use crate::suite::Case;
 use sessim_harness::{Program, Subject};
 use sessim_wire::text::{Origin, Problem, Source};
 

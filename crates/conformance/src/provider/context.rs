@@ -1,7 +1,6 @@
 //! What the steps of a check act on, beyond the scenario's stage: the provider's command and
 //! sandbox, the model server, and the monitor of its messages.
 
-use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -37,8 +36,7 @@ pub(super) struct CheckContext {
 
 impl CheckContext {
     pub fn of(stage: &Stage) -> Rc<Self> {
-        let dialect = stage.recorder.dialect.borrow().clone().map(|dialect| dialect as Rc<dyn Any>);
-        dialect.and_then(|dialect| dialect.downcast().ok()).expect("only checks have these steps")
+        stage.dialect().expect("only checks have these steps")
     }
 
     /// Lets the next step wait until the check's deadline.

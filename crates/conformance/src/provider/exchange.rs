@@ -1,12 +1,11 @@
 //! A check's trace as a provider's author would quote it.
 
 use serde_json::{Value, json};
+use sessim_harness::extend::{Line, Speaker};
 use sessim_wire::text::cut;
 use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::Protocol;
-use super::context::PROVIDER;
-use crate::suite::Line;
 
 /// The latest lines are kept.
 const LINES_MAX: usize = 300;
@@ -17,54 +16,55 @@ const LINE_SIZE_MAX: usize = 16 << 10;
 pub(super) fn quote(protocol: Protocol, events: &[Event]) -> Vec<Line> {
     let line = |event: &Event| {
         let (from, text) = describe(protocol, event)?;
-        Some(Line { ms: event.at.as_millis() as u64, from: from.to_owned(), text: cut(&text, LINE_SIZE_MAX) })
+        Some(Line { ms: event.at.as_millis() as u64, from, text: cut(&text, LINE_SIZE_MAX) })
     };
     let mut lines: Vec<Line> = events.iter().rev().filter_map(line).take(LINES_MAX).collect();
     lines.reverse();
     lines
 }
 
-fn describe(protocol: Protocol, event: &Event) -> Option<(&'static str, String)> {
+fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
     let is_http = protocol == Protocol::Opencode;
     Some(match &event.kind {
         EventKind::Frame { frame } => {
             let text = frame.json.as_deref().map(abridge).map(|json| json.to_string());
             let from = match frame.pipe.stream {
-                Stream::Stdin => "host",
-                Stream::Stdout if is_http => "stdout",
-                Stream::Stdout => PROVIDER,
-                Stream::Stderr => "stderr",
+                Stream::Stdin => Speaker::Host,
+                Stream::Stdout if is_http => Speaker::Stdout,
+                Stream::Stdout => Speaker::Provider,
+                Stream::Stderr => Speaker::Stderr,
             };
             (from, text.unwrap_or_else(|| cut(frame.text.as_deref().unwrap_or_default(), TEXT_MAX)))
         }
         EventKind::Request { method, params, .. } if is_http => {
-            ("host", json!({ "request": method, "body": abridge(params) }).to_string())
+            (Speaker::Host, json!({ "request": method, "body": abridge(params) }).to_string())
         }
         EventKind::Reply { method, result: Some(result), .. } if is_http => (
-            PROVIDER,
+            Speaker::Provider,
             json!({ "response": method, "status": result["status"], "body": abridge(&result["body"]) })
                 .to_string(),
         ),
         EventKind::Reply { method, error: Some(error), .. } if is_http => {
-            ("process", format!("{method} failed: {}", error["message"]))
+            (Speaker::Process, format!("{method} failed: {}", error["message"]))
         }
-        EventKind::Notice { params, .. } if is_http => (PROVIDER, abridge(params).to_string()),
+        EventKind::Notice { params, .. } if is_http => (Speaker::Provider, abridge(params).to_string()),
         EventKind::Note { name, data } => match name.as_str() {
-            "model.request" => {
-                ("model", format!("asked {} with {} tool results", abridge(&data["prompt"]), data["results"]))
-            }
-            "model.abandoned" => ("model", "the provider hung up".to_owned()),
+            "model.request" => (
+                Speaker::Model,
+                format!("asked {} with {} tool results", abridge(&data["prompt"]), data["results"]),
+            ),
+            "model.abandoned" => (Speaker::Model, "the provider hung up".to_owned()),
             // Over HTTP the message itself is quoted only after its violation, where a quote may end.
             "violation" if is_http => {
-                ("violation", format!("{}: {}", data["problem"].as_str()?, abridge(&data["message"])))
+                (Speaker::Violation, format!("{}: {}", data["problem"].as_str()?, abridge(&data["message"])))
             }
-            "violation" => ("violation", data["problem"].as_str()?.to_owned()),
-            _ => ("process", "the event stream ended".to_owned()),
+            "violation" => (Speaker::Violation, data["problem"].as_str()?.to_owned()),
+            _ => (Speaker::Process, "the event stream ended".to_owned()),
         },
-        EventKind::Spawn { .. } => ("process", "started".to_owned()),
-        EventKind::PipeClose { .. } => ("process", "stdin closed".to_owned()),
-        EventKind::Signal { signal, .. } => ("process", format!("sent {}", signal.name())),
-        EventKind::Exit { status } => ("process", format!("ended with {status}")),
+        EventKind::Spawn { .. } => (Speaker::Process, "started".to_owned()),
+        EventKind::PipeClose { .. } => (Speaker::Process, "stdin closed".to_owned()),
+        EventKind::Signal { signal, .. } => (Speaker::Process, format!("sent {}", signal.name())),
+        EventKind::Exit { status } => (Speaker::Process, format!("ended with {status}")),
         _ => return None,
     })
 }

@@ -16,6 +16,8 @@ mod steps;
 pub use catalog::Catalog;
 pub use protocol::Protocol;
 
+use crate::suite::Findings;
+use sessim_harness::extend::{Error, Outcome, Scenario, Verdict};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::io;
@@ -27,15 +29,13 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::profile::Profile;
-use super::suite::{Case, Outcome, Refusal, Suite};
-use batch_run::{BatchRun, Reported};
+use super::suite::{Case, Suite};
+use batch_run::{BatchRun, Judged};
 use schema::Schemas;
-use sessim_harness::extend::Scenario;
-use sessim_harness::extend::Verdict;
 use sessim_wire::text::render_problems;
 
 /// One protocol's checks, aimed at one command.
-pub struct Checks {
+pub struct ProviderSuite {
     protocol: Protocol,
     catalog: Catalog,
     profile: Profile,
@@ -46,20 +46,20 @@ pub struct Checks {
     schemas: Rc<RefCell<Schemas>>,
 }
 
-impl Checks {
+impl ProviderSuite {
     /// With no `folder`, the built-in checks.
     pub fn new(
         protocol: Protocol,
         folder: Option<&Path>,
         options: &Options,
         mut command: Vec<String>,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, Error> {
         let catalog =
-            Catalog::read(protocol, folder).map_err(|problem| Refusal::BadInput(problem.to_string()))?;
+            Catalog::read(protocol, folder).map_err(|problem| Error::BadInput(problem.to_string()))?;
         if folder.is_some() && !super::workers::is_worker() {
             let ids: Vec<String> = catalog.checks.iter().map(|check| check.id.clone()).collect();
             let invalid = |problems: Vec<_>| {
-                Refusal::BadInput(format!("the checks have mistakes\n{}", render_problems(&problems, false)))
+                Error::BadInput(format!("the checks have mistakes\n{}", render_problems(&problems, false)))
             };
             catalog.load(&ids).map_err(invalid)?;
         }
@@ -70,10 +70,10 @@ impl Checks {
             .filter(|_| protocol == Protocol::Acp)
             .unwrap_or(protocol.usual_profile());
         let profile =
-            Profile::load(options.profile.as_deref().unwrap_or(guessed)).map_err(Refusal::BadInput)?;
+            Profile::load(options.profile.as_deref().unwrap_or(guessed)).map_err(Error::BadInput)?;
         let schemas =
             Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
-        Ok(Checks {
+        Ok(ProviderSuite {
             protocol,
             catalog,
             profile,
@@ -84,42 +84,55 @@ impl Checks {
         })
     }
 
+    fn run_batch(
+        &self,
+        command: &[String],
+        facts: &Value,
+        queue: &mut VecDeque<&Scenario>,
+        report: &mut dyn FnMut(Findings, Judged),
+    ) -> io::Result<()> {
+        let Self { protocol, catalog, profile, options, schemas, .. } = self;
+        BatchRun { protocol: *protocol, catalog, profile, options, schemas, command, facts, report }
+            .run(queue)
+    }
+
     fn run_together(
         &self,
         scenarios: &[Scenario],
         facts: &Value,
-        report: &mut dyn FnMut(Outcome),
+        report: &mut dyn FnMut(Findings),
     ) -> io::Result<()> {
         let mut queue = VecDeque::from_iter(scenarios);
-        let report = &mut |reported| match reported {
-            // What earlier checks left in the provider may be to blame, so this one gets a launch of its own.
-            Reported::Own {
-                outcome: Outcome { verdict: Verdict::Fail | Verdict::Inconclusive, .. },
-                shared: true,
-            } => {}
-            Reported::Own { outcome, .. } | Reported::Watched(outcome) => report(outcome),
+        // What earlier checks left in the provider may be to blame for trouble, so such a check is not
+        // reported, and comes back for a launch of its own.
+        let report = &mut |findings: Findings, how| {
+            if how != Judged::OnSharedLaunch
+                || matches!(findings.outcome.verdict, Verdict::Pass | Verdict::Skip)
+            {
+                report(findings);
+            }
         };
         while !queue.is_empty() {
-            BatchRun { checks: self, command: &self.command, facts, report }.run(&mut queue)?;
+            self.run_batch(&self.command, facts, &mut queue, report)?;
         }
         Ok(())
     }
 
-    fn run_one(&self, scenario: &Scenario, command: &[String], facts: &Value) -> io::Result<Outcome> {
+    fn run_one(&self, scenario: &Scenario, command: &[String], facts: &Value) -> io::Result<Findings> {
         let mut own = None;
-        let report = &mut |reported| {
-            if let Reported::Own { outcome, .. } = reported {
-                own = Some(outcome);
+        let report = &mut |findings, how| {
+            if how != Judged::ByWatching {
+                own = Some(findings);
             }
         };
-        BatchRun { checks: self, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
+        self.run_batch(command, facts, &mut VecDeque::from([scenario]), report)?;
         own.ok_or_else(|| io::Error::other("the check gave no outcome"))
     }
 
-    fn run_with_fault(&self, scenario: &Scenario, facts: &Value) -> io::Result<Outcome> {
+    fn run_with_fault(&self, scenario: &Scenario, facts: &Value) -> io::Result<Findings> {
         // The plain exchange first runs without its fault, to learn the facts.
         let facts = match facts.is_null().then(|| self.run_one(scenario, &self.command, facts)).transpose()? {
-            Some(plain) if plain.verdict != Verdict::Pass => return Ok(plain),
+            Some(plain) if plain.outcome.verdict != Verdict::Pass => return Ok(plain),
             plain => plain.map_or_else(|| facts.clone(), |plain| plain.facts),
         };
         let folder = tempfile::tempdir()?;
@@ -129,23 +142,24 @@ impl Checks {
         let wrap =
             [&std::env::current_exe()?.to_string_lossy(), "wrap", "--faults", &file.to_string_lossy(), "--"]
                 .map(str::to_owned);
-        let outcome = self.run_one(scenario, &[&wrap[..], &self.command].concat(), &facts)?;
+        let Findings { outcome, cannot_start, .. } =
+            self.run_one(scenario, &[&wrap[..], &self.command].concat(), &facts)?;
         let (verdict, message) = match outcome.verdict {
             Verdict::Fail => (Verdict::Pass, format!("its fault makes it fail: {}", outcome.message)),
             Verdict::Pass => (Verdict::Fail, "it passes in spite of its fault".to_owned()),
             other => (other, outcome.message),
         };
-        Ok(Outcome { verdict, message, facts, ..outcome })
+        Ok(Findings { outcome: Outcome { verdict, message, ..outcome }, facts, cannot_start })
     }
 }
 
-impl Suite for Checks {
+impl Suite for ProviderSuite {
     fn cases(&self) -> Vec<Case> {
         let cases = self.catalog.cases().into_iter();
         cases.map(|case| Case { batch: case.batch.filter(|_| !self.with_faults), ..case }).collect()
     }
 
-    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Outcome)) {
+    fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Findings)) {
         let result = match self.catalog.load(batch) {
             Ok(scenarios) if self.with_faults => scenarios
                 .iter()
@@ -155,9 +169,9 @@ impl Suite for Checks {
         };
         // A larger batch comes back one check at a time.
         if let (Err(error), [id]) = (result, batch) {
-            report(Outcome {
+            report(Findings {
                 cannot_start: true,
-                ..Outcome::inconclusive(id, format!("cannot run the check: {error}"))
+                ..Findings::new(id, Verdict::Inconclusive, format!("cannot run the check: {error}"))
             });
         }
     }

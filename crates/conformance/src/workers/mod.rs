@@ -8,6 +8,7 @@ mod pool;
 
 pub(super) use pool::WorkerPool;
 
+use crate::suite::Findings;
 use std::io::{self, Write};
 use std::sync::mpsc;
 
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::launch::{self, Isolation};
-use super::suite::{Outcome, Suite};
+use super::suite::Suite;
 
 /// Set in a worker, to the name of its isolation.
 const ROLE: &str = "SESSIM_WORKER";
@@ -51,9 +52,9 @@ pub(super) fn serve_if_worker(suite: &dyn Suite) {
         leave();
     });
     // The parent may have gone; then the other thread is about to end this process.
-    let send = |outcome: Option<Outcome>| drop(writeln!(io::stdout(), "{}", serde_json::json!(outcome)));
+    let send = |findings: Option<Findings>| drop(writeln!(io::stdout(), "{}", serde_json::json!(findings)));
     for assignment in assignments {
-        suite.run(&assignment.batch, &assignment.facts, &mut |outcome| send(Some(outcome)));
+        suite.run(&assignment.batch, &assignment.facts, &mut |findings| send(Some(findings)));
         launch::end_descendants();
         send(None);
     }

@@ -1,5 +1,7 @@
 //! The parent's side: starts workers, gives them batches, and replaces those that are lost.
 
+use crate::suite::Findings;
+use sessim_harness::extend::Verdict;
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
@@ -12,11 +14,10 @@ use tempfile::TempDir;
 
 use super::{Assignment, FOLDER, ROLE};
 use crate::launch::{self, Isolation};
-use crate::suite::Outcome;
 
 enum News {
-    /// An outcome from the worker with this pid, or the end of its batch.
-    Reported(u32, Option<Outcome>),
+    /// Findings from the worker with this pid, or the end of its batch.
+    Reported(u32, Option<Box<Findings>>),
     Gone(u32),
     Interrupted,
 }
@@ -76,7 +77,7 @@ impl WorkerPool {
         &mut self,
         mut batches: VecDeque<Vec<String>>,
         facts: &Value,
-        report: &mut dyn FnMut(Outcome),
+        report: &mut dyn FnMut(Findings),
     ) -> io::Result<()> {
         while !self.interrupted {
             let busy = self.workers.iter().filter(|worker| worker.pending.is_some()).count();
@@ -90,8 +91,8 @@ impl WorkerPool {
             let Some(quietest) = waiting.min_by_key(|worker| worker.heard) else { break };
             let (pid, wait) = (quietest.child.id(), self.patience.saturating_sub(quietest.heard.elapsed()));
             let (pid, fate) = match self.news.recv_timeout(wait) {
-                Ok(News::Reported(pid, outcome)) => {
-                    self.hear(pid, outcome, &mut batches, report);
+                Ok(News::Reported(pid, findings)) => {
+                    self.hear(pid, findings, &mut batches, report);
                     continue;
                 }
                 Ok(News::Interrupted) => {
@@ -105,7 +106,7 @@ impl WorkerPool {
             let mut pending =
                 lost.and_then(|mut worker| worker.pending.take()).unwrap_or_default().into_iter();
             if let Some(id) = pending.next() {
-                report(Outcome::inconclusive(&id, fate));
+                report(Findings::new(&id, Verdict::Inconclusive, fate));
             }
             batches.extend(pending.map(|id| vec![id]));
         }
@@ -115,16 +116,16 @@ impl WorkerPool {
     fn hear(
         &mut self,
         pid: u32,
-        outcome: Option<Outcome>,
+        findings: Option<Box<Findings>>,
         batches: &mut VecDeque<Vec<String>>,
-        report: &mut dyn FnMut(Outcome),
+        report: &mut dyn FnMut(Findings),
     ) {
         let Some(worker) = self.workers.iter_mut().find(|worker| worker.child.id() == pid) else { return };
         worker.heard = Instant::now();
-        match outcome {
-            Some(outcome) => {
-                worker.pending.iter_mut().for_each(|pending| pending.retain(|id| *id != outcome.id));
-                report(outcome);
+        match findings {
+            Some(findings) => {
+                worker.pending.iter_mut().for_each(|pending| pending.retain(|id| *id != findings.outcome.id));
+                report(*findings);
             }
             None => batches.extend(worker.pending.take().into_iter().flatten().map(|id| vec![id])),
         }
@@ -159,8 +160,8 @@ impl WorkerPool {
             (child.id(), child.stdout.take().expect("it was piped"), self.sender.clone());
         std::thread::spawn(move || {
             for line in BufReader::new(stdout).lines().map_while(Result::ok) {
-                if let Ok(outcome) = serde_json::from_str(&line) {
-                    sender.send(News::Reported(pid, outcome)).ok();
+                if let Ok(findings) = serde_json::from_str(&line) {
+                    sender.send(News::Reported(pid, findings)).ok();
                 }
             }
             sender.send(News::Gone(pid)).ok();

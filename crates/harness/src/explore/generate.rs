@@ -7,6 +7,7 @@ use crate::subject::{Workload, merge};
 use crate::{Plan, Subject};
 use serde_json::{Map, Value, json};
 use sessim_world::Rng;
+use sessim_world::observe::Op;
 
 #[derive(Clone, Copy)]
 enum Mischief {
@@ -74,7 +75,7 @@ pub fn generate(subject: &Subject, seed: u64) -> Value {
     }
     let mut document = Map::from_iter([
         ("format".into(), 1.into()),
-        ("id".into(), super::id(seed).into()),
+        ("id".into(), super::finding::id(seed).into()),
         ("seed".into(), seed.into()),
     ]);
     if own.rng().one_in(2) {
@@ -135,7 +136,7 @@ fn mischief(
     if nth > 1 && site.get("nth").is_none() {
         site["nth"] = nth.into();
     }
-    let can_park = !site["after"].to_string().contains("pty-write");
+    let can_park = !names_operation(&site["after"], Op::PtyWrite);
     let action = match kind {
         Mischief::Kill => return (json!({ "kill": victim }), None),
         Mischief::Freeze => return (json!({ "freeze": victim }), Some(json!({ "thaw": victim }))),
@@ -164,4 +165,12 @@ fn mischief(
     };
     site["do"] = action;
     (json!({ "fault": site }), None)
+}
+
+/// Whether a selector's operations, a word, a map or a list of those, include `op`.
+fn names_operation(operations: &Value, op: Op) -> bool {
+    match operations {
+        Value::Array(several) => several.iter().any(|one| names_operation(one, op)),
+        one => one == op.name() || one.get(op.name()).is_some(),
+    }
 }

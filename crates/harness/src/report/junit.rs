@@ -1,8 +1,7 @@
 //! Reports as JUnit XML.
 
 use super::{Report, terminal};
-use crate::scenario::outcome::Outcome;
-use crate::scenario::run::Verdict;
+use crate::report::{Outcome, Verdict};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 

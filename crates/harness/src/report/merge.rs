@@ -1,6 +1,6 @@
 //! Reading saved reports and adding them up.
 
-use super::{FORMAT, Report};
+use super::document::{FORMAT, Report};
 use sessim_wire::text::Source;
 use std::path::Path;
 
@@ -56,6 +56,7 @@ impl Report {
         sums.into_iter().for_each(|(sum, more)| *sum = sum.saturating_add(more));
         // Shards run side by side.
         self.wall_ms = self.wall_ms.max(other.wall_ms);
+        self.incomplete |= other.incomplete;
         self.results.extend(other.results);
         self.results.sort_by_cached_key(|outcome| crate::scenario::load::natural_order(&outcome.id));
         for (key, value) in other.extra {

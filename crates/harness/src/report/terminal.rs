@@ -1,8 +1,7 @@
 //! Reports as text for people.
 
 use super::{Exploration, Report};
-use crate::scenario::outcome::Outcome;
-use crate::scenario::run::Verdict;
+use crate::report::{Outcome, Verdict};
 use std::fmt::Write;
 use std::io::IsTerminal;
 
@@ -28,19 +27,18 @@ fn is_bad(outcome: &Outcome) -> bool {
     matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive)
 }
 
-/// Many results can go unrun for one reason, which is then given once.
-pub fn is_unreached(outcome: &Outcome) -> bool {
-    outcome.verdict == Verdict::Inconclusive && outcome.runs == 0
-}
-
 /// One line for one result.
 pub fn line(outcome: &Outcome, colour: bool) -> String {
     let mut line = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
     let points = outcome.points.map(|points| format!("{points} points"));
     let message = outcome.message.lines().next().filter(|_| !is_bad(outcome)).map(plain);
-    for remark in [outcome.level.clone().filter(|_| outcome.verdict != Verdict::Pass), points, message]
-        .into_iter()
-        .flatten()
+    for remark in [
+        outcome.level.map(|level| level.to_string()).filter(|_| outcome.verdict != Verdict::Pass),
+        points,
+        message,
+    ]
+    .into_iter()
+    .flatten()
     {
         let _ = write!(line, "  ({remark})");
     }
@@ -51,7 +49,7 @@ pub fn line(outcome: &Outcome, colour: bool) -> String {
 pub fn failure(outcome: &Outcome, colour: bool) -> String {
     let mut out = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
     let remarks = [
-        outcome.level.clone(),
+        outcome.level.map(|level| level.to_string()),
         outcome.variant.clone(),
         outcome.seed.map(|seed| format!("seed {seed}")),
         outcome.file.clone(),
@@ -114,10 +112,11 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
 
 /// Every failure in full, then the totals.
 pub fn summary(report: &Report, colour: bool) -> String {
-    let (unreached, bad): (Vec<_>, Vec<_>) =
-        report.results.iter().filter(|outcome| is_bad(outcome)).partition(|outcome| is_unreached(outcome));
+    // Many results can go unrun for one reason, which is then given once.
+    let (not_run, bad): (Vec<_>, Vec<_>) =
+        report.results.iter().filter(|outcome| is_bad(outcome)).partition(|outcome| outcome.not_run);
     let mut out: String = bad.iter().map(|outcome| format!("\n{}", failure(outcome, colour))).collect();
-    for same in unreached.chunk_by(|a, b| a.message == b.message) {
+    for same in not_run.chunk_by(|a, b| a.message == b.message) {
         let more = if same.len() > 1 { format!(" and {} more", same.len() - 1) } else { String::new() };
         let _ = writeln!(
             out,

@@ -2,7 +2,7 @@
 
 pub mod event_pattern;
 pub mod load;
-pub mod outcome;
+mod outcome;
 pub mod run;
 pub mod runner;
 pub mod save;

@@ -1,14 +1,15 @@
 //! One scenario over all its variants, points, orders and seeds.
 
-use super::outcome::{Outcome, Trace};
-use super::run::{self, Failure, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, Verdict, determinism};
+use super::run::{self, Failure, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism};
 use super::snapshot::Snapshots;
-use super::thread_pool::{Heartbeat, Lost};
+use super::thread_pool::{Heartbeat, Lost, ThreadPool};
 use super::{Scenario, Variant};
+use crate::report::{Outcome, Trace, Verdict};
 use sessim_world::sim::FIXED_SEED;
 use std::fmt::Write;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 /// How many variants of a sweep over values a snapshot shows.
@@ -42,7 +43,22 @@ impl ScenarioRunner {
         })
     }
 
-    pub fn run(&self, scenario: &Scenario, heartbeat: &Heartbeat) -> Outcome {
+    /// Hands over the outcomes in the order of the scenarios.
+    pub fn run_all(&self, scenarios: Vec<Scenario>, pool: &ThreadPool, mut receive: impl FnMut(Outcome)) {
+        let scenarios = Arc::new(scenarios);
+        let (runner, shared) = (self.clone(), scenarios.clone());
+        let work = move |job, heartbeat: &_| runner.run(&shared[job as usize], heartbeat);
+        pool.run(scenarios.len() as u64, work, |job, result| {
+            receive(result.unwrap_or_else(|lost| self.lost(&scenarios[job as usize], lost)));
+            ControlFlow::Continue(())
+        });
+    }
+
+    pub(super) fn run(&self, scenario: &Scenario, heartbeat: &Heartbeat) -> Outcome {
+        if matches!(&self.setup.target, Target::Os { limits, .. } if limits.interrupted.load(Ordering::Relaxed))
+        {
+            return Outcome::not_run(&scenario.id, INTERRUPTED);
+        }
         let started = Instant::now();
         let own_seed = scenario.seed.unwrap_or(FIXED_SEED);
         let seeds = self.seeds.clone().unwrap_or(own_seed..=own_seed);
@@ -56,7 +72,7 @@ impl ScenarioRunner {
             digests: Vec::new(),
             transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
         };
-        match self.reason_to_skip(scenario) {
+        match scenario.needs_fake(&self.setup.subject).or_else(|| self.reason_to_skip(scenario)) {
             Some(reason) => (gathered.outcome.verdict, gathered.outcome.message) = (Verdict::Skip, reason),
             None if seeds
                 .into_iter()
@@ -75,7 +91,7 @@ impl ScenarioRunner {
     }
 
     /// The outcome of a scenario whose thread never came back.
-    pub fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
+    fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
         let variant = Some(lost.position.variant).filter(|variant| !variant.is_empty());
         Outcome {
             verdict: Verdict::Fail,

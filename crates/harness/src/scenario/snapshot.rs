@@ -1,9 +1,8 @@
 //! Transcripts on disk, as insta snapshots in a `snapshots` tree that mirrors `scenarios`.
 
-use super::outcome::Outcome;
-use super::run::Verdict;
 use super::save::write_atomically;
 use super::walk::{files_ending, files_under};
+use crate::report::{Outcome, Verdict};
 use sessim_wire::text::Source;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

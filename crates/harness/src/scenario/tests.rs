@@ -1,11 +1,11 @@
 //! The runner against small subjects that misbehave.
 
 use super::load::Loader;
-use super::outcome::Outcome;
-use super::run::{Setup, Target, Verdict};
+use super::run::{Setup, Target};
 use super::runner::ScenarioRunner;
 use super::snapshot::Snapshots;
 use super::thread_pool::{Heartbeat, ThreadPool};
+use crate::report::{Outcome, Verdict};
 use crate::{Program, Subject};
 use serde_json::{Value, json};
 use sessim_wire::text::Source;
@@ -63,7 +63,7 @@ fn outcome_of(steps: &str, variant: Option<&str>) -> Outcome {
     let subject = Arc::new(Subject::new(Program::new("unruly", unruly)).request("act", ""));
     let source = Source::new("test.yaml", &format!("format: 1\nid: T\nsteps: [{steps}]"));
     let scenario = Loader::new(&subject).sources(vec![Ok(source)]).unwrap().remove(0);
-    let setup = Setup::new(subject.clone(), Target::Sim, Vec::new());
+    let setup = Setup::new(subject.clone(), Target::Sim, Vec::new()).unwrap();
     let variant = variant.map(str::to_owned);
     let runner = ScenarioRunner {
         setup,
@@ -214,4 +214,32 @@ fn every_kind_of_expectation_can_fail() {
         assert_fails(&format!("{slow}, expect: {{ {expectation} }}"), message);
     }
     assert_eq!(outcome_of(&format!("{slow}, expect: {{ result: x, at: 2s }}"), None).verdict, Verdict::Pass);
+}
+
+#[test]
+fn every_way_to_pick_events_takes_the_same_keys() {
+    let asked =
+        "act: { as: a, do: write }, expect: { result: a }, act: { as: b, do: write }, expect: { result: b }";
+    for holds in [
+        "expect: { events: reply, take: /id, is: [a, b] }",
+        "expect: { events: reply, take: /id, join: true, is: ab }",
+        "expect: { events: reply, take: /id, before: b, are: [a] }",
+        "expect: { events: reply, take: /id, since: b, each: b }",
+        "expect: { events: reply, take: /absent, count: 0 }",
+        "expect: { event: reply, take: /id, since: b, is: b }",
+        "expect: { order: [request, reply], before: b }",
+        "never: { event: reply, before: a }",
+    ] {
+        let outcome = outcome_of(&format!("{asked}, {holds}"), None);
+        assert_eq!(outcome.verdict, Verdict::Pass, "{holds}: {}", outcome.message);
+    }
+    for (fails, message) in [
+        ("expect: { events: reply, take: /id, join: true, is: ba }", "the list of events differs"),
+        ("expect: { event: reply, take: /id, is: b }", "the event differs"),
+        ("expect: { event: { reply: { id: b } }, before: b }", "no such event came before that moment"),
+        ("expect: { order: [reply, reply], before: b }", "event 2 of the order"),
+        ("never: { event: reply, before: b }", "this should never happen"),
+    ] {
+        assert_fails(&format!("{asked}, {fails}"), message);
+    }
 }

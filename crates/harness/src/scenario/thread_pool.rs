@@ -3,6 +3,7 @@
 //! The step budget catches a task that spins through awaits. One that never awaits cannot be
 //! stopped, so its thread is abandoned, its job is reported as hung, and a new thread takes over.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -49,8 +50,24 @@ pub struct ThreadPool {
 }
 
 impl ThreadPool {
-    /// Runs jobs `0..count`, started in order. Once `receive` breaks, no more are started, and
-    /// those under way are still received.
+    pub fn run_one<T: Send + 'static>(
+        &self,
+        work: impl Fn(&Heartbeat) -> T + Send + Sync + 'static,
+    ) -> Result<T, Lost> {
+        let mut received = None;
+        self.run(
+            1,
+            move |_, heartbeat| work(heartbeat),
+            |_, result| {
+                received = Some(result);
+                ControlFlow::Continue(())
+            },
+        );
+        received.expect("every job is received")
+    }
+
+    /// Runs jobs `0..count`, and hands their results over in that order. Once `receive` breaks, no
+    /// more are started, and those under way are still received.
     pub fn run<T: Send + 'static>(
         &self,
         count: u64,
@@ -83,9 +100,14 @@ impl ThreadPool {
         };
         let mut heartbeats: Vec<Arc<Heartbeat>> =
             (0..count.min(self.threads.max(1) as u64)).map(|_| hire()).collect();
+        let (mut early, mut due) = (BTreeMap::new(), 0);
         let mut deliver = |job, result| {
-            if receive(job, result).is_break() {
-                next.store(count, Ordering::SeqCst);
+            early.insert(job, result);
+            while let Some(result) = early.remove(&due) {
+                if receive(due, result).is_break() {
+                    next.store(count, Ordering::SeqCst);
+                }
+                due += 1;
             }
         };
         let mut working = heartbeats.len();

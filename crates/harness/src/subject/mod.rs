@@ -6,8 +6,11 @@ mod program;
 pub use plan::Plan;
 pub use program::{Framing, Program};
 
+use crate::error::Error;
 use crate::invariant::Invariant;
+use program::Substitute;
 use serde_json::Value;
+use sessim_wire::text::nearest;
 use sessim_world::Main;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,8 +23,8 @@ type SettingsCheck = fn(&Value) -> Result<(), String>;
 /// A name with a line that explains it.
 #[derive(Clone)]
 pub struct Entry {
-    pub id: String,
-    pub summary: String,
+    pub(crate) id: String,
+    pub(crate) summary: String,
 }
 
 impl Entry {
@@ -32,9 +35,9 @@ impl Entry {
 
 #[derive(Clone)]
 pub struct Defect {
-    pub entry: Entry,
+    pub(crate) entry: Entry,
     /// The ids of the scenarios that must fail and of the invariants that must fire.
-    pub caught_by: Vec<String>,
+    pub(crate) caught_by: Vec<String>,
 }
 
 /// A program under test, with all that the harness needs to know about it.
@@ -46,17 +49,17 @@ pub struct Defect {
 #[derive(Clone)]
 #[must_use]
 pub struct Subject {
-    pub main: String,
-    pub programs: Vec<Program>,
-    pub entry_points: Arc<BTreeMap<String, Main>>,
-    pub requests: Vec<Entry>,
-    pub notes: Vec<Entry>,
-    pub invariants: Vec<Invariant>,
-    pub defects: Vec<Defect>,
-    pub marks: Vec<Entry>,
-    pub workloads: Vec<Workload>,
-    pub scenarios: Vec<(String, &'static str)>,
-    pub settings_checks: Vec<(String, SettingsCheck)>,
+    pub(crate) main: String,
+    pub(crate) programs: Vec<Program>,
+    pub(crate) entry_points: Arc<BTreeMap<String, Main>>,
+    pub(crate) requests: Vec<Entry>,
+    pub(crate) notes: Vec<Entry>,
+    pub(crate) invariants: Vec<Invariant>,
+    pub(crate) defects: Vec<Defect>,
+    pub(crate) marks: Vec<Entry>,
+    pub(crate) workloads: Vec<Workload>,
+    pub(crate) scenarios: Vec<(String, &'static str)>,
+    pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
     pub(crate) calm: Duration,
 }
 
@@ -134,7 +137,6 @@ impl Subject {
     }
 
     /// Adds scenarios, as paths and texts, that `run` uses when it is given no path.
-    #[doc(hidden)]
     pub fn scenarios(mut self, files: impl IntoIterator<Item = (String, &'static str)>) -> Self {
         self.scenarios.extend(files);
         self
@@ -147,9 +149,41 @@ impl Subject {
         self
     }
 
-    pub fn find_program(&self, name: &str) -> Option<&Program> {
+    pub(crate) fn find_program(&self, name: &str) -> Option<&Program> {
         self.programs.iter().find(|program| program.name == name)
     }
+}
+
+/// The entry point of the program called `name`.
+pub fn entry_point(subject: &Subject, name: &str) -> Option<Main> {
+    subject.entry_points.get(name).cloned()
+}
+
+/// The name of the program that requests go to.
+pub fn main_program(subject: &Subject) -> &str {
+    &subject.main
+}
+
+/// Where to put a third party's program that is to run in the place of the fake for the provider `name`.
+pub fn provider_slot<'a>(subject: &'a mut Subject, name: &str) -> Result<&'a mut Option<Substitute>, String> {
+    let hint = nearest(name, subject.programs.iter().filter_map(|program| program.provider.as_deref()));
+    let program = subject.programs.iter_mut().find(|program| program.provider.as_deref() == Some(name));
+    Ok(&mut program.ok_or_else(|| format!("there is no provider `{name}`{hint}"))?.substitute)
+}
+
+/// Drops all workloads but these. With no name it keeps all.
+pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<(), Error> {
+    let known = || subject.workloads.iter().map(|(name, _)| name.as_str());
+    if let Some(name) = names.iter().find(|name| !known().any(|known| known == *name)) {
+        return Err(Error::BadInput(format!("there is no workload `{name}`{}", nearest(name, known()))));
+    }
+    subject.workloads.retain(|(name, _)| names.is_empty() || names.contains(name));
+    if subject.workloads.is_empty() {
+        return Err(Error::CannotRun(
+            "this subject has no workload to explore with; see Subject::workload".to_owned(),
+        ));
+    }
+    Ok(())
 }
 
 /// Lays `over` on `base`: maps are merged key by key, and anything else is replaced.

@@ -8,7 +8,7 @@ use sessim_world::Rng;
 /// fail, and a step that cannot be carried out is passed over, so only invariants and models judge.
 pub struct Plan {
     rng: Rng,
-    pub given: Value,
+    pub(crate) given: Value,
     pub(crate) groups: Vec<Vec<Value>>,
     pub(crate) sites: Vec<(Value, Vec<Value>)>,
     pub(crate) victims: Vec<String>,
@@ -17,7 +17,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(seed: u64, workload: &str) -> Self {
+    pub(crate) fn new(seed: u64, workload: &str) -> Self {
         Self {
             rng: Rng::new(seed, workload),
             given: Value::Object(serde_json::Map::new()),

@@ -16,26 +16,26 @@ pub enum Framing {
 
 /// Prepares a run's root for a third party's program, given its model's URL, and returns the text
 /// of an executable that starts it.
-type Substitute = Arc<dyn Fn(&std::path::Path, &str) -> std::io::Result<String> + Send + Sync>;
+pub type Substitute = Arc<dyn Fn(&std::path::Path, &str) -> std::io::Result<String> + Send + Sync>;
 
 /// A program that runs on a [`World`]. Every run has an executable of its name on `PATH`.
 #[derive(Clone)]
 #[must_use]
 pub struct Program {
-    pub name: String,
-    pub main: Main,
-    pub framing: Framing,
-    pub frame_limit: usize,
-    pub frame_limit_setting: Option<String>,
-    pub scripted: bool,
-    pub service: bool,
-    pub remote: bool,
+    pub(crate) name: String,
+    pub(crate) main: Main,
+    pub(crate) framing: Framing,
+    pub(crate) frame_limit: usize,
+    pub(crate) frame_limit_setting: Option<String>,
+    pub(crate) scripted: bool,
+    pub(crate) service: bool,
+    pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
-    pub fixtures: Vec<(String, Option<String>)>,
+    pub(crate) fixtures: Vec<(String, Option<String>)>,
     pub(crate) numbered: Option<String>,
-    pub provider: Option<String>,
+    pub(crate) provider: Option<String>,
     pub(crate) healing_cue: Option<Value>,
-    pub substitute: Option<Substitute>,
+    pub(crate) substitute: Option<Substitute>,
 }
 
 impl Program {
@@ -66,7 +66,6 @@ impl Program {
     }
 
     /// Names the setting, as a JSON pointer, that overrides that limit.
-    #[doc(hidden)]
     pub fn frame_limit_setting(mut self, pointer: &str) -> Self {
         self.frame_limit_setting = Some(pointer.to_owned());
         self
@@ -79,41 +78,33 @@ impl Program {
         self
     }
 
-    /// Has the scenario start it whenever a cue is meant for it and it is not running.
-    #[doc(hidden)]
-    pub fn service(mut self) -> Self {
-        self.service = true;
-        self
-    }
-
     /// Has the scenario start it on the simulator's second machine.
-    #[doc(hidden)]
-    pub fn remote(mut self) -> Self {
+    pub fn on_second_machine(mut self) -> Self {
         self.remote = true;
         self
     }
 
-    /// Makes it a service that gets the subject's callbacks whose method starts with `prefix`, as
+    /// Makes it a service, which the scenario starts whenever a cue is meant for it. It gets
+    /// the subject's callbacks whose method starts with `prefix`, as
     /// cues `{"callback": method, "params": …}`. The cue's answer is the callback's.
-    #[doc(hidden)]
-    pub fn answers(mut self, prefix: &str) -> Self {
+    pub fn answers_callbacks(mut self, prefix: &str) -> Self {
         self.callback_prefix = Some(prefix.to_owned());
-        self.service()
+        self.service = true;
+        self
     }
 
     /// Makes it a service that sets part of the scene: `key: {name: …}`, under `given` or as a
     /// step, reaches it as the cue `{key: {name: …}}`. If requests refer to those names in a
     /// parameter, give that as `parameter` and a scenario's misspellings are caught before it runs.
-    #[doc(hidden)]
     pub fn fixture(mut self, key: &str, parameter: Option<&str>) -> Self {
         self.fixtures.push((key.to_owned(), parameter.map(str::to_owned)));
-        self.service()
+        self.service = true;
+        self
     }
 
     /// Says that it also makes fixtures itself, named `prefix` and a number, so that a request may
     /// refer to such a name although no step defines it.
-    #[doc(hidden)]
-    pub fn numbers_its_own(mut self, prefix: &str) -> Self {
+    pub fn numbers_fixtures(mut self, prefix: &str) -> Self {
         self.numbered = Some(prefix.to_owned());
         self
     }
@@ -126,8 +117,7 @@ impl Program {
     }
 
     /// Lets `--provider NAME=COMMAND` put a third party's program in its place.
-    #[doc(hidden)]
-    pub fn provider(mut self, name: &str) -> Self {
+    pub fn stands_in_for(mut self, name: &str) -> Self {
         self.provider = Some(name.to_owned());
         self
     }

@@ -101,7 +101,10 @@ pub(super) fn register(subject: Subject) -> Subject {
         .settings::<Settings>("ownership")
         .program(Program::new("sh", shell::main).frames(Framing::Text, usize::MAX))
         .program(
-            Program::new("ui", ui::main).answers("ui/").fixture("panes", Some("pane")).numbers_its_own("t"),
+            Program::new("ui", ui::main)
+                .answers_callbacks("ui/")
+                .fixture("panes", Some("pane"))
+                .numbers_fixtures("t"),
         )
         .invariant(one_owner::invariant())
         .invariant(fenced_leases::invariant())

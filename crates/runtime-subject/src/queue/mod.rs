@@ -67,7 +67,7 @@ pub(super) fn register(subject: Subject) -> Subject {
     ];
     let mut subject = subject
         .program(proxy)
-        .program(opencode.scripted().healed_by(serde_json::json!({ "heal": true })).provider("opencode"))
+        .program(opencode.scripted().healed_by(serde_json::json!({ "heal": true })).stands_in_for("opencode"))
         .settings::<ProxySettings>("proxy")
         .settings::<QueueSettings>("queue")
         .workload("queue", workload::generate);

@@ -2,8 +2,7 @@ mod workload;
 
 use crate::invariants::credentials::{never_leaked, newest_wins, only_forward, provisioning, teardown};
 use sessim_fakes::sandbox;
-use sessim_harness::subject::Framing;
-use sessim_harness::{Program, Subject};
+use sessim_harness::{Framing, Program, Subject};
 
 const DEFECTS: &[(&str, &str, &[&str])] = &[
     (
@@ -54,7 +53,9 @@ const MARKS: &[(&str, &str)] = &[
 
 pub(super) fn register(subject: Subject) -> Subject {
     let subject = subject
-        .program(Program::new("sandbox", sandbox::main).remote().fixture("sandboxes", Some("sandbox")))
+        .program(
+            Program::new("sandbox", sandbox::main).on_second_machine().fixture("sandboxes", Some("sandbox")),
+        )
         .program(Program::new("agent", sandbox::agent::main).frames(Framing::Text, usize::MAX))
         .settings::<sessim_runtime::runs::Settings>("runs")
         .request("run", "Runs Codex in a sandbox, then brings its edits and its refreshed login home.")

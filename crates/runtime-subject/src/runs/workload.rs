@@ -1,7 +1,7 @@
 //! Generates runs that overlap, with logins changing on both sides.
 
 use serde_json::{Value, json};
-use sessim_harness::subject::Plan;
+use sessim_harness::Plan;
 use sessim_world::Rng;
 
 const HOST_FILE: &str = "home/.codex/auth.json";

@@ -51,7 +51,7 @@ const MARKS: &[(&str, &str)] = &[
 
 pub(super) fn register(subject: Subject) -> Subject {
     let mut subject = subject
-        .program(Program::new("codex", sessim_fakes::codex::main).scripted().provider("codex"))
+        .program(Program::new("codex", sessim_fakes::codex::main).scripted().stands_in_for("codex"))
         .settings::<sessim_runtime::sessions::Settings>("sessions")
         .workload("sessions", workload::generate);
     subject = crate::invariants::sessions::all().into_iter().fold(subject, Subject::invariant);

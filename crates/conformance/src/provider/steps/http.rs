@@ -11,9 +11,7 @@ use sessim_world::trace::EventKind;
 use crate::provider::context::CheckContext;
 use crate::provider::monitor::violation;
 use sessim_harness::Framing;
-use sessim_harness::extend::{Args, StepKind, StepResult, collect, one_of};
-use sessim_harness::extend::{Failure, Stage};
-use sessim_harness::extend::{Field, Shape};
+use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult, collect, one_of};
 use sessim_wire::template::as_text;
 
 const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];

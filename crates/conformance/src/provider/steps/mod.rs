@@ -1,10 +1,10 @@
 //! The steps that checks have beside those of every scenario.
 
+mod conditions;
 mod http;
 mod process;
-mod query;
 mod rpc;
 
 use sessim_harness::extend::StepKind;
 
-pub(super) static STEPS: &[&[StepKind]] = &[process::STEPS, rpc::STEPS, http::STEPS, query::STEPS];
+pub(super) static STEPS: &[&[StepKind]] = &[process::STEPS, rpc::STEPS, http::STEPS, conditions::STEPS];

@@ -9,9 +9,7 @@ use sessim_world::trace::EventKind;
 use crate::launch::{descendants, kill_descendants, locate};
 use crate::provider::Protocol;
 use crate::provider::context::{CheckContext, PROVIDER};
-use sessim_harness::extend::{Args, StepKind, StepResult};
-use sessim_harness::extend::{Failure, Stage};
-use sessim_harness::extend::{Field, Shape};
+use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult};
 use sessim_wire::text::brief;
 
 /// How long a provider gets for each way of being asked to end, and its children after it.
@@ -51,7 +49,7 @@ pub(super) static STEPS: &[StepKind] = &[
 async fn launch(args: Args<'_>) -> StepResult {
     let (stage, context) = (args.stage, CheckContext::of(args.stage));
     context.streams.take();
-    if let Some(earlier) = stage.recorder.resolve(PROVIDER, false) {
+    if let Some(earlier) = stage.find_process(PROVIDER, false) {
         kill_descendants();
         stage.ended(earlier, GRACE).await;
     }
@@ -69,7 +67,7 @@ async fn launch(args: Args<'_>) -> StepResult {
     let process = stage.start(&program, command.new_group().piped()).await?;
     if context.protocol == Protocol::Opencode {
         let listening = || match listening_url(stage, &mut searched) {
-            None if stage.recorder.processes.borrow().is_alive(process) => None,
+            None if stage.is_alive(process) => None,
             found => Some(found),
         };
         let url = stage.until(&["frame", "exit"], stage.patience(), listening).await.flatten();
@@ -83,7 +81,7 @@ async fn launch(args: Args<'_>) -> StepResult {
 
 /// Only the port is taken from the provider, so requests stay on loopback whatever it prints.
 fn listening_url(stage: &Stage, searched: &mut usize) -> Option<String> {
-    let events = stage.recorder.events.borrow();
+    let events = stage.events();
     events[std::mem::replace(searched, events.len())..].iter().find_map(|event| {
         let EventKind::Frame { frame } = &event.kind else { return None };
         let address = frame.text.as_ref()?.split_once("listening on http://")?.1.split_whitespace().next()?;
@@ -93,14 +91,14 @@ fn listening_url(stage: &Stage, searched: &mut usize) -> Option<String> {
 }
 
 async fn stop(stage: &Stage) -> StepResult {
-    let Some(process) = stage.recorder.resolve(PROVIDER, true) else { return Ok(Value::Null) };
+    let Some(process) = stage.find_process(PROVIDER, true) else { return Ok(Value::Null) };
     let context = CheckContext::of(stage);
     let began = stage.world.now();
     if context.protocol != Protocol::Opencode {
         stage.close(process)?;
         stage.ended(process, GRACE).await;
     }
-    if stage.recorder.processes.borrow().is_alive(process) {
+    if stage.is_alive(process) {
         stage.signal(process, Signal::Term).await.ok();
         stage.ended(process, GRACE).await;
     }

@@ -7,9 +7,7 @@ use sessim_world::process::ProcessId;
 use sessim_world::trace::EventKind;
 
 use crate::provider::context::{CheckContext, PROVIDER};
-use sessim_harness::extend::Failure;
-use sessim_harness::extend::{Args, StepKind, StepResult, collect};
-use sessim_harness::extend::{Field, Shape};
+use sessim_harness::extend::{Args, Failure, Field, Shape, StepKind, StepResult, collect};
 
 pub(super) static STEPS: &[StepKind] = &[
     StepKind {
@@ -57,7 +55,7 @@ fn method_and_params(args: Args<'_>) -> Result<(String, Value), Failure> {
 }
 
 fn provider(args: Args<'_>) -> Result<ProcessId, Failure> {
-    Ok(args.stage.recorder.resolve(PROVIDER, true).ok_or("the provider has ended")?)
+    Ok(args.stage.find_process(PROVIDER, true).ok_or("the provider has ended")?)
 }
 
 fn send(args: Args<'_>, provider: ProcessId, message: Value) -> StepResult {

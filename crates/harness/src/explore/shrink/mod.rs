@@ -5,9 +5,9 @@
 mod pin;
 mod values;
 
-use super::{Explorer, Finding, comment, id, run_document};
-use crate::scenario::outcome::{Outcome, Trace};
-use crate::scenario::run::{Run, Setup, Verdict};
+use super::finding::{Finding, comment, id, run_document};
+use crate::report::{Outcome, Trace, Verdict};
+use crate::scenario::run::{Run, Setup};
 use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
 use sessim_wire::text;
@@ -39,12 +39,12 @@ struct Shrinker<'a> {
 }
 
 pub(super) fn shrink(
-    explorer: &Explorer,
+    setup: &Setup,
+    keep_traces: bool,
     seed: u64,
     original: Value,
     heartbeat: &Heartbeat,
 ) -> Option<Finding> {
-    let setup = &explorer.setup;
     let signature = signatures(&run_document(setup, original.clone()).ok()?).next()?.to_owned();
     let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
     let sound = sound.filter(|sound| {
@@ -56,7 +56,7 @@ pub(super) fn shrink(
     if shrinker.best["seed"] != FIXED_SEED && pin::pin(&mut shrinker) {
         shrinker.minimise();
     }
-    shrinker.conclude(seed, steps_before, explorer.keep_traces)
+    shrinker.conclude(seed, steps_before, keep_traces)
 }
 
 fn steps(document: &Value) -> &[Value] {

@@ -7,8 +7,7 @@ mod lead_up;
 mod timeline;
 
 use super::Report;
-use crate::scenario::outcome::Outcome;
-use crate::scenario::run::Verdict;
+use crate::report::{Outcome, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 use timeline::Timeline;

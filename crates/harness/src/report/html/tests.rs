@@ -1,5 +1,5 @@
 use super::*;
-use crate::scenario::outcome::Trace;
+use crate::report::Trace;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Label};
 use std::time::Duration;

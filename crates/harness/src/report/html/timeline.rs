@@ -3,8 +3,8 @@
 //! `page/types.d.ts` describes the same shapes to the script.
 
 use super::{abridge, lead_up};
+use crate::report::Trace;
 use crate::scenario::event_pattern;
-use crate::scenario::outcome::Trace;
 use crate::scenario::run::transcript;
 use serde::Serialize;
 use serde_json::Value;

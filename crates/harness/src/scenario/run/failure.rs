@@ -1,19 +1,8 @@
-use serde::{Deserialize, Serialize};
+use crate::report::Verdict;
 use serde_json::Value;
 use sessim_wire::text::{Origin, brief};
 use sessim_world::sim::Abort;
 use std::io;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Verdict {
-    #[default]
-    Pass,
-    Fail,
-    Skip,
-    Inconclusive,
-    ExpectedFail,
-}
 
 /// Why a step did not go as the scenario says.
 #[derive(Clone, Debug)]

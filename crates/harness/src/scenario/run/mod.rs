@@ -22,7 +22,7 @@ pub mod transcript;
 
 pub use branch::{SWEEP_RUNS_MAX, SweepBranch};
 pub use dialect::Dialect;
-pub use failure::{Failure, Verdict};
+pub use failure::Failure;
 pub use real::{INTERRUPTED, OsLimits};
 pub use recorder::Recorder;
 pub use review::Violation;
@@ -31,6 +31,7 @@ pub use story::story;
 
 use super::Variant;
 use crate::Subject;
+use sessim_wire::text::nearest;
 use sessim_world::observe::Machine;
 use sessim_world::sim;
 use sessim_world::trace::Event;
@@ -60,8 +61,13 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(subject: Arc<Subject>, target: Target, defects: Vec<String>) -> Self {
-        Self { subject, target, defects }
+    /// Refuses a defect that the subject does not have.
+    pub fn new(subject: Arc<Subject>, target: Target, defects: Vec<String>) -> Result<Self, String> {
+        let known = || subject.defects.iter().map(|defect| defect.entry.id.as_str());
+        if let Some(id) = defects.iter().find(|id| !known().any(|known| known == *id)) {
+            return Err(format!("there is no defect `{id}`{}", nearest(id, known())));
+        }
+        Ok(Self { subject, target, defects })
     }
 }
 

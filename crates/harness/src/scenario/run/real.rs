@@ -1,6 +1,7 @@
 //! A run on real processes, confined to a temporary folder of its own.
 
-use super::{Failure, Recorder, Verdict};
+use super::{Failure, Recorder};
+use crate::report::Verdict;
 use sessim_world::observe::Machine;
 use sessim_world::os::{self, Confinement};
 use std::io::Write;

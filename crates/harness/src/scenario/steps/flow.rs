@@ -98,6 +98,10 @@ async fn repeat(args: Args<'_>) -> StepResult {
     }
     match until.is_empty() || stage.find(&until, &mut searched, |_| true).is_some() {
         true => Ok(Value::Null),
-        false => Err(stage.not_found(format!("the event had not happened after {times} rounds"), &until, 0)),
+        false => Err(stage.not_found(
+            format!("the event had not happened after {times} rounds"),
+            &until,
+            &(0..usize::MAX),
+        )),
     }
 }

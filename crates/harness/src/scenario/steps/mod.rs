@@ -8,11 +8,13 @@ mod faults;
 pub mod files;
 mod flow;
 mod processes;
+mod query;
 mod requests;
 mod scene;
 pub mod wire;
 
 pub use args::Args;
+pub use query::Query;
 pub use requests::{FIXTURE, REQUEST, collect};
 
 use super::load::{Field, Shape};

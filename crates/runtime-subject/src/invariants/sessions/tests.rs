@@ -20,7 +20,7 @@ fn spawn(child: &Arc<Label>) -> EventKind {
 fn objection(invariant: Invariant, trace: &[(&Arc<Label>, EventKind)]) -> String {
     let events =
         trace.iter().map(|(by, kind)| Event::new(Duration::ZERO, Arc::clone(by), None, kind.clone()));
-    (invariant.start)()(&events.collect::<Vec<_>>()).unwrap_or_default().1
+    invariant.first_violation(&events.collect::<Vec<_>>()).unwrap_or_default().1
 }
 
 #[test]

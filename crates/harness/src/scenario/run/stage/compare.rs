@@ -1,7 +1,7 @@
 //! Holding what happened against what a step expects, and saying how the two differ.
 
 use super::Stage;
-use super::index::Query;
+use super::index::Lookup;
 use crate::scenario::event_pattern::EventPattern;
 use crate::scenario::run::failure::show_outcome;
 use crate::scenario::run::{Failure, transcript};
@@ -9,6 +9,7 @@ use serde_json::Value;
 use sessim_wire::pattern::{self, Saved};
 use sessim_wire::text::brief;
 use sessim_world::trace::{Event, Label};
+use std::ops::Range;
 
 impl Stage {
     /// Matches, and keeps what the pattern saves.
@@ -65,11 +66,23 @@ impl Stage {
         searched: &mut usize,
         eligible: impl Fn(usize) -> bool,
     ) -> Option<(usize, Event)> {
+        let (index, event, saved) = self.search(patterns, searched, eligible)?;
+        self.save(saved);
+        Some((index, event))
+    }
+
+    /// As [`Self::find`], but hands over what the match saves.
+    pub(crate) fn search(
+        &self,
+        patterns: &[EventPattern],
+        searched: &mut usize,
+        eligible: impl Fn(usize) -> bool,
+    ) -> Option<(usize, Event, Saved)> {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
         let (mut saved, events) = (Saved::new(), self.recorder.events.borrow());
-        let queries: Vec<_> = patterns.iter().map(Query::new).collect();
+        let lookups: Vec<_> = patterns.iter().map(Lookup::new).collect();
         let next = |from| {
-            queries.iter().filter_map(|query| self.index.borrow_mut().next(&events, query, from)).min()
+            lookups.iter().filter_map(|lookup| self.index.borrow_mut().next(&events, lookup, from)).min()
         };
         while let Some(index) = next(*searched) {
             let event = &events[index];
@@ -79,18 +92,17 @@ impl Stage {
                     && eligible(index)
                     && pattern.matches(event, &naming, &mut saved)
             }) {
-                self.save(saved);
-                return Some((index, event.clone()));
+                return Some((index, event.clone(), saved));
             }
         }
         None
     }
 
     /// A failure that shows the event that came closest.
-    pub fn not_found(&self, message: String, patterns: &[EventPattern], first_event: usize) -> Failure {
+    pub fn not_found(&self, message: String, patterns: &[EventPattern], span: &Range<usize>) -> Failure {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
         let events = self.recorder.events.borrow();
-        let candidates = events.iter().skip(first_event).flat_map(|event| {
+        let candidates = events.iter().take(span.end).skip(span.start).flat_map(|event| {
             let concerned = patterns.iter().filter(move |pattern| pattern.concerns(event, &naming));
             concerned.filter_map(move |pattern| Some((pattern.difference(event)?, event)))
         });

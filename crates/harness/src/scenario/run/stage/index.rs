@@ -40,7 +40,7 @@ struct ByValue {
     seen: usize,
 }
 
-pub(super) struct Query<'a> {
+pub(super) struct Lookup<'a> {
     pattern: &'a EventPattern,
     tries: Cell<usize>,
     /// The fingerprints of texts and numbers that every match has.
@@ -49,8 +49,8 @@ pub(super) struct Query<'a> {
 
 impl Index {
     /// The first event at or after `from` that may match. The trace may only have grown since the last call.
-    pub fn next(&mut self, events: &[Event], query: &Query<'_>, from: usize) -> Option<usize> {
-        let kind = &query.pattern.kind;
+    pub fn next(&mut self, events: &[Event], lookup: &Lookup<'_>, from: usize) -> Option<usize> {
+        let kind = &lookup.pattern.kind;
         let OfKind { places, seen, by_value } = match self.0.get_mut(kind) {
             Some(of_kind) => of_kind,
             None => self.0.entry(kind.clone()).or_default(),
@@ -58,11 +58,11 @@ impl Index {
         places.extend((*seen..events.len()).filter(|place| kind_of(&events[*place]) == kind));
         *seen = events.len();
         let first = *starting_at(from, places).first()?;
-        if query.tries.replace(query.tries.get() + 1) < TRIES_MAX {
+        if lookup.tries.replace(lookup.tries.get() + 1) < TRIES_MAX {
             return Some(first);
         }
         // Each literal raises a lower bound, so the event at the last bound may still not match.
-        query.literals().iter().try_fold(first, |earliest, (path, wanted)| {
+        lookup.literals().iter().try_fold(first, |earliest, (path, wanted)| {
             if by_value.len() < PATHS_MAX && !by_value.contains_key(path) {
                 by_value.insert(path.clone(), ByValue::default());
             }
@@ -86,7 +86,7 @@ impl ByValue {
     }
 }
 
-impl<'a> Query<'a> {
+impl<'a> Lookup<'a> {
     pub fn new(pattern: &'a EventPattern) -> Self {
         Self { pattern, tries: Cell::new(0), literals: OnceCell::new() }
     }
@@ -152,8 +152,8 @@ mod tests {
     }
 
     fn candidates(index: &mut Index, events: &[Event], pattern: &EventPattern) -> Vec<usize> {
-        let query = Query::new(pattern);
-        std::iter::successors(index.next(events, &query, 0), |last| index.next(events, &query, last + 1))
+        let lookup = Lookup::new(pattern);
+        std::iter::successors(index.next(events, &lookup, 0), |last| index.next(events, &lookup, last + 1))
             .collect()
     }
 

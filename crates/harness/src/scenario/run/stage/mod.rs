@@ -3,6 +3,7 @@
 mod bookmark;
 mod children;
 mod compare;
+mod driven;
 mod index;
 mod scene;
 mod taking;
@@ -11,8 +12,9 @@ use super::ledger::Answer;
 use super::processes::KnownProcess;
 use super::responder::{Inboxes, Responder};
 use super::rules::TURN_WANTED;
-use super::{Failure, Recorder, Verdict, interleave};
+use super::{Failure, Recorder, interleave};
 use crate::Subject;
+use crate::report::Verdict;
 use crate::scenario::steps::{Args, Step, StepResult};
 use serde_json::Value;
 use sessim_wire::template::{self, Variables};
@@ -42,10 +44,10 @@ pub struct Moment {
 }
 
 pub struct Stage {
-    pub subject: Arc<Subject>,
+    pub(crate) subject: Arc<Subject>,
     pub machine: Rc<dyn Machine>,
     pub world: World,
-    pub recorder: Rc<Recorder>,
+    pub(crate) recorder: Rc<Recorder>,
     /// Overrides how long a step waits when it names no deadline.
     pub patience: Cell<Option<Duration>>,
     pub(super) answered: RefCell<BTreeSet<usize>>,

@@ -5,10 +5,11 @@ use crate::scenario::event_pattern::EventPattern;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::Event;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::time::Duration;
 
-/// What is looked for, from which event, and what the names in it mean.
-type Search = (Vec<EventPattern>, usize, BTreeMap<String, ProcessId>);
+/// What is looked for, among which events, and what the names in it mean.
+type Search = (Vec<EventPattern>, Range<usize>, BTreeMap<String, ProcessId>);
 
 #[derive(Default)]
 pub(super) struct Taken {
@@ -25,17 +26,17 @@ impl Taken {
 }
 
 impl Stage {
-    /// Takes the first match from `first_event` on that no step has taken, waiting for one if need be.
+    /// Takes the first match within `span` that no step has taken, waiting for one if need be.
     pub async fn take_event(
         &self,
         patterns: &[EventPattern],
-        first_event: usize,
+        span: &Range<usize>,
         wait: Duration,
     ) -> Option<(usize, Event)> {
-        let search = (patterns.to_vec(), first_event, self.recorder.processes.borrow().aliases.clone());
-        let mut searched = self.taken.borrow().ends.get(&search).copied().unwrap_or(first_event);
+        let search = (patterns.to_vec(), span.clone(), self.recorder.processes.borrow().aliases.clone());
+        let mut searched = self.taken.borrow().ends.get(&search).copied().unwrap_or(span.start);
         let kinds: Vec<_> = patterns.iter().map(EventPattern::trace_kind).collect();
-        let is_free = |index| !self.taken.borrow().events.contains(&index);
+        let is_free = |index| index < span.end && !self.taken.borrow().events.contains(&index);
         let (index, event) = self.until(&kinds, wait, || self.find(patterns, &mut searched, is_free)).await?;
         let mut taken = self.taken.borrow_mut();
         taken.events.insert(index);

@@ -3,58 +3,42 @@
 use super::timing::Window;
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
 use crate::scenario::run::{Failure, Moment, transcript};
-use crate::scenario::steps::{Args, StepResult};
+use crate::scenario::steps::{Args, Query, StepResult};
 use serde_json::Value;
 use sessim_wire::text::brief;
 use sessim_world::trace::Event;
-use sessim_world::units::show_duration;
-
-fn kinds(patterns: &[EventPattern]) -> Vec<&'static str> {
-    patterns.iter().map(EventPattern::trace_kind).collect()
-}
 
 pub(super) async fn event(args: Args<'_>) -> StepResult {
-    let (stage, patterns) = (args.stage, args.events("event")?);
-    let window = Window::of(args, stage.now())?;
-    let wait = window.remaining(stage);
-    let Some((index, event)) = stage.take_event(&patterns, window.first_event, wait).await else {
-        return Err(stage.not_found(
-            format!("no such event came within {}", show_duration(wait)),
-            &patterns,
-            window.first_event,
-        ));
-    };
-    window.admit(stage, "the event", event.at)?;
+    let (stage, window) = (args.stage, Window::of(args, args.stage.now())?);
+    let picked = Query::of(args, "event")?.next(window.remaining(stage)).await?;
+    window.admit(stage, "the event", picked.event.at)?;
     if let Some(name) = args.text("as")? {
-        stage.name_moment(&name, Moment { at: event.at, next_event: index + 1 });
+        stage.name_moment(&name, Moment { at: picked.event.at, next_event: picked.index + 1 });
     }
-    Ok(if args.step.outcome.is_empty() { Value::Null } else { event_pattern::fields(&event) })
+    args.value("is")?.map_or(Ok(()), |wanted| stage.compare("the event", &wanted, &picked.value))?;
+    Ok(picked.value)
 }
 
 pub(super) async fn order(args: Args<'_>) -> StepResult {
-    let stage = args.stage;
-    let mut searched = Window::of(args, stage.now())?.first_event;
-    let written = &args.step.args["order"];
+    let (stage, written) = (args.stage, &args.step.args["order"]);
+    let mut query = Query::with_patterns(args, Vec::new())?;
     // Each pattern is filled in at its turn, so that it can use what an earlier one saved.
     for (position, pattern) in
         written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice).iter().enumerate()
     {
         let wanted = stage.expand(pattern)?;
-        let (pattern, from) = ([EventPattern::new(&wanted)?], searched);
-        if stage
-            .until(&kinds(&pattern), stage.patience(), || stage.find(&pattern, &mut searched, |_| true))
-            .await
-            .is_some()
-        {
+        query.patterns = vec![EventPattern::new(&wanted)?];
+        if let Some((index, _)) = query.any(stage.patience()).await {
+            query.span.start = index + 1;
             continue;
         }
         let which = format!("event {} of the order, {},", position + 1, brief(&wanted, 200));
-        return Err(match stage.find(&pattern, &mut 0, |index| index < from) {
+        return Err(match stage.find(&query.patterns, &mut 0, |index| index < query.span.start) {
             Some((_, early)) => {
                 Failure::from(format!("{which} happened only too early, and never after event {position}"))
                     .with("event", transcript::line(&early))
             }
-            None => stage.not_found(format!("{which} never happened"), &pattern, from),
+            None => query.not_found(format!("{which} never happened")),
         });
     }
     Ok(Value::Null)
@@ -76,45 +60,45 @@ fn as_seen_by(pattern: &Value, event: &Event, picked_by: &[EventPattern]) -> Val
 }
 
 pub(super) async fn all(args: Args<'_>) -> StepResult {
-    let (stage, patterns) = (args.stage, args.events("events")?);
-    let first_event = Window::of(args, stage.now())?.first_event;
+    let (stage, query) = (args.stage, Query::of(args, "events")?);
     let (are, count, each) = (args.value("are")?, args.value("count")?, args.value("each")?);
-    let joined = args.value("joined")?;
+    let (is, joined) = (args.value("is")?, args.value("joined")?);
     if joined.as_ref().is_some_and(|joined| !joined.is_object()) {
-        return Err("`joined` is a map from a JSON pointer to a pattern".to_owned().into());
+        return Err("`joined` is a map from a JSON pointer to a pattern".into());
     }
     let attempt = async || {
-        let mut searched = first_event;
-        let found: Vec<Event> =
-            std::iter::from_fn(|| Some(stage.find(&patterns, &mut searched, |_| true)?.1)).collect();
+        let found = query.all();
+        let whole = query.whole(&found);
         let listed = |failure: Failure| {
             found
                 .iter()
                 .take(10)
-                .fold(failure, |failure, event| failure.with("event", transcript::line(event)))
+                .fold(failure, |failure, one| failure.with("event", transcript::line(&one.event)))
         };
-        let how_many = format!("the number of `{}` events", patterns[0].kind);
+        let how_many = format!("the number of `{}` events", query.patterns[0].kind);
         let are_count = are.as_ref().and_then(Value::as_array).map(|are| Value::from(are.len()));
         for count in count.iter().chain(&are_count) {
             stage.compare(&how_many, count, &found.len().into()).map_err(listed)?;
         }
         if each.is_some() && found.is_empty() {
-            return Err(stage.not_found("there is no such event".to_owned(), &patterns, first_event));
+            return Err(query.not_found("there is no such event".to_owned()));
         }
-        if let Some(are) = are.as_ref().filter(|are| !are.is_array()) {
-            stage.compare("the list of events", are, &found.iter().map(event_pattern::fields).collect())?;
+        for wanted in are.iter().filter(|are| !are.is_array()).chain(&is) {
+            stage.compare("the list of events", wanted, &whole)?;
         }
-        for (index, event) in found.iter().enumerate() {
+        for (index, one) in found.iter().enumerate() {
             for pattern in are.iter().filter_map(|are| are.get(index)).chain(&each) {
-                stage
-                    .compare(&format!("event {}", index + 1), pattern, &as_seen_by(pattern, event, &patterns))
-                    .map_err(listed)?;
+                let seen = if args.has("take") {
+                    &one.value
+                } else {
+                    &as_seen_by(pattern, &one.event, &query.patterns)
+                };
+                stage.compare(&format!("event {}", index + 1), pattern, seen).map_err(listed)?;
             }
         }
         for (pointer, pattern) in joined.iter().filter_map(Value::as_object).flatten() {
-            let piece = |event| Some(event_pattern::fields(event).pointer(pointer)?.as_str()?.to_owned());
-            let whole: String = found.iter().filter_map(piece).collect();
-            stage.compare(&format!("the joined text at {pointer}"), pattern, &whole.into())?;
+            let text: String = found.iter().filter_map(|one| one.value.pointer(pointer)?.as_str()).collect();
+            stage.compare(&format!("the joined text at {pointer}"), pattern, &text.into())?;
         }
         Ok(found.len().into())
     };
@@ -122,10 +106,7 @@ pub(super) async fn all(args: Args<'_>) -> StepResult {
 }
 
 pub(super) async fn never(args: Args<'_>) -> StepResult {
-    let (stage, patterns) = (args.stage, args.events("event")?);
-    let mut searched = Window::of(args, stage.now())?.first_event;
-    let wait = args.duration("for")?.unwrap_or_default();
-    match stage.until(&kinds(&patterns), wait, || stage.find(&patterns, &mut searched, |_| true)).await {
+    match Query::of(args, "event")?.any(args.duration("for")?.unwrap_or_default()).await {
         Some((_, event)) => Err(format!("this should never happen: {}", transcript::line(&event)).into()),
         None => Ok(Value::Null),
     }

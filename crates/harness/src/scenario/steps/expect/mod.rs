@@ -4,24 +4,18 @@ mod events;
 mod state;
 mod timing;
 
-use super::{Args, Keys, StepKind, StepResult, flow, one_of};
+use super::{Args, Keys, Query, StepKind, StepResult, flow, one_of};
 use crate::scenario::load::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::Value;
 use timing::Window;
 
-const SINCE: Field = Field::optional(
-    "since",
-    Shape::Name,
-    "A moment: only later events count, and times are measured from it. `start` is the run's.",
-);
-
 /// Each thing that can be expected, with the keys that go with it.
 const FORMS: &[(&str, &[&str])] = &[
     ("result", &["ok", "error", "pending", "since", "within", "not-before", "at"]),
-    ("event", &["as", "since", "within", "not-before", "at"]),
-    ("events", &["are", "count", "each", "joined", "since"]),
-    ("order", &["since"]),
+    ("event", &["as", "is", "take", "since", "before", "within", "not-before", "at"]),
+    ("events", &["are", "count", "each", "joined", "is", "take", "join", "since", "before"]),
+    ("order", &["since", "before"]),
     ("file", &["text", "json", "mode", "link", "entries", "exists"]),
     ("process", &["is"]),
 ];
@@ -40,13 +34,9 @@ pub(super) static STEPS: &[StepKind] = &[
             Field::optional("ok", Shape::Pattern, "With `result`: it succeeded, with this value."),
             Field::optional("error", Shape::Pattern, "With `result`: it failed, with this error."),
             Field::optional("pending", Shape::Flag, "With `result`: there is none yet."),
-            Field::optional(
-                "event",
-                Shape::Events,
-                "Waits for a matching event that no earlier `expect` has taken.",
-            ),
+            Query::EVENT,
             Field::optional("as", Shape::NewName, "With `event`: names its moment."),
-            Field::optional("events", Shape::Events, "Picks all matching events so far."),
+            Query::EVENTS,
             Field::optional(
                 "are",
                 Shape::Pattern,
@@ -68,7 +58,10 @@ pub(super) static STEPS: &[StepKind] = &[
                 Shape::Events,
                 "Waits for these events in this order. Others may lie between.",
             ),
-            SINCE,
+            Query::SINCE,
+            Query::BEFORE,
+            Query::TAKE,
+            Query::JOIN,
             Field::optional(
                 "within",
                 Shape::Duration,
@@ -91,11 +84,12 @@ pub(super) static STEPS: &[StepKind] = &[
             Field::optional(
                 "is",
                 Shape::Pattern,
-                "With `process`: a pattern for `{ alive, pid, started, exit, timers }`.",
+                "With `process`: a pattern for `{ alive, pid, started, exit, timers }`. With `event`: for its fields. With `events`: for the list of theirs.",
             ),
         ],
         check: check_expect,
-        needs_simulator: |args| match args.get("is").and_then(|is| is.get("timers")) {
+        needs_simulator: |args| match args.get("process").and(args.get("is")).and_then(|is| is.get("timers"))
+        {
             Some(_) => Some("counts timers"),
             None => args.get("at").map(|_| "needs exact timing"),
         },
@@ -109,7 +103,8 @@ pub(super) static STEPS: &[StepKind] = &[
         fields: &[
             Field::required("event", Shape::Events, "The event."),
             Field::optional("for", Shape::Duration, "Lets this much time pass first."),
-            SINCE,
+            Query::SINCE,
+            Query::BEFORE,
         ],
         short: true,
         needs_simulator: |args| flow::too_fine(args.get("for")),
@@ -126,8 +121,11 @@ fn check_expect(args: &Keys) -> Result<(), String> {
         Some(key) => {
             Err(format!("cannot have `{key}` with `{form}`, which takes `{}`", allowed.join("`, `")))
         }
-        None if form == "events" && !has_any(&["are", "count", "each", "joined"]) => {
-            Err("needs `are`, `count`, `each` or `joined` with `events`".to_owned())
+        None if form == "events" && !has_any(&["are", "count", "each", "joined", "is"]) => {
+            Err("needs `are`, `count`, `each`, `joined` or `is` with `events`".to_owned())
+        }
+        None if has_any(&["join"]) && (!has_any(&["is"]) || has_any(&["are"])) => {
+            Err("needs `is`, and cannot have `are`, with `join`".to_owned())
         }
         None if form == "process" && !has_any(&["is"]) => Err("needs `is` with `process`".to_owned()),
         None if form == "result" && has_any(&["ok", "error", "pending"]) => {

@@ -8,8 +8,6 @@ pub(super) struct Window {
     from: Duration,
     earliest: Option<Duration>,
     latest: Option<Duration>,
-    /// The first event that counts.
-    pub first_event: usize,
 }
 
 impl Window {
@@ -21,7 +19,6 @@ impl Window {
             from: since.unwrap_or(default).at,
             earliest: exactly.or(args.duration("not-before")?),
             latest: exactly.or(args.duration("within")?),
-            first_event: since.map_or(0, |since| since.next_event),
         })
     }
 

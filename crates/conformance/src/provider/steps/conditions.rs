@@ -1,28 +1,21 @@
 //! Steps that look at a value or at events, and go on, fail, skip or give up by what they find.
 
+use sessim_harness::extend::{
+    Args, Failure, Field, Moment, Query, Shape, StepKind, StepResult, Verdict, one_of,
+};
 use std::time::Duration;
 
 use serde_json::{Map, Value};
 
 use crate::launch::descendants;
-use sessim_harness::extend::event_pattern;
-use sessim_harness::extend::{Args, StepKind, StepResult, one_of};
-use sessim_harness::extend::{Failure, Moment, Verdict};
-use sessim_harness::extend::{Field, Shape};
-use sessim_wire::pattern::{self, Saved};
-use sessim_wire::template::as_text;
+use sessim_wire::pattern::Saved;
 
 macro_rules! query_and {
     ($($field:expr),*) => {
         &[
             Field::optional("value", Shape::Any, "Looks at this value."),
-            Field::optional("event", Shape::Events, "Waits for a matching event that no earlier step has taken, and looks at its fields."),
-            Field::optional("events", Shape::Events, "Looks at the list of the fields of all matching events so far."),
             Field::optional("running", Shape::Text, "Waits for the provider to start a process with this text in its command line."),
-            Field::optional("since", Shape::Name, "Only events after this moment count."),
-            Field::optional("before", Shape::Name, "Only events before this moment count."),
-            Field::optional("take", Shape::Text, "Looks only at this JSON pointer in each event, and leaves out those that lack it."),
-            Field::optional("join", Shape::Flag, "Joins the list into one text."),
+            Query::EVENT, Query::EVENTS, Query::SINCE, Query::BEFORE, Query::TAKE, Query::JOIN,
             $($field),*
         ]
     };
@@ -94,59 +87,16 @@ fn one_source(args: &Map<String, Value>) -> Result<(), String> {
     one_of(args, &["value", "event", "events", "running"]).map(drop)
 }
 
-/// A matching event: its moment, the part that is taken, and what the pattern saved.
-type Found = (Moment, Value, Saved);
-
-fn events(args: Args<'_>) -> Result<Vec<Found>, Failure> {
-    let (recorder, patterns, pointer) =
-        (&args.stage.recorder, args.events("events")?, args.text("take")?.unwrap_or_default());
-    let (since, before) = (bound(args, "since")?.unwrap_or(0), bound(args, "before")?.unwrap_or(usize::MAX));
-    let all = recorder.events.borrow();
-    let found = all.iter().enumerate().take(before).skip(since).filter_map(|(index, event)| {
-        let mut saved = Saved::new();
-        patterns.iter().find(|pattern| {
-            pattern.matches(event, &|name, label| recorder.answers_to(name, label), &mut saved)
-        })?;
-        let taken = event_pattern::fields(event).pointer_mut(&pointer)?.take();
-        Some((Moment { at: event.at, next_event: index }, taken, saved))
-    });
-    Ok(found.collect())
-}
-
-fn bound(args: Args<'_>, key: &str) -> Result<Option<usize>, Failure> {
-    args.text(key)?.map(|name| Ok(args.stage.moment(&name)?.next_event)).transpose()
-}
-
 async fn look(args: Args<'_>) -> StepResult {
     if args.has("event") {
-        return next_event(args).await;
-    }
-    if let Some(text) = args.text("running")? {
-        return running(args, &text).await;
-    }
-    if let Some(value) = args.value("value")? {
-        return Ok(value);
-    }
-    let values = events(args)?.into_iter().map(|(_, value, saved)| {
-        args.stage.save(saved);
-        value
-    });
-    Ok(if args.flag("join")? {
-        values.map(|value| as_text(&value)).collect::<String>().into()
+        Ok(Query::of(args, "event")?.next(args.stage.patience()).await?.value)
+    } else if args.has("events") {
+        Query::of(args, "events").map(|query| query.whole(&query.all()))
+    } else if let Some(text) = args.text("running")? {
+        running(args, &text).await
     } else {
-        values.collect()
-    })
-}
-
-async fn next_event(args: Args<'_>) -> StepResult {
-    let (stage, patterns, since) = (args.stage, args.events("event")?, bound(args, "since")?.unwrap_or(0));
-    let found = stage.take_event(&patterns, since, stage.patience()).await;
-    let (_, event) =
-        found.ok_or_else(|| stage.not_found("no such event came in time".to_owned(), &patterns, since))?;
-    Ok(event_pattern::fields(&event)
-        .pointer_mut(&args.text("take")?.unwrap_or_default())
-        .map(Value::take)
-        .unwrap_or_default())
+        args.required("value")
+    }
 }
 
 async fn running(args: Args<'_>, text: &str) -> StepResult {
@@ -167,18 +117,12 @@ fn compare(args: Args<'_>, actual: &Value) -> StepResult {
 
 async fn unless(args: Args<'_>, verdict: Verdict) -> StepResult {
     let reason = Failure::from(args.required_text("else")?);
-    let mut saved = Saved::new();
-    match (look(args).await, args.value("is")?) {
+    match look(args).await {
         // Silence is no evidence that a capability is missing.
-        (Err(failure), _) if args.has("is") || args.has("value") => {
-            Err(failure.judged(Verdict::Inconclusive))
-        }
-        (Ok(actual), wanted)
-            if wanted
-                .as_ref()
-                .is_none_or(|wanted| pattern::check(wanted, Some(&actual), &mut saved).is_ok()) =>
+        Err(failure) if args.has("is") || args.has("value") => Err(failure.judged(Verdict::Inconclusive)),
+        Ok(actual)
+            if args.value("is")?.is_none_or(|wanted| args.stage.compare("", &wanted, &actual).is_ok()) =>
         {
-            args.stage.save(saved);
             Ok(Value::Null)
         }
         _ => Err(reason.judged(verdict)),
@@ -194,8 +138,10 @@ async fn body(args: Args<'_>) -> StepResult {
 
 async fn for_each(args: Args<'_>) -> StepResult {
     let (stage, name) = (args.stage, args.required_text("var")?);
-    let items = match args.value("value")? {
-        None => events(args)?,
+    let items: Vec<_> = match args.value("value")? {
+        None => (Query::of(args, "events")?.all().into_iter())
+            .map(|one| (Moment { at: one.event.at, next_event: one.index }, one.value, one.saved))
+            .collect(),
         Some(Value::Array(items)) => {
             items.into_iter().map(|item| (stage.now(), item, Saved::new())).collect()
         }

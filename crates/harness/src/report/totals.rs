@@ -1,7 +1,5 @@
 //! The totals of an exploration, in a form that adds up across shards.
 
-use super::{Sample, Trouble};
-use crate::Subject;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -22,21 +20,8 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub(super) fn new(subject: &Subject) -> Self {
-        Self { marks: subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect(), ..Self::default() }
-    }
-
-    pub(super) fn add(&mut self, sample: &Sample) {
-        self.merge(&Self {
-            runs: 1,
-            simulated_ms: sample.simulated.as_millis() as u64,
-            digest: format!("{:016x}", sample.digest),
-            rechecked: sample.rechecked.into(),
-            mismatches: matches!(sample.trouble, Some(Trouble::Nondeterministic(_))).into(),
-            marks: sample.marks.iter().map(|mark| (mark.clone(), 1)).collect(),
-            runs_by_steps: BTreeMap::from([(format!("{:03}", sample.operations.min(999)), 1)]),
-            runs_with_faults: (sample.faults > 0).into(),
-        });
+    pub fn of_one_run(steps: usize) -> Self {
+        Self { runs: 1, runs_by_steps: [(format!("{:03}", steps.min(999)), 1)].into(), ..Self::default() }
     }
 
     pub fn merge(&mut self, other: &Self) {

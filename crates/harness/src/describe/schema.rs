@@ -1,36 +1,20 @@
-//! `sessim schema`: a JSON Schema of scenario files, from the tables that the loader checks against.
+//! A JSON Schema of scenario files, from the tables that the loader checks against.
 //!
 //! It is for editors, so it accepts all that the loader does. What depends on other steps, such as
 //! whether a name is defined, is left to the loader.
 
-use super::{Status, print};
+use crate::Subject;
+use crate::scenario::event_pattern;
+use crate::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::run::rules::{ACTIONS, FRAME};
+use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use serde_json::{Map, Value, json};
-use sessim_harness::Subject;
-use sessim_harness::scenario::event_pattern;
-use sessim_harness::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
-use sessim_harness::scenario::run::rules::{ACTIONS, FRAME};
-use sessim_harness::scenario::steps::{self, OUTCOME, StepKind, files};
 use sessim_wire::pattern::MATCHERS;
 use sessim_wire::template::GENERATORS;
 use sessim_world::observe::{Op, Verdict};
 use sessim_world::trace::EventKind;
 
 type Properties = Map<String, Value>;
-
-#[derive(clap::Args)]
-#[command(after_help = "\
-Example:
-  sessim schema > sessim.schema.json
-
-Editors with the YAML language server use it for a file that starts with:
-  # yaml-language-server: $schema=../sessim.schema.json")]
-pub(super) struct Schema {}
-
-impl Schema {
-    pub fn execute(self, subject: &Subject) -> Status {
-        print(&text(subject)).map(|()| 0)
-    }
-}
 
 /// What `frame` means among the operations.
 pub(super) const FRAME_SUMMARY: &str =
@@ -44,7 +28,7 @@ pub(super) const EVENT_KEYS: &[Field] = &[
     Field::optional("at", Shape::Pattern, "When, in milliseconds since the run began."),
 ];
 
-pub(super) fn text(subject: &Subject) -> String {
+pub fn text(subject: &Subject) -> String {
     let mut root = object(HEADER, false);
     root["properties"]["format"] = described(HEADER[0].summary, json!({ "const": 1 }));
     for (key, stricter) in [
@@ -60,7 +44,7 @@ pub(super) fn text(subject: &Subject) -> String {
     }
     let mut schema =
         json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A sessim scenario" });
-    sessim_harness::subject::merge(&mut schema, root);
+    crate::subject::merge(&mut schema, root);
     schema["definitions"] = definitions(subject);
     format!("{schema:#}\n")
 }

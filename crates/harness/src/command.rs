@@ -1,0 +1,16 @@
+//! All that the command line is made of: running, exploring, reporting and describing.
+
+pub use crate::describe::{catalogue, pages, schema};
+pub use crate::error::{Error, Status};
+pub use crate::explore::{Explorer, Finding, Seeds, generate};
+pub use crate::flags::duration_flag;
+pub use crate::report::{Exploration, Outcome, Report, Verdict, html, junit, terminal};
+pub use crate::scenario::load::{Loader, files_under};
+pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};
+pub use crate::scenario::runner::ScenarioRunner;
+pub use crate::scenario::snapshot::{self, Snapshots};
+pub use crate::scenario::thread_pool::ThreadPool;
+pub use crate::scenario::walk::embedded;
+pub use crate::scenario::{Scenario, save};
+pub use crate::signals::on_interrupt;
+pub use crate::subject::{entry_point, keep_workloads, main_program};

@@ -1,0 +1,161 @@
+//! The verdict on one scenario or check, with all that explains it.
+
+use serde::{Deserialize, Serialize};
+use sessim_wire::text::Problem;
+use sessim_world::trace::Event;
+use std::fmt;
+use std::ops::Not;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    #[default]
+    Pass,
+    Fail,
+    Skip,
+    Inconclusive,
+    ExpectedFail,
+}
+
+/// How much a check matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Must,
+    /// A failure affects the exit status only with `--strict`.
+    Should,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// One entry of a report's `results`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub id: String,
+    pub verdict: Verdict,
+    /// What the scenario or check is about.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub summary: String,
+    /// The seed that failed, or else the first.
+    pub seed: Option<u64>,
+    /// Of the run that failed, or else of all runs together.
+    pub digest: Option<String>,
+    pub wall_ms: f64,
+    pub message: String,
+    /// All that fired.
+    pub invariants: Vec<String>,
+    pub file: Option<String>,
+    pub runs: u64,
+    pub simulated_ms: u64,
+    /// How many variants its sweeps covered under the first seed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub points: Option<usize>,
+    /// The variant that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    /// Invariants that this target cannot give the events for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// Only a check has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<Level>,
+    /// It differs from the baseline, which is a failure whatever its level.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub surprise: bool,
+    /// The command stopped before it came to this one, and the message says why.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub not_run: bool,
+    /// The length of a shrunk scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub steps: Option<usize>,
+    /// `path:line` of the step that failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    /// Labelled lines, such as what was expected and what was found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<(String, String)>,
+    /// The last events that matter before the failure, or a check's exchange.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<String>,
+    /// All that passed between a check and the program that it judged.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exchange: Vec<Line>,
+    /// The command that runs the failure again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+    /// The step that failed, for quoting.
+    #[serde(skip)]
+    pub problem: Option<Problem>,
+    /// The run that failed, or else the first, if a report wants it.
+    #[serde(skip)]
+    pub trace: Option<Trace>,
+}
+
+/// One line of a quoted exchange.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Line {
+    pub ms: u64,
+    pub from: Speaker,
+    pub text: String,
+}
+
+/// Where a line of an exchange comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Speaker {
+    Host,
+    Provider,
+    Model,
+    /// What a provider that is a server printed.
+    Stdout,
+    Stderr,
+    #[serde(rename = "host's stdout")]
+    HostStdout,
+    #[serde(rename = "host's stderr")]
+    HostStderr,
+    /// A note that a message broke the protocol.
+    Violation,
+    /// A note on the provider's process, such as its exit.
+    Process,
+    /// A note on what a stand-in did, such as a fault.
+    Sessim,
+}
+
+impl fmt::Display for Speaker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub events: Vec<Event>,
+    /// What each `Step` event's number stands for.
+    pub steps: Vec<String>,
+    /// What went wrong, each with the index of the event at which it did.
+    pub failures: Vec<(usize, String)>,
+    /// The program that takes the requests.
+    pub main: String,
+    /// The programs that answer callbacks, each after the start of the methods that it answers.
+    pub answerers: Vec<(String, String)>,
+}
+
+impl Outcome {
+    pub fn new(id: &str, verdict: Verdict, message: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), verdict, message: message.into(), ..Self::default() }
+    }
+
+    pub fn not_run(id: &str, reason: &str) -> Self {
+        Self { not_run: true, ..Self::new(id, Verdict::Inconclusive, reason) }
+    }
+
+    /// Whether its verdict affects the exit status.
+    pub(super) fn counts(&self, strict: bool) -> bool {
+        strict || self.level != Some(Level::Should) || self.surprise || self.not_run
+    }
+}
