@@ -1,4 +1,4 @@
-//! How a fake ends on an error.
+//! A fake's last words: a line on stdout, or an error on stderr.
 
 use sessim_world::World;
 use tokio::io::AsyncWriteExt;
@@ -15,4 +15,9 @@ pub(crate) async fn status(world: &World, prefix: &str, outcome: Result<i32, imp
 pub(crate) async fn complain(world: &World, line: &str, status: i32) -> i32 {
     world.stderr().write_all(format!("{line}\n").as_bytes()).await.ok();
     status
+}
+
+pub(crate) async fn print(world: &World, line: &str) -> Result<(), String> {
+    let written = world.stdout().write_all(format!("{line}\n").as_bytes()).await;
+    written.map_err(|error| format!("cannot write to stdout: {error}"))
 }

@@ -10,6 +10,7 @@ pub mod codex;
 mod encoding;
 mod exit;
 mod flags;
+mod lines;
 pub mod model;
 pub mod opencode;
 pub mod puppet;

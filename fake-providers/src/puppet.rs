@@ -1,6 +1,6 @@
 //! A program with no mind of its own, for scenarios that play a peer's part on the wire.
 //!
-//! It reads and discards its input, exits when that ends, and otherwise does what its cues say.
+//! It reads and discards its input, exits when that ends, and otherwise does what its orders say.
 //! Fault contract: anything a scenario tells it to. It keeps to no protocol.
 
 use serde::Deserialize;
@@ -26,7 +26,7 @@ struct Script {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-enum Order {
+enum PuppetOrder {
     /// Queued, so that a reader that has stopped cannot block the scenario.
     Write {
         stream: Stream,
@@ -73,7 +73,7 @@ async fn run(world: &World) -> io::Result<i32> {
                 && tokio::io::copy(&mut stdin, &mut tokio::io::sink()).await.is_ok()
                 && !script.ignore_eof
             {
-                let _ = orders.send(Order::Exit(0));
+                let _ = orders.send(PuppetOrder::Exit(0));
             }
         }
     });
@@ -83,10 +83,10 @@ async fn run(world: &World) -> io::Result<i32> {
             Either::Left(cue) => cue,
             Either::Right(code) => return Ok(code.unwrap_or(1)),
         };
-        let answer = match Order::deserialize(&cue.data) {
-            Ok(Order::Run(argv)) => start(world, &argv, |command| command).await,
-            Ok(Order::Detach(argv)) => start(world, &argv, Command::new_session).await,
-            Ok(Order::Close(Stream::Stdin)) => {
+        let answer = match PuppetOrder::deserialize(&cue.data) {
+            Ok(PuppetOrder::Run(argv)) => start(world, &argv, |command| command).await,
+            Ok(PuppetOrder::Detach(argv)) => start(world, &argv, Command::new_session).await,
+            Ok(PuppetOrder::Close(Stream::Stdin)) => {
                 input.abort();
                 (&mut input).await;
                 world.close_stream(Stream::Stdin);
@@ -109,22 +109,22 @@ async fn start(world: &World, argv: &[String], adjust: fn(Command) -> Command) -
 }
 
 /// Carries out the orders that wait their turn. Returns the exit code.
-async fn obey(world: World, mut queue: mpsc::UnboundedReceiver<Order>) -> i32 {
+async fn obey(world: World, mut queue: mpsc::UnboundedReceiver<PuppetOrder>) -> i32 {
     let mut writers: [Option<Writer>; 3] = [None, Some(world.stdout()), Some(world.stderr())];
     while let Some(order) = queue.recv().await {
         match order {
-            Order::Write { stream, bytes } => {
+            PuppetOrder::Write { stream, bytes } => {
                 if let Some(writer) = &mut writers[stream as usize] {
                     // The reader may well have given up; the trace shows that.
                     let _ = writer.write_all(&bytes).await;
                 }
             }
-            Order::Close(stream) => {
+            PuppetOrder::Close(stream) => {
                 writers[stream as usize] = None;
                 world.close_stream(stream);
             }
-            Order::Exit(code) => return code,
-            Order::Run(_) | Order::Detach(_) => {}
+            PuppetOrder::Exit(code) => return code,
+            PuppetOrder::Run(_) | PuppetOrder::Detach(_) => {}
         }
     }
     0

@@ -6,7 +6,7 @@
 //! It has no faults. It outlives its jobs and takes the terminal back, which is all it takes for
 //! keys meant for an agent to land on a command line.
 //!
-//! | Cue | Effect |
+//! | Order | Effect |
 //! |---|---|
 //! | `run: [PROGRAM, ARG…]` | Starts a job once the foreground is free, and answers with its pid. |
 //! | `run: […]` with `background: true` | Starts a job at once, without the terminal. |
@@ -26,7 +26,7 @@ pub const NOTES: &[(&str, &str, &[&str])] =
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Order {
+struct ShellOrder {
     run: Vec<String>,
     #[serde(default)]
     background: bool,
@@ -86,10 +86,10 @@ async fn serve(world: &World) -> io::Result<()> {
     }
 }
 
-async fn next_order(world: &World) -> (Order, Cue) {
+async fn next_order(world: &World) -> (ShellOrder, Cue) {
     loop {
         let cue = world.next_cue().await;
-        match Order::deserialize(&cue.data) {
+        match ShellOrder::deserialize(&cue.data) {
             Ok(order) => return (order, cue),
             Err(error) => cue.answer(Err(format!("sh: {error}"))),
         }

@@ -1,4 +1,4 @@
-# The simplest cell. The first execute has to start the host and open the session by itself.
+# The simplest cell. The first execute has to start the server and open the session by itself.
 format: 1
 id: CELL-1
 summary: A script that only stores a value gives an empty result.

@@ -1,7 +1,7 @@
-# The connection to a dead host stayed cached, so every later cell of the session failed.
+# The connection to a dead server stayed cached, so every later cell of the session failed.
 format: 1
 id: CELL-11
-summary: After its host dies, a session's next execute gets a new one.
+summary: After its server dies, a session's next execute gets a new one.
 after: CELL-10
 steps:
   - cell-execute: { session: s, source: 'text("recovered")' }

@@ -1,7 +1,7 @@
-# A client that the host cannot serve must be told why, not left waiting or half served.
+# A client that the server cannot serve must be told why, not left waiting or half served.
 format: 1
 id: CELL-12
-summary: A bad first frame gets one rejection, and the host exits.
+summary: A bad first frame gets one rejection, and the server exits.
 sweep:
   case:
     - name: not-hello

@@ -1,7 +1,7 @@
 # A failed start must leave nothing behind: no process, and no memory of the failure.
 format: 1
 id: CELL-13
-summary: A host that cannot start fails the execute, and the next execute tries again.
+summary: A server that cannot start fails the execute, and the next execute tries again.
 sweep:
   case:
     - name: cannot-spawn

@@ -1,8 +1,8 @@
 # After a broken frame the stream cannot be trusted again. Waiting for the body of an oversized
-# one would hang the request, and buffering it would let a host exhaust the runtime's memory.
+# one would hang the request, and buffering it would let a server exhaust the runtime's memory.
 format: 1
 id: CELL-14
-summary: A broken frame fails the request and costs the host its life.
+summary: A broken frame fails the request and costs the server its life.
 given:
   programs: { cell-host: puppet }
 sweep:

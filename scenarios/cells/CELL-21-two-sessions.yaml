@@ -1,4 +1,4 @@
-# Sessions share a host and nothing else.
+# Sessions share a server and nothing else.
 format: 1
 id: CELL-21
 summary: Two sessions have their own values and cell ids, and one's shutdown leaves the other alone.

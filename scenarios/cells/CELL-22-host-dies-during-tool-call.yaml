@@ -1,7 +1,7 @@
-# Cells and values die with their host. The caller has to hear of it, or it waits on a cell that is gone.
+# Cells and values die with their server. The caller has to hear of it, or it waits on a cell that is gone.
 format: 1
 id: CELL-22
-summary: A host's death cancels its tool calls, closes its cells and empties its values.
+summary: A server's death cancels its tool calls, closes its cells and empties its values.
 steps:
   - cell-execute: { session: s, source: 'store("key", "value")' }
   - cell-execute: { session: s, tools: [{ name: slow }], source: "text(await tools.slow())", yield_time: 1ms }

@@ -1,7 +1,7 @@
-# Two sessions that each found the host dead would each start one, and one of those would be orphaned.
+# Two sessions that each found the server dead would each start one, and one of those would be orphaned.
 format: 1
 id: CELL-23
-summary: Two sessions that execute at once after a host's death share one new host.
+summary: Two sessions that execute at once after a server's death share one new server.
 sweep:
   order:
     - { name: a-first, first: a, second: b }

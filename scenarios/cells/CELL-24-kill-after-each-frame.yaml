@@ -1,7 +1,7 @@
-# Wherever in a conversation the host dies, each request gets one outcome and no script runs twice.
+# Wherever in a conversation the server dies, each request gets one outcome and no script runs twice.
 format: 1
 id: CELL-24
-summary: The host is killed after each frame of a whole session, in turn.
+summary: The server is killed after each frame of a whole session, in turn.
 steps:
   - answer: { callback: tool/call, result: { value: output } }
   - answer: { callback: cell/notify, result: {} }

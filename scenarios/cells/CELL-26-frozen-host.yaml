@@ -1,7 +1,7 @@
-# A host that is alive and silent closes no pipe, so only a deadline can tell it from a slow one.
+# A server that is alive and silent closes no pipe, so only a deadline can tell it from a slow one.
 format: 1
 id: CELL-26
-summary: A frozen host is killed 61 s after a reply was due, and replaced.
+summary: A frozen server is killed 61 s after a reply was due, and replaced.
 steps:
   - cell-execute: { session: s, source: "await new Promise(() => {})", yield_time: 1ms }
   - freeze: cell-host

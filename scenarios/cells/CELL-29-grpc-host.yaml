@@ -1,7 +1,7 @@
-# Newer Codex hosts open with an HTTP/2 frame, which reads as a length of 68 million.
+# Newer Codex servers open with an HTTP/2 frame, which reads as a length of 68 million.
 format: 1
 id: CELL-29
-summary: A host that speaks gRPC is named as such.
+summary: A server that speaks gRPC is named as such.
 given:
   programs: { cell-host: puppet }
 steps:

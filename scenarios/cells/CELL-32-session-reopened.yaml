@@ -1,7 +1,7 @@
-# A host refuses a session id that it has seen before, and a host that nobody uses is a leak.
+# A server refuses a session id that it has seen before, and a server that nobody uses is a leak.
 format: 1
 id: CELL-32
-summary: A session can start afresh after its shutdown, and the last shutdown stops the host.
+summary: A session can start afresh after its shutdown, and the last shutdown stops the server.
 steps:
   - cell-execute: { session: other, source: "" }
   - cell-execute: { session: s, source: 'store("key", "value")' }

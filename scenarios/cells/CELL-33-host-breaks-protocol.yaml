@@ -2,7 +2,7 @@
 # session another's output.
 format: 1
 id: CELL-33
-summary: A host that breaks the protocol is killed, and the error says how.
+summary: A server that breaks the protocol is killed, and the error says how.
 given:
   programs: { cell-host: puppet }
   scripts: { cell-host: { ignore-eof: true } }

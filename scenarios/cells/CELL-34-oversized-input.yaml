@@ -1,4 +1,4 @@
-# The host drops a connection that sends it an oversized frame, and every session with it.
+# The server drops a connection that sends it an oversized frame, and every session with it.
 format: 1
 id: CELL-34
 summary: A script, tool input or tool result past the frame limit fails by itself.

@@ -1,4 +1,4 @@
-# A script can produce far faster than its caller reads, and the host would hold the difference.
+# A script can produce far faster than its caller reads, and the server would hold the difference.
 format: 1
 id: CELL-35
 summary: A script is paused while a megabyte of its output is unread, and loses none of it.

@@ -1,7 +1,7 @@
 # An error that drops its evidence leaves a model, or a user, nothing to correct.
 format: 1
 id: CELL-37
-summary: A failure quotes the script's stack, the host's last words or cut frame, or the session that is unknown.
+summary: A failure quotes the script's stack, the server's last words or cut frame, or the session that is unknown.
 sweep:
   case:
     - name: script-throws

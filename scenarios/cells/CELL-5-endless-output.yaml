@@ -1,4 +1,4 @@
-# A host that drains a script's output before anything else never gets to its deadlines or to a terminate.
+# A server that drains a script's output before anything else never gets to its deadlines or to a terminate.
 format: 1
 id: CELL-5
 summary: A script that emits for ever can still be waited on and terminated.

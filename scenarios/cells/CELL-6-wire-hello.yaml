@@ -1,7 +1,7 @@
-# The host's half of the handshake, with the scenario as its client.
+# The server's half of the handshake, with the scenario as its client.
 format: 1
 id: CELL-6
-summary: A host selects version 1 and opens a session.
+summary: A server selects version 1 and opens a session.
 steps:
   - start: { program: cell-host, as: host }
   - send:

@@ -1,7 +1,7 @@
-# A host that outlives its input is an orphan.
+# A server that outlives its input is an orphan.
 format: 1
 id: CELL-9
-summary: A host shuts its session down, and exits when its input ends.
+summary: A server shuts its session down, and exits when its input ends.
 after: CELL-8
 steps:
   - moment: shutdown

@@ -1,4 +1,4 @@
-# An agent that signs in as somebody else must not change who the host is signed in as.
+# An agent that signs in as somebody else must not change who the user is signed in as.
 format: 1
 id: CRED-10
 summary: A newer credential of another account is not copied back.

@@ -1,7 +1,7 @@
 # Copy-back must not sign in again a user who has signed out.
 format: 1
 id: CRED-14
-summary: If the host's file goes during the run, none is created.
+summary: If the user's file goes during the run, none is created.
 like: CRED-5
 given:
   sandboxes:

@@ -1,7 +1,7 @@
-# Both runs once compared with the host's file before locking it, so the slower one won.
+# Both runs once compared with the user's file before locking it, so the slower one won.
 format: 1
 id: CRED-16
-summary: However two copy-backs interleave, the host ends with the newer credential.
+summary: However two copy-backs interleave, the user ends with the newer credential.
 like: CRED-5
 given:
   sandboxes:

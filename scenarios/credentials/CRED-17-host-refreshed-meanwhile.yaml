@@ -1,7 +1,7 @@
-# The sandbox's copy is to be compared with the host's file as it is now, not as it was sent.
+# The sandbox's copy is to be compared with the user's file as it is now, not as it was sent.
 format: 1
 id: CRED-17
-summary: A host that refreshed itself during the run keeps its own credential.
+summary: A credential that the user refreshed during the run is kept.
 like: CRED-14
 steps:
   - run: { as: r, sandbox: box }

@@ -1,4 +1,4 @@
-# A crash must neither tear the host's file nor leave a lock that stops every later run.
+# A crash must neither tear the user's file nor leave a lock that stops every later run.
 format: 1
 id: CRED-18
 summary: After a crash at any point of copy-back the file is whole, and a later run cleans up.

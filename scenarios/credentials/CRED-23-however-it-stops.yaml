@@ -1,4 +1,4 @@
-# A provider may refresh its login and then fail. The host needs that login all the same.
+# A provider may refresh its login and then fail. The user needs that login all the same.
 format: 1
 id: CRED-23
 summary: Teardown waits for a provider that fails, times out or is killed, and installs its credential.

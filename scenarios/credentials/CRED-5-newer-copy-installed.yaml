@@ -1,7 +1,7 @@
-# Codex refreshed its login in the sandbox, and the host was left with the spent refresh token.
+# Codex refreshed its login in the sandbox, and the user was left with the spent refresh token.
 format: 1
 id: CRED-5
-summary: A newer credential of the same account replaces the host's, byte for byte.
+summary: A newer credential of the same account replaces the user's, byte for byte.
 vars:
   at1: '{"tokens": {"account_id": "ann", "refresh_token": "refresh-0100"}, "last_refresh": "2025-12-01T01:00:00Z"}'
   at2: '{"tokens":  {"account_id": "ann", "refresh_token": "refresh-0200"}, "last_refresh": "2025-12-01T02:00:00Z"} '

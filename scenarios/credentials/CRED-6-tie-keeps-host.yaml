@@ -1,7 +1,7 @@
 # With equal refresh times nothing says that the sandbox's tokens are the live ones.
 format: 1
 id: CRED-6
-summary: On equal refresh times the host's file stays.
+summary: On equal refresh times the user's file stays.
 like: CRED-5
 given:
   files:

@@ -1,7 +1,7 @@
-# Copying back without looking would put a spent refresh token on the host.
+# Copying back without looking would put a spent refresh token in the user's file.
 format: 1
 id: CRED-7
-summary: An older credential in the sandbox leaves the host's alone.
+summary: An older credential in the sandbox leaves the user's alone.
 like: CRED-5
 given:
   files:

@@ -84,7 +84,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
         }
         #[cfg(feature = "runtime")]
         Which::CodeMode => {
-            return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::host::main));
+            return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::server::main));
         }
         Which::Install { dir, script } => return install(dir, script),
         Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),

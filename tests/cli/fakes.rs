@@ -104,6 +104,14 @@ fn a_server_that_is_asked_to_listen_everywhere_keeps_to_loopback() {
 }
 
 #[test]
+fn the_value_of_a_codex_flag_is_not_taken_for_the_mode() {
+    let fakes = StandIns::new("");
+    for line in ["codex -s read-only exec --json hi", "codex --add-dir resume exec --json hi"] {
+        assert_eq!(fakes.events(line)[0]["type"], "thread.started", "{line}");
+    }
+}
+
+#[test]
 fn a_failed_turn_exits_1() {
     let fakes = StandIns::new("otherwise: { fail: 400 }");
     for line in ["codex exec --json hi", "claude -p hi", "opencode run --format json hi"] {

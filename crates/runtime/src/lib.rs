@@ -4,7 +4,9 @@
 
 mod caller;
 pub mod cells;
+mod context;
 mod error;
+mod files;
 pub mod ownership;
 pub mod proxy;
 mod router;
@@ -17,37 +19,18 @@ mod text;
 mod wire;
 
 pub(crate) use caller::Caller;
+pub(crate) use context::Context;
 pub(crate) use error::{Error, Result};
 pub(crate) use router::Router;
 pub(crate) use settings::Settings;
 pub(crate) use store::Store;
 
 use sessim_world::World;
-use std::path::PathBuf;
 use std::rc::Rc;
 use tokio::io::AsyncWriteExt;
 
-/// What every part of the runtime shares.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub world: World,
-    pub settings: Rc<Settings>,
-    /// The runtime directory, as an absolute path.
-    pub directory: PathBuf,
-    pub store: Rc<Store>,
-    pub caller: Caller,
-    binary: Option<String>,
-}
-
 /// A first argument, followed by the path of the binary that has our child programs as subcommands.
 pub const BINARY_FLAG: &str = "--binary";
-
-impl Context {
-    /// The command for one of our own child programs: a subcommand of the binary, or else a name on `PATH`.
-    pub fn own_program(&self, name: &str) -> Vec<String> {
-        self.binary.iter().cloned().chain([name.to_owned()]).collect()
-    }
-}
 
 /// `sessim runtime [--dir DIR]`: serves requests on stdio until stdin closes.
 pub async fn main(world: World) -> i32 {

@@ -1,6 +1,7 @@
 //! The durable store: one JSON file a record, at `TABLE/KEY.json`, replaced atomically.
 
 use super::{Error, Result};
+use crate::files::unless_absent;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sessim_world::World;
@@ -54,10 +55,8 @@ impl Store {
 
     pub async fn get<T: DeserializeOwned>(&self, table: &str, key: &str) -> Result<Option<T>> {
         let path = self.path(table, key);
-        let bytes = match self.world.fs().read(&path).await {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.map_err(|error| failure("read", &path, error))?,
-        };
+        let read = unless_absent(self.world.fs().read(&path).await);
+        let Some(bytes) = read.map_err(|error| failure("read", &path, error))? else { return Ok(None) };
         let unreadable = |error: serde_json::Error| failure("read", &path, error);
         let envelope: Envelope<serde_json::Value> = serde_json::from_slice(&bytes).map_err(unreadable)?;
         if envelope.format != FORMAT {
@@ -82,11 +81,9 @@ impl Store {
 
     pub async fn keys(&self, table: &str) -> Result<Vec<String>> {
         let folder = self.directory.join(table);
-        match self.world.fs().list_dir(&folder).await {
-            Ok(names) => Ok(names.iter().filter_map(|name| decode(name.strip_suffix(".json")?)).collect()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(failure("list", &folder, error)),
-        }
+        let listed = unless_absent(self.world.fs().list_dir(&folder).await);
+        let names = listed.map_err(|error| failure("list", &folder, error))?.unwrap_or_default();
+        Ok(names.iter().filter_map(|name| decode(name.strip_suffix(".json")?)).collect())
     }
 
     async fn replace(&self, table: &str, path: &Path, bytes: &[u8]) -> io::Result<()> {

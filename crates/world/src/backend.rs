@@ -3,13 +3,13 @@
 //! Methods here act at once and never block. Holding, failing and tracing an operation happen
 //! above, in one place for both worlds.
 
+use crate::file::RawFile;
 use crate::fs::{Metadata, OpenOptions};
 use crate::observe::{Decision, Point};
 use crate::process::{Command, ExitStatus, ProcessId, ProcessInfo, Signal};
-use crate::pty::PtyInfo;
 use crate::trace::{EventKind, Label, Pipe, Stream};
 use crate::{Cue, LocalFuture};
-use std::any::Any;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
@@ -26,7 +26,7 @@ pub(crate) trait Backend {
     fn args(&self) -> &[String];
     fn env(&self) -> &BTreeMap<String, String>;
     fn current_dir(&self) -> &Path;
-    fn host_name(&self) -> String;
+    fn hostname(&self) -> String;
     fn unix_ms(&self) -> u64;
     fn random(&self) -> u64;
     /// Which side of a `select` is polled first.
@@ -85,14 +85,6 @@ pub(crate) trait Files {
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf>;
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()>;
-}
-
-pub(crate) trait RawFile: Any {
-    fn read_at(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>>;
-    fn write_all(&self, bytes: &[u8]) -> io::Result<()>;
-    fn sync(&self) -> io::Result<()>;
-    fn metadata(&self) -> io::Result<Metadata>;
-    fn try_lock(&self) -> io::Result<bool>;
 }
 
 /// Ready means data, end of stream or an error; `try_read` may still say `WouldBlock`.
@@ -155,4 +147,24 @@ pub(crate) type Connection = (Box<dyn RawReader>, Box<dyn RawWriter>);
 pub(crate) trait RawListener {
     fn address(&self) -> SocketAddr;
     fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>>;
+}
+
+/// What can be seen of a pty.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PtyInfo {
+    /// The name its host gave it.
+    pub id: String,
+    /// Tells apart ptys that had the same id.
+    pub incarnation: String,
+    /// The process it was opened for, which leads its session.
+    pub root: ProcessId,
+    /// The foreground process group.
+    pub foreground: Option<u32>,
+    /// False once the root process has ended.
+    pub connected: bool,
+    /// The last text given to [`Pty::set_mark`].
+    pub mark: Option<String>,
+    /// How many bytes its programs have written.
+    pub output_size: u64,
 }

@@ -1,54 +1,15 @@
 //! Files. A kill keeps what was written; only what was synced is sure to survive a power loss.
 
 use crate::World;
-use crate::backend::{Files, RawFile};
+use crate::backend::Files;
+use crate::file::RawFile;
+pub use crate::file::{FileKind, Metadata, OpenOptions};
 use crate::observe::Op;
 use crate::trace::{EventKind, Payload};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-/// What a path names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum FileKind {
-    File,
-    Dir,
-    Symlink,
-    Other,
-}
-
-/// What `stat` tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Metadata {
-    /// File, folder or link.
-    pub kind: FileKind,
-    /// A file's length in bytes.
-    pub size: u64,
-    /// The permission bits.
-    pub mode: u32,
-    /// The same for two names of one file.
-    pub inode: u64,
-    /// When it last changed, in milliseconds since 1970.
-    pub modified: u64,
-}
-
-/// How to open a file. A mode applies only to a file that is created, less the usual umask of 022.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OpenOptions {
-    /// An existing file, for reading.
-    Read,
-    /// Created with this mode if absent, emptied if present.
-    Replace(u32),
-    /// Created with this mode; fails if the name is taken.
-    CreateNew(u32),
-    /// Created with this mode if absent; writes go to the end.
-    Append(u32),
-}
 
 /// An open file. It stays the same file whatever happens to its name.
 pub struct File {

@@ -8,7 +8,9 @@
 //! What these pages leave out is for the harness alone, and may change in any release.
 
 mod backend;
+mod cue;
 mod errno;
+mod file;
 pub mod fs;
 mod gate;
 #[doc(hidden)]
@@ -17,6 +19,7 @@ pub mod net;
 #[doc(hidden)]
 pub mod observe;
 pub mod os;
+mod point;
 pub mod process;
 pub mod pty;
 mod rng;
@@ -30,16 +33,15 @@ pub mod trace;
 pub mod units;
 mod world;
 
+pub use cue::Cue;
 pub use rng::Rng;
 pub use stream::{Reader, Writer};
 pub use task::{Either, Task};
 pub use time::{Instant, TimedOut};
-pub use world::{Cue, World};
+#[doc(hidden)]
+pub use world::Main;
+pub use world::World;
 
 /// A boxed future that stays on its thread, as everything in a [`World`] does.
 #[doc(hidden)]
 pub type LocalFuture<T> = std::pin::Pin<Box<dyn Future<Output = T>>>;
-
-/// A program's entry point. It returns the exit code.
-#[doc(hidden)]
-pub type Main = std::sync::Arc<dyn Fn(World) -> LocalFuture<i32> + Send + Sync>;

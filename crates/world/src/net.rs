@@ -37,8 +37,8 @@ impl TcpListener {
 }
 
 impl World {
-    /// Listens on `address`; port 0 picks a free one. On the simulator's remote host a loopback
-    /// address stands for that host's own, so [`TcpListener::address`] is what to tell others.
+    /// Listens on `address`; port 0 picks a free one. On the simulator's remote machine a loopback
+    /// address stands for that machine's own, so [`TcpListener::address`] is what to tell others.
     pub async fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
         Ok(TcpListener { world: self.clone(), raw: self.backend.listen(address).await? })
     }

@@ -2,36 +2,16 @@
 //!
 //! They are raw: no echo, no line editing, and no signals from keys.
 
+pub use crate::backend::PtyInfo;
 use crate::backend::RawPty;
 use crate::observe::{Decision, Op, Side};
-use crate::process::{Command, ProcessId};
+use crate::process::Command;
 use crate::trace::{EventKind, Payload};
 use crate::{World, errno};
-use serde::{Deserialize, Serialize};
 use std::future::poll_fn;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
-
-/// What can be seen of a pty.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct PtyInfo {
-    /// The name its host gave it.
-    pub id: String,
-    /// Tells apart ptys that had the same id.
-    pub incarnation: String,
-    /// The process it was opened for, which leads its session.
-    pub root: ProcessId,
-    /// The foreground process group.
-    pub foreground: Option<u32>,
-    /// False once the root process has ended.
-    pub connected: bool,
-    /// The last text given to [`Pty::set_mark`].
-    pub mark: Option<String>,
-    /// How many bytes its programs have written.
-    pub output_size: u64,
-}
 
 /// The keyboard and screen side of a pty. Dropping it changes nothing.
 #[derive(Clone)]
@@ -80,7 +60,7 @@ impl Pty {
         self.raw.set_mark(mark)
     }
 
-    /// Hangs up: the root process and the foreground group get HUP. Only its host may.
+    /// Hangs up: the root process and the foreground group get HUP. Only its opener may.
     pub fn close(&self) -> io::Result<()> {
         let _acting = self.world.acting();
         self.raw.close()

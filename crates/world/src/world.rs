@@ -1,11 +1,12 @@
+use crate::LocalFuture;
 use crate::backend::Backend;
+use crate::cue::Cue;
 use crate::process::ProcessId;
 use crate::trace::{EventKind, Level};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
-use tokio::sync::oneshot;
 
 /// One process's handle on everything outside it. Cloning is cheap.
 #[derive(Clone)]
@@ -41,7 +42,7 @@ impl World {
 
     /// The machine's name.
     pub fn host_name(&self) -> String {
-        self.backend.host_name()
+        self.backend.hostname()
     }
 
     /// A random number: from the seed in the simulator, from the kernel on the OS.
@@ -91,44 +92,13 @@ impl World {
         self.trace(|| Some(EventKind::Mark { name: name.to_owned() }));
     }
 
-    /// The next order from the test's driver, for fakes. With no driver it never comes.
+    /// For fakes: the next order that a scenario's `tell` gives. With no scenario it never comes.
     /// Cancelling this future loses no cue.
     pub async fn next_cue(&self) -> Cue {
         self.backend.next_cue().await
     }
 }
 
-/// An order to a fake. Dropping it answers `null`.
-#[non_exhaustive]
-pub struct Cue {
-    /// What to do, in the fake's own words.
-    pub data: Value,
-    reply: Option<oneshot::Sender<Result<Value, String>>>,
-}
-
-impl Cue {
-    /// A cue and the place its answer arrives, for fakes that also take orders from elsewhere.
-    #[doc(hidden)]
-    pub fn new(data: Value) -> (Self, oneshot::Receiver<Result<Value, String>>) {
-        let (reply, answer) = oneshot::channel();
-        (Self { data, reply: Some(reply) }, answer)
-    }
-
-    /// Answers. An error fails the step that gave the order.
-    pub fn answer(mut self, answer: Result<Value, String>) {
-        self.send(answer);
-    }
-
-    fn send(&mut self, answer: Result<Value, String>) {
-        if let Some(reply) = self.reply.take() {
-            // The driver may have stopped waiting.
-            let _ = reply.send(answer);
-        }
-    }
-}
-
-impl Drop for Cue {
-    fn drop(&mut self) {
-        self.send(Ok(Value::Null));
-    }
-}
+/// A program's entry point. It returns the exit code.
+#[doc(hidden)]
+pub type Main = std::sync::Arc<dyn Fn(World) -> LocalFuture<i32> + Send + Sync>;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Script;
+use super::error::{Answer, Error};
 use super::record::Record;
+use super::script::Script;
 use super::turns::Turn;
 use crate::model::{Ask, Output};
 
@@ -53,25 +54,6 @@ pub(super) struct Agent {
     /// Makes this launch's ids differ from those of others.
     launch: u32,
     counter: u64,
-}
-
-/// A JSON-RPC error object.
-pub(super) struct Error(pub Value);
-
-pub(super) type Answer = Result<Value, Error>;
-
-impl Error {
-    pub fn new(code: i32, message: impl Into<String>) -> Self {
-        Error(json!({ "code": code, "message": message.into() }))
-    }
-
-    pub fn params(message: impl Into<String>) -> Self {
-        Error::new(-32602, message)
-    }
-
-    pub fn no_session(id: &str) -> Self {
-        Error(json!({ "code": -32002, "message": "Session not found", "data": { "sessionId": id } }))
-    }
 }
 
 /// The capability that a method needs, as a pointer into `agentCapabilities`.

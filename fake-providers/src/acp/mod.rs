@@ -4,10 +4,14 @@
 //! with error -32603. Sessions are files in `$HOME/.acp-agent`. Each finished message is appended, so
 //! a kill loses only the reply being streamed. To make it break the protocol, run it under the
 //! interposer.
+//!
+//! `agent`, `sessions`, `subagents`, `tools` and `turns` are one state machine, [`Agent`].
 
 mod agent;
+mod error;
 mod mcp;
 mod record;
+mod script;
 mod sessions;
 mod store;
 mod subagents;
@@ -20,67 +24,29 @@ pub use mcp::main as mcp_main;
 use std::collections::BTreeMap;
 use std::io;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
 use sessim_world::process::{Command, Stdio};
 use sessim_world::{Task, World};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::mpsc;
 
-use crate::model::{Api, Model, Output};
-use crate::turn;
+use crate::model::{Api, Model};
+use crate::{exit, turn};
 use agent::{Agent, Effect, Input, Work};
+use script::Script;
 use store::Store;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Script {
-    #[serde(flatten)]
-    model: turn::Script,
-    /// Its `agentCapabilities`. Methods that these leave out are not found.
-    #[serde(default = "all_capabilities")]
-    capabilities: Value,
-    /// Whether sessions need `authenticate` with the method `api-key` first.
-    #[serde(default)]
-    require_sign_in: bool,
-    /// Whether chunks, live and replayed, carry a `messageId`.
-    #[serde(default = "yes")]
-    message_ids: bool,
-}
-
-fn yes() -> bool {
-    true
-}
-
-fn all_capabilities() -> Value {
-    json!({
-        "loadSession": true,
-        "promptCapabilities": { "image": true, "audio": true, "embeddedContext": true },
-        "sessionCapabilities": {
-            "list": {}, "delete": {}, "resume": {}, "close": {}, "fork": {}, "archive": {}, "options": {},
-            "additionalDirectories": {}, "systemPrompt": {},
-        },
-        "auth": { "logout": {}, "status": {} },
-    })
-}
 
 /// `None` is the end of input.
 type Inputs = mpsc::UnboundedSender<Option<Input>>;
 
 /// Serves one client on the standard streams, until its input ends.
 pub async fn main(world: World) -> i32 {
-    let (status, message) = match turn::load::<Script>(&world, "acp").await {
+    match turn::load::<Script>(&world, "acp").await {
         Ok((_, arguments)) if arguments.iter().any(|argument| argument == "--version") => {
-            let version = concat!(env!("CARGO_PKG_VERSION"), "\n");
-            return i32::from(world.stdout().write_all(version.as_bytes()).await.is_err());
+            exit::print(&world, env!("CARGO_PKG_VERSION")).await.is_err().into()
         }
-        Ok((script, _)) => match serve(&world, script).await {
-            Ok(()) => return 0,
-            Err(error) => (1, format!("acp: {error}")),
-        },
-        Err(message) => (2, message),
-    };
-    crate::exit::complain(&world, &message, status).await
+        Ok((script, _)) => exit::status(&world, "acp: ", serve(&world, script).await.map(|()| 0)).await,
+        Err(message) => exit::complain(&world, &message, 2).await,
+    }
 }
 
 async fn serve(world: &World, mut script: Script) -> io::Result<()> {
@@ -88,7 +54,7 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
     let model = Model::new(world, Api::Messages, std::mem::take(&mut script.model));
     let mut agent = Agent::new(script, store.load().await?, world.random() as u32);
     let (inputs, mut next) = mpsc::unbounded_channel();
-    world.spawn(read_lines(world.clone(), inputs.clone()));
+    world.spawn(crate::lines::forward(world.stdin(), inputs.clone(), |line| Some(Input::Line(line)), None));
     world.spawn(obey_cues(world.clone(), model.clone()));
 
     let mut stdout = world.stdout();
@@ -118,14 +84,6 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
     Ok(())
 }
 
-async fn read_lines(world: World, inputs: Inputs) {
-    let mut lines = BufReader::with_capacity(1 << 16, world.stdin()).split(b'\n');
-    while let Ok(Some(line)) = lines.next_segment().await {
-        inputs.send(Some(Input::Line(line))).ok();
-    }
-    inputs.send(None).ok();
-}
-
 async fn obey_cues(world: World, model: Model) {
     loop {
         let cue = world.next_cue().await;
@@ -142,15 +100,10 @@ async fn perform(world: World, model: Model, work: u64, what: Work, inputs: Inpu
         Work::Run { command, cwd } => run(&world, command, cwd).await,
         Work::Write { path, text } => world.fs().write(path, text).await.map(|()| "Written".to_owned()),
         Work::Ask(ask) => {
-            let mut reply = model.ask(ask);
-            loop {
-                let output = reply.next().await;
-                let last = matches!(output, Output::Done(_) | Output::Failed(_));
-                inputs.send(Some(Input::Model { work, output })).ok();
-                if last {
-                    return;
-                }
-            }
+            return model
+                .ask(ask)
+                .for_each(|output| _ = inputs.send(Some(Input::Model { work, output })))
+                .await;
         }
     };
     inputs.send(Some(Input::Tool { work, result: result.map_err(|error| error.to_string()) })).ok();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::agent::Error;
+use super::error::Error;
 use crate::model::Message;
 
 const MODES: [&str; 2] = ["default", "bypassPermissions"];

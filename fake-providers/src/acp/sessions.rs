@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::agent::{Agent, Answer, Effect, Error, required};
+use super::agent::{Agent, Effect, required};
+use super::error::{Answer, Error};
 use super::record::Record;
 use crate::model::Message;
 

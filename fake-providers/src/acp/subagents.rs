@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::agent::{Agent, Answer, text_block};
+use super::agent::{Agent, text_block};
+use super::error::Answer;
 use super::turns::Waiting;
 use crate::model::Message;
 

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::agent::{Agent, Answer, Effect, Error, Work, text_block};
+use super::agent::{Agent, Effect, Work, text_block};
+use super::error::{Answer, Error};
 use super::sessions::message_id;
 use super::tools::TOOLS;
 use crate::model::{Ask, Message, Output, Stop, ToolCall};

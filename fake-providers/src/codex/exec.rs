@@ -10,21 +10,15 @@ use sessim_world::World;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
 use super::app_server;
-use crate::flags::{Flags, Grammar};
+use super::install::VERSION;
+use crate::flags::Flags;
 
-const GRAMMAR: Grammar = Grammar {
-    valued: "-c --config --enable --disable -i --image -m --model --local-provider -p --profile -s --sandbox -C \
-        --cd --add-dir --thread-source --cyber-access-program --output-schema --color -o --output-last-message",
-    listed: "",
-};
-
-pub(super) async fn main(world: World) -> i32 {
-    crate::exit::status(&world, "Error: ", run(&world).await).await
+pub(super) async fn main(world: World, flags: Flags) -> i32 {
+    crate::exit::status(&world, "Error: ", run(&world, flags).await).await
 }
 
-async fn run(world: &World) -> io::Result<i32> {
-    let (script, args) = crate::turn::load(world, "codex").await.map_err(io::Error::other)?;
-    let flags = Flags::parse(&args, &GRAMMAR).map_err(io::Error::other)?;
+async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+    let (script, _) = crate::turn::load(world, "codex").await.map_err(io::Error::other)?;
     let mut operands = flags.operands.iter().skip(1).map(String::as_str).peekable();
     let resumes = operands.next_if_eq(&"resume").is_some();
     let named_thread = (resumes && !flags.has("--last")).then(|| operands.next()).flatten();
@@ -37,9 +31,7 @@ async fn run(world: &World) -> io::Result<i32> {
     }
 
     let mut server = Client(BufReader::new(app_server::embed(world, script)));
-    server
-        .call("initialize", json!({ "clientInfo": { "name": "codex_exec", "version": super::VERSION } }))
-        .await?;
+    server.call("initialize", json!({ "clientInfo": { "name": "codex_exec", "version": VERSION } })).await?;
     let earlier = match named_thread {
         Some(thread) => thread.into(),
         None if resumes => server.call("thread/list", json!({})).await?["data"][0]["id"].take(),

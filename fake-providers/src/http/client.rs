@@ -16,7 +16,7 @@ pub struct Fetched {
     _connection: Task<()>,
 }
 
-/// Makes one request on a new connection. The URL's host is an IP address or `localhost`.
+/// Makes one request on a new connection. The URL's hostname is an IP address or `localhost`.
 pub async fn send(
     world: &World,
     method: &str,
@@ -27,10 +27,11 @@ pub async fn send(
     let invalid =
         || io::Error::new(io::ErrorKind::InvalidInput, format!("{url} is not http://ADDRESS:PORT/…"));
     let uri: hyper::Uri = url.parse().map_err(|_| invalid())?;
-    let host = uri.authority().filter(|_| uri.scheme_str() == Some("http")).ok_or_else(invalid)?.as_str();
-    let address: SocketAddr = host.replace("localhost", "127.0.0.1").parse().map_err(|_| invalid())?;
+    let authority =
+        uri.authority().filter(|_| uri.scheme_str() == Some("http")).ok_or_else(invalid)?.as_str();
+    let address: SocketAddr = authority.replace("localhost", "127.0.0.1").parse().map_err(|_| invalid())?;
     let target = uri.path_and_query().map_or("/", |target| target.as_str());
-    let mut request = hyper::Request::builder().method(method).uri(target).header("host", host);
+    let mut request = hyper::Request::builder().method(method).uri(target).header("host", authority);
     for (name, value) in headers {
         request = request.header(*name, *value);
     }

@@ -62,7 +62,7 @@ impl Model {
             Some((api, url)) => {
                 let (sender, outputs) = mpsc::unbounded_channel();
                 let request = self.world.spawn(client::stream(self.world.clone(), api, url, ask, sender));
-                Source::Server { outputs, _request: request.abort_on_drop() }
+                Source::Http { outputs, _request: request.abort_on_drop() }
             }
             None => {
                 let beats = self.player.borrow_mut().play(&ask);
@@ -71,7 +71,7 @@ impl Model {
         })
     }
 
-    /// Obeys a cue if it is for the model. `{ go: true }` ends the stall of each reply under way;
+    /// Obeys an order if it is for the model. `{ go: true }` ends the stall of each reply under way;
     /// `turns` and `otherwise` replace the script.
     pub fn cue(&self, cue: &Value) -> Option<Result<Value, String>> {
         if cue.get("go").is_some() {
@@ -89,14 +89,24 @@ pub(crate) struct Reply(Source);
 
 enum Source {
     Script { world: World, beats: VecDeque<Beat>, due: Option<Instant>, go: watch::Receiver<()> },
-    Server { outputs: mpsc::UnboundedReceiver<Output>, _request: Task<()> },
+    Http { outputs: mpsc::UnboundedReceiver<Output>, _request: Task<()> },
 }
 
 impl Reply {
+    /// Gives `take` each piece, up to and with the last.
+    pub async fn for_each(mut self, mut take: impl FnMut(Output)) {
+        let mut is_last = false;
+        while !is_last {
+            let output = self.next().await;
+            is_last = matches!(output, Output::Done(_) | Output::Failed(_));
+            take(output);
+        }
+    }
+
     /// The next piece. Cancelling this loses nothing. After `Done` or `Failed` it gives `Failed`.
     pub async fn next(&mut self) -> Output {
         let next = match &mut self.0 {
-            Source::Server { outputs, .. } => outputs.recv().await,
+            Source::Http { outputs, .. } => outputs.recv().await,
             Source::Script { world, beats, due, go } => loop {
                 match beats.front() {
                     Some(Beat::Wait(duration)) => {

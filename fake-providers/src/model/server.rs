@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use sessim_world::{Either, Task, World};
 use tokio::io::AsyncWriteExt;
 
-use super::api::{self, Asked, Encoder};
+use super::api::{self, ApiRequest, Encoder};
 use super::player::Player;
 use super::{Failure, Model, Output, Reply, Stop};
 use crate::http::{self, Events, Request, Response};
@@ -114,7 +114,7 @@ async fn respond(model: Model, request: Request, number: u64) -> Response {
     if is_housekeeping(&asked) {
         return answer_housekeeping(asked);
     }
-    let Asked { api, ask, streamed, mut encoder, .. } = asked;
+    let ApiRequest { api, ask, streamed, mut encoder, .. } = asked;
     let (prompt, results) = ask.prompt();
     let note = json!({ "api": api, "prompt": prompt, "results": results, "tools": ask.tools, "messages": ask.messages });
     let mut watch = Unfinished { world: model.world.clone(), prompt: Some(prompt.to_owned()) };
@@ -196,11 +196,11 @@ fn refuse(status: u16, message: String) -> Response {
 }
 
 /// Providers also ask the model to name the session. That is no turn of the script.
-fn is_housekeeping(asked: &Asked) -> bool {
+fn is_housekeeping(asked: &ApiRequest) -> bool {
     asked.ask.tools.is_empty() && asked.instructions.to_lowercase().contains("title")
 }
 
-fn answer_housekeeping(Asked { mut encoder, streamed, .. }: Asked) -> Response {
+fn answer_housekeeping(ApiRequest { mut encoder, streamed, .. }: ApiRequest) -> Response {
     let (events, response) = http::events();
     for output in [Output::Text("A session".to_owned()), Output::Done(Stop::End)] {
         events.raw(encoder.events(&output));

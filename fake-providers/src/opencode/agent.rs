@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Ending;
+use super::script::Ending;
 use super::server::{Effect, Server, named_error, step_finish};
-use super::session::Session;
-use super::store::text;
+use super::session::{Session, text};
 use crate::model::{Ask, Failure, Output, Stop, ToolCall};
 
 const RETRY_LIMIT: u32 = 5;

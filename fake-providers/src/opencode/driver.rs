@@ -7,8 +7,8 @@ use serde_json::Value;
 use sessim_world::{Cue, Task, World};
 use tokio::sync::{mpsc, oneshot};
 
-use super::Script;
 use super::journal::Journal;
+use super::script::Script;
 use super::server::{Effect, Server};
 use crate::http::{Request, Response};
 use crate::model::{Api, Model, Output};
@@ -32,7 +32,7 @@ enum Internal {
 }
 
 /// What the clients are to learn.
-pub(super) enum News {
+pub(super) enum Broadcast {
     Event(Value),
     RunEnded(String),
 }
@@ -104,7 +104,7 @@ impl Driver {
     }
 
     /// Saves the changes, then carries out the effects.
-    pub async fn flush(&mut self) -> Result<Vec<News>, String> {
+    pub async fn flush(&mut self) -> Result<Vec<Broadcast>, String> {
         // Noted first, or a kill could leave something in the history that the trace never showed.
         for (name, data) in self.server.notes.drain(..) {
             self.world.note(name, data);
@@ -118,17 +118,15 @@ impl Driver {
         for effect in std::mem::take(&mut self.server.effects) {
             let (world, sender) = (self.world.clone(), self.sender.0.clone());
             match effect {
-                Effect::Publish(event) => news.push(News::Event(event)),
+                Effect::Publish(event) => news.push(Broadcast::Event(event)),
                 Effect::Ask { session, ticket, ask } => {
-                    let mut reply = self.model.ask(ask);
-                    self.begin(session.clone(), async move {
-                        let mut last = false;
-                        while !last {
-                            let output = reply.next().await;
-                            last = matches!(output, Output::Done(_) | Output::Failed(_));
-                            let _ = sender.send(Internal::Model { session: session.clone(), ticket, output });
-                        }
-                    });
+                    let reply = self.model.ask(ask);
+                    self.begin(
+                        session.clone(),
+                        reply.for_each(move |output| {
+                            _ = sender.send(Internal::Model { session: session.clone(), ticket, output })
+                        }),
+                    );
                 }
                 Effect::Wait { session, ticket, delay } => self.begin(session.clone(), async move {
                     world.sleep(delay).await;
@@ -136,7 +134,7 @@ impl Driver {
                 }),
                 Effect::Ended { session } => {
                     self.work.remove(&session);
-                    news.push(News::RunEnded(session));
+                    news.push(Broadcast::RunEnded(session));
                 }
             }
         }

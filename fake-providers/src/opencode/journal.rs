@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 
-use super::store::{Store, text};
+use super::session::text;
+use super::store::Store;
 
 pub(super) struct Journal(File);
 

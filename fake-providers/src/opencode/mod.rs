@@ -4,9 +4,11 @@
 //! next step, forgets the queue on an abort, reports idle twice after an abort or an error, and
 //! replays no event. It runs no tool. Its history is a journal beside the path of the real database.
 //!
+//! `server` and `agent` are one state machine.
+//!
 //! # Fault contract
 //!
-//! Without a script or a cue it does nothing that the real server does not. On top of that:
+//! Without a script or an order it does nothing that the real server does not. On top of that:
 //!
 //! - the model may be slow, stall or fail, as its script says;
 //! - a run may begin after a `lag`, `pause` between steps, and on failure report another `ending`
@@ -17,9 +19,9 @@
 //! - an event stream may end, break or fall silent;
 //! - it may be killed. A message that it has announced survives that, and a power loss.
 //!
-//! # Cues
+//! # Orders
 //!
-//! | Cue | Effect |
+//! | Order | Effect |
 //! |---|---|
 //! | `emit: [EVENT…]` | emits these, in order, and applies them to the history |
 //! | `stream: close`, `cut` or `silence` | does that to the open event streams, before any `emit` |
@@ -35,25 +37,24 @@
 //! `{ child: ID }`. `session: ID` beside it picks the session; the default is the newest with no parent.
 
 mod agent;
-mod cues;
 mod driver;
 mod journal;
+mod orders;
 mod routes;
 mod run;
+mod script;
 mod serve;
 mod server;
 mod session;
 mod store;
 
-use serde::Deserialize;
-use serde_json::Value;
 use sessim_world::World;
-use tokio::io::AsyncWriteExt;
 
+use crate::exit::print;
 use crate::flags::{Flags, Grammar};
-use crate::turn::{self, Span};
-
-const VERSION: &str = "1.19.5";
+use crate::turn;
+use script::Script;
+use server::VERSION;
 
 /// The notes that the fake puts in the trace, each with its summary.
 #[doc(hidden)]
@@ -69,47 +70,6 @@ pub const NOTES: &[(&str, &str)] = &[
     ("opencode.status", "A session was reported busy, retry or idle: session, status."),
     ("opencode.deleted", "A session was deleted: session."),
 ];
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Script {
-    #[serde(flatten)]
-    model: turn::Script,
-    /// Never run: only cues and `events` say what happens.
-    manual: bool,
-    /// The id of the first session, so that recorded events can name it.
-    session: Option<String>,
-    /// Played from the first prompt on.
-    events: Vec<Timed>,
-    /// The gap between two steps of a run.
-    pause: Option<Span>,
-    /// The gap between taking a prompt and beginning its run. An abort in that gap misses the run.
-    lag: Option<Span>,
-    /// What it reports when a run is aborted or fails.
-    ending: Option<Vec<Ending>>,
-    /// The time from an abort's events to its answer.
-    unwind: Option<Span>,
-    heartbeat: Option<Span>,
-    /// Whether a tool call needs permission. The default comes from `OPENCODE_CONFIG_CONTENT`.
-    ask: Option<bool>,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Ending {
-    Error,
-    Idle,
-    /// The assistant message, with its error.
-    Update,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Timed {
-    /// The time since the event before.
-    after: Option<Span>,
-    event: Value,
-}
 
 const GRAMMAR: Grammar = Grammar {
     valued: "--format -m --model --agent -s --session --title --dir -f --file --variant --hostname --port --log-level",
@@ -135,9 +95,4 @@ async fn dispatch(world: &World, script: Script, args: &[String]) -> Result<i32,
         }
         _ => serve::main(world, script, &flags).await,
     }
-}
-
-async fn print(world: &World, line: &str) -> Result<(), String> {
-    let written = world.stdout().write_all(format!("{line}\n").as_bytes()).await;
-    written.map_err(|error| format!("cannot write to stdout: {error}"))
 }

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::VERSION;
-use super::server::{Server, named_error};
-use super::session::Message;
-use super::store::text;
+use super::server::{Server, VERSION, named_error};
+use super::session::{Message, text};
 
 pub(super) struct Call<'a> {
     pub method: &'a str,
@@ -24,7 +22,7 @@ pub(super) enum Reply {
 }
 
 impl Call<'_> {
-    /// The name that cues know this call by.
+    /// The name that orders know this call by.
     pub fn name(&self) -> &'static str {
         match (self.method, self.path.as_slice()) {
             ("POST", ["session", _, "prompt_async" | "message"]) => "prompt",

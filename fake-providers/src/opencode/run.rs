@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 use sessim_world::World;
 use tokio::io::AsyncReadExt;
 
-use super::driver::{Driver, Input, News};
-use super::store::text;
-use super::{Script, print};
+use super::driver::{Broadcast, Driver, Input};
+use super::script::Script;
+use super::session::text;
+use crate::exit::print;
 use crate::flags::Flags;
 
 pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
@@ -30,7 +31,7 @@ pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result
     let (as_json, mut code) = (flags.value("--format") == Some("json"), 0);
     loop {
         for news in driver.flush().await? {
-            let News::Event(event) = news else { return Ok(code) };
+            let Broadcast::Event(event) = news else { return Ok(code) };
             let Some((kind, key)) = reported(&event) else { continue };
             let subject = &event["properties"][key];
             code |= i32::from(kind == "error");

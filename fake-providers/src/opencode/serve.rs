@@ -8,10 +8,11 @@ use sessim_world::World;
 use sessim_world::net::TcpListener;
 use tokio::sync::oneshot;
 
-use super::cues::{CallFault, Order, Spoiler, StreamFault};
-use super::driver::{Driver, Input, News};
+use super::driver::{Broadcast, Driver, Input};
+use super::orders::{ArmedFault, CallFault, OpenCodeOrder, StreamFault};
 use super::routes::{Call, Reply, server_error};
-use super::{Script, Timed, print};
+use super::script::{Script, TimedEvent};
+use crate::exit::print;
 use crate::flags::Flags;
 use crate::http::{self, Events, Request, Response};
 
@@ -36,12 +37,12 @@ struct Service {
     streams: Vec<Events>,
     /// Kept open, and sent nothing.
     silent_streams: Vec<Events>,
-    spoilers: Vec<Spoiler>,
+    armed_faults: Vec<ArmedFault>,
     /// Answered once the changes are saved.
     callers: Vec<Caller>,
     held: Vec<Caller>,
     awaiting_run: Vec<Caller>,
-    unplayed: Vec<Timed>,
+    unplayed: Vec<TimedEvent>,
     unwind: Duration,
 }
 
@@ -75,7 +76,7 @@ pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Re
         driver,
         streams: Vec::new(),
         silent_streams: Vec::new(),
-        spoilers: Vec::new(),
+        armed_faults: Vec::new(),
         callers: Vec::new(),
         held: Vec::new(),
         awaiting_run: Vec::new(),
@@ -88,26 +89,26 @@ pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Re
 }
 
 async fn listen(world: &World, flags: &Flags) -> Result<TcpListener, String> {
-    let host = match flags.value("--hostname") {
+    let ip = match flags.value("--hostname") {
         None | Some("localhost") => IpAddr::V4(Ipv4Addr::LOCALHOST),
-        Some(host) => host.parse().map_err(|_| format!("--hostname {host} is not an IP address"))?,
+        Some(ip) => ip.parse().map_err(|_| format!("--hostname {ip} is not an IP address"))?,
     };
     // A fake asks for no password, so it stays off the network.
-    let host = match host {
-        _ if host.is_loopback() => host,
-        _ if host.is_unspecified() => IpAddr::V4(Ipv4Addr::LOCALHOST),
-        _ => return Err(format!("--hostname {host}: a fake listens on loopback only")),
+    let ip = match ip {
+        _ if ip.is_loopback() => ip,
+        _ if ip.is_unspecified() => IpAddr::V4(Ipv4Addr::LOCALHOST),
+        _ => return Err(format!("--hostname {ip}: a fake listens on loopback only")),
     };
     let port = flags.value("--port").unwrap_or("0");
     let port: u16 = port.parse().map_err(|_| format!("--port {port} is not a port"))?;
     // The real server prefers its usual port to any other. Left to choose, so do we, but an
     // explicit 0 takes any, so that fakes in parallel tests never meet each other's clients.
     if flags.value("--port").is_none()
-        && let Ok(listener) = world.listen(SocketAddr::new(host, USUAL_PORT)).await
+        && let Ok(listener) = world.listen(SocketAddr::new(ip, USUAL_PORT)).await
     {
         return Ok(listener);
     }
-    let listener = world.listen(SocketAddr::new(host, port)).await;
+    let listener = world.listen(SocketAddr::new(ip, port)).await;
     listener.map_err(|error| format!("Failed to start server on port {port}: {error}"))
 }
 
@@ -132,8 +133,8 @@ impl Service {
         }
         for news in news {
             match news {
-                News::Event(event) => self.streams.retain(|stream| stream.data(&event)),
-                News::RunEnded(session) => self.answer_waiting(&session),
+                Broadcast::Event(event) => self.streams.retain(|stream| stream.data(&event)),
+                Broadcast::RunEnded(session) => self.answer_waiting(&session),
             }
         }
         if let Some((cue, answer)) = ordered {
@@ -154,10 +155,11 @@ impl Service {
             },
         };
         let name = call.name();
-        let spoiler = self.spoilers.iter_mut().find(|spoiler| spoiler.call == name && spoiler.left > 0);
-        let fault = spoiler.filter(|_| may_spoil).map(|spoiler| {
-            spoiler.left -= 1;
-            spoiler.fault
+        let armed_fault =
+            self.armed_faults.iter_mut().find(|armed_fault| armed_fault.call == name && armed_fault.left > 0);
+        let fault = armed_fault.filter(|_| may_spoil).map(|armed_fault| {
+            armed_fault.left -= 1;
+            armed_fault.fault
         });
         if let Some(CallFault::Delay(delay)) = fault {
             self.driver.server.note("opencode.answer", json!({ "call": name, "state": "delayed" }));
@@ -240,7 +242,7 @@ impl Service {
         let (events, sender) = (std::mem::take(&mut self.unplayed), self.driver.sender());
         let world = self.driver.world.clone();
         self.driver.world.spawn(async move {
-            for Timed { after, event } in events {
+            for TimedEvent { after, event } in events {
                 world.sleep(after.map_or(Duration::ZERO, |after| after.0)).await;
                 sender.send(Input::Scripted(event));
             }
@@ -248,11 +250,11 @@ impl Service {
     }
 
     fn obey(&mut self, cue: &Value) -> Result<Value, String> {
-        let order: Order = serde_json::from_value(cue.clone()).map_err(|error| error.to_string())?;
+        let order: OpenCodeOrder = serde_json::from_value(cue.clone()).map_err(|error| error.to_string())?;
         if order.heal {
-            self.spoilers.clear();
+            self.armed_faults.clear();
         }
-        self.spoilers.extend(order.spoiler()?);
+        self.armed_faults.extend(order.armed_fault()?);
         if let Some(fault) = order.stream {
             self.driver.world.note("opencode.stream", json!({ "state": cue["stream"] }));
             for stream in self.streams.drain(..) {

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 use sessim_world::{Rng, World};
 
 use super::agent::Run;
-use super::store::{Store, session_of, text};
-use super::{Ending, Script, VERSION};
+use super::script::{Ending, Script};
+use super::session::text;
+use super::store::{Store, session_of};
 use crate::encoding::enclosed;
 use crate::model::Ask;
 
@@ -250,3 +251,5 @@ pub(super) fn named_error(name: &str, message: &str) -> Value {
 fn no_tokens() -> Value {
     json!({ "input": 0, "output": 0, "reasoning": 0, "cache": { "read": 0, "write": 0 } })
 }
+
+pub(super) const VERSION: &str = "1.19.5";

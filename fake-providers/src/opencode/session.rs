@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::store::text;
 use crate::model::{self, ToolCall};
 
 #[derive(Default)]
@@ -115,6 +114,11 @@ impl Session {
         self.ends.truncate(index);
         Some(index)
     }
+}
+
+/// A text field, or nothing.
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::session::Session;
+use super::session::{Session, text};
 
 #[derive(Default)]
 pub(super) struct Store {
@@ -13,11 +13,6 @@ pub(super) struct Store {
     /// The sessions that are not idle.
     pub statuses: BTreeMap<String, Value>,
     pub permissions: BTreeMap<String, Value>,
-}
-
-/// A text field, or nothing.
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// The session that an event's properties are about.

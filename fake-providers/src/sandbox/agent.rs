@@ -35,7 +35,7 @@ pub(super) enum Act {
     Stdout(String),
     Stderr(String),
     Sleep(Span),
-    /// Notes `agent.paused` and waits for any cue.
+    /// Notes `agent.paused` and waits for any order.
     Pause,
     IgnoreTerm,
     /// Trades its refresh token for new tokens.

@@ -28,7 +28,7 @@ impl Bridge {
         let url = format!("http://{}", listener.address());
         files::replace(world, &folder.join(NOTICE), url.as_bytes(), 0o644).await?;
         let calls = Rc::new(Calls::default());
-        let (waiting, news, host) = (Rc::downgrade(&calls), news.clone(), world.clone());
+        let (waiting, news, serving) = (Rc::downgrade(&calls), news.clone(), world.clone());
         let forward = move |request: http::Request| {
             let (reply, answer) = oneshot::channel();
             if let Some(calls) = waiting.upgrade() {
@@ -41,7 +41,7 @@ impl Bridge {
                 answer.await.map_or_else(|_| http::hang_up(), |(status, body)| http::json(status, &body))
             }
         };
-        let server = world.spawn(async move { http::serve(&host, listener, forward).await });
+        let server = world.spawn(async move { http::serve(&serving, listener, forward).await });
         Ok(Self { url, calls, _server: server.abort_on_drop() })
     }
 

@@ -1,6 +1,6 @@
 //! A service that keeps sandboxes and runs a provider in each.
 //!
-//! A sandbox is the folder `sandboxes/NAME`, made by the cue `{"sandboxes": {NAME: {}}}`. With
+//! A sandbox is the folder `sandboxes/NAME`, made by the order `{"sandboxes": {NAME: {}}}`. With
 //! `{"agent": [ACT…]}` there, the [`agent`] runs in place of whatever command is asked for. The
 //! service writes where it listens to `sandboxes/address`, and takes one call a connection: a JSON
 //! line in, a JSON line out. Each call but `wait` and `answer` becomes the note `sandbox.call`.

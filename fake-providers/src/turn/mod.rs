@@ -68,7 +68,7 @@ pub enum Act {
     /// Calls whichever shell tool the provider offers.
     Shell(String),
     Wait(Span),
-    /// Sends nothing more until the cue `{ go: true }`.
+    /// Sends nothing more until the order `{ go: true }`.
     Stall,
     /// Refuses the request with an HTTP status.
     Fail(Refusal),

@@ -1,10 +1,10 @@
-//! `ui`: the window that hosts the ptys and answers a runtime's `ui/…` calls, one at a time.
+//! `ui`: the window that opens the ptys and answers a runtime's `ui/…` calls, one at a time.
 //!
 //! A pane, its pty and the fixture entry that made it share one name. Panes that the runtime opens
 //! are `t1`, `t2` and so on.
 //!
 //! # Fault contract
-//! Handles end with the runtime they were given to, or on cue, and a call with such a handle fails.
+//! Handles end with the runtime they were given to, or when an order says so, and a call with such a handle fails.
 //! The saved layout may be behind or wrong. Calls may be refused. They are never reordered.
 //!
 //! | Key of a pane in the fixture `panes` | Effect |
@@ -14,7 +14,7 @@
 //! | `workspace: DIR` | The shell's directory. |
 //! | `env: {…}` | More variables, such as `CODEX_HOME`. |
 //!
-//! | Cue | Effect |
+//! | Order | Effect |
 //! |---|---|
 //! | `retire-handle: PANE` | Gives the pane a new handle. |
 //! | `save: { pty, pane, incarnation }` | Replaces the saved entry of a pty. With no `pane` it has none. |
@@ -22,7 +22,7 @@
 //! | `close: PANE` | Closes the pane, as a user would. |
 //! | `refuse: [METHOD…]` | These calls fail from now on. |
 
-mod desk;
+mod window;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -33,7 +33,7 @@ use sessim_world::World;
 use sessim_world::process::Command;
 use sessim_world::pty::Pty;
 
-use self::desk::{Desk, Pane, Saved};
+use self::window::{Pane, Saved, Window};
 use crate::codex::tui::record::Rollout;
 use crate::model::Message;
 
@@ -44,7 +44,7 @@ type Answer = Result<Value, String>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Order {
+enum UiOrder {
     Panes(BTreeMap<String, Fixture>),
     RetireHandle(String),
     Save { pty: String, pane: Option<String>, incarnation: Option<String> },
@@ -89,14 +89,14 @@ enum Call {
 
 struct Ui {
     world: World,
-    desk: Desk,
+    window: Window,
     ptys: BTreeMap<String, Pty>,
     refused: Vec<String>,
 }
 
 /// Runs `ui`.
 pub async fn main(world: World) -> i32 {
-    let mut ui = Ui { world, desk: Desk::default(), ptys: BTreeMap::new(), refused: Vec::new() };
+    let mut ui = Ui { world, window: Window::default(), ptys: BTreeMap::new(), refused: Vec::new() };
     loop {
         let cue = ui.world.next_cue().await;
         let answer = if cue.data.get("callback").is_some() {
@@ -117,17 +117,17 @@ impl Ui {
         if self.refused.iter().any(|method| call["callback"] == **method) {
             return Err("the UI refused".into());
         }
-        self.desk.greet(call["params"]["runtime"].as_str().unwrap_or_default());
+        self.window.greet(call["params"]["runtime"].as_str().unwrap_or_default());
         match Call::deserialize(call).map_err(text)? {
-            Call::ListPanes {} => return Ok(self.desk.listing()),
+            Call::ListPanes {} => return Ok(self.window.listing()),
             Call::OpenTerminal { command, env, workspace } => {
                 let (program, args) = command.split_first().ok_or("the command is empty")?;
-                let name = self.desk.next_name();
+                let name = self.window.next_name();
                 let command = Command::new(program).args(args).envs(env).current_dir(workspace);
                 return Ok(json!(self.open(&name, &command, false).await?));
             }
             Call::CloseTerminal { handle } => {
-                self.close(self.desk.find("handle", &handle, |pane| &pane.handle)?)?
+                self.close(self.window.find("handle", &handle, |pane| &pane.handle)?)?
             }
             Call::Reveal { tab } => self.tab(&tab)?.revealed = true,
             Call::SetView { tab, view } => self.tab(&tab)?.view = view,
@@ -137,19 +137,19 @@ impl Ui {
     }
 
     async fn obey(&mut self, order: &Value) -> Answer {
-        match Order::deserialize(order).map_err(text)? {
-            Order::Panes(fixtures) => {
+        match UiOrder::deserialize(order).map_err(text)? {
+            UiOrder::Panes(fixtures) => {
                 for (name, fixture) in fixtures {
                     self.set_up(&name, fixture).await?;
                 }
             }
-            Order::RetireHandle(name) => self.desk.retire_handle(self.named(&name)?),
-            Order::Save { pty, pane, incarnation } => {
-                let tab = self.desk.panes[self.named(&pty)?].tab.clone();
-                self.desk.layout.retain(|saved| saved.pty != pty);
-                self.desk.layout.extend(pane.map(|pane| Saved { pane, tab, pty, incarnation }));
+            UiOrder::RetireHandle(name) => self.window.retire_handle(self.named(&name)?),
+            UiOrder::Save { pty, pane, incarnation } => {
+                let tab = self.window.panes[self.named(&pty)?].tab.clone();
+                self.window.layout.retain(|saved| saved.pty != pty);
+                self.window.layout.extend(pane.map(|pane| Saved { pane, tab, pty, incarnation }));
             }
-            Order::CopyMark { from, to } => {
+            UiOrder::CopyMark { from, to } => {
                 let mark =
                     self.pty(&from)?.info().map_err(text)?.mark.ok_or(format!("pty {from} has no mark"))?;
                 if self.pty(&to)?.info().map_err(text)?.mark.is_some() {
@@ -157,17 +157,20 @@ impl Ui {
                 }
                 self.pty(&to)?.set_mark(&mark).map_err(text)?;
             }
-            Order::Close(name) => self.close(self.named(&name)?)?,
-            Order::Refuse(methods) => self.refused = methods,
+            UiOrder::Close(name) => self.close(self.named(&name)?)?,
+            UiOrder::Refuse(methods) => self.refused = methods,
         }
-        Ok(self.desk.listing())
+        Ok(self.window.listing())
     }
 
     async fn set_up(&mut self, name: &str, fixture: Fixture) -> Result<(), String> {
         let mut job = Vec::from_iter((fixture.runs == Runs::Codex).then(|| "codex".to_owned()));
         if let Some(thread) = fixture.thread {
-            let home =
-                fixture.env.get("CODEX_HOME").cloned().unwrap_or_else(|| crate::codex::home(&self.world));
+            let home = fixture
+                .env
+                .get("CODEX_HOME")
+                .cloned()
+                .unwrap_or_else(|| crate::codex::install::home(&self.world));
             let mut rollout = Rollout::new(&self.world, &home, &thread);
             rollout.path = format!("{home}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl");
             if rollout.find().await.is_none() {
@@ -192,23 +195,23 @@ impl Ui {
     async fn open(&mut self, name: &str, command: &Command, revealed: bool) -> Result<Pane, String> {
         let pty =
             self.world.open_pty(name, command).await.map_err(|error| format!("pane {name}: {error}"))?;
-        let pane = self.desk.add(name, pty.info().map_err(text)?.incarnation, revealed);
+        let pane = self.window.add(name, pty.info().map_err(text)?.incarnation, revealed);
         self.ptys.insert(name.to_owned(), pty);
         Ok(pane)
     }
 
     fn close(&mut self, index: usize) -> Result<(), String> {
-        let pane = self.desk.remove(index);
+        let pane = self.window.remove(index);
         self.ptys.remove(&pane.pty).map_or(Ok(()), |pty| pty.close()).map_err(text)
     }
 
     fn named(&self, name: &str) -> Result<usize, String> {
-        self.desk.find("name", name, |pane| &pane.pane)
+        self.window.find("name", name, |pane| &pane.pane)
     }
 
     fn tab(&mut self, tab: &str) -> Result<&mut Pane, String> {
-        let index = self.desk.find("tab", tab, |pane| &pane.tab)?;
-        Ok(&mut self.desk.panes[index])
+        let index = self.window.find("tab", tab, |pane| &pane.tab)?;
+        Ok(&mut self.window.panes[index])
     }
 
     fn pty(&self, name: &str) -> Result<&Pty, String> {

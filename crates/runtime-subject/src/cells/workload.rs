@@ -20,7 +20,7 @@ enum Action {
     Terminate,
     Shutdown,
     Pause,
-    KillHost,
+    KillServer,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ struct Generator<'a> {
 pub(super) fn generate(plan: &mut Plan) {
     use {Action::*, Ending::*, Statement::*};
 
-    let mut actions = plan.swarm(&[Execute, Wait, Terminate, Shutdown, Pause, KillHost]);
+    let mut actions = plan.swarm(&[Execute, Wait, Terminate, Shutdown, Pause, KillServer]);
     actions.extend(vec![Execute; actions.len().div_ceil(2)]);
     let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer]);
     let mut endings = plan.swarm(&[Return, Throw, Hang, Loop, Flood]);
@@ -64,7 +64,7 @@ pub(super) fn generate(plan: &mut Plan) {
     let padding_max = set_scene(plan);
     let mut generator = Generator { plan, statements, endings, padding_max, texts_made: 0 };
 
-    // How many cells each session has probably started on the present host.
+    // How many cells each session has probably started on the present server.
     let mut started = vec![0_usize; generator.plan.rng().between(1, SESSIONS.len())];
     let patience = *generator.plan.rng().pick(&[1, 2, 8]);
     for _ in 0..generator.plan.rng().between(4, 20) {
@@ -93,7 +93,7 @@ pub(super) fn generate(plan: &mut Plan) {
                 generator.plan.step(json!({ "wait": yield_time }));
                 continue;
             }
-            KillHost => {
+            KillServer => {
                 started.fill(0);
                 generator.plan.step(json!({ "kill": "cell-host" }));
                 continue;

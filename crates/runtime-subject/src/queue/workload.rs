@@ -14,7 +14,7 @@ enum Move {
     Wait,
     Interrupt,
     Restore,
-    SpoilCall,
+    FailCall,
     SlowCalls,
     HoldAnswer,
     BreakStream,
@@ -29,7 +29,7 @@ pub(super) fn generate(plan: &mut Plan) {
         Wait,
         Interrupt,
         Restore,
-        SpoilCall,
+        FailCall,
         SlowCalls,
         HoldAnswer,
         BreakStream,
@@ -49,7 +49,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Wait => plan.step(json!({ "wait": span })),
             Interrupt => plan.step(json!({ "interrupt": { "session": session } })),
             Restore => plan.step(json!({ "restore": { "session": session } })),
-            SpoilCall => spoil_call(plan),
+            FailCall => fail_call(plan),
             SlowCalls => {
                 let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
                 tell(plan, json!({ "call": call, "do": { "delay": span }, "times": 3 }));
@@ -129,7 +129,7 @@ fn rich_prompt(plan: &mut Plan, session: &str, task: &str) {
     plan.step(json!({ "prompt": prompt }));
 }
 
-fn spoil_call(plan: &mut Plan) {
+fn fail_call(plan: &mut Plan) {
     let call = *plan.rng().pick(&["prompt", "prompt", "abort", "abort", "history", "status", "events"]);
     let fault = plan.rng().pick(&[json!({ "status": 500 }), json!("hang-up"), json!("lose-answer")]).clone();
     let times = plan.rng().between(1, 4);

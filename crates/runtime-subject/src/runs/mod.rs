@@ -22,7 +22,7 @@ const DEFECTS: &[(&str, &str, &[&str])] = &[
         "The credential's temporary file is created with mode 0644.",
         &["CRED-5", "INV-9"],
     ),
-    ("copyback-in-place", "Copy-back empties and rewrites the host's file.", &["CRED-18", "INV-2"]),
+    ("copyback-in-place", "Copy-back empties and rewrites the user's file.", &["CRED-18", "INV-2"]),
     ("decide-before-lock", "Copy-back applies the merge rule before it has the lock.", &["CRED-16", "INV-2"]),
     ("restore-before-collect", "Teardown begins with restore.", &["CRED-1", "INV-10"]),
     (
@@ -48,7 +48,7 @@ const MARKS: &[(&str, &str)] = &[
     ("sandbox-call-repeated", "A call to the sandbox was tried again."),
     ("open-run-recovered", "A run that was left open was torn down later."),
     ("renewed-login-adopted", "A provider was lent tokens that had been renewed for another."),
-    ("file-changed-on-both-sides", "The host and the agent both changed a file."),
+    ("file-changed-on-both-sides", "The user and the agent both changed a file."),
 ];
 
 pub(super) fn register(subject: Subject) -> Subject {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use sessim_harness::Plan;
 use sessim_world::Rng;
 
-const HOST_FILE: &str = "home/.codex/auth.json";
+const LOCAL_FILE: &str = "home/.codex/auth.json";
 const LINKED_HOME: &str = "linked";
 const SANDBOXES: [&str; 3] = ["box-a", "box-b", "box-c"];
 const PAUSES: [&str; 5] = ["0ms", "10ms", "50ms", "1s", "12s"];
@@ -14,9 +14,9 @@ enum Move {
     Run,
     Cancel,
     Wait,
-    HostLogsIn,
-    HostLogsOut,
-    HostEdits,
+    UserLogsIn,
+    UserLogsOut,
+    UserEdits,
     LeaveInSandbox,
     LeaveLock,
 }
@@ -79,8 +79,8 @@ pub(super) fn generate(plan: &mut Plan) {
         } },
         "sandboxes": Value::from_iter(sandboxes.iter().map(|name| (*name, json!({ "agent": [] })))),
         "files": {
-            HOST_FILE: { "text": logins.next(rng), "mode": "0600" },
-            format!("{LINKED_HOME}/auth.json"): { "link": HOST_FILE },
+            LOCAL_FILE: { "text": logins.next(rng), "mode": "0600" },
+            format!("{LINKED_HOME}/auth.json"): { "link": LOCAL_FILE },
             "project/a.txt": "first",
         },
     });
@@ -90,9 +90,9 @@ pub(super) fn generate(plan: &mut Plan) {
         json!({ "answer": { "callback": "login/refresh", "result": {} } }),
     ]);
     let mut moves =
-        plan.swarm(&[Move::Cancel, Move::Wait, Move::HostLogsIn, Move::HostEdits, Move::LeaveInSandbox]);
+        plan.swarm(&[Move::Cancel, Move::Wait, Move::UserLogsIn, Move::UserEdits, Move::LeaveInSandbox]);
     moves.extend([Move::Run].repeat(moves.len()));
-    moves.extend([Move::HostLogsOut, Move::LeaveLock].into_iter().filter(|_| plan.rng().one_in(4)));
+    moves.extend([Move::UserLogsOut, Move::LeaveLock].into_iter().filter(|_| plan.rng().one_in(4)));
     let mut acts = plan.swarm(&[
         Act::LogOut,
         Act::Refresh,
@@ -112,11 +112,11 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::Run => run(rng, &name, sandbox, &acts, &mut logins),
             Move::Cancel => vec![json!({ "cancel-run": { "as": name, "sandbox": sandbox } })],
             Move::Wait => vec![json!({ "wait": rng.pick(&PAUSES) })],
-            Move::HostLogsIn => {
-                vec![json!({ "write": { "file": HOST_FILE, "text": logins.next(rng), "mode": "0600" } })]
+            Move::UserLogsIn => {
+                vec![json!({ "write": { "file": LOCAL_FILE, "text": logins.next(rng), "mode": "0600" } })]
             }
-            Move::HostLogsOut => vec![json!({ "remove": HOST_FILE })],
-            Move::HostEdits => vec![json!({ "write": { "file": "project/a.txt", "text": name } })],
+            Move::UserLogsOut => vec![json!({ "remove": LOCAL_FILE })],
+            Move::UserEdits => vec![json!({ "write": { "file": "project/a.txt", "text": name } })],
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -125,7 +125,7 @@ pub(super) fn generate(plan: &mut Plan) {
             }
             Move::LeaveLock => {
                 let text = *rng.pick(&["", r#"{"pid": 100, "started": 1}"#]);
-                vec![json!({ "write": { "file": format!("{HOST_FILE}.lock"), "text": text } })]
+                vec![json!({ "write": { "file": format!("{LOCAL_FILE}.lock"), "text": text } })]
             }
         };
         plan.steps(steps);

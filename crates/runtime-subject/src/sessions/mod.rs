@@ -1,6 +1,6 @@
 //! Sessions, their transport and the fake Codex.
 
-mod puppetry;
+mod puppet_episode;
 mod workload;
 
 use sessim_harness::{Program, Subject};

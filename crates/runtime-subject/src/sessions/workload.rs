@@ -1,5 +1,6 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
+use super::puppet_episode::near;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -60,15 +61,10 @@ pub(super) fn generate(plan: &mut Plan) {
             Stop => request(plan, "stop-session", json!({ "session": session })),
             Wait => plan.step(json!({ "wait": span })),
             Misbehave => misbehave(plan),
-            Puppet => super::puppetry::episode(plan, limits.frame, limits.held_frames),
+            Puppet => super::puppet_episode::episode(plan, limits.frame, limits.held_frames),
         }
     }
     name_fault_sites(plan);
-}
-
-/// A limit, or one to either side of it.
-pub(super) fn near(plan: &mut Plan, limit: usize) -> usize {
-    limit + plan.rng().below(3) - 1
 }
 
 fn set_scene(plan: &mut Plan) -> Limits {

@@ -1,13 +1,13 @@
-//! JavaScript cells: scripts that run for a session in a separate host process.
+//! JavaScript cells: scripts that run for a session in a separate server process.
 //!
-//! [`client`] is the runtime's side and [`host`] is `sessim cell-host`. They speak Codex's code-mode
+//! [`client`] is the runtime's side and [`server`] is `sessim cell-host`. They speak Codex's code-mode
 //! protocol, so either can be swapped for Codex's own.
 
 mod api;
 mod client;
 mod framing;
-pub mod host;
 mod script;
+pub mod server;
 mod wire;
 
 use std::time::Duration;
@@ -17,7 +17,7 @@ use sessim_world::units;
 
 pub(super) use api::install;
 
-/// How our host learns its limits. Codex's has the same defaults, and ignores these.
+/// How our server learns its limits. Codex's has the same defaults, and ignores these.
 const FRAME_LIMIT_VAR: &str = "SESSIM_CELL_FRAME_LIMIT";
 const LIVE_CELLS_VAR: &str = "SESSIM_LIVE_CELLS";
 
@@ -25,7 +25,7 @@ const LIVE_CELLS_VAR: &str = "SESSIM_LIVE_CELLS";
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Empty for our own host.
+    /// Empty for our own server.
     command: Vec<String>,
     #[serde(deserialize_with = "units::size")]
     pub frame_limit: usize,

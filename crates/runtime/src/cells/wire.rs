@@ -12,7 +12,7 @@ const VALUE_DEPTH_MAX: usize = 64;
 
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
-pub(super) enum ToHost {
+pub(super) enum ToServer {
     #[serde(rename = "connection/hello")]
     Hello {
         supported_versions: Vec<u32>,
@@ -29,7 +29,7 @@ pub(super) enum ToHost {
 
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all_fields = "camelCase")]
-pub(super) enum FromHost {
+pub(super) enum FromServer {
     #[serde(rename = "connection/ready")]
     Ready { selected_version: u32, capabilities: Vec<String> },
     #[serde(rename = "connection/rejected")]
@@ -179,12 +179,12 @@ pub(super) enum Response {
 pub(super) struct Report {
     pub cell_id: String,
     pub content_items: Vec<Item>,
-    /// How long the host held the request. Hosts before 0.160.1 leave it out.
+    /// How long the server held the request. Servers before 0.160.1 leave it out.
     #[serde(default)]
     pub code_mode_host_duration_ns: u64,
 }
 
-/// A piece of output. Codex's host also has images and audio, which pass through unread.
+/// A piece of output. Codex's server also has images and audio, which pass through unread.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(super) enum Item {

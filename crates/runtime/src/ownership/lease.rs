@@ -80,7 +80,8 @@ pub(super) struct Place {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Identity {
-    pub host: String,
+    #[serde(rename = "host")]
+    pub hostname: String,
     pub pid: u32,
     /// Unix time in milliseconds.
     pub started: u64,

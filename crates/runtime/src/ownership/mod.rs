@@ -3,6 +3,8 @@
 //! `lease` is the record and `leases` its storage. `probe`, `proof` and `gate` are the three
 //! checks: is the process alive, is it on the thread, may this key be typed. `adopt`, `handoff`
 //! and `recover` are the three ways for an owner to be established.
+//!
+//! The files that implement [`Ownership`] are one state machine.
 
 mod adopt;
 mod command;

@@ -53,8 +53,8 @@ impl Ownership {
 
     async fn probe_identity(&self, identity: &Identity, adopted: bool) -> Probe {
         let pid = identity.pid;
-        if identity.host != self.world.host_name() {
-            return Probe::Unknown(format!("process {pid} is on host {}", identity.host));
+        if identity.hostname != self.world.host_name() {
+            return Probe::Unknown(format!("process {pid} is on host {}", identity.hostname));
         }
         let tolerance = self.settings.start_tolerance.as_millis() as u64;
         let same_start = match self.world.process(pid).await {
@@ -107,7 +107,7 @@ impl Ownership {
 
     pub(super) fn identity(&self, process: ProcessId, token: &str) -> Identity {
         Identity {
-            host: self.world.host_name(),
+            hostname: self.world.host_name(),
             pid: process.pid,
             started: process.started,
             token: token.to_owned(),

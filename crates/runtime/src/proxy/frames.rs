@@ -2,15 +2,7 @@
 //! which is what keeps frames below the limit.
 
 use serde_json::{Value, json};
-use sessim_world::World;
-use tokio::io::BufReader;
-use tokio::sync::mpsc;
 
-use super::Input;
-use crate::text::{Line, next_line, without_bom};
-
-/// The longest line that is read. A prompt of 1 MiB can take six times that once it is escaped.
-const LINE_LIMIT: usize = 8 << 20;
 const CLIP_LIMIT: usize = 4 << 10;
 
 pub(super) const INVALID_REQUEST: i32 = -32600;
@@ -66,20 +58,4 @@ pub(super) fn clip(text: &str) -> &str {
 /// A text field, clipped, or nothing.
 pub(super) fn field(value: &Value) -> &str {
     clip(value.as_str().unwrap_or_default())
-}
-
-/// Passes on each message of stdin, then its end. Other lines are skipped.
-pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
-    let mut stdin = BufReader::with_capacity(64 << 10, world.stdin());
-    while let Ok(Some(line)) = next_line(&mut stdin, LINE_LIMIT).await {
-        match line {
-            Line::TooLong => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
-            Line::Whole(line) if line.trim_ascii().is_empty() => {}
-            Line::Whole(line) => match serde_json::from_slice(without_bom(&line)) {
-                Ok(frame) => drop(inbox.send(Input::Frame(frame)).await),
-                Err(_) => world.warn("skipped a line that is not JSON", json!({})),
-            },
-        }
-    }
-    let _ = inbox.send(Input::StdinClosed).await;
 }

@@ -6,6 +6,7 @@ mod approvals;
 mod client;
 mod directory;
 mod frames;
+mod input;
 mod message;
 mod queue;
 mod server;
@@ -24,6 +25,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 
 use frames::{Outbox, field};
+use input::Input;
 pub use settings::{ProxySettings, QueueSettings};
 use thread::{Opener, Thread};
 
@@ -31,14 +33,6 @@ use super::{Error, Settings, sessions};
 
 /// Past this many waiting inputs, the readers of stdin and of the event stream wait too.
 const INBOX_SIZE: usize = 64;
-
-enum Input {
-    Frame(Value),
-    StdinClosed,
-    Report(watcher::Report),
-    Answered(queue::Answer),
-    ServerLost(String),
-}
 
 enum State {
     Started,
@@ -70,7 +64,7 @@ pub async fn main(world: World) -> i32 {
             return 2;
         }
     };
-    world.spawn(frames::read(world.clone(), inbox));
+    world.spawn(input::read(world.clone(), inbox));
     // An error means that the caller has stopped reading, so there is nobody to tell.
     let code = proxy.serve(inputs).await.unwrap_or(1);
     if let State::Open(thread) = &proxy.state {

@@ -5,31 +5,15 @@
 
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use sessim_world::Either;
 use tokio::sync::{Notify, mpsc};
 
-use super::Input;
 use super::client::{Client, Events};
+use super::input::{Input, Report, Snapshot};
 use super::settings::ProxySettings;
 
 const HISTORY_LIMIT: usize = 100;
-
-/// What the watcher reports.
-pub(super) enum Report {
-    Event(Value),
-    /// Events may be missed until the next snapshot.
-    Gap,
-    Snapshot(Snapshot),
-}
-
-pub(super) struct Snapshot {
-    /// `None` if the session is gone.
-    pub history: Option<Vec<Value>>,
-    pub busy: bool,
-    /// Open permission requests and questions, as the events that would have announced them.
-    pub open_requests: Vec<Value>,
-}
 
 pub(super) struct Watcher {
     pub client: Client,

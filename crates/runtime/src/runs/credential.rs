@@ -42,19 +42,20 @@ impl Credential {
         Some((text.parse().ok()?, text))
     }
 
-    /// The merge rule: whether this, a sandbox's copy, is to be kept over the host's.
-    pub fn supersedes(&self, host: &Self, world: &World) -> bool {
-        let (Some(account), Some(host_account)) = (self.account(), host.account()) else { return false };
-        let (Some((time, text)), Some((host_time, host_text))) = (self.refreshed(), host.refreshed()) else {
+    /// The merge rule: whether this, a sandbox's copy, is to be kept over the user's.
+    pub fn supersedes(&self, local: &Self, world: &World) -> bool {
+        let (Some(account), Some(local_account)) = (self.account(), local.account()) else { return false };
+        let (Some((time, text)), Some((local_time, local_text))) = (self.refreshed(), local.refreshed())
+        else {
             return false;
         };
-        if account != host_account && !world.planted("copyback-ignores-account") {
+        if account != local_account && !world.planted("copyback-ignores-account") {
             return false;
         }
         if world.planted("refresh-compared-as-text") {
-            return text > host_text;
+            return text > local_text;
         }
-        time > host_time || (time == host_time && world.planted("copyback-on-tie"))
+        time > local_time || (time == local_time && world.planted("copyback-on-tie"))
     }
 
     pub fn secrets(&self) -> impl Iterator<Item = String> {

@@ -1,10 +1,10 @@
 //! A folder that goes to the sandbox and comes back with the agent's edits.
 //!
-//! Only regular files travel. What the agent did not touch is left as the host has it by then, and
-//! where both have changed a file, the agent's version is put beside the host's.
+//! Only regular files travel. What the agent did not touch is left as the user has it by then, and
+//! where both have changed a file, the agent's version is put beside the user's.
 
 use super::link::{File, Link};
-use super::{naming, unless_absent};
+use crate::files::{naming, unless_absent};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -17,7 +17,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Folder {
-    on_host: PathBuf,
+    #[serde(rename = "on_host")]
+    local: PathBuf,
     in_sandbox: String,
     /// A fingerprint of each file as it was sent.
     sent: BTreeMap<String, u64>,
@@ -34,8 +35,8 @@ async fn read(world: &World, path: &Path) -> io::Result<File> {
 }
 
 impl Folder {
-    pub fn new(on_host: PathBuf, in_sandbox: &str) -> Self {
-        Self { on_host, in_sandbox: in_sandbox.to_owned(), sent: BTreeMap::new() }
+    pub fn new(local: PathBuf, in_sandbox: &str) -> Self {
+        Self { local, in_sandbox: in_sandbox.to_owned(), sent: BTreeMap::new() }
     }
 
     fn check_size(&self, size: usize, link: &Link) -> Result<()> {
@@ -49,11 +50,10 @@ impl Folder {
 
     pub async fn send(&mut self, link: &Link) -> Result<()> {
         let (fs, mut files, mut size) = (link.world.fs(), BTreeMap::new(), 0);
-        let mut pending = unless_absent(fs.list_dir(&self.on_host).await)
-            .map_err(naming(&self.on_host))?
-            .unwrap_or_default();
+        let mut pending =
+            unless_absent(fs.list_dir(&self.local).await).map_err(naming(&self.local))?.unwrap_or_default();
         while let Some(name) = pending.pop() {
-            let path = self.on_host.join(&name);
+            let path = self.local.join(&name);
             let found = fs.link_metadata(&path).await.map_err(naming(&path))?;
             if found.kind == FileKind::Dir {
                 pending.extend(
@@ -73,7 +73,7 @@ impl Folder {
         link.call("upload", json!({ "path": self.in_sandbox, "files": files })).await
     }
 
-    /// Applies the agent's edits to the host. Doing so twice changes nothing more.
+    /// Applies the agent's edits to the user's folder. Doing so twice changes nothing more.
     pub async fn bring_back(&self, link: &Link) -> Result<()> {
         let files: Option<BTreeMap<String, File>> =
             link.call("download", json!({ "path": self.in_sandbox })).await?;
@@ -95,11 +95,11 @@ impl Folder {
                 if applied.is_ok() {
                     let levels = Path::new(name).components().count() + 1;
                     changed_folders
-                        .extend(self.on_host.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
+                        .extend(self.local.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
                 }
                 // One file that cannot be written must not cost the others.
                 outcome = outcome.and(applied.map_err(|error| {
-                    Error::new("io", format!("{name:?} in {}: {error}", self.on_host.display()))
+                    Error::new("io", format!("{name:?} in {}: {error}", self.local.display()))
                 }));
             }
         }
@@ -131,7 +131,7 @@ impl Folder {
             return if is_contested { Ok(()) } else { fs.remove_file(path).await };
         };
         let draft = path.with_added_extension("sessim-draft");
-        fs.make_dirs(path.parent().unwrap_or(&self.on_host)).await?;
+        fs.make_dirs(path.parent().unwrap_or(&self.local)).await?;
         unless_absent(fs.remove_file(&draft).await)?;
         let file = fs.open(&draft, OpenOptions::CreateNew(0o600)).await?;
         file.write_all(edited.bytes()).await?;
@@ -152,11 +152,11 @@ impl Folder {
             return Err(refusal());
         }
         for parent in Path::new(name).ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty()) {
-            let found = unless_absent(world.fs().link_metadata(self.on_host.join(parent)).await)?;
+            let found = unless_absent(world.fs().link_metadata(self.local.join(parent)).await)?;
             if found.is_some_and(|found| found.kind == FileKind::Symlink) {
                 return Err(refusal());
             }
         }
-        Ok(self.on_host.join(name))
+        Ok(self.local.join(name))
     }
 }

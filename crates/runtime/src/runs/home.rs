@@ -4,7 +4,7 @@ use super::credential::{Credential, TOKENS};
 use super::link::File;
 use super::lock::Lock;
 use super::run::Run;
-use super::{naming, unless_absent};
+use crate::files::{naming, unless_absent};
 use crate::{Error, Result};
 use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
@@ -20,25 +20,25 @@ const DRAFT: &str = "auth.json.draft";
 const PRIVATE: u32 = 0o600;
 
 impl Run {
-    /// Gives the sandbox the host's home, and returns the credential that it has then.
+    /// Gives the sandbox the user's home, and returns the credential that it has then.
     pub async fn provision_home(&self) -> Result<Credential> {
         let (world, home) = (self.world(), &self.record.home);
         if self.record.share_login {
-            // From here on the host's file is the only store, so it must be the newest.
+            // From here on the user's file is the only store, so it must be the newest.
             if let Some(theirs) = self.read_sandbox().await? {
                 self.copy_back(&theirs).await?;
             }
         }
         for name in CONFIGURATION {
-            if let Some(bytes) = self.read_host(&home.join(name)).await? {
+            if let Some(bytes) = self.read_local(&home.join(name)).await? {
                 self.write(&format!("home/{name}"), Some(bytes)).await?;
             }
         }
         let theirs = self.read_sandbox().await?;
-        let ours = self.read_host(&home.join(CREDENTIAL)).await?;
-        let host = self.learn(ours.as_deref().unwrap_or_default());
+        let ours = self.read_local(&home.join(CREDENTIAL)).await?;
+        let local = self.learn(ours.as_deref().unwrap_or_default());
         let sandbox = self.learn(theirs.as_ref().map_or(&[], File::bytes));
-        match theirs.filter(|_| sandbox.supersedes(&host, world)) {
+        match theirs.filter(|_| sandbox.supersedes(&local, world)) {
             Some(kept) => {
                 world.mark("sandbox-credential-kept");
                 if kept.mode != PRIVATE {
@@ -46,7 +46,7 @@ impl Run {
                 }
                 Ok(sandbox)
             }
-            None => self.write(IN_SANDBOX, ours).await.map(|()| host),
+            None => self.write(IN_SANDBOX, ours).await.map(|()| local),
         }
     }
 
@@ -55,7 +55,7 @@ impl Run {
             return Ok(());
         }
         if self.record.share_login {
-            // A lent login is stamped when it arrives, so it could pass for newer than the host's.
+            // A lent login is stamped when it arrives, so it could pass for newer than the user's.
             return self.write(IN_SANDBOX, None).await;
         }
         let Some(theirs) = self.read_sandbox().await? else {
@@ -75,8 +75,8 @@ impl Run {
             return Ok(());
         };
         let wins = async || {
-            let host = unless_absent(world.fs().read(&shared).await)?;
-            Ok(host.is_some_and(|host| sandbox.supersedes(&self.learn(&host), world)))
+            let local = unless_absent(world.fs().read(&shared).await)?;
+            Ok(local.is_some_and(|local| sandbox.supersedes(&self.learn(&local), world)))
         };
         let decided = if world.planted("decide-before-lock") {
             Some(wins().await.map_err(naming(&shared))?)
@@ -95,7 +95,7 @@ impl Run {
         Ok(())
     }
 
-    /// Decides as late as it can, since Codex on the host writes the file without the lock.
+    /// Decides as late as it can, since Codex on the user's machine writes the file without the lock.
     async fn install(
         &self,
         shared: &Path,
@@ -128,31 +128,31 @@ impl Run {
         installed
     }
 
-    /// Serves a provider that shares the host's login and wants new tokens for `spent`.
+    /// Serves a provider that shares the user's login and wants new tokens for `spent`.
     pub async fn lend_login(&self, account: Option<&str>, spent: Option<&str>) -> Result<Value> {
         let refuse = |cause: &str| Error::new("login-unavailable", format!("the host {cause}"));
         let spent =
             spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
         let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
         let read = async || {
-            let host = self.learn(&self.world().fs().read(&shared).await.map_err(naming(&shared))?);
-            let is_ours = account.is_some() && host.account() == account;
-            if is_ours { Ok(host) } else { Err(refuse("is not logged in to this run's account")) }
+            let local = self.learn(&self.world().fs().read(&shared).await.map_err(naming(&shared))?);
+            let is_ours = account.is_some() && local.account() == account;
+            if is_ours { Ok(local) } else { Err(refuse("is not logged in to this run's account")) }
         };
         let lend = async {
-            let mut host = read().await?;
-            if host.token("refresh_token") == Some(spent) {
+            let mut local = read().await?;
+            if local.token("refresh_token") == Some(spent) {
                 let renewal = self.context.caller.call("login/refresh", json!({ "file": shared }));
                 let patience = self.link.settings.lock_timeout;
                 self.world()
                     .timeout(patience, renewal)
                     .await
                     .map_err(|_| refuse("did not refresh in time"))??;
-                host = read().await?;
+                local = read().await?;
             } else {
                 self.world().mark("renewed-login-adopted");
             }
-            Ok(TOKENS.iter().map(|name| (*name, json!(host.token(name)))).collect())
+            Ok(TOKENS.iter().map(|name| (*name, json!(local.token(name)))).collect())
         };
         self.locked(&shared, lend).await
     }
@@ -162,7 +162,7 @@ impl Run {
         let lock = Lock::take(world, &self.link.settings, folder).await?;
         let outcome = work.await;
         let released = lock.release(world).await;
-        // Also when the host's file was kept: the run that installed it may have crashed before this.
+        // Also when the user's file was kept: the run that installed it may have crashed before this.
         let synced = world.fs().sync_dir(folder).await.map_err(naming(folder));
         outcome.and_then(|value| Ok(released.and(synced).map(|()| value)?))
     }
@@ -173,7 +173,7 @@ impl Run {
         unless_absent(self.world().fs().canonicalize(&path).await).map_err(naming(&path))
     }
 
-    async fn read_host(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+    async fn read_local(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
         unless_absent(self.world().fs().read(path).await).map_err(naming(path))
     }
 

@@ -3,7 +3,8 @@
 //! The file `auth.json.lock` names its holder, for any program to see. Runtimes also hold the
 //! kernel's lock on the folder, or two of them could each break a stale file and take the other's.
 
-use super::{Settings, naming, unless_absent};
+use super::Settings;
+use crate::files::{naming, unless_absent};
 use crate::{Error, Result};
 use serde::Deserialize;
 use serde_json::json;
@@ -24,7 +25,7 @@ pub(super) struct Lock {
     _folder: File,
 }
 
-struct Taker<'a> {
+struct Contender<'a> {
     world: &'a World,
     settings: &'a Settings,
     path: PathBuf,
@@ -34,7 +35,7 @@ struct Taker<'a> {
 
 impl Lock {
     pub async fn take(world: &World, settings: &Settings, folder: &Path) -> Result<Self> {
-        let mut taker = Taker { world, settings, path: folder.join(NAME), nameless: None };
+        let mut taker = Contender { world, settings, path: folder.join(NAME), nameless: None };
         let guard = world.fs().open(folder, OpenOptions::Read).await.map_err(naming(folder))?;
         let began = world.now();
         loop {
@@ -63,7 +64,7 @@ impl Lock {
     }
 }
 
-impl Taker<'_> {
+impl Contender<'_> {
     /// Takes the lock, or says who has it.
     async fn try_take(&mut self, now: Instant) -> io::Result<Option<String>> {
         let fs = self.world.fs();

@@ -1,4 +1,6 @@
 //! Runs: Codex in a remote sandbox, with its edits and its refreshed login brought home.
+//!
+//! `run`, `home` and `provider` are one state machine, [`Run`].
 
 mod credential;
 mod folder;
@@ -13,15 +15,13 @@ pub use settings::Settings;
 
 use super::{Context, Error, Result, Router};
 use folder::Folder;
-use provider::Outcome;
-use run::{Record, Run, TABLE};
+use run::{Outcome, Record, Run, TABLE};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::units;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,7 +35,7 @@ const RECOVERY_PAUSE_MAX: Duration = Duration::from_secs(600);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Order {
+struct RunRequest {
     sandbox: String,
     #[serde(default)]
     prompt: String,
@@ -73,7 +73,7 @@ struct Runs {
     settings: Rc<Settings>,
     sandboxes: RefCell<BTreeMap<String, Rc<Sandbox>>>,
     /// Held while the runs that the last runtime left open get their first try. Until then the
-    /// host's refresh token may be one that has been spent.
+    /// user's refresh token may be one that has been spent.
     starting: Arc<Mutex<()>>,
 }
 
@@ -104,26 +104,13 @@ pub(super) async fn install(context: &Context, router: &mut Router) -> Result<()
     Ok(())
 }
 
-fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Ok(value) => Ok(Some(value)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error),
-    }
-}
-
-/// Names the file in an error, which the operating system does not.
-fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
-}
-
 impl Runs {
     fn sandbox(&self, name: &str) -> Rc<Sandbox> {
         self.sandboxes.borrow_mut().entry(name.to_owned()).or_default().clone()
     }
 
-    async fn run(self: Rc<Self>, order: Order) -> Result<Outcome> {
-        let name = order.sandbox.clone();
+    async fn run(self: Rc<Self>, request: RunRequest) -> Result<Outcome> {
+        let name = request.sandbox.clone();
         if !(1..=NAME_SIZE_MAX).contains(&name.len())
             || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
         {
@@ -137,20 +124,20 @@ impl Runs {
         sandbox.cancel.replace(Some(cancel.clone()));
         drop(self.starting.lock().await);
         let _turn = sandbox.turn.lock().await;
-        let outcome = self.start(order, &cancel).await;
+        let outcome = self.start(request, &cancel).await;
         sandbox.cancel.take();
         self.keep_recovering(&name);
         outcome
     }
 
-    async fn start(&self, order: Order, cancel: &Notify) -> Result<Outcome> {
-        let (world, name) = (&self.context.world, &order.sandbox);
+    async fn start(&self, request: RunRequest, cancel: &Notify) -> Result<Outcome> {
+        let (world, name) = (&self.context.world, &request.sandbox);
         // Provisioning would overwrite what an earlier run has not brought home.
         let epoch = self.recover(name).await.map_err(|cause| {
             Error::new("unfinished-run", format!("an earlier run in {name} cannot be torn down: {cause}"))
         })?;
         let user = || PathBuf::from(world.var("HOME").unwrap_or(".")).join(".codex");
-        let home = order.home.or_else(|| world.var("CODEX_HOME").map(PathBuf::from)).unwrap_or_else(user);
+        let home = request.home.or_else(|| world.var("CODEX_HOME").map(PathBuf::from)).unwrap_or_else(user);
         let folder = |given: Option<PathBuf>, role: &str| {
             let path = given.unwrap_or_else(|| self.context.directory.join("runs").join(name).join(role));
             Folder::new(world.current_dir().join(path), role)
@@ -160,15 +147,15 @@ impl Runs {
             epoch,
             open: false,
             home: world.current_dir().join(home),
-            instructions: folder(order.instructions, "instructions"),
-            workspace: folder(order.workspace, "workspace"),
-            bridge: order.bridge || order.share_login,
-            share_login: order.share_login,
+            instructions: folder(request.instructions, "instructions"),
+            workspace: folder(request.workspace, "workspace"),
+            bridge: request.bridge || request.share_login,
+            share_login: request.share_login,
         };
         world.info("run started", json!({ "run": record.run, "sandbox": name }));
-        let timeout = order.timeout.map_or(self.settings.timeout, |Timeout(timeout)| timeout);
+        let timeout = request.timeout.map_or(self.settings.timeout, |Timeout(timeout)| timeout);
         let run = Run::claim(&self.context, &self.settings, name, record).await?;
-        run.perform(order.prompt, timeout, cancel.notified()).await
+        run.perform(request.prompt, timeout, cancel.notified()).await
     }
 
     /// Finishes the sandbox's last run if it is open, and returns the last epoch. The caller has the turn.

@@ -1,18 +1,16 @@
 //! Running the provider, and serving its calls over the bridge.
 
-use super::credential::redact;
 use super::link::UNREACHABLE;
-use super::run::Run;
+use super::run::{Launch, Outcome, Run};
 use crate::{Error, Result};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::process::ExitStatus;
 use sessim_world::{Either, Task};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::Duration;
 
-/// The bridge method at which a provider that shares the host's login asks for new tokens.
+/// The bridge method at which a provider that shares the user's login asks for new tokens.
 const REFRESH: &str = "oauth/token";
 
 #[derive(Default, Deserialize)]
@@ -23,7 +21,7 @@ struct Ended {
 }
 
 #[derive(Deserialize)]
-struct News {
+struct Progress {
     ended: Option<Ended>,
     calls: Vec<BridgeCall>,
 }
@@ -33,24 +31,6 @@ struct BridgeCall {
     number: u64,
     method: String,
     params: Value,
-}
-
-/// What became of the provider: the run's result.
-#[derive(Serialize)]
-pub(super) struct Outcome {
-    run: String,
-    status: &'static str,
-    pub exit: ExitStatus,
-    output: String,
-    pub error: Option<Error>,
-}
-
-pub(super) struct Launch {
-    pub prompt: String,
-    pub timeout: Duration,
-    pub bridge_url: Option<String>,
-    /// The account that the sandbox was provisioned with.
-    pub account: Option<String>,
 }
 
 impl Run {
@@ -99,7 +79,7 @@ impl Run {
         // The sandbox answers in good time even with no news, which is how a dead link shows.
         let (patience_ms, mut after) = (self.link.settings.link_silence.as_millis().div_ceil(2) as u64, 0);
         loop {
-            let news: News =
+            let news: Progress =
                 self.link.call("wait", json!({ "after": after, "patience_ms": patience_ms })).await?;
             if let Some(ended) = news.ended {
                 return Ok(ended);
@@ -133,15 +113,5 @@ impl Run {
             self.world()
                 .warn("a bridge call's answer was lost", json!({ "run": self.record.run, "error": error }));
         }
-    }
-}
-
-impl Outcome {
-    pub fn redacted(mut self, secrets: &[String]) -> Self {
-        self.output = redact(&self.output, secrets);
-        if let Some(error) = &mut self.error {
-            error.message = redact(&error.message, secrets);
-        }
-        self
     }
 }

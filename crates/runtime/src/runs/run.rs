@@ -1,14 +1,15 @@
 //! One run, from provisioning to teardown.
 
+use super::credential::redact;
 use super::folder::Folder;
 use super::link::{Link, UNREACHABLE};
-use super::provider::{Launch, Outcome};
 use super::{Settings, lock};
 use crate::{Context, Error, Result};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sessim_world::World;
+use sessim_world::process::ExitStatus;
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -23,7 +24,7 @@ pub(super) struct Record {
     pub run: String,
     /// The last epoch of a [`Link`] to this sandbox.
     pub epoch: u64,
-    /// Whether the sandbox may hold edits or a credential that the host lacks.
+    /// Whether the sandbox may hold edits or a credential that the user lacks.
     pub open: bool,
     pub home: PathBuf,
     pub instructions: Folder,
@@ -186,4 +187,32 @@ fn failure(step: &str, cause: Error) -> Error {
     let is_specific = [lock::TIMEOUT, UNREACHABLE, "no-sandbox", "too-large"].contains(&cause.code.as_str());
     let code = if is_specific { cause.code } else { format!("{step}-failed") };
     Error::new(&code, format!("{step}: {}", cause.message))
+}
+
+/// What became of the provider: the run's result.
+#[derive(Serialize)]
+pub(super) struct Outcome {
+    pub run: String,
+    pub status: &'static str,
+    pub exit: ExitStatus,
+    pub output: String,
+    pub error: Option<Error>,
+}
+
+pub(super) struct Launch {
+    pub prompt: String,
+    pub timeout: Duration,
+    pub bridge_url: Option<String>,
+    /// The account that the sandbox was provisioned with.
+    pub account: Option<String>,
+}
+
+impl Outcome {
+    pub fn redacted(mut self, secrets: &[String]) -> Self {
+        self.output = redact(&self.output, secrets);
+        if let Some(error) = &mut self.error {
+            error.message = redact(&error.message, secrets);
+        }
+        self
+    }
 }

@@ -1,7 +1,7 @@
 //! Starts a provider: the checked executable, a scrubbed environment, a group of its own.
 
-use super::record::{Options, Provider};
-use super::{SPAWN_TOKEN, Session};
+use super::Session;
+use super::record::{Options, Provider, SPAWN_TOKEN};
 use crate::{Error, Result, Settings};
 use serde_json::json;
 use sessim_world::World;

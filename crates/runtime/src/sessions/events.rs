@@ -2,32 +2,12 @@
 
 use super::Session;
 use super::session::{Live, stopped};
+use super::turns::Turns;
 use crate::wire::Incoming;
 use crate::{Error, Result};
 use serde_json::{Value, json};
 use sessim_world::Task;
-use std::collections::BTreeSet;
 use std::rc::Rc;
-
-#[derive(Default)]
-pub(super) struct Turns {
-    /// More than one only while the end of an earlier turn is still held back.
-    open: Vec<String>,
-    /// The turn of the latest `turn/started`.
-    announced: Option<String>,
-    /// The items whose text came as deltas, and must not be passed on again when they complete.
-    streamed: BTreeSet<String>,
-}
-
-impl Turns {
-    pub fn is_open(&self, turn: &str) -> bool {
-        self.open.iter().any(|open| open == turn)
-    }
-
-    pub fn is_announced(&self, turn: &str) -> bool {
-        self.is_open(turn) && self.announced.as_deref() == Some(turn)
-    }
-}
 
 impl Live {
     pub(super) fn active_turn(&self) -> Option<String> {

@@ -13,62 +13,27 @@ mod requests;
 mod session;
 mod settings;
 mod stopping;
+mod turns;
 
 pub(crate) use gate::{Gate, Opened};
-pub(crate) use record::{Options, Provider};
+pub(crate) use record::{Options, Provider, SPAWN_TOKEN};
+pub(crate) use requests::install;
 pub use settings::Settings;
 
 use self::record::{Record, TABLE};
-use self::session::Session;
-use super::{Context, Error, Result, Router};
-use serde_json::json;
+use self::session::{Session, Shared};
+use super::{Error, Result};
 use sessim_world::process::ProcessId;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// The variable by which a spawn's processes are recognised.
-pub(crate) const SPAWN_TOKEN: &str = "SESSIM_SPAWN_TOKEN";
 
 /// Escaped, the longest name still fits in a file name.
 const NAME_SIZE_MAX: usize = 80;
 
-struct Shared {
-    context: Context,
-    settings: Settings,
-    gate: RefCell<Option<Rc<dyn Gate>>>,
-    closing: Cell<bool>,
-}
-
 pub(crate) struct Sessions {
     shared: Rc<Shared>,
     loaded: RefCell<BTreeMap<String, Rc<Session>>>,
-}
-
-pub(super) async fn install(context: &Context, router: &mut Router) -> Result<Rc<Sessions>> {
-    let settings = context.settings.section("sessions")?;
-    let shared =
-        Shared { context: context.clone(), settings, gate: RefCell::default(), closing: Cell::new(false) };
-    let sessions = Rc::new(Sessions { shared: Rc::new(shared), loaded: RefCell::default() });
-    for name in context.store.keys(TABLE).await? {
-        match sessions.existing(&name).await {
-            Ok(session) => drop(context.world.spawn(reap_survivors(session))),
-            Err(error) => {
-                context.world.warn("a session cannot be loaded", json!({ "session": name, "error": error }))
-            }
-        }
-    }
-    requests::route(router, &sessions);
-    router.on_shutdown(sessions.clone().shut_down());
-    Ok(sessions)
-}
-
-async fn reap_survivors(session: Rc<Session>) {
-    let locked = session.lock_in_background().await;
-    let unleased = session.record.borrow().spawn.as_ref().is_some_and(|spawn| !spawn.leased);
-    if unleased && session.live().is_none() {
-        session.retire_or_warn(&locked).await;
-    }
 }
 
 impl Sessions {

@@ -115,3 +115,6 @@ impl Record {
         self.prompts.retain(|prompt| prompt.message != message);
     }
 }
+
+/// The variable by which a spawn's processes are recognised.
+pub(crate) const SPAWN_TOKEN: &str = "SESSIM_SPAWN_TOKEN";

@@ -1,12 +1,13 @@
 //! The requests that sessions serve.
 
 use super::prompts::PromptRequest;
-use super::record::{Options, Provider};
-use super::session::Live;
+use super::record::{Options, Provider, TABLE};
+use super::session::{Live, Shared};
 use super::{Session, Sessions};
-use crate::{Error, Result, Router};
+use crate::{Context, Error, Result, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -27,7 +28,7 @@ struct Open {
     env: Option<BTreeMap<String, String>>,
 }
 
-pub(super) fn route(router: &mut Router, sessions: &Rc<Sessions>) {
+fn route(router: &mut Router, sessions: &Rc<Sessions>) {
     router.on("open-session", sessions, open);
     router.on("restore", sessions, restore);
     router.on("prompt", sessions, prompt);
@@ -113,4 +114,30 @@ async fn status(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
         "active_turn": live.and_then(|live| live.active_turn()),
         "prompts": prompts.collect::<Vec<_>>(),
     })))
+}
+
+pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc<Sessions>> {
+    let settings = context.settings.section("sessions")?;
+    let shared =
+        Shared { context: context.clone(), settings, gate: RefCell::default(), closing: Cell::new(false) };
+    let sessions = Rc::new(Sessions { shared: Rc::new(shared), loaded: RefCell::default() });
+    for name in context.store.keys(TABLE).await? {
+        match sessions.existing(&name).await {
+            Ok(session) => drop(context.world.spawn(reap_survivors(session))),
+            Err(error) => {
+                context.world.warn("a session cannot be loaded", json!({ "session": name, "error": error }))
+            }
+        }
+    }
+    route(router, &sessions);
+    router.on_shutdown(sessions.clone().shut_down());
+    Ok(sessions)
+}
+
+async fn reap_survivors(session: Rc<Session>) {
+    let locked = session.lock_in_background().await;
+    let unleased = session.record.borrow().spawn.as_ref().is_some_and(|spawn| !spawn.leased);
+    if unleased && session.live().is_none() {
+        session.retire_or_warn(&locked).await;
+    }
 }

@@ -1,11 +1,11 @@
 //! One session: its record, its lock and its running provider.
 
 use super::Gate;
-use super::Shared;
-use super::events::Turns;
 use super::record::{Delivery, Provider, Record, TABLE};
+use super::settings::Settings;
+use super::turns::Turns;
 use crate::wire::Connection;
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 use serde_json::{Value, json};
 use sessim_world::process::Process;
 use sessim_world::units::show_duration;
@@ -195,4 +195,11 @@ impl Session {
     pub fn warn(&self, message: &str, error: &Error) {
         self.world().warn(message, json!({ "session": self.name, "error": error }));
     }
+}
+
+pub(super) struct Shared {
+    pub context: Context,
+    pub settings: Settings,
+    pub gate: RefCell<Option<Rc<dyn Gate>>>,
+    pub closing: Cell<bool>,
 }

@@ -1,6 +1,6 @@
 //! Ends a provider and all that it started, and sees them gone.
 
-use super::SPAWN_TOKEN;
+use super::record::SPAWN_TOKEN;
 use super::settings::Settings;
 use crate::{Error, Result};
 use sessim_world::World;

@@ -1,4 +1,6 @@
 //! JSON-RPC over a child's pipes, one frame a line, with a bound on every buffer and every wait.
+//!
+//! `connection` and `reading` are one state machine.
 
 mod connection;
 mod lines;

@@ -1,6 +1,7 @@
 use super::fd::Descriptor;
-use super::process::{self, Handle, Holder};
-use super::watch::Watch;
+use super::process::{self, Handle};
+use super::state::Os;
+use super::sys::random;
 use super::{net, pty, spawn, sys, table};
 use crate::backend::{
     Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
@@ -8,93 +9,21 @@ use crate::backend::{
 use crate::observe::{Decision, Point, Verdict};
 use crate::process::{Command, ProcessId, ProcessInfo, Signal};
 use crate::pty::PtyInfo;
-use crate::task::first_of;
 use crate::trace::{EventKind, Label, Stream};
-use crate::{Cue, Either, LocalFuture, World};
+use crate::{Cue, LocalFuture};
 use rustix::stdio;
 use serde_json::json;
-use std::any::Any;
-use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use tokio::signal::unix::SignalKind;
 use tokio::sync::mpsc;
-
-type Panic = Box<dyn Any + Send>;
-
-pub(super) struct Os {
-    pub label: Arc<Label>,
-    args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub directory: PathBuf,
-    pub streams: [Endpoint; 3],
-    /// False for a driver, whose process's standard streams belong to the test harness.
-    pub owns_streams: bool,
-    /// The pty that this process runs under.
-    pub terminal: Option<Arc<str>>,
-    pub watch: Option<Rc<dyn Watch>>,
-    pub hosted: RefCell<Vec<Rc<pty::Attached>>>,
-    coin: Cell<bool>,
-    report_panic: mpsc::UnboundedSender<Panic>,
-    panics: Cell<Option<mpsc::UnboundedReceiver<Panic>>>,
-}
-
-impl Os {
-    pub fn new(
-        label: Arc<Label>,
-        args: Vec<String>,
-        env: BTreeMap<String, String>,
-        directory: PathBuf,
-    ) -> Self {
-        let (report_panic, panics) = mpsc::unbounded_channel();
-        Self {
-            label,
-            args,
-            env,
-            directory,
-            streams: [Endpoint::Other, Endpoint::Other, Endpoint::Other],
-            owns_streams: true,
-            terminal: None,
-            watch: None,
-            hosted: RefCell::default(),
-            coin: Cell::default(),
-            report_panic,
-            panics: Cell::new(Some(panics)),
-        }
-    }
-
-    /// Runs `main`. A panic in any task is a panic of the whole, as in the simulator.
-    pub async fn drive<F: Future>(self: Rc<Self>, main: impl FnOnce(World) -> F) -> F::Output {
-        let mut panics = self.panics.take().expect("a world is driven once");
-        let main = main(World { backend: self.clone() });
-        match first_of(panics.recv(), main, || true).await {
-            Either::Left(panic) => std::panic::resume_unwind(panic.expect("the sender is in `self`")),
-            Either::Right(value) => value,
-        }
-    }
-
-    pub fn holder(&self) -> Holder {
-        Holder { label: self.label.clone(), watch: self.watch.clone() }
-    }
-
-    /// Where ptys are published.
-    pub fn pty_folder(&self) -> io::Result<PathBuf> {
-        let under =
-            |key, rest| self.env.get(key).map(|folder: &String| self.directory.join(folder).join(rest));
-        (self.watch.as_ref().map(|watch| watch.run().ptys()))
-            .or_else(|| under("SESSIM_PTYS", ""))
-            .or_else(|| under("XDG_RUNTIME_DIR", "sessim/ptys"))
-            .or_else(|| under("HOME", ".local/state/sessim/ptys"))
-            .ok_or_else(|| io::Error::other("no folder for ptys: set SESSIM_PTYS"))
-    }
-}
 
 impl Backend for Os {
     fn label(&self) -> &Arc<Label> {
@@ -113,8 +42,8 @@ impl Backend for Os {
         &self.directory
     }
 
-    fn host_name(&self) -> String {
-        sys::host_name()
+    fn hostname(&self) -> String {
+        sys::hostname()
     }
 
     fn unix_ms(&self) -> u64 {
@@ -248,14 +177,14 @@ impl Backend for Os {
 
     fn open_pty(&self, id: &str, command: &Command) -> io::Result<Rc<dyn RawPty>> {
         let pty = pty::open(self, id, command)?;
-        self.hosted.borrow_mut().push(pty.clone());
+        self.own_ptys.borrow_mut().push(pty.clone());
         Ok(pty)
     }
 
     fn attach_pty(&self, id: &str) -> io::Result<Rc<dyn RawPty>> {
-        let mut hosted = self.hosted.borrow_mut();
-        hosted.retain(|pty| pty.info().is_ok());
-        match hosted.iter().find(|pty| pty.id() == id) {
+        let mut own_ptys = self.own_ptys.borrow_mut();
+        own_ptys.retain(|pty| pty.info().is_ok());
+        match own_ptys.iter().find(|pty| pty.info().is_ok_and(|info| info.id == id)) {
             Some(own) => Ok(own.clone()),
             None => Ok(Rc::new(pty::attach(&self.pty_folder()?, id)?)),
         }
@@ -282,12 +211,4 @@ impl Backend for Os {
         let permit = self.may_connect(address);
         Box::pin(async move { net::connect(permit.map(|()| address)?).await })
     }
-}
-
-pub(super) fn random() -> u64 {
-    let mut bytes = [0; 8];
-    File::open("/dev/urandom")
-        .and_then(|mut file| file.read_exact(&mut bytes))
-        .expect("cannot read /dev/urandom");
-    u64::from_le_bytes(bytes)
 }

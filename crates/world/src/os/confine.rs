@@ -7,12 +7,11 @@
 //! A path, program or address outside the bounds is refused, and the supervisor hears of it. Other
 //! people's processes and loopback ports only seem absent, since a made-up number may hit one by chance.
 
-use super::backend::Os;
-use super::watch::Run;
+use super::state::Os;
+use super::watch::{Bounds, Run};
 use crate::launcher;
 use crate::process::ProcessId;
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::net::SocketAddr;
@@ -25,14 +24,6 @@ const LINKS_MAX: usize = 40;
 const LOADER_PREFIXES: [&str; 2] = ["LD_", "DYLD_"];
 /// Among the ports, it says that a program is running whose own we cannot know.
 const ANY_PORT: &str = "any";
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Bounds {
-    /// Files and folders besides the root, with no links in their paths.
-    pub allowed: Vec<PathBuf>,
-    /// The one binary that a launcher may name.
-    pub interpreter: String,
-}
 
 impl Bounds {
     fn allows(&self, path: &Path) -> bool {
@@ -127,7 +118,7 @@ impl Os {
     pub(super) fn trust(&self, text: &str) -> io::Result<()> {
         match self.confinement() {
             Some((run, bounds)) if !bounds.is_launcher(text.as_bytes()) => {
-                note(&run.trusted(), &super::backend::random().to_string(), text)
+                note(&run.trusted(), &super::sys::random().to_string(), text)
             }
             _ => Ok(()),
         }

@@ -1,6 +1,7 @@
-use super::backend::Os;
 use super::confine::Link::{Followed, Itself};
-use crate::backend::{Files, RawFile};
+use super::state::Os;
+use crate::backend::Files;
+use crate::file::RawFile;
 use crate::fs::{FileKind, Metadata, OpenOptions};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};

@@ -1,7 +1,7 @@
 //! A watched process's side of the [protocol](super::watch).
 
 use super::journal::Journal;
-use super::watch::{Hello, Order, Question, Record, Run, Watch, line};
+use super::watch::{Directive, Hello, Question, Record, Run, Watch, line};
 use crate::observe::{Decision, Point, Verdict};
 use crate::process::ExitStatus;
 use crate::trace::{EventKind, Label};
@@ -35,7 +35,7 @@ pub(super) struct Link {
 
 /// Nothing may outlive its supervisor.
 fn abandoned() -> ! {
-    std::process::exit(super::CANNOT_RUN)
+    std::process::exit(super::sys::CANNOT_RUN)
 }
 
 impl Link {
@@ -68,13 +68,13 @@ impl Link {
         let mut lines = tokio::io::BufReader::new(socket).lines();
         while let Ok(Some(text)) = lines.next_line().await {
             match serde_json::from_str(&text) {
-                Ok(Order::Cue { number, data }) => {
+                Ok(Directive::Cue { number, data }) => {
                     let (cue, answer) = Cue::new(data);
                     self.unanswered.borrow_mut().insert(number, answer);
                     tokio::task::spawn_local(self.clone().await_answer(number));
                     let _ = cues.send(cue);
                 }
-                Ok(Order::Release { ticket, verdict }) => {
+                Ok(Directive::Release { ticket, verdict }) => {
                     // The task may have been dropped while it was held.
                     let _ = self.parked.borrow_mut().remove(&ticket).map(|task| task.send(verdict));
                 }

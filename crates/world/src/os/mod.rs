@@ -16,6 +16,7 @@ mod pidfd;
 mod process;
 mod pty;
 mod spawn;
+mod state;
 #[cfg(feature = "supervisor")]
 mod supervisor;
 mod sys;
@@ -28,16 +29,14 @@ pub use supervisor::{Confinement, supervise, supervise_confined};
 
 use crate::trace::Label;
 use crate::{Main, World, launcher};
-use backend::Os;
 use link::Link;
+use state::Os;
 use std::collections::BTreeMap;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
+use sys::CANNOT_RUN;
 use watch::{Briefing, Watch};
-
-/// The exit code when a program cannot be started, as in a shell.
-const CANNOT_RUN: i32 = 126;
 
 /// Runs one program as this process and returns its exit code. Logs go to stderr as JSON lines.
 pub fn run<F: Future<Output = i32>>(name: &str, args: Vec<String>, main: impl FnOnce(World) -> F) -> i32 {

@@ -1,12 +1,13 @@
 //! Starting a child.
 
-use super::backend::Os;
 use super::confine::Link;
 use super::fd::Descriptor;
 use super::process::{Handle, shortly};
+use super::state::Os;
 use super::watch::{self, Briefing, Joined};
 use super::{sys, table};
-use crate::backend::{RawFile, RawReader, Spawned};
+use crate::backend::{RawReader, Spawned};
+use crate::file::RawFile;
 use crate::launcher;
 use crate::process::{Command, Grouping, Stdio};
 use crate::trace::{EventKind, Label, Stream};

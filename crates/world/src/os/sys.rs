@@ -1,7 +1,8 @@
-//! The few portable calls for which neither std nor rustix has a safe form.
+//! Small calls to the system, among them all the portable ones that have no safe form in std or rustix.
 #![allow(unsafe_code)]
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::os::fd::{BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
@@ -18,7 +19,7 @@ pub(super) fn monotonic() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-pub(super) fn host_name() -> String {
+pub(super) fn hostname() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
@@ -106,4 +107,15 @@ pub(super) fn make_fifo(path: &std::path::Path) -> io::Result<()> {
 pub(super) fn register(fd: OwnedFd, interest: Interest) -> Result<AsyncFd<OwnedFd>, OwnedFd> {
     // SAFETY: the descriptor is owned, so it stays open and the same, and it is never replaced.
     unsafe { AsyncFd::register_with_interest(fd, interest) }.map_err(|refused| refused.into_parts().0)
+}
+
+/// The exit code when a program cannot be started, as in a shell.
+pub(super) const CANNOT_RUN: i32 = 126;
+
+pub(super) fn random() -> u64 {
+    let mut bytes = [0; 8];
+    File::open("/dev/urandom")
+        .and_then(|mut file| file.read_exact(&mut bytes))
+        .expect("cannot read /dev/urandom");
+    u64::from_le_bytes(bytes)
 }

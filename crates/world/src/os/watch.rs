@@ -4,7 +4,6 @@
 //! supervisor's socket: it blocks on one connection for the decision at each point, and listens on
 //! the other for cues and for the release of what was held. All messages are JSON lines.
 
-use super::confine::Bounds;
 use super::{sys, table};
 use crate::backend::Endpoint;
 use crate::observe::{Decision, Op, Point, Side, Verdict};
@@ -31,6 +30,15 @@ pub(super) trait Watch {
     fn refuse(&self, cause: String);
     fn decide(&self, point: &Point<'_>) -> Decision;
     fn next_cue(&self) -> LocalFuture<Cue>;
+}
+
+/// What a confined run may reach; see [`confine`](super::confine).
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Bounds {
+    /// Files and folders besides the root, with no links in their paths.
+    pub allowed: Vec<PathBuf>,
+    /// The one binary that a launcher may name.
+    pub interpreter: String,
 }
 
 /// What all the processes of a run share.
@@ -143,11 +151,11 @@ pub(super) enum Record {
 pub(super) enum Hello {
     /// [`Question`]s follow. An empty line only says that the journal has grown.
     Asking(Arc<Label>),
-    /// For [`Order`]s.
+    /// For [`Directive`]s.
     Listening(ProcessId),
 }
 
-/// A [`Point`]. The reply is a [`Verdict`], or `null` if an [`Order::Release`] will bring it.
+/// A [`Point`]. The reply is a [`Verdict`], or `null` if a [`Directive::Release`] will bring it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Question {
     pub ticket: u64,
@@ -159,7 +167,7 @@ pub(super) struct Question {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Order {
+pub(super) enum Directive {
     Cue { number: u64, data: Value },
     Release { ticket: u64, verdict: Verdict },
 }

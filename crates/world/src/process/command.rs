@@ -1,11 +1,5 @@
-use super::Process;
-use crate::backend::{Backend, Endpoint, RawFile};
-use crate::fs::File;
-use crate::observe::Op;
-use crate::trace::{EventKind, Pipe, Stream};
-use crate::{Reader, World, Writer};
+use crate::file::RawFile;
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -60,12 +54,6 @@ impl Command {
             grouping: Grouping::Inherit,
             remote: false,
         }
-    }
-
-    /// Runs this open file, whatever its path holds by now.
-    pub fn executable(mut self, file: &File) -> Self {
-        self.executable = Some(file.raw.clone());
-        self
     }
 
     /// Gives it a name in traces other than its executable's.
@@ -137,34 +125,11 @@ impl Command {
         self
     }
 
-    /// In the simulator, runs it and its descendants on the second host, which has its own address
-    /// and keeps its power. On the OS there is one host.
+    /// In the simulator, runs it and its descendants on the second machine, which has its own address
+    /// and keeps its power. On the OS there is one machine.
     pub fn remote(mut self) -> Self {
         self.remote = true;
         self
-    }
-
-    /// Starts it.
-    pub async fn spawn(&self, world: &World) -> io::Result<Child> {
-        let spawned = self.start(world, |backend| backend.spawn(self)).await?;
-        let end = |stream| Endpoint::Pipe(Pipe::of(&spawned.label, stream));
-        Ok(Child {
-            stdin: spawned.stdin.map(|raw| Writer::new(world, raw, end(Stream::Stdin))),
-            stdout: spawned.stdout.map(|raw| Reader::new(world, raw, end(Stream::Stdout))),
-            stderr: spawned.stderr.map(|raw| Reader::new(world, raw, end(Stream::Stderr))),
-            process: Process { world: world.clone(), id: spawned.label.id, raw: spawned.process },
-        })
-    }
-
-    pub(crate) async fn start<T>(
-        &self,
-        world: &World,
-        act: impl FnOnce(&dyn Backend) -> io::Result<T>,
-    ) -> io::Result<T> {
-        let failure = |_: Option<&T>, error: Option<String>| {
-            Some(EventKind::SpawnFailed { name: self.name().to_owned(), error: error? })
-        };
-        world.operate(Op::Spawn, self.name(), act, failure).await
     }
 
     /// The executable's name, without its folder.
@@ -183,17 +148,4 @@ impl Command {
         }
         env
     }
-}
-
-/// A started process and our ends of its pipes. Dropping it leaves the process running.
-#[non_exhaustive]
-pub struct Child {
-    /// The process.
-    pub process: Process,
-    /// Its input, if piped.
-    pub stdin: Option<Writer>,
-    /// Its output, if piped.
-    pub stdout: Option<Reader>,
-    /// Its error output, if piped.
-    pub stderr: Option<Reader>,
 }

@@ -1,102 +1,20 @@
 //! Starting, finding and signalling processes.
 
 mod command;
+mod info;
 
 pub(crate) use command::Grouping;
-pub use command::{Child, Command, Stdio};
+pub use command::{Command, Stdio};
+pub use info::{ExitStatus, ProcessId, ProcessInfo, Signal};
 
-use crate::backend::RawProcess;
+use crate::backend::{Backend, Endpoint, RawProcess};
+use crate::fs::File;
 use crate::observe::Op;
-use crate::trace::{EventKind, Stream};
+use crate::trace::{EventKind, Pipe, Stream};
 use crate::{Reader, World, Writer};
-use serde::{Deserialize, Serialize};
+use std::io;
 use std::rc::Rc;
-use std::{fmt, io};
 use tokio::sync::mpsc;
-
-/// One process for all time: pids are reused, but not with the same start time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ProcessId {
-    /// Its number.
-    pub pid: u32,
-    /// When it started, in milliseconds since 1970.
-    pub started: u64,
-}
-
-/// A row of the process table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProcessInfo {
-    /// Which process.
-    pub id: ProcessId,
-    /// Its parent's pid; another's once the parent has ended.
-    pub parent: u32,
-    /// Its process group.
-    pub group: u32,
-    /// Its session.
-    pub session: u32,
-    /// The name of its executable, up to 15 bytes.
-    pub name: String,
-    /// Its arguments, without the program's name.
-    pub args: Vec<String>,
-}
-
-/// The signals a program can send. `Kill` and `Stop` cannot be trapped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Signal {
-    Hup,
-    Int,
-    Kill,
-    Term,
-    Stop,
-    Cont,
-}
-
-impl Signal {
-    /// Its name without `SIG`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hup => "HUP",
-            Self::Int => "INT",
-            Self::Kill => "KILL",
-            Self::Term => "TERM",
-            Self::Stop => "STOP",
-            Self::Cont => "CONT",
-        }
-    }
-}
-
-/// How a process ended. Both fields are empty for a process that was not our child.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ExitStatus {
-    /// The code it exited with.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub code: Option<i32>,
-    /// The name of the signal that ended it, without `SIG`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub signal: Option<String>,
-}
-
-impl ExitStatus {
-    /// Whether it exited with 0.
-    pub fn success(&self) -> bool {
-        self.code == Some(0)
-    }
-}
-
-impl fmt::Display for ExitStatus {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.code, &self.signal) {
-            (Some(code), _) => write!(f, "exit code {code}"),
-            (None, Some(signal)) => write!(f, "signal {signal}"),
-            (None, None) => f.write_str("an unknown status"),
-        }
-    }
-}
 
 /// A hold on one process, like a pidfd: it never comes to mean another that reuses the pid.
 #[derive(Clone)]
@@ -149,6 +67,50 @@ impl Trap {
             std::future::pending::<()>().await;
         }
     }
+}
+
+impl Command {
+    /// Runs this open file, whatever its path holds by now.
+    pub fn executable(mut self, file: &File) -> Self {
+        self.executable = Some(file.raw.clone());
+        self
+    }
+
+    /// Starts it.
+    pub async fn spawn(&self, world: &World) -> io::Result<Child> {
+        let spawned = self.start(world, |backend| backend.spawn(self)).await?;
+        let end = |stream| Endpoint::Pipe(Pipe::of(&spawned.label, stream));
+        Ok(Child {
+            stdin: spawned.stdin.map(|raw| Writer::new(world, raw, end(Stream::Stdin))),
+            stdout: spawned.stdout.map(|raw| Reader::new(world, raw, end(Stream::Stdout))),
+            stderr: spawned.stderr.map(|raw| Reader::new(world, raw, end(Stream::Stderr))),
+            process: Process { world: world.clone(), id: spawned.label.id, raw: spawned.process },
+        })
+    }
+
+    pub(crate) async fn start<T>(
+        &self,
+        world: &World,
+        act: impl FnOnce(&dyn Backend) -> io::Result<T>,
+    ) -> io::Result<T> {
+        let failure = |_: Option<&T>, error: Option<String>| {
+            Some(EventKind::SpawnFailed { name: self.name().to_owned(), error: error? })
+        };
+        world.operate(Op::Spawn, self.name(), act, failure).await
+    }
+}
+
+/// A started process and our ends of its pipes. Dropping it leaves the process running.
+#[non_exhaustive]
+pub struct Child {
+    /// The process.
+    pub process: Process,
+    /// Its input, if piped.
+    pub stdin: Option<Writer>,
+    /// Its output, if piped.
+    pub stdout: Option<Reader>,
+    /// Its error output, if piped.
+    pub stderr: Option<Reader>,
 }
 
 impl World {

@@ -1,9 +1,10 @@
 //! The simulator as one process sees it.
 
+use super::config::ROOT;
+use super::net;
 use super::pipe::Null;
 use super::process::{Descriptor, Handle, Proc, Resource};
 use super::pty::{Attached, Keys};
-use super::{ROOT, net};
 use crate::backend::{
     Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
 };
@@ -41,7 +42,7 @@ impl Backend for SimBackend {
         &self.0.directory
     }
 
-    fn host_name(&self) -> String {
+    fn hostname(&self) -> String {
         if self.0.remote { "remote" } else { "local" }.to_owned()
     }
 

@@ -1,11 +1,12 @@
 //! The state that all processes of one simulated machine share.
 
+use super::Config;
+use super::config::EPOCH_MS;
 use super::fs::Disk;
 use super::net::Network;
 use super::process::Proc;
 use super::pty::Terminal;
 use super::scheduler::Scheduler;
-use super::{Config, EPOCH_MS};
 use crate::observe::Observer;
 use crate::process::ProcessId;
 use crate::{Instant, Rng};
@@ -22,7 +23,7 @@ pub(super) struct Kernel {
     pub scheduler: Scheduler,
     pub network: Network,
     /// Set if the machine is mounted in another simulation.
-    pub doorway: RefCell<Option<super::mount::Doorway>>,
+    pub inbound: RefCell<Option<super::net::Inbound>>,
     pub disk: Disk,
     /// The living, by pid.
     pub processes: RefCell<BTreeMap<u32, Rc<Proc>>>,
@@ -42,7 +43,7 @@ impl Kernel {
             observer,
             scheduler: Scheduler::new(config.seed),
             network: Network::new(),
-            doorway: RefCell::default(),
+            inbound: RefCell::default(),
             disk: Disk::new(),
             processes: RefCell::default(),
             terminals: RefCell::default(),

@@ -1,7 +1,7 @@
 //! The simulator as the driver sees it.
 
-use super::ROOT;
 use super::backend::SimBackend;
+use super::config::ROOT;
 use super::kernel::Kernel;
 use super::process::{Proc, Resource};
 use crate::backend::Files;

@@ -3,8 +3,11 @@
 //! A run is one future in a paused tokio runtime. That future owns every simulated task, polls one
 //! ready task at a time as the seed directs, and lets tokio jump to the next timer when none is
 //! ready. So `tokio::time` and `tokio::sync` work unchanged, and waiting costs nothing.
+//!
+//! The kernel, its scheduler and its processes, pipes, ptys, sockets and disk are one state machine.
 
 mod backend;
+mod config;
 mod fs;
 mod kernel;
 mod machine;
@@ -16,82 +19,15 @@ mod process;
 mod pty;
 mod scheduler;
 
+pub use config::{Config, FIXED_SEED};
 pub use mount::mount;
+pub use scheduler::Abort;
 
-use crate::Main;
 use crate::observe::{Machine, Observer};
 use kernel::Kernel;
 use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::fmt;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
-
-/// The folder that a simulated run lives in.
-const ROOT: &str = "/sim";
-
-/// The wall clock when a run begins: 2026-01-01T00:00:00Z.
-const EPOCH_MS: u64 = 1_767_225_600_000;
-
-/// The seed of the one schedule with no choices in it: tasks run until they block, oldest first,
-/// reads are never cut short, and a power loss drops all that it may.
-#[doc(hidden)]
-pub const FIXED_SEED: u64 = 0;
-
-/// What a run depends on. The same configuration and driver give the same trace.
-#[doc(hidden)]
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Config {
-    /// The source of every choice.
-    pub seed: u64,
-    /// What [launchers](crate::launcher) can name.
-    pub programs: Arc<BTreeMap<String, Main>>,
-    /// The defects for which [`World::planted`](crate::World::planted) is true.
-    pub defects: Vec<String>,
-    /// How many pids are cycled through. A small pool makes reuse common.
-    pub pid_pool: u32,
-}
-
-impl Config {
-    /// A run with no defects and a large pool of pids.
-    pub fn new(seed: u64, programs: Arc<BTreeMap<String, Main>>) -> Self {
-        Self { seed, programs, defects: Vec::new(), pid_pool: 32_000 }
-    }
-}
-
-/// Why a run was cut short.
-#[doc(hidden)]
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Abort {
-    /// A task panicked.
-    Panic { process: String, message: String },
-    /// Tasks kept running and used up the step budget.
-    Spin { process: String, steps: u64 },
-    /// A task was started behind the scheduler's back.
-    StrayTask { process: String },
-    /// The driver was still waiting after a simulated day.
-    Stuck,
-}
-
-impl fmt::Display for Abort {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Panic { process, message } => write!(f, "a task of {process} panicked: {message}"),
-            Self::Spin { process, steps } => {
-                write!(f, "{process} spins: it was still busy when the budget of {steps} steps ran out")
-            }
-            Self::StrayTask { process } => write!(
-                f,
-                "{process} called tokio::spawn, so the seed no longer decides the order of tasks; use World::spawn"
-            ),
-            Self::Stuck => f.write_str("the run was still waiting after a simulated day"),
-        }
-    }
-}
 
 /// Runs `driver` as the first process of a new machine, and ends all the others when it returns.
 ///

@@ -1,10 +1,12 @@
 //! One program as a server inside someone else's simulation.
 
+use super::config::ROOT;
 use super::kernel::Kernel;
 use super::machine::SimMachine;
+use super::net::Inbound;
 use super::pipe::{End, PIPE_CAPACITY};
-use super::{Config, FIXED_SEED, ROOT};
-use crate::backend::{Connection, Endpoint, RawListener};
+use super::{Config, FIXED_SEED};
+use crate::backend::Endpoint;
 use crate::observe::{Decision, Machine, Observer, Point, Verdict};
 use crate::process::{Command, Stdio};
 use crate::trace::Event;
@@ -13,29 +15,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::io;
-use std::net::SocketAddr;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::sync::mpsc;
 
 const NAME: &str = "mounted";
-
-/// Connections that come from outside the machine, for whatever in it listens.
-#[derive(Clone)]
-pub(super) struct Doorway(Rc<RefCell<mpsc::UnboundedReceiver<Connection>>>);
-
-impl RawListener for (Doorway, SocketAddr) {
-    fn address(&self) -> SocketAddr {
-        self.1
-    }
-
-    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>> {
-        self.0.0.borrow_mut().poll_recv(cx).map(|next| next.ok_or_else(|| io::ErrorKind::NotConnected.into()))
-    }
-}
 
 struct Unobserved;
 
@@ -56,7 +42,7 @@ impl Drop for ShutDownOnDrop {
 }
 
 /// Runs a server, such as a fake, on the caller's tokio runtime and clock, and gives it the
-/// connections that `accept` yields. That makes it a host of a `turmoil::Sim`.
+/// connections that `accept` yields. That suits `turmoil::Sim::host`.
 ///
 /// The program gets a simulated disk and the fixed schedule, so it adds no randomness of its own.
 /// It cannot connect outwards. Dropping the future kills it. If it exits with a failure, the error
@@ -73,8 +59,8 @@ where
     let main: Main = Arc::new(move |world| Box::pin(main(world)));
     let config = Config::new(FIXED_SEED, Arc::new(BTreeMap::from([(NAME.to_owned(), main)])));
     let guard = ShutDownOnDrop(Kernel::new(config, Rc::new(Unobserved)));
-    let (kernel, (arrivals, doorway)) = (&guard.0, mpsc::unbounded_channel());
-    kernel.doorway.replace(Some(Doorway(Rc::new(RefCell::new(doorway)))));
+    let (kernel, (arrivals, inbound)) = (&guard.0, mpsc::unbounded_channel());
+    kernel.inbound.replace(Some(Inbound(Rc::new(RefCell::new(inbound)))));
     let machine = SimMachine::new(kernel);
     let (world, path) = (machine.world(), format!("{ROOT}/{NAME}"));
     machine.install(Path::new(&path), &machine.launcher(&[NAME.to_owned()]))?;

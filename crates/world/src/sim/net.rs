@@ -1,4 +1,4 @@
-//! TCP on turmoil-net, between a local and a remote host.
+//! TCP on turmoil-net, between a local and a remote machine.
 
 use super::process::{Proc, Resource};
 use crate::backend::{Connection, RawListener, RawReader, RawWriter};
@@ -11,6 +11,7 @@ use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, Waker, ready};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::sync::mpsc;
 use turmoil_net::shim::tokio::net::{TcpListener, TcpStream};
 use turmoil_net::{EnterGuard, HostId, KernelConfig, Net};
 
@@ -28,7 +29,7 @@ thread_local! {
 
 struct Fabric {
     guard: EnterGuard,
-    hosts: [HostId; 2],
+    machines: [HostId; 2],
 }
 
 pub(super) struct Network {
@@ -56,10 +57,10 @@ impl Network {
             // No packet is ever lost, and retransmission counts pumps rather than time, so it is off.
             let mut net =
                 Net::with_config(KernelConfig::default().mtu(WINDOW as u32).retx_threshold(u32::MAX));
-            let hosts = [net.add_host(LOCAL_ADDRESS), net.add_host(REMOTE_ADDRESS)];
+            let machines = [net.add_host(LOCAL_ADDRESS), net.add_host(REMOTE_ADDRESS)];
             let guard = net.enter();
-            guard.set_current(hosts[usize::from(self.on_remote.get())]);
-            Fabric { guard, hosts }
+            guard.set_current(machines[usize::from(self.on_remote.get())]);
+            Fabric { guard, machines }
         });
         self.busy.set(true);
     }
@@ -68,13 +69,13 @@ impl Network {
         self.fabric.take();
     }
 
-    /// Directs socket calls to one host. Returns the previous choice.
+    /// Directs socket calls to one machine. Returns the previous choice.
     pub fn enter(&self, remote: bool) -> bool {
         let previous = self.on_remote.replace(remote);
         if previous != remote
             && let Some(fabric) = &*self.fabric.borrow()
         {
-            fabric.guard.set_current(fabric.hosts[usize::from(remote)]);
+            fabric.guard.set_current(fabric.machines[usize::from(remote)]);
         }
         previous
     }
@@ -100,7 +101,7 @@ fn numbered(error: io::Error) -> io::Error {
     known.into_iter().find(|errno| errno.kind() == error.kind()).map_or(error, Into::into)
 }
 
-/// A turmoil socket, which must be closed on its own host.
+/// A turmoil socket, which must be closed on its own machine.
 struct Socket<T> {
     process: Rc<Proc>,
     inner: RefCell<Option<T>>,
@@ -156,7 +157,7 @@ fn connection(process: &Rc<Proc>, stream: TcpStream) -> Connection {
 }
 
 pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Result<Connection> {
-    if process.kernel.doorway.borrow().is_some() {
+    if process.kernel.inbound.borrow().is_some() {
         return Err(Errno::NETUNREACH.into());
     }
     process.kernel.network.install();
@@ -167,8 +168,8 @@ pub(super) async fn connect(process: Rc<Proc>, address: SocketAddr) -> io::Resul
 }
 
 pub(super) async fn listen(process: Rc<Proc>, mut address: SocketAddr) -> io::Result<Box<dyn RawListener>> {
-    if let Some(doorway) = process.kernel.doorway.borrow().clone() {
-        return Ok(Box::new((doorway, address)));
+    if let Some(inbound) = process.kernel.inbound.borrow().clone() {
+        return Ok(Box::new((inbound, address)));
     }
     process.kernel.network.install();
     if process.remote && address.ip().is_loopback() {
@@ -280,5 +281,19 @@ impl Drop for Outgoing {
         let _ = self
             .socket
             .poll(|stream| Pin::new(stream).poll_shutdown(&mut Context::from_waker(Waker::noop())));
+    }
+}
+
+/// Connections that come from outside the machine, for whatever in it listens.
+#[derive(Clone)]
+pub(super) struct Inbound(pub Rc<RefCell<mpsc::UnboundedReceiver<Connection>>>);
+
+impl RawListener for (Inbound, SocketAddr) {
+    fn address(&self) -> SocketAddr {
+        self.1
+    }
+
+    fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>> {
+        self.0.0.borrow_mut().poll_recv(cx).map(|next| next.ok_or_else(|| io::ErrorKind::NotConnected.into()))
     }
 }

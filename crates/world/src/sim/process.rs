@@ -1,10 +1,11 @@
 //! A process's life: start, signals and end.
 
 use super::backend::SimBackend;
+use super::config::ROOT;
+use super::fs;
 use super::kernel::Kernel;
 use super::pipe::{End, PIPE_CAPACITY};
 use super::pty::Terminal;
-use super::{ROOT, fs};
 use crate::backend::{Files, RawProcess, RawReader, RawWriter, Spawned};
 use crate::fs::FileKind;
 use crate::process::{Command, ExitStatus, Grouping, ProcessId, ProcessInfo, Signal, Stdio};

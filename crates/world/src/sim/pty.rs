@@ -18,7 +18,7 @@ const INPUT_CAPACITY: usize = 4096;
 pub(super) struct Terminal {
     pub id: Arc<str>,
     incarnation: String,
-    host: ProcessId,
+    opener: ProcessId,
     root: ProcessId,
     foreground: Cell<u32>,
     /// Readers that wait for the foreground.
@@ -79,9 +79,9 @@ impl Kernel {
         {
             terminal.hang_up(self);
         }
-        let hosted: Vec<_> =
-            self.terminals.borrow().values().filter(|terminal| terminal.host == id).cloned().collect();
-        hosted.iter().for_each(|terminal| terminal.close(self));
+        let opened: Vec<_> =
+            self.terminals.borrow().values().filter(|terminal| terminal.opener == id).cloned().collect();
+        opened.iter().for_each(|terminal| terminal.close(self));
     }
 }
 
@@ -131,8 +131,8 @@ pub(super) struct Attached {
 }
 
 impl Attached {
-    pub fn open(host: &Rc<Proc>, id: &str, command: &Command) -> io::Result<Self> {
-        let kernel = &host.kernel;
+    pub fn open(opener: &Rc<Proc>, id: &str, command: &Command) -> io::Result<Self> {
+        let kernel = &opener.kernel;
         if kernel.terminals.borrow().contains_key(id) {
             return Err(Errno::EXIST.into());
         }
@@ -141,7 +141,7 @@ impl Attached {
             let terminal = Rc::new(Terminal {
                 id: id.into(),
                 incarnation: format!("{:016x}", kernel.ids.borrow_mut().next_u64()),
-                host: host.label.id,
+                opener: opener.label.id,
                 root,
                 foreground: Cell::new(root.pid),
                 in_background: RefCell::default(),
@@ -154,8 +154,8 @@ impl Attached {
             kernel.terminals.borrow_mut().insert(id.to_owned(), terminal.clone());
             terminal
         };
-        host.spawn(command, Some(&open))?;
-        Self::to(host, id)
+        opener.spawn(command, Some(&open))?;
+        Self::to(opener, id)
     }
 
     pub fn to(process: &Rc<Proc>, id: &str) -> io::Result<Self> {
@@ -198,7 +198,7 @@ impl RawPty for Attached {
 
     fn close(&self) -> io::Result<()> {
         let terminal = self.usable()?;
-        if terminal.host != self.process.label.id {
+        if terminal.opener != self.process.label.id {
             return Err(Errno::PERM.into());
         }
         terminal.close(&self.process.kernel);

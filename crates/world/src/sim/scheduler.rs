@@ -3,9 +3,10 @@
 //! Ready tasks are kept in order of id, so the order of wake-ups never matters.
 
 use super::process::Proc;
-use super::{Abort, FIXED_SEED, Kernel, panics};
+use super::{FIXED_SEED, Kernel, panics};
 use crate::{Instant, LocalFuture, Rng};
 use std::cell::{Cell, RefCell};
+use std::fmt;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
@@ -219,7 +220,7 @@ impl Kernel {
             if let Some((id, task)) = scheduler.pick() {
                 let process = task.process.clone();
                 self.poll_task(id, task)?;
-                if metrics.num_alive_tasks() > 0 && self.doorway.borrow().is_none() {
+                if metrics.num_alive_tasks() > 0 && self.inbound.borrow().is_none() {
                     return Poll::Ready(Err(Abort::StrayTask { process: process.label.name.clone() }));
                 }
             } else if !self.network.pump() && scheduler.settlers.take().is_empty() {
@@ -262,5 +263,37 @@ impl Kernel {
         self.scheduler.doomed.borrow_mut().extend(0..count);
         // The run has its result already; a destructor's panic must only not leak the other tasks.
         while self.drop_doomed_tasks().is_err() {}
+    }
+}
+
+/// Why a run was cut short.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Abort {
+    /// A task panicked.
+    Panic { process: String, message: String },
+    /// Tasks kept running and used up the step budget.
+    Spin { process: String, steps: u64 },
+    /// A task was started behind the scheduler's back.
+    StrayTask { process: String },
+    /// The driver was still waiting after a simulated day.
+    Stuck,
+}
+
+impl fmt::Display for Abort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Panic { process, message } => write!(f, "a task of {process} panicked: {message}"),
+            Self::Spin { process, steps } => {
+                write!(f, "{process} spins: it was still busy when the budget of {steps} steps ran out")
+            }
+            Self::StrayTask { process } => write!(
+                f,
+                "{process} called tokio::spawn, so the seed no longer decides the order of tasks; use World::spawn"
+            ),
+            Self::Stuck => f.write_str("the run was still waiting after a simulated day"),
+        }
     }
 }

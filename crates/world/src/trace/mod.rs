@@ -1,17 +1,16 @@
 //! What happened in a run, as checkers and reports see it.
 
+mod event;
 mod fault;
-mod kind;
 mod payload;
 
+pub use event::{Event, EventKind, Frame, FrameFlaw, Phase};
 pub use fault::{FaultKind, Site};
-pub use kind::{EventKind, Frame, FrameFlaw, Phase};
 pub use payload::Payload;
 
 use crate::process::ProcessId;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::time::Duration;
 
 /// The name of the process that drives a test.
 pub const DRIVER: &str = "scenario";
@@ -87,26 +86,4 @@ impl Pipe {
 pub enum Level {
     Info,
     Warn,
-}
-
-/// One thing that happened.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Event {
-    /// The time since the run began.
-    pub at: Duration,
-    /// Who did it. For an exit, the process that ended.
-    pub process: Arc<Label>,
-    /// On whose behalf; see [`World::on_behalf_of`](crate::World::on_behalf_of).
-    pub actor: Option<Arc<str>>,
-    /// What it was.
-    pub kind: EventKind,
-}
-
-impl Event {
-    /// An event.
-    #[doc(hidden)]
-    pub fn new(at: Duration, process: Arc<Label>, actor: Option<Arc<str>>, kind: EventKind) -> Self {
-        Self { at, process, actor, kind }
-    }
 }

@@ -1,7 +1,7 @@
 //! A confined run against decoys that each case makes: a folder, a process and a server.
 
-use crate::probe::Order;
-use crate::rig::{self, Rig, errno};
+use crate::probe::{ProbeOrder, errno};
+use crate::rig::{self, Rig};
 use libtest_mimic::Trial;
 use sessim_world::fs::OpenOptions;
 use sessim_world::process::{Command, ProcessId};
@@ -54,7 +54,7 @@ fn no_operation_reaches_outside() {
             ];
             assert_eq!(errors, ["EACCES"; 21]);
             let (_child, probe) = rig.probe().await;
-            let written = rig.try_tell(probe, Order::Write("out/file".into(), String::new())).await;
+            let written = rig.try_tell(probe, ProbeOrder::Write("out/file".into(), String::new())).await;
             assert_eq!(written, Err("EACCES".into()));
             fs.remove_all("out").await.unwrap();
         })
@@ -95,7 +95,7 @@ fn only_the_runs_own_ports_answer() {
             assert_eq!(errno(rig.world.connect(everywhere).await), "EACCES");
             assert_eq!(errno(rig.world.listen(everywhere).await), "EACCES");
             let (_child, probe) = rig.probe().await;
-            let own = serde_json::from_value(rig.tell(probe, Order::Serve).await).unwrap();
+            let own = serde_json::from_value(rig.tell(probe, ProbeOrder::Serve).await).unwrap();
             rig.world.connect(own).await.unwrap();
         })
     });

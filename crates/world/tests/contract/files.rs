@@ -1,7 +1,7 @@
 //! Files across processes and crashes. [`crate::model`] covers what one process sees.
 
-use crate::probe::Order;
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use sessim_world::fs::OpenOptions;
 use sessim_world::process::Signal;
 
@@ -36,7 +36,7 @@ async fn a_link_is_followed_or_replaced(rig: Rig) {
 
 async fn a_lock_lasts_as_long_as_its_holder(rig: Rig) {
     let (_child, holder) = rig.probe().await;
-    assert_eq!(rig.tell(holder, Order::Lock("lock".into())).await, true);
+    assert_eq!(rig.tell(holder, ProbeOrder::Lock("lock".into())).await, true);
     let ours = rig.world.fs().open("lock", OpenOptions::Read).await.unwrap();
     assert!(!ours.try_lock().unwrap());
     rig.machine.signal(holder, Signal::Kill).unwrap();
@@ -49,15 +49,15 @@ async fn a_lock_lasts_as_long_as_its_holder(rig: Rig) {
 
 async fn a_kill_keeps_what_was_written(rig: Rig) {
     let (_child, id) = rig.probe().await;
-    rig.tell(id, Order::Write("a".into(), "unsynced".into())).await;
+    rig.tell(id, ProbeOrder::Write("a".into(), "unsynced".into())).await;
     rig.machine.signal(id, Signal::Kill).unwrap();
     assert_eq!(rig.world.fs().read("a").await.unwrap(), b"unsynced");
 }
 
 async fn a_power_loss_keeps_what_was_synced(rig: Rig) {
     let (_child, id) = rig.probe().await;
-    rig.tell(id, Order::Save { path: "safe".into(), text: "kept".into(), sync_dir: true }).await;
-    rig.tell(id, Order::Save { path: "nameless".into(), text: "whole".into(), sync_dir: false }).await;
+    rig.tell(id, ProbeOrder::Save { path: "safe".into(), text: "kept".into(), sync_dir: true }).await;
+    rig.tell(id, ProbeOrder::Save { path: "nameless".into(), text: "whole".into(), sync_dir: false }).await;
     rig.machine.power_loss().unwrap();
     assert!(!rig.is_alive(id).await);
     assert_eq!(rig.world.fs().read("safe").await.unwrap(), b"kept");
@@ -66,7 +66,7 @@ async fn a_power_loss_keeps_what_was_synced(rig: Rig) {
     // What was not synced is lost sooner or later.
     for round in 0.. {
         let ((_child, id), path) = (rig.probe().await, format!("unsynced-{round}"));
-        rig.tell(id, Order::Write(path.clone(), "text".into())).await;
+        rig.tell(id, ProbeOrder::Write(path.clone(), "text".into())).await;
         rig.machine.power_loss().unwrap();
         if rig.world.fs().read(path).await.ok().as_deref() != Some(b"text") {
             break;

@@ -61,7 +61,7 @@ fn act() -> impl Strategy<Value = Act> {
 fn show<T: std::fmt::Debug>(result: io::Result<T>) -> String {
     match result {
         Ok(value) => format!("{value:?}"),
-        failed => rig::errno(failed).to_owned(),
+        failed => crate::probe::errno(failed).to_owned(),
     }
 }
 

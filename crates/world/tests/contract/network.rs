@@ -1,5 +1,5 @@
-use crate::probe::Order;
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use sessim_world::process::{Command, ProcessId, Signal};
 use std::net::SocketAddr;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -11,7 +11,7 @@ cases! {
 
 async fn server(rig: &Rig, command: Command) -> (ProcessId, SocketAddr) {
     let id = rig.start(command).await.process.id();
-    (id, serde_json::from_value(rig.tell(id, Order::Serve).await).unwrap())
+    (id, serde_json::from_value(rig.tell(id, ProbeOrder::Serve).await).unwrap())
 }
 
 async fn a_connection_closes_one_way_at_a_time(rig: Rig) {

@@ -1,5 +1,5 @@
-use crate::probe::{Grouping, Order};
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{Grouping, ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use sessim_world::process::{Command, Signal, Stdio};
 use sessim_world::trace::{EventKind, Stream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -30,11 +30,11 @@ async fn a_read_gives_what_is_there(rig: Rig) {
     child.stdin.as_mut().unwrap().write_all(b"abc").await.unwrap();
     let mut read = String::new();
     while read.len() < 3 {
-        read += rig.tell(id, Order::Read).await.as_str().unwrap();
+        read += rig.tell(id, ProbeOrder::Read).await.as_str().unwrap();
     }
     assert_eq!(read, "abc");
     child.stdin.take();
-    assert_eq!(rig.tell(id, Order::Read).await, "");
+    assert_eq!(rig.tell(id, ProbeOrder::Read).await, "");
 }
 
 async fn much_data_arrives_in_order(rig: Rig) {
@@ -64,10 +64,10 @@ async fn much_data_arrives_in_order(rig: Rig) {
 
 async fn writing_with_no_reader_is_epipe(rig: Rig) {
     let (mut child, id) = rig.probe().await;
-    rig.tell(id, Order::Close(Stream::Stdin)).await;
+    rig.tell(id, ProbeOrder::Close(Stream::Stdin)).await;
     child.stdout.take();
     // A fork on another thread holds copies of our descriptors until it has called `exec`.
-    let refusal = rig.until(async || rig.try_tell(id, Order::Print("x".into())).await.err()).await;
+    let refusal = rig.until(async || rig.try_tell(id, ProbeOrder::Print("x".into())).await.err()).await;
     assert_eq!(refusal, "EPIPE");
     let mut stdin = child.stdin.unwrap();
     assert_eq!(
@@ -85,10 +85,10 @@ async fn an_inherited_pipe_stays_open(rig: Rig) {
         stdout.read_to_string(&mut text).await.map(|_| text)
     });
     rig.machine.signal(id, Signal::Kill).unwrap();
-    rig.tell(heir, Order::Print("still here".into())).await;
+    rig.tell(heir, ProbeOrder::Print("still here".into())).await;
     rig.machine.settle().await;
     assert!(!output.is_finished());
-    rig.tell(heir, Order::Close(Stream::Stdout)).await;
+    rig.tell(heir, ProbeOrder::Close(Stream::Stdout)).await;
     assert_eq!(output.await.unwrap().unwrap(), "still here");
     let is_its_parents =
         |kind: &EventKind| matches!(kind, EventKind::PipeWrite { pipe, .. } if pipe.owner.id == id);
@@ -97,7 +97,7 @@ async fn an_inherited_pipe_stays_open(rig: Rig) {
 
 async fn written_bytes_survive_a_kill(rig: Rig) {
     let (child, id) = rig.probe().await;
-    rig.tell(id, Order::Print("last words".into())).await;
+    rig.tell(id, ProbeOrder::Print("last words".into())).await;
     rig.machine.signal(id, Signal::Kill).unwrap();
     let mut text = String::new();
     child.stdout.unwrap().read_to_string(&mut text).await.unwrap();
@@ -106,7 +106,7 @@ async fn written_bytes_survive_a_kill(rig: Rig) {
 
 async fn the_null_device_is_empty(rig: Rig) {
     let id = rig.start(Command::new("probe").stdio(Stdio::Null, Stdio::Null, Stdio::Null)).await.process.id();
-    assert_eq!(rig.tell(id, Order::Read).await, "");
-    rig.tell(id, Order::Print("x".repeat(100 * 1024))).await;
+    assert_eq!(rig.tell(id, ProbeOrder::Read).await, "");
+    rig.tell(id, ProbeOrder::Print("x".repeat(100 * 1024))).await;
     assert!(rig.story(id).is_empty());
 }

@@ -1,7 +1,7 @@
 //! What an observer can do at an operation.
 
-use crate::probe::Order;
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use sessim_world::observe::{Decision, Op, Side, Verdict};
 use sessim_world::process::Signal;
 use std::rc::Rc;
@@ -13,8 +13,8 @@ cases! {
         a_read_can_be_cut_short;
 }
 
-fn write(path: &str) -> Order {
-    Order::Write(path.into(), "text".into())
+fn write(path: &str) -> ProbeOrder {
+    ProbeOrder::Write(path.into(), "text".into())
 }
 
 async fn a_hold_parks_one_task(rig: Rig) {
@@ -73,5 +73,5 @@ async fn a_read_can_be_cut_short(rig: Rig) {
     let (mut child, id) = rig.probe().await;
     rig.decide(|point| (point.target == "probe.stdin").then_some(Decision::Now(Verdict::AtMost(1))));
     child.stdin.as_mut().unwrap().write_all(b"ab").await.unwrap();
-    assert_eq!([rig.tell(id, Order::Read).await, rig.tell(id, Order::Read).await], ["a", "b"]);
+    assert_eq!([rig.tell(id, ProbeOrder::Read).await, rig.tell(id, ProbeOrder::Read).await], ["a", "b"]);
 }

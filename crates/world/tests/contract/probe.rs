@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
+use sessim_world::observe::Verdict;
 use sessim_world::process::{Command, Signal};
 use sessim_world::trace::Stream;
 use sessim_world::{Cue, LocalFuture, Main, World};
@@ -27,7 +28,7 @@ pub enum Grouping {
 
 /// What a probe can be told. Each order is served in a task of its own, for the actor `order`.
 #[derive(Serialize, Deserialize)]
-pub enum Order {
+pub enum ProbeOrder {
     Describe,
     Exit(i32),
     /// Each delivery becomes the mark `trapped`.
@@ -47,7 +48,7 @@ pub enum Order {
     Lock(String),
     Foreground(u32),
     /// Opens a pty with this id for another probe.
-    Host(String),
+    OpenPty(String),
     /// Listens, and echoes what each connection sends.
     Serve,
 }
@@ -61,29 +62,29 @@ async fn probe(world: World) -> i32 {
     loop {
         let cue: Cue = world.next_cue().await;
         match serde_json::from_value(cue.data.clone()).unwrap() {
-            Order::Exit(code) => {
+            ProbeOrder::Exit(code) => {
                 cue.answer(Ok("bye".into()));
                 return code;
             }
             order => {
                 let served = world.on_behalf_of(Some("order"), obey(world.clone(), order));
                 world.spawn(async {
-                    cue.answer(served.await.map_err(|error| crate::rig::errno::<()>(Err(error)).into()))
+                    cue.answer(served.await.map_err(|error| errno::<()>(Err(error)).into()))
                 });
             }
         }
     }
 }
 
-async fn obey(world: World, order: Order) -> io::Result<Value> {
+async fn obey(world: World, order: ProbeOrder) -> io::Result<Value> {
     match order {
-        Order::Describe => {
+        ProbeOrder::Describe => {
             return Ok(
                 json!({ "id": world.id(), "args": world.args(), "env": world.vars(), "dir": world.current_dir() }),
             );
         }
-        Order::Exit(_) => unreachable!("served by the main task"),
-        Order::Trap(signal) => {
+        ProbeOrder::Exit(_) => unreachable!("served by the main task"),
+        ProbeOrder::Trap(signal) => {
             let mut trap = world.trap(signal)?;
             world.clone().spawn(async move {
                 loop {
@@ -92,7 +93,7 @@ async fn obey(world: World, order: Order) -> io::Result<Value> {
                 }
             });
         }
-        Order::Spawn(grouping) => {
+        ProbeOrder::Spawn(grouping) => {
             let command = match grouping {
                 Grouping::Same => Command::new("probe"),
                 Grouping::Group => Command::new("probe").new_group(),
@@ -100,15 +101,15 @@ async fn obey(world: World, order: Order) -> io::Result<Value> {
             };
             return Ok(json!(command.spawn(&world).await?.process.id()));
         }
-        Order::Print(text) => world.stdout().write_all(text.as_bytes()).await?,
-        Order::Read => {
+        ProbeOrder::Print(text) => world.stdout().write_all(text.as_bytes()).await?,
+        ProbeOrder::Read => {
             let mut buffer = [0; 1024];
             let size = world.stdin().read(&mut buffer).await?;
             return Ok(String::from_utf8_lossy(&buffer[..size]).into());
         }
-        Order::Close(stream) => world.close_stream(stream),
-        Order::Write(path, text) => world.fs().write(path, text).await?,
-        Order::Save { path, text, sync_dir } => {
+        ProbeOrder::Close(stream) => world.close_stream(stream),
+        ProbeOrder::Write(path, text) => world.fs().write(path, text).await?,
+        ProbeOrder::Save { path, text, sync_dir } => {
             let file = world.fs().open(path, OpenOptions::Replace(0o600)).await?;
             file.write_all(text.as_bytes()).await?;
             file.sync().await?;
@@ -116,7 +117,7 @@ async fn obey(world: World, order: Order) -> io::Result<Value> {
                 world.fs().sync_dir(".").await?;
             }
         }
-        Order::Lock(path) => {
+        ProbeOrder::Lock(path) => {
             let file = world.fs().open(path, OpenOptions::Append(0o600)).await?;
             let locked = file.try_lock()?;
             world.spawn(async move {
@@ -125,9 +126,11 @@ async fn obey(world: World, order: Order) -> io::Result<Value> {
             });
             return Ok(locked.into());
         }
-        Order::Foreground(group) => world.set_foreground(group)?,
-        Order::Host(id) => return Ok(json!(world.open_pty(&id, &Command::new("probe")).await?.info()?.root)),
-        Order::Serve => {
+        ProbeOrder::Foreground(group) => world.set_foreground(group)?,
+        ProbeOrder::OpenPty(id) => {
+            return Ok(json!(world.open_pty(&id, &Command::new("probe")).await?.info()?.root));
+        }
+        ProbeOrder::Serve => {
             let listener = world.listen(([127, 0, 0, 1], 0).into()).await?;
             let address = listener.address();
             world.clone().spawn(async move {
@@ -140,4 +143,12 @@ async fn obey(world: World, order: Order) -> io::Result<Value> {
         }
     }
     Ok(Value::Null)
+}
+
+/// The name of the error that `result` must be.
+#[track_caller]
+pub fn errno<T>(result: io::Result<T>) -> &'static str {
+    let error = result.err().expect("it should have failed");
+    let is_it = |name: &&str| Verdict::error(name) == error.raw_os_error().map(Verdict::Fail);
+    Verdict::error_names().find(is_it).unwrap_or_else(|| panic!("{error} has no name"))
 }

@@ -1,5 +1,5 @@
-use crate::probe::{Grouping, Order};
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{Grouping, ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use serde_json::json;
 use sessim_world::fs::OpenOptions;
 use sessim_world::process::{Command, ProcessId, Signal};
@@ -24,7 +24,7 @@ async fn a_process_is_known_by_pid_and_start_time(rig: Rig) {
     assert_eq!(info.name, "a-name-too-long");
     assert_eq!(info.args, ["x", "", "y z"]);
     assert!((rig.world.id().started..=rig.world.unix_ms()).contains(&id.started));
-    let own = rig.tell(id, Order::Describe).await;
+    let own = rig.tell(id, ProbeOrder::Describe).await;
     assert_eq!((&own["id"], &own["args"]), (&json!(id), &json!(["leading", "x", "", "y z"])));
     let listed: Vec<_> = rig.world.processes().await.unwrap().iter().map(|info| info.id).collect();
     assert!(listed.len() == 2 && listed.contains(&id), "{listed:?}");
@@ -36,7 +36,7 @@ async fn a_child_gets_what_its_command_says(rig: Rig) {
         rig.start(Command::new("probe").env_clear().env("A", "b=c").current_dir("bin")).await.process.id();
     assert_eq!(rig.world.process_env(id.pid, "A").await.unwrap().as_deref(), Some("b=c"));
     assert_eq!(rig.world.process_env(id.pid, "PATH").await.unwrap(), None);
-    let own = rig.tell(id, Order::Describe).await;
+    let own = rig.tell(id, ProbeOrder::Describe).await;
     assert_eq!((&own["env"], &own["dir"]), (&json!({ "A": "b=c" }), &json!(rig.machine.root().join("bin"))));
     let traced = rig.events().into_iter().find_map(|event| match event.kind {
         EventKind::Spawn { env, .. } => Some(json!(env)),
@@ -49,17 +49,17 @@ async fn the_parent_alone_learns_the_status(rig: Rig) {
     let (child, id) = rig.probe().await;
     let grandchild = rig.child_of(id, Grouping::Same).await;
     let held = rig.world.open_process(grandchild).unwrap().unwrap();
-    assert_eq!(rig.tell(grandchild, Order::Exit(4)).await, "bye");
+    assert_eq!(rig.tell(grandchild, ProbeOrder::Exit(4)).await, "bye");
     assert_eq!(held.exited().await, Default::default());
     assert_eq!(rig.exit_of(grandchild).await, "exit code 4");
 
     assert_eq!(child.process.status(), None);
-    rig.tell(id, Order::Exit(3)).await;
+    rig.tell(id, ProbeOrder::Exit(3)).await;
     assert_eq!(child.process.exited().await.code, Some(3));
     assert!(!rig.is_alive(id).await);
     assert_eq!(errno(child.process.signal(Signal::Term).await), "ESRCH");
     assert_eq!(errno(rig.world.process_env(id.pid, "PATH").await), "ESRCH");
-    assert!(rig.try_tell(id, Order::Describe).await.is_err());
+    assert!(rig.try_tell(id, ProbeOrder::Describe).await.is_err());
 }
 
 async fn a_group_signal_reaches_the_group_alone(rig: Rig) {
@@ -84,7 +84,7 @@ async fn a_group_signal_reaches_the_group_alone(rig: Rig) {
 async fn a_group_outlives_its_leader(rig: Rig) {
     let leader = rig.start(Command::new("probe").new_group()).await.process;
     let member = rig.child_of(leader.id(), Grouping::Same).await;
-    rig.tell(leader.id(), Order::Exit(0)).await;
+    rig.tell(leader.id(), ProbeOrder::Exit(0)).await;
     leader.exited().await;
     leader.signal_group(Signal::Kill).await.unwrap();
     assert_eq!(rig.exit_of(member).await, "signal KILL");
@@ -93,8 +93,8 @@ async fn a_group_outlives_its_leader(rig: Rig) {
 
 async fn a_trapped_signal_does_not_end_it(rig: Rig) {
     let (child, id) = rig.probe().await;
-    rig.tell(id, Order::Trap(Signal::Term)).await;
-    assert_eq!(rig.try_tell(id, Order::Trap(Signal::Kill)).await.unwrap_err(), "EINVAL");
+    rig.tell(id, ProbeOrder::Trap(Signal::Term)).await;
+    assert_eq!(rig.try_tell(id, ProbeOrder::Trap(Signal::Kill)).await.unwrap_err(), "EINVAL");
     child.process.signal(Signal::Term).await.unwrap();
     rig.until(async || rig.story(id).contains(&"mark").then_some(())).await;
     assert!(rig.is_alive(id).await);
@@ -105,7 +105,7 @@ async fn a_trapped_signal_does_not_end_it(rig: Rig) {
 async fn a_stopped_process_waits(rig: Rig) {
     let (child, id) = rig.probe().await;
     rig.machine.signal(id, Signal::Stop).unwrap();
-    let written = rig.try_tell(id, Order::Write("a".into(), "1".into()));
+    let written = rig.try_tell(id, ProbeOrder::Write("a".into(), "1".into()));
     rig.machine.settle().await;
     assert_eq!(errno(rig.world.fs().read("a").await), "ENOENT");
     rig.machine.signal(id, Signal::Cont).unwrap();
@@ -126,7 +126,7 @@ async fn an_orphan_exits_once(rig: Rig) {
     rig.machine.signal(parent, Signal::Kill).unwrap();
     assert_eq!(rig.story(parent), ["spawn", "spawn", "exit"]);
     assert_ne!(rig.world.process(first.pid).await.unwrap().unwrap().parent, parent.pid);
-    rig.tell(first, Order::Exit(7)).await;
+    rig.tell(first, ProbeOrder::Exit(7)).await;
     rig.machine.signal(second, Signal::Hup).unwrap();
     assert_eq!([rig.exit_of(first).await, rig.exit_of(second).await], ["exit code 7", "signal HUP"]);
     rig.machine.settle().await;
@@ -152,9 +152,9 @@ async fn an_open_file_runs_whatever_its_name_holds(rig: Rig) {
     let old = rig.start(Command::new("bin/tool").executable(&file).arg("x")).await.process.id();
     let info = rig.world.process(old.pid).await.unwrap().unwrap();
     assert_eq!((info.name.as_str(), info.args), ("tool", vec!["x".to_owned()]));
-    assert_eq!(rig.tell(old, Order::Describe).await["args"], json!(["old", "x"]));
+    assert_eq!(rig.tell(old, ProbeOrder::Describe).await["args"], json!(["old", "x"]));
     let new = rig.start(Command::new("bin/tool")).await.process.id();
-    assert_eq!(rig.tell(new, Order::Describe).await["args"], json!(["new"]));
+    assert_eq!(rig.tell(new, ProbeOrder::Describe).await["args"], json!(["new"]));
 }
 
 async fn a_reused_pid_is_another_process(rig: Rig) {

@@ -1,19 +1,19 @@
-use crate::probe::{Grouping, Order};
-use crate::rig::{Rig, cases, errno};
+use crate::probe::{Grouping, ProbeOrder, errno};
+use crate::rig::{Rig, cases};
 use sessim_world::process::{Command, ProcessId, Signal};
 use sessim_world::pty::Pty;
 
 cases! {
     Both: keys_and_output_pass_unchanged, keys_go_to_the_foreground, a_pty_outlives_its_root,
-        closing_hangs_up, a_pty_ends_with_its_host;
+        closing_hangs_up, a_pty_ends_with_its_opener;
     Os: the_terminal_answers_queries;
 }
 
-/// The pty `p`, its host and its root.
-async fn hosted(rig: &Rig) -> (Pty, ProcessId, ProcessId) {
-    let host = rig.start(Command::new("probe")).await.process.id();
-    let root = serde_json::from_value(rig.tell(host, Order::Host("p".into())).await).unwrap();
-    (rig.world.attach_pty("p").unwrap(), host, root)
+/// The pty `p`, its opener and its root.
+async fn opened(rig: &Rig) -> (Pty, ProcessId, ProcessId) {
+    let opener = rig.start(Command::new("probe")).await.process.id();
+    let root = serde_json::from_value(rig.tell(opener, ProbeOrder::OpenPty("p".into())).await).unwrap();
+    (rig.world.attach_pty("p").unwrap(), opener, root)
 }
 
 async fn type_in(pty: &Pty, keys: &str) {
@@ -24,16 +24,16 @@ async fn type_in(pty: &Pty, keys: &str) {
 async fn read(rig: &Rig, probe: ProcessId, size: usize) -> String {
     let mut read = String::new();
     while read.len() < size {
-        read += rig.tell(probe, Order::Read).await.as_str().unwrap();
+        read += rig.tell(probe, ProbeOrder::Read).await.as_str().unwrap();
     }
     read
 }
 
 async fn keys_and_output_pass_unchanged(rig: Rig) {
-    let (pty, _, root) = hosted(&rig).await;
+    let (pty, _, root) = opened(&rig).await;
     type_in(&pty, "a\r\x03\x7f").await;
     assert_eq!(read(&rig, root, 4).await, "a\r\x03\x7f");
-    rig.tell(root, Order::Print("one\ntwo".into())).await;
+    rig.tell(root, ProbeOrder::Print("one\ntwo".into())).await;
     rig.until(async || (pty.info().unwrap().output_size == 7).then_some(())).await;
     assert_eq!(pty.output_from(3).await.unwrap(), b"\ntwo");
     assert_eq!(pty.output_from(99).await.unwrap(), b"");
@@ -45,30 +45,30 @@ async fn keys_and_output_pass_unchanged(rig: Rig) {
 }
 
 async fn keys_go_to_the_foreground(rig: Rig) {
-    let (pty, host, shell) = hosted(&rig).await;
+    let (pty, opener, shell) = opened(&rig).await;
     assert_eq!(rig.machine.foreground("p"), Some(shell));
     let job = rig.child_of(shell, Grouping::Group).await;
-    let by_job = rig.try_tell(job, Order::Read);
+    let by_job = rig.try_tell(job, ProbeOrder::Read);
     type_in(&pty, "1").await;
     rig.machine.settle().await;
     assert_eq!(read(&rig, shell, 1).await, "1");
 
-    rig.tell(shell, Order::Foreground(job.pid)).await;
+    rig.tell(shell, ProbeOrder::Foreground(job.pid)).await;
     assert_eq!((pty.info().unwrap().foreground, rig.machine.foreground("p")), (Some(job.pid), Some(job)));
     type_in(&pty, "2").await;
     assert_eq!(by_job.await.unwrap(), "2");
-    rig.tell(job, Order::Exit(0)).await;
+    rig.tell(job, ProbeOrder::Exit(0)).await;
     rig.exit_of(job).await;
     assert_eq!(rig.machine.foreground("p"), None);
-    rig.tell(shell, Order::Foreground(shell.pid)).await;
+    rig.tell(shell, ProbeOrder::Foreground(shell.pid)).await;
     assert_eq!(rig.machine.foreground("p"), Some(shell));
-    assert_eq!(rig.try_tell(host, Order::Foreground(host.pid)).await.unwrap_err(), "ENOTTY");
+    assert_eq!(rig.try_tell(opener, ProbeOrder::Foreground(opener.pid)).await.unwrap_err(), "ENOTTY");
 }
 
 async fn a_pty_outlives_its_root(rig: Rig) {
-    let (pty, _, shell) = hosted(&rig).await;
+    let (pty, _, shell) = opened(&rig).await;
     let job = rig.child_of(shell, Grouping::Group).await;
-    rig.tell(shell, Order::Foreground(job.pid)).await;
+    rig.tell(shell, ProbeOrder::Foreground(job.pid)).await;
     rig.machine.signal(shell, Signal::Kill).unwrap();
     rig.exit_of(job).await;
     let info = pty.info().unwrap();
@@ -81,31 +81,31 @@ async fn closing_hangs_up(rig: Rig) {
     assert_eq!(errno(rig.world.open_pty("p", &Command::new("probe")).await), "EEXIST");
     let before = pty.info().unwrap();
     let job = rig.child_of(before.root, Grouping::Group).await;
-    rig.tell(job, Order::Trap(Signal::Hup)).await;
-    rig.tell(before.root, Order::Foreground(job.pid)).await;
+    rig.tell(job, ProbeOrder::Trap(Signal::Hup)).await;
+    rig.tell(before.root, ProbeOrder::Foreground(job.pid)).await;
     pty.close().unwrap();
     assert_eq!(rig.exit_of(before.root).await, "signal HUP");
     rig.until(async || rig.story(job).contains(&"mark").then_some(())).await;
-    assert_eq!(rig.tell(job, Order::Read).await, "");
+    assert_eq!(rig.tell(job, ProbeOrder::Read).await, "");
 
     let next = rig.world.open_pty("p", &Command::new("probe")).await.unwrap();
     assert_ne!(next.info().unwrap().incarnation, before.incarnation);
     assert_eq!([errno(pty.info()), errno(pty.try_write(b"x"))], ["ENOENT"; 2]);
 }
 
-async fn a_pty_ends_with_its_host(rig: Rig) {
-    let (pty, host, root) = hosted(&rig).await;
-    rig.machine.signal(host, Signal::Kill).unwrap();
+async fn a_pty_ends_with_its_opener(rig: Rig) {
+    let (pty, opener, root) = opened(&rig).await;
+    rig.machine.signal(opener, Signal::Kill).unwrap();
     rig.exit_of(root).await;
     assert_eq!(errno(pty.info()), "ENOENT");
     assert!(rig.world.ptys().unwrap().is_empty());
-    hosted(&rig).await;
+    opened(&rig).await;
 }
 
 async fn the_terminal_answers_queries(rig: Rig) {
-    let (_, _, root) = hosted(&rig).await;
+    let (_, _, root) = opened(&rig).await;
     for part in ["\x1b[", "6n"] {
-        rig.tell(root, Order::Print(part.into())).await;
+        rig.tell(root, ProbeOrder::Print(part.into())).await;
     }
     assert_eq!(read(&rig, root, 6).await, "\x1b[1;1R");
     let sized = rig.world.open_pty("q", &Command::new("stty").arg("size")).await.unwrap();

@@ -1,6 +1,6 @@
 //! Runs a case on either world, and gives it the trace.
 
-use crate::probe::{self, Order};
+use crate::probe::{self, ProbeOrder};
 use libtest_mimic::Trial;
 use serde_json::Value;
 use sessim_world::observe::{Decision, Machine, Observer, Point, Verdict};
@@ -8,7 +8,6 @@ use sessim_world::process::{Child, Command, ExitStatus, ProcessId};
 use sessim_world::trace::{Event, EventKind};
 use sessim_world::{LocalFuture, World, os, sim};
 use std::cell::RefCell;
-use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -123,14 +122,6 @@ async fn drive<T>(
     value
 }
 
-/// The name of the error that `result` must be.
-#[track_caller]
-pub fn errno<T>(result: io::Result<T>) -> &'static str {
-    let error = result.err().expect("it should have failed");
-    let is_it = |name: &&str| Verdict::error(name) == error.raw_os_error().map(Verdict::Fail);
-    Verdict::error_names().find(is_it).unwrap_or_else(|| panic!("{error} has no name"))
-}
-
 impl Rig {
     pub fn install(&self, name: &str, argv: &[&str]) {
         let argv: Vec<_> = argv.iter().map(ToString::to_string).collect();
@@ -151,17 +142,17 @@ impl Rig {
     }
 
     /// The order is on its way before the future is polled.
-    pub fn try_tell(&self, probe: ProcessId, order: Order) -> LocalFuture<Result<Value, String>> {
+    pub fn try_tell(&self, probe: ProcessId, order: ProbeOrder) -> LocalFuture<Result<Value, String>> {
         self.machine.cue(probe, serde_json::to_value(order).unwrap())
     }
 
-    pub async fn tell(&self, probe: ProcessId, order: Order) -> Value {
+    pub async fn tell(&self, probe: ProcessId, order: ProbeOrder) -> Value {
         self.try_tell(probe, order).await.unwrap()
     }
 
     /// Has a probe start another, which inherits its streams.
     pub async fn child_of(&self, probe: ProcessId, grouping: probe::Grouping) -> ProcessId {
-        serde_json::from_value(self.tell(probe, Order::Spawn(grouping)).await).unwrap()
+        serde_json::from_value(self.tell(probe, ProbeOrder::Spawn(grouping)).await).unwrap()
     }
 
     pub fn decide(&self, rule: impl Fn(&Point<'_>) -> Option<Decision> + 'static) {

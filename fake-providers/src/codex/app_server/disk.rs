@@ -7,8 +7,6 @@ use std::path::Path;
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 
-use super::server::Stored;
-
 pub(crate) struct Disk {
     world: World,
     home: String,
@@ -89,4 +87,11 @@ impl Disk {
         }
         self.world.fs().open(path, OpenOptions::Append(0o644)).await
     }
+}
+
+/// What the driver found for an [`Effect::Load`].
+pub(super) enum Stored {
+    Found { path: String, bytes: Vec<u8> },
+    Missing,
+    HasWriter,
 }

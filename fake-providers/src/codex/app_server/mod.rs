@@ -11,7 +11,7 @@
 //! | `ignores: [term, end-of-input]` | It stays alive through these. |
 //! | `launcher: true` | The command only starts the server as its child, as the npm package does. |
 //!
-//! | Cue | Effect |
+//! | Order | Effect |
 //! |---|---|
 //! | `emit: JSON`, `raw: TEXT`, `stderr: TEXT` | Writes a frame, unframed text, or to stderr. |
 //! | `leave-child: group` or `session` | Starts a helper that inherits stdout and lives until signalled. |
@@ -34,12 +34,14 @@ use serde_json::{Value, json};
 use sessim_world::process::{Command, Signal, Stdio};
 use sessim_world::trace::Stream;
 use sessim_world::{Either, Task, World};
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream};
 use tokio::sync::mpsc;
 
 use self::disk::Disk;
 use self::outbox::Effect;
 use self::server::Server;
+use crate::flags::Flags;
+use crate::lines;
 use crate::model::{Api, Ask, Model, Output};
 
 /// Set by the npm package's launcher for the real server.
@@ -63,7 +65,7 @@ enum Ending {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Order {
+enum AppServerOrder {
     Emit(Value),
     Raw(String),
     Stderr(String),
@@ -91,19 +93,16 @@ enum Input {
     Model { thread: String, ask: u64, output: Output },
 }
 
-pub(super) async fn main(world: World) -> i32 {
-    let ended = match crate::turn::load::<Script>(&world, "codex").await {
-        Ok((script, args)) => run(&world, script, args).await.map_err(|error| error.to_string()),
-        Err(error) => Err(error),
-    };
-    crate::exit::status(&world, "Error: ", ended).await
+pub(super) async fn main(world: World, flags: Flags) -> i32 {
+    crate::exit::status(&world, "Error: ", run(&world, flags).await).await
 }
 
-async fn run(world: &World, script: Script, args: Vec<String>) -> io::Result<i32> {
+async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+    let (script, args) = crate::turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
     let mut term = world.trap(Signal::Term)?;
     let obeys_term = !script.ignores.contains(&Ending::Term);
     let work = async {
-        if args.ends_with(&["--listen".to_owned(), "off".to_owned()]) {
+        if flags.value("--listen") == Some("off") {
             std::future::pending().await
         } else if script.launcher && world.var(LAUNCHED).is_none() {
             let server = Command::new("codex").args(args).env(LAUNCHED, "1").spawn(world).await?;
@@ -150,7 +149,7 @@ impl Driver {
         stdin: impl AsyncRead + Unpin + 'static,
         stdout: impl AsyncWrite + Unpin + 'static,
     ) -> Self {
-        let home = super::home(world);
+        let home = super::install::home(world);
         let inputs = mpsc::unbounded_channel();
         let cwd = world.current_dir().to_string_lossy().into_owned();
         Self {
@@ -160,7 +159,7 @@ impl Driver {
             model: Model::new(world, Api::Responses, script.model),
             stdout: Box::new(stdout),
             stays_after_input: script.ignores.contains(&Ending::EndOfInput),
-            reader: Some(world.spawn(read_lines(stdin, inputs.0.clone()))),
+            reader: Some(world.spawn(lines::forward(stdin, inputs.0.clone(), Input::Line, Input::End))),
             inputs,
             asks: BTreeMap::new(),
             asked: 0,
@@ -181,9 +180,9 @@ impl Driver {
                 Either::Left(_) if self.stays_after_input => {}
                 Either::Left(_) => return Ok(0),
                 Either::Right(cue) => {
-                    let answer = match (self.model.cue(&cue.data), Order::deserialize(&cue.data)) {
+                    let answer = match (self.model.cue(&cue.data), AppServerOrder::deserialize(&cue.data)) {
                         (Some(answer), _) => answer,
-                        (None, Ok(Order::Exit(code))) => return Ok(code),
+                        (None, Ok(AppServerOrder::Exit(code))) => return Ok(code),
                         (None, Ok(order)) => self.obey(order).await.map_err(|error| error.to_string()),
                         (None, Err(error)) => Err(error.to_string()),
                     };
@@ -223,26 +222,19 @@ impl Driver {
 
     fn ask_model(&mut self, thread: String, ask: Ask) {
         self.asked += 1;
-        let (mut reply, ask) = (self.model.ask(ask), self.asked);
+        let (reply, ask) = (self.model.ask(ask), self.asked);
         let (inputs, asker) = (self.inputs.0.clone(), thread.clone());
-        let task = self.world.spawn(async move {
-            loop {
-                let output = reply.next().await;
-                let last = matches!(output, Output::Done(_) | Output::Failed(_));
-                if inputs.send(Input::Model { thread: asker.clone(), ask, output }).is_err() || last {
-                    return;
-                }
-            }
-        });
+        let pass_on = move |output| _ = inputs.send(Input::Model { thread: asker.clone(), ask, output });
+        let task = self.world.spawn(reply.for_each(pass_on));
         self.asks.insert(thread, (ask, task.abort_on_drop()));
     }
 
-    async fn obey(&mut self, order: Order) -> io::Result<Value> {
+    async fn obey(&mut self, order: AppServerOrder) -> io::Result<Value> {
         match order {
-            Order::Emit(message) => self.send(&message).await,
-            Order::Raw(text) => self.stdout.write_all(text.as_bytes()).await?,
-            Order::Stderr(text) => self.world.stderr().write_all(text.as_bytes()).await?,
-            Order::LeaveChild(grouping) => {
+            AppServerOrder::Emit(message) => self.send(&message).await,
+            AppServerOrder::Raw(text) => self.stdout.write_all(text.as_bytes()).await?,
+            AppServerOrder::Stderr(text) => self.world.stderr().write_all(text.as_bytes()).await?,
+            AppServerOrder::LeaveChild(grouping) => {
                 let helper = Command::new("codex").args(["app-server", "--listen", "off"]);
                 let helper = helper.stdio(Stdio::Null, Stdio::Inherit, Stdio::Inherit);
                 let helper = match grouping {
@@ -251,31 +243,15 @@ impl Driver {
                 };
                 return Ok(json!({ "pid": helper.spawn(&self.world).await?.process.id().pid }));
             }
-            Order::Close(Closable::Stdin) => {
+            AppServerOrder::Close(Closable::Stdin) => {
                 if let Some(reader) = self.reader.take() {
                     reader.abort();
                     reader.await;
                 }
                 self.world.close_stream(Stream::Stdin);
             }
-            Order::Exit(_) => {}
+            AppServerOrder::Exit(_) => {}
         }
         Ok(Value::Null)
-    }
-}
-
-/// Reads apart from the rest, so that a host may write a long prompt while we wait to write.
-async fn read_lines(stdin: impl AsyncRead + Unpin, inputs: mpsc::UnboundedSender<Input>) {
-    let mut stdin = BufReader::with_capacity(64 * 1024, stdin);
-    loop {
-        let mut line = Vec::new();
-        let input = match stdin.read_until(b'\n', &mut line).await {
-            Ok(1..) => Input::Line(line),
-            Ok(0) | Err(_) => Input::End,
-        };
-        let last = matches!(input, Input::End);
-        if inputs.send(input).is_err() || last {
-            return;
-        }
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::thread::{MODEL_PROVIDER, Status, Thread, Turn, agent_item, text_of, user_item};
-use crate::codex::VERSION;
+use crate::codex::install::VERSION;
 use crate::model::{Message, ToolCall};
 
 fn instant(ms: i64) -> Timestamp {

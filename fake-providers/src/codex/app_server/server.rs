@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::disk::Stored;
 use super::outbox::{Effect, Outbox};
 use super::thread::{Thread, Turn, text_of};
 use super::turn::Live;
 use super::{catalog, rollout};
-use crate::codex::VERSION;
+use crate::codex::install::VERSION;
 use crate::model::Output;
 
 const INPUT_CHARS_MAX: usize = 1 << 20;
@@ -29,13 +30,6 @@ impl From<&str> for Refusal {
 }
 
 type Handled = Result<(), Refusal>;
-
-/// What the driver found for an [`Effect::Load`].
-pub(super) enum Stored {
-    Found { path: String, bytes: Vec<u8> },
-    Missing,
-    HasWriter,
-}
 
 pub(super) struct Server {
     pub out: Outbox,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::codex::VERSION;
+use crate::codex::install::VERSION;
 use crate::model::Message;
 
 pub(super) const DEFAULT_MODEL: &str = "gpt-fake";

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Generation;
-use super::state::{Entry, STATUS_TABS, Tui};
+use super::state::{Entry, Generation, STATUS_TABS, Tui};
 
 const WIDTH: usize = 72;
 const HEIGHT: usize = 24;

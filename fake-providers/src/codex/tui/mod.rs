@@ -4,9 +4,9 @@
 //! Left alone it is correct, with the real one's awkward habits: a thread has no rollout until its
 //! first turn, a doubled `/status` is a prompt, Escape interrupts a turn, and an Enter that arrives
 //! in one burst with typed text is a line break. It never shows the id of a thread it is not on,
-//! except through the `print` cue. The model's turns come from [`crate::turn`].
+//! except through the `print` order. The model's turns come from [`crate::turn`].
 //!
-//! | Key of the script's `tui`, or of the cue `set` | Effect |
+//! | Key of the script's `tui`, or of the order `set` | Effect |
 //! |---|---|
 //! | `generation: inline` or `full-screen` | Draws as 0.146 (the default) or as 0.177. |
 //! | `loads-for: 40s` | Is not ready until then. |
@@ -15,7 +15,7 @@
 //! | `slow-escape: 400ms` | Escape takes that much longer, as it can when 0.177 closes its status tabs. |
 //! | `keeps-last: 182` | Loses all but the last characters of a paste. |
 //!
-//! | Cue | Effect |
+//! | Order | Effect |
 //! |---|---|
 //! | `switch: THREAD` | Moves to another thread, as `/new` and `/resume` do. |
 //! | `print: TEXT` | Adds a line to the conversation. |
@@ -40,9 +40,10 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use self::draw::Painter;
 use self::keys::Decoder;
 use self::record::Rollout;
-use self::state::{Effect, Entry, STATUS_TABS, Tui};
+use self::state::{Effect, Entry, Quirks, STATUS_TABS, Tui};
+use crate::flags::Flags;
 use crate::model::{Api, Ask, Message, Model, Output, Reply};
-use crate::turn::{self, Span};
+use crate::turn;
 
 /// The notes that the TUI puts in the trace: name, meaning and fields.
 pub const NOTES: &[(&str, &str, &[&str])] = &[
@@ -63,28 +64,9 @@ struct Script {
     model: turn::Script,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Quirks {
-    generation: Generation,
-    loads_for: Span,
-    hides_thread: bool,
-    swallows_enters: usize,
-    slow_escape: Span,
-    keeps_last: Option<usize>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Generation {
-    #[default]
-    Inline,
-    FullScreen,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Order {
+enum TuiOrder {
     /// Replaces the quirks, but for the generation.
     Set(Quirks),
     Switch(String),
@@ -93,7 +75,7 @@ enum Order {
     Exit(i32),
 }
 
-enum Happening {
+enum Wakeup {
     Input(usize),
     Cue(Cue),
     Model(Output),
@@ -110,30 +92,26 @@ struct Driver {
     prompts: VecDeque<String>,
 }
 
-pub(super) async fn main(world: World) -> i32 {
-    match run(&world).await {
-        Ok(code) => code,
-        Err(error) => {
-            let _ = world.stderr().write_all(format!("ERROR: {error}\r\n").as_bytes()).await;
-            1
-        }
-    }
+pub(super) async fn main(world: World, flags: Flags) -> i32 {
+    // The terminal is raw, so the line needs its own carriage return.
+    crate::exit::status(&world, "ERROR: ", run(&world, flags).await.map_err(|error| format!("{error}\r")))
+        .await
 }
 
-async fn run(world: &World) -> io::Result<i32> {
-    let (script, args) = turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
-    let after =
-        |flag: &'static str| args.windows(2).filter(move |pair| pair[0] == flag).map(|pair| pair[1].as_str());
-    let rollout = match after("resume").next() {
+async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+    let (script, _) = turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let rollout = match flags.operands.get(1) {
+        None if flags.has("--last") => return Err(io::Error::other("this stand-in resumes by id only")),
         Some(thread) => Rollout::existing(world, thread).await?,
-        None => Rollout::new(world, &super::home(world), &world.uuid()),
+        None => Rollout::new(world, &super::install::home(world), &world.uuid()),
     };
     let tui = Tui {
         thread: rollout.thread.clone(),
-        model: after("-m").chain(after("--model")).last().unwrap_or("gpt-fake").to_owned(),
-        effort: after("-c")
+        model: flags.value("-m --model").unwrap_or("gpt-fake").to_owned(),
+        effort: flags
+            .values("-c --config")
             .filter_map(|setting| setting.strip_prefix("model_reasoning_effort="))
-            .next_back()
+            .last()
             .map(Into::into),
         directory: world.current_dir().to_string_lossy().into_owned(),
         loading: !script.tui.loads_for.0.is_zero(),
@@ -162,15 +140,15 @@ impl Driver {
             let loaded_at = started + self.tui.quirks.loads_for.0;
             let timer = escape_at.into_iter().chain(self.tui.loading.then_some(loaded_at)).min();
             let keys = match self.next(keyboard.read(&mut buffer), timer).await {
-                Happening::Input(0) => return Ok(0),
-                Happening::Input(size) => {
+                Wakeup::Input(0) => return Ok(0),
+                Wakeup::Input(size) => {
                     let keys = decoder.push(&buffer[..size]);
                     escape_at = decoder
                         .undecided()
                         .then(|| world.now() + ESCAPE_DELAY + self.tui.quirks.slow_escape.0);
                     keys
                 }
-                Happening::Timer => {
+                Wakeup::Timer => {
                     self.tui.loading &= world.now() < loaded_at;
                     escape_at
                         .take_if(|at| *at <= world.now())
@@ -178,11 +156,11 @@ impl Driver {
                         .into_iter()
                         .collect()
                 }
-                Happening::Model(output) => {
+                Wakeup::Model(output) => {
                     self.hear(output).await?;
                     Vec::new()
                 }
-                Happening::Cue(cue) => match self.obey(cue) {
+                Wakeup::Cue(cue) => match self.obey(cue) {
                     Some(code) => return Ok(code),
                     None => Vec::new(),
                 },
@@ -217,7 +195,7 @@ impl Driver {
         &mut self,
         read: impl Future<Output = io::Result<usize>>,
         timer: Option<Instant>,
-    ) -> Happening {
+    ) -> Wakeup {
         let world = &self.world;
         let timer = async {
             match timer {
@@ -232,10 +210,10 @@ impl Driver {
             }
         };
         match world.select(world.select(read, world.next_cue()), world.select(model, timer)).await {
-            Either::Left(Either::Left(read)) => Happening::Input(read.unwrap_or(0)),
-            Either::Left(Either::Right(cue)) => Happening::Cue(cue),
-            Either::Right(Either::Left(output)) => Happening::Model(output),
-            Either::Right(Either::Right(())) => Happening::Timer,
+            Either::Left(Either::Left(read)) => Wakeup::Input(read.unwrap_or(0)),
+            Either::Left(Either::Right(cue)) => Wakeup::Cue(cue),
+            Either::Right(Either::Left(output)) => Wakeup::Model(output),
+            Either::Right(Either::Right(())) => Wakeup::Timer,
         }
     }
 
@@ -257,23 +235,23 @@ impl Driver {
         self.rollout.end_turn(ending).await
     }
 
-    /// Gives the exit code, if the cue is to exit.
+    /// Gives the exit code, if the order is to exit.
     fn obey(&mut self, cue: Cue) -> Option<i32> {
         if let Some(answer) = self.model.cue(&cue.data) {
             cue.answer(answer);
             return None;
         }
-        match Order::deserialize(&cue.data) {
-            Ok(Order::Set(quirks)) => {
+        match TuiOrder::deserialize(&cue.data) {
+            Ok(TuiOrder::Set(quirks)) => {
                 self.tui.quirks = Quirks { generation: self.tui.quirks.generation, ..quirks }
             }
-            Ok(Order::Switch(thread)) => {
-                self.rollout = Rollout::new(&self.world, &super::home(&self.world), &thread);
+            Ok(TuiOrder::Switch(thread)) => {
+                self.rollout = Rollout::new(&self.world, &super::install::home(&self.world), &thread);
                 self.tui.thread = thread;
             }
-            Ok(Order::Print(text)) => self.tui.entries.push(Entry::Plain(text)),
-            Ok(Order::Tab(tab)) => self.tui.tab = tab.map(|tab| tab % STATUS_TABS),
-            Ok(Order::Exit(code)) => return Some(code),
+            Ok(TuiOrder::Print(text)) => self.tui.entries.push(Entry::Plain(text)),
+            Ok(TuiOrder::Tab(tab)) => self.tui.tab = tab.map(|tab| tab % STATUS_TABS),
+            Ok(TuiOrder::Exit(code)) => return Some(code),
             Err(error) => cue.answer(Err::<Value, _>(format!("codex: {error}"))),
         }
         if self.tui.tab_shows_thread() {

@@ -33,7 +33,7 @@ impl Rollout {
     }
 
     pub(super) async fn existing(world: &World, thread: &str) -> io::Result<Self> {
-        let new = Self::new(world, &crate::codex::home(world), thread);
+        let new = Self::new(world, &crate::codex::install::home(world), thread);
         let path = new.find().await;
         let path =
             path.ok_or_else(|| io::Error::other(format!("No saved session found with ID {thread}")))?;

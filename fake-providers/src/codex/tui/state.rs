@@ -1,7 +1,8 @@
 //! What the TUI does with each key. No I/O.
 
 use super::keys::Key;
-use super::{Generation, Quirks};
+use crate::turn::Span;
+use serde::Deserialize;
 
 /// More plain characters than this in one read look like a paste, and so does an Enter among them.
 const PASTE_BURST: usize = 16;
@@ -13,7 +14,7 @@ pub(super) enum Entry {
     Agent(String),
     /// The box that the inline TUI prints for `/status`, and the thread it names.
     Status(Option<String>),
-    /// A line that a cue asked for.
+    /// A line that an order asked for.
     Plain(String),
 }
 
@@ -112,4 +113,23 @@ impl Tui {
             }
         }
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Quirks {
+    pub generation: Generation,
+    pub loads_for: Span,
+    pub hides_thread: bool,
+    pub swallows_enters: usize,
+    pub slow_escape: Span,
+    pub keeps_last: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Generation {
+    #[default]
+    Inline,
+    FullScreen,
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Asked, Decoder, Encoder, arguments, error_body, items, string, texts};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, items, string, texts};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
 const FINISH_REASONS: [(Stop, &str); 4] = [
@@ -23,7 +23,7 @@ pub(super) fn request(ask: &Ask) -> Value {
     json!({ "model": "fake-model", "stream": true, "messages": Vec::from_iter(messages), "tools": Vec::from_iter(tools) })
 }
 
-pub(super) fn read(body: &Value, number: u64) -> Asked {
+pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
     let mut messages = Vec::new();
     let mut instructions = String::new();
     for message in items(&body["messages"]) {
@@ -41,7 +41,7 @@ pub(super) fn read(body: &Value, number: u64) -> Asked {
         }
     }
     let tools = items(&body["tools"]).iter().map(|tool| string(&tool["function"]["name"])).collect();
-    Asked {
+    ApiRequest {
         api: "chat",
         ask: Ask { messages: messages.into(), tools },
         instructions,

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Asked, Encoder, error_body, items, string, texts};
+use super::codec::{ApiRequest, Encoder, error_body, items, string, texts};
 use crate::model::{Ask, Message, Output, Stop, ToolCall};
 
-pub(super) fn read(body: &Value, streamed: bool) -> Asked {
+pub(super) fn read(body: &Value, streamed: bool) -> ApiRequest {
     let mut messages = Vec::new();
     for content in items(&body["contents"]) {
         let said = if content["role"] == "model" { Message::Assistant } else { Message::User };
@@ -28,7 +28,7 @@ pub(super) fn read(body: &Value, streamed: bool) -> Asked {
         }
     }
     let declarations = items(&body["tools"]).iter().flat_map(|tool| items(&tool["functionDeclarations"]));
-    Asked {
+    ApiRequest {
         api: "gemini",
         ask: Ask {
             messages: messages.into(),

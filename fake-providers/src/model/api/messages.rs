@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Asked, Decoder, Encoder, arguments, error_body, items, string, texts, typed_event};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, items, string, texts, typed_event};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
 const STOP_REASONS: [(Stop, &str); 4] = [
@@ -28,7 +28,7 @@ pub(super) fn request(ask: &Ask) -> Value {
     })
 }
 
-pub(super) fn read(body: &Value, number: u64) -> Asked {
+pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
     let mut messages = Vec::new();
     for message in items(&body["messages"]) {
         let said = match message["role"].as_str() {
@@ -50,7 +50,7 @@ pub(super) fn read(body: &Value, number: u64) -> Asked {
         ));
     }
     let tools = items(&body["tools"]).iter().map(|tool| string(&tool["name"])).collect();
-    Asked {
+    ApiRequest {
         api: "messages",
         ask: Ask { messages: messages.into(), tools },
         instructions: texts(&body["system"]).concat(),

@@ -1,13 +1,16 @@
 //! How each model API spells a request and a reply.
 
 mod chat;
+mod codec;
 mod gemini;
 mod messages;
 mod responses;
 
-use serde_json::{Value, json};
+pub(super) use codec::{ApiRequest, Encoder, error_body};
+use serde_json::Value;
 
-use super::talk::{Ask, Failure, Output};
+use super::talk::Ask;
+use codec::Decoder;
 
 /// A model API that a fake can call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,29 +21,6 @@ pub(crate) enum Api {
     Chat,
     /// Anthropic Messages, at `ANTHROPIC_BASE_URL`.
     Messages,
-}
-
-/// Reads the events of one streamed reply.
-pub(super) trait Decoder {
-    fn decode(&mut self, event: &Value) -> Vec<Output>;
-}
-
-/// Writes one reply.
-pub(super) trait Encoder {
-    /// The server-sent events for one piece, as text.
-    fn events(&mut self, output: &Output) -> String;
-    /// Everything given to `events`, as the body of a reply that is not streamed.
-    fn whole(&self) -> Value;
-}
-
-/// A request as the server understands it.
-pub(super) struct Asked {
-    pub api: &'static str,
-    pub ask: Ask,
-    /// The system prompt.
-    pub instructions: String,
-    pub streamed: bool,
-    pub encoder: Box<dyn Encoder>,
 }
 
 impl Api {
@@ -62,7 +42,7 @@ impl Api {
 }
 
 /// Reads a request to `path`, if that is one of the APIs. `number` makes the reply's ids unique.
-pub(super) fn read(path: &str, body: &Value, number: u64) -> Option<Asked> {
+pub(super) fn read(path: &str, body: &Value, number: u64) -> Option<ApiRequest> {
     match path.rsplit(['/', ':']).next()? {
         "responses" => Some(responses::read(body, number)),
         "completions" => Some(chat::read(body, number)),
@@ -73,49 +53,12 @@ pub(super) fn read(path: &str, body: &Value, number: u64) -> Option<Asked> {
     }
 }
 
-/// An error body with the fields that each API's clients look for.
-pub(super) fn error_body(failure: &Failure) -> Value {
-    let kind = match failure.status {
-        Some(401) => "authentication_error",
-        Some(429) => "rate_limit_error",
-        Some(529) => "overloaded_error",
-        Some(400..500) => "invalid_request_error",
-        _ => "api_error",
-    };
-    json!({ "type": "error", "error": { "type": kind, "message": failure.message } })
-}
-
-/// One event, named by its `type`.
-fn typed_event(data: Value) -> String {
-    format!("event: {}\ndata: {data}\n\n", string(&data["type"]))
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-/// The texts of a content field, which is a string or a list of parts.
-fn texts(content: &Value) -> Vec<String> {
-    match content {
-        Value::String(text) => vec![text.clone()],
-        parts => items(parts).iter().filter_map(|part| part["text"].as_str()).map(str::to_owned).collect(),
-    }
-}
-
-/// Tool input that travels as JSON inside a string.
-fn arguments(text: &Value) -> Value {
-    serde_json::from_str(text.as_str().unwrap_or_default()).unwrap_or_else(|_| json!({}))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::http::EventParser;
-    use crate::model::{Message, Stop, ToolCall};
+    use crate::model::{Message, Output, Stop, ToolCall};
+    use serde_json::json;
 
     #[test]
     fn each_api_carries_a_conversation_there_and_a_reply_back() {

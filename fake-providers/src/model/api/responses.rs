@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Asked, Decoder, Encoder, arguments, items, string, texts, typed_event};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, items, string, texts, typed_event};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
 pub(super) fn request(ask: &Ask) -> Value {
@@ -18,7 +18,7 @@ pub(super) fn request(ask: &Ask) -> Value {
     json!({ "model": "fake-model", "stream": true, "input": Vec::from_iter(input), "tools": Vec::from_iter(tools) })
 }
 
-pub(super) fn read(body: &Value, number: u64) -> Asked {
+pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
     let mut messages = Vec::from_iter(body["input"].as_str().map(|text| Message::User(text.to_owned())));
     for item in items(&body["input"]) {
         let said = texts(&item["content"]).into_iter();
@@ -36,7 +36,7 @@ pub(super) fn read(body: &Value, number: u64) -> Asked {
         }
     }
     let tools = items(&body["tools"]).iter().map(|tool| string(&tool["name"])).collect();
-    Asked {
+    ApiRequest {
         api: "responses",
         ask: Ask { messages: messages.into(), tools },
         instructions: string(&body["instructions"]),

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 
-use super::wire::{CellKey, Message, Wire, excerpt, is_host, is_stand_in, text};
+use super::wire::{CellKey, Message, Wire, excerpt, is_server, is_stand_in, text};
 use sessim_harness::{Checker, Invariant};
 
 pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<AtMostOnce>(
         "INV-14",
-        "A script is sent to a host at most once, each of its tool calls reaches the caller at most once, and a \
-         runtime never has two living cell hosts.",
+        "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, and a \
+         runtime never has two living cell servers.",
     )
 }
 
@@ -22,10 +22,10 @@ struct AtMostOnce {
     /// For each source text, how many times it was requested and not yet sent.
     unsent: BTreeMap<String, usize>,
     tool_calls: BTreeSet<(CellKey, String)>,
-    /// For each cell id and tool call id, how many times hosts made it and the caller has not seen it.
+    /// For each cell id and tool call id, how many times servers made it and the caller has not seen it.
     unrelayed: BTreeMap<(String, String), usize>,
-    /// Each runtime's living host.
-    hosts: BTreeMap<ProcessId, ProcessId>,
+    /// Each runtime's living server.
+    servers: BTreeMap<ProcessId, ProcessId>,
 }
 
 /// Uses up one of a count, if any is left.
@@ -47,36 +47,36 @@ impl Checker for AtMostOnce {
                     ));
                 }
             }
-            EventKind::Spawn { child, .. } if is_host(child) && event.process.runs("runtime") => {
-                if let Some(first) = self.hosts.insert(event.process.id, child.id) {
+            EventKind::Spawn { child, .. } if is_server(child) && event.process.runs("runtime") => {
+                if let Some(first) = self.servers.insert(event.process.id, child.id) {
                     return Err(format!(
-                        "the runtime started a second cell host (pid {}) while pid {} was alive, so sessions are split between them",
+                        "the runtime started a second cell server (pid {}) while pid {} was alive, so sessions are split between them",
                         child.id.pid, first.pid
                     ));
                 }
             }
-            EventKind::Exit { .. } if is_host(&event.process) => {
-                self.hosts.retain(|_, host| *host != event.process.id)
+            EventKind::Exit { .. } if is_server(&event.process) => {
+                self.servers.retain(|_, server| *server != event.process.id)
             }
             _ => {}
         }
         match self.wire.read(event) {
-            Some((host, Message::Request { request, .. }))
+            Some((server, Message::Request { request, .. }))
                 if request["method"] == "session/execute" && event.process.runs("runtime") =>
             {
                 let source = text(&request["request"]["source"]);
                 if !spend(self.unsent.get_mut(source)) {
                     return Err(format!(
-                        "the script {} was sent again, to the host with pid {}, so its side effects may happen twice",
+                        "the script {} was sent again, to the server with pid {}, so its side effects may happen twice",
                         excerpt(source),
-                        host.id.pid
+                        server.id.pid
                     ));
                 }
             }
-            Some((host, Message::ToolCall { cell, id })) => {
+            Some((server, Message::ToolCall { cell, id })) => {
                 *self.unrelayed.entry((cell.id.clone(), id.into())).or_default() += 1;
-                if !self.tool_calls.insert((cell.clone(), id.into())) && !is_stand_in(host) {
-                    return Err(format!("the host sent {id} of {cell} twice"));
+                if !self.tool_calls.insert((cell.clone(), id.into())) && !is_stand_in(server) {
+                    return Err(format!("the server sent {id} of {cell} twice"));
                 }
             }
             _ => {}

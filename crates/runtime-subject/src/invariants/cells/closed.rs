@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::wire::{CellKey, Message, Wire, is_host, is_stand_in, text};
+use super::wire::{CellKey, Message, Wire, is_server, is_stand_in, text};
 use sessim_harness::{Checker, Invariant};
 
 pub(crate) fn invariant() -> Invariant {
     Invariant::liveness::<CellsClosed>(
         "INV-13",
         "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
-         host dies, unless the runtime crashes first.",
+         server dies, unless the runtime crashes first.",
     )
 }
 
 struct Live {
-    host_died: bool,
+    server_died: bool,
     /// The shutdown requests made for its session since it started.
     shutdowns: Vec<Arc<str>>,
 }
@@ -25,34 +25,34 @@ struct Live {
 #[derive(Default)]
 struct CellsClosed {
     wire: Wire,
-    live_in_host: BTreeSet<CellKey>,
+    live_in_server: BTreeSet<CellKey>,
     /// By the caller's session name and cell id.
     live_for_caller: BTreeMap<(String, String), Live>,
-    hosts_alive: usize,
+    servers_alive: usize,
     runtime_alive: bool,
 }
 
 impl Checker for CellsClosed {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        self.check_host(event)?;
+        self.check_server(event)?;
         self.check_runtime(event)
     }
 }
 
 impl CellsClosed {
-    fn check_host(&mut self, event: &Event) -> Result<(), String> {
-        let Some((_, message)) = self.wire.read(event).filter(|(host, _)| !is_stand_in(host)) else {
+    fn check_server(&mut self, event: &Event) -> Result<(), String> {
+        let Some((_, message)) = self.wire.read(event).filter(|(server, _)| !is_stand_in(server)) else {
             return Ok(());
         };
         match message {
-            Message::Started { cell, .. } => drop(self.live_in_host.insert(cell)),
-            Message::Closed { cell } if !self.live_in_host.remove(&cell) => {
-                return Err(format!("the host sent a second closed notice for {cell}"));
+            Message::Started { cell, .. } => drop(self.live_in_server.insert(cell)),
+            Message::Closed { cell } if !self.live_in_server.remove(&cell) => {
+                return Err(format!("the server sent a second closed notice for {cell}"));
             }
             Message::ShutDown { session } => {
-                if let Some(cell) = self.live_in_host.iter().find(|cell| cell.session == session) {
+                if let Some(cell) = self.live_in_server.iter().find(|cell| cell.session == session) {
                     return Err(format!(
-                        "the host shut {} down and never sent a closed notice for {cell}",
+                        "the server shut {} down and never sent a closed notice for {cell}",
                         session.id
                     ));
                 }
@@ -69,12 +69,12 @@ impl CellsClosed {
                 self.live_for_caller.clear();
             }
             EventKind::Exit { .. } if event.process.runs("runtime") => self.runtime_alive = false,
-            EventKind::Spawn { child, .. } if is_host(child) => self.hosts_alive += 1,
-            EventKind::Exit { .. } if is_host(&event.process) => {
-                self.hosts_alive = self.hosts_alive.saturating_sub(1);
+            EventKind::Spawn { child, .. } if is_server(child) => self.servers_alive += 1,
+            EventKind::Exit { .. } if is_server(&event.process) => {
+                self.servers_alive = self.servers_alive.saturating_sub(1);
                 // With another alive, this may have been an earlier runtime's.
-                if self.hosts_alive == 0 {
-                    self.live_for_caller.values_mut().for_each(|cell| cell.host_died = true);
+                if self.servers_alive == 0 {
+                    self.live_for_caller.values_mut().for_each(|cell| cell.server_died = true);
                 }
             }
             EventKind::Notice { method, params } if method == "cell/started" || method == "cell/closed" => {
@@ -92,7 +92,7 @@ impl CellsClosed {
                         ));
                     }
                     (true, false) => {
-                        let live = Live { host_died: self.hosts_alive == 0, shutdowns: Vec::new() };
+                        let live = Live { server_died: self.servers_alive == 0, shutdowns: Vec::new() };
                         self.live_for_caller.insert((session.into(), cell.into()), live);
                     }
                     (false, true) => {}
@@ -109,7 +109,7 @@ impl CellsClosed {
                 return self.none_live(|cell| cell.shutdowns.contains(id), "its session was shut down");
             }
             EventKind::Phase { phase: Phase::Shutdown } if self.runtime_alive => {
-                return self.none_live(|cell| cell.host_died, "its host died");
+                return self.none_live(|cell| cell.server_died, "its server died");
             }
             _ => {}
         }

@@ -1,4 +1,4 @@
-//! A reference model of what scripts emit and store, held against what the host says.
+//! A reference model of what scripts emit and store, held against what the server says.
 //!
 //! The wire shows when a cell starts and when its result is collected, but not when, in between,
 //! it finished. So the model keeps every value that a key may have, and narrows them as it learns.
@@ -58,7 +58,7 @@ struct CellModel {
 
 impl Checker for CellModel {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((_, message)) = self.wire.read(event).filter(|(host, _)| !is_stand_in(host)) else {
+        let Some((_, message)) = self.wire.read(event).filter(|(server, _)| !is_stand_in(server)) else {
             return Ok(());
         };
         self.moment += 1;

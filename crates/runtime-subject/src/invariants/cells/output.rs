@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 
-use super::wire::{CellKey, Ending, Message, Wire, excerpt, is_our_host, is_stand_in, text};
+use super::wire::{CellKey, Ending, Message, Wire, excerpt, is_our_server, is_stand_in, text};
 use sessim_harness::{Checker, Invariant};
 
 pub(crate) fn invariant() -> Invariant {
@@ -72,19 +72,19 @@ impl Checker for CellOutput {
             }
             _ => {}
         }
-        let Some((host, message)) = self.wire.read(event) else { return Ok(()) };
+        let Some((server, message)) = self.wire.read(event) else { return Ok(()) };
         if let Message::Response { items: items @ [_, ..], .. } = &message {
             let output = items.iter().map(|item| item.get("text").unwrap_or(item).clone()).collect();
             self.in_transit.push_back(output);
         }
-        if is_stand_in(host) {
+        if is_stand_in(server) {
             return Ok(());
         }
         match message {
             Message::Started { cell, .. } => drop(self.announced.insert(cell)),
             Message::Response { cell, ending, items } => {
                 self.require_announced(&cell, "a response")?;
-                if is_our_host(host) {
+                if is_our_server(server) {
                     self.cells
                         .entry(cell.clone())
                         .or_default()
@@ -113,7 +113,7 @@ impl CellOutput {
     fn require_announced(&self, cell: &CellKey, what: &str) -> Result<(), String> {
         match self.announced.contains(cell) {
             true => Ok(()),
-            false => Err(format!("the host sent {what} for {cell} before saying that it had started")),
+            false => Err(format!("the server sent {what} for {cell} before saying that it had started")),
         }
     }
 
@@ -121,12 +121,12 @@ impl CellOutput {
         if output.is_empty() {
             return Ok(());
         }
-        // Responses may be skipped: a runtime reads no more once it has given a host up, or crashed.
+        // Responses may be skipped: a runtime reads no more once it has given a server up, or crashed.
         let position = self.in_transit.iter().position(|transit| transit == output);
         let Some(position) = position else {
             let first = excerpt(text(&output[0]));
             return Err(format!(
-                "the reply to {request} has output, starting {first}, that is repeated, out of order or not from a host"
+                "the reply to {request} has output, starting {first}, that is repeated, out of order or not from a server"
             ));
         };
         self.in_transit.drain(..=position);

@@ -1,4 +1,4 @@
-//! INV-11: a copy-back that succeeded has left the newest credential on the host, and nothing else.
+//! INV-11: a copy-back that succeeded has left the newest credential on the user's machine, and nothing else.
 
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 pub(crate) fn invariant() -> Invariant {
     Invariant::liveness::<NewestWins>(
         "INV-11",
-        "After copy-backs that succeeded, the host has the newest credential that the merge rule allows, also after \
+        "After copy-backs that succeeded, the user has the newest credential that the merge rule allows, also after \
          a power loss, and no lock or temporary file of theirs remains.",
     )
 }
@@ -20,7 +20,7 @@ pub(crate) fn invariant() -> Invariant {
 struct NewestWins {
     disk: Disk,
     runs: Runs<Offer>,
-    /// The offers of runs that succeeded, as the request and the sandbox's login. They are kept by the host's
+    /// The offers of runs that succeeded, as the request and the sandbox's login. They are kept by the user's
     /// file, so that one parse of it serves them all.
     settled: BTreeMap<String, Vec<(String, Login)>>,
 }
@@ -42,7 +42,7 @@ impl Checker for NewestWins {
             // The user may log out, or go back to an older login.
             self.settled.remove(path);
             for run in &mut self.runs.open {
-                if self.disk.resolve(&run.host_file()) == path || run.sandbox_file() == *path {
+                if self.disk.resolve(&run.local_file()) == path || run.sandbox_file() == *path {
                     run.state.login = None;
                 }
             }
@@ -66,19 +66,19 @@ impl Checker for NewestWins {
                     ));
                 }
                 if let Some(login) = run.state.login.take() {
-                    let host = self.disk.resolve(&run.host_file()).to_owned();
-                    self.settled.entry(host).or_default().push((run.request.to_string(), login));
+                    let local = self.disk.resolve(&run.local_file()).to_owned();
+                    self.settled.entry(local).or_default().push((run.request.to_string(), login));
                 }
             }
             _ if changed.is_some() => {}
             _ => return Ok(()),
         }
-        self.settled.iter().try_for_each(|(host, offers)| {
-            let held = Login::of(self.disk.bytes(host));
+        self.settled.iter().try_for_each(|(local, offers)| {
+            let held = Login::of(self.disk.bytes(local));
             match offers.iter().find(|(_, offered)| offered.objection(&held).is_none()) {
                 None => Ok(()),
                 Some((request, offered)) => Err(format!(
-                    "run {request} ended with {offered} in its sandbox, but {host} holds {held}, whose refresh token is spent"
+                    "run {request} ended with {offered} in its sandbox, but {local} holds {held}, whose refresh token is spent"
                 )),
             }
         })

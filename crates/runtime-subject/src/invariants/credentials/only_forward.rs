@@ -1,4 +1,4 @@
-//! INV-2: the host's credential only moves forward, a whole file at a time.
+//! INV-2: the user's credential only moves forward, a whole file at a time.
 
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<OnlyForward>(
         "INV-2",
-        "Whatever the runtime writes and wherever it crashes, the host's credential is a whole file that the host \
+        "Whatever the runtime writes and wherever it crashes, the user's credential is a whole file that the user \
          or a sandbox made. The runtime replaces it only with a strictly later one of the same account, at mode 0600.",
     )
 }
@@ -24,8 +24,8 @@ struct OnlyForward {
     disk: Disk,
     /// Every credential that another process than the runtime has written.
     produced: BTreeSet<Vec<u8>>,
-    /// What a request last read of a file, and whether the host has changed it since it was opened.
-    /// The host takes no lock, so nothing can close the gap between that and the rename.
+    /// What a request last read of a file, and whether the user has changed it since it was opened.
+    /// The user takes no lock, so nothing can close the gap between that and the rename.
     seen: BTreeMap<Reading, (Vec<u8>, bool)>,
 }
 
@@ -62,14 +62,14 @@ impl Checker for OnlyForward {
         }
         let (Some(old), Some(file)) = (old, new) else {
             return Err(format!(
-                "the runtime changed {path} in place ({}), so a crash now would leave the host without its login",
+                "the runtime changed {path} in place ({}), so a crash now would leave the user without its login",
                 event.kind.name()
             ));
         };
         let login = Login::of(Some(&file.bytes));
         match login.objection(&old) {
             _ if !is_whole => {
-                Err(format!("the runtime put bytes in {path} that neither the host nor a sandbox made"))
+                Err(format!("the runtime put bytes in {path} that neither the user nor a sandbox made"))
             }
             Some(objection) => {
                 Err(format!("the runtime replaced {old} in {path} with {login}, though {objection}"))

@@ -11,7 +11,7 @@ pub(crate) fn invariant() -> Invariant {
     Invariant::model::<Provisioning>(
         "MODEL-merge",
         "A provider starts with the sandbox's own credential if the merge rule prefers that, and otherwise with the \
-         host's, byte for byte and at mode 0600.",
+         user's, byte for byte and at mode 0600.",
     )
 }
 
@@ -25,7 +25,7 @@ struct Provisioning {
 #[derive(Default)]
 struct Sides {
     sandbox: Option<Vec<u8>>,
-    host: Option<Vec<u8>>,
+    local: Option<Vec<u8>>,
     /// Something other than the sandbox service wrote the sandbox's file meanwhile.
     disturbed: bool,
 }
@@ -34,21 +34,21 @@ impl Checker for Provisioning {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|_| !event.process.runs("sandbox"));
         for run in &mut self.runs.open {
-            let is_hosts = |path: &String| {
-                is_runtimes(event) && event.actor.as_ref() == Some(&run.request) && *path == run.host_file()
+            let is_local = |path: &String| {
+                is_runtimes(event) && event.actor.as_ref() == Some(&run.request) && *path == run.local_file()
             };
             match &event.kind {
-                EventKind::FileRead { path, text, .. } if is_hosts(path) => {
-                    run.state.host = Some(text.to_vec())
+                EventKind::FileRead { path, text, .. } if is_local(path) => {
+                    run.state.local = Some(text.to_vec())
                 }
                 // The request may have read it before, to finish an earlier run.
-                EventKind::FileOpen { path, error: Some(_), .. } if is_hosts(path) => run.state.host = None,
+                EventKind::FileOpen { path, error: Some(_), .. } if is_local(path) => run.state.local = None,
                 _ if changed.is_some() => run.state.disturbed |= changed == Some(run.sandbox_file()),
                 _ => {}
             }
         }
         let (run, sides) = match self.runs.follow(event) {
-            Some((run, News::Call(call))) if call["op"] == "read" && run.state.host.is_none() => {
+            Some((run, News::Call(call))) if call["op"] == "read" && run.state.local.is_none() => {
                 run.state.sandbox = self.disk.bytes(&run.sandbox_file()).map(<[u8]>::to_vec);
                 return Ok(());
             }
@@ -57,11 +57,11 @@ impl Checker for Provisioning {
             }
             _ => return Ok(()),
         };
-        let (sandbox, host) = (Login::of(sides.sandbox.as_deref()), Login::of(sides.host.as_deref()));
-        let (due, reason) = match sandbox.objection(&host) {
-            None => (&sides.sandbox, format!("the sandbox's own, {sandbox}, is newer than the host's")),
+        let (sandbox, local) = (Login::of(sides.sandbox.as_deref()), Login::of(sides.local.as_deref()));
+        let (due, reason) = match sandbox.objection(&local) {
+            None => (&sides.sandbox, format!("the sandbox's own, {sandbox}, is newer than the user's")),
             Some(objection) => {
-                (&sides.host, format!("the sandbox's own should give way to {host}: {objection}"))
+                (&sides.local, format!("the sandbox's own should give way to {local}: {objection}"))
             }
         };
         let given = self.disk.files.get(&run.sandbox_file());

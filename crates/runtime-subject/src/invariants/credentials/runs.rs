@@ -20,7 +20,7 @@ impl<S> Run<S> {
         self.params[name] == true
     }
 
-    pub fn host_file(&self) -> String {
+    pub fn local_file(&self) -> String {
         format!("{}/auth.json", self.params["home"].as_str().unwrap_or("home/.codex"))
     }
 

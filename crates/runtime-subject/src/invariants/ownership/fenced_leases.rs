@@ -1,6 +1,6 @@
 //! INV-17: the lease store survives crashes, fences only rise, and nothing runs ahead of its reservation.
 
-use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
+use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
 use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeSet;
@@ -15,14 +15,14 @@ pub(crate) fn invariant() -> Invariant {
 
 #[derive(Default)]
 struct FencedLeases {
-    ledger: Ledger,
+    observed: Observed,
     /// The spawn tokens that processes have been given.
     spent: BTreeSet<String>,
 }
 
 impl Checker for FencedLeases {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        match self.ledger.follow(event) {
+        match self.observed.follow(event) {
             Some(Change::Unparsable { path, why }) => return Err(format!("{path} no longer parses: {why}")),
             Some(Change::Stored { before, after }) => return self.stored(before.as_ref(), &after),
             Some(Change::Reverted { durable: Some(durable), after }) => {
@@ -40,9 +40,9 @@ impl Checker for FencedLeases {
                 let Some(token) = env.get(SPAWN_TOKEN) else { return Ok(()) };
                 self.spent.insert(token.clone());
                 match self
-                    .ledger
+                    .observed
                     .leases()
-                    .find(|lease| lease.token == *token && !self.ledger.is_durable(lease))
+                    .find(|lease| lease.token == *token && !self.observed.is_durable(lease))
                 {
                     Some(lease) => {
                         Err(format!("{} was launched before {lease} was flushed to disk", child.name))
@@ -51,9 +51,9 @@ impl Checker for FencedLeases {
                 }
             }
             EventKind::PtyWrite { pty, text, error: None }
-                if self.ledger.by_runtime(event)
-                    && !self.ledger.is_user_input(event)
-                    && !self.ledger.leases_on(pty).any(|lease| self.ledger.is_durable(lease)) =>
+                if self.observed.by_runtime(event)
+                    && !self.observed.is_user_input(event)
+                    && !self.observed.leases_on(pty).any(|lease| self.observed.is_durable(lease)) =>
             {
                 Err(format!(
                     "the proof key {:?} was typed into pty {pty} with no reservation for it on disk",

@@ -1,6 +1,6 @@
 //! INV-18: a bound pty gets only the keys that its lease allows.
 
-use super::ledger::{Change, Lease, Ledger, Status, is_store_error};
+use super::observed::{Change, Lease, Observed, Status, is_store_error};
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
@@ -25,7 +25,7 @@ struct Holder {
 
 #[derive(Default)]
 struct GatedKeys {
-    ledger: Ledger,
+    observed: Observed,
     holders: BTreeMap<String, Holder>,
     /// Who has seen Codex on which pty, in the present runtime.
     seen: BTreeSet<(Option<Arc<str>>, Arc<str>)>,
@@ -37,7 +37,7 @@ struct GatedKeys {
 
 impl Checker for GatedKeys {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { after, .. }) = self.ledger.follow(event) {
+        if let Some(Change::Stored { after, .. }) = self.observed.follow(event) {
             let holder = Holder { runtime: event.process.id, actor: event.actor.clone(), claimed: false };
             self.holders.entry(after.token).or_insert(holder);
         }
@@ -51,10 +51,10 @@ impl Checker for GatedKeys {
             }
             // An attempt whose release fails drops its claim all the same.
             _ if is_store_error(event) => self.holders.values_mut().for_each(|holder| holder.claimed = false),
-            _ if !self.ledger.by_runtime(event) => {}
+            _ if !self.observed.by_runtime(event) => {}
             EventKind::ProcessRead { pid, .. } => drop(self.probed.insert(*pid)),
             EventKind::ProcessList { found, .. } => self.listed(event, found),
-            EventKind::PtyWrite { pty, text, error: None } if self.ledger.is_user_input(event) => {
+            EventKind::PtyWrite { pty, text, error: None } if self.observed.is_user_input(event) => {
                 return self
                     .user_input(event, pty)
                     .map_err(|why| format!("{} bytes of user input reached pty {pty} {why}", text.len()));
@@ -82,10 +82,10 @@ impl GatedKeys {
     fn listed(&mut self, event: &Event, found: &[ProcessId]) {
         let agents = found
             .iter()
-            .filter_map(|process| self.ledger.alive.get(process))
+            .filter_map(|process| self.observed.alive.get(process))
             .filter(|process| process.name == "codex" || !process.traced);
         self.seen.extend(agents.filter_map(|agent| Some((event.actor.clone(), agent.pty.clone()?))));
-        for lease in self.ledger.leases() {
+        for lease in self.observed.leases() {
             if let Some(holder) = self.holders.get_mut(&lease.token) {
                 holder.claimed |= holder.runtime == event.process.id
                     && holder.actor == event.actor
@@ -100,7 +100,7 @@ impl GatedKeys {
 
     fn user_input(&mut self, event: &Event, pty: &str) -> Result<(), String> {
         let mut fence = None;
-        for lease in self.ledger.leases_on(pty).filter(|lease| self.binds(lease)) {
+        for lease in self.observed.leases_on(pty).filter(|lease| self.binds(lease)) {
             if !lease.takes_keys() {
                 return Err(format!("under {lease}"));
             }
@@ -124,16 +124,16 @@ impl GatedKeys {
 
     fn proof_key(&self, event: &Event, pty: &Arc<str>) -> Result<(), String> {
         // After a restart the token passes to whoever checks the lease, which is no adoption.
-        let checking = !self.ledger.is_adoption(event);
+        let checking = !self.observed.is_adoption(event);
         let holds = |lease: &Lease| {
             let holder = self.holders.get(&lease.token);
             (checking && lease.process().is_some())
                 || holder
                     .is_some_and(|holder| holder.runtime == event.process.id && holder.actor == event.actor)
         };
-        if !self.ledger.leases_on(pty).any(holds) {
+        if !self.observed.leases_on(pty).any(holds) {
             let current = self
-                .ledger
+                .observed
                 .leases_on(pty)
                 .next()
                 .map_or_else(|| "any lease on it".to_owned(), Lease::to_string);

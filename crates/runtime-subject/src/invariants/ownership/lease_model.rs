@@ -1,6 +1,6 @@
 //! A reference model of the lease: which change may follow which, and what callers must be told.
 
-use super::ledger::{Change, Lease, Ledger, Status};
+use super::observed::{Change, Lease, Observed, Status};
 use serde_json::Value;
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
@@ -21,7 +21,7 @@ pub(crate) fn invariant() -> Invariant {
 
 #[derive(Default)]
 struct LeaseModel {
-    ledger: Ledger,
+    observed: Observed,
     /// The open request that each token was made for.
     holders: BTreeMap<String, Arc<str>>,
     /// Requests that met a store error, and so may leave a reservation behind.
@@ -34,7 +34,7 @@ struct LeaseModel {
 
 impl Checker for LeaseModel {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { before, after }) = self.ledger.follow(event) {
+        if let Some(Change::Stored { before, after }) = self.observed.follow(event) {
             if before.as_ref().is_none_or(|before| before.token != after.token) {
                 self.holders.extend(event.actor.clone().map(|actor| (after.token.clone(), actor)));
             }
@@ -57,19 +57,19 @@ impl Checker for LeaseModel {
                     found.is_none_or(|found| found.started.abs_diff(owner.started) > START_TOLERANCE_MS)
                 };
                 self.found_dead.extend(
-                    self.ledger
+                    self.observed
                         .leases()
                         .filter_map(Lease::process)
                         .filter(|owner| owner.pid == *pid)
                         .filter(stranger),
                 );
             }
-            (EventKind::Phase { phase: Phase::Shutdown }, _) if self.ledger.runtime.is_some() => {
+            (EventKind::Phase { phase: Phase::Shutdown }, _) if self.observed.runtime.is_some() => {
                 let lingers = |lease: &&Lease| {
                     lease.status == Status::Live
                         && lease.process().is_some_and(|owner| self.found_dead.contains(&owner))
                 };
-                if let Some(lease) = self.ledger.leases().find(lingers) {
+                if let Some(lease) = self.observed.leases().find(lingers) {
                     return Err(format!(
                         "{lease} was never released, although a probe showed that its owner is dead"
                     ));
@@ -77,8 +77,8 @@ impl Checker for LeaseModel {
             }
             _ => {}
         }
-        if super::ledger::is_store_error(event) {
-            self.excused.extend(self.ledger.requests.keys().cloned());
+        if super::observed::is_store_error(event) {
+            self.excused.extend(self.observed.requests.keys().cloned());
         }
         Ok(())
     }
@@ -100,18 +100,24 @@ impl LeaseModel {
         if let Some(old) = before.and_then(Lease::thread).filter(|old| Some(*old) != after.thread()) {
             return Err(format!("{after} is no longer linked to its thread {old}"));
         }
-        if let Some(other) = self.ledger.leases().take_while(|_| after.status == Status::Live).find(|other| {
-            other.status == Status::Live && other.thread() == after.thread() && other.session != after.session
-        }) {
+        if let Some(other) =
+            self.observed.leases().take_while(|_| after.status == Status::Live).find(|other| {
+                other.status == Status::Live
+                    && other.thread() == after.thread()
+                    && other.session != after.session
+            })
+        {
             return Err(format!("{after} and {other} are on one thread"));
         }
         let Some(ended) = ended else { return Ok(()) };
         let holder =
-            self.holders.get(&ended.token).filter(|holder| self.ledger.requests.contains_key(*holder));
+            self.holders.get(&ended.token).filter(|holder| self.observed.requests.contains_key(*holder));
         let by_holder = holder.is_some() && holder == event.actor.as_ref();
         if ended.status == Status::Reserved && ended.is_adopted() {
             return match holder {
-                Some(holder) if !by_holder && !reserved && self.ledger.method_of(event) == Some("adopt") => {
+                Some(holder)
+                    if !by_holder && !reserved && self.observed.method_of(event) == Some("adopt") =>
+                {
                     Err(format!("{ended} was released by another attempt while {holder} still held it"))
                 }
                 _ => Ok(()),
@@ -119,7 +125,7 @@ impl LeaseModel {
         }
         // An adoption whose last write reported an error takes back what may have landed.
         match removed
-            .filter(|owner| self.ledger.alive.contains_key(owner) && !(by_holder && ended.is_adopted()))
+            .filter(|owner| self.observed.alive.contains_key(owner) && !(by_holder && ended.is_adopted()))
         {
             Some(owner) => Err(format!("{ended} was ended while its owner, pid {}, was alive", owner.pid)),
             None => Ok(()),
@@ -131,7 +137,7 @@ impl LeaseModel {
         let own = |lease: &&Lease| {
             lease.status == Status::Reserved && self.holders.get(&lease.token) == Some(actor)
         };
-        let kept = self.ledger.leases().find(own).map(Lease::to_string);
+        let kept = self.observed.leases().find(own).map(Lease::to_string);
         self.holders.retain(|_, holder| holder != actor);
         let Some(code) = error.filter(|_| method == "adopt").and_then(|error| error["code"].as_str()) else {
             return Ok(());

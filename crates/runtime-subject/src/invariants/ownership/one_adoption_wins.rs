@@ -1,6 +1,6 @@
 //! INV-19: of adoptions that race for one healthy pane, exactly one succeeds.
 
-use super::ledger::{Change, Lease, Ledger};
+use super::observed::{Change, Lease, Observed};
 use serde_json::Value;
 use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
@@ -34,13 +34,13 @@ struct Race {
 
 #[derive(Default)]
 struct OneAdoptionWins {
-    ledger: Ledger,
+    observed: Observed,
     races: BTreeMap<String, Race>,
 }
 
 impl Checker for OneAdoptionWins {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        let change = self.ledger.follow(event);
+        let change = self.observed.follow(event);
         match &event.kind {
             EventKind::Request { id, method, params } if method == "adopt" => self.enter(id, params),
             EventKind::Reply { id, result, error, .. } => return self.leave(id, result.as_deref(), error),
@@ -49,7 +49,7 @@ impl Checker for OneAdoptionWins {
             }
             EventKind::Note { name, data } if name.starts_with("tui.") => {
                 if let Some(race) =
-                    self.ledger.pty_of(event.process.id).and_then(|pty| self.races.get_mut(&**pty))
+                    self.observed.pty_of(event.process.id).and_then(|pty| self.races.get_mut(&**pty))
                 {
                     race.garbled |=
                         data["text"].as_str().is_some_and(|text| text.starts_with("/status/status"));
@@ -77,13 +77,15 @@ impl OneAdoptionWins {
         let elsewhere = |lease: &Lease| {
             !lease.is_free() && (first || lease.place().is_none_or(|place| place.pane != pane))
         };
-        race.disturbed |=
-            params["session"].as_str().and_then(|session| self.ledger.lease(session)).is_some_and(elsewhere);
-        race.disturbed |= first && self.ledger.leases_on(pane).next().is_some();
+        race.disturbed |= params["session"]
+            .as_str()
+            .and_then(|session| self.observed.lease(session))
+            .is_some_and(elsewhere);
+        race.disturbed |= first && self.observed.leases_on(pane).next().is_some();
         // A repeated operation only echoes an old outcome, and other requests may hold the session or the pane.
         let meddles = |method: &str| !matches!(method, "adopt" | "type" | "get-owner" | "list-panes");
         race.disturbed |= params["operation"].is_string()
-            || self.ledger.requests.values().any(|(method, _)| meddles(method));
+            || self.observed.requests.values().any(|(method, _)| meddles(method));
         race.threads.extend(params["thread"].as_str().map(Into::into));
         race.errors.insert(actor.clone(), None);
         race.open += 1;
@@ -118,7 +120,7 @@ impl OneAdoptionWins {
         };
         let errors = || race.errors.iter().filter_map(|(actor, error)| Some((actor, error.as_deref()?)));
         let all_lost = errors().all(|(_, error)| LOST.iter().any(|code| error["code"] == *code));
-        if race.winners.is_empty() && (all_lost || race.garbled) && !self.ledger.leases().any(taken) {
+        if race.winners.is_empty() && (all_lost || race.garbled) && !self.observed.leases().any(taken) {
             let told: Vec<String> = errors()
                 .map(|(actor, error)| format!("{actor}: {}", error["message"].as_str().unwrap_or_default()))
                 .collect();

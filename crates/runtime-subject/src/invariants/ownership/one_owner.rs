@@ -1,6 +1,6 @@
 //! INV-5: a session has at most one owner, and it is the process that was proved.
 
-use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
+use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
@@ -16,7 +16,7 @@ pub(crate) fn invariant() -> Invariant {
 
 #[derive(Default)]
 struct OneOwner {
-    ledger: Ledger,
+    observed: Observed,
     /// Each process that has owned a session or was launched to, with its session and token.
     owners: BTreeMap<ProcessId, (String, String)>,
     /// The process that last answered `/status` on each pty, and each thread that this answer showed.
@@ -30,11 +30,11 @@ struct OneOwner {
 
 impl Checker for OneOwner {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { before, after }) = self.ledger.follow(event) {
+        if let Some(Change::Stored { before, after }) = self.observed.follow(event) {
             // An adoption whose last write reported an error takes it back, and so never had an owner.
             let undone =
                 before.as_ref().filter(|before| before.is_adopted() && after.status == Status::Released);
-            if self.ledger.is_adoption(event)
+            if self.observed.is_adoption(event)
                 && let Some(process) = undone.and_then(Lease::process)
             {
                 self.owners.remove(&process);
@@ -43,7 +43,7 @@ impl Checker for OneOwner {
         }
         match &event.kind {
             EventKind::Note { name, data } if name == "tui.status" => {
-                let Some(pty) = self.ledger.pty_of(event.process.id) else { return Ok(()) };
+                let Some(pty) = self.observed.pty_of(event.process.id) else { return Ok(()) };
                 let answer = self.answered.entry(pty.clone()).or_insert((event.process.id, Vec::new()));
                 if self.asked_again.remove(pty) || answer.0 != event.process.id {
                     *answer = (event.process.id, Vec::new());
@@ -54,10 +54,12 @@ impl Checker for OneOwner {
                 _ = self.asked_again.insert(pty.clone())
             }
             EventKind::Spawn { child, env, pty, .. } => {
-                self.opaque.extend(pty.clone().filter(|_| !self.ledger.alive[&child.id].traced));
+                self.opaque.extend(pty.clone().filter(|_| !self.observed.alive[&child.id].traced));
                 let launched = event.process.runs("runtime") || event.process.runs("ui");
-                if let Some(lease) =
-                    self.ledger.leases().find(|lease| launched && env.get(SPAWN_TOKEN) == Some(&lease.token))
+                if let Some(lease) = self
+                    .observed
+                    .leases()
+                    .find(|lease| launched && env.get(SPAWN_TOKEN) == Some(&lease.token))
                 {
                     self.alone(lease, "an owner was launched")?;
                     self.owners.insert(child.id, (lease.session.clone(), lease.token.clone()));
@@ -90,7 +92,7 @@ impl OneOwner {
             .owners
             .iter()
             .filter(|(_, (session, token))| *session == lease.session && *token != lease.token);
-        match earlier.find(|(process, _)| self.ledger.alive.contains_key(process)) {
+        match earlier.find(|(process, _)| self.observed.alive.contains_key(process)) {
             Some((process, _)) => Err(format!(
                 "{what} under {lease} while the previous owner, pid {}, was still alive",
                 process.pid

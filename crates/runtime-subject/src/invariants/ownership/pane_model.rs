@@ -1,6 +1,6 @@
 //! A reference model of what the UI should be told about owners, and of which terminals can be recovered.
 
-use super::ledger::{Change, Lease, Ledger, SPAWN_TOKEN, Status};
+use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
 use serde_json::Value;
 use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind, Level};
@@ -17,7 +17,7 @@ pub(crate) fn invariant() -> Invariant {
 
 #[derive(Default)]
 struct PaneModel {
-    ledger: Ledger,
+    observed: Observed,
     /// The UI's last listing.
     listing: Arc<Value>,
     /// Every handle that the UI has given the present runtime.
@@ -34,12 +34,12 @@ struct PaneModel {
 impl Checker for PaneModel {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         let request = match &event.kind {
-            EventKind::Reply { id, .. } => self.ledger.requests.get(id).map(|(_, params)| params.clone()),
+            EventKind::Reply { id, .. } => self.observed.requests.get(id).map(|(_, params)| params.clone()),
             _ => None,
         };
-        if let Some(Change::Stored { after, .. }) = self.ledger.follow(event) {
+        if let Some(Change::Stored { after, .. }) = self.observed.follow(event) {
             self.settled.retain(|_, token| {
-                self.ledger.leases().any(|lease| lease.takes_keys() && lease.token == *token)
+                self.observed.leases().any(|lease| lease.takes_keys() && lease.token == *token)
             });
             self.opened.retain(|tab| {
                 !(after.status == Status::Live && after.place().is_some_and(|place| place.tab == *tab))
@@ -75,7 +75,7 @@ impl PaneModel {
         match method {
             "ui/open-terminal" => {
                 let Some(lease) =
-                    self.ledger.leases().find(|lease| params["env"][SPAWN_TOKEN] == *lease.token)
+                    self.observed.leases().find(|lease| params["env"][SPAWN_TOKEN] == *lease.token)
                 else {
                     return Ok(());
                 };
@@ -114,9 +114,11 @@ impl PaneModel {
 
     fn replied(&mut self, method: &str, request: Arc<Value>, result: &Value) -> Result<(), String> {
         let session = request["session"].as_str().unwrap_or_default().to_owned();
-        let open = |name: &str| self.ledger.requests.values().any(|(method, _)| method == name);
-        let lease =
-            self.ledger.lease(&session).filter(|lease| lease.takes_keys() && result["token"] == *lease.token);
+        let open = |name: &str| self.observed.requests.values().any(|(method, _)| method == name);
+        let lease = self
+            .observed
+            .lease(&session)
+            .filter(|lease| lease.takes_keys() && result["token"] == *lease.token);
         match method {
             "open-session" if !open(method) => drop(self.options.insert(session, request)),
             "adopt"
@@ -167,12 +169,14 @@ impl PaneModel {
     /// A recovery that finds no pty must be right that the layout has none.
     fn warned(&self, fields: &Value) -> Result<(), String> {
         let none_found = fields["reason"].as_str().is_some_and(|reason| reason.starts_with("0 ptys"));
-        let lease =
-            fields["session"].as_str().and_then(|session| self.ledger.lease(session)).filter(|_| none_found);
+        let lease = fields["session"]
+            .as_str()
+            .and_then(|session| self.observed.lease(session))
+            .filter(|_| none_found);
         let Some(place) = lease.and_then(Lease::place) else { return Ok(()) };
         let owner_there = lease
             .and_then(Lease::process)
-            .and_then(|owner| self.ledger.pty_of(owner))
+            .and_then(|owner| self.observed.pty_of(owner))
             .is_some_and(|pty| **pty == place.pty);
         let shown = items(&self.listing["panes"]).find(|pane| pane["pty"] == *place.pty);
         let saved = items(&self.listing["layout"])

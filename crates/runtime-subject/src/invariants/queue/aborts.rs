@@ -6,7 +6,7 @@ use std::time::Duration;
 use sessim_world::trace::Event;
 use sessim_world::units::show_duration;
 
-use super::story::{Blocker, Happening, Story, Timeouts, is_empty};
+use super::reader::{Blocker, QueueEvent, Timeouts, TraceReader, is_empty};
 use sessim_harness::Checker;
 
 pub(crate) const STATEMENT: &str = "Unless the caller interrupts, an abort is sent only for a pending message whose \
@@ -50,34 +50,34 @@ struct Thread {
 
 #[derive(Default)]
 pub(crate) struct Aborts {
-    story: Story,
+    reader: TraceReader,
     threads: BTreeMap<String, Thread>,
 }
 
 impl Checker for Aborts {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((name, happening)) = self.story.read(event) else { return Ok(()) };
+        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
         let thread = self.threads.entry(name.clone()).or_default();
-        thread.follow(event.at, happening).map_err(|why| format!("the proxy aborted {name} {why}"))
+        thread.follow(event.at, queue_event).map_err(|why| format!("the proxy aborted {name} {why}"))
     }
 }
 
 impl Thread {
-    fn follow(&mut self, now: Duration, happening: Happening<'_>) -> Result<(), String> {
-        if self.blocker.finished_step(&happening) {
+    fn follow(&mut self, now: Duration, queue_event: QueueEvent<'_>) -> Result<(), String> {
+        if self.blocker.finished_step(&queue_event) {
             self.step_finished = true;
             self.release_all();
         }
-        match happening {
-            Happening::Opened(timeouts) => {
+        match queue_event {
+            QueueEvent::Opened(timeouts) => {
                 (self.timeouts, self.recovering, self.interrupting) = (timeouts, None, false);
                 for id in std::mem::take(&mut self.maybe_recorded) {
                     self.add(id, now);
                 }
                 self.release_all();
             }
-            Happening::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
-            Happening::Prompt { id, body, .. } => {
+            QueueEvent::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
+            QueueEvent::Prompt { id, body, .. } => {
                 self.interrupted = self.interrupting;
                 self.may_end_early |= is_empty(&body["parts"]);
                 // One that the proxy wrote itself, or that the caller gave no id, is of unknown age.
@@ -85,40 +85,40 @@ impl Thread {
                     self.add(id.to_owned(), Duration::ZERO);
                 }
             }
-            Happening::Heard(id) | Happening::Undelivered(id) => {
+            QueueEvent::Heard(id) | QueueEvent::Undelivered(id) => {
                 self.pending.retain(|pending| pending.id != id);
                 self.replaying.take_if(|replayed| *replayed == id);
                 (self.recovering, self.last_gone) = (None, Some(id));
             }
-            Happening::InterruptAsked => {
+            QueueEvent::InterruptAsked => {
                 (self.interrupting, self.interrupted, self.may_end_early) = (true, true, true);
             }
-            Happening::TurnEnded => {
+            QueueEvent::TurnEnded => {
                 self.step_finished &= self.may_end_early;
                 (self.interrupting, self.replaying) = (false, None);
             }
-            Happening::CallFailed { message: None } => self.may_retry = true,
-            Happening::RefusalInDoubt => self.refusal_in_doubt = true,
-            Happening::Refused(id) => {
+            QueueEvent::CallFailed { message: None } => self.may_retry = true,
+            QueueEvent::RefusalInDoubt => self.refusal_in_doubt = true,
+            QueueEvent::Refused(id) => {
                 self.pending.retain(|pending| pending.id != id || pending.taken);
                 self.maybe_recorded.extend(std::mem::take(&mut self.refusal_in_doubt).then_some(id));
             }
-            Happening::Taken { id, .. } => {
+            QueueEvent::Taken { id, .. } => {
                 self.pending
                     .iter_mut()
                     .filter(|pending| pending.id == id)
                     .for_each(|pending| pending.taken = true);
             }
-            Happening::DecidedToResend(id) => {
+            QueueEvent::DecidedToResend(id) => {
                 self.replaying = Some(id.to_owned());
                 self.release_all();
             }
-            Happening::DecidedToAbort => {
+            QueueEvent::DecidedToAbort => {
                 self.judged += 1;
                 return self.abort(now);
             }
-            Happening::Abort { .. } if self.judged == 0 => return self.abort(now),
-            Happening::Abort { .. } => self.judged -= 1,
+            QueueEvent::Abort { .. } if self.judged == 0 => return self.abort(now),
+            QueueEvent::Abort { .. } => self.judged -= 1,
             _ => {}
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::story::{Happening, Story, is_empty};
+use super::reader::{QueueEvent, TraceReader, is_empty};
 use sessim_harness::Checker;
 
 pub(crate) const STATEMENT: &str = "Every message with parts that the proxy took is started, or accepted in a replay \
@@ -30,7 +30,7 @@ struct Thread {
 
 #[derive(Default)]
 pub(crate) struct Delivery {
-    story: Story,
+    reader: TraceReader,
     threads: BTreeMap<String, Thread>,
 }
 
@@ -39,28 +39,28 @@ impl Checker for Delivery {
         if let EventKind::Phase { phase: Phase::Shutdown } = event.kind {
             return self.judge();
         }
-        let Some((thread, happening)) = self.story.read(event) else { return Ok(()) };
+        let Some((thread, queue_event)) = self.reader.read(event) else { return Ok(()) };
         let Thread { proxies, deleted, unresolved, started } = self.threads.entry(thread).or_default();
-        if matches!(happening, Happening::Closed | Happening::Abort { took_effect: true }) {
+        if matches!(queue_event, QueueEvent::Closed | QueueEvent::Abort { took_effect: true }) {
             unresolved
                 .values_mut()
                 .filter(|fate| **fate != Fate::Unsent)
                 .for_each(|fate| *fate = Fate::Wiped);
         }
-        match happening {
-            Happening::Opened(_) => *proxies += 1,
-            Happening::Closed => *proxies -= 1,
-            Happening::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
+        match queue_event {
+            QueueEvent::Opened(_) => *proxies += 1,
+            QueueEvent::Closed => *proxies -= 1,
+            QueueEvent::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
                 unresolved.insert(id, Fate::Unsent);
             }
-            Happening::Prompt { id, body, took_effect: true } if !is_empty(&body["parts"]) => {
+            QueueEvent::Prompt { id, body, took_effect: true } if !is_empty(&body["parts"]) => {
                 if let Some(fate) = unresolved.get_mut(id) {
                     *fate = if *fate == Fate::Unsent { Fate::Queued } else { Fate::Replayed };
                 }
             }
-            Happening::Started(id) => drop(started.insert(id.to_owned())),
-            Happening::Undelivered(id) => drop(unresolved.remove(&id)),
-            Happening::Deleted => *deleted = true,
+            QueueEvent::Started(id) => drop(started.insert(id.to_owned())),
+            QueueEvent::Undelivered(id) => drop(unresolved.remove(&id)),
+            QueueEvent::Deleted => *deleted = true,
             _ => {}
         }
         Ok(())

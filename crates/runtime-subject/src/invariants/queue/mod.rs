@@ -2,6 +2,6 @@
 
 pub(crate) mod aborts;
 pub(crate) mod delivery;
+mod reader;
 pub(crate) mod replays;
-mod story;
 pub(crate) mod timing;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use sessim_world::trace::Event;
 
-use super::story::{Happening, Story, is_empty};
+use super::reader::{QueueEvent, TraceReader, is_empty};
 use sessim_harness::Checker;
 
 pub(crate) const STATEMENT: &str = "What reaches the provider matches what the caller sent in id, parts, agent and \
@@ -38,30 +38,32 @@ struct Thread {
 
 #[derive(Default)]
 pub(crate) struct Replays {
-    story: Story,
+    reader: TraceReader,
     threads: BTreeMap<String, Thread>,
 }
 
 impl Checker for Replays {
     fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((name, happening)) = self.story.read(event) else { return Ok(()) };
+        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
         let thread = self.threads.entry(name).or_default();
-        match happening {
-            Happening::Opened(_) => {
+        match queue_event {
+            QueueEvent::Opened(_) => {
                 thread.last_replayed = None;
                 thread.messages.values_mut().for_each(|message| message.accepted = message.accepted.min(1));
             }
             // A crash may come between taking a message and saying so.
-            Happening::Sent { id, params }
+            QueueEvent::Sent { id, params }
                 if thread.messages.get(&id).is_none_or(|known| known.accepted == 0) =>
             {
                 thread.add(id, params);
             }
-            Happening::Taken { id, request } => thread.add(id, &request["params"]),
-            Happening::Heard(id) => thread.update(&id, |message| message.heard = true),
-            Happening::Undelivered(id) => thread.update(&id, |message| message.given_up = true),
-            Happening::CallFailed { message: Some(id) } => thread.update(id, |message| message.failures += 1),
-            Happening::DecidedToResend(id) => {
+            QueueEvent::Taken { id, request } => thread.add(id, &request["params"]),
+            QueueEvent::Heard(id) => thread.update(&id, |message| message.heard = true),
+            QueueEvent::Undelivered(id) => thread.update(&id, |message| message.given_up = true),
+            QueueEvent::CallFailed { message: Some(id) } => {
+                thread.update(id, |message| message.failures += 1)
+            }
+            QueueEvent::DecidedToResend(id) => {
                 thread.update(id, |message| message.judged += 1);
                 match thread.messages.get(id) {
                     Some(Message { heard: true, .. }) => return Err(after_start(id)),
@@ -71,7 +73,7 @@ impl Checker for Replays {
                     _ => {}
                 }
             }
-            Happening::Prompt { id, body, took_effect } => return thread.prompt(id, body, took_effect),
+            QueueEvent::Prompt { id, body, took_effect } => return thread.prompt(id, body, took_effect),
             _ => {}
         }
         Ok(())

@@ -11,7 +11,7 @@ use sessim_world::process::Signal;
 use sessim_world::trace::{Event, EventKind};
 use sessim_world::units::show_duration;
 
-use super::story::{Blocker, Happening, Story, Timeouts, is_empty};
+use super::reader::{Blocker, QueueEvent, Timeouts, TraceReader, is_empty};
 use sessim_harness::Checker;
 
 pub(crate) const STATEMENT: &str = "While nothing interferes, the oldest pending message is recovered at its timeout, \
@@ -71,7 +71,7 @@ struct Thread {
 
 #[derive(Default)]
 pub(crate) struct Timing {
-    story: Story,
+    reader: TraceReader,
     threads: BTreeMap<String, Thread>,
     /// The threads with a pending message. No other has a deadline, so an event need not visit them.
     waiting: BTreeSet<String>,
@@ -94,10 +94,10 @@ impl Checker for Timing {
             EventKind::Note { name, data } if name == "opencode.answer" => self.answer(event.at, data),
             _ => {}
         }
-        let Some((name, happening)) = self.story.read(event) else { return Ok(()) };
-        self.disturbed = matches!(happening, Happening::CallFailed { .. });
+        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
+        self.disturbed = matches!(queue_event, QueueEvent::CallFailed { .. });
         let thread = self.threads.entry(name.clone()).or_default();
-        thread.follow(event.at, happening)?;
+        thread.follow(event.at, queue_event)?;
         _ = if thread.pending.is_empty() { self.waiting.remove(&name) } else { self.waiting.insert(name) };
         Ok(())
     }
@@ -142,49 +142,53 @@ impl Thread {
         }
     }
 
-    fn follow(&mut self, now: Duration, happening: Happening<'_>) -> Result<(), String> {
-        if self.blocker.finished_step(&happening)
+    fn follow(&mut self, now: Duration, queue_event: QueueEvent<'_>) -> Result<(), String> {
+        if self.blocker.finished_step(&queue_event)
             && let (Stage::Rest, Some(oldest)) = (self.stage, self.pending.first_mut())
             && oldest.queued
             && !oldest.lined_up
         {
             (oldest.due, oldest.why) = (now, "its blocker finished a step");
         }
-        match happening {
-            Happening::Opened(timeouts) => {
+        match queue_event {
+            QueueEvent::Opened(timeouts) => {
                 // What a restore finds depends on where the crash fell.
                 let stage = if self.pending.is_empty() { Stage::Rest } else { Stage::Unknown };
                 *self = Self { timeouts, stage, ..Self::default() };
             }
-            Happening::Closed | Happening::InterruptAsked | Happening::Deleted => self.stage = Stage::Unknown,
-            Happening::TurnEnded => {
+            QueueEvent::Closed | QueueEvent::InterruptAsked | QueueEvent::Deleted => {
+                self.stage = Stage::Unknown
+            }
+            QueueEvent::TurnEnded => {
                 // The turn ended on an abort.
                 if !matches!(self.stage, Stage::Rest) {
                     (self.busy, self.may_be_stale) = (false, true);
                 }
                 (self.stage, self.pending) = (Stage::Rest, Vec::new());
             }
-            Happening::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
+            QueueEvent::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
                 let due = now + self.timeouts.interrupt;
                 self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
             }
-            Happening::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => {
+            QueueEvent::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => {
                 return self.prompt(now, id);
             }
-            Happening::Heard(id) if !self.abort_on_its_way => self.unseen_starts.retain(|start| *start != id),
-            Happening::DecidedToAbort => self.abort_on_its_way = true,
-            Happening::Abort { .. } => self.abort(now),
-            Happening::Started(id) => self.start(now, id),
-            Happening::Undelivered(_) => self.stage = Stage::Unknown,
-            Happening::Busy | Happening::Assistant { done: false, .. } => self.busy = true,
-            Happening::Assistant { aborted: true, .. } => {
+            QueueEvent::Heard(id) if !self.abort_on_its_way => {
+                self.unseen_starts.retain(|start| *start != id)
+            }
+            QueueEvent::DecidedToAbort => self.abort_on_its_way = true,
+            QueueEvent::Abort { .. } => self.abort(now),
+            QueueEvent::Started(id) => self.start(now, id),
+            QueueEvent::Undelivered(_) => self.stage = Stage::Unknown,
+            QueueEvent::Busy | QueueEvent::Assistant { done: false, .. } => self.busy = true,
+            QueueEvent::Assistant { aborted: true, .. } => {
                 self.last_aborted_update = Some(now);
                 if let Stage::Settling { aborted_update, .. } = &mut self.stage {
                     aborted_update.possible.get_or_insert(now);
                     aborted_update.certain.get_or_insert(now);
                 }
             }
-            Happening::Idle => self.idle(now),
+            QueueEvent::Idle => self.idle(now),
             _ => {}
         }
         Ok(())

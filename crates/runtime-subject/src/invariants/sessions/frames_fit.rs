@@ -12,7 +12,7 @@ const DEFAULT_LIMIT: usize = 4 << 20;
 pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<FramesFit>(
         "INV-1",
-        "Each frame that the runtime, the proxy or the cell host writes parses and fits its channel, unless its writer was cut off.",
+        "Each frame that the runtime, the proxy or the cell server writes parses and fits its channel, unless its writer was cut off.",
     )
 }
 

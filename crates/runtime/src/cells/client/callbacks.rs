@@ -1,4 +1,4 @@
-//! Carries a host's tool calls and notifications to our caller, and the answers back.
+//! Carries a server's tool calls and notifications to our caller, and the answers back.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use sessim_world::{LocalFuture, Task, World};
 
 use crate::Caller;
 use crate::cells::framing::Outbox;
-use crate::cells::wire::{self, Answer, Callback, ToHost};
+use crate::cells::wire::{self, Answer, Callback, ToServer};
 
 struct Open {
     session: String,
@@ -34,7 +34,7 @@ impl Callbacks {
         Self { world: world.clone(), caller: caller.clone(), outbox: outbox.clone(), open: Rc::default() }
     }
 
-    /// Asks our caller. An error says how the host broke the protocol.
+    /// Asks our caller. An error says how the server broke the protocol.
     pub fn forward(&self, id: i64, session: &str, callback: Callback) -> Result<(), String> {
         if self.open.borrow().contains_key(&id) {
             return Err(format!("sent callback {id} twice"));
@@ -58,7 +58,7 @@ impl Callbacks {
             let value = caller.call(method, params).await.map_err(|error| error.message)?;
             if is_tool { tool_result(value) } else { Ok(Answer::Delivered) }
         });
-        // The first poll sends it. That cannot wait for a task, or the host's next message would overtake it.
+        // The first poll sends it. That cannot wait for a task, or the server's next message would overtake it.
         if let Some(answer) = answer.as_mut().now_or_never() {
             send(&self.outbox, id, answer);
             return Ok(());
@@ -104,9 +104,9 @@ fn tool_result(result: Value) -> Result<Answer, String> {
 
 /// An answer that does not fit fails the tool call, not the connection.
 fn send(outbox: &Outbox, id: i64, answer: Result<Answer, String>) {
-    if let Err(error) = outbox.send(&ToHost::Answer { id, result: answer.into() }) {
+    if let Err(error) = outbox.send(&ToServer::Answer { id, result: answer.into() }) {
         let result = Err(format!("the tool's result {error}")).into();
         // This is shorter than the callback that it answers, which did fit.
-        let _ = outbox.send(&ToHost::Answer { id, result });
+        let _ = outbox.send(&ToServer::Answer { id, result });
     }
 }

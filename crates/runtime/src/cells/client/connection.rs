@@ -1,4 +1,4 @@
-//! The conversation with one cell host: requests out, replies and closed notices in.
+//! The conversation with one cell server: requests out, replies and closed notices in.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +12,7 @@ use tokio::sync::{oneshot, watch};
 use super::callbacks::Callbacks;
 use crate::cells::Settings;
 use crate::cells::framing::Outbox;
-use crate::cells::wire::{self, FromHost, Reply, Request, Response, ToHost, Waited};
+use crate::cells::wire::{self, FromServer, Reply, Request, Response, ToServer, Waited};
 use crate::{Caller, Error, Result};
 
 #[derive(Clone, PartialEq)]
@@ -77,7 +77,7 @@ pub(super) struct Connection {
 impl Connection {
     pub fn new(world: &World, caller: &Caller, settings: &Rc<Settings>) -> Self {
         let outbox = Rc::new(Outbox::new(settings.frame_limit));
-        let hello = ToHost::Hello {
+        let hello = ToServer::Hello {
             supported_versions: vec![wire::VERSION],
             required_capabilities: Vec::new(),
             optional_capabilities: Vec::new(),
@@ -102,7 +102,7 @@ impl Connection {
         matches!(*self.phase.borrow(), Phase::Greeting | Phase::Ready)
     }
 
-    /// Waits for the host's hello.
+    /// Waits for the server's hello.
     pub async fn ready(&self) -> Result<()> {
         let limit = self.settings.hello_timeout;
         if self.world.timeout(limit, self.phase_where(|phase| *phase != Phase::Greeting)).await.is_err() {
@@ -111,7 +111,7 @@ impl Connection {
         if self.is_usable() { Ok(()) } else { Err(self.gone().await) }
     }
 
-    /// Opens a session and returns its id on the wire. A host refuses an id that it has seen before.
+    /// Opens a session and returns its id on the wire. A server refuses an id that it has seen before.
     pub async fn open(&self, name: &str) -> Result<String> {
         let session_id = {
             let mut state = self.state.borrow_mut();
@@ -147,7 +147,7 @@ impl Connection {
         let mut state = self.state.borrow_mut();
         state.last_request += 1;
         let id = state.last_request;
-        let sent = self.outbox.send(&ToHost::Request { id, request });
+        let sent = self.outbox.send(&ToServer::Request { id, request });
         if sent.is_ok() {
             state.requests.insert(id, open);
         }
@@ -173,7 +173,7 @@ impl Connection {
         }
     }
 
-    /// Closes the host's input and waits for it to exit.
+    /// Closes the server's input and waits for it to exit.
     pub async fn stop(&self) {
         if self.is_usable() {
             self.phase.send_replace(Phase::Stopping);
@@ -194,7 +194,7 @@ impl Connection {
         }
     }
 
-    /// Waits until the host should be killed, and says what it did.
+    /// Waits until the server should be killed, and says what it did.
     pub async fn condemned(&self) -> String {
         match self.phase_where(|phase| matches!(phase, Phase::Condemned(_))).await {
             Phase::Condemned(why) => why,
@@ -202,13 +202,13 @@ impl Connection {
         }
     }
 
-    /// Takes no more requests. Returns whether we had asked the host to exit.
+    /// Takes no more requests. Returns whether we had asked the server to exit.
     pub fn begin_ending(&self) -> bool {
         self.outbox.close();
         self.phase.send_replace(Phase::Ending) == Phase::Stopping
     }
 
-    /// Tells the caller what died with the host, and fails the open requests.
+    /// Tells the caller what died with the server, and fails the open requests.
     pub fn end(&self, message: String) {
         let sessions: Vec<String> = self.state.borrow().sessions.keys().cloned().collect();
         for session_id in sessions {
@@ -219,21 +219,21 @@ impl Connection {
         self.phase.send_replace(Phase::Gone(message));
     }
 
-    /// Acts on one message. An error says how the host broke the protocol.
-    pub async fn receive(&self, message: FromHost) -> Result<(), String> {
+    /// Acts on one message. An error says how the server broke the protocol.
+    pub async fn receive(&self, message: FromServer) -> Result<(), String> {
         let greeting = *self.phase.borrow() == Phase::Greeting;
         match message {
-            FromHost::Ready { selected_version: wire::VERSION, .. } if greeting => {
+            FromServer::Ready { selected_version: wire::VERSION, .. } if greeting => {
                 self.phase.send_replace(Phase::Ready);
             }
-            FromHost::Ready { selected_version, .. } if greeting => {
+            FromServer::Ready { selected_version, .. } if greeting => {
                 return Err(format!("selected version {selected_version}, which we did not offer"));
             }
-            FromHost::Ready { .. } => return Err("sent a second hello".into()),
-            FromHost::Rejected { reason } => return Err(format!("rejected our hello: {}", json!(reason))),
+            FromServer::Ready { .. } => return Err("sent a second hello".into()),
+            FromServer::Rejected { reason } => return Err(format!("rejected our hello: {}", json!(reason))),
             _ if greeting => return Err("did not open with its hello".into()),
-            FromHost::Reply { id, result } => self.on_reply(id, result.into_result()).await?,
-            FromHost::FirstResponse { id, result } => match self.take_request(id)? {
+            FromServer::Reply { id, result } => self.on_reply(id, result.into_result()).await?,
+            FromServer::FirstResponse { id, result } => match self.take_request(id)? {
                 open @ OpenRequest { expecting: Expecting::FirstResponse, .. } => {
                     settle(open, result.into_result().map(Settled::First)).await;
                 }
@@ -241,7 +241,7 @@ impl Connection {
                     return Err(format!("sent a first response for request {id}, which has started no cell"));
                 }
             },
-            FromHost::Callback { id, session_id, request } => {
+            FromServer::Callback { id, session_id, request } => {
                 let state = self.state.borrow();
                 let cell = cell_key(request.cell_id());
                 match state.sessions.get(&session_id).filter(|session| session.live_cells.contains(&cell)) {
@@ -249,8 +249,8 @@ impl Connection {
                     None => self.callbacks.refuse(id, "that cell is not live"),
                 }
             }
-            FromHost::CancelCallback { id } => self.callbacks.cancel(id),
-            FromHost::Closed { session_id, cell_id } => {
+            FromServer::CancelCallback { id } => self.callbacks.cancel(id),
+            FromServer::Closed { session_id, cell_id } => {
                 if let Some(session) = self.state.borrow_mut().sessions.get_mut(&session_id)
                     && session.live_cells.remove(&cell_key(&cell_id))
                 {
@@ -266,7 +266,7 @@ impl Connection {
         let settled = match (&open.expecting, result) {
             (Expecting::Started { call_id }, Ok(Reply::Started { cell_id })) => {
                 let mut state = self.state.borrow_mut();
-                // Codex's host serves requests side by side, so a shutdown can overtake this reply.
+                // Codex's server handles requests side by side, so a shutdown can overtake this reply.
                 if let Some(session) = state.sessions.get_mut(&open.session_id) {
                     if !session.live_cells.insert(cell_key(&cell_id)) {
                         return Err(format!("started cell {cell_id} twice"));
@@ -304,7 +304,7 @@ impl Connection {
             .ok_or_else(|| format!("answered request {id}, which is not open"))
     }
 
-    /// Forgets a session, closing the cells that the host has not. Returns how many those were.
+    /// Forgets a session, closing the cells that the server has not. Returns how many those were.
     fn close_session(&self, session_id: &str) -> usize {
         let Some(session) = self.state.borrow_mut().sessions.remove(session_id) else { return 0 };
         for (_, cell) in &session.live_cells {
@@ -330,7 +330,7 @@ impl Connection {
 }
 
 /// Hands over an outcome and waits until it is taken, so that our caller hears of things in the
-/// order that the host said them.
+/// order that the server said them.
 async fn settle(open: OpenRequest, outcome: Result<Settled, String>) {
     let (taken, dropped) = oneshot::channel();
     let outcome = outcome.map_err(|message| Error::new("cell-refused", message));

@@ -1,4 +1,4 @@
-//! The runtime's side: one host for all sessions, started on demand and replaced when it dies.
+//! The runtime's side: one server for all sessions, started on demand and replaced when it dies.
 
 mod callbacks;
 mod connection;
@@ -19,8 +19,8 @@ use connection::{Connection, Settled};
 /// A session's id on the wire, once it is open. Locked while it opens or shuts down.
 type Session = Rc<Mutex<Option<String>>>;
 
-/// A host process and the sessions that use it, by our caller's names.
-struct Host {
+/// A server process and the sessions that use it, by our caller's names.
+struct Server {
     connection: Rc<Connection>,
     sessions: RefCell<BTreeMap<String, Session>>,
 }
@@ -29,8 +29,8 @@ pub(super) struct Client {
     world: World,
     caller: Caller,
     settings: Rc<Settings>,
-    /// The latest host, which may have died.
-    host: RefCell<Option<Rc<Host>>>,
+    /// The latest server, which may have died.
+    server: RefCell<Option<Rc<Server>>>,
     replacing: Mutex<()>,
     open_requests: Cell<usize>,
 }
@@ -50,7 +50,7 @@ impl Client {
             world: world.clone(),
             caller: caller.clone(),
             settings: Rc::new(settings),
-            host: RefCell::default(),
+            server: RefCell::default(),
             replacing: Mutex::new(()),
             open_requests: Cell::new(0),
         }
@@ -76,40 +76,40 @@ impl Client {
         self.observe(session, cell_id.clone(), |session_id| Request::Terminate { session_id, cell_id }).await
     }
 
-    /// Closes the session's cells and forgets its values. The last session takes the host with it.
+    /// Closes the session's cells and forgets its values. The last session takes the server with it.
     pub async fn shut_down(&self, name: &str) -> Result<()> {
         let _admission = self.admit()?;
-        let Some((host, session)) = self.find(name).await else { return Ok(()) };
+        let Some((server, session)) = self.find(name).await else { return Ok(()) };
         let mut session_id = session.lock().await;
         let outcome = match session_id.take() {
-            Some(session_id) => host.connection.request(Request::Shutdown { session_id }).await.map(drop),
+            Some(session_id) => server.connection.request(Request::Shutdown { session_id }).await.map(drop),
             None => Ok(()),
         };
         drop(session_id);
         drop(session);
-        host.release(name).await;
+        server.release(name).await;
         outcome
     }
 
-    /// Stops the host, if one runs.
+    /// Stops the server, if one runs.
     pub async fn stop(&self) {
         let _replacing = self.replacing.lock().await;
-        let host = self.host.borrow().clone();
-        if let Some(host) = host {
-            host.connection.stop().await;
+        let server = self.server.borrow().clone();
+        if let Some(server) = server {
+            server.connection.stop().await;
         }
     }
 
     async fn execute_once(&self, name: &str, request: Execute) -> Result<Response> {
-        let host = self.usable_host().await?;
-        let session = host.sessions.borrow_mut().entry(name.into()).or_default().clone();
-        host.connection.ready().await?;
+        let server = self.usable_server().await?;
+        let session = server.sessions.borrow_mut().entry(name.into()).or_default().clone();
+        server.connection.ready().await?;
         let mut opened = session.lock().await;
         let session_id = match opened.clone() {
             Some(session_id) => session_id,
-            None => opened.insert(host.connection.open(name).await?).clone(),
+            None => opened.insert(server.connection.open(name).await?).clone(),
         };
-        let outcome = host.connection.request(Request::Execute { session_id, request });
+        let outcome = server.connection.request(Request::Execute { session_id, request });
         drop(opened);
         drop(session);
         match outcome.await? {
@@ -125,13 +125,13 @@ impl Client {
         request: impl FnOnce(String) -> Request,
     ) -> Result<Waited> {
         let _admission = self.admit()?;
-        let Some((host, session)) = self.find(name).await else { return Ok(Waited::missing(cell_id)) };
+        let Some((server, session)) = self.find(name).await else { return Ok(Waited::missing(cell_id)) };
         let opened = session.lock().await;
-        let outcome = opened.clone().map(|session_id| host.connection.request(request(session_id)));
+        let outcome = opened.clone().map(|session_id| server.connection.request(request(session_id)));
         drop(opened);
         drop(session);
         let Some(outcome) = outcome else {
-            host.release(name).await;
+            server.release(name).await;
             return Ok(Waited::missing(cell_id));
         };
         match outcome.await? {
@@ -140,26 +140,26 @@ impl Client {
         }
     }
 
-    /// The session on a living host. A dying host is waited out, so that its closed notices come first.
-    async fn find(&self, name: &str) -> Option<(Rc<Host>, Session)> {
-        let host = self.host.borrow().clone()?;
-        if !host.connection.is_usable() {
-            host.connection.gone().await;
+    /// The session on a living server. A dying server is waited out, so that its closed notices come first.
+    async fn find(&self, name: &str) -> Option<(Rc<Server>, Session)> {
+        let server = self.server.borrow().clone()?;
+        if !server.connection.is_usable() {
+            server.connection.gone().await;
             return None;
         }
-        let session = host.sessions.borrow().get(name)?.clone();
-        Some((host, session))
+        let session = server.sessions.borrow().get(name)?.clone();
+        Some((server, session))
     }
 
-    /// The living host, or a new one once the last is gone.
-    async fn usable_host(&self) -> Result<Rc<Host>> {
+    /// The living server, or a new one once the last is gone.
+    async fn usable_server(&self) -> Result<Rc<Server>> {
         let mut replacing = Some(self.replacing.lock().await);
-        let latest = self.host.borrow().clone();
-        if let Some(host) = latest {
-            if host.connection.is_usable() || self.world.planted("dead-host-reused") {
-                return Ok(host);
+        let latest = self.server.borrow().clone();
+        if let Some(server) = latest {
+            if server.connection.is_usable() || self.world.planted("dead-host-reused") {
+                return Ok(server);
             }
-            host.connection.gone().await;
+            server.connection.gone().await;
             self.world.mark("cell-host-replaced");
             if self.world.planted("respawn-not-serialised") {
                 replacing.take();
@@ -167,9 +167,9 @@ impl Client {
             }
         }
         let connection = process::spawn(&self.world, &self.caller, &self.settings).await?;
-        let host = Rc::new(Host { connection, sessions: RefCell::default() });
-        self.host.replace(Some(host.clone()));
-        Ok(host)
+        let server = Rc::new(Server { connection, sessions: RefCell::default() });
+        self.server.replace(Some(server.clone()));
+        Ok(server)
     }
 
     fn admit(&self) -> Result<Admission<'_>> {
@@ -186,8 +186,8 @@ impl Client {
     }
 }
 
-impl Host {
-    /// Forgets a session that is closed and that no request is about to open, and stops an unused host.
+impl Server {
+    /// Forgets a session that is closed and that no request is about to open, and stops an unused server.
     async fn release(&self, name: &str) {
         let unused = |session: &Session| {
             Rc::strong_count(session) == 1 && session.try_lock().is_ok_and(|id| id.is_none())

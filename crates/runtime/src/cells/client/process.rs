@@ -1,4 +1,4 @@
-//! The life of one cell host process.
+//! The life of one cell server process.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,13 +13,13 @@ use crate::cells::{FRAME_LIMIT_VAR, LIVE_CELLS_VAR, Settings};
 use crate::text::Tail;
 use crate::{Caller, Error, Result};
 
-/// How long a host's exit and the end of its output may lie apart. A child of the host's can hold
-/// the pipe open, and a host can close it and stay.
+/// How long a server's exit and the end of its output may lie apart. A child of the server's can hold
+/// the pipe open, and a server can close it and stay.
 const LAST_WORDS_TIMEOUT: Duration = Duration::from_secs(1);
-/// Scripts come from a model, so their host gets none of the runtime's keys.
+/// Scripts come from a model, so their server gets none of the runtime's keys.
 const INHERITED_VARS: [&str; 5] = ["PATH", "HOME", "TMPDIR", "LANG", "TZ"];
 
-/// Starts a host, and a task that follows it until it is gone.
+/// Starts a server, and a task that follows it until it is gone.
 pub(super) async fn spawn(world: &World, caller: &Caller, settings: &Rc<Settings>) -> Result<Rc<Connection>> {
     let failed =
         |why: String| Error::new("cell-host-failed", format!("the cell host could not be started: {why}"));
@@ -35,7 +35,7 @@ pub(super) async fn spawn(world: &World, caller: &Caller, settings: &Rc<Settings
         .new_group();
     let child = command.spawn(world).await.map_err(|error| failed(format!("{program}: {error}")))?;
     let connection = Rc::new(Connection::new(world, caller, settings));
-    // The host outlives the request that needed it.
+    // The server outlives the request that needed it.
     world.spawn(world.on_behalf_of(None, follow(world.clone(), child, connection.clone(), settings.clone())));
     Ok(connection)
 }
@@ -47,7 +47,7 @@ async fn follow(world: World, child: Child, connection: Rc<Connection>, settings
     let _writer = world
         .spawn({
             let connection = connection.clone();
-            // A failed write needs no handling: the host has ended, or its reply will be overdue.
+            // A failed write needs no handling: the server has ended, or its reply will be overdue.
             async move { connection.outbox.pump(stdin).await }
         })
         .abort_on_drop();
@@ -86,7 +86,7 @@ async fn follow(world: World, child: Child, connection: Rc<Connection>, settings
     connection.end(message);
 }
 
-/// Reads until the output ends, or until the host breaks the protocol, and then says how.
+/// Reads until the output ends, or until the server breaks the protocol, and then says how.
 async fn read_frames(connection: &Rc<Connection>, mut frames: FrameReader<Reader>) -> Option<String> {
     loop {
         let message = match frames.next().await {
@@ -103,7 +103,7 @@ async fn read_frames(connection: &Rc<Connection>, mut frames: FrameReader<Reader
     }
 }
 
-/// Kills the host and whatever it started. `None` if it was not seen to exit.
+/// Kills the server and whatever it started. `None` if it was not seen to exit.
 async fn kill(world: &World, process: &Process, patience: Duration) -> Option<ExitStatus> {
     // This fails when nothing is left of the group, which is what we want.
     let _ = process.signal_group(Signal::Kill).await;

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use rquickjs::context::intrinsic as js;
 use rquickjs::{Context, Ctx, Error, Module, Value};
 
+use super::exchange::{Program, Status};
 use super::globals::{Globals, coerce};
 use super::slices::Slices;
-use super::{Program, STACK_SIZE, Status};
 
 const HEAP_MAX: usize = 64 << 20;
 /// The name that stack traces show, as in Codex.
@@ -81,3 +81,6 @@ fn describe(ctx: &Ctx<'_>, error: Error) -> String {
         _ => text,
     }
 }
+
+/// The engine stops recursion at half of this, which leaves the rest to our own functions.
+pub(super) const STACK_SIZE: usize = 1 << 20;

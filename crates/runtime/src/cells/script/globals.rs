@@ -10,8 +10,9 @@ use rquickjs::object::{Accessor, Property};
 use rquickjs::{Array, Coerced, Ctx, Error, Function, IntoJs, Object, Promise, Result, Value};
 use sessim_world::Rng;
 
+use super::Values;
+use super::exchange::{Effect, Event, Tool};
 use super::slices::Slices;
-use super::{Effect, Event, Tool, Values};
 use crate::cells::wire;
 
 const STORED_BYTES_MAX: usize = 64 << 20;

@@ -5,6 +5,7 @@
 //! which makes them the same on every run. Nothing here does I/O: a slice returns its [`Effect`]s.
 
 mod engine;
+mod exchange;
 mod globals;
 mod slices;
 #[cfg(test)]
@@ -12,86 +13,20 @@ mod tests;
 mod values;
 
 use std::cell::RefCell;
-use std::time::Duration;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
-use serde_json::Value;
+use engine::STACK_SIZE;
+use exchange::Resume;
 
+pub(super) use exchange::{Effect, Event, Program, Slice, Status, Tool};
 pub(super) use values::Values;
 
-/// The engine stops recursion at half of this, which leaves the rest to our own functions.
-const STACK_SIZE: usize = 1 << 20;
 const SPARE_STACKS_MAX: usize = 8;
 
 thread_local! {
     /// Mapping a stack and faulting it in costs more than running a short script.
     static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
-}
-
-/// What a script starts with.
-pub(super) struct Program {
-    pub source: String,
-    pub tools: Vec<Tool>,
-    pub values: Values,
-    /// Seeds `Math.random`.
-    pub seed: u64,
-}
-
-pub(super) struct Tool {
-    pub name: String,
-    pub description: String,
-}
-
-/// Something the script asked for.
-#[derive(Debug, PartialEq)]
-pub(super) enum Effect {
-    Text(String),
-    Yield,
-    Notify(String),
-    /// `tool` is an index into [`Program::tools`]. Ids count from 1.
-    Call {
-        id: u32,
-        tool: usize,
-        input: Option<Value>,
-    },
-    SetTimer {
-        id: u32,
-        delay: Duration,
-    },
-    ClearTimer {
-        id: u32,
-    },
-}
-
-/// Something an idle script was waiting for.
-#[derive(Debug)]
-pub(super) enum Event {
-    Timer { id: u32 },
-    Answer { id: u32, result: Result<Value, String> },
-}
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Status {
-    /// Paused in the middle of a computation.
-    Busy,
-    /// Waiting for an [`Event`].
-    Idle,
-    Finished {
-        error: Option<String>,
-        writes: Values,
-    },
-}
-
-#[derive(Debug, PartialEq)]
-pub(super) struct Slice {
-    pub effects: Vec<Effect>,
-    pub status: Status,
-}
-
-enum Resume {
-    Run { unix_ms: u64, event: Option<Event> },
-    Stop,
 }
 
 /// A script that can be paused. Dropping it ends it and frees all that it holds.

@@ -8,11 +8,10 @@ use std::cell::{Cell, RefCell};
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
 
+use super::exchange::{Effect, Event, Resume, Slice, Status};
 use corosensei::Yielder;
 use rquickjs::allocator::{Allocator, RustAllocator};
 use rquickjs::{Ctx, Runtime, qjs};
-
-use super::{Effect, Event, Resume, Slice, Status};
 
 const SLICE_EFFECTS_MAX: usize = 32;
 const SLICE_BYTES_MAX: usize = 8 << 20;

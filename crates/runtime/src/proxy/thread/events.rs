@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::Thread;
 use crate::proxy::frames::{Outbox, field};
+use crate::proxy::input::{Report, Snapshot};
 use crate::proxy::queue::{Observation, Progress};
 use crate::proxy::turn::Outcome;
-use crate::proxy::watcher::{Report, Snapshot};
 
 const ABORTED: &str = "MessageAbortedError";
 

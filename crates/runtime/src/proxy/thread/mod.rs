@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use sessim_world::{Instant, World};
 use tokio::sync::{Notify, mpsc};
 
-use super::Input;
 use super::approvals::Approvals;
 use super::client::Client;
 use super::directory::{Directory, Entry, ThreadRecord};
 use super::frames::{Outbox, clip, field};
+use super::input::Input;
 use super::message::{Message, Undelivered};
 use super::queue::{Action, Answer, Call, Queue};
 use super::server::Server;

@@ -8,11 +8,11 @@ use sessim_world::World;
 use tokio::sync::{Notify, mpsc};
 
 use super::{Outline, Thread};
-use crate::proxy::Input;
 use crate::proxy::approvals::Approvals;
 use crate::proxy::client::{Client, Events};
 use crate::proxy::directory::{Directory, Entry, ThreadRecord};
 use crate::proxy::frames::{Outbox, field};
+use crate::proxy::input::Input;
 use crate::proxy::message;
 use crate::proxy::queue::Queue;
 use crate::proxy::server::{Launch, Server};

@@ -46,11 +46,11 @@ fn only_a_strictly_later_login_of_the_same_account_supersedes() {
         };
         let outcome = TestRunner::new(config).run(
             &(credential(), credential()),
-            |((sandbox, ours), (host, theirs))| {
+            |((sandbox, ours), (local, theirs))| {
                 let expected =
                     ours.zip(theirs).is_some_and(|(ours, theirs)| ours.0 == theirs.0 && ours.1 > theirs.1);
                 let parse = |text: &str| Credential::parse(text.as_bytes());
-                prop_assert_eq!(parse(&sandbox).supersedes(&parse(&host), &world), expected);
+                prop_assert_eq!(parse(&sandbox).supersedes(&parse(&local), &world), expected);
                 Ok(())
             },
         );

@@ -6,12 +6,14 @@
 
 mod relay;
 
-use super::backend::{Os, random};
 use super::fd::Descriptor;
 use super::process::{Handle, Holder};
 use super::spawn::{Terminal, spawn};
+use super::state::Os;
+use super::sys::random;
 use super::{sys, table};
-use crate::backend::{RawFile, RawProcess, RawPty};
+use crate::backend::{RawProcess, RawPty};
+use crate::file::RawFile;
 use crate::process::{Command, ProcessId, Signal};
 use crate::pty::PtyInfo;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -143,10 +145,6 @@ pub(super) fn list(ptys: &Path) -> io::Result<Vec<PtyInfo>> {
 }
 
 impl Attached {
-    pub fn id(&self) -> &str {
-        &self.published.id
-    }
-
     fn require_open(&self) -> io::Result<()> {
         if Published::read(&self.folder)? == self.published { Ok(()) } else { Err(Errno::NOENT.into()) }
     }

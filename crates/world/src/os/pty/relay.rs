@@ -1,6 +1,6 @@
 //! The terminal's side of a pty: it logs output, passes keys on, and answers queries.
 //!
-//! It has its own thread, so that programs on the pty go on while their host is busy or held.
+//! It has its own thread, so that programs on the pty go on while their opener is busy or held.
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};

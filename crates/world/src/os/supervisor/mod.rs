@@ -1,19 +1,20 @@
 //! The [`Machine`] of the real OS.
 
-mod hub;
+mod coordinator;
 mod serve;
 
-use super::backend::{Os, random};
-use super::confine::{Bounds, Link};
+use super::confine::Link;
 use super::process::Handle;
-use super::watch::{Run, Watch};
+use super::state::Os;
+use super::sys::random;
+use super::watch::{Bounds, Run, Watch};
 use super::{pty, sys, table};
 use crate::backend::{RawProcess, RawPty};
 use crate::observe::{Machine, Observer};
 use crate::process::{ProcessId, Signal};
 use crate::trace::{DRIVER, EventKind, Label};
 use crate::{LocalFuture, World, launcher};
-use hub::{Hub, OnRefusal};
+use coordinator::{Coordinator, OnRefusal};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -97,28 +98,28 @@ fn supervise_on_terms<F: Future>(
     let bounds = allowed.map(|allowed| Bounds { allowed, interpreter: interpreter.clone() });
     let run =
         Run { root, private: private.0.clone(), began: sys::monotonic(), tag, driver: label.id, bounds };
-    let hub = Hub::new(run, observer, on_refusal)?;
+    let coordinator = Coordinator::new(run, observer, on_refusal)?;
     tokio::task::LocalSet::new().block_on(&runtime, async {
-        let listener = tokio::net::UnixListener::bind(hub.run().socket())?;
+        let listener = tokio::net::UnixListener::bind(coordinator.run().socket())?;
         os.owns_streams = false;
-        os.watch = Some(hub.clone());
+        os.watch = Some(coordinator.clone());
         let os = Rc::new(os);
-        let _cleanup = Cleanup(hub.clone(), os.clone());
-        let machine = Rc::new(Supervisor { hub: hub.clone(), os: os.clone(), interpreter });
+        let _cleanup = Cleanup(coordinator.clone(), os.clone());
+        let machine = Rc::new(Supervisor { coordinator: coordinator.clone(), os: os.clone(), interpreter });
         let main = |world: World| {
-            world.spawn(serve::accept(world.clone(), hub, listener));
+            world.spawn(serve::accept(world.clone(), coordinator, listener));
             driver(machine)
         };
         Ok(os.drive(main).await)
     })
 }
 
-struct Cleanup(Rc<Hub>, Rc<Os>);
+struct Cleanup(Rc<Coordinator>, Rc<Os>);
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
         super::descendants::end_run(self.0.run(), self.0.close());
-        self.1.hosted.take();
+        self.1.own_ptys.take();
     }
 }
 
@@ -155,7 +156,7 @@ impl Drop for PrivateFolder {
 }
 
 struct Supervisor {
-    hub: Rc<Hub>,
+    coordinator: Rc<Coordinator>,
     os: Rc<Os>,
     interpreter: String,
 }
@@ -166,7 +167,7 @@ impl Machine for Supervisor {
     }
 
     fn root(&self) -> &Path {
-        &self.hub.run().root
+        &self.coordinator.run().root
     }
 
     fn is_simulated(&self) -> bool {
@@ -187,25 +188,25 @@ impl Machine for Supervisor {
     }
 
     fn emit(&self, kind: EventKind) {
-        self.hub.emit(&self.os.label, kind);
+        self.coordinator.emit(&self.os.label, kind);
     }
 
     fn cue(&self, to: ProcessId, cue: Value) -> LocalFuture<Result<Value, String>> {
-        let answer = self.hub.cue(to, cue);
+        let answer = self.coordinator.cue(to, cue);
         Box::pin(async { answer.await.unwrap_or_else(|_| Err("the process ended without answering".into())) })
     }
 
     fn settle(&self) -> LocalFuture<()> {
-        let hub = self.hub.clone();
+        let coordinator = self.coordinator.clone();
         Box::pin(async move {
             let (began, mut quiet) = (Instant::now(), 0);
             while quiet < SETTLE_ROUNDS && began.elapsed() < SETTLE_MAX {
-                let before = hub.activity();
+                let before = coordinator.activity();
                 tokio::time::sleep(SETTLE_POLL).await;
                 let is_busy =
-                    hub.living().iter().any(|id| table::threads(id.pid).any(|thread| thread.is_busy));
-                hub.catch_up();
-                quiet = if is_busy || hub.activity() != before { 0 } else { quiet + 1 };
+                    coordinator.living().iter().any(|id| table::threads(id.pid).any(|thread| thread.is_busy));
+                coordinator.catch_up();
+                quiet = if is_busy || coordinator.activity() != before { 0 } else { quiet + 1 };
             }
         })
     }
@@ -218,7 +219,7 @@ impl Machine for Supervisor {
     }
 
     fn foreground(&self, pty: &str) -> Option<ProcessId> {
-        let group = pty::attach(&self.hub.run().ptys(), pty).ok()?.info().ok()?.foreground?;
+        let group = pty::attach(&self.coordinator.run().ptys(), pty).ok()?.info().ok()?.foreground?;
         table::row(group).ok()?.filter(table::Row::is_alive).map(|leader| leader.id)
     }
 }

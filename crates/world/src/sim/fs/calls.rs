@@ -2,7 +2,8 @@
 
 use super::power::Synced;
 use super::{Contents, Disk, Inode, Place};
-use crate::backend::{Files, RawFile};
+use crate::backend::Files;
+use crate::file::RawFile;
 use crate::fs::{Metadata, OpenOptions};
 use crate::sim::backend::SimBackend;
 use crate::sim::process::{Proc, Resource};
@@ -16,7 +17,7 @@ use std::rc::Rc;
 const UMASK: u32 = 0o022;
 
 impl Proc {
-    /// The driver sets the scene, and the remote host keeps its power.
+    /// The driver sets the scene, and the remote machine keeps its power.
     fn writes_durably(&self) -> bool {
         self.is_driver() || self.remote
     }

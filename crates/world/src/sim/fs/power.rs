@@ -6,7 +6,7 @@
 //! was renamed into place without a sync may come back empty.
 
 use super::{Contents, Disk, Inode, Place};
-use crate::sim::ROOT;
+use crate::sim::config::ROOT;
 use crate::sim::scheduler::Scheduler;
 use crate::trace::{EventKind, Payload};
 use std::collections::BTreeMap;

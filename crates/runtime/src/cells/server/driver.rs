@@ -8,7 +8,7 @@ use sessim_world::{Instant, World};
 use tokio::sync::watch;
 
 use super::cell::Step;
-use super::server::{CellKey, Server};
+use super::dispatch::{CellKey, Server};
 use crate::cells::framing::Outbox;
 
 const SLICE_COST_MIN: Duration = Duration::from_millis(1);

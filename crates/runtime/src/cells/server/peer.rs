@@ -1,4 +1,4 @@
-//! What the host says to its client.
+//! What the server says to its client.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use serde_json::json;
 use sessim_world::World;
 
 use crate::cells::framing::{Outbox, TooLarge};
-use crate::cells::wire::{Callback, FromHost, Outcome, Reply, Response};
+use crate::cells::wire::{Callback, FromServer, Outcome, Reply, Response};
 
 pub(super) struct Peer {
     pub world: World,
@@ -24,11 +24,11 @@ impl Peer {
     }
 
     pub fn reply(&self, id: i64, result: Result<Reply, String>) {
-        self.answer(result, |result| FromHost::Reply { id, result });
+        self.answer(result, |result| FromServer::Reply { id, result });
     }
 
     pub fn first_response(&self, id: i64, result: Result<Response, String>) {
-        self.answer(result, |result| FromHost::FirstResponse { id, result });
+        self.answer(result, |result| FromServer::FirstResponse { id, result });
     }
 
     /// The error that stands in for a response that does not fit in a frame.
@@ -40,19 +40,19 @@ impl Peer {
     /// Sends a callback and returns its id.
     pub fn call(&mut self, session: &str, request: Callback) -> Result<i64, TooLarge> {
         let id = self.last_callback + 1;
-        self.outbox.send(&FromHost::Callback { id, session_id: session.into(), request })?;
+        self.outbox.send(&FromServer::Callback { id, session_id: session.into(), request })?;
         self.last_callback = id;
         Ok(id)
     }
 
     /// Sends a message that has no way to report a failure.
-    pub fn tell(&self, message: &FromHost) {
+    pub fn tell(&self, message: &FromServer) {
         if let Err(error) = self.outbox.send(message) {
             self.world.warn("a message was not sent", json!({ "reason": format!("it {error}") }));
         }
     }
 
-    fn answer<T>(&self, result: Result<T, String>, frame: impl Fn(Outcome<T>) -> FromHost) {
+    fn answer<T>(&self, result: Result<T, String>, frame: impl Fn(Outcome<T>) -> FromServer) {
         if self.outbox.send(&frame(result.into())).is_err() {
             self.tell(&frame(Outcome::Error { message: self.too_large() }));
         }

@@ -1,7 +1,6 @@
 //! A stretch of a workload in which the seed plays the provider on the wire: mostly by the rules,
 //! with each frame now and then stretched to a limit, garbled, cut short or overtaken.
 
-use super::workload::near;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -147,4 +146,9 @@ impl Episode<'_> {
     fn is_odd(&mut self) -> bool {
         self.plan.rng().one_in(self.oddity)
     }
+}
+
+/// A limit, or one to either side of it.
+pub(super) fn near(plan: &mut Plan, limit: usize) -> usize {
+    limit + plan.rng().below(3) - 1
 }

@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 
 use super::routes::CALL_NAMES;
 use super::server::{Server, named_error, step_finish};
-use super::store::text;
+use super::session::text;
 use crate::turn::Span;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Order {
+pub(super) struct OpenCodeOrder {
     pub stream: Option<StreamFault>,
     pub emit: Vec<Value>,
     call: Option<String>,
@@ -44,14 +44,14 @@ pub(super) enum CallFault {
     Delay(Span),
 }
 
-pub(super) struct Spoiler {
+pub(super) struct ArmedFault {
     pub call: String,
     pub fault: CallFault,
     pub left: u64,
 }
 
-impl Order {
-    pub fn spoiler(&self) -> Result<Option<Spoiler>, String> {
+impl OpenCodeOrder {
+    pub fn armed_fault(&self) -> Result<Option<ArmedFault>, String> {
         let (call, fault) = match (&self.call, self.fault) {
             (None, None) => return Ok(None),
             (Some(call), Some(fault)) if CALL_NAMES.contains(&call.as_str()) => (call.clone(), fault),
@@ -62,12 +62,12 @@ impl Order {
             times if times == "always" => u64::MAX,
             times => times.as_u64().ok_or("`times` is a number or `always`")?,
         };
-        Ok(Some(Spoiler { call, fault, left }))
+        Ok(Some(ArmedFault { call, fault, left }))
     }
 }
 
 impl Server {
-    /// Emits one event of an `emit` cue or of the script.
+    /// Emits one event of an `emit` order or of the script.
     pub fn emit_ordered(&mut self, event: &Value) -> Result<(), String> {
         let mut roots = self.store.sessions.iter().filter(|session| session.info["parentID"].is_null());
         let newest = roots.next_back().map(|session| &session.info["id"]);

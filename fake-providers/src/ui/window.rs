@@ -30,7 +30,7 @@ pub(super) struct Saved {
 }
 
 #[derive(Default)]
-pub(super) struct Desk {
+pub(super) struct Window {
     pub panes: Vec<Pane>,
     pub layout: Vec<Saved>,
     /// The runtime that the handles were given to.
@@ -39,7 +39,7 @@ pub(super) struct Desk {
     launched: u32,
 }
 
-impl Desk {
+impl Window {
     /// A new runtime makes every handle void.
     pub(super) fn greet(&mut self, runtime: &str) {
         if self.runtime.replace(runtime.to_owned()).is_some_and(|last| last != runtime) {

@@ -1,13 +1,13 @@
-//! `sessim cell-host`: runs cells for one client over stdio, as Codex's code-mode host does.
+//! `sessim cell-host`: runs cells for one client over stdio, as Codex's code-mode server does.
 //!
 //! Every message is handled at once and in full, so a cell is never half terminated. Scripts run in
 //! slices between messages, which is why one that loops for ever delays nothing.
 
 mod cell;
+mod dispatch;
 mod driver;
 mod output;
 mod peer;
-mod server;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -17,9 +17,9 @@ use sessim_world::{Either, Reader, World};
 use tokio::io::AsyncWriteExt;
 
 use super::framing::{FrameReader, Outbox};
-use super::wire::{self, FromHost, Rejection, ToHost};
+use super::wire::{self, FromServer, Rejection, ToServer};
 use super::{FRAME_LIMIT_VAR, LIVE_CELLS_VAR, Settings};
-use server::Server;
+use dispatch::Server;
 
 /// How long a client that has closed our input gets to read what is left.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
@@ -67,11 +67,11 @@ async fn serve(
     outbox: &Rc<Outbox>,
     live_cells_max: usize,
 ) -> Result<(), String> {
-    let mut next = async || input.next::<ToHost>().await.map_err(|error| format!("the client {error}"));
+    let mut next = async || input.next::<ToServer>().await.map_err(|error| format!("the client {error}"));
     let Some(first) = next().await? else { return Ok(()) };
     let greeting = greet(first);
     outbox.send(&greeting).map_err(|error| format!("the hello {error}"))?;
-    if matches!(greeting, FromHost::Rejected { .. }) {
+    if matches!(greeting, FromServer::Rejected { .. }) {
         return Ok(());
     }
     let server = Rc::new(RefCell::new(Server::new(world, outbox, live_cells_max)));
@@ -85,16 +85,16 @@ async fn serve(
     Ok(())
 }
 
-fn greet(first: ToHost) -> FromHost {
+fn greet(first: ToServer) -> FromServer {
     let reason = match first {
-        ToHost::Hello { supported_versions, .. } if !supported_versions.contains(&wire::VERSION) => {
+        ToServer::Hello { supported_versions, .. } if !supported_versions.contains(&wire::VERSION) => {
             Rejection::NoCompatibleVersion { supported_versions: vec![wire::VERSION] }
         }
-        ToHost::Hello { required_capabilities, .. } => match required_capabilities.into_iter().next() {
+        ToServer::Hello { required_capabilities, .. } => match required_capabilities.into_iter().next() {
             Some(capability) => Rejection::MissingRequiredCapability { capability },
-            None => return FromHost::Ready { selected_version: wire::VERSION, capabilities: Vec::new() },
+            None => return FromServer::Ready { selected_version: wire::VERSION, capabilities: Vec::new() },
         },
         _ => Rejection::InvalidHello { message: "first message must be connection/hello".into() },
     };
-    FromHost::Rejected { reason }
+    FromServer::Rejected { reason }
 }

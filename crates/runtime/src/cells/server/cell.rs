@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use super::output::Output;
 use super::peer::Peer;
 use crate::cells::script::{Effect, Event, Script, Status, Values};
-use crate::cells::wire::{Answer, Callback, FromHost, Invocation, Reply, Report, Response, Tool, Waited};
+use crate::cells::wire::{Answer, Callback, FromServer, Invocation, Reply, Report, Response, Tool, Waited};
 
 /// A busy script is paused while nobody waits for this much output, or this many callbacks are open.
 const UNREAD_OUTPUT_MAX: usize = 1 << 20;
@@ -337,13 +337,13 @@ impl Cell {
 
     fn cancel_callbacks(&mut self, peer: &Peer, doomed: impl Fn(Option<u32>) -> bool) {
         for (id, _) in self.callbacks.extract_if(.., |_, call| doomed(*call)) {
-            peer.tell(&FromHost::CancelCallback { id });
+            peer.tell(&FromServer::CancelCallback { id });
         }
     }
 
     fn close(&mut self, peer: &Peer) {
         self.state = State::Closed;
-        peer.tell(&FromHost::Closed { session_id: self.session.clone(), cell_id: self.id.clone() });
+        peer.tell(&FromServer::Closed { session_id: self.session.clone(), cell_id: self.id.clone() });
     }
 
     fn warn_undelivered(&self, peer: &Peer, reason: &str) {
@@ -351,7 +351,7 @@ impl Cell {
         peer.world.warn("a notification was not delivered", fields);
     }
 
-    /// A script's `text` is to its host what a write is to a kernel, so it belongs in the trace.
+    /// A script's `text` is to its server what a write is to a kernel, so it belongs in the trace.
     fn trace_emitted(&self, peer: &Peer, effects: &[Effect]) {
         let texts = effects.iter().filter_map(|effect| match effect {
             Effect::Text(text) => Some(text),

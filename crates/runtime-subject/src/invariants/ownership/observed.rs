@@ -119,7 +119,7 @@ pub(super) struct Process {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Observed {
     /// By path.
     leases: BTreeMap<String, Lease>,
     durable: BTreeMap<String, Lease>,
@@ -166,7 +166,7 @@ fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Box<Change>> {
     parsed.map_err(|error| Box::new(Change::Unparsable { path: path.to_owned(), why: error.to_string() }))
 }
 
-impl Ledger {
+impl Observed {
     pub fn leases(&self) -> impl Iterator<Item = &Lease> {
         self.leases.values()
     }

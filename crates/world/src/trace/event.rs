@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 macro_rules! kinds {
     ($($name:literal $summary:literal $variant:ident { $($field:ident: $type:ty),* })*) => {
@@ -172,5 +173,27 @@ impl Frame {
     #[doc(hidden)]
     pub fn other(pipe: Arc<Pipe>, size: usize, flaw: Option<FrameFlaw>, text: String) -> Self {
         Self { pipe, size, json: None, flaw, text: Some(text) }
+    }
+}
+
+/// One thing that happened.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// The time since the run began.
+    pub at: Duration,
+    /// Who did it. For an exit, the process that ended.
+    pub process: Arc<Label>,
+    /// On whose behalf; see [`World::on_behalf_of`](crate::World::on_behalf_of).
+    pub actor: Option<Arc<str>>,
+    /// What it was.
+    pub kind: EventKind,
+}
+
+impl Event {
+    /// An event.
+    #[doc(hidden)]
+    pub fn new(at: Duration, process: Arc<Label>, actor: Option<Arc<str>>, kind: EventKind) -> Self {
+        Self { at, process, actor, kind }
     }
 }

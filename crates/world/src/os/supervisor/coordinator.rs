@@ -5,7 +5,7 @@ use crate::observe::{Decision, Observer, Point, Verdict};
 use crate::os::journal::Journal;
 use crate::os::process::{Handle, Holder, shortly, zombie_status};
 use crate::os::table;
-use crate::os::watch::{Order, Record, Run, Watch};
+use crate::os::watch::{Directive, Record, Run, Watch};
 use crate::process::{ExitStatus, ProcessId, Signal};
 use crate::trace::{Event, EventKind, Label};
 use crate::{Cue, LocalFuture};
@@ -23,15 +23,15 @@ pub(super) type OnRefusal = Box<dyn Fn(String)>;
 
 /// A process of the run that has not ended.
 struct Member {
-    orders: mpsc::UnboundedSender<Order>,
+    directives: mpsc::UnboundedSender<Directive>,
     /// Until the process connects.
-    undelivered: Option<mpsc::UnboundedReceiver<Order>>,
+    undelivered: Option<mpsc::UnboundedReceiver<Directive>>,
     unanswered: BTreeMap<u64, oneshot::Sender<Answer>>,
     /// The best guess at how it ended, if nobody is left who knows.
     last_signal: Option<Signal>,
 }
 
-pub(super) struct Hub {
+pub(super) struct Coordinator {
     this: Weak<Self>,
     run: Run,
     /// `None` once the run is over.
@@ -48,7 +48,7 @@ pub(super) struct Hub {
     activity: Cell<u64>,
 }
 
-impl Hub {
+impl Coordinator {
     pub fn new(run: Run, observer: Rc<dyn Observer>, on_refusal: Option<OnRefusal>) -> io::Result<Rc<Self>> {
         let journal = Journal::open(&run.journal())?;
         let reader = BufReader::with_capacity(64 * 1024, journal.file.try_clone()?);
@@ -164,12 +164,16 @@ impl Hub {
 
     fn enrol(&self, label: &Arc<Label>) {
         self.labels.borrow_mut().insert(label.id, label.clone());
-        let (orders, undelivered) = mpsc::unbounded_channel();
-        let member =
-            Member { orders, undelivered: Some(undelivered), unanswered: BTreeMap::new(), last_signal: None };
+        let (directives, undelivered) = mpsc::unbounded_channel();
+        let member = Member {
+            directives,
+            undelivered: Some(undelivered),
+            unanswered: BTreeMap::new(),
+            last_signal: None,
+        };
         self.members.borrow_mut().insert(label.id, member);
-        if let Some(hub) = self.this.upgrade().filter(|_| self.observer.borrow().is_some()) {
-            tokio::task::spawn_local(hub.await_exit(label.clone()));
+        if let Some(coordinator) = self.this.upgrade().filter(|_| self.observer.borrow().is_some()) {
+            tokio::task::spawn_local(coordinator.await_exit(label.clone()));
         }
     }
 
@@ -197,7 +201,7 @@ impl Hub {
             Some(member) if takes_cues => {
                 let number = self.stir();
                 member.unanswered.insert(number, reply);
-                let _ = member.orders.send(Order::Cue { number, data });
+                let _ = member.directives.send(Directive::Cue { number, data });
             }
             Some(_) => drop(reply.send(Err("a third party's program takes no cues".into()))),
             None => {}
@@ -205,9 +209,9 @@ impl Hub {
         answer
     }
 
-    /// The way to give a process orders. It closes when the process ends.
-    pub fn orders_to(&self, id: ProcessId) -> Option<mpsc::UnboundedSender<Order>> {
-        self.members.borrow().get(&id).map(|member| member.orders.clone())
+    /// The way to give a process directives. It closes when the process ends.
+    pub fn orders_to(&self, id: ProcessId) -> Option<mpsc::UnboundedSender<Directive>> {
+        self.members.borrow().get(&id).map(|member| member.directives.clone())
     }
 
     /// A child may get here first, but its parent holds the lock until the spawn is in the journal.
@@ -218,7 +222,7 @@ impl Hub {
         }
     }
 
-    pub fn take_orders(&self, id: ProcessId) -> Option<mpsc::UnboundedReceiver<Order>> {
+    pub fn take_orders(&self, id: ProcessId) -> Option<mpsc::UnboundedReceiver<Directive>> {
         self.await_spawn(id);
         self.members.borrow_mut().get_mut(&id)?.undelivered.take()
     }
@@ -234,7 +238,7 @@ impl Hub {
     }
 }
 
-impl Watch for Hub {
+impl Watch for Coordinator {
     fn run(&self) -> &Run {
         &self.run
     }

@@ -12,7 +12,7 @@ use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Stream};
 use sessim_world::units::duration_of;
 
-pub(super) enum Happening<'a> {
+pub(super) enum QueueEvent<'a> {
     /// A proxy opened the thread, with these settings for its queue.
     Opened(Timeouts),
     /// That proxy ended.
@@ -93,7 +93,7 @@ struct Proxy {
 }
 
 #[derive(Default)]
-pub(super) struct Story {
+pub(super) struct TraceReader {
     settings: Arc<Value>,
     proxies: BTreeMap<ProcessId, Proxy>,
 }
@@ -115,9 +115,9 @@ pub(super) fn is_empty(parts: &Value) -> bool {
     parts.as_array().is_none_or(Vec::is_empty)
 }
 
-impl Story {
+impl TraceReader {
     /// The thread that an event concerns, and what it means there.
-    pub fn read<'a>(&mut self, event: &'a Event) -> Option<(String, Happening<'a>)> {
+    pub fn read<'a>(&mut self, event: &'a Event) -> Option<(String, QueueEvent<'a>)> {
         match &event.kind {
             EventKind::Settings { settings } => self.settings = settings.clone(),
             EventKind::Spawn { child, .. } if child.runs("proxy") => {
@@ -125,7 +125,7 @@ impl Story {
                     .insert(child.id, Proxy { timeouts: Timeouts::of(&self.settings), ..Proxy::default() });
             }
             EventKind::Exit { .. } => {
-                return Some((self.proxies.remove(&event.process.id)?.thread?, Happening::Closed));
+                return Some((self.proxies.remove(&event.process.id)?.thread?, QueueEvent::Closed));
             }
             EventKind::Frame { frame } => return self.proxies.get_mut(&frame.pipe.owner.id)?.frame(frame),
             EventKind::Log { message, fields, .. } => {
@@ -133,8 +133,8 @@ impl Story {
                 return Some((thread, logged(message, fields)?));
             }
             EventKind::Note { name, data } => {
-                let happening = noted(name.strip_prefix("opencode.")?, data)?;
-                return Some((data["session"].as_str()?.to_owned(), happening));
+                let queue_event = noted(name.strip_prefix("opencode.")?, data)?;
+                return Some((data["session"].as_str()?.to_owned(), queue_event));
             }
             _ => {}
         }
@@ -143,83 +143,84 @@ impl Story {
 }
 
 impl Proxy {
-    fn frame<'a>(&mut self, frame: &'a Frame) -> Option<(String, Happening<'a>)> {
+    fn frame<'a>(&mut self, frame: &'a Frame) -> Option<(String, QueueEvent<'a>)> {
         let json = frame.json.as_ref()?;
         let params = &json["params"];
-        let happening = match (frame.pipe.stream, json["method"].as_str()) {
+        let queue_event = match (frame.pipe.stream, json["method"].as_str()) {
             (Stream::Stdin, Some(method)) => {
                 self.open.insert(json["id"].to_string(), json.clone());
-                let happening = match method {
+                let queue_event = match method {
                     "turn/start" | "turn/steer" => {
-                        Happening::Sent { id: message_id(&params["clientUserMessageId"])?, params }
+                        QueueEvent::Sent { id: message_id(&params["clientUserMessageId"])?, params }
                     }
-                    "turn/interrupt" => Happening::InterruptAsked,
+                    "turn/interrupt" => QueueEvent::InterruptAsked,
                     _ => return None,
                 };
-                return Some((params["threadId"].as_str()?.to_owned(), happening));
+                return Some((params["threadId"].as_str()?.to_owned(), queue_event));
             }
             (Stream::Stdout, None) => self.reply(json)?,
-            (Stream::Stdout, Some("turn/completed")) => Happening::TurnEnded,
-            (Stream::Stdout, Some("item/started")) => Happening::Heard(
+            (Stream::Stdout, Some("turn/completed")) => QueueEvent::TurnEnded,
+            (Stream::Stdout, Some("item/started")) => QueueEvent::Heard(
                 params["item"].get("clientId").and(params["item"]["id"].as_str())?.to_owned(),
             ),
             (Stream::Stdout, Some("message/undelivered")) => {
-                Happening::Undelivered(message_id(&params["clientUserMessageId"])?)
+                QueueEvent::Undelivered(message_id(&params["clientUserMessageId"])?)
             }
             _ => return None,
         };
-        Some((self.thread.clone()?, happening))
+        Some((self.thread.clone()?, queue_event))
     }
 
-    fn reply(&mut self, reply: &Value) -> Option<Happening<'static>> {
+    fn reply(&mut self, reply: &Value) -> Option<QueueEvent<'static>> {
         let request = self.open.remove(&reply["id"].to_string())?;
         let Some(result) = reply.get("result") else {
-            return message_id(&request["params"]["clientUserMessageId"]).map(Happening::Refused);
+            return message_id(&request["params"]["clientUserMessageId"]).map(QueueEvent::Refused);
         };
         match text(&request["method"]) {
             "thread/start" | "thread/resume" => {
                 self.thread = result["thread"]["id"].as_str().map(str::to_owned);
-                Some(Happening::Opened(self.timeouts))
+                Some(QueueEvent::Opened(self.timeouts))
             }
-            "turn/start" | "turn/steer" => {
-                Some(Happening::Taken { id: message_id(&request["params"]["clientUserMessageId"])?, request })
-            }
+            "turn/start" | "turn/steer" => Some(QueueEvent::Taken {
+                id: message_id(&request["params"]["clientUserMessageId"])?,
+                request,
+            }),
             _ => None,
         }
     }
 }
 
-fn logged<'a>(message: &str, fields: &'a Value) -> Option<Happening<'a>> {
+fn logged<'a>(message: &str, fields: &'a Value) -> Option<QueueEvent<'a>> {
     match message {
-        "a refused message may remain in the queue's record" => Some(Happening::RefusalInDoubt),
-        "aborting the turn" => Some(Happening::DecidedToAbort),
-        "sending a message again" => Some(Happening::DecidedToResend(text(&fields["message"]))),
-        "a call to OpenCode failed" => Some(Happening::CallFailed { message: fields["message"].as_str() }),
+        "a refused message may remain in the queue's record" => Some(QueueEvent::RefusalInDoubt),
+        "aborting the turn" => Some(QueueEvent::DecidedToAbort),
+        "sending a message again" => Some(QueueEvent::DecidedToResend(text(&fields["message"]))),
+        "a call to OpenCode failed" => Some(QueueEvent::CallFailed { message: fields["message"].as_str() }),
         _ => None,
     }
 }
 
-fn noted<'a>(name: &str, data: &'a Value) -> Option<Happening<'a>> {
+fn noted<'a>(name: &str, data: &'a Value) -> Option<QueueEvent<'a>> {
     let status = &data["status"];
     let took_effect = || status == "answer-lost" || status.as_u64().is_some_and(|status| status < 300);
     Some(match name {
-        "prompt" => Happening::Prompt {
+        "prompt" => QueueEvent::Prompt {
             id: text(&data["body"]["messageID"]),
             body: &data["body"],
             took_effect: took_effect(),
         },
-        "abort" => Happening::Abort { took_effect: took_effect() },
-        "started" => Happening::Started(text(&data["message"])),
-        "assistant" => Happening::Assistant {
+        "abort" => QueueEvent::Abort { took_effect: took_effect() },
+        "started" => QueueEvent::Started(text(&data["message"])),
+        "assistant" => QueueEvent::Assistant {
             id: data["id"].as_str(),
             aborted: data["error"] == "MessageAbortedError",
             failed: !data["error"].is_null(),
             done: data["done"] == true,
         },
-        "step-finish" => Happening::StepFinish(text(&data["id"])),
-        "status" if status == "idle" => Happening::Idle,
-        "status" => Happening::Busy,
-        "deleted" => Happening::Deleted,
+        "step-finish" => QueueEvent::StepFinish(text(&data["id"])),
+        "status" if status == "idle" => QueueEvent::Idle,
+        "status" => QueueEvent::Busy,
+        "deleted" => QueueEvent::Deleted,
         _ => return None,
     })
 }
@@ -230,15 +231,15 @@ pub(super) struct Blocker(Vec<String>);
 
 impl Blocker {
     /// Follows the story. Returns whether the blocker has just finished a step.
-    pub fn finished_step(&mut self, happening: &Happening<'_>) -> bool {
-        match happening {
-            Happening::Assistant { id: Some(id), failed: false, .. }
+    pub fn finished_step(&mut self, queue_event: &QueueEvent<'_>) -> bool {
+        match queue_event {
+            QueueEvent::Assistant { id: Some(id), failed: false, .. }
                 if !self.0.iter().any(|known| known == id) =>
             {
                 self.0.push((*id).to_owned());
             }
-            Happening::Idle => self.0.clear(),
-            Happening::StepFinish(id) => return self.0.last().is_some_and(|blocker| blocker == id),
+            QueueEvent::Idle => self.0.clear(),
+            QueueEvent::StepFinish(id) => return self.0.last().is_some_and(|blocker| blocker == id),
             _ => {}
         }
         false

@@ -1,4 +1,4 @@
-//! The host's sessions, and which cell each message is for.
+//! The server's sessions, and which cell each message is for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use super::cell::{Cell, Waiter};
 use super::peer::Peer;
 use crate::cells::framing::Outbox;
 use crate::cells::script::{self, Program, Script, Values};
-use crate::cells::wire::{self, Execute, Reply, Request, ToHost, Waited};
+use crate::cells::wire::{self, Execute, Reply, Request, ToServer, Waited};
 
 /// It is repeated in every callback and closed notice.
 const SESSION_ID_BYTES_MAX: usize = 1024;
@@ -47,24 +47,24 @@ impl Server {
     }
 
     /// Returns the cell that `message` started, if any. An error ends the connection.
-    pub fn handle(&mut self, message: ToHost) -> Result<Option<CellKey>, String> {
+    pub fn handle(&mut self, message: ToServer) -> Result<Option<CellKey>, String> {
         match message {
-            ToHost::Hello { .. } => return Err("the client sent a second hello".into()),
-            ToHost::Request { id, .. } if self.waiting(id).is_some() => {
+            ToServer::Hello { .. } => return Err("the client sent a second hello".into()),
+            ToServer::Request { id, .. } if self.waiting(id).is_some() => {
                 return Err(format!("the client reused the id of open request {id}"));
             }
-            ToHost::Request { id, request } => {
+            ToServer::Request { id, request } => {
                 return Ok(self.serve(id, request).unwrap_or_else(|why| {
                     self.peer.reply(id, Err(why));
                     None
                 }));
             }
-            ToHost::Cancel { id } => {
+            ToServer::Cancel { id } => {
                 if let Some(key) = self.waiting(id) {
                     self.with_cell(&key, |cell, peer, _| cell.cancel_wait(peer));
                 }
             }
-            ToHost::Answer { id, result } => match self.find(|cell| cell.awaits(id)) {
+            ToServer::Answer { id, result } => match self.find(|cell| cell.awaits(id)) {
                 Some(key) => {
                     self.with_cell(&key, |cell, peer, values| {
                         cell.answer(peer, values, id, result.into_result())

@@ -1,0 +1,65 @@
+//! What the APIs have in common.
+
+use crate::model::talk::{Ask, Failure, Output};
+use serde_json::{Value, json};
+
+/// Reads the events of one streamed reply.
+pub(in crate::model) trait Decoder {
+    fn decode(&mut self, event: &Value) -> Vec<Output>;
+}
+
+/// Writes one reply.
+pub(in crate::model) trait Encoder {
+    /// The server-sent events for one piece, as text.
+    fn events(&mut self, output: &Output) -> String;
+    /// Everything given to `events`, as the body of a reply that is not streamed.
+    fn whole(&self) -> Value;
+}
+
+/// A request as the server understands it.
+pub(in crate::model) struct ApiRequest {
+    pub api: &'static str,
+    pub ask: Ask,
+    /// The system prompt.
+    pub instructions: String,
+    pub streamed: bool,
+    pub encoder: Box<dyn Encoder>,
+}
+
+/// An error body with the fields that each API's clients look for.
+pub(in crate::model) fn error_body(failure: &Failure) -> Value {
+    let kind = match failure.status {
+        Some(401) => "authentication_error",
+        Some(429) => "rate_limit_error",
+        Some(529) => "overloaded_error",
+        Some(400..500) => "invalid_request_error",
+        _ => "api_error",
+    };
+    json!({ "type": "error", "error": { "type": kind, "message": failure.message } })
+}
+
+/// One event, named by its `type`.
+pub(super) fn typed_event(data: Value) -> String {
+    format!("event: {}\ndata: {data}\n\n", string(&data["type"]))
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn string(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// The texts of a content field, which is a string or a list of parts.
+pub(super) fn texts(content: &Value) -> Vec<String> {
+    match content {
+        Value::String(text) => vec![text.clone()],
+        parts => items(parts).iter().filter_map(|part| part["text"].as_str()).map(str::to_owned).collect(),
+    }
+}
+
+/// Tool input that travels as JSON inside a string.
+pub(super) fn arguments(text: &Value) -> Value {
+    serde_json::from_str(text.as_str().unwrap_or_default()).unwrap_or_else(|_| json!({}))
+}
