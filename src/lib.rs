@@ -14,5 +14,5 @@ pub use sessim_world as world;
 #[cfg(feature = "runtime")]
 pub fn runtime_subject() -> Subject {
     static SCENARIOS: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/scenarios");
-    sessim_runtime_subject::subject().scenarios(sessim_harness::command::embedded("scenarios", &SCENARIOS))
+    sessim_runtime_subject::subject().scenarios(sessim_harness::files::embedded("scenarios", &SCENARIOS))
 }

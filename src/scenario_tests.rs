@@ -3,11 +3,11 @@
 use crate::{Subject, cli};
 use libtest_mimic::{Arguments, Failed, Trial};
 use sessim_harness::command::{
-    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, files_under,
-    snapshot, terminal,
+    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, snapshot,
+    terminal,
 };
-use sessim_wire::text::shell_word;
-use sessim_wire::text::{Source, render_problems};
+use sessim_harness::files::{read, yaml_under};
+use sessim_wire::text::{render_problems, shell_word};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -49,7 +49,7 @@ pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target:
     // Cargo runs tests from the package's folder, where the short path makes for short messages.
     let is_there = std::env::current_dir().is_ok_and(|current| current == Path::new(package));
     let folder = if is_there { folder.into() } else { Path::new(package).join(folder) };
-    let files = files_under(&folder);
+    let files = yaml_under(&folder);
     let runner = match runner_from_environment(Arc::new(subject)) {
         Ok(runner) if !files.is_empty() => Arc::new(runner),
         other => {
@@ -60,8 +60,7 @@ pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target:
             return ExitCode::from(2);
         }
     };
-    let loaded =
-        Loader::new(&runner.setup.subject).each(files.iter().map(|file| Source::read(file)).collect());
+    let loaded = Loader::new(&runner.setup.subject).each(files.iter().map(|file| read(file)).collect());
     let mut trials = Vec::new();
     for (file, scenario) in files.iter().zip(loaded) {
         let name = file.strip_prefix(&folder).unwrap_or(file).with_extension("").display().to_string();

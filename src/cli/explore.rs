@@ -6,8 +6,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sessim_harness::Subject;
 use sessim_harness::command::{
     Exploration, Explorer, Finding, Outcome, Report, Seeds, Status, Target, duration_flag, generate,
-    keep_workloads, save,
+    keep_workloads,
 };
+use sessim_harness::files;
 use sessim_wire::text;
 use sessim_wire::text::shell_word;
 use std::ops::ControlFlow;
@@ -126,7 +127,7 @@ impl Explore {
         let path = (1..).map(|copy| self.out.join(name(copy))).find(is_free).unwrap_or_default();
         let flags: String =
             self.run_flags.defect.iter().map(|defect| format!(" --defect {}", shell_word(defect))).collect();
-        match save::write_atomically(&path, scenario.as_bytes()) {
+        match files::write_atomically(&path, scenario.as_bytes()) {
             Ok(()) => {
                 outcome.replay =
                     Some(format!("{} run {}{flags}", own_name(), shell_word(&path.display().to_string())));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use sessim_conformance::import::Recording;
 use sessim_conformance::interposer::Redactor;
-use sessim_harness::command::save::write_atomically;
+use sessim_harness::files::write_atomically;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sessim import session.jsonl -o bug.yaml && sessim run bug.yaml")]

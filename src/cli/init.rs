@@ -3,8 +3,8 @@
 use super::invocation::own_name;
 use super::output::print;
 use sessim_harness::Subject;
-use sessim_harness::command::save::create_atomically;
 use sessim_harness::command::{Error, Loader, Status, schema};
+use sessim_harness::files::create_atomically;
 use sessim_wire::text::Source;
 use sessim_wire::text::{plain, shell_word};
 use std::path::PathBuf;

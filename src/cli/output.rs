@@ -1,8 +1,8 @@
 //! Where the reports of commands that judge go.
 
 use super::invocation::title;
-use sessim_harness::command::save::write_atomically;
 use sessim_harness::command::{Error, Outcome, Report, Status, html, junit, terminal};
+use sessim_harness::files::write_atomically;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,8 @@
 
 use super::output::print;
 use sessim_harness::Subject;
-use sessim_harness::command::{Error, Status, pages, save, schema};
+use sessim_harness::command::{Error, Status, pages, schema};
+use sessim_harness::files::write_atomically;
 use std::path::PathBuf;
 
 const NOTICE: &str = "<!-- Generated from the code by `cargo run -- reference docs/reference`. -->";
@@ -25,7 +26,7 @@ impl Reference {
         ];
         for (name, blocks) in pages {
             let path = self.dir.join(name);
-            save::write_atomically(&path, format!("{NOTICE}\n\n{}\n", blocks.join("\n\n")).as_bytes())
+            write_atomically(&path, format!("{NOTICE}\n\n{}\n", blocks.join("\n\n")).as_bytes())
                 .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;
         }
         Ok(0)

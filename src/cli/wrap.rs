@@ -44,7 +44,7 @@ fn framing() -> impl TypedValueParser<Value = Framing> {
 
 pub(super) fn run(args: Args) -> Status {
     let mut faults = match &args.faults {
-        Some(file) => Faults::read(file)?,
+        Some(file) => Faults::parse(&sessim_harness::files::read(file)?)?,
         None => Faults::default(),
     };
     faults.framing = args.framing.unwrap_or(faults.framing);

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
-use sessim_harness::command::{Loader, Setup, Target, files_under, run_variant};
+use sessim_harness::command::{Loader, Setup, Target, run_variant};
+use sessim_harness::files;
 use sessim_wire::text::{self, Source};
 use std::sync::Arc;
 
@@ -28,8 +29,8 @@ proptest! {
     #[test]
     fn any_scenario_passes_under_any_schedule_and_splits(file in any::<prop::sample::Index>(), seed in any::<u64>(), chunk in 1..64usize) {
         let subject = Arc::new(sessim::runtime_subject());
-        let files = files_under(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios").as_ref());
-        let source = Source::read(&files[file.index(files.len())]).unwrap();
+        let files = files::yaml_under(concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios").as_ref());
+        let source = files::read(&files[file.index(files.len())]).unwrap();
         let (path, mut document) = (&source.path, source.parse().unwrap());
         // Last among the rules, so that it never takes a point from one of the scenario's own.
         let steps = document["steps"].as_array_mut().unwrap();

@@ -14,7 +14,14 @@ const PROMPT: &str = "Remember the kettle.";
 /// A copy, since opening may write.
 fn released() -> TempDir {
     let folder = TempDir::new().unwrap();
-    assert!(Command::new("cp").args(["-R", "tests/released/0.1.0/."]).arg(folder.path()).status().unwrap().success());
+    assert!(
+        Command::new("cp")
+            .args(["-R", "tests/released/0.1.0/."])
+            .arg(folder.path())
+            .status()
+            .unwrap()
+            .success()
+    );
     folder
 }
 
@@ -35,7 +42,8 @@ fn converse(folder: &Path, args: &str, requests: &[(&str, Value)]) -> String {
     let (mut stdin, mut said) = (fake.stdin.take().unwrap(), String::new());
     let mut lines = BufReader::new(fake.stdout.take().unwrap()).lines().map(Result::unwrap);
     for (method, params) in requests {
-        writeln!(stdin, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params })).unwrap();
+        writeln!(stdin, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params }))
+            .unwrap();
         for line in lines.by_ref() {
             said += &line;
             if serde_json::from_str::<Value>(&line).unwrap()["id"] == *method {
@@ -65,12 +73,19 @@ fn scenarios_pass_and_match_their_snapshots() {
 #[test]
 fn a_script_and_a_file_of_faults_do_what_they_say() {
     let folder = released();
-    let ask = |prompt| sessim(folder.path(), "fake claude --script script.yaml -p").arg(prompt).env("HOME", folder.path()).assert();
+    let ask = |prompt| {
+        sessim(folder.path(), "fake claude --script script.yaml -p")
+            .arg(prompt)
+            .env("HOME", folder.path())
+            .assert()
+    };
     ask("first").code(3);
     assert_eq!(stdout(ask("second").success()), "From the script.\n");
     assert_eq!(stdout(ask("a long one").success()), "word word word \n");
 
-    let wrapped = sessim(folder.path(), "wrap --faults faults.yaml -- cat").write_stdin("{\"n\":1}\n{\"n\":2}\n").assert();
+    let wrapped = sessim(folder.path(), "wrap --faults faults.yaml -- cat")
+        .write_stdin("{\"n\":1}\n{\"n\":2}\n")
+        .assert();
     assert_eq!(stdout(wrapped.success()), "{\"n\":1}\n{\"n\":2,\"saved\":2}\n{\"n\":2,\"saved\":2}\n");
 }
 
@@ -81,8 +96,10 @@ fn a_baseline_excuses_its_failure_and_a_profile_sets_the_scene() {
         "case $MY_AGENT_URL in http://*/v1) grep -q trusted ~/.my-agent/settings.json && \
          exec {SESSIM} fake acp --script wrong-stop-reason.yaml;; esac"
     );
-    let args = "check acp --only ACP-CANCEL-1 --baseline baseline.yaml --profile profile.yaml --json -- sh -c";
-    let report: Value = serde_json::from_str(&stdout(sessim(folder.path(), args).arg(provider).assert().success())).unwrap();
+    let args =
+        "check acp --only ACP-CANCEL-1 --baseline baseline.yaml --profile profile.yaml --json -- sh -c";
+    let report: Value =
+        serde_json::from_str(&stdout(sessim(folder.path(), args).arg(provider).assert().success())).unwrap();
     assert_eq!(report["expected_failures"], 1);
 }
 
@@ -100,7 +117,9 @@ fn a_recording_is_imported_and_played() {
 fn results_merge_with_every_field_kept() {
     fn assert_holds(merged: &Value, stored: &Value, place: &str) {
         match stored {
-            Value::Object(fields) => fields.iter().for_each(|(key, field)| assert_holds(&merged[key], field, key)),
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, field)| assert_holds(&merged[key], field, key))
+            }
             Value::Array(items) => {
                 assert_eq!(list(merged).len(), items.len(), "{place}");
                 list(merged).iter().zip(items).for_each(|(merged, item)| assert_holds(merged, item, place));
@@ -120,7 +139,8 @@ fn the_session_store_gives_back_its_sessions_leases_and_runs() {
     let folder = released();
     let read = |path: &Path| fs::read_to_string(folder.path().join(path)).unwrap();
     let record = |path: &str| serde_json::from_str::<Value>(&read(path.as_ref())).unwrap()["record"].take();
-    let (chat, lease) = (record("runtime/store/sessions/chat.json"), record("runtime/store/leases/terminal.json"));
+    let (chat, lease) =
+        (record("runtime/store/sessions/chat.json"), record("runtime/store/leases/terminal.json"));
     let stored = files(&folder.path().join("runtime")).into_iter().map(|path| {
         let name = path.strip_prefix(folder.path()).unwrap().display().to_string();
         (name, read(&path).replace(text(&chat["options"]["workspace"]), "${root}"))
@@ -149,7 +169,11 @@ fn each_fake_resumes_its_session() {
     let stem = |place: &str| file_in(place).file_stem().unwrap().to_str().unwrap().to_owned();
 
     let load = json!({ "sessionId": stem(".acp-agent"), "cwd": "/", "mcpServers": [] });
-    let said = converse(folder.path(), "fake acp", &[("initialize", json!({ "protocolVersion": 1 })), ("session/load", load)]);
+    let said = converse(
+        folder.path(),
+        "fake acp",
+        &[("initialize", json!({ "protocolVersion": 1 })), ("session/load", load)],
+    );
     assert!(said.contains(PROMPT) && said.contains("And the cups."), "{said}");
 
     let rollout = stem(".codex/sessions");
@@ -158,10 +182,14 @@ fn each_fake_resumes_its_session() {
     let said = converse(folder.path(), "fake codex", &[("initialize", hello), ("thread/resume", resume)]);
     assert!(said.contains(PROMPT), "{said}");
 
-    let session: Value = serde_json::from_str(fs::read_to_string(file_in(".local")).unwrap().lines().next().unwrap()).unwrap();
+    let session: Value =
+        serde_json::from_str(fs::read_to_string(file_in(".local")).unwrap().lines().next().unwrap()).unwrap();
     for (place, args) in [
         (".claude", format!("fake claude --resume {} -p Again", stem(".claude"))),
-        (".local", format!("fake opencode run --session {} Again", text(&session["properties"]["sessionID"]))),
+        (
+            ".local",
+            format!("fake opencode run --session {} Again", text(&session["properties"]["sessionID"])),
+        ),
     ] {
         let before = fs::read_to_string(file_in(place)).unwrap();
         sessim(Path::new("/"), &args).env_clear().env("HOME", &home).assert().success();

@@ -10,16 +10,19 @@ use tempfile::tempdir;
 #[track_caller]
 fn same_however_saved<T: PartialEq + Debug>(text: &str, read: impl Fn(&Path, &str) -> T) -> T {
     let folder = tempdir().unwrap();
-    let result = |name: &str, text: String| {
-        fs::write(folder.path().join(name), text).unwrap();
+    let result = |name: &str, bytes: &[u8]| {
+        fs::write(folder.path().join(name), bytes).unwrap();
         read(folder.path(), name)
     };
-    let clean = result("clean.yaml", text.to_owned());
-    for (name, text) in [
-        ("windows.YML", format!("\u{feff}{}", text.replace('\n', "\r\n"))),
-        ("résumé.yml", format!("\n \n{}\n\n", text.replace('\n', "\n\n"))),
+    let clean = result("clean.yaml", text.as_bytes());
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for (name, bytes) in [
+        ("powershell.yaml", Vec::from_iter(windows.encode_utf16().flat_map(u16::to_le_bytes))),
+        ("big-endian.yaml", Vec::from_iter(windows.encode_utf16().flat_map(u16::to_be_bytes))),
+        ("windows.YML", windows.into_bytes()),
+        ("résumé.yml", format!("\n \n{}\n\n", text.replace('\n', "\n\n")).into_bytes()),
     ] {
-        assert_eq!(result(name, text), clean, "{name}");
+        assert_eq!(result(name, &bytes), clean, "{name}");
     }
     clean
 }
@@ -48,15 +51,38 @@ steps:
     assert_eq!([id, summary], ["1.10", "no"]);
 }
 
+const RECORDING: &str = r#"{"at":0,"event":"launch","format":1,"framing":"lines"}
+{"at":1,"from":"provider","json":{"text":"é 𝄞 ਊ"}}
+{"at":2,"event":"exit","code":0}
+"#;
+
+fn printed(mut command: assert_cmd::Command) -> String {
+    String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
+}
+
 #[test]
-fn a_scenario_in_utf_16_reads_the_same() {
-    let (folder, text) =
-        (tempdir().unwrap(), "\u{feff}format: 1\r\nid: A\r\nsummary: é 𝄞\r\nsteps: [settle]\r\n");
-    for encode in [u16::to_le_bytes, u16::to_be_bytes] {
-        fs::write(folder.path().join("a.yaml"), Vec::from_iter(text.encode_utf16().flat_map(encode)))
-            .unwrap();
-        assert_eq!(json(folder.path(), "run a.yaml", 0)["results"][0]["summary"], "é 𝄞");
-    }
+fn a_recording_imports_and_replays_the_same() {
+    let [scenario, replayed] = same_however_saved(RECORDING, |folder, name| {
+        fs::copy(folder.join(name), folder.join("input")).unwrap();
+        ["import input", "fake acp --script input"].map(|args| printed(sessim(folder, args)))
+    });
+    assert!(scenario.contains("é 𝄞 ਊ"), "{scenario}");
+    assert_eq!(replayed, "{\"text\":\"é 𝄞 ਊ\"}\n");
+}
+
+#[test]
+fn a_recording_may_be_cut_inside_a_character_but_not_hold_latin_1() {
+    let (folder, sound) = (tempdir().unwrap(), RECORDING.replace('é', "\u{fffd}"));
+    let import = |middle: &[u8]| {
+        let joined = [sound.as_bytes(), middle, "\n\u{feff}".as_bytes(), RECORDING.as_bytes()].concat();
+        fs::write(folder.path().join("r"), joined).unwrap();
+        let output = sessim(folder.path(), "import r").output().unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    };
+    let (status, said) = import(b"{\"at\":3,\"from\":\"host\",\"json\":\"caf\xc3");
+    assert!(status == Some(0) && said.contains("r:4: skipped a line"), "{said}");
+    let (status, said) = import(b"{\"at\":3,\"from\":\"host\",\"json\":\"caf\xe9\"}");
+    assert!(status == Some(2) && said.contains("r:4: this is not UTF-8"), "{said}");
 }
 
 #[test]

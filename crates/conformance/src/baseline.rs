@@ -10,13 +10,13 @@
 //!   ACP-LOAD-1: the agent does not offer loadSession
 //! ```
 
-use sessim_harness::extend::{Outcome, Verdict, natural_order};
+use sessim_harness::extend::{Outcome, Verdict};
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use sessim_harness::extend::save::write_atomically;
-use sessim_wire::text::{Origin, Problem, Source, flow, nearest};
+use sessim_harness::extend::files::{self, write_atomically};
+use sessim_wire::text::{Origin, Problem, flow, nearest};
 
 const LISTS: [&str; 3] = ["fail", "flaky", "skip"];
 
@@ -29,7 +29,7 @@ impl Baseline {
     }
 
     fn parse(path: &Path, ids: &[&str]) -> Result<Self, Problem> {
-        let source = Source::read(path)?;
+        let source = files::read(path)?;
         let (document, root) = (source.parse()?, Origin::root(&source));
         if document["format"] != 1 {
             return Err(root.problem(
@@ -108,7 +108,7 @@ impl Baseline {
             entries.retain(|(id, ..)| *id != outcome.id);
             entries.extend(entry.map(|(list, note)| (outcome.id.clone(), list, note.as_str().into())));
         }
-        entries.sort_by_cached_key(|(id, ..)| natural_order(id));
+        entries.sort_by_cached_key(|(id, ..)| files::natural_order(id));
         let mut text = "format: 1\n".to_owned();
         for list in LISTS {
             let lines = entries

@@ -4,12 +4,13 @@ use std::path::{Component, Path};
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sessim_fakes::turn::Act;
 use sessim_world::units;
 
-use sessim_harness::extend::merge;
-use sessim_wire::text::{Origin, Problem, Source, nearest};
+use sessim_harness::extend::{files, merge};
+use sessim_wire::text::{Origin, Problem, Source, nearest, typed};
 
 macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../profiles/", $name, ".yaml")))),*] };
@@ -17,7 +18,19 @@ macro_rules! built_in {
 
 const BUILT_IN: [(&str, &str); 6] =
     built_in!("claude" "claude-agent-acp" "codex" "codex-acp" "gemini" "opencode");
-const KEYS: [&str; 7] = ["format", "like", "env", "files", "sign-in", "start-timeout", "permission"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Written {
+    #[serde(rename = "format")]
+    _format: u8,
+    like: Option<String>,
+    env: Option<Map<String, Value>>,
+    files: Option<Map<String, Value>>,
+    sign_in: Option<String>,
+    start_timeout: Option<Value>,
+    permission: Option<Act>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Profile {
@@ -43,11 +56,10 @@ impl Default for Profile {
 impl Profile {
     /// The built-in profile with this name, or else the file. `none` is the empty profile.
     pub fn load(name: &str) -> Result<Self, String> {
-        let names = || BUILT_IN.iter().map(|(name, _)| *name);
         let source = match built_in(name) {
             Some(source) => Ok(source),
             None if name == "none" => return Ok(Profile::default()),
-            None if Path::new(name).exists() => Source::read(Path::new(name)),
+            None if Path::new(name).exists() => files::read(Path::new(name)),
             None => {
                 return Err(format!(
                     "`{name}` is neither a file nor a built-in profile{}",
@@ -68,7 +80,7 @@ impl Profile {
                 .trim_end_matches("-cli")
                 .trim_end_matches("-ai")
                 .trim_end_matches("-code");
-            BUILT_IN.iter().map(|(name, _)| *name).find(|name| *name == program)
+            names().into_iter().find(|name| *name == program)
         })
     }
 
@@ -77,58 +89,40 @@ impl Profile {
         if document["format"] != 1 {
             return Err(root.problem("a profile is a map with `format: 1`"));
         }
+        let written: Written = typed(&document).map_err(|misfit| misfit.problem(&root, "a profile"))?;
         let mut profile = Profile::default();
-        if let Some(like) = document.get("like") {
-            let like = like.as_str().unwrap_or_default();
-            let unknown = || {
-                format!(
-                    "there is no built-in profile `{like}`{}",
-                    nearest(like, BUILT_IN.map(|(name, _)| name))
-                )
-            };
+        if let Some(like) = &written.like {
+            let unknown = || format!("there is no built-in profile `{like}`{}", nearest(like, names()));
             profile = Self::parse(&built_in(like).ok_or_else(|| root.child("like").problem(unknown()))?)?;
         }
-        for (key, value) in document.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            if !KEYS.contains(&key.as_str()) {
-                return Err(root
-                    .child(key)
-                    .key_problem(format!("a profile has no key `{key}`{}", nearest(key, KEYS))));
-            }
-            profile.set(key, value).map_err(|cause| root.child(key).problem(cause))?;
-        }
-        Ok(profile)
-    }
-
-    fn set(&mut self, key: &str, value: &Value) -> Result<(), String> {
-        match key {
-            "env" | "files" => {
-                for (name, value) in value.as_object().ok_or(format!("`{key}` takes a map"))? {
-                    let (into, is_valid, rule) = match key {
-                        "env" => (&mut self.env, !name.contains(['=', '\0']), "the name of a variable"),
-                        _ => (
-                            &mut self.files,
-                            Path::new(name).components().all(|part| matches!(part, Component::Normal(_))),
-                            "a path inside HOME",
-                        ),
-                    };
-                    if name.is_empty() || !is_valid {
-                        return Err(format!("`{name}` is not {rule}"));
-                    }
-                    merge(into.entry(name).or_insert(Value::Null), value.clone());
+        let is_variable: fn(&str) -> bool = |name| !name.contains(['=', '\0']);
+        let is_inside =
+            |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+        for (key, entries, into, is_valid, rule) in [
+            ("env", written.env, &mut profile.env, is_variable, "the name of a variable"),
+            ("files", written.files, &mut profile.files, is_inside, "a path inside HOME"),
+        ] {
+            for (name, value) in entries.into_iter().flatten() {
+                if name.is_empty() || !is_valid(&name) {
+                    return Err(root.child(key).child(&name).key_problem(format!("`{name}` is not {rule}")));
                 }
+                merge(into.entry(name).or_insert(Value::Null), value);
             }
-            "sign-in" => {
-                self.sign_in = Some(value.as_str().ok_or("`sign-in` takes the id of a method")?.to_owned())
-            }
-            "start-timeout" => self.start_timeout = Some(units::duration_of(value)?),
-            "permission" => {
-                serde_json::from_value::<Act>(value.clone()).map_err(|error| error.to_string())?;
-                self.permission = value.clone();
-            }
-            _ => {}
         }
-        Ok(())
+        if let Some(timeout) = &written.start_timeout {
+            let timeout =
+                units::duration_of(timeout).map_err(|cause| root.child("start-timeout").problem(cause));
+            profile.start_timeout = Some(timeout?);
+        }
+        if written.permission.is_some() {
+            profile.permission = document["permission"].clone();
+        }
+        Ok(Profile { sign_in: written.sign_in.or(profile.sign_in), ..profile })
     }
+}
+
+fn names() -> [&'static str; 6] {
+    BUILT_IN.map(|(name, _)| name)
 }
 
 fn built_in(name: &str) -> Option<Arc<Source>> {

@@ -14,7 +14,7 @@ use super::launch::Isolation;
 use super::options::Options;
 use super::suite::{Case, Suite};
 use super::workers::{self, WorkerPool};
-use sessim_wire::text::nearest;
+use sessim_wire::text::{nearest, shorten};
 
 /// More would make slow starts look like hangs on a machine that others share.
 const JOBS_MAX: usize = 8;
@@ -99,8 +99,7 @@ fn excerpt(exchange: &[Line]) -> Vec<String> {
 }
 
 fn show(Line { ms, from, text }: &Line) -> String {
-    let shown = &text[..text.floor_char_boundary(LINE_WIDTH)];
-    format!("{ms:>6}ms {from:<9} {shown}{}", if shown.len() < text.len() { "…" } else { "" })
+    format!("{ms:>6}ms {from:<9} {}", shorten(text, LINE_WIDTH, 0))
 }
 
 /// The outcomes by id, and why there are none for some cases.

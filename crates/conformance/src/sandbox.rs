@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
+use sessim_wire::template::{as_text, fill_placeholders, with_placeholders};
 use tempfile::TempDir;
 
 use super::profile::Profile;
@@ -18,7 +19,8 @@ pub(crate) struct Sandbox {
     pub home: PathBuf,
     pub workspace: PathBuf,
     pub env: BTreeMap<String, String>,
-    model_url: Option<String>,
+    /// What `{home}` and the like stand for.
+    pub placeholders: Vec<(&'static str, String)>,
     _folder: Option<TempDir>,
 }
 
@@ -53,53 +55,43 @@ impl Sandbox {
                 .extend([("OPENAI_BASE_URL", format!("{url}/v1")), ("ANTHROPIC_BASE_URL", url.to_owned())]);
         }
         let variables = variables.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        let model_url = model_url.map(str::to_owned);
-        let mut sandbox = Sandbox { home, workspace, env: variables, model_url, _folder: None };
-        for (key, value) in &profile.env {
-            sandbox.env.insert(key.clone(), sandbox.expand_to_text(value));
-        }
-        for (key, value) in env {
-            sandbox.env.insert(key.clone(), sandbox.expand(value));
-        }
+        let mut placeholders =
+            vec![("home", home.display().to_string()), ("workspace", workspace.display().to_string())];
+        placeholders.extend(model_url.map(|url| ("model_url", url.to_owned())));
+        let mut sandbox = Sandbox { home, workspace, env: variables, placeholders, _folder: None };
+        sandbox.set_variables(profile, env)?;
         for (path, content) in &profile.files {
             let path = sandbox.home.join(path);
             std::fs::create_dir_all(path.parent().unwrap_or(&sandbox.home))?;
-            std::fs::write(path, sandbox.expand_to_text(content))?;
+            std::fs::write(path, as_text(&sandbox.expand_value(content)?))?;
         }
         Ok(sandbox)
     }
 
-    /// Fills in `{home}`, `{workspace}` and `{model_url}`.
+    /// Sets the profile's variables and then those in `env`, with the placeholders that it has now.
+    pub fn set_variables(&mut self, profile: &Profile, env: &[(String, String)]) -> io::Result<()> {
+        for (key, value) in &profile.env {
+            self.env.insert(key.clone(), as_text(&self.expand_value(value)?));
+        }
+        for (key, value) in env {
+            self.env.insert(key.clone(), self.expand(value));
+        }
+        Ok(())
+    }
+
     pub fn expand(&self, text: &str) -> String {
-        let text = text
-            .replace("{home}", &self.home.to_string_lossy())
-            .replace("{workspace}", &self.workspace.to_string_lossy());
-        self.model_url.as_ref().map_or_else(|| text.clone(), |url| text.replace("{model_url}", url))
+        fill_placeholders(text, &self.placeholders)
     }
 
-    /// Expands every string and key in `value`.
-    pub fn expand_value(&self, value: &Value) -> Value {
-        match value {
-            Value::String(text) => Value::String(self.expand(text)),
-            Value::Array(items) => items.iter().map(|item| self.expand_value(item)).collect(),
-            Value::Object(map) => {
-                map.iter().map(|(key, item)| (self.expand(key), self.expand_value(item))).collect()
-            }
-            other => other.clone(),
-        }
+    pub fn expand_value(&self, value: &Value) -> io::Result<Value> {
+        with_placeholders(value, &self.placeholders).map_err(io::Error::other)
     }
 
-    /// Text stays text, and anything else is written as JSON.
-    fn expand_to_text(&self, value: &Value) -> String {
-        match self.expand_value(value) {
-            Value::String(text) => text,
-            other => other.to_string(),
-        }
-    }
-
-    /// A command that runs `argv`, expanded, in this environment and the caller's directory.
-    pub fn command(&self, argv: &[String]) -> Command {
-        let mut argv = argv.iter().map(|argument| self.expand(argument));
+    /// A command that runs `argv` in this environment and the caller's directory. `own` are
+    /// placeholders that only this command has.
+    pub fn command(&self, argv: &[String], own: &[(&str, String)]) -> Command {
+        let placeholders = [&self.placeholders, own].concat();
+        let mut argv = argv.iter().map(|argument| fill_placeholders(argument, &placeholders));
         let mut command = Command::new(argv.next().unwrap_or_default());
         command.args(argv).env_clear().envs(&self.env);
         command

@@ -54,15 +54,12 @@ impl Substitutes {
 
 /// The command's words, with its paths made absolute, since a run has a directory of its own.
 fn words(command: &str) -> Result<Vec<String>, Error> {
-    let mut words: Vec<String> = match Path::new(command).is_file() {
-        true => vec![command.to_owned()],
-        false => command.split_whitespace().map(str::to_owned).collect(),
-    };
+    let unclosed = || Error::BadInput(format!("--provider: a quote is not closed in `{command}`"));
+    let mut words = shlex::split(command).ok_or_else(unclosed)?;
     // The subject adds these itself.
     words.pop_if(|last| last == "app-server" || last == "serve");
-    let program =
-        words.first().map(|first| launch::locate(first, &std::env::var("PATH").unwrap_or_default()));
-    words[..].first_mut().into_iter().zip(program).for_each(|(first, program)| *first = program);
+    let path = std::env::var("PATH").unwrap_or_default();
+    words.iter_mut().take(1).for_each(|program| *program = launch::locate(program, &path));
     if !words.first().is_some_and(|program| Path::new(program).is_file()) {
         return Err(Error::CannotRun(format!("cannot start `{command}`: there is no such program")));
     }

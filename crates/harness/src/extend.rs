@@ -1,13 +1,14 @@
 //! All that the checks build on: steps of their own, a stage to take them on, and results.
 
 pub use crate::error::Error;
+pub use crate::files;
 pub use crate::flags::duration_flag;
 pub use crate::report::{Level, Line, Outcome, Report, Speaker, Verdict};
+pub use crate::scenario::Scenario;
 pub use crate::scenario::event_pattern::{self, EventPattern};
-pub use crate::scenario::load::{Extension, Field, Loader, Shape, files_under, natural_order};
+pub use crate::scenario::fields::{Field, Shape};
+pub use crate::scenario::load::{Extension, Loader};
 pub use crate::scenario::run::{Dialect, Failure, Moment, Stage};
 pub use crate::scenario::steps::{Args, Query, Step, StepKind, StepResult, collect, one_of};
-pub use crate::scenario::walk::embedded;
-pub use crate::scenario::{Scenario, save};
 pub use crate::signals::on_interrupt;
 pub use crate::subject::{merge, provider_slot};

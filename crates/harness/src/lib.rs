@@ -10,6 +10,8 @@ mod error;
 mod explore;
 #[doc(hidden)]
 pub mod extend;
+#[doc(hidden)]
+pub mod files;
 mod flags;
 mod invariant;
 mod report;

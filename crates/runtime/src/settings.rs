@@ -1,7 +1,7 @@
 //! Timeouts, limits and commands, from the JSON file that `SESSIM_SETTINGS` names.
 
 use super::{Error, Result};
-use crate::text::without_bom;
+use crate::text::read_text;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sessim_world::World;
@@ -20,11 +20,10 @@ impl Settings {
             return Ok(Self { path: String::new(), sections: Map::new() });
         };
         let refuse = |cause: &dyn std::fmt::Display| Error::new("bad-settings", format!("{path}: {cause}"));
-        let bytes = world.fs().read(path).await.map_err(|error| refuse(&error))?;
-        let text = without_bom(&bytes);
+        let text = read_text(world, path).await.map_err(|error| refuse(&error))?;
         Ok(Self {
             path: path.to_owned(),
-            sections: serde_json::from_slice(text).map_err(|error| refuse(&error))?,
+            sections: serde_json::from_str(&text).map_err(|error| refuse(&error))?,
         })
     }
 

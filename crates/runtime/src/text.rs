@@ -1,10 +1,20 @@
 //! Text that comes from files and pipes: its byte order mark, its bounded lines, its last words.
 
+use sessim_world::World;
 use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt};
 
+/// The text of a file that a person wrote: UTF-8, or UTF-16 if a BOM says so.
+pub(super) async fn read_text(world: &World, path: &str) -> io::Result<String> {
+    match encoding_rs::UTF_8.decode(&world.fs().read(path).await?) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(io::Error::other("this is not UTF-8")),
+    }
+}
+
+/// For the JSON that other programs send or store.
 pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }

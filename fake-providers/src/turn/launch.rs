@@ -12,14 +12,13 @@ pub(crate) async fn load<T: DeserializeOwned>(world: &World, name: &str) -> Resu
     let (file, text, rest) = match world.args() {
         [flag, file, rest @ ..] if flag == "--script" => {
             let bytes = world.fs().read(file).await.map_err(|error| format!("{name}: {file}: {error}"))?;
-            (Some(file.as_str()), String::from_utf8_lossy(&bytes).into_owned(), rest)
+            (Some(file.as_str()), sessim_wire::text::decode(&bytes).0.into_owned(), rest)
         }
         [flag, text, rest @ ..] if flag == "--script-json" => (None, text.clone(), rest),
         rest => (None, "{}".to_owned(), rest),
     };
     let wrong = |error: serde_json::Error| format!("{name}: {}: {error}", file.unwrap_or("script"));
-    let mut script: Map<String, Value> =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(wrong)?;
+    let mut script: Map<String, Value> = serde_json::from_str(&text).map_err(wrong)?;
     if script.shift_remove("format").is_some_and(|format| format != 1) {
         return Err(format!("{name}: {}: only format 1 is known", file.unwrap_or("script")));
     }

@@ -22,6 +22,12 @@ fn a_scenario_runs_on_a_substitute_unless_it_needs_the_fake() {
         "skip",
         "needs the fake opencode",
     );
+    let folder = tempfile::Builder::new().prefix("a b").tempdir().unwrap();
+    let wrapper = folder.path().join("wrapper");
+    std::fs::write(&wrapper, format!("[ \"$2\" = 'x y' ] && shift 2 && exec {SESSIM} fake codex \"$@\""))
+        .unwrap();
+    run(&format!("codex=sh '{}' -c 'x y'", wrapper.display()), "SESSION-1").all_pass();
+    assert!(run("codex='codex", "SESSION-1").exits(2).stderr.contains("a quote is not closed"));
     run("codex=false", "SESSION-1").exits(1);
     run("codex=./nothing-here", "SESSION-1").exits(3);
     assert!(run("codx=codex", "SESSION-1").exits(2).stderr.contains("did you mean `codex`?"));

@@ -28,7 +28,7 @@ fn steps(scenario: &Scenario) -> Vec<String> {
 
 /// A file reads back the same once printed, and a refusal is safe to show on a terminal.
 pub fn scenario(bytes: &[u8]) {
-    let written = String::from_utf8_lossy(bytes);
+    let written = text::decode(bytes).0;
     if let Ok(value) = parse(&written) {
         assert_eq!(parse(&text::flow(&value)), Ok(value.clone()));
         if value.as_object().is_some_and(|map| !map.is_empty()) {
@@ -51,11 +51,8 @@ pub fn scenario(bytes: &[u8]) {
 /// A recording is refused at one of its lines, or gives a scenario that loads and sends only its messages.
 pub fn import(bytes: &[u8]) {
     // Recordings that were joined with `cat` have a BOM on later lines too.
-    let lines = || {
-        bytes
-            .split(|byte| *byte == b'\n')
-            .map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line))
-    };
+    let written = text::decode(bytes).0;
+    let lines = || written.split('\n').map(|line| line.trim_start_matches('\u{feff}').as_bytes());
     let recording = match Recording::parse(bytes) {
         Ok(recording) => recording,
         Err((line, _)) => return assert!((1..=lines().count()).contains(&line)),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sessim_world::units;
 
-use crate::interposer::generate;
+use sessim_wire::template::{Variables, generate, references, with_words};
 use sessim_wire::text::Source;
 
 macro_rules! embedded {
@@ -54,7 +54,7 @@ pub(super) struct Protocol {
     /// Rules that come before every check's, to save what the words refer to.
     #[serde(default)]
     setup: Vec<Value>,
-    pub words: Map<String, Value>,
+    pub words: Variables,
 }
 
 #[derive(Deserialize)]
@@ -195,42 +195,22 @@ impl Protocol {
             one => one.into_iter().collect(),
         };
         let mut words = self.words.clone();
-        let reply = substitute(written.get("reply").unwrap_or(&DEFAULT_REPLY.into()), &words)?;
+        let reply = with_words(written.get("reply").unwrap_or(&DEFAULT_REPLY.into()), &words)?;
         written["reply"] = generate(&reply).expect("the reply is valid");
         words.insert("reply".into(), written["reply"].clone());
         let faults = rules.into_iter().map(|mut rule| {
             let optional = rule.as_object_mut()?.shift_remove("optional").is_some();
-            let excuse = ["on", "after"].iter().find_map(|key| self.unused.get(word(rule[key].as_str()?)?));
-            Some(Fault { optional, excuse: excuse.cloned(), rule: substitute(&rule, &words)? })
+            let excuse = ["on", "after"]
+                .iter()
+                .find_map(|key| self.unused.get(references(rule[key].as_str()?).next()?));
+            Some(Fault { optional, excuse: excuse.cloned(), rule: with_words(&rule, &words)? })
         });
         let setup =
             self.setup.iter().map(|rule| Some(Fault { rule: rule.clone(), optional: true, excuse: None }));
         let faults = setup.chain(faults).collect::<Option<_>>()?;
-        let check = Check::deserialize(substitute(&written, &words)?);
+        let check = Check::deserialize(with_words(&written, &words)?);
         Some(Check { faults, ..check.unwrap_or_else(|error| panic!("{}: {error}", written["id"])) })
     }
-}
-
-fn word(text: &str) -> Option<&str> {
-    text.strip_prefix("${")?.strip_suffix('}')
-}
-
-/// Gives `None` if a word is unknown.
-fn substitute(value: &Value, words: &Map<String, Value>) -> Option<Value> {
-    Some(match value {
-        Value::String(text) => word(text).map_or(Some(value), |word| words.get(word))?.clone(),
-        Value::Array(items) => items.iter().map(|item| substitute(item, words)).collect::<Option<_>>()?,
-        Value::Object(members) => {
-            let member = |(key, value): (&String, _)| {
-                Some((
-                    substitute(&key.as_str().into(), words)?.as_str()?.to_owned(),
-                    substitute(value, words)?,
-                ))
-            };
-            Value::Object(members.iter().map(member).collect::<Option<_>>()?)
-        }
-        other => other.clone(),
-    })
 }
 
 #[cfg(test)]

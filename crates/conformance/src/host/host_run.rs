@@ -87,10 +87,12 @@ impl<'a> HostRun<'a> {
         let mut sandbox = Sandbox::new(&suite.profile, &suite.options.env, None)?;
         let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &suite.protocol.stand_in)?;
         stand_in.set_script(&check.script(true))?;
+        let provider = stand_in.executable().display().to_string();
+        sandbox.placeholders.extend([("check", check.id.clone()), ("provider", provider.clone())]);
+        sandbox.set_variables(&suite.profile, &suite.options.env)?;
         let (folder, env) = (&stand_in.folder.0, &mut sandbox.env);
-        env.values_mut().for_each(|value| *value = expand(value, check, &stand_in));
         env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
-        env.insert("SESSIM_PROVIDER".into(), stand_in.executable().display().to_string());
+        env.insert("SESSIM_PROVIDER".into(), provider);
         env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
         let (processes, clock, timeout) = (Processes::default(), Clock::start(), suite.options.timeout);
         Ok(Self { suite, check, sandbox, stand_in, processes, clock, timeout })
@@ -157,7 +159,7 @@ impl<'a> HostRun<'a> {
             }
             Intervention::Cancel => {
                 if let (Some(cancel), Some(pid)) = (&commands.cancel, self.processes.pid(Role::Client)) {
-                    self.start_shell(Role::Cancel, &cancel.replace("{pid}", &pid.as_raw_pid().to_string()))?;
+                    self.start_shell(Role::Cancel, cancel, &[("pid", pid.as_raw_pid().to_string())])?;
                     self.await_end(CANCEL_TIME, &[Role::Cancel])?;
                 }
             }
@@ -183,28 +185,24 @@ impl<'a> HostRun<'a> {
             || !launch.is_some_and(is_alive)
     }
 
-    fn start(&mut self, role: Role, argv: &[String]) -> io::Result<()> {
-        let argv: Vec<_> = argv.iter().map(|arg| expand(arg, self.check, &self.stand_in)).collect();
-        self.processes.start(role, self.sandbox.command(&argv))
-    }
-
     fn start_client(&mut self, role: Role, prompt: &str) -> io::Result<()> {
-        let argv = self.suite.commands.client.iter().map(|arg| arg.replace("{prompt}", prompt));
-        self.start(role, &Vec::from_iter(argv))
+        self.processes
+            .start(role, self.sandbox.command(&self.suite.commands.client, &[("prompt", prompt.into())]))
     }
 
-    fn start_shell(&mut self, role: Role, line: &str) -> io::Result<()> {
-        self.start(role, &["/bin/sh", "-c", line].map(str::to_owned))
+    fn start_shell(&mut self, role: Role, line: &str, placeholders: &[(&str, String)]) -> io::Result<()> {
+        self.processes
+            .start(role, self.sandbox.command(&["/bin/sh", "-c", line].map(str::to_owned), placeholders))
     }
 
     fn start_daemon(&mut self) -> Result<(), Halt> {
         let (Some(serve), Some(ready)) = (&self.suite.commands.serve, &self.suite.commands.ready) else {
             return Ok(());
         };
-        self.start_shell(Role::Daemon, serve)?;
+        self.start_shell(Role::Daemon, serve, &[])?;
         let deadline = self.clock.spent + self.timeout;
         loop {
-            self.start_shell(Role::Ready, ready)?;
+            self.start_shell(Role::Ready, ready, &[])?;
             self.await_end(deadline.saturating_sub(self.clock.spent), &[Role::Ready])?;
             let [probe, daemon] =
                 [Role::Ready, Role::Daemon].map(|role| self.processes.result(role).unwrap_or_default());
@@ -255,8 +253,4 @@ impl<'a> HostRun<'a> {
             return Ok(());
         })
     }
-}
-
-fn expand(text: &str, check: &Check, stand_in: &StandIn) -> String {
-    text.replace("{check}", &check.id).replace("{provider}", &stand_in.executable().to_string_lossy())
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use sessim_harness::extend::{Line, Speaker};
+use sessim_wire::text::cut;
 
 use super::host_run::Evidence;
 use super::process::Finished;
@@ -20,7 +21,7 @@ pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
             (None, event) if entry.details.is_empty() => (Speaker::Sessim, event.to_owned()),
             (None, event) => (Speaker::Sessim, format!("{event} {}", json!(entry.details))),
         };
-        Line { ms: entry.at, from, text: abridge(&text, 600) }
+        Line { ms: entry.at, from, text: cut(&text, 600) }
     });
     let ms = recent.last().map_or(0, |entry| entry.at);
     let printed =
@@ -30,29 +31,18 @@ pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
         .chain(printed.map(|(from, text)| Line {
             ms,
             from,
-            text: abridge(text.trim(), 1500).replace('\n', "\\n"),
+            text: cut(text.trim(), 1500).replace('\n', "\\n"),
         }))
         .collect()
 }
 
-/// The start and end of a text that has more than `limit` characters.
-fn abridge(text: &str, limit: usize) -> String {
-    let head = text.char_indices().nth(limit * 2 / 3).map_or(text.len(), |(at, _)| at);
-    let tail = text.char_indices().rev().nth(limit / 3).map_or(0, |(at, _)| at);
-    if tail <= head {
-        text.to_owned()
-    } else {
-        format!("{} … {} ({} bytes)", &text[..head], &text[tail..], text.len())
-    }
-}
-
 pub(super) fn quote(text: &str) -> String {
-    format!("{:?}", abridge(text.trim(), 120))
+    format!("{:?}", cut(text.trim(), 120))
 }
 
 pub(super) fn quote_stderr(run: &Finished) -> String {
     match run.stderr.trim() {
         "" => String::new(),
-        said => format!("; its stderr: {:?}", abridge(said, 450)),
+        said => format!("; its stderr: {:?}", cut(said, 450)),
     }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::install::Folder;
 use crate::interposer::journal::Entry;
 use crate::interposer::json_text::{VALUES_MAX, count_values};
-use sessim_harness::extend::save;
+use sessim_harness::extend::files;
 
 /// The most that the host and the stand-in may say to each other.
 pub(super) const JOURNAL_SIZE_MAX: u64 = 64 << 20;
@@ -41,7 +41,7 @@ impl StandIn {
 
     /// Launches that are running keep the script that they have read.
     pub fn set_script(&self, script: &Value) -> io::Result<()> {
-        save::replace(&self.executable().with_extension("json"), script.to_string().as_bytes(), 0o600)
+        files::replace(&self.executable().with_extension("json"), script.to_string().as_bytes(), 0o600)
     }
 
     /// Lets new launches begin, and reads what the journal has gained. Call it often.

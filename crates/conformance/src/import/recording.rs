@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use sessim_wire::text::{NOT_UTF_8, decode};
 
 use crate::interposer::journal::Entry;
 use crate::interposer::json_text::{VALUES_MAX, count_values};
@@ -31,9 +32,9 @@ impl Recording {
     /// Whether a script file is a recording: by its name, or else by how it starts.
     pub(crate) fn is_at(path: &Path) -> bool {
         let mut head = Vec::new();
-        let _ = std::fs::File::open(path).and_then(|file| file.take(16).read_to_end(&mut head));
+        let _ = std::fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head));
         path.extension().is_some_and(|ending| ending == "jsonl")
-            || without_mark(&head).starts_with(LINE_START)
+            || decode(&head).0.trim_start().as_bytes().starts_with(LINE_START)
     }
 
     /// An error names the file and the line.
@@ -52,21 +53,21 @@ impl Recording {
 
     /// An error has the number of the line.
     pub fn parse(input: impl Read) -> Result<Self, (usize, String)> {
-        let mut input = BufReader::new(input).take(FILE_SIZE_MAX + 1);
+        let bytes = read_within_limits(input)?;
+        let (text, is_garbled) = decode(&bytes);
         let mut recording = Self { framing: Framing::Http, ..Self::default() };
-        let (mut line, mut values) = (Vec::new(), 0);
-        for number in 1.. {
-            line.clear();
-            let read = (&mut input).take(LINE_SIZE_MAX + 1).read_until(b'\n', &mut line);
-            match read.map_err(|error| (number, error.to_string()))? {
-                0 => break,
-                _ if input.limit() == 0 => return Err((number, too_large())),
-                _ => {}
-            }
-            match parse_line(&line, &mut values).map_err(|cause| (number, cause))? {
-                Line::Blank => {}
-                Line::Torn => recording.torn_lines.push(number),
-                Line::Json(value) => recording.add(value).map_err(|cause| (number, cause))?,
+        let mut values = 0;
+        for ((number, line), raw) in (1..).zip(text.split('\n')).zip(bytes.split(|byte| *byte == b'\n')) {
+            // Files that were joined with `cat` have a BOM on later lines too.
+            match parse_line(line.trim_start_matches('\u{feff}').as_bytes(), &mut values) {
+                Ok(Line::Blank) => {}
+                // It may have been cut inside a character.
+                Ok(Line::Torn) => recording.torn_lines.push(number),
+                _ if is_garbled && line.contains('\u{fffd}') && str::from_utf8(raw).is_err() => {
+                    return Err((number, NOT_UTF_8.into()));
+                }
+                Ok(Line::Json(value)) => recording.add(value).map_err(|cause| (number, cause))?,
+                Err(cause) => return Err((number, cause)),
             }
         }
         if recording.launches.is_empty() {
@@ -140,6 +141,21 @@ fn too_large() -> String {
     format!("the file is over the limit of {} MiB", FILE_SIZE_MAX >> 20)
 }
 
+/// Reads line by line, so that an endless one is refused early.
+fn read_within_limits(input: impl Read) -> Result<Vec<u8>, (usize, String)> {
+    let (mut input, mut bytes, mut number) = (BufReader::new(input), Vec::new(), 1);
+    let cause = loop {
+        match (&mut input).take(LINE_SIZE_MAX + 1).read_until(b'\n', &mut bytes).map(|size| size as u64) {
+            Ok(0) => return Ok(bytes),
+            Ok(_) if bytes.len() as u64 > FILE_SIZE_MAX => break too_large(),
+            Ok(..=LINE_SIZE_MAX) => number += 1,
+            Ok(_) => break format!("the line is over the limit of {} MiB", LINE_SIZE_MAX >> 20),
+            Err(error) => break error.to_string(),
+        }
+    };
+    Err((number, cause))
+}
+
 enum Line {
     Blank,
     /// What a kill in the middle of a write leaves.
@@ -149,13 +165,7 @@ enum Line {
 
 /// `values` counts the JSON values of the file so far.
 fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
-    if line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff") {
-        return Err("this is UTF-16; save the file as UTF-8".into());
-    }
-    if line.len() as u64 > LINE_SIZE_MAX {
-        return Err(format!("the line is over the limit of {} MiB", LINE_SIZE_MAX >> 20));
-    }
-    let line = without_mark(line).trim_ascii_end();
+    let line = line.trim_ascii_end();
     let is_recorded = line.starts_with(LINE_START) || (*values > 0 && LINE_START.starts_with(line));
     *values += count_values(line);
     if *values > VALUES_MAX {
@@ -168,20 +178,12 @@ fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
         Ok(value) => Ok(Line::Json(value)),
         Err(_) if line.is_empty() => Ok(Line::Blank),
         Err(error) if error.is_eof() && is_recorded => Ok(Line::Torn),
-        Err(_) if std::str::from_utf8(line).is_err() => {
-            Err("this is not UTF-8; save the file as UTF-8".into())
-        }
         Err(error) => Err(format!(
             "not JSON at column {}: {}; the file should have one whole JSON object on each line",
             error.column(),
             error.to_string().split(" at line ").next().unwrap_or_default()
         )),
     }
-}
-
-/// Drops a byte order mark.
-fn without_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// For any date from 2001 to 2286, the size of a time since 1970 tells its unit.

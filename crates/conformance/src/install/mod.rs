@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use launch::{Fake, STREAM_JSON};
 pub use script::{Script, count_launch};
-use sessim_harness::extend::save;
+use sessim_harness::extend::files;
 use sessim_wire::text::shell_word;
 
 /// The stand-ins' names.
@@ -41,7 +41,7 @@ impl Folder {
             [&std::env::current_exe()?, &folder.0].map(|path| shell_word(&path.to_string_lossy()));
         for name in NAMES {
             let text = format!("{HEADER}exec {sessim} fake launch {place} {name} -- \"$@\"\n");
-            save::replace(&folder.0.join(name), text.as_bytes(), 0o755)?;
+            files::replace(&folder.0.join(name), text.as_bytes(), 0o755)?;
             remove_if_present(&folder.journal(name))?;
             remove_if_present(&folder.0.join(format!("{name}.launches")))?;
         }
@@ -58,7 +58,7 @@ impl Folder {
         {
             return Err(io::Error::other(format!("it already holds script.{other}; remove that first")));
         }
-        save::replace(&path(ending), &text, 0o600)
+        files::replace(&path(ending), &text, 0o600)
     }
 
     pub fn journal(&self, name: &str) -> PathBuf {

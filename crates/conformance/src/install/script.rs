@@ -9,8 +9,10 @@ use serde_json::{Map, Value};
 use sessim_fakes::turn::Turn;
 
 use crate::import::Recording;
-use crate::interposer::{Faults, Framing, generate};
-use sessim_wire::text::{Origin, Problem, Source};
+use crate::interposer::{Faults, Framing};
+use sessim_harness::extend::files;
+use sessim_wire::template::generate;
+use sessim_wire::text::{Origin, Problem};
 
 pub enum Script {
     Written(Map<String, Value>),
@@ -30,7 +32,7 @@ impl Script {
     }
 
     fn read_written(path: &Path) -> Result<Map<String, Value>, Problem> {
-        let source = Source::read(path)?;
+        let source = files::read(path)?;
         let (mut script, root) = (source.parse()?, Origin::root(&source));
         if script.is_null() {
             return Ok(Map::new());

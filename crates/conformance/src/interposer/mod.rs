@@ -24,11 +24,10 @@ pub use framing::{Carrier, Decoder, Framing};
 pub use journal::Journal;
 pub use message::Side;
 pub use redact::{Redactor, Streams};
-pub use scope::generate;
 use sessim_wire::framing;
 pub(crate) use sessim_wire::json_text;
 pub use sessim_wire::rules::Faults;
-use sessim_wire::rules::{action, engine, message, scope, selector, values};
+use sessim_wire::rules::{action, engine, message, selector, values};
 pub use supervise::ORPHAN_COMMAND;
 
 /// What to do around one launch of a provider.

@@ -66,7 +66,7 @@ impl BatchRun<'_> {
         let sandbox = Sandbox::within(stage.machine.root(), profile, &options.env, Some(&model.url()))?;
         let variables = json!({
             "workspace": sandbox.workspace, "home": sandbox.home, "sessim": std::env::current_exe()?,
-            "permission": sandbox.expand_value(&profile.permission), "sign_in": profile.sign_in,
+            "permission": sandbox.expand_value(&profile.permission)?, "sign_in": profile.sign_in,
             "asks_model": self.facts["asks_model"] != false,
         });
         stage.save(variables.as_object().cloned().unwrap_or_default());

@@ -1,6 +1,6 @@
 //! One protocol's checks, from its folder: `protocol.yaml`, `setup/*.yaml` and a file for each check.
 
-use sessim_harness::extend::{Extension, Level, Loader, Scenario, files_under, natural_order};
+use sessim_harness::extend::{Extension, Level, Loader, Scenario, files};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,15 +13,15 @@ use super::intake::FRAME_SIZE_MAX;
 use super::{Protocol, routines, steps};
 use crate::suite::Case;
 use sessim_harness::{Program, Subject};
-use sessim_wire::text::{Origin, Problem, Source};
+use sessim_wire::text::{Origin, Problem, Source, typed};
 
 static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/checks");
 
 /// How many checks share one launch. Some providers keep a process for each session.
 const BATCH_SIZE_MAX: usize = 12;
-const HEADER_KEYS: &[&str] = &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"];
 static EXTENSION: Extension = Extension {
     steps: steps::STEPS,
+    keys: &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"],
     variables: &["workspace", "home", "sessim", "permission", "sign_in", "asks_model", "url"],
 };
 
@@ -85,7 +85,7 @@ pub struct Catalog {
 }
 
 fn read_as<T: for<'de> Deserialize<'de>>(source: &Arc<Source>) -> Result<T, Problem> {
-    serde_json::from_value(source.parse()?).map_err(|error| Origin::root(source).problem(error.to_string()))
+    typed(&source.parse()?).map_err(|misfit| misfit.problem(&Origin::root(source), "this file"))
 }
 
 impl Catalog {
@@ -95,9 +95,9 @@ impl Catalog {
             .map_or_else(|| format!("checks/{}/", protocol.name()), |folder| folder.display().to_string());
         let sources: Vec<Arc<Source>> = match folder {
             Some(folder) => {
-                files_under(folder).iter().map(|file| Source::read(file)).collect::<Result<_, _>>()?
+                files::yaml_under(folder).iter().map(|file| files::read(file)).collect::<Result<_, _>>()?
             }
-            None => sessim_harness::extend::embedded("checks", &BUILT_IN)
+            None => files::embedded("checks", &BUILT_IN)
                 .iter()
                 .filter(|(path, _)| path.starts_with(&prefix))
                 .map(|(path, text)| Source::new(path, text))
@@ -114,13 +114,12 @@ impl Catalog {
                 checks.push(Check { source: Some(source.clone()), ..read_as(&source)? });
             }
         }
-        let (mut shared, origin) = shared.ok_or_else(|| {
-            Origin::root(&Source::new(prefix, "")).problem("there is no protocol.yaml here")
-        })?;
+        let (mut shared, origin) =
+            shared.ok_or_else(|| Problem::at_path(prefix, "there is no protocol.yaml here"))?;
         if !checks.iter().any(|check| check.id == shared.first) {
             return Err(origin.child("first").problem("no check has this id"));
         }
-        checks.sort_by_cached_key(|check| (check.id != shared.first, natural_order(&check.id)));
+        checks.sort_by_cached_key(|check| (check.id != shared.first, files::natural_order(&check.id)));
         let uses_model = json!({ "value": "$asks_model", "is": true, "else": "this needs the model, which the provider never asked" });
         shared.routines.insert("uses-model".to_owned(), json!({ "steps": [{ "assume": uses_model }] }));
         Ok(Catalog { checks, subject: Arc::new(subject(protocol)), shared, setups })
@@ -150,10 +149,7 @@ impl Catalog {
         let mut sources: Vec<_> = wanted.iter().filter_map(|check| check.source.clone()).map(Ok).collect();
         sources.extend(self.setups_for(setups).map(Ok));
         let rewrite = |document: &mut Value| self.fill_in(document);
-        let mut scenarios = Loader::new(&self.subject)
-            .allowing(HEADER_KEYS)
-            .extended(EXTENSION, &rewrite)
-            .sources(sources)?;
+        let mut scenarios = Loader::extended(&self.subject, EXTENSION, &rewrite).sources(sources)?;
         scenarios.retain(|scenario| ids.contains(&scenario.id));
         Ok(scenarios)
     }

@@ -2,21 +2,19 @@
 
 use serde_json::{Value, json};
 use sessim_harness::extend::{Line, Speaker};
-use sessim_wire::text::cut;
+use sessim_wire::text::{self, Room, cut};
 use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::Protocol;
 
 /// The latest lines are kept.
 const LINES_MAX: usize = 300;
-const TEXT_MAX: usize = 300;
-const ITEMS_MAX: usize = 12;
-const LINE_SIZE_MAX: usize = 16 << 10;
+const ROOM: Room = Room { text: 300, items: 12, total: 16 << 10 };
 
 pub(super) fn quote(protocol: Protocol, events: &[Event]) -> Vec<Line> {
     let line = |event: &Event| {
         let (from, text) = describe(protocol, event)?;
-        Some(Line { ms: event.at.as_millis() as u64, from, text: cut(&text, LINE_SIZE_MAX) })
+        Some(Line { ms: event.at.as_millis() as u64, from, text: cut(&text, ROOM.total) })
     };
     let mut lines: Vec<Line> = events.iter().rev().filter_map(line).take(LINES_MAX).collect();
     lines.reverse();
@@ -25,6 +23,7 @@ pub(super) fn quote(protocol: Protocol, events: &[Event]) -> Vec<Line> {
 
 fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
     let is_http = protocol == Protocol::Opencode;
+    let abridge = |value: &Value| text::abridge(value, ROOM);
     Some(match &event.kind {
         EventKind::Frame { frame } => {
             let text = frame.json.as_deref().map(abridge).map(|json| json.to_string());
@@ -34,7 +33,7 @@ fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
                 Stream::Stdout => Speaker::Provider,
                 Stream::Stderr => Speaker::Stderr,
             };
-            (from, text.unwrap_or_else(|| cut(frame.text.as_deref().unwrap_or_default(), TEXT_MAX)))
+            (from, text.unwrap_or_else(|| cut(frame.text.as_deref().unwrap_or_default(), ROOM.text)))
         }
         EventKind::Request { method, params, .. } if is_http => {
             (Speaker::Host, json!({ "request": method, "body": abridge(params) }).to_string())
@@ -67,18 +66,4 @@ fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
         EventKind::Exit { status } => (Speaker::Process, format!("ended with {status}")),
         _ => return None,
     })
-}
-
-/// Shortens texts and lists, so that the message stays JSON.
-fn abridge(value: &Value) -> Value {
-    match value {
-        Value::String(text) => cut(text, TEXT_MAX).into(),
-        Value::Array(items) => {
-            let more =
-                items.len().checked_sub(ITEMS_MAX + 1).map(|more| format!("… {} more", more + 1).into());
-            items.iter().take(ITEMS_MAX).map(abridge).chain(more).collect()
-        }
-        Value::Object(map) => map.iter().map(|(key, item)| (key.clone(), abridge(item))).collect(),
-        other => other.clone(),
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use sessim_wire::template::as_text;
+use sessim_wire::template::{Variables, with_parameters};
 
 const NESTING_MAX: usize = 16;
 
@@ -27,7 +27,7 @@ pub(super) fn expand(steps: &Value, routines: &Map<String, Value>, depth: usize)
         }
         return Ok(step);
     };
-    let mut parameters = routine["with"].as_object().cloned().unwrap_or_default();
+    let mut parameters = Variables::from_iter(routine["with"].as_object().cloned().unwrap_or_default());
     if parameters.is_empty() {
         parameters.insert("it".to_owned(), argument.clone());
     } else if !argument.is_null() {
@@ -36,36 +36,7 @@ pub(super) fn expand(steps: &Value, routines: &Map<String, Value>, depth: usize)
                 value.clone();
         }
     }
-    expand(&fill(&routine["steps"], &parameters), routines, depth + 1)
-}
-
-/// One pass, unlike a scenario's variables, so that a default such as `session: $session` can name
-/// the run's variable.
-fn fill(value: &Value, parameters: &Map<String, Value>) -> Value {
-    let within = |text: &str| {
-        parameters.iter().fold(text.to_owned(), |text, (name, value)| {
-            let value = as_text(value);
-            let braced =
-                value.strip_prefix('$').filter(|name| !name.contains('{')).map(|name| format!("${{{name}}}"));
-            text.replace(&format!("${{{name}}}"), &braced.unwrap_or(value))
-        })
-    };
-    match value {
-        Value::String(text) if text.contains('$') => {
-            let whole = text.strip_prefix('$').and_then(|name| {
-                parameters.get(name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name))
-            });
-            whole.cloned().unwrap_or_else(|| within(text).into())
-        }
-        Value::Array(items) => items.iter().map(|item| fill(item, parameters)).collect(),
-        Value::Object(map) => map
-            .iter()
-            .map(|(key, item)| {
-                (if key.contains("${") { within(key) } else { key.clone() }, fill(item, parameters))
-            })
-            .collect(),
-        other => other.clone(),
-    }
+    expand(&with_parameters(&routine["steps"], &parameters)?, routines, depth + 1)
 }
 
 #[cfg(test)]

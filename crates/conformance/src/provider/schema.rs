@@ -92,8 +92,7 @@ fn cause<'e, 'v>(error: &'e ValidationError<'v>) -> &'e ValidationError<'v> {
 }
 
 fn abridged(value: &Value) -> String {
-    let text = value.to_string();
-    if text.len() <= 120 { text } else { format!("{}…", &text[..text.floor_char_boundary(120)]) }
+    sessim_wire::text::shorten(&value.to_string(), 120, 0).into_owned()
 }
 
 #[cfg(test)]

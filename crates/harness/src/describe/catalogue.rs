@@ -1,9 +1,10 @@
 //! Everything that has an id, with what it means. `list`, `explain` and `reference` show it.
 
 use crate::Subject;
+use crate::files::natural_order;
 use crate::invariant::{Invariant, Kind};
 use crate::scenario::Scenario;
-use crate::scenario::load::{Loader, natural_order};
+use crate::scenario::load::Loader;
 use crate::scenario::steps;
 use crate::subject::{Defect, Entry};
 use serde_json::{Map, Value, json};

@@ -5,7 +5,7 @@ use super::catalogue::Item;
 use super::schema::{EVENT_KEYS, FRAME_SUMMARY};
 use crate::Subject;
 use crate::scenario::event_pattern;
-use crate::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
 use crate::scenario::run::rules::{ACTIONS, FRAME};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use sessim_wire::pattern::MATCHERS;

@@ -5,7 +5,7 @@
 
 use crate::Subject;
 use crate::scenario::event_pattern;
-use crate::scenario::load::{Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
 use crate::scenario::run::rules::{ACTIONS, FRAME};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use serde_json::{Map, Value, json};

@@ -1,14 +1,14 @@
 //! Reading saved reports and adding them up.
 
 use super::document::{FORMAT, Report};
-use sessim_wire::text::Source;
+use crate::files;
 use std::path::Path;
 
 const FILE_SIZE_MAX: u64 = 256 << 20;
 
 impl Report {
     pub fn read(path: &Path) -> Result<Self, String> {
-        let source = Source::read_up_to(path, FILE_SIZE_MAX).map_err(|problem| problem.to_string())?;
+        let source = files::read_up_to(path, FILE_SIZE_MAX).map_err(|problem| problem.to_string())?;
         let refuse = |error: serde_json::Error| {
             format!("{}:{}: this is not a result from --json: {error}", source.path, error.line().max(1))
         };
@@ -58,7 +58,7 @@ impl Report {
         self.wall_ms = self.wall_ms.max(other.wall_ms);
         self.incomplete |= other.incomplete;
         self.results.extend(other.results);
-        self.results.sort_by_cached_key(|outcome| crate::scenario::load::natural_order(&outcome.id));
+        self.results.sort_by_cached_key(|outcome| files::natural_order(&outcome.id));
         for (key, value) in other.extra {
             self.extra.entry(key).or_insert(value);
         }

@@ -130,7 +130,7 @@ pub fn summary(report: &Report, colour: bool) -> String {
         report.results.iter().flat_map(|outcome| &outcome.unchecked).map(String::as_str).collect();
     if !unchecked.is_empty() {
         let mut unchecked = Vec::from_iter(unchecked);
-        unchecked.sort_by_cached_key(|id| crate::scenario::load::natural_order(id));
+        unchecked.sort_by_cached_key(|id| crate::files::natural_order(id));
         let _ = write!(out, "\nunchecked on this target: {}", plain(&unchecked.join(", ")));
     }
     out.extend(report.exploration.as_ref().map(|explored| exploration(explored, report.wall_ms)));

@@ -1,17 +1,16 @@
 //! Scenario files: reading them, running them on either world, and judging the result.
 
 pub mod event_pattern;
+pub mod fields;
 pub mod load;
 mod outcome;
 pub mod run;
 pub mod runner;
-pub mod save;
 pub mod snapshot;
 pub mod steps;
 #[cfg(test)]
 mod tests;
 pub mod thread_pool;
-pub mod walk;
 
 use serde_json::Value;
 use sessim_wire::text::Source;

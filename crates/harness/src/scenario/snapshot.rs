@@ -1,7 +1,6 @@
 //! Transcripts on disk, as insta snapshots in a `snapshots` tree that mirrors `scenarios`.
 
-use super::save::write_atomically;
-use super::walk::{files_ending, files_under};
+use crate::files::{self, write_atomically, yaml_under};
 use crate::report::{Outcome, Verdict};
 use sessim_wire::text::Source;
 use std::collections::BTreeSet;
@@ -29,7 +28,7 @@ pub(crate) fn path_for(scenario: &Path) -> Option<PathBuf> {
 
 /// The transcript in a snapshot file, after its header.
 fn stored(path: &Path) -> Result<String, String> {
-    let source = Source::read(path).map_err(|problem| problem.to_string())?;
+    let source = files::read(path).map_err(|problem| problem.to_string())?;
     let body = source
         .text
         .trim_start()
@@ -95,7 +94,10 @@ impl Snapshots {
 /// The snapshots under `folder`'s mirror that no scenario file there accounts for.
 pub fn orphans(folder: &Path) -> Vec<PathBuf> {
     let mirror = path_for(&folder.join("any.yaml"));
-    let snapshots = mirror.as_deref().and_then(Path::parent).map(|mirror| files_ending(mirror, &["snap"]));
-    let owned: BTreeSet<PathBuf> = files_under(folder).iter().filter_map(|file| path_for(file)).collect();
+    let snapshots = mirror
+        .as_deref()
+        .and_then(Path::parent)
+        .map(|mirror| files::ending_in(&["snap"], mirror, usize::MAX));
+    let owned: BTreeSet<PathBuf> = yaml_under(folder).iter().filter_map(|file| path_for(file)).collect();
     snapshots.into_iter().flatten().filter(|snapshot| !owned.contains(snapshot)).collect()
 }

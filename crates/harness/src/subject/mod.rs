@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::invariant::Invariant;
 use program::Substitute;
 use serde_json::Value;
-use sessim_wire::text::nearest;
+use sessim_wire::text::{Misfit, nearest, typed};
 use sessim_world::Main;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use std::time::Duration;
 
 /// A generator of steps, with its name.
 pub type Workload = (String, fn(&mut Plan));
-type SettingsCheck = fn(&Value) -> Result<(), String>;
+type SettingsCheck = fn(&Value) -> Result<(), Misfit>;
 
 /// A name with a line that explains it.
 #[derive(Clone)]
@@ -131,7 +131,7 @@ impl Subject {
     /// Declares a top-level key of the settings, so that a scenario's mistakes under it are
     /// reported before it runs. Once one key is declared, undeclared ones are refused.
     pub fn settings<T: serde::de::DeserializeOwned>(mut self, key: &str) -> Self {
-        let check: SettingsCheck = |value| T::deserialize(value).map(drop).map_err(|error| error.to_string());
+        let check: SettingsCheck = |value| typed::<T>(value).map(drop);
         self.settings_checks.push((key.to_owned(), check));
         self
     }

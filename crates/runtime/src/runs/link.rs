@@ -136,11 +136,7 @@ impl Link {
             return Ok(address);
         }
         let failure = |cause: &dyn std::fmt::Display| io::Error::other(format!("{service}: {cause}"));
-        let bytes = self.world.fs().read(service).await.map_err(|error| failure(&error))?;
-        String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .trim()
-            .parse()
-            .map_err(|error| failure(&error))
+        let text = crate::text::read_text(&self.world, service).await.map_err(|error| failure(&error))?;
+        text.trim().parse().map_err(|error| failure(&error))
     }
 }

@@ -9,7 +9,8 @@ use sessim_world::units::duration;
 
 use super::items;
 use super::selector::Selector;
-use super::{scope, values};
+use super::values;
+use crate::template;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -106,10 +107,10 @@ pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Er
         let action = Action::deserialize(value).map_err(|error| error.to_string())?;
         match &action {
             Action::Set(places) => places.iter().try_for_each(|(pointer, value)| {
-                scope::validate_pointer(pointer).and_then(|()| scope::validate(value))
+                template::validate_pointer(pointer).and_then(|()| template::validate(value))
             }),
             Action::Hold(Hold { until: None, time: None }) => Err("`hold` needs `until` or `for`".into()),
-            Action::Remove(pointer) => scope::validate_pointer(pointer),
+            Action::Remove(pointer) => template::validate_pointer(pointer),
             Action::Patch(value)
             | Action::Replace(value)
             | Action::Answer(value)
@@ -117,7 +118,7 @@ pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Er
             | Action::ToProvider(value)
             | Action::Raw(value)
             | Action::Stderr(value)
-            | Action::Write(FileToWrite { text: value, .. }) => scope::validate(value),
+            | Action::Write(FileToWrite { text: value, .. }) => template::validate(value),
             _ => Ok(()),
         }
         .map(|()| action)

@@ -9,9 +9,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::Rule;
 use super::action::Action;
 use super::message::Side;
-use super::scope::Saved;
 use super::selector::Occurrence;
 use crate::json_text::{Key, may_hide_words};
+use crate::template::Variables;
 
 /// Where the id that ties a request to its answer is, in the protocols we know.
 pub const ID_POINTERS: [&str; 3] = ["/id", "/request_id", "/response/request_id"];
@@ -41,14 +41,14 @@ pub struct Engine {
     rules: Vec<Tracked>,
     seed: u64,
     launch: u64,
-    pub saved: Saved,
+    pub saved: Variables,
     open_requests: BTreeMap<(Side, String), Arc<Value>>,
 }
 
 impl Engine {
     pub fn new(rules: Vec<Rule>, seed: u64, launch: u64) -> Self {
         let mut engine =
-            Self { rules: Vec::new(), seed, launch, saved: Saved::new(), open_requests: BTreeMap::new() };
+            Self { rules: Vec::new(), seed, launch, saved: Variables::new(), open_requests: BTreeMap::new() };
         rules.into_iter().for_each(|rule| engine.add(rule));
         engine
     }

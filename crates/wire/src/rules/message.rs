@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::action::Split;
-use super::scope::{Saved, Scope};
 use crate::framing::Carrier;
 use crate::json_text::{self, decode};
 use crate::template::as_text;
+use crate::template::{Scope, Variables};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -93,7 +93,7 @@ impl Message {
         Self { original: Some(frame.to_vec()), ..Self::new(from, carrier, value, onward, back) }
     }
 
-    pub fn scope<'a>(message: Option<&'a Self>, saved: &'a Saved) -> Scope<'a> {
+    pub fn scope<'a>(message: Option<&'a Self>, saved: &'a Variables) -> Scope<'a> {
         Scope::new(message.map(|it| &it.value), message.and_then(|it| it.request.as_deref()), saved)
     }
 

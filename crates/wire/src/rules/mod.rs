@@ -3,7 +3,6 @@
 pub mod action;
 pub mod engine;
 pub mod message;
-pub mod scope;
 pub mod selector;
 pub mod values;
 
@@ -23,9 +22,8 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub fn read(path: &std::path::Path) -> Result<Self, Problem> {
-        let source = Source::read(path)?;
-        let (file, root) = (source.parse()?, Origin::root(&source));
+    pub fn parse(source: &std::sync::Arc<Source>) -> Result<Self, Problem> {
+        let (file, root) = (source.parse()?, Origin::root(source));
         Self::check_rules(&file["faults"], &root.child("faults"))?;
         if let Some(Err(error)) = file.get("framing").map(Framing::deserialize) {
             return Err(root.child("framing").problem(error.to_string()));

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::message::{Message, Side};
-use super::scope::Saved;
 use super::values;
+use crate::template::Variables;
 
 /// A point in the provider's life that is not a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -44,7 +44,7 @@ pub struct Wanted {
 }
 
 impl Selector {
-    pub fn selects(&self, occurrence: Occurrence, saved: &mut Saved) -> bool {
+    pub fn selects(&self, occurrence: Occurrence, saved: &mut Variables) -> bool {
         match (self, occurrence) {
             (Self::Moment(wanted), Occurrence::Moment(moment)) => *wanted == moment,
             (Self::Message(wanted), Occurrence::Message(message)) => {
@@ -152,7 +152,7 @@ mod tests {
             message in tree(vec![json!("x\"y"), json!(1), Value::Null]),
         ) {
             let selector = Selector::try_from(json!({ "host": pattern })).unwrap();
-            let is_match = values::matches(&pattern, &message, &mut Saved::from([("null".into(), Value::Null)]));
+            let is_match = values::matches(&pattern, &message, &mut Variables::from([("null".into(), Value::Null)]));
             prop_assert!(!is_match || selector.may_select(Side::Host, message.to_string().as_bytes()));
         }
     }

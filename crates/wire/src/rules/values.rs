@@ -3,12 +3,12 @@
 use serde_json::Value;
 use sessim_world::units;
 
-use super::scope::{Saved, with_saved};
 use crate::pattern;
+use crate::template::{Variables, with_saved};
 
 const SIZE_MAX: usize = 256 << 20;
 
-pub fn matches(wanted: &Value, actual: &Value, saved: &mut Saved) -> bool {
+pub fn matches(wanted: &Value, actual: &Value, saved: &mut Variables) -> bool {
     let mut caught = Vec::new();
     let wanted = with_saved(wanted, saved);
     let is_match = wanted.is_some_and(|wanted| pattern::check(&wanted, Some(actual), &mut caught).is_ok());

@@ -1,5 +1,8 @@
-//! Values as YAML that reads back the same, and that is safe to print on a terminal.
+//! Values as YAML, and words for a shell, that read back the same.
+//!
+//! The YAML is safe to print on a terminal.
 
+use super::shorten::shorten;
 use super::yaml;
 use serde_json::Value;
 use std::fmt::Write;
@@ -57,15 +60,13 @@ fn push_value(out: &mut String, value: &Value, room: usize, text_room: usize) {
         Value::Array(items) => entries("[", "]", &mut items.iter().map(|item| (None, item))),
         Value::Object(map) if map.is_empty() => out.push_str("{}"),
         Value::Object(map) => entries("{ ", " }", &mut map.iter().map(|(key, value)| (Some(key), value))),
-        Value::String(text) => match text.char_indices().nth(text_room) {
-            Some((cut, _)) => {
-                push_text(out, &format!("{}…", &text[..cut]));
-                if text.len() > 1024 {
-                    let _ = write!(out, " ({} bytes)", text.len());
-                }
+        Value::String(text) => {
+            let shown = shorten(text, text_room, 0);
+            push_text(out, &shown);
+            if text.len() > 1024 && shown != *text {
+                let _ = write!(out, " ({} bytes)", text.len());
             }
-            None => push_text(out, text),
-        },
+        }
         other => out.push_str(&other.to_string()),
     }
 }
@@ -122,4 +123,9 @@ pub fn document(value: &Value) -> String {
         };
     }
     out
+}
+
+/// A word that a shell reads back as `text`.
+pub fn shell_word(text: &str) -> String {
+    shlex::Quoter::new().allow_nul(true).quote(text).expect("only a NUL is refused").into_owned()
 }

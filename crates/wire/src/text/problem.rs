@@ -1,4 +1,5 @@
-use super::Source;
+//! What is wrong with a file, said so that a person can find and fix it.
+
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::fmt;
 use std::ops::Range;
@@ -7,41 +8,45 @@ use std::sync::Arc;
 /// Something wrong, at a place in a file.
 #[derive(Clone, Debug)]
 pub struct Problem {
-    source: Arc<Source>,
+    path: String,
+    text: Arc<str>,
     span: Option<Range<usize>>,
     pub cause: String,
 }
 
 impl Problem {
-    pub(super) fn in_file(source: &Arc<Source>, span: Option<Range<usize>>, cause: String) -> Self {
+    /// A problem with a whole file or folder.
+    pub fn at_path(path: impl fmt::Display, cause: impl Into<String>) -> Self {
+        Self::new(&path.to_string(), &"".into(), None, cause.into())
+    }
+
+    pub(super) fn new(path: &str, text: &Arc<str>, span: Option<Range<usize>>, cause: String) -> Self {
         // Text copied from a web page has these, and they look like any other space.
         let is_pasted = |span: &Range<usize>| {
-            let end =
-                source.text[span.start..].find('\n').map_or(source.text.len(), |rest| span.start + rest);
-            let mut near =
-                source.text[..end].rsplit('\n').take(2).map(|line| line.trim_start_matches([' ', '-']));
+            let end = text[span.start..].find('\n').map_or(text.len(), |rest| span.start + rest);
+            let mut near = text[..end].rsplit('\n').take(2).map(|line| line.trim_start_matches([' ', '-']));
             near.any(|line| line.starts_with('\u{a0}') || line.contains(":\u{a0}"))
         };
         let cause = match span.as_ref().is_some_and(is_pasted) {
             true => cause + " (there is a no-break space here, which YAML does not take for a space)",
             false => cause,
         };
-        Self { source: source.clone(), span, cause }
+        Self { path: path.to_owned(), text: text.clone(), span, cause }
     }
 
     /// `path:line`, or the path alone.
     pub fn place(&self) -> String {
         match &self.span {
             Some(span) => {
-                format!("{}:{}", self.source.path, self.source.text[..span.start].matches('\n').count() + 1)
+                format!("{}:{}", self.path, self.text[..span.start].matches('\n').count() + 1)
             }
-            None => self.source.path.clone(),
+            None => self.path.clone(),
         }
     }
 
     /// The line that it is on, without its indentation.
     pub fn line(&self) -> Option<&str> {
-        let text = &self.source.text;
+        let text = &*self.text;
         let start = text[..self.span.as_ref()?.start].rfind('\n').map_or(0, |newline| newline + 1);
         text[start..].lines().next().map(str::trim)
     }
@@ -49,12 +54,12 @@ impl Problem {
     /// The cause, then the line quoted.
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let (path, cause) = (plain(&self.source.path), plain(&self.cause));
+        let (path, cause) = (plain(&self.path), plain(&self.cause));
         let Some(span) = self.span.clone() else {
             let title = Level::ERROR.primary_title(format!("{path}: {cause}"));
             return renderer.render(&[annotate_snippets::Group::with_title(title)]);
         };
-        let text = &self.source.text;
+        let text = &*self.text;
         // An empty span marks where a map or list starts; underline the rest of that line.
         let line_end = text[span.start..].find('\n').map_or(text.len(), |length| span.start + length);
         let span = span.start..if span.is_empty() { line_end } else { span.end.min(line_end) };
@@ -91,7 +96,7 @@ pub fn plain(text: &str) -> String {
 pub fn render_problems(problems: &[Problem], colour: bool) -> String {
     const SHOWN_MAX: usize = 50;
     let key = |problem: &Problem| {
-        (problem.source.path.clone(), problem.span.as_ref().map(|span| span.start), problem.cause.clone())
+        (problem.path.clone(), problem.span.as_ref().map(|span| span.start), problem.cause.clone())
     };
     let mut problems: Vec<&Problem> = problems.iter().collect();
     problems.sort_by_cached_key(|problem| key(problem));
@@ -104,14 +109,20 @@ pub fn render_problems(problems: &[Problem], colour: bool) -> String {
     shown.join("\n\n")
 }
 
+/// The known name that `name` may be a slip for.
+pub fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.chars().take(80).collect::<String>().to_lowercase();
+    let distances =
+        known.into_iter().map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other));
+    distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3)).map(|(_, other)| other)
+}
+
 /// The end of a message about an unknown `name`: the closest known one, or else all if they are few.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    let name = name.chars().take(80).collect::<String>().to_lowercase();
-    let distances = known.iter().map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), *other));
-    match distances.min() {
-        Some((distance, other)) if distance <= name.len().div_ceil(3) => format!("; did you mean `{other}`?"),
-        Some(_) if known.len() <= 16 => format!("; the choices are {}", known.join(", ")),
-        _ => String::new(),
+    match meant(name, known.iter().copied()) {
+        Some(other) => format!("; did you mean `{other}`?"),
+        None if (1..=16).contains(&known.len()) => format!("; the choices are {}", known.join(", ")),
+        None => String::new(),
     }
 }

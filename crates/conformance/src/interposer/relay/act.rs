@@ -12,8 +12,8 @@ use crate::interposer::action::{Action, Close, Hold};
 use crate::interposer::message::Message;
 use crate::interposer::supervise::{self, Ending, Life};
 use crate::interposer::{Carrier, Side, lock};
-use crate::interposer::{scope, signals, values};
-use sessim_harness::extend::save;
+use crate::interposer::{signals, values};
+use sessim_harness::extend::files;
 
 impl Relay {
     fn inject(&self, to: Side, value: Value) {
@@ -42,7 +42,7 @@ impl Relay {
             Action::Raw(text) => self.to_host.outlet.send(&Value::Null, &[&scope.bytes(text)?]),
             // A host that closed stderr is no reason to stop.
             Action::Stderr(text) => drop(std::io::stderr().write_all(&scope.bytes(text)?)),
-            Action::Write(write) => save::replace(&write.file, &scope.bytes(&write.text)?, 0o600)
+            Action::Write(write) => files::replace(&write.file, &scope.bytes(&write.text)?, 0o600)
                 .map_err(|error| format!("cannot write {}: {error}", write.file.display()))?,
             Action::Kill(signal) => self.stop(Some(Ending::Signal(signals::by_name(signal)?))),
             Action::Exit(code) => self.stop(Some(Ending::Code((*code).into()))),
@@ -68,7 +68,7 @@ impl Relay {
         self: &Arc<Self>,
         action: &Action,
         passage: &mut Passage,
-        saved: &scope::Saved,
+        saved: &sessim_wire::template::Variables,
     ) -> Result<(), String> {
         let Some(message) = &mut passage.message else {
             return Err("this action needs a message, and there is none here".into());

@@ -2,7 +2,6 @@
 //!
 //! The file is a fixed page plus JSON. Nothing from a run is ever written as markup.
 
-mod abridge;
 mod lead_up;
 mod timeline;
 

@@ -2,13 +2,13 @@
 //!
 //! `page/types.d.ts` describes the same shapes to the script.
 
-use super::{abridge, lead_up};
+use super::lead_up;
 use crate::report::Trace;
 use crate::scenario::event_pattern;
 use crate::scenario::run::transcript;
 use serde::Serialize;
 use serde_json::Value;
-use sessim_wire::text::cut;
+use sessim_wire::text::{Room, abridge, cut};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{DRIVER, Event, EventKind, Frame, Label, Level, Stream};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,6 +19,7 @@ use std::sync::Arc;
 const ROWS_MAX: usize = 200_000;
 const ROWS_AFTER_FAILURE: usize = 1000;
 const TITLE_MAX: usize = 240;
+const PAYLOAD: Room = Room { text: 2 << 10, items: usize::MAX, total: 8 << 10 };
 
 #[derive(Serialize)]
 pub(super) struct Timeline {
@@ -230,7 +231,7 @@ impl Builder<'_> {
 /// An event's tone, title and payload.
 fn describe(event: &Event, steps: &[String]) -> (Tone, String, Value) {
     let bare = |tone, title: String| (tone, title, Value::Null);
-    let with = |tone, title: &str, value: &Value| (tone, title.to_owned(), abridge::payload(value));
+    let with = |tone, title: &str, value: &Value| (tone, title.to_owned(), abridge(value, PAYLOAD));
     let fields = || event_pattern::fields(event);
     match &event.kind {
         EventKind::Step { number } => bare(Tone::Step, steps.get(*number).cloned().unwrap_or_default()),
@@ -273,7 +274,7 @@ fn describe(event: &Event, steps: &[String]) -> (Tone, String, Value) {
 
 fn describe_frame(frame: &Frame) -> (Tone, String, Value) {
     let Some(json) = &frame.json else {
-        let text = abridge::payload(&frame.text.clone().into());
+        let text = abridge(&frame.text.clone().into(), PAYLOAD);
         return match frame.flaw {
             Some(flaw) => {
                 (Tone::Error, format!("{flaw:?} frame of {} bytes", frame.size).to_lowercase(), text)
@@ -287,5 +288,5 @@ fn describe_frame(frame: &Frame) -> (Tone, String, Value) {
         None if json.get("result").is_some() => (Tone::Reply, "result"),
         None => (Tone::Message, "frame"),
     };
-    (tone, title.to_owned(), abridge::payload(json))
+    (tone, title.to_owned(), abridge(json, PAYLOAD))
 }

@@ -1,7 +1,6 @@
 //! A file's `sweep`: every combination of some variables' values, each with a label.
 
-use super::check::PROBLEMS_MAX;
-use super::entries;
+use super::scope::{PROBLEMS_MAX, entries};
 use serde_json::Value;
 use sessim_wire::template::{Growth, Variables};
 use sessim_wire::text::{Origin, Problem, brief};

@@ -1,7 +1,7 @@
 //! Holds and faults on world operations.
 
 use super::{Args, Keys, StepKind, StepResult, one_of};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::rules::{Action, Rule, Selector, Target, parse_ops};
 use crate::scenario::run::{Failure, interleave};
 use serde_json::Value;

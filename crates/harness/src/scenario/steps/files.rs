@@ -2,7 +2,7 @@
 
 use super::scene::each_entry;
 use super::{Args, StepKind, StepResult, one_of};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
 use sessim_wire::template::as_text;

@@ -1,7 +1,7 @@
 //! Time and repetition.
 
 use super::{Args, StepKind, StepResult};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use serde_json::Value;
 use sessim_world::units;
 use std::time::Duration;

@@ -17,7 +17,7 @@ pub use args::Args;
 pub use query::Query;
 pub use requests::{FIXTURE, REQUEST, collect};
 
-use super::load::{Field, Shape};
+use super::fields::{Field, Shape};
 use super::run::Failure;
 use serde_json::{Map, Value};
 use sessim_wire::text::{Origin, brief};

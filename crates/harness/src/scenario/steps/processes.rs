@@ -1,7 +1,7 @@
 //! Starting, signalling and replacing processes.
 
 use super::{Args, StepKind, StepResult};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use serde_json::{Value, json};
 use sessim_wire::template::as_text;
 use sessim_world::process::{Command, ProcessId, Signal};

@@ -3,7 +3,7 @@
 
 use super::Args;
 use crate::scenario::event_pattern::{self, EventPattern};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
 use sessim_wire::pattern::Saved;

@@ -1,7 +1,7 @@
 //! Asking the subject, and giving orders to fakes.
 
 use super::{Args, StepKind, StepResult};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! What processes get when they next start: executables, scripts, variables and settings.
 
 use super::{Args, StepKind, StepResult};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
 use sessim_wire::template::as_text;

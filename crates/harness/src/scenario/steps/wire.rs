@@ -3,7 +3,7 @@
 use super::files::bytes_of;
 use super::{Args, Keys, StepKind, StepResult, one_of};
 use crate::Framing;
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::responder::{Responder, Side};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::{Value, json};

@@ -187,8 +187,5 @@ pub(super) fn text(value: &Value) -> &str {
 
 /// The start of `text`, quoted.
 pub(super) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{:?}…", &text[..end]),
-        None => format!("{text:?}"),
-    }
+    format!("{:?}", sessim_wire::text::shorten(text, 60, 0))
 }

@@ -5,7 +5,7 @@ mod state;
 mod timing;
 
 use super::{Args, Keys, Query, StepKind, StepResult, flow, one_of};
-use crate::scenario::load::{Field, Shape};
+use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::Value;
 use timing::Window;

@@ -1,99 +1,20 @@
 //! Checks steps against their descriptions, and collects every problem.
 
-mod shapes;
-
-use super::document::Written;
-use super::{Extension, Field, Shape};
-use crate::Subject;
+use super::scope::Scope;
+use crate::scenario::fields::Shape;
 use crate::scenario::steps::{self, OUTCOME, Step, StepKind};
 use serde_json::{Map, Value};
-use sessim_wire::template::{self, Variables, as_text};
-use sessim_wire::text::{Origin, Problem, nearest};
-use std::collections::BTreeSet;
+use sessim_wire::template::{self, as_text};
+use sessim_wire::text::{Origin, nearest};
 
-/// Nobody reads more than this many problems of one file.
-pub(super) const PROBLEMS_MAX: usize = 100;
-
-/// The names that a scenario has, and what has been found wrong so far.
-pub(super) struct Scope<'a> {
-    subject: &'a Subject,
-    extension: Extension,
-    /// From `as` and `moment`. A hold may name an actor before its request does.
-    names: BTreeSet<String>,
-    executables: BTreeSet<String>,
-    /// Each name that a fixture defines, with that fixture's key.
-    fixtures: BTreeSet<(String, String)>,
-    variables: BTreeSet<String>,
-    pub problems: Vec<Problem>,
-    /// The variables that have been filled in already, to suggest.
-    pub filled: Option<&'a Variables>,
-    /// False if its sweep or what it builds on is at fault, and might have defined any name.
-    pub knows_all_names: bool,
-    /// Requests may be wrong on purpose.
-    pub best_effort: bool,
+/// A step as written, before it is checked.
+pub(super) struct Written {
+    pub value: Value,
+    pub origin: Origin,
+    pub muted: bool,
 }
 
-impl<'a> Scope<'a> {
-    pub fn new(subject: &'a Subject, extension: Extension) -> Self {
-        let (names, executables, fixtures) = Default::default();
-        Self {
-            subject,
-            extension,
-            names,
-            executables,
-            fixtures,
-            variables: BTreeSet::new(),
-            problems: Vec::new(),
-            filled: None,
-            knows_all_names: true,
-            best_effort: false,
-        }
-    }
-
-    fn is_full(&self) -> bool {
-        self.problems.len() >= PROBLEMS_MAX
-    }
-
-    pub fn refuse(&mut self, problem: impl FnOnce() -> Problem) {
-        if !self.is_full() {
-            self.problems.push(problem());
-        }
-    }
-
-    pub fn header(&mut self, value: &Value, origin: &Origin, fields: &[Field], extra_keys: &[&str]) {
-        let Some(map) = value.as_object() else { return };
-        self.keys("a scenario", map, origin, fields, |key| extra_keys.contains(&key));
-        for (field, value) in fields.iter().filter_map(|field| Some((field, map.get(field.name)?))) {
-            if !(value.is_null() && field.shape == Shape::Map) {
-                self.constant(field.shape, value, &|| origin.child(field.name));
-            }
-        }
-    }
-
-    fn keys(
-        &mut self,
-        owner: &str,
-        map: &Map<String, Value>,
-        origin: &Origin,
-        fields: &[Field],
-        is_extra: impl Fn(&str) -> bool,
-    ) {
-        // A misspelt key is not also reported as missing.
-        let mut suggested = String::new();
-        for key in map.keys().filter(|key| !is_extra(key) && !fields.iter().any(|field| field.name == *key)) {
-            let hint = nearest(key, fields.iter().map(|field| field.name));
-            suggested += &hint;
-            self.refuse(|| origin.child(key).key_problem(format!("{owner} has no key `{key}`{hint}")));
-        }
-        for field in fields.iter().filter(|field| {
-            field.required
-                && !map.contains_key(field.name)
-                && !suggested.contains(&format!("`{}`", field.name))
-        }) {
-            self.refuse(|| origin.problem(format!("{owner} needs `{}`. {}", field.name, field.summary)));
-        }
-    }
-
+impl Scope<'_> {
     pub fn scenario_steps(&mut self, written: Vec<Written>) -> Vec<Step> {
         self.variables.extend(
             steps::PROVIDED_VARIABLES.iter().chain(self.extension.variables).map(|name| (*name).to_owned()),
@@ -243,21 +164,6 @@ impl<'a> Scope<'a> {
         Some(Step { kind, name, args, outcome, body: body.unwrap_or_default(), origin, muted })
     }
 
-    fn fields(
-        &mut self,
-        owner: &str,
-        map: &Map<String, Value>,
-        origin: &Origin,
-        fields: &[Field],
-        open: bool,
-    ) {
-        self.keys(owner, map, origin, fields, |_| open);
-        for (key, value) in map {
-            let shape = fields.iter().find(|field| field.name == key).map_or(Shape::Any, |field| field.shape);
-            self.value(shape, value, &|| origin.child(key));
-        }
-    }
-
     /// Catches a misspelt pane or the like, in a scenario that defines some.
     fn fixture_references(&mut self, params: &Map<String, Value>, origin: &Origin) {
         let fixtures = self.subject.programs.iter().flat_map(|program| {
@@ -275,7 +181,7 @@ impl<'a> Scope<'a> {
             let defined: Vec<&str> =
                 self.fixtures.iter().filter(|(_, of)| of == key).map(|(name, _)| name.as_str()).collect();
             let number = numbered.as_ref().and_then(|prefix| name.strip_prefix(prefix)?.parse::<u64>().ok());
-            let is_built = defined.iter().any(|other| other.contains('$'));
+            let is_built = defined.iter().any(|other| template::fixed_start(other).is_some());
             if !defined.is_empty() && !defined.contains(&name) && number.is_none() && !is_built {
                 let cause = format!("`{key}` defines no {parameter} `{name}`{}", nearest(name, defined));
                 self.refuse(|| origin.child(parameter).problem(cause));

@@ -1,67 +1,22 @@
 //! A file's top level: its header and what it builds on.
 
-use super::check::{PROBLEMS_MAX, Scope};
+use super::library::{Document, Library};
+use super::scope::{Extension, PROBLEMS_MAX, Scope, entries};
+use super::steps::Written;
 use super::sweep::Sweep;
-use super::{Document, Field, Loader, Shape, entries};
+use crate::Subject;
+use crate::scenario::fields::GIVEN_KEYS;
 use crate::scenario::{Scenario, Variant};
 use crate::subject::merge;
 use serde_json::{Map, Value};
 use sessim_wire::template::{self, Growth, Variables, as_text};
 use sessim_wire::text::{Origin, Problem, nearest};
 use sessim_world::units;
-use std::rc::Rc;
 use std::sync::Arc;
 
 const FORMAT: u64 = 1;
-const ANCESTORS_MAX: usize = 32;
 
-pub const HEADER: &[Field] = &[
-    Field::required("format", Shape::Count, "The version of the file format: 1."),
-    Field::required("id", Shape::Text, "A name that no other scenario has."),
-    Field::optional("summary", Shape::Text, "One line for `sessim list`."),
-    Field::optional(
-        "like",
-        Shape::Text,
-        "The id of a scenario whose `given` and `vars` this one starts from.",
-    ),
-    Field::optional("after", Shape::Text, "The same, and its steps run first, left out of the transcript."),
-    Field::optional("vars", Shape::Map, "Values to use as `$name`, or within text as `${name}`."),
-    Field::optional("sweep", Shape::Map, "Variables, each with a list of values. Every combination is run."),
-    Field::optional("given", Shape::Map, "The scene before the first step."),
-    Field::required("steps", Shape::Any, "What happens, and what is expected, in order."),
-    Field::optional(
-        "seed",
-        Shape::Count,
-        "The seed to use unless the command line gives one. By default 0, the fixed schedule.",
-    ),
-    Field::optional(
-        "pid-pool",
-        Shape::Count,
-        "How many pids the simulator cycles through. A few make reuse common.",
-    ),
-    Field::optional(
-        "calm",
-        Shape::Duration,
-        "How much time passes after the last reply, before liveness is judged.",
-    ),
-    Field::optional(
-        "best-effort",
-        Shape::Flag,
-        "Passes over steps that cannot be carried out, so that only expectations and invariants judge.",
-    ),
-];
-
-/// The steps that `given` may hold besides the subject's fixtures, in the order they are taken.
-pub const GIVEN_KEYS: &[&str] = &["settings", "env", "programs", "scripts", "files"];
-
-/// A step as written, before it is checked.
-pub(super) struct Written {
-    pub value: Value,
-    pub origin: Origin,
-    pub muted: bool,
-}
-
-/// The same, before its variables are filled in.
+/// A step before its variables are filled in.
 #[derive(Clone)]
 struct Unfilled<'a> {
     /// Under `given`, the key that names the step. `value` is then its argument.
@@ -85,8 +40,14 @@ impl Unfilled<'_> {
     }
 }
 
-impl Loader<'_> {
-    pub(super) fn build(&self, document: &Document) -> Result<Scenario, Vec<Problem>> {
+pub(super) struct Builder<'a> {
+    pub subject: &'a Subject,
+    pub extension: Extension,
+    pub library: Library<'a>,
+}
+
+impl Builder<'_> {
+    pub fn build(&self, document: &Document) -> Result<Scenario, Vec<Problem>> {
         let (value, root) = (&document.value, Origin::root(&document.source));
         if !value.is_object() {
             return Err(vec![root.problem("a scenario is a map with `format: 1`, an `id` and `steps`")]);
@@ -98,7 +59,7 @@ impl Loader<'_> {
             ]);
         }
         let mut scope = Scope::new(self.subject, self.extension);
-        scope.header(value, &root, HEADER, self.extra_keys);
+        scope.header(value, &root);
         let mut problems = scope.problems;
         let variants = self.variants(document, &mut problems);
         if !problems.is_empty() {
@@ -116,39 +77,9 @@ impl Loader<'_> {
         })
     }
 
-    /// What a document builds on, farthest first, each with whether its steps are taken.
-    fn ancestors(&self, document: &Document) -> Result<Vec<(Rc<Document>, bool)>, Problem> {
-        let mut chain: Vec<(Rc<Document>, bool)> = Vec::new();
-        loop {
-            let (child, with_steps) =
-                chain.last().map_or((document, true), |(child, with_steps)| (child, *with_steps));
-            let root = Origin::root(&child.source);
-            let (key, id) = match (child.value.get("like"), child.value.get("after")) {
-                (None, None) => return Ok(chain.into_iter().rev().collect()),
-                (Some(id), None) => ("like", as_text(id)),
-                (None, Some(id)) => ("after", as_text(id)),
-                _ => return Err(root.child("after").key_problem("give `like` or `after`, not both")),
-            };
-            if chain.iter().any(|(ancestor, _)| ancestor.id().as_ref() == Some(&id)) {
-                return Err(root.child(key).problem("scenarios build on each other in a circle"));
-            }
-            if chain.len() == ANCESTORS_MAX {
-                let cause = format!("it builds on more than the limit of {ANCESTORS_MAX} scenarios");
-                return Err(Origin::root(&document.source).child("id").problem(cause));
-            }
-            let unknown = || {
-                let shelves = self.shelves.borrow();
-                let known = self.loading.keys().chain(shelves.values().flat_map(|shelf| shelf.keys()));
-                format!("no scenario has the id {id}{}", nearest(&id, known.map(String::as_str)))
-            };
-            let parent = self.find(&id, &child.source).ok_or_else(|| root.child(key).problem(unknown()))?;
-            chain.push((parent, with_steps && key == "after"));
-        }
-    }
-
     /// Stops at the first variant that has problems, since the rest would repeat them.
     fn variants(&self, document: &Document, problems: &mut Vec<Problem>) -> Vec<Arc<Variant>> {
-        let ancestors = self.ancestors(document).map_err(|problem| problems.push(problem)).ok();
+        let ancestors = self.library.ancestors(document).map_err(|problem| problems.push(problem)).ok();
         let lineage = ancestors.iter().flatten().map(|(parent, with_steps)| (&**parent, *with_steps));
         let lineage: Vec<(&Document, bool)> = lineage.chain([(document, true)]).collect();
         let (mut variables, given) = inherit(&lineage);

@@ -1,16 +1,17 @@
-//! Checks one value against its shape.
+//! Checks a map against its fields, and a value against its shape.
 
-use super::Scope;
+use super::scope::{Scope, entries};
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
-use crate::scenario::load::{Shape, entries};
+use crate::scenario::fields::{Field, HEADER, Shape};
 use crate::scenario::run::rules::{self, Action};
 use crate::scenario::steps::{self, files};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use sessim_wire::pattern;
 use sessim_wire::template::{self, as_text};
-use sessim_wire::text::{Origin, flow, nearest};
+use sessim_wire::text::{Origin, flow, meant, nearest};
 use sessim_world::trace::{DRIVER, EventKind};
 use sessim_world::units;
+use std::collections::BTreeSet;
 
 /// Where a value is, worked out only if something is wrong with it.
 type Place<'a> = &'a dyn Fn() -> Origin;
@@ -23,23 +24,76 @@ fn is_text(value: &Value) -> bool {
     value.is_string() || value.is_number() || value.is_boolean()
 }
 
-/// The key that serde refused, and a hint from those that it expected.
-fn unknown_field(cause: &str) -> Option<(&str, String)> {
-    let mut quoted = cause.strip_prefix("unknown field `")?.split('`').step_by(2);
-    let name = quoted.next()?;
-    Some((name, nearest(name, quoted)))
+fn bare_variable(value: &Value) -> Option<&str> {
+    template::bare_reference(value.as_str()?)?.split('.').next()
 }
 
 impl Scope<'_> {
-    pub(super) fn value(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
+    pub fn header(&mut self, value: &Value, origin: &Origin) {
+        let Some(map) = value.as_object() else { return };
+        let extra_keys = self.extension.keys;
+        self.keys("a scenario", map, origin, HEADER, |key| extra_keys.contains(&key));
+        for (field, value) in HEADER.iter().filter_map(|field| Some((field, map.get(field.name)?))) {
+            if !(value.is_null() && field.shape == Shape::Map) {
+                self.constant(field.shape, value, &|| origin.child(field.name));
+            }
+        }
+    }
+
+    fn keys(
+        &mut self,
+        owner: &str,
+        map: &Map<String, Value>,
+        origin: &Origin,
+        fields: &[Field],
+        is_extra: impl Fn(&str) -> bool,
+    ) {
+        let names = || fields.iter().map(|field| field.name);
+        // A misspelt key is not also reported as missing.
+        let mut given = BTreeSet::from_iter(map.keys().map(String::as_str));
+        for key in map.keys().filter(|key| !is_extra(key) && !names().any(|name| name == *key)) {
+            given.extend(meant(key, names()));
+            self.refuse(|| {
+                origin.child(key).key_problem(format!("{owner} has no key `{key}`{}", nearest(key, names())))
+            });
+        }
+        for field in fields.iter().filter(|field| field.required && !given.contains(field.name)) {
+            self.refuse(|| origin.problem(format!("{owner} needs `{}`. {}", field.name, field.summary)));
+        }
+    }
+
+    pub fn fields(
+        &mut self,
+        owner: &str,
+        map: &Map<String, Value>,
+        origin: &Origin,
+        fields: &[Field],
+        open: bool,
+    ) {
+        self.keys(owner, map, origin, fields, |_| open);
+        for (key, value) in map {
+            let shape = fields.iter().find(|field| field.name == key).map_or(Shape::Any, |field| field.shape);
+            self.value(shape, value, &|| origin.child(key));
+        }
+    }
+
+    pub fn value(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
         if shape != Shape::Steps {
             self.templates(value, place, matches!(shape, Shape::Pattern | Shape::Event | Shape::Events));
         }
-        let variable = value.as_str().and_then(|text| text.strip_prefix('$')?.split('.').next());
-        let is_unknown = variable.is_some_and(|name| !name.starts_with('{') && self.lacks_variable(name));
-        if is_unknown || !template::is_deferred(value) {
+        if !self.is_filled_later(value) {
             self.constant(shape, value, place);
         }
+    }
+
+    /// `$name` is plain text unless some variable has that name.
+    fn is_filled_later(&self, value: &Value) -> bool {
+        template::is_deferred(value) && !bare_variable(value).is_some_and(|name| self.lacks_variable(name))
+    }
+
+    fn holds_any_filled_later(&self, value: &Value) -> bool {
+        let mut inner = items(value).map(|(_, item)| item).chain(entries(value).map(|(_, item)| item));
+        self.is_filled_later(value) || inner.any(|item| self.holds_any_filled_later(item))
     }
 
     fn lacks_variable(&self, name: &str) -> bool {
@@ -48,29 +102,18 @@ impl Scope<'_> {
 
     /// Checks variables, generators and matchers at any depth.
     fn templates(&mut self, value: &Value, place: Place<'_>, is_pattern: bool) {
-        if let Some(text) = value.as_str().filter(|text| text.contains('$')) {
-            let bare = text.strip_prefix('$').filter(|word| {
-                is_pattern && word.starts_with(char::is_alphabetic) && template::is_deferred(value)
-            });
-            let bare =
-                bare.filter(|word| !["any", "absent"].contains(word)).and_then(|word| word.split('.').next());
-            if let Some(name) = template::references(text).chain(bare).find(|name| self.lacks_variable(name))
-            {
-                let hint = nearest(
-                    name,
-                    self.variables
-                        .iter()
-                        .chain(self.filled.into_iter().flat_map(|filled| filled.keys()))
-                        .map(String::as_str)
-                        .chain(bare.iter().flat_map(|_| ["any", "absent"])),
-                );
-                let literal = if bare.is_some() || hint.ends_with('?') {
-                    ""
-                } else {
-                    " (a literal `${` is written `$${`)"
-                };
-                self.refuse(|| place().problem(format!("there is no variable `{name}`{literal}{hint}")));
-            }
+        let is_misspelt =
+            |name: &&str| name.starts_with(char::is_alphabetic) && !["any", "absent"].contains(name);
+        let bare = bare_variable(value).filter(|name| is_pattern && is_misspelt(name));
+        let named = value.as_str().into_iter().flat_map(template::references);
+        if let Some(name) = named.chain(bare).find(|name| self.lacks_variable(name)) {
+            let variables =
+                self.variables.iter().chain(self.filled.into_iter().flat_map(|filled| filled.keys()));
+            let known = variables.map(String::as_str).chain(bare.iter().flat_map(|_| ["any", "absent"]));
+            let may_be_text = bare.is_none() && meant(name, known.clone()).is_none();
+            let literal = if may_be_text { " (a literal `${` is written `$${`)" } else { "" };
+            let cause = format!("there is no variable `{name}`{literal}{}", nearest(name, known));
+            self.refuse(|| place().problem(cause));
         }
         items(value).for_each(|(index, item)| self.templates(item, &|| place().child(index), is_pattern));
         for (key, inner) in entries(value) {
@@ -85,7 +128,7 @@ impl Scope<'_> {
         }
     }
 
-    pub(super) fn constant(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
+    fn constant(&mut self, shape: Shape, value: &Value, place: Place<'_>) {
         if let Err(cause) = self.fit(shape, value, place) {
             self.refuse(|| place().problem(cause));
         }
@@ -181,30 +224,32 @@ impl Scope<'_> {
                 files::confine(key).map(drop)
             }
             _ if subject.settings_checks.is_empty() => Ok(()),
-            _ => match subject.settings_checks.iter().find(|(known, _)| known == key) {
-                Some((_, check)) => match check(value) {
-                    Err(cause) if !cause.contains('$') => {
-                        let Some((name, hint)) = unknown_field(&cause) else {
-                            return Err(format!("in the settings `{key}`: {cause}"));
-                        };
-                        let cause = format!("the settings `{key}` have no key `{name}`{hint}");
-                        self.refuse(|| place().child(name).key_problem(cause));
-                        Ok(())
-                    }
-                    _ => Ok(()),
-                },
-                None => Err(format!(
-                    "there are no settings `{key}`{}",
-                    nearest(key, subject.settings_checks.iter().map(|(known, _)| known.as_str()))
-                )),
-            },
+            _ => self.settings(key, value, place),
         }
+    }
+
+    fn settings(&mut self, key: &str, value: &Value, place: Place<'_>) -> Result<(), String> {
+        let checks = &self.subject.settings_checks;
+        let Some((_, check)) = checks.iter().find(|(known, _)| known == key) else {
+            let hint = nearest(key, checks.iter().map(|(known, _)| known.as_str()));
+            return Err(format!("there are no settings `{key}`{hint}"));
+        };
+        let Err(misfit) = check(value) else { return Ok(()) };
+        // What a variable or a generator stands for is not known yet, so it is not judged.
+        let at_fault = misfit.path.iter().try_fold(value, |around, key| {
+            let is_known = !self.is_filled_later(around) && template::references(key).next().is_none();
+            template::inner(around, key).filter(|_| is_known)
+        });
+        if at_fault.is_some_and(|part| misfit.is_unknown_key || !self.holds_any_filled_later(part)) {
+            self.refuse(|| misfit.problem(&place(), &format!("the settings `{key}`")));
+        }
+        Ok(())
     }
 
     fn is_declared(&self, name: &str) -> bool {
         // A name built from a variable, such as `cell-${i}`, covers all that start the same.
         let covers =
-            |declared: &String| declared.split_once('$').is_some_and(|(start, _)| name.starts_with(start));
+            |declared: &String| template::fixed_start(declared).is_some_and(|start| name.starts_with(start));
         !self.knows_all_names || self.names.contains(name) || self.names.iter().any(covers)
     }
 
@@ -224,7 +269,7 @@ impl Scope<'_> {
                 .map(String::as_str)
         };
         let is_known = name == DRIVER
-            || name.contains('$')
+            || template::fixed_start(name).is_some()
             || known().any(|other| other == name)
             || self.is_declared(name);
         let hint = || nearest(name, known().chain(self.names.iter().map(String::as_str)));
