@@ -59,9 +59,9 @@ fn a_providers_text_stays_text_in_every_output() {
     let text = ACTIVE_TEXT;
     save_results(
         folder,
-        json!([{ "id": text, "verdict": "fail", "message": text, "file": text, "level": text, "variant": text,
+        json!([{ "id": text, "verdict": "fail", "message": text, "file": text, "level": "must", "variant": text,
             "invariants": [text], "details": [[text, text]], "events": [text], "replay": text },
-            { "id": text, "verdict": "skip", "message": text, "level": text, "unchecked": [text] }]),
+            { "id": text, "verdict": "skip", "message": text, "level": "must", "unchecked": [text] }]),
     );
     // The same text from a process, in a step's failure and in the line that it quotes.
     let quoted = json!(text).to_string().replace('\u{9b}', r"\x9b").replace('\u{ffff}', r"\uffff");
@@ -82,6 +82,16 @@ fn a_providers_text_stays_text_in_every_output() {
         assert!(html.contains(r"\u003c/script> ]]> \u003cb>"));
         assert_eq!(html.matches("</script").count(), html.matches("<script").count());
     }
+}
+
+#[test]
+fn a_result_with_an_unknown_level_is_refused() {
+    let folder = tempdir().unwrap();
+    save_results(folder.path(), json!([{ "id": "A-1", "verdict": "fail", "level": ACTIVE_TEXT }]));
+    let run = sessim(folder.path(), "merge result.json").assert().code(2);
+    let said = String::from_utf8_lossy(&run.get_output().stderr);
+    assert_inert(&said);
+    assert!(said.contains("result.json:1:") && said.contains("expected `must` or `should`"), "{said}");
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! Runs the host once, against a stand-in that plays one check, and gathers the evidence.
 
+use super::evidence::{Evidence, Leftover};
+use super::target::HostUnderTest;
+use crate::interposer::ORPHAN_COMMAND;
 use std::io;
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use super::HostSuite;
 use super::catalog::{Check, Ending, Intervention, LATER_PROMPT, PROMPT};
 use super::clock::Clock;
-use super::process::{Finished, OUTPUT_SIZE_MAX, Processes, Role};
+use super::process::{OUTPUT_SIZE_MAX, Processes, Role};
 use super::quoting::quote_stderr;
 use super::stand_in::{JOURNAL_SIZE_MAX, StandIn};
 use crate::interposer::journal::Entry;
@@ -24,41 +26,23 @@ const POLL_MAX: Duration = Duration::from_millis(50);
 const CANCEL_TIME: Duration = Duration::from_secs(2);
 /// A host that has slept this long has done what it will about the last thing that happened.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
-/// A trial is given up once the machine has kept the host waiting this long, beyond five timeouts.
+/// A run is given up once the machine has kept the host waiting this long, beyond five timeouts.
 const LOST_TIME_MAX: Duration = Duration::from_secs(30);
 
-#[derive(Default)]
-pub(super) struct Evidence {
-    pub client: Finished,
-    pub queued: Option<Finished>,
-    pub later: Option<Finished>,
-    pub daemon: Option<Finished>,
-    /// Whether a cancel reached the provider, or it was ended.
-    pub stopped: bool,
-    /// The journal up to the later prompt.
-    pub journal: Vec<Entry>,
-    /// The commands of the processes that outlived the host.
-    pub leftovers: Vec<String>,
-    /// Which limit the host passed. The trial ended there.
-    pub flood: Option<String>,
-    /// How long the machine kept the host waiting.
-    pub lost: Duration,
-}
-
-/// Why a trial ended early.
-enum Halt {
+/// Why a run ended early.
+enum EarlyEnd {
     Flood(String),
     CannotTell(String),
 }
 
-impl From<io::Error> for Halt {
+impl From<io::Error> for EarlyEnd {
     fn from(error: io::Error) -> Self {
         Self::CannotTell(error.to_string())
     }
 }
 
 pub(super) struct HostRun<'a> {
-    suite: &'a HostSuite,
+    host: &'a HostUnderTest,
     check: &'a Check,
     sandbox: Sandbox,
     stand_in: StandIn,
@@ -69,13 +53,17 @@ pub(super) struct HostRun<'a> {
 
 impl<'a> HostRun<'a> {
     /// An error says why the host cannot be judged. What is left running is the caller's to end.
-    pub fn run(suite: &'a HostSuite, check: &'a Check, judges_leftovers: bool) -> Result<Evidence, String> {
-        let mut run = Self::prepare(suite, check).map_err(|error| error.to_string())?;
+    pub fn run(
+        host: &'a HostUnderTest,
+        check: &'a Check,
+        judges_leftovers: bool,
+    ) -> Result<Evidence, String> {
+        let mut run = Self::prepare(host, check).map_err(|error| error.to_string())?;
         let mut evidence = Evidence::default();
         match run.play(&mut evidence, judges_leftovers) {
             Ok(()) => {}
-            Err(Halt::CannotTell(why)) => return Err(why),
-            Err(Halt::Flood(limit)) => {
+            Err(EarlyEnd::CannotTell(why)) => return Err(why),
+            Err(EarlyEnd::Flood(limit)) => {
                 evidence.flood = Some(limit);
                 evidence.journal.append(&mut run.stand_in.journal.entries);
             }
@@ -83,22 +71,22 @@ impl<'a> HostRun<'a> {
         Ok(Evidence { lost: run.clock.lost, ..evidence })
     }
 
-    fn prepare(suite: &'a HostSuite, check: &'a Check) -> io::Result<Self> {
-        let mut sandbox = Sandbox::new(&suite.profile, &suite.options.env, None)?;
-        let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &suite.protocol.stand_in)?;
+    fn prepare(host: &'a HostUnderTest, check: &'a Check) -> io::Result<Self> {
+        let mut sandbox = Sandbox::new(&host.profile, &host.options.env, None)?;
+        let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &host.protocol.stand_in)?;
         stand_in.set_script(&check.script(true))?;
         let provider = stand_in.executable().display().to_string();
         sandbox.placeholders.extend([("check", check.id.clone()), ("provider", provider.clone())]);
-        sandbox.set_variables(&suite.profile, &suite.options.env)?;
+        sandbox.set_variables(&host.profile, &host.options.env)?;
         let (folder, env) = (&stand_in.folder.0, &mut sandbox.env);
         env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
         env.insert("SESSIM_PROVIDER".into(), provider);
         env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
-        let (processes, clock, timeout) = (Processes::default(), Clock::start(), suite.options.timeout);
-        Ok(Self { suite, check, sandbox, stand_in, processes, clock, timeout })
+        let (processes, clock, timeout) = (Processes::default(), Clock::start(), host.options.timeout);
+        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout })
     }
 
-    fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), Halt> {
+    fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), EarlyEnd> {
         self.start_daemon()?;
         self.start_client(Role::Client, PROMPT)?;
         if let Some(intervention) = self.check.then {
@@ -114,7 +102,7 @@ impl<'a> HostRun<'a> {
             self.check.outcome == Ending::Stopped && in_time && self.wait(self.timeout, Self::is_stopped)?;
 
         let is_serving =
-            self.suite.commands.serve.is_some() && self.check.then != Some(Intervention::Terminate);
+            self.host.commands.serve.is_some() && self.check.then != Some(Intervention::Terminate);
         let asks_again = is_serving && in_time;
         if asks_again {
             evidence.journal.append(&mut self.stand_in.journal.entries);
@@ -131,7 +119,13 @@ impl<'a> HostRun<'a> {
         // Even where leftovers do not count, the host's last words may still be on their way.
         let patience = if in_time && judges_leftovers { self.timeout } else { SETTLING_TIME };
         if !self.wait(patience, |run| run.processes.have_all_ended())? {
-            evidence.leftovers = descendants().into_iter().map(|process| process.command).collect();
+            let own_program = format!("{} ", std::env::current_exe()?.display());
+            let classify = |command: String| match command {
+                _ if command.starts_with(&own_program) => Leftover::Provider,
+                _ if command == ORPHAN_COMMAND.join(" ") => Leftover::ProvidersChild,
+                _ => Leftover::Other(command),
+            };
+            evidence.leftovers = descendants().into_iter().map(|process| classify(process.command)).collect();
         }
         evidence.daemon = self.processes.result(Role::Daemon);
         if !asks_again {
@@ -140,8 +134,8 @@ impl<'a> HostRun<'a> {
         Ok(())
     }
 
-    fn intervene(&mut self, intervention: Intervention) -> Result<(), Halt> {
-        let commands = &self.suite.commands;
+    fn intervene(&mut self, intervention: Intervention) -> Result<(), EarlyEnd> {
+        let commands = &self.host.commands;
         match intervention {
             Intervention::Terminate => {
                 let host = if commands.serve.is_some() { Role::Daemon } else { Role::Client };
@@ -176,7 +170,7 @@ impl<'a> HostRun<'a> {
     }
 
     fn is_stopped(&self) -> bool {
-        let (journal, cancel) = (&self.stand_in.journal.entries, self.suite.protocol.words.get("cancel"));
+        let (journal, cancel) = (&self.stand_in.journal.entries, self.host.protocol.words.get("cancel"));
         let cued_launch = self.cue().map(|entry| entry.launch);
         let launch = journal.iter().find(|entry| entry.is("launch") && Some(entry.launch) == cued_launch);
         let is_alive =
@@ -187,7 +181,7 @@ impl<'a> HostRun<'a> {
 
     fn start_client(&mut self, role: Role, prompt: &str) -> io::Result<()> {
         self.processes
-            .start(role, self.sandbox.command(&self.suite.commands.client, &[("prompt", prompt.into())]))
+            .start(role, self.sandbox.command(&self.host.commands.client, &[("prompt", prompt.into())]))
     }
 
     fn start_shell(&mut self, role: Role, line: &str, placeholders: &[(&str, String)]) -> io::Result<()> {
@@ -195,8 +189,8 @@ impl<'a> HostRun<'a> {
             .start(role, self.sandbox.command(&["/bin/sh", "-c", line].map(str::to_owned), placeholders))
     }
 
-    fn start_daemon(&mut self) -> Result<(), Halt> {
-        let (Some(serve), Some(ready)) = (&self.suite.commands.serve, &self.suite.commands.ready) else {
+    fn start_daemon(&mut self) -> Result<(), EarlyEnd> {
+        let (Some(serve), Some(ready)) = (&self.host.commands.serve, &self.host.commands.ready) else {
             return Ok(());
         };
         self.start_shell(Role::Daemon, serve, &[])?;
@@ -215,16 +209,16 @@ impl<'a> HostRun<'a> {
                     continue;
                 }
             };
-            return Err(Halt::CannotTell(format!("{trouble}{}", quote_stderr(&daemon))));
+            return Err(EarlyEnd::CannotTell(format!("{trouble}{}", quote_stderr(&daemon))));
         }
     }
 
-    fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, Halt> {
+    fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, EarlyEnd> {
         self.wait(limit, |run| !roles.iter().any(|role| run.processes.is_running(*role)))
     }
 
     /// Waits until `done`, for at most `limit` of the host's time. Says whether it was done.
-    fn wait(&mut self, limit: Duration, done: impl Fn(&Self) -> bool) -> Result<bool, Halt> {
+    fn wait(&mut self, limit: Duration, done: impl Fn(&Self) -> bool) -> Result<bool, EarlyEnd> {
         let (began, deadline) = (Instant::now(), self.clock.spent + limit);
         loop {
             self.clock.advance();
@@ -240,15 +234,15 @@ impl<'a> HostRun<'a> {
         }
     }
 
-    fn enforce_limits(&self) -> Result<(), Halt> {
+    fn enforce_limits(&self) -> Result<(), EarlyEnd> {
         Err(if self.processes.is_flooded() {
-            Halt::Flood(format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20))
+            EarlyEnd::Flood(format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20))
         } else if self.stand_in.journal.is_flooded() {
             let size = JOURNAL_SIZE_MAX >> 20;
-            Halt::Flood(format!("the host's exchange passed {size} MiB or {VALUES_MAX} JSON values"))
+            EarlyEnd::Flood(format!("the host's exchange passed {size} MiB or {VALUES_MAX} JSON values"))
         } else if self.clock.lost > 5 * self.timeout + LOST_TIME_MAX {
             let seconds = self.clock.lost.as_secs();
-            Halt::CannotTell(format!("the machine is too busy: it kept the host waiting for {seconds}s"))
+            EarlyEnd::CannotTell(format!("the machine is too busy: it kept the host waiting for {seconds}s"))
         } else {
             return Ok(());
         })

@@ -2,11 +2,13 @@
 
 mod catalog;
 mod clock;
+mod evidence;
 mod host_run;
 mod process;
 mod quoting;
 mod retry;
 mod stand_in;
+mod target;
 mod verdict;
 
 use crate::suite::Findings;
@@ -23,10 +25,12 @@ use super::options::Options;
 use super::profile::Profile;
 use super::suite::{Case, Suite};
 pub use catalog::PROTOCOL_NAMES;
-use catalog::{Check, Conduct, Intervention, Protocol};
+use catalog::{Check, Conduct, Intervention};
 use host_run::HostRun;
 use quoting::{exchange, quote_stderr};
 use retry::Attempt;
+pub use target::Commands;
+use target::HostUnderTest;
 use verdict::{Assessment, Habits};
 
 const HOW_TO_POINT: &str = "Most SDKs prefer a binary that they bundle. Pass {provider} in the command, or read \
@@ -34,30 +38,9 @@ const HOW_TO_POINT: &str = "Most SDKs prefer a binary that they bundle. Pass {pr
     (@anthropic-ai/claude-agent-sdk) or cli_path (claude-agent-sdk). The host runs with a throwaway HOME and an \
     empty environment; --env adds to that.";
 
-/// The user's commands.
-#[derive(clap::Args)]
-pub struct Commands {
-    /// A shell command that runs the host as a daemon, in the foreground. COMMAND is then its client
-    #[arg(long, value_name = "COMMAND", requires = "ready")]
-    serve: Option<String>,
-    /// A shell command that succeeds once the daemon is ready
-    #[arg(long, value_name = "COMMAND", requires = "serve")]
-    ready: Option<String>,
-    /// A shell command that cancels the running turn. {pid} is the process of COMMAND
-    #[arg(long, value_name = "COMMAND")]
-    cancel: Option<String>,
-    /// Runs one prompt, prints the reply and exits 0, or exits non-zero if the turn failed.
-    /// {prompt}, {provider} and {check}, the check's id, are replaced in its arguments
-    #[arg(last = true, required = true, value_name = "COMMAND")]
-    client: Vec<String>,
-}
-
 pub struct HostSuite {
-    protocol: Protocol,
+    host: HostUnderTest,
     checks: Vec<Check>,
-    commands: Commands,
-    profile: Profile,
-    options: Options,
 }
 
 /// Every check, with the protocols that it applies to.
@@ -94,17 +77,17 @@ impl HostSuite {
         }
         let profile = options.profile.as_deref().map(Profile::load).transpose()?.unwrap_or_default();
         let (protocol, checks) = catalog::load(protocol);
-        Ok(Self { protocol, checks, commands, profile, options: options.clone() })
+        Ok(Self { host: HostUnderTest { protocol, commands, profile, options: options.clone() }, checks })
     }
 
     /// What the command line lacks for this check.
     fn lack(&self, check: &Check) -> Option<String> {
         match check.then {
-            Some(Intervention::Cancel) if self.commands.cancel.is_none() => Some("--cancel".into()),
-            Some(Intervention::Restart | Intervention::Prompt) if self.commands.serve.is_none() => {
+            Some(Intervention::Cancel) if self.host.commands.cancel.is_none() => Some("--cancel".into()),
+            Some(Intervention::Restart | Intervention::Prompt) if self.host.commands.serve.is_none() => {
                 Some("--serve".into())
             }
-            _ => (self.options.timeout < check.takes)
+            _ => (self.host.options.timeout < check.takes)
                 .then(|| format!("--timeout {}", show_duration(check.takes))),
         }
     }
@@ -126,7 +109,8 @@ impl HostSuite {
             cannot_start: habits.is_none(),
             ..Findings::new(&check.id, Verdict::Inconclusive, why)
         };
-        let evidence = HostRun::run(self, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
+        let evidence =
+            HostRun::run(&self.host, check, habits.is_none_or(|habits| habits.judges_leftovers(check)));
         end_descendants();
         let evidence = match evidence {
             Ok(evidence) => evidence,
@@ -135,12 +119,12 @@ impl HostSuite {
         let findings = if evidence.journal.is_empty() && evidence.flood.is_none() {
             let ending =
                 evidence.client.status.map_or("timed out".into(), |status| format!("ended with {status}"));
-            let (name, said) = (&self.protocol.stand_in, quote_stderr(&evidence.client));
+            let (name, said) = (&self.host.protocol.stand_in, quote_stderr(&evidence.client));
             cannot_tell(format!(
                 "the host never started the fake `{name}`. It {ending}{said}\n{HOW_TO_POINT}"
             ))
         } else {
-            let (protocol, timeout) = (&self.protocol, self.options.timeout);
+            let (protocol, timeout) = (&self.host.protocol, self.host.options.timeout);
             let habits = habits.unwrap_or_else(|| Habits::of(check, &evidence));
             let (verdict, message) =
                 Assessment { protocol, check, evidence: &evidence, habits, timeout }.verdict();
@@ -168,6 +152,6 @@ impl Suite for HostSuite {
 
     /// A daemon's address is the user's choice, and OpenCode has a default port.
     fn fixed_port(&self) -> bool {
-        self.commands.serve.is_some() || self.protocol.stand_in == "opencode"
+        self.host.commands.serve.is_some() || self.host.protocol.stand_in == "opencode"
     }
 }

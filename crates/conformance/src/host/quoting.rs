@@ -4,7 +4,7 @@ use serde_json::json;
 use sessim_harness::extend::{Line, Speaker};
 use sessim_wire::text::cut;
 
-use super::host_run::Evidence;
+use super::evidence::Evidence;
 use super::process::Finished;
 use crate::interposer::Side;
 

@@ -21,7 +21,7 @@ pub(super) struct StandIn {
     name: String,
     listener: UnixListener,
     launches: Vec<UnixStream>,
-    /// The first order that each launch gets.
+    /// The first command that each launch gets.
     greeting: Value,
     pub journal: Tail,
 }
@@ -47,8 +47,8 @@ impl StandIn {
     /// Lets new launches begin, and reads what the journal has gained. Call it often.
     pub fn attend(&mut self) {
         while let Ok((launch, _)) = self.listener.accept() {
-            // A blank order finds out which launches have gone.
-            self.order("");
+            // A blank command finds out which launches have gone.
+            self.command("");
             // The reports repeat the journal, so they are refused.
             let deaf = launch.shutdown(Shutdown::Read).and_then(|()| launch.set_nonblocking(true));
             if deaf.is_ok() && send(&launch, &self.greeting.to_string()) {
@@ -61,20 +61,20 @@ impl StandIn {
     /// Ends the pause called `cue`, for launches to come as well.
     pub fn release_cue(&mut self) {
         self.greeting["do"] = json!({ "release": "cue" });
-        self.order(&self.greeting.to_string());
+        self.command(&self.greeting.to_string());
     }
 
     pub fn heal(&mut self) {
-        self.order(&json!({ "heal": true }).to_string());
+        self.command(&json!({ "heal": true }).to_string());
     }
 
-    fn order(&mut self, order: &str) {
-        self.launches.retain(|launch| send(launch, order));
+    fn command(&mut self, command: &str) {
+        self.launches.retain(|launch| send(launch, command));
     }
 }
 
-fn send(mut launch: &UnixStream, order: &str) -> bool {
-    launch.write_all(format!("{order}\n").as_bytes()).is_ok()
+fn send(mut launch: &UnixStream, command: &str) -> bool {
+    launch.write_all(format!("{command}\n").as_bytes()).is_ok()
 }
 
 /// A journal that is read as it grows.

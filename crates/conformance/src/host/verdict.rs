@@ -9,11 +9,11 @@ use serde_json::Value;
 use sessim_world::units::show_duration;
 
 use super::catalog::{Check, Conduct, Ending, Kind, LATER_REPLY, PROMPT, Protocol, Strictness};
-use super::host_run::Evidence;
+use super::evidence::{Evidence, Leftover};
 use super::process::Finished;
 use super::quoting::{quote, quote_stderr};
+use crate::interposer::Side;
 use crate::interposer::journal::Entry;
-use crate::interposer::{ORPHAN_COMMAND, Side};
 use sessim_wire::pattern::matches;
 use sessim_wire::text::brief;
 
@@ -172,20 +172,17 @@ impl Assessment<'_> {
 
     fn leftovers(&self) -> Option<String> {
         let is_judged = self.habits.judges_leftovers(self.check);
-        let names: BTreeSet<_> = self.evidence.leftovers.iter().map(|command| name_of(command)).collect();
+        let names: BTreeSet<_> = self.evidence.leftovers.iter().map(name_of).collect();
         let names: Vec<_> = names.into_iter().take(3).collect();
         (is_judged && !names.is_empty()).then(|| format!("left running: {}", names.join(", ")))
     }
 }
 
-/// A stand-in is two processes, the interposer and the bare fake.
-fn name_of(command: &str) -> String {
-    match command {
-        _ if command.contains(" fake launch ") || command.contains(" --bare-launch ") => {
-            "the provider".into()
-        }
-        _ if command == ORPHAN_COMMAND.join(" ") => "a child of the provider".into(),
-        _ => quote(command),
+fn name_of(leftover: &Leftover) -> String {
+    match leftover {
+        Leftover::Provider => "the provider".into(),
+        Leftover::ProvidersChild => "a child of the provider".into(),
+        Leftover::Other(command) => quote(command),
     }
 }
 

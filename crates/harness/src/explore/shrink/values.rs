@@ -1,6 +1,6 @@
 //! Shrinks what is inside the steps and `given`: keys, items, counts, sizes, durations and texts.
 
-use super::Shrinker;
+use super::shrinker::{Shrinker, steps};
 use serde_json::Value;
 use sessim_world::units;
 
@@ -11,7 +11,7 @@ pub(super) fn simplify(shrinker: &mut Shrinker<'_>) -> bool {
     if !try_without(shrinker, "", "given") {
         visit(shrinker, "/given");
     }
-    for (index, step) in super::steps(&before).iter().enumerate() {
+    for (index, step) in steps(&before).iter().enumerate() {
         for name in step.as_object().into_iter().flat_map(|step| step.keys()) {
             visit(shrinker, &child(&format!("/steps/{index}"), name));
         }

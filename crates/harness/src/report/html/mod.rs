@@ -2,7 +2,7 @@
 //!
 //! The file is a fixed page plus JSON. Nothing from a run is ever written as markup.
 
-mod lead_up;
+mod row;
 mod timeline;
 
 use super::Report;

@@ -2,7 +2,7 @@
 //!
 //! `page/types.d.ts` describes the same shapes to the script.
 
-use super::lead_up;
+use super::row::{Row, Tone, mark_lead_up};
 use crate::report::Trace;
 use crate::scenario::event_pattern;
 use crate::scenario::run::transcript;
@@ -12,7 +12,6 @@ use sessim_wire::text::{Room, abridge, cut};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{DRIVER, Event, EventKind, Frame, Label, Level, Stream};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Not;
 use std::sync::Arc;
 
 /// A longer trace keeps this many events: those up to its failure, or else its first.
@@ -44,48 +43,6 @@ struct Lane {
     ended: bool,
 }
 
-/// How a row is drawn.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Tone {
-    #[default]
-    Plain,
-    Message,
-    Reply,
-    Error,
-    Spawn,
-    Signal,
-    Exit,
-    Fault,
-    Hold,
-    Release,
-    Step,
-    Phase,
-}
-
-#[derive(Default, Serialize)]
-pub(super) struct Row {
-    ms: u64,
-    lane: usize,
-    /// Where its arrow ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    to: Option<usize>,
-    kind: &'static str,
-    pub tone: Tone,
-    title: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub actor: Option<String>,
-    #[serde(skip_serializing_if = "Value::is_null")]
-    payload: Value,
-    /// A read, a write or the like, which the story leaves out.
-    #[serde(skip_serializing_if = "Not::not")]
-    pub small: bool,
-    #[serde(skip_serializing_if = "Not::not")]
-    pub led: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<String>,
-}
-
 impl Timeline {
     /// Small operations are saved only `in_full`.
     pub fn of(trace: &Trace, in_full: bool) -> Self {
@@ -99,7 +56,7 @@ impl Timeline {
             row.failure = Some(row.failure.take().map_or(message.clone(), |other| other + "\n" + &message));
             row.small = false;
         }
-        lead_up::mark(&mut rows);
+        mark_lead_up(&mut rows);
         rows.retain(|row| in_full || !row.small);
         let failed_at = rows.iter().position(|row| row.failure.is_some()).unwrap_or(0);
         rows.truncate((failed_at + ROWS_AFTER_FAILURE).max(ROWS_MAX));

@@ -4,7 +4,7 @@
 //! that step" keeps its meaning. So each operation of a run on the fixed schedule is tried as the
 //! one that came too late.
 
-use super::{Shrinker, steps, with};
+use super::shrinker::{Shrinker, steps, with};
 use serde_json::{Value, json};
 use sessim_world::observe::Op;
 use sessim_world::sim::FIXED_SEED;
@@ -17,7 +17,7 @@ const NTH_MAX: usize = 8;
 const NAME: &str = "race";
 
 /// Returns whether the failure now shows on the fixed schedule.
-pub(super) fn pin(shrinker: &mut Shrinker<'_>) -> bool {
+pub(super) fn replace_seed(shrinker: &mut Shrinker<'_>) -> bool {
     // The search gets a budget of its own, however much shrinking has taken.
     shrinker.runs_left += 4 * POINTS_MAX;
     let base = with(&shrinker.best, "seed", FIXED_SEED);

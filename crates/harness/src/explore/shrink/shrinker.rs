@@ -1,0 +1,183 @@
+//! The smallest scenario so far that fails the same way, and the dropping of its steps.
+
+use crate::explore::finding::{Finding, comment, id, run_document};
+use crate::report::{Outcome, Trace, Verdict};
+use crate::scenario::run::{Run, Setup};
+use crate::scenario::thread_pool::Heartbeat;
+use serde_json::Value;
+use sessim_wire::text;
+use sessim_world::sim::FIXED_SEED;
+
+const RUNS_MAX: usize = 5000;
+/// A smaller scenario draws different choices from the same seed, so a race gets this many others.
+const SEEDS_RETRIED: u64 = 6;
+const SEEDS_SURVEYED: u64 = 20;
+
+/// What makes two failures the same: the invariant, or else the kind of accident.
+fn signatures(run: &Run) -> impl Iterator<Item = &str> {
+    let accident = run.failure.as_ref().and_then(|failure| failure.accident);
+    let expectation = run.failure.as_ref().filter(|_| accident.is_none()).map(|_| "expectation");
+    accident
+        .into_iter()
+        .chain(run.violations.iter().map(|violation| violation.id.as_str()))
+        .chain(expectation)
+}
+
+pub(super) struct Shrinker<'a> {
+    setup: &'a Setup,
+    /// The same without planted defects, if the original passes that way. So must every smaller one.
+    sound: Option<Setup>,
+    heartbeat: &'a Heartbeat,
+    signature: String,
+    pub best: Value,
+    pub runs_left: usize,
+}
+
+pub(super) fn steps(document: &Value) -> &[Value] {
+    document["steps"].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn with(document: &Value, key: &str, value: impl Into<Value>) -> Value {
+    let mut changed = document.clone();
+    changed[key] = value.into();
+    changed
+}
+
+/// Whether `text` appears as a whole string anywhere in `value`.
+fn mentions(value: &Value, text: &str) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
+        Value::Object(map) => map.values().any(|item| mentions(item, text)),
+        other => other == text,
+    }
+}
+
+impl<'a> Shrinker<'a> {
+    /// `None` if `original` does not fail.
+    pub fn new(setup: &'a Setup, original: Value, heartbeat: &'a Heartbeat) -> Option<Self> {
+        let signature = signatures(&run_document(setup, original.clone()).ok()?).next()?.to_owned();
+        let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
+        let sound = sound.filter(|sound| {
+            !setup.defects.is_empty() && run_document(sound, original.clone()).is_ok_and(|run| run.passed())
+        });
+        Some(Self { setup, sound, heartbeat, signature, best: original, runs_left: RUNS_MAX })
+    }
+
+    /// `None` if the scenario is not valid, or the budget is used up.
+    pub fn run(&mut self, document: &Value) -> Option<Run> {
+        self.runs_left = self.runs_left.checked_sub(1)?;
+        self.heartbeat.beat(document["seed"].as_u64().unwrap_or_default(), "");
+        run_document(self.setup, document.clone()).ok()
+    }
+
+    pub fn is_same_failure(&self, run: &Run) -> bool {
+        signatures(run).any(|signature| signature == self.signature)
+    }
+
+    /// Takes `candidate` as the best so far if it fails the same way under one of `seeds`.
+    pub fn accept_under(&mut self, mut candidate: Value, seeds: impl IntoIterator<Item = u64>) -> bool {
+        for seed in seeds {
+            candidate["seed"] = seed.into();
+            let Some(run) = self.run(&candidate) else { return false };
+            let passes_when_sound =
+                |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
+            if self.is_same_failure(&run) && self.sound.as_ref().is_none_or(passes_when_sound) {
+                self.best = candidate;
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn accept(&mut self, candidate: Value) -> bool {
+        match self.best["seed"].as_u64().unwrap_or(FIXED_SEED) {
+            FIXED_SEED => self.accept_under(candidate, [FIXED_SEED]),
+            seed => self.accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=SEEDS_RETRIED)),
+        }
+    }
+
+    /// Delta debugging (Zeller and Hildebrandt, 2002): drops ever smaller runs of steps, last first.
+    pub fn drop_steps(&mut self) -> bool {
+        let before = steps(&self.best).len();
+        let mut size = before.div_ceil(2);
+        while size > 0 {
+            let count = steps(&self.best).len();
+            let mut end = count;
+            while end > 0 {
+                let start = end.saturating_sub(size);
+                self.accept(self.without(|index| (start..end).contains(&index)));
+                end = start.min(steps(&self.best).len());
+            }
+            // Single steps are tried until none goes, since one's going can free another.
+            size = if size == 1 && steps(&self.best).len() < count { 1 } else { size / 2 };
+        }
+        self.drop_pairs();
+        steps(&self.best).len() < before
+    }
+
+    /// Two steps may undo each other, as a start and a stop do, so that neither can go alone.
+    fn drop_pairs(&mut self) {
+        const STEPS_MAX: usize = 14;
+        let count = steps(&self.best).len();
+        let mut pairs = (0..count).flat_map(|second| (0..second).map(move |first| [first, second]));
+        if count <= STEPS_MAX && pairs.any(|pair| self.accept(self.without(|index| pair.contains(&index)))) {
+            self.drop_pairs();
+        }
+    }
+
+    /// The best scenario without some steps, nor those that use a name which they defined.
+    fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Value {
+        let numbered = || steps(&self.best).iter().enumerate();
+        let dropped =
+            numbered().filter(|(index, _)| is_dropped(*index)).filter_map(|(_, step)| step.as_object());
+        let names: Vec<&str> =
+            dropped.flat_map(|step| step.values()).filter_map(|args| args["as"].as_str()).collect();
+        let kept = numbered()
+            .filter(|(index, step)| !is_dropped(*index) && !names.iter().any(|name| mentions(step, name)));
+        with(&self.best, "steps", kept.map(|(_, step)| step.clone()).collect::<Vec<_>>())
+    }
+
+    pub fn conclude(mut self, found_at: u64, steps_before: usize, keep_trace: bool) -> Option<Finding> {
+        self.runs_left = usize::MAX;
+        let run = self.run(&self.best.clone())?;
+        let mut failing = 0;
+        for seed in 1..=SEEDS_SURVEYED {
+            failing += u64::from(
+                self.run(&with(&self.best, "seed", seed)).is_some_and(|run| self.is_same_failure(&run)),
+            );
+        }
+        let mut outcome = Outcome::new(&id(found_at), Verdict::Fail, "");
+        outcome.fail_with(&run, &self.setup.subject);
+        let count = steps(&self.best).len();
+        let schedule = match run.seed {
+            FIXED_SEED => "on the fixed schedule".to_owned(),
+            _ => "under the seed below, which edits to the code may spoil,".to_owned(),
+        };
+        let planted =
+            self.setup.defects.iter().map(|defect| format!(", with the defect {defect}")).collect::<String>();
+        let origin = format!(
+            "Shrunk from the {steps_before} steps that exploration made of seed {found_at}{planted}. \
+             It failed {schedule} and under {failing} of {SEEDS_SURVEYED} other seeds."
+        );
+        let scenario =
+            format!("{}#\n{}{}", comment(&outcome.message), comment(&origin), text::document(&self.best));
+        let trace = keep_trace
+            .then(|| {
+                crate::scenario::load::Loader::new(&self.setup.subject).value("", self.best.clone()).ok()
+            })
+            .flatten();
+        let trace = trace.map(|scenario| Trace::of(run, &scenario.variants[0], &self.setup.subject));
+        Some(Finding {
+            outcome: Outcome {
+                seed: Some(found_at),
+                steps: Some(count),
+                runs: 1,
+                problem: None,
+                at: None,
+                trace,
+                ..outcome
+            },
+            scenario,
+        })
+    }
+}
