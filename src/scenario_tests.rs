@@ -3,8 +3,8 @@
 use crate::{Subject, cli};
 use libtest_mimic::{Arguments, Failed, Trial};
 use sessim_harness::command::{
-    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, snapshot,
-    terminal,
+    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, seed_range,
+    snapshot, terminal,
 };
 use sessim_harness::files::{read, yaml_under};
 use sessim_wire::text::{render_problems, shell_word};
@@ -87,14 +87,12 @@ fn runner_from_environment(subject: Arc<Subject>) -> Result<ScenarioRunner, Stri
             .map(|text| text.parse::<u64>().map_err(|_| format!("{name} is not a whole number: {text}")))
             .transpose()
     };
-    let count = number("SESSIM_SEEDS")?;
-    let first = number("SESSIM_SEED")?.or(count.map(|_| 1));
     let updates =
         variable("INSTA_UPDATE").is_some_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
     Ok(ScenarioRunner {
         setup: Setup::new(subject, Target::Sim, Vec::from_iter(variable("SESSIM_DEFECT")))
             .map_err(|cause| format!("SESSIM_DEFECT: {cause}"))?,
-        seeds: first.map(|first| first..=first.saturating_add(count.unwrap_or(1).max(1) - 1)),
+        seeds: seed_range(number("SESSIM_SEED")?, number("SESSIM_SEEDS")?)?,
         variant: variable("SESSIM_VARIANT"),
         snapshots: if updates { Snapshots::Update } else { Snapshots::Require },
         keep_traces: false,

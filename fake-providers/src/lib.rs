@@ -14,15 +14,12 @@ mod lines;
 pub mod model;
 pub mod opencode;
 pub mod puppet;
+pub mod sandbox;
+pub mod shell;
+pub mod ui;
 
 // These and the other hidden items serve the crate `sessim` alone, and may change in any release.
 #[doc(hidden)]
 pub mod http;
 #[doc(hidden)]
-pub mod sandbox;
-#[doc(hidden)]
-pub mod shell;
-#[doc(hidden)]
 pub mod turn;
-#[doc(hidden)]
-pub mod ui;

@@ -1,55 +1,46 @@
 //! The checks of providers and of hosts.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sessim_conformance::host;
 use sessim_conformance::provider::{Catalog, Protocol};
 use sessim_conformance::suite::Case;
 use sessim_harness::command::catalogue::{Item, by_id};
 use sessim_harness::command::pages::table;
 
+/// `protocols` is the field that says where the check applies.
+fn item(case: &Case, more: String, protocols: (&str, Value)) -> Item {
+    Item::new(&case.id, &case.summary, more)
+        .with(protocols.0, protocols.1)
+        .with("level", json!(case.level))
+        .with("rests_on", json!(case.rests_on))
+        .with("harm", json!(case.harm))
+        .with("file", json!(case.file))
+}
+
 pub(super) fn of_providers() -> Vec<Item> {
     let mut items = Vec::new();
     for protocol in <Protocol as clap::ValueEnum>::value_variants() {
         let Ok(catalog) = Catalog::read(*protocol, None) else { continue };
-        items.extend(catalog.cases().into_iter().zip(&catalog.checks).map(|(case, check)| {
+        items.extend(catalog.cases().iter().zip(&catalog.checks).map(|(case, check)| {
+            let (Case { level, rests_on, harm, file, .. }, name, text) =
+                (case, protocol.name(), check.text());
             let more = format!(
-                "A {} of {}. It rests on: {}\nIf it is broken: {}\n\n{}:\n\n{}",
-                case.level,
-                protocol.name(),
-                case.rests_on,
-                case.harm,
-                case.file,
-                check.text()
+                "A {level} of {name}. It rests on: {rests_on}\nIf it is broken: {harm}\n\n{file}:\n\n{text}"
             );
-            Item::new(&case.id, &case.summary, more)
-                .with("protocol", json!(protocol.name()))
-                .with("level", json!(case.level))
-                .with("rests_on", json!(case.rests_on))
-                .with("harm", json!(case.harm))
-                .with("covers", json!(check.covers))
-                .with("broken_by", check.broken_by.clone())
-                .with("file", json!(case.file))
+            let item = item(case, more, ("protocol", json!(name)));
+            item.with("covers", json!(check.covers)).with("broken_by", check.broken_by.clone())
         }));
     }
     by_id(items)
 }
 
 pub(super) fn of_hosts() -> Vec<Item> {
-    by_id(host::cases().into_iter().map(host_check))
-}
-
-fn host_check((case, protocols): (Case, Vec<&str>)) -> Item {
-    let (level, names) = (case.level, protocols.join(", "));
-    let more = format!(
-        "A {level} for hosts of {names}. {}.\nIf it is broken: {}\n\nIn {}",
-        case.rests_on, case.harm, case.file
-    );
-    Item::new(&case.id, &case.summary, more)
-        .with("protocols", json!(protocols))
-        .with("level", json!(case.level))
-        .with("rests_on", json!(case.rests_on))
-        .with("harm", json!(case.harm))
-        .with("file", json!(case.file))
+    by_id(host::cases().iter().map(|(case, protocols)| {
+        let (Case { level, rests_on, harm, file, .. }, names) = (case, protocols.join(", "));
+        let more =
+            format!("A {level} for hosts of {names}. {rests_on}.\nIf it is broken: {harm}\n\nIn {file}");
+        item(case, more, ("protocols", json!(protocols)))
+    }))
 }
 
 pub(super) fn page() -> Vec<String> {

@@ -1,19 +1,18 @@
-use super::interrupt::Interrupt;
 use super::invocation::own_name;
 use super::output::{Output, print};
 use super::run_flags::RunFlags;
 use indicatif::{ProgressBar, ProgressStyle};
-use sessim_harness::Subject;
 use sessim_harness::command::{
     Exploration, Explorer, Finding, Outcome, Report, Seeds, Status, Target, duration_flag, generate,
-    keep_workloads,
+    interrupt_flag, keep_workloads,
 };
-use sessim_harness::files;
+use sessim_harness::{Subject, files};
 use sessim_wire::text;
 use sessim_wire::text::shell_word;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 const DEFAULT_SEEDS: u64 = 1000;
@@ -79,11 +78,12 @@ impl Explore {
         let setup = self.run_flags.setup(subject, Target::Sim)?;
         let explorer =
             Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
-        let interrupt = Interrupt::trap()?;
+        let interrupt = interrupt_flag()?;
         let (started, bar) = (Instant::now(), self.progress_bar(seeds.count));
         let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {
             bar.set_position(totals.runs);
-            let is_over = interrupt.is_requested() || self.time.is_some_and(|time| started.elapsed() >= time);
+            let is_over =
+                interrupt.load(Ordering::Relaxed) || self.time.is_some_and(|time| started.elapsed() >= time);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         bar.finish_and_clear();
@@ -93,7 +93,7 @@ impl Explore {
             shards: vec![index],
             shard_count: shards,
             defects: self.run_flags.defect.clone(),
-            interrupted: interrupt.is_requested(),
+            interrupted: interrupt.load(Ordering::Relaxed),
             totals,
         };
         self.output.finish(Report::of_exploration(exploration, results, started.elapsed()), false)

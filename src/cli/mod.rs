@@ -12,7 +12,7 @@ mod fake;
 #[cfg(feature = "checks")]
 mod import;
 mod init;
-mod interrupt;
+
 mod invocation;
 mod list;
 mod merge;

@@ -1,10 +1,9 @@
-use super::interrupt::Interrupt;
 use super::output::Output;
 use super::run_flags::RunFlags;
 use sessim_harness::Subject;
 use sessim_harness::command::{
     Error, Loader, OsLimits, Outcome, Report, Scenario, ScenarioRunner, Snapshots, Status, Target, Verdict,
-    snapshot,
+    interrupt_flag, seed_range, snapshot,
 };
 use sessim_wire::text::nearest;
 use sessim_wire::text::{plain, shell_word};
@@ -71,9 +70,8 @@ impl Run {
     pub fn execute(self, subject: Arc<Subject>) -> Status {
         let started = Instant::now();
         let (subject, isolation) = self.with_real_providers(subject)?;
-        // Real runs have processes and folders to clear up.
-        let interrupt = if self.world == World::Os { Interrupt::trap()? } else { Interrupt::default() };
-        let runner = self.runner(subject.clone(), &interrupt)?;
+
+        let runner = self.runner(subject.clone())?;
         let scenarios = self.select(Loader::new(&subject).paths(&self.paths)?, &runner)?;
         let mut pool = self.run_flags.pool();
         if self.world == World::Os {
@@ -115,7 +113,7 @@ impl Run {
         Ok((subject, None))
     }
 
-    fn runner(&self, subject: Arc<Subject>, interrupt: &Interrupt) -> Result<ScenarioRunner, Error> {
+    fn runner(&self, subject: Arc<Subject>) -> Result<ScenarioRunner, Error> {
         let target = match self.world {
             World::Sim if !self.allow.is_empty() => {
                 return Err(Error::BadInput("--allow needs --world os".to_owned()));
@@ -128,11 +126,10 @@ impl Run {
             }
             World::Os => Target::Os {
                 interpreter: std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?,
-                limits: OsLimits { allowed: self.allow.clone(), interrupted: interrupt.flag() },
+                // Real runs have processes and folders to clear up.
+                limits: OsLimits { allowed: self.allow.clone(), interrupted: interrupt_flag()? },
             },
         };
-        let first = self.seed.or(self.seeds.map(|_| 1));
-        let seeds = first.map(|first| Some(first..=first.checked_add(self.seeds.unwrap_or(1) - 1)?));
         let snapshots = match self.update_snapshots {
             true if self.paths.is_empty() => {
                 return Err(Error::BadInput("--update-snapshots needs the path of the scenarios".to_owned()));
@@ -143,11 +140,7 @@ impl Run {
         };
         Ok(ScenarioRunner {
             setup: self.run_flags.setup(subject, target)?,
-            seeds: seeds
-                .map(|seeds| {
-                    seeds.ok_or_else(|| Error::BadInput("the seeds run past the largest there is".to_owned()))
-                })
-                .transpose()?,
+            seeds: seed_range(self.seed, self.seeds).map_err(Error::BadInput)?,
             variant: self.variant.clone(),
             snapshots,
             keep_traces: self.output.wants_traces(),

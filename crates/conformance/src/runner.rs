@@ -13,7 +13,7 @@ use super::baseline::Baseline;
 use super::launch::Isolation;
 use super::options::Options;
 use super::suite::{Case, Suite};
-use super::workers::{self, WorkerPool};
+use super::workers::{self, pool::WorkerPool};
 use sessim_wire::text::{nearest, shorten};
 
 /// More would make slow starts look like hangs on a machine that others share.
@@ -44,7 +44,7 @@ pub fn run_suite(suite: &dyn Suite, options: &Options, replay: fn(&str) -> Strin
     if let Some(folder) = folder.filter(|folder| !Path::new(".").join(folder).is_dir()) {
         return Err(Error::BadInput(format!("--write-baseline: there is no folder {}", folder.display())));
     }
-    let isolation = Isolation::arrange(options.require_isolation).map_err(Error::CannotRun)?;
+    let isolation = Isolation::arrange(options.require_isolation)?;
     let is_selected = |case: &&Case| options.only.is_empty() || options.only.contains(&case.id);
     let rest: Vec<&Case> = all[1..].iter().filter(is_selected).collect();
     let (mut outcomes, unreached) = run(suite, options, &isolation, &all[0], &rest)?;

@@ -31,7 +31,7 @@ impl Substitutes {
         for given in &self.provider {
             self.substitute(subject, given)?;
         }
-        let isolation = Isolation::arrange(self.require_isolation).map_err(Error::CannotRun)?;
+        let isolation = Isolation::arrange(self.require_isolation)?;
         if isolation == Isolation::Namespace {
             launch::isolate().map_err(Error::CannotRun)?;
         }

@@ -8,8 +8,8 @@ pub use crate::report::{Exploration, Outcome, Report, Verdict, html, junit, term
 pub use crate::scenario::Scenario;
 pub use crate::scenario::load::Loader;
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};
-pub use crate::scenario::runner::ScenarioRunner;
+pub use crate::scenario::runner::{ScenarioRunner, seed_range};
 pub use crate::scenario::snapshot::{self, Snapshots};
 pub use crate::scenario::thread_pool::ThreadPool;
-pub use crate::signals::on_interrupt;
+pub use crate::signals::interrupt_flag;
 pub use crate::subject::{entry_point, keep_workloads, main_program};

@@ -29,7 +29,6 @@ mod stream;
 mod task;
 mod time;
 pub mod trace;
-#[doc(hidden)]
 pub mod units;
 mod world;
 

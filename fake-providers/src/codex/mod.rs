@@ -3,7 +3,6 @@
 mod app_server;
 mod exec;
 pub(crate) mod install;
-#[doc(hidden)]
 pub mod tui;
 
 use crate::exit::{complain, print};

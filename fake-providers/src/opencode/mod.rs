@@ -57,7 +57,6 @@ use script::Script;
 use server::VERSION;
 
 /// The notes that the fake puts in the trace, each with its summary.
-#[doc(hidden)]
 pub const NOTES: &[(&str, &str)] = &[
     ("opencode.prompt", "A prompt call arrived: session, status, body."),
     ("opencode.abort", "An abort call arrived: session, status."),

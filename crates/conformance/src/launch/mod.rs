@@ -5,6 +5,7 @@ mod namespace;
 
 pub use sessim_world::os::descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
 
+use sessim_harness::extend::Error;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -36,20 +37,16 @@ impl Isolation {
     }
 
     /// Probes, and warns or refuses if programs would see the network.
-    pub fn arrange(required: bool) -> Result<Self, String> {
+    pub fn arrange(required: bool) -> Result<Self, Error> {
         let isolation = Self::probe();
-        match &isolation {
-            Isolation::Namespace => {}
-            Isolation::None(reason) if required => {
-                return Err(format!(
-                    "--require-isolation is set, but there is no network namespace ({reason})"
-                ));
-            }
-            Isolation::None(reason) => super::warn(&format!(
-                "there is no network namespace ({reason}), so the program can reach the network; \
-                 --require-isolation makes this an error"
-            )),
+        let Isolation::None(reason) = &isolation else { return Ok(isolation) };
+        let lack = format!("there is no network namespace ({reason})");
+        if required {
+            return Err(Error::CannotRun(format!("--require-isolation is set, but {lack}")));
         }
+        super::warn(&format!(
+            "{lack}, so the program can reach the network; --require-isolation makes this an error"
+        ));
         Ok(isolation)
     }
 

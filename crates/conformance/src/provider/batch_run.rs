@@ -36,12 +36,17 @@ pub(super) enum Judged {
     ByWatching,
 }
 
-pub(super) struct BatchRun<'a> {
+/// What all the batches of one command have in common.
+pub(super) struct Common {
     pub protocol: Protocol,
-    pub catalog: &'a Catalog,
-    pub profile: &'a Profile,
-    pub options: &'a Options,
-    pub schemas: &'a Rc<RefCell<Schemas>>,
+    pub catalog: Catalog,
+    pub profile: Profile,
+    pub options: Options,
+    pub schemas: Rc<RefCell<Schemas>>,
+}
+
+pub(super) struct BatchRun<'a> {
+    pub common: &'a Common,
     pub command: &'a [String],
     pub facts: &'a Value,
     pub report: &'a mut dyn FnMut(Findings, Judged),
@@ -50,7 +55,7 @@ pub(super) struct BatchRun<'a> {
 impl BatchRun<'_> {
     /// Takes at least one check from the front of `queue`. They all have the same setup.
     pub fn run(mut self, queue: &mut VecDeque<&Scenario>) -> io::Result<()> {
-        let result = Stage::on_os(self.catalog.subject.clone(), async |stage| {
+        let result = Stage::on_os(self.common.catalog.subject.clone(), async |stage| {
             let context = self.prepare(&stage).await?;
             self.take_checks(&stage, &context, queue).await;
             context.streams.take();
@@ -61,7 +66,7 @@ impl BatchRun<'_> {
     }
 
     async fn prepare(&self, stage: &Stage) -> io::Result<Rc<CheckContext>> {
-        let &Self { protocol, profile, options, schemas, .. } = self;
+        let (Common { profile, options, schemas, .. }, protocol) = (self.common, self.common.protocol);
         let model = Server::start(&stage.world, Default::default(), 0).await?;
         let sandbox = Sandbox::within(stage.machine.root(), profile, &options.env, Some(&model.url()))?;
         let variables = json!({
@@ -144,7 +149,7 @@ impl BatchRun<'_> {
         context: &CheckContext,
         steps: impl Iterator<Item = &Step>,
     ) -> Result<(), Failure> {
-        context.deadline.set(stage.world.now() + self.options.timeout);
+        context.deadline.set(stage.world.now() + self.common.options.timeout);
         let steps = async {
             for step in steps {
                 context.set_patience(stage);
@@ -169,7 +174,7 @@ impl BatchRun<'_> {
 
     /// Reports each check whose `everywhere` matches an event from `first` on.
     fn watch(&mut self, stage: &Stage, first: usize, during: &str) {
-        for check in &self.catalog.checks {
+        for check in &self.common.catalog.checks {
             let Some(Ok(pattern)) = check.everywhere.as_ref().map(EventPattern::new) else { continue };
             let Some((index, event)) = stage.find(&[pattern], &mut { first }, |_| true) else { continue };
             let fields = event_pattern::fields(&event);
@@ -178,7 +183,7 @@ impl BatchRun<'_> {
                 .map_or_else(|| sessim_wire::text::brief(&fields, 300), str::to_owned);
             let mut findings =
                 Findings::new(&check.id, Verdict::Fail, format!("{problem} (during {during})"));
-            findings.outcome.exchange = exchange::quote(self.protocol, &stage.events()[..=index]);
+            findings.outcome.exchange = exchange::quote(self.common.protocol, &stage.events()[..=index]);
             (self.report)(findings, Judged::ByWatching);
         }
     }
@@ -198,14 +203,14 @@ impl BatchRun<'_> {
         };
         outcome.wall_ms = began.elapsed().as_secs_f64() * 1000.0;
         if outcome.verdict != Verdict::Skip {
-            outcome.exchange = exchange::quote(self.protocol, &events);
+            outcome.exchange = exchange::quote(self.common.protocol, &events);
         }
         let asked = events.iter().any(|event| event_pattern::kind_of(event) == "model.request");
 
         let never_spoke = self.facts.is_null()
             && stage.find_process(PROVIDER, true).is_none()
             && !context.monitor.borrow().has_spoken;
-        let (protocol, command) = (self.protocol, self.command.join(" "));
+        let (protocol, command) = (self.common.protocol, self.command.join(" "));
         let reason = || {
             let early_exit =
                 || failed_start::early_exit(protocol, &command, &events).unwrap_or(outcome.message.clone());

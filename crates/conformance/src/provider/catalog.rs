@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use super::context::PROVIDER;
 use super::intake::FRAME_SIZE_MAX;
-use super::{Protocol, routines, steps};
+use super::{protocol::Protocol, routines, steps};
 use crate::suite::Case;
 use sessim_harness::{Program, Subject};
 use sessim_wire::text::{Origin, Problem, Source, typed};

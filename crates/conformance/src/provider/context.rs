@@ -11,8 +11,8 @@ use sessim_fakes::model::Server;
 use sessim_world::trace::{Event, EventKind, Frame};
 use sessim_world::{Instant, Task};
 
-use super::Protocol;
 use super::monitor::Monitor;
+use super::protocol::Protocol;
 use crate::sandbox::Sandbox;
 use sessim_harness::extend::{Dialect, Stage};
 

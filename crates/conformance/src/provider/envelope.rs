@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Protocol;
+use super::protocol::Protocol;
 
 /// A message with its wrapping taken off.
 pub(super) enum Message<'a> {

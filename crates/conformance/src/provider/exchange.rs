@@ -5,7 +5,7 @@ use sessim_harness::extend::{Line, Speaker};
 use sessim_wire::text::{self, Room, cut};
 use sessim_world::trace::{Event, EventKind, Stream};
 
-use super::Protocol;
+use super::protocol::Protocol;
 
 /// The latest lines are kept.
 const LINES_MAX: usize = 300;

@@ -2,7 +2,7 @@
 
 use sessim_world::trace::{Event, EventKind, Stream};
 
-use super::Protocol;
+use super::protocol::Protocol;
 
 /// How much of each stream is quoted.
 const LINES_SHOWN: usize = 20;

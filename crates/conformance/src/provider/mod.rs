@@ -30,20 +30,16 @@ use serde_json::{Value, json};
 use super::options::Options;
 use super::profile::Profile;
 use super::suite::{Case, Suite};
-use batch_run::{BatchRun, Judged};
+use batch_run::{BatchRun, Common, Judged};
 use schema::Schemas;
 use sessim_wire::text::render_problems;
 
 /// One protocol's checks, aimed at one command.
 pub struct ProviderSuite {
-    protocol: Protocol,
-    catalog: Catalog,
-    profile: Profile,
-    options: Options,
+    common: Common,
     command: Vec<String>,
     /// Tests the checks instead: each runs under its own fault, and passes if it notices.
     pub with_faults: bool,
-    schemas: Rc<RefCell<Schemas>>,
 }
 
 impl ProviderSuite {
@@ -73,27 +69,8 @@ impl ProviderSuite {
             Profile::load(options.profile.as_deref().unwrap_or(guessed)).map_err(Error::BadInput)?;
         let schemas =
             Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
-        Ok(ProviderSuite {
-            protocol,
-            catalog,
-            profile,
-            options: options.clone(),
-            command,
-            with_faults: false,
-            schemas,
-        })
-    }
-
-    fn run_batch(
-        &self,
-        command: &[String],
-        facts: &Value,
-        queue: &mut VecDeque<&Scenario>,
-        report: &mut dyn FnMut(Findings, Judged),
-    ) -> io::Result<()> {
-        let Self { protocol, catalog, profile, options, schemas, .. } = self;
-        BatchRun { protocol: *protocol, catalog, profile, options, schemas, command, facts, report }
-            .run(queue)
+        let common = Common { protocol, catalog, profile, options: options.clone(), schemas };
+        Ok(ProviderSuite { common, command, with_faults: false })
     }
 
     fn run_together(
@@ -113,7 +90,7 @@ impl ProviderSuite {
             }
         };
         while !queue.is_empty() {
-            self.run_batch(&self.command, facts, &mut queue, report)?;
+            BatchRun { common: &self.common, command: &self.command, facts, report }.run(&mut queue)?;
         }
         Ok(())
     }
@@ -125,7 +102,7 @@ impl ProviderSuite {
                 own = Some(findings);
             }
         };
-        self.run_batch(command, facts, &mut VecDeque::from([scenario]), report)?;
+        BatchRun { common: &self.common, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
         own.ok_or_else(|| io::Error::other("the check gave no outcome"))
     }
 
@@ -137,7 +114,7 @@ impl ProviderSuite {
         };
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("faults.json");
-        let faults = json!({ "format": 1, "framing": self.protocol.interposed_as(), "faults": scenario.document["broken-by"] });
+        let faults = json!({ "format": 1, "framing": self.common.protocol.interposed_as(), "faults": scenario.document["broken-by"] });
         std::fs::write(&file, faults.to_string())?;
         let wrap =
             [&std::env::current_exe()?.to_string_lossy(), "wrap", "--faults", &file.to_string_lossy(), "--"]
@@ -155,12 +132,12 @@ impl ProviderSuite {
 
 impl Suite for ProviderSuite {
     fn cases(&self) -> Vec<Case> {
-        let cases = self.catalog.cases().into_iter();
+        let cases = self.common.catalog.cases().into_iter();
         cases.map(|case| Case { batch: case.batch.filter(|_| !self.with_faults), ..case }).collect()
     }
 
     fn run(&self, batch: &[String], facts: &Value, report: &mut dyn FnMut(Findings)) {
-        let result = match self.catalog.load(batch) {
+        let result = match self.common.catalog.load(batch) {
             Ok(scenarios) if self.with_faults => scenarios
                 .iter()
                 .try_for_each(|scenario| self.run_with_fault(scenario, facts).map(&mut *report)),
@@ -177,11 +154,12 @@ impl Suite for ProviderSuite {
     }
 
     fn fixed_port(&self) -> bool {
-        self.protocol == Protocol::Opencode
+        self.common.protocol == Protocol::Opencode
     }
 
     /// A batch is silent while its failures wait for launches of their own.
     fn patience(&self, options: &Options) -> Duration {
-        (options.timeout + self.profile.start_timeout.unwrap_or_default()) * 30 + Duration::from_secs(60)
+        (options.timeout + self.common.profile.start_timeout.unwrap_or_default()) * 30
+            + Duration::from_secs(60)
     }
 }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Stream};
 
-use super::Protocol;
 use super::envelope::Message;
 use super::intake::Intake;
+use super::protocol::Protocol;
 use super::schema::Schemas;
 use sessim_harness::Framing;
 use sessim_wire::template::as_text;
@@ -134,7 +134,7 @@ impl Monitor {
             _ => return Vec::new(),
         };
         let encoding = self.bad_bytes.take().map(|problem| violation("utf-8", "stdout", &quoted(), problem));
-        encoding.into_iter().chain([violation("json", "stdout", &quoted(), problem.to_owned())]).collect()
+        encoding.into_iter().chain([violation("json", "stdout", &quoted(), problem)]).collect()
     }
 
     fn interpret(&mut self, whole: &Value) -> Vec<EventKind> {
@@ -142,18 +142,14 @@ impl Monitor {
             self.has_spoken = true;
             return Vec::new();
         }
+        let breach = |rule, problem: &str| violation(rule, "stdout", whole, problem);
         let Some(message) = self.protocol.unwrap(whole) else {
-            return vec![violation(
-                "envelope",
-                "stdout",
-                whole,
-                "this is no request, response or notification".to_owned(),
-            )];
+            return vec![breach("envelope", "this is no request, response or notification")];
         };
         self.has_spoken = true;
         let mut events = Vec::new();
         if self.protocol == Protocol::Acp && whole["jsonrpc"] != "2.0" {
-            events.push(violation("envelope", "stdout", whole, "it lacks `\"jsonrpc\": \"2.0\"`".to_owned()));
+            events.push(breach("envelope", "it lacks `\"jsonrpc\": \"2.0\"`"));
         }
         let shared = |value: &Value| Arc::new(value.clone());
         let meaning = match message {
@@ -169,12 +165,7 @@ impl Monitor {
                 let method = self.open.remove(&id.to_string());
                 // An error about a request that could not be read has no id to give.
                 if method.is_none() && !(id.is_null() && error.is_some()) {
-                    events.push(violation(
-                        "response",
-                        "stdout",
-                        whole,
-                        format!("no open request has the id {}", brief(id, 80)),
-                    ));
+                    events.push(breach("response", &format!("no open request has the id {}", brief(id, 80))));
                 }
                 let method = method.unwrap_or_default();
                 let version = result.and_then(|result| result["protocolVersion"].as_u64());
@@ -185,12 +176,7 @@ impl Monitor {
                     (Some(Value::Null), None) => self.validate(&format!("{method} result"), &json!({})),
                     (Some(result), None) => self.validate(&format!("{method} result"), result),
                     (None, Some(error)) => self.validate("error", error),
-                    _ => Some(violation(
-                        "response",
-                        "stdout",
-                        whole,
-                        "it must have one of `result` and `error`".to_owned(),
-                    )),
+                    _ => Some(breach("response", "it must have one of `result` and `error`")),
                 });
                 let actor = self.actors.get(&id.to_string()).cloned().unwrap_or_else(|| as_text(id));
                 EventKind::Reply {
@@ -212,9 +198,9 @@ impl Monitor {
     }
 }
 
-pub(super) fn violation(rule: &str, name: &str, message: &Value, problem: String) -> EventKind {
+pub(super) fn violation(rule: &str, name: &str, message: &Value, problem: impl AsRef<str>) -> EventKind {
     EventKind::Note {
         name: "violation".to_owned(),
-        data: json!({ "problem": problem, "rule": rule, "name": name, "message": message }),
+        data: json!({ "problem": problem.as_ref(), "rule": rule, "name": name, "message": message }),
     }
 }

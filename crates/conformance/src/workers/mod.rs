@@ -4,9 +4,7 @@
 //! and temporary folder, and adopts its orphans, so all that a case leaves behind is its own to end.
 //! It does that after each batch and when its input closes, which covers Ctrl-C and a killed parent.
 
-mod pool;
-
-pub(super) use pool::WorkerPool;
+pub(super) mod pool;
 
 use crate::suite::Findings;
 use std::io::{self, Write};

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 pub(crate) const COMMON_KEYS: &[&str] = &["by", "pid", "actor", "at"];
 
 /// The fields of a built-in kind, as patterns name them. `None` if there is no such kind.
-pub fn fields_of(kind: &str) -> Option<Vec<&'static str>> {
+pub(crate) fn fields_of(kind: &str) -> Option<Vec<&'static str>> {
     let (_, _, fields) = EventKind::CATALOGUE.iter().find(|(name, ..)| *name == kind && kind != "note")?;
     let shown = |field: &&'static str| match *field {
         "child" => vec!["name", "program", "pid", "started"],
@@ -75,7 +75,7 @@ pub fn fields(event: &Event) -> Value {
 }
 
 /// One of [`fields`], without a copy of the others where that can be done.
-pub fn field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
+pub(crate) fn field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
     field_in_place(event, key).or_else(|| Some(Cow::Owned(fields(event).get_mut(key)?.take())))
 }
 
@@ -95,7 +95,7 @@ fn field_in_place<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
     (!field.is_null()).then_some(field)
 }
 
-pub fn view(event: &Event) -> Value {
+pub(crate) fn view(event: &Event) -> Value {
     let mut view = Map::from_iter([(kind_of(event).to_owned(), fields(event))]);
     view.insert("by".into(), event.process.name.as_str().into());
     view.insert("pid".into(), event.process.id.pid.into());
@@ -145,17 +145,17 @@ impl EventPattern {
     }
 
     /// The built-in kind whose events can match.
-    pub fn trace_kind(&self) -> &'static str {
+    pub(crate) fn trace_kind(&self) -> &'static str {
         EventKind::CATALOGUE.iter().map(|(name, ..)| *name).find(|name| *name == self.kind).unwrap_or("note")
     }
 
     /// The part that the event's [`fields`] must match; null if they may be anything.
-    pub fn for_fields(&self) -> &Value {
+    pub(crate) fn for_fields(&self) -> &Value {
         &self.rest[&self.kind]
     }
 
     /// Whether the kind and the processes are right.
-    pub fn concerns(&self, event: &Event, naming: Naming<'_>) -> bool {
+    pub(crate) fn concerns(&self, event: &Event, naming: Naming<'_>) -> bool {
         let subject = match &event.kind {
             _ if kind_of(event) != self.kind => return false,
             EventKind::Signal { to, .. } => to,
@@ -169,7 +169,7 @@ impl EventPattern {
             && self.subject.as_ref().is_none_or(|name| naming(name, subject))
     }
 
-    pub fn matches(&self, event: &Event, naming: Naming<'_>, saved: &mut Saved) -> bool {
+    pub(crate) fn matches(&self, event: &Event, naming: Naming<'_>, saved: &mut Saved) -> bool {
         self.concerns(event, naming)
             && self
                 .matches_in_place(event, saved)
@@ -194,7 +194,7 @@ impl EventPattern {
     }
 
     /// How an event that this concerns differs, and how deep in the difference is.
-    pub fn difference(&self, event: &Event) -> Option<(usize, String)> {
+    pub(crate) fn difference(&self, event: &Event) -> Option<(usize, String)> {
         let view = view(event);
         let mismatch = pattern::check(&self.rest, Some(&view), &mut Saved::new()).err()?;
         Some((mismatch.depth(), mismatch.to_string()))

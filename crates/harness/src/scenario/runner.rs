@@ -36,6 +36,13 @@ struct Gathered {
     transcript: Option<String>,
 }
 
+/// The seeds that a first seed and a count ask for. With neither, each scenario has its own.
+pub fn seed_range(first: Option<u64>, count: Option<u64>) -> Result<Option<RangeInclusive<u64>>, String> {
+    let Some(first) = first.or(count.map(|_| 1)) else { return Ok(None) };
+    let last = first.checked_add(count.unwrap_or(1).max(1) - 1);
+    Ok(Some(first..=last.ok_or("the seeds run past the largest there is")?))
+}
+
 impl ScenarioRunner {
     pub fn has_variant(&self, scenario: &Scenario) -> bool {
         self.variant.as_ref().is_none_or(|wanted| {

@@ -1,8 +1,10 @@
 //! What is under test: its programs, requests, invariants, planted defects and workloads.
 
+mod merge;
 mod plan;
 mod program;
 
+pub use merge::merge;
 pub use plan::Plan;
 pub use program::{Framing, Program};
 
@@ -184,16 +186,4 @@ pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<(), Err
         ));
     }
     Ok(())
-}
-
-/// Lays `over` on `base`: maps are merged key by key, and anything else is replaced.
-pub fn merge(base: &mut Value, over: Value) {
-    match (base, over) {
-        (Value::Object(base), Value::Object(over)) => {
-            for (key, value) in over {
-                merge(base.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (base, over) => *base = over,
-    }
 }

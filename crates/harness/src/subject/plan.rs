@@ -36,7 +36,7 @@ impl Plan {
 
     /// Merges `given` into the scenario's `given`.
     pub fn given(&mut self, given: Value) {
-        crate::subject::merge(&mut self.given, given);
+        super::merge::merge(&mut self.given, given);
     }
 
     /// Adds a step.

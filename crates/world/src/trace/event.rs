@@ -164,13 +164,11 @@ pub struct Frame {
 
 impl Frame {
     /// A frame that holds a message.
-    #[doc(hidden)]
     pub fn message(pipe: Arc<Pipe>, size: usize, json: Value) -> Self {
         Self { pipe, size, json: Some(Arc::new(json)), flaw: None, text: None }
     }
 
     /// A frame that holds none.
-    #[doc(hidden)]
     pub fn other(pipe: Arc<Pipe>, size: usize, flaw: Option<FrameFlaw>, text: String) -> Self {
         Self { pipe, size, json: None, flaw, text: Some(text) }
     }
@@ -191,8 +189,7 @@ pub struct Event {
 }
 
 impl Event {
-    /// An event.
-    #[doc(hidden)]
+    /// An event that `process` caused on behalf of `actor`. Tests of a checker make their own.
     pub fn new(at: Duration, process: Arc<Label>, actor: Option<Arc<str>>, kind: EventKind) -> Self {
         Self { at, process, actor, kind }
     }

@@ -29,8 +29,7 @@ pub struct Label {
 }
 
 impl Label {
-    /// A label.
-    #[doc(hidden)]
+    /// The label of a process called `name`. `program` is `None` for a third party's.
     pub fn new(id: ProcessId, name: &str, program: Option<&str>) -> Arc<Self> {
         Arc::new(Self { id, name: name.to_owned(), program: program.map(str::to_owned) })
     }
@@ -72,7 +71,6 @@ pub struct Pipe {
 
 impl Pipe {
     /// The pipe made for one stream of `owner`.
-    #[doc(hidden)]
     pub fn of(owner: &Arc<Label>, stream: Stream) -> Arc<Self> {
         Arc::new(Self { name: [&owner.name, ".", stream.name()].concat(), owner: owner.clone(), stream })
     }

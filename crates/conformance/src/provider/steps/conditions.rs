@@ -58,11 +58,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "{ value: $sign_in, is: $any, steps: [ { call: { authenticate: { methodId: $sign_in } } } ] }",
         fields: query_and![IS, STEPS_FIELD],
         check: one_source,
-        run: |args| {
-            Box::pin(async move {
-                if compare(args, &look(args).await?).is_ok() { body(args).await } else { Ok(Value::Null) }
-            })
-        },
+        run: |args| Box::pin(when(args)),
         ..StepKind::PLAIN
     },
     StepKind {
@@ -129,11 +125,8 @@ async fn unless(args: Args<'_>, verdict: Verdict) -> StepResult {
     }
 }
 
-async fn body(args: Args<'_>) -> StepResult {
-    for step in &args.step.body {
-        Box::pin(args.stage.take(step)).await?;
-    }
-    Ok(Value::Null)
+async fn when(args: Args<'_>) -> StepResult {
+    if compare(args, &look(args).await?).is_ok() { args.take_body().await } else { Ok(Value::Null) }
 }
 
 async fn for_each(args: Args<'_>) -> StepResult {
@@ -150,7 +143,7 @@ async fn for_each(args: Args<'_>) -> StepResult {
     for (moment, item, saved) in items {
         stage.save(saved.into_iter().chain([(name.clone(), item)]));
         stage.name_moment(&name, moment);
-        body(args).await?;
+        args.take_body().await?;
     }
     Ok(Value::Null)
 }

@@ -101,11 +101,7 @@ impl Exchange {
         let body = json.as_ref().map(Value::to_string).or(text.as_ref().map(as_text)).unwrap_or_default();
         let line = format!("{method} {path}");
         let actor = stage.begin(name, &line, stage.world.id())?;
-        stage.machine.emit(EventKind::Request {
-            id: actor.as_str().into(),
-            method: line,
-            params: Arc::new(json.or(text).unwrap_or_default()),
-        });
+        stage.trace_request(&actor, &line, json.or(text).unwrap_or_default());
         Ok(Exchange { stage, context, actor, method, path, headers, body })
     }
 
@@ -170,7 +166,7 @@ impl Exchange {
                         "json",
                         &self.path,
                         &event.data.into(),
-                        "an event's data is not JSON".to_owned(),
+                        "an event's data is not JSON",
                     ));
                     continue;
                 };

@@ -1,10 +1,7 @@
 //! Requests and notifications on the provider's stdin.
 
-use std::sync::Arc;
-
 use serde_json::{Map, Value};
 use sessim_world::process::ProcessId;
-use sessim_world::trace::EventKind;
 
 use crate::provider::context::{CheckContext, PROVIDER};
 use sessim_harness::extend::{Args, Failure, Field, Shape, StepKind, StepResult, collect};
@@ -68,11 +65,7 @@ async fn call(args: Args<'_>) -> StepResult {
     let actor = stage.begin(name.as_deref(), &method, provider)?;
     let id = context.monitor.borrow_mut().request_id(&actor);
     stage.save(name.clone().map(|name| (name, id.clone())));
-    stage.machine.emit(EventKind::Request {
-        id: actor.as_str().into(),
-        method: method.clone(),
-        params: Arc::new(params.clone()),
-    });
+    stage.trace_request(&actor, &method, params.clone());
     send(args, provider, context.protocol.request(Some(&id), &method, params))?;
     collect(args, &actor, name.is_some()).await
 }

@@ -8,7 +8,7 @@ use std::io;
 #[derive(Clone, Debug)]
 pub struct Failure(Box<Details>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Details {
     pub verdict: Verdict,
     pub message: String,
@@ -32,13 +32,13 @@ impl std::ops::Deref for Failure {
 }
 
 impl Failure {
-    pub fn answered(error: Value) -> Self {
+    pub(crate) fn answered(error: Value) -> Self {
         let mut failure = Self::from(format!("the step failed with {}", brief(&error, 400)));
         failure.0.answer = Some(error);
         failure
     }
 
-    pub fn aborted(abort: &Abort) -> Self {
+    pub(crate) fn aborted(abort: &Abort) -> Self {
         let mut failure = Self::from(abort.to_string());
         failure.0.accident = Some(match abort {
             Abort::Panic { .. } => "panic",
@@ -50,7 +50,7 @@ impl Failure {
     }
 
     /// Marks it as what ended the run, once there were this many events.
-    pub fn halted(mut self, events_before: usize) -> Self {
+    pub(crate) fn halted(mut self, events_before: usize) -> Self {
         (self.0.accident, self.0.events_before) = (Some("halt"), Some(events_before));
         self
     }
@@ -60,17 +60,17 @@ impl Failure {
         self
     }
 
-    pub fn with(mut self, label: &'static str, text: String) -> Self {
+    pub(crate) fn with(mut self, label: &'static str, text: String) -> Self {
         self.0.notes.push((label, text));
         self
     }
 
-    pub fn with_outcome(self, outcome: &Result<Value, Value>) -> Self {
+    pub(crate) fn with_outcome(self, outcome: &Result<Value, Value>) -> Self {
         self.with("actual", show_outcome(outcome.as_ref()))
     }
 
     /// Places the failure, unless a step nested deeper already has.
-    pub fn at(mut self, origin: &Origin, events_before: usize) -> Self {
+    pub(crate) fn at(mut self, origin: &Origin, events_before: usize) -> Self {
         self.0.origin.get_or_insert_with(|| origin.clone());
         self.0.events_before.get_or_insert(events_before);
         self
@@ -86,16 +86,7 @@ pub(super) fn show_outcome(outcome: Result<&Value, &Value>) -> String {
 
 impl From<String> for Failure {
     fn from(message: String) -> Self {
-        let notes = Vec::new();
-        Self(Box::new(Details {
-            verdict: Verdict::Fail,
-            message,
-            notes,
-            answer: None,
-            origin: None,
-            events_before: None,
-            accident: None,
-        }))
+        Self(Box::new(Details { verdict: Verdict::Fail, message, ..Details::default() }))
     }
 }
 

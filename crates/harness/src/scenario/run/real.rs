@@ -1,28 +1,19 @@
 //! A run on real processes, confined to a temporary folder of its own.
 
+use super::setup::OsLimits;
 use super::{Failure, Recorder};
 use crate::report::Verdict;
 use sessim_world::observe::Machine;
 use sessim_world::os::{self, Confinement};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 const PROBE_SIZE: usize = 16 << 10;
 pub const INTERRUPTED: &str = "the run was interrupted";
-
-/// How the command line holds runs on the OS.
-#[derive(Clone, Debug, Default)]
-pub struct OsLimits {
-    /// What they may use outside their folders.
-    pub allowed: Vec<PathBuf>,
-    /// Once set, each run ends at once and clears up.
-    pub interrupted: Arc<AtomicBool>,
-}
 
 /// Gives the reason if the run could not be held.
 pub(super) fn run<F: Future<Output = ()>>(

@@ -59,7 +59,7 @@ fn callback_in(event: &Event) -> Option<Request> {
 impl Stage {
     /// The event at `index`, if it is a request to this side that a living process still waits on.
     fn open_request(&self, side: &Side, index: usize) -> Option<Request> {
-        let events = self.recorder.events.borrow();
+        let events = self.events();
         let request = match (side, &events[index].kind) {
             _ if self.answered.borrow().contains(&index) => return None,
             (Side::Callback(wanted), EventKind::Callback { method, .. }) if method == wanted => {
@@ -76,7 +76,7 @@ impl Stage {
             }
             _ => return None,
         };
-        self.recorder.processes.borrow().is_alive(request.process).then_some(request)
+        self.is_alive(request.process).then_some(request)
     }
 
     /// Claims the event at `index` if it is an open request that `responder` is for.
@@ -88,8 +88,8 @@ impl Stage {
         Some(request)
     }
 
-    pub fn take_request(&self, responder: &Responder, searched: &mut usize) -> Option<Request> {
-        let (count, side) = (self.recorder.events.borrow().len(), &responder.side);
+    pub(crate) fn take_request(&self, responder: &Responder, searched: &mut usize) -> Option<Request> {
+        let (count, side) = (self.events().len(), &responder.side);
         let (Side::Callback(name) | Side::Caller(name) | Side::Puppet(name)) = side;
         let alias = self.recorder.processes.borrow().aliases.get(name).copied();
         let mut inboxes = self.inboxes.borrow_mut();
@@ -102,7 +102,7 @@ impl Stage {
         Some(request)
     }
 
-    pub async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Failure> {
+    pub(crate) async fn respond(&self, responder: &Responder, request: &Request) -> Result<(), Failure> {
         // A standing answer has no step to fail, so a mistake in it ends the run.
         let answer =
             self.expand(&responder.answer).inspect_err(|failure| self.recorder.halt.call(failure.clone()))?;
@@ -144,12 +144,12 @@ impl Stage {
     }
 
     /// Has `responder` answer up to `times` requests, those already waiting among them.
-    pub fn stand(self: &Rc<Self>, responder: Responder, times: usize) {
+    pub(crate) fn stand(self: &Rc<Self>, responder: Responder, times: usize) {
         self.standing.borrow_mut().push((Rc::new(responder), times));
         let stage = self.clone();
         let answering = self.world.spawn(async move {
             for index in 0.. {
-                while index == stage.recorder.events.borrow().len() {
+                while index == stage.events().len() {
                     let _ = stage.recorder.changed(&["frame", "callback"]).await;
                 }
                 if let Some((responder, request)) = stage.claim_standing(index) {
@@ -175,10 +175,10 @@ impl Stage {
     /// Passes callbacks to the fakes that answer them, unless the scenario has an `answer` of its own.
     pub(super) async fn forward_callbacks(self: Rc<Self>) {
         for index in 0.. {
-            while index == self.recorder.events.borrow().len() {
+            while index == self.events().len() {
                 let _ = self.recorder.changed(&["callback"]).await;
             }
-            let Some(request) = callback_in(&self.recorder.events.borrow()[index]) else { continue };
+            let Some(request) = callback_in(&self.events()[index]) else { continue };
             let method = request.message["method"].as_str().unwrap_or_default();
             let answers = |prefix: &String| method.starts_with(prefix);
             let Some(program) = self

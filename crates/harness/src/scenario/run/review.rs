@@ -3,6 +3,7 @@
 //! Each reads a long stretch in its turn, which is several times quicker than passing each event
 //! round all of them.
 
+use super::record::Violation;
 use super::{Setup, Target};
 use crate::invariant::{Invariant, Kind};
 use sessim_world::trace::{Event, EventKind};
@@ -10,15 +11,6 @@ use std::collections::BTreeSet;
 
 /// How many events stay in the processor's cache from one checker to the next.
 const STRETCH: usize = 1024;
-
-/// An invariant that fired.
-#[derive(Clone, Debug)]
-pub struct Violation {
-    pub id: String,
-    pub message: String,
-    /// The index of the event at which it did.
-    pub event: usize,
-}
 
 #[derive(Default)]
 pub(super) struct Review {

@@ -10,26 +10,14 @@ pub(super) const ROOM: usize = 130;
 
 /// Whether an event belongs in a transcript. Frames of `main` are told as requests and replies.
 pub(crate) fn matters(event: &Event, main: &str) -> bool {
-    let by_driver = event.process.name == DRIVER;
+    use EventKind::*;
     match &event.kind {
-        EventKind::Frame { frame } => frame.pipe.owner.name != main || frame.json.is_none(),
-        EventKind::Rename { .. } => !by_driver,
-        EventKind::Log { .. }
-        | EventKind::Note { .. }
-        | EventKind::PtyWrite { .. }
-        | EventKind::Disk { .. } => true,
-        EventKind::Spawn { .. }
-        | EventKind::SpawnFailed { .. }
-        | EventKind::Exit { .. }
-        | EventKind::Signal { .. } => true,
-        EventKind::Reply { .. }
-        | EventKind::Callback { .. }
-        | EventKind::Answer { .. }
-        | EventKind::Notice { .. } => true,
-        EventKind::Hold { .. }
-        | EventKind::Release { .. }
-        | EventKind::Fault { .. }
-        | EventKind::PowerLoss {} => true,
+        Frame { frame } => frame.pipe.owner.name != main || frame.json.is_none(),
+        Rename { .. } => event.process.name != DRIVER,
+        Log { .. } | Note { .. } | PtyWrite { .. } | Disk { .. } => true,
+        Spawn { .. } | SpawnFailed { .. } | Exit { .. } | Signal { .. } => true,
+        Reply { .. } | Callback { .. } | Answer { .. } | Notice { .. } => true,
+        Hold { .. } | Release { .. } | Fault { .. } | PowerLoss {} => true,
         _ => false,
     }
 }

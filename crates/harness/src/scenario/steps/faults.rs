@@ -1,6 +1,6 @@
 //! Holds and faults on world operations.
 
-use super::{Args, Keys, StepKind, StepResult, one_of};
+use super::step::{Args, Keys, StepKind, StepResult, one_of};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::rules::{Action, Rule, Selector, Target, parse_ops};
 use crate::scenario::run::{Failure, interleave};

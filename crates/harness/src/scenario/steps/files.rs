@@ -1,7 +1,7 @@
 //! Writing and removing files, and the paths that a step may name.
 
 use super::scene::each_entry;
-use super::{Args, StepKind, StepResult, one_of};
+use super::step::{Args, StepKind, StepResult, one_of};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;

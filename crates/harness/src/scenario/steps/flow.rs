@@ -1,6 +1,6 @@
 //! Time and repetition.
 
-use super::{Args, StepKind, StepResult};
+use super::step::{Args, StepKind, StepResult};
 use crate::scenario::fields::{Field, Shape};
 use serde_json::Value;
 use sessim_world::units;
@@ -92,9 +92,7 @@ async fn repeat(args: Args<'_>) -> StepResult {
             return Ok(Value::Null);
         }
         stage.save(variable.iter().map(|name| (name.clone(), round.into())));
-        for step in &args.step.body {
-            Box::pin(stage.take(step)).await?;
-        }
+        args.take_body().await?;
     }
     match until.is_empty() || stage.find(&until, &mut searched, |_| true).is_some() {
         true => Ok(Value::Null),

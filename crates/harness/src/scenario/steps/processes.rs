@@ -1,6 +1,6 @@
 //! Starting, signalling and replacing processes.
 
-use super::{Args, StepKind, StepResult};
+use super::step::{Args, StepKind, StepResult};
 use crate::scenario::fields::{Field, Shape};
 use serde_json::{Value, json};
 use sessim_wire::template::as_text;

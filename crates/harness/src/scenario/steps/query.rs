@@ -1,7 +1,7 @@
 //! The one way to pick events from the trace. `expect`, `never` and the checks' `assert` and its
 //! kin all declare these keys, and read them through [`Query`].
 
-use super::Args;
+use super::step::Args;
 use crate::scenario::event_pattern::{self, EventPattern};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};

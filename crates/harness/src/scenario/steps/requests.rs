@@ -1,6 +1,6 @@
 //! Asking the subject, and giving orders to fakes.
 
-use super::{Args, StepKind, StepResult};
+use super::step::{Args, StepKind, StepResult};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::{Value, json};

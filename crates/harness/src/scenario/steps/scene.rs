@@ -1,6 +1,6 @@
 //! What processes get when they next start: executables, scripts, variables and settings.
 
-use super::{Args, StepKind, StepResult};
+use super::step::{Args, StepKind, StepResult};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! Playing one side of a protocol, message by message.
 
 use super::files::bytes_of;
-use super::{Args, Keys, StepKind, StepResult, one_of};
+use super::step::{Args, Keys, StepKind, StepResult, one_of};
 use crate::Framing;
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::responder::{Responder, Side};

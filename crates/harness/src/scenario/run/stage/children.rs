@@ -8,6 +8,7 @@ use sessim_world::process::{Command, ProcessId, Signal};
 use sessim_world::trace::EventKind;
 use sessim_world::units::show_duration;
 use sessim_world::{Reader, Writer};
+use std::cell::RefMut;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -67,7 +68,7 @@ impl Stage {
     }
 
     /// The living process of this executable, started now if there is none.
-    pub async fn service(&self, name: &str) -> Result<ProcessId, Failure> {
+    pub(crate) async fn service(&self, name: &str) -> Result<ProcessId, Failure> {
         let starting = self.children.borrow().starting.clone();
         let _turn = starting.lock().await;
         match self.recorder.resolve(name, true) {
@@ -77,7 +78,7 @@ impl Stage {
     }
 
     /// The living process that `name` means, waiting for it to start if need be.
-    pub async fn living(&self, name: &str) -> Result<ProcessId, Failure> {
+    pub(crate) async fn living(&self, name: &str) -> Result<ProcessId, Failure> {
         if self.subject.find_program(name).is_some_and(|program| program.service) {
             return self.service(name).await;
         }
@@ -89,13 +90,13 @@ impl Stage {
         })
     }
 
-    pub async fn restart(&self, name: &str) -> Result<ProcessId, Failure> {
+    pub(crate) async fn restart(&self, name: &str) -> Result<ProcessId, Failure> {
         let Some(old) = self.recorder.resolve(name, false) else { return self.service(name).await };
         let earlier =
             self.children.borrow().started.get(&old).map(|child| (child.name.clone(), child.command.clone()));
         let (executable, command) =
             earlier.ok_or_else(|| format!("the scenario did not start {name}, so it cannot restart it"))?;
-        if self.recorder.processes.borrow().is_alive(old) {
+        if self.is_alive(old) {
             self.signal(old, Signal::Kill).await?;
         }
         let new = self.start(&executable, command.envs(self.environment())).await?;
@@ -120,8 +121,7 @@ impl Stage {
     }
 
     pub async fn ended(&self, process: ProcessId, limit: Duration) {
-        self.until(&["exit"], limit, || (!self.recorder.processes.borrow().is_alive(process)).then_some(()))
-            .await;
+        self.until(&["exit"], limit, || (!self.is_alive(process)).then_some(())).await;
     }
 
     pub async fn cue(&self, fake: ProcessId, cue: Value) -> StepResult {
@@ -133,31 +133,23 @@ impl Stage {
 
     pub fn write_to(&self, process: ProcessId, bytes: Vec<u8>) -> Result<(), Failure> {
         self.recorder.halt.count_sent(bytes.len());
-        let children = self.children.borrow();
-        let child = children
-            .started
-            .get(&process)
-            .ok_or("the scenario did not start that process, so it does not hold its stdin")?;
-        child
-            .stdin
-            .as_ref()
-            .and_then(|stdin| stdin.send(bytes).ok())
-            .ok_or_else(|| format!("the stdin of {} is closed", child.name).into())
+        let child = self.child(process)?;
+        let sent = child.stdin.as_ref().and_then(|stdin| stdin.send(bytes).ok());
+        sent.ok_or_else(|| format!("the stdin of {} is closed", child.name).into())
     }
 
     /// Closes a child's stdin once all that was sent has been written.
     pub fn close(&self, process: ProcessId) -> Result<(), Failure> {
-        let mut children = self.children.borrow_mut();
-        children
-            .started
-            .get_mut(&process)
-            .ok_or("the scenario did not start that process, so it does not hold its stdin")?
-            .stdin = None;
-        Ok(())
+        self.child(process).map(|mut child| child.stdin = None)
+    }
+
+    fn child(&self, process: ProcessId) -> Result<RefMut<'_, Child>, Failure> {
+        RefMut::filter_map(self.children.borrow_mut(), |children| children.started.get_mut(&process))
+            .map_err(|_| "the scenario did not start that process, so it does not hold its stdin".into())
     }
 
     /// The living children, without the services that only set the scene.
-    pub fn living_children(&self) -> Vec<ProcessId> {
+    pub(crate) fn living_children(&self) -> Vec<ProcessId> {
         let (children, processes) = (self.children.borrow(), self.recorder.processes.borrow());
         let is_service =
             |child: &Child| self.subject.find_program(&child.name).is_some_and(|program| program.service);
@@ -169,17 +161,18 @@ impl Stage {
             .collect()
     }
 
-    pub fn send_request(&self, subject: ProcessId, actor: &str, method: &str, params: Value) {
+    pub fn trace_request(&self, actor: &str, method: &str, params: Value) {
+        let (id, method, params) = (actor.into(), method.to_owned(), Arc::new(params));
+        self.machine.emit(EventKind::Request { id, method, params });
+    }
+
+    pub(crate) fn send_request(&self, subject: ProcessId, actor: &str, method: &str, params: Value) {
         let line = format!(
             "{{\"id\":{},\"method\":{},\"params\":{params}}}\n",
             Value::from(actor),
             Value::from(method)
         );
-        self.machine.emit(EventKind::Request {
-            id: actor.into(),
-            method: method.to_owned(),
-            params: Arc::new(params),
-        });
+        self.trace_request(actor, method, params);
         // With its stdin closed the subject is about to exit, and the request is then lost.
         let _ = self.write_to(subject, line.into_bytes());
     }

@@ -27,7 +27,7 @@ impl Stage {
         Ok(())
     }
 
-    pub fn compare_outcome(
+    pub(crate) fn compare_outcome(
         &self,
         what: &str,
         outcome: &Result<Value, Value>,
@@ -99,7 +99,12 @@ impl Stage {
     }
 
     /// A failure that shows the event that came closest.
-    pub fn not_found(&self, message: String, patterns: &[EventPattern], span: &Range<usize>) -> Failure {
+    pub(crate) fn not_found(
+        &self,
+        message: String,
+        patterns: &[EventPattern],
+        span: &Range<usize>,
+    ) -> Failure {
         let naming = |name: &str, label: &Label| self.recorder.answers_to(name, label);
         let events = self.recorder.events.borrow();
         let candidates = events.iter().take(span.end).skip(span.start).flat_map(|event| {

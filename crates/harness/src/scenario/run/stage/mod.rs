@@ -69,7 +69,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(
+    pub(crate) fn new(
         subject: Arc<Subject>,
         machine: Rc<dyn Machine>,
         recorder: Rc<Recorder>,
@@ -155,7 +155,7 @@ impl Stage {
         self.compare_outcome("the outcome", &outcome, ok.as_ref(), error.as_ref())
     }
 
-    pub fn expand(&self, value: &Value) -> Result<Value, Failure> {
+    pub(crate) fn expand(&self, value: &Value) -> Result<Value, Failure> {
         Ok(template::expand(value, &self.variables.borrow())?)
     }
 
@@ -172,7 +172,7 @@ impl Stage {
     }
 
     /// A named moment, or else the first time that a hold of that name was reached.
-    pub fn moment(&self, name: &str) -> Result<Moment, Failure> {
+    pub(crate) fn moment(&self, name: &str) -> Result<Moment, Failure> {
         let held = || {
             let events = self.recorder.events.borrow();
             let index = events.iter().position(
@@ -193,7 +193,7 @@ impl Stage {
     }
 
     /// How much later than a deadline still counts as in time.
-    pub fn slack(&self) -> Duration {
+    pub(crate) fn slack(&self) -> Duration {
         if self.machine.is_simulated() { Duration::ZERO } else { SLACK_OS }
     }
 
@@ -228,7 +228,7 @@ impl Stage {
 
     /// Judges the state once all is quiet. The OS cannot tell when that is, so there a failure is
     /// tried again until the slack is used up.
-    pub async fn once_settled(&self, attempt: impl AsyncFn() -> StepResult) -> StepResult {
+    pub(crate) async fn once_settled(&self, attempt: impl AsyncFn() -> StepResult) -> StepResult {
         let deadline = self.world.now() + self.slack();
         loop {
             self.settle().await;
@@ -246,7 +246,7 @@ impl Stage {
         Ok(actor)
     }
 
-    pub async fn outcome(&self, actor: &str, limit: Duration) -> Result<Answer, Failure> {
+    pub(crate) async fn outcome(&self, actor: &str, limit: Duration) -> Result<Answer, Failure> {
         if !self.recorder.ledger.borrow().is_open(actor) {
             return Err(format!("no step called {actor} has been taken").into());
         }
@@ -256,7 +256,7 @@ impl Stage {
         outcome.ok_or_else(|| format!("{who} still had no answer at {}", show_duration(self.now().at)).into())
     }
 
-    pub fn heal(&self) {
+    pub(crate) fn heal(&self) {
         let _ = self.recorder.rules.release(None, &*self.machine);
         let processes = self.recorder.processes.borrow();
         let frozen: Vec<_> =
@@ -268,7 +268,7 @@ impl Stage {
     }
 
     /// Ends the faults that fakes were told to have.
-    pub fn heal_fakes(&self) {
+    pub(crate) fn heal_fakes(&self) {
         let cue_for = |known: &KnownProcess| {
             let program = self.subject.find_program(known.label.program.as_ref()?)?;
             Some((known.label.id, program.healing_cue.clone()?))

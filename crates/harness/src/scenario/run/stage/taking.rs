@@ -27,7 +27,7 @@ impl Taken {
 
 impl Stage {
     /// Takes the first match within `span` that no step has taken, waiting for one if need be.
-    pub async fn take_event(
+    pub(crate) async fn take_event(
         &self,
         patterns: &[EventPattern],
         span: &Range<usize>,

@@ -4,7 +4,8 @@ mod events;
 mod state;
 mod timing;
 
-use super::{Args, Keys, Query, StepKind, StepResult, flow, one_of};
+use super::step::{Args, Keys, StepKind, StepResult, one_of};
+use super::{flow, query::Query};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::Value;

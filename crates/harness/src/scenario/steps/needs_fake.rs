@@ -1,6 +1,6 @@
 //! What in a step only a fake can give, so that a third party's program cannot take its place.
 
-use super::Step;
+use super::step::Step;
 use crate::Subject;
 use crate::scenario::Scenario;
 use serde_json::Value;
@@ -28,7 +28,7 @@ impl Step {
             self.args
                 .get(key)
                 .and_then(Value::as_str)
-                .is_some_and(|name| super::split_ordinal(name).0 == program)
+                .is_some_and(|name| super::step::split_ordinal(name).0 == program)
         };
         let script = self
             .args

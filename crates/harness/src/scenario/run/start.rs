@@ -1,0 +1,28 @@
+//! Starts a run on its world, and gathers what it left.
+
+use super::{Failure, Recorder, Run, Setup, Stage, SweepBranch, Target, phases, real};
+use crate::scenario::Variant;
+use sessim_world::observe::Machine;
+use sessim_world::sim;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> Run {
+    let recorder = Rc::new(Recorder::new(setup, branch.clone()));
+    let drive = |machine: Rc<dyn Machine>| {
+        let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), seed, variant.best_effort);
+        phases::perform(stage, variant.clone())
+    };
+    let cut_short = match &setup.target {
+        Target::Sim => {
+            let mut config = sim::Config::new(seed, setup.subject.entry_points.clone());
+            config.defects.clone_from(&setup.defects);
+            config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
+            sim::run(config, recorder.clone(), drive).err().map(|abort| Failure::aborted(&abort))
+        }
+        Target::Os { interpreter, limits } => real::run(interpreter, limits, &recorder, drive),
+    };
+    let mut run = recorder.finish(setup, seed, cut_short);
+    recorder.halt.blame_step(&mut run, variant);
+    run
+}
