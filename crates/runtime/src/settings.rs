@@ -6,6 +6,26 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sessim_world::World;
 
+/// Declares a section, with each setting on one line: `name: Type = default`. `as "duration"` or
+/// `as "size"` after the type names the function that reads it.
+macro_rules! section {
+    ($(#[$meta:meta])* $name:ident {
+        $($(#[$doc:meta])* $vis:vis $key:ident: $type:ty $(as $reader:literal)? = $default:expr,)*
+    }) => {
+        $(#[$meta])*
+        #[derive(serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $($(#[$doc])* $(#[serde(deserialize_with = $reader)])? $vis $key: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+pub(crate) use section;
+
 pub(crate) struct Settings {
     path: String,
     sections: Map<String, Value>,

@@ -12,8 +12,8 @@ mod wire;
 
 use std::time::Duration;
 
-use serde::Deserialize;
-use sessim_world::units;
+use crate::settings::section;
+use sessim_world::units::{duration, size};
 
 pub(super) use api::install;
 
@@ -21,38 +21,18 @@ pub(super) use api::install;
 const FRAME_LIMIT_VAR: &str = "SESSIM_CELL_FRAME_LIMIT";
 const LIVE_CELLS_VAR: &str = "SESSIM_LIVE_CELLS";
 
-/// The settings under `cells`.
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// Empty for our own server.
-    command: Vec<String>,
-    #[serde(deserialize_with = "units::size")]
-    pub frame_limit: usize,
-    live_cells: usize,
-    open_requests: usize,
-    #[serde(deserialize_with = "units::duration")]
-    yield_time: Duration,
-    #[serde(deserialize_with = "units::duration")]
-    hello_timeout: Duration,
-    /// Counted from the end of a request's yield time.
-    #[serde(deserialize_with = "units::duration")]
-    reply_timeout: Duration,
-    #[serde(deserialize_with = "units::duration")]
-    exit_timeout: Duration,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            command: Vec::new(),
-            frame_limit: 64 << 20,
-            live_cells: 128,
-            open_requests: 256,
-            yield_time: Duration::from_millis(wire::YIELD_TIME_MS_DEFAULT),
-            hello_timeout: Duration::from_secs(30),
-            reply_timeout: Duration::from_secs(61),
-            exit_timeout: Duration::from_secs(5),
-        }
+section! {
+    /// The settings under `cells`.
+    Settings {
+        /// Empty for our own server.
+        command: Vec<String> = Vec::new(),
+        pub frame_limit: usize as "size" = 64 << 20,
+        live_cells: usize = 128,
+        open_requests: usize = 256,
+        yield_time: Duration as "duration" = Duration::from_millis(wire::YIELD_TIME_MS_DEFAULT),
+        hello_timeout: Duration as "duration" = Duration::from_secs(30),
+        /// Counted from the end of a request's yield time.
+        reply_timeout: Duration as "duration" = Duration::from_secs(61),
+        exit_timeout: Duration as "duration" = Duration::from_secs(5),
     }
 }

@@ -1,38 +1,35 @@
 //! The `sessions` section of the settings.
 
 use super::Provider;
+use crate::settings::section;
 use crate::wire::{Junk, Limits};
 use serde::Deserialize;
-use sessim_world::units;
+use sessim_world::units::{duration, size};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-#[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    #[serde(deserialize_with = "units::size")]
-    pub(crate) frame_limit: usize,
-    #[serde(deserialize_with = "units::duration")]
-    pub(super) reply_timeout: Duration,
-    held_frames: usize,
-    #[serde(deserialize_with = "units::size")]
-    held_size: usize,
-    #[serde(deserialize_with = "units::duration")]
-    exit_drain: Duration,
-    junk: Junk,
-    /// For a prompt, and for the answer to a provider's request.
-    #[serde(deserialize_with = "units::size")]
-    pub(super) prompt_limit: usize,
-    pub(super) queued_prompts: usize,
-    /// From TERM to KILL.
-    #[serde(deserialize_with = "units::duration")]
-    pub(super) stop_grace: Duration,
-    /// From the end of that grace to giving up.
-    #[serde(deserialize_with = "units::duration")]
-    pub(super) kill_timeout: Duration,
-    /// The only variables of the runtime's own that a provider sees.
-    pub(super) pass_env: Vec<String>,
-    providers: Providers,
+const HARMLESS_ENV: [&str; 9] =
+    ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];
+
+section! {
+    Settings {
+        pub(crate) frame_limit: usize as "size" = 4 << 20,
+        pub(super) reply_timeout: Duration as "duration" = Duration::from_secs(30),
+        held_frames: usize = 1024,
+        held_size: usize as "size" = 16 << 20,
+        exit_drain: Duration as "duration" = Duration::from_millis(500),
+        junk: Junk = Junk::Fail,
+        /// For a prompt, and for the answer to a provider's request.
+        pub(super) prompt_limit: usize as "size" = 1 << 20,
+        pub(super) queued_prompts: usize = 32,
+        /// From TERM to KILL.
+        pub(super) stop_grace: Duration as "duration" = Duration::from_secs(2),
+        /// From the end of that grace to giving up.
+        pub(super) kill_timeout: Duration as "duration" = Duration::from_secs(3),
+        /// The only variables of the runtime's own that a provider sees.
+        pub(super) pass_env: Vec<String> = HARMLESS_ENV.map(str::to_owned).into(),
+        providers: Providers = Providers::default(),
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -49,26 +46,6 @@ pub(super) struct Executable {
     pub command: Vec<String>,
     pub sha256: Option<String>,
     pub env: BTreeMap<String, String>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let harmless = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];
-        Self {
-            frame_limit: 4 << 20,
-            reply_timeout: Duration::from_secs(30),
-            held_frames: 1024,
-            held_size: 16 << 20,
-            exit_drain: Duration::from_millis(500),
-            junk: Junk::Fail,
-            prompt_limit: 1 << 20,
-            queued_prompts: 32,
-            stop_grace: Duration::from_secs(2),
-            kill_timeout: Duration::from_secs(3),
-            pass_env: harmless.map(str::to_owned).into(),
-            providers: Providers::default(),
-        }
-    }
 }
 
 impl Settings {

@@ -89,7 +89,7 @@ impl Disk {
     }
 }
 
-/// What the driver found for an [`Effect::Load`].
+/// What the driver found for an [`Effect::Load`](super::outbox::Effect::Load).
 pub(super) enum Stored {
     Found { path: String, bytes: Vec<u8> },
     Missing,
