@@ -153,7 +153,7 @@ pub(crate) trait RawListener {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PtyInfo {
-    /// The name its host gave it.
+    /// The name its opener gave it.
     pub id: String,
     /// Tells apart ptys that had the same id.
     pub incarnation: String,
@@ -163,7 +163,7 @@ pub struct PtyInfo {
     pub foreground: Option<u32>,
     /// False once the root process has ended.
     pub connected: bool,
-    /// The last text given to [`Pty::set_mark`].
+    /// The last text given to [`Pty::set_mark`](crate::pty::Pty::set_mark).
     pub mark: Option<String>,
     /// How many bytes its programs have written.
     pub output_size: u64,

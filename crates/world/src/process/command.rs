@@ -11,7 +11,7 @@ pub enum Stdio {
     Inherit,
     /// Nowhere.
     Null,
-    /// To a pipe whose other end is in the [`Child`].
+    /// To a pipe whose other end is in the [`Child`](super::Child).
     Piped,
 }
 
