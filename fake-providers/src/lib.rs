@@ -22,4 +22,6 @@ pub mod ui;
 #[doc(hidden)]
 pub mod http;
 #[doc(hidden)]
+pub mod script;
+#[doc(hidden)]
 pub mod turn;

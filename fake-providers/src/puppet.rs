@@ -50,14 +50,9 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn run(world: &World) -> io::Result<i32> {
-    let mut script = Script::default();
-    for pair in world.args().windows(2) {
-        match pair[0].as_str() {
-            "--script" => script = serde_json::from_slice(&world.fs().read(&pair[1]).await?)?,
-            "--script-json" => script = serde_json::from_str(&pair[1])?,
-            _ => {}
-        }
-    }
+    let at = world.args().iter().rposition(|arg| arg == "--script" || arg == "--script-json");
+    let (script, _): (Script, _) =
+        crate::script::load_from(world, &world.args()[at.unwrap_or(0)..]).await.map_err(io::Error::other)?;
     if let Some(code) = script.exit {
         return Ok(code);
     }

@@ -16,6 +16,7 @@ mod http_limits;
 mod import;
 mod layers;
 mod limits;
+mod message_rules;
 mod mishaps;
 mod properties;
 mod real_providers;

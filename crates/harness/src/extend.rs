@@ -3,6 +3,7 @@
 pub use crate::error::Error;
 pub use crate::files;
 pub use crate::flags::duration_flag;
+pub use crate::messages::gateway;
 pub use crate::report::{Level, Line, Outcome, Report, Speaker, Verdict};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::event_pattern::{self, EventPattern};

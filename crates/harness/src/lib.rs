@@ -14,6 +14,7 @@ pub mod extend;
 pub mod files;
 mod flags;
 mod invariant;
+mod messages;
 mod report;
 mod scenario;
 mod signals;

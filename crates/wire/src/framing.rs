@@ -1,13 +1,16 @@
 //! Cuts a byte stream into messages without losing a byte. No I/O.
 
-use memchr::memmem;
+use std::borrow::Cow;
+
+use crate::sse;
 
 /// A frame that grows past this is passed on unread, so a flood cannot exhaust memory.
 pub const FRAME_SIZE_MAX: usize = 64 << 20;
 
-/// How a protocol's messages are delimited.
+/// How a program's messages are delimited.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Framing {
     /// JSON lines on stdin and stdout.
     #[default]
@@ -16,6 +19,9 @@ pub enum Framing {
     LengthPrefixed,
     /// A server: JSON bodies and server-sent events.
     Http,
+    /// Plain text, which is never flawed.
+    #[serde(skip_deserializing)]
+    Text,
 }
 
 /// How a message's JSON sits on the wire.
@@ -44,47 +50,60 @@ impl Carrier {
     }
 
     pub fn frame(self, payload: &[u8], ending: &str) -> Vec<u8> {
-        let length = (payload.len() as u32).to_le_bytes();
         let head: &[u8] = match self {
-            Self::LengthPrefixed => &length,
-            Self::Event => b"data: ",
+            Self::LengthPrefixed => &(payload.len() as u32).to_le_bytes(),
+            Self::Event => return [&sse::data_lines(payload), ending.as_bytes()].concat(),
             Self::Line | Self::Body => b"",
         };
         [head, payload, ending.as_bytes()].concat()
     }
 
     /// The part of a frame that holds JSON.
-    pub fn payload(self, frame: &[u8]) -> &[u8] {
-        match self {
+    pub fn payload(self, frame: &[u8]) -> Cow<'_, [u8]> {
+        Cow::Borrowed(match self {
             Self::Line => {
                 let line = frame.strip_suffix(b"\n").unwrap_or(frame);
                 line.strip_suffix(b"\r").unwrap_or(line)
             }
             Self::LengthPrefixed => frame.get(4..).unwrap_or_default(),
-            Self::Event => frame
-                .split(|&byte| byte == b'\n')
-                .find_map(|line| line.strip_prefix(b"data:"))
-                .unwrap_or(frame)
-                .trim_ascii(),
+            Self::Event => match sse::Event::parse(frame) {
+                Some(event) => return event.data.into_bytes().into(),
+                None => frame.trim_ascii(),
+            },
             Self::Body => frame,
-        }
+        })
     }
+}
+
+/// What a stretch of a stream is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Frame,
+    /// The start of a frame that is over the limit, with its payload's size as far as that is known.
+    Oversized(usize),
+    /// More of that frame.
+    Surplus,
 }
 
 pub struct Decoder {
     carrier: Carrier,
+    limit: usize,
     buffer: Vec<u8>,
     /// Where the next frame starts.
     start: usize,
     /// How much of the next frame is known to hold no ending.
     searched: usize,
-    /// How much of an oversized length-prefixed frame is still to come.
+    /// How much of an oversized frame is still to come: all there is, until its ending is seen.
     surplus: usize,
 }
 
 impl Decoder {
     pub fn new(carrier: Carrier) -> Self {
-        Self { carrier, buffer: Vec::new(), start: 0, searched: 0, surplus: 0 }
+        Self::with_limit(carrier, FRAME_SIZE_MAX)
+    }
+
+    pub fn with_limit(carrier: Carrier, limit: usize) -> Self {
+        Self { carrier, limit, buffer: Vec::new(), start: 0, searched: 0, surplus: 0 }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
@@ -92,31 +111,35 @@ impl Decoder {
         self.buffer.extend_from_slice(bytes);
     }
 
-    #[expect(clippy::should_implement_trait, reason = "it lends from its buffer")]
-    pub fn next(&mut self) -> Option<&[u8]> {
-        let rest = &self.buffer[self.start..];
-        // An ending may straddle two reads.
-        let from = self.searched.saturating_sub(3);
-        let find = |ending: &[u8]| memmem::find(&rest[from..], ending).map(|at| from + at + ending.len());
+    /// The next frame, or the next part of one that is over the limit.
+    pub fn cut(&mut self) -> Option<(Cut, &[u8])> {
+        let rest = Some(&self.buffer[self.start..]).filter(|rest| !rest.is_empty())?;
         let length = match self.carrier {
-            Carrier::Line => memchr::memchr(b'\n', &rest[from..]).map(|at| from + at + 1),
-            Carrier::Event => [find(b"\n\n"), find(b"\r\n\r\n")].into_iter().flatten().min(),
+            Carrier::Line => memchr::memchr(b'\n', &rest[self.searched..]).map(|at| self.searched + at + 1),
+            Carrier::Event => sse::length(rest, self.searched),
             Carrier::LengthPrefixed if self.surplus > 0 => Some(self.surplus),
-            Carrier::LengthPrefixed => rest.first_chunk().map(|head| 4 + u32::from_le_bytes(*head) as usize),
+            Carrier::LengthPrefixed => Some(4 + u32::from_le_bytes(*rest.first_chunk()?) as usize),
             Carrier::Body => None,
         };
-        let taken = match length {
-            Some(length) if length <= rest.len() => length,
-            _ if rest.len() > FRAME_SIZE_MAX => rest.len(),
-            _ => {
+        let length = length.unwrap_or(usize::MAX);
+        let taken = &rest[..length.min(rest.len())];
+        let size = match self.carrier {
+            Carrier::Line => self.carrier.payload(taken).len(),
+            Carrier::LengthPrefixed => length.saturating_sub(4),
+            Carrier::Event | Carrier::Body => taken.len(),
+        };
+        let cut = match () {
+            () if self.surplus > 0 => Cut::Surplus,
+            () if size > self.limit => Cut::Oversized(size),
+            () if taken.len() == length => Cut::Frame,
+            () => {
                 self.searched = rest.len();
                 return None;
             }
         };
-        self.surplus = length.map_or(0, |length| length - taken);
-        self.searched = 0;
-        self.start += taken;
-        Some(&rest[..taken])
+        (self.surplus, self.searched) = (length - taken.len(), 0);
+        self.start += taken.len();
+        Some((cut, taken))
     }
 
     /// What is left when the stream ends.
@@ -136,7 +159,7 @@ mod tests {
         let mut frames = Vec::new();
         for read in stream.chunks(read_size) {
             decoder.push(read);
-            while let Some(frame) = decoder.next() {
+            while let Some((_, frame)) = decoder.cut() {
                 frames.push(frame.to_vec());
             }
         }

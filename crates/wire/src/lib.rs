@@ -6,5 +6,6 @@ pub mod framing;
 pub mod json_text;
 pub mod pattern;
 pub mod rules;
+pub mod sse;
 pub mod template;
 pub mod text;

@@ -56,6 +56,9 @@ pub(crate) trait Backend {
     /// Closes this process's own end of a standard stream.
     fn close_stream(&self, stream: Stream);
     fn trap(&self, signal: Signal) -> io::Result<mpsc::UnboundedReceiver<()>>;
+    /// Ends this process as if by the signal of that name.
+    #[cfg_attr(not(feature = "sim"), allow(dead_code))]
+    fn die_by(&self, signal: &str);
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>>;
     fn processes(&self) -> io::Result<Vec<ProcessInfo>>;
     fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>>;
@@ -68,6 +71,19 @@ pub(crate) trait Backend {
 
     fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>>;
     fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>>;
+}
+
+/// What a task in front of a program supplies in the backend's place. `None` leaves it to the backend.
+pub(crate) trait Inside {
+    fn args(&self) -> &[String];
+    fn stdin(&self) -> Option<Box<dyn RawReader>>;
+    fn stdout(&self) -> Option<Box<dyn RawWriter>>;
+    fn close_stream(&self, stream: Stream) -> Option<()>;
+    fn trap_term(&self) -> mpsc::UnboundedReceiver<()>;
+    fn next_cue(&self) -> LocalFuture<Cue>;
+    /// Gives the listener that the program gets for this one.
+    fn listen(self: Rc<Self>, real: Box<dyn RawListener>) -> Box<dyn RawListener>;
+    fn has_ended(&self) -> bool;
 }
 
 /// Paths are absolute.
@@ -146,6 +162,9 @@ pub(crate) type Connection = (Box<dyn RawReader>, Box<dyn RawWriter>);
 
 pub(crate) trait RawListener {
     fn address(&self) -> SocketAddr;
+    fn endpoint(&self) -> Endpoint {
+        Endpoint::Tcp(self.address().to_string().into())
+    }
     fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>>;
 }
 

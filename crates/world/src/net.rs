@@ -12,15 +12,14 @@ use std::sync::Arc;
 /// A connection. `into_inner` gives its two halves.
 pub type TcpStream = tokio::io::Join<Reader, Writer>;
 
-fn stream(world: &World, (reader, writer): Connection, server: Arc<str>) -> TcpStream {
-    let endpoint = Endpoint::Tcp(server);
+pub(crate) fn stream(world: &World, (reader, writer): Connection, endpoint: Endpoint) -> TcpStream {
     tokio::io::join(Reader::new(world, reader, endpoint.clone()), Writer::new(world, writer, endpoint))
 }
 
 /// A listening socket.
 pub struct TcpListener {
-    world: World,
-    raw: Box<dyn RawListener>,
+    pub(crate) world: World,
+    pub(crate) raw: Box<dyn RawListener>,
 }
 
 impl TcpListener {
@@ -32,7 +31,7 @@ impl TcpListener {
     /// The next connection.
     pub async fn accept(&self) -> io::Result<TcpStream> {
         let connection = poll_fn(|cx| self.raw.poll_accept(cx)).await?;
-        Ok(stream(&self.world, connection, self.address().to_string().into()))
+        Ok(stream(&self.world, connection, self.raw.endpoint()))
     }
 }
 
@@ -40,7 +39,11 @@ impl World {
     /// Listens on `address`; port 0 picks a free one. On the simulator's remote machine a loopback
     /// address stands for that machine's own, so [`TcpListener::address`] is what to tell others.
     pub async fn listen(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        Ok(TcpListener { world: self.clone(), raw: self.backend.listen(address).await? })
+        let mut raw = self.backend.listen(address).await?;
+        if let Some(inside) = self.inside.clone() {
+            raw = inside.listen(raw);
+        }
+        Ok(TcpListener { world: self.clone(), raw })
     }
 
     /// Connects to `address`.
@@ -55,6 +58,6 @@ impl World {
         });
         let connection = result?;
         self.after(Op::TcpConnect, &server).await?;
-        Ok(stream(self, connection, server))
+        Ok(stream(self, connection, Endpoint::Tcp(server)))
     }
 }

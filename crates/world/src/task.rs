@@ -120,12 +120,12 @@ impl World {
         let shared = Shared { value: None, aborted: false, ended: false, runner: None, joiner: None };
         let shared = Rc::new(RefCell::new(shared));
         let task = Task { shared: shared.clone(), abort_on_drop: false };
-        let mut actor = current_actor();
+        let (mut actor, inside) = (current_actor(), self.inside.clone());
         // Boxed at once, or the task's own future would hold two copies of it.
         let mut work = Box::pin(work);
         self.backend.spawn_task(Box::pin(async move {
             let value = poll_fn(|cx| {
-                if shared.borrow().aborted {
+                if shared.borrow().aborted || inside.as_ref().is_some_and(|inside| inside.has_ended()) {
                     return Poll::Ready(None);
                 }
                 shared.borrow_mut().runner.get_or_insert_with(|| cx.waker().clone());

@@ -1,5 +1,5 @@
 use crate::LocalFuture;
-use crate::backend::Backend;
+use crate::backend::{Backend, Inside};
 use crate::cue::Cue;
 use crate::process::ProcessId;
 use crate::trace::{EventKind, Level};
@@ -12,9 +12,14 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub struct World {
     pub(crate) backend: Rc<dyn Backend>,
+    pub(crate) inside: Option<Rc<dyn Inside>>,
 }
 
 impl World {
+    pub(crate) fn new(backend: Rc<dyn Backend>) -> Self {
+        Self { backend, inside: None }
+    }
+
     /// This process.
     pub fn id(&self) -> ProcessId {
         self.backend.label().id
@@ -22,7 +27,7 @@ impl World {
 
     /// The arguments, without the program's name.
     pub fn args(&self) -> &[String] {
-        self.backend.args()
+        self.inside.as_ref().map_or_else(|| self.backend.args(), |inside| inside.args())
     }
 
     /// One environment variable.
@@ -95,7 +100,7 @@ impl World {
     /// For fakes: the next order that a scenario's `tell` gives. With no scenario it never comes.
     /// Cancelling this future loses no cue.
     pub async fn next_cue(&self) -> Cue {
-        self.backend.next_cue().await
+        self.inside.as_ref().map_or_else(|| self.backend.next_cue(), |inside| inside.next_cue()).await
     }
 }
 

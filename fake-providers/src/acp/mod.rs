@@ -29,8 +29,8 @@ use sessim_world::{Task, World};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::mpsc;
 
+use crate::exit;
 use crate::model::{Api, Model};
-use crate::{exit, turn};
 use agent::{Agent, Effect, Input, Work};
 use script::Script;
 use store::Store;
@@ -40,7 +40,7 @@ type Inputs = mpsc::UnboundedSender<Option<Input>>;
 
 /// Serves one client on the standard streams, until its input ends.
 pub async fn main(world: World) -> i32 {
-    match turn::load::<Script>(&world, "acp").await {
+    match crate::script::load::<Script>(&world, "acp").await {
         Ok((_, arguments)) if arguments.iter().any(|argument| argument == "--version") => {
             exit::print(&world, env!("CARGO_PKG_VERSION")).await.is_err().into()
         }

@@ -45,7 +45,7 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn run(world: &World) -> io::Result<i32> {
-    let (script, args) = turn::load::<Script>(world, "claude").await.map_err(io::Error::other)?;
+    let (script, args) = crate::script::load::<Script>(world, "claude").await.map_err(io::Error::other)?;
     let version = script.version.unwrap_or_else(|| VERSION.into());
     let options = Options::parse(&args).map_err(io::Error::other)?;
     if options.wants_version {

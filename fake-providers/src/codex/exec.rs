@@ -18,7 +18,7 @@ pub(super) async fn main(world: World, flags: Flags) -> i32 {
 }
 
 async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, _) = crate::turn::load(world, "codex").await.map_err(io::Error::other)?;
+    let (script, _) = crate::script::load(world, "codex").await.map_err(io::Error::other)?;
     let mut operands = flags.operands.iter().skip(1).map(String::as_str).peekable();
     let resumes = operands.next_if_eq(&"resume").is_some();
     let named_thread = (resumes && !flags.has("--last")).then(|| operands.next()).flatten();

@@ -17,7 +17,7 @@ use super::api::{self, ApiRequest, Encoder};
 use super::player::Player;
 use super::{Failure, Model, Output, Reply, Stop};
 use crate::http::{self, Events, Request, Response};
-use crate::turn::{self, Script};
+use crate::turn::Script;
 
 /// A parsed value can be a hundred times the size of its text.
 const VALUES_MAX: usize = 500_000;
@@ -49,7 +49,7 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn start(world: &World) -> Result<Server, String> {
-    let (script, arguments): (ServerScript, _) = turn::load(world, "model").await?;
+    let (script, arguments): (ServerScript, _) = crate::script::load(world, "model").await?;
     let port = match &arguments[..] {
         [] => Some(0),
         [flag, port] if flag == "--port" => port.parse().ok(),

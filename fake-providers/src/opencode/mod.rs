@@ -52,7 +52,6 @@ use sessim_world::World;
 
 use crate::exit::print;
 use crate::flags::{Flags, Grammar};
-use crate::turn;
 use script::Script;
 use server::VERSION;
 
@@ -77,7 +76,7 @@ const GRAMMAR: Grammar = Grammar {
 
 /// The `opencode` program.
 pub async fn main(world: World) -> i32 {
-    let outcome = match turn::load::<Script>(&world, "opencode").await {
+    let outcome = match crate::script::load::<Script>(&world, "opencode").await {
         Ok((script, args)) => dispatch(&world, script, &args).await,
         Err(error) => Err(error),
     };

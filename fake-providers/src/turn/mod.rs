@@ -7,10 +7,8 @@
 //! otherwise: [ { fail: 429 } ]                           # every other prompt
 //! ```
 
-mod launch;
 mod span;
 
-pub(crate) use launch::load;
 pub use span::Span;
 
 use serde::de::Error;

@@ -4,9 +4,6 @@
 #[allow(dead_code)]
 #[path = "../../../crates/runtime/src/cells/framing.rs"]
 mod cells;
-#[allow(dead_code)]
-#[path = "../../../crates/wire/src/framing.rs"]
-mod interposer;
 #[path = "../../../crates/runtime/src/wire/lines.rs"]
 mod lines;
 #[path = "../../../crates/harness/src/scenario/run/frames.rs"]
@@ -14,22 +11,14 @@ mod recorder;
 
 use cells::{FrameReader, Outbox, ReadError};
 use futures_util::FutureExt;
-use interposer::Carrier;
 use serde_json::Value;
 use sessim_fuzz::Input;
+use sessim_wire::framing::{Carrier, Decoder, Framing};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{FrameFlaw, Label, Pipe, Stream};
 use std::pin::Pin;
 use std::task::{Context, Poll};
 use tokio::io::{AsyncRead, ReadBuf};
-
-/// Stands for `sessim::Framing`, which those files name.
-#[derive(Clone, Copy, PartialEq)]
-enum Framing {
-    Lines,
-    LengthPrefixed,
-    Text,
-}
 
 /// The model: the payloads of the whole frames, and the bytes after them.
 fn cut(framing: Framing, mut rest: &[u8]) -> (Vec<&[u8]>, &[u8]) {
@@ -110,10 +99,10 @@ fn cell_frames(input: &Input<'_>) {
 fn interposed(input: &Input<'_>, framing: Framing) {
     let (expected, rest) = cut(framing, input.stream);
     let carrier = Carrier::of(framing);
-    let (mut decoder, mut frames) = (interposer::Decoder::new(carrier), Vec::new());
+    let (mut decoder, mut frames) = (Decoder::with_limit(carrier, usize::MAX), Vec::new());
     for read in &input.reads {
         decoder.push(read);
-        while let Some(frame) = decoder.next() {
+        while let Some((_, frame)) = decoder.cut() {
             frames.push(frame.to_vec());
         }
     }

@@ -1,22 +1,14 @@
-//! The three readers of server-sent events against a model of the format, wherever reads end.
+//! The two readers of server-sent events against a model of the format, wherever reads end.
 #![no_main]
 
 #[path = "../../../fake-providers/src/http/sse.rs"]
 mod fakes;
-#[allow(dead_code)]
-#[path = "../../../crates/wire/src/framing.rs"]
-mod interposer;
 #[path = "../../../crates/runtime/src/proxy/sse.rs"]
 mod runtime;
 
 use runtime::Item;
 use sessim_fuzz::Input;
-
-/// Stands for `sessim::Framing`, which the interposer's file names.
-#[derive(PartialEq)]
-enum Framing {
-    LengthPrefixed,
-}
+use sessim_wire::framing::{Carrier, Decoder};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -43,10 +35,10 @@ fn read_as_runtime(reads: &[&[u8]], limit: usize) -> Vec<Item> {
 }
 
 fn read_as_interposer(reads: &[&[u8]]) -> Vec<Vec<u8>> {
-    let (mut decoder, mut frames) = (interposer::Decoder::new(interposer::Carrier::Event), Vec::new());
+    let (mut decoder, mut frames) = (Decoder::new(Carrier::Event), Vec::new());
     for read in reads {
         decoder.push(read);
-        while let Some(frame) = decoder.next() {
+        while let Some((_, frame)) = decoder.cut() {
             frames.push(frame.to_vec());
         }
     }
@@ -67,9 +59,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(data.len() <= limit && unread.any(|event| event == data), "a limit only drops events");
     }
 
-    // The fakes read only our own servers, which send neither a BOM nor a lone CR.
-    let has_lone_return = stream.split(|byte| *byte == b'\r').skip(1).any(|rest| !rest.starts_with(b"\n"));
-    if !stream.starts_with(BOM) && !has_lone_return {
+    // The harness passes over a BOM at the start of any event, and after CRLF it waits for the LF of a last CR.
+    let has_late_bom = stream.windows(BOM.len()).skip(1).any(|bytes| bytes == BOM);
+    if !has_late_bom && !stream.ends_with(b"\r\n\r") {
         let mut parser = fakes::EventParser::default();
         let found = reads.iter().flat_map(|read| parser.push(read)).map(|event| event.data);
         assert!(found.eq(expected.iter().map(|data| String::from_utf8_lossy(data))));

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Recording;
 use crate::interposer::json_text::decode;
-use crate::interposer::{Carrier, Decoder, ID_POINTERS, Side, is_request, signals};
+use crate::interposer::{Carrier, Decoder, ID_POINTERS, Side, is_request};
 use sessim_wire::template::as_text;
 
 /// Messages that the recording has no place for are forgotten past this many.
@@ -33,8 +33,8 @@ impl Host {
     fn read(&mut self) -> io::Result<Option<Value>> {
         let mut buffer = [0; 64 << 10];
         loop {
-            if let Some(frame) = self.decoder.next() {
-                return Ok(Some(decode(self.carrier.payload(frame))));
+            if let Some((_, frame)) = self.decoder.cut() {
+                return Ok(Some(decode(&self.carrier.payload(frame))));
             }
             match io::stdin().read(&mut buffer)? {
                 0 => {
@@ -108,8 +108,10 @@ impl Recording {
                 None if entry.is("exit") => {
                     let was_told = entries[..index].iter().any(|entry| entry.is("end-of-input"));
                     while was_told && host.read()?.is_some() {}
-                    if let Some(Ok(signal)) = entry.detail("signal").as_str().map(signals::by_name) {
-                        signals::die_by(signal);
+                    if let Some(Ok(signal)) =
+                        entry.detail("signal").as_str().map(sessim_wire::rules::signal_named)
+                    {
+                        sessim_world::os::die_by(signal);
                     }
                     return Ok(entry.detail("code").as_i64().unwrap_or(1) as i32);
                 }

@@ -80,8 +80,7 @@ impl Fake {
         {
             return recording.replay(launch).map_err(|error| format!("cannot replay: {error}"));
         }
-        let mut keys = script.keys(launch);
-        keys.retain(|key, _| key != "faults" && key != "seed");
+        let keys = script.launch(launch).keys;
         let is_acp =
             self == Self::Acp || (self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp"));
         let args =

@@ -1,15 +1,15 @@
 //! Sits between a host and a provider, keeps a journal, and injects faults.
 //!
 //! `sessim wrap`, the installed stand-ins, the breaking fault of each provider check and the
-//! faults of `check-host` are all this one program. [`engine`] decides which rules a message
-//! fires, [`relay`] carries their actions out, and [`pump`] and [`http`] move the bytes.
+//! faults of `check-host` are all this one program. `sessim_wire::rules` says what the rules
+//! do, `relay` performs that, and `pump` and `http` move the bytes.
 
 mod http;
 pub mod journal;
 mod pump;
 mod redact;
 mod relay;
-pub mod signals;
+mod signals;
 mod stdio;
 mod steering;
 mod supervise;
@@ -19,16 +19,13 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-pub use engine::{ID_POINTERS, is_request};
 pub use framing::{Carrier, Decoder, Framing};
 pub use journal::Journal;
-pub use message::Side;
 pub use redact::{Redactor, Streams};
 use sessim_wire::framing;
 pub(crate) use sessim_wire::json_text;
-pub use sessim_wire::rules::Faults;
-use sessim_wire::rules::{action, engine, message, selector, values};
-pub use supervise::ORPHAN_COMMAND;
+pub use sessim_wire::rules::{Faults, ID_POINTERS, Side, is_request};
+pub use signals::ORPHAN_COMMAND;
 
 /// What to do around one launch of a provider.
 #[derive(Default)]

@@ -2,31 +2,32 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::json;
+use sessim_wire::framing::{Carrier, Cut, Decoder};
+use sessim_wire::rules::{Message, Passage, Side};
 
-use super::framing::{Decoder, FRAME_SIZE_MAX};
-use super::message::{Message, Outlet, Side};
-use super::relay::{Relay, Route};
-use super::stdio::{Dry, Pipe, Tap};
+use super::lock;
+use super::relay::Relay;
+use super::stdio::{Dry, Tap};
 
 /// Unless `faulty`, bytes go on as they come, without waiting for a whole frame.
-pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, onward: &Arc<Pipe>, faulty: bool) -> Dry {
-    let back = if from == Side::Host { &relay.to_host } else { &relay.to_provider };
-    let mut pump = Pump { relay, from, onward, back, faulty, untouched: Vec::new() };
-    let mut decoder = Decoder::new(back.carrier);
+pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, faulty: bool) -> Dry {
+    let (carrier, onward) = (Carrier::of(lock(&relay.engine).framing), relay.pipe_to(from.other()));
+    let mut pump = Pump { relay, from, carrier, faulty, untouched: Vec::new() };
+    let mut decoder = Decoder::new(carrier);
     let dry = tap.drain(|bytes| {
         decoder.push(bytes);
-        while let Some(frame) = decoder.next() {
-            pump.take(frame);
+        while let Some((cut, frame)) = decoder.cut() {
+            pump.take(cut, frame);
         }
         pump.flush();
         if !faulty {
-            onward.send(&Value::Null, &[bytes]);
+            onward.send(&[bytes]);
         }
         !onward.is_broken()
     });
     if let Some(rest) = decoder.finish() {
-        pump.take(rest);
+        pump.take(Cut::Frame, rest);
     }
     pump.flush();
     dry
@@ -35,31 +36,35 @@ pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, onward: &Arc<Pipe>
 struct Pump<'a> {
     relay: &'a Arc<Relay>,
     from: Side,
-    onward: &'a Arc<Pipe>,
-    back: &'a Route,
+    carrier: Carrier,
     faulty: bool,
     /// The frames of this read that no rule acted on. They go on in one write.
     untouched: Vec<u8>,
 }
 
 impl Pump<'_> {
-    fn take(&mut self, frame: &[u8]) {
-        let Self { relay, from, back, .. } = *self;
-        if self.faulty {
-            let is_clear = relay.is_clear(from);
-            let is_ignored = frame.len() > FRAME_SIZE_MAX || relay.ignores(from, frame);
-            if !(is_clear && is_ignored) {
-                let mut message =
-                    Message::from_frame(from, back.carrier, frame, self.onward.clone(), back.outlet.clone());
-                let decision = relay.decide_on(&mut message);
-                if !(is_clear && decision.is_empty()) {
-                    self.flush();
-                    return relay.carry_out(decision, message);
-                }
+    fn take(&mut self, cut: Cut, frame: &[u8]) {
+        let Self { relay, from, carrier, .. } = *self;
+        if self.faulty && cut == Cut::Frame && !lock(&relay.engine).ignores(from, frame) {
+            let message = Message::from_frame(from, carrier, frame, None);
+            let passage = lock(&relay.engine).meet(message);
+            if !passage.is_uneventful {
+                self.flush();
+                relay.carry_out(passage);
+                return;
             }
+        }
+        match cut {
+            Cut::Frame => relay.journal.frame(from, &carrier.payload(frame)),
+            Cut::Oversized(size) => {
+                relay.journal.event("oversized", json!({ "side": from, "size": size }));
+                relay.carry_out(Passage::flush(from));
+            }
+            Cut::Surplus => {}
+        }
+        if self.faulty {
             self.untouched.extend_from_slice(frame);
         }
-        relay.journal.frame(from, back.carrier.payload(frame));
     }
 
     /// The journal comes first, so that it never shows an answer before its request.
@@ -67,7 +72,7 @@ impl Pump<'_> {
         self.relay.journal.flush();
         if !self.untouched.is_empty() {
             self.relay.park_if_stopped();
-            self.onward.send(&Value::Null, &[&self.untouched]);
+            self.relay.pipe_to(self.from.other()).send(&[&self.untouched]);
             self.untouched.clear();
         }
     }

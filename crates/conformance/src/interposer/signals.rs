@@ -1,37 +1,19 @@
 //! The signal calls that the standard library and rustix leave out.
 #![allow(unsafe_code)]
 
+use std::io;
 use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-const NAMES: [(&str, i32); 11] = [
-    ("HUP", libc::SIGHUP),
-    ("INT", libc::SIGINT),
-    ("QUIT", libc::SIGQUIT),
-    ("TERM", libc::SIGTERM),
-    ("USR1", libc::SIGUSR1),
-    ("USR2", libc::SIGUSR2),
-    ("KILL", libc::SIGKILL),
-    ("ABRT", libc::SIGABRT),
-    ("BUS", libc::SIGBUS),
-    ("PIPE", libc::SIGPIPE),
-    ("SEGV", libc::SIGSEGV),
-];
-/// The first few of `NAMES` are those that hosts send, and that we pass on.
-const FORWARDED: usize = 6;
+use sessim_wire::rules::Orphan;
 
-pub(crate) fn by_name(name: &str) -> Result<i32, String> {
-    let name = sessim_wire::rules::action::signal_named(name)?;
-    Ok(NAMES.iter().find(|(known, _)| *known == name).expect("each name has a number").1)
-}
-
-pub(super) fn name(signal: i32) -> String {
-    NAMES
-        .iter()
-        .find(|(_, known)| *known == signal)
-        .map_or_else(|| signal.to_string(), |(name, _)| (*name).into())
-}
+/// The signals that hosts send, and that we pass on.
+const FORWARDED: [i32; 6] =
+    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2];
+/// A child that is left behind. It ends by itself in time.
+pub const ORPHAN_COMMAND: [&str; 2] = ["sleep", "120"];
 
 fn set_of(signals: impl IntoIterator<Item = i32>) -> libc::sigset_t {
     let mut set = MaybeUninit::uninit();
@@ -46,7 +28,7 @@ fn set_of(signals: impl IntoIterator<Item = i32>) -> libc::sigset_t {
 }
 
 fn forwarded() -> libc::sigset_t {
-    set_of(NAMES[..FORWARDED].iter().map(|(_, signal)| *signal))
+    set_of(FORWARDED)
 }
 
 fn mask(how: i32, set: &libc::sigset_t) {
@@ -56,7 +38,7 @@ fn mask(how: i32, set: &libc::sigset_t) {
 
 /// With XFSZ blocked, a recording that passes `ulimit -f` fails as on a full disk, and we live on.
 fn blocked() -> libc::sigset_t {
-    set_of(NAMES[..FORWARDED].iter().map(|(_, signal)| *signal).chain([libc::SIGXFSZ]))
+    set_of(FORWARDED.into_iter().chain([libc::SIGXFSZ]))
 }
 
 /// Keeps the forwarded signals for [`next`]. Call it before any thread starts.
@@ -99,15 +81,15 @@ pub(super) fn prepare(command: &mut Command, tie: Tie) {
     unsafe { command.pre_exec(in_child) };
 }
 
-pub(crate) fn die_by(signal: i32) -> ! {
-    // The provider may have left a core file. Ours would only replace it.
-    let no_core = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
-    let _ = rustix::process::setrlimit(rustix::process::Resource::Core, no_core);
-    mask(libc::SIG_UNBLOCK, &set_of([signal]));
-    // SAFETY: restoring the default action and raising a signal touch no memory of ours.
-    unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
-    }
-    std::process::exit(128 + signal)
+/// Starts a sleeper, as a provider's tool might. Unless quiet, it shares our stdout and stderr.
+pub(super) fn leave_child(place: Orphan, stdout: Option<OwnedFd>) -> io::Result<u32> {
+    let mut sleeper = Command::new(ORPHAN_COMMAND[0]);
+    sleeper.args(&ORPHAN_COMMAND[1..]).env_clear().env("PATH", "/usr/bin:/bin");
+    match place {
+        Orphan::Quiet => sleeper.stdout(Stdio::null()).stderr(Stdio::null()),
+        _ => sleeper.stdout(stdout.map_or_else(Stdio::null, Stdio::from)),
+    };
+    let tie = if matches!(place, Orphan::Session) { Tie::OwnSession } else { Tie::Loose };
+    prepare(&mut sleeper, tie);
+    Ok(sleeper.spawn()?.id())
 }

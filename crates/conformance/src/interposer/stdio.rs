@@ -3,17 +3,16 @@
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use serde_json::Value;
+use sessim_wire::rules::gap;
 
 use super::lock;
-use super::message::{self, Outlet};
 
 const READ_SIZE: usize = 256 << 10;
 /// More than any pipe holds. It bounds the last reads when a child of the provider keeps writing.
@@ -35,8 +34,8 @@ pub(super) struct Pipe {
 }
 
 impl Pipe {
-    pub fn new(fd: impl Into<OwnedFd>) -> Arc<Self> {
-        Arc::new(Self { fd: Mutex::new(Some(fd.into())), broken: AtomicBool::new(false) })
+    pub fn new(fd: impl Into<OwnedFd>) -> Self {
+        Self { fd: Mutex::new(Some(fd.into())), broken: AtomicBool::new(false) }
     }
 
     /// Whether the reader has gone, as opposed to our having closed it.
@@ -47,16 +46,15 @@ impl Pipe {
     pub fn duplicate(&self) -> Option<OwnedFd> {
         lock(&self.fd).as_ref()?.try_clone().ok()
     }
-}
 
-impl Outlet for Pipe {
-    fn send(&self, _: &Value, pieces: &[&[u8]]) {
+    /// Writes the pieces so that each arrives in a read of its own.
+    pub fn send(&self, pieces: &[&[u8]]) {
         let mut slot = lock(&self.fd);
         let Some(fd) = slot.as_ref().map(AsFd::as_fd) else { return };
         let patience = Instant::now() + Duration::from_secs(1);
         let written = pieces.iter().enumerate().try_for_each(|(index, piece)| {
             if index > 0 {
-                thread::sleep(message::gap(pieces.len()));
+                thread::sleep(gap(pieces.len()));
                 while rustix::io::ioctl_fionread(fd).is_ok_and(|unread| unread > 0)
                     && Instant::now() < patience
                 {
@@ -71,7 +69,7 @@ impl Outlet for Pipe {
         }
     }
 
-    fn close(&self) {
+    pub fn close(&self) {
         *lock(&self.fd) = None;
     }
 }

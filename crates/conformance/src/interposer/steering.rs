@@ -12,14 +12,14 @@ use std::thread;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::action::{Action, actions};
+use sessim_wire::rules::{Passage, Rule, Written, actions};
+
 use super::lock;
 use super::relay::Relay;
-use sessim_wire::rules::Rule;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Order {
+struct Instruction {
     /// Returned with the acknowledgement.
     #[serde(default, rename = "id")]
     _id: Value,
@@ -29,22 +29,22 @@ struct Order {
     #[serde(default)]
     faults: Vec<Rule>,
     #[serde(default, rename = "do", deserialize_with = "actions")]
-    actions: Vec<Action>,
+    actions: Vec<Written>,
     #[serde(default)]
     start: bool,
 }
 
 pub(super) struct Steering {
-    orders: UnixStream,
+    instructions: UnixStream,
     reports: Arc<Mutex<UnixStream>>,
 }
 
 /// Gives `None` when nobody listens.
 pub(super) fn connect(socket: &Path) -> Option<Steering> {
     // A socket's path is limited to about 100 bytes, so it may be a link to a shorter one.
-    let orders = UnixStream::connect(socket.canonicalize().ok()?).ok()?;
-    let reports = Arc::new(Mutex::new(orders.try_clone().ok()?));
-    Some(Steering { orders, reports })
+    let instructions = UnixStream::connect(socket.canonicalize().ok()?).ok()?;
+    let reports = Arc::new(Mutex::new(instructions.try_clone().ok()?));
+    Some(Steering { instructions, reports })
 }
 
 impl Steering {
@@ -52,16 +52,16 @@ impl Steering {
         self.reports.clone()
     }
 
-    /// Obeys orders from now on. Returns once the test says to start, or hangs up.
+    /// Obeys instructions from now on. Returns once the test says to start, or hangs up.
     pub fn obey(self, relay: &Arc<Relay>) {
         let (start, started) = mpsc::channel();
         let relay = relay.clone();
         thread::spawn(move || {
-            let lines = BufReader::new(self.orders).lines().map_while(Result::ok);
+            let lines = BufReader::new(self.instructions).lines().map_while(Result::ok);
             for line in lines.filter(|line| !line.trim().is_empty()) {
-                let order = serde_json::from_str::<Value>(&line).unwrap_or_else(|_| line.into());
-                let mut acknowledgement = json!({ "done": order.get("id") });
-                match carry_out(&relay, &order) {
+                let instruction = serde_json::from_str::<Value>(&line).unwrap_or_else(|_| line.into());
+                let mut acknowledgement = json!({ "done": instruction.get("id") });
+                match carry_out(&relay, &instruction) {
                     Ok(true) => drop(start.send(())),
                     Ok(false) => {}
                     Err(error) => acknowledgement["error"] = error.into(),
@@ -73,15 +73,15 @@ impl Steering {
     }
 }
 
-/// Says whether the order was to start.
-fn carry_out(relay: &Arc<Relay>, order: &Value) -> Result<bool, String> {
-    let order = Order::deserialize(order).map_err(|error| error.to_string())?;
+/// Says whether the instruction was to start.
+fn carry_out(relay: &Arc<Relay>, instruction: &Value) -> Result<bool, String> {
+    let instruction = Instruction::deserialize(instruction).map_err(|error| error.to_string())?;
     let mut engine = lock(&relay.engine);
-    if order.heal {
-        engine.clear();
+    if instruction.heal {
+        engine.forget_rules();
     }
-    order.faults.into_iter().for_each(|rule| engine.add(rule));
+    instruction.faults.into_iter().for_each(|rule| engine.add(rule));
     drop(engine);
-    relay.order(&order.actions)?;
-    Ok(order.start)
+    relay.advance(&mut Passage::of_actions(instruction.actions))?;
+    Ok(instruction.start)
 }

@@ -11,14 +11,12 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use serde_json::json;
+use sessim_world::os;
 
-use super::action::Orphan;
-use super::engine::Engine;
-use super::framing::Carrier;
-use super::message::Outlet;
+use sessim_wire::rules::{Ending, Engine, Moment, Passage};
+
 use super::pump::pump;
-use super::relay::{Relay, Route};
-use super::selector::Moment;
+use super::relay::{Life, Relay};
 use super::signals::{self, Tie};
 use super::stdio::{self, Dry, Pipe, Tap};
 use super::{Framing, Interposer, Side, http, steering};
@@ -27,24 +25,6 @@ use super::{Framing, Interposer, Side, http, steering};
 const LAST_WORDS: Duration = Duration::from_millis(200);
 /// A provider's stdout closes a moment before its exit can be seen.
 const EXIT_LAG: Duration = Duration::from_millis(100);
-/// A child that is left behind. It ends by itself in time.
-pub const ORPHAN_COMMAND: [&str; 2] = ["sleep", "120"];
-
-#[derive(Clone, Copy)]
-pub(super) enum Ending {
-    Code(i32),
-    Signal(i32),
-}
-
-/// What the other threads tell the main one.
-pub(super) enum Life {
-    /// The provider has exited and waits to be reaped.
-    Exited,
-    /// Its output has been passed on, and no rule keeps us alive.
-    Drained,
-    Signal(i32),
-    Die(Ending),
-}
 
 pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<Infallible> {
     let Interposer { faults, seed, launch, journal, steering } = interposer;
@@ -60,19 +40,18 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
     signals::prepare(&mut provider, Tie::Bound);
     let mut child = provider.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (stdin, stdout) = stdio::take_streams()?;
-    let stdout = Pipe::new(stdout);
-    let child_stdin = Pipe::new(child.stdin.take().expect("stdin is piped"));
     let output = Arc::new(Tap::new(child.stdout.take().expect("stdout is piped"))?);
-    let routes = match &server {
-        Some(server) => server.routes(),
-        None => {
-            let carrier = Carrier::of(faults.framing);
-            [&stdout, &child_stdin].map(|pipe| Route { outlet: pipe.clone(), carrier })
-        }
-    };
     let (life, events) = mpsc::channel();
-    let engine = Engine::new(faults.rules, seed, launch);
-    let relay = Relay::new(engine, journal, routes, Tap::new(stdin)?, stdout, life.clone());
+    let relay = Arc::new(Relay {
+        engine: Engine::new(faults, seed, launch).into(),
+        wake: Default::default(),
+        journal,
+        input: Tap::new(stdin)?,
+        stdout: Pipe::new(stdout),
+        provider_stdin: Pipe::new(child.stdin.take().expect("stdin is piped")),
+        server,
+        life: life.clone(),
+    });
 
     let (exit, exited) = mpsc::channel();
     watch_exit(&child, output.clone(), life.clone(), exit);
@@ -85,13 +64,13 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
         }
         relay.reach(Moment::Start);
         relay.park_if_stopped();
-        let (input_relay, is_server) = (relay.clone(), server.is_some());
-        thread::spawn(move || carry_input(&input_relay, &child_stdin, faulty, is_server));
-        let dry = match server {
+        let input_relay = relay.clone();
+        thread::spawn(move || carry_input(&input_relay, faulty));
+        let dry = match &relay.server {
             Some(server) => server.serve(&relay, &output),
-            None => pump(&relay, Side::Provider, &output, &relay.stdout, faulty),
+            None => pump(&relay, Side::Provider, &output, faulty),
         };
-        relay.flush(Side::Provider);
+        relay.carry_out(Passage::flush(Side::Provider));
         if exited.recv_timeout(EXIT_LAG) == Err(RecvTimeoutError::Timeout) {
             if dry == Dry::EndOfStream {
                 relay.stdout.close();
@@ -109,26 +88,26 @@ pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<I
             std::process::exit(code)
         }
         Ending::Signal(signal) => {
-            relay.journal.end(json!({ "signal": signals::name(signal) }));
-            signals::die_by(signal)
+            relay.journal.end(json!({ "signal": signal }));
+            os::die_by(&signal)
         }
     }
 }
 
-fn carry_input(relay: &Arc<Relay>, provider: &Arc<Pipe>, faulty: bool, is_server: bool) {
-    let dry = if is_server {
+fn carry_input(relay: &Arc<Relay>, faulty: bool) {
+    let dry = if relay.server.is_some() {
         relay.input.drain(|bytes| {
-            provider.send(&serde_json::Value::Null, &[bytes]);
+            relay.provider_stdin.send(&[bytes]);
             true
         })
     } else {
-        pump(relay, Side::Host, &relay.input, provider, faulty)
+        pump(relay, Side::Host, &relay.input, faulty)
     };
     if dry == Dry::EndOfStream {
         relay.journal.event("end-of-input", json!({}));
         if relay.reach(Moment::EndOfInput) {
-            relay.flush(Side::Host);
-            provider.close();
+            relay.carry_out(Passage::flush(Side::Host));
+            relay.provider_stdin.close();
         }
     }
 }
@@ -137,7 +116,7 @@ fn carry_input(relay: &Arc<Relay>, provider: &Arc<Pipe>, faulty: bool, is_server
 fn await_ending(child: &mut Child, events: &Receiver<Life>) -> io::Result<Ending> {
     let (mut ending, mut drained, mut signalled) = (None, false, false);
     loop {
-        let event = match ending {
+        let event = match ending.clone() {
             Some(ending) if drained => return Ok(ending),
             Some(ending) if signalled => events.recv_timeout(LAST_WORDS).unwrap_or(Life::Die(ending)),
             _ => events.recv().map_err(io::Error::other)?,
@@ -145,10 +124,14 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>) -> io::Result<Ending
         match event {
             Life::Exited => {
                 let status = child.wait()?;
-                ending = status.signal().map(Ending::Signal).or(status.code().map(Ending::Code));
+                ending = status
+                    .signal()
+                    .map(os::signal_name)
+                    .map(Ending::Signal)
+                    .or(status.code().map(Ending::Code));
             }
             Life::Drained => drained = true,
-            Life::Signal(signal) if ending.is_some() => return Ok(Ending::Signal(signal)),
+            Life::Signal(signal) if ending.is_some() => return Ok(Ending::Signal(os::signal_name(signal))),
             Life::Signal(signal) => {
                 signalled = true;
                 if let Some(signal) = Signal::from_named_raw(signal) {
@@ -180,23 +163,10 @@ fn watch_signals(relay: Arc<Relay>, life: Sender<Life>) {
     thread::spawn(move || {
         loop {
             let signal = signals::next();
-            relay.journal.event("signal", json!({ "signal": signals::name(signal) }));
+            relay.journal.event("signal", json!({ "signal": os::signal_name(signal) }));
             if signal != libc::SIGTERM || relay.reach(Moment::Term) {
                 let _ = life.send(Life::Signal(signal));
             }
         }
     });
-}
-
-/// Starts a sleeper, as a provider's tool might. Unless quiet, it shares our stdout and stderr.
-pub(super) fn leave_child(place: Orphan, stdout: &Pipe) -> io::Result<u32> {
-    let mut sleeper = Command::new(ORPHAN_COMMAND[0]);
-    sleeper.args(&ORPHAN_COMMAND[1..]).env_clear().env("PATH", "/usr/bin:/bin");
-    match place {
-        Orphan::Quiet => sleeper.stdout(Stdio::null()).stderr(Stdio::null()),
-        _ => sleeper.stdout(stdout.duplicate().map_or_else(Stdio::null, Stdio::from)),
-    };
-    let tie = if matches!(place, Orphan::Session) { Tie::OwnSession } else { Tie::Loose };
-    signals::prepare(&mut sleeper, tie);
-    Ok(sleeper.spawn()?.id())
 }

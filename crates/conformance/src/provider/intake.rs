@@ -1,6 +1,6 @@
 //! How much a provider may send in one check. A check keeps all of it, so these bound its memory.
 
-use sessim_harness::Framing;
+use sessim_wire::framing::{Carrier, Cut, Decoder, Framing};
 
 pub(super) const FRAME_SIZE_MAX: usize = 32 << 20;
 const SIZE_MAX: usize = 96 << 20;
@@ -20,6 +20,7 @@ pub(super) struct Intake {
     reads: usize,
     values: usize,
     stderr_size: usize,
+    prefixed: Option<Decoder>,
 }
 
 impl Intake {
@@ -28,8 +29,13 @@ impl Intake {
         self.size += bytes.len();
         self.reads += 1;
         self.frames += match framing {
-            // The length of a frame under 64 KiB ends in these. Larger ones meet the limit on size first.
-            Framing::LengthPrefixed => memchr::memmem::find_iter(bytes, b"\0\0").count(),
+            Framing::LengthPrefixed => {
+                // With no room for a frame it keeps none.
+                let frames =
+                    self.prefixed.get_or_insert_with(|| Decoder::with_limit(Carrier::LengthPrefixed, 0));
+                frames.push(bytes);
+                std::iter::from_fn(|| Some(frames.cut()?.0)).filter(|cut| *cut != Cut::Surplus).count()
+            }
             _ => memchr::memchr_iter(b'\n', bytes).count(),
         };
         self.values += sessim_fakes::model::json_values_in(bytes);

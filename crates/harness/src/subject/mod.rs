@@ -10,6 +10,7 @@ pub use program::{Framing, Program};
 
 use crate::error::Error;
 use crate::invariant::Invariant;
+use crate::messages;
 use program::Substitute;
 use serde_json::Value;
 use sessim_wire::text::{Misfit, nearest, typed};
@@ -71,7 +72,7 @@ impl Subject {
         let subject = Self {
             main: main.name.clone(),
             programs: Vec::new(),
-            entry_points: Arc::default(),
+            entry_points: Arc::new([(messages::SLEEPER.to_owned(), messages::sleeper())].into()),
             requests: Vec::new(),
             notes: Vec::new(),
             invariants: Vec::new(),
@@ -87,7 +88,8 @@ impl Subject {
 
     /// Adds a program that the subject or a scenario may start: a helper of its own, or a fake.
     pub fn program(mut self, program: Program) -> Self {
-        Arc::make_mut(&mut self.entry_points).insert(program.name.clone(), program.main.clone());
+        Arc::make_mut(&mut self.entry_points)
+            .insert(program.name.clone(), messages::with_rules(program.main.clone(), program.framing));
         self.programs.retain(|other| other.name != program.name);
         self.programs.push(program);
         self

@@ -1,18 +1,8 @@
 use serde_json::Value;
+pub use sessim_wire::framing::Framing;
 use sessim_world::{Main, World};
+use std::any::TypeId;
 use std::sync::Arc;
-
-/// How messages are delimited on a program's stdin and stdout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Framing {
-    /// One JSON message a line.
-    Lines,
-    /// JSON after its length, as four bytes with the lowest first.
-    LengthPrefixed,
-    /// Plain text, which is never flawed.
-    Text,
-}
 
 /// Prepares a run's root for a third party's program, given its model's URL, and returns the text
 /// of an executable that starts it.
@@ -28,6 +18,8 @@ pub struct Program {
     pub(crate) frame_limit: usize,
     pub(crate) frame_limit_setting: Option<String>,
     pub(crate) scripted: bool,
+    /// Whether it is one of the fakes whose scripts have `turns`.
+    pub(crate) has_turns: bool,
     pub(crate) service: bool,
     pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
@@ -36,6 +28,14 @@ pub struct Program {
     pub(crate) provider: Option<String>,
     pub(crate) healing_cue: Option<Value>,
     pub(crate) substitute: Option<Substitute>,
+}
+
+fn fakes_with_turns() -> [TypeId; 4] {
+    use sessim_fakes::{acp, claude, codex, opencode};
+    fn of<F: 'static>(_: fn(World) -> F) -> TypeId {
+        TypeId::of::<F>()
+    }
+    [of(acp::main), of(claude::main), of(codex::main), of(opencode::main)]
 }
 
 impl Program {
@@ -48,6 +48,7 @@ impl Program {
             frame_limit: 128 << 20,
             frame_limit_setting: None,
             scripted: false,
+            has_turns: fakes_with_turns().contains(&TypeId::of::<F>()),
             service: false,
             remote: false,
             callback_prefix: None,
@@ -59,7 +60,8 @@ impl Program {
         }
     }
 
-    /// Sets how its pipes are decoded into `frame` events, and past what size one is oversized.
+    /// Sets how its pipes are decoded into `frame` events and for message rules, and past what
+    /// size a frame is oversized.
     pub fn frames(mut self, framing: Framing, limit: usize) -> Self {
         (self.framing, self.frame_limit) = (framing, limit);
         self
@@ -72,7 +74,7 @@ impl Program {
     }
 
     /// Makes it a fake that takes a script: a scenario's script for it is written to a JSON file,
-    /// and `--script FILE` goes before its other arguments.
+    /// and `--script FILE` goes before its other arguments. sessim keeps `faults` for itself.
     pub fn scripted(mut self) -> Self {
         self.scripted = true;
         self

@@ -58,7 +58,7 @@ const MARKS: &[(&str, &str)] = &[
 
 pub(super) fn register(subject: Subject) -> Subject {
     let proxy = Program::new("proxy", proxy::main).frames(Framing::Lines, 4 << 20);
-    let opencode = Program::new("opencode", opencode::main).frames(Framing::Text, 4 << 20);
+    let opencode = Program::new("opencode", opencode::main).frames(Framing::Http, 4 << 20);
     let invariants = [
         Invariant::liveness::<delivery::Delivery>("INV-4", delivery::STATEMENT),
         Invariant::safety::<aborts::Aborts>("INV-15", aborts::STATEMENT),

@@ -7,10 +7,10 @@ use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value};
 use sessim_world::units::duration;
 
-use super::items;
 use super::selector::Selector;
 use super::values;
 use crate::template;
+use crate::text::brief;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -43,6 +43,27 @@ pub enum Action {
     Hang,
     Close(Close),
     LeaveChild(Orphan),
+}
+
+/// An action, with the words that the file has for it.
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub(super) action: Action,
+    pub(super) name: String,
+    argument: String,
+}
+
+impl Written {
+    pub(super) fn words(&self) -> String {
+        format!("{}{}", self.name, self.argument)
+    }
+
+    pub(super) fn needs_message(&self) -> bool {
+        use Action::*;
+        matches!(self.action, Forward | Duplicate | Hold(_) | Answer(_))
+            || matches!(self.action, Patch(_) | Set(_) | Remove(_) | Replace(_))
+            || matches!(self.action, Split(_) | Join | Pad(_) | Truncate(_) | Ending(_) | EscapeUnicode)
+    }
 }
 
 /// Whichever comes first ends the hold.
@@ -102,7 +123,7 @@ pub enum Orphan {
     Quiet,
 }
 
-pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Error> {
+pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Written>, D::Error> {
     let checked = |value: &Value| {
         let action = Action::deserialize(value).map_err(|error| error.to_string())?;
         match &action {
@@ -121,10 +142,16 @@ pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Action>, D::Er
             | Action::Write(FileToWrite { text: value, .. }) => template::validate(value),
             _ => Ok(()),
         }
-        .map(|()| action)
+        .map(|()| {
+            let (name, argument) = match value.as_object().and_then(|map| map.iter().next()) {
+                Some((name, argument)) => (name.clone(), format!(" {}", brief(argument, 60))),
+                None => (template::as_text(value), String::new()),
+            };
+            Written { action, name, argument }
+        })
     };
     let list = Value::deserialize(input)?;
-    items(&list).iter().map(checked).collect::<Result<_, String>>().map_err(D::Error::custom)
+    values::items(&list).iter().map(checked).collect::<Result<_, String>>().map_err(D::Error::custom)
 }
 
 fn some_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {

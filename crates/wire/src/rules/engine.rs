@@ -1,167 +1,363 @@
-//! Decides which rules an occurrence fires. No I/O.
+//! What the actions mean: a state machine that takes occurrences and yields effects.
+//!
+//! A driver turns each occurrence into a [`Passage`], and performs what [`Engine::next`] yields
+//! for it, in order. Several passages may be under way, one for each direction or HTTP exchange.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use serde_json::{Value, json};
 
-use super::Rule;
-use super::action::Action;
-use super::message::Side;
-use super::selector::Occurrence;
-use crate::json_text::{Key, may_hide_words};
-use crate::template::Variables;
+use super::action::{Action, Close, Orphan, Written};
+use super::matcher::{Firing, Matcher, is_request};
+use super::message::{Delivery, Message, Side};
+use super::selector::{Moment, Occurrence, Selector};
+use super::{Faults, Rule, values};
+use crate::framing::{Carrier, Framing};
+use crate::template::Scope;
 
-/// Where the id that ties a request to its answer is, in the protocols we know.
-pub const ID_POINTERS: [&str; 3] = ["/id", "/request_id", "/response/request_id"];
+/// Something for a driver to do. A `rule` is a place in the list of rules, from 1.
+pub enum Effect<L> {
+    /// The rule's turn has come for the first time. It fires next, unless its `chance` says no.
+    Due {
+        rule: usize,
+    },
+    Fired {
+        rule: usize,
+        actions: String,
+    },
+    Failed {
+        cause: String,
+    },
+    Send(Delivery<L>),
+    Sleep(Duration),
+    /// Call [`Engine::expire`] with this hold after that long.
+    Timer(u64, Duration),
+    Paused(String),
+    /// Ask again after the next `Wake`.
+    Wait,
+    Wake,
+    Stderr(Vec<u8>),
+    Write(PathBuf, Vec<u8>),
+    CloseInput,
+    /// Close this exchange, or else the standing way to the host.
+    CloseOutput(Option<L>),
+    LeaveChild(Orphan),
+    End(Ending),
+}
 
-/// The keys that those pointers end in.
-static ID_KEYS: LazyLock<[Key; 2]> = LazyLock::new(|| ["id", "request_id"].map(Key::new));
+/// How a process ends. A signal's name has no `SIG`.
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Code(i32),
+    Signal(String),
+}
 
-/// Requests that are never answered are forgotten past this many.
-const OPEN_REQUESTS_MAX: usize = 4096;
-
-pub struct Firing {
-    /// The rule's place in its list, from 1.
+/// One occurrence on its way through the rules that it fired.
+pub struct Passage<L> {
+    steps: VecDeque<Step<L>>,
+    pub message: Option<Message<L>>,
+    pub moment: Option<Moment>,
+    /// An action sent, kept or dropped the occurrence, so it does not take its course.
+    pub is_settled: bool,
+    /// No rule has a word to say, so a driver may pass the frame on by itself.
+    pub is_uneventful: bool,
+    /// The rule that is acting.
     pub rule: usize,
-    pub actions: Vec<Action>,
-    /// A seeded number for the actions' own choices.
-    pub draw: u64,
+    draw: u64,
 }
 
-struct Tracked {
-    rule: Rule,
-    armed: bool,
-    matches: u64,
-    firings: u64,
+enum Step<L> {
+    Fire(Firing),
+    Act(Written),
+    Yield(Effect<L>),
+    AwaitRunning,
+    AwaitRelease(String),
+    TakeCourse,
+    Deliver(Message<L>),
+    Flush(Side),
 }
 
-pub struct Engine {
-    rules: Vec<Tracked>,
-    seed: u64,
-    launch: u64,
-    pub saved: Variables,
-    open_requests: BTreeMap<(Side, String), Arc<Value>>,
+impl<L> Passage<L> {
+    fn of(steps: impl IntoIterator<Item = Step<L>>) -> Self {
+        let steps = steps.into_iter().collect();
+        Self { steps, message: None, moment: None, is_settled: false, is_uneventful: false, rule: 0, draw: 0 }
+    }
+
+    /// Actions that no message prompted.
+    pub fn of_actions(actions: Vec<Written>) -> Self {
+        Self::of(actions.into_iter().map(Step::Act))
+    }
+
+    /// Writes what `join` kept back, when no next message will come.
+    pub fn flush(from: Side) -> Self {
+        Self::of([Step::Flush(from)])
+    }
 }
 
-impl Engine {
-    pub fn new(rules: Vec<Rule>, seed: u64, launch: u64) -> Self {
-        let mut engine =
-            Self { rules: Vec::new(), seed, launch, saved: Variables::new(), open_requests: BTreeMap::new() };
-        rules.into_iter().for_each(|rule| engine.add(rule));
-        engine
+pub struct Engine<L> {
+    /// Says how to frame the messages that rules make up.
+    pub framing: Framing,
+    matcher: Matcher,
+    /// Messages that later ones may overtake, by the number of their hold.
+    held: BTreeMap<u64, (Message<L>, Option<Selector>)>,
+    holds: u64,
+    /// Frames that wait to be written in one piece with the next, by sender.
+    joined: [Vec<u8>; 2],
+    released: BTreeSet<String>,
+    is_hung: bool,
+    is_ending: bool,
+    is_healed: bool,
+}
+
+impl<L: Clone> Engine<L> {
+    pub fn new(Faults { framing, rules }: Faults, seed: u64, launch: u64) -> Self {
+        let (held, holds, joined, released) = Default::default();
+        let matcher = Matcher::new(rules, seed, launch);
+        Self {
+            framing,
+            matcher,
+            held,
+            holds,
+            joined,
+            released,
+            is_hung: false,
+            is_ending: false,
+            is_healed: false,
+        }
     }
 
     pub fn add(&mut self, rule: Rule) {
-        self.rules.push(Tracked { armed: rule.after.is_none(), rule, matches: 0, firings: 0 });
+        self.matcher.add(rule);
     }
 
-    pub fn clear(&mut self) {
-        self.rules.clear();
+    pub fn forget_rules(&mut self) {
+        self.matcher.clear();
     }
 
-    /// Whether a frame must be parsed: to pair it, or since a rule might select it.
-    pub fn must_read(&self, from: Side, frame: &[u8]) -> bool {
-        let mut awaited = self.rules.iter().map(|tracked| match &tracked.rule.after {
-            Some(after) if !tracked.armed => after,
-            _ => &tracked.rule.on,
+    /// Forgets the rules for good, and lets go of all that they hold, pause or hang.
+    pub fn heal(&mut self) -> Passage<L> {
+        self.forget_rules();
+        (self.is_hung, self.is_healed) = (false, true);
+        let held = std::mem::take(&mut self.held).into_values().map(|(message, _)| Step::Deliver(message));
+        let flushes = [Side::Host, Side::Provider].map(Step::Flush);
+        Passage::of([Step::Yield(Effect::Wake)].into_iter().chain(held).chain(flushes))
+    }
+
+    pub fn is_healed(&self) -> bool {
+        self.is_healed
+    }
+
+    /// Whether nothing more may pass.
+    pub fn is_stopped(&self) -> bool {
+        self.is_hung || self.is_ending
+    }
+
+    /// Whether no earlier fault stands in the way of this side's next message.
+    fn is_clear(&self, from: Side) -> bool {
+        !self.is_stopped() && self.joined[from as usize].is_empty()
+    }
+
+    /// Whether a frame can go on unread.
+    pub fn ignores(&self, from: Side, frame: &[u8]) -> bool {
+        self.is_clear(from) && self.held.is_empty() && !self.matcher.must_read(from, frame)
+    }
+
+    pub fn meet(&mut self, mut message: Message<L>) -> Passage<L> {
+        let Message { from, ref value, .. } = message;
+        if matches!(message.carrier, Carrier::Line | Carrier::LengthPrefixed) {
+            message.request = self.matcher.pair(from, value);
+        }
+        let (firings, overtaken) =
+            self.decide(Occurrence::Message { from, value, request: message.request.as_deref() });
+        let is_uneventful = firings.is_empty() && overtaken.is_empty() && self.is_clear(from);
+        let steps =
+            [Step::AwaitRunning].into_iter().chain(firings).chain([Step::TakeCourse]).chain(overtaken);
+        Passage { message: Some(message), is_uneventful, ..Passage::of(steps) }
+    }
+
+    pub fn reach(&mut self, moment: Moment) -> Passage<L> {
+        let (firings, overtaken) = self.decide(Occurrence::Moment(moment));
+        Passage { moment: Some(moment), ..Passage::of(overtaken.into_iter().chain(firings)) }
+    }
+
+    pub fn expire(&mut self, hold: u64) -> Passage<L> {
+        Passage::of(self.held.remove(&hold).map(|(message, _)| Step::Deliver(message)))
+    }
+
+    /// The rules that an occurrence fires, and the held messages that were waiting for it.
+    fn decide(&mut self, occurrence: Occurrence) -> (Vec<Step<L>>, Vec<Step<L>>) {
+        let firings = self.matcher.fire(occurrence).into_iter().map(Step::Fire).collect();
+        let overtaken = self.held.extract_if(.., |_, (_, until)| {
+            until.as_ref().is_some_and(|until| until.selects(occurrence, &mut self.matcher.saved))
         });
-        awaited.any(|selector| selector.may_select(from, frame))
-            || ID_KEYS.iter().any(|key| key.is_in(frame))
-            || may_hide_words(frame)
+        (firings, overtaken.map(|(_, (message, _))| Step::Deliver(message)).collect())
     }
 
-    /// Remembers a request, or gives the request that this message answers.
-    pub fn pair(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
-        let key = ID_POINTERS.iter().find_map(|pointer| value.pointer(pointer))?.to_string();
-        if !is_request(value)
-            && let Some(request) = self.open_requests.remove(&(from.other(), key.clone()))
-        {
-            return Some(request);
+    /// The next thing to do for a passage, or `None` when it is over.
+    pub fn next(&mut self, passage: &mut Passage<L>) -> Option<Effect<L>> {
+        loop {
+            match passage.steps.front()? {
+                Step::AwaitRunning | Step::Deliver(_) | Step::Flush(_) if self.is_stopped() => {
+                    return Some(Effect::Wait);
+                }
+                Step::AwaitRelease(name) if !self.is_healed && !self.released.contains(name) => {
+                    return Some(Effect::Wait);
+                }
+                _ => {}
+            }
+            let steps = match passage.steps.pop_front()? {
+                Step::Yield(effect) => return Some(effect),
+                Step::Deliver(message) => return Some(Effect::Send(self.deliver(message))),
+                Step::Flush(from) => {
+                    let frames = std::mem::take(&mut self.joined[from as usize]);
+                    return Some(Effect::Send(Delivery::noise(from.other(), frames)));
+                }
+                Step::AwaitRunning | Step::AwaitRelease(_) => continue,
+                Step::Fire(_) | Step::Act(_) if self.is_healed => continue,
+                Step::TakeCourse if passage.is_settled => continue,
+                Step::TakeCourse => Vec::from_iter(passage.message.take().map(Step::Deliver)),
+                Step::Fire(Firing { rule, actions, is_first, draw }) => {
+                    (passage.rule, passage.draw) = (rule, draw);
+                    let words =
+                        |actions: &Vec<_>| Vec::from_iter(actions.iter().map(Written::words)).join(", ");
+                    let fired =
+                        actions.as_ref().map(|actions| Effect::Fired { rule, actions: words(actions) });
+                    let reports = is_first.then_some(Effect::Due { rule }).into_iter().chain(fired);
+                    reports.map(Step::Yield).chain(actions.into_iter().flatten().map(Step::Act)).collect()
+                }
+                Step::Act(written) => match self.act(written.action, passage) {
+                    Ok(steps) => steps,
+                    Err(cause) => return Some(Effect::Failed { cause }),
+                },
+            };
+            steps.into_iter().rev().for_each(|step| passage.steps.push_front(step));
         }
-        if self.open_requests.len() == OPEN_REQUESTS_MAX {
-            self.open_requests.pop_first();
+    }
+
+    fn act(&mut self, action: Action, passage: &mut Passage<L>) -> Result<Vec<Step<L>>, String> {
+        let scope = self.scope(passage.message.as_ref());
+        let effect = match action {
+            Action::Drop => {
+                passage.is_settled = true;
+                return Ok(Vec::new());
+            }
+            Action::Delay(time) => Effect::Sleep(time),
+            Action::Pause(name) => {
+                return Ok(vec![Step::Yield(Effect::Paused(name.clone())), Step::AwaitRelease(name)]);
+            }
+            Action::Release(name) => {
+                self.released.insert(name);
+                Effect::Wake
+            }
+            Action::ToHost(value) => return Ok(vec![self.inject(Side::Provider, scope.fill(&value)?)]),
+            Action::ToProvider(value) => return Ok(vec![self.inject(Side::Host, scope.fill(&value)?)]),
+            Action::Raw(text) => Effect::Send(Delivery::noise(Side::Host, scope.bytes(&text)?)),
+            Action::Stderr(text) => Effect::Stderr(scope.bytes(&text)?),
+            Action::Write(write) => Effect::Write(write.file, scope.bytes(&write.text)?),
+            Action::Kill(signal) => Effect::End(Ending::Signal(signal)),
+            Action::Exit(code) => Effect::End(Ending::Code(code.into())),
+            Action::Hang => {
+                self.is_hung = true;
+                return Ok(Vec::new());
+            }
+            Action::Close(Close::Stdin) => Effect::CloseInput,
+            Action::Close(Close::Stdout) => Effect::CloseOutput(None),
+            Action::Close(Close::Connection) => {
+                Effect::CloseOutput(passage.message.as_ref().and_then(|message| message.link.clone()))
+            }
+            Action::LeaveChild(place) => Effect::LeaveChild(place),
+            action => return self.act_on_message(action, passage),
+        };
+        self.is_ending |= matches!(effect, Effect::End(_));
+        Ok(vec![Step::Yield(effect)])
+    }
+
+    fn act_on_message(&mut self, action: Action, passage: &mut Passage<L>) -> Result<Vec<Step<L>>, String> {
+        let message =
+            passage.message.as_mut().ok_or("this action needs a message, and there is none here")?;
+        let fill = |value: &Value, message: &Message<L>| self.scope(Some(message)).fill(value);
+        let mut steps = Vec::new();
+        let settles =
+            matches!(action, Action::Forward | Action::Duplicate | Action::Hold(_) | Action::Answer(_));
+        match action {
+            Action::Forward => {
+                steps.push(Step::Deliver(message.clone()));
+                message.shape.join = false;
+            }
+            Action::Duplicate => steps.extend([message.clone(), message.clone()].map(Step::Deliver)),
+            Action::Hold(hold) => {
+                self.holds += 1;
+                self.held.insert(self.holds, (message.clone(), hold.until));
+                steps.extend(hold.time.map(|time| Step::Yield(Effect::Timer(self.holds, time))));
+            }
+            Action::Answer(value) => steps.push(match (fill(&value, message)?, message.from) {
+                (value, Side::Provider) => self.inject(Side::Host, value),
+                (value, Side::Host) => {
+                    Step::Deliver(Message::new(Side::Provider, message.carrier, value, message.link.clone()))
+                }
+            }),
+            Action::Patch(patch) => {
+                let patch = fill(&patch, message)?;
+                values::merge_patch(message.edit(), patch);
+            }
+            Action::Set(places) => {
+                for (pointer, value) in places {
+                    let value = fill(&value, message)?;
+                    values::set(message.edit(), &pointer, value);
+                }
+            }
+            Action::Remove(pointer) => values::remove(message.edit(), &pointer),
+            Action::Replace(value) => *message.edit() = fill(&value, message)?,
+            Action::Split(split) => message.shape.split = Some((split, passage.draw)),
+            Action::Join => message.shape.join = true,
+            Action::Pad(size) => message.shape.pad = Some(size),
+            Action::Truncate(size) => message.shape.truncate = Some(size),
+            Action::Ending(ending) => message.shape.ending = Some(ending),
+            Action::EscapeUnicode => message.shape.escape_unicode = true,
+            _ => unreachable!("`act` handles the rest"),
         }
-        self.open_requests.entry((from, key)).or_insert_with(|| Arc::new(value.clone()));
-        None
+        passage.is_settled |= settles;
+        Ok(steps)
     }
 
-    pub fn fire(&mut self, occurrence: Occurrence) -> Vec<Firing> {
-        let mut firings = Vec::new();
-        for (index, tracked) in self.rules.iter_mut().enumerate() {
-            let rule = &tracked.rule;
-            if rule.launch.is_some_and(|launch| launch != self.launch) {
-                continue;
-            }
-            if !tracked.armed {
-                tracked.armed =
-                    rule.after.as_ref().is_some_and(|after| after.selects(occurrence, &mut self.saved));
-                continue;
-            }
-            let default_times = if rule.nth.is_some() { 1 } else { u64::MAX };
-            if tracked.firings == rule.times.map_or(default_times, |times| times.0)
-                || !rule.on.selects(occurrence, &mut self.saved)
-            {
-                continue;
-            }
-            tracked.matches += 1;
-            // A draw depends on the rule and its own count, so the two directions may race freely.
-            let place = [index as u64, tracked.matches].map(u64::to_le_bytes);
-            let draw = xxh3_64_with_seed(place.as_flattened(), self.seed);
-            let lucky = rule.chance.is_none_or(|chance| (draw as f64) < chance * u64::MAX as f64);
-            if lucky && rule.nth.is_none_or(|nth| tracked.matches >= nth.get()) {
-                tracked.firings += 1;
-                firings.push(Firing { rule: index + 1, actions: rule.actions.clone(), draw });
+    fn scope<'a>(&'a self, message: Option<&'a Message<L>>) -> Scope<'a> {
+        let request = message.and_then(|message| message.request.as_deref());
+        Scope::new(message.map(|message| &*message.value), request, &self.matcher.saved)
+    }
+
+    fn inject(&self, from: Side, value: Value) -> Step<L> {
+        let (carrier, value) = match (self.framing, from) {
+            (Framing::Http, Side::Host) => (Carrier::Body, value),
+            (Framing::Http, _) if value.get("event").is_some() => (Carrier::Event, value),
+            (Framing::Http, _) => (Carrier::Event, json!({ "event": value })),
+            (framing, _) => (Carrier::of(framing), value),
+        };
+        Step::Deliver(Message::new(from, carrier, value, None))
+    }
+
+    fn deliver(&mut self, message: Message<L>) -> Delivery<L> {
+        let mut bytes = message.encode();
+        let Message { from, carrier, value, original, link, shape, .. } = message;
+        if original.is_none() && is_request(&value) {
+            // Its answer will carry the id that it has now.
+            self.matcher.pair(from, &value);
+        }
+        if carrier != Carrier::Body {
+            let joined = &mut self.joined[from as usize];
+            joined.append(&mut bytes);
+            if !shape.join || self.is_healed {
+                bytes = std::mem::take(joined);
             }
         }
-        firings
-    }
-}
-
-/// Whether a message that has an id asks, rather than answers.
-pub fn is_request(value: &Value) -> bool {
-    value.get("method").or(value.get("request")).is_some()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::super::selector::Moment;
-    use super::super::{Faults, Framing};
-    use super::*;
-
-    fn firings(rule: Value, seed: u64) -> Vec<usize> {
-        let rules = Faults::from_rules(Framing::Lines, &rule).unwrap().rules;
-        let mut engine = Engine::new(rules, seed, 1);
-        (1..=40).filter(|_| !engine.fire(Occurrence::Moment(Moment::Term)).is_empty()).collect()
-    }
-
-    #[test]
-    fn nth_times_and_launch_limit_a_rule() {
-        assert_eq!(firings(json!({ "on": "term", "nth": 3, "do": "drop" }), 0), [3]);
-        assert_eq!(firings(json!({ "on": "term", "nth": 3, "times": 2, "do": "drop" }), 0), [3, 4]);
-        assert_eq!(firings(json!({ "on": "term", "after": "term", "times": 1, "do": "drop" }), 0), [2]);
-        assert!(firings(json!({ "on": "term", "launch": 2, "do": "drop" }), 0).is_empty());
-    }
-
-    #[test]
-    fn chance_follows_the_seed() {
-        let rule = || json!({ "on": "term", "chance": 0.5, "do": "drop" });
-        assert_eq!(firings(rule(), 1), firings(rule(), 1));
-        assert_ne!(firings(rule(), 1), firings(rule(), 2));
-        assert!((10..30).contains(&firings(rule(), 1).len()));
-    }
-
-    #[test]
-    fn both_sides_may_use_the_same_id() {
-        let mut engine = Engine::new(Vec::new(), 0, 1);
-        let (prompt, ask) = (json!({ "id": 1, "method": "prompt" }), json!({ "id": 1, "method": "ask" }));
-        assert_eq!(engine.pair(Side::Host, &prompt), None);
-        assert_eq!(engine.pair(Side::Provider, &ask), None);
-        let answer = json!({ "id": 1, "result": {} });
-        assert_eq!(engine.pair(Side::Host, &answer).as_deref(), Some(&ask));
-        assert_eq!(engine.pair(Side::Provider, &answer).as_deref(), Some(&prompt));
+        Delivery {
+            to: from.other(),
+            link,
+            value,
+            is_whole: shape.truncate.is_none(),
+            bytes,
+            split: shape.split,
+        }
     }
 }

@@ -11,7 +11,6 @@ use super::action::Split;
 use crate::framing::Carrier;
 use crate::json_text::{self, decode};
 use crate::template::as_text;
-use crate::template::{Scope, Variables};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,15 +26,6 @@ impl Side {
             Self::Provider => Self::Host,
         }
     }
-}
-
-/// Somewhere to deliver messages: a pipe, an HTTP response, an event stream.
-pub trait Outlet: Send + Sync {
-    /// Writes the pieces so that each arrives in a read of its own.
-    /// `value` is the message they encode, or null for noise.
-    fn send(&self, value: &Value, pieces: &[&[u8]]);
-
-    fn close(&self);
 }
 
 /// The gap between the pieces of one message. Together they take about 200 ms at most.
@@ -54,52 +44,67 @@ pub struct Shape {
     pub join: bool,
 }
 
+/// `L` is the driver's link to the HTTP exchange that a message belongs to.
 #[derive(Clone)]
-pub struct Message {
+pub struct Message<L> {
     pub from: Side,
     pub carrier: Carrier,
     /// What patterns see. A frame that is not JSON is a string.
-    pub value: Value,
+    pub value: Arc<Value>,
     /// The request that this answers.
     pub request: Option<Arc<Value>>,
     /// The frame as it came, until something edits the message.
     pub original: Option<Vec<u8>>,
+    pub link: Option<L>,
     pub shape: Shape,
-    pub onward: Arc<dyn Outlet>,
-    /// Leads back to the sender.
-    pub back: Arc<dyn Outlet>,
 }
 
-impl Message {
-    pub fn new(
-        from: Side,
-        carrier: Carrier,
-        value: Value,
-        onward: Arc<dyn Outlet>,
-        back: Arc<dyn Outlet>,
-    ) -> Self {
-        Self { from, carrier, value, request: None, original: None, shape: Shape::default(), onward, back }
+/// Bytes for a driver to write.
+pub struct Delivery<L> {
+    pub to: Side,
+    /// With none they go to the pipe, to every event stream, or in a new request.
+    pub link: Option<L>,
+    /// The message that they encode, or null for noise.
+    pub value: Arc<Value>,
+    /// Whether the receiver gets all of that message.
+    pub is_whole: bool,
+    pub bytes: Vec<u8>,
+    pub(super) split: Option<(Split, u64)>,
+}
+
+impl<L> Delivery<L> {
+    pub fn noise(to: Side, bytes: Vec<u8>) -> Self {
+        Self { to, link: None, value: Arc::default(), is_whole: false, bytes, split: None }
     }
 
-    pub fn from_frame(
-        from: Side,
-        carrier: Carrier,
-        frame: &[u8],
-        onward: Arc<dyn Outlet>,
-        back: Arc<dyn Outlet>,
-    ) -> Self {
-        let payload = decode(carrier.payload(frame));
+    /// The bytes, as pieces that should each arrive in a read of its own.
+    pub fn pieces(&self) -> Vec<&[u8]> {
+        pieces(&self.bytes, self.split)
+    }
+}
+
+impl<L> Message<L> {
+    pub fn new(from: Side, carrier: Carrier, value: Value, link: Option<L>) -> Self {
+        Self {
+            from,
+            carrier,
+            value: value.into(),
+            request: None,
+            original: None,
+            link,
+            shape: Shape::default(),
+        }
+    }
+
+    pub fn from_frame(from: Side, carrier: Carrier, frame: &[u8], link: Option<L>) -> Self {
+        let payload = decode(&carrier.payload(frame));
         let value = if carrier == Carrier::Event { json!({ "event": payload }) } else { payload };
-        Self { original: Some(frame.to_vec()), ..Self::new(from, carrier, value, onward, back) }
+        Self { original: Some(frame.to_vec()), ..Self::new(from, carrier, value, link) }
     }
 
-    pub fn scope<'a>(message: Option<&'a Self>, saved: &'a Variables) -> Scope<'a> {
-        Scope::new(message.map(|it| &it.value), message.and_then(|it| it.request.as_deref()), saved)
-    }
-
-    pub fn edit(&mut self) -> &mut Value {
+    pub(super) fn edit(&mut self) -> &mut Value {
         self.original = None;
-        &mut self.value
+        Arc::make_mut(&mut self.value)
     }
 
     /// The whole frame, with every shaping but the split applied.
@@ -125,7 +130,7 @@ impl Message {
     }
 
     fn payload(&self) -> String {
-        match (self.carrier, &self.value) {
+        match (self.carrier, &*self.value) {
             (Carrier::Body, message) if message["body"].is_null() => String::new(),
             (Carrier::Body, message) => as_text(&message["body"]),
             (Carrier::Event, message) => as_text(message.get("event").unwrap_or(message)),
@@ -134,7 +139,7 @@ impl Message {
     }
 }
 
-pub fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {
+fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {
     match split {
         _ if frame.is_empty() => Vec::new(),
         None => vec![frame],

@@ -1,10 +1,18 @@
 //! The fault format: rules that say when to act and what to do. See docs/recording.md.
 
-pub mod action;
-pub mod engine;
-pub mod message;
-pub mod selector;
-pub mod values;
+mod action;
+mod engine;
+mod matcher;
+mod message;
+mod selector;
+mod values;
+
+pub use action::{Close, Orphan, Written, actions, signal_named};
+pub use engine::{Effect, Ending, Engine, Passage};
+pub use matcher::{ID_POINTERS, is_request};
+pub use message::{Delivery, Message, Side, gap};
+pub use selector::Moment;
+pub use values::items;
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};
@@ -12,7 +20,6 @@ use serde_json::Value;
 
 use crate::framing::Framing;
 use crate::text::{Origin, Problem, Source};
-use action::{Action, actions};
 use selector::Selector;
 
 #[derive(Debug, Default)]
@@ -24,7 +31,7 @@ pub struct Faults {
 impl Faults {
     pub fn parse(source: &std::sync::Arc<Source>) -> Result<Self, Problem> {
         let (file, root) = (source.parse()?, Origin::root(source));
-        Self::check_rules(&file["faults"], &root.child("faults"))?;
+        Self::check_rules(&file["faults"], &root.child("faults"), &|_| false)?;
         if let Some(Err(error)) = file.get("framing").map(Framing::deserialize) {
             return Err(root.child("framing").problem(error.to_string()));
         }
@@ -52,16 +59,23 @@ impl Faults {
     /// Reads a list of rules, or a single one.
     pub fn from_rules(framing: Framing, rules: &Value) -> Result<Self, String> {
         let rules = items(rules).iter().enumerate().map(|(index, rule)| {
-            Rule::deserialize(rule).map_err(|error| format!("fault {}: {error}", index + 1))
+            <Rule as Deserialize>::deserialize(rule).map_err(|error| format!("fault {}: {error}", index + 1))
         });
         Ok(Self { framing, rules: rules.collect::<Result<_, _>>()? })
     }
 
     /// Points at the first rule that is wrong, in the file that `origin` belongs to.
-    pub fn check_rules(rules: &Value, origin: &Origin) -> Result<(), Problem> {
-        items(rules).iter().enumerate().try_for_each(|(index, rule)| {
-            Rule::deserialize(rule).map(drop).map_err(|error| origin.child(index).problem(error.to_string()))
-        })
+    pub fn check_rules(
+        rules: &Value,
+        origin: &Origin,
+        is_pending: &dyn Fn(&Value) -> bool,
+    ) -> Result<(), Problem> {
+        items(rules).iter().enumerate().try_for_each(
+            |(index, rule)| match <Rule as Deserialize>::deserialize(rule) {
+                Err(error) if !is_pending(rule) => Err(origin.child(index).problem(error.to_string())),
+                _ => Ok(()),
+            },
+        )
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,7 +89,7 @@ impl Faults {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a map with `on` and `do`")]
+#[serde(remote = "Self", deny_unknown_fields, expecting = "a map with `on` and `do`")]
 pub struct Rule {
     pub on: Selector,
     pub after: Option<Selector>,
@@ -85,7 +99,21 @@ pub struct Rule {
     pub chance: Option<f64>,
     pub launch: Option<u64>,
     #[serde(rename = "do", deserialize_with = "actions")]
-    pub actions: Vec<Action>,
+    pub actions: Vec<Written>,
+}
+
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let rule = Self::deserialize(input)?;
+        let misplaced = rule.actions.iter().find(|action| action.needs_message());
+        match (&rule.on, misplaced) {
+            (Selector::Moment(_), Some(action)) => Err(D::Error::custom(format!(
+                "`{}` acts on a message, and `on` names a moment, which has none",
+                action.name
+            ))),
+            _ => Ok(rule),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -101,15 +129,6 @@ impl TryFrom<Value> for Times {
             _ if value == "always" => Ok(Self(u64::MAX)),
             _ => Err(format!("`times` is a number from 1 or `always`, not {value}")),
         }
-    }
-}
-
-/// A list, where one item may stand alone.
-pub fn items(value: &Value) -> &[Value] {
-    match value {
-        Value::Null => &[],
-        Value::Array(items) => items,
-        one => std::slice::from_ref(one),
     }
 }
 
@@ -137,6 +156,7 @@ mod tests {
             (json!({ "on": "start", "do": { "remove": "id" } }), "JSON pointer"),
             (json!({ "on": "start", "do": { "raw": { "$hex": "f" } } }), "hex"),
             (json!({ "on": "start", "do": { "hold": {} } }), "needs `until` or `for`"),
+            (json!({ "on": "exit", "do": "join" }), "`join` acts on a message"),
             (json!({ "on": "start", "chance": 2, "do": "drop" }), "between 0 and 1"),
         ] {
             let file = json!({ "faults": [{ "on": "exit", "do": "hang" }, rule] });

@@ -6,12 +6,12 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::message::{Message, Side};
+use super::message::Side;
 use super::values;
 use crate::template::Variables;
 
 /// A point in the provider's life that is not a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Moment {
     Start,
@@ -23,7 +23,7 @@ pub enum Moment {
 #[derive(Clone, Copy)]
 pub enum Occurrence<'a> {
     Moment(Moment),
-    Message(&'a Message),
+    Message { from: Side, value: &'a Value, request: Option<&'a Value> },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -47,14 +47,12 @@ impl Selector {
     pub fn selects(&self, occurrence: Occurrence, saved: &mut Variables) -> bool {
         match (self, occurrence) {
             (Self::Moment(wanted), Occurrence::Moment(moment)) => *wanted == moment,
-            (Self::Message(wanted), Occurrence::Message(message)) => {
+            (Self::Message(wanted), Occurrence::Message { from, value, request }) => {
                 let mut holds = |pattern: &Option<Value>, actual: Option<&Value>| match pattern {
                     Some(pattern) => actual.is_some_and(|actual| values::matches(pattern, actual, saved)),
                     None => true,
                 };
-                wanted.from == message.from
-                    && holds(&wanted.request, message.request.as_deref())
-                    && holds(&wanted.pattern, Some(&message.value))
+                wanted.from == from && holds(&wanted.request, request) && holds(&wanted.pattern, Some(value))
             }
             _ => false,
         }

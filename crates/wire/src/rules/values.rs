@@ -79,3 +79,12 @@ fn member<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
 fn unescape(key: &str) -> String {
     key.replace("~1", "/").replace("~0", "~")
 }
+
+/// A list, where one item may stand alone.
+pub fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Null => &[],
+        Value::Array(items) => items,
+        one => std::slice::from_ref(one),
+    }
+}

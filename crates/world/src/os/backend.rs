@@ -149,6 +149,10 @@ impl Backend for Os {
         Ok(trap)
     }
 
+    fn die_by(&self, signal: &str) {
+        sys::die_by(signal)
+    }
+
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
         Ok(table::row(pid)?.filter(|row| row.is_alive() && !self.is_stranger(row.id)).map(table::Row::info))
     }

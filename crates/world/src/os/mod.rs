@@ -27,6 +27,9 @@ mod watch;
 #[doc(hidden)]
 pub use supervisor::{Confinement, supervise, supervise_confined};
 
+#[doc(hidden)]
+pub use sys::{die_by, signal_name};
+
 use crate::trace::Label;
 use crate::{Main, World, launcher};
 use link::Link;

@@ -76,7 +76,7 @@ pub(super) fn prepare(command: &mut std::process::Command, plan: Preparation) {
 }
 
 /// The name of a signal, without `SIG`.
-pub(super) fn signal_name(number: i32) -> String {
+pub fn signal_name(number: i32) -> String {
     let name = match number {
         libc::SIGABRT => "ABRT",
         libc::SIGALRM => "ALRM",
@@ -118,4 +118,22 @@ pub(super) fn random() -> u64 {
         .and_then(|mut file| file.read_exact(&mut bytes))
         .expect("cannot read /dev/urandom");
     u64::from_le_bytes(bytes)
+}
+
+/// Ends this process by the signal of that name, even if it is trapped or blocked.
+pub fn die_by(name: &str) -> ! {
+    let signal = (1..=64).find(|number| signal_name(*number) == name).unwrap_or(libc::SIGKILL);
+    // A provider may have left a core file. Ours would only replace it.
+    let no_core = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
+    let _ = rustix::process::setrlimit(rustix::process::Resource::Core, no_core);
+    let mut set = std::mem::MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initialises the set before anything reads it. The rest touches no memory of ours.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        libc::sigaddset(set.as_mut_ptr(), signal);
+        libc::signal(signal, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), std::ptr::null_mut());
+        libc::raise(signal);
+    }
+    std::process::exit(128 + signal)
 }

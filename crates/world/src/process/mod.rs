@@ -116,13 +116,19 @@ pub struct Child {
 impl World {
     /// This process's standard input.
     pub fn stdin(&self) -> Reader {
-        let (raw, endpoint) = self.backend.stdin();
+        let (raw, endpoint) = match self.inside.as_ref().and_then(|inside| inside.stdin()) {
+            Some(raw) => (raw, Endpoint::Other),
+            None => self.backend.stdin(),
+        };
         Reader::new(self, raw, endpoint)
     }
 
     /// This process's standard output. Dropping it does not close the stream.
     pub fn stdout(&self) -> Writer {
-        let (raw, endpoint) = self.backend.output(Stream::Stdout);
+        let (raw, endpoint) = match self.inside.as_ref().and_then(|inside| inside.stdout()) {
+            Some(raw) => (raw, Endpoint::Other),
+            None => self.backend.output(Stream::Stdout),
+        };
         Writer::new(self, raw, endpoint)
     }
 
@@ -134,12 +140,17 @@ impl World {
 
     /// Closes one of this process's standard streams. Drop its readers or writers first.
     pub fn close_stream(&self, stream: Stream) {
-        self.backend.close_stream(stream);
+        if self.inside.as_ref().and_then(|inside| inside.close_stream(stream)).is_none() {
+            self.backend.close_stream(stream);
+        }
     }
 
     /// From now on `signal` no longer ends this process, even once the trap is dropped.
     pub fn trap(&self, signal: Signal) -> io::Result<Trap> {
-        self.backend.trap(signal).map(Trap)
+        match &self.inside {
+            Some(inside) if signal == Signal::Term => Ok(Trap(inside.trap_term())),
+            _ => self.backend.trap(signal).map(Trap),
+        }
     }
 
     /// The living process with this pid.

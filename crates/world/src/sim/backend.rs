@@ -9,7 +9,7 @@ use crate::backend::{
     Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
 };
 use crate::observe::{Decision, Point, Verdict};
-use crate::process::{Command, ProcessId, ProcessInfo, Signal};
+use crate::process::{Command, ExitStatus, ProcessId, ProcessInfo, Signal};
 use crate::pty::PtyInfo;
 use crate::trace::{EventKind, Label, Stream};
 use crate::{Cue, LocalFuture};
@@ -162,6 +162,10 @@ impl Backend for SimBackend {
         let (sender, receiver) = mpsc::unbounded_channel();
         self.0.traps.borrow_mut().entry(signal).or_default().push(sender);
         Ok(receiver)
+    }
+
+    fn die_by(&self, signal: &str) {
+        self.0.end(ExitStatus { code: None, signal: Some(signal.to_owned()) });
     }
 
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {

@@ -8,6 +8,7 @@
 
 mod backend;
 mod config;
+mod front;
 mod fs;
 mod kernel;
 mod machine;
@@ -20,6 +21,8 @@ mod pty;
 mod scheduler;
 
 pub use config::{Config, FIXED_SEED};
+#[doc(hidden)]
+pub use front::Front;
 pub use mount::mount;
 pub use scheduler::Abort;
 

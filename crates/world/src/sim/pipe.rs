@@ -51,7 +51,12 @@ pub(super) struct End {
 impl End {
     /// The reading and the writing end of a new pipe.
     pub fn pair(kernel: &Rc<Kernel>, capacity: usize) -> (Rc<Self>, Rc<Self>) {
-        let (kernel, bytes) = (Rc::downgrade(kernel), VecDeque::new());
+        Self::pair_in(Rc::downgrade(kernel), capacity)
+    }
+
+    /// With no kernel, the seed does not shorten reads.
+    pub fn pair_in(kernel: Weak<Kernel>, capacity: usize) -> (Rc<Self>, Rc<Self>) {
+        let bytes = VecDeque::new();
         let buffer = Buffer { kernel, bytes, capacity, readers: Side::default(), writers: Side::default() };
         let buffer = Rc::new(RefCell::new(buffer));
         (Self::open(&buffer, false), Self::open(&buffer, true))

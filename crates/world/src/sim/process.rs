@@ -100,7 +100,7 @@ impl Proc {
     }
 
     pub fn world(self: &Rc<Self>) -> World {
-        World { backend: Rc::new(SimBackend(self.clone())) }
+        World::new(Rc::new(SimBackend(self.clone())))
     }
 
     pub fn is_driver(&self) -> bool {
@@ -277,7 +277,7 @@ impl Proc {
         }
     }
 
-    fn end(&self, status: ExitStatus) {
+    pub fn end(&self, status: ExitStatus) {
         if !self.is_alive() {
             return;
         }

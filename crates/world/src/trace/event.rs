@@ -118,6 +118,8 @@ kinds! {
     Fault { action: String, point: String, kind: FaultKind, site: Site }
     "phase" "The run entered its next phase."
     Phase { phase: Phase }
+    "rule-due" "A message rule's turn first came in this process or, with `error`, it could not act. Rules are numbered through the run."
+    RuleDue { rule: usize, error: Option<String> }
 }
 
 /// The stages of a run after its steps.

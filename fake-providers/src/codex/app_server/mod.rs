@@ -98,7 +98,7 @@ pub(super) async fn main(world: World, flags: Flags) -> i32 {
 }
 
 async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, args) = crate::turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let (script, args) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
     let mut term = world.trap(Signal::Term)?;
     let obeys_term = !script.ignores.contains(&Ending::Term);
     let work = async {

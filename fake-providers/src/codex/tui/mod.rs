@@ -99,7 +99,7 @@ pub(super) async fn main(world: World, flags: Flags) -> i32 {
 }
 
 async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, _) = turn::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let (script, _) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
     let rollout = match flags.operands.get(1) {
         None if flags.has("--last") => return Err(io::Error::other("this stand-in resumes by id only")),
         Some(thread) => Rollout::existing(world, thread).await?,

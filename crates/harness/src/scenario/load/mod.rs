@@ -4,6 +4,7 @@ mod build;
 mod library;
 mod loader;
 mod scope;
+mod scripts;
 mod shapes;
 mod steps;
 mod sweep;

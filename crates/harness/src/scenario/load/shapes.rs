@@ -202,21 +202,7 @@ impl Scope<'_> {
                     .then_some(())
                     .ok_or_else(|| format!("there is no program `{name}`{}", nearest(&name, programs())))
             }
-            Shape::Scripts
-                if !self.knows_all_names
-                    || self.executables.contains(key)
-                    || subject.find_program(key).is_some_and(|program| program.scripted) =>
-            {
-                Ok(())
-            }
-            Shape::Scripts => {
-                let scripted = subject
-                    .programs
-                    .iter()
-                    .filter(|program| program.scripted)
-                    .map(|program| program.name.as_str());
-                Err(format!("no fake called `{key}` takes a script{}", nearest(key, scripted)))
-            }
+            Shape::Scripts => self.script(key, value, place),
             Shape::Files => {
                 if let Some(contents) = value.as_object().filter(|_| !template::is_deferred(value)) {
                     self.fields("a file", contents, &place(), files::CONTENTS, false);

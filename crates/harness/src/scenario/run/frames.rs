@@ -1,6 +1,6 @@
 //! Decodes the bytes of each pipe into frames, sharing no code with the programs that it watches.
 
-use crate::Framing;
+use sessim_wire::framing::{self, Carrier, Cut, Framing};
 use sessim_world::trace::{Frame, FrameFlaw, Label, Pipe};
 use std::sync::Arc;
 
@@ -10,34 +10,36 @@ const TEXT_KEPT: usize = 2000;
 pub(super) struct Decoder {
     pipe: Arc<Pipe>,
     framing: Framing,
-    limit: usize,
-    /// The frame so far, with its length prefix if it has one.
-    partial: Vec<u8>,
-    /// How much of an oversized frame is still to be passed over; for a line, until its end.
-    skipping: usize,
+    stream: framing::Decoder,
     pub last_writer: Arc<Label>,
 }
 
 impl Decoder {
     pub fn new(pipe: &Arc<Pipe>, framing: Framing, limit: usize) -> Self {
-        Self {
-            pipe: pipe.clone(),
-            framing,
-            limit,
-            partial: Vec::new(),
-            skipping: 0,
-            last_writer: pipe.owner.clone(),
-        }
+        // A server's pipes carry only its log.
+        let framing = if framing == Framing::Http { Framing::Text } else { framing };
+        let stream = framing::Decoder::with_limit(Carrier::of(framing), limit);
+        Self { pipe: pipe.clone(), framing, stream, last_writer: pipe.owner.clone() }
     }
 
-    pub fn push(&mut self, mut bytes: &[u8]) -> Vec<Frame> {
-        let mut frames = Vec::new();
-        while !bytes.is_empty() {
-            let used = match self.framing {
-                Framing::LengthPrefixed => self.push_prefixed(bytes, &mut frames),
-                _ => self.push_line(bytes, &mut frames),
-            };
-            bytes = &bytes[used..];
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
+        let (mut frames, carrier) = (Vec::new(), Carrier::of(self.framing));
+        self.stream.push(bytes);
+        while let Some((cut, frame)) = self.stream.cut() {
+            let body = &*carrier.payload(frame);
+            frames.push(match (cut, carrier) {
+                (Cut::Surplus, _) => continue,
+                (Cut::Frame, Carrier::Line) if body.trim_ascii().is_empty() => continue,
+                _ if self.framing == Framing::Text => other(&self.pipe, body, body.len(), None),
+                (Cut::Oversized(size), Carrier::Line) => {
+                    other(&self.pipe, body, size, Some(FrameFlaw::Oversized))
+                }
+                (Cut::Oversized(size), _) => other(&self.pipe, &[], size, Some(FrameFlaw::Oversized)),
+                (Cut::Frame, _) => match serde_json::from_slice(body) {
+                    Ok(json) => Frame::message(self.pipe.clone(), body.len(), json),
+                    Err(_) => other(&self.pipe, body, body.len(), Some(FrameFlaw::Malformed)),
+                },
+            });
         }
         frames
     }
@@ -46,71 +48,14 @@ impl Decoder {
     pub fn finish(self) -> Option<Frame> {
         let flaw = (self.framing != Framing::Text).then_some(FrameFlaw::Unfinished);
         // Blank space between lines is nothing, but the same bytes can be the start of a length.
-        let rest =
-            if self.framing == Framing::LengthPrefixed { &self.partial } else { self.partial.trim_ascii() };
-        (!rest.is_empty()).then(|| self.other(&self.partial, self.partial.len(), flaw))
+        let counts = |rest: &&[u8]| self.framing == Framing::LengthPrefixed || !rest.trim_ascii().is_empty();
+        self.stream.finish().filter(counts).map(|rest| other(&self.pipe, rest, rest.len(), flaw))
     }
+}
 
-    fn push_line(&mut self, bytes: &[u8], frames: &mut Vec<Frame>) -> usize {
-        let end = memchr::memchr(b'\n', bytes);
-        if self.skipping == 0 {
-            self.partial.extend(&bytes[..end.unwrap_or(bytes.len())]);
-            let line = self.partial.strip_suffix(b"\r").unwrap_or(&self.partial);
-            let is_oversized = line.len() > self.limit;
-            match self.framing {
-                _ if !is_oversized && (end.is_none() || line.trim_ascii().is_empty()) => {}
-                Framing::Text => frames.push(self.other(line, line.len(), None)),
-                _ if is_oversized => frames.push(self.other(line, line.len(), Some(FrameFlaw::Oversized))),
-                _ => frames.push(self.message(line)),
-            }
-            if is_oversized || end.is_some() {
-                self.partial.clear();
-                self.skipping = usize::from(is_oversized);
-            }
-        }
-        if end.is_some() {
-            self.skipping = 0;
-        }
-        end.map_or(bytes.len(), |end| end + 1)
-    }
-
-    fn push_prefixed(&mut self, bytes: &[u8], frames: &mut Vec<Frame>) -> usize {
-        if self.skipping > 0 {
-            let used = self.skipping.min(bytes.len());
-            self.skipping -= used;
-            return used;
-        }
-        let announced =
-            |partial: &[u8]| partial.first_chunk().map(|prefix| u32::from_le_bytes(*prefix) as usize);
-        let used = (4 + announced(&self.partial).unwrap_or(0) - self.partial.len()).min(bytes.len());
-        self.partial.extend(&bytes[..used]);
-        match announced(&self.partial) {
-            Some(size) if size > self.limit => {
-                frames.push(self.other(&[], size, Some(FrameFlaw::Oversized)));
-                self.skipping = size;
-            }
-            Some(size) if self.partial.len() == 4 + size => frames.push(self.message(&self.partial[4..])),
-            _ => return used,
-        }
-        self.partial.clear();
-        used
-    }
-
-    fn message(&self, body: &[u8]) -> Frame {
-        match serde_json::from_slice(body) {
-            Ok(json) => Frame::message(self.pipe.clone(), body.len(), json),
-            Err(_) => self.other(body, body.len(), Some(FrameFlaw::Malformed)),
-        }
-    }
-
-    fn other(&self, body: &[u8], size: usize, flaw: Option<FrameFlaw>) -> Frame {
-        Frame::other(
-            self.pipe.clone(),
-            size,
-            flaw,
-            String::from_utf8_lossy(&body[..body.len().min(TEXT_KEPT)]).into_owned(),
-        )
-    }
+fn other(pipe: &Arc<Pipe>, body: &[u8], size: usize, flaw: Option<FrameFlaw>) -> Frame {
+    let text = String::from_utf8_lossy(&body[..body.len().min(TEXT_KEPT)]).into_owned();
+    Frame::other(pipe.clone(), size, flaw, text)
 }
 
 #[cfg(test)]

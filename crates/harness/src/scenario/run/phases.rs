@@ -20,7 +20,14 @@ pub(super) async fn perform(stage: Rc<Stage>, variant: Arc<Variant>) {
 
 async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
     let failure = take_steps(&stage, &variant).await.err();
-    let unused = || stage.recorder.rules.unused(stage.now().next_event).filter(|_| !variant.best_effort);
+    let unused = || {
+        stage
+            .recorder
+            .rules
+            .unused(stage.now().next_event)
+            .or_else(|| stage.unused_message_rule())
+            .filter(|_| !variant.best_effort)
+    };
     stage.recorder.failure.replace(failure.or_else(unused));
     // Also after a failed step: an invariant often names the cause that the step only suffered from.
     calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;

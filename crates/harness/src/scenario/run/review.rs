@@ -6,7 +6,7 @@
 use super::record::Violation;
 use super::{Setup, Target};
 use crate::invariant::{Invariant, Kind};
-use sessim_world::trace::{Event, EventKind};
+use sessim_world::trace::{Event, EventKind, FaultKind};
 use std::collections::BTreeSet;
 
 /// How many events stay in the processor's cache from one checker to the next.
@@ -21,19 +21,23 @@ pub(super) struct Review {
 }
 
 pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
-    let (mut review, mut third_parties) = (Review::default(), Vec::new());
+    let (mut review, mut unreliable) = (Review::default(), Vec::new());
     for (index, event) in events.iter().enumerate() {
         match &event.kind {
             EventKind::Mark { name } if !review.marks.contains(name) => _ = review.marks.insert(name.clone()),
             EventKind::Spawn { child, .. } if child.program.is_none() => {
-                third_parties.push((index, &child.name))
+                unreliable.push((index, &child.name))
+            }
+            // What the program reports is no longer what its host was told.
+            EventKind::Fault { kind: FaultKind::Message, .. } => {
+                unreliable.extend(event.process.program.iter().map(|program| (index, program)))
             }
             _ => {}
         }
     }
     let start = |invariant: &Invariant| {
         // A third party's program gives none of the events that the checker rests on.
-        let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
+        let blinded = unreliable.iter().find(|(_, name)| invariant.needs.contains(name));
         let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
         ((invariant.start)(), seen, None)
     };

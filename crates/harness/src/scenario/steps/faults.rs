@@ -92,7 +92,7 @@ pub(super) static STEPS: &[StepKind] = &[
     },
     StepKind {
         name: "heal",
-        summary: "Ends all holds and faults, and thaws what is frozen.",
+        summary: "Ends all holds and faults, those in scripts too, and thaws what is frozen.",
         run: |args| {
             Box::pin(async move {
                 args.stage.heal();

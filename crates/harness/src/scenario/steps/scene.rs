@@ -22,11 +22,18 @@ pub(super) static STEPS: &[StepKind] = &[
     },
     StepKind {
         name: "scripts",
-        summary: "Gives fakes their scripts, for when they next start.",
+        summary: "Gives fakes their scripts, for when they next start. Any program's may hold `faults`.",
         example: "{ puppet: { ignore-term: true } }",
         fields: &[Field::required("scripts", Shape::Scripts, "Each executable, with its script.")],
         short: true,
-        run: |args| Box::pin(each_entry(args, "scripts", Stage::set_script)),
+        run: |args| {
+            Box::pin(async move {
+                args.stage
+                    .set_scripts(&args.step.args["scripts"], &args.step.origin)
+                    .await
+                    .map(|()| Value::Null)
+            })
+        },
         ..StepKind::PLAIN
     },
     StepKind {

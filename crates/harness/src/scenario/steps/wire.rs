@@ -103,12 +103,9 @@ pub(crate) fn padded(mut body: Vec<u8>, size: Option<usize>) -> Result<Vec<u8>, 
     Ok(body)
 }
 
-pub fn framed(framing: Framing, mut body: Vec<u8>) -> Vec<u8> {
-    if framing == Framing::LengthPrefixed {
-        return [&(body.len() as u32).to_le_bytes()[..], &body].concat();
-    }
-    body.push(b'\n');
-    body
+pub fn framed(framing: Framing, body: Vec<u8>) -> Vec<u8> {
+    let carrier = sessim_wire::framing::Carrier::of(framing);
+    carrier.frame(&body, carrier.ending())
 }
 
 pub(crate) async fn write_from(stage: &Stage, puppet: ProcessId, stream: &str, bytes: Vec<u8>) -> StepResult {

@@ -163,7 +163,7 @@ struct Supervisor {
 
 impl Machine for Supervisor {
     fn world(&self) -> World {
-        World { backend: self.os.clone() }
+        World::new(self.os.clone())
     }
 
     fn root(&self) -> &Path {

@@ -6,6 +6,7 @@ mod compare;
 mod driven;
 mod index;
 mod scene;
+mod scripts;
 mod taking;
 
 use super::ledger::Answer;
@@ -58,6 +59,7 @@ pub struct Stage {
     pub(super) interleaved: RefCell<Vec<String>>,
     pub(super) best_effort: bool,
     began: Instant,
+    seed: u64,
     /// `None` on the fixed schedule.
     rng: Option<RefCell<Rng>>,
     variables: RefCell<Variables>,
@@ -86,6 +88,7 @@ impl Stage {
             moments: RefCell::new(BTreeMap::from([("start".to_owned(), Moment::default())])),
             rng: (seed != FIXED_SEED).then(|| RefCell::new(Rng::new(seed, "steps"))),
             began: world.now(),
+            seed,
             taken: RefCell::default(),
             patience: Cell::new(best_effort.then_some(PATIENCE_BEST_EFFORT)),
             answered: RefCell::default(),
@@ -257,6 +260,7 @@ impl Stage {
     }
 
     pub(crate) fn heal(&self) {
+        self.heal_messages();
         let _ = self.recorder.rules.release(None, &*self.machine);
         let processes = self.recorder.processes.borrow();
         let frozen: Vec<_> =

@@ -1,23 +1,47 @@
 //! The run's executables, scripts, settings and environment.
 
 use super::Stage;
+use crate::messages::{self, Briefing};
 use crate::scenario::run::Failure;
 use crate::subject::merge;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sessim_fakes::model::Server;
 use sessim_wire::template::as_text;
+use sessim_wire::text::Origin;
 use sessim_world::process::Command;
 use sessim_world::trace::EventKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+/// The scripts given so far.
+#[derive(Default)]
+pub(super) struct Scripts {
+    /// The script file of each executable that has never had message rules.
+    pub plain: BTreeMap<String, String>,
+    /// The others, each with how many of the run's processes started before it first had any.
+    pub with_rules: BTreeMap<String, (Briefing, usize)>,
+    /// Where each of the run's message rules is written.
+    pub rules: Vec<Origin>,
+}
+
+impl Scripts {
+    fn leading_args(&self, name: &str) -> Vec<String> {
+        match (self.with_rules.get(name), self.plain.get(name)) {
+            (Some((briefing, _)), _) => vec![messages::FLAG.to_owned(), json!(briefing).to_string()],
+            (None, Some(file)) => vec!["--script".to_owned(), file.clone()],
+            (None, None) => Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Scene {
     /// Executables that do not run the program of their own name, with what they do run.
-    replaced: BTreeMap<String, Vec<String>>,
-    scripted: BTreeSet<String>,
+    pub replaced: BTreeMap<String, Vec<String>>,
+    pub scripts: Scripts,
+    removed: BTreeSet<String>,
     /// For each third party's program, its model server and the executable that starts it.
-    substituted: BTreeMap<String, (Server, String)>,
+    pub substituted: BTreeMap<String, (Server, String)>,
     settings: Value,
     env: BTreeMap<String, String>,
 }
@@ -44,7 +68,11 @@ impl Stage {
         Some(model.cue(cue).map_err(Failure::from))
     }
 
-    fn install(&self, name: &str) -> Result<(), Failure> {
+    pub(super) fn reinstall(&self, name: &str) -> Result<(), Failure> {
+        if self.scene.borrow().removed.contains(name) { Ok(()) } else { self.install(name) }
+    }
+
+    pub(super) fn install(&self, name: &str) -> Result<(), Failure> {
         let (scene, root) = (self.scene.borrow(), self.machine.root());
         if let Some((_, executable)) =
             scene.substituted.get(name).filter(|_| !scene.replaced.contains_key(name))
@@ -52,9 +80,7 @@ impl Stage {
             return Ok(self.machine.install(&root.join("bin").join(name), executable)?);
         }
         let mut argv = scene.replaced.get(name).cloned().unwrap_or_else(|| vec![name.to_owned()]);
-        if scene.scripted.contains(name) {
-            argv.splice(1..1, ["--script".to_owned(), format!("{}/scripts/{name}.json", root.display())]);
-        }
+        argv.splice(1..1, scene.scripts.leading_args(name));
         Ok(self.machine.install(&root.join("bin").join(name), &self.machine.launcher(&argv))?)
     }
 
@@ -63,22 +89,16 @@ impl Stage {
             _ if name.contains('/') || name.starts_with('.') => {
                 return Err("an executable's name is a plain file name".into());
             }
-            Value::Null => return Ok(self.world.fs().remove_file(format!("bin/{name}")).await?),
+            Value::Null => {
+                self.scene.borrow_mut().removed.insert(name.to_owned());
+                return Ok(self.world.fs().remove_file(format!("bin/{name}")).await?);
+            }
             Value::Array(argv) if !argv.is_empty() => argv.iter().map(as_text).collect(),
             program => vec![as_text(program)],
         };
+        self.scene.borrow_mut().removed.remove(name);
         self.scene.borrow_mut().replaced.insert(name.to_owned(), argv);
         self.install(name)
-    }
-
-    pub async fn set_script(&self, name: &str, script: &Value) -> Result<(), Failure> {
-        if let Some(answer) = self.cue_substitute(name, script) {
-            return answer.map(drop);
-        }
-        self.world.fs().make_dirs("scripts").await?;
-        let path = format!("scripts/{name}.json");
-        self.world.fs().write(crate::scenario::steps::files::confine(&path)?, script.to_string()).await?;
-        if self.scene.borrow_mut().scripted.insert(name.to_owned()) { self.install(name) } else { Ok(()) }
     }
 
     pub fn set_env(&self, key: &str, value: &str) -> Result<(), Failure> {
