@@ -82,7 +82,7 @@ fn the_same_rules_deliver_the_same_bytes_under_both_drivers() {
             assert!(output.stdout != input, "{file} changed nothing");
 
             let scenario = json!({
-                "format": 1, "id": "t", "given": { "scripts": { "cat": { "seed": 5, "faults": faults } } },
+                "format": 1, "id": "t", "best-effort": true, "given": { "scripts": { "cat": { "seed": 5, "faults": faults } } },
                 "steps": [
                     { "start": { "program": "cat", "as": "c" } },
                     { "send": { "to": "c", "raw": String::from_utf8(input.clone()).unwrap() } },
@@ -163,6 +163,32 @@ steps:\n- start: { program: puppet, as: p }\n- send: { to: p, json: 1 }\n- expec
     let verdicts = Vec::from_iter((1..9).map(passes));
     assert!(verdicts.contains(&true) && verdicts.contains(&false));
     assert_eq!(verdicts, Vec::from_iter((1..9).map(passes)));
+}
+
+#[test]
+fn no_invariant_blames_a_program_for_what_a_rule_did() {
+    let folder = tempdir().unwrap();
+    let session = |provider| json!({ "open-session": { "session": "s", "provider": provider } });
+    let cell = json!({ "cell-execute": { "session": "s", "call_id": "c", "source": "text(1)" } });
+    let programs = [
+        ("codex", session("codex")),
+        ("runtime", session("codex")),
+        ("proxy", session("opencode")),
+        ("cell-host", cell),
+    ];
+    for (program, step) in programs {
+        let actions = [json!("duplicate"), json!({ "raw": "junk\n" }), json!({ "leave-child": "session" })];
+        for (number, action) in actions.iter().enumerate() {
+            let (id, faults) =
+                (format!("{program}-{number}"), json!({ "on": { "provider": "$any" }, "do": action }));
+            let scenario = json!({
+                "format": 1, "id": id, "best-effort": true, "given": { "scripts": { program: { "faults": faults } } },
+                "steps": [step, { "expect": { "event": { "fault": {}, "by": program } } }],
+            });
+            std::fs::write(folder.path().join(format!("{id}.yaml")), scenario.to_string()).unwrap();
+        }
+    }
+    sessim(folder.path(), "run .").assert().success();
 }
 
 #[test]

@@ -45,6 +45,7 @@ pub struct Invariant {
     pub(crate) kind: Kind,
     pub(crate) statement: String,
     pub(crate) needs: Vec<String>,
+    pub(crate) trusts: Vec<String>,
     pub(crate) start: fn() -> TraceReader,
 }
 
@@ -62,7 +63,14 @@ impl Invariant {
                     .find_map(|(index, event)| Some((index, checker.check(event).err()?)))
             })
         };
-        Self { id: id.to_owned(), kind, statement: statement.to_owned(), needs: Vec::new(), start }
+        Self {
+            id: id.to_owned(),
+            kind,
+            statement: statement.to_owned(),
+            needs: Vec::new(),
+            trusts: Vec::new(),
+            start,
+        }
     }
 
     /// Something that must never happen.
@@ -88,10 +96,18 @@ impl Invariant {
     }
 
     /// Says that it relies on the events of `program`, so it is unchecked when a third party's
-    /// program takes that one's place.
+    /// program takes that one's place. It also [trusts](Self::trusts) that program.
     #[must_use]
     pub fn needs(mut self, program: &str) -> Self {
         self.needs.push(program.to_owned());
+        self.trusts(program)
+    }
+
+    /// Says that it takes what crosses the pipes of `program` for that program's own doing, so it
+    /// is unchecked once a message rule has fired there. Every invariant trusts the main program.
+    #[must_use]
+    pub fn trusts(mut self, program: &str) -> Self {
+        self.trusts.push(program.to_owned());
         self
     }
 }

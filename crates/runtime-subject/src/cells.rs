@@ -52,11 +52,11 @@ pub(super) fn register(subject: Subject) -> Subject {
         .program(server)
         .settings::<Settings>("cells")
         .note("cell.emitted", "A script emitted `texts`. Only our own cell server reports it.")
-        .invariant(output::invariant())
-        .invariant(closed::invariant())
-        .invariant(at_most_once::invariant())
-        .invariant(model::invariant())
-        .invariant(promptness::invariant())
+        .invariant(output::invariant().trusts("cell-host"))
+        .invariant(closed::invariant().trusts("cell-host"))
+        .invariant(at_most_once::invariant().trusts("cell-host"))
+        .invariant(model::invariant().trusts("cell-host"))
+        .invariant(promptness::invariant().trusts("cell-host"))
         .workload("cells", workload::generate);
     super::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

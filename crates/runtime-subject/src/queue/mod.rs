@@ -72,7 +72,7 @@ pub(super) fn register(subject: Subject) -> Subject {
         .settings::<QueueSettings>("queue")
         .workload("queue", workload::generate);
     for invariant in invariants {
-        subject = subject.invariant(invariant.needs("opencode"));
+        subject = subject.invariant(invariant.needs("opencode").trusts("proxy"));
     }
     subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary)| subject.note(name, summary));
     super::declare(subject, &[], MARKS, DEFECTS)

@@ -3,98 +3,18 @@
 //! A driver turns each occurrence into a [`Passage`], and performs what [`Engine::next`] yields
 //! for it, in order. Several passages may be under way, one for each direction or HTTP exchange.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::action::{Action, Close, Orphan, Written};
+use super::action::{Action, Close, Written};
 use super::matcher::{Firing, Matcher, is_request};
 use super::message::{Delivery, Message, Side};
+use super::passage::{Effect, Ending, Passage, Step};
 use super::selector::{Moment, Occurrence, Selector};
 use super::{Faults, Rule, values};
 use crate::framing::{Carrier, Framing};
 use crate::template::Scope;
-
-/// Something for a driver to do. A `rule` is a place in the list of rules, from 1.
-pub enum Effect<L> {
-    /// The rule's turn has come for the first time. It fires next, unless its `chance` says no.
-    Due {
-        rule: usize,
-    },
-    Fired {
-        rule: usize,
-        actions: String,
-    },
-    Failed {
-        cause: String,
-    },
-    Send(Delivery<L>),
-    Sleep(Duration),
-    /// Call [`Engine::expire`] with this hold after that long.
-    Timer(u64, Duration),
-    Paused(String),
-    /// Ask again after the next `Wake`.
-    Wait,
-    Wake,
-    Stderr(Vec<u8>),
-    Write(PathBuf, Vec<u8>),
-    CloseInput,
-    /// Close this exchange, or else the standing way to the host.
-    CloseOutput(Option<L>),
-    LeaveChild(Orphan),
-    End(Ending),
-}
-
-/// How a process ends. A signal's name has no `SIG`.
-#[derive(Clone, Debug)]
-pub enum Ending {
-    Code(i32),
-    Signal(String),
-}
-
-/// One occurrence on its way through the rules that it fired.
-pub struct Passage<L> {
-    steps: VecDeque<Step<L>>,
-    pub message: Option<Message<L>>,
-    pub moment: Option<Moment>,
-    /// An action sent, kept or dropped the occurrence, so it does not take its course.
-    pub is_settled: bool,
-    /// No rule has a word to say, so a driver may pass the frame on by itself.
-    pub is_uneventful: bool,
-    /// The rule that is acting.
-    pub rule: usize,
-    draw: u64,
-}
-
-enum Step<L> {
-    Fire(Firing),
-    Act(Written),
-    Yield(Effect<L>),
-    AwaitRunning,
-    AwaitRelease(String),
-    TakeCourse,
-    Deliver(Message<L>),
-    Flush(Side),
-}
-
-impl<L> Passage<L> {
-    fn of(steps: impl IntoIterator<Item = Step<L>>) -> Self {
-        let steps = steps.into_iter().collect();
-        Self { steps, message: None, moment: None, is_settled: false, is_uneventful: false, rule: 0, draw: 0 }
-    }
-
-    /// Actions that no message prompted.
-    pub fn of_actions(actions: Vec<Written>) -> Self {
-        Self::of(actions.into_iter().map(Step::Act))
-    }
-
-    /// Writes what `join` kept back, when no next message will come.
-    pub fn flush(from: Side) -> Self {
-        Self::of([Step::Flush(from)])
-    }
-}
 
 pub struct Engine<L> {
     /// Says how to frame the messages that rules make up.

@@ -4,13 +4,15 @@ mod action;
 mod engine;
 mod matcher;
 mod message;
+mod passage;
 mod selector;
 mod values;
 
 pub use action::{Close, Orphan, Written, actions, signal_named};
-pub use engine::{Effect, Ending, Engine, Passage};
+pub use engine::Engine;
 pub use matcher::{ID_POINTERS, is_request};
 pub use message::{Delivery, Message, Side, gap};
+pub use passage::{Effect, Ending, Passage};
 pub use selector::Moment;
 pub use values::items;
 

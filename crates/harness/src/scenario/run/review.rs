@@ -21,23 +21,24 @@ pub(super) struct Review {
 }
 
 pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
-    let (mut review, mut unreliable) = (Review::default(), Vec::new());
+    let (mut review, mut third_parties, mut faulted) = (Review::default(), Vec::new(), Vec::new());
     for (index, event) in events.iter().enumerate() {
         match &event.kind {
             EventKind::Mark { name } if !review.marks.contains(name) => _ = review.marks.insert(name.clone()),
             EventKind::Spawn { child, .. } if child.program.is_none() => {
-                unreliable.push((index, &child.name))
+                third_parties.push((index, &child.name))
             }
-            // What the program reports is no longer what its host was told.
             EventKind::Fault { kind: FaultKind::Message, .. } => {
-                unreliable.extend(event.process.program.iter().map(|program| (index, program)))
+                faulted.extend(event.process.program.iter().map(|program| (index, program)))
             }
             _ => {}
         }
     }
     let start = |invariant: &Invariant| {
         // A third party's program gives none of the events that the checker rests on.
-        let blinded = unreliable.iter().find(|(_, name)| invariant.needs.contains(name));
+        let blinded = third_parties.iter().find(|(_, name)| invariant.needs.contains(name));
+        let is_trusted = |name: &String| *name == setup.subject.main || invariant.trusts.contains(name);
+        let blinded = blinded.into_iter().chain(faulted.iter().find(|(_, name)| is_trusted(name))).min();
         let seen = if applies(invariant, &setup.target) { blinded.map(|(index, _)| *index) } else { Some(0) };
         ((invariant.start)(), seen, None)
     };

@@ -63,7 +63,10 @@ pub(super) fn tell(event: &Event, show: &mut dyn FnMut(&Value) -> String) -> Str
         }
         EventKind::Release { name } => format!("RELEASE {name}").trim_end().to_owned(),
         EventKind::Fault { action, point, .. } => {
-            format!("FAULT {action}: {}", show(&point.as_str().into()).trim_matches('"'))
+            // A message rule's point quotes a message, whose own quotes need no second escape.
+            let shown = show(&point.as_str().into());
+            let point = serde_json::from_str(&shown).unwrap_or_else(|_| shown.trim_matches('"').to_owned());
+            format!("FAULT {action}: {}", sessim_wire::text::plain(&point).replace('\n', "\\n"))
         }
         EventKind::PowerLoss {} => "FAULT power loss".to_owned(),
         EventKind::Phase { phase } => format!("the {} phase begins", format!("{phase:?}").to_lowercase()),

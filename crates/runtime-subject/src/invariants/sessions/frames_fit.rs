@@ -2,7 +2,7 @@
 
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
-use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Stream};
+use sessim_world::trace::{Event, EventKind, FaultKind, Frame, FrameFlaw, Stream};
 use sessim_world::units;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,6 +21,8 @@ struct FramesFit {
     limit: Option<usize>,
     /// Processes that were signalled, or whose reader went away.
     cut_off: BTreeSet<ProcessId>,
+    /// Processes whose stdout a message rule may have changed.
+    faulted: BTreeSet<ProcessId>,
     /// The children of each process, whose output it reads.
     children: BTreeMap<ProcessId, Vec<ProcessId>>,
 }
@@ -40,6 +42,9 @@ impl Checker for FramesFit {
                 self.cut_off.extend(self.children.remove(&event.process.id).into_iter().flatten());
                 self.cut_off.extend(status.code.is_none().then_some(event.process.id));
             }
+            EventKind::Fault { kind: FaultKind::Message, .. } => _ = self.faulted.insert(event.process.id),
+            EventKind::Frame { frame }
+                if frame.pipe.stream == Stream::Stdout && self.faulted.contains(&frame.pipe.owner.id) => {}
             EventKind::Frame { frame } if OURS.iter().any(|program| event.process.runs(program)) => {
                 if let Some(problem) = self.problem(event, frame) {
                     return Err(format!("{} wrote to {} {problem}", event.process.name, frame.pipe.name));

@@ -59,6 +59,8 @@ impl Checker for NothingLeft {
                     excused: false,
                 });
             }
+            // With neither the group nor a variable of its parent's, it cannot be told from a stranger.
+            EventKind::Spawn { child, env, group, .. } if env.is_empty() && *group == child.id.pid => {}
             EventKind::Spawn { child, .. } => {
                 if let Some(&(_, tree)) = self.members.get(&event.process.id) {
                     self.members.insert(child.id, (child.clone(), tree));
