@@ -8,6 +8,7 @@ mod flow;
 mod needs_fake;
 mod processes;
 mod query;
+mod replies;
 mod requests;
 mod scene;
 mod step;
@@ -29,6 +30,7 @@ pub fn all() -> impl Iterator<Item = &'static StepKind> + Clone {
         scene::STEPS,
         requests::STEPS,
         wire::STEPS,
+        replies::STEPS,
     ]
     .into_iter()
     .flatten()

@@ -1,94 +1,44 @@
-//! Playing one side of a protocol, message by message.
+//! Putting a message on a pipe.
 
 use super::files::bytes_of;
-use super::step::{Args, Keys, StepKind, StepResult, one_of};
+use super::step::{Args, StepKind, StepResult, one_of};
 use crate::Framing;
 use crate::scenario::fields::{Field, Shape};
-use crate::scenario::run::responder::{Responder, Side};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::{Value, json};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::Payload;
-use sessim_world::units::show_duration;
 
 const SENT_SIZE_MAX: usize = 256 << 20;
 const PAD: &str = "$pad";
 
-const TO: Field =
+pub(super) const TO: Field =
     Field::optional("to", Shape::Process, "A process that the scenario started, to write to its stdin.");
-const FROM: Field = Field::optional("from", Shape::Process, "A puppet, to have it write.");
-const SIZE: Field =
+pub(super) const FROM: Field = Field::optional("from", Shape::Process, "A puppet, to have it write.");
+pub(super) const SIZE: Field =
     Field::optional("size", Shape::Size, "Grows the text `$pad` until the frame has exactly this size.");
-const CALLBACK: Field =
-    Field::optional("callback", Shape::Text, "The method of one of the subject's callbacks.");
-const REQUEST: Field = Field::optional(
-    "request",
-    Shape::Pattern,
-    "Which request: a pattern for the whole message, with its `method` and `params`.",
-);
-const RESULT: Field = Field::optional("result", Shape::Any, "The result to answer with.");
-const ERROR: Field = Field::optional("error", Shape::Any, "The error to answer with.");
-
-pub(super) static STEPS: &[StepKind] = &[
-    StepKind {
-        name: "send",
-        summary: "Puts a message on a pipe, framed as that program's are. It does not wait for the reader.",
-        example: "{ from: puppet, json: { method: log, params: $pad }, size: 4MiB+1 }",
-        fields: &[
-            TO,
-            FROM,
-            Field::optional("json", Shape::Any, "The message."),
-            Field::optional("text", Shape::Any, "The message as it is, which need not be JSON."),
-            Field::optional("raw", Shape::Any, "Bytes with no framing."),
-            SIZE,
-            Field::optional("times", Shape::Count, "How many copies."),
-            Field::optional(
-                "stream",
-                Shape::OneOf(&["stdout", "stderr"]),
-                "Where a puppet writes. By default stdout.",
-            ),
-        ],
-        check: |args| one_of(args, &["to", "from"]).and(one_of(args, &["json", "text", "raw"])).map(drop),
-        run: |args| Box::pin(send(args)),
-        ..StepKind::PLAIN
-    },
-    StepKind {
-        name: "reply",
-        summary: "Waits for the first unanswered request that matches, and answers it under its own id.",
-        example: "{ from: puppet, request: { method: initialize }, result: {} }",
-        fields: &[TO, FROM, CALLBACK, REQUEST, RESULT, ERROR, SIZE],
-        check: check_reply,
-        run: |args| Box::pin(reply(args)),
-        ..StepKind::PLAIN
-    },
-    StepKind {
-        name: "answer",
-        summary: "Answers every matching request from now on. A later `answer` goes before an earlier one.",
-        example: "{ callback: tool/call, result: { value: output } }",
-        fields: &[
-            TO,
-            FROM,
-            CALLBACK,
-            REQUEST,
-            RESULT,
-            ERROR,
-            SIZE,
-            Field::optional("times", Shape::Count, "Stops after this many."),
-        ],
-        check: check_reply,
-        run: |args| {
-            Box::pin(async move {
-                args.stage.stand(responder(args)?, args.number("times")?.unwrap_or(usize::MAX));
-                Ok(Value::Null)
-            })
-        },
-        ..StepKind::PLAIN
-    },
-];
-
-fn check_reply(args: &Keys) -> Result<(), String> {
-    one_of(args, &["to", "from", "callback"]).and(one_of(args, &["result", "error"])).map(drop)
-}
+pub(super) static STEPS: &[StepKind] = &[StepKind {
+    name: "send",
+    summary: "Puts a message on a pipe, framed as that program's are. It does not wait for the reader.",
+    example: "{ from: puppet, json: { method: log, params: $pad }, size: 4MiB+1 }",
+    fields: &[
+        TO,
+        FROM,
+        Field::optional("json", Shape::Any, "The message."),
+        Field::optional("text", Shape::Any, "The message as it is, which need not be JSON."),
+        Field::optional("raw", Shape::Any, "Bytes with no framing."),
+        SIZE,
+        Field::optional("times", Shape::Count, "How many copies."),
+        Field::optional(
+            "stream",
+            Shape::OneOf(&["stdout", "stderr"]),
+            "Where a puppet writes. By default stdout.",
+        ),
+    ],
+    check: |args| one_of(args, &["to", "from"]).and(one_of(args, &["json", "text", "raw"])).map(drop),
+    run: |args| Box::pin(send(args)),
+    ..StepKind::PLAIN
+}];
 
 /// A message's bytes, with the first `$pad` grown so that there are `size` of them.
 pub(crate) fn padded(mut body: Vec<u8>, size: Option<usize>) -> Result<Vec<u8>, Failure> {
@@ -135,25 +85,4 @@ async fn send(args: Args<'_>) -> StepResult {
         true => stage.write_to(process, bytes).map(|()| Value::Null),
         false => write_from(stage, process, &stream, bytes).await,
     }
-}
-
-fn responder(args: Args<'_>) -> Result<Responder, Failure> {
-    let side = match (args.text("to")?, args.text("from")?) {
-        (Some(name), _) => Side::Caller(name),
-        (_, Some(name)) => Side::Puppet(name),
-        _ => Side::Callback(args.required_text("callback")?),
-    };
-    let key = if args.has("error") { "error" } else { "result" };
-    let request = args.value("request")?.unwrap_or_else(|| json!({}));
-    Ok(Responder { side, request, key, answer: args.step.args[key].clone(), size: args.number("size")? })
-}
-
-async fn reply(args: Args<'_>) -> StepResult {
-    let (stage, responder) = (args.stage, responder(args)?);
-    let (patience, mut searched) = (stage.patience(), 0);
-    let found =
-        stage.until(&["frame", "callback"], patience, || stage.take_request(&responder, &mut searched)).await;
-    let request = found.ok_or_else(|| format!("no such request came within {}", show_duration(patience)))?;
-    stage.respond(&responder, &request).await?;
-    Ok(request.message)
 }
