@@ -191,7 +191,7 @@ impl Rules {
         })?;
         let message = match rule.action {
             _ if rule.nth.is_none() => "the sweep covers no point: a clean run passed none".to_owned(),
-            Action::TakeTurns => "the sweep covers no turns: two actors were never ready at once".to_owned(),
+            Action::TakeTurns => "the sweep covers no order: two actors were never ready at once".to_owned(),
             Action::Hold => format!("the hold was never reached ({} matching operations)", rule.seen),
             _ => format!("the fault never fired ({} matching operations)", rule.seen),
         };
