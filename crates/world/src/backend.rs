@@ -21,7 +21,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 
 /// One process's view of its world.
-pub(crate) trait Backend {
+pub(crate) trait Backend: Files {
     fn label(&self) -> &Arc<Label>;
     fn args(&self) -> &[String];
     fn env(&self) -> &BTreeMap<String, String>;
@@ -46,8 +46,6 @@ pub(crate) trait Backend {
     /// Adds this process's event to the trace. Logs also arrive here when nothing is watching.
     fn emit(&self, kind: EventKind);
     fn next_cue(&self) -> LocalFuture<Cue>;
-
-    fn files(&self) -> &dyn Files;
 
     /// Emits `Spawn` itself on success, before the child can emit anything; `Exit` likewise.
     fn spawn(&self, command: &Command) -> io::Result<Spawned>;
@@ -120,7 +118,7 @@ pub(crate) trait RawWriter {
 }
 
 /// What a stream is joined to.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Endpoint {
     Pipe(Arc<Pipe>),
     /// The program's side of a pty.

@@ -12,9 +12,8 @@ pub struct Cue {
 }
 
 impl Cue {
-    /// A cue and the place its answer arrives, for fakes that also take orders from elsewhere.
-    #[doc(hidden)]
-    pub fn new(data: Value) -> (Self, oneshot::Receiver<Result<Value, String>>) {
+    /// A cue and the place its answer arrives.
+    pub(crate) fn new(data: Value) -> (Self, oneshot::Receiver<Result<Value, String>>) {
         let (reply, answer) = oneshot::channel();
         (Self { data, reply: Some(reply) }, answer)
     }

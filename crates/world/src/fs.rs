@@ -91,7 +91,7 @@ impl Fs<'_> {
     ) -> io::Result<T> {
         let (path, shown) = self.locate(path);
         let describe = |_: Option<&T>, error| Some(describe(shown.clone(), error));
-        self.0.operate(op, &shown, |backend| act(backend.files(), &path), describe).await
+        self.0.operate(op, &shown, |backend| act(backend, &path), describe).await
     }
 
     async fn stat<T>(
@@ -112,10 +112,8 @@ impl Fs<'_> {
         let (path, shown) = self.locate(path.as_ref());
         let describe =
             |_: Option<&_>, error| Some(EventKind::FileOpen { path: shown.clone(), mode, emptied, error });
-        let raw = self
-            .0
-            .operate(Op::FileOpen, &shown, |backend| backend.files().open(&path, options), describe)
-            .await?;
+        let raw =
+            self.0.operate(Op::FileOpen, &shown, |backend| backend.open(&path, options), describe).await?;
         Ok(File { world: self.0.clone(), shown, raw })
     }
 

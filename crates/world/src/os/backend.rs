@@ -4,7 +4,7 @@ use super::state::Os;
 use super::sys::random;
 use super::{net, pty, spawn, sys, table};
 use crate::backend::{
-    Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
+    Backend, Connection, Endpoint, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
 };
 use crate::observe::{Decision, Point, Verdict};
 use crate::process::{Command, ProcessId, ProcessInfo, Signal};
@@ -84,7 +84,7 @@ impl Backend for Os {
     }
 
     fn decide(&self, point: &Point<'_>) -> Decision {
-        self.watch.as_ref().map_or(Decision::Now(Verdict::Proceed), |watch| watch.decide(point))
+        self.link.as_ref().map_or(Decision::Now(Verdict::Proceed), |link| link.decide(point))
     }
 
     fn set_acting(&self, acting: bool) {
@@ -106,11 +106,7 @@ impl Backend for Os {
     }
 
     fn next_cue(&self) -> LocalFuture<Cue> {
-        self.watch.as_ref().map_or_else(|| Box::pin(std::future::pending()) as _, |watch| watch.next_cue())
-    }
-
-    fn files(&self) -> &dyn Files {
-        self
+        self.link.as_ref().map_or_else(|| Box::pin(std::future::pending()) as _, |link| link.next_cue())
     }
 
     fn spawn(&self, command: &Command) -> io::Result<Spawned> {

@@ -126,6 +126,27 @@ impl Link {
         Ok(serde_json::from_str(&reply)?)
     }
 
+    pub fn decide(&self, point: &Point<'_>) -> Decision {
+        self.flush_answers();
+        let ticket = self.tickets.replace(self.tickets.get() + 1);
+        let Point { side, op, size, .. } = *point;
+        let (target, actor) = (point.target.to_owned(), point.actor.map(str::to_owned));
+        match self.ask(&Question { ticket, side, op, target, size, actor }) {
+            Ok(Some(verdict)) => Decision::Now(verdict),
+            Ok(None) => {
+                let (release, released) = oneshot::channel();
+                self.parked.borrow_mut().insert(ticket, release);
+                Decision::Later(Box::pin(async { released.await.unwrap_or(Verdict::Proceed) }))
+            }
+            Err(_) => abandoned(),
+        }
+    }
+
+    pub fn next_cue(&self) -> LocalFuture<Cue> {
+        let cues = self.cues.clone();
+        Box::pin(async move { cues.lock().await.recv().await.unwrap_or_else(|| abandoned()) })
+    }
+
     /// Reports the exit, and keeps the journal's lock until the kernel takes it away.
     pub fn exit(self: Rc<Self>, code: i32) {
         self.flush_answers();
@@ -159,26 +180,5 @@ impl Watch for Link {
 
     fn refuse(&self, cause: String) {
         self.append(|| Record::Refusal(cause));
-    }
-
-    fn decide(&self, point: &Point<'_>) -> Decision {
-        self.flush_answers();
-        let ticket = self.tickets.replace(self.tickets.get() + 1);
-        let Point { side, op, size, .. } = *point;
-        let (target, actor) = (point.target.to_owned(), point.actor.map(str::to_owned));
-        match self.ask(&Question { ticket, side, op, target, size, actor }) {
-            Ok(Some(verdict)) => Decision::Now(verdict),
-            Ok(None) => {
-                let (release, released) = oneshot::channel();
-                self.parked.borrow_mut().insert(ticket, release);
-                Decision::Later(Box::pin(async { released.await.unwrap_or(Verdict::Proceed) }))
-            }
-            Err(_) => abandoned(),
-        }
-    }
-
-    fn next_cue(&self) -> LocalFuture<Cue> {
-        let cues = self.cues.clone();
-        Box::pin(async move { cues.lock().await.recv().await.unwrap_or_else(|| abandoned()) })
     }
 }

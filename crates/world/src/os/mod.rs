@@ -25,12 +25,13 @@ mod watch;
 
 #[cfg(feature = "supervisor")]
 #[doc(hidden)]
-pub use supervisor::{Confinement, supervise, supervise_confined};
+pub use supervisor::{Confinement, supervise};
 
 #[doc(hidden)]
 pub use sys::{die_by, signal_name};
 
-use crate::trace::Label;
+use crate::backend::Endpoint;
+use crate::trace::{Label, Pipe, Stream};
 use crate::{Main, World, launcher};
 use link::Link;
 use state::Os;
@@ -39,7 +40,7 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 use sys::CANNOT_RUN;
-use watch::{Briefing, Watch};
+use watch::Briefing;
 
 /// Runs one program as this process and returns its exit code. Logs go to stderr as JSON lines.
 pub fn run<F: Future<Output = i32>>(name: &str, args: Vec<String>, main: impl FnOnce(World) -> F) -> i32 {
@@ -86,14 +87,16 @@ fn run_as<F: Future<Output = i32>>(
     let mut os = Os::new(label.clone(), args, environment(), std::env::current_dir()?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     tokio::task::LocalSet::new().block_on(&runtime, async {
-        let mut link = None;
-        if let Some(briefing) = briefing {
-            let connected = Link::connect(briefing.run, label.clone())?;
-            os.streams = briefing.streams.map(|stream| stream.endpoint(&label));
-            os.terminal = briefing.terminal;
-            os.watch = Some(connected.clone() as Rc<dyn Watch>);
-            link = Some(connected);
+        if let Some(Briefing { run, mut streams, terminal, .. }) = briefing {
+            let link = Link::connect(run, label.clone())?;
+            os.streams = [Stream::Stdin, Stream::Stdout, Stream::Stderr].map(|stream| {
+                streams[stream as usize].take().unwrap_or_else(|| Endpoint::Pipe(Pipe::of(&label, stream)))
+            });
+            os.terminal = terminal;
+            os.watch = Some(link.clone());
+            os.link = Some(link);
         }
+        let link = os.link.clone();
         let code = Rc::new(os).drive(main).await;
         if let Some(link) = link {
             link.exit(code);

@@ -4,9 +4,9 @@ use super::confine::Link;
 use super::fd::Descriptor;
 use super::process::{Handle, shortly};
 use super::state::Os;
-use super::watch::{self, Briefing, Joined};
+use super::watch::{self, Briefing};
 use super::{sys, table};
-use crate::backend::{RawReader, Spawned};
+use crate::backend::{Endpoint, RawReader, Spawned};
 use crate::file::RawFile;
 use crate::launcher;
 use crate::process::{Command, Grouping, Stdio};
@@ -134,15 +134,17 @@ fn join(
     stream: Stream,
     wish: Stdio,
     terminal: Option<&Terminal>,
-) -> io::Result<(Joined, std::process::Stdio)> {
+) -> io::Result<(Option<Endpoint>, std::process::Stdio)> {
     use std::process::Stdio as OsStdio;
     Ok(match (terminal, wish) {
-        (Some(terminal), _) => (Joined::Terminal(terminal.id.clone()), terminal.device.try_clone()?.into()),
-        (None, Stdio::Piped) => (Joined::OwnPipe(stream), OsStdio::piped()),
-        (None, Stdio::Inherit) if os.owns_streams => {
-            (Joined::inherited(&os.streams[stream as usize]), OsStdio::inherit())
+        (Some(terminal), _) => {
+            (Some(Endpoint::Terminal(terminal.id.clone())), terminal.device.try_clone()?.into())
         }
-        (None, Stdio::Inherit | Stdio::Null) => (Joined::Other, OsStdio::null()),
+        (None, Stdio::Piped) => (None, OsStdio::piped()),
+        (None, Stdio::Inherit) if os.owns_streams => {
+            (Some(os.streams[stream as usize].clone()), OsStdio::inherit())
+        }
+        (None, Stdio::Inherit | Stdio::Null) => (Some(Endpoint::Other), OsStdio::null()),
     })
 }
 

@@ -1,5 +1,6 @@
 //! What a process knows of itself on the OS.
 
+use super::link::Link;
 use super::process::Holder;
 use super::watch::Watch;
 use crate::backend::{Endpoint, RawPty};
@@ -28,6 +29,8 @@ pub(super) struct Os {
     /// The pty that this process runs under.
     pub terminal: Option<Arc<str>>,
     pub watch: Option<Rc<dyn Watch>>,
+    /// The watch of a process under a supervisor. The driver has none: it is never held or cued.
+    pub link: Option<Rc<Link>>,
     pub own_ptys: RefCell<Vec<Rc<dyn RawPty>>>,
     pub coin: Cell<bool>,
     pub report_panic: mpsc::UnboundedSender<Panic>,
@@ -51,6 +54,7 @@ impl Os {
             owns_streams: true,
             terminal: None,
             watch: None,
+            link: None,
             own_ptys: RefCell::default(),
             coin: Cell::default(),
             report_panic,

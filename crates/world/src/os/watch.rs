@@ -6,10 +6,10 @@
 
 use super::{sys, table};
 use crate::backend::Endpoint;
-use crate::observe::{Decision, Op, Point, Side, Verdict};
+use crate::observe::{Op, Side, Verdict};
 use crate::process::ProcessId;
-use crate::trace::{Event, EventKind, Label, Pipe, Stream};
-use crate::{Cue, LocalFuture, task};
+use crate::task;
+use crate::trace::{Event, EventKind, Label};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::io;
@@ -28,8 +28,6 @@ pub(super) trait Watch {
     fn record(&self, process: &Arc<Label>, kind: EventKind);
     /// Reports an act that the run's bounds have ruled out.
     fn refuse(&self, cause: String);
-    fn decide(&self, point: &Point<'_>) -> Decision;
-    fn next_cue(&self) -> LocalFuture<Cue>;
 }
 
 /// What a confined run may reach; see [`confine`](super::confine).
@@ -95,42 +93,14 @@ impl Run {
 pub(super) struct Briefing {
     pub run: Run,
     pub name: String,
-    pub streams: [Joined; 3],
+    /// `None` is a pipe made for the child, and so named after a label that its parent cannot know yet.
+    pub streams: [Option<Endpoint>; 3],
     pub terminal: Option<Arc<str>>,
 }
 
 impl Briefing {
     pub fn of_this_process() -> io::Result<Option<Self>> {
         Ok(std::env::var(VARIABLE).ok().map(|text| serde_json::from_str(&text)).transpose()?)
-    }
-}
-
-/// What a child's standard stream is joined to.
-#[derive(Serialize, Deserialize)]
-pub(super) enum Joined {
-    /// A pipe made for it, and so named after a label that its parent cannot know yet.
-    OwnPipe(Stream),
-    Pipe(Arc<Pipe>),
-    Terminal(Arc<str>),
-    Other,
-}
-
-impl Joined {
-    pub fn inherited(endpoint: &Endpoint) -> Self {
-        match endpoint {
-            Endpoint::Pipe(pipe) => Self::Pipe(pipe.clone()),
-            Endpoint::Terminal(pty) => Self::Terminal(pty.clone()),
-            Endpoint::Tcp(_) | Endpoint::Other => Self::Other,
-        }
-    }
-
-    pub fn endpoint(self, owner: &Arc<Label>) -> Endpoint {
-        match self {
-            Self::OwnPipe(stream) => Endpoint::Pipe(Pipe::of(owner, stream)),
-            Self::Pipe(pipe) => Endpoint::Pipe(pipe),
-            Self::Terminal(pty) => Endpoint::Terminal(pty),
-            Self::Other => Endpoint::Other,
-        }
     }
 }
 
@@ -155,7 +125,7 @@ pub(super) enum Hello {
     Listening(ProcessId),
 }
 
-/// A [`Point`]. The reply is a [`Verdict`], or `null` if a [`Directive::Release`] will bring it.
+/// A [`Point`](crate::observe::Point). The reply is a [`Verdict`], or `null` if a [`Directive::Release`] will bring it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Question {
     pub ticket: u64,

@@ -6,7 +6,7 @@ use super::pipe::Null;
 use super::process::{Descriptor, Handle, Proc, Resource};
 use super::pty::{Attached, Keys};
 use crate::backend::{
-    Backend, Connection, Endpoint, Files, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
+    Backend, Connection, Endpoint, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
 };
 use crate::observe::{Decision, Point, Verdict};
 use crate::process::{Command, ExitStatus, ProcessId, ProcessInfo, Signal};
@@ -117,10 +117,6 @@ impl Backend for SimBackend {
                 process.cued.notified().await;
             }
         })
-    }
-
-    fn files(&self) -> &dyn Files {
-        self
     }
 
     fn spawn(&self, command: &Command) -> io::Result<Spawned> {

@@ -42,7 +42,7 @@ impl Kernel {
         Rc::new(Self {
             observer,
             scheduler: Scheduler::new(config.seed),
-            network: Network::new(),
+            network: Network::default(),
             inbound: RefCell::default(),
             disk: Disk::new(),
             processes: RefCell::default(),

@@ -32,6 +32,7 @@ struct Fabric {
     machines: [HostId; 2],
 }
 
+#[derive(Default)]
 pub(super) struct Network {
     /// Made on first use, since many runs open no socket.
     fabric: RefCell<Option<Fabric>>,
@@ -43,15 +44,6 @@ pub(super) struct Network {
 }
 
 impl Network {
-    pub fn new() -> Self {
-        Self {
-            fabric: RefCell::default(),
-            on_remote: Cell::new(false),
-            busy: Cell::new(false),
-            ends: RefCell::default(),
-        }
-    }
-
     fn install(&self) {
         self.fabric.borrow_mut().get_or_insert_with(|| {
             // No packet is ever lost, and retransmission counts pumps rather than time, so it is off.

@@ -130,14 +130,12 @@ impl Proc {
     pub fn emit(&self, kind: EventKind) {
         if self.is_alive() {
             // A fault fires inside its victim's task, but not on behalf of the victim's actor.
-            let actor = task::current_actor().filter(|_| !self.is_driver());
-            self.kernel.observer.event(Event::new(
-                self.kernel.elapsed.get(),
-                self.label.clone(),
-                actor,
-                kind,
-            ));
+            self.report(task::current_actor().filter(|_| !self.is_driver()), kind);
         }
+    }
+
+    fn report(&self, actor: Option<Arc<str>>, kind: EventKind) {
+        self.kernel.observer.event(Event::new(self.kernel.elapsed.get(), self.label.clone(), actor, kind));
     }
 
     pub fn own<R: Resource + 'static>(&self, resource: Rc<R>) -> Rc<R> {
@@ -284,12 +282,7 @@ impl Proc {
         let kernel = &self.kernel;
         *self.status.borrow_mut() = Some(status.clone());
         kernel.processes.borrow_mut().remove(&self.label.id.pid);
-        kernel.observer.event(Event::new(
-            kernel.elapsed.get(),
-            self.label.clone(),
-            None,
-            EventKind::Exit { status },
-        ));
+        self.report(None, EventKind::Exit { status });
         for orphan in kernel.matching(|other| other.parent.get() == self.label.id.pid) {
             orphan.parent.set(INIT_PID);
         }
@@ -315,6 +308,7 @@ impl Proc {
 }
 
 /// One process's hold on another.
+#[derive(Clone)]
 pub(super) struct Handle {
     pub holder: Rc<Proc>,
     pub target: Rc<Proc>,
@@ -330,8 +324,7 @@ impl RawProcess for Handle {
     }
 
     fn exited(&self) -> LocalFuture<ExitStatus> {
-        let handle =
-            Self { holder: self.holder.clone(), target: self.target.clone(), is_parent: self.is_parent };
+        let handle = self.clone();
         Box::pin(async move {
             handle.target.ended().await;
             handle.status().unwrap_or_default()

@@ -77,7 +77,7 @@ pub fn simulate<T: 'static>(seed: u64, body: impl FnOnce(Rig) -> LocalFuture<T> 
 pub fn supervise<T>(body: impl FnOnce(Rig) -> LocalFuture<T>) -> T {
     let (root, recorder) = (tempfile::tempdir().unwrap(), Rc::new(Recorder::default()));
     let interpreter = std::env::current_exe().unwrap();
-    os::supervise(root.path(), &interpreter, recorder.clone(), |machine| drive(machine, recorder, body))
+    os::supervise(None, root.path(), &interpreter, recorder.clone(), |machine| drive(machine, recorder, body))
         .unwrap()
 }
 
@@ -87,10 +87,8 @@ pub fn confine(body: impl FnOnce(Rig) -> LocalFuture<()>) -> Vec<String> {
     let (interpreter, (tell, told)) = (std::env::current_exe().unwrap(), std::sync::mpsc::channel());
     let terms = os::Confinement::new(Vec::new(), move |cause| tell.send(cause).unwrap());
     let observer = recorder.clone();
-    os::supervise_confined(terms, root.path(), &interpreter, observer, |machine| {
-        drive(machine, recorder, body)
-    })
-    .unwrap();
+    os::supervise(Some(terms), root.path(), &interpreter, observer, |machine| drive(machine, recorder, body))
+        .unwrap();
     told.try_iter().collect()
 }
 

@@ -43,9 +43,10 @@ pub(super) fn run<F: Future<Output = ()>>(
             recorder.halt.call(Failure::from(cause).judged(Verdict::Inconclusive));
         }
     };
-    let supervised = tempfile::Builder::new().prefix("sessim-").tempdir().and_then(|root| {
-        os::supervise_confined(confinement, root.path(), interpreter, recorder.clone(), drive)
-    });
+    let supervised = tempfile::Builder::new()
+        .prefix("sessim-")
+        .tempdir()
+        .and_then(|root| os::supervise(Some(confinement), root.path(), interpreter, recorder.clone(), drive));
     let error = supervised.err()?;
     Some(Failure::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive))
 }

@@ -8,7 +8,6 @@ use crate::os::table;
 use crate::os::watch::{Directive, Record, Run, Watch};
 use crate::process::{ExitStatus, ProcessId, Signal};
 use crate::trace::{Event, EventKind, Label};
-use crate::{Cue, LocalFuture};
 use serde_json::Value;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
@@ -262,13 +261,5 @@ impl Watch for Coordinator {
         if let Some(tell) = &self.on_refusal {
             tell(cause);
         }
-    }
-
-    fn decide(&self, _: &Point<'_>) -> Decision {
-        Decision::Now(Verdict::Proceed)
-    }
-
-    fn next_cue(&self) -> LocalFuture<Cue> {
-        Box::pin(std::future::pending())
     }
 }

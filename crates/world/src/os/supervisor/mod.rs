@@ -32,7 +32,8 @@ const SETTLE_ROUNDS: usize = 3;
 /// A process that computes or polls without a pause never settles.
 const SETTLE_MAX: Duration = Duration::from_secs(2);
 
-/// The terms of [`supervise_confined`].
+/// Keeps the driver and the launchers under it to the files in the run's root, to the programs that
+/// [`Machine::install`] wrote, and to the run's own processes and ports.
 pub struct Confinement {
     allowed: Vec<PathBuf>,
     on_refusal: OnRefusal,
@@ -53,27 +54,6 @@ impl Confinement {
 /// `PATH` starts with `root/bin`, and its `HOME` is `root/home`. When it ends or panics, everything
 /// started in the run is killed. Runs on different threads do not disturb each other.
 pub fn supervise<F: Future>(
-    root: &Path,
-    interpreter: &Path,
-    observer: Rc<dyn Observer>,
-    driver: impl FnOnce(Rc<dyn Machine>) -> F,
-) -> io::Result<F::Output> {
-    supervise_on_terms(None, root, interpreter, observer, driver)
-}
-
-/// The same as [`supervise`], but the driver and the launchers under it keep to the files in `root`,
-/// to the programs that [`Machine::install`] wrote, and to the run's own processes and ports.
-pub fn supervise_confined<F: Future>(
-    confinement: Confinement,
-    root: &Path,
-    interpreter: &Path,
-    observer: Rc<dyn Observer>,
-    driver: impl FnOnce(Rc<dyn Machine>) -> F,
-) -> io::Result<F::Output> {
-    supervise_on_terms(Some(confinement), root, interpreter, observer, driver)
-}
-
-fn supervise_on_terms<F: Future>(
     confinement: Option<Confinement>,
     root: &Path,
     interpreter: &Path,

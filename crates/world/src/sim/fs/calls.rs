@@ -6,13 +6,13 @@ use crate::backend::Files;
 use crate::file::RawFile;
 use crate::fs::{Metadata, OpenOptions};
 use crate::sim::backend::SimBackend;
-use crate::sim::process::{Proc, Resource};
+use crate::sim::process::Proc;
 use rustix::io::Errno;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 const UMASK: u32 = 0o022;
 
@@ -57,17 +57,17 @@ impl Files for SimBackend {
                 self.create(&place, empty, mode & !UMASK)?
             }
         };
-        let file = OpenFile {
+        let file = Rc::new_cyclic(|this| OpenFile {
             process: self.0.clone(),
             inode,
             options,
             position: Cell::new(0),
-            lock: RefCell::default(),
-        };
+            this: this.clone(),
+        });
         if let OpenOptions::Replace(_) = options {
             file.edit(0, Vec::clear)?;
         }
-        Ok(Rc::new(file))
+        Ok(file)
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -155,28 +155,12 @@ impl Files for SimBackend {
     }
 }
 
-struct Lock(RefCell<Option<Rc<Inode>>>);
-
-impl Resource for Lock {
-    fn close(&self) {
-        if let Some(inode) = self.0.take() {
-            inode.locked.set(false);
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        self.close();
-    }
-}
-
-struct OpenFile {
+pub(super) struct OpenFile {
     process: Rc<Proc>,
     inode: Rc<Inode>,
     options: OpenOptions,
     position: Cell<usize>,
-    lock: RefCell<Option<Rc<Lock>>>,
+    this: Weak<Self>,
 }
 
 pub(in crate::sim) fn inode_of(file: &dyn RawFile) -> io::Result<Rc<Inode>> {
@@ -244,10 +228,10 @@ impl RawFile for OpenFile {
     }
 
     fn try_lock(&self) -> io::Result<bool> {
-        let mut lock = self.lock.borrow_mut();
-        if lock.is_none() && self.process.is_alive() && !self.inode.locked.replace(true) {
-            *lock = Some(self.process.own(Rc::new(Lock(RefCell::new(Some(self.inode.clone()))))));
+        let mut locker = self.inode.locker.borrow_mut();
+        if self.process.is_alive() && locker.upgrade().is_none_or(|file| !file.process.is_alive()) {
+            *locker = self.this.clone();
         }
-        Ok(lock.is_some())
+        Ok(locker.ptr_eq(&self.this))
     }
 }

@@ -14,7 +14,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 const SYMLINKS_MAX: usize = 40;
 const NAME_MAX: usize = 255;
@@ -31,11 +31,17 @@ pub(super) struct Inode {
     number: u64,
     mode: Cell<u32>,
     modified: Cell<u64>,
-    locked: Cell<bool>,
+    /// It holds the lock for as long as it is open and its process lives.
+    locker: RefCell<Weak<calls::OpenFile>>,
     contents: Contents,
 }
 
 impl Inode {
+    fn new(number: u64, contents: Contents, mode: u32, now: u64) -> Rc<Self> {
+        let (mode, modified) = (Cell::new(mode), Cell::new(now));
+        Rc::new(Self { number, mode, modified, locker: RefCell::default(), contents })
+    }
+
     fn entries(&self) -> io::Result<RefMut<'_, Entries>> {
         match &self.contents {
             Contents::Dir(entries) => Ok(entries.borrow_mut()),
@@ -100,15 +106,8 @@ pub(super) struct Disk {
 
 impl Disk {
     pub fn new() -> Self {
-        let contents = Contents::Dir(RefCell::default());
-        let root = Inode {
-            number: 1,
-            mode: Cell::new(0o755),
-            modified: Cell::new(0),
-            locked: Cell::new(false),
-            contents,
-        };
-        Self { root: Rc::new(root), inodes_made: Cell::new(1), journal: RefCell::default() }
+        let root = Inode::new(1, Contents::Dir(RefCell::default()), 0o755, 0);
+        Self { root, inodes_made: Cell::new(1), journal: RefCell::default() }
     }
 
     pub fn inode(&self, path: &Path) -> io::Result<Rc<Inode>> {
@@ -117,8 +116,7 @@ impl Disk {
 
     fn new_inode(&self, contents: Contents, mode: u32, now: u64) -> Rc<Inode> {
         self.inodes_made.set(self.inodes_made.get() + 1);
-        let (mode, modified) = (Cell::new(mode), Cell::new(now));
-        Rc::new(Inode { number: self.inodes_made.get(), mode, modified, locked: Cell::new(false), contents })
+        Inode::new(self.inodes_made.get(), contents, mode, now)
     }
 
     fn resolve(&self, path: &Path, follow_last: bool) -> io::Result<Place> {

@@ -23,7 +23,7 @@ impl Stage {
         let setup = Setup { subject: subject.clone(), target, defects: Vec::new() };
         let recorder = Rc::new(Recorder::new(&setup, SweepBranch::default()));
         let drive = |machine| drive(Self::new(subject, machine, recorder.clone(), FIXED_SEED, false));
-        let result = sessim_world::os::supervise(root.path(), &interpreter, recorder.clone(), drive);
+        let result = sessim_world::os::supervise(None, root.path(), &interpreter, recorder.clone(), drive);
         recorder.detach();
         result?
     }
