@@ -7,10 +7,10 @@
 pub mod acp;
 pub mod claude;
 pub mod codex;
-mod encoding;
 mod exit;
 mod flags;
-mod lines;
+mod inputs;
+mod json;
 pub mod model;
 pub mod opencode;
 pub mod puppet;

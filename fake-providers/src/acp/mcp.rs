@@ -7,6 +7,8 @@ use sessim_world::World;
 use sessim_world::process::{Command, Stdio};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
+use crate::json::{items, string};
+
 /// `mcp [FILE]`: an MCP server with no tools, for a client to name in `session/new`. It creates
 /// FILE when it is initialized.
 pub async fn main(world: World) -> i32 {
@@ -40,11 +42,12 @@ pub async fn main(world: World) -> i32 {
 
 /// Starts a server, initializes it and lets it go: the agent uses none of its tools.
 pub(super) async fn greet(world: World, server: Value) -> io::Result<()> {
-    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let list = |key: &str| server[key].as_array().into_iter().flatten();
-    let command = Command::new(text(&server["command"]))
-        .args(list("args").map(text))
-        .envs(list("env").map(|variable| (text(&variable["name"]), text(&variable["value"]))));
+    let command =
+        Command::new(string(&server["command"])).args(items(&server["args"]).iter().map(string)).envs(
+            items(&server["env"])
+                .iter()
+                .map(|variable| (string(&variable["name"]), string(&variable["value"]))),
+        );
     let child = command.stdio(Stdio::Piped, Stdio::Piped, Stdio::Null).spawn(&world).await?;
     let (Some(mut stdin), Some(stdout)) = (child.stdin, child.stdout) else { return Ok(()) };
     let info = json!({ "name": "sessim-fake-acp", "version": env!("CARGO_PKG_VERSION") });

@@ -54,7 +54,7 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
     let model = Model::new(world, Api::Messages, std::mem::take(&mut script.model));
     let mut agent = Agent::new(script, store.load().await?, world.random() as u32);
     let (inputs, mut next) = mpsc::unbounded_channel();
-    world.spawn(crate::lines::forward(world.stdin(), inputs.clone(), |line| Some(Input::Line(line)), None));
+    world.spawn(crate::inputs::forward(world.stdin(), inputs.clone(), |line| Some(Input::Line(line)), None));
     world.spawn(obey_cues(world.clone(), model.clone()));
 
     let mut stdout = world.stdout();
@@ -86,12 +86,7 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
 
 async fn obey_cues(world: World, model: Model) {
     loop {
-        let cue = world.next_cue().await;
-        let answer = model.cue(&cue.data);
-        cue.answer(
-            answer
-                .unwrap_or_else(|| Err("the ACP agent's cues are `go`, `turns` and `otherwise`".to_owned())),
-        );
+        model.obey(world.next_cue().await, "the ACP agent's cues are `go`, `turns` and `otherwise`");
     }
 }
 

@@ -13,7 +13,6 @@ const MODELS: [&str; 2] = ["large", "small"];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
-    #[serde(skip_deserializing, default = "latest_format")]
     format: u32,
     pub id: String,
     pub cwd: String,
@@ -29,14 +28,10 @@ pub(super) struct Record {
     pub open: bool,
 }
 
-fn latest_format() -> u32 {
-    2
-}
-
 impl Record {
     pub fn new(id: String, cwd: &str) -> Self {
         Record {
-            format: latest_format(),
+            format: 2,
             id,
             cwd: cwd.to_owned(),
             archived: false,

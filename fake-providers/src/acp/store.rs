@@ -1,4 +1,4 @@
-//! Sessions on disk. A file is a [`Record`], then a line for each later message. Format 1 has no such lines.
+//! Sessions on disk. A file is a [`Record`], then a line for each later message.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,6 +9,7 @@ use sessim_world::World;
 use sessim_world::fs::{Metadata, OpenOptions};
 
 use super::record::Record;
+use crate::json;
 
 pub(super) struct Store<'a> {
     world: &'a World,
@@ -79,8 +80,8 @@ impl<'a> Store<'a> {
 fn parse(bytes: &[u8]) -> Option<Record> {
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<Record>();
     let mut record = values.next()?.ok()?;
-    let lines = bytes[values.byte_offset()..].split(|byte| *byte == b'\n');
-    Rc::make_mut(&mut record.messages).extend(lines.filter_map(|line| serde_json::from_slice(line).ok()));
+    let later = json::lines(&bytes[values.byte_offset()..]).filter_map(|(_, message)| message);
+    Rc::make_mut(&mut record.messages).extend(later);
     Some(record)
 }
 
@@ -90,13 +91,13 @@ mod tests {
     use crate::model::Message;
 
     #[test]
-    fn both_formats_are_read_and_a_torn_message_is_lost_alone() {
-        let saved = r#"{"format":1,"id":"s","cwd":"/","archived":false,"messages":[{"user":"one"}],
+    fn a_torn_message_is_lost_alone() {
+        let saved = r#"{"format":2,"id":"s","cwd":"/","archived":false,"messages":[{"user":"one"}],
             "mode":"default","model":"large","fast":false}"#;
         let messages = |file: &str| parse(file.as_bytes()).unwrap().messages;
         let [one, two] = ["one", "two"].map(|text| Message::User(text.into()));
         assert_eq!(*messages(saved), std::slice::from_ref(&one));
-        let longer = [&saved.replace(":1,", ":2,"), r#"{"assistant":"to"#, r#"{"user":"two"}"#].join("\n");
+        let longer = [saved, r#"{"assistant":"to"#, r#"{"user":"two"}"#].join("\n");
         assert_eq!(*messages(&longer), [one, two]);
     }
 }

@@ -4,13 +4,10 @@ use serde_json::{Value, json};
 
 use super::agent::{Agent, Work, text_block};
 use super::turns::Waiting;
+use crate::json::{items, string};
 use crate::model::{Message, ToolCall};
 
 pub(super) const TOOLS: [&str; 4] = ["Bash", "Write", "TodoWrite", "Agent"];
-
-fn field(call: &ToolCall, key: &str) -> String {
-    call.input[key].as_str().unwrap_or_default().to_owned()
-}
 
 impl Agent {
     pub(super) fn call_tool(&mut self, session: &str, call: ToolCall) {
@@ -59,10 +56,10 @@ impl Agent {
         match call.name.as_str() {
             "Bash" => {
                 let cwd = self.sessions[session].cwd.clone();
-                self.start(session, Work::Run { command: field(&call, "command"), cwd });
+                self.start(session, Work::Run { command: string(&call.input["command"]), cwd });
             }
             "Write" => {
-                let (path, text) = (self.path_of(session, &call), field(&call, "content"));
+                let (path, text) = (self.path_of(session, &call), string(&call.input["content"]));
                 if self.client_offers("/fs/writeTextFile") {
                     let params =
                         json!({ "sessionId": self.visible_ancestor(session), "path": path, "content": text });
@@ -76,7 +73,7 @@ impl Agent {
                 self.show_plan(session, &call.input["todos"]);
                 self.finish_tool(session, Ok("Plan updated".to_owned()));
             }
-            "Agent" => self.delegate(session, &call.id, field(&call, "prompt")),
+            "Agent" => self.delegate(session, &call.id, string(&call.input["prompt"])),
             name => self.finish_tool(session, Err(format!("No tool is named {name}"))),
         }
     }
@@ -129,8 +126,7 @@ impl Agent {
         let mut described = json!({ "toolCallId": call.id, "title": title, "kind": kind, "status": "pending", "rawInput": call.input });
         if call.name == "Write" {
             let path = self.path_of(session, call);
-            described["content"] =
-                json!([{ "type": "diff", "path": path, "oldText": null, "newText": field(call, "content") }]);
+            described["content"] = json!([{ "type": "diff", "path": path, "oldText": null, "newText": string(&call.input["content"]) }]);
             described["locations"] = json!([{ "path": path }]);
         }
         described
@@ -138,13 +134,13 @@ impl Agent {
 
     fn path_of(&self, session: &str, call: &ToolCall) -> String {
         std::path::Path::new(&self.sessions[session].cwd)
-            .join(field(call, "file_path"))
+            .join(string(&call.input["file_path"]))
             .to_string_lossy()
             .into_owned()
     }
 
     fn show_plan(&mut self, session: &str, todos: &Value) {
-        let todos = todos.as_array().into_iter().flatten();
+        let todos = items(todos).iter();
         let entries = Vec::from_iter(todos.map(
             |todo| json!({ "content": todo["content"], "status": todo["status"], "priority": "medium" }),
         ));

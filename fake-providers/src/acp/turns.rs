@@ -8,8 +8,10 @@ use super::agent::{Agent, Effect, Work, text_block};
 use super::error::{Answer, Error};
 use super::sessions::message_id;
 use super::tools::TOOLS;
+use crate::json::part_texts;
 use crate::model::{Ask, Message, Output, Stop, ToolCall};
 
+#[derive(Default)]
 pub(super) struct Turn {
     /// The id of `session/prompt`; a child's turn has none.
     pub request: Option<Value>,
@@ -19,8 +21,9 @@ pub(super) struct Turn {
     pub call: Option<ToolCall>,
 }
 
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub(super) enum Waiting {
+    #[default]
     Nothing,
     Work(u64),
     Permission(u64),
@@ -32,22 +35,17 @@ pub(super) enum Waiting {
 impl Agent {
     pub(super) fn prompt(&mut self, request: &Value, params: &Value) -> Result<(), Error> {
         let session = self.opened(params)?.id.clone();
-        let blocks =
-            params["prompt"].as_array().ok_or(Error::params("prompt must be a list of content blocks"))?;
+        params["prompt"].as_array().ok_or(Error::params("prompt must be a list of content blocks"))?;
         if self.turns.contains_key(&session) {
             return Err(Error::new(-32600, "The session is in a turn"));
         }
-        let texts: Vec<&str> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
         self.suggest(&session, &[]);
-        self.begin(&session, Some(request.clone()), texts.join("\n"));
+        self.begin(&session, Some(request.clone()), part_texts(&params["prompt"]).join("\n"));
         Ok(())
     }
 
     pub(super) fn begin(&mut self, session: &str, request: Option<Value>, prompt: String) {
-        self.turns.insert(
-            session.to_owned(),
-            Turn { request, waiting: Waiting::Nothing, said: String::new(), call: None },
-        );
+        self.turns.insert(session.to_owned(), Turn { request, ..Turn::default() });
         self.remember(session, Message::User(prompt));
         self.ask_model(session);
     }
@@ -79,21 +77,15 @@ impl Agent {
                     self.finish_message(&session);
                     self.call_tool(&session, call);
                 }
-                None => self.end(
-                    &session,
-                    stopped(match stop {
-                        Stop::End | Stop::ToolUse => "end_turn",
-                        Stop::MaxTokens => "max_tokens",
-                        Stop::Refusal => "refusal",
-                    }),
-                ),
+                None if stop == Stop::ToolUse => self.end(&session, stopped(Stop::End.reason())),
+                None => self.end(&session, stopped(stop.reason())),
             },
         }
     }
 
     pub(super) fn cancel(&mut self, session: &str) {
         let Some(turn) = self.turns.get_mut(session) else { return };
-        match std::mem::replace(&mut turn.waiting, Waiting::Nothing) {
+        match std::mem::take(&mut turn.waiting) {
             Waiting::Work(work) => self.effects.push(Effect::Abandon(work)),
             Waiting::Child(child) => self.cancel(&child),
             _ => {}

@@ -87,11 +87,3 @@ pub(super) fn not_resumed(session_id: &str, complaint: &str) -> Value {
     });
     result(0, &[], outcome)
 }
-
-/// The text of a message's content, which is a string or a list of blocks.
-pub(super) fn text_of(content: &Value) -> String {
-    match content {
-        Value::Array(blocks) => blocks.iter().filter_map(|block| block["text"].as_str()).collect(),
-        other => other.as_str().unwrap_or_default().to_owned(),
-    }
-}

@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use sessim_world::{Either, World};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
+use crate::inputs::when;
 use crate::model::{Api, Ask, Model};
 use crate::turn;
 use options::{Format, Options};
@@ -98,19 +99,8 @@ async fn run(world: &World) -> io::Result<i32> {
                 }
             }
             Either::Left(Either::Right(heard)) => session.hear(heard),
-            Either::Right(cue) => {
-                let answer = model.cue(&cue.data);
-                cue.answer(answer.unwrap_or_else(|| Err("the fake Claude takes `go` and `turns`".into())));
-            }
+            Either::Right(cue) => model.obey(cue, "the fake Claude takes `go` and `turns`"),
         }
-    }
-}
-
-/// Waits for good when there is nothing to wait for.
-async fn when<F: Future>(future: Option<F>) -> F::Output {
-    match future {
-        Some(future) => future.await,
-        None => std::future::pending().await,
     }
 }
 

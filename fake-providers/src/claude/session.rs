@@ -11,7 +11,8 @@ use sessim_world::Rng;
 
 use super::messages;
 use super::options::Options;
-use crate::model::{Failure, Message, Output, Stop, ToolCall};
+use crate::json::texts;
+use crate::model::{Failure, Message, Output, ToolCall};
 
 pub(super) enum Effect {
     Emit(Value),
@@ -24,6 +25,7 @@ pub(super) enum Effect {
 
 #[derive(Default)]
 struct Turn {
+    /// How often it has asked the model; 0 between turns.
     steps: u32,
     /// The id of the model's message, once it has begun.
     message_id: Option<String>,
@@ -45,7 +47,6 @@ pub(super) struct Session {
     ids: Rng,
     history: Rc<Vec<Message>>,
     queue: VecDeque<Value>,
-    running: bool,
     turn: Turn,
     input_ended: bool,
     last_turn_failed: bool,
@@ -69,7 +70,6 @@ impl Session {
             ids: Rng::new(seed, "ids"),
             history: history.into(),
             queue: VecDeque::new(),
-            running: false,
             turn: Turn::default(),
             input_ended: false,
             last_turn_failed: false,
@@ -116,12 +116,7 @@ impl Session {
                 self.turn.calls.push_back(call);
             }
             Output::Done(stop) => {
-                let reason = match stop {
-                    Stop::ToolUse => "tool_use",
-                    Stop::MaxTokens => "max_tokens",
-                    Stop::Refusal => "refusal",
-                    _ => "end_turn",
-                };
+                let reason = stop.reason();
                 self.end_message(reason.into());
                 if self.turn.calls.is_empty() {
                     let text = std::mem::take(&mut self.turn.last_text);
@@ -139,7 +134,7 @@ impl Session {
 
     /// Starts the next turn, or exits, if it is time to.
     fn advance(&mut self) {
-        if self.running {
+        if self.turn.steps > 0 {
             return;
         }
         let Some(input) = self.queue.pop_front() else {
@@ -148,7 +143,6 @@ impl Session {
             }
             return;
         };
-        self.running = true;
         self.emit(messages::init(
             &self.cwd,
             &self.options.model,
@@ -156,7 +150,7 @@ impl Session {
             &self.version,
         ));
         let content = &input["message"]["content"];
-        Rc::make_mut(&mut self.history).push(Message::User(messages::text_of(content)));
+        Rc::make_mut(&mut self.history).push(Message::User(texts(content).concat()));
         let mut prompt = messages::user(content.clone());
         prompt["uuid"] = input.get("uuid").cloned().unwrap_or_else(|| self.uuid().into());
         self.effects.push(Effect::Store(prompt.clone()));
@@ -198,7 +192,7 @@ impl Session {
             _ => Err(format!("Unsupported control request subtype: {subtype}")),
         };
         self.effects.push(Effect::Emit(messages::control_response(id, outcome)));
-        if subtype == "interrupt" && self.running {
+        if subtype == "interrupt" && self.turn.steps > 0 {
             self.interrupt();
         }
     }
@@ -279,7 +273,7 @@ impl Session {
 
     fn finish(&mut self, outcome: Value) {
         let turn = std::mem::take(&mut self.turn);
-        (self.running, self.last_turn_failed) = (false, outcome["is_error"] == true);
+        self.last_turn_failed = outcome["is_error"] == true;
         self.emit(messages::result(turn.steps, &turn.denials, outcome));
     }
 

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
 
-use super::messages::text_of;
 use super::options::Options;
+use crate::json::{is_torn, lines, texts};
 use crate::model::Message;
 
 pub(super) struct Transcript {
@@ -43,13 +43,10 @@ impl Transcript {
                 _ => return Ok(Err(id.clone())),
             }
         }
-        let records: Vec<Value> = stored
-            .split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice(line).ok())
-            .collect();
+        let records: Vec<Value> = lines(&stored).filter_map(|(_, record)| record).collect();
 
         let resumed = earlier.filter(|_| !options.forks);
-        let is_torn = stored.last().is_some_and(|&byte| byte != b'\n');
+        let is_torn = is_torn(&stored);
         let mut preamble = if resumed.is_some() { Vec::new() } else { stored };
         preamble.extend(is_torn.then_some(b'\n'));
         let session_id = match (resumed, &options.session_id) {
@@ -116,7 +113,7 @@ async fn latest(world: &World, folder: &Path) -> Option<String> {
 
 /// What the model is told of a record. Tool calls are left out.
 fn remembered(record: &Value) -> Option<Message> {
-    let text = Some(text_of(&record["message"]["content"])).filter(|text| !text.is_empty())?;
+    let text = Some(texts(&record["message"]["content"]).concat()).filter(|text| !text.is_empty())?;
     match record["type"].as_str()? {
         "user" => Some(Message::User(text)),
         "assistant" => Some(Message::Assistant(text)),

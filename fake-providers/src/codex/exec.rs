@@ -13,11 +13,7 @@ use super::app_server;
 use super::install::VERSION;
 use crate::flags::Flags;
 
-pub(super) async fn main(world: World, flags: Flags) -> i32 {
-    crate::exit::status(&world, "Error: ", run(&world, flags).await).await
-}
-
-async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
     let (script, _) = crate::script::load(world, "codex").await.map_err(io::Error::other)?;
     let mut operands = flags.operands.iter().skip(1).map(String::as_str).peekable();
     let resumes = operands.next_if_eq(&"resume").is_some();

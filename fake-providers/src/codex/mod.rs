@@ -5,7 +5,7 @@ mod exec;
 pub(crate) mod install;
 pub mod tui;
 
-use crate::exit::{complain, print};
+use crate::exit::{complain, print, status};
 use crate::flags::Flags;
 use install::{GRAMMAR, VERSION};
 use sessim_world::World;
@@ -20,9 +20,13 @@ pub async fn main(world: World) -> i32 {
         _ if flags.has("--version -V") => {
             print(&world, &format!("codex-cli {VERSION}")).await.is_err().into()
         }
-        Some("exec" | "e") => exec::main(world, flags).await,
-        Some("app-server") => app_server::main(world, flags).await,
-        None | Some("resume") => tui::main(world, flags).await,
+        Some("exec" | "e") => status(&world, "Error: ", exec::run(&world, flags).await).await,
+        Some("app-server") => status(&world, "Error: ", app_server::run(&world, flags).await).await,
+        None | Some("resume") => {
+            // The terminal is raw, so the line needs its own carriage return.
+            let outcome = tui::run(&world, flags).await.map_err(|error| format!("{error}\r"));
+            status(&world, "ERROR: ", outcome).await
+        }
         _ => complain(&world, "error: unrecognized subcommand", 2).await,
     }
 }

@@ -10,7 +10,7 @@ use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
 use serde_json::Value;
 use tokio::sync::mpsc;
 
-use crate::encoding::enclosed;
+use crate::json::enclosed;
 
 /// What a handler returns.
 pub(crate) type Response = hyper::Response<Body>;

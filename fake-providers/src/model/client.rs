@@ -18,12 +18,8 @@ pub(super) async fn stream(
     outputs: UnboundedSender<Output>,
 ) {
     if let Err(error) = forward(&world, api, &base_url, &ask, &outputs).await {
-        outputs
-            .send(Output::Failed(Failure {
-                status: None,
-                message: format!("no reply from the model: {error}"),
-            }))
-            .ok();
+        let message = format!("no reply from the model: {error}");
+        outputs.send(Output::Failed(Failure { status: None, message })).ok();
     }
 }
 
@@ -47,7 +43,7 @@ async fn forward(
     let mut parser = EventParser::default();
     while let Some(chunk) = response.chunk().await? {
         for event in parser.push(&chunk) {
-            for output in decoder.decode(&serde_json::from_str(&event.data).unwrap_or_default()) {
+            for output in decoder(&serde_json::from_str(&event.data).unwrap_or_default()) {
                 outputs.send(output).ok();
             }
         }

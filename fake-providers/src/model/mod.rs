@@ -22,7 +22,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use serde_json::Value;
-use sessim_world::{Instant, Task, World};
+use sessim_world::{Cue, Instant, Task, World};
 use tokio::sync::{mpsc, watch};
 
 use crate::turn::Script;
@@ -81,6 +81,12 @@ impl Model {
         cue.get("turns").or(cue.get("otherwise"))?;
         let script = serde_json::from_value(cue.clone()).map_err(|error| error.to_string());
         Some(script.map(|script| self.player.borrow_mut().replace(script)).map(|()| Value::Null))
+    }
+
+    /// Answers a cue for a fake that has no orders of its own.
+    pub fn obey(&self, cue: Cue, refusal: &str) {
+        let answer = self.cue(&cue.data);
+        cue.answer(answer.unwrap_or_else(|| Err(refusal.to_owned())));
     }
 }
 

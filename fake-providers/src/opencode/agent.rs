@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::script::Ending;
 use super::server::{Effect, Server, named_error, step_finish};
-use super::session::{Session, text};
+use super::session::Session;
+use crate::json::text;
 use crate::model::{Ask, Failure, Output, Stop, ToolCall};
 
 const RETRY_LIMIT: u32 = 5;
+const REAL_ENDING: [Ending; 4] = [Ending::Error, Ending::Idle, Ending::Update, Ending::Idle];
 
 #[derive(Default)]
 pub(super) struct Run {
@@ -48,8 +50,8 @@ impl Server {
                 self.emit_part(session, &id, json!({ "type": "text", "synthetic": true, "text": hint }));
             }
         }
-        if !self.manual && body["noReply"] != true && !self.runs.contains_key(session) {
-            match self.lag {
+        if !self.script.manual && body["noReply"] != true && !self.runs.contains_key(session) {
+            match self.script.lag.unwrap_or_default().0 {
                 Duration::ZERO => self.step(session, Run::default()),
                 lag => self.wait(session, Run { lagging: true, ..Run::default() }, lag),
             }
@@ -58,7 +60,7 @@ impl Server {
 
     pub fn abort(&mut self, session: &str) {
         match self.runs.remove(session) {
-            _ if self.manual => {}
+            _ if self.script.manual => {}
             Some(run) if run.lagging => {
                 self.emit_idle(session);
                 self.runs.insert(session.to_owned(), run);
@@ -167,7 +169,7 @@ impl Server {
         run.assistant["finish"] = json!(reason);
         run.assistant["time"]["completed"] = json!(self.now);
         self.emit_message(&run.assistant);
-        match (go_on, self.pause) {
+        match (go_on, self.script.pause.unwrap_or_default().0) {
             (false, _) => self.end(session),
             (true, Duration::ZERO) => self.step(session, Run::default()),
             (true, pause) => self.wait(session, Run::default(), pause),
@@ -197,7 +199,7 @@ impl Server {
     fn fail(&mut self, session: &str, mut run: Run, error: Value) {
         run.assistant["error"] = error.clone();
         run.assistant["time"]["completed"] = json!(self.now);
-        for report in self.ending.clone() {
+        for report in self.script.ending.clone().unwrap_or(REAL_ENDING.into()) {
             match report {
                 Ending::Error => self.emit("session.error", json!({ "sessionID": session, "error": error })),
                 Ending::Idle => self.emit_idle(session),

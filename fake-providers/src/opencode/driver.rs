@@ -21,14 +21,9 @@ pub(super) enum Input {
     Scripted(Value),
     Heartbeat,
     Unwound,
-    /// The state has changed by itself; there may be something to flush.
-    Progress,
-}
-
-enum Internal {
-    Model { session: String, ticket: u64, output: Output },
-    Wake { session: String, ticket: u64 },
-    Outside(Input),
+    /// For the run of this session, if it still holds this ticket.
+    Model(String, u64, Output),
+    Wake(String, u64),
 }
 
 /// What the clients are to learn.
@@ -44,63 +39,38 @@ pub(super) struct Driver {
     journal: Journal,
     /// Each run's request to the model, or its wait.
     work: BTreeMap<String, Task<()>>,
-    sender: Sender,
-    inbox: mpsc::UnboundedReceiver<Internal>,
-}
-
-#[derive(Clone)]
-pub(super) struct Sender(mpsc::UnboundedSender<Internal>);
-
-impl Sender {
-    pub fn send(&self, input: Input) {
-        let _ = self.0.send(Internal::Outside(input));
-    }
+    pub sender: mpsc::UnboundedSender<Input>,
+    inbox: mpsc::UnboundedReceiver<Input>,
 }
 
 impl Driver {
-    pub async fn open(world: &World, script: Script) -> Result<Self, String> {
+    pub async fn open(world: &World, mut script: Script) -> Result<Self, String> {
         let opened = Journal::open(world).await;
         let (journal, store) = opened.map_err(|error| format!("cannot open the history: {error}"))?;
         let (sender, inbox) = mpsc::unbounded_channel();
-        let driver = Self {
-            world: world.clone(),
-            server: Server::new(world, &script, store),
-            model: Model::new(world, Api::Chat, script.model),
-            journal,
-            work: BTreeMap::new(),
-            sender: Sender(sender),
-            inbox,
-        };
-        let (world, sender) = (world.clone(), driver.sender());
-        driver.world.spawn(async move {
+        let model = Model::new(world, Api::Chat, std::mem::take(&mut script.model));
+        let server = Server::new(world, script, store);
+        let (cued, cues) = (world.clone(), sender.clone());
+        world.spawn(async move {
             loop {
-                sender.send(Input::Cue(world.next_cue().await));
+                cues.send(Input::Cue(cued.next_cue().await)).ok();
             }
         });
-        Ok(driver)
+        Ok(Self { world: world.clone(), server, model, journal, work: BTreeMap::new(), sender, inbox })
     }
 
-    pub fn sender(&self) -> Sender {
-        self.sender.clone()
-    }
-
-    pub fn send_after(&self, delay: Duration, input: Input) {
-        let (world, sender) = (self.world.clone(), self.sender());
+    pub fn send_after(&self, delay: Duration, input: Input) -> Task<()> {
+        let (world, sender) = (self.world.clone(), self.sender.clone());
         self.world.spawn(async move {
             world.sleep(delay).await;
-            sender.send(input);
-        });
+            sender.send(input).ok();
+        })
     }
 
     pub async fn next(&mut self) -> Input {
-        let next = self.inbox.recv().await.expect("the driver holds a sender");
+        let input = self.inbox.recv().await.expect("the driver holds a sender");
         self.server.now = self.world.unix_ms();
-        match next {
-            Internal::Model { session, ticket, output } => self.server.model_said(&session, ticket, output),
-            Internal::Wake { session, ticket } => self.server.wake(&session, ticket),
-            Internal::Outside(input) => return input,
-        }
-        Input::Progress
+        input
     }
 
     /// Saves the changes, then carries out the effects.
@@ -116,22 +86,18 @@ impl Driver {
         }
         let mut news = Vec::new();
         for effect in std::mem::take(&mut self.server.effects) {
-            let (world, sender) = (self.world.clone(), self.sender.0.clone());
             match effect {
                 Effect::Publish(event) => news.push(Broadcast::Event(event)),
                 Effect::Ask { session, ticket, ask } => {
-                    let reply = self.model.ask(ask);
-                    self.begin(
-                        session.clone(),
-                        reply.for_each(move |output| {
-                            _ = sender.send(Internal::Model { session: session.clone(), ticket, output })
-                        }),
-                    );
+                    let (sender, asker) = (self.sender.clone(), session.clone());
+                    let pass_on = move |output| _ = sender.send(Input::Model(asker.clone(), ticket, output));
+                    let request = self.world.spawn(self.model.ask(ask).for_each(pass_on));
+                    self.work.insert(session, request.abort_on_drop());
                 }
-                Effect::Wait { session, ticket, delay } => self.begin(session.clone(), async move {
-                    world.sleep(delay).await;
-                    let _ = sender.send(Internal::Wake { session, ticket });
-                }),
+                Effect::Wait { session, ticket, delay } => {
+                    let wait = self.send_after(delay, Input::Wake(session.clone(), ticket));
+                    self.work.insert(session, wait.abort_on_drop());
+                }
                 Effect::Ended { session } => {
                     self.work.remove(&session);
                     news.push(Broadcast::RunEnded(session));
@@ -139,9 +105,5 @@ impl Driver {
             }
         }
         Ok(news)
-    }
-
-    fn begin(&mut self, session: String, work: impl Future<Output = ()> + 'static) {
-        self.work.insert(session, self.world.spawn(work).abort_on_drop());
     }
 }

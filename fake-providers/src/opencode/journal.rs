@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 
-use super::session::text;
 use super::store::Store;
+use crate::json::{is_torn, lines, text};
 
 pub(super) struct Journal(File);
 
@@ -23,16 +23,15 @@ impl Journal {
 
         let bytes = fs.read(&path).await?;
         let mut store = Store::default();
-        let lines = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).split(|byte| *byte == b'\n');
-        for (index, line) in lines.enumerate().filter(|(_, line)| !line.trim_ascii().is_empty()) {
-            match serde_json::from_slice::<Value>(line) {
-                Ok(event) if event["format"] == 1 => {
+        for (number, event) in lines::<Value>(&bytes) {
+            match event {
+                Some(event) if event["format"] == 1 => {
                     store.apply(text(&event["type"]), &event["properties"]);
                 }
-                _ => world.warn("skipped a damaged line of the history", json!({ "line": index + 1 })),
+                _ => world.warn("skipped a damaged line of the history", json!({ "line": number })),
             }
         }
-        if bytes.last().is_some_and(|last| *last != b'\n') {
+        if is_torn(&bytes) {
             file.write_all(b"\n").await?;
         }
         Ok((Self(file), store))

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::routes::CALL_NAMES;
 use super::server::{Server, named_error, step_finish};
-use super::session::text;
+use crate::json::text;
 use crate::turn::Span;
 
 #[derive(Default, Deserialize)]

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::server::{Server, VERSION, named_error};
-use super::session::{Message, text};
+use super::session::Message;
+use crate::json::text;
 
 pub(super) struct Call<'a> {
     pub method: &'a str,

@@ -6,9 +6,9 @@ use tokio::io::AsyncReadExt;
 
 use super::driver::{Broadcast, Driver, Input};
 use super::script::Script;
-use super::session::text;
 use crate::exit::print;
 use crate::flags::Flags;
+use crate::json::text;
 
 pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
     let mut prompt = flags.operands[1..].join(" ");
@@ -45,11 +45,11 @@ pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result
                 return Err(text(&subject["data"]["message"]).to_owned());
             }
         }
-        if let Input::Cue(cue) = driver.next().await {
-            let answer = driver.model.cue(&cue.data);
-            cue.answer(
-                answer.unwrap_or_else(|| Err("`opencode run` takes only the model's cues".to_owned())),
-            );
+        match driver.next().await {
+            Input::Cue(cue) => driver.model.obey(cue, "`opencode run` takes only the model's cues"),
+            Input::Model(session, ticket, output) => driver.server.model_said(&session, ticket, output),
+            Input::Wake(session, ticket) => driver.server.wake(&session, ticket),
+            _ => {}
         }
     }
 }

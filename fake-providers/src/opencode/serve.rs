@@ -42,14 +42,10 @@ struct Service {
     callers: Vec<Caller>,
     held: Vec<Caller>,
     awaiting_run: Vec<Caller>,
-    unplayed: Vec<TimedEvent>,
-    unwind: Duration,
 }
 
-pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Result<i32, String> {
+pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
     let heartbeat = script.heartbeat.as_ref().map_or(HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
-    let unwind = script.unwind.unwrap_or_default().0;
-    let unplayed = std::mem::take(&mut script.events);
     let driver = Driver::open(world, script).await?;
     let listener = listen(world, flags).await?;
     if world.var("OPENCODE_SERVER_PASSWORD").is_none() {
@@ -57,17 +53,17 @@ pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Re
     }
     print(world, &format!("opencode server listening on http://{}", listener.address())).await?;
 
-    let (clock, sender) = (world.clone(), driver.sender());
+    let (clock, sender) = (world.clone(), driver.sender.clone());
     world.spawn(async move {
         loop {
             clock.sleep(heartbeat).await;
-            sender.send(Input::Heartbeat);
+            sender.send(Input::Heartbeat).ok();
         }
     });
-    let (network, sender) = (world.clone(), driver.sender());
+    let (network, sender) = (world.clone(), driver.sender.clone());
     let handler = move |request| {
         let (reply, response) = oneshot::channel();
-        sender.send(Input::Request(request, reply));
+        sender.send(Input::Request(request, reply)).ok();
         async move { response.await.unwrap_or_else(|_| http::hang_up()) }
     };
     world.spawn(async move { http::serve(&network, listener, handler).await });
@@ -80,8 +76,6 @@ pub(super) async fn main(world: &World, mut script: Script, flags: &Flags) -> Re
         callers: Vec::new(),
         held: Vec::new(),
         awaiting_run: Vec::new(),
-        unplayed,
-        unwind,
     };
     loop {
         service.take_input().await?;
@@ -125,7 +119,8 @@ impl Service {
             Input::Scripted(event) => self.driver.server.emit_ordered(&event)?,
             Input::Heartbeat => self.driver.server.emit("server.heartbeat", json!({})),
             Input::Unwound => self.release(),
-            Input::Progress => {}
+            Input::Model(session, ticket, output) => self.driver.server.model_said(&session, ticket, output),
+            Input::Wake(session, ticket) => self.driver.server.wake(&session, ticket),
         }
         let news = self.driver.flush().await?;
         for caller in std::mem::take(&mut self.callers) {
@@ -163,7 +158,7 @@ impl Service {
         });
         if let Some(CallFault::Delay(delay)) = fault {
             self.driver.server.note("opencode.answer", json!({ "call": name, "state": "delayed" }));
-            return self.driver.send_after(delay.0, Input::LateRequest(request, sender));
+            return drop(self.driver.send_after(delay.0, Input::LateRequest(request, sender)));
         }
         let reply = match fault {
             Some(CallFault::Status(status)) => server_error(status),
@@ -176,12 +171,13 @@ impl Service {
         }
         let caller =
             Caller { call: name, session: call.path.get(1).map(|id| (*id).to_owned()), reply, sender };
+        let unwind = self.driver.server.script.unwind.unwrap_or_default().0;
         match fault {
             Some(CallFault::HangUp | CallFault::LoseAnswer) => drop(caller),
             Some(CallFault::HoldAnswer) => self.hold(caller),
-            None if name == "abort" && !self.unwind.is_zero() => {
+            None if name == "abort" && !unwind.is_zero() => {
                 self.hold(caller);
-                self.driver.send_after(self.unwind, Input::Unwound);
+                self.driver.send_after(unwind, Input::Unwound);
             }
             _ => self.callers.push(caller),
         }
@@ -236,15 +232,15 @@ impl Service {
     }
 
     fn play(&mut self) {
-        if self.unplayed.is_empty() {
+        let events = std::mem::take(&mut self.driver.server.script.events);
+        if events.is_empty() {
             return;
         }
-        let (events, sender) = (std::mem::take(&mut self.unplayed), self.driver.sender());
-        let world = self.driver.world.clone();
+        let (world, sender) = (self.driver.world.clone(), self.driver.sender.clone());
         self.driver.world.spawn(async move {
             for TimedEvent { after, event } in events {
                 world.sleep(after.map_or(Duration::ZERO, |after| after.0)).await;
-                sender.send(Input::Scripted(event));
+                sender.send(Input::Scripted(event)).ok();
             }
         });
     }

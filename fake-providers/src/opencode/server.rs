@@ -7,10 +7,9 @@ use serde_json::{Value, json};
 use sessim_world::{Rng, World};
 
 use super::agent::Run;
-use super::script::{Ending, Script};
-use super::session::text;
+use super::script::Script;
 use super::store::{Store, session_of};
-use crate::encoding::enclosed;
+use crate::json::{enclosed, text};
 use crate::model::Ask;
 
 pub(super) enum Effect {
@@ -44,12 +43,8 @@ pub(super) struct Server {
     pub runs: BTreeMap<String, Run>,
     pub directory: String,
     pub default_model: Value,
-    pub manual: bool,
-    first_session: Option<String>,
+    pub script: Script,
     pub asks_permission: bool,
-    pub pause: Duration,
-    pub lag: Duration,
-    pub ending: Vec<Ending>,
     /// For each session, the user message that its current run took up last.
     answering: BTreeMap<String, String>,
     /// Every user message that was taken up, with its session.
@@ -59,7 +54,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub fn new(world: &World, script: &Script, store: Store) -> Self {
+    pub fn new(world: &World, script: Script, store: Store) -> Self {
         let config = world.var("OPENCODE_CONFIG_CONTENT").map(serde_json::from_str::<Value>);
         let config = config.and_then(Result::ok).unwrap_or_default();
         let (provider, model) = text(&config["model"]).split_once('/').unwrap_or(("fake", "model"));
@@ -74,17 +69,8 @@ impl Server {
             runs: BTreeMap::new(),
             directory: world.current_dir().display().to_string(),
             default_model: json!({ "providerID": provider, "modelID": model }),
-            manual: script.manual,
-            first_session: script.session.clone(),
             asks_permission: script.ask.unwrap_or(configured),
-            pause: script.pause.as_ref().map_or(Duration::ZERO, |pause| pause.0),
-            lag: script.lag.as_ref().map_or(Duration::ZERO, |lag| lag.0),
-            ending: script.ending.clone().unwrap_or(vec![
-                Ending::Error,
-                Ending::Idle,
-                Ending::Update,
-                Ending::Idle,
-            ]),
+            script,
             answering: BTreeMap::new(),
             answered: BTreeSet::new(),
             serial: 0,
@@ -165,7 +151,7 @@ impl Server {
     }
 
     pub fn create_session(&mut self, id: Option<&str>, options: &Value) -> Value {
-        let first = self.first_session.clone().filter(|_| self.store.sessions.is_empty());
+        let first = self.script.session.clone().filter(|_| self.store.sessions.is_empty());
         let id = id.map(str::to_owned).or(first).unwrap_or_else(|| self.id("ses"));
         let mut info = json!({
             "id": id, "slug": "quiet-harbor", "projectID": "global", "directory": self.directory,

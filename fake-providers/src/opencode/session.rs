@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use crate::json::text;
 use crate::model::{self, ToolCall};
 
 #[derive(Default)]
@@ -114,11 +115,6 @@ impl Session {
         self.ends.truncate(index);
         Some(index)
     }
-}
-
-/// A text field, or nothing.
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::session::{Session, text};
+use super::session::Session;
+use crate::json::text;
 
 #[derive(Default)]
 pub(super) struct Store {

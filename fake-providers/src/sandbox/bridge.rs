@@ -46,7 +46,7 @@ impl Bridge {
     }
 
     pub async fn withdraw(world: &World, folder: &Path) -> io::Result<()> {
-        files::unless_absent(world.fs().remove_file(folder.join(NOTICE)).await).map(drop)
+        files::write(world, &folder.join(NOTICE), None).await
     }
 
     pub fn calls_after(&self, number: u64) -> Vec<Value> {

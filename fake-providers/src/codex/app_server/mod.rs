@@ -41,7 +41,7 @@ use self::disk::Disk;
 use self::outbox::Effect;
 use self::server::Server;
 use crate::flags::Flags;
-use crate::lines;
+use crate::inputs;
 use crate::model::{Api, Ask, Model, Output};
 
 /// Set by the npm package's launcher for the real server.
@@ -93,11 +93,7 @@ enum Input {
     Model { thread: String, ask: u64, output: Output },
 }
 
-pub(super) async fn main(world: World, flags: Flags) -> i32 {
-    crate::exit::status(&world, "Error: ", run(&world, flags).await).await
-}
-
-async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
     let (script, args) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
     let mut term = world.trap(Signal::Term)?;
     let obeys_term = !script.ignores.contains(&Ending::Term);
@@ -159,7 +155,7 @@ impl Driver {
             model: Model::new(world, Api::Responses, script.model),
             stdout: Box::new(stdout),
             stays_after_input: script.ignores.contains(&Ending::EndOfInput),
-            reader: Some(world.spawn(lines::forward(stdin, inputs.0.clone(), Input::Line, Input::End))),
+            reader: Some(world.spawn(inputs::forward(stdin, inputs.0.clone(), Input::Line, Input::End))),
             inputs,
             asks: BTreeMap::new(),
             asked: 0,

@@ -42,6 +42,7 @@ pub(super) enum Effect {
     },
 }
 
+#[derive(Default)]
 pub(super) struct Outbox {
     pub effects: VecDeque<Effect>,
     pub now_ms: i64,
@@ -54,14 +55,7 @@ pub(super) struct Outbox {
 
 impl Outbox {
     pub fn new(seed: u64) -> Self {
-        Self {
-            effects: VecDeque::new(),
-            now_ms: 0,
-            originator: String::new(),
-            id_prefix: seed,
-            ids: 0,
-            requests: 0,
-        }
+        Self { id_prefix: seed, ..Self::default() }
     }
 
     pub fn push(&mut self, effect: Effect) {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::thread::{MODEL_PROVIDER, Status, Thread, Turn, agent_item, text_of, user_item};
 use crate::codex::install::VERSION;
+use crate::json::lines;
 use crate::model::{Message, ToolCall};
 
 fn instant(ms: i64) -> Timestamp {
@@ -59,16 +60,10 @@ pub(super) fn read(id: &str, path: &str, bytes: &[u8]) -> (Thread, Vec<usize>) {
     let mut thread =
         Thread { id: id.to_owned(), path: Some(path.to_owned()), stored: true, ..Thread::default() };
     let mut damaged = Vec::new();
-    let mut rest = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let mut number = 0;
-    while !rest.is_empty() {
-        let end = memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
-        let (line, after) = rest.split_at(end);
-        (rest, number) = (after, number + 1);
-        match serde_json::from_slice(line) {
-            Ok(record) => replay(&mut thread, &record),
-            Err(_) if line.trim_ascii().is_empty() => {}
-            Err(_) => damaged.push(number),
+    for (number, record) in lines(bytes) {
+        match record {
+            Some(record) => replay(&mut thread, &record),
+            None => damaged.push(number),
         }
     }
     // Whoever was running these turns is gone.

@@ -10,6 +10,7 @@ use super::thread::{Thread, Turn, text_of};
 use super::turn::Live;
 use super::{catalog, rollout};
 use crate::codex::install::VERSION;
+use crate::json::is_torn;
 use crate::model::Output;
 
 const INPUT_CHARS_MAX: usize = 1 << 20;
@@ -79,8 +80,7 @@ impl Server {
                     let warning = format!("WARN {path}:{line}: skipped a damaged record\n");
                     self.out.push(Effect::Stderr(warning));
                 }
-                // Otherwise the next record would be joined to the fragment and lost with it.
-                if resuming && bytes.last().is_some_and(|last| *last != b'\n') {
+                if resuming && is_torn(&bytes) {
                     let text = "\n".to_owned();
                     self.out.push(Effect::Append { path, text });
                 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::codex::install::VERSION;
@@ -60,14 +61,17 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(super) enum Status {
+    #[default]
     InProgress,
     Completed,
     Interrupted,
     Failed,
 }
 
+#[derive(Default)]
 pub(super) struct Turn {
     pub id: String,
     pub status: Status,
@@ -79,14 +83,7 @@ pub(super) struct Turn {
 
 impl Turn {
     pub fn new(id: String, started_ms: i64) -> Self {
-        Self {
-            id,
-            status: Status::InProgress,
-            error: Value::Null,
-            items: Vec::new(),
-            started_ms,
-            completed_ms: None,
-        }
+        Self { id, started_ms, ..Self::default() }
     }
 
     /// `view` is Codex's `itemsView`: `full`, `summary` (the last answer) or `notLoaded`.
@@ -101,12 +98,7 @@ impl Turn {
             "id": self.id,
             "items": items,
             "itemsView": view,
-            "status": match self.status {
-                Status::InProgress => "inProgress",
-                Status::Completed => "completed",
-                Status::Interrupted => "interrupted",
-                Status::Failed => "failed",
-            },
+            "status": self.status,
             "error": self.error,
             "startedAt": self.started_ms / 1000,
             "completedAt": self.completed_ms.map(|ms| ms / 1000),
@@ -190,7 +182,5 @@ pub(super) fn agent_item(id: &str, text: &str) -> Value {
 
 /// The text of a list of content parts, whatever else it holds.
 pub(super) fn text_of(parts: &Value) -> String {
-    let parts = parts.as_array().into_iter().flatten();
-    let texts: Vec<&str> = parts.filter_map(|part| part["text"].as_str()).collect();
-    texts.join("\n")
+    crate::json::part_texts(parts).join("\n")
 }

@@ -28,13 +28,12 @@ pub(crate) mod record;
 mod state;
 
 use std::collections::VecDeque;
-use std::future::pending;
 use std::io;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sessim_world::{Cue, Either, Instant, World};
+use sessim_world::{Cue, Either, World};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use self::draw::Painter;
@@ -42,6 +41,7 @@ use self::keys::Decoder;
 use self::record::Rollout;
 use self::state::{Effect, Entry, Quirks, STATUS_TABS, Tui};
 use crate::flags::Flags;
+use crate::inputs::when;
 use crate::model::{Api, Ask, Message, Model, Output, Reply};
 use crate::turn;
 
@@ -75,13 +75,6 @@ enum TuiOrder {
     Exit(i32),
 }
 
-enum Wakeup {
-    Input(usize),
-    Cue(Cue),
-    Model(Output),
-    Timer,
-}
-
 struct Driver {
     world: World,
     tui: Tui,
@@ -92,13 +85,7 @@ struct Driver {
     prompts: VecDeque<String>,
 }
 
-pub(super) async fn main(world: World, flags: Flags) -> i32 {
-    // The terminal is raw, so the line needs its own carriage return.
-    crate::exit::status(&world, "ERROR: ", run(&world, flags).await.map_err(|error| format!("{error}\r")))
-        .await
-}
-
-async fn run(world: &World, flags: Flags) -> io::Result<i32> {
+pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
     let (script, _) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
     let rollout = match flags.operands.get(1) {
         None if flags.has("--last") => return Err(io::Error::other("this stand-in resumes by id only")),
@@ -116,10 +103,7 @@ async fn run(world: &World, flags: Flags) -> io::Result<i32> {
         directory: world.current_dir().to_string_lossy().into_owned(),
         loading: !script.tui.loads_for.0.is_zero(),
         quirks: script.tui,
-        working: false,
-        input: String::new(),
-        entries: Vec::new(),
-        tab: None,
+        ..Tui::default()
     };
     world.note("tui.started", json!({ "thread": tui.thread, "model": tui.model, "effort": tui.effort }));
     let model = Model::new(world, Api::Responses, script.model);
@@ -139,16 +123,19 @@ impl Driver {
             terminal.write_all(painter.paint(&self.tui).as_bytes()).await?;
             let loaded_at = started + self.tui.quirks.loads_for.0;
             let timer = escape_at.into_iter().chain(self.tui.loading.then_some(loaded_at)).min();
-            let keys = match self.next(keyboard.read(&mut buffer), timer).await {
-                Wakeup::Input(0) => return Ok(0),
-                Wakeup::Input(size) => {
+            let from_user = world.select(keyboard.read(&mut buffer), world.next_cue());
+            let from_model = when(self.turn.as_mut().map(|(reply, _)| reply.next()));
+            let timer = when(timer.map(|at| world.sleep_until(at)));
+            let keys = match world.select(from_user, world.select(from_model, timer)).await {
+                Either::Left(Either::Left(Ok(0) | Err(_))) => return Ok(0),
+                Either::Left(Either::Left(Ok(size))) => {
                     let keys = decoder.push(&buffer[..size]);
                     escape_at = decoder
                         .undecided()
                         .then(|| world.now() + ESCAPE_DELAY + self.tui.quirks.slow_escape.0);
                     keys
                 }
-                Wakeup::Timer => {
+                Either::Right(Either::Right(())) => {
                     self.tui.loading &= world.now() < loaded_at;
                     escape_at
                         .take_if(|at| *at <= world.now())
@@ -156,11 +143,11 @@ impl Driver {
                         .into_iter()
                         .collect()
                 }
-                Wakeup::Model(output) => {
+                Either::Right(Either::Left(output)) => {
                     self.hear(output).await?;
                     Vec::new()
                 }
-                Wakeup::Cue(cue) => match self.obey(cue) {
+                Either::Left(Either::Right(cue)) => match self.obey(cue) {
                     Some(code) => return Ok(code),
                     None => Vec::new(),
                 },
@@ -188,32 +175,6 @@ impl Driver {
                 let ask = Ask { messages: vec![Message::User(text)].into(), tools: Vec::new() };
                 (self.turn, self.tui.working) = (Some((self.model.ask(ask), String::new())), true);
             }
-        }
-    }
-
-    async fn next(
-        &mut self,
-        read: impl Future<Output = io::Result<usize>>,
-        timer: Option<Instant>,
-    ) -> Wakeup {
-        let world = &self.world;
-        let timer = async {
-            match timer {
-                Some(at) => world.sleep_until(at).await,
-                None => pending().await,
-            }
-        };
-        let model = async {
-            match &mut self.turn {
-                Some((reply, _)) => reply.next().await,
-                None => pending().await,
-            }
-        };
-        match world.select(world.select(read, world.next_cue()), world.select(model, timer)).await {
-            Either::Left(Either::Left(read)) => Wakeup::Input(read.unwrap_or(0)),
-            Either::Left(Either::Right(cue)) => Wakeup::Cue(cue),
-            Either::Right(Either::Left(output)) => Wakeup::Model(output),
-            Either::Right(Either::Right(())) => Wakeup::Timer,
         }
     }
 

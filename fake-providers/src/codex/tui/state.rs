@@ -27,6 +27,7 @@ pub(super) enum Effect {
     Quit,
 }
 
+#[derive(Default)]
 pub(super) struct Tui {
     pub(super) quirks: Quirks,
     pub(super) thread: String,

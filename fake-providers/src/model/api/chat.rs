@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, items, string, texts};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body};
+use crate::json::{items, string, texts};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
 const FINISH_REASONS: [(Stop, &str); 4] = [
@@ -116,11 +117,8 @@ impl Encoder for Writer {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Reader;
-
-impl Decoder for Reader {
-    fn decode(&mut self, event: &Value) -> Vec<Output> {
+pub(super) fn decoder() -> Decoder {
+    Box::new(move |event| {
         if let Some(message) = event["error"]["message"].as_str() {
             return vec![Output::Failed(Failure { status: Some(500), message: message.to_owned() })];
         }
@@ -133,5 +131,5 @@ impl Decoder for Reader {
         let finish = FINISH_REASONS.iter().find(|(_, name)| choice["finish_reason"] == *name);
         outputs.extend(finish.map(|(stop, _)| Output::Done(*stop)));
         outputs
-    }
+    })
 }

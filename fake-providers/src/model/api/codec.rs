@@ -1,12 +1,11 @@
 //! What the APIs have in common.
 
+use crate::json::string;
 use crate::model::talk::{Ask, Failure, Output};
 use serde_json::{Value, json};
 
 /// Reads the events of one streamed reply.
-pub(in crate::model) trait Decoder {
-    fn decode(&mut self, event: &Value) -> Vec<Output>;
-}
+pub(in crate::model) type Decoder = Box<dyn FnMut(&Value) -> Vec<Output>>;
 
 /// Writes one reply.
 pub(in crate::model) trait Encoder {
@@ -41,22 +40,6 @@ pub(in crate::model) fn error_body(failure: &Failure) -> Value {
 /// One event, named by its `type`.
 pub(super) fn typed_event(data: Value) -> String {
     format!("event: {}\ndata: {data}\n\n", string(&data["type"]))
-}
-
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub(super) fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-/// The texts of a content field, which is a string or a list of parts.
-pub(super) fn texts(content: &Value) -> Vec<String> {
-    match content {
-        Value::String(text) => vec![text.clone()],
-        parts => items(parts).iter().filter_map(|part| part["text"].as_str()).map(str::to_owned).collect(),
-    }
 }
 
 /// Tool input that travels as JSON inside a string.

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{ApiRequest, Encoder, error_body, items, string, texts};
+use super::codec::{ApiRequest, Encoder, error_body};
+use crate::json::{items, string, texts};
 use crate::model::{Ask, Message, Output, Stop, ToolCall};
 
 pub(super) fn read(body: &Value, streamed: bool) -> ApiRequest {

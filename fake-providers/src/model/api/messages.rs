@@ -2,15 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, items, string, texts, typed_event};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, typed_event};
+use crate::json::{items, string, texts};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
-const STOP_REASONS: [(Stop, &str); 4] = [
-    (Stop::End, "end_turn"),
-    (Stop::ToolUse, "tool_use"),
-    (Stop::MaxTokens, "max_tokens"),
-    (Stop::Refusal, "refusal"),
-];
+impl Stop {
+    /// As the Messages API spells it, and Claude Code and ACP after it.
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Stop::End => "end_turn",
+            Stop::ToolUse => "tool_use",
+            Stop::MaxTokens => "max_tokens",
+            Stop::Refusal => "refusal",
+        }
+    }
+}
 
 pub(super) fn request(ask: &Ask) -> Value {
     let messages = ask.messages.iter().map(|message| match message {
@@ -131,8 +137,7 @@ impl Encoder for Writer {
             }
             Output::Done(stop) => {
                 self.close(&mut events);
-                self.stop_reason =
-                    STOP_REASONS.iter().find(|(known, _)| known == stop).map(|(_, name)| *name);
+                self.stop_reason = Some(stop.reason());
                 let delta = json!({ "stop_reason": self.stop_reason, "stop_sequence": null });
                 events.push(
                     json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 5 } }),
@@ -153,30 +158,26 @@ impl Encoder for Writer {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Reader {
-    block: Value,
-}
-
-impl Decoder for Reader {
-    fn decode(&mut self, event: &Value) -> Vec<Output> {
+pub(super) fn decoder() -> Decoder {
+    let mut block = Value::Null;
+    Box::new(move |event| {
         let delta = &event["delta"];
         if event["type"] == "content_block_start" {
-            self.block = event["content_block"].clone();
+            block = event["content_block"].clone();
         }
-        let stop = STOP_REASONS.iter().find(|(_, name)| delta["stop_reason"] == *name);
+        let stops = [Stop::End, Stop::ToolUse, Stop::MaxTokens, Stop::Refusal];
         Vec::from_iter(match delta["type"].as_str() {
             Some("text_delta") => Some(Output::Text(string(&delta["text"]))),
             Some("thinking_delta") => Some(Output::Thought(string(&delta["thinking"]))),
             // The fake model sends a call's input in one piece.
             Some("input_json_delta") => {
-                Some(Output::Call(read_call(&self.block, arguments(&delta["partial_json"]))))
+                Some(Output::Call(read_call(&block, arguments(&delta["partial_json"]))))
             }
             _ if event["type"] == "error" => Some(Output::Failed(Failure {
                 status: Some(500),
                 message: string(&event["error"]["message"]),
             })),
-            _ => stop.map(|(stop, _)| Output::Done(*stop)),
+            _ => stops.into_iter().find(|stop| delta["stop_reason"] == stop.reason()).map(Output::Done),
         })
-    }
+    })
 }

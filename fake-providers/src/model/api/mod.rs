@@ -32,11 +32,11 @@ impl Api {
     }
 
     /// The path under the base URL, the body, and the reader of the reply.
-    pub(super) fn request(self, ask: &Ask) -> (&'static str, Value, Box<dyn Decoder>) {
+    pub(super) fn request(self, ask: &Ask) -> (&'static str, Value, Decoder) {
         match self {
-            Api::Responses => ("/responses", responses::request(ask), Box::<responses::Reader>::default()),
-            Api::Chat => ("/chat/completions", chat::request(ask), Box::<chat::Reader>::default()),
-            Api::Messages => ("/v1/messages", messages::request(ask), Box::<messages::Reader>::default()),
+            Api::Responses => ("/responses", responses::request(ask), responses::decoder()),
+            Api::Chat => ("/chat/completions", chat::request(ask), chat::decoder()),
+            Api::Messages => ("/v1/messages", messages::request(ask), messages::decoder()),
         }
     }
 }
@@ -91,7 +91,7 @@ mod tests {
                 let stream: String = reply.iter().map(|output| asked.encoder.events(output)).collect();
                 let events = EventParser::default().push(stream.as_bytes());
                 let events = events.iter().filter_map(|event| serde_json::from_str(&event.data).ok());
-                let heard: Vec<Output> = events.flat_map(|event: Value| decoder.decode(&event)).collect();
+                let heard: Vec<Output> = events.flat_map(|event: Value| decoder(&event)).collect();
                 assert_eq!(&heard, reply, "{api:?}");
             }
         }

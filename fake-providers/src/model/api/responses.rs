@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{ApiRequest, Decoder, Encoder, arguments, items, string, texts, typed_event};
+use super::codec::{ApiRequest, Decoder, Encoder, arguments, typed_event};
+use crate::json::{items, string, texts};
 use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
 
 pub(super) fn request(ask: &Ask) -> Value {
@@ -167,22 +168,18 @@ impl Encoder for Writer {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Reader {
-    called: bool,
-}
-
-impl Decoder for Reader {
-    fn decode(&mut self, event: &Value) -> Vec<Output> {
+pub(super) fn decoder() -> Decoder {
+    let mut called = false;
+    Box::new(move |event| {
         let response = &event["response"];
         vec![match event["type"].as_str().unwrap_or_default() {
             "response.output_text.delta" => Output::Text(string(&event["delta"])),
             "response.reasoning_summary_text.delta" => Output::Thought(string(&event["delta"])),
             "response.output_item.done" if event["item"]["type"] == "function_call" => {
-                self.called = true;
+                called = true;
                 Output::Call(read_call(&event["item"]))
             }
-            "response.completed" => Output::Done(if self.called { Stop::ToolUse } else { Stop::End }),
+            "response.completed" => Output::Done(if called { Stop::ToolUse } else { Stop::End }),
             "response.incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
                 Output::Done(Stop::Refusal)
             }
@@ -192,5 +189,5 @@ impl Decoder for Reader {
             }
             _ => return Vec::new(),
         }]
-    }
+    })
 }

@@ -1,4 +1,4 @@
-//! A host's lines as inputs of a fake's loop.
+//! What a fake's loop waits for.
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 use tokio::sync::mpsc::UnboundedSender;
@@ -15,4 +15,12 @@ pub(crate) async fn forward<T>(
         && to.send(wrap(std::mem::take(&mut line))).is_ok()
     {}
     to.send(end).ok();
+}
+
+/// Waits for good when there is nothing to wait for.
+pub(crate) async fn when<F: Future>(future: Option<F>) -> F::Output {
+    match future {
+        Some(future) => future.await,
+        None => std::future::pending().await,
+    }
 }
