@@ -58,5 +58,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(model::invariant().trusts("cell-host"))
         .invariant(promptness::invariant().trusts("cell-host"))
         .workload("cells", workload::generate);
-    super::declare(subject, REQUESTS, MARKS, DEFECTS)
+    crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

@@ -6,6 +6,8 @@ mod ownership;
 mod queue;
 mod runs;
 mod sessions;
+mod steps;
+mod tables;
 
 use sessim_harness::{Program, Subject};
 
@@ -17,16 +19,4 @@ pub fn subject() -> Subject {
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());
     areas.into_iter().fold(subject, |subject, area| area(subject))
-}
-
-/// Registers an area's tables.
-fn declare(
-    mut subject: Subject,
-    requests: &[(&str, &str)],
-    marks: &[(&str, &str)],
-    defects: &[(&str, &str, &[&str])],
-) -> Subject {
-    subject = requests.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary));
-    subject = marks.iter().fold(subject, |subject, (name, summary)| subject.mark(name, summary));
-    defects.iter().fold(subject, |subject, (id, summary, caught_by)| subject.defect(id, summary, caught_by))
 }

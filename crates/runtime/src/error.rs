@@ -29,3 +29,9 @@ impl From<io::Error> for Error {
         Self::new("io", error.to_string())
     }
 }
+
+/// An `Err` with a code and a formatted message.
+macro_rules! fail {
+    ($code:expr, $($message:tt)+) => { Err($crate::Error::new($code, format!($($message)+))) };
+}
+pub(crate) use fail;

@@ -16,11 +16,12 @@ pub mod sessions;
 mod settings;
 mod store;
 mod text;
+mod waiting;
 mod wire;
 
 pub(crate) use caller::Caller;
 pub(crate) use context::Context;
-pub(crate) use error::{Error, Result};
+pub(crate) use error::{Error, Result, fail};
 pub(crate) use router::Router;
 pub(crate) use settings::Settings;
 pub(crate) use store::Store;
@@ -62,15 +63,10 @@ async fn start(world: &World) -> Result<(Context, Router)> {
         binary,
     };
     let mut router = Router::default();
-    install(&context, &mut router).await?;
+    // Each part adds its requests. No request is served before all of them have returned.
+    let sessions = sessions::install(&context, &mut router).await?;
+    runs::install(&context, &mut router).await?;
+    cells::install(&context, &mut router)?;
+    ownership::install(&context, &mut router, &sessions)?;
     Ok((context, router))
-}
-
-/// Each part adds its requests. No request is served before all of them have returned.
-async fn install(context: &Context, router: &mut Router) -> Result<()> {
-    let sessions = sessions::install(context, router).await?;
-    runs::install(context, router).await?;
-    cells::install(context, router)?;
-    ownership::install(context, router, &sessions)?;
-    Ok(())
 }

@@ -1,14 +1,26 @@
 //! Which part of the runtime serves which request.
 
-use super::{Error, Result};
-use serde::Serialize;
+use super::{Error, Result, fail};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sessim_world::LocalFuture;
 use std::collections::BTreeMap;
+use std::future::ready;
 use std::rc::Rc;
 
 type Handler = Box<dyn Fn(Value) -> LocalFuture<Result<Value>>>;
+
+/// The parameters of a request that only names a session.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Named {
+    pub session: String,
+}
+
+/// A parameter such as `"5s"`.
+#[derive(Deserialize)]
+pub(crate) struct Span(#[serde(deserialize_with = "sessim_world::units::duration")] pub std::time::Duration);
 
 #[derive(Default)]
 pub(crate) struct Router {
@@ -18,19 +30,19 @@ pub(crate) struct Router {
 
 impl Router {
     /// Serves `method` with `handler`, each request in a task of its own.
-    pub fn on<S: 'static, P: DeserializeOwned, R: Serialize, F: Future<Output = Result<R>> + 'static>(
+    pub fn on<S: 'static, P: DeserializeOwned + 'static, R: Serialize>(
         &mut self,
         method: &'static str,
         state: &Rc<S>,
-        handler: impl Fn(Rc<S>, P) -> F + 'static,
+        handler: impl AsyncFn(Rc<S>, P) -> Result<R> + Copy + 'static,
     ) {
         let state = state.clone();
         let serve = move |params: Value| -> LocalFuture<Result<Value>> {
-            let work = P::deserialize(params).map(|params| handler(state.clone(), params));
+            let (state, params) = (state.clone(), P::deserialize(params));
             Box::pin(async move {
-                let result =
-                    work.map_err(|error| Error::new("bad-request", format!("{method}: {error}")))?.await?;
-                match serde_json::to_value(result) {
+                let params =
+                    params.map_err(|error| Error::new("bad-request", format!("{method}: {error}")))?;
+                match serde_json::to_value(handler(state, params).await?) {
                     Ok(Value::Null) => Ok(Value::Object(serde_json::Map::new())),
                     other => other.map_err(|error| Error::new("internal", error.to_string())),
                 }
@@ -47,10 +59,7 @@ impl Router {
     pub(super) fn serve(&self, method: &str, params: Value) -> LocalFuture<Result<Value>> {
         match self.handlers.get(method) {
             Some(handler) => handler(params),
-            None => Box::pin(std::future::ready(Err(Error::new(
-                "unknown-method",
-                format!("no request is called {method}"),
-            )))),
+            None => Box::pin(ready(fail!("unknown-method", "no request is called {method}"))),
         }
     }
 

@@ -114,7 +114,7 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(lease_model::invariant())
         .invariant(pane_model::invariant())
         .workload("own", workload::generate);
-    subject = super::declare(subject, REQUESTS, MARKS, DEFECTS);
+    subject = crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS);
     codex::tui::NOTES
         .iter()
         .chain(shell::NOTES)

@@ -1,5 +1,6 @@
 //! Random use of a few panes by a few sessions, which share fewer threads.
 
+use crate::steps::tell;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -136,11 +137,6 @@ impl Workload<'_> {
     fn adoption(&mut self, pane: &str) -> Value {
         let thread = self.pick(&[None, None, Some(THREADS[0]), Some(THREADS[0]), Some(THREADS[1])]);
         json!({ "session": self.session(), "pane": pane, "thread": thread })
-    }
-
-    fn tell(&mut self, to: &str, mut cue: Value) {
-        cue["to"] = to.into();
-        self.plan.step(json!({ "tell": cue }));
     }
 }
 
@@ -334,7 +330,7 @@ fn misbehave(work: &mut Workload) {
         json!({ "switch": THREADS[1] }),
     ];
     let (agent, cue) = (work.pick(&AGENTS), work.pick(&cues));
-    work.tell(agent, cue);
+    tell(work.plan, agent, cue);
 }
 
 fn disturb_ui(work: &mut Workload) {
@@ -350,7 +346,7 @@ fn disturb_ui(work: &mut Workload) {
         json!({ "refuse": [] }),
     ];
     let cue = work.pick(&cues);
-    work.tell("ui", cue);
+    tell(work.plan, "ui", cue);
 }
 
 fn pause(work: &mut Workload) {

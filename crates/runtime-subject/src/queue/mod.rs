@@ -75,5 +75,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         subject = subject.invariant(invariant.needs("opencode").trusts("proxy"));
     }
     subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary)| subject.note(name, summary));
-    super::declare(subject, &[], MARKS, DEFECTS)
+    crate::tables::declare(subject, &[], MARKS, DEFECTS)
 }

@@ -1,6 +1,7 @@
 //! Users who keep typing while OpenCode works, on a server that has its bad moments.
 
-use serde_json::{Value, json};
+use crate::steps::tell;
+use serde_json::json;
 
 use sessim_harness::Plan;
 
@@ -52,17 +53,17 @@ pub(super) fn generate(plan: &mut Plan) {
             FailCall => fail_call(plan),
             SlowCalls => {
                 let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
-                tell(plan, json!({ "call": call, "do": { "delay": span }, "times": 3 }));
+                tell(plan, "opencode", json!({ "call": call, "do": { "delay": span }, "times": 3 }));
             }
             HoldAnswer => {
                 let call = *plan.rng().pick(&["abort", "abort", "prompt", "history"]);
-                tell(plan, json!({ "call": call, "do": "hold-answer" }));
+                tell(plan, "opencode", json!({ "call": call, "do": "hold-answer" }));
                 plan.step(json!({ "wait": span }));
-                tell(plan, json!({ "release": true }));
+                tell(plan, "opencode", json!({ "release": true }));
             }
             BreakStream => {
                 let how = *plan.rng().pick(&["close", "cut", "silence"]);
-                tell(plan, json!({ "stream": how }));
+                tell(plan, "opencode", json!({ "stream": how }));
             }
             Noise => noise(plan),
         }
@@ -133,7 +134,7 @@ fn fail_call(plan: &mut Plan) {
     let call = *plan.rng().pick(&["prompt", "prompt", "abort", "abort", "history", "status", "events"]);
     let fault = plan.rng().pick(&[json!({ "status": 500 }), json!("hang-up"), json!("lose-answer")]).clone();
     let times = plan.rng().between(1, 4);
-    tell(plan, json!({ "call": call, "do": fault, "times": times }));
+    tell(plan, "opencode", json!({ "call": call, "do": fault, "times": times }));
 }
 
 /// Events that should change nothing, and now and then the session's end.
@@ -146,12 +147,7 @@ fn noise(plan: &mut Plan) {
         json!("deleted"),
     ];
     let event = plan.rng().pick(&events).clone();
-    tell(plan, json!({ "emit": [event] }));
-}
-
-fn tell(plan: &mut Plan, mut cue: Value) {
-    cue["to"] = json!("opencode");
-    plan.step(json!({ "tell": cue }));
+    tell(plan, "opencode", json!({ "emit": [event] }));
 }
 
 fn name_fault_sites(plan: &mut Plan) {

@@ -69,5 +69,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(newest_wins::invariant())
         .invariant(provisioning::invariant())
         .workload("runs", workload::generate);
-    super::declare(subject, &[], MARKS, DEFECTS)
+    crate::tables::declare(subject, &[], MARKS, DEFECTS)
 }

@@ -55,5 +55,5 @@ pub(super) fn register(subject: Subject) -> Subject {
         .settings::<sessim_runtime::sessions::Settings>("sessions")
         .workload("sessions", workload::generate);
     subject = crate::invariants::sessions::all().into_iter().fold(subject, Subject::invariant);
-    super::declare(subject, REQUESTS, MARKS, DEFECTS)
+    crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

@@ -1,6 +1,7 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
 use super::puppet_episode::near;
+use crate::steps::tell;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -115,9 +116,8 @@ fn misbehave(plan: &mut Plan) {
         json!({ "stderr": { "$repeat": "!", "size": "64KiB+1" } }),
         json!({ "emit": { "method": "something/new", "params": {} } }),
     ];
-    let mut cue = plan.rng().pick(&cues).clone();
-    cue["to"] = json!("codex");
-    plan.step(json!({ "tell": cue }));
+    let cue = plan.rng().pick(&cues).clone();
+    tell(plan, "codex", cue);
 }
 
 fn name_fault_sites(plan: &mut Plan) {

@@ -1,7 +1,6 @@
 //! The requests that run cells, and their replies.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,6 +8,7 @@ use serde_json::{Value, json};
 use super::Settings;
 use super::client::Client;
 use super::wire::{self, Item, Response, ToolKind, ToolName, Waited};
+use crate::router::{Named, Span};
 use crate::{Context, Result, Router};
 
 #[derive(Deserialize)]
@@ -21,7 +21,7 @@ struct Execute {
     call_id: String,
     #[serde(default)]
     tools: Vec<Tool>,
-    yield_time: Option<YieldTime>,
+    yield_time: Option<Span>,
 }
 
 #[derive(Deserialize)]
@@ -39,7 +39,7 @@ struct Tool {
 struct Wait {
     session: String,
     cell: CellId,
-    yield_time: Option<YieldTime>,
+    yield_time: Option<Span>,
 }
 
 #[derive(Deserialize)]
@@ -48,15 +48,6 @@ struct Terminate {
     session: String,
     cell: CellId,
 }
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Shutdown {
-    session: String,
-}
-
-#[derive(Deserialize)]
-struct YieldTime(#[serde(deserialize_with = "sessim_world::units::duration")] Duration);
 
 /// Ids are text, but they look like numbers, so a number is taken too.
 #[derive(Deserialize)]
@@ -81,12 +72,12 @@ pub(crate) fn install(context: &Context, router: &mut Router) -> Result<()> {
         settings.command = context.own_program("cell-host");
     }
     let default_yield_time = settings.yield_time;
-    let yield_time_ms = move |given: Option<YieldTime>| {
+    let yield_time_ms = move |given: Option<Span>| {
         u64::try_from(given.map_or(default_yield_time, |given| given.0).as_millis()).unwrap_or(u64::MAX)
     };
     let client = Rc::new(Client::new(&context.world, &context.caller, settings));
 
-    router.on("cell-execute", &client, move |client, params: Execute| async move {
+    router.on("cell-execute", &client, async move |client, params: Execute| {
         let request = wire::Execute {
             tool_call_id: params.call_id,
             enabled_tools: params.tools.into_iter().map(wire_tool).collect(),
@@ -96,17 +87,16 @@ pub(crate) fn install(context: &Context, router: &mut Router) -> Result<()> {
         };
         client.execute(&params.session, request).await.map(response)
     });
-    router.on("cell-wait", &client, move |client, params: Wait| async move {
+    router.on("cell-wait", &client, async move |client, params: Wait| {
         let request =
             wire::Wait { cell_id: params.cell.into(), yield_time_ms: yield_time_ms(params.yield_time) };
         client.wait(&params.session, request).await.map(waited)
     });
-    router.on("cell-terminate", &client, |client, params: Terminate| async move {
+    router.on("cell-terminate", &client, async |client, params: Terminate| {
         client.terminate(&params.session, params.cell.into()).await.map(waited)
     });
-    router.on("cell-shutdown", &client, |client, params: Shutdown| async move {
-        client.shut_down(&params.session).await
-    });
+    router
+        .on("cell-shutdown", &client, async |client, params: Named| client.shut_down(&params.session).await);
     router.on_shutdown(async move { client.stop().await });
     Ok(())
 }

@@ -93,6 +93,7 @@ impl fmt::Display for TooLarge {
 }
 
 /// Frames on their way out. Sending never waits, so the order of calls is the order on the wire.
+#[derive(Default)]
 pub(super) struct Outbox {
     limit: usize,
     frames: RefCell<VecDeque<Vec<u8>>>,
@@ -104,14 +105,7 @@ pub(super) struct Outbox {
 
 impl Outbox {
     pub fn new(limit: usize) -> Self {
-        Self {
-            limit,
-            frames: RefCell::default(),
-            backlog: Cell::new(0),
-            closed: Cell::new(false),
-            filled: Notify::new(),
-            emptied: Notify::new(),
-        }
+        Self { limit, ..Self::default() }
     }
 
     pub fn limit(&self) -> usize {

@@ -10,10 +10,11 @@ use super::lease::{Grant, Home, Kind, Lease, Link, Operation, Origin, Owner, Pla
 use super::leases::{Slot, stale_fence};
 use super::mark::Mark;
 use super::panes::Terminal;
-use super::proof::Proven;
+use crate::sessions::Opened;
+
 use super::screen::is_thread_id;
 use super::{Ownership, rollout};
-use crate::{Error, Result};
+use crate::{Result, fail};
 
 /// The `adopt` request.
 #[derive(Default, Serialize, Deserialize)]
@@ -41,10 +42,7 @@ pub(super) struct Commit {
 impl Ownership {
     pub(super) async fn adopt(&self, request: &Adoption) -> Result<Value> {
         if let Some(thread) = request.thread.as_ref().filter(|thread| !is_thread_id(thread)) {
-            return Err(Error::new(
-                "bad-request",
-                format!("{thread:?} is not a Codex thread id, which is a UUID"),
-            ));
+            return fail!("bad-request", "{thread:?} is not a Codex thread id, which is a UUID");
         }
         let slot = self.slot(&request.session).await?;
         let operation = Operation::named(request.operation.as_deref(), request);
@@ -105,7 +103,7 @@ impl Ownership {
     async fn confirm_open(&self, terminal: &Terminal) -> Result<()> {
         let root = terminal.pty.info().map_err(|error| terminal.failed(&error))?.root;
         match self.world.process(root.pid).await {
-            Ok(None) => Err(Error::new("no-pane", format!("pty {} has hung up", terminal.id))),
+            Ok(None) => fail!("no-pane", "pty {} has hung up", terminal.id),
             _ => Ok(()),
         }
     }
@@ -136,7 +134,7 @@ impl Ownership {
         grant: &Grant,
         place: &Place,
         process: ProcessId,
-        proven: Proven,
+        proven: Opened,
     ) -> Result<Lease> {
         let identify = |lease: &mut Lease| {
             if lease.status != Status::Reserved
@@ -147,7 +145,7 @@ impl Ownership {
             refuse_other_thread(&grant.session, lease.thread(), &proven.thread)?;
             self.refuse_second_writer(&grant.session, Some(&proven.thread))?;
             lease.identify(self.identity(process, &grant.token), Some(place.clone()));
-            lease.link = Some(Link::codex(proven.thread, Origin::Adopted, proven.rollout));
+            lease.link = Some(Link::codex(proven, Origin::Adopted));
             Ok(())
         };
         let identified = self.change(grant, identify).await?;
@@ -179,7 +177,7 @@ impl Ownership {
         }
         slot.record()?;
         self.leave_mark(&terminal, &grant, &home, &pane.place, &request.thread).await?;
-        let proven = Proven { thread: request.thread, rollout };
+        let proven = Opened { thread: request.thread, rollout };
         Ok(self.commit(&terminal, &grant, &pane.place, process, proven).await?.view())
     }
 }
@@ -188,7 +186,7 @@ impl Ownership {
 pub(super) fn refuse_other_thread(session: &str, recorded: Option<&str>, thread: &str) -> Result<()> {
     match recorded {
         Some(recorded) if recorded != thread => {
-            Err(Error::new("wrong-thread", format!("session {session} is thread {recorded}, not {thread}")))
+            fail!("wrong-thread", "session {session} is thread {recorded}, not {thread}")
         }
         _ => Ok(()),
     }

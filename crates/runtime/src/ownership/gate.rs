@@ -8,7 +8,7 @@ use super::Ownership;
 use super::lease::{Grant, Kind, Lease};
 use super::leases::stale_fence;
 use super::panes::Terminal;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 /// The gate is checked before each piece of this many bytes.
 const CHUNK: usize = 1024;
@@ -156,10 +156,7 @@ impl Ownership {
             return Err(stale_fence(grant, slot.lease().map_or(0, |lease| lease.fence).max(grant.fence + 1)));
         }
         if !terminal.bound_to(|held| held.grant == *grant) {
-            return Err(Error::new(
-                "conflict",
-                format!("pty {} is no longer claimed at fence {}", terminal.id, grant.fence),
-            ));
+            return fail!("conflict", "pty {} is no longer claimed at fence {}", terminal.id, grant.fence);
         }
         Ok(())
     }
@@ -170,7 +167,7 @@ impl Ownership {
                 return Ok(());
             }
             if self.admit_user(terminal)? != ticket {
-                return Err(Error::new("stale-fence", format!("pty {} changed hands", terminal.id)));
+                return fail!("stale-fence", "pty {} changed hands", terminal.id);
             }
             // The user may have erased it. From here on only the screen tells.
             terminal.status_unsent.set(false);

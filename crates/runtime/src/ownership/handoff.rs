@@ -11,7 +11,7 @@ use super::lease::{Kind, Lease, Operation, Stage, Status};
 use super::leases::Slot;
 use super::reserve::refuse_during_handoff;
 use super::{Ownership, rollout};
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 /// The `handoff` request.
 #[derive(Serialize, Deserialize)]
@@ -56,21 +56,19 @@ impl Ownership {
             return Ok(lease);
         }
         if lease.status == Status::Reserved {
-            return Err(Error::new(
+            return fail!(
                 "conflict",
-                format!("session {} is reserved for an owner that is being proved", slot.session),
-            ));
+                "session {} is reserved for an owner that is being proved",
+                slot.session
+            );
         }
         // Codex cannot resume a thread that has no rollout, so the old owner is all there is of it.
-        let resumable = match lease.thread() {
-            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await?.is_some(),
-            None => false,
-        };
-        if !resumable {
-            return Err(Error::new(
+        if rollout::of(&self.world, &lease).await?.is_none() {
+            return fail!(
                 "no-rollout",
-                format!("session {} has no rollout to resume from; it needs a turn first", slot.session),
-            ));
+                "session {} has no rollout to resume from; it needs a turn first",
+                slot.session
+            );
         }
         self.refuse_second_writer(&slot.session, lease.thread())?;
         lease.stage =
@@ -122,10 +120,7 @@ impl Ownership {
         if let Err(error) = self.launch(slot, &lease, to.other()).await
             && let Some(lease) = released()
         {
-            self.world.warn(
-                "no owner could be started",
-                json!({ "session": slot.session, "reason": error.message }),
-            );
+            self.warn(slot, "no owner could be started", &error);
             // If this fails too, the stored handoff is tried again later.
             let _ = self.update(&lease.grant(), Lease::abandon_handoff).await;
         }

@@ -7,7 +7,7 @@ use super::panes::Terminal;
 use super::proof::{BEAT, ENTER};
 use super::status::no_terminal;
 use super::{Ownership, rollout};
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 const INPUT_MAX: usize = 1024 * 1024;
 
@@ -67,10 +67,7 @@ impl Ownership {
             None => 0,
         };
         if self.settled_input(&terminal).await?.is_none_or(|typed| !typed.is_empty()) {
-            return Err(Error::new(
-                "input-busy",
-                format!("Codex on pty {} does not show an empty input line", terminal.id),
-            ));
+            return fail!("input-busy", "Codex on pty {} does not show an empty input line", terminal.id);
         }
         let owner_runs = || lease.identity().is_some_and(|identity| !self.has_exited(identity));
         self.type_as_user(&terminal, ticket, format!("\x1b[200~{text}\x1b[201~").as_bytes()).await?;
@@ -114,10 +111,7 @@ impl Ownership {
 
 fn refuse_oversized(text: &str) -> Result<()> {
     if text.len() > INPUT_MAX {
-        return Err(Error::new(
-            "too-large",
-            format!("the text has {} bytes, and the limit is {INPUT_MAX}", text.len()),
-        ));
+        return fail!("too-large", "the text has {} bytes, and the limit is {INPUT_MAX}", text.len());
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::panes::{Pane, Terminal};
 use super::probe::{PROCESS_POLL, Probe};
 use super::proof::BEAT;
 use crate::sessions::SPAWN_TOKEN;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 impl Ownership {
     /// On failure the lease is released again, or in manual recovery if the process may be left.
@@ -61,10 +61,7 @@ impl Ownership {
     pub(super) async fn prove_recorded(&self, terminal: &Terminal, lease: &Lease) -> Result<Lease> {
         let grant = lease.grant();
         let (Some(identity), Some(place), Some(link)) = (lease.identity(), lease.place(), &lease.link) else {
-            return Err(Error::new(
-                "no-record",
-                format!("the lease of session {} names no process to prove", lease.session),
-            ));
+            return fail!("no-record", "the lease of session {} names no process to prove", lease.session);
         };
         let adopted = lease.is_adopted();
         if !adopted {
@@ -78,7 +75,7 @@ impl Ownership {
         self.confirm_identity(terminal, identity.process()).await?;
         self.register_session(lease).await?;
         let origin = if adopted { Origin::Adopted } else { Origin::Resumed };
-        let live = self.go_live(&grant, Some(Link::codex(proven.thread, origin, proven.rollout))).await?;
+        let live = self.go_live(&grant, Some(Link::codex(proven, origin))).await?;
         terminal.settle(&grant);
         if !adopted {
             self.reveal(place).await;

@@ -4,10 +4,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 
+use crate::sessions::Opened;
+
 /// How many finished operations a record remembers.
 pub(super) const OUTCOMES_KEPT: usize = 64;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Lease {
     pub session: String,
     /// Raised by each reservation and each removal of an owner.
@@ -32,11 +34,12 @@ pub(super) struct Lease {
     pub outcomes: Vec<Outcome>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Status {
     Reserved,
     Live,
+    #[default]
     Released,
 }
 
@@ -89,7 +92,7 @@ pub(super) struct Identity {
 }
 
 /// Where a session's Codex runs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Home {
     /// The account's Codex home.
     pub account: String,
@@ -132,7 +135,7 @@ pub(super) struct Outcome {
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Answer {
     Result(Value),
-    Error { code: String, message: String },
+    Error(crate::Error),
 }
 
 /// The right to change a lease: one reservation.
@@ -144,7 +147,7 @@ pub(super) struct Grant {
 }
 
 impl Link {
-    pub(super) fn codex(thread: String, origin: Origin, rollout: Option<String>) -> Self {
+    pub(super) fn codex(Opened { thread, rollout }: Opened, origin: Origin) -> Self {
         Self { provider: "codex".into(), thread, origin, rollout, history: "provider-resume".into() }
     }
 }
@@ -179,22 +182,7 @@ impl Kind {
 impl Lease {
     /// A session that has never had an owner. Never stored: its first reservation is.
     pub(super) fn vacant(session: &str, home: Home) -> Self {
-        Self {
-            session: session.to_owned(),
-            fence: 0,
-            status: Status::Released,
-            stage: None,
-            token: String::new(),
-            reserved_at: 0,
-            expires_at: 0,
-            owner: None,
-            last_pane: None,
-            home,
-            link: None,
-            handoff: None,
-            pending: None,
-            outcomes: Vec::new(),
-        }
+        Self { session: session.to_owned(), home, ..Self::default() }
     }
 
     pub(super) fn grant(&self) -> Grant {

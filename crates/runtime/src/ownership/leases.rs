@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, MutexGuard, Notify};
 use super::Ownership;
 use super::lease::{Grant, Lease, Link, Status};
 use super::operations::Running;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 const TABLE: &str = "leases";
 
@@ -69,22 +69,18 @@ impl Slot {
                 .borrow()
                 .clone()
                 .unwrap_or_else(|| "its owner has not been checked yet".into());
-            return Err(Error::new(
+            return fail!(
                 "reconciling",
-                format!("session {} takes no input and no new owner: {reason}", self.session),
-            ));
+                "session {} takes no input and no new owner: {reason}",
+                self.session
+            );
         }
         Ok(())
     }
 
     fn readable(&self) -> Result<()> {
-        match &*self.unreadable.borrow() {
-            Some(why) => Err(Error::new(
-                "reconciling",
-                format!("the lease of session {} cannot be read: {why}", self.session),
-            )),
-            None => Ok(()),
-        }
+        let Some(why) = &*self.unreadable.borrow() else { return Ok(()) };
+        fail!("reconciling", "the lease of session {} cannot be read: {why}", self.session)
     }
 }
 
@@ -205,6 +201,10 @@ impl Ownership {
 
     pub(super) fn expiry(&self) -> u64 {
         self.world.unix_ms().saturating_add(self.settings.lease.as_millis() as u64)
+    }
+
+    pub(super) fn warn(&self, slot: &Slot, what: &str, error: &Error) {
+        self.world.warn(what, json!({ "session": slot.session, "reason": error.message }));
     }
 
     /// Logs why a session is stuck, unless that was the last thing logged about it.

@@ -41,6 +41,7 @@ use sessim_world::World;
 use sessim_world::process::ProcessId;
 use tokio::sync::OnceCell;
 
+use super::router::Named;
 use super::sessions::Sessions;
 use super::{Caller, Context, Result, Router, Store};
 
@@ -61,12 +62,6 @@ struct Ownership {
     /// The UI's last listing.
     panes: RefCell<Vec<panes::Pane>>,
     terminals: RefCell<Vec<Rc<panes::Terminal>>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Session {
-    session: String,
 }
 
 #[derive(Deserialize)]
@@ -93,32 +88,22 @@ pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sess
     sessions.set_gate(Rc::new(native::NativeGate(Rc::downgrade(own))));
     context.world.spawn(own.clone().start());
 
-    router.on("adopt", own, |own, request| async move { own.adopt(&request).await });
-    router.on("commit-owner", own, |own, request| async move { own.commit_owner(request).await });
-    router.on("handoff", own, |own, request| async move { own.handoff(request).await });
-    router.on("launch-tab", own, |own, request| async move { own.launch_tab(request).await });
-    router.on("toggle-view", own, |own, request| async move { own.toggle_view(request).await });
-    router.on("type", own, |own, request| async move { own.type_text(request).await });
-    router.on("terminal-prompt", own, |own, request| async move { own.terminal_prompt(request).await });
-    router.on("report-agent", own, |own, request| async move { own.report_agent(request).await });
-    router.on("list-panes", own, |own, Nothing {}| async move { own.list_panes().await });
-    router.on("reload-panes", own, |own, Nothing {}| async move { own.reload_panes().await });
-    router.on("get-owner", own, |own, Session { session }| async move { own.get_owner(&session).await });
-    router.on(
-        "recover-owner",
-        own,
-        |own, Session { session }| async move { own.recover_owner(&session).await },
-    );
-    router.on("terminal-status", own, |own, Session { session }| async move {
-        own.terminal_status(&session).await
-    });
-    router.on("wait-idle", own, |own, Session { session }| async move { own.wait_idle(&session).await });
-    router.on("wait-exit", own, |own, Session { session }| async move { own.wait_exit(&session).await });
-    router.on(
-        "close-terminal",
-        own,
-        |own, Session { session }| async move { own.close_terminal(&session).await },
-    );
+    router.on("adopt", own, async |own, request| own.adopt(&request).await);
+    router.on("commit-owner", own, async |own, request| own.commit_owner(request).await);
+    router.on("handoff", own, async |own, request| own.handoff(request).await);
+    router.on("launch-tab", own, async |own, request| own.launch_tab(request).await);
+    router.on("toggle-view", own, async |own, request| own.toggle_view(request).await);
+    router.on("type", own, async |own, request| own.type_text(request).await);
+    router.on("terminal-prompt", own, async |own, request| own.terminal_prompt(request).await);
+    router.on("report-agent", own, async |own, request| own.report_agent(request).await);
+    router.on("list-panes", own, async |own, Nothing {}| own.list_panes().await);
+    router.on("reload-panes", own, async |own, Nothing {}| own.reload_panes().await);
+    router.on("get-owner", own, async |own, Named { session }| own.get_owner(&session).await);
+    router.on("recover-owner", own, async |own, Named { session }| own.recover_owner(&session).await);
+    router.on("terminal-status", own, async |own, Named { session }| own.terminal_status(&session).await);
+    router.on("wait-idle", own, async |own, Named { session }| own.wait_idle(&session).await);
+    router.on("wait-exit", own, async |own, Named { session }| own.wait_exit(&session).await);
+    router.on("close-terminal", own, async |own, Named { session }| own.close_terminal(&session).await);
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use super::lease::{Grant, Home, Kind, Lease, Link, Origin, Owner, Status};
 use super::leases::Slot;
 use super::reserve::refuse_during_handoff;
 use crate::sessions::{Gate, Opened, Options, Provider};
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 pub(super) const CODEX_HOME: &str = "CODEX_HOME";
 
@@ -25,10 +25,7 @@ impl Ownership {
     ) -> Result<(Home, Option<String>)> {
         let (options, thread) = self.sessions.describe(&slot.session).await?.unwrap_or_default();
         if options.provider != Provider::Codex && thread.is_some() {
-            return Err(Error::new(
-                "not-codex",
-                format!("session {} belongs to another provider than Codex", slot.session),
-            ));
+            return fail!("not-codex", "session {} belongs to another provider than Codex", slot.session);
         }
         let lease = slot.lease();
         let linked = lease.as_ref().filter(|lease| lease.link.is_some());
@@ -75,7 +72,7 @@ impl Ownership {
         let lease = self.slot(&grant.session).await?.record()?;
         refuse_other_thread(&grant.session, lease.thread(), &opened.thread)?;
         let origin = if lease.link.is_some() { Origin::Resumed } else { Origin::Created };
-        self.go_live(grant, Some(Link::codex(opened.thread, origin, opened.path))).await
+        self.go_live(grant, Some(Link::codex(opened, origin))).await
     }
 }
 

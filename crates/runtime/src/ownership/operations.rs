@@ -39,7 +39,7 @@ impl Answer {
     fn to_result(&self) -> Result<Value> {
         match self {
             Self::Result(value) => Ok(value.clone()),
-            Self::Error { code, message } => Err(Error::new(code, message.clone())),
+            Self::Error(error) => Err(error.clone()),
         }
     }
 }
@@ -70,7 +70,7 @@ impl Ownership {
             let answer = match work.await {
                 Ok(value) => Answer::Result(value),
                 Err(error) if TRY_AGAIN.contains(&&*error.code) => return Err(error),
-                Err(error) => Answer::Error { code: error.code, message: error.message },
+                Err(error) => Answer::Error(error),
             };
             if let Err(error) = self.keep(slot, Outcome { operation, answer: answer.clone() }).await {
                 let fields = json!({ "operation": running.operation.id, "reason": error.message });

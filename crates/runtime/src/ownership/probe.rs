@@ -11,7 +11,7 @@ use super::Ownership;
 use super::lease::{Identity, Lease};
 use super::panes::Terminal;
 use crate::sessions::SPAWN_TOKEN;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 const AGENT: &str = "codex";
 pub(super) const PROCESS_POLL: Duration = Duration::from_millis(50);
@@ -124,10 +124,7 @@ impl Ownership {
                 Err(error) => error.to_string(),
             };
             if self.world.now() >= deadline || !terminal.connected() {
-                return Err(Error::new(
-                    "no-agent-process",
-                    format!("found no Codex process on pty {}: {why}", terminal.id),
-                ));
+                return fail!("no-agent-process", "found no Codex process on pty {}: {why}", terminal.id);
             }
             self.world.sleep_until(deadline.min(self.world.now() + PROCESS_POLL)).await;
         }

@@ -9,7 +9,8 @@ use super::lease::Grant;
 use super::panes::Terminal;
 use super::screen::Screen;
 use super::{Ownership, rollout};
-use crate::{Error, Result};
+use crate::sessions::Opened;
+use crate::{Error, Result, fail};
 
 /// The time between keys, and between looks at the screen.
 pub(super) const BEAT: Duration = Duration::from_millis(100);
@@ -24,12 +25,6 @@ pub(super) const ENTER: &str = "\r";
 const TAB: &str = "\t";
 const ESCAPE: &str = "\x1b";
 const RIGHT: &str = "\x1b[C";
-
-/// A thread that a pane was shown to be on.
-pub(super) struct Proven {
-    pub thread: String,
-    pub rollout: Option<String>,
-}
 
 /// One attempt's conversation with the TUI.
 struct Proof<'a> {
@@ -48,7 +43,7 @@ impl Ownership {
         grant: &Grant,
         account: &str,
         thread: Option<&str>,
-    ) -> Result<Proven> {
+    ) -> Result<Opened> {
         let proof = Proof { ownership: self, terminal, grant, awaiting: Cell::new("") };
         let work = async {
             match thread {
@@ -89,7 +84,7 @@ impl Ownership {
 }
 
 impl Proof<'_> {
-    async fn confirm(&self, account: &str, thread: &str) -> Result<Proven> {
+    async fn confirm(&self, account: &str, thread: &str) -> Result<Opened> {
         let world = &self.ownership.world;
         self.awaiting.set("the thread's rollout to appear in the account's Codex home");
         let rollout = loop {
@@ -101,10 +96,10 @@ impl Proof<'_> {
         if !world.planted("proof-from-disk-only") {
             self.ask(Some(thread)).await?;
         }
-        Ok(Proven { thread: thread.to_owned(), rollout: Some(rollout) })
+        Ok(Opened { thread: thread.to_owned(), rollout: Some(rollout) })
     }
 
-    async fn discover(&self, account: &str) -> Result<Proven> {
+    async fn discover(&self, account: &str) -> Result<Opened> {
         let thread = self.ask(None).await?;
         let mut rollout = rollout::glimpse(&self.ownership.world, account, &thread).await;
         for _ in 1..DISCOVERY_LOOKS {
@@ -114,7 +109,7 @@ impl Proof<'_> {
             self.beat().await?;
             rollout = rollout::glimpse(&self.ownership.world, account, &thread).await;
         }
-        Ok(Proven { thread, rollout })
+        Ok(Opened { thread, rollout })
     }
 
     /// The thread that `/status` shows, which must be `expected` if that is given.
@@ -133,10 +128,9 @@ impl Proof<'_> {
             self.press(ESCAPE).await?;
         }
         match expected {
-            Some(expected) if !right => Err(Error::new(
-                "wrong-thread",
-                format!("pty {} is on thread {shown}, not {expected}", self.terminal.id),
-            )),
+            Some(expected) if !right => {
+                fail!("wrong-thread", "pty {} is on thread {shown}, not {expected}", self.terminal.id)
+            }
             _ => Ok(shown),
         }
     }

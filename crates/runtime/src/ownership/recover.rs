@@ -113,10 +113,7 @@ impl Ownership {
         self.world.mark("native-owner-replaced");
         match self.launch(slot, &released, Kind::Native).await {
             Err(error) if !slot.surely(Lease::is_free) => return Err(error),
-            Err(error) => self.world.warn(
-                "no owner could be started",
-                json!({ "session": slot.session, "reason": error.message }),
-            ),
+            Err(error) => self.warn(slot, "no owner could be started", &error),
             Ok(_) => {}
         }
         Ok(Progress::Done)

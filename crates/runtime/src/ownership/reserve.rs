@@ -8,7 +8,7 @@ use super::Ownership;
 use super::lease::{Grant, Home, Lease, Operation, Owner, Status};
 use super::leases::Slot;
 use super::probe::Probe;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 
 impl Ownership {
     /// Reserves a session for a newcomer, if it can be shown to have no owner.
@@ -24,10 +24,7 @@ impl Ownership {
         slot.checked()?;
         let mut lease = slot.lease().unwrap_or_else(|| Lease::vacant(&slot.session, home.clone()));
         if slot.launching.borrow().is_some() {
-            return Err(Error::new(
-                "conflict",
-                format!("session {} is starting its native owner", slot.session),
-            ));
+            return fail!("conflict", "session {} is starting its native owner", slot.session);
         }
         let forfeit = self.world.planted("expiry-frees-lease") && lease.expires_at < self.world.unix_ms();
         if lease.status != Status::Released && !forfeit {
@@ -35,16 +32,10 @@ impl Ownership {
                 Probe::Dead if lease.identity().is_none() => self.world.mark("reservation-superseded"),
                 Probe::Dead => {}
                 Probe::Alive => {
-                    return Err(Error::new(
-                        "conflict",
-                        format!("session {} has an owner, which is alive", slot.session),
-                    ));
+                    return fail!("conflict", "session {} has an owner, which is alive", slot.session);
                 }
                 Probe::Unknown(why) => {
-                    return Err(Error::new(
-                        "ownership-unknown",
-                        format!("session {} may have an owner: {why}", slot.session),
-                    ));
+                    return fail!("ownership-unknown", "session {} may have an owner: {why}", slot.session);
                 }
             }
         }
@@ -85,7 +76,7 @@ impl Ownership {
         };
         match self.all_slots().iter().find(|slot| slot.possibly(writes)) {
             Some(other) => {
-                Err(Error::new("conflict", format!("thread {thread} is held by session {}", other.session)))
+                fail!("conflict", "thread {thread} is held by session {}", other.session)
             }
             None => Ok(()),
         }
@@ -103,9 +94,10 @@ impl Ownership {
             }
             Ok(())
         };
-        release.await.inspect_err(|error| {
+        release.await.inspect_err(|error: &Error| {
             if !self.world.planted("release-failure-silent") {
-                self.warn_unreleased(grant, error);
+                let fields = json!({ "session": grant.session, "fence": grant.fence, "token": grant.token, "reason": error.message });
+self.world.warn("an unused reservation may remain in the store", fields);
             }
             // No newcomer can replace a lease that names a living process, so it must be checked.
             if slot.possibly(|lease| lease.held_by(grant) && lease.identity().is_some()) {
@@ -114,19 +106,11 @@ impl Ownership {
             }
         })
     }
-
-    fn warn_unreleased(&self, grant: &Grant, error: &Error) {
-        let fields = json!({ "session": grant.session, "fence": grant.fence, "token": grant.token, "reason": error.message });
-        self.world.warn("an unused reservation may remain in the store", fields);
-    }
 }
 
 pub(super) fn refuse_during_handoff(slot: &Slot) -> Result<()> {
     if slot.handing_off.get() {
-        return Err(Error::new(
-            "operation-conflict",
-            format!("session {} is being handed off", slot.session),
-        ));
+        return fail!("operation-conflict", "session {} is being handed off", slot.session);
     }
     Ok(())
 }

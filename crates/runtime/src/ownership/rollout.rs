@@ -1,5 +1,6 @@
 //! Finding and reading rollouts, the files in which Codex keeps its threads.
 
+use super::lease::Lease;
 use crate::text::without_bom;
 use serde_json::Value;
 use sessim_world::World;
@@ -28,6 +29,12 @@ pub(super) async fn find(world: &World, account: &str, thread: &str) -> io::Resu
         }
     }
     Ok(None)
+}
+
+/// The rollout of the lease's thread, if it has one.
+pub(super) async fn of(world: &World, lease: &Lease) -> io::Result<Option<String>> {
+    let Some(thread) = lease.thread() else { return Ok(None) };
+    find(world, &lease.home.account, thread).await
 }
 
 /// For callers that look again: what cannot be read is not there yet.

@@ -149,11 +149,7 @@ impl Ownership {
             self.close_pane(lease.place().or(lease.last_pane.as_ref()).ok_or_else(|| no_terminal(&slot))?)
                 .await?;
         }
-        let rollout = match lease.thread() {
-            Some(thread) => rollout::find(&self.world, &lease.home.account, thread).await?,
-            None => None,
-        };
-        Ok(json!({ "rollout": rollout }))
+        Ok(json!({ "rollout": rollout::of(&self.world, &lease).await? }))
     }
 }
 

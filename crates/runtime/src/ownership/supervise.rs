@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use serde_json::json;
 use sessim_world::Either;
 use sessim_world::process::ProcessId;
 
@@ -69,10 +68,7 @@ impl Ownership {
             };
             match result {
                 Err(error) if error.code != "stale-fence" => {
-                    self.world.warn(
-                        "a lease was not updated",
-                        json!({ "session": slot.session, "reason": error.message }),
-                    );
+                    self.warn(slot, "a lease was not updated", &error);
                 }
                 _ => drop(slot.complaint.take()),
             }

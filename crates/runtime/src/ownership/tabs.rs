@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Ownership;
 use super::adopt::Adoption;
-use super::lease::{Kind, Lease};
+use super::lease::{Home, Kind, Lease};
 use super::panes::Pane;
 use crate::Result;
 
@@ -46,24 +46,11 @@ impl Ownership {
         let terminal = self.attach(&pane)?;
         self.reveal(&pane.place).await;
         let ready = self.await_ready(&terminal).await.is_ok();
-        let key = pane.place.pane.clone();
-        let mut answer = json!({ "pane": key, "view": "terminal", "ready": ready });
+
+        let mut answer = json!({ "pane": pane.place.pane, "view": "terminal", "ready": ready });
         // A Codex that is not ready may be asking the user something, which chat view would hide.
         if request.view == View::Chat && (ready || self.world.planted("readiness-ignored")) {
-            let (account, workspace) = (Some(home.account), Some(home.workspace));
-            match self
-                .show_chat(
-                    &pane,
-                    Adoption {
-                        session: request.session,
-                        pane: key,
-                        account,
-                        workspace,
-                        ..Adoption::default()
-                    },
-                )
-                .await
-            {
+            match self.show_chat(&pane, request.session, Some(home)).await {
                 Ok(()) => answer["view"] = "chat".into(),
                 Err(error) => answer["reason"] = error.message.into(),
             }
@@ -77,20 +64,18 @@ impl Ownership {
             self.set_view(&pane, "terminal").await?;
             return Ok(json!({ "view": "terminal" }));
         }
-        self.show_chat(
-            &pane,
-            Adoption { session: request.session, pane: request.pane, ..Adoption::default() },
-        )
-        .await?;
+        self.show_chat(&pane, request.session, None).await?;
         Ok(json!({ "view": "chat" }))
     }
 
-    async fn show_chat(&self, pane: &Pane, adoption: Adoption) -> Result<()> {
+    async fn show_chat(&self, pane: &Pane, session: String, home: Option<Home>) -> Result<()> {
         let owns = |lease: &Lease| {
             lease.serves(Kind::Terminal) && lease.place().is_some_and(|place| place.same_pty(&pane.place))
         };
-        if !self.slot(&adoption.session).await?.surely(owns) {
-            self.adopt(&adoption).await?;
+        if !self.slot(&session).await?.surely(owns) {
+            let (account, workspace) = home.map(|home| (home.account, home.workspace)).unzip();
+            let pane = pane.place.pane.clone();
+            self.adopt(&Adoption { session, pane, account, workspace, ..Adoption::default() }).await?;
         }
         self.set_view(pane, "chat").await
     }

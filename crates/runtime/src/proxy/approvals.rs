@@ -4,17 +4,19 @@
 //! another id come from subagents, at whatever depth.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::client::Client;
 use super::frames::{Outbox, field};
-use super::settings::QueueSettings;
+
 use super::turn::Turn;
 
 pub(super) struct Approvals {
     client: Client,
-    settings: QueueSettings,
+    retry_delay: Duration,
+
     /// OpenCode's ids. It goes on listing requests that an abort made void.
     seen: BTreeSet<String>,
     /// Those that the caller has yet to decide, by the id of our request.
@@ -23,8 +25,8 @@ pub(super) struct Approvals {
 }
 
 impl Approvals {
-    pub fn new(client: Client, settings: QueueSettings) -> Self {
-        Self { client, settings, seen: BTreeSet::new(), undecided: BTreeMap::new(), next_id: 0 }
+    pub fn new(client: Client, retry_delay: Duration) -> Self {
+        Self { client, retry_delay, seen: BTreeSet::new(), undecided: BTreeMap::new(), next_id: 0 }
     }
 
     pub fn asked(&mut self, request: &Value, thread: &str, turn: Option<&Turn>, outbox: &mut Outbox) {
@@ -87,7 +89,7 @@ impl Approvals {
 
     /// The turn waits for this call, so it is tried until the server has it or no longer wants it.
     fn post(&self, path: String, body: Value) {
-        let (client, mut delay) = (self.client.clone(), self.settings.retry_delay);
+        let (client, mut delay) = (self.client.clone(), self.retry_delay);
         self.client.world.spawn(async move {
             while let Err(error) = client.post(&path, &body).await {
                 if error.not_found {

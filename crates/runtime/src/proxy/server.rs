@@ -11,6 +11,7 @@ use sessim_world::{Either, Reader, World};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::client::Client;
+use super::directory::ThreadRecord;
 use super::settings::ProxySettings;
 
 const BANNER: &str = "opencode server listening on http://";
@@ -23,36 +24,34 @@ pub(super) struct Server {
     pub client: Client,
 }
 
-pub(super) struct Launch<'a> {
-    pub settings: &'a ProxySettings,
-    pub session_directory: &'a Path,
-    pub workspace: Option<&'a str>,
-    pub model: Option<&'a str>,
-}
-
 impl Server {
     /// Starts it in the proxy's process group, so that whoever stops the proxy stops it too.
-    pub async fn start(world: &World, launch: Launch<'_>) -> Result<Self, String> {
-        let (program, leading) = launch.settings.command.split_first().ok_or("`proxy.command` is empty")?;
+    pub async fn start(
+        world: &World,
+        settings: &ProxySettings,
+        directory: &Path,
+        thread: &ThreadRecord,
+    ) -> Result<Self, String> {
+        let (program, leading) = settings.command.split_first().ok_or("`proxy.command` is empty")?;
         // Without one, any local user could run commands through the server.
         let password = format!("{:016x}{:016x}", world.random(), world.random());
         let mut command = Command::new(program)
             .args(leading)
             .args(["serve", "--hostname", "127.0.0.1", "--port", "0"])
-            .env("OPENCODE_DB", launch.session_directory.join("opencode.db").display().to_string())
+            .env("OPENCODE_DB", directory.join("opencode.db").display().to_string())
             .env("OPENCODE_SERVER_PASSWORD", &password)
             .env_remove("OPENCODE_SERVER_USERNAME")
             .stdio(Stdio::Null, Stdio::Piped, Stdio::Inherit);
-        if let Some(model) = launch.model {
+        if let Some(model) = &thread.model {
             command = command.env("OPENCODE_CONFIG_CONTENT", config_with(world, model)?);
         }
-        if let Some(workspace) = launch.workspace {
+        if let Some(workspace) = &thread.workspace {
             command = command.current_dir(workspace);
         }
         let child = command.spawn(world).await.map_err(|error| format!("cannot start {program}: {error}"))?;
         let mut stdout = BufReader::new(child.stdout.expect("it is piped"));
 
-        let limit = launch.settings.connect_timeout;
+        let limit = settings.connect_timeout;
         let waited =
             world.timeout(limit, world.select(read_address(&mut stdout), child.process.exited())).await;
         let why = match waited {
@@ -60,7 +59,7 @@ impl Server {
                 world.spawn(async move { tokio::io::copy_buf(&mut stdout, &mut tokio::io::sink()).await });
                 let authorization =
                     format!("Basic {}", BASE64_STANDARD.encode(format!("opencode:{password}")));
-                let timeout = launch.settings.call_timeout;
+                let timeout = settings.call_timeout;
                 let client = Client { world: world.clone(), address, authorization, timeout };
                 return Ok(Self { process: child.process, client });
             }

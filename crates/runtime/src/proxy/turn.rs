@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 
 use super::frames::{Outbox, clip, field};
 
+#[derive(Default)]
 pub(super) enum Outcome {
+    #[default]
     Completed,
     Interrupted,
     Failed(String),
@@ -23,6 +25,7 @@ struct Item {
     completed: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Turn {
     pub id: String,
     thread: String,
@@ -41,17 +44,7 @@ pub(super) struct Turn {
 
 impl Turn {
     pub fn begin(id: String, thread: &str, outbox: &mut Outbox) -> Self {
-        let turn = Self {
-            id,
-            thread: thread.to_owned(),
-            prompts: BTreeSet::new(),
-            assistants: BTreeSet::new(),
-            outcome: Outcome::Completed,
-            interrupt_asked: false,
-            latest_assistant: String::new(),
-            errors_told: BTreeSet::new(),
-            items: BTreeMap::new(),
-        };
+        let turn = Self { id, thread: thread.to_owned(), ..Self::default() };
         outbox.notify("turn/started", json!({ "threadId": thread, "turn": turn.describe() }));
         turn
     }
@@ -65,6 +58,10 @@ impl Turn {
         outbox.notify(method, params);
     }
 
+    pub fn tell_error(&self, outbox: &mut Outbox, message: &str, will_retry: bool) {
+        self.notify(outbox, "error", json!({ "error": { "message": message }, "willRetry": will_retry }));
+    }
+
     /// Takes the latest word on an assistant message. A failure is told at once, since the answer to
     /// a queued message may yet make the turn a success.
     pub fn conclude(&mut self, assistant: Option<&str>, outcome: Outcome, outbox: &mut Outbox) {
@@ -72,11 +69,7 @@ impl Turn {
         if let Outcome::Failed(message) = &outcome
             && self.errors_told.insert((assistant.to_owned(), message.clone()))
         {
-            self.notify(
-                outbox,
-                "error",
-                json!({ "error": { "message": clip(message) }, "willRetry": false }),
-            );
+            self.tell_error(outbox, clip(message), false);
         }
         self.outcome = outcome;
     }

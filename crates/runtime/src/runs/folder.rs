@@ -5,7 +5,7 @@
 
 use super::link::{File, Link};
 use crate::files::{naming, unless_absent};
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sessim_world::World;
@@ -41,11 +41,7 @@ impl Folder {
 
     fn check_size(&self, size: usize, link: &Link) -> Result<()> {
         let (limit, name) = (link.settings.folder_limit, &self.in_sandbox);
-        if size > limit {
-            Err(Error::new("too-large", format!("the {name} folder holds over {limit} bytes")))
-        } else {
-            Ok(())
-        }
+        if size > limit { fail!("too-large", "the {name} folder holds over {limit} bytes") } else { Ok(()) }
     }
 
     pub async fn send(&mut self, link: &Link) -> Result<()> {

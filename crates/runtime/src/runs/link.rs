@@ -4,7 +4,7 @@
 //! service knows a repeat, and refuses a try that arrives after its successor.
 
 use super::Settings;
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -79,10 +79,7 @@ impl Link {
             match self.exchange(line.as_bytes()).await {
                 Ok(reply) => break reply?,
                 Err(cause) if self.world.now() + pause > deadline => {
-                    return Err(Error::new(
-                        UNREACHABLE,
-                        format!("cannot reach sandbox {}: {cause}", self.sandbox),
-                    ));
+                    return fail!(UNREACHABLE, "cannot reach sandbox {}: {cause}", self.sandbox);
                 }
                 Err(_) => self.world.mark("sandbox-call-repeated"),
             }
@@ -98,7 +95,7 @@ impl Link {
                 Err(refusal)
             }
             // The parser's own message may quote the reply, and so a credential.
-            Err(_) => Err(Error::new("bad-reply", format!("the sandbox's reply to {op} has the wrong form"))),
+            Err(_) => fail!("bad-reply", "the sandbox's reply to {op} has the wrong form"),
         }
     }
 
@@ -117,10 +114,7 @@ impl Link {
             match size {
                 0 => return Err(io::Error::other("the connection closed before the reply")),
                 _ if reply.len() + size > limit => {
-                    return Ok(Err(Error::new(
-                        "too-large",
-                        format!("the sandbox's reply is over {limit} bytes"),
-                    )));
+                    return Ok(fail!("too-large", "the sandbox's reply is over {limit} bytes"));
                 }
                 _ => reply.extend_from_slice(piece),
             }

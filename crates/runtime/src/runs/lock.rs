@@ -5,7 +5,7 @@
 
 use super::Settings;
 use crate::files::{naming, unless_absent};
-use crate::{Error, Result};
+use crate::{Result, fail};
 use serde::Deserialize;
 use serde_json::json;
 use sessim_world::fs::{File, OpenOptions};
@@ -50,10 +50,7 @@ impl Lock {
             let left = settings.lock_timeout.saturating_sub(tried - began);
             if left.is_zero() {
                 let (path, waited) = (taker.path.display(), settings.lock_timeout);
-                return Err(Error::new(
-                    TIMEOUT,
-                    format!("{path} is still held by {holder} after {waited:?}"),
-                ));
+                return fail!(TIMEOUT, "{path} is still held by {holder} after {waited:?}");
             }
             world.sleep(settings.lock_retry.min(left).max(Duration::from_millis(1))).await;
         }

@@ -13,12 +13,13 @@ mod settings;
 
 pub use settings::Settings;
 
-use super::{Context, Error, Result, Router};
+use super::router::Span;
+use super::{Context, Error, Result, Router, fail};
 use folder::Folder;
 use run::{Outcome, Record, Run, TABLE};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sessim_world::units;
+
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -46,11 +47,8 @@ struct RunRequest {
     bridge: bool,
     #[serde(default)]
     share_login: bool,
-    timeout: Option<Timeout>,
+    timeout: Option<Span>,
 }
-
-#[derive(Deserialize)]
-struct Timeout(#[serde(deserialize_with = "units::duration")] Duration);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -119,7 +117,7 @@ impl Runs {
         }
         let (sandbox, cancel) = (self.sandbox(&name), Rc::new(Notify::new()));
         if sandbox.cancel.borrow().is_some() {
-            return Err(Error::new("busy", format!("sandbox {name} already has a run")));
+            return fail!("busy", "sandbox {name} already has a run");
         }
         sandbox.cancel.replace(Some(cancel.clone()));
         drop(self.starting.lock().await);
@@ -153,7 +151,7 @@ impl Runs {
             share_login: request.share_login,
         };
         world.info("run started", json!({ "run": record.run, "sandbox": name }));
-        let timeout = request.timeout.map_or(self.settings.timeout, |Timeout(timeout)| timeout);
+        let timeout = request.timeout.map_or(self.settings.timeout, |Span(timeout)| timeout);
         let run = Run::claim(&self.context, &self.settings, name, record).await?;
         run.perform(request.prompt, timeout, cancel.notified()).await
     }

@@ -2,7 +2,7 @@
 
 use super::link::UNREACHABLE;
 use super::run::{Launch, Outcome, Run};
-use crate::{Error, Result};
+use crate::{Error, Result, fail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::process::ExitStatus;
@@ -45,7 +45,7 @@ impl Run {
         let attended = match world.select(timed, cancelled).await {
             Either::Left(Ok(attended)) => attended,
             Either::Left(Err(_)) => {
-                Err(Error::new("timeout", format!("the provider ran for over {:?}", launch.timeout)))
+                fail!("timeout", "the provider ran for over {:?}", launch.timeout)
             }
             Either::Right(()) => Err(Error::new("cancelled", "the run was cancelled")),
         };
@@ -110,8 +110,7 @@ impl Run {
         let (status, body) = answer.map_or_else(|error| (502, json!({ "error": error })), |body| (200, body));
         let answer = json!({ "number": number, "status": status, "body": body });
         if let Err(error) = self.link.call::<()>("answer", answer).await {
-            self.world()
-                .warn("a bridge call's answer was lost", json!({ "run": self.record.run, "error": error }));
+            self.warn("a bridge call's answer was lost", &error);
         }
     }
 }

@@ -83,6 +83,10 @@ impl Run {
         &self.context.world
     }
 
+    pub fn warn(&self, what: &str, error: &Error) {
+        self.world().warn(what, json!({ "run": self.record.run, "error": error }));
+    }
+
     async fn save(&self, open: bool) -> Result<()> {
         self.context.store.put(TABLE, &self.link.sandbox, &Record { open, ..self.record.clone() }).await
     }
@@ -150,10 +154,7 @@ impl Run {
                     let (home, workspace) =
                         (self.restore_home().await, self.record.workspace.bring_back(&self.link).await);
                     if let (Err(_), Err(error)) = (&home, &workspace) {
-                        world.warn(
-                            "the workspace was not restored either",
-                            json!({ "run": self.record.run, "error": error }),
-                        );
+                        self.warn("the workspace was not restored either", error);
                     }
                     home.and(workspace)
                 }
@@ -173,10 +174,7 @@ impl Run {
             && let Err(error) = self.save(false).await
         {
             // It will be torn down once more, which does no harm.
-            world.warn(
-                "a finished run is still recorded as open",
-                json!({ "run": self.record.run, "error": error }),
-            );
+            self.warn("a finished run is still recorded as open", &error);
         }
         failures
     }

@@ -3,8 +3,9 @@
 use super::Session;
 use super::session::{Live, stopped};
 use super::turns::Turns;
-use crate::wire::Incoming;
-use crate::{Error, Result};
+use crate::waiting::until_some;
+use crate::wire::Message;
+use crate::{Result, fail};
 use serde_json::{Value, json};
 use sessim_world::Task;
 use std::rc::Rc;
@@ -15,13 +16,7 @@ impl Live {
     }
 
     pub(super) async fn until(&self, wanted: impl Fn(&Turns) -> bool) {
-        loop {
-            let changed = self.turns_changed.notified();
-            if wanted(&self.turns.borrow()) {
-                return;
-            }
-            changed.await;
-        }
+        until_some(&self.turns_changed, || wanted(&self.turns.borrow()).then_some(())).await;
     }
 }
 
@@ -31,17 +26,18 @@ impl Session {
         let mut asked: Vec<(Value, Task<()>)> = Vec::new();
         let failure = loop {
             match live.connection.next().await {
-                Incoming::Notification { method, params } if method == "serverRequest/resolved" => {
+                Ok(Message::Notification { method, params }) if method == "serverRequest/resolved" => {
                     asked.retain(|(id, _)| *id != params["requestId"]);
                 }
-                Incoming::Notification { method, params } => self.notified(&live, &method, &params),
-                Incoming::Request { id, method, params } => {
+                Ok(Message::Notification { method, params }) => self.notified(&live, &method, &params),
+                Ok(Message::Request { id, method, params }) => {
                     asked.retain(|(_, task)| !task.is_finished());
                     let task =
                         self.in_background(self.clone().ask_caller(live.clone(), id.clone(), method, params));
                     asked.push((id, task.abort_on_drop()));
                 }
-                Incoming::Closed(failure) => break failure,
+                Ok(Message::Reply { .. }) => unreachable!("a reply goes to its ticket"),
+                Err(failure) => break failure,
             }
         };
         let (lost, open) = (failure != stopped(), live.turns.borrow().open.clone());
@@ -146,10 +142,7 @@ impl Session {
     pub(super) fn check_size(&self, what: &str, size: usize) -> Result<()> {
         let limit = self.shared.settings.prompt_limit;
         if size > limit {
-            return Err(Error::new(
-                "too-large",
-                format!("the {what} is {size} bytes, and the limit is {limit}"),
-            ));
+            return fail!("too-large", "the {what} is {size} bytes, and the limit is {limit}");
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use sessim_world::process::ProcessId;
 pub(crate) struct Opened {
     pub thread: String,
     /// Its rollout, if the provider named one.
-    pub path: Option<String>,
+    pub rollout: Option<String>,
 }
 
 /// Called for the Codex sessions that requests drive. All but `before_request` run under the

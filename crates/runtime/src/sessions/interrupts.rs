@@ -12,7 +12,7 @@ impl Session {
         self.interrupts.set(self.interrupts.get() + 1);
         match self.usable().and_then(|live| Some((live.active_turn()?, live))) {
             Some((turn, live)) => Ok(if self.interrupt_turn(&live, &turn).await? { "sent" } else { "idle" }),
-            None if self.prompts_under_way.any() => Ok("pending"),
+            None if self.prompts_under_way.count() > 0 => Ok("pending"),
             None => Ok("idle"),
         }
     }
@@ -38,7 +38,7 @@ impl Session {
 
     async fn send_interrupt(&self, live: &Live, turn: &str) -> Result<bool> {
         let params = json!({ "threadId": self.thread(), "turnId": turn });
-        let ticket = live.connection.request_aside("turn/interrupt", params).await?;
+        let ticket = live.connection.request("turn/interrupt", params, false).await?;
         // Some versions of Codex never answer an interrupt that crosses the end of its turn.
         match self.world().select(ticket.reply(), live.until(|turns| !turns.is_open(turn))).await {
             Either::Left(reply) => Ok(reply?.is_ok()),

@@ -202,7 +202,7 @@ fn opened_thread(method: &str, reply: &Value) -> Result<Opened> {
     let text = |key| reply["thread"][key].as_str().filter(|text| !text.is_empty()).map(str::to_owned);
     let thread = text("id")
         .ok_or_else(|| Error::new("bad-reply", format!("the reply to {method} names no thread")))?;
-    Ok(Opened { thread, path: text("path") })
+    Ok(Opened { thread, rollout: text("path") })
 }
 
 fn in_progress(turns: &Value) -> Option<String> {

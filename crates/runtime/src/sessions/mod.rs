@@ -22,7 +22,7 @@ pub use settings::Settings;
 
 use self::record::{Record, TABLE};
 use self::session::{Session, Shared};
-use super::{Error, Result};
+use super::{Error, Result, fail};
 use sessim_world::process::ProcessId;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -51,10 +51,7 @@ impl Sessions {
         let session = self.find_or_create(name).await?;
         let locked = session.lock().await?;
         if let Some(recorded) = session.thread().filter(|recorded| recorded != thread) {
-            return Err(Error::new(
-                "wrong-thread",
-                format!("{name} has the thread {recorded}, not {thread}"),
-            ));
+            return fail!("wrong-thread", "{name} has the thread {recorded}, not {thread}");
         }
         session
             .commit(&locked, |record| (record.options, record.thread) = (options, Some(thread.to_owned())))
@@ -86,10 +83,7 @@ impl Sessions {
 
     async fn find(&self, name: &str) -> Result<Option<Rc<Session>>> {
         if !(1..=NAME_SIZE_MAX).contains(&name.len()) {
-            return Err(Error::new(
-                "bad-request",
-                format!("a session's name has 1 to {NAME_SIZE_MAX} bytes"),
-            ));
+            return fail!("bad-request", "a session's name has 1 to {NAME_SIZE_MAX} bytes");
         }
         if let Some(session) = self.loaded.borrow().get(name) {
             return Ok(Some(session.clone()));

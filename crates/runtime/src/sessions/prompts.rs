@@ -3,8 +3,8 @@
 use super::Session;
 use super::record::Delivery;
 use super::session::{Live, Locked};
-use crate::wire::{RpcError, Unsent};
-use crate::{Error, Result};
+use crate::wire::Unsent;
+use crate::{Error, Result, fail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -57,7 +57,7 @@ impl Session {
         let waits = live.active_turn().is_some() && request.during_turn == DuringTurn::Wait;
         let queued = self.record.borrow().queue().count();
         if queued >= self.shared.settings.queued_prompts.max(1) {
-            return Err(Error::new("queue-full", format!("{queued} prompts are waiting already")));
+            return fail!("queue-full", "{queued} prompts are waiting already");
         }
         if waits || queued > 0 {
             self.commit(&locked, |record| record.set_delivery(&message, Delivery::Queued { params })).await?;
@@ -230,11 +230,7 @@ impl Session {
     }
 }
 
-async fn exchange(
-    live: &Live,
-    method: &'static str,
-    params: Value,
-) -> Result<Result<Value, RpcError>, Unsent> {
-    let ticket = live.connection.request(method, params).await?;
+async fn exchange(live: &Live, method: &'static str, params: Value) -> Result<Result<Value, String>, Unsent> {
+    let ticket = live.connection.request(method, params, true).await?;
     ticket.reply().await.map_err(|error| Unsent { error, maybe_delivered: true })
 }

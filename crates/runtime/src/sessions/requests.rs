@@ -4,18 +4,13 @@ use super::prompts::PromptRequest;
 use super::record::{Options, Provider, TABLE};
 use super::session::{Live, Shared};
 use super::{Session, Sessions};
-use crate::{Context, Error, Result, Router};
+use crate::router::Named;
+use crate::{Context, Result, Router, fail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Named {
-    session: String,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,15 +21,6 @@ struct Open {
     model: Option<String>,
     effort: Option<String>,
     env: Option<BTreeMap<String, String>>,
-}
-
-fn route(router: &mut Router, sessions: &Rc<Sessions>) {
-    router.on("open-session", sessions, open);
-    router.on("restore", sessions, restore);
-    router.on("prompt", sessions, prompt);
-    router.on("interrupt", sessions, interrupt);
-    router.on("stop-session", sessions, stop);
-    router.on("session-status", sessions, status);
 }
 
 async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
@@ -59,7 +45,7 @@ async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
     }
     let had_thread = session.thread().is_some();
     if had_thread && options.provider != old.provider {
-        return Err(Error::new("conflict", format!("{} has a thread with another provider", session.name)));
+        return fail!("conflict", "{} has a thread with another provider", session.name);
     }
     session.retire(&locked).await?;
     // The launch makes them durable.
@@ -129,7 +115,12 @@ pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc
             }
         }
     }
-    route(router, &sessions);
+    router.on("open-session", &sessions, open);
+    router.on("restore", &sessions, restore);
+    router.on("prompt", &sessions, prompt);
+    router.on("interrupt", &sessions, interrupt);
+    router.on("stop-session", &sessions, stop);
+    router.on("session-status", &sessions, status);
     router.on_shutdown(sessions.clone().shut_down());
     Ok(sessions)
 }

@@ -4,6 +4,7 @@ use super::Gate;
 use super::record::{Delivery, Provider, Record, TABLE};
 use super::settings::Settings;
 use super::turns::Turns;
+use crate::waiting::Counter;
 use crate::wire::Connection;
 use crate::{Context, Error, Result};
 use serde_json::{Value, json};
@@ -42,29 +43,6 @@ pub(super) struct Live {
 
 /// Proof that the session's lock is held.
 pub(super) type Locked<'a> = MutexGuard<'a, ()>;
-
-#[derive(Default)]
-pub(super) struct Counter(Cell<usize>);
-
-pub(super) struct Counted<'a>(&'a Counter);
-
-impl Counter {
-    /// Counts one more until the result is dropped.
-    pub fn enter(&self) -> Counted<'_> {
-        self.0.set(self.0.get() + 1);
-        Counted(self)
-    }
-
-    pub fn any(&self) -> bool {
-        self.0.get() > 0
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.0.0.set(self.0.0.get() - 1);
-    }
-}
 
 pub(super) fn stopped() -> Error {
     Error::new("stopped", "the session's provider was stopped")
@@ -150,7 +128,7 @@ impl Session {
     }
 
     pub fn check_not_stopping(&self) -> Result<()> {
-        if self.stops_waiting.any() || self.shared.closing.get() { Err(stopped()) } else { Ok(()) }
+        if self.stops_waiting.count() > 0 || self.shared.closing.get() { Err(stopped()) } else { Ok(()) }
     }
 
     /// Makes a change that must be durable before anything acts on it.

@@ -1,8 +1,9 @@
 //! Requests to one child process, and what it sends of its own accord.
 
-use super::message::{Message, RpcError};
+use super::message::Message;
 use super::reading;
-use crate::{Error, Result};
+use crate::waiting::until_some;
+use crate::{Error, Result, fail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::process::Child;
@@ -34,20 +35,6 @@ pub(crate) struct Limits {
     pub junk: Junk,
 }
 
-pub(crate) enum Incoming {
-    Notification {
-        method: String,
-        params: Value,
-    },
-    Request {
-        id: Value,
-        method: String,
-        params: Value,
-    },
-    /// The connection has failed or was closed, and all that came before has been handed over.
-    Closed(Error),
-}
-
 /// A frame that could not be written in full.
 pub(crate) struct Unsent {
     pub error: Error,
@@ -63,7 +50,7 @@ struct Tally {
 }
 
 struct Open {
-    reply: oneshot::Sender<Result<Value, RpcError>>,
+    reply: oneshot::Sender<Result<Value, String>>,
     /// For a request that holds notifications back: the tally when it was sent.
     holding_since: Option<Tally>,
 }
@@ -74,8 +61,8 @@ struct State {
     open: BTreeMap<u64, Open>,
     holders: usize,
     received: Tally,
-    notifications: VecDeque<Incoming>,
-    requests: VecDeque<Incoming>,
+    notifications: VecDeque<Message>,
+    requests: VecDeque<Message>,
     failure: Option<Error>,
     last_junk: Option<String>,
 }
@@ -98,7 +85,7 @@ pub(crate) struct Ticket<'a> {
     method: &'static str,
     holds: bool,
     deadline: Instant,
-    reply: oneshot::Receiver<Result<Value, RpcError>>,
+    reply: oneshot::Receiver<Result<Value, String>>,
 }
 
 impl Connection {
@@ -117,24 +104,13 @@ impl Connection {
         connection
     }
 
-    /// Sends a request. Notifications are held back from now until its reply has been taken, so
-    /// that they are always handled after it, in whichever order the two came.
-    pub async fn request(&self, method: &'static str, params: Value) -> Result<Ticket<'_>, Unsent> {
-        self.send_request(method, params, true).await
-    }
-
-    /// Sends a request while notifications flow on.
-    pub async fn request_aside(&self, method: &'static str, params: Value) -> Result<Ticket<'_>, Unsent> {
-        self.send_request(method, params, false).await
-    }
-
     /// A request for which a refusal is a failure.
     pub async fn call(&self, method: &'static str, params: Value) -> Result<Value> {
-        let reply = self.request(method, params).await?.reply().await?;
+        let reply = self.request(method, params, true).await?.reply().await?;
         reply.map_err(|refusal| self.refused(method, &refusal))
     }
 
-    pub fn refused(&self, method: &str, RpcError(reason): &RpcError) -> Error {
+    pub fn refused(&self, method: &str, reason: &str) -> Error {
         Error::new("provider-refused", format!("{} refused {method}: {reason}", self.peer))
     }
 
@@ -147,10 +123,7 @@ impl Connection {
     fn check_frame_size(&self, size: usize) -> Result<()> {
         let limit = self.limits.frame_size;
         if size > limit {
-            return Err(Error::new(
-                "too-large",
-                format!("this needs a frame of {size} bytes, and the limit is {limit}"),
-            ));
+            return fail!("too-large", "this needs a frame of {size} bytes, and the limit is {limit}");
         }
         Ok(())
     }
@@ -176,14 +149,9 @@ impl Connection {
     }
 
     /// Requests are never held back, since the peer may need their answers before it can reply.
-    pub async fn next(&self) -> Incoming {
-        loop {
-            let arrived = self.arrived.notified();
-            if let Some(incoming) = self.state.borrow_mut().next() {
-                return incoming;
-            }
-            arrived.await;
-        }
+    /// An error is the connection's failure or close, once all that came before has been handed over.
+    pub async fn next(&self) -> Result<Message> {
+        until_some(&self.arrived, || self.state.borrow_mut().next()).await
     }
 
     pub fn failure(&self) -> Option<Error> {
@@ -191,13 +159,7 @@ impl Connection {
     }
 
     pub async fn closed(&self) -> Error {
-        loop {
-            let failed = self.failed.notified();
-            if let Some(failure) = self.failure() {
-                return failure;
-            }
-            failed.await;
-        }
+        until_some(&self.failed, || self.failure()).await
     }
 
     /// Fails the connection, unless it has failed already. Returns the first failure.
@@ -239,10 +201,8 @@ impl Connection {
                     let _ = open.reply.send(outcome);
                 }
             }
-            Message::Request { id, method, params } => {
-                state.requests.push_back(Incoming::Request { id, method, params });
-            }
-            Message::Notification { method, params } => {
+            Message::Request { .. } => state.requests.push_back(message),
+            Message::Notification { .. } => {
                 state.received.frames += 1;
                 state.received.size += size;
                 if let Some(limit) = self.passed_holding_limit(&state) {
@@ -250,7 +210,7 @@ impl Connection {
                     let what = format!("sent more than {limit} of notifications ahead of a reply");
                     return Err(self.blame("backlog", &what));
                 }
-                state.notifications.push_back(Incoming::Notification { method, params });
+                state.notifications.push_back(message);
             }
         }
         self.arrived.notify_waiters();
@@ -267,7 +227,9 @@ impl Connection {
         (state.received.size - since.size > held_size).then(|| format!("{held_size} bytes"))
     }
 
-    async fn send_request(
+    /// Sends a request. If it `holds`, notifications are held back from now until its reply has been
+    /// taken, so that they are always handled after it, in whichever order the two came.
+    pub async fn request(
         &self,
         method: &'static str,
         params: Value,
@@ -329,18 +291,18 @@ impl Connection {
 }
 
 impl State {
-    fn next(&mut self) -> Option<Incoming> {
+    fn next(&mut self) -> Option<Result<Message>> {
         if self.holders > 0 {
-            return self.requests.pop_front();
+            return self.requests.pop_front().map(Ok);
         }
         let next = self.notifications.pop_front().or_else(|| self.requests.pop_front());
-        next.or_else(|| self.failure.clone().map(Incoming::Closed))
+        next.map(Ok).or_else(|| self.failure.clone().map(Err))
     }
 }
 
 impl Ticket<'_> {
     /// The peer's result or refusal. An error means that neither came.
-    pub async fn reply(mut self) -> Result<Result<Value, RpcError>> {
+    pub async fn reply(mut self) -> Result<Result<Value, String>> {
         let connection = self.connection;
         match connection.world.timeout_at(self.deadline, &mut self.reply).await {
             Ok(Ok(outcome)) => Ok(outcome),

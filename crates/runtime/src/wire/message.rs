@@ -3,12 +3,8 @@
 use crate::text::without_bom;
 use serde_json::{Map, Value};
 
-/// The peer's refusal of a request.
 #[derive(Debug, PartialEq)]
-pub(crate) struct RpcError(pub String);
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Message {
+pub(crate) enum Message {
     /// The id may be a string or a number, and must go back as it came.
     Request {
         id: Value,
@@ -21,7 +17,8 @@ pub(super) enum Message {
     },
     Reply {
         id: Value,
-        outcome: Result<Value, RpcError>,
+        /// An error is the peer's reason for refusing the request.
+        outcome: Result<Value, String>,
     },
 }
 
@@ -35,9 +32,9 @@ impl Message {
             (Some(id), Some(Value::String(method))) => Self::Request { id, method, params },
             (Some(id), None) => {
                 let outcome = match fields.remove("error").filter(|error| !error.is_null()) {
-                    Some(error) => Err(RpcError(
-                        error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned),
-                    )),
+                    Some(error) => {
+                        Err(error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned))
+                    }
                     None => Ok(fields.remove("result")?),
                 };
                 Self::Reply { id, outcome }

@@ -7,5 +7,5 @@ mod lines;
 mod message;
 mod reading;
 
-pub(crate) use connection::{Connection, Incoming, Junk, Limits, Unsent};
-pub(crate) use message::RpcError;
+pub(crate) use connection::{Connection, Junk, Limits, Unsent};
+pub(crate) use message::Message;

@@ -42,15 +42,10 @@ pub(super) enum News<'a> {
     },
 }
 
+#[derive(Default)]
 pub(super) struct Runs<S> {
     pub open: Vec<Run<S>>,
     replied: Option<Run<S>>,
-}
-
-impl<S> Default for Runs<S> {
-    fn default() -> Self {
-        Self { open: Vec::new(), replied: None }
-    }
 }
 
 impl<S: Default> Runs<S> {

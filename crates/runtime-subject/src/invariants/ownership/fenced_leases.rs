@@ -23,7 +23,7 @@ struct FencedLeases {
 impl Checker for FencedLeases {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         match self.observed.follow(event) {
-            Some(Change::Unparsable { path, why }) => return Err(format!("{path} no longer parses: {why}")),
+            Some(Change::Unparsable(why)) => return Err(why),
             Some(Change::Stored { before, after }) => return self.stored(before.as_ref(), &after),
             Some(Change::Reverted { durable: Some(durable), after }) => {
                 let left = after.map_or(0, |after| after.fence);

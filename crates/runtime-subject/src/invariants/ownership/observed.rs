@@ -96,19 +96,11 @@ impl fmt::Display for Lease {
 /// What an event did to a lease file.
 pub(super) enum Change {
     /// The runtime replaced it.
-    Stored {
-        before: Option<Lease>,
-        after: Lease,
-    },
+    Stored { before: Option<Lease>, after: Lease },
     /// A power loss took it back to an earlier version, or to none.
-    Reverted {
-        durable: Option<Lease>,
-        after: Option<Lease>,
-    },
-    Unparsable {
-        path: String,
-        why: String,
-    },
+    Reverted { durable: Option<Lease>, after: Option<Lease> },
+    /// Which file no longer parses, and why.
+    Unparsable(String),
 }
 
 pub(super) struct Process {
@@ -161,9 +153,9 @@ pub(super) fn is_store_error(event: &Event) -> bool {
     }
 }
 
-fn parse(path: &str, bytes: &[u8]) -> Result<Lease, Box<Change>> {
+fn parse(path: &str, bytes: &[u8]) -> Result<Lease, String> {
     let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
-    parsed.map_err(|error| Box::new(Change::Unparsable { path: path.to_owned(), why: error.to_string() }))
+    parsed.map_err(|error| format!("{path} no longer parses: {error}"))
 }
 
 impl Observed {
@@ -272,7 +264,7 @@ impl Observed {
                     Ok(after) => {
                         Change::Stored { before: self.leases.insert(to.clone(), after.clone()), after }
                     }
-                    Err(unparsable) => *unparsable,
+                    Err(why) => Change::Unparsable(why),
                 });
             }
             EventKind::Disk { path, text, .. }
@@ -280,7 +272,7 @@ impl Observed {
             {
                 let after = match text.as_ref().map(|text| parse(path, text)).transpose() {
                     Ok(after) => after,
-                    Err(unparsable) => return Some(*unparsable),
+                    Err(why) => return Some(Change::Unparsable(why)),
                 };
                 self.leases.remove(path);
                 let durable = self.durable.remove(path);

@@ -4,7 +4,7 @@ mod callbacks;
 mod connection;
 mod process;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -13,7 +13,8 @@ use tokio::sync::Mutex;
 
 use super::Settings;
 use super::wire::{Execute, Request, Response, Wait, Waited};
-use crate::{Caller, Error, Result};
+use crate::waiting::Counter;
+use crate::{Caller, Result, fail};
 use connection::{Connection, Settled};
 
 /// A session's id on the wire, once it is open. Locked while it opens or shuts down.
@@ -32,16 +33,7 @@ pub(super) struct Client {
     /// The latest server, which may have died.
     server: RefCell<Option<Rc<Server>>>,
     replacing: Mutex<()>,
-    open_requests: Cell<usize>,
-}
-
-/// A place among the open requests.
-struct Admission<'a>(&'a Cell<usize>);
-
-impl Drop for Admission<'_> {
-    fn drop(&mut self) {
-        self.0.set(self.0.get() - 1);
-    }
+    open_requests: Counter,
 }
 
 impl Client {
@@ -52,7 +44,7 @@ impl Client {
             settings: Rc::new(settings),
             server: RefCell::default(),
             replacing: Mutex::new(()),
-            open_requests: Cell::new(0),
+            open_requests: Counter::default(),
         }
     }
 
@@ -172,17 +164,14 @@ impl Client {
         Ok(server)
     }
 
-    fn admit(&self) -> Result<Admission<'_>> {
+    /// A place among the open requests, until it is dropped.
+    fn admit(&self) -> Result<Rc<()>> {
         let most = self.settings.open_requests;
-        if self.open_requests.get() >= most {
+        if self.open_requests.count() >= most {
             self.world.mark("cell-too-many-requests");
-            return Err(Error::new(
-                "too-many-requests",
-                format!("{most} requests to the cell host are already open"),
-            ));
+            return fail!("too-many-requests", "{most} requests to the cell host are already open");
         }
-        self.open_requests.set(self.open_requests.get() + 1);
-        Ok(Admission(&self.open_requests))
+        Ok(self.open_requests.enter())
     }
 }
 

@@ -10,7 +10,9 @@ use tokio::sync::watch;
 use super::output::Output;
 use super::peer::Peer;
 use crate::cells::script::{Effect, Event, Script, Status, Values};
-use crate::cells::wire::{Answer, Callback, FromServer, Invocation, Reply, Report, Response, Tool, Waited};
+use crate::cells::wire::{
+    Answer, Callback, Execute, FromServer, Invocation, Reply, Report, Response, Tool, Waited,
+};
 
 /// A busy script is paused while nobody waits for this much output, or this many callbacks are open.
 const UNREAD_OUTPUT_MAX: usize = 1 << 20;
@@ -73,7 +75,7 @@ pub(super) struct Cell {
     tools: Vec<Tool>,
     state: State,
     output: Output,
-    waiter: Option<Waiter>,
+    pub waiter: Option<Waiter>,
     timers: BTreeSet<(Instant, u32)>,
     timer_deadlines: BTreeMap<u32, Instant>,
     /// Answers that the script has yet to see.
@@ -84,19 +86,12 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    pub fn new(
-        session: String,
-        id: String,
-        call_id: String,
-        tools: Vec<Tool>,
-        script: Script,
-        waiter: Waiter,
-    ) -> Self {
+    pub fn new(session: String, id: String, request: Execute, script: Script, waiter: Waiter) -> Self {
         Self {
             session,
             id,
-            call_id,
-            tools,
+            call_id: request.tool_call_id,
+            tools: request.enabled_tools,
             state: State::Running { script, busy: true },
             output: Output::default(),
             waiter: Some(waiter),
@@ -110,10 +105,6 @@ impl Cell {
 
     pub fn is_closed(&self) -> bool {
         matches!(self.state, State::Closed)
-    }
-
-    pub fn waiter(&self) -> Option<Waiter> {
-        self.waiter
     }
 
     pub fn awaits(&self, callback: i64) -> bool {

@@ -130,7 +130,7 @@ impl Server {
         Ok(())
     }
 
-    fn execute(&mut self, id: i64, session_id: String, request: Execute) -> Result<CellKey, String> {
+    fn execute(&mut self, id: i64, session_id: String, mut request: Execute) -> Result<CellKey, String> {
         let session = self.sessions.get_mut(&session_id).ok_or_else(|| unknown(&session_id))?;
         let world = &self.peer.world;
         if self.cells.len() >= self.live_cells_max {
@@ -142,7 +142,7 @@ impl Server {
             description: tool.description.clone(),
         };
         let program = Program {
-            source: request.source,
+            source: std::mem::take(&mut request.source),
             tools: request.enabled_tools.iter().map(tool).collect(),
             values: session.values.clone(),
             seed: world.random(),
@@ -154,9 +154,7 @@ impl Server {
         let waiter =
             Waiter::new(id, true, world.now(), request.yield_time_ms.unwrap_or(wire::YIELD_TIME_MS_DEFAULT));
         let key = CellKey { session: session_id.clone(), number: session.last_cell };
-        let cell =
-            Cell::new(session_id, cell_id, request.tool_call_id, request.enabled_tools, script, waiter);
-        self.cells.insert(key.clone(), cell);
+        self.cells.insert(key.clone(), Cell::new(session_id, cell_id, request, script, waiter));
         Ok(key)
     }
 
@@ -193,7 +191,7 @@ impl Server {
     }
 
     fn waiting(&self, request: i64) -> Option<CellKey> {
-        self.find(|cell| cell.waiter().is_some_and(|waiter| waiter.id == request))
+        self.find(|cell| cell.waiter.is_some_and(|waiter| waiter.id == request))
     }
 
     fn find(&self, wanted: impl Fn(&Cell) -> bool) -> Option<CellKey> {

@@ -189,11 +189,7 @@ impl Thread {
                 Action::InterruptFailed(message) => {
                     let turn = self.turn_or_new(outbox);
                     turn.interrupt_asked = false;
-                    turn.notify(
-                        outbox,
-                        "error",
-                        json!({ "error": { "message": message }, "willRetry": true }),
-                    );
+                    turn.tell_error(outbox, &message, true);
                 }
             }
         }

@@ -15,7 +15,7 @@ use crate::proxy::frames::{Outbox, field};
 use crate::proxy::input::Input;
 use crate::proxy::message;
 use crate::proxy::queue::Queue;
-use crate::proxy::server::{Launch, Server};
+use crate::proxy::server::Server;
 use crate::proxy::settings::{ProxySettings, QueueSettings};
 use crate::proxy::watcher::Watcher;
 
@@ -95,13 +95,7 @@ impl Opener<'_> {
         record: &mut ThreadRecord,
         prepare: impl AsyncFnOnce(&Client, &mut ThreadRecord) -> Result<Vec<Entry>, String>,
     ) -> Result<Opened, String> {
-        let launch = Launch {
-            settings: self.settings,
-            session_directory: &directory.path,
-            workspace: record.workspace.as_deref(),
-            model: record.model.as_deref(),
-        };
-        let server = Server::start(self.world, launch).await?;
+        let server = Server::start(self.world, self.settings, &directory.path, record).await?;
         let prepared = async {
             // The server loads its model providers on first use. That takes seconds, which would
             // count against the first message's interrupt timeout.
@@ -153,7 +147,7 @@ impl Opener<'_> {
             world: world.clone(),
             record,
             directory,
-            approvals: Approvals::new(server.client.clone(), self.queue.clone()),
+            approvals: Approvals::new(server.client.clone(), self.queue.retry_delay),
             server,
             queue: Queue::new(world.clone(), self.queue.clone(), pending),
             given_up,
