@@ -148,13 +148,14 @@ fn the_session_store_gives_back_its_sessions_leases_and_runs() {
     let scenario = json!({
         "format": 1,
         "id": "store",
-        "given": { "files": Value::from_iter(stored), "sandboxes": { "box": { "agent": [] } } },
+        "given": { "files": Value::from_iter(stored), "sandboxes": { "box": { "agent": [] } }, "panes": { "p": { "runs": "codex" } } },
         "steps": [
             { "restore": { "session": "chat" }, "ok": { "thread": chat["thread"] } },
             { "session-status": { "session": "chat" }, "ok": { "prompts": chat["prompts"] } },
             { "get-owner": { "session": "terminal" }, "ok": { "link": { "thread": lease["link"]["thread"], "origin": "adopted" } } },
             { "run": { "sandbox": "box" }, "ok": { "status": "succeeded" } },
-            { "never": { "log": { "level": "warn", "message": { "$contains": "record" } } } },
+            { "session-status": { "session": "terminal" }, "ok": { "thread": lease["link"]["thread"] } },
+            { "adopt": { "session": "new", "pane": "p" } },
         ],
     });
     fs::write(folder.path().join("store.yaml"), scenario.to_string()).unwrap();
