@@ -1,7 +1,6 @@
 use super::invocation::own_name;
 use super::output::{Output, print};
 use super::run_flags::RunFlags;
-use indicatif::{ProgressBar, ProgressStyle};
 use sessim_harness::command::{
     Exploration, Explorer, Finding, Outcome, Report, Seeds, Status, Target, duration_flag, generate,
     interrupt_flag, keep_workloads,
@@ -79,13 +78,17 @@ impl Explore {
         let explorer =
             Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
         let interrupt = interrupt_flag()?;
-        let (started, bar) = (Instant::now(), self.progress_bar(seeds.count));
-        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {
-            bar.set_position(totals.runs);
+        let started = Instant::now();
+        #[cfg(feature = "progress-bar")]
+        let bar = self.progress_bar(seeds.count);
+        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |_totals| {
+            #[cfg(feature = "progress-bar")]
+            bar.set_position(_totals.runs);
             let is_over =
                 interrupt.load(Ordering::Relaxed) || self.time.is_some_and(|time| started.elapsed() >= time);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        #[cfg(feature = "progress-bar")]
         bar.finish_and_clear();
         let results = Vec::from_iter(finding.map(|finding| self.save(finding)));
         let exploration = Exploration {
@@ -100,7 +103,9 @@ impl Explore {
     }
 
     /// It draws only on a terminal.
-    fn progress_bar(&self, count: u64) -> ProgressBar {
+    #[cfg(feature = "progress-bar")]
+    fn progress_bar(&self, count: u64) -> indicatif::ProgressBar {
+        use indicatif::{ProgressBar, ProgressStyle};
         let (bar, template) = match self.time {
             Some(_) => (ProgressBar::no_length(), "{elapsed} {human_pos} runs, {per_sec:0}"),
             None => {

@@ -1,7 +1,7 @@
 //! Where the reports of commands that judge go.
 
 use super::invocation::title;
-use sessim_harness::command::{Error, Outcome, Report, Status, html, junit, terminal};
+use sessim_harness::command::{Error, Outcome, Report, Status, html, terminal};
 use sessim_harness::files::write_atomically;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ pub(crate) struct Output {
     pub json: bool,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE", value_parser = report_path)]
+    #[cfg(feature = "junit")]
     junit: Option<PathBuf>,
     /// Write one HTML file with a timeline of each result
     #[arg(long, value_name = "FILE.html", value_parser = report_path)]
@@ -78,10 +79,15 @@ impl Output {
         } else {
             write_stdout(&summary)
         };
-        let junit = self.junit.iter().map(|path| self.save(path, junit::render(&report, &title(), strict)));
-        let html = self.report.iter().map(|path| self.save(path, Ok(html::render(&report, &title()))));
-        let errors = Vec::from_iter([printed].into_iter().chain(junit).chain(html).filter_map(Result::err));
-        report.errors.extend(errors);
+        let mut written = vec![printed];
+        #[cfg(feature = "junit")]
+        written.extend(
+            self.junit.iter().map(|path| {
+                self.save(path, sessim_harness::command::junit::render(&report, &title(), strict))
+            }),
+        );
+        written.extend(self.report.iter().map(|path| self.save(path, Ok(html::render(&report, &title())))));
+        report.errors.extend(written.into_iter().filter_map(Result::err));
         report.errors.iter().for_each(|error| _ = Error::CannotRun(error.clone()).complain());
         Ok(report.exit_status(strict))
     }

@@ -4,7 +4,9 @@ pub use crate::describe::{catalogue, pages, schema};
 pub use crate::error::{Error, Status};
 pub use crate::explore::{Explorer, Finding, Seeds, generate};
 pub use crate::flags::duration_flag;
-pub use crate::report::{Exploration, Outcome, Report, Verdict, html, junit, terminal};
+#[cfg(feature = "junit")]
+pub use crate::report::junit;
+pub use crate::report::{Exploration, Outcome, Report, Verdict, html, terminal};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::load::Loader;
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};

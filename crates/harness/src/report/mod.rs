@@ -2,6 +2,7 @@
 
 mod document;
 pub mod html;
+#[cfg(feature = "junit")]
 pub mod junit;
 mod merge;
 mod outcome;
