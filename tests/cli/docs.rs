@@ -53,7 +53,7 @@ fn pages(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn every_link_leads_to_a_file() {
     let mut broken = Vec::new();
-    for page in pages(Path::new("docs")).into_iter().chain(["README.md".into()]) {
+    for page in pages(Path::new("docs")).into_iter().chain(["README.md".into(), "CHANGELOG.md".into()]) {
         let text = fs::read_to_string(&page).unwrap();
         let targets = text
             .split("](")
