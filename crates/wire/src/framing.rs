@@ -156,11 +156,14 @@ mod tests {
 
     fn decode(carrier: Carrier, stream: &[u8], read_size: usize) -> Vec<Vec<u8>> {
         let mut decoder = Decoder::new(carrier);
-        let mut frames = Vec::new();
+        let mut frames = Vec::<Vec<u8>>::new();
         for read in stream.chunks(read_size) {
             decoder.push(read);
-            while let Some((_, frame)) = decoder.cut() {
-                frames.push(frame.to_vec());
+            while let Some((cut, bytes)) = decoder.cut() {
+                if cut != Cut::Surplus {
+                    frames.push(Vec::new());
+                }
+                frames.last_mut().unwrap().extend_from_slice(bytes);
             }
         }
         frames.extend(decoder.finish().map(<[u8]>::to_vec));
