@@ -7,7 +7,6 @@ use std::process::Command;
 
 use serde_json::Value;
 use sessim_wire::template::{as_text, fill_placeholders, with_placeholders};
-use tempfile::TempDir;
 
 use super::profile::Profile;
 
@@ -21,17 +20,9 @@ pub(crate) struct Sandbox {
     pub env: BTreeMap<String, String>,
     /// What `{home}` and the like stand for.
     pub placeholders: Vec<(&'static str, String)>,
-    _folder: Option<TempDir>,
 }
 
 impl Sandbox {
-    /// Makes one in a temporary folder, which lasts as long as it does.
-    pub fn new(profile: &Profile, env: &[(String, String)], model_url: Option<&str>) -> io::Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let sandbox = Self::within(&folder.path().canonicalize()?, profile, env, model_url)?;
-        Ok(Sandbox { _folder: Some(folder), ..sandbox })
-    }
-
     /// Makes one in `root`. The variables in `env` win over the profile's, and those over ours.
     pub fn within(
         root: &Path,
@@ -58,7 +49,7 @@ impl Sandbox {
         let mut placeholders =
             vec![("home", home.display().to_string()), ("workspace", workspace.display().to_string())];
         placeholders.extend(model_url.map(|url| ("model_url", url.to_owned())));
-        let mut sandbox = Sandbox { home, workspace, env: variables, placeholders, _folder: None };
+        let mut sandbox = Sandbox { home, workspace, env: variables, placeholders };
         sandbox.set_variables(profile, env)?;
         for (path, content) in &profile.files {
             let path = sandbox.home.join(path);

@@ -123,7 +123,8 @@ fn is_matcher(key: &str) -> bool {
     key.starts_with('$') && MATCHERS.iter().any(|(name, _)| *name == key)
 }
 
-fn list(value: &Value) -> &[Value] {
+/// The items of a list, or else the value alone.
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 

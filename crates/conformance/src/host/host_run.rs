@@ -49,6 +49,7 @@ pub(super) struct HostRun<'a> {
     processes: Processes,
     clock: Clock,
     timeout: Duration,
+    _root: tempfile::TempDir,
 }
 
 impl<'a> HostRun<'a> {
@@ -72,7 +73,9 @@ impl<'a> HostRun<'a> {
     }
 
     fn prepare(host: &'a HostUnderTest, check: &'a Check) -> io::Result<Self> {
-        let mut sandbox = Sandbox::new(&host.profile, &host.options.env, None)?;
+        let root = tempfile::tempdir()?;
+        let mut sandbox =
+            Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.options.env, None)?;
         let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &host.protocol.stand_in)?;
         stand_in.set_script(&check.script(true))?;
         let provider = stand_in.executable().display().to_string();
@@ -83,7 +86,7 @@ impl<'a> HostRun<'a> {
         env.insert("SESSIM_PROVIDER".into(), provider);
         env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
         let (processes, clock, timeout) = (Processes::default(), Clock::start(), host.options.timeout);
-        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout })
+        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout, _root: root })
     }
 
     fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), EarlyEnd> {

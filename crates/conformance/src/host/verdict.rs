@@ -15,6 +15,7 @@ use super::quoting::{quote, quote_stderr};
 use crate::interposer::Side;
 use crate::interposer::journal::Entry;
 use sessim_wire::pattern::matches;
+use sessim_wire::template::parts;
 use sessim_wire::text::brief;
 
 const COMPLAINTS_ABOUT_ANSWERS_MAX: usize = 5;
@@ -186,11 +187,7 @@ fn name_of(leftover: &Leftover) -> String {
     }
 }
 
+/// The distinct texts within a message that hold the prompt.
 fn prompts_in(value: &Value) -> BTreeSet<&str> {
-    match value {
-        Value::String(text) if text.contains(PROMPT) => [text.as_str()].into(),
-        Value::Array(items) => items.iter().flat_map(prompts_in).collect(),
-        Value::Object(members) => members.values().flat_map(prompts_in).collect(),
-        _ => BTreeSet::new(),
-    }
+    parts(value).filter_map(Value::as_str).filter(|text| text.contains(PROMPT)).collect()
 }

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use super::framing::FRAME_SIZE_MAX;
 use super::json_text::decode;
-use super::{Framing, Redactor, Side, Streams, lock};
+use super::lock::lock;
+use super::{Framing, Redactor, Side, Streams};
 
 /// One line of a journal, as readers need it.
 #[derive(Clone, Debug, Deserialize)]

@@ -6,7 +6,7 @@ use serde_json::json;
 use sessim_wire::framing::{Carrier, Cut, Decoder};
 use sessim_wire::rules::{Message, Passage, Side};
 
-use super::lock;
+use super::lock::lock;
 use super::relay::Relay;
 use super::stdio::{Dry, Tap};
 

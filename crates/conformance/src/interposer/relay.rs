@@ -11,8 +11,9 @@ use sessim_harness::extend::files;
 use sessim_harness::extend::gateway::Link;
 use sessim_wire::rules::{Delivery, Effect, Ending, Engine, Message, Moment, Passage, Side};
 
+use super::lock::lock;
 use super::stdio::{Pipe, Tap};
-use super::{Journal, http, lock, signals};
+use super::{Journal, http, signals};
 
 /// What the other threads tell the main one.
 pub(super) enum Life {

@@ -27,10 +27,6 @@ fn set_of(signals: impl IntoIterator<Item = i32>) -> libc::sigset_t {
     }
 }
 
-fn forwarded() -> libc::sigset_t {
-    set_of(FORWARDED)
-}
-
 fn mask(how: i32, set: &libc::sigset_t) {
     // SAFETY: the set is initialised, and the old mask is not asked for.
     unsafe { libc::pthread_sigmask(how, set, std::ptr::null_mut()) };
@@ -49,7 +45,7 @@ pub(super) fn block() {
 pub(super) fn next() -> i32 {
     let mut signal = 0;
     // SAFETY: both pointers are valid for the call.
-    unsafe { libc::sigwait(&forwarded(), &mut signal) };
+    unsafe { libc::sigwait(&set_of(FORWARDED), &mut signal) };
     signal
 }
 

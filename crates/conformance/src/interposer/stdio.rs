@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use sessim_wire::rules::gap;
 
-use super::lock;
+use super::lock::lock;
 
 const READ_SIZE: usize = 256 << 10;
 /// More than any pipe holds. It bounds the last reads when a child of the provider keeps writing.

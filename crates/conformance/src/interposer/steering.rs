@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use sessim_wire::rules::{Passage, Rule, Written, actions};
 
-use super::lock;
+use super::lock::lock;
 use super::relay::Relay;
 
 #[derive(Deserialize)]
@@ -36,7 +36,7 @@ struct Instruction {
 
 pub(super) struct Steering {
     instructions: UnixStream,
-    reports: Arc<Mutex<UnixStream>>,
+    pub reports: Arc<Mutex<UnixStream>>,
 }
 
 /// Gives `None` when nobody listens.
@@ -48,10 +48,6 @@ pub(super) fn connect(socket: &Path) -> Option<Steering> {
 }
 
 impl Steering {
-    pub fn reports(&self) -> Arc<Mutex<UnixStream>> {
-        self.reports.clone()
-    }
-
     /// Obeys instructions from now on. Returns once the test says to start, or hangs up.
     pub fn obey(self, relay: &Arc<Relay>) {
         let (start, started) = mpsc::channel();

@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -19,20 +20,46 @@ use super::pump::pump;
 use super::relay::{Life, Relay};
 use super::signals::{self, Tie};
 use super::stdio::{self, Dry, Pipe, Tap};
-use super::{Framing, Interposer, Side, http, steering};
+use super::{Faults, Framing, Journal, Side, http, steering};
 
 /// How long the last output may take once the host has signalled and the provider is gone.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 /// A provider's stdout closes a moment before its exit can be seen.
 const EXIT_LAG: Duration = Duration::from_millis(100);
 
-pub(super) fn run(interposer: Interposer, mut provider: Command) -> io::Result<Infallible> {
+/// What to do around one launch of a provider.
+#[derive(Default)]
+pub struct Interposer {
+    pub faults: Faults,
+    pub seed: u64,
+    /// Which launch this is, from 1, for rules that name one.
+    pub launch: u64,
+    pub journal: Option<Journal>,
+    /// A Unix socket on which a test waits to steer this launch.
+    pub steering: Option<PathBuf>,
+}
+
+impl Interposer {
+    /// Runs `provider` and ends this process the way the provider ended.
+    /// Returns only if it could not be started.
+    pub fn run(self, mut provider: Command) -> io::Error {
+        if self.faults.rules.is_empty() && self.journal.is_none() && self.steering.is_none() {
+            // With nothing to do, the surest way to change nothing is to become the provider.
+            return provider.exec();
+        }
+        match supervise(self, provider) {
+            Err(error) => error,
+        }
+    }
+}
+
+fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infallible> {
     let Interposer { faults, seed, launch, journal, steering } = interposer;
     signals::block();
     let steering = steering.as_deref().and_then(steering::connect);
     let faulty = !faults.rules.is_empty() || steering.is_some();
     let mut journal = journal.unwrap_or_default();
-    journal.steering = steering.as_ref().map(|steering| steering.reports());
+    journal.steering = steering.as_ref().map(|steering| steering.reports.clone());
     journal.begin(faults.framing);
 
     let server =

@@ -114,7 +114,7 @@ impl ProviderSuite {
         };
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("faults.json");
-        let faults = json!({ "format": 1, "framing": self.common.protocol.interposed_as(), "faults": scenario.document["broken-by"] });
+        let faults = json!({ "format": 1, "framing": self.common.protocol.framing(), "faults": scenario.document["broken-by"] });
         std::fs::write(&file, faults.to_string())?;
         let wrap =
             [&std::env::current_exe()?.to_string_lossy(), "wrap", "--faults", &file.to_string_lossy(), "--"]

@@ -32,16 +32,7 @@ impl Protocol {
         match self {
             Self::Acp | Self::Claude | Self::Codex => Framing::Lines,
             Self::CodeMode => Framing::LengthPrefixed,
-            Self::Opencode => Framing::Text,
-        }
-    }
-
-    /// The interposer's name for its framing.
-    pub(super) fn interposed_as(self) -> &'static str {
-        match self {
-            Self::Acp | Self::Claude | Self::Codex => "lines",
-            Self::CodeMode => "length-prefixed",
-            Self::Opencode => "http",
+            Self::Opencode => Framing::Http,
         }
     }
 

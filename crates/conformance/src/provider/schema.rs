@@ -6,6 +6,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use sessim_wire::template::parts;
 
 /// One file of `schemas/`. Names are like `session/new result`, `session/update params`,
 /// `session.idle event` and `GET /session/* 200`.
@@ -51,17 +52,11 @@ fn compile(schema: &Value, definitions: &Map<String, Value>) -> Validator {
     let mut needed = Map::new();
     let mut unread = vec![schema];
     while let Some(value) = unread.pop() {
-        match value {
-            Value::Array(items) => unread.extend(items),
-            Value::Object(map) => unread.extend(map.values()),
-            Value::String(text) => {
-                let found = text.strip_prefix("#/$defs/").and_then(|name| definitions.get_key_value(name));
-                if let Some((name, definition)) = found.filter(|(name, _)| !needed.contains_key(*name)) {
-                    needed.insert(name.clone(), definition.clone());
-                    unread.push(definition);
-                }
+        for name in parts(value).filter_map(|part| part.as_str()?.strip_prefix("#/$defs/")) {
+            if let Some(definition) = definitions.get(name).filter(|_| !needed.contains_key(name)) {
+                needed.insert(name.to_owned(), definition.clone());
+                unread.push(definition);
             }
-            _ => {}
         }
     }
     jsonschema::validator_for(&json!({ "allOf": [schema], "$defs": needed }))

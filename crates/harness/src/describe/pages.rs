@@ -2,15 +2,15 @@
 
 use super::catalogue;
 use super::catalogue::Item;
-use super::schema::{EVENT_KEYS, FRAME_SUMMARY};
+use super::schema::EVENT_KEYS;
 use crate::Subject;
 use crate::scenario::event_pattern;
 use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
-use crate::scenario::run::rules::{ACTIONS, FRAME};
+use crate::scenario::run::rules::{ACTIONS, operations};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use sessim_wire::pattern::MATCHERS;
 use sessim_wire::template::GENERATORS;
-use sessim_world::observe::{Op, Verdict};
+use sessim_world::observe::Verdict;
 use sessim_world::trace::EventKind;
 
 /// The steps that the page on faults describes.
@@ -94,7 +94,7 @@ fn step(kind: &StepKind) -> String {
 
 pub fn steps_page(subject: &Subject) -> Vec<String> {
     let own = steps::all().filter(|kind| !FAULT_STEPS.contains(&kind.name));
-    let fixtures = subject.programs.iter().flat_map(|program| &program.fixtures).map(|(key, _)| key.as_str());
+    let fixtures = subject.fixture_keys();
     let link = |kind: &StepKind| {
         let page = if FAULT_STEPS.contains(&kind.name) { "faults.md" } else { "" };
         format!("[{0}]({page}#{0})", kind.name)
@@ -137,7 +137,6 @@ pub fn steps_page(subject: &Subject) -> Vec<String> {
 }
 
 pub fn faults_page() -> Vec<String> {
-    let operations = Op::ALL.iter().map(|op| (op.name(), op.summary())).chain([(FRAME, FRAME_SUMMARY)]);
     let mut page = vec![
         "# Faults and holds".to_owned(),
         "They attach to what a process does in the world, so they work on any code. \
@@ -145,7 +144,7 @@ pub fn faults_page() -> Vec<String> {
             .into(),
         "## Operations".into(),
         "Write `rename`, or `{ rename: \"*.json\" }` for a target, in which `*` is any text, or a list of those.".into(),
-        glossary(["Operation", "Meaning"], operations),
+        glossary(["Operation", "Meaning"], operations()),
         "## Actions".into(),
         glossary(["`do`", "Meaning"], ACTIONS.iter().map(|(_, example, summary)| (*example, *summary))),
         format!("The errors are {}.", codes(Verdict::error_names())),

@@ -6,19 +6,15 @@
 use crate::Subject;
 use crate::scenario::event_pattern;
 use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
-use crate::scenario::run::rules::{ACTIONS, FRAME};
+use crate::scenario::run::rules::{ACTIONS, operations};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use serde_json::{Map, Value, json};
 use sessim_wire::pattern::MATCHERS;
 use sessim_wire::template::GENERATORS;
-use sessim_world::observe::{Op, Verdict};
+use sessim_world::observe::Verdict;
 use sessim_world::trace::EventKind;
 
 type Properties = Map<String, Value>;
-
-/// What `frame` means among the operations.
-pub(super) const FRAME_SUMMARY: &str =
-    "A write that completes a frame; only with `after`. The target is like `proxy.stdin`.";
 
 /// The keys that may stand beside an event's kind.
 pub(super) const EVENT_KEYS: &[Field] = &[
@@ -119,8 +115,7 @@ fn arguments(kind: &StepKind, summary: &str) -> Value {
 }
 
 fn fixtures(subject: &Subject) -> impl Iterator<Item = (String, Value)> {
-    let keys = subject.programs.iter().flat_map(|program| &program.fixtures);
-    keys.map(|(key, _)| (key.clone(), arguments(&steps::FIXTURE, steps::FIXTURE.summary)))
+    subject.fixture_keys().map(|key| (key.to_owned(), arguments(&steps::FIXTURE, steps::FIXTURE.summary)))
 }
 
 fn given(subject: &Subject) -> Value {
@@ -179,9 +174,8 @@ fn word_or_map(words: Properties) -> [Value; 2] {
 }
 
 fn definitions(subject: &Subject) -> Value {
-    let operations = Op::ALL.iter().map(|op| (op.name(), op.summary())).chain([(FRAME, FRAME_SUMMARY)]);
     let [operation, targeted] = word_or_map(
-        operations.map(|(name, summary)| (name.to_owned(), json!({ "description": summary }))).collect(),
+        operations().map(|(name, summary)| (name.to_owned(), json!({ "description": summary }))).collect(),
     );
     let action = |(name, _, summary): &(&str, &str, &str)| {
         let argument = match *name {

@@ -46,7 +46,7 @@ pub fn seed_range(first: Option<u64>, count: Option<u64>) -> Result<Option<Range
 impl ScenarioRunner {
     pub fn has_variant(&self, scenario: &Scenario) -> bool {
         self.variant.as_ref().is_none_or(|wanted| {
-            scenario.variants.iter().any(|variant| SweepBranch::parse(wanted, variant).is_some())
+            scenario.variants.iter().any(|variant| SweepBranch::parse(wanted, &variant.label).is_some())
         })
     }
 
@@ -99,11 +99,11 @@ impl ScenarioRunner {
 
     /// The outcome of a scenario whose thread never came back.
     fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
-        let variant = Some(lost.position.variant).filter(|variant| !variant.is_empty());
+        let variant = Some(lost.variant).filter(|variant| !variant.is_empty());
         Outcome {
             verdict: Verdict::Fail,
             message: lost.cause,
-            seed: Some(lost.position.seed),
+            seed: Some(lost.seed),
             variant,
             runs: 1,
             ..self.blank(scenario)
@@ -140,10 +140,10 @@ impl ScenarioRunner {
             let first = self
                 .variant
                 .as_ref()
-                .map_or(Some(SweepBranch::default()), |wanted| SweepBranch::parse(wanted, variant));
+                .map_or(Some(SweepBranch::default()), |wanted| SweepBranch::parse(wanted, &variant.label));
             let mut pending = Vec::from_iter(first);
             while let Some(branch) = pending.pop() {
-                heartbeat.beat(seed, &branch.label(variant));
+                heartbeat.beat(seed, &branch.label(&variant.label));
                 let mut run = run::run(&self.setup, variant, seed, &branch);
                 if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
                     let difference =
@@ -199,7 +199,7 @@ impl ScenarioRunner {
         if !passed {
             outcome.fail_with(&run, &self.setup.subject);
             let turns = run.choices.iter().map(|choice| choice[0].clone()).collect();
-            outcome.variant = Some(SweepBranch { point: branch.point, turns }.label(variant))
+            outcome.variant = Some(SweepBranch { point: branch.point, turns }.label(&variant.label))
                 .filter(|label| !label.is_empty());
         }
         if self.keep_traces && (!passed || outcome.trace.is_none()) {

@@ -109,7 +109,7 @@ fn a_job_that_never_yields_is_given_up_and_the_rest_still_run() {
     };
     let mut received = Vec::new();
     ThreadPool { threads: 1, watchdog: Duration::from_millis(500) }.run(2, work, |job, result| {
-        received.push((job, result.err().map(|lost| (lost.position.seed, lost.position.variant))));
+        received.push((job, result.err().map(|lost| (lost.seed, lost.variant))));
         ControlFlow::Continue(())
     });
     assert_eq!(received[0], (0, Some((7, "point=1".to_owned()))));

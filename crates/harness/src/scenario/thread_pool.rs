@@ -14,33 +14,29 @@ use std::time::{Duration, Instant};
 /// Debug builds of nested futures need far more than a thread's default.
 const STACK_SIZE: usize = 32 << 20;
 
-/// Where a job had got to.
-#[derive(Clone, Debug, Default)]
-pub struct Position {
-    pub seed: u64,
-    pub variant: String,
-}
-
 /// A job's sign of life.
 #[derive(Default)]
-pub struct Heartbeat(Mutex<Option<(u64, Instant, Position)>>);
+pub struct Heartbeat(Mutex<Option<(u64, Instant, Lost)>>);
 
 impl Heartbeat {
     /// Restarts the watchdog's time. Called before each run.
     pub fn beat(&self, seed: u64, variant: &str) {
-        if let Some((_, since, position)) = &mut *self.state() {
-            (*since, *position) = (Instant::now(), Position { seed, variant: variant.to_owned() });
+        if let Some((_, since, lost)) = &mut *self.state() {
+            (*since, lost.seed, lost.variant) = (Instant::now(), seed, variant.to_owned());
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, Option<(u64, Instant, Position)>> {
+    fn state(&self) -> MutexGuard<'_, Option<(u64, Instant, Lost)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A job that gave no result, and why.
+#[derive(Default)]
 pub struct Lost {
-    pub position: Position,
+    /// The seed and variant of the last heartbeat.
+    pub seed: u64,
+    pub variant: String,
     pub cause: String,
 }
 
@@ -84,12 +80,12 @@ impl ThreadPool {
                 while let Ok(job) = next
                     .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |job| (job < count).then(|| job + 1))
                 {
-                    *own.state() = Some((job, Instant::now(), Position::default()));
+                    *own.state() = Some((job, Instant::now(), Lost::default()));
                     let result = catch_unwind(AssertUnwindSafe(|| work(job, &own)));
                     let Some((_, _, position)) = own.state().take() else { return };
                     let lost = |_| Lost {
-                        position,
                         cause: "the run panicked outside any simulated task".to_owned(),
+                        ..position
                     };
                     let _ = sender.send(Some((job, result.map_err(lost))));
                 }
@@ -124,7 +120,7 @@ impl ThreadPool {
                         "the run was still going after {:?} of real time: a task spins or blocks without awaiting",
                         self.watchdog
                     );
-                    deliver(job, Err(Lost { position, cause }));
+                    deliver(job, Err(Lost { cause, ..position }));
                     *heartbeat = hire();
                 }
             }

@@ -156,6 +156,11 @@ impl Subject {
     pub(crate) fn find_program(&self, name: &str) -> Option<&Program> {
         self.programs.iter().find(|program| program.name == name)
     }
+
+    /// The keys under which fakes set part of the scene.
+    pub(crate) fn fixture_keys(&self) -> impl Iterator<Item = &str> {
+        self.programs.iter().flat_map(|program| &program.fixtures).map(|(key, _)| key.as_str())
+    }
 }
 
 /// The entry point of the program called `name`.

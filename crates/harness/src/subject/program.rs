@@ -20,7 +20,6 @@ pub struct Program {
     pub(crate) scripted: bool,
     /// Whether it is one of the fakes whose scripts have `turns`.
     pub(crate) has_turns: bool,
-    pub(crate) service: bool,
     pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
     pub(crate) fixtures: Vec<(String, Option<String>)>,
@@ -49,7 +48,7 @@ impl Program {
             frame_limit_setting: None,
             scripted: false,
             has_turns: fakes_with_turns().contains(&TypeId::of::<F>()),
-            service: false,
+
             remote: false,
             callback_prefix: None,
             fixtures: Vec::new(),
@@ -91,7 +90,6 @@ impl Program {
     /// cues `{"callback": method, "params": …}`. The cue's answer is the callback's.
     pub fn answers_callbacks(mut self, prefix: &str) -> Self {
         self.callback_prefix = Some(prefix.to_owned());
-        self.service = true;
         self
     }
 
@@ -100,7 +98,6 @@ impl Program {
     /// parameter, give that as `parameter` and a scenario's misspellings are caught before it runs.
     pub fn fixture(mut self, key: &str, parameter: Option<&str>) -> Self {
         self.fixtures.push((key.to_owned(), parameter.map(str::to_owned)));
-        self.service = true;
         self
     }
 
@@ -122,5 +119,10 @@ impl Program {
     pub fn stands_in_for(mut self, name: &str) -> Self {
         self.provider = Some(name.to_owned());
         self
+    }
+
+    /// Whether the harness starts it when it is first needed, and keeps it to the end.
+    pub(crate) fn is_service(&self) -> bool {
+        self.callback_prefix.is_some() || !self.fixtures.is_empty()
     }
 }

@@ -7,6 +7,7 @@ use serde::de::{Deserializer, Error};
 use serde_json::{Map, Value};
 use sessim_world::units::duration;
 
+use super::message::Split;
 use super::selector::Selector;
 use super::values;
 use crate::template;
@@ -80,29 +81,6 @@ pub struct Hold {
 pub struct FileToWrite {
     pub file: std::path::PathBuf,
     pub text: Value,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(try_from = "Value")]
-pub enum Split {
-    Every(usize),
-    InsideCharacters,
-    Random,
-}
-
-impl TryFrom<Value> for Split {
-    type Error = String;
-
-    fn try_from(value: Value) -> Result<Self, String> {
-        match value.as_str() {
-            Some("characters") => Ok(Self::InsideCharacters),
-            Some("random") => Ok(Self::Random),
-            _ => match values::size(&value) {
-                Ok(bytes @ 1..) => Ok(Self::Every(bytes)),
-                _ => Err(format!("`split` is a size from 1, `characters` or `random`, not {value}")),
-            },
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::action::Split;
+use super::values;
 use crate::framing::Carrier;
 use crate::json_text::{self, decode};
 use crate::template::as_text;
@@ -150,6 +150,29 @@ fn pieces(frame: &[u8], split: Option<(Split, u64)>) -> Vec<&[u8]> {
             let mut cuts = [0, cut(0), cut(1), cut(2), frame.len()];
             cuts.sort_unstable();
             cuts.windows(2).map(|ends| &frame[ends[0]..ends[1]]).filter(|piece| !piece.is_empty()).collect()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "Value")]
+pub enum Split {
+    Every(usize),
+    InsideCharacters,
+    Random,
+}
+
+impl TryFrom<Value> for Split {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match value.as_str() {
+            Some("characters") => Ok(Self::InsideCharacters),
+            Some("random") => Ok(Self::Random),
+            _ => match values::size(&value) {
+                Ok(bytes @ 1..) => Ok(Self::Every(bytes)),
+                _ => Err(format!("`split` is a size from 1, `characters` or `random`, not {value}")),
+            },
         }
     }
 }

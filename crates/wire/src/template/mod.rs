@@ -12,5 +12,5 @@ pub use fill::{Scope, Variables, expand, generate, substitute, validate};
 pub use fill::{with_parameters, with_placeholders, with_saved, with_words};
 pub use generators::{GENERATORS, Growth, generator_problem, is_deferred, is_generator};
 pub use syntax::{
-    as_text, bare_reference, fill_placeholders, fixed_start, inner, references, validate_pointer,
+    as_text, bare_reference, fill_placeholders, fixed_start, inner, parts, references, validate_pointer,
 };

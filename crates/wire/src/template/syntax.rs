@@ -73,3 +73,14 @@ pub fn validate_pointer(pointer: &str) -> Result<(), String> {
         false => Err(format!("`{pointer}` is not a JSON pointer; try `/{pointer}`")),
     }
 }
+
+/// A value and every value within it, in no set order.
+pub fn parts(value: &Value) -> impl Iterator<Item = &Value> {
+    let mut unread = vec![value];
+    std::iter::from_fn(move || {
+        let part = unread.pop()?;
+        unread.extend(part.as_array().into_iter().flatten());
+        unread.extend(part.as_object().into_iter().flat_map(|map| map.values()));
+        Some(part)
+    })
+}

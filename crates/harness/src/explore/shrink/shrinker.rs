@@ -5,6 +5,7 @@ use crate::report::{Outcome, Trace, Verdict};
 use crate::scenario::run::{Run, Setup};
 use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
+use sessim_wire::template::parts;
 use sessim_wire::text;
 use sessim_world::sim::FIXED_SEED;
 
@@ -41,15 +42,6 @@ pub(super) fn with(document: &Value, key: &str, value: impl Into<Value>) -> Valu
     let mut changed = document.clone();
     changed[key] = value.into();
     changed
-}
-
-/// Whether `text` appears as a whole string anywhere in `value`.
-fn mentions(value: &Value, text: &str) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(|item| mentions(item, text)),
-        Value::Object(map) => map.values().any(|item| mentions(item, text)),
-        other => other == text,
-    }
 }
 
 impl<'a> Shrinker<'a> {
@@ -132,8 +124,8 @@ impl<'a> Shrinker<'a> {
             numbered().filter(|(index, _)| is_dropped(*index)).filter_map(|(_, step)| step.as_object());
         let names: Vec<&str> =
             dropped.flat_map(|step| step.values()).filter_map(|args| args["as"].as_str()).collect();
-        let kept = numbered()
-            .filter(|(index, step)| !is_dropped(*index) && !names.iter().any(|name| mentions(step, name)));
+        let mentions_one = |step| parts(step).filter_map(Value::as_str).any(|text| names.contains(&text));
+        let kept = numbered().filter(|(index, step)| !is_dropped(*index) && !mentions_one(step));
         with(&self.best, "steps", kept.map(|(_, step)| step.clone()).collect::<Vec<_>>())
     }
 

@@ -128,9 +128,7 @@ impl Builder<'_> {
         origin: &Origin,
         problems: &mut Vec<Problem>,
     ) -> Vec<Unfilled<'a>> {
-        let fixtures =
-            self.subject.programs.iter().flat_map(|program| &program.fixtures).map(|(key, _)| key.as_str());
-        let keys: Vec<&str> = GIVEN_KEYS.iter().copied().chain(fixtures).collect();
+        let keys: Vec<&str> = GIVEN_KEYS.iter().copied().chain(self.subject.fixture_keys()).collect();
         for (key, _) in entries(given).filter(|(key, _)| !keys.contains(&key.as_str())).take(PROBLEMS_MAX) {
             let cause = format!("`given` has no key `{key}`{}", nearest(key, keys.iter().copied()));
             problems.push(origin.child(key).key_problem(cause));

@@ -7,12 +7,6 @@ use sessim_wire::rules::items;
 use sessim_wire::template;
 use sessim_wire::text::{Origin, nearest};
 
-/// Whether any part of `value`, or all of it, passes `test`.
-fn holds(value: &Value, test: &dyn Fn(&Value) -> bool) -> bool {
-    let members = value.as_object().into_iter().flat_map(|map| map.values());
-    test(value) || members.chain(value.as_array().into_iter().flatten()).any(|part| holds(part, test))
-}
-
 impl Scope<'_> {
     pub(super) fn script(
         &mut self,
@@ -48,8 +42,8 @@ impl Scope<'_> {
         let check = Check {
             has_turns,
             generates: false,
-            is_pending_rule: &|rule| holds(rule, &is_variable),
-            is_pending: &|part| holds(part, &is_unmade),
+            is_pending_rule: &|rule| template::parts(rule).any(is_variable),
+            is_pending: &|part| template::parts(part).any(is_unmade),
         };
         if (has_faults || has_turns)
             && let Err(problem) = check.script(&mut script.clone(), &place())

@@ -4,7 +4,8 @@ use super::scope::{Scope, entries};
 use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
 use crate::scenario::fields::{Field, HEADER, Shape};
 use crate::scenario::run::rules::{self, Action};
-use crate::scenario::steps::{self, files};
+use crate::scenario::run::split_ordinal;
+use crate::scenario::steps::files;
 use serde_json::{Map, Value};
 use sessim_wire::pattern;
 use sessim_wire::template::{self, as_text};
@@ -89,11 +90,6 @@ impl Scope<'_> {
     /// `$name` is plain text unless some variable has that name.
     fn is_filled_later(&self, value: &Value) -> bool {
         template::is_deferred(value) && !bare_variable(value).is_some_and(|name| self.lacks_variable(name))
-    }
-
-    fn holds_any_filled_later(&self, value: &Value) -> bool {
-        let mut inner = items(value).map(|(_, item)| item).chain(entries(value).map(|(_, item)| item));
-        self.is_filled_later(value) || inner.any(|item| self.holds_any_filled_later(item))
     }
 
     fn lacks_variable(&self, name: &str) -> bool {
@@ -226,7 +222,8 @@ impl Scope<'_> {
             let is_known = !self.is_filled_later(around) && template::references(key).next().is_none();
             template::inner(around, key).filter(|_| is_known)
         });
-        if at_fault.is_some_and(|part| misfit.is_unknown_key || !self.holds_any_filled_later(part)) {
+        let is_known = |part| !template::parts(part).any(|part| self.is_filled_later(part));
+        if at_fault.is_some_and(|part| misfit.is_unknown_key || is_known(part)) {
             self.refuse(|| misfit.problem(&place(), &format!("the settings `{key}`")));
         }
         Ok(())
@@ -245,7 +242,7 @@ impl Scope<'_> {
     }
 
     fn process(&self, reference: &str) -> Result<(), String> {
-        let name = steps::split_ordinal(reference).0;
+        let name = split_ordinal(reference).0;
         let programs = self.subject.programs.iter().map(|program| &program.name);
         let known = || {
             programs

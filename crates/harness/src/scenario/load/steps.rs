@@ -29,7 +29,7 @@ impl Scope<'_> {
         step.as_array().into_iter().flatten().for_each(|step| self.declare(step));
         for (name, args) in step.as_object().into_iter().flatten() {
             let keys = || args.as_object().into_iter().flat_map(Map::keys).cloned();
-            self.declare_saved(args);
+            self.variables.extend(template::parts(args).filter_map(|part| part.get("$save")).map(as_text));
             self.names.extend(args.get("as").map(as_text));
             match name.as_str() {
                 "moment" if !args.is_object() => self.names.extend([as_text(args)]),
@@ -46,14 +46,8 @@ impl Scope<'_> {
         }
     }
 
-    fn declare_saved(&mut self, value: &Value) {
-        self.variables.extend(value.get("$save").map(as_text));
-        value.as_array().into_iter().flatten().for_each(|item| self.declare_saved(item));
-        value.as_object().into_iter().flatten().for_each(|(_, item)| self.declare_saved(item));
-    }
-
     fn is_fixture(&self, name: &str) -> bool {
-        self.subject.programs.iter().flat_map(|program| &program.fixtures).any(|(key, _)| key == name)
+        self.subject.fixture_keys().any(|key| key == name)
     }
 
     fn kind(&self, name: &str) -> Option<&'static StepKind> {

@@ -1,7 +1,6 @@
 //! Naming one run of a sweep, and finding the others.
 
 use super::Run;
-use crate::scenario::Variant;
 
 /// The most runs that the sweeps of one scenario may take under one seed.
 pub const SWEEP_RUNS_MAX: usize = 50_000;
@@ -16,12 +15,12 @@ pub struct SweepBranch {
 }
 
 impl SweepBranch {
-    pub fn label(&self, variant: &Variant) -> String {
+    pub fn label(&self, variant: &str) -> String {
         let point = self.point.map(|(slot, nth)| {
             if slot == 0 { format!("point={nth}") } else { format!("point={}.{nth}", slot + 1) }
         });
         let order = (!self.turns.is_empty()).then(|| format!("order={}", self.turns.join(".")));
-        let parts: Vec<String> = [Some(variant.label.clone()), point, order]
+        let parts: Vec<String> = [Some(variant.to_owned()), point, order]
             .into_iter()
             .flatten()
             .filter(|part| !part.is_empty())
@@ -30,10 +29,10 @@ impl SweepBranch {
     }
 
     /// The branch that `wanted` adds to this variant's label; `None` if it is another variant's.
-    pub fn parse(wanted: &str, variant: &Variant) -> Option<Self> {
+    pub fn parse(wanted: &str, variant: &str) -> Option<Self> {
         let rest = wanted
-            .strip_prefix(&variant.label)
-            .filter(|rest| variant.label.is_empty() || rest.is_empty() || rest.starts_with(','))?;
+            .strip_prefix(variant)
+            .filter(|rest| variant.is_empty() || rest.is_empty() || rest.starts_with(','))?;
         let mut branch = SweepBranch::default();
         for part in rest.split(',').filter(|part| !part.is_empty()) {
             match part.split_once('=')? {

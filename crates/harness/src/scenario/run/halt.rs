@@ -1,7 +1,6 @@
 //! Ends a run before its time: its trace has grown too large, or it has overstepped its bounds.
 
-use super::{Failure, Run};
-use crate::scenario::Variant;
+use super::Failure;
 use sessim_world::trace::{Event, EventKind};
 use std::cell::{Cell, OnceCell};
 use tokio::sync::Notify;
@@ -60,18 +59,6 @@ impl Halt {
         self.sent_bytes.update(|bytes| bytes + size);
         if self.sent_bytes.get() > BYTES_MAX {
             self.call("the scenario sends more than the limit of 1 GiB".into());
-        }
-    }
-
-    /// Points the run's failure at the step that was under way when it was halted.
-    pub fn blame_step(&self, run: &mut Run, variant: &Variant) {
-        let Some(events) = self.cause().and_then(|cause| cause.events_before) else { return };
-        let step = run.events[..events].iter().rev().find_map(|event| match event.kind {
-            EventKind::Step { number } => variant.steps.get(number),
-            _ => None,
-        });
-        if let Some(step) = step {
-            run.failure = run.failure.take().map(|failure| failure.at(&step.origin, events));
         }
     }
 }

@@ -26,6 +26,7 @@ pub mod transcript;
 pub use branch::{SWEEP_RUNS_MAX, SweepBranch};
 pub use dialect::Dialect;
 pub use failure::Failure;
+pub(crate) use processes::split_ordinal;
 pub use real::INTERRUPTED;
 pub use record::Run;
 pub use recorder::Recorder;

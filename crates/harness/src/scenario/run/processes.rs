@@ -1,6 +1,5 @@
 //! The processes of a run, and the names that a scenario has for them.
 
-use crate::scenario::steps::split_ordinal;
 use sessim_world::process::{ExitStatus, ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, Label};
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,4 +99,10 @@ impl KnownProcesses {
     pub fn is_pty(&self, name: &str) -> bool {
         !self.aliases.contains_key(name) && self.ptys.contains(name)
     }
+}
+
+/// Splits `proxy#2` into the name and the position from 1.
+pub(crate) fn split_ordinal(reference: &str) -> (&str, Option<usize>) {
+    let split = reference.split_once('#').and_then(|(name, position)| Some((name, position.parse().ok()?)));
+    split.map_or((reference, None), |(name, position)| (name, Some(position)))
 }

@@ -4,6 +4,7 @@ use super::{Failure, Recorder, Run, Setup, Stage, SweepBranch, Target, phases, r
 use crate::scenario::Variant;
 use sessim_world::observe::Machine;
 use sessim_world::sim;
+use sessim_world::trace::EventKind;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -23,6 +24,18 @@ pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranc
         Target::Os { interpreter, limits } => real::run(interpreter, limits, &recorder, drive),
     };
     let mut run = recorder.finish(setup, seed, cut_short);
-    recorder.halt.blame_step(&mut run, variant);
+    blame_step(&recorder, &mut run, variant);
     run
+}
+
+/// Points the run's failure at the step that was under way when it was halted.
+fn blame_step(recorder: &Recorder, run: &mut Run, variant: &Variant) {
+    let Some(events) = recorder.halt.cause().and_then(|cause| cause.events_before) else { return };
+    let step = run.events[..events].iter().rev().find_map(|event| match event.kind {
+        EventKind::Step { number } => variant.steps.get(number),
+        _ => None,
+    });
+    if let Some(step) = step {
+        run.failure = run.failure.take().map(|failure| failure.at(&step.origin, events));
+    }
 }

@@ -99,11 +99,10 @@ pub fn story(variant: &Variant, events: &[Event], main: &str) -> String {
 /// Writes a step's lines, folding those that repeat an earlier one but for its numbers.
 fn flush(lines: &mut Vec<(String, String)>, out: &mut String) {
     let shape = |text: &str| text.chars().filter(|c| !c.is_ascii_digit()).collect::<String>();
-    let shapes: Vec<String> = lines.iter().map(|(_, text)| shape(text)).collect();
-    let mut seen = std::collections::BTreeMap::<&str, usize>::new();
+    let mut seen = std::collections::BTreeMap::<String, usize>::new();
     let mut folded = 0;
-    for ((time, text), shape) in lines.iter().zip(&shapes) {
-        let count = seen.entry(shape).or_default();
+    for (time, text) in lines.drain(..) {
+        let count = seen.entry(shape(&text)).or_default();
         *count += 1;
         if *count > RUN_SHOWN {
             folded += 1;
@@ -117,5 +116,4 @@ fn flush(lines: &mut Vec<(String, String)>, out: &mut String) {
     if folded > 0 {
         let _ = writeln!(out, "{:>9}  … {folded} more like those above", "");
     }
-    lines.clear();
 }

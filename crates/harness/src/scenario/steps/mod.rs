@@ -16,8 +16,8 @@ pub mod wire;
 
 pub use query::Query;
 pub use requests::{FIXTURE, REQUEST, collect};
+pub(crate) use step::PROVIDED_VARIABLES;
 pub use step::{Args, OUTCOME, Step, StepKind, StepResult, one_of};
-pub(crate) use step::{PROVIDED_VARIABLES, split_ordinal};
 
 /// The steps that every subject has.
 pub fn all() -> impl Iterator<Item = &'static StepKind> + Clone {

@@ -3,6 +3,7 @@
 use super::step::Step;
 use crate::Subject;
 use crate::scenario::Scenario;
+use crate::scenario::run::split_ordinal;
 use serde_json::Value;
 
 /// All that a real provider can be told: these go to its model.
@@ -25,10 +26,7 @@ impl Step {
         let is_for_model =
             |key: &&String| MODEL_KEYS.contains(&key.as_str()) || ["to", "as"].contains(&key.as_str());
         let names_it = |key: &str| {
-            self.args
-                .get(key)
-                .and_then(Value::as_str)
-                .is_some_and(|name| super::step::split_ordinal(name).0 == program)
+            self.args.get(key).and_then(Value::as_str).is_some_and(|name| split_ordinal(name).0 == program)
         };
         let script = self
             .args

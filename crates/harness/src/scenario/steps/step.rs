@@ -4,6 +4,7 @@ use crate::scenario::event_pattern::EventPattern;
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::{Map, Value};
+use sessim_wire::pattern;
 use sessim_wire::template::as_text;
 use sessim_wire::text::{Origin, brief};
 use sessim_world::units;
@@ -102,12 +103,6 @@ impl Step {
     }
 }
 
-/// Splits `proxy#2` into the name and the position from 1.
-pub(crate) fn split_ordinal(reference: &str) -> (&str, Option<usize>) {
-    let split = reference.split_once('#').and_then(|(name, position)| Some((name, position.parse().ok()?)));
-    split.map_or((reference, None), |(name, position)| (name, Some(position)))
-}
-
 /// For [`StepKind::check`]: exactly one of these keys must be given.
 pub fn one_of<'a>(args: &Keys, keys: &[&'a str]) -> Result<&'a str, String> {
     match keys.iter().filter(|key| args.contains_key(**key)).collect::<Vec<_>>()[..] {
@@ -163,12 +158,12 @@ impl Args<'_> {
 
     /// One event pattern or a list of them.
     pub fn events(&self, key: &str) -> Result<Vec<EventPattern>, Failure> {
-        Ok(match self.value(key)? {
-            Some(Value::Array(patterns)) => {
-                patterns.iter().map(EventPattern::new).collect::<Result<_, _>>()?
-            }
-            other => other.iter().map(EventPattern::new).collect::<Result<_, _>>()?,
-        })
+        Ok(self
+            .value(key)?
+            .iter()
+            .flat_map(pattern::list)
+            .map(EventPattern::new)
+            .collect::<Result<_, _>>()?)
     }
 
     /// Takes the steps within this one.

@@ -2,7 +2,7 @@
 
 mod syntax;
 
-pub use syntax::{ACTIONS, Action, FRAME, Target, glob, parse_ops};
+pub use syntax::{ACTIONS, Action, Target, glob, operations, parse_ops};
 
 use super::{Failure, Recorder, SweepBranch};
 use sessim_wire::text::Origin;

@@ -9,7 +9,13 @@ use sessim_world::units;
 use std::time::Duration;
 
 /// The name of the one point that is no operation of its own: a write that completes a frame.
-pub const FRAME: &str = "frame";
+const FRAME: &str = "frame";
+
+/// Each operation that a rule can name, with its meaning.
+pub fn operations() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let frame = "A write that completes a frame; only with `after`. The target is like `proxy.stdin`.";
+    Op::ALL.iter().map(|op| (op.name(), op.summary())).chain([(FRAME, frame)])
+}
 
 /// Each action, with an example and what it does.
 pub const ACTIONS: &[(&str, &str, &str)] = &[
@@ -38,10 +44,8 @@ pub fn parse_ops(value: &Value) -> Result<Vec<Target>, String> {
     let target = |name: &str, glob: &Value| {
         let op = Op::ALL.iter().copied().find(|op| op.name() == name);
         if op.is_none() && name != FRAME {
-            return Err(format!(
-                "there is no operation `{name}`{}",
-                nearest(name, Op::ALL.iter().map(|op| op.name()).chain([FRAME]))
-            ));
+            let hint = nearest(name, operations().map(|(name, _)| name));
+            return Err(format!("there is no operation `{name}`{hint}"));
         }
         Ok(Target { op, glob: (!glob.is_null()).then(|| as_text(glob)) })
     };
@@ -145,12 +149,10 @@ impl Action {
     pub fn describe(&self) -> String {
         match self {
             Self::Hold | Self::TakeTurns => "hold".to_owned(),
-            Self::Kill(victim) => {
-                format!("kill {}", victim.as_deref().unwrap_or_default()).trim_end().to_owned()
-            }
-            Self::Freeze(victim) => {
-                format!("freeze {}", victim.as_deref().unwrap_or_default()).trim_end().to_owned()
-            }
+            Self::Kill(None) => "kill".to_owned(),
+            Self::Kill(Some(victim)) => format!("kill {victim}"),
+            Self::Freeze(None) => "freeze".to_owned(),
+            Self::Freeze(Some(victim)) => format!("freeze {victim}"),
             Self::PowerLoss => "power-loss".to_owned(),
             Self::Error(name, _) => name.clone(),
             Self::Delay(duration) => format!("delay {}", units::show_duration(*duration)),

@@ -79,7 +79,7 @@ impl Stage {
 
     /// The living process that `name` means, waiting for it to start if need be.
     pub(crate) async fn living(&self, name: &str) -> Result<ProcessId, Failure> {
-        if self.subject.find_program(name).is_some_and(|program| program.service) {
+        if self.subject.find_program(name).is_some_and(|program| program.is_service()) {
             return self.service(name).await;
         }
         let can_return = !self.best_effort && !self.recorder.processes.borrow().aliases.contains_key(name);
@@ -151,8 +151,9 @@ impl Stage {
     /// The living children, without the services that only set the scene.
     pub(crate) fn living_children(&self) -> Vec<ProcessId> {
         let (children, processes) = (self.children.borrow(), self.recorder.processes.borrow());
-        let is_service =
-            |child: &Child| self.subject.find_program(&child.name).is_some_and(|program| program.service);
+        let is_service = |child: &Child| {
+            self.subject.find_program(&child.name).is_some_and(|program| program.is_service())
+        };
         children
             .started
             .iter()

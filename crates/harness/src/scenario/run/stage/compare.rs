@@ -44,14 +44,11 @@ impl Stage {
             }
             (Err(wanted), Err(actual)) => self.compare(what, wanted, actual),
             (_, actual) => {
-                let found = actual.as_ref().map_or_else(
-                    |error| format!("the error {}", brief(error, 300)),
-                    |_| "a success".to_owned(),
-                );
-                let expected = wanted.map_or_else(
-                    |error| format!("the error {}", brief(error, 120)),
-                    |_| "a success".to_owned(),
-                );
+                let tell = |outcome: Result<&Value, &Value>, room| match outcome {
+                    Ok(_) => "a success".to_owned(),
+                    Err(error) => format!("the error {}", brief(error, room)),
+                };
+                let (expected, found) = (tell(wanted, 120), tell(actual.as_ref(), 300));
                 Err(Failure::from(format!("{what} should be {expected}, and is {found}"))
                     .with("expected", show_outcome(wanted))
                     .with_outcome(actual))

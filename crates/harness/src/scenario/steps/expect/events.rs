@@ -5,6 +5,7 @@ use crate::scenario::event_pattern::{self, COMMON_KEYS, EventPattern};
 use crate::scenario::run::{Failure, Moment, transcript};
 use crate::scenario::steps::{Args, Query, StepResult};
 use serde_json::Value;
+use sessim_wire::pattern::list;
 use sessim_wire::text::brief;
 use sessim_world::trace::Event;
 
@@ -23,9 +24,7 @@ pub(super) async fn order(args: Args<'_>) -> StepResult {
     let (stage, written) = (args.stage, &args.step.args["order"]);
     let mut query = Query::with_patterns(args, Vec::new())?;
     // Each pattern is filled in at its turn, so that it can use what an earlier one saved.
-    for (position, pattern) in
-        written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice).iter().enumerate()
-    {
+    for (position, pattern) in list(written).iter().enumerate() {
         let wanted = stage.expand(pattern)?;
         query.patterns = vec![EventPattern::new(&wanted)?];
         if let Some((index, _)) = query.any(stage.patience()).await {
