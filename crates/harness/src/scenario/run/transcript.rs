@@ -3,7 +3,7 @@
 use crate::scenario::event_pattern;
 use serde_json::Value;
 use sessim_wire::text::brief;
-use sessim_world::trace::{DRIVER, Event, EventKind, Frame, Level, Stream};
+use sessim_world::trace::{DRIVER, Event, EventKind, FaultKind, Frame, Level, Stream};
 use sessim_world::units::show_duration;
 
 pub(super) const ROOM: usize = 130;
@@ -62,11 +62,14 @@ pub(super) fn tell(event: &Event, show: &mut dyn FnMut(&Value) -> String) -> Str
             format!("HOLD {name}: {}", show(&point.as_str().into()).trim_matches('"'))
         }
         EventKind::Release { name } => format!("RELEASE {name}").trim_end().to_owned(),
-        EventKind::Fault { action, point, .. } => {
+        EventKind::Fault { kind: FaultKind::Message, action, point, .. } => {
             // A message rule's point quotes a message, whose own quotes need no second escape.
             let shown = show(&point.as_str().into());
             let point = serde_json::from_str(&shown).unwrap_or_else(|_| shown.trim_matches('"').to_owned());
             format!("FAULT {action}: {}", sessim_wire::text::plain(&point).replace('\n', "\\n"))
+        }
+        EventKind::Fault { action, point, .. } => {
+            format!("FAULT {action}: {}", show(&point.as_str().into()).trim_matches('"'))
         }
         EventKind::PowerLoss {} => "FAULT power loss".to_owned(),
         EventKind::Phase { phase } => format!("the {} phase begins", format!("{phase:?}").to_lowercase()),

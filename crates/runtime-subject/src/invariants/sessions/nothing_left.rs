@@ -2,8 +2,8 @@
 
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::{ProcessId, Signal};
-use sessim_world::trace::{Event, EventKind, Label, Phase};
-use std::collections::BTreeMap;
+use sessim_world::trace::{Event, EventKind, FaultKind, Label, Phase};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// What an error or a log line says when the runtime admits that a process may remain.
@@ -21,6 +21,8 @@ struct NothingLeft {
     trees: Vec<Tree>,
     /// The living members of all trees.
     members: BTreeMap<ProcessId, (Arc<Label>, usize)>,
+    /// The processes in which a message rule has fired.
+    faulted: BTreeSet<ProcessId>,
     /// Each open `stop-session`: its session, and how many trees there were when it was asked.
     stops: BTreeMap<Arc<str>, (String, usize)>,
     /// The runtime that runs now, and whether the latest one to end did so in good order.
@@ -59,8 +61,11 @@ impl Checker for NothingLeft {
                     excused: false,
                 });
             }
-            // With neither the group nor a variable of its parent's, it cannot be told from a stranger.
-            EventKind::Spawn { child, env, group, .. } if env.is_empty() && *group == child.id.pid => {}
+            EventKind::Fault { kind: FaultKind::Message, .. } => _ = self.faulted.insert(event.process.id),
+            // What `leave-child: session` starts has neither the group nor a variable of its parent's, so
+            // the runtime cannot tell it from a stranger.
+            EventKind::Spawn { child, env, group, .. }
+                if self.faulted.contains(&event.process.id) && env.is_empty() && *group == child.id.pid => {}
             EventKind::Spawn { child, .. } => {
                 if let Some(&(_, tree)) = self.members.get(&event.process.id) {
                     self.members.insert(child.id, (child.clone(), tree));
