@@ -7,6 +7,7 @@ pub mod cells;
 mod context;
 mod error;
 mod files;
+mod json;
 pub mod ownership;
 pub mod proxy;
 mod router;

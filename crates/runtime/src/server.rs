@@ -1,5 +1,6 @@
 //! The request loop on stdio.
 
+use super::json::parse_json;
 use super::text::{Line, next_line, without_bom};
 use super::{Context, Error, Router};
 use serde_json::{Value, json};
@@ -66,7 +67,7 @@ fn parse(line: Line) -> Result<Option<Incoming>, String> {
         return Ok(None);
     }
     let mut message: serde_json::Map<String, Value> =
-        serde_json::from_slice(line).map_err(|error| format!("a line is not a JSON object: {error}"))?;
+        parse_json(line).map_err(|error| format!("a line is not a JSON object: {error}"))?;
     let id = message.remove("id").ok_or("a message has no id")?;
     Ok(Some(match (message.remove("method"), message.remove("error").filter(|error| !error.is_null())) {
         (Some(Value::String(method)), _) => {

@@ -1,5 +1,6 @@
 //! Text that comes from files and pipes: its byte order mark, its bounded lines, its last words.
 
+use crate::files::read_whole;
 use sessim_world::World;
 use std::cell::RefCell;
 use std::io;
@@ -8,7 +9,7 @@ use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt};
 
 /// The text of a file that a person wrote: UTF-8, or UTF-16 if a BOM says so.
 pub(super) async fn read_text(world: &World, path: &str) -> io::Result<String> {
-    match encoding_rs::UTF_8.decode(&world.fs().read(path).await?) {
+    match encoding_rs::UTF_8.decode(&read_whole(world, path.as_ref()).await?) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(io::Error::other("this is not UTF-8")),
     }

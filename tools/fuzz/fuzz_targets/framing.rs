@@ -4,6 +4,8 @@
 #[allow(dead_code)]
 #[path = "../../../crates/runtime/src/cells/framing.rs"]
 mod cells;
+#[path = "../../../crates/runtime/src/json.rs"]
+mod json;
 #[path = "../../../crates/runtime/src/wire/lines.rs"]
 mod lines;
 #[path = "../../../crates/harness/src/scenario/run/frames.rs"]

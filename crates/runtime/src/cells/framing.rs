@@ -69,7 +69,7 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
         if body.len() < size {
             return Err(ReadError::CutOff);
         }
-        serde_json::from_slice(&body).map(Some).map_err(ReadError::Malformed)
+        crate::json::parse_json(&body).map(Some).map_err(ReadError::Malformed)
     }
 
     async fn read_up_to(&mut self, size: usize) -> Result<Vec<u8>, ReadError> {

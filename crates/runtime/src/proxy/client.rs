@@ -92,7 +92,7 @@ impl Client {
             }
             Ok(Ok((_, body))) if body.is_empty() => Ok(Value::Null),
             Ok(Ok((_, body))) => {
-                serde_json::from_slice(&body).map_err(|error| failed(false, &error.to_string()))
+                crate::json::parse_json(&body).map_err(|error| failed(false, &error.to_string()))
             }
         }
     }
@@ -158,7 +158,7 @@ impl Events {
         loop {
             match self.parsed.pop_front() {
                 Some(Item::Oversized) => return Err(format!("an event is over {EVENT_LIMIT} bytes")),
-                Some(Item::Data(data)) => match serde_json::from_slice(&data) {
+                Some(Item::Data(data)) => match crate::json::parse_json(&data) {
                     Ok(event) => return Ok(event),
                     Err(error) => self.world.warn("skipped an event", json!({ "error": error.to_string() })),
                 },

@@ -1,6 +1,7 @@
 //! What the proxy's loop is told.
 
 use super::queue;
+use crate::json::parse_json;
 use crate::text::{Line, next_line, without_bom};
 use serde_json::{Value, json};
 use sessim_world::World;
@@ -41,7 +42,7 @@ pub(super) async fn read(world: World, inbox: mpsc::Sender<Input>) {
         match line {
             Line::TooLong => world.warn("skipped a line that is too long", json!({ "limit": LINE_LIMIT })),
             Line::Whole(line) if line.trim_ascii().is_empty() => {}
-            Line::Whole(line) => match serde_json::from_slice(without_bom(&line)) {
+            Line::Whole(line) => match parse_json(without_bom(&line)) {
                 Ok(frame) => drop(inbox.send(Input::Frame(frame)).await),
                 Err(_) => world.warn("skipped a line that is not JSON", json!({})),
             },

@@ -4,7 +4,7 @@ use super::credential::{Credential, TOKENS};
 use super::link::File;
 use super::lock::Lock;
 use super::run::Run;
-use crate::files::{naming, unless_absent};
+use crate::files::{naming, read_whole, unless_absent};
 use crate::{Error, Result};
 use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
@@ -75,7 +75,7 @@ impl Run {
             return Ok(());
         };
         let wins = async || {
-            let local = unless_absent(world.fs().read(&shared).await)?;
+            let local = unless_absent(read_whole(world, &shared).await)?;
             Ok(local.is_some_and(|local| sandbox.supersedes(&self.learn(&local), world)))
         };
         let decided = if world.planted("decide-before-lock") {
@@ -135,7 +135,7 @@ impl Run {
             spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
         let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
         let read = async || {
-            let local = self.learn(&self.world().fs().read(&shared).await.map_err(naming(&shared))?);
+            let local = self.learn(&read_whole(self.world(), &shared).await.map_err(naming(&shared))?);
             let is_ours = account.is_some() && local.account() == account;
             if is_ours { Ok(local) } else { Err(refuse("is not logged in to this run's account")) }
         };
@@ -174,7 +174,7 @@ impl Run {
     }
 
     async fn read_local(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
-        unless_absent(self.world().fs().read(path).await).map_err(naming(path))
+        unless_absent(read_whole(self.world(), path).await).map_err(naming(path))
     }
 
     async fn read_sandbox(&self) -> Result<Option<File>> {

@@ -86,7 +86,7 @@ impl Link {
             self.world.sleep(pause).await;
             pause = PAUSE_MAX.min(pause * 2);
         };
-        match serde_json::from_slice(&reply) {
+        match crate::json::parse_json(&reply) {
             Ok(Reply::Result(result)) => Ok(result),
             Ok(Reply::Error(mut refusal)) => {
                 if let Some(path) = call["path"].as_str() {

@@ -1,5 +1,6 @@
 //! The messages of JSON-RPC, as Codex writes them: with no `jsonrpc` field.
 
+use crate::json::parse_json;
 use crate::text::without_bom;
 use serde_json::{Map, Value};
 
@@ -25,7 +26,7 @@ pub(crate) enum Message {
 impl Message {
     pub fn parse(line: &[u8]) -> Option<Self> {
         let line = without_bom(line);
-        let mut fields: Map<String, Value> = serde_json::from_slice(line).ok()?;
+        let mut fields: Map<String, Value> = parse_json(line).ok()?;
         let params = fields.remove("params").unwrap_or_default();
         Some(match (fields.remove("id"), fields.remove("method")) {
             (None | Some(Value::Null), Some(Value::String(method))) => Self::Notification { method, params },

@@ -11,6 +11,7 @@ use rquickjs::{Array, Coerced, Ctx, Error, Function, IntoJs, Object, Promise, Re
 use sessim_world::Rng;
 
 use super::Values;
+use super::date::DATE_ON_CLOCK;
 use super::exchange::{Effect, Event, Tool};
 use super::slices::Slices;
 use crate::cells::wire;
@@ -18,15 +19,6 @@ use crate::cells::wire;
 const STORED_BYTES_MAX: usize = 64 << 20;
 const TIMERS_MAX: usize = 10_000;
 const TIMER_DELAY_MS_MAX: u64 = i32::MAX as u64;
-
-/// Wraps the built-in `Date` so that it reads the given clock.
-const DATE_ON_CLOCK: &str = "(Native, now) => {
-  Native.now = now;
-  return Native.prototype.constructor = new Proxy(Native, {
-    apply: () => new Native(now()).toString(),
-    construct: (_, args, target) => Reflect.construct(Native, args.length ? args : [now()], target),
-  });
-}";
 
 pub(super) struct Globals<'js>(Rc<State<'js>>);
 
@@ -222,7 +214,7 @@ impl<'js> State<'js> {
         let size = json.as_ref().map_or(0, String::len);
         let input = json
             .map(|json| {
-                let value = serde_json::from_str(&json).map_err(|error| error.to_string())?;
+                let value = crate::json::parse_json(json.as_bytes()).map_err(|error| error.to_string())?;
                 wire::check_depth(&value).map(|()| value)
             })
             .transpose()

@@ -4,6 +4,7 @@
 //! interrupt handler switches back to the caller. Slices are measured in work done, never in time,
 //! which makes them the same on every run. Nothing here does I/O: a slice returns its [`Effect`]s.
 
+mod date;
 mod engine;
 mod exchange;
 mod globals;
