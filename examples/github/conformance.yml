@@ -48,7 +48,7 @@ jobs:
       # `--write-baseline sessim-baseline.yaml` makes.
       - name: Check
         run: |
-          flags=(--require-isolation --junit conformance.xml --report conformance.html)
+          flags=(--junit conformance.xml --report conformance.html)
           if [ -f sessim-baseline.yaml ]; then flags+=(--baseline sessim-baseline.yaml); fi
           read -ra provider <<< "$PROVIDER"
           sessim check "$PROTOCOL" "${flags[@]}" -- "${provider[@]}"

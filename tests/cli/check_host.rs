@@ -53,7 +53,7 @@ impl Setup {
         command.args(ids.iter().flat_map(|id| ["--only", id]));
         let host = HOST.iter().map(|word| format!("'{word}'")).collect::<Vec<_>>().join(" ");
         if is_daemon {
-            command.arg(format!("--serve=exec {host} serve {protocol} {{provider}}"));
+            command.arg(format!("--serve=cd . && MODE=daemon {host} serve {protocol} {{provider}}"));
             command.args([format!("--ready={host} ready"), format!("--cancel={host} cancel")]);
             command.arg("--").args(&*HOST).args(["ask", "{prompt}"]);
         } else {
@@ -201,6 +201,13 @@ fn a_daemon_must_serve_the_next_prompt() {
     let result = &setup.run(&["FIELD-6"], &[("FIELD-6", "keeps-a-dead-session")])[0];
     let message = text(&result["message"]);
     assert!(message.contains("for the next prompt") && message.contains("the session is busy"), "{message}");
+}
+
+#[test]
+fn signals_reach_a_daemon_behind_its_shell() {
+    let setup = Setup { protocol: "acp", is_daemon: true, timeout: "10s" };
+    let results = setup.run(&["HOST-40"], &[]);
+    assert!(!results.is_empty() && results.iter().all(|result| result["verdict"] == "pass"), "{results:?}");
 }
 
 #[test]

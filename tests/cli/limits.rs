@@ -115,7 +115,7 @@ fn sweeps() {
     let steps = "start: puppet, fault: { by: puppet, before: pipe-read, do: { split: each } }, \
                  send: { to: puppet, text: $pad, size: 1MiB }";
     fs::write(folder.path().join("a.yaml"), format!("format: 1\nid: A\nsteps: [{steps}]")).unwrap();
-    assert_bounded(folder.path(), "run a.yaml", 1, "more than the limit of 50000 runs");
+    assert_bounded(folder.path(), "run a.yaml", 3, "more than the limit of 50000 runs");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn rounds() {
 fn a_simulated_day() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("a.yaml"), "format: 1\nid: A\nsteps: [wait: 25h]").unwrap();
-    assert_bounded(folder.path(), "run a.yaml", 1, "after a simulated day");
+    assert_bounded(folder.path(), "run a.yaml", 3, "after a simulated day");
 }
 
 #[test]
@@ -152,10 +152,10 @@ fn lines_to_the_runtime_and_the_proxy() {
 fn trace_and_unread_input() {
     let rounds = |step: &str| format!("  - repeat: {{ times: 1000, steps: [{step}] }}");
     let writes = rounds("write: { file: f, text: { $repeat: x, size: 32MiB } }");
-    assert_scenario_refused(&format!("steps:\n{writes}"), 1, 4, "the trace grows past the limit of 1 GiB");
+    assert_scenario_refused(&format!("steps:\n{writes}"), 3, 4, "the trace grows past the limit of 1 GiB");
     let sends = rounds("send: { to: puppet, raw: { $repeat: x, size: 32MiB } }");
     let body = format!("steps:\n  - start: puppet\n  - freeze: puppet\n{sends}");
-    assert_scenario_refused(&body, 1, 6, "sends more than the limit of 1 GiB");
+    assert_scenario_refused(&body, 3, 6, "sends more than the limit of 1 GiB");
 }
 
 #[test]

@@ -10,12 +10,14 @@ mod diagnostics;
 mod docs;
 mod explore;
 mod fakes;
+mod false_blame;
 #[path = "../../tools/fuzz/src/properties.rs"]
 mod fuzzed_properties;
 mod http_limits;
 mod import;
 mod layers;
 mod limits;
+mod machine;
 mod message_rules;
 mod mishaps;
 mod properties;

@@ -78,6 +78,10 @@ def sessions(provider: str, count: int) -> Steps:
     return opening + [step for name in names for step in turn(name)]
 
 
+def processes(count: int) -> Steps:
+    return [{"start": "puppet"}] * count
+
+
 def frames(mebibytes: int) -> Steps:
     event = {"method": "something/new", "params": {"$repeat": "x", "size": mebibytes << 20}}
     return [OPEN, *[{"tell": {"to": "codex", "emit": event}}] * 5, *turn("s")]
@@ -118,6 +122,8 @@ def scaling() -> list[Row]:
         row("steps: handoffs", 100, lambda count: [handoffs(count)]),
         row("sessions of Codex", 30, lambda count: [sessions("codex", count)]),
         row("sessions of OpenCode", 30, lambda count: [sessions("opencode", count)]),
+        row("live processes", 300, lambda count: [processes(count)]),
+        row("live sessions", 300, lambda count: [sessions("codex", count)]),
         row("frame size in MiB", 1, lambda size: [frames(size)]),
         row("scenario files", 100, lambda count: [turns("codex", 1)] * count),
     ]

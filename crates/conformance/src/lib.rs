@@ -20,6 +20,7 @@ pub mod provider;
 pub mod runner;
 #[cfg(feature = "checks")]
 pub(crate) mod sandbox;
+mod socket_path;
 #[cfg(feature = "checks")]
 pub mod substitute;
 #[cfg(feature = "checks")]

@@ -30,8 +30,9 @@ pub struct Options {
     /// Let a broken "should" affect the exit status
     #[arg(long)]
     pub strict: bool,
-    /// Stop if the program cannot be kept off the network
-    #[arg(long)]
+    /// Stop if the program cannot be kept off the network. With =false, go on
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+    #[arg(default_value_t = crate::launch::is_required_by_default(), default_missing_value = "true")]
     pub require_isolation: bool,
     /// Put the exchange of every check in the JSON, not only those of failures
     #[arg(long)]

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use sessim_wire::template::{as_text, fill_placeholders, with_placeholders};
+use sessim_wire::text::shell_word;
 
 use super::profile::Profile;
 
@@ -87,4 +88,34 @@ impl Sandbox {
         command.args(argv).env_clear().envs(&self.env);
         command
     }
+
+    /// The same for a line of shell, in which each placeholder stays one word.
+    pub fn shell_command(&self, line: &str, own: &[(&str, String)]) -> Command {
+        let mut command = Command::new("/bin/sh");
+        command.arg("-c").arg(fill_for_shell(line, &[&self.placeholders, own].concat()));
+        command.env_clear().envs(&self.env);
+        command
+    }
+}
+
+/// Fills in placeholders, each quoted to suit the quotes that it stands in.
+fn fill_for_shell(line: &str, placeholders: &[(&str, String)]) -> String {
+    let (mut filled, mut open_quote, mut is_escaped) = (String::new(), None, false);
+    for piece in line.split_inclusive(['\'', '"', '\\']) {
+        let quote = |value: &str| match open_quote {
+            Some(mark) if shell_word(value) != value => format!("{mark}{}{mark}", shell_word(value)),
+            _ => shell_word(value),
+        };
+        let quoted = Vec::from_iter(placeholders.iter().map(|(name, value)| (*name, quote(value))));
+        filled += &fill_placeholders(piece, &quoted);
+        let last =
+            piece.chars().next_back().filter(|_| !(std::mem::take(&mut is_escaped) && piece.len() == 1));
+        match (open_quote, last) {
+            (None, Some('\'' | '"')) => open_quote = last,
+            (Some(_), _) if open_quote == last => open_quote = None,
+            (None | Some('"'), Some('\\')) => is_escaped = true,
+            _ => {}
+        }
+    }
+    filled
 }

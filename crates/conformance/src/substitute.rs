@@ -20,8 +20,9 @@ pub struct Substitutes {
     /// Settings that let it run offline [default: the built-in profile of that name]
     #[arg(long, value_name = "NAME|FILE", requires = "provider")]
     profile: Option<String>,
-    /// Stop if it cannot be kept off the network
-    #[arg(long, requires = "provider")]
+    /// Stop if it cannot be kept off the network. With =false, go on
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+    #[arg(default_value_t = launch::is_required_by_default(), default_missing_value = "true", requires = "provider")]
     require_isolation: bool,
 }
 

@@ -15,8 +15,10 @@ pub mod files;
 mod flags;
 mod invariant;
 mod messages;
+mod pauses;
 mod report;
 mod scenario;
+mod scratch;
 mod signals;
 mod subject;
 

@@ -8,6 +8,7 @@ mod runs;
 mod sessions;
 mod steps;
 mod tables;
+mod timeouts;
 
 use sessim_harness::{Program, Subject};
 
@@ -16,6 +17,7 @@ pub fn subject() -> Subject {
     let areas = [sessions::register, queue::register, runs::register, cells::register, ownership::register];
     let subject = Subject::new(Program::new("runtime", sessim_runtime::main));
     let subject = subject
+        .request_timeouts(timeouts::of_request)
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());
     areas.into_iter().fold(subject, |subject, area| area(subject))

@@ -57,6 +57,9 @@ pub(crate) trait Backend: Files {
     /// Ends this process as if by the signal of that name.
     #[cfg_attr(not(feature = "sim"), allow(dead_code))]
     fn die_by(&self, signal: &str);
+    /// Hears of an operation's own error, as opposed to one that a fault injected.
+    fn failed(&self, _error: &io::Error) {}
+
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>>;
     fn processes(&self) -> io::Result<Vec<ProcessInfo>>;
     fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>>;

@@ -95,7 +95,8 @@ impl World {
         let allowed = self.before(op, target).await;
         let value = {
             let _acting = self.acting();
-            let result = allowed.and_then(|_| act(&*self.backend));
+            let result =
+                allowed.and_then(|_| act(&*self.backend).inspect_err(|error| self.backend.failed(error)));
             self.trace(|| describe(result.as_ref().ok(), errno::name_of(&result)));
             result?
         };

@@ -16,6 +16,9 @@ pub trait Observer {
     /// Called once all earlier events are in. It may call back into the machine. The driver's own
     /// operations are traced but never come here.
     fn decide(&self, point: &Point<'_>) -> Decision;
+
+    /// Hears that the real machine ran out of something, so that what follows proves nothing.
+    fn shortage(&self, _cause: String) {}
 }
 
 /// What a test's driver can do beyond what a program can.

@@ -18,6 +18,7 @@ use crate::interposer::json_text::VALUES_MAX;
 use crate::launch::descendants;
 use crate::sandbox::Sandbox;
 use sessim_wire::pattern::matches;
+use sessim_world::os::shortage;
 
 /// A wait looks less often the longer it has lasted.
 const POLL_MIN: Duration = Duration::from_millis(4);
@@ -49,7 +50,7 @@ pub(super) struct HostRun<'a> {
     processes: Processes,
     clock: Clock,
     timeout: Duration,
-    _root: tempfile::TempDir,
+    root: tempfile::TempDir,
 }
 
 impl<'a> HostRun<'a> {
@@ -61,7 +62,12 @@ impl<'a> HostRun<'a> {
     ) -> Result<Evidence, String> {
         let mut run = Self::prepare(host, check).map_err(|error| error.to_string())?;
         let mut evidence = Evidence::default();
-        match run.play(&mut evidence, judges_leftovers) {
+        let played = run.play(&mut evidence, judges_leftovers);
+        // Now, while the run's files still take up their room.
+        if let Some(cause) = shortage::of_room(run.root.path()) {
+            return Err(cause);
+        }
+        match played {
             Ok(()) => {}
             Err(EarlyEnd::CannotTell(why)) => return Err(why),
             Err(EarlyEnd::Flood(limit)) => {
@@ -86,7 +92,7 @@ impl<'a> HostRun<'a> {
         env.insert("SESSIM_PROVIDER".into(), provider);
         env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
         let (processes, clock, timeout) = (Processes::default(), Clock::start(), host.options.timeout);
-        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout, _root: root })
+        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout, root })
     }
 
     fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), EarlyEnd> {
@@ -188,8 +194,7 @@ impl<'a> HostRun<'a> {
     }
 
     fn start_shell(&mut self, role: Role, line: &str, placeholders: &[(&str, String)]) -> io::Result<()> {
-        self.processes
-            .start(role, self.sandbox.command(&["/bin/sh", "-c", line].map(str::to_owned), placeholders))
+        self.processes.start(role, self.sandbox.shell_command(line, placeholders))
     }
 
     fn start_daemon(&mut self) -> Result<(), EarlyEnd> {

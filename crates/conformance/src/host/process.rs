@@ -1,6 +1,7 @@
 //! The user's running commands, with their output in files so that they can never block on us.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
@@ -8,6 +9,8 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, WaitOptions};
+use sessim_world::os::descendants::behind_shell;
+use sessim_world::os::shortage;
 
 /// The most that a command may print on stdout, and on stderr.
 pub(super) const OUTPUT_SIZE_MAX: u64 = 32 << 20;
@@ -35,6 +38,8 @@ pub(super) struct Finished {
 
 struct Process {
     pid: Pid,
+    /// As the process table shows it.
+    command_line: String,
     status: Option<ExitStatus>,
     output: [File; 2],
 }
@@ -52,9 +57,13 @@ impl Processes {
         command.stdin(Stdio::null()).stdout(output[0].try_clone()?).stderr(output[1].try_clone()?);
         // In a group of its own, a host that signals its whole group does not hit us.
         let child = command.process_group(0).spawn().map_err(|error| {
-            io::Error::other(format!("cannot start `{}`: {error}", command.get_program().display()))
+            let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
+            io::Error::other(format!("cannot start `{}`: {cause}", command.get_program().display()))
         })?;
-        self.started.insert(role, Process { pid: Pid::from_child(&child), status: None, output });
+        let words = std::iter::once(command.get_program()).chain(command.get_args());
+        let command_line = Vec::from_iter(words.map(OsStr::to_string_lossy)).join(" ");
+        self.started
+            .insert(role, Process { pid: Pid::from_child(&child), command_line, status: None, output });
         Ok(())
     }
 
@@ -86,8 +95,14 @@ impl Processes {
         self.pid(role).is_some()
     }
 
+    /// A daemon is started by a shell, and the signal is for the daemon.
     pub fn signal(&self, role: Role, signal: Signal) {
-        if let Some(pid) = self.pid(role) {
+        let Some(pid) = self.pid(role).map(|pid| pid.as_raw_pid() as u32) else { return };
+        let receivers = match role {
+            Role::Daemon => behind_shell(pid, &self.started[&role].command_line, signal),
+            _ => vec![pid],
+        };
+        for pid in receivers.into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
             let _ = rustix::process::kill_process(pid, signal);
         }
     }

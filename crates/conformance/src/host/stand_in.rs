@@ -29,7 +29,8 @@ pub(super) struct StandIn {
 impl StandIn {
     pub fn install(path: &Path, name: &str) -> io::Result<Self> {
         let folder = Folder::install(path)?;
-        let listener = UnixListener::bind(folder.steering_socket())?;
+        let listener =
+            crate::socket_path::shortened(&folder.steering_socket(), |path| UnixListener::bind(path))?;
         listener.set_nonblocking(true)?;
         let (journal, greeting) = (Tail::of(&folder.journal(name))?, json!({ "start": true }));
         Ok(Self { folder, name: name.to_owned(), listener, launches: Vec::new(), greeting, journal })

@@ -7,6 +7,7 @@ use serde_json::Value;
 use sessim_fakes as fakes;
 use sessim_world::os;
 
+use super::writable::writable;
 use super::{Folder, Script, count_launch};
 use crate::interposer::{Framing, Interposer, Journal};
 
@@ -136,11 +137,11 @@ impl Folder {
         // A stand-in never asks a model server, whatever the host's environment names.
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
         if std::env::var_os("HOME").is_none() {
-            child.env("HOME", self.0.join("home"));
+            child.env("HOME", writable(&self.0.join("home"))?);
         }
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();
-        let journal = Journal::open(&self.journal(name), launch, command, None)
+        let journal = Journal::open(&writable(&self.journal(name))?, launch, command, None)
             .map_err(|error| format!("{}: {error}", self.journal(name).display()))?;
         let steering = Some(self.steering_socket());
         Err(Interposer { faults, seed, launch, journal: Some(journal), steering }.run(child).to_string())

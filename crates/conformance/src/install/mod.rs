@@ -5,6 +5,7 @@
 
 mod launch;
 mod script;
+mod writable;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -66,6 +66,7 @@ impl Script {
 pub fn count_launch(stem: &Path) -> Result<u64, String> {
     let mut path = stem.as_os_str().to_owned();
     path.push(".launches");
+    let path = super::writable::writable(path.as_ref())?;
     let count = || -> io::Result<u64> {
         let mut file = File::options().create(true).append(true).open(&path)?;
         file.write_all(b".")?;

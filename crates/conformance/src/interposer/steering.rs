@@ -41,8 +41,9 @@ pub(super) struct Steering {
 
 /// Gives `None` when nobody listens.
 pub(super) fn connect(socket: &Path) -> Option<Steering> {
-    // A socket's path is limited to about 100 bytes, so it may be a link to a shorter one.
-    let instructions = UnixStream::connect(socket.canonicalize().ok()?).ok()?;
+    // It may be a link to a shorter path.
+    let instructions =
+        crate::socket_path::shortened(&socket.canonicalize().ok()?, |path| UnixStream::connect(path)).ok()?;
     let reports = Arc::new(Mutex::new(instructions.try_clone().ok()?));
     Some(Steering { instructions, reports })
 }

@@ -6,11 +6,25 @@ mod namespace;
 pub use sessim_world::os::descendants::{adopt_orphans, descendants, end_descendants, kill_descendants};
 
 use sessim_harness::extend::Error;
+use sessim_world::os::shortage;
+use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 /// The hidden command that tries to isolate itself, and says why if it cannot.
 pub const PROBE_COMMAND: &str = "probe-isolation";
+
+const HOW_TO_ALLOW: &str = "\
+To allow namespaces:
+  on Ubuntu 24.04 and GitHub's runners: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+  on other Linux systems: sudo sysctl -w user.max_user_namespaces=10000
+  in Docker: --security-opt seccomp=unconfined
+To go on without them, and let the program reach the network: --require-isolation=false";
+
+/// The default of `--require-isolation`. Only one exact value of one variable turns it off.
+pub(crate) fn is_required_by_default() -> bool {
+    std::env::var_os("SESSIM_REQUIRE_ISOLATION").is_none_or(|value| value != "false")
+}
 
 /// What stands between a third-party program and the network.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,30 +37,29 @@ pub enum Isolation {
 
 impl Isolation {
     /// Tries it in another process, since an attempt that half succeeds cannot be undone.
-    pub fn probe() -> Self {
-        let probe = std::env::current_exe()
-            .and_then(|program| Command::new(program).arg(PROBE_COMMAND).stdin(Stdio::null()).output());
-        match probe {
-            Ok(output) if output.status.success() => Isolation::Namespace,
-            Ok(output) if output.stderr.is_empty() => {
-                Isolation::None(format!("the probe ended with {}", output.status))
-            }
-            Ok(output) => Isolation::None(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
-            Err(error) => Isolation::None(error.to_string()),
-        }
+    fn probe() -> io::Result<Self> {
+        let output =
+            Command::new(std::env::current_exe()?).arg(PROBE_COMMAND).stdin(Stdio::null()).output()?;
+        Ok(match String::from_utf8_lossy(&output.stderr).trim() {
+            _ if output.status.success() => Isolation::Namespace,
+            "" => Isolation::None(format!("the probe ended with {}", output.status)),
+            reason => Isolation::None(reason.to_owned()),
+        })
     }
 
-    /// Probes, and warns or refuses if programs would see the network.
+    /// Probes, and refuses or warns if programs would see the network.
     pub fn arrange(required: bool) -> Result<Self, Error> {
-        let isolation = Self::probe();
+        shortage::raise_limits();
+        let isolation = Self::probe().map_err(|error| {
+            let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
+            Error::CannotRun(format!("cannot start a process: {cause}"))
+        })?;
         let Isolation::None(reason) = &isolation else { return Ok(isolation) };
         let lack = format!("there is no network namespace ({reason})");
         if required {
-            return Err(Error::CannotRun(format!("--require-isolation is set, but {lack}")));
+            return Err(Error::CannotRun(format!("{lack}, so the program was not started\n{HOW_TO_ALLOW}")));
         }
-        super::warn(&format!(
-            "{lack}, so the program can reach the network; --require-isolation makes this an error"
-        ));
+        super::warn(&format!("{lack}, so the program can reach the network"));
         Ok(isolation)
     }
 

@@ -57,4 +57,10 @@ impl Dialect for CheckContext {
     fn answer(&self, id: &Value, key: &str, answer: Value) -> Value {
         self.protocol.response(id, key, answer)
     }
+
+    /// The child of a wrapper may outlive it, and still close a connection to the model.
+    fn has_ended(&self, stage: &Stage) -> bool {
+        stage.find_process(PROVIDER, false).is_some_and(|provider| !stage.is_alive(provider))
+            && (!self.monitor.borrow().has_spoken || crate::launch::descendants().is_empty())
+    }
 }

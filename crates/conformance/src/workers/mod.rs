@@ -4,6 +4,7 @@
 //! and temporary folder, and adopts its orphans, so all that a case leaves behind is its own to end.
 //! It does that after each batch and when its input closes, which covers Ctrl-C and a killed parent.
 
+mod blame;
 pub(super) mod pool;
 
 use crate::suite::Findings;
@@ -12,9 +13,12 @@ use std::sync::mpsc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sessim_harness::extend::Stopwatch;
+use sessim_world::os::shortage;
 
 use super::launch::{self, Isolation};
 use super::suite::Suite;
+use blame::Blame;
 
 /// Set in a worker, to the name of its isolation.
 const ROLE: &str = "SESSIM_WORKER";
@@ -43,16 +47,24 @@ pub(super) fn serve_if_worker(suite: &dyn Suite) {
     }
     launch::adopt_orphans();
     let (sender, assignments) = mpsc::channel::<Assignment>();
-    std::thread::spawn(move || {
+    let reading = std::thread::Builder::new().spawn(move || {
         for line in io::stdin().lines().map_while(Result::ok) {
             serde_json::from_str(&line).map(|assignment| sender.send(assignment)).ok();
         }
         leave();
     });
+    if let Err(error) = reading {
+        eprintln!("error: {}", shortage::describe(&error).unwrap_or_else(|| error.to_string()));
+        leave();
+    }
     // The parent may have gone; then the other thread is about to end this process.
     let send = |findings: Option<Findings>| drop(writeln!(io::stdout(), "{}", serde_json::json!(findings)));
-    for assignment in assignments {
-        suite.run(&assignment.batch, &assignment.facts, &mut |findings| send(Some(findings)));
+    let mut blame = Blame::default();
+    for Assignment { batch, facts } in assignments {
+        let stopwatch = Stopwatch::start();
+        suite.run(&batch, &facts, &mut |findings| {
+            blame.review(findings, &batch, stopwatch).into_iter().for_each(|findings| send(Some(findings)));
+        });
         launch::end_descendants();
         send(None);
     }

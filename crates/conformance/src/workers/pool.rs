@@ -1,15 +1,16 @@
 //! The parent's side: starts workers, gives them batches, and replaces those that are lost.
 
 use crate::suite::Findings;
-use sessim_harness::extend::Verdict;
+use sessim_harness::extend::{Stopwatch, Verdict, scratch_folder};
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
+use sessim_world::os::shortage;
 use tempfile::TempDir;
 
 use super::{Assignment, FOLDER, ROLE};
@@ -26,7 +27,7 @@ struct Worker {
     child: Child,
     /// The cases of its batch that it has not reported, while it has a batch.
     pending: Option<Vec<String>>,
-    heard: Instant,
+    heard: Stopwatch,
     _folder: TempDir,
 }
 
@@ -88,8 +89,9 @@ impl WorkerPool {
                 continue;
             }
             let waiting = self.workers.iter().filter(|worker| worker.pending.is_some());
-            let Some(quietest) = waiting.min_by_key(|worker| worker.heard) else { break };
-            let (pid, wait) = (quietest.child.id(), self.patience.saturating_sub(quietest.heard.elapsed()));
+            let Some(quietest) = waiting.max_by_key(|worker| worker.heard.awake()) else { break };
+            let (pid, heard) = (quietest.child.id(), quietest.heard);
+            let wait = self.patience.saturating_sub(heard.awake());
             let (pid, fate) = match self.news.recv_timeout(wait) {
                 Ok(News::Reported(pid, findings)) => {
                     self.hear(pid, findings, &mut batches, report);
@@ -100,6 +102,7 @@ impl WorkerPool {
                     continue;
                 }
                 Ok(News::Gone(pid)) => (pid, "the process that ran this check ended"),
+                Err(_) if heard.awake() < self.patience => continue,
                 Err(_) => (pid, "the process that ran this check stopped answering"),
             };
             let lost = self.workers.extract_if(.., |worker| worker.child.id() == pid).next();
@@ -121,7 +124,7 @@ impl WorkerPool {
         report: &mut dyn FnMut(Findings),
     ) {
         let Some(worker) = self.workers.iter_mut().find(|worker| worker.child.id() == pid) else { return };
-        worker.heard = Instant::now();
+        worker.heard = Stopwatch::start();
         match findings {
             Some(findings) => {
                 worker.pending.iter_mut().for_each(|pending| pending.retain(|id| *id != findings.outcome.id));
@@ -135,19 +138,21 @@ impl WorkerPool {
         let at =
             self.workers.iter().position(|worker| worker.pending.is_none()).unwrap_or(self.workers.len());
         if at == self.workers.len() {
-            self.workers.push(self.start()?);
+            self.workers.push(
+                self.start().map_err(|error| shortage::describe(&error).map_or(error, io::Error::other))?,
+            );
         }
         let worker = &mut self.workers[at];
         if let Some(stdin) = &mut worker.child.stdin {
             // If it has gone, that news is on its way.
             stdin.write_all(format!("{}\n", serde_json::json!(assignment)).as_bytes()).ok();
         }
-        (worker.pending, worker.heard) = (Some(assignment.batch), Instant::now());
+        (worker.pending, worker.heard) = (Some(assignment.batch), Stopwatch::start());
         Ok(())
     }
 
     fn start(&self) -> io::Result<Worker> {
-        let folder = tempfile::Builder::new().prefix("sessim-").tempdir()?;
+        let folder = scratch_folder()?;
         let mut child = Command::new(std::env::current_exe()?)
             .args(std::env::args_os().skip(1))
             .env(ROLE, self.isolation)
@@ -158,15 +163,16 @@ impl WorkerPool {
             .spawn()?;
         let (pid, stdout, sender) =
             (child.id(), child.stdout.take().expect("it was piped"), self.sender.clone());
-        std::thread::spawn(move || {
+        let worker = Worker { child, pending: None, heard: Stopwatch::start(), _folder: folder };
+        std::thread::Builder::new().spawn(move || {
             for line in BufReader::new(stdout).lines().map_while(Result::ok) {
                 if let Ok(findings) = serde_json::from_str(&line) {
                     sender.send(News::Reported(pid, findings)).ok();
                 }
             }
             sender.send(News::Gone(pid)).ok();
-        });
-        Ok(Worker { child, pending: None, heard: Instant::now(), _folder: folder })
+        })?;
+        Ok(worker)
     }
 }
 

@@ -47,7 +47,7 @@ struct Sample {
 enum Trouble {
     Failed,
     /// A failure that cannot be shrunk, since it cannot be run again at will.
-    Unshrinkable(String),
+    Unshrinkable(Verdict, String),
 }
 
 impl Explorer {
@@ -65,7 +65,8 @@ impl Explorer {
             move |position, heartbeat: &Heartbeat| explorer.sample(explorer.seeds.nth(position), heartbeat);
         pool.run(self.seeds.count, work, |position, sample| {
             if failure.is_none() {
-                let sample = sample.unwrap_or_else(|Lost { cause, .. }| Sample::without_run(cause));
+                let sample =
+                    sample.unwrap_or_else(|Lost { verdict, cause, .. }| Sample::without_run(verdict, cause));
                 totals.merge(&sample.totals);
                 failure = sample.trouble.map(|trouble| (self.seeds.nth(position), trouble));
             }
@@ -80,9 +81,10 @@ impl Explorer {
         let run = match attempt() {
             Ok(run) => run,
             Err(cause) => {
-                return Sample::without_run(format!(
-                    "a workload generated a scenario that is not valid: {cause}"
-                ));
+                return Sample::without_run(
+                    Verdict::Fail,
+                    format!("a workload generated a scenario that is not valid: {cause}"),
+                );
             }
         };
         let rechecked = seed.checked_rem(self.recheck) == Some(0);
@@ -104,43 +106,46 @@ impl Explorer {
             runs_with_faults: (faults > 0).into(),
             ..Totals::of_one_run(steps)
         };
-        let trouble = difference.map(Trouble::Unshrinkable).or((!run.passed()).then_some(Trouble::Failed));
+        let trouble = difference.map(|cause| Trouble::Unshrinkable(Verdict::Fail, cause)).or_else(|| {
+            match &run.failure {
+                Some(failure) if failure.verdict == Verdict::Inconclusive && run.violations.is_empty() => {
+                    Some(Trouble::Unshrinkable(failure.verdict, failure.message.clone()))
+                }
+                _ => (!run.passed()).then_some(Trouble::Failed),
+            }
+        });
         Sample { totals, trouble }
     }
 
     fn examine(&self, seed: u64, trouble: Trouble, pool: &ThreadPool) -> Finding {
         let document = generate(&self.setup.subject, seed);
-        let cause = match trouble {
-            Trouble::Unshrinkable(cause) => cause,
+        let (verdict, cause) = match trouble {
+            Trouble::Unshrinkable(verdict, cause) => (verdict, cause),
             Trouble::Failed => {
                 // On a watched thread, since a smaller scenario may spin where this one did not.
                 let (setup, keep_traces, original) = (self.setup.clone(), self.keep_traces, document.clone());
                 let work = move |heartbeat: &_| {
                     shrink::shrink(&setup, keep_traces, seed, original.clone(), heartbeat)
                 };
-                match pool.run_one(work) {
+                let cause = match pool.run_one(work) {
                     Ok(Some(finding)) => return finding,
                     Err(lost) => format!("this seed fails, and while it was being shrunk {}", lost.cause),
                     Ok(None) => "this seed failed, but not when it was run again".to_owned(),
-                }
+                };
+                (Verdict::Fail, cause)
             }
         };
         let scenario = format!("{}{}", comment(&cause), text::document(&document));
         let steps = document["steps"].as_array().map(Vec::len);
         Finding {
-            outcome: Outcome {
-                seed: Some(seed),
-                steps,
-                runs: 1,
-                ..Outcome::new(&id(seed), Verdict::Fail, cause)
-            },
+            outcome: Outcome { seed: Some(seed), steps, runs: 1, ..Outcome::new(&id(seed), verdict, cause) },
             scenario,
         }
     }
 }
 
 impl Sample {
-    fn without_run(cause: String) -> Self {
-        Self { totals: Totals::of_one_run(0), trouble: Some(Trouble::Unshrinkable(cause)) }
+    fn without_run(verdict: Verdict, cause: String) -> Self {
+        Self { totals: Totals::of_one_run(0), trouble: Some(Trouble::Unshrinkable(verdict, cause)) }
     }
 }

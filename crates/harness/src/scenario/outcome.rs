@@ -1,7 +1,7 @@
 //! What a run puts in its scenario's outcome.
 
 use super::Variant;
-use super::run::{Run, transcript};
+use super::run::{Failure, Run, transcript};
 use crate::Subject;
 use crate::report::{Outcome, Trace, Verdict};
 use sessim_wire::text::Problem;
@@ -39,6 +39,13 @@ fn failed_at(run: &Run) -> Option<usize> {
 }
 
 impl Outcome {
+    /// Takes on the place and the notes of `failure`.
+    pub(super) fn point_at(&mut self, failure: &Failure) {
+        self.problem = failure.origin.as_ref().map(|origin| origin.key_problem(&failure.message));
+        self.at = self.problem.as_ref().map(Problem::place);
+        self.details.extend(failure.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
+    }
+
     /// Takes on the failure of `run`.
     pub fn fail_with(&mut self, run: &Run, subject: &Subject) {
         let violations =
@@ -51,12 +58,7 @@ impl Outcome {
             .filter(|_| run.violations.is_empty())
             .map_or(Verdict::Fail, |failure| failure.verdict);
         (self.seed, self.digest) = (Some(run.seed), Some(format!("{:016x}", run.digest)));
-        if let Some(failure) = &run.failure {
-            self.problem = failure.origin.as_ref().map(|origin| origin.key_problem(&failure.message));
-            self.at = self.problem.as_ref().map(Problem::place);
-            self.details
-                .extend(failure.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
-        }
+        run.failure.iter().for_each(|failure| self.point_at(failure));
         for violation in &run.violations {
             let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);
             self.details.extend(

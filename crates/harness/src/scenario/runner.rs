@@ -1,6 +1,8 @@
 //! One scenario over all its variants, points, orders and seeds.
 
-use super::run::{self, Failure, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism};
+use super::run::{
+    self, Coverage, Failure, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism,
+};
 use super::snapshot::Snapshots;
 use super::thread_pool::{Heartbeat, Lost, ThreadPool};
 use super::{Scenario, Variant};
@@ -33,6 +35,7 @@ pub struct ScenarioRunner {
 struct Gathered {
     outcome: Outcome,
     digests: Vec<u8>,
+    coverage: Coverage,
     transcript: Option<String>,
 }
 
@@ -77,6 +80,7 @@ impl ScenarioRunner {
         let mut gathered = Gathered {
             outcome,
             digests: Vec::new(),
+            coverage: Coverage::default(),
             transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
         };
         match scenario.needs_fake(&self.setup.subject).or_else(|| self.reason_to_skip(scenario)) {
@@ -89,7 +93,12 @@ impl ScenarioRunner {
                 let digest = <[u8; 8]>::try_from(&gathered.digests[..])
                     .map_or_else(|_| xxhash_rust::xxh3::xxh3_64(&gathered.digests), u64::from_be_bytes);
                 gathered.outcome.digest = Some(format!("{digest:016x}"));
-                if let Some(transcript) = &gathered.transcript {
+                // One variant alone is not the sweep.
+                if let Some(gap) = gathered.coverage.gap().filter(|_| self.variant.is_none()) {
+                    let outcome = &mut gathered.outcome;
+                    (outcome.verdict, outcome.message) = (gap.verdict, gap.message.clone());
+                    outcome.point_at(&gap);
+                } else if let Some(transcript) = &gathered.transcript {
                     self.snapshots.check(&scenario.source, transcript, &mut gathered.outcome);
                 }
             }
@@ -101,7 +110,12 @@ impl ScenarioRunner {
     fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
         let variant = Some(lost.variant).filter(|variant| !variant.is_empty());
         Outcome {
-            verdict: Verdict::Fail,
+            // On the OS the subject is a process of its own, so only sessim can hold up this thread.
+            verdict: if matches!(self.setup.target, Target::Sim) {
+                lost.verdict
+            } else {
+                Verdict::Inconclusive
+            },
             message: lost.cause,
             seed: Some(lost.seed),
             variant,
@@ -152,6 +166,11 @@ impl ScenarioRunner {
                 }
                 if self.variant.is_none() {
                     pending.extend(branch.further(&run).into_iter().rev());
+                } else if run.failure.is_none() {
+                    run.failure = run.coverage.missed_point.take();
+                }
+                if !variant.best_effort {
+                    gathered.coverage.add(std::mem::take(&mut run.coverage));
                 }
                 if let Some(transcript) = gathered
                     .transcript
@@ -166,7 +185,7 @@ impl ScenarioRunner {
                 runs += 1;
                 self.count(variant, &branch, run, gathered)?;
                 if runs + pending.len() > SWEEP_RUNS_MAX {
-                    gathered.outcome.verdict = Verdict::Fail;
+                    gathered.outcome.verdict = Verdict::Inconclusive;
                     gathered.outcome.message =
                         format!("the sweep needs more than the limit of {SWEEP_RUNS_MAX} runs; narrow it");
                     return ControlFlow::Break(());

@@ -3,30 +3,83 @@
 //! The step budget catches a task that spins through awaits. One that never awaits cannot be
 //! stopped, so its thread is abandoned, its job is reported as hung, and a new thread takes over.
 
+use crate::pauses::Stopwatch;
+use crate::report::Verdict;
+use sessim_world::os::shortage;
 use std::collections::BTreeMap;
+use std::io;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Debug builds of nested futures need far more than a thread's default.
 const STACK_SIZE: usize = 32 << 20;
+/// However short the watchdog's time, a task that has not yielded for less than this is not blamed.
+const STILLNESS_MIN: Duration = Duration::from_secs(1);
+
+thread_local! {
+    static PULSE: Arc<AtomicU64> = Arc::default();
+}
+
+/// What a simulated run on this thread changes at each of its steps.
+pub(super) fn pulse() -> Arc<AtomicU64> {
+    PULSE.with(Arc::clone)
+}
 
 /// A job's sign of life.
 #[derive(Default)]
-pub struct Heartbeat(Mutex<Option<(u64, Instant, Lost)>>);
+pub struct Heartbeat(Mutex<Option<Watched>>);
+
+struct Watched {
+    job: u64,
+    position: Lost,
+    since_beat: Stopwatch,
+    pulse: Arc<AtomicU64>,
+    /// The pulse when it was last seen to change, and the watchdog's time then.
+    moved: (u64, Duration),
+}
+
+impl Watched {
+    fn new(job: u64, position: Lost) -> Self {
+        let pulse = pulse();
+        let moved = (pulse.load(Ordering::Relaxed), Duration::ZERO);
+        Self { job, position, since_beat: Stopwatch::start(), pulse, moved }
+    }
+
+    /// Says whether to give the job up, and if so notes why.
+    fn is_lost(&mut self, watchdog: Duration) -> bool {
+        let (now, pulse) = (self.since_beat.awake(), self.pulse.load(Ordering::Relaxed));
+        let has_moved = pulse != self.moved.0;
+        if has_moved {
+            self.moved = (pulse, now);
+        }
+        let is_still = now.saturating_sub(self.moved.1) >= STILLNESS_MIN.max(watchdog / 2);
+        let (verdict, cause) = match now > watchdog {
+            true if has_moved => {
+                (Verdict::Inconclusive, "it is slow but not stuck, and --watchdog gives it longer")
+            }
+            true if is_still => (Verdict::Fail, "a task spins or blocks without awaiting"),
+            _ => return false,
+        };
+        self.position.verdict = verdict;
+        self.position.cause = format!("the run was still going after {watchdog:?} of real time: {cause}");
+        true
+    }
+}
 
 impl Heartbeat {
     /// Restarts the watchdog's time. Called before each run.
     pub fn beat(&self, seed: u64, variant: &str) {
-        if let Some((_, since, lost)) = &mut *self.state() {
-            (*since, lost.seed, lost.variant) = (Instant::now(), seed, variant.to_owned());
+        if let Some(watched) = &mut *self.state() {
+            *watched =
+                Watched::new(watched.job, Lost { seed, variant: variant.to_owned(), ..Lost::default() });
         }
     }
 
-    fn state(&self) -> MutexGuard<'_, Option<(u64, Instant, Lost)>> {
+    fn state(&self) -> MutexGuard<'_, Option<Watched>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -38,6 +91,14 @@ pub struct Lost {
     pub seed: u64,
     pub variant: String,
     pub cause: String,
+    /// A failure only if the tested program is to blame.
+    pub verdict: Verdict,
+}
+
+impl Lost {
+    fn blameless(self, cause: String) -> Self {
+        Self { cause, verdict: Verdict::Inconclusive, ..self }
+    }
 }
 
 pub struct ThreadPool {
@@ -72,30 +133,27 @@ impl ThreadPool {
     ) {
         let (work, next, (sender, results)) =
             (Arc::new(work), Arc::new(AtomicU64::new(0)), mpsc::sync_channel(1024));
-        let hire = || {
+        let hire = || -> io::Result<Arc<Heartbeat>> {
             let (work, next, sender, heartbeat) =
                 (work.clone(), next.clone(), sender.clone(), Arc::new(Heartbeat::default()));
             let own = heartbeat.clone();
             let serve = move || {
-                while let Ok(job) = next
-                    .fetch_update(Ordering::SeqCst, Ordering::SeqCst, |job| (job < count).then(|| job + 1))
-                {
-                    *own.state() = Some((job, Instant::now(), Lost::default()));
+                while let Some(job) = take_job(&next, count) {
+                    *own.state() = Some(Watched::new(job, Lost::default()));
                     let result = catch_unwind(AssertUnwindSafe(|| work(job, &own)));
-                    let Some((_, _, position)) = own.state().take() else { return };
-                    let lost = |_| Lost {
-                        cause: "the run panicked outside any simulated task".to_owned(),
-                        ..position
-                    };
+                    let Some(Watched { position, .. }) = own.state().take() else { return };
+                    let lost =
+                        |_| position.blameless("the run panicked outside the tested program".to_owned());
                     let _ = sender.send(Some((job, result.map_err(lost))));
                 }
                 let _ = sender.send(None);
             };
-            std::thread::Builder::new().stack_size(STACK_SIZE).spawn(serve).expect("cannot start a thread");
-            heartbeat
+            std::thread::Builder::new().stack_size(STACK_SIZE).spawn(serve).map(|_| heartbeat)
         };
-        let mut heartbeats: Vec<Arc<Heartbeat>> =
-            (0..count.min(self.threads.max(1) as u64)).map(|_| hire()).collect();
+        // If the machine refuses a thread, the others do its share.
+        let mut refusal = None;
+        let mut hire = || hire().map_err(|error| refusal = Some(error)).ok();
+        let mut heartbeats = Vec::from_iter((0..count.min(self.threads.max(1) as u64)).map_while(|_| hire()));
         let (mut early, mut due) = (BTreeMap::new(), 0);
         let mut deliver = |job, result| {
             early.insert(job, result);
@@ -108,22 +166,30 @@ impl ThreadPool {
         };
         let mut working = heartbeats.len();
         while working > 0 {
-            match results.recv_timeout(self.watchdog / 10) {
+            match results.recv_timeout((self.watchdog / 10).min(STILLNESS_MIN)) {
                 Ok(Some((job, result))) => deliver(job, result),
                 Ok(None) => working -= 1,
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {}
             }
             for heartbeat in &mut heartbeats {
-                let hung = heartbeat.state().take_if(|(_, since, _)| since.elapsed() > self.watchdog);
-                if let Some((job, _, position)) = hung {
-                    let cause = format!(
-                        "the run was still going after {:?} of real time: a task spins or blocks without awaiting",
-                        self.watchdog
-                    );
-                    deliver(job, Err(Lost { cause, ..position }));
-                    *heartbeat = hire();
+                let hung = heartbeat.state().take_if(|watched| watched.is_lost(self.watchdog));
+                if let Some(Watched { job, position, .. }) = hung {
+                    deliver(job, Err(position));
+                    match hire() {
+                        Some(successor) => *heartbeat = successor,
+                        None => working -= 1,
+                    }
                 }
             }
         }
+        let Some(error) = refusal else { return };
+        let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
+        while let Some(job) = take_job(&next, count) {
+            deliver(job, Err(Lost::default().blameless(format!("cannot start a thread: {cause}"))));
+        }
     }
+}
+
+fn take_job(next: &AtomicU64, count: u64) -> Option<u64> {
+    next.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |job| (job < count).then(|| job + 1)).ok()
 }

@@ -64,6 +64,7 @@ pub struct Subject {
     pub(crate) scenarios: Vec<(String, &'static str)>,
     pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
     pub(crate) calm: Duration,
+    pub(crate) timeout_of: fn(&str, &Value, &Value) -> Duration,
 }
 
 impl Subject {
@@ -82,6 +83,7 @@ impl Subject {
             scenarios: Vec::new(),
             settings_checks: Vec::new(),
             calm: Duration::from_secs(40),
+            timeout_of: |_, _, _| Duration::ZERO,
         };
         subject.program(main).program(Program::new("puppet", sessim_fakes::puppet::main).scripted())
     }
@@ -150,6 +152,13 @@ impl Subject {
     /// should exceed the subject's longest chain of background timeouts. The default is 40 s.
     pub fn calm(mut self, calm: Duration) -> Self {
         self.calm = calm;
+        self
+    }
+
+    /// Says how long a request may rightly take, given its method, its parameters and the settings.
+    /// A request that is still open after the last step gets this long, and 130 s more, before liveness is judged.
+    pub fn request_timeouts(mut self, timeout_of: fn(&str, &Value, &Value) -> Duration) -> Self {
+        self.timeout_of = timeout_of;
         self
     }
 

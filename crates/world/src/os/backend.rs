@@ -2,7 +2,7 @@ use super::fd::Descriptor;
 use super::process::{self, Handle};
 use super::state::Os;
 use super::sys::random;
-use super::{net, pty, spawn, sys, table};
+use super::{net, pty, shortage, spawn, sys, table};
 use crate::backend::{
     Backend, Connection, Endpoint, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
 };
@@ -137,7 +137,8 @@ impl Backend for Os {
             return Err(rustix::io::Errno::INVAL.into());
         }
         let mut deliveries =
-            tokio::signal::unix::signal(SignalKind::from_raw(process::os_signal(signal).as_raw()))?;
+            tokio::signal::unix::signal(SignalKind::from_raw(process::os_signal(signal).as_raw()))
+                .inspect_err(shortage::note)?;
         let (deliver, trap) = mpsc::unbounded_channel();
         tokio::task::spawn_local(async move {
             while deliveries.recv().await.is_some() && deliver.send(()).is_ok() {}
@@ -147,6 +148,10 @@ impl Backend for Os {
 
     fn die_by(&self, signal: &str) {
         sys::die_by(signal)
+    }
+
+    fn failed(&self, error: &io::Error) {
+        shortage::note(error);
     }
 
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
@@ -186,12 +191,12 @@ impl Backend for Os {
         own_ptys.retain(|pty| pty.info().is_ok());
         match own_ptys.iter().find(|pty| pty.info().is_ok_and(|info| info.id == id)) {
             Some(own) => Ok(own.clone()),
-            None => Ok(Rc::new(pty::attach(&self.pty_folder()?, id)?)),
+            None => Ok(Rc::new(pty::attach(&self.pty_folder()?, id).inspect_err(shortage::note)?)),
         }
     }
 
     fn ptys(&self) -> io::Result<Vec<PtyInfo>> {
-        pty::list(&self.pty_folder()?)
+        pty::list(&self.pty_folder()?).inspect_err(shortage::note)
     }
 
     fn set_foreground(&self, group: u32) -> io::Result<()> {
@@ -202,13 +207,13 @@ impl Backend for Os {
     fn listen(&self, address: SocketAddr) -> LocalFuture<io::Result<Box<dyn RawListener>>> {
         let permit = self.may_listen(address);
         Box::pin(async move {
-            let (announce, listener) = (permit?, net::listen(address).await?);
+            let (announce, listener) = (permit?, net::listen(address).await.inspect_err(shortage::note)?);
             announce(listener.address()).map(|()| listener)
         })
     }
 
     fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>> {
         let permit = self.may_connect(address);
-        Box::pin(async move { net::connect(permit.map(|()| address)?).await })
+        Box::pin(async move { net::connect(permit.map(|()| address)?).await.inspect_err(shortage::note) })
     }
 }

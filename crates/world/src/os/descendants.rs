@@ -29,6 +29,19 @@ pub fn descendants() -> Vec<Descendant> {
     found.map(|id| Descendant { pid: id.pid, command: table::command_line(id.pid) }).collect()
 }
 
+/// Those to signal in the place of `shell`, which runs a command line and would not pass a signal on:
+/// the commands that it or its subshells have started. It is the shell itself if that traps the
+/// signal, waits for nothing, or no longer has `command_line` because of an `exec`.
+pub fn behind_shell(shell: u32, command_line: &str, signal: Signal) -> Vec<u32> {
+    let traps = table::row(shell).ok().flatten().is_some_and(|row| row.handles(signal.as_raw()));
+    if traps || table::command_line(shell) != command_line.trim_end() {
+        return vec![shell];
+    }
+    let children = table::parents().into_iter().filter(|(_, parent)| *parent == shell);
+    let commands = Vec::from_iter(children.flat_map(|(id, _)| behind_shell(id.pid, command_line, signal)));
+    if commands.is_empty() { vec![shell] } else { commands }
+}
+
 /// The threads of all descendants, found quickly enough to sample. None without Linux's `/proc`.
 pub fn threads_below() -> Vec<Thread> {
     let (mut pending, mut threads) = (table::children(std::process::id()), Vec::new());
@@ -74,9 +87,10 @@ pub(super) fn end_run(run: &super::watch::Run, known: Vec<ProcessId>) {
         ours.retain(|id| table::find(*id).is_some());
     }
     // With no start times, our own children are the only processes we can be sure of.
-    for (id, pid) in ours.into_iter().filter_map(|id| Some((id, table::pid(id.pid).ok()?))) {
+    for pid in ours.into_iter().filter_map(|id| table::pid(id.pid).ok()) {
         if let Ok(None) = rustix::process::waitpid(Some(pid), WaitOptions::NOHANG) {
-            kill(id);
+            // Until it is reaped its pid is not reused, and this needs no descriptor.
+            let _ = rustix::process::kill_process(pid, Signal::KILL);
             let _ = rustix::process::waitpid(Some(pid), WaitOptions::empty());
         }
     }

@@ -55,7 +55,8 @@ pub(super) struct Descriptor {
 impl Descriptor {
     fn new(fd: io::Result<OwnedFd>, interest: Interest, access: Access) -> Self {
         let is_terminal = fd.as_ref().is_ok_and(rustix::termios::isatty);
-        let source = match fd.map(|fd| super::sys::register(fd, interest)) {
+        let source = match fd.inspect_err(super::shortage::note).map(|fd| super::sys::register(fd, interest))
+        {
             Ok(Ok(polled)) => Source::Polled(polled),
             Ok(Err(refused)) => Source::AlwaysReady(refused),
             Err(error) => Source::Unusable(Errno::from_io_error(&error).unwrap_or(Errno::BADF)),

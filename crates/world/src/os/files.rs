@@ -20,18 +20,31 @@ fn describe(found: fs::Metadata) -> Metadata {
     Metadata { kind, size: found.len(), mode: found.mode() & 0o7777, inode: found.ino(), modified }
 }
 
+impl Os {
+    /// Creates `path` with the run's umask. A driver shares its process, so it cannot just set that.
+    fn create<T>(&self, path: &Path, mode: u32, create: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        let needs_mode = !self.owns_streams && !path.exists();
+        let created = create()?;
+        if needs_mode {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode & !super::sys::UMASK))?;
+        }
+        Ok(created)
+    }
+}
+
 impl Files for Os {
     fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>> {
         self.reach(if options == OpenOptions::Read { "read" } else { "write" }, path, Followed)?;
         let mut open = File::options();
-        match options {
-            OpenOptions::Read => open.read(true),
-            OpenOptions::Replace(mode) => open.write(true).create(true).truncate(true).mode(mode),
-            OpenOptions::CreateNew(mode) => open.write(true).create_new(true).mode(mode),
-            OpenOptions::Append(mode) => open.append(true).create(true).mode(mode),
-        };
         // A FIFO in a file's place must not hang the process.
-        Ok(Rc::new(open.custom_flags(libc::O_NONBLOCK).open(path)?))
+        open.custom_flags(libc::O_NONBLOCK);
+        let (open, mode) = match options {
+            OpenOptions::Read => return Ok(Rc::new(open.read(true).open(path)?)),
+            OpenOptions::Replace(mode) => (open.write(true).create(true).truncate(true), mode),
+            OpenOptions::CreateNew(mode) => (open.write(true).create_new(true), mode),
+            OpenOptions::Append(mode) => (open.append(true).create(true), mode),
+        };
+        Ok(Rc::new(self.create(path, mode, || open.mode(mode).open(path))?))
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
@@ -47,7 +60,9 @@ impl Files for Os {
     }
 
     fn make_dir(&self, path: &Path) -> io::Result<()> {
-        fs::DirBuilder::new().mode(0o755).create(self.reach("make", path, Itself)?)
+        self.create(self.reach("make", path, Itself)?, 0o755, || {
+            fs::DirBuilder::new().mode(0o755).create(path)
+        })
     }
 
     fn list_dir(&self, path: &Path) -> io::Result<Vec<String>> {

@@ -1,6 +1,7 @@
 //! A watched process's side of the [protocol](super::watch).
 
 use super::journal::Journal;
+use super::shortage;
 use super::watch::{Directive, Hello, Question, Record, Run, Watch, line};
 use crate::observe::{Decision, Point, Verdict};
 use crate::process::ExitStatus;
@@ -107,7 +108,11 @@ impl Link {
             return;
         }
         self.set_acting(true);
-        if (&self.journal.file).write_all(&line(&record())).is_err() {
+        let mut records = shortage::take().map(Record::Shortage).into_iter().chain([record()]);
+        if let Err(error) = records.try_for_each(|record| (&self.journal.file).write_all(&line(&record))) {
+            let cause =
+                shortage::describe(&error).unwrap_or_else(|| format!("cannot add to the trace: {error}"));
+            let _ = self.asking.borrow_mut().get_mut().write_all(&line(&cause));
             abandoned();
         }
         self.has_news.set(true);

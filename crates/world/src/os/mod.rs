@@ -3,6 +3,7 @@
 //! [`run`] makes a program this process. With the `supervisor` feature, the harness can watch
 //! and steer every process that a test starts.
 
+mod allocator;
 mod backend;
 mod confine;
 #[doc(hidden)]
@@ -15,6 +16,8 @@ mod net;
 mod pidfd;
 mod process;
 mod pty;
+#[doc(hidden)]
+pub mod shortage;
 mod spawn;
 mod state;
 #[cfg(feature = "supervisor")]
@@ -27,6 +30,8 @@ mod watch;
 #[doc(hidden)]
 pub use supervisor::{Confinement, supervise};
 
+#[doc(hidden)]
+pub use allocator::ExitWhenFull;
 #[doc(hidden)]
 pub use sys::{die_by, signal_name};
 

@@ -17,7 +17,8 @@ impl RawListener for Listener {
     }
 
     fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<Connection>> {
-        self.socket.poll_accept(cx).map(|accepted| halves(accepted?.0))
+        let accepted = self.socket.poll_accept(cx).map(|accepted| halves(accepted?.0));
+        accepted.map(|connection| connection.inspect_err(super::shortage::note))
     }
 }
 

@@ -9,7 +9,8 @@ mod imp {
     use std::os::fd::{AsRawFd, OwnedFd};
 
     pub fn open(pid: Pid) -> Option<OwnedFd> {
-        rustix::process::pidfd_open(pid, PidfdFlags::empty()).ok()
+        let opened = rustix::process::pidfd_open(pid, PidfdFlags::empty()).map_err(io::Error::from);
+        opened.inspect_err(crate::os::shortage::note).ok()
     }
 
     /// How a process that has been reaped ended, in the form `wait` gives. `None` before Linux 6.15.

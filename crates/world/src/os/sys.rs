@@ -1,8 +1,7 @@
 //! Small calls to the system, among them all the portable ones that have no safe form in std or rustix.
 #![allow(unsafe_code)]
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
@@ -39,6 +38,9 @@ pub(super) fn set_foreground(terminal: BorrowedFd<'_>, group: rustix::process::P
     Ok(result?)
 }
 
+/// A watched run has this one, as the simulator has, whatever the user's is.
+pub(super) const UMASK: u32 = 0o022;
+
 /// What a child does between `fork` and `exec`.
 #[derive(Clone, Copy)]
 pub(super) struct Preparation {
@@ -63,6 +65,7 @@ pub(super) fn prepare(command: &mut std::process::Command, plan: Preparation) {
         }
         if let Some(tag) = plan.tag {
             super::table::wear_tag(tag);
+            rustix::process::umask(rustix::fs::Mode::from_raw_mode(UMASK as _));
             // A test started by `nohup` or in the background would pass these on as ignored.
             for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
                 // SAFETY: the default disposition is always valid.
@@ -92,6 +95,8 @@ pub fn signal_name(number: i32) -> String {
         libc::SIGTRAP => "TRAP",
         libc::SIGUSR1 => "USR1",
         libc::SIGUSR2 => "USR2",
+        libc::SIGXCPU => "XCPU",
+        libc::SIGXFSZ => "XFSZ",
         _ => return number.to_string(),
     };
     name.to_owned()
@@ -114,9 +119,9 @@ pub(super) const CANNOT_RUN: i32 = 126;
 
 pub(super) fn random() -> u64 {
     let mut bytes = [0; 8];
-    File::open("/dev/urandom")
-        .and_then(|mut file| file.read_exact(&mut bytes))
-        .expect("cannot read /dev/urandom");
+    // SAFETY: the buffer has the length that is given.
+    checked(unsafe { libc::getentropy(bytes.as_mut_ptr().cast(), bytes.len()) })
+        .expect("the kernel gives no entropy");
     u64::from_le_bytes(bytes)
 }
 

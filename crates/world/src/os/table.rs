@@ -1,5 +1,6 @@
 //! The process table, from Linux's `/proc`. Without it, lookups fail with `Unsupported`.
 
+use super::shortage;
 use crate::launcher;
 use crate::process::{ProcessId, ProcessInfo};
 use rustix::io::Errno;
@@ -13,7 +14,7 @@ const NAME_MAX: usize = 15;
 
 /// In milliseconds since 1970. The kernel gives whole seconds, so all processes agree on it.
 static BOOTED: LazyLock<Option<u64>> = LazyLock::new(|| {
-    let text = fs::read_to_string("/proc/stat").ok()?;
+    let text = fs::read_to_string("/proc/stat").inspect_err(shortage::note).ok()?;
     Some(text.lines().find_map(|line| line.strip_prefix("btime "))?.parse::<u64>().ok()? * 1000)
 });
 
@@ -106,7 +107,7 @@ pub(super) fn file_name(path: &str) -> &str {
 }
 
 fn strings(pid: u32, file: &str) -> io::Result<Vec<String>> {
-    let bytes = fs::read(format!("/proc/{pid}/{file}"))?;
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).inspect_err(shortage::note)?;
     Ok(String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect())
 }
 
@@ -122,7 +123,7 @@ fn require() -> io::Result<()> {
 /// The process or zombie with this pid.
 pub(super) fn row(pid: u32) -> io::Result<Option<Row>> {
     require()?;
-    match fs::read(format!("/proc/{pid}/stat")) {
+    match fs::read(format!("/proc/{pid}/stat")).inspect_err(shortage::note) {
         Ok(bytes) => Ok(Row::parse(pid, &bytes)),
         Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::NOENT | Errno::SRCH)) => Ok(None),
         Err(error) => Err(error),
@@ -149,7 +150,9 @@ pub(super) fn identify(pid: u32) -> ProcessId {
 /// The living processes, in order of pid.
 pub(super) fn rows() -> io::Result<Vec<Row>> {
     require()?;
-    let pids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let pids = fs::read_dir("/proc")
+        .inspect_err(shortage::note)?
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let mut rows: Vec<Row> = pids.filter_map(|pid| row(pid).ok()?).filter(Row::is_alive).collect();
     rows.sort_by_key(|row| row.id);
     Ok(rows)
@@ -233,7 +236,8 @@ pub(super) fn wear_tag(_tag: u64) {
 }
 
 pub(super) fn wears_tag(pid: u32, tag: u64) -> bool {
-    let limits = fs::read_to_string(format!("/proc/{pid}/limits")).unwrap_or_default();
+    let limits =
+        fs::read_to_string(format!("/proc/{pid}/limits")).inspect_err(shortage::note).unwrap_or_default();
     let worn = limits.lines().find_map(|line| line.strip_prefix("Max file locks")?.split_whitespace().next());
     worn.and_then(|worn| worn.parse().ok()) == Some(tag)
 }

@@ -109,6 +109,7 @@ impl Briefing {
 pub(super) enum Record {
     Event(Event),
     Refusal(String),
+    Shortage(String),
     /// Here and not on a socket, so that it keeps its place ahead of the process's exit.
     Answer {
         cue: u64,
@@ -119,7 +120,8 @@ pub(super) enum Record {
 /// The first line on a connection.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Hello {
-    /// [`Question`]s follow. An empty line only says that the journal has grown.
+    /// [`Question`]s follow. An empty line only says that the journal has grown, and a text says
+    /// what shortage keeps it from growing.
     Asking(Arc<Label>),
     /// For [`Directive`]s.
     Listening(ProcessId),

@@ -1,6 +1,7 @@
 //! The simulator as one process sees it.
 
 use super::config::ROOT;
+use super::kernel::Tie;
 use super::net;
 use super::pipe::Null;
 use super::process::{Descriptor, Handle, Proc, Resource};
@@ -197,12 +198,7 @@ impl Backend for SimBackend {
 
     fn set_foreground(&self, group: u32) -> io::Result<()> {
         let terminal = self.0.terminal.as_ref().filter(|_| self.0.is_alive()).ok_or(Errno::NOTTY)?;
-        if self
-            .0
-            .kernel
-            .matching(|other| other.group.pid == group && other.session == self.0.session)
-            .is_empty()
-        {
+        if !self.0.kernel.tied(Tie::Group, group).iter().any(|member| member.session == self.0.session) {
             return Err(Errno::PERM.into());
         }
         terminal.set_foreground(group);

@@ -3,6 +3,7 @@
 use crate::Main;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// The folder that a simulated run lives in.
 pub(super) const ROOT: &str = "/sim";
@@ -28,11 +29,13 @@ pub struct Config {
     pub defects: Vec<String>,
     /// How many pids are cycled through. A small pool makes reuse common.
     pub pid_pool: u32,
+    /// Changes at every step, so that another thread can tell a slow run from a task that never yields.
+    pub pulse: Arc<AtomicU64>,
 }
 
 impl Config {
     /// A run with no defects and a large pool of pids.
     pub fn new(seed: u64, programs: Arc<BTreeMap<String, Main>>) -> Self {
-        Self { seed, programs, defects: Vec::new(), pid_pool: 32_000 }
+        Self { seed, programs, defects: Vec::new(), pid_pool: 32_000, pulse: Arc::default() }
     }
 }

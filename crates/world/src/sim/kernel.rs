@@ -11,11 +11,19 @@ use crate::observe::Observer;
 use crate::process::ProcessId;
 use crate::{Instant, Rng};
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
 const FIRST_PID: u32 = 100;
+
+/// How a process belongs to a pid other than its own.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tie {
+    Parent,
+    Group,
+    Session,
+}
 
 pub(super) struct Kernel {
     pub config: Config,
@@ -27,6 +35,8 @@ pub(super) struct Kernel {
     pub disk: Disk,
     /// The living, by pid.
     pub processes: RefCell<BTreeMap<u32, Rc<Proc>>>,
+    /// Each tie of each living process: its kind, the pid that it is to, and the process's own.
+    ties: RefCell<BTreeSet<(Tie, u32, u32)>>,
     pub terminals: RefCell<BTreeMap<String, Rc<Terminal>>>,
     /// Apart from the scheduler's stream, so that an added await draws no id.
     pub ids: RefCell<Rng>,
@@ -46,6 +56,7 @@ impl Kernel {
             inbound: RefCell::default(),
             disk: Disk::new(),
             processes: RefCell::default(),
+            ties: RefCell::default(),
             terminals: RefCell::default(),
             ids: RefCell::new(Rng::new(config.seed, "ids")),
             began: Instant::now(),
@@ -69,12 +80,37 @@ impl Kernel {
         self.processes.borrow().values().filter(|process| wanted(process)).cloned().collect()
     }
 
+    pub fn enrol(&self, process: &Rc<Proc>) {
+        self.processes.borrow_mut().insert(process.label.id.pid, process.clone());
+        self.ties.borrow_mut().extend(ties_of(process));
+    }
+
+    pub fn remove(&self, process: &Proc) {
+        self.processes.borrow_mut().remove(&process.label.id.pid);
+        ties_of(process).iter().for_each(|tie| _ = self.ties.borrow_mut().remove(tie));
+    }
+
+    /// Gives the children of `parent` to `heir`.
+    pub fn reparent(&self, parent: u32, heir: u32) {
+        for orphan in self.tied(Tie::Parent, parent) {
+            self.remove(&orphan);
+            orphan.parent.set(heir);
+            self.enrol(&orphan);
+        }
+    }
+
+    /// The living processes with this tie to `pid`, in order of their own.
+    pub fn tied(&self, tie: Tie, pid: u32) -> Vec<Rc<Proc>> {
+        let (ties, processes) = (self.ties.borrow(), self.processes.borrow());
+        ties.range((tie, pid, 0)..=(tie, pid, u32::MAX))
+            .filter_map(|(.., own)| processes.get(own).cloned())
+            .collect()
+    }
+
     /// As on Linux, a pid is not given out while a group or session still goes by it.
     pub fn pid_is_taken(&self, pid: u32) -> bool {
-        let processes = self.processes.borrow();
-        processes
-            .values()
-            .any(|process| [process.label.id.pid, process.group.pid, process.session].contains(&pid))
+        let is_tied = |tie| self.ties.borrow().range((tie, pid, 0)..=(tie, pid, u32::MAX)).next().is_some();
+        self.processes.borrow().contains_key(&pid) || is_tied(Tie::Group) || is_tied(Tie::Session)
     }
 
     pub fn new_process_id(&self) -> ProcessId {
@@ -102,4 +138,9 @@ impl Kernel {
         self.drop_all_tasks();
         self.network.uninstall();
     }
+}
+
+fn ties_of(process: &Proc) -> [(Tie, u32, u32); 3] {
+    [(Tie::Parent, process.parent.get()), (Tie::Group, process.group.pid), (Tie::Session, process.session)]
+        .map(|(tie, pid)| (tie, pid, process.label.id.pid))
 }

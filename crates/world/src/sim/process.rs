@@ -3,7 +3,7 @@
 use super::backend::SimBackend;
 use super::config::ROOT;
 use super::fs;
-use super::kernel::Kernel;
+use super::kernel::{Kernel, Tie};
 use super::pipe::{End, PIPE_CAPACITY};
 use super::pty::Terminal;
 use crate::backend::{Files, RawProcess, RawReader, RawWriter, Spawned};
@@ -13,7 +13,7 @@ use crate::trace::{DRIVER, Event, EventKind, Label, Pipe, Stream};
 use crate::{Cue, LocalFuture, Main, World, launcher, task};
 use rustix::io::Errno;
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
@@ -56,7 +56,7 @@ pub(super) struct Proc {
 pub(super) struct Life {
     pub parent: Cell<u32>,
     pub stdio: RefCell<Vec<Descriptor>>,
-    pub tasks: RefCell<Vec<usize>>,
+    pub tasks: RefCell<BTreeSet<usize>>,
     pub timers: Cell<isize>,
     pub traps: RefCell<BTreeMap<Signal, Vec<mpsc::UnboundedSender<()>>>>,
     pub cues: RefCell<VecDeque<Cue>>,
@@ -95,7 +95,7 @@ impl Proc {
             terminal: None,
             life: Life { parent: Cell::new(INIT_PID), stdio, ..Life::default() },
         });
-        kernel.processes.borrow_mut().insert(id.pid, driver.clone());
+        kernel.enrol(&driver);
         driver
     }
 
@@ -206,7 +206,7 @@ impl Proc {
             child.stdio.borrow_mut().push(theirs);
             ours
         });
-        self.kernel.processes.borrow_mut().insert(id.pid, child.clone());
+        self.kernel.enrol(&child);
         self.emit(EventKind::Spawn {
             child: child.label.clone(),
             args: command.args.clone(),
@@ -281,11 +281,9 @@ impl Proc {
         }
         let kernel = &self.kernel;
         *self.status.borrow_mut() = Some(status.clone());
-        kernel.processes.borrow_mut().remove(&self.label.id.pid);
+        kernel.remove(self);
         self.report(None, EventKind::Exit { status });
-        for orphan in kernel.matching(|other| other.parent.get() == self.label.id.pid) {
-            orphan.parent.set(INIT_PID);
-        }
+        kernel.reparent(self.label.id.pid, INIT_PID);
         self.cut_off();
         kernel.process_left_terminals(self);
     }
@@ -317,9 +315,12 @@ pub(super) struct Handle {
 
 impl RawProcess for Handle {
     fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()> {
-        let id = self.target.label.id;
-        let receivers =
-            self.holder.kernel.matching(|other| id == if whole_group { other.group } else { other.label.id });
+        let (id, kernel) = (self.target.label.id, &self.holder.kernel);
+        let receivers: Vec<_> = if whole_group {
+            kernel.tied(Tie::Group, id.pid).into_iter().filter(|member| member.group == id).collect()
+        } else {
+            kernel.find(id).into_iter().collect()
+        };
         self.holder.send_signal(&receivers, signal, whole_group)
     }
 

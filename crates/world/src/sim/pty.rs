@@ -1,6 +1,6 @@
 //! Ptys: a small input queue, an output log and a foreground group.
 
-use super::kernel::Kernel;
+use super::kernel::{Kernel, Tie};
 use super::pipe::End;
 use super::process::{Proc, Resource};
 use crate::backend::{RawPty, RawReader, RawWriter};
@@ -53,9 +53,9 @@ impl Terminal {
     fn hang_up(&self, kernel: &Kernel) {
         self.keyboard.close();
         self.in_background.take().into_iter().for_each(Waker::wake);
-        let in_front =
-            |process: &Proc| process.session == self.root.pid && process.group.pid == self.foreground.get();
-        for process in kernel.matching(|process| process.label.id == self.root || in_front(process)) {
+        let is_told =
+            |process: &Rc<Proc>| process.label.id == self.root || process.group.pid == self.foreground.get();
+        for process in kernel.tied(Tie::Session, self.root.pid).into_iter().filter(is_told) {
             process.receive(Signal::Hup);
             process.receive(Signal::Cont);
         }

@@ -6,13 +6,15 @@ use super::process::Proc;
 use super::{FIXED_SEED, Kernel, panics};
 use crate::{Instant, LocalFuture, Rng};
 use std::cell::{Cell, RefCell};
+use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::rc::Rc;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use tokio::sync::oneshot;
 
-/// Polls and operations allowed while the clock stands still, and in a whole run.
+/// Polls and operations allowed while the clock stands still and tasks never rest, and in a whole run.
 const STEPS_PER_INSTANT_MAX: u64 = 400_000;
 const STEPS_PER_RUN_MAX: u64 = 4_000_000;
 
@@ -65,7 +67,9 @@ pub(super) struct Scheduler {
     rng: RefCell<Rng>,
     /// By id. A slot is empty while its task is polled, and for good once it has ended.
     tasks: RefCell<Vec<Option<Task>>>,
-    ready: RefCell<Vec<usize>>,
+    ready: RefCell<VecDeque<usize>>,
+    /// Under `Policy::Priority`, the priority and id of each ready task, among entries that are out of date.
+    by_priority: RefCell<BinaryHeap<(i64, usize)>>,
     /// Whether `ready` may hold tasks of a process that is not running.
     stale: Cell<bool>,
     woken: Arc<Mutex<Woken>>,
@@ -92,6 +96,7 @@ impl Scheduler {
             rng: RefCell::new(rng),
             tasks: RefCell::default(),
             ready: RefCell::default(),
+            by_priority: RefCell::default(),
             stale: Cell::new(false),
             woken: Arc::default(),
             doomed: RefCell::default(),
@@ -126,12 +131,13 @@ impl Scheduler {
         let waker = Waker::from(Arc::new(TaskWaker { task: id, woken: self.woken.clone() }));
         let priority = self.choose(1 << 30) as i64;
         tasks.push(Some(Task { future, process: process.clone(), waker, priority }));
-        process.tasks.borrow_mut().push(id);
-        self.ready.borrow_mut().push(id);
+        process.tasks.borrow_mut().insert(id);
+        self.ready.borrow_mut().push_back(id);
+        self.rank(priority, id);
         self.stale.set(self.stale.get() || !process.is_running());
     }
 
-    /// Takes note that a process has been frozen or has ended.
+    /// Takes note that a process has been frozen.
     pub fn suspend(&self) {
         self.stale.set(true);
     }
@@ -142,8 +148,11 @@ impl Scheduler {
     }
 
     pub fn discard(&self, process: &Proc) {
-        self.suspend();
-        self.doomed.borrow_mut().append(&mut process.tasks.borrow_mut());
+        let (tasks, mut ready) = (process.tasks.take(), self.ready.borrow_mut());
+        for id in &tasks {
+            let _ = ready.binary_search(id).map(|place| ready.remove(place));
+        }
+        self.doomed.borrow_mut().extend(tasks);
     }
 
     pub fn settled(&self) -> oneshot::Receiver<()> {
@@ -160,6 +169,12 @@ impl Scheduler {
         self.woken.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn rank(&self, priority: i64, id: usize) {
+        if matches!(self.policy, Policy::Priority { .. }) {
+            self.by_priority.borrow_mut().push((priority, id));
+        }
+    }
+
     fn pick(&self) -> Option<(usize, Task)> {
         let (mut ready, mut tasks) = (self.ready.borrow_mut(), self.tasks.borrow_mut());
         let can_run = |id: &usize| tasks[*id].as_ref().is_some_and(|task| task.process.is_running());
@@ -169,6 +184,7 @@ impl Scheduler {
         for id in self.woken().tasks.drain(..).filter(can_run) {
             if let Err(place) = ready.binary_search(&id) {
                 ready.insert(place, id);
+                tasks[id].iter().for_each(|task| self.rank(task.priority, id));
             }
         }
         let place = match self.policy {
@@ -180,10 +196,11 @@ impl Scheduler {
             // A task that is ready straight after its own turn has yielded, and must not starve the rest.
             Policy::Fixed => usize::from(ready.len() > 1 && ready[0] == self.last_run.get()),
             Policy::Uniform => self.choose(ready.len()),
-            Policy::Priority { .. } => (0..ready.len())
-                .max_by_key(|place| tasks[ready[*place]].as_ref().map(|task| task.priority))?,
+            Policy::Priority { .. } => std::iter::from_fn(|| self.by_priority.borrow_mut().pop())
+                .filter(|(priority, id)| tasks[*id].as_ref().is_some_and(|task| task.priority == *priority))
+                .find_map(|(_, id)| ready.binary_search(&id).ok())?,
         };
-        let id = ready.remove(place);
+        let id = ready.remove(place)?;
         let mut task = tasks[id].take()?;
         if let Policy::Priority { steps_per_drop } = self.policy
             && self.choose(steps_per_drop) == 0
@@ -197,12 +214,10 @@ impl Scheduler {
     fn count_step(&self, process: &Proc) -> Result<(), Abort> {
         let steps = self.steps.get() + 1;
         self.steps.set(steps);
-        let budget = match steps - self.instant.get().1 {
-            spent if spent > STEPS_PER_INSTANT_MAX => STEPS_PER_INSTANT_MAX,
-            _ if steps > STEPS_PER_RUN_MAX => STEPS_PER_RUN_MAX,
-            _ => return Ok(()),
-        };
-        Err(Abort::Spin { process: process.label.name.clone(), steps: budget })
+        if steps - self.instant.get().1 > STEPS_PER_INSTANT_MAX {
+            return Err(Abort::Spin { process: process.label.name.clone(), steps: STEPS_PER_INSTANT_MAX });
+        }
+        if steps > STEPS_PER_RUN_MAX { Err(Abort::TooLong { steps: STEPS_PER_RUN_MAX }) } else { Ok(()) }
     }
 }
 
@@ -223,9 +238,13 @@ impl Kernel {
                 if metrics.num_alive_tasks() > 0 && self.inbound.borrow().is_none() {
                     return Poll::Ready(Err(Abort::StrayTask { process: process.label.name.clone() }));
                 }
-            } else if !self.network.pump() && scheduler.settlers.take().is_empty() {
-                scheduler.woken().root = Some(cx.waker().clone());
-                return Poll::Pending;
+            } else if !self.network.pump() {
+                if scheduler.settlers.take().is_empty() {
+                    scheduler.woken().root = Some(cx.waker().clone());
+                    return Poll::Pending;
+                }
+                // All have come to rest, so none spins, however much the driver asks for at one instant.
+                scheduler.instant.set((Instant::now(), scheduler.steps.get()));
             }
         }
         Poll::Ready(Ok(()))
@@ -236,12 +255,13 @@ impl Kernel {
         let polled = panics::catch(|| task.future.as_mut().poll(&mut Context::from_waker(&task.waker)));
         let process = task.process.clone();
         match polled {
-            Ok(Poll::Ready(())) => process.tasks.borrow_mut().retain(|other| *other != id),
+            Ok(Poll::Ready(())) => _ = process.tasks.borrow_mut().remove(&id),
             _ => self.scheduler.tasks.borrow_mut()[id] = Some(task),
         }
         if let Err(message) = polled {
             return Err(Abort::Panic { process: process.label.name.clone(), message });
         }
+        self.config.pulse.store(self.scheduler.steps.get(), Ordering::Relaxed);
         self.scheduler.count_step(&process)
     }
 
@@ -276,6 +296,8 @@ pub enum Abort {
     Panic { process: String, message: String },
     /// Tasks kept running and used up the step budget.
     Spin { process: String, steps: u64 },
+    /// The run as a whole took more steps than any may.
+    TooLong { steps: u64 },
     /// A task was started behind the scheduler's back.
     StrayTask { process: String },
     /// The driver was still waiting after a simulated day.
@@ -289,6 +311,7 @@ impl fmt::Display for Abort {
             Self::Spin { process, steps } => {
                 write!(f, "{process} spins: it was still busy when the budget of {steps} steps ran out")
             }
+            Self::TooLong { steps } => write!(f, "the run takes more than the limit of {steps} steps"),
             Self::StrayTask { process } => write!(
                 f,
                 "{process} called tokio::spawn, so the seed no longer decides the order of tasks; use World::spawn"

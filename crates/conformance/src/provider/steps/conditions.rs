@@ -97,7 +97,7 @@ async fn look(args: Args<'_>) -> StepResult {
 
 async fn running(args: Args<'_>, text: &str) -> StepResult {
     let (world, deadline) = (&args.stage.world, args.stage.world.now() + args.stage.patience());
-    while world.now() < deadline {
+    while world.now() < deadline && !args.stage.is_deserted() {
         if let Some(found) = descendants().into_iter().find(|process| process.command.contains(text)) {
             return Ok(found.command.into());
         }

@@ -13,4 +13,7 @@ pub trait Dialect: Any {
 
     /// The message that answers the callback `id`. `key` is `result` or `error`.
     fn answer(&self, id: &Value, key: &str, answer: Value) -> Value;
+
+    /// Whether the program, and all that could speak for it, has ended.
+    fn has_ended(&self, stage: &super::Stage) -> bool;
 }

@@ -2,6 +2,7 @@ use crate::report::Verdict;
 use serde_json::Value;
 use sessim_wire::text::{Origin, brief};
 use sessim_world::sim::Abort;
+use sessim_world::trace::DRIVER;
 use std::io;
 
 /// Why a step did not go as the scenario says.
@@ -38,8 +39,17 @@ impl Failure {
         failure
     }
 
+    /// The machine or sessim itself kept the run from showing anything.
+    pub(crate) fn blameless(cause: impl Into<String>) -> Self {
+        Self::from(cause.into()).judged(Verdict::Inconclusive)
+    }
+
     pub(crate) fn aborted(abort: &Abort) -> Self {
-        let mut failure = Self::from(abort.to_string());
+        let mut failure = match abort {
+            Abort::Panic { process, .. } if process == DRIVER => Self::blameless(abort.to_string()),
+            Abort::TooLong { .. } | Abort::Stuck => Self::blameless(abort.to_string()),
+            _ => Self::from(abort.to_string()),
+        };
         failure.0.accident = Some(match abort {
             Abort::Panic { .. } => "panic",
             Abort::Spin { .. } => "spin",

@@ -22,7 +22,8 @@ impl Decoder {
         Self { pipe: pipe.clone(), framing, stream, last_writer: pipe.owner.clone() }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) -> Vec<Frame> {
+    /// Leaves out a message that `may_parse` refuses.
+    pub fn push(&mut self, bytes: &[u8], may_parse: impl Fn(&[u8]) -> bool) -> Vec<Frame> {
         let (mut frames, carrier) = (Vec::new(), Carrier::of(self.framing));
         self.stream.push(bytes);
         while let Some((cut, frame)) = self.stream.cut() {
@@ -35,6 +36,7 @@ impl Decoder {
                     other(&self.pipe, body, size, Some(FrameFlaw::Oversized))
                 }
                 (Cut::Oversized(size), _) => other(&self.pipe, &[], size, Some(FrameFlaw::Oversized)),
+                (Cut::Frame, _) if !may_parse(body) => continue,
                 (Cut::Frame, _) => match serde_json::from_slice(body) {
                     Ok(json) => Frame::message(self.pipe.clone(), body.len(), json),
                     Err(_) => other(&self.pipe, body, body.len(), Some(FrameFlaw::Malformed)),
@@ -75,7 +77,8 @@ mod tests {
         for (framing, stream) in [(Framing::Lines, lines), (Framing::LengthPrefixed, prefixed)] {
             for size in 1..=stream.len() {
                 let mut decoder = Decoder::new(&pipe, framing, 8);
-                let frames: Vec<Frame> = stream.chunks(size).flat_map(|chunk| decoder.push(chunk)).collect();
+                let frames: Vec<Frame> =
+                    stream.chunks(size).flat_map(|chunk| decoder.push(chunk, |_| true)).collect();
                 let flaws: Vec<_> =
                     frames.into_iter().chain(decoder.finish()).map(|frame| frame.flaw).collect();
                 assert_eq!(flaws, expected, "{framing:?} in writes of {size}");
@@ -87,7 +90,7 @@ mod tests {
     fn a_length_that_is_cut_off_counts_even_if_it_looks_blank() {
         let pipe = Pipe::of(&Label::new(ProcessId { pid: 5, started: 0 }, "p", None), Stream::Stdout);
         let mut decoder = Decoder::new(&pipe, Framing::LengthPrefixed, 64);
-        assert!(decoder.push(b" ").is_empty());
+        assert!(decoder.push(b" ", |_| true).is_empty());
         assert_eq!(decoder.finish().unwrap().flaw, Some(FrameFlaw::Unfinished));
     }
 }

@@ -1,7 +1,9 @@
-//! Ends a run before its time: its trace has grown too large, or it has overstepped its bounds.
+//! Ends a run before its time: its trace has grown too large, it has overstepped its bounds, or the
+//! machine has failed it.
 
 use super::Failure;
-use sessim_world::trace::{Event, EventKind};
+use super::weight;
+use sessim_world::trace::Event;
 use std::cell::{Cell, OnceCell};
 use tokio::sync::Notify;
 
@@ -12,6 +14,7 @@ const BYTES_MAX: usize = 1 << 30;
 #[derive(Default)]
 pub struct Halt {
     cause: OnceCell<Failure>,
+    is_machines_fault: Cell<bool>,
     called: Notify,
     events: Cell<usize>,
     traced_bytes: Cell<usize>,
@@ -25,6 +28,16 @@ impl Halt {
         self.called.notify_one();
     }
 
+    /// Ends the run, and voids whatever it has found.
+    pub fn blame_machine(&self, cause: String) {
+        self.is_machines_fault.set(self.is_machines_fault.get() || self.cause.get().is_none());
+        self.call(Failure::blameless(cause));
+    }
+
+    pub fn is_machines_fault(&self) -> bool {
+        self.is_machines_fault.get()
+    }
+
     pub fn cause(&self) -> Option<&Failure> {
         self.cause.get()
     }
@@ -35,30 +48,31 @@ impl Halt {
 
     /// Counts an event, and says whether the trace has room for it.
     pub fn admits(&self, event: &Event) -> bool {
-        if let EventKind::PipeWrite { text, .. }
-        | EventKind::PipeRead { text: Some(text), .. }
-        | EventKind::PtyWrite { text, .. }
-        | EventKind::PtyOutput { text, .. }
-        | EventKind::FileRead { text, .. }
-        | EventKind::FileWrite { text, .. }
-        | EventKind::TcpWrite { text, .. } = &event.kind
-        {
-            self.traced_bytes.update(|bytes| bytes + text.len());
+        self.traced_bytes.update(|bytes| bytes + weight::of_event(event));
+        if self.events.get() == EVENTS_MAX {
+            self.call(Failure::blameless("the trace grows past the limit of 2,000,000 events"));
+            return false;
         }
-        if self.events.get() < EVENTS_MAX && self.traced_bytes.get() <= BYTES_MAX {
-            self.events.update(|events| events + 1);
-            return true;
+        let has_room = self.has_room_for(0);
+        self.events.update(|events| events + usize::from(has_room));
+        has_room
+    }
+
+    /// Says whether the trace could take `size` more bytes. If not, it takes nothing from now on.
+    pub fn has_room_for(&self, size: usize) -> bool {
+        let has_room = self.traced_bytes.get() + size <= BYTES_MAX;
+        if !has_room {
+            self.traced_bytes.set(BYTES_MAX + 1);
+            self.call(Failure::blameless("the trace grows past the limit of 1 GiB"));
         }
-        let limit = if self.events.get() < EVENTS_MAX { "1 GiB of payloads" } else { "2,000,000 events" };
-        self.call(format!("the trace grows past the limit of {limit}").into());
-        false
+        has_room
     }
 
     /// Counts bytes that wait for a process to read them, and so are in no event yet.
     pub fn count_sent(&self, size: usize) {
         self.sent_bytes.update(|bytes| bytes + size);
         if self.sent_bytes.get() > BYTES_MAX {
-            self.call("the scenario sends more than the limit of 1 GiB".into());
+            self.call(Failure::blameless("the scenario sends more than the limit of 1 GiB"));
         }
     }
 }
@@ -67,7 +81,7 @@ impl Halt {
 mod tests {
     use super::*;
     use sessim_world::process::ProcessId;
-    use sessim_world::trace::Label;
+    use sessim_world::trace::{EventKind, Label};
 
     #[test]
     fn the_event_after_the_last_that_fits_halts_the_run() {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sessim_world::process::{ExitStatus, ProcessId};
 use sessim_world::trace::{EventKind, Label};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +20,8 @@ struct Entry {
 #[derive(Clone, Default)]
 pub struct Ledger {
     entries: BTreeMap<String, Entry>,
+    /// The actors with no outcome yet, by who serves them.
+    pending: BTreeMap<ProcessId, BTreeSet<String>>,
     unnamed: usize,
 }
 
@@ -32,6 +34,7 @@ impl Ledger {
             return Err(format!("an earlier step called {actor} is still pending"));
         }
         self.entries.insert(actor.clone(), Entry { method: method.to_owned(), served_by, outcome: None });
+        self.pending.entry(served_by).or_default().insert(actor.clone());
         Ok(actor)
     }
 
@@ -39,6 +42,7 @@ impl Ledger {
     pub fn conclude(&mut self, actor: &str, outcome: Answer) {
         if let Some(entry) = self.entries.get_mut(actor) {
             entry.outcome.get_or_insert(outcome);
+            self.pending.entry(entry.served_by).or_default().remove(actor);
         }
     }
 
@@ -55,15 +59,13 @@ impl Ledger {
     }
 
     pub fn any_pending_at(&self, process: ProcessId) -> bool {
-        self.entries.values().any(|entry| entry.served_by == process && entry.outcome.is_none())
+        self.pending.get(&process).is_some_and(|actors| !actors.is_empty())
     }
 
     pub fn process_ended(&mut self, process: &Label, status: &ExitStatus, at: Duration) {
-        for entry in
-            self.entries.values_mut().filter(|entry| entry.served_by == process.id && entry.outcome.is_none())
-        {
+        for actor in self.pending.remove(&process.id).into_iter().flatten() {
             let message = format!("{} ended with {status} before it answered", process.name);
-            entry.outcome = Some((Err(json!({ "code": "lost", "message": message })), at));
+            self.conclude(&actor, (Err(json!({ "code": "lost", "message": message })), at));
         }
     }
 

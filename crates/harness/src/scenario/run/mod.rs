@@ -1,6 +1,7 @@
 //! One run: one variant of a scenario, on one world, under one seed.
 
 mod branch;
+mod coverage;
 pub(crate) mod determinism;
 mod dialect;
 mod digest;
@@ -22,8 +23,10 @@ mod stage;
 mod start;
 mod story;
 pub mod transcript;
+mod weight;
 
 pub use branch::{SWEEP_RUNS_MAX, SweepBranch};
+pub use coverage::Coverage;
 pub use dialect::Dialect;
 pub use failure::Failure;
 pub(crate) use processes::split_ordinal;

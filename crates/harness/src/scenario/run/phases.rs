@@ -2,6 +2,7 @@
 
 use super::{Failure, Stage};
 use crate::scenario::Variant;
+use serde_json::Value;
 use sessim_world::trace::{EventKind, Phase};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,6 +11,8 @@ use std::time::Duration;
 /// How long open requests get in the calm phase, and processes after their stdin closes.
 const REPLIES_WAIT: Duration = Duration::from_secs(130);
 const EXIT_WAIT: Duration = Duration::from_secs(30);
+/// A run ends before this, and a longer wait could overflow the clock.
+const TIMEOUT_MAX: Duration = Duration::from_secs(48 * 3600);
 /// How long the subject's children then get to notice that it has gone.
 const STRAGGLERS_WAIT: Duration = Duration::from_secs(6);
 
@@ -28,7 +31,8 @@ async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
             .or_else(|| stage.unused_message_rule())
             .filter(|_| !variant.best_effort)
     };
-    stage.recorder.failure.replace(failure.or_else(unused));
+    // A halted run loses events, which may be all that the step missed.
+    stage.recorder.failure.replace(failure.or_else(unused).filter(|_| stage.recorder.halt.cause().is_none()));
     // Also after a failed step: an invariant often names the cause that the step only suffered from.
     calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;
     shut_down(&stage).await;
@@ -69,8 +73,33 @@ async fn calm_down(stage: &Stage, calm: Duration) {
         let _ = stage.restart(main).await;
     }
     let answered = || (!stage.recorder.ledger.borrow().any_pending_at(last)).then_some(());
+    let began = stage.world.now();
     stage.until(&["reply", "exit"], on_this_world(stage, REPLIES_WAIT), answered).await;
     pass_time(stage, calm).await;
+    if stage.machine.is_simulated() && answered().is_none() {
+        let allowed = REPLIES_WAIT.saturating_add(longest_timeout(stage));
+        if let Some(rest) = allowed.checked_sub(stage.world.now() - began) {
+            stage.until(&["reply", "exit"], rest.min(TIMEOUT_MAX), answered).await;
+            pass_time(stage, calm).await;
+        }
+    }
+}
+
+/// The longest that an open request may take by a timeout of its own.
+fn longest_timeout(stage: &Stage) -> Duration {
+    let (events, ledger) = (stage.events(), stage.recorder.ledger.borrow());
+    let (mut latest, mut in_force, mut longest) = (&Value::Null, &Value::Null, Duration::ZERO);
+    for event in events.iter() {
+        match &event.kind {
+            EventKind::Settings { settings } => latest = settings,
+            EventKind::Spawn { child, .. } if child.name == stage.subject.main => in_force = latest,
+            EventKind::Request { id, method, params } if ledger.is_pending(id) => {
+                longest = longest.max((stage.subject.timeout_of)(method, params, in_force));
+            }
+            _ => {}
+        }
+    }
+    longest
 }
 
 async fn pass_time(stage: &Stage, time: Duration) {
@@ -82,12 +111,14 @@ async fn pass_time(stage: &Stage, time: Duration) {
 
 async fn shut_down(stage: &Stage) {
     stage.machine.emit(EventKind::Phase { phase: Phase::Shutdown });
-    let children = stage.living_children();
+    let mut children = stage.living_children();
     for child in &children {
         let _ = stage.close(*child);
     }
-    let all_gone =
-        || children.iter().all(|child| !stage.recorder.processes.borrow().is_alive(*child)).then_some(());
+    let all_gone = || {
+        while children.pop_if(|child| !stage.is_alive(*child)).is_some() {}
+        children.is_empty().then_some(())
+    };
     stage.until(&["exit"], on_this_world(stage, EXIT_WAIT), all_gone).await;
     pass_time(stage, STRAGGLERS_WAIT).await;
     stage.machine.emit(EventKind::Phase { phase: Phase::End });

@@ -22,6 +22,8 @@ pub struct KnownProcesses {
     pub started: Vec<KnownProcess>,
     pub aliases: BTreeMap<String, ProcessId>,
     places: BTreeMap<ProcessId, usize>,
+    /// The places of those started from each executable.
+    by_name: BTreeMap<String, Vec<usize>>,
     ptys: BTreeSet<Arc<str>>,
 }
 
@@ -29,12 +31,9 @@ impl KnownProcesses {
     pub fn record(&mut self, event: &Event) {
         match &event.kind {
             EventKind::Spawn { child, args, pty, .. } => {
-                let ordinal = self
-                    .started
-                    .iter()
-                    .rfind(|known| known.label.name == child.name)
-                    .map_or(0, |last| last.ordinal)
-                    + 1;
+                let namesakes = self.by_name.entry(child.name.clone()).or_default();
+                namesakes.push(self.started.len());
+                let ordinal = namesakes.len();
                 self.places.insert(child.id, self.started.len());
                 self.ptys.extend(pty.clone());
                 let (label, args, pty) = (child.clone(), args.clone(), pty.clone());
@@ -92,8 +91,20 @@ impl KnownProcesses {
     }
 
     pub fn latest(&self, name: &str, living: bool) -> Option<ProcessId> {
-        let mut candidates = self.started.iter().filter(|known| !living || known.status.is_none());
-        candidates.rfind(|known| self.answers_to(name, &known.label)).map(|known| known.label.id)
+        let counts = |known: &&KnownProcess| !living || known.status.is_none();
+        let (executable, ordinal) = split_ordinal(name);
+        let places = self.by_name.get(executable).map_or(&[][..], Vec::as_slice);
+        let found = match (self.aliases.get(name), ordinal) {
+            (Some(id), _) => self.known(*id).filter(counts),
+            (None, Some(ordinal)) => {
+                places.get(ordinal.checked_sub(1)?).map(|place| &self.started[*place]).filter(counts)
+            }
+            _ if self.ptys.contains(name) => {
+                self.started.iter().filter(counts).rfind(|known| self.answers_to(name, &known.label))
+            }
+            _ => places.iter().map(|place| &self.started[*place]).rfind(counts),
+        };
+        found.map(|known| known.label.id)
     }
 
     pub fn is_pty(&self, name: &str) -> bool {

@@ -1,18 +1,18 @@
 //! A run on real processes, confined to a temporary folder of its own.
 
 use super::setup::OsLimits;
-use super::{Failure, Recorder};
+use super::{Failure, Recorder, Run};
+use crate::pauses::Stopwatch;
 use crate::report::Verdict;
+use crate::scratch;
 use sessim_world::observe::Machine;
-use sessim_world::os::{self, Confinement};
-use std::io::Write;
+use sessim_world::os::{self, Confinement, shortage};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
-const PROBE_SIZE: usize = 16 << 10;
 pub const INTERRUPTED: &str = "the run was interrupted";
 
 /// Gives the reason if the run could not be held.
@@ -29,24 +29,36 @@ pub(super) fn run<F: Future<Output = ()>>(
         told.halt.call(Failure::from(cause).with("rule", rule.to_owned()));
     });
     let drive = async |machine: Rc<dyn Machine>| {
-        let world = machine.world();
+        let (world, root) = (machine.world(), machine.root().to_owned());
         let interruption = async {
             while !limits.interrupted.load(Ordering::Relaxed) {
                 world.sleep(INTERRUPT_POLL).await;
             }
-            recorder.halt.call(Failure::from(INTERRUPTED).judged(Verdict::Inconclusive));
+            recorder.halt.call(Failure::blameless(INTERRUPTED));
         };
         tokio::select! { biased; () = drive(machine) => {}, () = interruption => {} }
         // A full disk fails the run's processes in any number of ways, none of them the subject's fault.
-        if let Err(error) = tempfile::tempfile().and_then(|mut probe| probe.write_all(&[0; PROBE_SIZE])) {
-            let cause = format!("cannot write in {}: {error}", std::env::temp_dir().display());
-            recorder.halt.call(Failure::from(cause).judged(Verdict::Inconclusive));
-        }
+        shortage::of_room(&root).into_iter().for_each(|cause| recorder.halt.blame_machine(cause));
     };
-    let supervised = tempfile::Builder::new()
-        .prefix("sessim-")
-        .tempdir()
+    let supervised = scratch::folder()
         .and_then(|root| os::supervise(Some(confinement), root.path(), interpreter, recorder.clone(), drive));
     let error = supervised.err()?;
-    Some(Failure::from(format!("cannot run on the OS: {error}")).judged(Verdict::Inconclusive))
+    let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
+    Some(Failure::blameless(format!("cannot run on the OS: {cause}")))
+}
+
+/// Voids a failure that the machine may have caused unseen. Says whether that was by a suspension.
+pub(super) fn excuse(run: &mut Run, stopwatch: Stopwatch) -> bool {
+    let has_failed = run.failure.as_ref().is_some_and(|failure| failure.verdict == Verdict::Fail);
+    if !has_failed && run.violations.is_empty() {
+        return false;
+    }
+    let suspension = stopwatch.suspension();
+    let Some(cause) = suspension.clone().or_else(shortage::probe) else { return false };
+    let findings =
+        run.failure.iter().map(|failure| &failure.message).chain(run.violations.iter().map(|it| &it.message));
+    run.failure =
+        Some(findings.fold(Failure::blameless(cause), |excused, text| excused.with("seen", text.clone())));
+    run.unchecked.extend(run.violations.drain(..).map(|violation| violation.id));
+    suspension.is_some()
 }

@@ -1,5 +1,6 @@
 //! What a run left.
 
+use super::Coverage;
 use super::failure::Failure;
 use sessim_world::trace::Event;
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ pub struct Run {
     pub violations: Vec<Violation>,
     pub unchecked: Vec<String>,
     pub marks: BTreeSet<String>,
+    pub coverage: Coverage,
     /// For each `each` rule, how many points it passed.
     pub points: Vec<usize>,
     /// Each choice of `interleave`: the actor that went, then the others that could have.

@@ -8,6 +8,7 @@ use super::processes::KnownProcesses;
 use super::review::{Review, review};
 use super::rules::Rules;
 use super::{Dialect, Failure, Run, Setup, SweepBranch};
+use crate::report::Verdict;
 use crate::{Framing, Subject};
 use serde_json::Value;
 use sessim_world::observe::{Decision, Machine, Observer, Point};
@@ -76,21 +77,22 @@ impl Recorder {
 
     pub fn finish(&self, setup: &Setup, seed: u64, cut_short: Option<Failure>) -> Run {
         self.detach();
+        let coverage = self.rules.coverage(self.events.borrow().len());
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
-        let Review { violations, unchecked, marks } = review(setup, &events);
-        // A panic explains a step that failed after it better than the step does.
-        Run {
-            seed,
-            events,
-            digest,
-            failure: self.halt.cause().cloned().or(cut_short).or(self.failure.take()),
-            violations,
-            unchecked,
-            marks,
-            points,
-            choices,
+        let Review { mut violations, mut unchecked, marks } = review(setup, &events);
+        let mut failed_step = self.failure.take();
+        if self.halt.is_machines_fault() {
+            unchecked.extend(violations.drain(..).map(|violation| violation.id));
+            failed_step = None;
         }
+        let failure = match self.halt.cause().cloned().or(cut_short) {
+            // A limit of ours does not undo a failure that came before it.
+            Some(end) if end.verdict == Verdict::Inconclusive => failed_step.or(Some(end)),
+            // A panic explains a step that failed after it better than the step does.
+            end => end.or(failed_step),
+        };
+        Run { seed, events, digest, failure, coverage, violations, unchecked, marks, points, choices }
     }
 
     /// Resolves at the next event of one of these kinds.
@@ -153,7 +155,7 @@ impl Recorder {
             Decoder::new(pipe, framing, limit)
         });
         decoder.last_writer = writer.clone();
-        decoder.push(bytes)
+        decoder.push(bytes, |json| self.halt.has_room_for(super::weight::of_parsing(json)))
     }
 
     fn end_of_pipe(&self, owner: ProcessId, stream: Stream) -> Option<(Arc<Label>, Frame)> {
@@ -241,6 +243,10 @@ impl Observer for Recorder {
                 self.keep(Event::new(at, writer.clone(), actor, kind));
             }
         }
+    }
+
+    fn shortage(&self, cause: String) {
+        self.halt.blame_machine(cause);
     }
 
     fn decide(&self, point: &Point<'_>) -> Decision {

@@ -1,7 +1,8 @@
 //! Starts a run on its world, and gathers what it left.
 
 use super::{Failure, Recorder, Run, Setup, Stage, SweepBranch, Target, phases, real};
-use crate::scenario::Variant;
+use crate::pauses::Stopwatch;
+use crate::scenario::{Variant, thread_pool};
 use sessim_world::observe::Machine;
 use sessim_world::sim;
 use sessim_world::trace::EventKind;
@@ -9,23 +10,36 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> Run {
+    let attempt = || attempt(setup, variant, seed, branch);
+    // Deadlines on the OS go by real time, so what failed across a suspension gets another try.
+    match attempt() {
+        (_, true) => attempt().0,
+        (run, false) => run,
+    }
+}
+
+/// Also says whether a suspension spoilt the run.
+fn attempt(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> (Run, bool) {
     let recorder = Rc::new(Recorder::new(setup, branch.clone()));
     let drive = |machine: Rc<dyn Machine>| {
         let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), seed, variant.best_effort);
         phases::perform(stage, variant.clone())
     };
+    let stopwatch = Stopwatch::start();
     let cut_short = match &setup.target {
         Target::Sim => {
             let mut config = sim::Config::new(seed, setup.subject.entry_points.clone());
             config.defects.clone_from(&setup.defects);
             config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
+            config.pulse = thread_pool::pulse();
             sim::run(config, recorder.clone(), drive).err().map(|abort| Failure::aborted(&abort))
         }
         Target::Os { interpreter, limits } => real::run(interpreter, limits, &recorder, drive),
     };
     let mut run = recorder.finish(setup, seed, cut_short);
     blame_step(&recorder, &mut run, variant);
-    run
+    let is_spoilt = matches!(setup.target, Target::Os { .. }) && real::excuse(&mut run, stopwatch);
+    (run, is_spoilt)
 }
 
 /// Points the run's failure at the step that was under way when it was halted.

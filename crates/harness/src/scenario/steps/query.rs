@@ -94,8 +94,11 @@ impl<'a> Query<'a> {
         let is_past = self.span.end <= self.stage.now().next_event;
         let wait = if is_past { Duration::ZERO } else { wait };
         let Some((index, event)) = self.stage.take_event(&self.patterns, &self.span, wait).await else {
-            let when =
-                if is_past { "before that moment".into() } else { format!("within {}", show_duration(wait)) };
+            let when = match is_past {
+                true => "before that moment".into(),
+                false if self.stage.is_deserted() => "before the provider ended".into(),
+                false => format!("within {}", show_duration(wait)),
+            };
             return Err(self.not_found(format!("no such event came {when}")));
         };
         Ok(Picked { index, value: self.value(&event).unwrap_or_default(), event, saved: Saved::new() })

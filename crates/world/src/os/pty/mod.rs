@@ -11,7 +11,7 @@ use super::process::{Handle, Holder};
 use super::spawn::{Terminal, spawn};
 use super::state::Os;
 use super::sys::random;
-use super::{sys, table};
+use super::{shortage, sys, table};
 use crate::backend::{RawProcess, RawPty};
 use crate::file::RawFile;
 use crate::process::{Command, ProcessId, Signal};
@@ -43,7 +43,8 @@ struct Published {
 impl Published {
     /// What is in `folder`, unless its opener has gone and so hung it up.
     fn read(folder: &Path) -> io::Result<Self> {
-        let published: Self = serde_json::from_slice(&fs::read(folder.join("pty.json"))?)?;
+        let published: Self =
+            serde_json::from_slice(&fs::read(folder.join("pty.json")).inspect_err(shortage::note)?)?;
         if table::is_alive(published.opener) { Ok(published) } else { Err(Errno::NOENT.into()) }
     }
 
@@ -82,7 +83,7 @@ fn folder_of(ptys: &Path, id: &str) -> PathBuf {
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let draft = path.with_extension(std::process::id().to_string());
-    fs::write(&draft, bytes)?;
+    fs::write(&draft, bytes).inspect_err(shortage::note)?;
     fs::rename(draft, path)
 }
 

@@ -4,8 +4,8 @@ use crate::backend::RawProcess;
 use crate::observe::{Decision, Observer, Point, Verdict};
 use crate::os::journal::Journal;
 use crate::os::process::{Handle, Holder, shortly, zombie_status};
-use crate::os::table;
 use crate::os::watch::{Directive, Record, Run, Watch};
+use crate::os::{shortage, table};
 use crate::process::{ExitStatus, ProcessId, Signal};
 use crate::trace::{Event, EventKind, Label};
 use serde_json::Value;
@@ -92,6 +92,11 @@ impl Coordinator {
         self.deliver();
     }
 
+    pub fn report_shortage(&self, cause: String) {
+        let observer = self.observer.borrow().clone();
+        observer.into_iter().for_each(|observer| observer.shortage(cause.clone()));
+    }
+
     fn read_journal(&self) {
         let (reader, line) = &mut *self.reader.borrow_mut();
         while reader.read_until(b'\n', line).is_ok() && line.ends_with(b"\n") {
@@ -119,6 +124,7 @@ impl Coordinator {
                     }
                 }
                 Record::Refusal(cause) => self.refuse(cause),
+                Record::Shortage(cause) => shortage::note_cause(cause),
                 Record::Answer { cue, answer } => {
                     let mut members = self.members.borrow_mut();
                     let asker = members.values_mut().find_map(|member| member.unanswered.remove(&cue));
@@ -126,6 +132,7 @@ impl Coordinator {
                 }
             }
         }
+        shortage::take().into_iter().for_each(|cause| self.report_shortage(cause));
     }
 
     /// Adds an event of the driver's. One derived from the event being observed follows that at once.
@@ -151,7 +158,13 @@ impl Coordinator {
                     member.last_signal = Some(*signal);
                 }
             }
-            EventKind::Exit { .. } => {
+            EventKind::Exit { status } => {
+                if let Some(signal @ ("XCPU" | "XFSZ")) = status.signal.as_deref() {
+                    let name = &event.process.name;
+                    shortage::note_cause(format!(
+                        "the machine ended {name} with {signal}, at a limit (ulimit -t or -f)"
+                    ));
+                }
                 self.members.borrow_mut().remove(&event.process.id)?;
                 // A process reports its own exit just ahead of time.
                 shortly(|| table::find(event.process.id).is_none_or(|row| !row.is_alive()));

@@ -4,11 +4,11 @@ mod coordinator;
 mod serve;
 
 use super::confine::Link;
-use super::process::Handle;
+use super::process::{Handle, shortly};
 use super::state::Os;
 use super::sys::random;
 use super::watch::{Bounds, Run, Watch};
-use super::{pty, sys, table};
+use super::{pty, shortage, sys, table};
 use crate::backend::{RawProcess, RawPty};
 use crate::observe::{Machine, Observer};
 use crate::process::{ProcessId, Signal};
@@ -24,7 +24,9 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 /// Leaves room for our own names within the 104 bytes that a socket's path may have on macOS.
-const TEMP_DIR_MAX: usize = 64;
+const TEMP_DIR_MAX: usize = 72;
+/// Kept for clearing up, which reads the process table, after a run that has used up all others.
+const SPARE_DESCRIPTORS: usize = 4;
 /// Well within the 256 bytes of a `#!` line.
 const INTERPRETER_MAX: usize = 200;
 const SETTLE_POLL: Duration = Duration::from_millis(2);
@@ -61,7 +63,10 @@ pub fn supervise<F: Future>(
     driver: impl FnOnce(Rc<dyn Machine>) -> F,
 ) -> io::Result<F::Output> {
     let root = fs::canonicalize(root)?;
-    let private = PrivateFolder::create()?;
+    shortage::raise_limits();
+    // What an earlier run met as it cleared up is not this one's.
+    shortage::take();
+    let private = PrivateFolder::beside(&root)?;
     let interpreter = private.shebang_path(interpreter)?;
     let label = Label::new(table::identify(std::process::id()), DRIVER, Some(DRIVER));
     let inherited = std::env::var("PATH").map(|path| format!(":{path}")).unwrap_or_default();
@@ -84,7 +89,7 @@ pub fn supervise<F: Future>(
         os.owns_streams = false;
         os.watch = Some(coordinator.clone());
         let os = Rc::new(os);
-        let _cleanup = Cleanup(coordinator.clone(), os.clone());
+        let _cleanup = Cleanup(coordinator.clone(), os.clone(), spare_descriptors()?);
         let machine = Rc::new(Supervisor { coordinator: coordinator.clone(), os: os.clone(), interpreter });
         let main = |world: World| {
             world.spawn(serve::accept(world.clone(), coordinator, listener));
@@ -94,11 +99,20 @@ pub fn supervise<F: Future>(
     })
 }
 
-struct Cleanup(Rc<Coordinator>, Rc<Os>);
+fn spare_descriptors() -> io::Result<Vec<fs::File>> {
+    (0..SPARE_DESCRIPTORS).map(|_| fs::File::open("/dev/null")).collect()
+}
+
+struct Cleanup(Rc<Coordinator>, Rc<Os>, Vec<fs::File>);
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
-        super::descendants::end_run(self.0.run(), self.0.close());
+        self.2.clear();
+        shortage::take().into_iter().for_each(|cause| self.0.report_shortage(cause));
+        let known = self.0.close();
+        // A run on another thread may have taken them.
+        shortly(|| spare_descriptors().is_ok());
+        super::descendants::end_run(self.0.run(), known);
         self.1.own_ptys.take();
     }
 }
@@ -106,10 +120,9 @@ impl Drop for Cleanup {
 struct PrivateFolder(PathBuf);
 
 impl PrivateFolder {
-    fn create() -> io::Result<Self> {
-        let temp = Some(std::env::temp_dir())
-            .filter(|temp| temp.is_absolute() && temp.as_os_str().len() <= TEMP_DIR_MAX);
-        let path = temp.unwrap_or_else(|| "/tmp".into()).join(format!("sessim-{:016x}", random()));
+    fn beside(root: &Path) -> io::Result<Self> {
+        let temp = root.parent().filter(|temp| temp.as_os_str().len() <= TEMP_DIR_MAX);
+        let path = temp.unwrap_or("/tmp".as_ref()).join(format!("sessim-{:016x}", random()));
         fs::DirBuilder::new().mode(0o700).create(&path)?;
         Ok(Self(path))
     }
@@ -161,8 +174,8 @@ impl Machine for Supervisor {
     fn install(&self, path: &Path, text: &str) -> io::Result<()> {
         let (world, staged) = (self.world(), path.with_extension("new"));
         let _acting = world.acting();
-        self.os.trust(text)?;
-        fs::write(self.os.reach("write", &staged, Link::Followed)?, text)?;
+        self.os.trust(text).inspect_err(shortage::note)?;
+        fs::write(self.os.reach("write", &staged, Link::Followed)?, text).inspect_err(shortage::note)?;
         fs::set_permissions(&staged, fs::Permissions::from_mode(0o755))?;
         fs::rename(&staged, self.os.reach("write", path, Link::Itself)?)
     }

@@ -2,6 +2,7 @@
 
 use super::coordinator::Coordinator;
 use crate::observe::{Decision, Point};
+use crate::os::shortage;
 use crate::os::watch::{Directive, Hello, Question, line};
 use crate::trace::Label;
 use crate::{Either, World};
@@ -13,7 +14,14 @@ use tokio::net::{UnixListener, UnixStream};
 
 pub(super) async fn accept(world: World, coordinator: Rc<Coordinator>, listener: UnixListener) {
     loop {
-        let (socket, _) = listener.accept().await.expect("cannot accept a watched process");
+        let socket = match listener.accept().await {
+            Ok((socket, _)) => socket,
+            Err(error) => {
+                let cause = shortage::describe(&error);
+                return coordinator
+                    .report_shortage(cause.unwrap_or_else(|| format!("cannot watch a process: {error}")));
+            }
+        };
         let (world, coordinator) = (world.clone(), coordinator.clone());
         world.clone().spawn(async move {
             // A connection breaks when its process is killed, and the exit is reported elsewhere.
@@ -44,6 +52,7 @@ async fn serve(
             match socket.read_line(&mut text).await? {
                 0 => break,
                 1 => coordinator.catch_up(),
+                _ if text.starts_with('"') => coordinator.report_shortage(serde_json::from_str(&text)?),
                 _ => {
                     socket
                         .write_all(&reply(world, coordinator, &process, serde_json::from_str(&text)?))

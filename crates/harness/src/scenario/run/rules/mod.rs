@@ -4,7 +4,8 @@ mod syntax;
 
 pub use syntax::{ACTIONS, Action, Target, glob, operations, parse_ops};
 
-use super::{Failure, Recorder, SweepBranch};
+use super::coverage::Sweep;
+use super::{Coverage, Failure, Recorder, SweepBranch};
 use sessim_wire::text::Origin;
 use sessim_world::observe::{Decision, Machine, Op, Point, Side, Verdict};
 use sessim_world::process::Signal;
@@ -180,22 +181,33 @@ impl Rules {
             return Some(Failure::from("the run has no such point or order as its variant names"));
         }
         let rules = self.rules.borrow();
-        let rule = rules.iter().find(|rule| {
-            if rule.is_swept && self.branch.point.is_none() {
-                rule.points() == 0
-            } else if rule.action == Action::TakeTurns {
-                self.choices.borrow().is_empty()
-            } else {
-                rule.nth.is_some() && rule.fired == 0
-            }
-        })?;
-        let message = match rule.action {
-            _ if rule.nth.is_none() => "the sweep covers no point: a clean run passed none".to_owned(),
-            Action::TakeTurns => "the sweep covers no order: two actors were never ready at once".to_owned(),
-            Action::Hold => format!("the hold was never reached ({} matching operations)", rule.seen),
-            _ => format!("the fault never fired ({} matching operations)", rule.seen),
+        let is_owed = |rule: &&Rule| !rule.is_swept || self.branch.turns.is_empty();
+        rules.iter().filter(is_owed).find_map(|rule| rule.unfired(events))
+    }
+
+    /// What the sweeps had to vary in this run.
+    pub(super) fn coverage(&self, events: usize) -> Coverage {
+        let rules = self.rules.borrow();
+        let gap = |rule: &Rule, is_empty: bool, message: &str| {
+            is_empty.then(|| Failure::from(message).at(&rule.origin, events))
         };
-        Some(Failure::from(message).at(&rule.origin, events))
+        let swept = || rules.iter().filter(|rule| rule.is_swept);
+        // Only the points of a clean run are swept.
+        let points =
+            swept().enumerate().filter(|_| self.branch == SweepBranch::default()).map(|(slot, rule)| {
+                (
+                    Sweep::Points(slot),
+                    gap(rule, rule.points() == 0, "the sweep covers no point: a clean run passed none"),
+                )
+            });
+        let orders = rules.iter().filter(|rule| rule.action == Action::TakeTurns).map(|rule| {
+            let message = "the sweep covers no order: two actors were never ready at once";
+            (Sweep::Orders, gap(rule, self.choices.borrow().is_empty(), message))
+        });
+        Coverage {
+            sweeps: points.chain(orders).collect(),
+            missed_point: swept().find_map(|rule| rule.unfired(events)),
+        }
     }
 
     fn took_pin(&self) -> bool {
@@ -300,6 +312,16 @@ impl Rules {
 }
 
 impl Rule {
+    fn unfired(&self, events: usize) -> Option<Failure> {
+        let what = match self.action {
+            _ if self.nth.is_none() || self.fired > 0 => return None,
+            Action::TakeTurns => return None,
+            Action::Hold => "the hold was never reached",
+            _ => "the fault never fired",
+        };
+        Some(Failure::from(format!("{what} ({} matching operations)", self.seen)).at(&self.origin, events))
+    }
+
     /// A stream of n bytes can be split in n - 1 places.
     fn points(&self) -> usize {
         self.seen.saturating_sub(usize::from(matches!(self.action, Action::Split(_))))

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 impl Stage {
     /// Gives `drive` a stage of real processes in a temporary folder. It is not confined, and no invariant is checked.
+    /// If the machine runs out of something, `drive` is dropped and the error says what.
     pub fn on_os(
         subject: Arc<Subject>,
         drive: impl AsyncFnOnce(Rc<Self>) -> io::Result<()>,
@@ -22,10 +23,13 @@ impl Stage {
         let target = Target::Os { interpreter: interpreter.clone(), limits: Default::default() };
         let setup = Setup { subject: subject.clone(), target, defects: Vec::new() };
         let recorder = Rc::new(Recorder::new(&setup, SweepBranch::default()));
-        let drive = |machine| drive(Self::new(subject, machine, recorder.clone(), FIXED_SEED, false));
+        let drive = async |machine| {
+            let stage = Self::new(subject, machine, recorder.clone(), FIXED_SEED, false);
+            tokio::select! { biased; () = recorder.halt.called() => Ok(()), result = drive(stage) => result }
+        };
         let result = sessim_world::os::supervise(None, root.path(), &interpreter, recorder.clone(), drive);
         recorder.detach();
-        result?
+        recorder.halt.cause().map_or_else(|| result?, |cause| Err(io::Error::other(cause.message.clone())))
     }
 
     pub fn set_dialect(&self, dialect: Rc<dyn Dialect>) {

@@ -36,6 +36,8 @@ const PATIENCE_SIMULATED: Duration = Duration::from_secs(130);
 const PATIENCE_OS: Duration = Duration::from_secs(70);
 const PATIENCE_BEST_EFFORT: Duration = Duration::from_secs(5);
 const SLACK_OS: Duration = Duration::from_secs(2);
+/// How long what a dead program wrote or closed may take to show in the trace.
+const LAST_WORDS: Duration = Duration::from_millis(250);
 
 /// A point in a run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,7 +118,12 @@ impl Stage {
         let is_judged = !self.best_effort
             || !step.outcome.is_empty()
             || ["expect", "never", "repeat"].contains(&step.kind.name);
-        match self.attempt(step).await {
+        let result = self.attempt(step).await;
+        if self.recorder.halt.is_machines_fault() {
+            // The caller must not report what the machine did to the step.
+            std::future::pending::<()>().await;
+        }
+        match result {
             Err(failure) if is_judged => return Err(failure.at(&step.origin, self.now().next_event)),
             _ => {}
         }
@@ -215,18 +222,31 @@ impl Stage {
         limit: Duration,
         mut probe: impl FnMut() -> Option<T>,
     ) -> Option<T> {
-        let deadline = self.world.now() + limit;
+        let mut deadline = self.world.now() + limit;
         loop {
             if let Some(found) = probe() {
                 return Some(found);
             }
-            if self.world.now() >= deadline
-                || self.world.timeout_at(deadline, self.recorder.changed(kinds)).await.is_err()
+            let now = self.world.now();
+            if self.is_deserted() {
+                deadline = deadline.min(now + LAST_WORDS);
+            }
+            // No event says that the last of a third party's processes has gone.
+            let is_polled = self.recorder.dialect.borrow().is_some();
+            let wake = if is_polled { deadline.min(now + LAST_WORDS) } else { deadline };
+            if now >= deadline
+                || self.world.timeout_at(wake, self.recorder.changed(kinds)).await.is_err()
+                    && wake == deadline
             {
                 self.machine.settle().await;
                 return probe();
             }
         }
+    }
+
+    /// Whether the third party's program has ended, so that there is nothing more to wait for.
+    pub fn is_deserted(&self) -> bool {
+        self.recorder.dialect.borrow().as_ref().is_some_and(|dialect| dialect.has_ended(self))
     }
 
     /// Judges the state once all is quiet. The OS cannot tell when that is, so there a failure is
