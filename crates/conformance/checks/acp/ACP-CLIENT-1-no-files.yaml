@@ -11,3 +11,4 @@ broken-by:
   do: { to-host: { jsonrpc: "2.0", id: extra, method: fs/read_text_file, params: {} } }
 steps:
   - never: { callback: { method: { $starts: fs/ } } }
+  - needs-tool-call

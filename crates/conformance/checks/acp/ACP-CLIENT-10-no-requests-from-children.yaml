@@ -11,3 +11,4 @@ broken-by:
   do: { to-host: { jsonrpc: "2.0", id: extra, method: terminal/create, params: {} } }
 steps:
   - never: { callback: { method: { $or: [ { $starts: fs/ }, { $starts: terminal/ }, elicitation/create ] } } }
+  - needs-tool-call

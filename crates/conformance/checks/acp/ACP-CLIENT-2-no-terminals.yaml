@@ -11,3 +11,4 @@ broken-by:
   do: { to-host: { jsonrpc: "2.0", id: extra, method: terminal/create, params: {} } }
 steps:
   - never: { callback: { method: { $starts: terminal/ } } }
+  - needs-tool-call

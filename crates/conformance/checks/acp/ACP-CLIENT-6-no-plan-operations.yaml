@@ -9,3 +9,4 @@ after: plain-tour
 broken-by: { on: { host: { method: initialize } }, do: { set: { /params/clientCapabilities: { plan: {} } } } }
 steps:
   - never: { notice: { params: { update: { sessionUpdate: { $or: [plan_update, plan_removed] } } } } }
+  - needs-tool-call

@@ -13,3 +13,4 @@ steps:
         params: { update: { sessionUpdate: { $or: [subagent_update, session_message, session_message_chunk] } } }
   - never: { notice: { params: { update: { content: { $contains: { type: session } } } } } }
   - never: { callback: { params: { toolCall: { content: { $contains: { type: session } } } } } }
+  - needs-tool-call

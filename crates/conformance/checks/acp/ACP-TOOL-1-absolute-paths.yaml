@@ -10,5 +10,6 @@ broken-by:
   on: { provider: { params: { update: { locations: $any } } } }
   do: { set: { /params/update/locations/0/path: written.txt } }
 steps:
+  - needs-tool-call
   - never: { notice: { params: { update: { locations: { $contains: { path: { $not: $absolute } } } } } } }
   - never: { notice: { params: { update: { content: { $contains: { type: diff, path: { $not: $absolute } } } } } } }

@@ -7,6 +7,7 @@ harm: The host has nothing to apply the update to, so the user never sees the ca
 after: plain-tour
 broken-by: { on: { provider: { params: { update: { sessionUpdate: tool_call } } } }, do: drop }
 steps:
+  - needs-tool-call
   - for-each:
       events: { notice: { params: { update: { sessionUpdate: tool_call_update } } } }
       take: /params/update/toolCallId

@@ -7,6 +7,7 @@ harm: The call shows as running for good.
 after: plain-tour
 broken-by: { on: { provider: { params: { update: { status: completed } } } }, do: drop }
 steps:
+  - needs-tool-call
   - for-each:
       events: { notice: { params: { update: { sessionUpdate: tool_call } } } }
       before: live-ended

@@ -142,6 +142,15 @@ routines:
       - moment: live-ended
       - load-if-offered
       - wait: 200ms
+  # An agent that used none of its tools on the tour had no occasion to break a rule about them.
+  needs-tool-call:
+    steps:
+      - require:
+          events:
+            - { notice: { params: { update: { sessionUpdate: { $or: [tool_call, tool_call_update] } } } } }
+            - { callback: { method: session/request_permission } }
+          is: { $len: { $gt: 0 } }
+          else: the agent showed no tool call; name one of its tools as `permission` in a profile
   needs-children:
     steps:
       - require:
