@@ -1,13 +1,14 @@
 //! Scenario files as `cargo test` tests.
 
-use crate::{Subject, cli};
+use crate::Subject;
+use crate::cli::{self, printable_word};
 use libtest_mimic::{Arguments, Failed, Trial};
 use sessim_harness::command::{
-    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Verdict, seed_range,
-    snapshot, terminal,
+    Loader, Outcome, Scenario, ScenarioRunner, Setup, Snapshots, Target, ThreadPool, Update, Verdict,
+    seed_range, snapshot, terminal,
 };
 use sessim_harness::files::{read, yaml_under};
-use sessim_wire::text::{render_problems, shell_word};
+use sessim_wire::text::render_problems;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -16,9 +17,9 @@ use std::time::Duration;
 /// Defines the `main` of a test target with `harness = false`, in which each scenario file is a test.
 ///
 /// `scenario_tests!(subject)` reads the crate's `scenarios` folder, and keeps transcripts in
-/// `snapshots` beside it. A second argument names another folder. These variables stand in for the
-/// flags of `sessim run`: `SESSIM_SEED`, `SESSIM_SEEDS`, `SESSIM_VARIANT` and `SESSIM_DEFECT`.
-/// `INSTA_UPDATE=always` rewrites the snapshots.
+/// `snapshots` beside it. A second argument names another folder, whose `snapshots` are inside it.
+/// `SESSIM_SEED`, `SESSIM_SEEDS`, `SESSIM_VARIANT` and `SESSIM_DEFECT` stand in for the flags of `sessim run`.
+/// `INSTA_UPDATE` means what it does to insta, so `always` rewrites the snapshots.
 ///
 /// The target is also the subject's command line: `cargo test --test NAME -- sessim explore --for 30s`.
 #[macro_export]
@@ -32,17 +33,27 @@ macro_rules! scenario_tests {
                 $subject,
                 env!("CARGO_MANIFEST_DIR"),
                 $folder,
-                env!("CARGO_CRATE_NAME"),
+                [env!("CARGO_PKG_NAME"), env!("CARGO_CRATE_NAME"), file!()],
             )
         }
     };
 }
 
+/// The command that runs this test target from anywhere in its workspace.
+fn cargo_test([package, krate, file]: [&str; 3]) -> String {
+    // A crate's name has `_` where its target's has `-`, and the target is named after its file or folder.
+    let mut names = Path::new(file).ancestors().filter_map(|path| path.file_stem()?.to_str());
+    let target = names.find(|name| name.replace('-', "_") == krate);
+    let target = target.map_or_else(|| printable_word(krate.replace('_', "?")), str::to_owned);
+    format!("cargo test -p {package} --test {target}")
+}
+
 #[doc(hidden)]
-pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target: &'static str) -> ExitCode {
+pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target: [&str; 3]) -> ExitCode {
     cli::run_launched_program(&subject);
+    let command = cargo_test(target);
     if std::env::args_os().nth(1).is_some_and(|first| first == "sessim") {
-        cli::INVOCATION.get_or_init(|| format!("cargo test --test {target} -- sessim"));
+        cli::INVOCATION.get_or_init(|| format!("{command} -- sessim"));
         return cli::command(subject, std::env::args_os().skip(2));
     }
     let arguments = Arguments::from_args();
@@ -63,11 +74,14 @@ pub fn run_scenario_tests(subject: Subject, package: &str, folder: &str, target:
     let loaded = Loader::new(&runner.setup.subject).each(files.iter().map(|file| read(file)).collect());
     let mut trials = Vec::new();
     for (file, scenario) in files.iter().zip(loaded) {
-        let name = file.strip_prefix(&folder).unwrap_or(file).with_extension("").display().to_string();
-        let (runner, own_name) = (runner.clone(), name.clone());
-        trials.push(Trial::test(name, move || {
+        let name = file.strip_prefix(&folder).unwrap_or(file);
+        let name = if snapshot::has_twin(file) { name.to_owned() } else { name.with_extension("") };
+        let replay = format!("{command} -- --exact {}", printable_word(&name));
+        let (runner, file) = (runner.clone(), file.clone());
+        trials.push(Trial::test(name.display().to_string(), move || {
+            snapshot::mark_as_referenced(&file)?;
             let scenario = scenario.map_err(|problems| render_problems(&problems, false))?;
-            test(runner, scenario, target, &own_name)
+            test(runner, scenario, &replay)
         }));
     }
     trials.push(Trial::test("no-orphan-snapshots", move || match snapshot::orphans(&folder)[..] {
@@ -87,20 +101,19 @@ fn runner_from_environment(subject: Arc<Subject>) -> Result<ScenarioRunner, Stri
             .map(|text| text.parse::<u64>().map_err(|_| format!("{name} is not a whole number: {text}")))
             .transpose()
     };
-    let updates =
-        variable("INSTA_UPDATE").is_some_and(|mode| ["always", "force", "1"].contains(&mode.as_str()));
     Ok(ScenarioRunner {
         setup: Setup::new(subject, Target::Sim, Vec::from_iter(variable("SESSIM_DEFECT")))
             .map_err(|cause| format!("SESSIM_DEFECT: {cause}"))?,
         seeds: seed_range(number("SESSIM_SEED")?, number("SESSIM_SEEDS")?)?,
         variant: variable("SESSIM_VARIANT"),
-        snapshots: if updates { Snapshots::Update } else { Snapshots::Require },
+        snapshots: Snapshots::Require(Update::from_environment()?),
         keep_traces: false,
         recheck: true,
+        interrupted: Arc::default(),
     })
 }
 
-fn test(runner: Arc<ScenarioRunner>, scenario: Scenario, target: &str, name: &str) -> Result<(), Failed> {
+fn test(runner: Arc<ScenarioRunner>, scenario: Scenario, replay: &str) -> Result<(), Failed> {
     if !runner.has_variant(&scenario) {
         return Err("it has no such variant as SESSIM_VARIANT names".into());
     }
@@ -117,8 +130,8 @@ fn test(runner: Arc<ScenarioRunner>, scenario: Scenario, target: &str, name: &st
     ];
     let settings: String = settings
         .into_iter()
-        .filter_map(|(name, value)| Some(format!("{name}={} ", shell_word(&value?))))
+        .filter_map(|(name, value)| Some(format!("{name}={} ", printable_word(value?))))
         .collect();
-    outcome.replay = Some(format!("{settings}cargo test --test {target} -- --exact {}", shell_word(name)));
+    outcome.replay = Some(settings + replay);
     Err(terminal::failure(&outcome, false).into())
 }

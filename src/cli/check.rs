@@ -1,15 +1,16 @@
 //! `sessim check` and `sessim check-host`.
 
+use super::invocation::{Invocation, program_name};
 use super::output::Output;
 use clap::builder::PossibleValuesParser;
 use sessim_conformance::host::{Commands, HostSuite, PROTOCOL_NAMES};
 use sessim_conformance::launch;
 use sessim_conformance::options::Options;
 use sessim_conformance::provider::{Protocol, ProviderSuite};
-use sessim_conformance::runner::run_suite;
+use sessim_conformance::runner::{is_worker, run_suite};
 use sessim_conformance::suite::Suite;
 use sessim_harness::command::{Error, Status};
-use sessim_wire::text::shell_word;
+use sessim_harness::files::Readers;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -37,11 +38,14 @@ pub(super) struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Status {
-        let mut suite =
-            ProviderSuite::new(self.protocol, self.checks.as_deref(), &self.options, self.command)?;
-        suite.with_faults = self.with_faults;
-        run(&suite, self.options, &self.output)
+    pub fn execute(self, invocation: &Invocation) -> Status {
+        let program = program_name(&self.command);
+        run(invocation, &program, self.options.clone(), &self.output, || {
+            let mut suite =
+                ProviderSuite::new(self.protocol, self.checks.as_deref(), &self.options, self.command)?;
+            suite.with_faults = self.with_faults;
+            Ok(suite)
+        })
     }
 }
 
@@ -64,9 +68,11 @@ pub(super) struct CheckHost {
 }
 
 impl CheckHost {
-    pub fn execute(self) -> Status {
-        let suite = HostSuite::new(&self.protocol, self.commands, &self.options).map_err(Error::BadInput)?;
-        run(&suite, self.options, &self.output)
+    pub fn execute(self, invocation: &Invocation) -> Status {
+        let program = program_name(&invocation.trailing_command());
+        run(invocation, &program, self.options.clone(), &self.output, || {
+            HostSuite::new(&self.protocol, self.commands, &self.options).map_err(Error::BadInput)
+        })
     }
 }
 
@@ -74,26 +80,29 @@ pub(super) fn probe_isolation() -> Status {
     Ok(launch::isolate().map_err(|reason| eprintln!("{reason}")).map_or(1, |()| 0))
 }
 
-fn run(suite: &dyn Suite, mut options: Options, output: &Output) -> Status {
+fn run<S: Suite>(
+    invocation: &Invocation,
+    program: &str,
+    mut options: Options,
+    output: &Output,
+    suite: impl FnOnce() -> Result<S, Error>,
+) -> Status {
     options.exchanges |= output.wants_traces();
-    let report = run_suite(suite, &options, replay)?;
-    report.results.iter().filter(|outcome| !outcome.not_run).for_each(|outcome| output.progress(outcome));
-    output.finish(report, options.strict)
-}
-
-/// This command line, for one check and with no output but the terminal's.
-fn replay(id: &str) -> String {
-    const DROPPED: [&str; 5] = ["--only", "--baseline", "--write-baseline", "--junit", "--report"];
-    let mut given = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let mut words = vec!["sessim".to_owned()];
-    while let Some(word) = given.next().filter(|word| word != "--") {
-        match word.split_once('=') {
-            None if DROPPED.contains(&word.as_str()) => drop(given.next()),
-            Some((flag, _)) if DROPPED.contains(&flag) => {}
-            _ if word == "--json" => {}
-            _ => words.push(word),
+    let replay = |ids: &[String]| {
+        invocation.replay(|given| {
+            ids.iter().fold(given.without(&["only", "write_baseline"]), |replay, id| replay.flag("only", id))
+        })
+    };
+    let work = || {
+        let mut report = run_suite(&suite()?, &options, output.force, &replay)?;
+        for outcome in &mut report.results {
+            outcome.suite = Some(format!("{} {program}", invocation.subcommand()));
         }
+        report.results.iter().filter(|outcome| !outcome.not_run).for_each(|outcome| output.progress(outcome));
+        Ok(report)
+    };
+    if is_worker() {
+        return work().map(|_| 0);
     }
-    words.extend(["--only", id, "--"].map(str::to_owned).into_iter().chain(given));
-    words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    output.report_on(invocation, Readers::Owner, options.write_baseline.as_deref(), work)
 }

@@ -1,13 +1,13 @@
-use super::invocation::own_name;
+use super::invocation::Invocation;
 use super::output::{Output, print};
 use super::run_flags::RunFlags;
+use sessim_harness::Subject;
 use sessim_harness::command::{
-    Exploration, Explorer, Finding, Outcome, Report, Seeds, Status, Target, duration_flag, generate,
+    Error, Exploration, Explorer, Finding, Report, Seeds, Status, Target, duration_flag, generate, html,
     interrupt_flag, keep_workloads,
 };
-use sessim_harness::{Subject, files};
+use sessim_harness::files::{self, Readers};
 use sessim_wire::text;
-use sessim_wire::text::shell_word;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -62,10 +62,18 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
 }
 
 impl Explore {
-    pub fn execute(self, mut subject: Arc<Subject>) -> Status {
-        keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
+    pub fn execute(self, mut subject: Arc<Subject>, invocation: &Invocation) -> Status {
         if self.show {
+            keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
             return print(&text::document(&generate(&subject, self.seed))).map(|()| 0);
+        }
+        self.output.report_on(invocation, Readers::Anyone, None, || self.explore(subject, invocation))
+    }
+
+    fn explore(&self, mut subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
+        let workloads = keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
+        if let Some(file) = self.out.ancestors().find(|path| path.exists() && !path.is_dir()) {
+            return Err(Error::BadInput(format!("--out takes a folder, and {} is a file", file.display())));
         }
         let (index, shards) = self.shard;
         let total = self.seeds.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_SEEDS });
@@ -90,16 +98,28 @@ impl Explore {
         });
         #[cfg(feature = "progress-bar")]
         bar.finish_and_clear();
-        let results = Vec::from_iter(finding.map(|finding| self.save(finding)));
+        let (mut results, mut errors) = (Vec::new(), Vec::new());
+        if let Some(mut finding) = finding {
+            errors.extend(self.save(&mut finding).err());
+            self.describe(&mut finding, invocation, totals.mismatches > 0);
+            results.push(finding.outcome);
+        }
+        let mut defects = self.run_flags.defect.clone();
+        defects.sort();
+        defects.dedup();
         let exploration = Exploration {
             first_seed: self.seed,
+            seeds: self.time.is_none().then_some(total),
+            for_ms: self.time.map(|time| time.as_millis() as u64),
+            workloads,
+            joined: Vec::new(),
             shards: vec![index],
             shard_count: shards,
-            defects: self.run_flags.defect.clone(),
+            defects,
             interrupted: interrupt.load(Ordering::Relaxed),
             totals,
         };
-        self.output.finish(Report::of_exploration(exploration, results, started.elapsed()), false)
+        Ok(Report { errors, ..Report::of_exploration(exploration, results, started.elapsed()) })
     }
 
     /// It draws only on a terminal.
@@ -117,33 +137,41 @@ impl Explore {
         )
     }
 
-    /// Writes the scenario. If that fails, the report carries it instead.
-    fn save(&self, Finding { mut outcome, scenario }: Finding) -> Outcome {
+    /// Writes the scenario under a name that is free. An earlier finding may have been edited since.
+    fn save(&self, Finding { outcome, scenario }: &mut Finding) -> Result<(), String> {
         let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
-        let name = |copy: usize| {
-            format!(
-                "{planted}seed-{}{}.yaml",
-                outcome.seed.unwrap_or_default(),
-                if copy > 1 { format!("-{copy}") } else { String::new() }
-            )
-        };
-        // An earlier finding may have been edited since, and is not overwritten.
-        let is_free = |path: &PathBuf| std::fs::read(path).map_or(true, |held| held == scenario.as_bytes());
-        let path = (1..).map(|copy| self.out.join(name(copy))).find(is_free).unwrap_or_default();
-        let flags: String =
-            self.run_flags.defect.iter().map(|defect| format!(" --defect {}", shell_word(defect))).collect();
-        match files::write_atomically(&path, scenario.as_bytes()) {
-            Ok(()) => {
-                outcome.replay =
-                    Some(format!("{} run {}{flags}", own_name(), shell_word(&path.display().to_string())));
+        let stem = format!("{planted}seed-{}", outcome.seed.unwrap_or_default());
+        for copy in 1.. {
+            let path =
+                self.out.join(if copy > 1 { format!("{stem}-{copy}.yaml") } else { format!("{stem}.yaml") });
+            let is_new = files::create_atomically(&path, scenario.as_bytes())
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+            if is_new
+                || (path.is_file() && std::fs::read(&path).is_ok_and(|held| held == scenario.as_bytes()))
+            {
                 outcome.file = Some(path.display().to_string());
+                break;
             }
-            Err(error) => outcome.message += &format!("\ncannot write {}: {error}", path.display()),
         }
+        Ok(())
+    }
+
+    /// Adds how to see it again, and the scenario if it is short or is in no file.
+    fn describe(&self, Finding { outcome, scenario }: &mut Finding, invocation: &Invocation, varies: bool) {
+        let replay = invocation.replay(|given| match &outcome.file {
+            Some(file) => {
+                let run = given.of_command::<RunFlags>("run").path(file);
+                if varies { run.switch("recheck") } else { run }
+            }
+            None => (given.without(&["seed", "seeds", "time", "shard"]))
+                .flag("seed", &outcome.seed.unwrap_or_default().to_string())
+                .flag("seeds", "1"),
+        });
+        outcome.replay = Some(replay);
         let body: Vec<&str> = scenario.lines().filter(|line| !line.starts_with('#')).collect();
         if body.len() <= 40 || outcome.file.is_none() {
             outcome.details.push(("scenario".to_owned(), body.join("\n")));
         }
-        outcome
+        html::Timelines::for_results(1).draw(outcome);
     }
 }

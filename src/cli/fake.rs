@@ -43,6 +43,9 @@ enum Which {
         /// Copy this script or recording there, for all of them
         #[arg(long, value_name = "FILE")]
         script: Option<PathBuf>,
+        /// Replace the folder's script even if you wrote or edited it
+        #[arg(long, requires = "script")]
+        force: bool,
     },
     /// What an installed stand-in runs
     #[command(hide = true)]
@@ -86,7 +89,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::CodeMode => {
             return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::server::main));
         }
-        Which::Install { dir, script } => return install(dir, script),
+        Which::Install { dir, script, force } => return install(dir, script, force),
         Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),
     };
     match bare_launch {
@@ -97,11 +100,12 @@ fn exit_status(which: Which) -> Result<i32, String> {
     }
 }
 
-fn install(dir: PathBuf, script: Option<PathBuf>) -> Result<i32, String> {
+fn install(dir: PathBuf, script: Option<PathBuf>, force: bool) -> Result<i32, String> {
     Script::read_if_any(script.as_deref())?;
-    let installed =
-        Folder::install(&dir).and_then(|folder| script.map_or(Ok(()), |script| folder.adopt_script(&script)));
-    installed.map_err(|error| format!("cannot install in {}: {error}", dir.display()))?;
+    let cannot = |cause: String| format!("cannot install in {}: {cause}", dir.display());
+    Folder::check_names(&dir).map_err(|error| cannot(error.to_string()))?;
+    script.map_or(Ok(()), |script| Folder(dir.clone()).adopt_script(&script, force)).map_err(cannot)?;
+    Folder::install(&dir).map_err(|error| cannot(error.to_string()))?;
     eprintln!(
         "Installed codex, claude, opencode and acp-agent in {}. Put that folder first on PATH.",
         dir.display()

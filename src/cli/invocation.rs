@@ -1,21 +1,92 @@
 //! How this command line was started.
 
+use super::replay::{Replay, printable_word};
+use clap::{ArgMatches, Command};
+use sessim_harness::files::is_same_destination;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+
+/// The fields of `Output`.
+const OUTPUT_FLAGS: [&str; 4] = ["json", "junit", "report", "force"];
 
 pub(crate) static INVOCATION: OnceLock<String> = OnceLock::new();
 
-/// How to start this command line, for the commands that reports suggest.
+/// How to start this command line, for the commands that reports suggest: by name if PATH leads to
+/// it, and otherwise by the path that started it.
 pub(super) fn own_name() -> &'static str {
     INVOCATION.get_or_init(|| {
-        let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-        sessim_wire::text::shell_word(&path.file_name().unwrap_or("sessim".as_ref()).to_string_lossy())
+        let given = PathBuf::from(std::env::args_os().next().unwrap_or_else(|| "sessim".into()));
+        let name = given.file_name().unwrap_or_default();
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
+        let is_on_path = found.is_some_and(|found| is_same_destination(&found, &given));
+        printable_word(if is_on_path { name } else { given.as_os_str() })
     })
 }
 
-/// The command that is running, such as `sessim run` or `sessim check acp`.
-pub(super) fn title() -> String {
-    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    let mut words: Vec<String> = words.take(2).filter(|word| !word.starts_with('-')).collect();
-    words.truncate(if words.first().is_some_and(|command| command.starts_with("check")) { 2 } else { 1 });
-    format!("{} {}", own_name(), words.join(" "))
+/// The words of a user's command that say which program it is, such as `node agent.js`. Flags and
+/// their values are left out, since they may be secret or differ from run to run.
+#[cfg_attr(not(feature = "checks"), expect(dead_code))]
+pub(super) fn program_name(command: &[String]) -> String {
+    const WORDS_MAX: usize = 5;
+    let mut words: Vec<&str> = Vec::new();
+    for word in command {
+        // `sh -c` has the program in its script.
+        if words.last() == Some(&"-c") { words.extend(word.split_whitespace()) } else { words.push(word) }
+    }
+    let is_name = |(at, word): &(usize, &&str)| {
+        let is_value = *at > 0 && words[at - 1].starts_with("--") && !Path::new(word).is_file();
+        *at == 0 || !(is_value || word.starts_with('-') || word.contains(['=', '{', '$', ' ', '\n']))
+    };
+    let names = words.iter().enumerate().filter(is_name).map(|(_, word)| *word);
+    Vec::from_iter(names.take(WORDS_MAX)).join(" ")
+}
+
+/// The command line as it was parsed.
+pub(super) struct Invocation {
+    grammar: Command,
+    matches: ArgMatches,
+    /// The words came from a test or a program, whose executable would not take them.
+    is_embedded: bool,
+}
+
+impl Invocation {
+    pub fn new(grammar: Command, matches: ArgMatches, words: &[OsString]) -> Self {
+        let is_embedded = !Vec::from_iter(std::env::args_os()).ends_with(words);
+        Self { grammar, matches, is_embedded }
+    }
+
+    fn parts(&self) -> (&Command, &ArgMatches) {
+        let (name, matches) = self.matches.subcommand().expect("a command is required");
+        (self.grammar.find_subcommand(name).expect("it was parsed"), matches)
+    }
+
+    fn values(&self, id: &str) -> Vec<String> {
+        let values = self.parts().1.try_get_raw(id).ok().flatten().into_iter().flatten();
+        values.map(|value| value.to_string_lossy().into_owned()).collect()
+    }
+
+    /// Such as `run` or `check acp`.
+    pub fn subcommand(&self) -> String {
+        let name = self.parts().0.get_name().to_owned();
+        Vec::from_iter(std::iter::once(name).chain(self.values("protocol"))).join(" ")
+    }
+
+    /// What follows `--`.
+    #[cfg(feature = "checks")]
+    pub fn trailing_command(&self) -> Vec<String> {
+        let last = self.parts().0.get_arguments().find(|argument| argument.is_last_set());
+        last.map(|argument| self.values(argument.get_id().as_str())).unwrap_or_default()
+    }
+
+    /// This command again, with no output but the terminal's and with what `narrow` changes. Where a
+    /// program gave the words, only that program can give them again.
+    pub fn replay(&self, narrow: impl FnOnce(Replay) -> Replay) -> String {
+        if self.is_embedded {
+            return Vec::from_iter(std::env::args_os().map(printable_word)).join(" ");
+        }
+        let (grammar, matches) = self.parts();
+        narrow(Replay::new(own_name(), grammar, matches).without(&OUTPUT_FLAGS)).to_string()
+    }
 }

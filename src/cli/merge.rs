@@ -1,14 +1,16 @@
+use super::invocation::Invocation;
 use super::output::Output;
 use sessim_harness::command::{Error, Report, Status};
+use sessim_harness::files::Readers;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sessim merge shard-*.json")]
 pub(super) struct Merge {
-    /// What `--json` printed, one file for each shard
+    /// What `--json` printed, one file for each shard or command
     #[arg(required = true, value_name = "RESULT.json")]
     results: Vec<PathBuf>,
-    /// Let a failed `should` check affect the exit status
+    /// Let a failed `should` check affect the exit status, even if it was run without --strict
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -16,17 +18,13 @@ pub(super) struct Merge {
 }
 
 impl Merge {
-    pub fn execute(self) -> Status {
-        let mut merged: Option<Report> = None;
-        for path in &self.results {
-            let report = Report::read(path).map_err(Error::BadInput)?;
-            match &mut merged {
-                Some(merged) => merged
-                    .merge(report)
-                    .map_err(|cause| Error::BadInput(format!("{}: {cause}", path.display())))?,
-                None => merged = Some(report),
+    pub fn execute(self, invocation: &Invocation) -> Status {
+        self.output.report_on(invocation, Readers::Anyone, None, || {
+            let mut report = Report::merged(&self.results).map_err(Error::BadInput)?;
+            if self.strict {
+                report.make_strict();
             }
-        }
-        self.output.finish(merged.unwrap_or_default(), self.strict)
+            Ok(report)
+        })
     }
 }

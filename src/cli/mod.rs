@@ -18,6 +18,8 @@ mod list;
 mod merge;
 mod output;
 mod reference;
+mod replay;
+mod report_file;
 mod run;
 mod run_flags;
 #[cfg(feature = "runtime")]
@@ -27,8 +29,10 @@ mod runtime;
 mod wrap;
 
 pub(crate) use invocation::INVOCATION;
+pub(crate) use replay::printable_word;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use invocation::Invocation;
 use sessim_harness::Subject;
 use sessim_harness::command::{Error, entry_point};
 use sessim_world::os;
@@ -116,23 +120,29 @@ pub fn main(subject: Subject) -> ExitCode {
 /// `--world os` starts the present executable again, so it needs one that calls [`main`] or was
 /// made by [`scenario_tests!`](crate::scenario_tests).
 pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let cli =
-        match Cli::try_parse_from(std::iter::once("sessim".into()).chain(args.into_iter().map(Into::into))) {
-            Ok(cli) => cli,
-            Err(usage) => {
-                let _ = usage.print();
-                return ExitCode::from(usage.exit_code() as u8);
+    let words: Vec<OsString> =
+        Vec::from_iter(std::iter::once("sessim".into()).chain(args.into_iter().map(Into::into)));
+    let mut grammar = Cli::command();
+    let parsed = grammar.try_get_matches_from_mut(&words);
+    let (cli, invocation) = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
+        Ok((cli, matches)) => (cli, Invocation::new(grammar, matches, &words[1..])),
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() {
+                output::replace_stale_reports(&words, &usage.to_string());
             }
-        };
+            return ExitCode::from(usage.exit_code() as u8);
+        }
+    };
     let subject = Arc::new(subject);
     let status = match cli.command {
-        Command::Run(run) => run.execute(subject),
-        Command::Explore(explore) => explore.execute(subject),
-        Command::Merge(merge) => merge.execute(),
+        Command::Run(run) => run.execute(subject, &invocation),
+        Command::Explore(explore) => explore.execute(subject, &invocation),
+        Command::Merge(merge) => merge.execute(&invocation),
         #[cfg(feature = "checks")]
-        Command::Check(check) => check.execute(),
+        Command::Check(check) => check.execute(&invocation),
         #[cfg(feature = "checks")]
-        Command::CheckHost(check) => check.execute(),
+        Command::CheckHost(check) => check.execute(&invocation),
         #[cfg(feature = "checks")]
         Command::ProbeIsolation => check::probe_isolation(),
         Command::List(list) => list.execute(&subject),
@@ -141,7 +151,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         Command::Schema(schema) => schema.execute(&subject),
         Command::Reference(reference) => reference.execute(&subject),
         #[cfg(feature = "completions")]
-        Command::Completions(completions) => completions.execute(<Cli as clap::CommandFactory>::command()),
+        Command::Completions(completions) => completions.execute(Cli::command()),
 
         Command::Fake(args) => fake::run(args),
         #[cfg(feature = "checks")]

@@ -1,10 +1,14 @@
 //! Where the reports of commands that judge go.
 
-use super::invocation::title;
-use sessim_harness::command::{Error, Outcome, Report, Status, html, terminal};
-use sessim_harness::files::write_atomically;
+use super::invocation::Invocation;
+use super::report_file::{FORMS, ReportFile, report_path};
+use sessim_harness::command::{Error, Outcome, Report, Status, terminal};
+use sessim_harness::files::{self, Readers};
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+const JUDGING_COMMANDS: [&str; 5] = ["run", "explore", "merge", "check", "check-host"];
 
 #[derive(clap::Args, Clone, Default)]
 #[command(next_help_heading = "Output")]
@@ -19,19 +23,9 @@ pub(crate) struct Output {
     /// Write one HTML file with a timeline of each result
     #[arg(long, value_name = "FILE.html", value_parser = report_path)]
     report: Option<PathBuf>,
-}
-
-/// With its file's name forgotten, the flag would take an input for it, and overwrite that.
-fn report_path(text: &str) -> Result<PathBuf, String> {
-    let path = Path::new(text);
-    let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-    if text.is_empty() || path.is_dir() {
-        Err("this should be the name of the file to write, not of a folder".to_owned())
-    } else if ["yaml", "yml", "json", "jsonl", "snap"].iter().any(|input| ending == *input) {
-        Err("that looks like an input; give the report a name of its own".to_owned())
-    } else {
-        Ok(path.to_owned())
-    }
+    /// Replace a file even if it is not of the kind that this command writes there
+    #[arg(long)]
+    pub force: bool,
 }
 
 /// Writes to stdout. A reader that has gone, as `head` does, is no error.
@@ -59,7 +53,7 @@ impl Output {
         if self.json { terminal::wants_colour(&io::stderr()) } else { terminal::wants_colour(&io::stdout()) }
     }
 
-    /// Text for people. Failing to show it must not lose the results, so that waits for [`Self::finish`].
+    /// Text for people. Failing to show it must not lose the results, so that waits for the summary.
     pub fn say(&self, text: &str) {
         let _ = if self.json { io::stderr().write_all(text.as_bytes()).is_ok() } else { print(text).is_ok() };
     }
@@ -69,33 +63,124 @@ impl Output {
         self.say(&(terminal::line(outcome, self.colour()) + "\n"));
     }
 
-    /// Gives the report in every form that was asked for, and returns the exit status. One form
-    /// that cannot be written does not stop the others, and does not hide a failure.
-    pub fn finish(&self, mut report: Report, strict: bool) -> Status {
-        let summary = terminal::summary(&report, self.colour());
-        let printed = if self.json {
-            self.say(&summary);
-            write_stdout(&(serde_json::to_string_pretty(&report).unwrap_or_default() + "\n"))
-        } else {
-            write_stdout(&summary)
+    /// Does `work`, unless an output is refused, and gives what came of it in every form that was asked
+    /// for. That holds for an error too, so that no earlier report is taken for this command's.
+    pub fn report_on(
+        &self,
+        invocation: &Invocation,
+        readers: Readers,
+        baseline: Option<&Path>,
+        work: impl FnOnce() -> Result<Report, Error>,
+    ) -> Status {
+        let (title, mut files) = (format!("sessim {}", invocation.subcommand()), self.files());
+        let result = match self.check_outputs(&files, baseline) {
+            Ok(()) => work(),
+            Err(cause) => {
+                files.retain(|file| file.is_stale());
+                Err(Error::BadInput(cause))
+            }
         };
-        let mut written = vec![printed];
-        #[cfg(feature = "junit")]
-        written.extend(
-            self.junit.iter().map(|path| {
-                self.save(path, sessim_harness::command::junit::render(&report, &title(), strict))
-            }),
-        );
-        written.extend(self.report.iter().map(|path| self.save(path, Ok(html::render(&report, &title())))));
-        report.errors.extend(written.into_iter().filter_map(Result::err));
-        report.errors.iter().for_each(|error| _ = Error::CannotRun(error.clone()).complain());
-        Ok(report.exit_status(strict))
+        match result {
+            Ok(report) => Ok(self.finish(report, files, &title, readers, true)),
+            Err(error) => {
+                self.finish(Report::of_error(&error), files, &title, readers, false);
+                Err(error)
+            }
+        }
     }
 
-    fn save(&self, path: &Path, text: Result<String, String>) -> Result<(), String> {
-        text.and_then(|text| write_atomically(path, text.as_bytes()).map_err(|error| error.to_string()))
-            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
-        self.say(&terminal::plain(&format!("wrote {}\n", path.display())));
-        Ok(())
+    fn files(&self) -> Vec<ReportFile> {
+        let paths = [
+            #[cfg(feature = "junit")]
+            &self.junit,
+            &self.report,
+        ];
+        FORMS
+            .iter()
+            .zip(paths)
+            .filter_map(|(form, path)| Some(ReportFile { form, path: path.clone()? }))
+            .collect()
     }
+
+    fn check_outputs(&self, files: &[ReportFile], baseline: Option<&Path>) -> Result<(), String> {
+        let mut outputs = Vec::from_iter(files.iter().map(|file| (file.form.flag, file.path.as_path())));
+        outputs.extend(baseline.map(|path| ("--write-baseline", path)));
+        let (stdout, stderr) = (Path::new("/dev/stdout"), Path::new("/dev/stderr"));
+        for (at, (flag, path)) in outputs.iter().enumerate() {
+            // Text for people can share a stream with a report, but is lost if its file is replaced.
+            let shared = match files::is_stream(path) {
+                true => Vec::from_iter(self.json.then_some(("--json", stdout))),
+                false => vec![("stdout", stdout), ("stderr", stderr)],
+            };
+            let mut others = outputs[at + 1..].iter().chain(&shared);
+            if let Some((other, _)) = others.find(|(_, other)| files::is_same_destination(path, other)) {
+                return Err(format!("{flag} and {other} both go to {}; give each its own", path.display()));
+            }
+        }
+        files.iter().filter(|_| !self.force).try_for_each(ReportFile::check_replaceable)
+    }
+
+    /// Gives the report in every form, and returns the exit status. A form that cannot be written does not
+    /// stop the others or hide a failure, and the others tell of it.
+    fn finish(
+        &self,
+        mut report: Report,
+        files: Vec<ReportFile>,
+        title: &str,
+        readers: Readers,
+        has_results: bool,
+    ) -> u8 {
+        // Only a real program is isolated or not, and what it said may be a conversation.
+        let readers = if report.extra.contains_key("isolation") { Readers::Owner } else { readers };
+        let (streams, mut files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|it| files::is_stream(&it.path));
+        let earlier_errors = if has_results { 0 } else { report.errors.len() };
+        save_all(&mut report, &mut files, title, readers);
+        let errors_saved = report.errors.len();
+        for stream in &streams {
+            report.errors.extend(stream.save(&report, title, readers).err());
+            report.conclude();
+        }
+        let mut printed = if has_results { terminal::summary(&report, self.colour()) } else { String::new() };
+        if self.json {
+            self.say(&printed);
+            printed = serde_json::to_string_pretty(&report).unwrap_or_default() + "\n";
+        }
+        report.errors.extend(write_stdout(&printed).err());
+        if report.errors.len() > errors_saved {
+            save_all(&mut report, &mut files, title, readers);
+        }
+        files.iter().for_each(|file| self.say(&terminal::plain(&format!("wrote {}\n", file.path.display()))));
+        report.errors[earlier_errors..]
+            .iter()
+            .for_each(|error| _ = Error::CannotRun(error.clone()).complain());
+        report.status
+    }
+}
+
+/// Concludes the report and writes it. A file that fails is dropped, and the rest are written again to say so.
+fn save_all(report: &mut Report, files: &mut Vec<ReportFile>, title: &str, readers: Readers) {
+    loop {
+        report.conclude();
+        let failure = |(at, file): (usize, &ReportFile)| Some((at, file.save(report, title, readers).err()?));
+        let Some((at, cause)) = files.iter().enumerate().find_map(failure) else { return };
+        files.remove(at);
+        report.errors.push(cause);
+    }
+}
+
+/// For a command line that cannot be parsed: earlier reports at the paths that it names give way to its error.
+pub(super) fn replace_stale_reports(words: &[OsString], usage: &str) {
+    let words =
+        Vec::from_iter(words.iter().take_while(|word| *word != "--").map(|word| word.to_string_lossy()));
+    let Some(command) = words.get(1).filter(|word| JUDGING_COMMANDS.contains(&word.as_ref())) else { return };
+    let mut files = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let (flag, path) =
+            word.split_once('=').unwrap_or((word, words.get(at + 1).map_or("", AsRef::as_ref)));
+        let form = FORMS.iter().find(|form| form.flag == flag);
+        files.extend(form.map(|form| ReportFile { form, path: path.into() }).filter(ReportFile::is_stale));
+    }
+    let mut report = Report::of_error(&Error::BadInput(usage.replacen("error: ", "", 1)));
+    save_all(&mut report, &mut files, &format!("sessim {command}"), Readers::Owner);
 }

@@ -3,7 +3,7 @@
 use super::output::print;
 use sessim_harness::Subject;
 use sessim_harness::command::{Error, Status, pages, schema};
-use sessim_harness::files::write_atomically;
+use sessim_harness::files::{self, Readers};
 use std::path::PathBuf;
 
 const NOTICE: &str = "<!-- Generated from the code by `cargo run -- reference docs/reference`. -->";
@@ -13,6 +13,9 @@ const NOTICE: &str = "<!-- Generated from the code by `cargo run -- reference do
 pub(super) struct Reference {
     /// Where to write steps.md, faults.md, invariants.md and checks.md
     dir: PathBuf,
+    /// Replace pages of those names that this command did not write
+    #[arg(long)]
+    force: bool,
 }
 
 impl Reference {
@@ -24,10 +27,15 @@ impl Reference {
             #[cfg(feature = "checks")]
             ("checks.md", super::check_catalogue::page()),
         ];
+        for (name, _) in pages.iter().filter(|_| !self.force) {
+            files::check_replaceable(&self.dir.join(name), "a generated page", |text| {
+                text.starts_with(NOTICE)
+            })
+            .map_err(Error::BadInput)?;
+        }
         for (name, blocks) in pages {
-            let path = self.dir.join(name);
-            write_atomically(&path, format!("{NOTICE}\n\n{}\n", blocks.join("\n\n")).as_bytes())
-                .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;
+            let page = format!("{NOTICE}\n\n{}\n", blocks.join("\n\n"));
+            files::save(&self.dir.join(name), page, Readers::Anyone).map_err(Error::CannotRun)?;
         }
         Ok(0)
     }

@@ -1,13 +1,16 @@
+use super::invocation::{Invocation, own_name};
 use super::output::Output;
+use super::replay::Replay;
 use super::run_flags::RunFlags;
 use sessim_harness::Subject;
 use sessim_harness::command::{
-    Error, Loader, OsLimits, Outcome, Report, Scenario, ScenarioRunner, Snapshots, Status, Target, Verdict,
-    interrupt_flag, seed_range, snapshot,
+    Error, Loader, OsLimits, Outcome, Report, Scenario, ScenarioRunner, Snapshots, Status, Target, Update,
+    Verdict, html, interrupt_flag, seed_range, snapshot,
 };
-use sessim_wire::text::nearest;
-use sessim_wire::text::{plain, shell_word};
-use std::path::PathBuf;
+use sessim_harness::files::Readers;
+use sessim_wire::text::{nearest, plain};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -67,33 +70,51 @@ fn existing_path(text: &str) -> std::io::Result<PathBuf> {
 }
 
 impl Run {
-    pub fn execute(self, subject: Arc<Subject>) -> Status {
+    pub fn execute(self, subject: Arc<Subject>, invocation: &Invocation) -> Status {
+        let readers = if self.world == World::Os { Readers::Owner } else { Readers::Anyone };
+        let status = self.output.report_on(invocation, readers, None, || self.run(subject, invocation))?;
+        if self.paths.is_empty() && Path::new("scenarios").is_dir() {
+            let command = format!("{} run scenarios", own_name());
+            self.output
+                .say(&format!("note: these were the built-in scenarios; `{command}` runs this folder's\n"));
+        }
+        Ok(status)
+    }
+
+    fn run(&self, subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
         let started = Instant::now();
         let (subject, isolation) = self.with_real_providers(subject)?;
 
         let runner = self.runner(subject.clone())?;
         let scenarios = self.select(Loader::new(&subject).paths(&self.paths)?, &runner)?;
+        for scenario in scenarios.iter().filter(|_| !self.paths.is_empty()) {
+            runner.snapshots.check_writable(&scenario.source).map_err(Error::BadInput)?;
+            snapshot::mark_as_referenced(Path::new(&scenario.source.path)).map_err(Error::CannotRun)?;
+        }
         let mut pool = self.run_flags.pool();
         if self.world == World::Os {
             // Real runs wait in real time, and every wait in them has a limit of its own.
             pool.watchdog = Duration::from_secs(3600);
         }
-        let mut results = Vec::new();
+        let has_base =
+            |scenario: &&Scenario| ["like", "after"].iter().any(|key| scenario.document.get(key).is_some());
+        let derived: BTreeSet<String> = scenarios.iter().filter(has_base).map(|it| it.id.clone()).collect();
+        let (mut results, mut timelines) = (Vec::new(), html::Timelines::for_results(scenarios.len()));
+        let suite = self.suite();
         runner.run_all(scenarios, &pool, |mut outcome| {
-            outcome.replay = (outcome.verdict == Verdict::Fail).then(|| self.replay(&outcome));
+            if matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive) && !outcome.not_run {
+                let has_base = derived.contains(&outcome.id);
+                outcome.replay = Some(invocation.replay(|given| self.narrow(given, &outcome, has_base)));
+            }
+            outcome.suite = Some(suite.clone());
+            timelines.draw(&mut outcome);
             self.output.progress(&outcome);
             results.push(outcome);
         });
         let mut report = Report::new(results, started.elapsed());
         report.extra.extend(isolation.map(|isolation| ("isolation".to_owned(), isolation.into())));
         self.report_orphans(&mut report);
-        let status = self.output.finish(report, false);
-        if self.paths.is_empty() && std::path::Path::new("scenarios").is_dir() {
-            let command = format!("{} run scenarios", super::invocation::own_name());
-            self.output
-                .say(&format!("note: these were the built-in scenarios; `{command}` runs this folder's\n"));
-        }
-        status
+        Ok(report)
     }
 
     /// The subject with each `--provider` in its fake's place, and the name of their isolation.
@@ -114,6 +135,7 @@ impl Run {
     }
 
     fn runner(&self, subject: Arc<Subject>) -> Result<ScenarioRunner, Error> {
+        let interrupted = interrupt_flag()?;
         let target = match self.world {
             World::Sim if !self.allow.is_empty() => {
                 return Err(Error::BadInput("--allow needs --world os".to_owned()));
@@ -127,16 +149,18 @@ impl Run {
             World::Os => Target::Os {
                 interpreter: std::env::current_exe().map_err(|error| Error::CannotRun(error.to_string()))?,
                 // Real runs have processes and folders to clear up.
-                limits: OsLimits { allowed: self.allow.clone(), interrupted: interrupt_flag()? },
+                limits: OsLimits { allowed: self.allow.clone(), interrupted: interrupted.clone() },
             },
         };
+        let update = Update::from_environment().map_err(Error::BadInput)?;
         let snapshots = match self.update_snapshots {
             true if self.paths.is_empty() => {
                 return Err(Error::BadInput("--update-snapshots needs the path of the scenarios".to_owned()));
             }
-            true => Snapshots::Update,
+            true if self.output.force => Snapshots::Overwrite,
+            true => Snapshots::Compare(Update::Always),
             false if self.paths.is_empty() => Snapshots::Ignore,
-            false => Snapshots::Compare,
+            false => Snapshots::Compare(update),
         };
         Ok(ScenarioRunner {
             setup: self.run_flags.setup(subject, target)?,
@@ -145,6 +169,7 @@ impl Run {
             snapshots,
             keep_traces: self.output.wants_traces(),
             recheck: self.recheck,
+            interrupted,
         })
     }
 
@@ -167,28 +192,32 @@ impl Run {
         }
     }
 
-    fn replay(&self, outcome: &Outcome) -> String {
-        let mut words = vec![super::invocation::own_name().to_owned(), "run".to_owned()];
-        let mut flag = |name: &str, value: &str| {
-            words.extend([name.to_owned(), shell_word(value)].into_iter().filter(|word| !word.is_empty()))
-        };
-        match outcome.file.as_ref().filter(|_| !self.paths.is_empty()) {
-            Some(file) => flag("", file),
-            None => flag("--only", &outcome.id),
-        }
-        // Naming the seed would turn off the snapshot, which may be what failed.
-        if let Some(seed) = outcome.seed.filter(|_| self.seed.or(self.seeds).is_some()) {
-            flag("--seed", &seed.to_string());
-        }
-        outcome.variant.iter().for_each(|variant| flag("--variant", variant));
-        self.run_flags.defect.iter().for_each(|defect| flag("--defect", defect));
+    /// `run`, and what sets these results apart from others of the same scenarios.
+    fn suite(&self) -> String {
+        let mut words = vec!["run".to_owned()];
+        words.extend((self.world == World::Os).then(|| "os".to_owned()));
+        words.extend(self.run_flags.defect.iter().cloned());
         #[cfg(feature = "checks")]
-        self.substitutes.provider.iter().for_each(|provider| flag("--provider", provider));
-        self.allow.iter().for_each(|path| flag("--allow", &path.to_string_lossy()));
-        if self.world == World::Os {
-            flag("--world", "os");
+        for (_, command) in self.substitutes.provider.iter().filter_map(|given| given.split_once('=')) {
+            let command = Vec::from_iter(command.split_whitespace().map(str::to_owned));
+            words.push(super::invocation::program_name(&command));
         }
         words.join(" ")
+    }
+
+    /// The command for one result. A scenario that `has_base` may have found that under any of the paths,
+    /// so it keeps them all.
+    fn narrow(&self, given: Replay, outcome: &Outcome, has_base: bool) -> Replay {
+        let mut replay = given.without(&["only", "seed", "seeds", "variant", "update_snapshots"]);
+        replay = match outcome.file.as_ref().filter(|_| !self.paths.is_empty() && !has_base) {
+            Some(file) => replay.without(&["paths"]).path(file),
+            None => replay.flag("only", &outcome.id),
+        };
+        // Naming the seed would turn off the snapshot, which may be what failed.
+        let seed = outcome.seed.filter(|_| self.seed.or(self.seeds).is_some());
+        replay = seed.iter().fold(replay, |replay, seed| replay.flag("seed", &seed.to_string()));
+        let variant = outcome.variant.as_ref().or(self.variant.as_ref());
+        variant.iter().fold(replay, |replay, variant| replay.flag("variant", variant))
     }
 
     fn report_orphans(&self, report: &mut Report) {

@@ -153,7 +153,7 @@ fn a_full_disk_or_a_slip_leaves_the_output_file_as_it_was() {
     std::fs::write(folder.path().join("input.jsonl"), &input).unwrap();
     std::fs::write(folder.path().join("bug.yaml"), "before").unwrap();
     let (status, said) =
-        shell(folder.path(), "trap '' XFSZ; ulimit -f 1; \"$0\" import input.jsonl -o bug.yaml");
+        shell(folder.path(), "trap '' XFSZ; ulimit -f 1; \"$0\" import input.jsonl --force -o bug.yaml");
     assert!(status == Some(3) && said.contains("cannot write bug.yaml"), "{status:?} {said}");
     sessim(folder.path(), "import input.jsonl -o ./input.jsonl").assert().code(2);
     let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();

@@ -37,8 +37,8 @@ fn names(folder: &Path) -> Vec<String> {
 fn a_write_that_is_cut_short_keeps_the_old_file_and_makes_no_new_one() {
     for (args, path, is_there) in [
         ("run scenarios --update-snapshots", "snapshots/a.snap", true),
-        ("run scenarios --junit out/junit.xml", "out/junit.xml", true),
-        ("run scenarios --report out/report.html", "out/report.html", true),
+        ("run scenarios --force --junit out/junit.xml", "out/junit.xml", true),
+        ("run scenarios --force --report out/report.html", "out/report.html", true),
         ("explore --defect copyback-default-mode --workload runs --out out", "out/", false),
         ("init out", "out/scenarios/", false),
     ] {

@@ -115,3 +115,29 @@ fn a_report_does_not_take_the_place_of_an_input() {
     sessim(folder.path(), "run --report bug.yaml").assert().code(2);
     assert_eq!(fs::read_to_string(folder.path().join("bug.yaml")).unwrap(), "mine");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_does_not_keep_every_trace_in_memory() {
+    use crate::support::{scenario, write};
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+    const FAILURES: usize = 400;
+    /// A trace of these takes about 200, and its timeline 3.
+    const KIB_FOR_EACH_MAX: usize = 60;
+    let folder = tempdir().unwrap();
+    (0..FAILURES)
+        .for_each(|id| write(folder.path(), &format!("{id}.yaml"), &scenario(&format!("A-{id}"), false)));
+    let peak_kib = |flags: &[&str]| -> usize {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
+        command.current_dir(&folder).args(["run", ".", "--json", "--jobs", "1"]).args(flags);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        // The JSON comes last, and is more than a pipe holds, so the process waits with its work done.
+        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        child.wait_with_output().unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let (without, with) = (peak_kib(&[]), peak_kib(&["--report", "r.html"]));
+    assert!(with < without + FAILURES * KIB_FOR_EACH_MAX, "{with} KiB with a report, {without} without");
+}

@@ -4,8 +4,40 @@ use std::path::Path;
 
 pub fn sessim(folder: &Path, args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
-    command.current_dir(folder).args(args.split_whitespace());
+    command.current_dir(folder).env("PATH", path_with_sessim()).args(args.split_whitespace());
     command
+}
+
+/// As after an install, so that the commands in reports start with `sessim`.
+pub fn path_with_sessim() -> String {
+    let folder = Path::new(env!("CARGO_BIN_EXE_sessim")).parent().unwrap();
+    format!("{}:{}", folder.display(), std::env::var("PATH").unwrap())
+}
+
+/// A shell that runs `script` in `folder`, with `sessim` on its PATH.
+pub fn shell(folder: &Path, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.current_dir(folder).env("PATH", path_with_sessim()).args(["-c", script]);
+    command
+}
+
+/// Writes a file, and the folders that it is in.
+pub fn write(folder: &Path, name: &str, text: &str) {
+    let path = folder.join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+#[track_caller]
+pub fn read(folder: &Path, name: &str) -> String {
+    std::fs::read_to_string(folder.join(name)).unwrap()
+}
+
+/// A scenario that passes or fails at once.
+pub fn scenario(id: &str, passes: bool) -> String {
+    format!(
+        "format: 1\nid: {id}\nsteps: [start: puppet, expect: {{ process: puppet, is: {{ alive: {passes} }} }}]\n"
+    )
 }
 
 /// The document that `sessim ARGS --json` prints, given that it exits with `status`.

@@ -160,6 +160,14 @@ test("an exploration shows its marks and its shrunk failure, and so does a merge
   assert.ok((await merged.locator(".explanation pre div").count()) > 0);
 });
 
+test("a command that is no pass says why, though no result failed", async (t) => {
+  const skipped = await open(t, 3, ["run", "--world", "os", "--only", "OWN-20"]);
+  await skipped.getByText("nothing was judged").waitFor();
+  await skipped.getByText("exit status 3").first().waitFor();
+  const unread = await open(t, 2, ["run", "absent.yaml"]);
+  await unread.getByText("absent.yaml: cannot read it").waitFor();
+});
+
 test("a provider's text stays text", async (t) => {
   const markup = '</script><img src=x onerror="console.log(1)"><!--<script> ]]> ';
   const [text, shown] = [

@@ -49,9 +49,9 @@ def check(client: str, *options: str) -> list[Any]:
     protocol, *rest = RUNS[client]
     command = [os.environ.get("SESSIM", "sessim"), "check-host", protocol, "--json", "--timeout", "20s"]
     run = subprocess.run([*command, *options, *rest], cwd=CLIENTS, capture_output=True, text=True, check=False)
-    if not run.stdout:
+    results: list[Any] = json.loads(run.stdout or "{}").get("results", [])
+    if not results:
         sys.exit(f"{client}: {run.stderr}")
-    results: list[Any] = json.loads(run.stdout)["results"]
     if results[0]["id"] == "HOST-1" and results[0]["verdict"] != "pass":
         sys.exit(f"{client} does not complete a turn: {results[0]['message']}")
     return results

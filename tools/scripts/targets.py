@@ -72,9 +72,10 @@ def target(name: str) -> Target:
 
 
 def sessim(binary: str, *arguments: str) -> Json:
-    """The JSON that a command prints. A command that prints none ends the script."""
+    """The JSON that a command prints. An error ends the script."""
     options = arguments.index("--") if "--" in arguments else len(arguments)
     done = subprocess.run(
         [binary, *arguments[:options], "--json", *arguments[options:]], capture_output=True, text=True, check=False
     )
-    return json.loads(done.stdout) if done.stdout else sys.exit(done.stderr)
+    document = json.loads(done.stdout or "{}")
+    return document if document and "errors" not in document else sys.exit(done.stderr)

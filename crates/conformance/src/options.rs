@@ -24,7 +24,7 @@ pub struct Options {
     /// Excuse the failures and skips that this file lists. A surprise pass or a new skip fails
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Write this run's failures and skips as a baseline
+    /// Write this run's failures and skips as a baseline. Entries of checks that did not run are kept
     #[arg(long, value_name = "FILE")]
     pub write_baseline: Option<PathBuf>,
     /// Let a broken "should" affect the exit status

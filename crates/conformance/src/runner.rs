@@ -4,7 +4,6 @@ use crate::suite::Findings;
 use sessim_harness::extend::{Error, Line, Outcome, Report, Speaker, Verdict};
 use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::time::Instant;
 
 use serde_json::Value;
@@ -24,9 +23,19 @@ const LINES_SHOWN: usize = 14;
 const STDERR_LINES_SHOWN: usize = 4;
 const LINE_WIDTH: usize = 260;
 
-/// Runs the cases that `options` select. `replay` gives the command that runs one again. In a worker,
-/// it does not return.
-pub fn run_suite(suite: &dyn Suite, options: &Options, replay: fn(&str) -> String) -> Result<Report, Error> {
+/// Whether this process was started to run cases for another, which does the reporting.
+pub fn is_worker() -> bool {
+    workers::is_worker()
+}
+
+/// Runs the cases that `options` select. `replay` gives the command that runs some of them again, and
+/// `force` lets a baseline replace any file. In a worker, it does not return.
+pub fn run_suite(
+    suite: &dyn Suite,
+    options: &Options,
+    force: bool,
+    replay: &dyn Fn(&[String]) -> String,
+) -> Result<Report, Error> {
     workers::serve_if_worker(suite);
     let began = Instant::now();
     let all = suite.cases();
@@ -40,10 +49,9 @@ pub fn run_suite(suite: &dyn Suite, options: &Options, replay: fn(&str) -> Strin
         .map(|path| Baseline::read(path, &ids))
         .transpose()
         .map_err(Error::BadInput)?;
-    let folder = options.write_baseline.as_deref().and_then(Path::parent);
-    if let Some(folder) = folder.filter(|folder| !Path::new(".").join(folder).is_dir()) {
-        return Err(Error::BadInput(format!("--write-baseline: there is no folder {}", folder.display())));
-    }
+    let earlier = |path| Baseline::to_replace(path, &ids, baseline.as_ref(), force).map(|held| (path, held));
+    let to_write = (options.write_baseline.as_deref().map(earlier).transpose())
+        .map_err(|cause| Error::BadInput(format!("--write-baseline: {cause}")))?;
     let isolation = Isolation::arrange(options.require_isolation)?;
     let is_selected = |case: &&Case| options.only.is_empty() || options.only.contains(&case.id);
     let rest: Vec<&Case> = all[1..].iter().filter(is_selected).collect();
@@ -63,19 +71,23 @@ pub fn run_suite(suite: &dyn Suite, options: &Options, replay: fn(&str) -> Strin
     };
     let mut results: Vec<Outcome> = cases.iter().map(result).collect();
     let mut errors = Vec::new();
-    match (&options.write_baseline, &unreached) {
-        (Some(path), None) => errors.extend(Baseline::write(path, &results, baseline.as_ref()).err()),
-        (Some(path), Some(reason)) => super::warn(&format!("{} was not written: {reason}", path.display())),
+    match (&to_write, &unreached) {
+        (Some((path, earlier)), None) => errors.extend(earlier.write(path, &results).err()),
+        (Some((path, _)), Some(reason)) => {
+            super::warn(&format!("{} was not written: {reason}", path.display()))
+        }
         (None, _) => {}
     }
     for (outcome, case) in results.iter_mut().zip(cases) {
         baseline.iter().for_each(|baseline| baseline.apply(outcome));
-        if !matches!(outcome.verdict, Verdict::Pass | Verdict::Skip) && !outcome.not_run && !outcome.surprise
-        {
+        let is_bad = !matches!(outcome.verdict, Verdict::Pass | Verdict::Skip) && !outcome.not_run;
+        let again = || replay(&[&outcome.launched_with[..], std::slice::from_ref(&case.id)].concat());
+        outcome.replay = (is_bad || !outcome.launched_with.is_empty()).then(again);
+        if is_bad && !outcome.surprise {
             let harm = (outcome.verdict != Verdict::Inconclusive).then_some(("harm", &case.harm));
             let details = [("check", &case.summary), ("rests on", &case.rests_on)].into_iter().chain(harm);
             outcome.details = details.map(|(label, text)| (label.to_owned(), text.clone())).collect();
-            (outcome.events, outcome.replay) = (excerpt(&outcome.exchange), Some(replay(&case.id)));
+            outcome.events = excerpt(&outcome.exchange);
         } else if !options.exchanges {
             outcome.exchange.clear();
         }
@@ -83,6 +95,9 @@ pub fn run_suite(suite: &dyn Suite, options: &Options, replay: fn(&str) -> Strin
     let mut report =
         Report { incomplete: unreached.is_some(), errors, ..Report::new(results, began.elapsed()) };
     report.extra.insert("isolation".to_owned(), isolation.name().into());
+    if options.strict {
+        report.make_strict();
+    }
     Ok(report)
 }
 
@@ -121,8 +136,15 @@ fn run(
     // It clears itself when it is dropped.
     let progress = indicatif::ProgressBar::new(1 + rest.len() as u64);
     let mut found = BTreeMap::<String, Findings>::new();
+    let mut on_shared_launches = BTreeMap::new();
     let mut run = |batches, facts: &Value, found: &mut BTreeMap<String, Findings>| {
-        let mut keep = |new: Findings| {
+        let mut keep = |mut new: Findings| {
+            if new.is_provisional {
+                return drop(on_shared_launches.insert(new.outcome.id.clone(), new.outcome));
+            }
+            if let Some(shared) = on_shared_launches.remove(&new.outcome.id) {
+                note_shared_failure(&mut new.outcome, shared);
+            }
             if found.get(&new.outcome.id).is_none_or(|earlier| earlier.outcome.verdict != Verdict::Fail) {
                 found.insert(new.outcome.id.clone(), new);
             }
@@ -145,6 +167,17 @@ fn run(
     }
     let outcomes = found.into_iter().map(|(id, findings)| (id, findings.outcome)).collect();
     Ok((outcomes, interrupted.then(|| "not run, since a signal interrupted".to_owned()).or(unreached)))
+}
+
+/// A failure that only earlier checks bring about is no verdict on this one, but may well be a bug.
+fn note_shared_failure(alone: &mut Outcome, shared: Outcome) {
+    if shared.verdict == Verdict::Fail && alone.verdict != Verdict::Fail {
+        let (earlier, cause) = (shared.launched_with.join(", "), &shared.message);
+        alone
+            .notes
+            .push(format!("it failed after {earlier} on the same launch, but not on a fresh one: {cause}"));
+        alone.launched_with = shared.launched_with;
+    }
 }
 
 /// The largest come first, so that workers finish together.

@@ -31,11 +31,18 @@ pub struct Findings {
     pub facts: Value,
     /// The program cannot be judged at all, and the message is the run's one error.
     pub cannot_start: bool,
+    /// Earlier cases may be to blame, so this one is to run again on its own.
+    pub is_provisional: bool,
 }
 
 impl Findings {
     pub fn new(id: &str, verdict: Verdict, message: impl Into<String>) -> Self {
-        Self { outcome: Outcome::new(id, verdict, message), facts: Value::Null, cannot_start: false }
+        Self {
+            outcome: Outcome::new(id, verdict, message),
+            facts: Value::Null,
+            cannot_start: false,
+            is_provisional: false,
+        }
     }
 }
 

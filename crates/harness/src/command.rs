@@ -11,7 +11,7 @@ pub use crate::scenario::Scenario;
 pub use crate::scenario::load::Loader;
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};
 pub use crate::scenario::runner::{ScenarioRunner, seed_range};
-pub use crate::scenario::snapshot::{self, Snapshots};
+pub use crate::scenario::snapshot::{self, Snapshots, Update};
 pub use crate::scenario::thread_pool::ThreadPool;
 pub use crate::signals::interrupt_flag;
 pub use crate::subject::{entry_point, keep_workloads, main_program};

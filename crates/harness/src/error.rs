@@ -30,6 +30,14 @@ impl From<Problem> for Error {
 }
 
 impl Error {
+    /// What went wrong, as text for a report.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::BadInput(message) | Self::CannotRun(message) => message.clone(),
+            Self::Problems(problems) => render_problems(problems, false).replacen("error: ", "", 1),
+        }
+    }
+
     /// Says it on stderr, and returns the exit status.
     pub fn complain(self) -> u8 {
         let (text, status) = match self {

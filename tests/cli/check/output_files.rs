@@ -11,13 +11,14 @@ use super::{Checked, FAKE, after, command, pid_in};
 const ARGS: &str =
     "acp --only ACP-TURN-1 --baseline known.yaml --write-baseline known.yaml --report page.html";
 
-/// The baseline has a comment, which writing it again would drop, and a note of 64 KiB, which it would keep.
+/// The baseline has a blank line, which writing it again would drop, and a note of 64 KiB, which it would keep.
 fn earlier_files() -> (TempDir, [String; 2]) {
     let folder = TempDir::new().unwrap();
-    let baseline = format!("# earlier\nformat: 1\nfail:\n  ACP-EXIT-1: {}\n", "x".repeat(64 << 10));
+    let baseline = format!("\nformat: 1\nfail:\n  ACP-EXIT-1: {}\n", "x".repeat(64 << 10));
     std::fs::write(folder.path().join("known.yaml"), &baseline).unwrap();
-    std::fs::write(folder.path().join("page.html"), "earlier").unwrap();
-    (folder, [baseline, "earlier".to_owned()])
+    let page = "<!doctype html>\n<title>sessim report</title>\nearlier";
+    std::fs::write(folder.path().join("page.html"), page).unwrap();
+    (folder, [baseline, page.to_owned()])
 }
 
 fn files(folder: &Path) -> [String; 2] {

@@ -17,7 +17,7 @@ fn a_scenario_runs_on_a_substitute_unless_it_needs_the_fake() {
     };
     // The script reaches this copy of the fake only through the model server.
     run(&format!("codex={SESSIM} fake codex"), "SESSION-1").all_pass();
-    run(&format!("opencode={SESSIM} fake opencode"), "QUEUE-2").exits(0).has(
+    run(&format!("opencode={SESSIM} fake opencode"), "QUEUE-2").exits(3).has(
         "QUEUE-2",
         "skip",
         "needs the fake opencode",

@@ -27,7 +27,7 @@ fn a_failure_quotes_the_exchange_and_says_what_it_costs() {
 fn a_command_that_cannot_start_gets_one_error() {
     let folder = TempDir::new().unwrap();
     let checked = check(folder.path(), "acp", "echo 'no settings in' $HOME >&2; exit 7");
-    assert!(checked.exits(3).report.is_null());
+    assert!(list(&checked.exits(3).report["results"]).is_empty());
     assert_eq!(checked.stderr.matches("error:").count(), 1, "{}", checked.stderr);
     for part in ["exit code 7", "stderr: no settings in /", "throwaway HOME"] {
         assert!(checked.stderr.contains(part), "{}", checked.stderr);
@@ -96,4 +96,34 @@ fn a_should_that_differs_from_its_baseline_fails_in_every_form_of_the_report() {
     let saved = folder.path().join("result.json");
     std::fs::write(&saved, checked.report.to_string()).unwrap();
     Checked::of(std::process::Command::new(super::SESSIM).arg("merge").arg(saved).output().unwrap()).exits(1);
+}
+
+#[test]
+fn a_rule_about_tools_is_not_passed_without_a_tool_call() {
+    let ids = ["TOOL-1", "TOOL-2", "TOOL-3", "CLIENT-1", "CLIENT-2", "CLIENT-6", "CLIENT-7", "CLIENT-10"];
+    let only = String::from_iter(ids.map(|id| format!(" --only ACP-{id}")));
+    // With no model to ask, the fake only says OK.
+    let agent = format!("unset ANTHROPIC_BASE_URL; {FAKE}");
+    let checked = check(TempDir::new().unwrap().path(), &format!("acp{only}"), &agent);
+    for id in ids {
+        checked.exits(3).has(&format!("ACP-{id}"), "skip", "no tool call");
+    }
+}
+
+#[test]
+fn a_failure_that_a_fresh_launch_does_not_repeat_leaves_a_note() {
+    let folder = TempDir::new().unwrap();
+    // Each of the two checks lists the sessions once, and the second list of a launch is spoilt.
+    let faults =
+        "faults: { on: { reply-to: { method: session/list } }, nth: 2, do: { remove: /result/sessions } }";
+    std::fs::write(folder.path().join("faults.yaml"), faults).unwrap();
+    let agent = "exec \"$0\" wrap --faults faults.yaml -- \"$0\" fake acp";
+    let checked = check(folder.path(), "acp --only ACP-LIST-1 --only ACP-LIST-2 --junit out.xml", agent);
+    checked.exits(0).has("ACP-LIST-2", "pass", "");
+    let (result, note) = (checked.result("ACP-LIST-2"), "it failed after ACP-LIST-1 on the same launch");
+    let junit = std::fs::read_to_string(folder.path().join("out.xml")).unwrap();
+    for form in [&result["notes"].to_string(), &checked.stderr, &junit] {
+        assert!(form.contains(note), "{form}");
+    }
+    assert!(result["replay"].to_string().contains("--only ACP-LIST-1 --only ACP-LIST-2"));
 }

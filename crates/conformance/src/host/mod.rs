@@ -130,7 +130,7 @@ impl HostSuite {
                 Assessment { protocol, check, evidence: &evidence, habits, timeout }.verdict();
             let outcome =
                 Outcome { exchange: exchange(&evidence), ..Outcome::new(&check.id, verdict, message) };
-            Findings { outcome, facts: json!(habits), cannot_start: false }
+            Findings { outcome, facts: json!(habits), cannot_start: false, is_provisional: false }
         };
         Attempt { findings, lost: evidence.lost }
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use launch::{Fake, STREAM_JSON};
 pub use script::{Script, count_launch};
-use sessim_harness::extend::files;
+use sessim_harness::extend::files::{self, Readers};
 use sessim_wire::text::shell_word;
 
 /// The stand-ins' names.
@@ -25,19 +25,25 @@ const SCRIPT_ENDINGS: [&str; 4] = ["yaml", "yml", "json", "jsonl"];
 pub struct Folder(pub PathBuf);
 
 impl Folder {
-    /// Writes the stand-ins, and forgets earlier launches.
-    pub fn install(path: &Path) -> io::Result<Self> {
-        std::fs::create_dir_all(path)?;
-        let folder = Self(path.canonicalize()?);
+    /// Refuses a folder in which a real program has a stand-in's name.
+    pub fn check_names(path: &Path) -> io::Result<()> {
         let is_foreign = |name: &&str| {
             let mut head = [0; HEADER.len()];
-            let read = std::fs::File::open(folder.0.join(name))
-                .map(|mut file| io::Read::read_exact(&mut file, &mut head));
-            read.is_ok() && head != HEADER.as_bytes()
+            let read = std::fs::File::open(path.join(name))
+                .and_then(|mut file| io::Read::read_exact(&mut file, &mut head));
+            path.join(name).symlink_metadata().is_ok() && (read.is_err() || head != HEADER.as_bytes())
         };
         if let Some(name) = NAMES.into_iter().find(is_foreign) {
             return Err(io::Error::other(format!("it already holds a `{name}` that is not a stand-in")));
         }
+        Ok(())
+    }
+
+    /// Writes the stand-ins, and forgets earlier launches.
+    pub fn install(path: &Path) -> io::Result<Self> {
+        Self::check_names(path)?;
+        std::fs::create_dir_all(path)?;
+        let folder = Self(path.canonicalize()?);
         let [sessim, place] =
             [&std::env::current_exe()?, &folder.0].map(|path| shell_word(&path.to_string_lossy()));
         for name in NAMES {
@@ -49,17 +55,36 @@ impl Folder {
         Ok(folder)
     }
 
-    /// Makes a copy of `file` the script of every stand-in that has none of its own.
-    pub fn adopt_script(&self, file: &Path) -> io::Result<()> {
+    /// Where the copy of a script goes.
+    fn place_of_copy(&self, file: &Path) -> PathBuf {
         let ending =
             SCRIPT_ENDINGS.into_iter().find(|ending| file.extension().is_some_and(|its| its == *ending));
-        let path = |ending: &str| self.0.join(format!("script.{ending}"));
-        let (ending, text) = (ending.unwrap_or("yaml"), std::fs::read(file)?);
-        if let Some(other) = SCRIPT_ENDINGS.into_iter().find(|other| *other != ending && path(other).exists())
-        {
-            return Err(io::Error::other(format!("it already holds script.{other}; remove that first")));
+        self.0.join("script").with_extension(ending.unwrap_or("yaml"))
+    }
+
+    /// Makes a copy of `file` the script of every stand-in that has none of its own. Without `force`, it
+    /// replaces only an earlier copy that nobody has edited.
+    pub fn adopt_script(&self, file: &Path, force: bool) -> Result<(), String> {
+        let copy = self.place_of_copy(file);
+        let mut others = SCRIPT_ENDINGS.into_iter().map(|ending| copy.with_extension(ending));
+        if let Some(other) = others.find(|other| *other != copy && other.exists()) {
+            return Err(format!("it already holds {}; remove that first", other.display()));
         }
-        files::replace(&path(ending), &text, 0o600)
+        let script = std::fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
+        let (held, record) = (std::fs::read(&copy).ok(), self.0.join(".script.checksum"));
+        if held.as_ref() == Some(&script) {
+            return Ok(());
+        }
+        if !force {
+            let is_unedited = |_: &str| {
+                held.as_ref().is_some_and(|held| {
+                    std::fs::read_to_string(&record).is_ok_and(|sum| sum == files::checksum(held))
+                })
+            };
+            files::check_replaceable(&copy, "an unedited copy from an earlier install", is_unedited)?;
+        }
+        files::save(&copy, &script, Readers::Owner)?;
+        files::save(&record, files::checksum(&script), Readers::Owner)
     }
 
     pub fn journal(&self, name: &str) -> PathBuf {

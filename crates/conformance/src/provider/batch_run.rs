@@ -101,7 +101,7 @@ impl BatchRun<'_> {
         let Some(first) = queue.front() else { return };
         let prepared =
             self.take(stage, context, first.variants[0].steps.iter().filter(|step| step.muted)).await;
-        self.watch(stage, 0, "the setup");
+        self.watch(stage, 0, "the setup", std::slice::from_ref(&first.id));
         if let Err(failure) = prepared {
             // The plain exchange answers for its setup. Other checks never reached what they test.
             let is_judged = failure.verdict == Verdict::Skip || self.facts.is_null();
@@ -118,7 +118,9 @@ impl BatchRun<'_> {
         let (bookmark, streams) =
             (stage.bookmark(), Vec::from_iter(context.streams.borrow().keys().cloned()));
         let mut how = Judged::OnFreshLaunch;
+        let mut taken = Vec::new();
         while let Some(check) = queue.pop_front() {
+            taken.push(check.id.clone());
             let mut result = Ok(());
             for variant in &check.variants {
                 stage.return_to(&bookmark);
@@ -126,12 +128,19 @@ impl BatchRun<'_> {
                 context.monitor.borrow_mut().begin_check();
                 context.model.cue(&json!({ "turns": [] })).ok();
                 result = self.take(stage, context, variant.steps.iter().filter(|step| !step.muted)).await;
-                self.watch(stage, bookmark.events, &check.id);
+                self.watch(stage, bookmark.events, &check.id, &taken);
                 if result.is_err() {
                     break;
                 }
             }
-            let findings = self.findings(stage, context, &check.id, result, began);
+            let mut findings = self.findings(stage, context, &check.id, result, began);
+            // What earlier checks left in the provider may be to blame for trouble.
+            if how == Judged::OnSharedLaunch
+                && !matches!(findings.outcome.verdict, Verdict::Pass | Verdict::Skip)
+            {
+                findings.is_provisional = true;
+                findings.outcome.launched_with = taken[..taken.len() - 1].to_vec();
+            }
             (self.report)(findings, how);
             (how, began) = (Judged::OnSharedLaunch, Instant::now());
             if stage.find_process(PROVIDER, true).is_none()
@@ -172,8 +181,8 @@ impl BatchRun<'_> {
         flood().map_or(result, Err)
     }
 
-    /// Reports each check whose `everywhere` matches an event from `first` on.
-    fn watch(&mut self, stage: &Stage, first: usize, during: &str) {
+    /// Reports each check whose `everywhere` matches an event from `first` on. The checks `taken` led to it.
+    fn watch(&mut self, stage: &Stage, first: usize, during: &str, taken: &[String]) {
         for check in &self.common.catalog.checks {
             let Some(Ok(pattern)) = check.everywhere.as_ref().map(EventPattern::new) else { continue };
             let Some((index, event)) = stage.find(&[pattern], &mut { first }, |_| true) else { continue };
@@ -184,6 +193,7 @@ impl BatchRun<'_> {
             let mut findings =
                 Findings::new(&check.id, Verdict::Fail, format!("{problem} (during {during})"));
             findings.outcome.exchange = exchange::quote(self.common.protocol, &stage.events()[..=index]);
+            findings.outcome.launched_with = taken.iter().filter(|id| **id != check.id).cloned().collect();
             (self.report)(findings, Judged::ByWatching);
         }
     }
@@ -219,6 +229,6 @@ impl BatchRun<'_> {
         let reason = result.is_err().then(reason).flatten();
         let cannot_start = reason.is_some();
         outcome.message = reason.unwrap_or(outcome.message);
-        Findings { outcome, facts: json!({ "asks_model": asked }), cannot_start }
+        Findings { outcome, facts: json!({ "asks_model": asked }), cannot_start, is_provisional: false }
     }
 }

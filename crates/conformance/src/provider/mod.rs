@@ -80,15 +80,7 @@ impl ProviderSuite {
         report: &mut dyn FnMut(Findings),
     ) -> io::Result<()> {
         let mut queue = VecDeque::from_iter(scenarios);
-        // What earlier checks left in the provider may be to blame for trouble, so such a check is not
-        // reported, and comes back for a launch of its own.
-        let report = &mut |findings: Findings, how| {
-            if how != Judged::OnSharedLaunch
-                || matches!(findings.outcome.verdict, Verdict::Pass | Verdict::Skip)
-            {
-                report(findings);
-            }
-        };
+        let report = &mut |findings, _| report(findings);
         while !queue.is_empty() {
             BatchRun { common: &self.common, command: &self.command, facts, report }.run(&mut queue)?;
         }
@@ -126,7 +118,12 @@ impl ProviderSuite {
             Verdict::Pass => (Verdict::Fail, "it passes in spite of its fault".to_owned()),
             other => (other, outcome.message),
         };
-        Ok(Findings { outcome: Outcome { verdict, message, ..outcome }, facts, cannot_start })
+        Ok(Findings {
+            outcome: Outcome { verdict, message, ..outcome },
+            facts,
+            cannot_start,
+            is_provisional: false,
+        })
     }
 }
 

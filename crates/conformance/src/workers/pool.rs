@@ -127,7 +127,9 @@ impl WorkerPool {
         worker.heard = Stopwatch::start();
         match findings {
             Some(findings) => {
-                worker.pending.iter_mut().for_each(|pending| pending.retain(|id| *id != findings.outcome.id));
+                if let Some(pending) = worker.pending.as_mut().filter(|_| !findings.is_provisional) {
+                    pending.retain(|id| *id != findings.outcome.id);
+                }
                 report(*findings);
             }
             None => batches.extend(worker.pending.take().into_iter().flatten().map(|id| vec![id])),

@@ -1,10 +1,12 @@
 //! The user's files: finding them, reading them as text, and writing them whole.
 
+mod destination;
 mod read;
 mod save;
 mod walk;
 
+pub use destination::{check_replaceable, checksum, is_same_destination, is_stream};
 pub use read::{read, read_up_to};
-pub use save::{create_atomically, replace, write_atomically};
+pub use save::{Readers, create_atomically, replace, save};
 pub(crate) use walk::{YAML, ending_in};
 pub use walk::{embedded, natural_order, yaml_under};

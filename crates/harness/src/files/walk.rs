@@ -11,14 +11,35 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|ending| endings.iter().any(|wanted| ending.eq_ignore_ascii_case(wanted)))
 }
 
-/// Such files, down to `depth`, but for hidden ones such as editors leave. Links to folders are not
-/// followed, so a loop of them is harmless.
+/// Such files, down to `depth`, but for hidden ones such as editors leave. A link to a folder is followed
+/// if it leads somewhere new. What cannot be looked into is listed too, so that reading it says why.
 pub fn ending_in(endings: &[&str], folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let is_wanted = |name: &OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "node_modules";
-    let walk = WalkDir::new(folder).min_depth(1).max_depth(depth);
+    let is_shown = |name: &OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "node_modules";
+    let Ok(root) = folder.canonicalize() else { return Vec::new() };
+    let mut trees = vec![root];
+    let mut is_new = |link: &Path| {
+        let Ok(target) = link.canonicalize() else { return false };
+        let is_new = !trees[0].starts_with(&target) && !trees.iter().any(|tree| target.starts_with(tree));
+        trees.extend(is_new.then_some(target));
+        is_new
+    };
+    let is_wanted = |entry: &DirEntry| {
+        let is_linked_folder = entry.path_is_symlink() && entry.file_type().is_dir();
+        is_shown(entry.file_name()) && (!is_linked_folder || is_new(entry.path()))
+    };
+    let walk = WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true);
     let walk = walk.sort_by_key(|entry| natural_order(&entry.file_name().to_string_lossy())).into_iter();
-    let paths = walk.filter_entry(|entry| is_wanted(entry.file_name())).flatten().map(DirEntry::into_path);
-    paths.filter(|path| has_ending(path, endings) && !path.is_dir()).collect()
+    let listed = |entry: Result<DirEntry, walkdir::Error>| match entry {
+        Ok(entry) => {
+            (!entry.file_type().is_dir() && has_ending(entry.path(), endings)).then(|| entry.into_path())
+        }
+        Err(error) => {
+            let path = error.path().filter(|path| path.file_name().is_some_and(is_shown))?;
+            let matters = path.is_dir() || has_ending(path, endings);
+            (matters && error.loop_ancestor().is_none()).then(|| path.to_owned())
+        }
+    };
+    walk.filter_entry(is_wanted).filter_map(listed).collect()
 }
 
 /// The YAML files at any depth.

@@ -10,5 +10,5 @@ pub mod terminal;
 mod totals;
 
 pub use document::{Exploration, Report};
-pub use outcome::{Level, Line, Outcome, Speaker, Trace, Verdict};
+pub use outcome::{Level, Line, Outcome, SavedTimeline, Speaker, Trace, Verdict};
 pub use totals::Totals;

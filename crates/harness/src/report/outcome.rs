@@ -41,12 +41,18 @@ pub struct Outcome {
     /// What the scenario or check is about.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub summary: String,
+    /// The command and what it judged, such as `check acp my-agent`. It tells apart results with one id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<String>,
     /// The seed that failed, or else the first.
     pub seed: Option<u64>,
     /// Of the run that failed, or else of all runs together.
     pub digest: Option<String>,
     pub wall_ms: f64,
     pub message: String,
+    /// What a reader should know, whatever the verdict.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     /// All that fired.
     pub invariants: Vec<String>,
     pub file: Option<String>,
@@ -64,6 +70,12 @@ pub struct Outcome {
     /// Only a check has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<Level>,
+    /// It is a `should` that was judged under `--strict`.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub strict: bool,
+    /// The other checks that had used the launch on which this one failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub launched_with: Vec<String>,
     /// It differs from the baseline, which is a failure whatever its level.
     #[serde(skip_serializing_if = "Not::not")]
     pub surprise: bool,
@@ -94,6 +106,16 @@ pub struct Outcome {
     /// The run that failed, or else the first, if a report wants it.
     #[serde(skip)]
     pub trace: Option<Trace>,
+    /// The trace as the HTML report holds it, which takes far less room.
+    #[serde(skip)]
+    pub timeline: Option<SavedTimeline>,
+}
+
+#[derive(Clone, Debug)]
+pub enum SavedTimeline {
+    Json(String),
+    /// The report has no room for it.
+    LeftOut,
 }
 
 /// One line of a quoted exchange.
@@ -155,7 +177,7 @@ impl Outcome {
     }
 
     /// Whether its verdict affects the exit status.
-    pub(super) fn counts(&self, strict: bool) -> bool {
-        strict || self.level != Some(Level::Should) || self.surprise || self.not_run
+    pub(super) fn counts(&self) -> bool {
+        self.strict || self.level != Some(Level::Should) || self.surprise || self.not_run
     }
 }

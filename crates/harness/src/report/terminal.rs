@@ -45,6 +45,11 @@ pub fn line(outcome: &Outcome, colour: bool) -> String {
     line
 }
 
+/// A line for each note.
+pub fn notes(outcome: &Outcome) -> String {
+    outcome.notes.iter().map(|note| format!("  note: {}\n", plain(note))).collect()
+}
+
 /// All that is known of a failure: the step, how it differed, the last events and how to see it again.
 pub fn failure(outcome: &Outcome, colour: bool) -> String {
     let mut out = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
@@ -72,6 +77,7 @@ pub fn failure(outcome: &Outcome, colour: bool) -> String {
             plain(text).replace('\n', "\n            ")
         );
     }
+    out += &notes(outcome);
     if !outcome.events.is_empty() {
         out.push('\n');
         outcome.events.iter().for_each(|event| out.push_str(&format!("    {}\n", plain(event))));
@@ -107,7 +113,7 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
             exploration.shards, exploration.shard_count
         );
     }
-    out + if exploration.interrupted { "\ninterrupted before all seeds had run" } else { "" }
+    out
 }
 
 /// Every failure in full, then the totals.
@@ -126,6 +132,9 @@ pub fn summary(report: &Report, colour: bool) -> String {
             plain(&same[0].message)
         );
     }
+    for outcome in report.results.iter().filter(|outcome| !is_bad(outcome) && !outcome.notes.is_empty()) {
+        let _ = write!(out, "\n{}\n{}", line(outcome, colour), notes(outcome));
+    }
     let unchecked: std::collections::BTreeSet<&str> =
         report.results.iter().flat_map(|outcome| &outcome.unchecked).map(String::as_str).collect();
     if !unchecked.is_empty() {
@@ -133,7 +142,23 @@ pub fn summary(report: &Report, colour: bool) -> String {
         unchecked.sort_by_cached_key(|id| crate::files::natural_order(id));
         let _ = write!(out, "\nunchecked on this target: {}", plain(&unchecked.join(", ")));
     }
-    out.extend(report.exploration.as_ref().map(|explored| exploration(explored, report.wall_ms)));
+    out + &totals(report)
+}
+
+/// The counts, and whatever else the exit status follows from.
+pub fn totals(report: &Report) -> String {
+    let mut out =
+        String::from_iter(report.exploration.as_ref().map(|explored| exploration(explored, report.wall_ms)));
+    let uncounted = report.results.iter().filter(|outcome| is_bad(outcome) && !outcome.counts()).count();
+    if uncounted > 0 {
+        let _ = write!(out, "\nshoulds that did not pass, which count only with --strict: {uncounted}");
+    }
+    if report.extra.get("isolation").is_some_and(|isolation| isolation == "none") {
+        out += "\nthe program ran without network isolation";
+    }
+    for doubt in &report.doubts {
+        let _ = write!(out, "\n{} {}", badge(Verdict::Inconclusive, false), plain(doubt));
+    }
     let _ = write!(out, "\n{} passed, {} failed", report.passed, report.failed);
     for (count, word) in [
         (report.skipped, "skipped"),

@@ -11,7 +11,7 @@ use sessim_world::sim::FIXED_SEED;
 use std::fmt::Write;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 /// How many variants of a sweep over values a snapshot shows.
@@ -29,6 +29,8 @@ pub struct ScenarioRunner {
     pub keep_traces: bool,
     /// Runs the first variant twice, to catch randomness that the seed does not control.
     pub recheck: bool,
+    /// Once it is set, no further run starts.
+    pub interrupted: Arc<AtomicBool>,
 }
 
 /// What has been gathered over a scenario's runs.
@@ -65,8 +67,7 @@ impl ScenarioRunner {
     }
 
     pub(super) fn run(&self, scenario: &Scenario, heartbeat: &Heartbeat) -> Outcome {
-        if matches!(&self.setup.target, Target::Os { limits, .. } if limits.interrupted.load(Ordering::Relaxed))
-        {
+        if self.interrupted.load(Ordering::Relaxed) {
             return Outcome::not_run(&scenario.id, INTERRUPTED);
         }
         let started = Instant::now();
@@ -157,6 +158,11 @@ impl ScenarioRunner {
                 .map_or(Some(SweepBranch::default()), |wanted| SweepBranch::parse(wanted, &variant.label));
             let mut pending = Vec::from_iter(first);
             while let Some(branch) = pending.pop() {
+                if self.interrupted.load(Ordering::Relaxed) {
+                    (gathered.outcome.verdict, gathered.outcome.message) =
+                        (Verdict::Inconclusive, INTERRUPTED.to_owned());
+                    return ControlFlow::Break(());
+                }
                 heartbeat.beat(seed, &branch.label(&variant.label));
                 let mut run = run::run(&self.setup, variant, seed, &branch);
                 if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {

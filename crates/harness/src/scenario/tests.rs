@@ -70,6 +70,7 @@ fn outcome_of(steps: &str, variant: Option<&str>) -> Outcome {
         seeds: None,
         variant,
         snapshots: Snapshots::Ignore,
+        interrupted: Default::default(),
         keep_traces: false,
         recheck: true,
     };

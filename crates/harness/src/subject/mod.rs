@@ -190,7 +190,7 @@ pub fn provider_slot<'a>(subject: &'a mut Subject, name: &str) -> Result<&'a mut
 }
 
 /// Drops all workloads but these. With no name it keeps all.
-pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<(), Error> {
+pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<Vec<String>, Error> {
     let known = || subject.workloads.iter().map(|(name, _)| name.as_str());
     if let Some(name) = names.iter().find(|name| !known().any(|known| known == *name)) {
         return Err(Error::BadInput(format!("there is no workload `{name}`{}", nearest(name, known()))));
@@ -201,5 +201,5 @@ pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<(), Err
             "this subject has no workload to explore with; see Subject::workload".to_owned(),
         ));
     }
-    Ok(())
+    Ok(subject.workloads.iter().map(|(name, _)| name.clone()).collect())
 }

@@ -6,7 +6,7 @@ mod row;
 mod timeline;
 
 use super::Report;
-use crate::report::{Outcome, Verdict};
+use crate::report::{Outcome, SavedTimeline, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 use timeline::Timeline;
@@ -30,10 +30,47 @@ const RESULTS_IN_FULL: usize = 10;
 /// Once the timelines take this many bytes, the rest are left out. Failures go first.
 const TIMELINES_SIZE_MAX: usize = 64 << 20;
 
-/// JSON in a script element. With no `<` in it, nothing can end the element early.
-fn data(id: &str, value: &impl Serialize) -> String {
-    let json = serde_json::to_string(value).unwrap_or_default().replace('<', r"\u003c");
+/// JSON for a script element. With no `<` in it, nothing can end the element early.
+fn inert(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default().replace('<', r"\u003c")
+}
+
+fn data(id: &str, json: &str) -> String {
     format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n")
+}
+
+/// Turns traces into timelines as results come in, so that memory follows the page's limit and not
+/// the number of results.
+pub struct Timelines {
+    has_few_results: bool,
+    size: usize,
+    size_of_failures: usize,
+}
+
+impl Timelines {
+    pub fn for_results(count: usize) -> Self {
+        Self { has_few_results: count <= RESULTS_IN_FULL, size: 0, size_of_failures: 0 }
+    }
+
+    pub fn draw(&mut self, outcome: &mut Outcome) {
+        let Some(trace) = outcome.trace.take() else { return };
+        let has_failed = outcome.verdict != Verdict::Pass;
+        if (if has_failed { self.size_of_failures } else { self.size }) > TIMELINES_SIZE_MAX {
+            outcome.timeline = Some(SavedTimeline::LeftOut);
+            return;
+        }
+        let mut json = inert(&Timeline::of(&trace, has_failed || self.has_few_results));
+        json.shrink_to_fit();
+        self.size += json.len();
+        self.size_of_failures += if has_failed { json.len() } else { 0 };
+        outcome.timeline = Some(SavedTimeline::Json(json));
+    }
+}
+
+/// Whether `text` is such a page.
+pub fn is_ours(text: &str) -> bool {
+    text.starts_with("<!doctype html>")
+        && text.lines().take(10).any(|line| line == "<title>sessim report</title>")
 }
 
 /// The modules as one, which has no use for their imports.
@@ -48,13 +85,13 @@ fn timelines(results: &[Outcome], document: &mut Value) -> String {
     results.sort_by_key(|(_, outcome)| outcome.verdict == Verdict::Pass);
     let mut elements = String::new();
     for (index, outcome) in &results {
-        let Some(trace) = &outcome.trace else { continue };
-        if elements.len() > TIMELINES_SIZE_MAX {
-            document["results"][index]["timeline_left_out"] = true.into();
-            continue;
+        match &outcome.timeline {
+            None => {}
+            Some(SavedTimeline::Json(json)) if elements.len() <= TIMELINES_SIZE_MAX => {
+                elements += &data(&format!("timeline-{index}"), json);
+            }
+            Some(_) => document["results"][index]["timeline_left_out"] = true.into(),
         }
-        let in_full = outcome.verdict != Verdict::Pass || results.len() <= RESULTS_IN_FULL;
-        elements += &data(&format!("timeline-{index}"), &Timeline::of(trace, in_full));
     }
     elements
 }
@@ -85,7 +122,7 @@ pub fn render(report: &Report, title: &str) -> String {
 </body>
 </html>
 "#,
-        data("report", &document),
+        data("report", &inert(&document)),
         script(),
     )
 }

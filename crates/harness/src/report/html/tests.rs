@@ -25,7 +25,9 @@ fn a_long_timeline_keeps_the_events_up_to_its_failure() {
 fn past_the_size_limit_a_failure_has_its_timeline_and_a_pass_has_none() {
     let result =
         |verdict, name: &str| Outcome { trace: Some(trace(1, name)), ..Outcome::new("A", verdict, "") };
-    let results = [result(Verdict::Pass, "p"), result(Verdict::Fail, &"x".repeat(TIMELINES_SIZE_MAX))];
+    let mut results = [result(Verdict::Pass, "p"), result(Verdict::Fail, &"x".repeat(TIMELINES_SIZE_MAX))];
+    let mut drawn = Timelines::for_results(results.len());
+    results.iter_mut().for_each(|outcome| drawn.draw(outcome));
     let mut document = json!({ "results": [{}, {}] });
     let elements = timelines(&results, &mut document);
     assert!(elements.starts_with("<script type=\"application/json\" id=\"timeline-1\""));

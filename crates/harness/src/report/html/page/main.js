@@ -40,7 +40,7 @@ function switchTheme() {
 const view = html("main");
 
 function route() {
-  const only = links.length === 1 && location.hash === "" ? links[0] : undefined;
+  const only = links.length === 1 && location.hash === "" && !report.doubts ? links[0] : undefined;
   const link = only ?? links.find(({ href }) => href === location.hash);
   for (const item of document.querySelectorAll("nav a")) {
     item.ariaCurrent = item.getAttribute("href") === (link?.href ?? "#overview") ? "page" : null;

@@ -16,11 +16,13 @@ export function totals(report) {
     ["expected-fail", report.expected_failures],
     ["skip", report.skipped],
   ];
-  return counts
+  const shown = counts
     .filter(([, count]) => count > 0)
     .map(([verdict, count]) =>
       html("span", { class: `total ${verdict}` }, `${number(count)} ${VERDICTS[verdict].word}`),
     );
+  const doubt = html("span", { class: "total inconclusive" }, `exit status ${report.status}`);
+  return report.doubts ? [doubt, ...shown] : shown;
 }
 
 /**
@@ -91,10 +93,12 @@ function coverage({ marks, rechecked, mismatches, runs_with_faults }, runs) {
 }
 
 /** @param {Report} report */
-function warnings({ exploration, orphans, isolation }) {
-  const { shards = [], shard_count = 0, interrupted = false } = exploration ?? {};
+function warnings({ status, doubts = [], results, exploration, orphans, isolation }) {
+  const { shards = [], shard_count = 0 } = exploration ?? {};
   return [
-    interrupted && "The exploration was interrupted before all seeds had run.",
+    ...doubts,
+    status === 0 && results.some(isBad) && "The command passed: a should counts only with --strict.",
+    ...results.flatMap(({ id, notes = [] }) => notes.map((note) => `${id}: ${note}`)),
     shards.length < shard_count && `This covers only the shards ${shards.join(", ")} of ${shard_count}.`,
     Array.isArray(orphans) && `No scenario has these snapshots: ${orphans.join(", ")}`,
     isolation === "none" && "The program ran without network isolation.",

@@ -61,6 +61,7 @@ function explanation(outcome, hasTimeline) {
         html("span", {}, at ?? file, quote && html("code", { class: "quote" }, quote.slice(0, QUOTE_MAX))),
       ],
       ...details.filter(([label, text]) => label !== "check" || text !== outcome.summary),
+      ["note", outcome.notes?.join("\n")],
       ["runs", sweep(outcome)],
       ["unchecked", unchecked?.join(", ")],
       ["replay", replay && html("span", {}, html("code", {}, replay), copyButton(replay))],

@@ -4,6 +4,8 @@ export type Verdict = "pass" | "fail" | "skip" | "inconclusive" | "expected-fail
 
 export interface Report {
   title: string;
+  status: number;
+  doubts?: string[];
   passed: number;
   failed: number;
   skipped: number;
@@ -21,7 +23,6 @@ export interface Report {
 export interface Exploration {
   shards: number[];
   shard_count: number;
-  interrupted: boolean;
   rechecked: number;
   mismatches: number;
   runs_with_faults: number;
@@ -34,6 +35,7 @@ export interface Outcome {
   summary?: string;
   seed: number | null;
   message: string;
+  notes?: string[];
   invariants: string[];
   file: string | null;
   runs: number;

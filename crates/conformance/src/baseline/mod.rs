@@ -10,22 +10,60 @@
 //!   ACP-LOAD-1: the agent does not offer loadSession
 //! ```
 
+mod comments;
+
+use comments::Comments;
 use sessim_harness::extend::{Outcome, Verdict};
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use sessim_harness::extend::files::{self, write_atomically};
+use sessim_harness::extend::files::{self, Readers};
 use sessim_wire::text::{Origin, Problem, flow, nearest};
 
 const LISTS: [&str; 3] = ["fail", "flaky", "skip"];
 
-/// Each listed id with its list and note.
-pub(super) struct Baseline(Vec<(String, &'static str, Value)>);
+#[derive(Clone, Default)]
+pub(super) struct Baseline {
+    /// Each listed id with its list and note.
+    entries: Vec<(String, &'static str, Value)>,
+    comments: Comments,
+}
 
 impl Baseline {
     pub fn read(path: &Path, ids: &[&str]) -> Result<Self, String> {
         Self::parse(path, ids).map_err(|problem| problem.to_string())
+    }
+
+    /// What `--write-baseline` starts from: the file that it replaces, and any other entries of `applied`.
+    /// With `force`, a file that is no baseline of these checks is replaced too.
+    pub fn to_replace(
+        path: &Path,
+        ids: &[&str],
+        applied: Option<&Self>,
+        force: bool,
+    ) -> Result<Self, String> {
+        let folder = path.parent().unwrap_or(path);
+        if !Path::new(".").join(folder).is_dir() || path.is_dir() {
+            return Err(format!("{} is not a file in a folder that exists", path.display()));
+        }
+        let is_held = !files::is_stream(path) && path.metadata().is_ok_and(|found| found.len() > 0);
+        let mut earlier = match is_held.then(|| Self::read(path, ids)) {
+            Some(Ok(held)) => held,
+            Some(Err(cause)) if !force => {
+                return Err(format!(
+                    "{} is not a baseline of these checks, so it is kept; --force replaces it\n{cause}",
+                    path.display()
+                ));
+            }
+            _ => return Ok(applied.cloned().unwrap_or_default()),
+        };
+        for entry in applied.iter().flat_map(|applied| &applied.entries) {
+            if earlier.list_of(&entry.0).is_none() {
+                earlier.entries.push(entry.clone());
+            }
+        }
+        Ok(earlier)
     }
 
     fn parse(path: &Path, ids: &[&str]) -> Result<Self, Problem> {
@@ -69,11 +107,11 @@ impl Baseline {
                 entries.push((id, list, note));
             }
         }
-        Ok(Baseline(entries))
+        Ok(Baseline { entries, comments: Comments::of(&source.text) })
     }
 
     fn list_of(&self, id: &str) -> Option<&'static str> {
-        self.0.iter().find(|(listed, ..)| listed == id).map(|(_, list, _)| *list)
+        self.entries.iter().find(|(listed, ..)| listed == id).map(|(_, list, _)| *list)
     }
 
     /// Excuses a known failure, and fails any other change. Nothing excuses an inconclusive check.
@@ -91,12 +129,12 @@ impl Baseline {
         (outcome.verdict, outcome.message, outcome.surprise) = (Verdict::Fail, surprise, true);
     }
 
-    /// Replaces the file in one step. From `earlier` it keeps the notes, the flaky checks, and the
+    /// Replaces the file in one step. It keeps the notes and comments, the flaky checks, and the
     /// entries of checks that gave no verdict this time.
-    pub fn write(path: &Path, results: &[Outcome], earlier: Option<&Baseline>) -> Result<(), String> {
-        let mut entries = earlier.map(|earlier| earlier.0.clone()).unwrap_or_default();
+    pub fn write(&self, path: &Path, results: &[Outcome]) -> Result<(), String> {
+        let mut entries = self.entries.clone();
         for outcome in results {
-            let entry = match (earlier.and_then(|earlier| earlier.list_of(&outcome.id)), outcome.verdict) {
+            let entry = match (self.list_of(&outcome.id), outcome.verdict) {
                 (Some("flaky"), Verdict::Pass | Verdict::Fail)
                 | (Some("fail"), Verdict::Fail)
                 | (Some("skip"), Verdict::Skip)
@@ -109,19 +147,16 @@ impl Baseline {
             entries.extend(entry.map(|(list, note)| (outcome.id.clone(), list, note.as_str().into())));
         }
         entries.sort_by_cached_key(|(id, ..)| files::natural_order(id));
-        let mut text = "format: 1\n".to_owned();
+        let mut text = self.comments.around("format", "format: 1");
         for list in LISTS {
-            let lines = entries
-                .iter()
-                .filter(|entry| entry.1 == list)
-                .map(|(id, _, note)| format!("  {id}: {}\n", flow(note)));
-            text.extend(
-                Some(lines.collect::<String>())
-                    .filter(|lines| !lines.is_empty())
-                    .map(|lines| format!("{list}:\n{lines}")),
-            );
+            let listed = entries.iter().filter(|entry| entry.1 == list);
+            let lines: String = listed
+                .map(|(id, _, note)| self.comments.around(id, &format!("  {id}: {}", flow(note))))
+                .collect();
+            if !lines.is_empty() || self.comments.has(list) {
+                text += &(self.comments.around(list, &format!("{list}:")) + &lines);
+            }
         }
-        write_atomically(path, text.as_bytes())
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))
+        files::save(path, &(text + &self.comments.at_end), Readers::Anyone)
     }
 }
