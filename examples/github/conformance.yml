@@ -23,12 +23,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
 
       - name: Build the provider
         run: npm ci && npm run build
 
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         id: cache
         with:
           path: ~/.cargo/bin/sessim
@@ -40,9 +40,10 @@ jobs:
           rustup toolchain install stable --profile minimal
           cargo +stable install --locked --git "$SESSIM_GIT" --rev "$SESSIM_REV" sessim
 
-      # Ubuntu forbids the user namespace in which the provider is cut off from the network.
+      # sessim cuts the provider off from the network in a user namespace, and refuses to run without one.
+      # Ubuntu's runners forbid those until this is set.
       - name: Allow network isolation
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
       # To accept today's failures and gate only on changes, commit the file that
       # `--write-baseline sessim-baseline.yaml` makes.
@@ -53,7 +54,7 @@ jobs:
           read -ra provider <<< "$PROVIDER"
           sessim check "$PROTOCOL" "${flags[@]}" -- "${provider[@]}"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: conformance

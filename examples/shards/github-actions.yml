@@ -10,9 +10,9 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: cargo build --release --locked
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with: { name: sessim, path: target/release/sessim }
   explore:
     needs: build
@@ -22,7 +22,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { name: sessim }
       - env:
           SHARD: ${{ matrix.shard }}
@@ -30,7 +30,7 @@ jobs:
           chmod +x sessim
           ./sessim explore --seed "${GITHUB_RUN_NUMBER}000000" --seeds 1000000 --shard "$SHARD/4" --json > "shard-$SHARD.json"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: |
@@ -41,6 +41,6 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with: { merge-multiple: true }
       - run: chmod +x sessim && ./sessim merge shard-*.json

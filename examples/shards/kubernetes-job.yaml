@@ -8,8 +8,15 @@ spec:
   completionMode: Indexed
   completions: 4
   parallelism: 4
-  # A failing seed fails again, so a retry would only repeat it.
-  backoffLimitPerIndex: 0
+  backoffLimitPerIndex: 2
+  podFailurePolicy:
+    rules:
+      # An evicted or preempted pod starts again, however often that happens.
+      - action: Ignore
+        onPodConditions: [{ type: DisruptionTarget, status: "True" }]
+      # A failing seed fails again, and so does bad input.
+      - action: FailIndex
+        onExitCodes: { containerName: explore, operator: In, values: [1, 2] }
   template:
     spec:
       restartPolicy: Never
@@ -18,10 +25,10 @@ spec:
           image: sessim
           command: [sh, -c]
           args:
-            # Indexes count from 0, and shards from 1.
+            # Indexes count from 0, and shards from 1. With `exec`, the pod's TERM reaches sessim.
             - |
               shard=$((JOB_COMPLETION_INDEX + 1))
-              sessim explore --seeds 1000000 --shard "$shard/4" --out /results --json > "/results/shard-$shard.json"
+              exec sessim explore --seeds 1000000 --shard "$shard/4" --out /results --json > "/results/shard-$shard.json"
           volumeMounts:
             - { name: results, mountPath: /results }
       volumes:

@@ -4,6 +4,7 @@ mod authoring;
 mod check;
 mod check_host;
 mod check_host_limits;
+mod ci_examples;
 mod confinement;
 mod defects;
 mod diagnostics;
