@@ -94,18 +94,34 @@ def write(folder: str, scenarios: list[Steps]) -> None:
         Path(folder, f"{number}.yaml").write_text(json.dumps(scenario, indent=1))
 
 
-def cost(folder: str) -> tuple[float, float]:
+def results(folder: str, count: int) -> list[str]:
+    """Writes that many files of 50 results, and gives the command that merges them."""
+    totals = {"passed": 50, "failed": 0, "skipped": 0, "inconclusive": 0, "runs": 50, "simulated_ms": 0, "wall_ms": 1}
+    paths = [Path(folder, f"{number}.json") for number in range(count)]
+    for path in paths:
+        passes = [{"id": f"A-{path.stem}-{each}", "verdict": "pass", "runs": 1, "wall_ms": 1} for each in range(50)]
+        path.write_text(json.dumps({"format": 1, **totals, "results": passes}))
+    return ["merge", *map(str, paths)]
+
+
+def cost(arguments: list[str]) -> tuple[float, float]:
     """CPU seconds and peak KiB."""
-    command = [sys.executable, "-S", "-c", MEASURE, SESSIM, "run", folder, "--jobs=1", "--seed=1"]
+    command = [sys.executable, "-S", "-c", MEASURE, SESSIM, *arguments]
     *_, seconds, peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split()
     return float(seconds), float(peak)
 
 
 def scaling() -> list[Row]:
     def row(what: str, size: int, make: Callable[[int], list[Steps]]) -> Row:
-        with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
-            write(small, make(size))
-            write(large, make(10 * size))
+        def prepare(folder: str, count: int) -> list[str]:
+            write(folder, make(count))
+            return ["run", folder, "--jobs=1", "--seed=1"]
+
+        return compare(what, size, prepare)
+
+    def compare(what: str, size: int, prepare: Callable[[str, int], list[str]]) -> Row:
+        with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+            small, large = prepare(first, size), prepare(second, 10 * size)
             # They take turns, so that a change in the machine's speed meets both.
             pairs = [(cost(small), cost(large)) for _ in range(9)]
         time, memory = (statistics.median(more[part] / less[part] for less, more in pairs) for part in (0, 1))
@@ -126,6 +142,7 @@ def scaling() -> list[Row]:
         row("live sessions", 300, lambda count: [sessions("codex", count)]),
         row("frame size in MiB", 1, lambda size: [frames(size)]),
         row("scenario files", 100, lambda count: [turns("codex", 1)] * count),
+        compare("files given to `merge`", 40, results),
     ]
 
 
