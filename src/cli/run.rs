@@ -7,7 +7,7 @@ use sessim_harness::command::{
     Error, Loader, OsLimits, Outcome, Report, Scenario, ScenarioRunner, Snapshots, Status, Target, Update,
     Verdict, html, interrupt_flag, seed_range, snapshot,
 };
-use sessim_harness::files::Readers;
+use sessim_harness::files::{self, Readers};
 use sessim_wire::text::{nearest, plain};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -102,7 +102,9 @@ impl Run {
         let (mut results, mut timelines) = (Vec::new(), html::Timelines::for_results(scenarios.len()));
         let suite = self.suite();
         runner.run_all(scenarios, &pool, |mut outcome| {
-            if matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive) && !outcome.not_run {
+            let is_bad = matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive) && !outcome.not_run;
+            // No command can read again what came through a pipe.
+            if is_bad && !outcome.file.as_ref().is_some_and(|file| files::is_stream(file.as_ref())) {
                 let has_base = derived.contains(&outcome.id);
                 outcome.replay = Some(invocation.replay(|given| self.narrow(given, &outcome, has_base)));
             }
@@ -206,10 +208,11 @@ impl Run {
     }
 
     /// The command for one result. A scenario that `has_base` may have found that under any of the paths,
-    /// so it keeps them all.
+    /// so it keeps them all. So does a file whose name is not UTF-8, which the result cannot hold.
     fn narrow(&self, given: Replay, outcome: &Outcome, has_base: bool) -> Replay {
         let mut replay = given.without(&["only", "seed", "seeds", "variant", "update_snapshots"]);
-        replay = match outcome.file.as_ref().filter(|_| !self.paths.is_empty() && !has_base) {
+        let is_enough = |file: &&String| !self.paths.is_empty() && !has_base && Path::new(file).is_file();
+        replay = match outcome.file.as_ref().filter(is_enough) {
             Some(file) => replay.without(&["paths"]).path(file),
             None => replay.flag("only", &outcome.id),
         };

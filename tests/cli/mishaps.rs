@@ -68,7 +68,7 @@ fn a_write_that_is_cut_short_keeps_the_old_file_and_makes_no_new_one() {
 #[test]
 fn a_run_on_real_processes_that_has_no_room_is_inconclusive() {
     let output = with_little_room(with_scenario("start: puppet").path(), "run scenarios --world os", false);
-    assert!(String::from_utf8_lossy(&output.stdout).contains("cannot write in /"), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ran out of room in a file"), "{output:?}");
     assert_eq!(output.status.code(), Some(3));
 }
 

@@ -130,3 +130,10 @@ fn junit_tells_apart_the_programs_that_were_checked() {
         assert!(read(folder, "both.xml").contains(&case));
     }
 }
+
+#[test]
+fn a_plain_exchange_that_fails_alone_leaves_nothing_in_doubt() {
+    let folder = tempdir().unwrap();
+    let script = "sessim check-host claude --only HOST-1 @ -- sh -c 'claude -p \"$0\" > /dev/null' {prompt}";
+    assert!(in_every_form(folder.path(), script, 1, "HOST-1")["doubts"].is_null());
+}

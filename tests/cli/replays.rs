@@ -128,3 +128,24 @@ fn a_command_given_by_a_test_replays_as_that_test() {
         replay_printed_by(&format!("'{}' --exact {NAME}", std::env::current_exe().unwrap().display()));
     assert_eq!(replay_printed_by(&replay), replay);
 }
+
+#[test]
+fn a_scenario_that_the_result_cannot_name_gets_no_false_command() {
+    let folder = tempdir().unwrap();
+    write(folder.path(), "a.txt", &scenario("A", false));
+    assert!(failures(folder.path(), "cat a.txt | sessim run /dev/stdin")[0]["replay"].is_null());
+    shell(folder.path(), r#"cp a.txt "$(printf 'caf\351').yaml""#).assert().success();
+    replays(folder.path(), "sessim run .");
+    replays(folder.path(), "sessim run caf*");
+}
+
+#[test]
+fn a_host_check_keeps_its_host_and_its_variables() {
+    let folder = tempdir().unwrap();
+    // It talks to the provider, and shows the reply unless it is told not to.
+    write(folder.path(), "host.sh", r#"reply=$(claude -p "$1"); [ "$MODE" = "be quiet" ] || echo "$reply""#);
+    replays(
+        folder.path(),
+        "sessim check-host claude --only HOST-1 --env 'MODE=be quiet' -- sh host.sh {prompt}",
+    );
+}

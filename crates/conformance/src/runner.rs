@@ -92,8 +92,9 @@ pub fn run_suite(
             outcome.exchange.clear();
         }
     }
-    let mut report =
-        Report { incomplete: unreached.is_some(), errors, ..Report::new(results, began.elapsed()) };
+    // A plain exchange that does not pass cuts nothing short if it is all that was asked for.
+    let incomplete = unreached.is_some() && (first_passed || results.iter().any(|outcome| outcome.not_run));
+    let mut report = Report { incomplete, errors, ..Report::new(results, began.elapsed()) };
     report.extra.insert("isolation".to_owned(), isolation.name().into());
     if options.strict {
         report.make_strict();
