@@ -1,7 +1,11 @@
 //! Sound programs and scenarios that look broken to a careless harness, each beside one that is broken.
 
 use crate::machine::{assert_ends, shell, with_scenario};
+use sessim::world::World;
+use sessim::{Program, Subject};
+use std::process::ExitCode;
 use tempfile::tempdir;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 #[test]
 fn a_check_does_not_wait_for_a_provider_that_is_dead() {
@@ -78,6 +82,24 @@ fn a_request_gets_its_own_timeout_and_no_more() {
 fn a_scenario_that_asks_for_much_at_one_instant_does_not_spin() {
     let folder = with_scenario("repeat: { times: 5, steps: [repeat: { times: 45000, steps: [settle] }] }");
     assert_ends(shell(&folder, "$SESSIM run a.yaml").output(), 0, "1 passed");
+}
+
+#[test]
+fn a_simulated_connection_works_on_a_port_that_has_been_used_before() {
+    async fn uses_every_port(world: World) -> i32 {
+        let listener = world.listen("127.0.0.1:80".parse().unwrap()).await.unwrap();
+        for _ in 0..16_400 {
+            let mut client = world.connect(listener.address()).await.unwrap();
+            client.write_all(b"x").await.unwrap();
+            let mut server = listener.accept().await.unwrap();
+            assert_eq!(server.read_u8().await.unwrap(), b'x');
+        }
+        0
+    }
+    let folder = with_scenario("start: main, expect: { event: { exit: { status: { code: 0 } } } }");
+    let subject = Subject::new(Program::new("main", uses_every_port));
+    let status = sessim::command(subject, ["run", folder.path().join("a.yaml").to_str().unwrap()]);
+    assert_eq!(status, ExitCode::SUCCESS);
 }
 
 #[test]

@@ -134,7 +134,13 @@ impl<T> Drop for Socket<T> {
 fn connection(process: &Rc<Proc>, stream: TcpStream) -> Connection {
     let route = stream.local_addr().ok().zip(stream.peer_addr().ok());
     let socket = Socket::new(process, stream);
-    process.kernel.network.ends.borrow_mut().extend(route.map(|route| (route, Rc::downgrade(&socket))));
+    let mut ends = process.kernel.network.ends.borrow_mut();
+    // Ports come round again, and then the other end on record is that of an earlier connection.
+    if let Some((own, peer)) = route
+        && ends.insert((own, peer), Rc::downgrade(&socket)).is_some()
+    {
+        ends.remove(&(peer, own));
+    }
     let incoming = Incoming { socket: socket.clone(), bytes: VecDeque::new(), ended: None };
     (
         Box::new(incoming),
