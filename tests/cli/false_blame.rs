@@ -96,7 +96,7 @@ fn a_simulated_connection_works_on_a_port_that_has_been_used_before() {
         }
         0
     }
-    let folder = with_scenario("start: main, expect: { event: { exit: { status: { code: 0 } } } }");
+    let folder = with_scenario("start: main, expect: { event: { exit: { code: 0 } } }");
     let subject = Subject::new(Program::new("main", uses_every_port));
     let status = sessim::command(subject, ["run", folder.path().join("a.yaml").to_str().unwrap()]);
     assert_eq!(status, ExitCode::SUCCESS);

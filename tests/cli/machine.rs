@@ -1,12 +1,15 @@
 //! The machine's limits, folders and pauses either do no harm, or make a result inconclusive with their cause.
 
 use rustix::process::{Pid, Signal, kill_process};
+use sessim::world::World;
+use sessim::world::trace::Event;
+use sessim::{Checker, Invariant, Program, Subject};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command, ExitCode, Output, Stdio};
 use std::time::Duration;
 use tempfile::{TempDir, tempdir};
 
@@ -65,6 +68,31 @@ fn a_low_hard_limit_on_open_files_is_named() {
 fn too_little_address_space_is_named() {
     let folder = with_scenario("write: { file: f, text: { $repeat: x, size: 200MiB } }");
     assert_ends(shell(&folder, "ulimit -v 400000; exec $SESSIM run a.yaml").output(), 3, "ulimit -v");
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_is_named() {
+    let folder = with_scenario("open-session: { session: s }");
+    for command in [ON_OS, CHECK, CHECK_HOST] {
+        assert_ends(shell(&folder, &format!("ulimit -f 0; exec {command}")).output(), 3, "ulimit -");
+    }
+}
+
+#[test]
+fn a_parent_that_ignores_its_children_does_no_harm() {
+    let folder = tempdir().unwrap();
+    let mut command = shell(&folder, "exec bash -c \"$SCRIPT\"");
+    let output = command.env("SCRIPT", format!("trap '' CHLD; exec {CHECK}")).output().unwrap();
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("No child processes"));
+    assert_ends(Ok(output), 0, "1 passed");
+}
+
+#[test]
+fn a_current_folder_that_is_gone_is_named() {
+    for command in [CHECK, CHECK_HOST] {
+        let script = format!("mkdir gone; cd gone; rmdir ../gone; {command}");
+        assert_ends(shell(&tempdir().unwrap(), &script).output(), 3, "the current folder");
+    }
 }
 
 #[test]
@@ -156,7 +184,34 @@ fn a_suspension_does_not_count_against_the_watchdog() {
 fn a_run_that_is_slow_but_not_stuck_is_inconclusive() {
     let folder =
         with_scenario("repeat: { times: 100000, steps: [cell-execute: { session: s, source: '1' }] }");
-    assert_ends(shell(&folder, "$SESSIM run a.yaml --watchdog 50ms").output(), 3, "slow but not stuck");
+    assert_ends(shell(&folder, "$SESSIM run a.yaml --watchdog 50ms").output(), 3, "is not stuck");
+}
+
+#[test]
+fn the_watchdog_blames_a_program_that_blocks_and_not_a_checker_that_does() {
+    #[derive(Default)]
+    struct Blocking;
+    impl Checker for Blocking {
+        fn check(&mut self, _: &Event) -> Result<(), String> {
+            loop {
+                std::thread::park();
+            }
+        }
+    }
+    async fn blocks(_: World) -> i32 {
+        loop {
+            std::thread::park();
+        }
+    }
+    async fn ends(_: World) -> i32 {
+        0
+    }
+    let folder = with_scenario("start: main");
+    let path = folder.path().join("a.yaml");
+    let run = |subject| sessim::command(subject, ["run", path.to_str().unwrap(), "--watchdog", "2s"]);
+    assert_eq!(run(Subject::new(Program::new("main", blocks))), ExitCode::from(1));
+    let checker = Invariant::safety::<Blocking>("BLOCKING", "");
+    assert_eq!(run(Subject::new(Program::new("main", ends)).invariant(checker)), ExitCode::from(3));
 }
 
 #[test]

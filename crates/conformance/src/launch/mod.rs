@@ -49,7 +49,7 @@ impl Isolation {
 
     /// Probes, and refuses or warns if programs would see the network.
     pub fn arrange(required: bool) -> Result<Self, Error> {
-        shortage::raise_limits();
+        shortage::prepare_process();
         let isolation = Self::probe().map_err(|error| {
             let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
             Error::CannotRun(format!("cannot start a process: {cause}"))

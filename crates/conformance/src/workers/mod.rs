@@ -45,6 +45,7 @@ pub(super) fn serve_if_worker(suite: &dyn Suite) {
         eprintln!("error: the network namespace failed after a good probe: {reason}");
         leave();
     }
+    shortage::prepare_process();
     launch::adopt_orphans();
     let (sender, assignments) = mpsc::channel::<Assignment>();
     let reading = std::thread::Builder::new().spawn(move || {

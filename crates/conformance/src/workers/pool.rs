@@ -58,6 +58,9 @@ pub struct WorkerPool {
 
 impl WorkerPool {
     pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> io::Result<Self> {
+        // The tested program starts there.
+        std::env::current_dir()
+            .map_err(|error| io::Error::other(format!("cannot read the current folder: {error}")))?;
         launch::adopt_orphans();
         let (sender, news) = mpsc::channel();
         let interrupter = sender.clone();

@@ -111,12 +111,7 @@ impl ScenarioRunner {
     fn lost(&self, scenario: &Scenario, lost: Lost) -> Outcome {
         let variant = Some(lost.variant).filter(|variant| !variant.is_empty());
         Outcome {
-            // On the OS the subject is a process of its own, so only sessim can hold up this thread.
-            verdict: if matches!(self.setup.target, Target::Sim) {
-                lost.verdict
-            } else {
-                Verdict::Inconclusive
-            },
+            verdict: lost.verdict,
             message: lost.cause,
             seed: Some(lost.seed),
             variant,

@@ -6,6 +6,7 @@
 use crate::pauses::Stopwatch;
 use crate::report::Verdict;
 use sessim_world::os::shortage;
+use sessim_world::sim::Pulse;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
@@ -21,11 +22,11 @@ const STACK_SIZE: usize = 32 << 20;
 const STILLNESS_MIN: Duration = Duration::from_secs(1);
 
 thread_local! {
-    static PULSE: Arc<AtomicU64> = Arc::default();
+    static PULSE: Arc<Pulse> = Arc::default();
 }
 
-/// What a simulated run on this thread changes at each of its steps.
-pub(super) fn pulse() -> Arc<AtomicU64> {
+/// The pulse of the simulated runs on this thread.
+pub(super) fn pulse() -> Arc<Pulse> {
     PULSE.with(Arc::clone)
 }
 
@@ -37,29 +38,29 @@ struct Watched {
     job: u64,
     position: Lost,
     since_beat: Stopwatch,
-    pulse: Arc<AtomicU64>,
-    /// The pulse when it was last seen to change, and the watchdog's time then.
-    moved: (u64, Duration),
+    pulse: Arc<Pulse>,
+    /// The turn that was last seen, and the watchdog's time when it was first seen.
+    seen: (Option<u64>, Duration),
 }
 
 impl Watched {
     fn new(job: u64, position: Lost) -> Self {
-        let pulse = pulse();
-        let moved = (pulse.load(Ordering::Relaxed), Duration::ZERO);
-        Self { job, position, since_beat: Stopwatch::start(), pulse, moved }
+        Self { job, position, since_beat: Stopwatch::start(), pulse: pulse(), seen: (None, Duration::ZERO) }
     }
 
     /// Says whether to give the job up, and if so notes why.
     fn is_lost(&mut self, watchdog: Duration) -> bool {
-        let (now, pulse) = (self.since_beat.awake(), self.pulse.load(Ordering::Relaxed));
-        let has_moved = pulse != self.moved.0;
+        let (now, turn) = (self.since_beat.awake(), self.pulse.turn());
+        let was_in_overtime = self.seen.0.is_some() && self.seen.1 > watchdog;
+        let has_moved = turn != self.seen.0;
         if has_moved {
-            self.moved = (pulse, now);
+            self.seen = (turn, now);
         }
-        let is_still = now.saturating_sub(self.moved.1) >= STILLNESS_MIN.max(watchdog / 2);
+        let is_still = now.saturating_sub(self.seen.1) >= STILLNESS_MIN.max(watchdog / 2);
         let (verdict, cause) = match now > watchdog {
-            true if has_moved => {
-                (Verdict::Inconclusive, "it is slow but not stuck, and --watchdog gives it longer")
+            // A turn that is under way gets the time to show whether it ends.
+            true if turn.is_none() || has_moved && was_in_overtime => {
+                (Verdict::Inconclusive, "the tested program is not stuck, and --watchdog gives it longer")
             }
             true if is_still => (Verdict::Fail, "a task spins or blocks without awaiting"),
             _ => return false,

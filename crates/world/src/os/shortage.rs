@@ -25,8 +25,10 @@ thread_local! {
     static NOTED: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Raises the soft limits on open files and processes, which children inherit.
-pub fn raise_limits() {
+/// Readies this process to start and judge others. That raises the soft limits on open files and
+/// processes, which children inherit.
+pub fn prepare_process() {
+    super::sys::catch_harmful_signals();
     for resource in [Resource::Nofile, Resource::Nproc] {
         let Rlimit { current, maximum } = getrlimit(resource);
         let raised = current.map(|current| current.max(SOFT_LIMIT).min(maximum.unwrap_or(u64::MAX)));
@@ -64,7 +66,7 @@ pub fn take() -> Option<String> {
 
 /// Writes a little to `file`, to see whether there is room.
 pub fn try_writing(mut file: &File) -> io::Result<()> {
-    // Passing the limit on a file's size would kill this process.
+    // A low limit on a file's size says nothing of the room.
     let size = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX).min(PROBE_SIZE as u64);
     file.write_all(&[0; PROBE_SIZE][..size as usize])
 }

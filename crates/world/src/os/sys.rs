@@ -78,6 +78,25 @@ pub(super) fn prepare(command: &mut std::process::Command, plan: Preparation) {
     unsafe { command.pre_exec(prepare) };
 }
 
+/// Makes a write past `ulimit -f` an error instead of this process's death, and children's statuses
+/// readable under a parent that ignores CHLD. Children get the default for both.
+pub(super) fn catch_harmful_signals() {
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    let handler = do_nothing as extern "C" fn(libc::c_int) as libc::sighandler_t;
+    for (signal, harmful, harmless) in
+        [(libc::SIGXFSZ, libc::SIG_DFL, handler), (libc::SIGCHLD, libc::SIG_IGN, libc::SIG_DFL)]
+    {
+        // SAFETY: all zeroes are a valid `sigaction`, which the first call only fills in. The handler does nothing.
+        unsafe {
+            let mut present: libc::sigaction = std::mem::zeroed();
+            if libc::sigaction(signal, std::ptr::null(), &mut present) == 0 && present.sa_sigaction == harmful
+            {
+                libc::signal(signal, harmless);
+            }
+        }
+    }
+}
+
 /// The name of a signal, without `SIG`.
 pub fn signal_name(number: i32) -> String {
     let name = match number {

@@ -1,9 +1,9 @@
 //! What a simulated run starts from.
 
+use super::pulse::Pulse;
 use crate::Main;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 /// The folder that a simulated run lives in.
 pub(super) const ROOT: &str = "/sim";
@@ -29,8 +29,8 @@ pub struct Config {
     pub defects: Vec<String>,
     /// How many pids are cycled through. A small pool makes reuse common.
     pub pid_pool: u32,
-    /// Changes at every step, so that another thread can tell a slow run from a task that never yields.
-    pub pulse: Arc<AtomicU64>,
+    /// Where another thread can watch the run.
+    pub pulse: Arc<Pulse>,
 }
 
 impl Config {

@@ -18,12 +18,14 @@ mod panics;
 mod pipe;
 mod process;
 mod pty;
+mod pulse;
 mod scheduler;
 
 pub use config::{Config, FIXED_SEED};
 #[doc(hidden)]
 pub use front::Front;
 pub use mount::mount;
+pub use pulse::Pulse;
 pub use scheduler::Abort;
 
 use crate::observe::{Machine, Observer};

@@ -4,12 +4,12 @@
 
 use super::process::Proc;
 use super::{FIXED_SEED, Kernel, panics};
+use crate::trace::DRIVER;
 use crate::{Instant, LocalFuture, Rng};
 use std::cell::{Cell, RefCell};
 use std::collections::{BinaryHeap, VecDeque};
 use std::fmt;
 use std::rc::Rc;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Wake, Waker};
 use tokio::sync::oneshot;
@@ -252,8 +252,9 @@ impl Kernel {
 
     fn poll_task(&self, id: usize, mut task: Task) -> Result<(), Abort> {
         self.network.enter(task.process.remote);
-        let polled = panics::catch(|| task.future.as_mut().poll(&mut Context::from_waker(&task.waker)));
         let process = task.process.clone();
+        let mut poll = || panics::catch(|| task.future.as_mut().poll(&mut Context::from_waker(&task.waker)));
+        let polled = if process.label.name == DRIVER { poll() } else { self.config.pulse.take_turn(poll) };
         match polled {
             Ok(Poll::Ready(())) => _ = process.tasks.borrow_mut().remove(&id),
             _ => self.scheduler.tasks.borrow_mut()[id] = Some(task),
@@ -261,7 +262,6 @@ impl Kernel {
         if let Err(message) = polled {
             return Err(Abort::Panic { process: process.label.name.clone(), message });
         }
-        self.config.pulse.store(self.scheduler.steps.get(), Ordering::Relaxed);
         self.scheduler.count_step(&process)
     }
 

@@ -63,7 +63,7 @@ pub fn supervise<F: Future>(
     driver: impl FnOnce(Rc<dyn Machine>) -> F,
 ) -> io::Result<F::Output> {
     let root = fs::canonicalize(root)?;
-    shortage::raise_limits();
+    shortage::prepare_process();
     // What an earlier run met as it cleared up is not this one's.
     shortage::take();
     let private = PrivateFolder::beside(&root)?;
