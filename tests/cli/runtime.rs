@@ -37,3 +37,45 @@ fn it_finds_its_proxy_and_cell_host_without_being_on_path() {
     drop(stdin);
     assert!(runtime.wait().unwrap().success());
 }
+
+/// What the runtime writes, on stdout and stderr, until it has answered this line.
+fn answer_to(request: &str, settings: Value) -> String {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("settings.json"), settings.to_string()).unwrap();
+    let mut runtime = Command::new(env!("CARGO_BIN_EXE_sessim"));
+    runtime
+        .arg("runtime")
+        .current_dir(&folder)
+        .env("HOME", folder.path())
+        .env("SESSIM_SETTINGS", "settings.json");
+    let mut runtime =
+        runtime.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    writeln!(runtime.stdin.as_mut().unwrap(), "{request}").unwrap();
+    let mut lines = BufReader::new(runtime.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+    let answer = lines.find(|line| line.starts_with("{\"id\"")).unwrap();
+    answer + &String::from_utf8(runtime.wait_with_output().unwrap().stderr).unwrap()
+}
+
+#[test]
+fn half_an_emoji_in_a_request_is_read_as_a_replacement_character() {
+    let answer = answer_to(r#"{"id":1,"method":"cut \ud83d"}"#, json!({}));
+    assert!(answer.starts_with("{\"id\":1,") && answer.contains("cut \u{fffd}"), "{answer}");
+}
+
+#[test]
+fn no_error_or_log_quotes_a_key_that_the_provider_was_given() {
+    let env = json!({ "ACME_KEY": "planted\"planted-planted", "DB": "pg://me:planted-too@db/x" });
+    let request = json!({ "id": 1, "method": "open-session", "params": { "session": "s", "provider": "codex", "env": env } });
+    for (junk, provider) in [
+        ("fail", "echo bad $ACME_KEY $DB $OWN_TOKEN >&2"),
+        ("fail", "printf '%s%1000s' $ACME_KEY x >&2; printf %12s x >&2"),
+        ("fail", "printf '%190s%s\\n' x $ACME_KEY; read line"),
+        ("skip", "echo $ACME_KEY"),
+        ("fail", r#"read line; printf '{"id":1,"error":{"message":"%s"}}\n' $OWN_TOKEN; read line"#),
+    ] {
+        let codex = json!({ "command": ["sh", "-c", provider], "env": { "OWN_TOKEN": "planted-0123" } });
+        let settings = json!({ "sessions": { "junk": junk, "providers": { "codex": codex } } });
+        let said = answer_to(&request.to_string(), settings);
+        assert!(said.contains("[redacted]") && !said.contains("plan") && !said.contains("nted"), "{said}");
+    }
+}

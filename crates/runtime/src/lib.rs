@@ -12,6 +12,7 @@ pub mod ownership;
 pub mod proxy;
 mod router;
 pub mod runs;
+mod secrets;
 mod server;
 pub mod sessions;
 mod settings;

@@ -1,6 +1,7 @@
 //! Text that comes from files and pipes: its byte order mark, its bounded lines, its last words.
 
 use crate::files::read_whole;
+use crate::secrets::redact;
 use sessim_world::World;
 use std::cell::RefCell;
 use std::io;
@@ -48,7 +49,9 @@ pub(super) async fn next_line(
 pub(super) struct Tail(Rc<RefCell<Vec<u8>>>);
 
 impl Tail {
-    const KEPT: usize = 1024;
+    const SHOWN: usize = 1024;
+    /// More, so that a secret that reaches into what is shown is whole.
+    const KEPT: usize = 16 * 1024;
     const READ_SIZE: usize = 64 * 1024;
 
     /// Reads to the end whatever the lines are like, so that the child never blocks.
@@ -62,8 +65,9 @@ impl Tail {
         }
     }
 
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(self.0.borrow().trim_ascii()).into_owned()
+    pub fn text(&self, secrets: &[String]) -> String {
+        let text = redact(&String::from_utf8_lossy(&self.0.borrow()), secrets);
+        text[text.ceil_char_boundary(text.len().saturating_sub(Self::SHOWN))..].trim_ascii().to_owned()
     }
 }
 

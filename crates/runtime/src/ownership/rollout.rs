@@ -71,5 +71,5 @@ async fn read(world: &World, path: &str, offset: u64, limit: usize) -> io::Resul
 }
 
 fn records(bytes: &[u8]) -> impl Iterator<Item = Value> {
-    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| crate::json::parse_json(line).ok())
 }

@@ -1,5 +1,6 @@
 //! What a Codex `auth.json` holds, and which of two is to be kept.
 
+use crate::secrets::secrets_in;
 use crate::text::without_bom;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -7,11 +8,6 @@ use sessim_world::World;
 
 pub(super) const TOKENS: [&str; 3] = ["id_token", "access_token", "refresh_token"];
 const API_KEY: &str = "OPENAI_API_KEY";
-
-/// How API keys, signed tokens and refresh tokens begin.
-const SECRET_PREFIXES: [&str; 3] = ["sk-", "eyJ", "rt_"];
-const SECRET_SIZE_MIN: usize = 8;
-const REDACTED: &str = "[redacted]";
 
 /// It has no `Debug`, so that it cannot end up in a log.
 pub(super) struct Credential(Value);
@@ -58,25 +54,9 @@ impl Credential {
         time > local_time || (time == local_time && world.planted("copyback-on-tie"))
     }
 
-    pub fn secrets(&self) -> impl Iterator<Item = String> {
-        TOKENS.iter().filter_map(|name| self.token(name)).chain(filled(&self.0[API_KEY])).map(str::to_owned)
+    pub fn secrets(&self) -> Vec<String> {
+        secrets_in("", &self.0)
     }
-}
-
-/// `text` without the secrets that we know, or words that look like ones we never saw.
-pub(super) fn redact(text: &str, known: &[String]) -> String {
-    let mut known: Vec<_> = known.iter().filter(|secret| secret.len() >= SECRET_SIZE_MIN).collect();
-    // One secret may be part of another.
-    known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    let is_separator = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.');
-    let mut redacted = String::with_capacity(text.len());
-    for piece in text.split_inclusive(is_separator) {
-        let word = piece.trim_end_matches(is_separator);
-        let is_secret =
-            word.len() >= SECRET_SIZE_MIN && SECRET_PREFIXES.iter().any(|prefix| word.starts_with(prefix));
-        redacted.extend([if is_secret { REDACTED } else { word }, &piece[word.len()..]]);
-    }
-    known.into_iter().fold(redacted, |text, secret| text.replace(secret, REDACTED))
 }
 
 #[cfg(test)]

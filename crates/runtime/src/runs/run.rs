@@ -1,9 +1,9 @@
 //! One run, from provisioning to teardown.
 
-use super::credential::redact;
 use super::folder::Folder;
 use super::link::{Link, UNREACHABLE};
 use super::{Settings, lock};
+use crate::secrets::redact;
 use crate::{Context, Error, Result};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};

@@ -2,6 +2,7 @@
 
 use super::Session;
 use super::record::{Options, Provider, SPAWN_TOKEN};
+use crate::secrets::secrets_in;
 use crate::{Error, Result, Settings};
 use serde_json::json;
 use sessim_world::World;
@@ -21,6 +22,15 @@ impl Provider {
 }
 
 impl Session {
+    /// The secrets among the variables that its provider gets.
+    pub(super) fn secrets(&self, options: &Options) -> Vec<String> {
+        let settings = &self.shared.settings;
+        let passed = settings.pass_env.iter().filter_map(|key| Some((key, self.world().var(key)?)));
+        let given = settings.executable(options.provider).env.iter().chain(&options.env);
+        let variables = passed.chain(given.map(|(key, value)| (key, value.as_str())));
+        variables.flat_map(|(key, value)| secrets_in(key, &value.into())).collect()
+    }
+
     pub(super) async fn spawn_provider(&self, options: &Options, token: &str) -> Result<Child> {
         let world = self.world();
         let executable = self.shared.settings.executable(options.provider);

@@ -55,9 +55,15 @@ impl Session {
                 return Err(error);
             }
         };
-        let limits = self.shared.settings.limits();
+        let (limits, secrets) = (self.shared.settings.limits(), self.secrets(&options));
         let live = Rc::new(Live {
-            connection: Connection::start(self.world(), options.provider.program(), &mut child, limits),
+            connection: Connection::start(
+                self.world(),
+                options.provider.program(),
+                &mut child,
+                limits,
+                secrets,
+            ),
             process: child.process,
             token: spawn.token.clone(),
             thread_open: false.into(),

@@ -72,6 +72,8 @@ pub(crate) struct Connection {
     pub(super) world: World,
     pub(super) peer: String,
     pub(super) limits: Limits,
+    /// The keys that the peer was given.
+    pub(super) secrets: Vec<String>,
     stdin: Mutex<Option<Writer>>,
     state: RefCell<State>,
     arrived: Notify,
@@ -90,11 +92,18 @@ pub(crate) struct Ticket<'a> {
 
 impl Connection {
     /// Takes the pipes of `child`, which errors call `peer`.
-    pub fn start(world: &World, peer: &str, child: &mut Child, limits: Limits) -> Rc<Self> {
+    pub fn start(
+        world: &World,
+        peer: &str,
+        child: &mut Child,
+        limits: Limits,
+        secrets: Vec<String>,
+    ) -> Rc<Self> {
         let connection = Rc::new(Self {
             world: world.clone(),
             peer: peer.to_owned(),
             limits,
+            secrets,
             stdin: Mutex::new(child.stdin.take()),
             state: RefCell::default(),
             arrived: Notify::new(),
@@ -191,7 +200,8 @@ impl Connection {
         self.state.borrow_mut().last_junk = Some(line);
     }
 
-    pub(super) fn receive(&self, message: Message, size: usize) -> Result<()> {
+    pub(super) fn receive(&self, mut message: Message, size: usize) -> Result<()> {
+        message.redact_errors(&self.secrets);
         let mut state = self.state.borrow_mut();
         match message {
             _ if state.failure.is_some() => {}

@@ -2,6 +2,7 @@
 
 use crate::json::parse_json;
 use crate::text::without_bom;
+use crate::secrets::{redact, redact_all};
 use serde_json::{Map, Value};
 
 #[derive(Debug, PartialEq)]
@@ -44,6 +45,19 @@ impl Message {
         })
     }
 
+    /// A provider quotes a key that was refused, and its errors become ours.
+    pub fn redact_errors(&mut self, secrets: &[String]) {
+        match self {
+            Self::Reply { outcome: Err(refusal), .. } => *refusal = redact(refusal, secrets),
+            Self::Notification { params, .. } => {
+                params.get_mut("error").into_iter().for_each(|error| redact_all(error, secrets));
+                let of_turn = params.get_mut("turn").and_then(|turn| turn.get_mut("error"));
+                of_turn.into_iter().for_each(|error| redact_all(error, secrets));
+            }
+            _ => {}
+        }
+    }
+
     /// The message that ends a line which starts with noise, such as a terminal escape sequence.
     pub fn salvage(line: &[u8]) -> Option<Self> {
         // Each try may read the whole line, so their number is bounded.
@@ -53,9 +67,11 @@ impl Message {
 }
 
 /// The start of a line, safe to put in an error or a log.
-pub(super) fn excerpt(line: &[u8]) -> String {
+pub(super) fn excerpt(line: &[u8], secrets: &[String]) -> String {
     const SHOWN: usize = 200;
-    let shown = String::from_utf8_lossy(&line[..line.len().min(SHOWN)]);
+    let longest = secrets.iter().map(String::len).max().unwrap_or(0);
+    let text = redact(&String::from_utf8_lossy(&line[..line.len().min(SHOWN * (1 + longest))]), secrets);
+    let shown = &text[..text.floor_char_boundary(SHOWN)];
     format!("{shown:?}{}", if line.len() > SHOWN { "…" } else { "" })
 }
 

@@ -52,7 +52,7 @@ async fn watch(
             world.mark("frame-cut-short");
             what.push_str(" in the middle of a frame");
         }
-        let said = tail.text();
+        let said = tail.text(&connection.secrets);
         if !said.is_empty() {
             what.push_str(&format!("; its stderr ends with {said:?}"));
         }
@@ -112,11 +112,14 @@ fn take_line(connection: &Connection, line: &[u8]) -> Result<()> {
     let message = match (Message::parse(line), connection.limits.junk) {
         (Some(message), _) => Some(message),
         (None, Junk::Skip) => {
-            connection.skipped(excerpt(line));
+            connection.skipped(excerpt(line, &connection.secrets));
             Message::salvage(line)
         }
         (None, Junk::Fail) => {
-            let what = format!("wrote a line that is not a JSON-RPC message: {}", excerpt(line));
+            let what = format!(
+                "wrote a line that is not a JSON-RPC message: {}",
+                excerpt(line, &connection.secrets)
+            );
             return Err(connection.blame("malformed-frame", &what));
         }
     };

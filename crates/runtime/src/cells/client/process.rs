@@ -76,7 +76,7 @@ async fn follow(world: World, child: Child, connection: Rc<Connection>, settings
         (None, Some(status)) => format!("the cell host ended with {status}"),
         (None, None) => "the cell host closed its output".into(),
     };
-    let tail = tail.text();
+    let tail = tail.text(&[]);
     if !tail.is_empty() {
         message = format!("{message}; its stderr ends: {tail}");
     }

@@ -64,12 +64,3 @@ fn a_byte_order_mark_is_no_flaw() {
     let text = "\u{feff}{\r\n\"tokens\": {\"account_id\": \"a\", \"id_token\": \"t\"}\r\n}\r\n";
     assert_eq!(Credential::parse(text.as_bytes()).account(), Some("a"));
 }
-
-#[test]
-fn secrets_are_redacted_by_value_and_by_shape() {
-    let known = ["hunter2-hunter2".to_owned(), "a".to_owned()];
-    assert_eq!(
-        redact("bad é key=sk-proj-123456, xhunter2-hunter2x \"eyJhbGc.e30.x\" task-list sk-1", &known),
-        "bad é key=[redacted], x[redacted]x \"[redacted]\" task-list sk-1"
-    );
-}
