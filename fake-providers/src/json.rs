@@ -18,7 +18,7 @@ pub(crate) fn lines<T: DeserializeOwned>(file: &[u8]) -> impl Iterator<Item = (u
     let ends = memchr::memchr_iter(b'\n', file).chain([file.len()]);
     let lines = ends.scan(0, move |start, end| Some(&file[std::mem::replace(start, end + 1)..end]));
     let filled = (1..).zip(lines).filter(|(_, line)| !line.trim_ascii().is_empty());
-    filled.map(|(number, line)| (number, serde_json::from_slice(line).ok()))
+    filled.map(|(number, line)| (number, sessim_wire::json_text::parse(line).ok()))
 }
 
 /// Whether the last line has no end, so that the next record would be joined to it and lost with it.

@@ -46,6 +46,9 @@ enum Which {
         /// Replace the folder's script even if you wrote or edited it
         #[arg(long, requires = "script")]
         force: bool,
+        /// Leave keys and tokens in their journals, for tests that look for made-up ones there
+        #[arg(long)]
+        keep_secrets: bool,
     },
     /// What an installed stand-in runs
     #[command(hide = true)]
@@ -89,7 +92,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::CodeMode => {
             return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::server::main));
         }
-        Which::Install { dir, script, force } => return install(dir, script, force),
+        Which::Install { dir, script, force, keep_secrets } => return install(dir, script, force, keep_secrets),
         Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),
     };
     match bare_launch {
@@ -100,12 +103,15 @@ fn exit_status(which: Which) -> Result<i32, String> {
     }
 }
 
-fn install(dir: PathBuf, script: Option<PathBuf>, force: bool) -> Result<i32, String> {
+fn install(dir: PathBuf, script: Option<PathBuf>, force: bool, keep_secrets: bool) -> Result<i32, String> {
     Script::read_if_any(script.as_deref())?;
     let cannot = |cause: String| format!("cannot install in {}: {cause}", dir.display());
     Folder::check_names(&dir).map_err(|error| cannot(error.to_string()))?;
     script.map_or(Ok(()), |script| Folder(dir.clone()).adopt_script(&script, force)).map_err(cannot)?;
-    Folder::install(&dir).map_err(|error| cannot(error.to_string()))?;
+    let folder = Folder::install(&dir).map_err(|error| cannot(error.to_string()))?;
+    if !keep_secrets {
+        folder.redact_journals().map_err(|error| cannot(error.to_string()))?;
+    }
     eprintln!(
         "Installed codex, claude, opencode and acp-agent in {}. Put that folder first on PATH.",
         dir.display()

@@ -8,7 +8,7 @@ use std::process::Command;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use sessim_conformance::install::count_launch;
-use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal, Redactor};
+use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -62,6 +62,6 @@ pub(super) fn run(args: Args) -> Status {
 fn open_recording(file: &Path, command: &[OsString]) -> Result<Journal, Error> {
     let command = command.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
     // Several launches may share the file at once, and the pid tells their lines apart.
-    Journal::open(file, std::process::id().into(), command, Some(Redactor::for_this_process()))
+    Journal::recording(file, std::process::id().into(), command)
         .map_err(|error| Error::BadInput(format!("cannot record to {}: {error}", file.display())))
 }

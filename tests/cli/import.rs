@@ -160,3 +160,11 @@ fn a_full_disk_or_a_slip_leaves_the_output_file_as_it_was() {
     assert_eq!((read("bug.yaml"), read("input.jsonl")), ("before".into(), input));
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 2);
 }
+
+#[test]
+fn half_an_emoji_is_read_as_a_replacement_character() {
+    let lines = Vec::from_iter(export().iter().map(Value::to_string)).join("\n");
+    let folder = TempDir::new().unwrap();
+    let scenario = import_and_run(folder.path(), &lines.replace("dich", r"\ud83d\ud83d\ude00\ude00 \\ud83d"));
+    assert!(scenario.contains("Grüß \u{fffd}😀\u{fffd} \\"), "{scenario}");
+}

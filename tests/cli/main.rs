@@ -14,6 +14,7 @@ mod fakes;
 mod false_blame;
 #[path = "../../tools/fuzz/src/properties.rs"]
 mod fuzzed_properties;
+mod homes;
 mod http_limits;
 mod import;
 mod kept_files;
@@ -32,6 +33,7 @@ mod reports;
 mod run;
 mod runtime;
 mod saved_files;
+mod secrets;
 mod snapshots;
 mod support;
 mod wrap;

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Output, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -248,4 +248,63 @@ fn a_line_that_a_kill_cut_off_spoils_neither_the_next_launch_nor_the_import() {
         String::from_utf8_lossy(&output.stderr).contains("session.jsonl:5: skipped a line that was cut off")
     );
     assert!(String::from_utf8_lossy(&output.stdout).contains("second"));
+}
+
+#[test]
+fn what_a_child_says_after_the_provider_has_exited_arrives() {
+    let mut wrap = Wrap::new(json!([]), "exec 3<&0; (sleep 0.5; echo late; cat <&3) & echo early; exit 3");
+    let (mut child, first) = wrap.start();
+    let mut stdin = child.stdin.take().unwrap();
+    assert_eq!((first.as_str(), child.wait().unwrap().code()), ("early\n", Some(3)));
+    stdin.write_all(b"answer\n").unwrap();
+    drop(stdin);
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"late\nanswer\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn each_signal_reaches_the_provider_once_whether_it_is_sent_to_the_group_or_to_wrap() {
+    // A shell merges signals that come close together. This byte is written for each delivery.
+    let provider = "import os, signal as s\n\
+        r, w = os.pipe(); os.set_blocking(w, False); s.set_wakeup_fd(w)\n\
+        for it in (s.SIGINT, s.SIGALRM, s.SIGWINCH): s.signal(it, lambda *_: None)\n\
+        print('ready', flush=True)\n\
+        while (it := os.read(r, 1)[0]) != s.SIGALRM: print(it, flush=True)\n\
+        exit(7)";
+    let mut wrap = Wrap::new(json!([]), "exec python3 -c \"$0\"");
+    wrap.command.arg(provider).process_group(0);
+    let (mut child, _) = wrap.start();
+    let pid = Pid::from_child(&child);
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    for _ in 0..20 {
+        kill_process_group(pid, Signal::INT).unwrap();
+        assert_eq!(lines.next().unwrap(), Signal::INT.as_raw().to_string());
+        kill_process(pid, Signal::WINCH).unwrap();
+        assert_eq!(lines.next().unwrap(), Signal::WINCH.as_raw().to_string());
+    }
+    kill_process_group(pid, Signal::ALARM).unwrap();
+    assert_eq!((lines.next(), child.wait().unwrap().code()), (None, Some(7)));
+    assert!(rustix::process::test_kill_process_group(pid).is_err(), "a process is left in the group");
+}
+
+#[test]
+fn server_sent_events_are_recorded_whatever_their_lines_are_like_and_pass_unchanged() {
+    const EVENTS: &str =
+        ": hi\r\rdata: {\"n\":\rdata: 1}\r\rdata:{\"n\":\r\ndata: 2}\r\n\r\ndata: {\"n\":3}\n\n";
+    let server = "import socket, sys\n\
+        listener = socket.create_server(('127.0.0.1', int(sys.argv[-1])))\n\
+        print('listening on http://127.0.0.1:' + sys.argv[-1], flush=True)\n\
+        peer = listener.accept()[0]; peer.recv(9999)\n\
+        peer.sendall(b'HTTP/1.1 200 OK\\r\\ncontent-type: text/event-stream\\r\\nconnection: close\\r\\n\\r\\n')\n\
+        peer.sendall(sys.argv[1].encode()); peer.close(); sys.stdin.read()";
+    let mut wrap = Wrap::new(json!({ "framing": "http", "faults": [] }), "exec python3 -c \"$0\" \"$@\"");
+    wrap.command.args([server, EVENTS]);
+    let (child, banner) = wrap.start();
+    let mut stream = std::net::TcpStream::connect(banner.trim().rsplit('/').next().unwrap()).unwrap();
+    stream.write_all(b"GET /event HTTP/1.0\r\nhost: localhost\r\n\r\n").unwrap();
+    let response = std::io::read_to_string(stream).unwrap();
+    child.wait_with_output().unwrap();
+    assert!(response.ends_with(EVENTS), "{response:?}");
+    let recording = wrap.recording();
+    assert!((1..=3).all(|n| recording.contains(&format!(r#""event":{{"n":{n}}}"#))), "{recording}");
 }

@@ -10,6 +10,7 @@ use sessim_fakes::turn::Act;
 use sessim_world::units;
 
 use sessim_harness::extend::{files, merge};
+use sessim_wire::redact::Redactor;
 use sessim_wire::text::{Origin, Problem, Source, nearest, typed};
 
 macro_rules! built_in {
@@ -67,7 +68,10 @@ impl Profile {
                 ));
             }
         };
-        source.and_then(|source| Self::parse(&source)).map_err(|problem| problem.to_string())
+        let profile =
+            source.and_then(|source| Self::parse(&source)).map_err(|problem| problem.to_string())?;
+        Redactor::shared().learn("", &json!([profile.env, profile.files]));
+        Ok(profile)
     }
 
     /// The name of the built-in profile for a command that runs a known program, perhaps through a

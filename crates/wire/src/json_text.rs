@@ -1,10 +1,12 @@
 //! JSON as text: what can be learnt without parsing it, and parsing within a limit. No I/O.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
 use memchr::memmem::Finder;
 use memchr::{memchr_iter, memchr2};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 /// The most values that are held parsed at once. Each costs about 150 bytes, however short its text.
@@ -13,8 +15,37 @@ pub const VALUES_MAX: usize = 2_000_000;
 /// A payload as patterns see it: a string, unless it is JSON of a size that can be held.
 pub fn decode(payload: &[u8]) -> Value {
     let fits = payload.len() <= VALUES_MAX || count_values(payload) <= VALUES_MAX;
-    let parsed = fits.then(|| serde_json::from_slice(payload).ok()).flatten();
+    let parsed = fits.then(|| parse(payload).ok()).flatten();
     parsed.unwrap_or_else(|| String::from_utf8_lossy(payload).into())
+}
+
+/// Parses what another program wrote. Half a surrogate pair, which JavaScript writes for a cut emoji, is U+FFFD.
+pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
+    serde_json::from_slice(json).or_else(|error| match mend(json) {
+        Cow::Owned(mended) => serde_json::from_slice(&mended),
+        Cow::Borrowed(_) => Err(error),
+    })
+}
+
+/// The same JSON, of the same length, with U+FFFD for each escape of a lone surrogate.
+pub fn mend(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut mended, mut next) = (Cow::Borrowed(json), 0);
+    for at in memchr_iter(b'\\', json) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => next = at + 12,
+            Some(0xd800..0xe000) => mended.to_mut()[at + 2..at + 6].copy_from_slice(b"fffd"),
+            _ => {}
+        }
+    }
+    mended
 }
 
 /// How many values parsing would make. An empty list or map counts twice.

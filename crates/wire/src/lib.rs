@@ -5,6 +5,7 @@
 pub mod framing;
 pub mod json_text;
 pub mod pattern;
+pub mod redact;
 pub mod rules;
 pub mod sse;
 pub mod template;

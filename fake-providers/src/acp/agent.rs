@@ -91,7 +91,7 @@ impl Agent {
     pub fn handle(&mut self, input: Input) -> Vec<Effect> {
         match input {
             Input::Line(line) if line.trim_ascii().is_empty() => {}
-            Input::Line(line) => match serde_json::from_slice(&line) {
+            Input::Line(line) => match sessim_wire::json_text::parse(&line) {
                 Ok(message) => self.receive(&message),
                 Err(_) => self.respond(&Value::Null, Err(Error::new(-32700, "Parse error"))),
             },

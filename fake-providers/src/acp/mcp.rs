@@ -14,7 +14,7 @@ use crate::json::{items, string};
 pub async fn main(world: World) -> i32 {
     let mut lines = BufReader::new(world.stdin()).lines();
     while let Ok(Some(line)) = lines.next_line().await {
-        let request: Value = serde_json::from_str(&line).unwrap_or_default();
+        let request: Value = sessim_wire::json_text::parse(line.as_bytes()).unwrap_or_default();
         let (Some(method), Some(id)) = (request["method"].as_str(), request.get("id")) else { continue };
         let (key, value) = match method {
             "initialize" => {

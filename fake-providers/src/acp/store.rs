@@ -44,7 +44,7 @@ impl<'a> Store<'a> {
     pub async fn save(&mut self, record: &Record) -> io::Result<()> {
         let (fs, path) = (self.world.fs(), self.path(&record.id));
         let draft = path.with_extension(format!("{}.new", self.world.id().pid));
-        fs.write(&draft, serde_json::to_vec(record)?).await?;
+        fs.open(&draft, OpenOptions::Replace(0o600)).await?.write_all(&serde_json::to_vec(record)?).await?;
         self.note(record, fs.metadata(&draft).await?);
         fs.rename(draft, path).await
     }
@@ -52,7 +52,7 @@ impl<'a> Store<'a> {
     /// Appends the messages that the file lacks. If another process has changed or removed the file,
     /// replaces it with this process's copy: the last writer wins.
     pub async fn catch_up(&mut self, record: &Record) -> io::Result<()> {
-        let file = self.world.fs().open(self.path(&record.id), OpenOptions::Append(0o644)).await?;
+        let file = self.world.fs().open(self.path(&record.id), OpenOptions::Append(0o600)).await?;
         let found = file.metadata()?;
         let Some(written) = self.written.get(&record.id).filter(|written| written.file == found) else {
             return self.save(record).await;

@@ -12,6 +12,8 @@ mod options;
 mod session;
 mod transcript;
 
+pub use transcript::is_real_transcript;
+
 use std::io;
 
 use serde::Deserialize;
@@ -91,7 +93,7 @@ async fn run(world: &World) -> io::Result<i32> {
             Either::Left(Either::Left(read)) => {
                 input_is_open = read? > 0 && line.ends_with(b"\n");
                 if !line.trim_ascii().is_empty() {
-                    session.receive(&serde_json::from_slice(&line).map_err(|_| not_json(&line))?);
+                    session.receive(&sessim_wire::json_text::parse(&line).map_err(|_| not_json(&line))?);
                 }
                 line.clear();
                 if !input_is_open {

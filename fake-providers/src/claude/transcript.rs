@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
 
@@ -14,7 +14,7 @@ use crate::model::Message;
 pub(super) struct Transcript {
     world: World,
     pub session_id: String,
-    /// `None` under `--no-session-persistence`.
+    /// `None` under `--no-session-persistence`, and for a file that the real program wrote.
     path: Option<PathBuf>,
     version: String,
     parent: Value,
@@ -47,6 +47,7 @@ impl Transcript {
 
         let resumed = earlier.filter(|_| !options.forks);
         let is_torn = is_torn(&stored);
+        let persists = options.persists && !(resumed.is_some() && is_real_transcript(&stored));
         let mut preamble = if resumed.is_some() { Vec::new() } else { stored };
         preamble.extend(is_torn.then_some(b'\n'));
         let session_id = match (resumed, &options.session_id) {
@@ -61,7 +62,7 @@ impl Transcript {
         };
         let transcript = Self {
             world: world.clone(),
-            path: options.persists.then(|| path_of(&session_id)),
+            path: persists.then(|| path_of(&session_id)),
             session_id,
             version: version.to_owned(),
             parent: records.last().map_or(Value::Null, |record| record["uuid"].clone()),
@@ -91,6 +92,13 @@ impl Transcript {
         self.world.fs().make_dirs(project_folder(&self.world)).await?;
         self.world.fs().open(path, OpenOptions::Append(0o600)).await?.write_all(&bytes).await
     }
+}
+
+/// Whether the real Claude Code wrote the last of these records: it has other keys than ours.
+pub fn is_real_transcript(bytes: &[u8]) -> bool {
+    const OURS: &str = "parentUuid isSidechain type message uuid timestamp userType cwd sessionId version";
+    let last = lines::<Map<String, Value>>(bytes).filter_map(|(_, record)| record).last();
+    last.is_some_and(|record| !record.keys().eq(OURS.split(' ')))
 }
 
 fn project_folder(world: &World) -> PathBuf {

@@ -5,6 +5,8 @@ mod exec;
 pub(crate) mod install;
 pub mod tui;
 
+pub use app_server::rollout::is_real_rollout;
+
 use crate::exit::{complain, print, status};
 use crate::flags::Flags;
 use install::{GRAMMAR, VERSION};

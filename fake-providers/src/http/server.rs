@@ -29,7 +29,7 @@ pub(crate) struct Request {
 impl Request {
     /// The body as JSON, or null if it is not.
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_default()
+        sessim_wire::json_text::parse(&self.body).unwrap_or_default()
     }
 
     /// A query parameter, decoded.

@@ -35,7 +35,7 @@ async fn forward(
     let mut response =
         http::send(world, "POST", &format!("{base_url}{path}"), &headers, body.to_string()).await?;
     if response.status != 200 {
-        let body: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
+        let body: Value = sessim_wire::json_text::parse(&response.bytes().await?).unwrap_or_default();
         let message = body["error"]["message"].as_str().unwrap_or("the model refused the request").to_owned();
         outputs.send(Output::Failed(Failure { status: Some(response.status), message })).ok();
         return Ok(());
@@ -43,7 +43,7 @@ async fn forward(
     let mut parser = EventParser::default();
     while let Some(chunk) = response.chunk().await? {
         for event in parser.push(&chunk) {
-            for output in decoder(&serde_json::from_str(&event.data).unwrap_or_default()) {
+            for output in decoder(&sessim_wire::json_text::parse(event.data.as_bytes()).unwrap_or_default()) {
                 outputs.send(output).ok();
             }
         }

@@ -146,7 +146,7 @@ impl Service {
             body: if request.body.is_empty() {
                 Some(json!({}))
             } else {
-                serde_json::from_slice(&request.body).ok()
+                sessim_wire::json_text::parse(&request.body).ok()
             },
         };
         let name = call.name();

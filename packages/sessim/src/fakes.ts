@@ -13,6 +13,8 @@ import type { Action, Entry, Fault, Json, Message, Script, Selector, StandIn } f
 export interface Options {
   /** The script of every stand-in, or the path of a script file or a recording. */
   script?: Script | string;
+  /** Leaves keys and tokens in journals and messages, for tests that look for made-up ones there. */
+  keepSecrets?: boolean;
 }
 
 /** A message that is kept from its receiver, with all that follows it in the same direction. */
@@ -23,13 +25,14 @@ export interface Hold {
 }
 
 /** Installs the stand-ins in a temporary folder. Call `close` when the test is over. */
-export async function installFakes({ script = {} }: Options = {}): Promise<Fakes> {
+export async function installFakes({ script = {}, keepSecrets = false }: Options = {}): Promise<Fakes> {
   const root = await realpath(await mkdtemp(join(tmpdir(), "sessim-")));
   try {
     const file = typeof script === "string" ? script : join(root, "script.json");
     if (typeof script !== "string") await writeFile(file, JSON.stringify(script));
     await mkdir(join(root, "home"));
-    await promisify(execFile)(binary(), ["fake", "install", join(root, "bin"), "--script", file]);
+    const flags = ["--script", file, ...(keepSecrets ? ["--keep-secrets"] : [])];
+    await promisify(execFile)(binary(), ["fake", "install", join(root, "bin"), ...flags]);
     const server = createServer().listen(join(root, "bin", "steer.sock"));
     await once(server, "listening");
     return new Fakes(root, server);

@@ -62,7 +62,7 @@ pub fn import(bytes: &[u8]) {
     let scenario = load(&written).unwrap_or_else(|problems| panic!("{}\n{written}", problems[0]));
     let entries = lines().filter_map(|line| serde_json::from_slice::<Value>(line).ok());
     let mut messages = Vec::from_iter(entries.map(|entry| entry["json"].clone()));
-    messages.iter_mut().for_each(|message| REDACTOR.value(message));
+    messages.iter_mut().for_each(|message| _ = REDACTOR.value(message));
     let variables = Variables::from([("root".to_owned(), "/root-of-the-run".into())]);
     for step in scenario.variants[0].steps.iter().filter(|step| step.name == "send") {
         let sent = step.args.get("json").or(step.args.get("text")).expect("it sends something");

@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use sessim_wire::text::{NOT_UTF_8, decode};
 
 use crate::interposer::journal::Entry;
-use crate::interposer::json_text::{VALUES_MAX, count_values};
-use crate::interposer::{Framing, Side};
+use crate::interposer::json_text::{VALUES_MAX, count_values, parse};
+use crate::interposer::{Framing, Redactor, Side};
 
 const FILE_SIZE_MAX: u64 = 256 << 20;
 const LINE_SIZE_MAX: u64 = 64 << 20;
@@ -112,6 +112,31 @@ impl Recording {
         Ok(())
     }
 
+    pub(super) fn without_secrets(&self, redactor: &Redactor) -> Self {
+        let mut launches = self.launches.clone();
+        let mut said = Vec::new();
+        for entry in launches.iter().flatten() {
+            redactor.learn("", &json!(entry.details));
+            let text = match &entry.json {
+                Value::String(line) => format!("{line}\n"),
+                json @ (Value::Array(_) | Value::Object(_)) => json.to_string(),
+                _ => String::new(),
+            };
+            said.push((format!("{} {:?}", entry.launch, entry.from), text));
+        }
+        redactor.session(&mut said);
+        for (entry, (_, text)) in launches.iter_mut().flatten().zip(said) {
+            match entry.json {
+                Value::String(_) => entry.json = text.strip_suffix('\n').unwrap_or(&text).into(),
+                Value::Array(_) | Value::Object(_) => {
+                    entry.json = parse(text.as_bytes()).unwrap_or_else(|_| text.into());
+                }
+                _ => {}
+            }
+        }
+        Self { framing: self.framing, launches, ..Self::default() }
+    }
+
     pub(crate) fn launches(&self) -> usize {
         self.launches.len()
     }
@@ -171,7 +196,7 @@ fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
     if *values > VALUES_MAX {
         return Err(format!("the file passes the limit of {VALUES_MAX} JSON values here"));
     }
-    match serde_json::from_slice(line) {
+    match parse(line) {
         _ if line.starts_with(b"[") => {
             Err("this is a list; give one object on each line, as `jq -c '.[]'` does".into())
         }

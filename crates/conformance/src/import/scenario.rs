@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{Recording, opencode};
-use crate::interposer::json_text::decode;
-use crate::interposer::{Framing, Redactor, Side, Streams};
+use crate::interposer::{Framing, Redactor, Side};
 use sessim_wire::template::is_generator;
 use sessim_wire::text::{Source, document, flow};
 
@@ -20,12 +19,12 @@ const GAP_MAX: u64 = 24 * 3_600_000;
 const TOO_LARGE: &str = "the scenario would be over the limit of 4 MiB; import only the lines that matter";
 
 impl Recording {
-    /// The scenario file's text. Secrets are removed again, since a journal or an export keeps them.
+    /// The scenario file's text. Secrets are removed again, since an export keeps them, and a journal its homes.
     pub fn to_scenario(&self, id: &str, redactor: &Redactor) -> Result<String, String> {
-        let mut steps = Steps { redactor, streams: Streams::default(), list: Vec::new(), size: 0 };
+        let (clean, mut steps) = (self.without_secrets(redactor), Steps::default());
         let (comment, given) = match self.framing {
-            Framing::Http => self.through_the_runtime(&mut steps)?,
-            _ => self.on_the_wire(&mut steps)?,
+            Framing::Http => clean.through_the_runtime(&mut steps)?,
+            _ => clean.on_the_wire(&mut steps)?,
         };
         let mut scenario =
             json!({ "format": 1, "id": id, "summary": "Replays a recorded session.", "given": given });
@@ -52,7 +51,7 @@ impl Recording {
                     _ if has_ended => break,
                     (Some(from), _) => {
                         let direction = if from == Side::Host { "to" } else { "from" };
-                        json!({ "send": { direction: name, form: steps.quote(entry.json.clone())? } })
+                        json!({ "send": { direction: name, form: literal(&entry.json)? } })
                     }
                     (_, Some("end-of-input")) => json!({ "close": name }),
                     (_, Some("exit")) if entry.detail("code").is_null() => json!({ "kill": name }),
@@ -95,7 +94,7 @@ impl Recording {
             match prompts.get(message) {
                 Some(text) if sent.insert(message) => {
                     let (name, text) =
-                        (literal(&message["msg_".len()..].into())?, steps.quote(text[..].into())?);
+                        (literal(&message["msg_".len()..].into())?, literal(&text[..].into())?);
                     steps.add(json!({ "prompt": { "session": "s", "message": name, "text": text } }))?;
                     let sent =
                         json!({ "opencode.prompt": { "body": { "messageID": literal(&message.into())? } } });
@@ -103,7 +102,7 @@ impl Recording {
                 }
                 Some(_) => {}
                 None => {
-                    let event = steps.quote(json!({ "type": event["type"], "properties": about }))?;
+                    let event = literal(&json!({ "type": event["type"], "properties": about }))?;
                     steps.add(json!({ "tell": { "to": "opencode", "emit": [event] } }))?;
                 }
             }
@@ -115,14 +114,13 @@ impl Recording {
 }
 
 /// The scenario's steps so far. They are refused as soon as they cannot fit a file.
-struct Steps<'a> {
-    redactor: &'a Redactor,
-    streams: Streams,
+#[derive(Default)]
+struct Steps {
     list: Vec<Value>,
     size: usize,
 }
 
-impl Steps<'_> {
+impl Steps {
     fn add(&mut self, step: Value) -> Result<(), String> {
         self.size += flow(&step).len();
         self.list.push(step);
@@ -135,15 +133,6 @@ impl Steps<'_> {
             1..GAP_MAX => self.add(json!({ "wait": format!("{milliseconds}ms") })),
             _ => Err("two lines are a day or more apart, and a run ends after a simulated day".into()),
         }
-    }
-
-    /// What was said, with no secrets and no variables.
-    fn quote(&mut self, mut said: Value) -> Result<Value, String> {
-        if let Some(masked) = self.streams.mask(self.redactor, &said.to_string()) {
-            said = decode(masked.as_bytes());
-        }
-        self.redactor.value(&mut said);
-        literal(&said)
     }
 }
 

@@ -1,14 +1,15 @@
 //! Runs one fake as a real process: bare, or as a child of the interposer.
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 use sessim_fakes as fakes;
 use sessim_world::os;
 
-use super::writable::writable;
-use super::{Folder, Script, count_launch};
+use super::writable::{private_folder, writable};
+use super::{Folder, Script, count_launch, home};
 use crate::interposer::{Framing, Interposer, Journal};
 
 /// The flags with which the Agent SDKs start Claude Code.
@@ -66,10 +67,14 @@ impl Fake {
             _ => 1,
         };
         let (faults, seed) = script.faults(launch, self.framing(&args));
-        if faults.is_empty() || asks_version(&args) {
+        let spare =
+            || private_folder("fakes", "home").map_err(|error| format!("cannot make a home in TMPDIR: {error}"));
+        let variables = self.keep_out_of_home(&args, spare)?;
+        if (faults.is_empty() && variables.is_empty()) || asks_version(&args) {
             return self.run_bare(&script, launch, args);
         }
-        let child = self.command(file, launch, &args)?;
+        let mut child = self.command(file, launch, &args)?;
+        child.envs(variables);
         Err(Interposer { faults, seed, launch, ..Interposer::default() }.run(child).to_string())
     }
 
@@ -93,6 +98,22 @@ impl Fake {
             Self::Model => os::run("model", args, fakes::model::main),
             _ => os::run("codex", args, fakes::codex::main),
         })
+    }
+
+    fn keep_out_of_home(
+        self,
+        args: &[String],
+        spare: impl FnOnce() -> Result<PathBuf, String>,
+    ) -> Result<Vec<(&'static str, OsString)>, String> {
+        let place = match self {
+            _ if asks_version(args) => return Ok(Vec::new()),
+            Self::Model => return Ok(Vec::new()),
+            Self::Claude => home::CLAUDE,
+            Self::Codex | Self::CodexExec => home::CODEX,
+            Self::Opencode if args.first().is_none_or(|mode| mode != "acp") => home::OPENCODE,
+            Self::Opencode | Self::Acp => home::ACP,
+        };
+        place.redirect(spare)
     }
 
     fn framing(self, args: &[String]) -> Framing {
@@ -136,12 +157,10 @@ impl Folder {
         let mut child = fake.command(file.as_deref(), launch, &args)?;
         // A stand-in never asks a model server, whatever the host's environment names.
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
-        if std::env::var_os("HOME").is_none() {
-            child.env("HOME", writable(&self.0.join("home"))?);
-        }
+        child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();
-        let journal = Journal::open(&writable(&self.journal(name))?, launch, command, None)
+        let journal = Journal::of_stand_in(&writable(&self.journal(name))?, launch, command, self.keeps_secrets())
             .map_err(|error| format!("{}: {error}", self.journal(name).display()))?;
         let steering = Some(self.steering_socket());
         Err(Interposer { faults, seed, launch, journal: Some(journal), steering }.run(child).to_string())

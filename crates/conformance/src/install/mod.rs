@@ -3,6 +3,7 @@
 //! A stand-in is a two-line shell script that names its folder, so it needs neither its own name
 //! nor the environment. The folder holds the rest: scripts, journals and the steering socket.
 
+mod home;
 mod launch;
 mod script;
 mod writable;
@@ -19,6 +20,8 @@ use sessim_wire::text::shell_word;
 const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
 
 const HEADER: &str = "#!/bin/sh\n# A stand-in, written by `sessim fake install`.\n";
+/// While a folder holds a file of this name, its journals are written as the messages were.
+const KEEP_SECRETS: &str = "keep-secrets";
 const SCRIPT_ENDINGS: [&str; 4] = ["yaml", "yml", "json", "jsonl"];
 
 /// A folder of stand-ins.
@@ -39,7 +42,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Writes the stand-ins, and forgets earlier launches.
+    /// Writes the stand-ins, and forgets earlier launches. Their journals keep secrets, as a judge of hosts
+    /// needs, so call [`Self::redact_journals`] unless the folder is to be thrown away.
     pub fn install(path: &Path) -> io::Result<Self> {
         Self::check_names(path)?;
         std::fs::create_dir_all(path)?;
@@ -52,7 +56,16 @@ impl Folder {
             remove_if_present(&folder.journal(name))?;
             remove_if_present(&folder.0.join(format!("{name}.launches")))?;
         }
+        std::fs::File::options().create(true).append(true).open(folder.0.join(KEEP_SECRETS))?;
         Ok(folder)
+    }
+
+    pub fn redact_journals(&self) -> io::Result<()> {
+        remove_if_present(&self.0.join(KEEP_SECRETS))
+    }
+
+    fn keeps_secrets(&self) -> bool {
+        self.0.join(KEEP_SECRETS).exists()
     }
 
     /// Where the copy of a script goes.

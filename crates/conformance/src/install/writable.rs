@@ -20,9 +20,14 @@ pub(super) fn writable(path: &Path) -> Result<PathBuf, String> {
 
 /// Its name holds the time of the folder's last change, so a new install starts afresh.
 fn substitute_for(folder: &Path) -> io::Result<PathBuf> {
-    let (found, user) = (folder.metadata()?, rustix::process::geteuid().as_raw());
-    let name = format!("sessim-stand-ins-{user}-{}-{}.{}", found.ino(), found.ctime(), found.ctime_nsec());
-    let path = std::env::temp_dir().join(name);
+    let found = folder.metadata()?;
+    private_folder("stand-ins", &format!("{}-{}.{}", found.ino(), found.ctime(), found.ctime_nsec()))
+}
+
+/// A folder in TMPDIR that only this user can enter.
+pub(super) fn private_folder(kind: &str, name: &str) -> io::Result<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let path = std::env::temp_dir().join(format!("sessim-{kind}-{user}-{name}"));
     DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
     // Anyone could have made it first.
     let made = path.symlink_metadata()?;

@@ -1,21 +1,22 @@
 //! The session as the host saw it, in JSON lines: what it sent, and what was delivered to it.
-//! A recording is a journal with secrets removed.
+//! Secrets are removed, unless a stand-in is told to keep them. A recording is a journal whose home paths are removed too.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_wire::redact::Holdback;
 
 use super::framing::FRAME_SIZE_MAX;
-use super::json_text::decode;
+use super::json_text::mend;
 use super::lock::lock;
-use super::{Framing, Redactor, Side, Streams};
+use super::{Framing, Redactor, Side};
 
 /// One line of a journal, as readers need it.
 #[derive(Clone, Debug, Deserialize)]
@@ -45,53 +46,105 @@ impl Entry {
     }
 }
 
-pub struct Journal {
-    sink: Mutex<Sink>,
-    redactor: Option<Redactor>,
-    streams: Mutex<Streams>,
-    started: Instant,
-    launch: u64,
-    command: Vec<String>,
-    pub(super) steering: Option<Arc<Mutex<UnixStream>>>,
-}
+/// How long a stream that may have begun a secret gets for its next piece.
+const RECORDING_PATIENCE: Duration = Duration::from_secs(2);
+/// A test may be waiting for the line.
+const STAND_IN_PATIENCE: Duration = Duration::from_secs(1);
+/// After one of these no piece is to come, and the host may kill us.
+const TURN_ENDS: [&str; 4] =
+    ["\"turn/completed\"", "\"stopReason\"", "\"session.idle\"", "\"type\":\"result\""];
 
 #[derive(Default)]
+pub struct Journal {
+    /// `None` if nobody reads it.
+    sink: Option<Arc<Mutex<Sink>>>,
+    command: Vec<String>,
+}
+
 struct Sink {
     file: Option<File>,
+    steering: Option<Arc<Mutex<UnixStream>>>,
+    /// With none, no line ever waits.
+    redactor: Option<Redactor>,
+    held: Holdback<Heading>,
+    /// It is read while the session runs.
+    is_followed: bool,
+    has_timer: bool,
+    started: Instant,
+    launch: u64,
     /// Whole lines only, so that launches that share a file never interleave within one.
     lines: Vec<u8>,
 }
 
-impl Default for Journal {
-    fn default() -> Self {
-        Self {
-            sink: Mutex::default(),
-            redactor: None,
-            streams: Mutex::default(),
-            started: Instant::now(),
-            launch: 1,
-            command: Vec::new(),
-            steering: None,
-        }
+/// What a line says besides its JSON.
+struct Heading {
+    at: Duration,
+    body: Body,
+}
+
+enum Body {
+    Event(&'static str),
+    Message(Side),
+    /// A line that is not JSON, with a newline added.
+    Text(Side),
+}
+
+fn name_of(side: Side) -> &'static str {
+    match side {
+        Side::Host => "host",
+        Side::Provider => "provider",
     }
 }
 
 impl Journal {
-    /// Appends to `path`, which only its owner may read.
-    pub fn open(
+    /// Appends to `path` a recording, which is made to be shared.
+    pub fn recording(path: &Path, launch: u64, command: Vec<String>) -> io::Result<Self> {
+        Self::open(path, launch, command, Some(Redactor::for_this_process()), false)
+    }
+
+    /// Appends to `path` a stand-in's journal, in which tests find the paths that their host sent.
+    pub fn of_stand_in(
+        path: &Path,
+        launch: u64,
+        command: Vec<String>,
+        keeps_secrets: bool,
+    ) -> io::Result<Self> {
+        let redactor = (!keeps_secrets).then(Redactor::default).inspect(Redactor::learn_environment);
+        Self::open(path, launch, command, redactor, true)
+    }
+
+    fn open(
         path: &Path,
         launch: u64,
         command: Vec<String>,
         redactor: Option<Redactor>,
+        is_followed: bool,
     ) -> io::Result<Self> {
         let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+        if file.metadata()?.is_file() {
+            // It may have been there before. If it is someone else's, its mode is their choice.
+            let _ = file.set_permissions(PermissionsExt::from_mode(0o600));
+        }
         // A launch that was killed in the middle of a write must not spoil our first line too.
         let lines = if ends_inside_a_line(path).unwrap_or(false) { vec![b'\n'] } else { Vec::new() };
-        let sink = Mutex::new(Sink { file: Some(file), lines });
-        Ok(Self { sink, redactor, launch, command, ..Self::default() })
+        let sink = Sink {
+            file: Some(file),
+            steering: None,
+            redactor,
+            held: Holdback::default(),
+            is_followed,
+            has_timer: false,
+            started: Instant::now(),
+            launch,
+            lines,
+        };
+        Ok(Self { sink: Some(Arc::new(Mutex::new(sink))), command })
     }
 
-    pub(super) fn begin(&self, framing: Framing) {
+    /// From now on each line also goes to `steering`.
+    pub(super) fn begin(&self, framing: Framing, steering: Option<Arc<Mutex<UnixStream>>>) {
+        let Some(sink) = &self.sink else { return };
+        lock(sink).steering = steering;
         let cwd = std::env::current_dir().unwrap_or_default();
         let (command, pid) = (&self.command, std::process::id());
         let details = json!({
@@ -103,85 +156,121 @@ impl Journal {
     /// Notes the exit and closes the file, so that this process cannot end in the middle of a write.
     pub(super) fn end(&self, ending: Value) {
         self.event("exit", ending);
-        lock(&self.sink).file = None;
+        self.sink.iter().for_each(|sink| lock(sink).file = None);
     }
 
-    pub(super) fn event(&self, name: &str, mut details: Value) {
-        if let Some(redactor) = &self.redactor {
-            redactor.value(&mut details);
+    pub(super) fn event(&self, name: &'static str, details: Value) {
+        let Some(sink) = &self.sink else { return };
+        {
+            let sink = &mut *lock(sink);
+            let heading = Heading { at: sink.started.elapsed(), body: Body::Event(name) };
+            match &sink.redactor {
+                Some(redactor) => sink.held.whole(redactor, heading, &details.to_string()),
+                None => sink.append(heading, &details.to_string()),
+            }
+            // A signal is often followed by KILL.
+            if sink.is_followed || name == "exit" || name == "signal" {
+                sink.settle();
+            }
         }
-        let details = details.to_string();
-        let members = &details[1..details.len() - 1];
-        let comma = if members.is_empty() { "" } else { "," };
-        self.append(&[b"\"event\":\"", name.as_bytes(), b"\"", comma.as_bytes(), members.as_bytes()]);
         self.flush();
     }
 
     pub(super) fn message(&self, from: Side, value: &Value) {
-        if self.is_read() {
+        if self.sink.is_some() {
             self.frame(from, value.to_string().as_bytes());
             self.flush();
         }
     }
 
-    fn is_read(&self) -> bool {
-        self.steering.is_some() || lock(&self.sink).file.is_some()
-    }
-
     /// Notes a message without writing yet. Most frames are copied as they are.
     pub(super) fn frame(&self, from: Side, payload: &[u8]) {
-        if !self.is_read() {
-            return;
-        }
+        let Some(sink) = &self.sink else { return };
         if payload.len() > FRAME_SIZE_MAX {
             return self.event("oversized", json!({ "side": from, "size": payload.len() }));
         }
-        let head: &[u8] = match from {
-            Side::Host => b"\"from\":\"host\",\"json\":",
-            Side::Provider => b"\"from\":\"provider\",\"json\":",
+        let mended = mend(payload);
+        let json = str::from_utf8(&mended).ok();
+        let json = json.filter(|json| serde_json::from_str::<serde::de::IgnoredAny>(json).is_ok());
+        let (body, text) = match json {
+            // In JSON, these can only be white space.
+            Some(json) if memchr::memchr2(b'\n', b'\r', payload).is_some() => {
+                (Body::Message(from), json.replace(['\n', '\r'], " ").into())
+            }
+            Some(json) => (Body::Message(from), json.into()),
+            None => (Body::Text(from), String::from_utf8_lossy(payload) + "\n"),
         };
-        let text = std::str::from_utf8(payload).ok();
-        let streamed = self.redactor.as_ref().zip(text).filter(|_| from == Side::Provider);
-        let masked = streamed.and_then(|(redactor, text)| lock(&self.streams).mask(redactor, text));
-        let (payload, text) = masked.as_deref().map_or((payload, text), |text| (text.as_bytes(), Some(text)));
-        let is_clean_json = text.is_some_and(|text| {
-            memchr::memchr2(b'\n', b'\r', payload).is_none()
-                && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-                && !self.redactor.as_ref().is_some_and(|redactor| redactor.suspects(text))
-        });
-        if is_clean_json {
-            return self.append(&[head, payload]);
+        let sink = &mut *lock(sink);
+        let heading = Heading { at: sink.started.elapsed(), body };
+        let Some(redactor) = &sink.redactor else { return sink.append(heading, &text) };
+        if json.is_none() {
+            return sink.held.text(redactor, heading, name_of(from), &text);
         }
-        let mut value = decode(payload);
-        if let Some(redactor) = &self.redactor {
-            redactor.value(&mut value);
+        let is_piece = sink.held.message(redactor, heading, name_of(from), &text);
+        if !is_piece && sink.held.waiting().next().is_some() && TURN_ENDS.iter().any(|end| text.contains(end))
+        {
+            sink.settle();
         }
-        self.append(&[head, value.to_string().as_bytes()]);
-    }
-
-    fn append(&self, members: &[&[u8]]) {
-        let lines = &mut lock(&self.sink).lines;
-        let _ = write!(
-            lines,
-            "{{\"at\":{},\"launch\":{},",
-            self.started.elapsed().as_millis() as u64,
-            self.launch
-        );
-        members.iter().for_each(|part| lines.extend_from_slice(part));
-        lines.extend_from_slice(b"}\n");
     }
 
     pub(super) fn flush(&self) {
-        let Sink { file, lines } = &mut *lock(&self.sink);
+        let Some(shared) = &self.sink else { return };
+        let mut sink = lock(shared);
+        if sink.flush().is_some() && !std::mem::replace(&mut sink.has_timer, true) {
+            let shared = shared.clone();
+            std::thread::spawn(move || {
+                loop {
+                    let mut sink = lock(&shared);
+                    let Some(wait) = sink.flush() else { return sink.has_timer = false };
+                    drop(sink);
+                    std::thread::sleep(wait);
+                }
+            });
+        }
+    }
+}
+
+impl Sink {
+    fn settle(&mut self) {
+        self.redactor.iter().for_each(|redactor| self.held.settle(redactor));
+    }
+
+    /// Writes all that need not wait. Says how long the rest may.
+    fn flush(&mut self) -> Option<Duration> {
+        let patience = if self.is_followed { STAND_IN_PATIENCE } else { RECORDING_PATIENCE };
+        let now = self.started.elapsed();
+        let left = |latest: &Heading| (latest.at + patience).saturating_sub(now);
+        self.redactor
+            .iter()
+            .for_each(|redactor| self.held.settle_if(redactor, |latest| left(latest).is_zero()));
+        while let Some((heading, json)) = self.held.pop() {
+            self.append(heading, &json);
+        }
+        let wait = self.held.waiting().map(left).min();
         // A full disk ends the journal, not the session.
-        if let Some(Err(error)) = file.as_mut().map(|file| append_whole_lines(file, lines)) {
+        if let Some(Err(error)) = self.file.as_mut().map(|file| append_whole_lines(file, &self.lines)) {
             let _ = writeln!(io::stderr(), "sessim: recording stopped: {error}");
-            *file = None;
+            self.file = None;
         }
         if let Some(steering) = &self.steering {
-            let _ = lock(steering).write_all(lines);
+            let _ = lock(steering).write_all(&self.lines);
         }
-        lines.clear();
+        self.lines.clear();
+        wait
+    }
+
+    fn append(&mut self, Heading { at, body }: Heading, json: &str) {
+        let lines = &mut self.lines;
+        let _ = write!(lines, "{{\"at\":{},\"launch\":{},", at.as_millis() as u64, self.launch);
+        let _ = match body {
+            Body::Event(name) if json == "{}" => writeln!(lines, "\"event\":\"{name}\"}}"),
+            Body::Event(name) => writeln!(lines, "\"event\":\"{name}\",{}", &json[1..]),
+            Body::Message(from) => writeln!(lines, "\"from\":\"{}\",\"json\":{json}}}", name_of(from)),
+            Body::Text(from) => {
+                let text = Value::from(json.strip_suffix('\n').unwrap_or(json));
+                writeln!(lines, "\"from\":\"{}\",\"json\":{text}}}", name_of(from))
+            }
+        };
     }
 }
 

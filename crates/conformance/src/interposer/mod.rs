@@ -8,7 +8,6 @@ mod http;
 pub mod journal;
 mod lock;
 mod pump;
-mod redact;
 mod relay;
 mod signals;
 mod stdio;
@@ -17,9 +16,9 @@ mod supervise;
 
 pub use framing::{Carrier, Decoder, Framing};
 pub use journal::Journal;
-pub use redact::{Redactor, Streams};
 use sessim_wire::framing;
 pub(crate) use sessim_wire::json_text;
+pub use sessim_wire::redact::Redactor;
 pub use sessim_wire::rules::{Faults, ID_POINTERS, Side, is_request};
 pub use signals::ORPHAN_COMMAND;
 pub use supervise::Interposer;

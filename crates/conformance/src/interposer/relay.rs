@@ -21,7 +21,11 @@ pub(super) enum Life {
     Exited,
     /// Its output has been passed on, and no rule keeps us alive.
     Drained,
-    Signal(i32),
+    /// It was sent to us alone, or to our process group.
+    Signal {
+        signal: i32,
+        to_group: bool,
+    },
     Die(Ending),
 }
 

@@ -1,17 +1,31 @@
 //! The signal calls that the standard library and rustix leave out.
 #![allow(unsafe_code)]
 
-use std::io;
+use std::io::{self, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use sessim_wire::rules::Orphan;
 
 /// The signals that hosts send, and that we pass on.
-const FORWARDED: [i32; 6] =
-    [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGUSR1, libc::SIGUSR2];
+const FORWARDED: [i32; 10] = [
+    libc::SIGHUP,
+    libc::SIGINT,
+    libc::SIGQUIT,
+    libc::SIGTERM,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGABRT,
+    libc::SIGALRM,
+    libc::SIGCONT,
+    libc::SIGWINCH,
+];
+/// Those of them that end no program.
+pub(super) const HARMLESS: [i32; 2] = [libc::SIGCONT, libc::SIGWINCH];
 /// A child that is left behind. It ends by itself in time.
 pub const ORPHAN_COMMAND: [&str; 2] = ["sleep", "120"];
 
@@ -47,6 +61,82 @@ pub(super) fn next() -> i32 {
     // SAFETY: both pointers are valid for the call.
     unsafe { libc::sigwait(&set_of(FORWARDED), &mut signal) };
     signal
+}
+
+/// Takes a blocked signal, if it has come.
+fn take_pending(signal: i32) -> bool {
+    let mut pending = set_of([]);
+    // SAFETY: all pointers are valid for the calls. Only one thread takes signals, so `sigwait` does not wait.
+    unsafe {
+        libc::sigpending(&mut pending);
+        libc::sigismember(&pending, signal) == 1 && libc::sigwait(&set_of([signal]), &mut 0) == 0
+    }
+}
+
+/// An idle child in our process group. A signal does not say whether it was sent to us or to the
+/// group, in which case the provider has it already. It was sent to the group if this child has it
+/// too, since Linux signals a group's newest members first.
+pub(super) struct Witness {
+    pid: libc::pid_t,
+    socket: UnixStream,
+}
+
+impl Witness {
+    /// Call it after [`block`].
+    pub fn start() -> io::Result<Self> {
+        let (socket, mut theirs) = UnixStream::pair()?;
+        // It gives no answer while it is stopped.
+        socket.set_read_timeout(Some(Duration::from_secs(2)))?;
+        // SAFETY: the child makes only async-signal-safe system calls, does not allocate and never returns.
+        match unsafe { libc::fork() } {
+            -1 => Err(io::Error::last_os_error()),
+            0 => {
+                drop(socket);
+                // SAFETY: nothing in the child uses these descriptors.
+                (0..3).for_each(|stream| _ = unsafe { libc::close(stream) });
+                let mut asked = [0];
+                while theirs.read_exact(&mut asked).is_ok() {
+                    let _ = theirs.write_all(&[asked[0], take_pending(asked[0].into()).into()]);
+                }
+                // SAFETY: it runs none of the parent's exit handlers.
+                unsafe { libc::_exit(0) }
+            }
+            pid => Ok(Self { pid, socket }),
+        }
+    }
+
+    fn has_had(&self, signal: i32) -> io::Result<bool> {
+        let mut answer = [0; 2];
+        (&self.socket).write_all(&[signal as u8])?;
+        while answer[0] != signal as u8 {
+            (&self.socket).read_exact(&mut answer)?;
+        }
+        Ok(answer[1] == 1)
+    }
+
+    /// Forgets the signals that came before there was a provider to get them.
+    pub fn forget(&self) {
+        let _ = FORWARDED.into_iter().try_for_each(|signal| self.has_had(signal).map(drop));
+    }
+
+    /// Whether the signal that [`next`] just gave was sent to the whole group.
+    pub fn saw(&self, signal: i32) -> bool {
+        let saw = self.has_had(signal).unwrap_or(false);
+        // The witness has merged any repeats, so they must not be taken for signals to us alone.
+        while saw && take_pending(signal) {
+            let _ = self.has_had(signal);
+        }
+        saw
+    }
+
+    /// Ends it, so that a host finds the group empty once we have gone. Call it once.
+    pub fn dismiss(&self) {
+        // SAFETY: the child has not been reaped, so the pid is still its own.
+        unsafe {
+            libc::kill(self.pid, libc::SIGKILL);
+            libc::waitpid(self.pid, std::ptr::null_mut(), 0);
+        }
+    }
 }
 
 /// How a child relates to this process.
@@ -88,4 +178,12 @@ pub(super) fn leave_child(place: Orphan, stdout: Option<OwnedFd>) -> io::Result<
     let tie = if matches!(place, Orphan::Session) { Tie::OwnSession } else { Tie::Loose };
     prepare(&mut sleeper, tie);
     Ok(sleeper.spawn()?.id())
+}
+
+/// Leaves a process that copies one pipe to another once we have gone, until either closes.
+pub(super) fn leave_copier(from: OwnedFd, to: OwnedFd) -> io::Result<()> {
+    let mut copier = Command::new("cat");
+    copier.arg("-u").stdin(from).stdout(to).stderr(Stdio::null()).current_dir("/");
+    prepare(copier.env_clear().env("PATH", "/usr/bin:/bin"), Tie::OwnSession);
+    copier.spawn().map(drop)
 }

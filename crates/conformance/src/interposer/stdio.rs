@@ -43,6 +43,15 @@ impl Pipe {
         self.broken.load(Ordering::Relaxed)
     }
 
+    /// Whether any process could still read it.
+    pub fn has_reader(&self) -> bool {
+        lock(&self.fd).as_ref().is_some_and(|fd| {
+            let mut state = [PollFd::new(fd, PollFlags::OUT)];
+            poll(&mut state, Some(&Default::default())).is_ok()
+                && !state[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+        })
+    }
+
     pub fn duplicate(&self) -> Option<OwnedFd> {
         lock(&self.fd).as_ref()?.try_clone().ok()
     }
@@ -118,6 +127,11 @@ impl Tap {
         *lock(&self.fd) = None;
     }
 
+    /// Gives up the pipe, with what has not been read.
+    pub fn release(&self) -> Option<OwnedFd> {
+        lock(&self.fd).take()
+    }
+
     /// Hands each read to `take`, until the tap is dry or `take` returns false.
     pub fn drain(&self, mut take: impl FnMut(&[u8]) -> bool) -> Dry {
         let mut buffer = vec![0; READ_SIZE];
@@ -130,8 +144,11 @@ impl Tap {
             if lock(&self.waker).is_none() {
                 leftover += size;
             }
-            if !take(&buffer[..size]) || leftover > LEFTOVER_SIZE_MAX {
+            if !take(&buffer[..size]) {
                 self.close();
+                return Dry::WoundUp;
+            }
+            if leftover > LEFTOVER_SIZE_MAX {
                 return Dry::WoundUp;
             }
         }

@@ -56,7 +56,8 @@ impl Steering {
         thread::spawn(move || {
             let lines = BufReader::new(self.instructions).lines().map_while(Result::ok);
             for line in lines.filter(|line| !line.trim().is_empty()) {
-                let instruction = serde_json::from_str::<Value>(&line).unwrap_or_else(|_| line.into());
+                let instruction =
+                    super::json_text::parse::<Value>(line.as_bytes()).unwrap_or_else(|_| line.into());
                 let mut acknowledgement = json!({ "done": instruction.get("id") });
                 match carry_out(&relay, &instruction) {
                     Ok(true) => drop(start.send(())),

@@ -1,7 +1,7 @@
 //! Starts the provider, passes signals on, and ends this process as the provider ended.
 
 use std::convert::Infallible;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -18,12 +18,16 @@ use sessim_wire::rules::{Ending, Engine, Moment, Passage};
 
 use super::pump::pump;
 use super::relay::{Life, Relay};
-use super::signals::{self, Tie};
+use super::signals::{self, Tie, Witness};
 use super::stdio::{self, Dry, Pipe, Tap};
 use super::{Faults, Framing, Journal, Side, http, steering};
 
 /// How long the last output may take once the host has signalled and the provider is gone.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+/// The same, if the provider then exited by itself and no rule is in play: the host is only slow to read.
+const LAST_OUTPUT: Duration = Duration::from_secs(5);
+/// How long after the provider's exit its children's output is still recorded.
+const LINGER: Duration = Duration::from_millis(100);
 /// A provider's stdout closes a moment before its exit can be seen.
 const EXIT_LAG: Duration = Duration::from_millis(100);
 
@@ -56,16 +60,18 @@ impl Interposer {
 fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infallible> {
     let Interposer { faults, seed, launch, journal, steering } = interposer;
     signals::block();
+    // A host that counts a stand-in's processes must find no extra one, and a fake heeds only its first signal.
+    let witness = steering.is_none().then(Witness::start).transpose()?.map(Arc::new);
     let steering = steering.as_deref().and_then(steering::connect);
     let faulty = !faults.rules.is_empty() || steering.is_some();
-    let mut journal = journal.unwrap_or_default();
-    journal.steering = steering.as_ref().map(|steering| steering.reports.clone());
-    journal.begin(faults.framing);
+    let journal = journal.unwrap_or_default();
+    journal.begin(faults.framing, steering.as_ref().map(|steering| steering.reports.clone()));
 
     let server =
         (faults.framing == Framing::Http).then(|| http::Server::take_port(&mut provider)).transpose()?;
     signals::prepare(&mut provider, Tie::Bound);
     let mut child = provider.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    witness.iter().for_each(|witness| witness.forget());
     let (stdin, stdout) = stdio::take_streams()?;
     let output = Arc::new(Tap::new(child.stdout.take().expect("stdout is piped"))?);
     let (life, events) = mpsc::channel();
@@ -82,7 +88,7 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
 
     let (exit, exited) = mpsc::channel();
     watch_exit(&child, output.clone(), life.clone(), exit);
-    watch_signals(relay.clone(), life.clone());
+    watch_signals(relay.clone(), witness.clone(), life.clone());
     let pumping = relay.clone();
     thread::spawn(move || {
         let relay = pumping;
@@ -92,7 +98,8 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
         relay.reach(Moment::Start);
         relay.park_if_stopped();
         let input_relay = relay.clone();
-        thread::spawn(move || carry_input(&input_relay, faulty));
+        let (input_end, input_ended) = mpsc::channel();
+        thread::spawn(move || input_end.send(carry_input(&input_relay, faulty)));
         let dry = match &relay.server {
             Some(server) => server.serve(&relay, &output),
             None => pump(&relay, Side::Provider, &output, faulty),
@@ -105,11 +112,16 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
             let _ = exited.recv();
         }
         if relay.reach(Moment::Exit) && !relay.is_stopped() {
+            if dry == Dry::WoundUp {
+                hand_over(&relay, &output, &input_ended);
+            }
             let _ = life.send(Life::Drained);
         }
     });
 
-    match await_ending(&mut child, &events)? {
+    let ending = await_ending(&mut child, &events, faulty)?;
+    witness.iter().for_each(|witness| witness.dismiss());
+    match ending {
         Ending::Code(code) => {
             relay.journal.end(json!({ "code": code }));
             std::process::exit(code)
@@ -121,7 +133,23 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
     }
 }
 
-fn carry_input(relay: &Arc<Relay>, faulty: bool) {
+/// A child of the provider still has its pipes, which must go on working although we end with the provider.
+fn hand_over(relay: &Relay, output: &Tap, input_ended: &Receiver<Dry>) {
+    let mut pipes = Vec::from_iter(output.release().zip(relay.stdout.duplicate()));
+    relay.input.wind_up();
+    if input_ended.recv_timeout(LINGER) == Ok(Dry::WoundUp) && relay.provider_stdin.has_reader() {
+        // What is typed next is for the shell.
+        let input = relay.input.release().filter(|input| !input.is_terminal());
+        pipes.extend(input.zip(relay.provider_stdin.duplicate()));
+    }
+    for (from, to) in pipes {
+        if let Err(error) = signals::leave_copier(from, to) {
+            eprintln!("sessim: cannot pass on what the provider's children say: {error}");
+        }
+    }
+}
+
+fn carry_input(relay: &Arc<Relay>, faulty: bool) -> Dry {
     let dry = if relay.server.is_some() {
         relay.input.drain(|bytes| {
             relay.provider_stdin.send(&[bytes]);
@@ -137,15 +165,21 @@ fn carry_input(relay: &Arc<Relay>, faulty: bool) {
             relay.provider_stdin.close();
         }
     }
+    dry
 }
 
 /// Only this function reaps the provider, so it never signals a pid that was reused.
-fn await_ending(child: &mut Child, events: &Receiver<Life>) -> io::Result<Ending> {
+fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io::Result<Ending> {
     let (mut ending, mut drained, mut signalled) = (None, false, false);
     loop {
         let event = match ending.clone() {
             Some(ending) if drained => return Ok(ending),
-            Some(ending) if signalled => events.recv_timeout(LAST_WORDS).unwrap_or(Life::Die(ending)),
+            Some(ending) if signalled => {
+                let is_orderly = !faulty && matches!(ending, Ending::Code(_));
+                events
+                    .recv_timeout(if is_orderly { LAST_OUTPUT } else { LAST_WORDS })
+                    .unwrap_or(Life::Die(ending))
+            }
             _ => events.recv().map_err(io::Error::other)?,
         };
         match event {
@@ -158,11 +192,20 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>) -> io::Result<Ending
                     .or(status.code().map(Ending::Code));
             }
             Life::Drained => drained = true,
-            Life::Signal(signal) if ending.is_some() => return Ok(Ending::Signal(os::signal_name(signal))),
-            Life::Signal(signal) => {
-                signalled = true;
-                if let Some(signal) = Signal::from_named_raw(signal) {
-                    let _ = rustix::process::kill_process(Pid::from_child(child), signal);
+            Life::Signal { signal, to_group } => {
+                let is_harmless = signals::HARMLESS.contains(&signal);
+                signalled |= !is_harmless;
+                match ending {
+                    // A rule plays a provider that lives on, and this ends it.
+                    Some(_) if faulty && !is_harmless && !to_group => {
+                        return Ok(Ending::Signal(os::signal_name(signal)));
+                    }
+                    None if !to_group || has_left_our_group(child) => {
+                        if let Some(signal) = Signal::from_named_raw(signal) {
+                            let _ = rustix::process::kill_process(Pid::from_child(child), signal);
+                        }
+                    }
+                    _ => {}
                 }
             }
             Life::Die(ending) => {
@@ -174,6 +217,13 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>) -> io::Result<Ending
     }
 }
 
+/// In our place it would have led the group, and so could not have left it.
+fn has_left_our_group(child: &Child) -> bool {
+    let group = rustix::process::getpgrp();
+    group == rustix::process::getpid()
+        && rustix::process::getpgid(Some(Pid::from_child(child))).is_ok_and(|its| its != group)
+}
+
 fn watch_exit(child: &Child, output: Arc<Tap>, life: Sender<Life>, exit: Sender<()>) {
     let pid = Pid::from_child(child);
     thread::spawn(move || {
@@ -182,17 +232,21 @@ fn watch_exit(child: &Child, output: Arc<Tap>, life: Sender<Life>, exit: Sender<
         let _ = life.send(Life::Exited);
         drop(exit);
         // A child of the provider may hold the pipe open for good.
+        thread::sleep(LINGER);
         output.wind_up();
     });
 }
 
-fn watch_signals(relay: Arc<Relay>, life: Sender<Life>) {
+fn watch_signals(relay: Arc<Relay>, witness: Option<Arc<Witness>>, life: Sender<Life>) {
     thread::spawn(move || {
         loop {
             let signal = signals::next();
-            relay.journal.event("signal", json!({ "signal": os::signal_name(signal) }));
+            let to_group = witness.as_ref().is_some_and(|witness| witness.saw(signal));
+            if !signals::HARMLESS.contains(&signal) {
+                relay.journal.event("signal", json!({ "signal": os::signal_name(signal) }));
+            }
             if signal != libc::SIGTERM || relay.reach(Moment::Term) {
-                let _ = life.send(Life::Signal(signal));
+                let _ = life.send(Life::Signal { signal, to_group });
             }
         }
     });

@@ -6,6 +6,7 @@ pub mod html;
 pub mod junit;
 mod merge;
 mod outcome;
+pub(crate) mod secrets;
 pub mod terminal;
 mod totals;
 

@@ -1,5 +1,6 @@
 //! What is wrong with a file, said so that a person can find and fix it.
 
+use crate::redact::{REMOVED, Redactor};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::fmt;
 use std::ops::Range;
@@ -49,6 +50,25 @@ impl Problem {
         let text = &*self.text;
         let start = text[..self.span.as_ref()?.start].rfind('\n').map_or(0, |newline| newline + 1);
         text[start..].lines().next().map(str::trim)
+    }
+
+    /// The same problem, in a text without secrets on the lines that it quotes.
+    pub fn redacted(&self, redactor: &Redactor) -> Self {
+        let (mut text, mut span) = (self.text.to_string(), self.span.clone());
+        if let Some(span) = &mut span {
+            let start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
+            let end = text[span.start..].find('\n').map_or(text.len(), |length| span.start + length);
+            for secret in redactor.secrets_in(&self.text[start..end]).into_iter().rev() {
+                let secret = start + secret.start..start + secret.end;
+                let moved = |at: usize| match at <= secret.start {
+                    true => at,
+                    false => at.max(secret.end) - secret.len() + REMOVED.len(),
+                };
+                *span = moved(span.start)..moved(span.end);
+                text.replace_range(secret, REMOVED);
+            }
+        }
+        Self { path: self.path.clone(), text: text.into(), span, cause: redactor.text(&self.cause).into() }
     }
 
     /// The cause, then the line quoted.
@@ -101,8 +121,8 @@ pub fn render_problems(problems: &[Problem], colour: bool) -> String {
     let mut problems: Vec<&Problem> = problems.iter().collect();
     problems.sort_by_cached_key(|problem| key(problem));
     problems.dedup_by_key(|problem| key(problem));
-    let mut shown: Vec<String> =
-        problems.iter().take(SHOWN_MAX).map(|problem| problem.render(colour)).collect();
+    let render = |problem: &&Problem| problem.redacted(Redactor::shared()).render(colour);
+    let mut shown: Vec<String> = problems.iter().take(SHOWN_MAX).map(render).collect();
     if problems.len() > SHOWN_MAX {
         shown.push(format!("… and {} more", problems.len() - SHOWN_MAX));
     }

@@ -1,24 +1,29 @@
 //! Text and JSON, made short enough for a message or a report.
 
+use crate::redact::Redactor;
 use serde_json::{Map, Value};
 use std::borrow::Cow;
 
 /// The first `head` and last `tail` characters, with `…` for any between.
 pub fn shorten(text: &str, head: usize, tail: usize) -> Cow<'_, str> {
-    let starts = || text.char_indices().map(|(at, _)| at);
-    let resumes = starts().rev().take(tail).last().unwrap_or(text.len());
-    match starts().nth(head).filter(|stops| *stops < resumes) {
-        Some(stops) => format!("{}…{}", &text[..stops], &text[resumes..]).into(),
+    match middle(text, head, tail) {
+        Some((stops, resumes)) => format!("{}…{}", &text[..stops], &text[resumes..]).into(),
         None => text.into(),
     }
 }
 
-/// The start, end and size of a text that has more than `room` characters.
+fn middle(text: &str, head: usize, tail: usize) -> Option<(usize, usize)> {
+    let starts = || text.char_indices().map(|(at, _)| at);
+    let resumes = starts().rev().take(tail).last().unwrap_or(text.len());
+    starts().nth(head).filter(|stops| *stops < resumes).map(|stops| (stops, resumes))
+}
+
+/// The start, end and size of a text that has more than `room` characters. Secrets go now, since
+/// half of one cannot be recognised later.
 pub fn cut(text: &str, room: usize) -> String {
-    match shorten(text, room - room / 3, room / 3) {
-        Cow::Owned(shown) => format!("{shown} ({} bytes)", text.len()),
-        whole => whole.into_owned(),
-    }
+    let Some((stops, resumes)) = middle(text, room - room / 3, room / 3) else { return text.to_owned() };
+    let [head, tail] = [0..stops, resumes..text.len()].map(|part| Redactor::shared().excerpt(text, part));
+    format!("{head}…{tail} ({} bytes)", text.len())
 }
 
 /// How much of a value to keep.

@@ -1,25 +1,38 @@
 //! The app-server's files in the Codex home: rollouts, and a lock per thread that it writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 
+use super::rollout::is_real_rollout;
+
 pub(crate) struct Disk {
     world: World,
     home: String,
     locks: BTreeMap<String, File>,
     rollouts: BTreeMap<String, File>,
+    /// Rollouts that the real Codex wrote. Their threads go on, and the files stay as they are.
+    read_only: BTreeSet<String>,
 }
 
 impl Disk {
     pub fn new(world: &World, home: String) -> Self {
-        Self { world: world.clone(), home, locks: BTreeMap::new(), rollouts: BTreeMap::new() }
+        Self {
+            world: world.clone(),
+            home,
+            locks: BTreeMap::new(),
+            rollouts: BTreeMap::new(),
+            read_only: BTreeSet::new(),
+        }
     }
 
     pub async fn append(&mut self, path: &str, text: &str) -> io::Result<()> {
+        if self.read_only.contains(path) {
+            return Ok(());
+        }
         if !self.rollouts.contains_key(path) {
             let file = self.open(path).await?;
             self.rollouts.insert(path.to_owned(), file);
@@ -53,7 +66,14 @@ impl Disk {
         if claim && !self.claim(thread).await? {
             return Ok(Stored::HasWriter);
         }
-        Ok(Stored::Found { bytes: self.world.fs().read(&path).await?, path })
+        Ok(Stored::Found { bytes: self.read(&path).await?, path })
+    }
+
+    /// Reads a rollout in order to go on with it.
+    pub async fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        let bytes = self.world.fs().read(path).await?;
+        self.read_only.extend(is_real_rollout(&bytes).then(|| path.to_owned()));
+        Ok(bytes)
     }
 
     /// Each rollout's thread id, path and bytes, newest first.
@@ -85,7 +105,7 @@ impl Disk {
         if let Some(folder) = Path::new(path).parent() {
             self.world.fs().make_dirs(folder).await?;
         }
-        self.world.fs().open(path, OpenOptions::Append(0o644)).await
+        self.world.fs().open(path, OpenOptions::Append(0o600)).await
     }
 }
 

@@ -37,6 +37,19 @@ pub(super) fn header(thread: &Thread, originator: &str) -> Value {
     })
 }
 
+/// Whether the real Codex began this rollout or went on with it. Its header has other keys than [`header`] writes.
+pub fn is_real_rollout(bytes: &[u8]) -> bool {
+    const OURS: [&str; 8] =
+        ["session_id", "id", "timestamp", "cwd", "originator", "cli_version", "source", "model_provider"];
+    let is_real = |header: Value| {
+        let mut keys = header["payload"].as_object().into_iter().flat_map(|payload| payload.keys());
+        header["type"] == "session_meta"
+            && (header["ordinal"].is_null() || keys.any(|key| !OURS.contains(&key.as_str())))
+    };
+    lines(bytes).next().and_then(|(_, header)| header).is_some_and(is_real)
+        || memchr::memmem::find(bytes, br#""type":"turn_context","payload""#).is_some()
+}
+
 /// The payload of the `response_item` record that holds a message.
 pub(crate) fn response_item(message: &Message) -> Value {
     let said = |role, kind, text| json!({ "type": "message", "role": role, "content": [{ "type": kind, "text": text }] });

@@ -33,11 +33,11 @@ impl Rollout {
     }
 
     pub(super) async fn existing(world: &World, thread: &str) -> io::Result<Self> {
-        let new = Self::new(world, &crate::codex::install::home(world), thread);
+        let mut new = Self::new(world, &crate::codex::install::home(world), thread);
         let path = new.find().await;
         let path =
             path.ok_or_else(|| io::Error::other(format!("No saved session found with ID {thread}")))?;
-        let written = memchr::memchr_iter(b'\n', &world.fs().read(&path).await?).count() as u64;
+        let written = memchr::memchr_iter(b'\n', &new.disk.read(&path).await?).count() as u64;
         Ok(Self { path, written, ..new })
     }
 

@@ -44,5 +44,5 @@ pub(super) fn typed_event(data: Value) -> String {
 
 /// Tool input that travels as JSON inside a string.
 pub(super) fn arguments(text: &Value) -> Value {
-    serde_json::from_str(text.as_str().unwrap_or_default()).unwrap_or_else(|_| json!({}))
+    sessim_wire::json_text::parse(text.as_str().unwrap_or_default().as_bytes()).unwrap_or_else(|_| json!({}))
 }

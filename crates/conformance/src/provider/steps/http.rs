@@ -139,7 +139,7 @@ impl Exchange {
         }
         let mut result = head(&response);
         result["body"] =
-            serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+            sessim_wire::json_text::parse(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
         let path = self.path.split('?').next().unwrap_or_default();
         self.validate(&format!("{} {path} {}", self.method, response.status), &result["body"]);
         Ok(result)
@@ -161,7 +161,7 @@ impl Exchange {
         let mut parser = EventParser::default();
         while let Some(chunk) = self.next_chunk(&mut response).await? {
             for event in parser.push(&chunk) {
-                let Ok(data) = serde_json::from_str::<Value>(&event.data) else {
+                let Ok(data) = sessim_wire::json_text::parse::<Value>(event.data.as_bytes()) else {
                     self.stage.machine.emit(violation(
                         "json",
                         &self.path,

@@ -37,7 +37,7 @@ impl Decoder {
                 }
                 (Cut::Oversized(size), _) => other(&self.pipe, &[], size, Some(FrameFlaw::Oversized)),
                 (Cut::Frame, _) if !may_parse(body) => continue,
-                (Cut::Frame, _) => match serde_json::from_slice(body) {
+                (Cut::Frame, _) => match sessim_wire::json_text::parse(body) {
                     Ok(json) => Frame::message(self.pipe.clone(), body.len(), json),
                     Err(_) => other(&self.pipe, body, body.len(), Some(FrameFlaw::Malformed)),
                 },

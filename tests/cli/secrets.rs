@@ -1,0 +1,213 @@
+//! No output holds a secret, and all else stays as it was.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use sessim_world::Rng;
+use tempfile::TempDir;
+
+use crate::support::sessim;
+
+/// Secrets are spelt in these alone. Nothing else in an output has three of them in a row.
+const LETTERS: [char; 4] = ['Q', 'X', 'Z', 'J'];
+/// It is in the environment, and nothing else gives it away.
+const FROM_ENVIRONMENT: &str = "QZXJ/JXQZ+ZZXQ\"JJXZ";
+
+/// A text that holds a secret.
+fn secret(rng: &mut Rng) -> String {
+    let mut word = |length| String::from_iter((0..length).map(|_| *rng.pick(&LETTERS)));
+    let all = [
+        format!("sk-{}", word(24)),
+        format!("ghp_{}", word(36)),
+        format!("AKIA{}", word(16)),
+        format!("eyJ{}.{}.{}", word(20), word(30), word(20)),
+        format!("redis://:{}@host:6379", word(18)),
+        format!("postgres://ann:{}@host/db", word(31)),
+        format!("Authorization: Bearer {}", word(24)),
+        format!("DB_PASSWORD={}", word(12)),
+        format!("MY_SECRET=\"two {}\"", word(12)),
+        format!("run --api-key {}", word(20)),
+        format!("https://host/x?access_token={}&page=2", word(20)),
+        format!("\x1b[31msk-{}\x1b[0m", word(24)),
+        format!("-----BEGIN PRIVATE KEY-----\n{}\n{}\n-----END PRIVATE KEY-----", word(64), word(40)),
+        json!({ "credentials": { "user": "ann", "pass": word(14) } }).to_string(),
+        json!({ "env": [{ "name": "NPM_TOKEN", "value": word(18) }] }).to_string(),
+        FROM_ENVIRONMENT.to_owned(),
+    ];
+    format!("before {} after", rng.pick(&all))
+}
+
+fn escaped(rng: &mut Rng, mut text: String) -> String {
+    for _ in 0..*rng.pick(&[0, 0, 1, 1, 2, 3]) {
+        let is_plain = char::is_ascii_alphanumeric;
+        text = match rng.pick(&["string", "url", "unicode"]) {
+            &"string" => json!({ "inner": text }).to_string(),
+            &"url" => text
+                .chars()
+                .map(|c| if is_plain(&c) { c.into() } else { format!("%{:02x}", c as u8) })
+                .collect(),
+            _ => text
+                .chars()
+                .map(|c| if is_plain(&c) { c.into() } else { format!("\\u{:04x}", c as u8) })
+                .collect(),
+        };
+    }
+    text
+}
+
+fn nested(rng: &mut Rng, mut value: Value) -> Value {
+    for _ in 0..*rng.pick(&[0, 1, 2, 5, 20]) {
+        value = if *rng.pick(&[true, false]) { json!([1, value]) } else { json!({ "a": value }) };
+    }
+    json!({ "method": "note", "params": value })
+}
+
+/// The pieces of a reply as one of the providers streams them, with another stream in between.
+fn streamed(rng: &mut Rng, text: &str) -> Vec<Value> {
+    let (form, size_max) = (*rng.pick(&[0, 1, 2, 3]), *rng.pick(&[1, 5, 20, 60]));
+    let (mut messages, mut at) = (Vec::new(), 0);
+    while at < text.len() {
+        let end = text.len().min(at + 1 + rng.below(size_max));
+        let piece = &text[std::mem::replace(&mut at, end)..end];
+        let update =
+            json!({ "sessionUpdate": "agent_message_chunk", "content": { "type": "text", "text": piece } });
+        messages.push(match form {
+            0 => json!({ "method": "item/agentMessage/delta", "params": { "itemId": "i", "delta": piece } }),
+            1 => json!({ "type": "stream_event", "event": { "delta": { "type": "text_delta", "text": piece } } }),
+            2 => json!({ "method": "session/update", "params": { "sessionId": "s", "update": update } }),
+            _ => json!({ "properties": { "partID": "p", "delta": piece } }),
+        });
+        match rng.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 1, 2]) {
+            1 => messages.push(json!({ "params": { "itemId": "other", "delta": "é " } })),
+            2 => messages.push(json!({ "method": "tick" })),
+            _ => {}
+        }
+    }
+    messages
+}
+
+/// JSON lines with so many secrets, each at some depth, under some escapes, whole or in pieces.
+fn session(seed: u64, secrets: usize) -> String {
+    let (rng, mut messages) = (&mut Rng::new(seed, "secrets"), Vec::new());
+    for _ in 0..secrets {
+        let text = secret(rng);
+        let text = escaped(rng, text) + "\n";
+        match rng.pick(&[true, false]) {
+            true => messages.push(nested(rng, text.into())),
+            false => messages.extend(streamed(rng, &text)),
+        }
+    }
+    messages.iter().map(|message| format!("{message}\n")).collect()
+}
+
+/// Pieces are put together again by dropping all that is between them.
+#[track_caller]
+fn assert_clean(what: &str, output: &str) {
+    assert!(output.contains("[redacted]"), "{what} shows nothing: {output}");
+    let mut run = 0;
+    for line in output.lines() {
+        let longest = line.split(|c| !LETTERS.contains(&c)).map(str::len).max().unwrap_or(0);
+        run = if longest > 0 && line.len() < 400 { run + longest } else { longest };
+        assert!(run < 3, "{what} holds part of a secret: {}", &line[..line.floor_char_boundary(3000)]);
+    }
+}
+
+fn read(folder: &Path, name: &str) -> String {
+    assert_eq!(folder.join(name).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{name}");
+    fs::read_to_string(folder.join(name)).unwrap()
+}
+
+/// The recording of a provider that says these lines.
+fn record(folder: &Path, lines: &str) -> String {
+    fs::write(folder.join("said"), lines).unwrap();
+    let mut wrap = sessim(folder, "wrap --record session.jsonl -- cat said");
+    wrap.env("ACME_TOKEN", FROM_ENVIRONMENT).assert().success().stdout(lines.to_owned());
+    read(folder, "session.jsonl")
+}
+
+#[test]
+fn no_recording_journal_or_import_holds_a_secret_however_it_is_nested_escaped_or_split() {
+    for seed in 1..=3 {
+        let (folder, lines) = (TempDir::new().unwrap(), session(seed, 32));
+        let folder = folder.path();
+        let run = |line: &str, input: &str| {
+            let mut command = sessim(folder, line);
+            command.env("ACME_TOKEN", FROM_ENVIRONMENT).env("HOME", folder).write_stdin(input);
+            String::from_utf8(command.assert().success().get_output().stdout.clone()).unwrap()
+        };
+        let recording = record(folder, &lines);
+        assert_clean("a recording", &recording);
+        assert_eq!(recording.matches("\"from\"").count(), lines.lines().count());
+
+        run("fake install bin", "");
+        run("fake launch bin codex -- app-server", &lines);
+        assert_clean("a journal", &read(folder, "bin/codex.journal.jsonl"));
+
+        run("fake install bin --keep-secrets", "");
+        run("fake launch bin codex -- app-server", &lines);
+        let journal = read(folder, "bin/codex.journal.jsonl");
+        let sent = journal
+            .lines()
+            .filter_map(|line| line.split_once(r#""from":"host","json":"#)?.1.strip_suffix('}'));
+        assert!(sent.eq(lines.lines()));
+        assert_clean("an import", &run("import bin/codex.journal.jsonl", ""));
+    }
+}
+
+#[test]
+fn a_secret_that_grows_in_the_text_so_far_is_removed() {
+    let reply = "It is AKIAQXZJQXZJQXZJQXZJ, I think.";
+    let line = |end: usize| {
+        json!({ "part": { "text": &reply[..end] }, "delta": &reply[end - 1..end] }).to_string() + "\n"
+    };
+    assert_clean(
+        "a recording",
+        &record(TempDir::new().unwrap().path(), &String::from_iter((1..=reply.len()).map(line))),
+    );
+}
+
+#[test]
+fn the_first_value_of_a_repeated_key_is_no_hiding_place() {
+    let recording = record(TempDir::new().unwrap().path(), "{\"a\":\"sk-QXZJQXZJQXZJQXZJ\",\"a\":1}\n");
+    assert!(!recording.contains("QXZJ"), "{recording}");
+}
+
+#[test]
+fn what_is_no_secret_stays_as_it_is_whole_or_in_pieces() {
+    let texts = [
+        "src/pages/home/index.tsx and https://host.test/home/about",
+        "token = get_token_from_env()\npassword: string;\nconst apiKey = process.env.API_KEY;",
+        "Authorization: Bearer ${token}\nexport TOKEN=$K8S_TOKEN\n--api-key <your key>",
+        "fn check(secret: &str, key: Option<Key>) -> Result<Token> { self.token = other.token.clone(); }",
+        "The task-0123456789abcdef at http://127.0.0.1:4096/tokens, the bearer of bad news, 世界.",
+        "git@host.test:me/x.git, ssh://git@host.test:22/x, 100%25 of sk-learn; passes: 12345678 tests",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 5f5777c5-0000-4000-8000-000000000001",
+    ];
+    let mut lines = vec![
+        json!({ "progressToken": "abc", "nextPageToken": "p2", "cache_key": "k", "usage": { "input_tokens": 12345678 } }),
+        json!({ "files": { "/home/ann/a.txt": "A", "/home/bob/a.txt": "B" } }),
+        json!({ "properties": { "password": { "type": "string", "description": "What you sign in with" } } }),
+    ];
+    for text in texts {
+        lines.push(json!({ "text": text }));
+        lines.extend(format!("{text}\n").chars().map(|piece| json!({ "delta": piece })));
+    }
+    let said = String::from_iter(lines.iter().map(|line| format!("{line}\n")));
+    let recording = record(TempDir::new().unwrap().path(), &said);
+    let entries = recording.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let recorded = Vec::from_iter(entries.filter_map(|entry| entry.get("json").cloned()));
+    assert_eq!(recorded.len(), lines.len());
+    recorded.iter().zip(&lines).for_each(|(recorded, said)| assert_eq!(recorded, said, "{recording}"));
+}
+
+#[test]
+fn only_the_secret_goes() {
+    let said = |secret: &str| {
+        let colours = format!("\x1b[31m{secret}\x1b[0m");
+        json!({ "colours": colours, "credentials": { "user": "ann", "pass": secret }, "url": format!("pg://ann:{secret}@db/x") })
+    };
+    let recording = record(TempDir::new().unwrap().path(), &format!("{}\n", said("sk-QXZJQXZJQXZJQXZJ")));
+    assert!(recording.contains(&said("[redacted]").to_string()), "{recording}");
+}
