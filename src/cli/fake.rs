@@ -92,7 +92,9 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::CodeMode => {
             return Ok(sessim_world::os::run("cell-host", Vec::new(), sessim_runtime::cells::server::main));
         }
-        Which::Install { dir, script, force, keep_secrets } => return install(dir, script, force, keep_secrets),
+        Which::Install { dir, script, force, keep_secrets } => {
+            return install(dir, script, force, keep_secrets);
+        }
         Which::Launch { dir, name, args } => return Folder(dir).launch(&name, args),
     };
     match bare_launch {

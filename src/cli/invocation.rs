@@ -3,6 +3,7 @@
 use super::replay::{Replay, printable_word};
 use clap::{ArgMatches, Command};
 use sessim_harness::files::is_same_destination;
+use sessim_wire::redact::Redactor;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -40,7 +41,7 @@ pub(super) fn program_name(command: &[String]) -> String {
         *at == 0 || !(is_value || word.starts_with('-') || word.contains(['=', '{', '$', ' ', '\n']))
     };
     let names = words.iter().enumerate().filter(is_name).map(|(_, word)| *word);
-    Vec::from_iter(names.take(WORDS_MAX)).join(" ")
+    Redactor::shared().text(&Vec::from_iter(names.take(WORDS_MAX)).join(" ")).into()
 }
 
 /// The command line as it was parsed.

@@ -2,6 +2,7 @@ use super::invocation::Invocation;
 use super::output::Output;
 use sessim_harness::command::{Error, Report, Status};
 use sessim_harness::files::Readers;
+use sessim_wire::redact::Redactor;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,6 +22,10 @@ impl Merge {
     pub fn execute(self, invocation: &Invocation) -> Status {
         self.output.report_on(invocation, Readers::Anyone, None, || {
             let mut report = Report::merged(&self.results).map_err(Error::BadInput)?;
+            // An earlier release kept secrets in its results.
+            for outcome in &mut report.results {
+                outcome.redact(Redactor::shared());
+            }
             if self.strict {
                 report.make_strict();
             }

@@ -35,8 +35,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use invocation::Invocation;
 use sessim_harness::Subject;
 use sessim_harness::command::{Error, entry_point};
+use sessim_wire::redact::Redactor;
 use sessim_world::os;
 use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -127,9 +129,13 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
     let (cli, invocation) = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
         Ok((cli, matches)) => (cli, Invocation::new(grammar, matches, &words[1..])),
         Err(usage) => {
-            let _ = usage.print();
+            let text = usage.to_string();
+            let _ = match Redactor::shared().text(&text) {
+                clean if usage.use_stderr() && clean != text => std::io::stderr().write_all(clean.as_bytes()),
+                _ => usage.print(),
+            };
             if usage.use_stderr() {
-                output::replace_stale_reports(&words, &usage.to_string());
+                output::replace_stale_reports(&words, &text);
             }
             return ExitCode::from(usage.exit_code() as u8);
         }

@@ -4,6 +4,7 @@
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command};
+use sessim_wire::redact::Redactor;
 use sessim_wire::text::{plain, shell_word};
 use std::ffi::OsStr;
 use std::fmt;
@@ -24,6 +25,60 @@ pub(crate) fn printable_word(text: impl AsRef<OsStr>) -> String {
         word.extend((!chunk.invalid().is_empty()).then(|| escaped(chunk.invalid())));
     }
     if word.is_empty() { shell_word("") } else { word }
+}
+
+/// The same, with a variable in the place of each secret. `before` is the word before it.
+fn word_without_secrets(before: &OsStr, word: &OsStr) -> String {
+    let (before, Some(word)) = (before.to_string_lossy(), word.to_str()) else { return printable_word(word) };
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let (label, name, value) = match word.split_once('=').filter(|(name, _)| is_name(name)) {
+        _ if before.starts_with('-')
+            && is_name(&before)
+            && !word.starts_with('-')
+            && Redactor::is_secret(&before, word) =>
+        {
+            ("", &*before, word)
+        }
+        Some((name, value)) => (&word[..=name.len()], name, value),
+        None => ("", "", word),
+    };
+    let secrets = match Redactor::is_secret(name, value) {
+        true => Vec::from_iter(Some(0..value.len())),
+        false => Redactor::shared().secrets_in(value),
+    };
+    if secrets.is_empty() {
+        return printable_word(word);
+    }
+    let quoted = |text: &str| if text.is_empty() { String::new() } else { printable_word(text) };
+    let (mut shown, mut at) = (label.to_owned(), 0);
+    for secret in secrets {
+        let name = if secret.len() == value.len() { name } else { "" };
+        shown += &format!(
+            "{}\"${}\"",
+            quoted(&value[at..secret.start]),
+            variable_for(&value[secret.clone()], name)
+        );
+        at = secret.end;
+    }
+    shown + &quoted(&value[at..])
+}
+
+/// One that holds the secret already, or else one that is named after what held it.
+fn variable_for(secret: &str, holder: &str) -> String {
+    let is_variable = |name: &String| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    let own = match holder.strip_prefix('-') {
+        Some(flag) => flag.trim_start_matches('-').replace('-', "_").to_ascii_uppercase(),
+        None => holder.to_owned(),
+    };
+    let exported = std::env::vars_os()
+        .filter(|(_, value)| value == secret)
+        .filter_map(|(name, _)| name.into_string().ok());
+    let exported = exported.filter(is_variable).min_by_key(|name| (*name != own, name.clone()));
+    exported.or(Some(own).filter(is_variable)).unwrap_or_else(|| "SECRET".to_owned())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,16 +104,16 @@ pub(super) struct Replay {
 
 fn flag_with_value(name: &str, value: &OsStr, needs_equals: bool) -> String {
     let joint = if needs_equals || value.as_bytes().starts_with(b"-") { '=' } else { ' ' };
-    format!("--{name}{joint}{}", printable_word(value))
+    format!("--{name}{joint}{}", word_without_secrets("".as_ref(), value))
 }
 
 fn operand(value: &OsStr) -> String {
     format!("{}{}", if value.as_bytes().starts_with(b"-") { "./" } else { "" }, printable_word(value))
 }
 
-fn part(argument: &Arg, value: &OsStr) -> Part {
+fn part(argument: &Arg, before: &OsStr, value: &OsStr) -> Part {
     let (position, text) = match argument.get_long() {
-        None if argument.is_last_set() => (Position::AfterDashes, printable_word(value)),
+        None if argument.is_last_set() => (Position::AfterDashes, word_without_secrets(before, value)),
         None => (Position::Operand, operand(value)),
         Some(name) if !argument.get_action().takes_values() => (Position::Flag, format!("--{name}")),
         Some(name) => (Position::Flag, flag_with_value(name, value, argument.is_require_equals_set())),
@@ -77,7 +132,8 @@ impl Replay {
             let id = argument.get_id().as_str();
             let Ok(Some(values)) = matches.try_get_raw(id) else { continue };
             if matches.value_source(id) == Some(ValueSource::CommandLine) {
-                parts.extend(values.map(|value| part(argument, value)));
+                let befores = std::iter::once("".as_ref()).chain(values.clone());
+                parts.extend(befores.zip(values).map(|(before, value)| part(argument, before, value)));
             }
         }
         Self { program: program.to_owned(), subcommand: grammar.get_name().to_owned(), parts }

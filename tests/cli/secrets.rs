@@ -42,9 +42,9 @@ fn secret(rng: &mut Rng) -> String {
 fn escaped(rng: &mut Rng, mut text: String) -> String {
     for _ in 0..*rng.pick(&[0, 0, 1, 1, 2, 3]) {
         let is_plain = char::is_ascii_alphanumeric;
-        text = match rng.pick(&["string", "url", "unicode"]) {
-            &"string" => json!({ "inner": text }).to_string(),
-            &"url" => text
+        text = match *rng.pick(&["string", "url", "unicode"]) {
+            "string" => json!({ "inner": text }).to_string(),
+            "url" => text
                 .chars()
                 .map(|c| if is_plain(&c) { c.into() } else { format!("%{:02x}", c as u8) })
                 .collect(),
@@ -179,6 +179,7 @@ fn what_is_no_secret_stays_as_it_is_whole_or_in_pieces() {
     let texts = [
         "src/pages/home/index.tsx and https://host.test/home/about",
         "token = get_token_from_env()\npassword: string;\nconst apiKey = process.env.API_KEY;",
+        "password = HTTPPasswordStore.find(realm)\nuser_pass = '%s:%s' % pair",
         "Authorization: Bearer ${token}\nexport TOKEN=$K8S_TOKEN\n--api-key <your key>",
         "fn check(secret: &str, key: Option<Key>) -> Result<Token> { self.token = other.token.clone(); }",
         "The task-0123456789abcdef at http://127.0.0.1:4096/tokens, the bearer of bad news, 世界.",
@@ -210,4 +211,91 @@ fn only_the_secret_goes() {
     };
     let recording = record(TempDir::new().unwrap().path(), &format!("{}\n", said("sk-QXZJQXZJQXZJQXZJ")));
     assert!(recording.contains(&said("[redacted]").to_string()), "{recording}");
+}
+
+const SESSIM: &str = env!("CARGO_BIN_EXE_sessim");
+
+/// Runs a command that fails, looks at every form of its result, and gives the JSON.
+#[track_caller]
+fn clean_reports(folder: &Path, args: &str, trailing: &[&str], status: i32) -> Value {
+    let mut command = sessim(folder, &format!("{args} --json --junit out.xml --report out.html"));
+    let output = command.args(trailing).assert().code(status).get_output().clone();
+    let [json, text] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let [junit, page] = ["out.xml", "out.html"].map(|name| fs::read_to_string(folder.join(name)).unwrap());
+    for (what, output) in [("JSON", &json), ("text", &text), ("JUnit", &junit), ("HTML", &page)] {
+        assert!(output.contains("[redacted]"), "{what} shows nothing: {output}");
+        let leak =
+            output.as_bytes().windows(3).position(|run| run.iter().all(|it| LETTERS.contains(&(*it).into())));
+        assert!(
+            leak.is_none(),
+            "{what}: {:?}",
+            leak.map(|at| String::from_utf8_lossy(&output.as_bytes()[at.saturating_sub(200)..at + 3]))
+        );
+    }
+    serde_json::from_str(&json).unwrap()
+}
+
+#[test]
+fn no_report_on_a_provider_holds_a_secret_and_its_replay_command_takes_them_from_variables() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("profile.yaml"), "format: 1\nenv: { ACME_API_KEY: QQXXZZJJ-QXZJ }").unwrap();
+    // The end of a line that is too long is quoted too.
+    let long = format!("{} sk-{} {}", "a".repeat(400), "QZ".repeat(30), "b".repeat(60));
+    fs::write(folder.join("said"), session(9, 12).replace("method", "m") + &long + "\n").unwrap();
+    let agent = "echo \"$KEY $2\" >> given; echo bad $ACME_API_KEY $KEY $2 >&2; cat said >&2; read line; \
+        echo '{\"jsonrpc\":\"2.0\",\"id\":99,\"result\":{}}'; cat > /dev/null";
+    fs::write(folder.join("agent.sh"), agent).unwrap();
+    let args = format!(
+        "check acp --timeout 2s --profile profile.yaml --env KEY=sk-JJZZXXQQJJZZXXQQ --env A_TOKEN={FROM_ENVIRONMENT}"
+    );
+    let report = clean_reports(folder, &args, &["--", "sh", "agent.sh", "--api-key", "ZZQQZZQQ"], 1);
+
+    let replay = report["results"][0]["replay"].as_str().unwrap();
+    assert!(
+        replay.contains(r#"--env KEY="$KEY""#) && replay.ends_with(r#"--api-key "$API_KEY""#),
+        "{replay}"
+    );
+    let mut again = assert_cmd::Command::new("sh");
+    again
+        .args(["-c", &format!("\"$0\" {}", &replay[replay.find("check acp").unwrap()..]), SESSIM])
+        .current_dir(folder)
+        .envs([("KEY", "one"), ("API_KEY", "two")])
+        .assert()
+        .code(1);
+    assert!(fs::read_to_string(folder.join("given")).unwrap().ends_with("one two\n"));
+
+    fs::write(folder.join("agent.sh"), "echo bad $ACME_API_KEY >&2; exit 1").unwrap();
+    clean_reports(folder, &args, &["--", "sh", "agent.sh"], 3);
+}
+
+#[test]
+fn no_report_on_a_host_holds_a_secret() {
+    let host = "\"$1\" -p --append-system-prompt \"use $ACME_TOKEN\" \"$2\" > /dev/null; echo $ACME_TOKEN >&2; exit 1";
+    let args = "check-host claude --env ACME_TOKEN=QQXXZZJJQQXXZZJJ";
+    clean_reports(
+        TempDir::new().unwrap().path(),
+        args,
+        &["--", "sh", "-c", host, "sh", "{provider}", "{prompt}"],
+        1,
+    );
+}
+
+#[test]
+fn no_report_on_a_scenario_holds_a_secret_that_it_was_written_with() {
+    let folder = TempDir::new().unwrap();
+    let scenario = "format: 1\nid: KEY-1\ngiven: { scripts: { codex: { otherwise: [echo] } } }\nsteps:
+  - open-session: { session: s, provider: codex, env: { ACME_TOKEN: QQXXZZJJQQXXZZJJ } }
+  - prompt: { session: s, text: use QQXXZZJJQQXXZZJJ }
+  - expect: { event: { notice: { method: turn/ended, params: { status: QQXXZZJJQQXXZZJJ } } } }\n";
+    fs::write(folder.path().join("key.yaml"), scenario).unwrap();
+    clean_reports(folder.path(), "run key.yaml", &[], 1);
+    fs::write(folder.path().join("key.yaml"), scenario.replace("open-session", "open-sesion")).unwrap();
+    clean_reports(folder.path(), "run key.yaml", &[], 2);
+}
+
+#[test]
+fn a_mistake_on_the_command_line_is_not_quoted_with_its_secret() {
+    let output = sessim(Path::new("/"), "check acp --env sk-QXZJQXZJQXZJQXZJ -- true").assert().code(2);
+    assert_clean("an error", &String::from_utf8_lossy(&output.get_output().stderr));
 }

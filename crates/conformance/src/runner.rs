@@ -13,6 +13,7 @@ use super::launch::Isolation;
 use super::options::Options;
 use super::suite::{Case, Suite};
 use super::workers::{self, pool::WorkerPool};
+use sessim_wire::redact::Redactor;
 use sessim_wire::text::{nearest, shorten};
 
 /// More would make slow starts look like hangs on a machine that others share.
@@ -70,6 +71,12 @@ pub fn run_suite(
         }
     };
     let mut results: Vec<Outcome> = cases.iter().map(result).collect();
+    for outcome in &mut results {
+        if outcome.verdict == Verdict::Pass && !options.exchanges {
+            outcome.exchange.clear();
+        }
+        outcome.redact(Redactor::shared());
+    }
     let mut errors = Vec::new();
     match (&to_write, &unreached) {
         (Some((path, earlier)), None) => errors.extend(earlier.write(path, &results).err()),

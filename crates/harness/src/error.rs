@@ -1,6 +1,7 @@
 //! Why a command could not do its work.
 
 use crate::report::terminal::wants_colour;
+use sessim_wire::redact::Redactor;
 use sessim_wire::text::{Problem, plain, render_problems};
 use std::io::Write;
 
@@ -33,17 +34,17 @@ impl Error {
     /// What went wrong, as text for a report.
     pub fn cause(&self) -> String {
         match self {
-            Self::BadInput(message) | Self::CannotRun(message) => message.clone(),
+            Self::BadInput(message) | Self::CannotRun(message) => Redactor::shared().text(message).into(),
             Self::Problems(problems) => render_problems(problems, false).replacen("error: ", "", 1),
         }
     }
 
     /// Says it on stderr, and returns the exit status.
     pub fn complain(self) -> u8 {
-        let (text, status) = match self {
-            Self::BadInput(message) => (format!("error: {}", plain(&message)), 2),
-            Self::Problems(problems) => (render_problems(&problems, wants_colour(&std::io::stderr())), 2),
-            Self::CannotRun(message) => (format!("error: {}", plain(&message)), 3),
+        let (text, status) = match &self {
+            Self::BadInput(_) => (format!("error: {}", plain(&self.cause())), 2),
+            Self::Problems(problems) => (render_problems(problems, wants_colour(&std::io::stderr())), 2),
+            Self::CannotRun(_) => (format!("error: {}", plain(&self.cause())), 3),
         };
         let _ = writeln!(std::io::stderr(), "{text}");
         status

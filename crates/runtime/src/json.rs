@@ -33,7 +33,9 @@ fn mended(json: &[u8]) -> Option<Vec<u8>> {
         at += gap;
         match (half(at), half(at + 6)) {
             (Some(..12), Some(12..)) => at += 6,
-            (Some(_), _) => mended.get_or_insert_with(|| json.into())[at + 2..at + 6].copy_from_slice(b"fffd"),
+            (Some(_), _) => {
+                mended.get_or_insert_with(|| json.into())[at + 2..at + 6].copy_from_slice(b"fffd")
+            }
             _ => {}
         }
         at += 2;

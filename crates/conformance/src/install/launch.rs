@@ -67,8 +67,9 @@ impl Fake {
             _ => 1,
         };
         let (faults, seed) = script.faults(launch, self.framing(&args));
-        let spare =
-            || private_folder("fakes", "home").map_err(|error| format!("cannot make a home in TMPDIR: {error}"));
+        let spare = || {
+            private_folder("fakes", "home").map_err(|error| format!("cannot make a home in TMPDIR: {error}"))
+        };
         let variables = self.keep_out_of_home(&args, spare)?;
         if (faults.is_empty() && variables.is_empty()) || asks_version(&args) {
             return self.run_bare(&script, launch, args);
@@ -160,8 +161,9 @@ impl Folder {
         child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();
-        let journal = Journal::of_stand_in(&writable(&self.journal(name))?, launch, command, self.keeps_secrets())
-            .map_err(|error| format!("{}: {error}", self.journal(name).display()))?;
+        let journal =
+            Journal::of_stand_in(&writable(&self.journal(name))?, launch, command, self.keeps_secrets())
+                .map_err(|error| format!("{}: {error}", self.journal(name).display()))?;
         let steering = Some(self.steering_socket());
         Err(Interposer { faults, seed, launch, journal: Some(journal), steering }.run(child).to_string())
     }

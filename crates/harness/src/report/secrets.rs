@@ -16,7 +16,8 @@ impl Outcome {
         for (line, (_, text)) in self.exchange.iter_mut().zip(said) {
             line.text = text.strip_suffix('\n').unwrap_or(&text).to_owned();
         }
-        let texts = [&mut self.message, &mut self.summary].into_iter();
+        let texts =
+            [&mut self.message, &mut self.summary].into_iter().chain(&mut self.notes).chain(&mut self.replay);
         let texts = texts.chain(self.details.iter_mut().map(|(_, text)| text)).chain(&mut self.events);
         texts.for_each(|text| *text = redactor.text(text).into_owned());
         self.problem = self.problem.as_ref().map(|problem| problem.redacted(redactor));

@@ -6,7 +6,9 @@ use super::run::{
 use super::snapshot::Snapshots;
 use super::thread_pool::{Heartbeat, Lost, ThreadPool};
 use super::{Scenario, Variant};
+use crate::report::secrets::redact_events;
 use crate::report::{Outcome, Trace, Verdict};
+use sessim_wire::redact::Redactor;
 use sessim_world::sim::FIXED_SEED;
 use std::fmt::Write;
 use std::ops::{ControlFlow, RangeInclusive};
@@ -35,6 +37,8 @@ pub struct ScenarioRunner {
 
 /// What has been gathered over a scenario's runs.
 struct Gathered {
+    /// If its runs may hold a secret.
+    redactor: Option<Redactor>,
     outcome: Outcome,
     digests: Vec<u8>,
     coverage: Coverage,
@@ -80,6 +84,7 @@ impl ScenarioRunner {
         let outcome = Outcome { seed: Some(*seeds.start()), ..self.blank(scenario) };
         let mut gathered = Gathered {
             outcome,
+            redactor: self.redactor(scenario),
             digests: Vec::new(),
             coverage: Coverage::default(),
             transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
@@ -104,7 +109,21 @@ impl ScenarioRunner {
                 }
             }
         }
+        gathered.redactor.iter().for_each(|redactor| gathered.outcome.redact(redactor));
         Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..gathered.outcome }
+    }
+
+    /// A secret can enter a simulated run only through its scenario. The tokens that a run makes up are
+    /// evidence, and stay.
+    fn redactor(&self, scenario: &Scenario) -> Option<Redactor> {
+        let is_simulated = matches!(self.setup.target, Target::Sim);
+        let redactor = if is_simulated { Redactor::default() } else { Redactor::shared().clone() };
+        redactor.learn("", &scenario.document);
+        // It may have more steps from the scenario that it is like.
+        for step in scenario.variants.iter().take(1).flat_map(|variant| &variant.steps) {
+            redactor.learn("", &serde_json::json!(step.args));
+        }
+        (!is_simulated || redactor.knows_a_secret()).then_some(redactor)
     }
 
     /// The outcome of a scenario whose thread never came back.
@@ -203,7 +222,7 @@ impl ScenarioRunner {
         &self,
         variant: &Variant,
         branch: &SweepBranch,
-        run: Run,
+        mut run: Run,
         gathered: &mut Gathered,
     ) -> ControlFlow<()> {
         let outcome = &mut gathered.outcome;
@@ -216,6 +235,10 @@ impl ScenarioRunner {
         }
         gathered.digests.extend(run.digest.to_be_bytes());
         let passed = run.passed();
+        let is_quoted = !passed || (self.keep_traces && outcome.trace.is_none());
+        if let Some(redactor) = gathered.redactor.as_ref().filter(|_| is_quoted) {
+            redact_events(&mut run.events, redactor);
+        }
         if !passed {
             outcome.fail_with(&run, &self.setup.subject);
             let turns = run.choices.iter().map(|choice| choice[0].clone()).collect();

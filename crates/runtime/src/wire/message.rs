@@ -1,8 +1,8 @@
 //! The messages of JSON-RPC, as Codex writes them: with no `jsonrpc` field.
 
 use crate::json::parse_json;
-use crate::text::without_bom;
 use crate::secrets::{redact, redact_all};
+use crate::text::without_bom;
 use serde_json::{Map, Value};
 
 #[derive(Debug, PartialEq)]

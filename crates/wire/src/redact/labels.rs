@@ -178,10 +178,15 @@ fn bare(finds: &mut Finds, from: usize, secrecy: Secrecy, tie: Tie) -> Option<us
             _ => !is_variable(value),
         };
     let end = from + value.len();
-    if !is_code(&word) && !is_placeholder(&word) && !(reads_as_words(&word) && is_variable(&word)) {
+    if !(is_code(&word) || is_placeholder(&word) || (reads_as_words(&word) && is_variable(&word))) {
         finds.suspect(from..stop);
     }
-    is_secret.then(|| take(finds, from..end, secrecy));
+    match is_secret {
+        // The rest of the word may yet show it to be code.
+        true if finds.goes_on && stop == text.len() => finds.add(Kind::Secret, from..end),
+        true => take(finds, from..end, secrecy),
+        false => {}
+    }
     (is_secret || stop - from > 256).then_some(end)
 }
 
@@ -190,7 +195,13 @@ fn is_code(value: &str) -> bool {
     let is_in_path = |c: char| c.is_ascii_alphanumeric() || "_.:?!$&*-".contains(c);
     let rest = value.trim_start_matches(is_in_path);
     let head = &value[..value.len() - rest.len()];
-    let is_name = |part: &str| reads_as_words(part) || is_variable(part);
+    // An acronym, as in `HTTPPasswordStore`, has too many capitals to read as words.
+    let is_name = |part: &str| {
+        let lower = part.to_ascii_lowercase();
+        let has_clue =
+            || !part.contains(|c: char| c.is_ascii_digit()) && CLUES.iter().any(|clue| lower.contains(clue));
+        reads_as_words(part) || is_variable(part) || has_clue()
+    };
     (rest.starts_with(['(', '[', '{', '|'])
         || rest.starts_with("//")
         || (rest.is_empty() && head.contains(['&', '*', ':', '?', '!', '$'])))

@@ -48,7 +48,13 @@ impl Redactor {
             let redactor = Redactor::default();
             redactor.learn_environment();
             let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-            redactor.learn("", &words.collect());
+            let words = Vec::from_iter(words);
+            for (name, value) in
+                words.iter().filter_map(|word| word.trim_start_matches("--env=").split_once('='))
+            {
+                redactor.learn(name, &value.into());
+            }
+            redactor.learn("", &words.into());
             redactor
         });
         &SHARED
@@ -86,6 +92,11 @@ impl Redactor {
     pub fn secrets_in(&self, text: &str) -> Vec<Range<usize>> {
         let secrets = self.find(text, false).into_iter().filter(|found| found.kind == Kind::Secret);
         search::merge(secrets).into_iter().map(|found| found.range).collect()
+    }
+
+    /// Whether all of `value` is a secret, given the variable or flag that holds it.
+    pub fn is_secret(name: &str, value: &str) -> bool {
+        Secrecy::of(name).covers(value)
     }
 
     /// A part of `text`, without secrets that only the text around it shows. It learns nothing.

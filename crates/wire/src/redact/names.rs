@@ -23,7 +23,7 @@ const DESCRIPTIONS: &str = "type kind description title format $ref required sco
 const OWNERS: &str = "user username name login email id url host account";
 /// What code and settings put where a secret would be.
 const KEYWORDS: &str = "true false null none nil undefined string required optional include omit same-origin \
-    password redacted disabled enabled";
+    password redacted disabled enabled dummy fake made-up unused placeholder";
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
@@ -120,7 +120,7 @@ pub(super) fn is_placeholder(value: &str) -> bool {
     value.trim_matches(['*', '.', '…', ' ']).is_empty()
         || value.starts_with(REMOVED)
         || is_among(KEYWORDS, value)
-        || value == "%s"
+        || value.split("%s").all(|rest| rest.len() <= 1) && value.contains("%s")
         || value.strip_prefix('$').is_some_and(is_variable)
         || [('{', '}'), ('<', '>')].into_iter().any(is_enclosed)
 }
