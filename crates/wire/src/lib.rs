@@ -2,6 +2,7 @@
 //!
 //! This crate serves the other crates of sessim, and may change in any release.
 
+pub mod form;
 pub mod framing;
 pub mod json_text;
 pub mod pattern;

@@ -16,6 +16,7 @@ pub const MATCHERS: &[(&str, &str)] = &[
     ("$contains", "Text that holds this text, or a list with an item that matches."),
     ("$starts", "Text that starts with this."),
     ("$ends", "Text that ends with this."),
+    ("$glob", "Text that fits this, in which `*` is any text."),
     ("$len", "A list, map or text whose length (for text, in bytes) matches."),
     ("$lt", "A number below this number or size."),
     ("$le", "A number at most this."),
@@ -119,6 +120,23 @@ fn compare<'a>(pattern: &'a Value, actual: Option<&'a Value>, saved: &mut Saved)
     }
 }
 
+/// Whether `text` fits `pattern`, in which `*` is any text.
+pub fn glob(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    between
+        .and_then(|between| {
+            middle.split('*').try_fold(between, |left, part| Some(&left[left.find(part)? + part.len()..]))
+        })
+        .is_some()
+}
+
+/// Whether a key that is missing would match.
+pub fn accepts_absence(pattern: &Value) -> bool {
+    check(pattern, None, &mut Saved::new()).is_ok()
+}
+
 fn is_matcher(key: &str) -> bool {
     key.starts_with('$') && MATCHERS.iter().any(|(name, _)| *name == key)
 }
@@ -156,6 +174,7 @@ fn apply(matcher: &str, wanted: &Value, actual: Option<&Value>, saved: &mut Save
         ("$trim", Value::String(text)) => check(wanted, Some(&text.trim().into()), saved).is_ok(),
         ("$starts", _) => text(|text, part| text.starts_with(part)),
         ("$ends", _) => text(|text, part| text.ends_with(part)),
+        ("$glob", _) => text(|text, pattern| glob(pattern, text)),
         ("$len", _) => {
             let length = value
                 .as_str()
@@ -233,6 +252,7 @@ mod tests {
             (json!({"$contains": "b"}), json!("abc"), json!("ac")),
             (json!({"$contains": {"a": 1}}), json!([0, {"a": 1}]), json!([])),
             (json!({"$starts": "a", "$ends": "c"}), json!("abc"), json!("abd")),
+            (json!({"$glob": "a*c"}), json!("abc"), json!("abd")),
             (json!({"$len": "1KiB"}), json!("é".repeat(512)), json!("é".repeat(1024))),
             (json!({"$gt": 1, "$le": 2}), json!(2), json!(1)),
             (json!({"$ge": 1, "$lt": "1KiB"}), json!(1), json!(1024)),
@@ -247,6 +267,12 @@ mod tests {
             assert!(matches(&pattern, &good), "{pattern} should match {good}");
             assert!(!matches(&pattern, &bad), "{pattern} should not match {bad}");
         }
+    }
+
+    #[test]
+    fn a_star_is_any_text() {
+        assert!(glob("*.json", "a/b.json") && glob("a*b*c", "abbc") && glob("*", "") && glob("a", "a"));
+        assert!(!glob("a*a", "a") && !glob("a*b*c", "acb") && !glob("a", "ab"));
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::message::Split;
 use super::selector::Selector;
 use super::values;
 use crate::template;
-use crate::text::brief;
+use crate::text::{brief, is_slip};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -110,9 +110,9 @@ pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Written>, D::E
             }),
             Action::Hold(Hold { until: None, time: None }) => Err("`hold` needs `until` or `for`".into()),
             Action::Remove(pointer) => template::validate_pointer(pointer),
+            Action::Answer(value) => misspelt_response(value).map_or_else(|| template::validate(value), Err),
             Action::Patch(value)
             | Action::Replace(value)
-            | Action::Answer(value)
             | Action::ToHost(value)
             | Action::ToProvider(value)
             | Action::Raw(value)
@@ -130,6 +130,15 @@ pub fn actions<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Written>, D::E
     };
     let list = Value::deserialize(input)?;
     values::items(&list).iter().map(checked).collect::<Result<_, String>>().map_err(D::Error::custom)
+}
+
+/// An HTTP response has no keys but these two, and would do without one that is misspelt.
+fn misspelt_response(answer: &Value) -> Option<String> {
+    let meant =
+        |key: &String| ["status", "body"].into_iter().find(|known| key == known || is_slip(key, known));
+    let keys: Option<Vec<_>> = answer.as_object()?.keys().map(|key| Some((key, meant(key)?))).collect();
+    let (key, meant) = keys?.into_iter().find(|(key, meant)| key != meant)?;
+    Some(format!("a response has no key `{key}`; did you mean `{meant}`?"))
 }
 
 fn some_duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {

@@ -1,7 +1,8 @@
 //! The one walk over a value, and each way in which it is used.
 
-use super::generators::{Growth, PART_SIZE, generator_problem, is_deferred};
+use super::generators::{GENERATORS, Growth, PART_SIZE, generator_problem, is_deferred};
 use super::syntax::{Piece, as_text, bare_reference, fill_placeholders, inner, pieces, validate_pointer};
+use crate::text::is_slip;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use sessim_world::trace::Payload;
@@ -81,11 +82,18 @@ pub fn validate(value: &Value) -> Result<(), String> {
             generator_problem(map).map_or(Ok(()), Err)?;
             map.iter().try_for_each(|(key, argument)| match key.as_str() {
                 "$at" | "$request" => validate_pointer(&as_text(argument)),
-                _ => validate(argument),
+                _ => misspelt_word(key).map_or_else(|| validate(argument), Err),
             })
         }
         _ => Ok(()),
     }
+}
+
+/// Any other key that starts with `$` is plain data, so a slip would be sent as it stands.
+fn misspelt_word(key: &str) -> Option<String> {
+    let mut words = GENERATORS.iter().map(|(name, _)| *name).chain(["$at", "$request", "$saved", "$string"]);
+    let meant = words.find(|word| key.starts_with('$') && is_slip(key, word))?;
+    Some(format!("there is no {key}; did you mean `{meant}`?"))
 }
 
 #[derive(Clone, Copy)]

@@ -137,6 +137,22 @@ pub fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option
     distances.min().filter(|(distance, _)| *distance <= name.len().div_ceil(3)).map(|(_, other)| other)
 }
 
+/// Whether `name` is one keystroke away from `known`, and too long for that to be chance.
+pub fn is_slip(name: &str, known: &str) -> bool {
+    fn stem(name: &str) -> String {
+        let stem =
+            name.rsplit_once(['-', '_']).filter(|(_, end)| end.len() == 1).map_or(name, |(stem, _)| stem);
+        stem.to_lowercase().replace(|c: char| c.is_ascii_digit(), "")
+    }
+    // `worker2` is no slip for `worker`, nor `worker-b` for `worker-a`.
+    let is_numbered = || stem(name) == stem(known) && !name.eq_ignore_ascii_case(known);
+    name != known
+        && name.len().max(known.len()) >= 4
+        && name.len().abs_diff(known.len()) <= 1
+        && !is_numbered()
+        && strsim::osa_distance(&name.to_lowercase(), &known.to_lowercase()) <= 1
+}
+
 /// The end of a message about an unknown `name`: the closest known one, or else all if they are few.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();

@@ -68,6 +68,13 @@ impl Origin {
         child
     }
 
+    /// The place of the map or list that holds this value.
+    pub fn parent(&self) -> Self {
+        let mut parent = self.clone();
+        parent.path.pop();
+        parent
+    }
+
     fn span(&self, of_key: bool) -> Option<Range<usize>> {
         self.source.places.get_or_init(|| yaml::Places::of(&self.source.text)).find(&self.path, of_key)
     }

@@ -15,6 +15,8 @@ pub struct Misfit {
     cause: String,
     /// Whether that part is a key that the type lacks. `cause` is then a hint.
     pub is_unknown_key: bool,
+    /// Whether that part is a map that lacks a key.
+    pub is_missing_key: bool,
 }
 
 pub fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, Misfit> {
@@ -33,7 +35,11 @@ impl Misfit {
         }
     }
 
-    fn under(mut self, key: impl ToString) -> Self {
+    pub(crate) fn unknown_key<'a>(key: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { is_unknown_key: true, ..de::Error::custom(nearest(key, known)) }.under(key)
+    }
+
+    pub(crate) fn under(mut self, key: impl ToString) -> Self {
         self.path.insert(0, key.to_string());
         self
     }
@@ -49,11 +55,15 @@ impl std::error::Error for Misfit {}
 
 impl de::Error for Misfit {
     fn custom<T: fmt::Display>(cause: T) -> Self {
-        Self { path: Vec::new(), cause: cause.to_string(), is_unknown_key: false }
+        Self { path: Vec::new(), cause: cause.to_string(), is_unknown_key: false, is_missing_key: false }
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        Self { path: vec![key.to_owned()], cause: nearest(key, known.iter().copied()), is_unknown_key: true }
+        Self::unknown_key(key, known.iter().copied())
+    }
+
+    fn missing_field(key: &'static str) -> Self {
+        Self { is_missing_key: true, ..Self::custom(format!("missing field `{key}`")) }
     }
 }
 
