@@ -11,7 +11,8 @@ use sessim_world::units;
 
 use sessim_harness::extend::{files, merge};
 use sessim_wire::redact::Redactor;
-use sessim_wire::text::{Origin, Problem, Source, nearest, typed};
+use sessim_wire::template;
+use sessim_wire::text::{Origin, Problem, Source, is_slip, nearest, typed};
 
 macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../profiles/", $name, ".yaml")))),*] };
@@ -94,6 +95,13 @@ impl Profile {
             return Err(root.problem("a profile is a map with `format: 1`"));
         }
         let written: Written = typed(&document).map_err(|misfit| misfit.problem(&root, "a profile"))?;
+        for key in ["like", "sign-in", "start-timeout", "permission"] {
+            let is_empty =
+                document.get(key).filter(|value| value.is_null()).map(|_| format!("`{key}` has no value"));
+            if let Some(cause) = is_empty.or_else(|| misspelt_placeholder(&document[key])) {
+                return Err(root.child(key).key_problem(cause));
+            }
+        }
         let mut profile = Profile::default();
         if let Some(like) = &written.like {
             let unknown = || format!("there is no built-in profile `{like}`{}", nearest(like, names()));
@@ -110,6 +118,11 @@ impl Profile {
                 if name.is_empty() || !is_valid(&name) {
                     return Err(root.child(key).child(&name).key_problem(format!("`{name}` is not {rule}")));
                 }
+                let is_empty =
+                    value.is_null().then(|| format!("`{name}` has no value; for empty text write \"\""));
+                if let Some(cause) = is_empty.or_else(|| misspelt_placeholder(&value)) {
+                    return Err(root.child(key).child(&name).key_problem(cause));
+                }
                 merge(into.entry(name).or_insert(Value::Null), value);
             }
         }
@@ -123,6 +136,18 @@ impl Profile {
         }
         Ok(Profile { sign_in: written.sign_in.or(profile.sign_in), ..profile })
     }
+}
+
+/// Other text in braces is left as it is, so a slip would reach the program unexpanded.
+fn misspelt_placeholder(value: &Value) -> Option<String> {
+    template::parts(value).filter_map(Value::as_str).find_map(|text| {
+        let mut braces = text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with('$'));
+        braces.find_map(|(at, _)| {
+            let name = text[at + 1..].split_inclusive(['{', '}']).next()?.strip_suffix('}')?;
+            let meant = ["model_url", "home", "workspace"].into_iter().find(|known| is_slip(name, known))?;
+            Some(format!("there is no placeholder `{{{name}}}`; did you mean `{{{meant}}}`?"))
+        })
+    })
 }
 
 fn names() -> [&'static str; 6] {

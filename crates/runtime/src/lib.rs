@@ -24,6 +24,7 @@ mod wire;
 pub(crate) use caller::Caller;
 pub(crate) use context::Context;
 pub(crate) use error::{Error, Result, fail};
+pub use router::Parameters;
 pub(crate) use router::Router;
 pub(crate) use settings::Settings;
 pub(crate) use store::Store;
@@ -46,6 +47,14 @@ pub async fn main(world: World) -> i32 {
     }
 }
 
+/// Shows the parameters of every request that the runtime serves.
+pub fn parameters(parameters: &mut impl Parameters) {
+    sessions::parameters(parameters);
+    runs::parameters(parameters);
+    cells::parameters(parameters);
+    ownership::parameters(parameters);
+}
+
 async fn start(world: &World) -> Result<(Context, Router)> {
     let (binary, args) = match world.args() {
         [flag, binary, rest @ ..] if flag == BINARY_FLAG => (Some(binary.clone()), rest),
@@ -64,6 +73,7 @@ async fn start(world: &World) -> Result<(Context, Router)> {
         directory,
         binary,
     };
+    proxy::check_settings(&context.settings)?;
     let mut router = Router::default();
     // Each part adds its requests. No request is served before all of them have returned.
     let sessions = sessions::install(&context, &mut router).await?;

@@ -11,6 +11,12 @@ use std::rc::Rc;
 
 type Handler = Box<dyn Fn(Value) -> LocalFuture<Result<Value>>>;
 
+/// Is shown the type that parses each request's parameters.
+pub trait Parameters {
+    /// The parameters of these requests are a `P`.
+    fn are<P: DeserializeOwned>(&mut self, methods: &[&str]);
+}
+
 /// The parameters of a request that only names a session.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -26,6 +26,8 @@ macro_rules! section {
 }
 pub(crate) use section;
 
+const SECTIONS: [&str; 6] = ["sessions", "proxy", "queue", "runs", "cells", "ownership"];
+
 pub(crate) struct Settings {
     path: String,
     sections: Map<String, Value>,
@@ -41,10 +43,14 @@ impl Settings {
         };
         let refuse = |cause: &dyn std::fmt::Display| Error::new("bad-settings", format!("{path}: {cause}"));
         let text = read_text(world, path).await.map_err(|error| refuse(&error))?;
-        Ok(Self {
-            path: path.to_owned(),
-            sections: serde_json::from_str(&text).map_err(|error| refuse(&error))?,
-        })
+        let sections: Map<String, Value> = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
+        if let Some(key) = sections.keys().find(|key| !SECTIONS.contains(&key.as_str())) {
+            return Err(refuse(&format!(
+                "there is no section `{key}`; the choices are {}",
+                SECTIONS.join(", ")
+            )));
+        }
+        Ok(Self { path: path.to_owned(), sections })
     }
 
     /// The settings under one top-level key, or their defaults.

@@ -66,6 +66,13 @@ impl From<CellId> for String {
     }
 }
 
+pub(crate) fn parameters(parameters: &mut impl crate::Parameters) {
+    parameters.are::<Execute>(&["cell-execute"]);
+    parameters.are::<Wait>(&["cell-wait"]);
+    parameters.are::<Terminate>(&["cell-terminate"]);
+    parameters.are::<Named>(&["cell-shutdown"]);
+}
+
 pub(crate) fn install(context: &Context, router: &mut Router) -> Result<()> {
     let mut settings: Settings = context.settings.section("cells")?;
     if settings.command.is_empty() {

@@ -15,7 +15,7 @@ use std::time::Duration;
 use crate::settings::section;
 use sessim_world::units::{duration, size};
 
-pub(super) use api::install;
+pub(super) use api::{install, parameters};
 
 /// How our server learns its limits. Codex's has the same defaults, and ignores these.
 const FRAME_LIMIT_VAR: &str = "SESSIM_CELL_FRAME_LIMIT";

@@ -68,6 +68,26 @@ struct Ownership {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
+pub(crate) fn parameters(parameters: &mut impl crate::Parameters) {
+    parameters.are::<adopt::Adoption>(&["adopt"]);
+    parameters.are::<adopt::Commit>(&["commit-owner"]);
+    parameters.are::<handoff::Handoff>(&["handoff"]);
+    parameters.are::<tabs::NewTab>(&["launch-tab"]);
+    parameters.are::<tabs::Toggle>(&["toggle-view"]);
+    parameters.are::<input::Keys>(&["type"]);
+    parameters.are::<input::Prompt>(&["terminal-prompt"]);
+    parameters.are::<status::AgentReport>(&["report-agent"]);
+    parameters.are::<Nothing>(&["list-panes", "reload-panes"]);
+    parameters.are::<Named>(&[
+        "get-owner",
+        "recover-owner",
+        "terminal-status",
+        "wait-idle",
+        "wait-exit",
+        "close-terminal",
+    ]);
+}
+
 pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sessions>) -> Result<()> {
     let settings = context.settings.section("ownership")?;
     let own = &Rc::new_cyclic(|this| Ownership {

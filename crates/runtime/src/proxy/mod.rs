@@ -192,3 +192,8 @@ impl Proxy {
         Ok(reply)
     }
 }
+
+/// Refuses a mistake in the proxy's settings when the runtime starts, not when a session first needs one.
+pub(crate) fn check_settings(settings: &crate::Settings) -> crate::Result<()> {
+    settings.section::<ProxySettings>("proxy").and(settings.section::<QueueSettings>("queue")).map(drop)
+}

@@ -75,6 +75,11 @@ struct Runs {
     starting: Arc<Mutex<()>>,
 }
 
+pub(crate) fn parameters(parameters: &mut impl crate::Parameters) {
+    parameters.are::<RunRequest>(&["run"]);
+    parameters.are::<Cancel>(&["cancel-run"]);
+}
+
 pub(super) async fn install(context: &Context, router: &mut Router) -> Result<()> {
     let settings = Rc::new(context.settings.section("runs")?);
     let runs = Rc::new(Runs {

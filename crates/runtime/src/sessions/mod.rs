@@ -17,7 +17,7 @@ mod turns;
 
 pub(crate) use gate::{Gate, Opened};
 pub(crate) use record::{Options, Provider, SPAWN_TOKEN};
-pub(crate) use requests::install;
+pub(crate) use requests::{install, parameters};
 pub use settings::Settings;
 
 use self::record::{Record, TABLE};

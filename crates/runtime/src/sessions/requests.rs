@@ -102,6 +102,12 @@ async fn status(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
     })))
 }
 
+pub(crate) fn parameters(parameters: &mut impl crate::Parameters) {
+    parameters.are::<Open>(&["open-session"]);
+    parameters.are::<PromptRequest>(&["prompt"]);
+    parameters.are::<Named>(&["restore", "interrupt", "stop-session", "session-status"]);
+}
+
 pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc<Sessions>> {
     let settings = context.settings.section("sessions")?;
     let shared =
