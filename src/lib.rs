@@ -7,7 +7,7 @@ pub use cli::{command, main};
 #[doc(hidden)]
 pub use scenario_tests::run_scenario_tests;
 pub use sessim_fakes as fakes;
-pub use sessim_harness::{Checker, Framing, Invariant, Plan, Program, Subject};
+pub use sessim_harness::{Checker, Form, Framing, Invariant, Plan, Program, Subject};
 pub use sessim_world as world;
 
 /// The session runtime that ships with sessim, with its fakes, invariants and scenarios.

@@ -20,6 +20,8 @@ pub mod ui;
 
 // These and the other hidden items serve the crate `sessim` alone, and may change in any release.
 #[doc(hidden)]
+pub mod declared;
+#[doc(hidden)]
 pub mod http;
 #[doc(hidden)]
 pub mod script;

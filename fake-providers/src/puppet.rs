@@ -3,8 +3,10 @@
 //! It reads and discards its input, exits when that ends, and otherwise does what its orders say.
 //! Fault contract: anything a scenario tells it to. It keeps to no protocol.
 
+use crate::declared::Declared;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_wire::form::Form;
 use sessim_world::process::{Command, Signal, Stdio};
 use sessim_world::trace::{Payload, Stream};
 use sessim_world::{Either, World, Writer};
@@ -39,6 +41,10 @@ enum PuppetOrder {
     Run(Vec<String>),
     /// The same, in a session of its own.
     Detach(Vec<String>),
+}
+
+pub(crate) fn declared() -> Declared {
+    Declared { script: Some(Form::of::<Script>()), orders: Some(Form::of::<PuppetOrder>()) }
 }
 
 /// The puppet's entry point. It takes `--script FILE` or `--script-json TEXT`, and ignores other arguments.

@@ -1,15 +1,15 @@
 //! A script, wherever it is written: the keys that all scripts share, and what each launch gets.
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use sessim_wire::form::{Form, Judge};
 use sessim_wire::rules::{Faults, items};
 use sessim_wire::template;
-use sessim_wire::text::{Origin, Problem};
+use sessim_wire::text::{Origin, Problem, nearest};
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
 
-use crate::turn::Turn;
+use crate::turn;
 
 #[derive(Default)]
 pub struct Script {
@@ -28,72 +28,79 @@ pub struct Launch {
     pub faults_entry: Option<usize>,
 }
 
+/// The keys that sessim reads itself, in any program's script.
+const SHARED_KEYS: [&str; 4] = ["format", "faults", "seed", "launches"];
+
 /// How to check a script.
+#[derive(Clone, Copy)]
 pub struct Check<'a> {
-    /// Whether it is for a fake that plays `turns`. Another program's keys are its own affair.
-    pub has_turns: bool,
+    /// The program's own keys. If they are not declared, they are its own affair.
+    pub keys: Option<&'a Form>,
     /// Whether the text of the turns is still to be generated.
     pub generates: bool,
     /// Whether a rule cannot be judged yet, since it holds a variable.
     pub is_pending_rule: &'a dyn Fn(&Value) -> bool,
-    /// The same for any other part.
+    /// Whether any other part is a variable, or is still to be generated.
     pub is_pending: &'a dyn Fn(&Value) -> bool,
 }
 
 impl Check<'_> {
     /// For a script whose every value is known.
     pub const FINAL: Self =
-        Self { has_turns: true, generates: false, is_pending_rule: &|_| false, is_pending: &|_| false };
+        Self { keys: None, generates: false, is_pending_rule: &|_| false, is_pending: &|_| false };
 
-    /// Points at the first thing that is wrong with the shared keys.
+    /// Points at the first thing that is wrong.
     pub fn script(&self, script: &mut Value, origin: &Origin) -> Result<(), Problem> {
-        self.keys(script, origin, true)
+        self.launch(script, origin, true)
     }
 
-    fn keys(&self, script: &mut Value, origin: &Origin, is_top: bool) -> Result<(), Problem> {
+    fn launch(&self, script: &mut Value, origin: &Origin, is_top: bool) -> Result<(), Problem> {
         let refuse = |value: &Value, origin: &Origin, cause: &str| match (self.is_pending)(value) {
             true => Ok(()),
             false => Err(origin.problem(cause)),
-        };
-        let check_turn = |turn: &mut Value, origin: &Origin| {
-            if self.generates {
-                *turn = template::generate(turn).map_err(|cause| origin.problem(cause))?;
-            }
-            Turn::deserialize(&*turn).map(drop).or_else(|error| refuse(turn, origin, &error.to_string()))
         };
         let Value::Object(keys) = script else {
             return refuse(script, origin, "a script is a map, with keys such as `turns`");
         };
         for (key, value) in keys {
-            let origin = origin.child(key);
+            let place = origin.child(key);
             match (key.as_str(), value) {
-                ("faults", rules) => Faults::check_rules(rules, &origin, self.is_pending_rule)?,
-                ("format", format) if *format != 1 => refuse(format, &origin, "this sessim reads format 1")?,
-                ("seed", seed) if !seed.is_u64() => refuse(seed, &origin, "`seed` is a whole number")?,
+                ("faults", rules) => Faults::check_rules(rules, &place, self.is_pending_rule)?,
+                ("format", format) if *format != 1 => refuse(format, &place, "this sessim reads format 1")?,
+                ("seed", seed) if !seed.is_u64() => refuse(seed, &place, "`seed` is a whole number")?,
+                ("format" | "seed", _) => {}
                 ("launches", Value::Array(launches)) if is_top => (launches.iter_mut().enumerate())
-                    .try_for_each(|(index, keys)| self.keys(keys, &origin.child(index), false))?,
-                ("launches", other) => refuse(other, &origin, "`launches` is one list of scripts")?,
-                _ if !self.has_turns => {}
-                ("otherwise", turn) => check_turn(turn, &origin)?,
-                ("turns", Value::Array(turns)) => (turns.iter_mut().enumerate())
-                    .try_for_each(|(index, turn)| check_turn(turn, &origin.child(index)))?,
-                ("turns", other) => refuse(other, &origin, "`turns` is a list")?,
-                // Codex's own.
-                ("launcher", _) => {}
-                // A fake has keys of its own, but one that is this close to a shared key is a slip.
-                (key, _) => {
-                    let is_meant = |shared: &&str| strsim::osa_distance(key, shared) == 1;
-                    if let Some(meant) =
-                        ["turns", "otherwise", "faults", "launches"].into_iter().find(is_meant)
-                    {
-                        return Err(
-                            origin.key_problem(format!("unknown key `{key}`; did you mean `{meant}`?"))
-                        );
-                    }
-                }
+                    .try_for_each(|(index, keys)| self.launch(keys, &place.child(index), false))?,
+                ("launches", other) => refuse(other, &place, "`launches` is one list of scripts")?,
+                (key, value) => self.own_key(key, value, origin)?,
             }
         }
         Ok(())
+    }
+
+    /// Each key is judged alone, since `launches` may supply the others.
+    fn own_key(&self, key: &str, value: &mut Value, around: &Origin) -> Result<(), Problem> {
+        let (Some(form), place) = (self.keys, around.child(key)) else { return Ok(()) };
+        let generate = |turn: &mut Value, place: Origin| {
+            template::generate(turn).map(|made| *turn = made).map_err(|cause| place.problem(cause))
+        };
+        match (key, &mut *value) {
+            ("turns", Value::Array(turns)) if self.generates => turns
+                .iter_mut()
+                .enumerate()
+                .try_for_each(|(index, turn)| generate(turn, place.child(index)))?,
+            ("otherwise", turn) if self.generates => generate(turn, place.clone())?,
+            _ => {}
+        }
+        let judge = Judge { is_pending: self.is_pending, ..Judge::FINAL };
+        match judge.value(form, &Value::from_iter([(key, value.clone())])) {
+            Err(misfit) if misfit.is_unknown_key && misfit.path.len() == 1 => {
+                let hint = nearest(key, form.keys().map(|(key, _)| key).chain(SHARED_KEYS));
+                Err(place.key_problem(format!("there is no key `{key}` in this script{hint}")))
+            }
+            Err(misfit) if !misfit.path.is_empty() => Err(misfit.problem(around, &format!("`{key}`"))),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -111,6 +118,16 @@ impl Script {
     /// Whether a script as written has message rules, for any launch.
     pub fn has_faults(script: &Value) -> bool {
         items(&script["launches"]).iter().chain([script]).any(|keys| keys.get("faults").is_some())
+    }
+
+    /// The first key of a script as written that is for the program itself, with its place.
+    pub fn first_own_key<'a>(script: &'a Value, origin: &Origin) -> Option<(&'a String, Origin)> {
+        let launches = items(&script["launches"]).iter().enumerate();
+        let launches = launches.map(|(index, keys)| (keys, origin.child("launches").child(index)));
+        [(script, origin.clone())].into_iter().chain(launches).find_map(|(keys, origin)| {
+            let key = keys.as_object()?.keys().find(|key| !SHARED_KEYS.contains(&key.as_str()))?;
+            Some((key, origin.child(key)))
+        })
     }
 
     /// Each list of message rules, with the entry of `launches` that holds it.
@@ -147,13 +164,34 @@ impl Script {
 
 /// Reads the script that a fake's leading arguments name, and returns it with the other arguments.
 /// The script is `--script FILE` or `--script-json TEXT`; with neither it is empty.
-pub(crate) async fn load<T: DeserializeOwned>(world: &World, name: &str) -> Result<(T, Vec<String>), String> {
-    load_from(world, world.args()).await.map_err(|cause| format!("{name}: {cause}"))
+/// `model` is where in it the keys for the fake's model go.
+pub(crate) async fn load<T: DeserializeOwned>(
+    world: &World,
+    name: &str,
+    model: fn(&mut T) -> &mut turn::Script,
+) -> Result<(T, Vec<String>), String> {
+    let parse = |mut keys: Map<String, Value>| {
+        let turns = turn::Script::among(&keys)?;
+        keys.retain(|key, _| !turn::Script::KEYS.contains(&key.as_str()));
+        let mut script = serde_json::from_value(keys.into())?;
+        *model(&mut script) = turns;
+        Ok(script)
+    };
+    read(world, world.args(), parse).await.map_err(|cause| format!("{name}: {cause}"))
 }
 
+/// The same for a fake that has no model.
 pub(crate) async fn load_from<T: DeserializeOwned>(
     world: &World,
     args: &[String],
+) -> Result<(T, Vec<String>), String> {
+    read(world, args, |keys| serde_json::from_value(keys.into())).await
+}
+
+async fn read<T>(
+    world: &World,
+    args: &[String],
+    parse: impl FnOnce(Map<String, Value>) -> serde_json::Result<T>,
 ) -> Result<(T, Vec<String>), String> {
     let (file, text, rest) = match args {
         [flag, file, rest @ ..] if flag == "--script" => {
@@ -177,7 +215,7 @@ pub(crate) async fn load_from<T: DeserializeOwned>(
         Some(file) if script.differs_by_launch() => count_launch(world, file).await?,
         _ => 1,
     };
-    let keys = serde_json::from_value(script.launch(launch).keys.into());
+    let keys = parse(script.launch(launch).keys);
     Ok((keys.map_err(|error| wrong(error.to_string()))?, rest.to_vec()))
 }
 

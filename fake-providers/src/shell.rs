@@ -14,15 +14,17 @@
 use std::collections::VecDeque;
 use std::io;
 
+use crate::declared::Declared;
 use serde::Deserialize;
 use serde_json::json;
+use sessim_wire::form::Form;
 use sessim_world::process::{Child, Command, Stdio};
 use sessim_world::{Cue, Either, World};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-/// The notes that the shell puts in the trace: name, meaning and fields.
-pub const NOTES: &[(&str, &str, &[&str])] =
-    &[("shell.line", "A line was entered at the shell's prompt.", &["text"])];
+/// The notes that the shell puts in the trace: name, meaning and the form of the fields.
+pub const NOTES: &[(&str, &str, &str)] =
+    &[("shell.line", "A line was entered at the shell's prompt.", "{ text: text }")];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +32,10 @@ struct ShellOrder {
     run: Vec<String>,
     #[serde(default)]
     background: bool,
+}
+
+pub(crate) fn declared() -> Declared {
+    Declared::obeying(Form::of::<ShellOrder>())
 }
 
 /// Runs `sh`.

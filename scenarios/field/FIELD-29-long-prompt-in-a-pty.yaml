@@ -21,4 +21,4 @@ steps:
   - terminal-prompt: { session: s, text: { $repeat: "a bc", size: $size } }
     error: prompt-unconfirmed
   - terminal-prompt: { session: s, text: "ends the paste \e[201~ early" }
-    error: bad-request
+    error: { code: bad-request, message: { $contains: control characters } }

@@ -13,11 +13,11 @@ steps:
   - get-owner: { session: s }
     ok: { status: reserved, token: { $save: token } }
   - commit-owner: { session: s, pane: p, thread: $thread, fence: 2, token: $token }
-    error: $any
+    error: stale-fence
   - commit-owner: { session: s, pane: p, thread: $thread, fence: 1, token: made-up }
-    error: $any
+    error: stale-fence
   - commit-owner: { session: s, pane: other, thread: $thread, fence: 1, token: $token }
-    error: $any
+    error: conflict
   - commit-owner: { session: s, pane: p, thread: $thread, fence: 1, token: $token }
     ok: { $and: [{ status: live, fence: 1 }, { $save: lease }] }
   - release: x

@@ -6,6 +6,7 @@ mod check_host;
 mod check_host_limits;
 mod ci_examples;
 mod confinement;
+mod declarations;
 mod defects;
 mod diagnostics;
 mod docs;

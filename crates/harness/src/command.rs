@@ -8,7 +8,7 @@ pub use crate::flags::duration_flag;
 pub use crate::report::junit;
 pub use crate::report::{Exploration, Outcome, Report, Verdict, html, terminal};
 pub use crate::scenario::Scenario;
-pub use crate::scenario::load::Loader;
+pub use crate::scenario::load::{Loader, check_declarations};
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};
 pub use crate::scenario::runner::{ScenarioRunner, seed_range};
 pub use crate::scenario::snapshot::{self, Snapshots, Update};

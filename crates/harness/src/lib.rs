@@ -23,4 +23,4 @@ mod signals;
 mod subject;
 
 pub use invariant::{Checker, Invariant};
-pub use subject::{Framing, Plan, Program, Subject};
+pub use subject::{Form, Framing, Plan, Program, Subject};

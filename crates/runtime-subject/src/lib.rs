@@ -1,6 +1,7 @@
 //! Our runtime as a subject, registered through the same API as anyone's.
 
 mod cells;
+mod declarations;
 mod invariants;
 mod ownership;
 mod queue;
@@ -20,5 +21,5 @@ pub fn subject() -> Subject {
         .request_timeouts(timeouts::of_request)
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());
-    areas.into_iter().fold(subject, |subject, area| area(subject))
+    declarations::register(areas.into_iter().fold(subject, |subject, area| area(subject)))
 }

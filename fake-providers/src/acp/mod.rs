@@ -24,6 +24,8 @@ pub use mcp::main as mcp_main;
 use std::collections::BTreeMap;
 use std::io;
 
+use crate::declared::Declared;
+use sessim_wire::form::Form;
 use sessim_world::process::{Command, Stdio};
 use sessim_world::{Task, World};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -38,9 +40,13 @@ use store::Store;
 /// `None` is the end of input.
 type Inputs = mpsc::UnboundedSender<Option<Input>>;
 
+pub(crate) fn declared() -> Declared {
+    Declared::playing::<Script>(Form::default())
+}
+
 /// Serves one client on the standard streams, until its input ends.
 pub async fn main(world: World) -> i32 {
-    match crate::script::load::<Script>(&world, "acp").await {
+    match crate::script::load::<Script>(&world, "acp", |script| &mut script.model).await {
         Ok((_, arguments)) if arguments.iter().any(|argument| argument == "--version") => {
             exit::print(&world, env!("CARGO_PKG_VERSION")).await.is_err().into()
         }

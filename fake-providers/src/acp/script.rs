@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Script {
-    #[serde(flatten)]
+    #[serde(skip)]
     pub model: turn::Script,
     /// Its `agentCapabilities`. Methods that these leave out are not found.
     #[serde(default = "all_capabilities")]

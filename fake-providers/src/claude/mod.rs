@@ -16,8 +16,10 @@ pub use transcript::is_real_transcript;
 
 use std::io;
 
+use crate::declared::Declared;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_wire::form::Form;
 use sessim_world::{Either, World};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
@@ -33,7 +35,7 @@ const VERSION: &str = "2.1.358";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Script {
-    #[serde(flatten)]
+    #[serde(skip)]
     model: turn::Script,
     /// What `--version` and `system/init` claim.
     version: Option<String>,
@@ -42,13 +44,19 @@ struct Script {
     pruned: bool,
 }
 
+pub(crate) fn declared() -> Declared {
+    Declared::playing::<Script>(Form::default())
+}
+
 /// Runs the fake with the real program's command line.
 pub async fn main(world: World) -> i32 {
     crate::exit::status(&world, "", run(&world).await).await
 }
 
 async fn run(world: &World) -> io::Result<i32> {
-    let (script, args) = crate::script::load::<Script>(world, "claude").await.map_err(io::Error::other)?;
+    let (script, args) = crate::script::load::<Script>(world, "claude", |script| &mut script.model)
+        .await
+        .map_err(io::Error::other)?;
     let version = script.version.unwrap_or_else(|| VERSION.into());
     let options = Options::parse(&args).map_err(io::Error::other)?;
     if options.wants_version {

@@ -14,7 +14,9 @@ use super::install::VERSION;
 use crate::flags::Flags;
 
 pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, _) = crate::script::load(world, "codex").await.map_err(io::Error::other)?;
+    let (script, _) = crate::script::load::<app_server::Script>(world, "codex", |script| &mut script.model)
+        .await
+        .map_err(io::Error::other)?;
     let mut operands = flags.operands.iter().skip(1).map(String::as_str).peekable();
     let resumes = operands.next_if_eq(&"resume").is_some();
     let named_thread = (resumes && !flags.has("--last")).then(|| operands.next()).flatten();

@@ -7,10 +7,17 @@ pub mod tui;
 
 pub use app_server::rollout::is_real_rollout;
 
+use crate::declared::Declared;
 use crate::exit::{complain, print, status};
 use crate::flags::Flags;
 use install::{GRAMMAR, VERSION};
+use sessim_wire::form::Form;
 use sessim_world::World;
+
+pub(crate) fn declared() -> Declared {
+    let orders = Form::of::<app_server::AppServerOrder>().or(Form::of::<tui::TuiOrder>());
+    Declared::playing::<app_server::Script>(orders)
+}
 
 /// Runs `codex`.
 pub async fn main(world: World) -> i32 {

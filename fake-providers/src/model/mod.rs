@@ -25,8 +25,16 @@ use serde_json::Value;
 use sessim_world::{Cue, Instant, Task, World};
 use tokio::sync::{mpsc, watch};
 
-use crate::turn::Script;
+use crate::turn::{Script, Turn};
 use player::{Beat, Player};
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelOrder {
+    go: Option<bool>,
+    turns: Option<Vec<Turn>>,
+    otherwise: Option<Turn>,
+}
 
 /// A fake's model: the server at the API's base URL variable if that is set, as for a real provider,
 /// and otherwise its own script.
@@ -74,13 +82,17 @@ impl Model {
     /// Obeys an order if it is for the model. `{ go: true }` ends the stall of each reply under way;
     /// `turns` and `otherwise` replace the script.
     pub fn cue(&self, cue: &Value) -> Option<Result<Value, String>> {
-        if cue.get("go").is_some() {
-            self.go.send_replace(());
-            return Some(Ok(Value::Null));
-        }
-        cue.get("turns").or(cue.get("otherwise"))?;
-        let script = serde_json::from_value(cue.clone()).map_err(|error| error.to_string());
-        Some(script.map(|script| self.player.borrow_mut().replace(script)).map(|()| Value::Null))
+        cue.get("go").or(cue.get("turns")).or(cue.get("otherwise"))?;
+        let obey = |ModelOrder { go, turns, otherwise }| {
+            if turns.is_some() || cue.get("otherwise").is_some() {
+                self.player.borrow_mut().replace(Script { turns: turns.unwrap_or_default(), otherwise });
+            }
+            if cue.get("go").is_some() && go != Some(false) {
+                self.go.send_replace(());
+            }
+            Value::Null
+        };
+        Some(serde::Deserialize::deserialize(cue).map(obey).map_err(|error| error.to_string()))
     }
 
     /// Answers a cue for a fake that has no orders of its own.

@@ -8,7 +8,6 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_world::{Either, Task, World};
 use tokio::io::AsyncWriteExt;
@@ -27,13 +26,6 @@ pub fn json_values_in(text: &[u8]) -> usize {
     memchr::memchr3_iter(b',', b'[', b'{', text).count()
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ServerScript {
-    #[serde(flatten)]
-    model: Script,
-}
-
 /// `model [--script FILE] [--port N]`: prints its URL and serves until it is killed.
 pub async fn main(world: World) -> i32 {
     let server = match start(&world).await {
@@ -49,14 +41,14 @@ pub async fn main(world: World) -> i32 {
 }
 
 async fn start(world: &World) -> Result<Server, String> {
-    let (script, arguments): (ServerScript, _) = crate::script::load(world, "model").await?;
+    let (script, arguments): (Script, _) = crate::script::load(world, "model", |script| script).await?;
     let port = match &arguments[..] {
         [] => Some(0),
         [flag, port] if flag == "--port" => port.parse().ok(),
         _ => None,
     };
     let port = port.ok_or("usage: model [--script FILE] [--port N]")?;
-    Server::start(world, script.model, port).await.map_err(|error| format!("model: port {port}: {error}"))
+    Server::start(world, script, port).await.map_err(|error| format!("model: port {port}: {error}"))
 }
 
 /// A model server on loopback. It stops listening when dropped.

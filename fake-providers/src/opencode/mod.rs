@@ -48,6 +48,8 @@ mod server;
 mod session;
 mod store;
 
+use crate::declared::Declared;
+use sessim_wire::form::Form;
 use sessim_world::World;
 
 use crate::exit::print;
@@ -55,18 +57,54 @@ use crate::flags::{Flags, Grammar};
 use script::Script;
 use server::VERSION;
 
-/// The notes that the fake puts in the trace, each with its summary.
-pub const NOTES: &[(&str, &str)] = &[
-    ("opencode.prompt", "A prompt call arrived: session, status, body."),
-    ("opencode.abort", "An abort call arrived: session, status."),
-    ("opencode.answer", "The answer to a call was delayed, held or sent: session, call, state."),
-    ("opencode.permit", "A permission request got its reply: request, reply."),
-    ("opencode.stream", "An event stream was opened, or ended by a cue: state."),
-    ("opencode.started", "A run took up a user message: session, message, and how many parts it holds."),
-    ("opencode.assistant", "An assistant message was announced: session, id, parent, error, done."),
-    ("opencode.step-finish", "An assistant message finished a step: session, id."),
-    ("opencode.status", "A session was reported busy, retry or idle: session, status."),
-    ("opencode.deleted", "A session was deleted: session."),
+/// The notes that the fake puts in the trace: name, meaning and the form of the fields.
+pub const NOTES: &[(&str, &str, &str)] = &[
+    (
+        "opencode.prompt",
+        "A prompt call arrived: session, status, body.",
+        "{ session: text, status: number|hung-up|answer-lost, body: { messageID, parts, agent, model, variant, system, tools, noReply, ... } }",
+    ),
+    (
+        "opencode.abort",
+        "An abort call arrived: session, status.",
+        "{ session: text, status: number|hung-up|answer-lost }",
+    ),
+    (
+        "opencode.answer",
+        "The answer to a call was delayed, held or sent: session, call, state.",
+        "{ session: text, call: text, state: delayed|held|sent }",
+    ),
+    (
+        "opencode.permit",
+        "A permission request got its reply: request, reply.",
+        "{ request: text, reply: text }",
+    ),
+    (
+        "opencode.stream",
+        "An event stream was opened, or ended by a cue: state.",
+        "{ state: open|close|cut|silence }",
+    ),
+    (
+        "opencode.started",
+        "A run took up a user message: session, message, and how many parts it holds.",
+        "{ session: text, message: text, parts: number }",
+    ),
+    (
+        "opencode.assistant",
+        "An assistant message was announced: session, id, parent, error, done.",
+        "{ session: text, id: text, parent: text, error, done: flag }",
+    ),
+    (
+        "opencode.step-finish",
+        "An assistant message finished a step: session, id.",
+        "{ session: text, id: text }",
+    ),
+    (
+        "opencode.status",
+        "A session was reported busy, retry or idle: session, status.",
+        "{ session: text, status: busy|retry|idle }",
+    ),
+    ("opencode.deleted", "A session was deleted: session.", "{ session: text }"),
 ];
 
 const GRAMMAR: Grammar = Grammar {
@@ -74,9 +112,18 @@ const GRAMMAR: Grammar = Grammar {
     listed: "",
 };
 
+pub(crate) fn declared() -> Declared {
+    let orders = Form::of::<orders::OpenCodeOrder>().with("emit", Form::list(orders::EVENT));
+    let orders =
+        orders.with("call", Form::words(routes::CALL_NAMES.iter().copied())).with("times", "number|always");
+    let declared = Declared::playing::<Script>(orders);
+    let events = Form::list(Form::of::<script::TimedEvent>().with("event", orders::EVENT));
+    Declared { script: declared.script.map(|script| script.with("events", events)), ..declared }
+}
+
 /// The `opencode` program.
 pub async fn main(world: World) -> i32 {
-    let outcome = match crate::script::load::<Script>(&world, "opencode").await {
+    let outcome = match crate::script::load::<Script>(&world, "opencode", |script| &mut script.model).await {
         Ok((script, args)) => dispatch(&world, script, &args).await,
         Err(error) => Err(error),
     };

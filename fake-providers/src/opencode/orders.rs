@@ -8,6 +8,13 @@ use super::server::{Server, named_error, step_finish};
 use crate::json::text;
 use crate::turn::Span;
 
+/// The form of what [`Server::emit_ordered`] takes.
+pub(super) const EVENT: &str = "busy|idle|deleted|{
+    session: text, type, properties, id, busy, idle, deleted, retry, error: text, user: text,
+    assistant: { id, parent: text, error: text, finish: text }, step-finish: text,
+    text: { message: text, text: text }, tool: text, permission: text, child: text
+}";
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct OpenCodeOrder {

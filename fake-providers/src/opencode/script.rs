@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Script {
-    #[serde(flatten)]
+    #[serde(skip)]
     pub model: turn::Script,
     /// Never run: only orders and `events` say what happens.
     pub manual: bool,

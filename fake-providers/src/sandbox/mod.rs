@@ -16,11 +16,13 @@ mod files;
 mod job;
 mod protocol;
 
+use crate::declared::Declared;
 use bridge::Bridge;
 use job::Job;
 use protocol::{Call, Op, Refusal};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_wire::form::Form;
 use sessim_world::fs::FileKind;
 use sessim_world::net::TcpStream;
 use sessim_world::{Either, World};
@@ -61,6 +63,11 @@ struct Scene {
 #[serde(deny_unknown_fields)]
 struct Setting {
     agent: Option<Value>,
+}
+
+pub(crate) fn declared() -> Declared {
+    let setting = Form::of::<Setting>().with("agent", Form::of::<Vec<agent::Act>>());
+    Declared::obeying(Form::of::<Scene>().with("sandboxes", Form::default().with("*", setting)))
 }
 
 /// Runs the service.

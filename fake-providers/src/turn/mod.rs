@@ -17,6 +17,7 @@ use serde_json::Value;
 
 /// The model's part of a script.
 #[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Script {
     /// A prompt takes the first turn whose `when` it holds, else the next unused turn with no `when`.
@@ -25,6 +26,16 @@ pub struct Script {
     /// The turn for a prompt that finds none in `turns`. Without it the model says `OK`.
     #[serde(default)]
     pub otherwise: Option<Turn>,
+}
+
+impl Script {
+    pub(crate) const KEYS: [&str; 2] = ["turns", "otherwise"];
+
+    /// Reads the model's keys out of a fake's script or order.
+    pub(crate) fn among(keys: &serde_json::Map<String, Value>) -> serde_json::Result<Self> {
+        let own = Self::KEYS.iter().filter_map(|key| Some((*key, keys.get(*key)?.clone())));
+        serde_json::from_value(own.collect())
+    }
 }
 
 /// The model's answer to one prompt, through all its tool calls.

@@ -27,8 +27,10 @@ mod window;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::declared::Declared;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_wire::form::Form;
 use sessim_world::World;
 use sessim_world::process::Command;
 use sessim_world::pty::Pty;
@@ -43,7 +45,7 @@ const START_LIMIT: Duration = Duration::from_secs(20);
 type Answer = Result<Value, String>;
 
 #[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
 enum UiOrder {
     Panes(BTreeMap<String, Fixture>),
     RetireHandle(String),
@@ -70,6 +72,16 @@ enum Runs {
     Shell,
 }
 
+/// The callbacks that it answers, each with the form of its parameters.
+pub const CALLS: &[(&str, &str)] = &[
+    ("ui/list-panes", "{ runtime: text }"),
+    ("ui/open-terminal", "{ runtime: text, command: [text], env: { *: text }, workspace: text }"),
+    ("ui/close-terminal", "{ runtime: text, handle: text }"),
+    ("ui/reveal", "{ runtime: text, tab: text }"),
+    ("ui/set-view", "{ runtime: text, tab: text, view: terminal|chat }"),
+    ("ui/focus-chat", "{ runtime: text, session: text, workspace: text }"),
+];
+
 #[derive(Deserialize)]
 #[serde(tag = "callback", content = "params")]
 enum Call {
@@ -92,6 +104,11 @@ struct Ui {
     window: Window,
     ptys: BTreeMap<String, Pty>,
     refused: Vec<String>,
+}
+
+pub(crate) fn declared() -> Declared {
+    let methods = Form::words(CALLS.iter().map(|(method, _)| *method));
+    Declared::obeying(Form::of::<UiOrder>().with("refuse", Form::list(methods)))
 }
 
 /// Runs `ui`.

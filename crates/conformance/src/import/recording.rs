@@ -97,6 +97,9 @@ impl Recording {
             self.framing =
                 Framing::deserialize(entry.detail("framing")).map_err(|error| error.to_string())?;
         }
+        if entry.is("exit") && Option::<i32>::deserialize(entry.detail("code")).is_err() {
+            return Err("an exit's `code` is a whole number".into());
+        }
         self.has_exported_events |= is_export;
         if self.has_exported_events && self.framing != Framing::Http {
             return Err(

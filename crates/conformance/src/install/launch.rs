@@ -6,6 +6,8 @@ use std::process::Command;
 
 use serde_json::Value;
 use sessim_fakes as fakes;
+use sessim_fakes::declared::Declared;
+use sessim_wire::form::Form;
 use sessim_world::os;
 
 use super::writable::{private_folder, writable};
@@ -34,6 +36,28 @@ pub enum Fake {
 }
 
 impl Fake {
+    pub(super) const ALL: [Self; 4] = [Self::Acp, Self::Claude, Self::Codex, Self::Opencode];
+
+    pub(super) fn script_keys(self) -> Form {
+        let declared = match self {
+            Self::Acp => Declared::of(fakes::acp::main),
+            Self::Claude => Declared::of(fakes::claude::main),
+            Self::Codex | Self::CodexExec => Declared::of(fakes::codex::main),
+            Self::Opencode => Declared::of(fakes::opencode::main),
+            Self::Model => Declared::of(fakes::model::main),
+        };
+        declared.script.unwrap_or_default()
+    }
+
+    /// `opencode acp` is served by the ACP agent.
+    fn serving(self, args: &[String]) -> Self {
+        if self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp") {
+            Self::Acp
+        } else {
+            self
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Acp => "acp",
@@ -61,7 +85,7 @@ impl Fake {
 
     /// Runs it with a script file. Gives the exit status.
     pub fn run(self, file: Option<&Path>, args: Vec<String>) -> Result<i32, String> {
-        let script = Script::read_if_any(file)?;
+        let script = Script::read_for(&[self.serving(&args)], file)?;
         let launch = match file {
             Some(file) if script.differs_by_launch() && !asks_version(&args) => count_launch(file)?,
             _ => 1,
@@ -87,13 +111,16 @@ impl Fake {
         {
             return recording.replay(launch).map_err(|error| format!("cannot replay: {error}"));
         }
-        let keys = script.launch(launch).keys;
-        let is_acp =
-            self == Self::Acp || (self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp"));
+        let (fake, mut keys) = (self.serving(&args), script.launch(launch).keys);
+        if matches!(script, Script::Written(_)) && !keys.is_empty() {
+            // A folder's shared script may have keys for the other stand-ins.
+            let own = fake.script_keys();
+            keys.retain(|key, _| own.keys().any(|(own, _)| own == key));
+        }
         let args =
             ["--script-json".to_owned(), Value::Object(keys).to_string()].into_iter().chain(args).collect();
-        Ok(match self {
-            _ if is_acp => os::run("acp", args, fakes::acp::main),
+        Ok(match fake {
+            Self::Acp => os::run("acp", args, fakes::acp::main),
             Self::Claude => os::run("claude", args, fakes::claude::main),
             Self::Opencode => os::run("opencode", args, fakes::opencode::main),
             Self::Model => os::run("model", args, fakes::model::main),
@@ -150,7 +177,12 @@ impl Folder {
             _ => Fake::Acp,
         };
         let file = self.script(name);
-        let script = Script::read_if_any(file.as_deref())?;
+        let readers: &[Fake] = match fake {
+            _ if file.as_deref().and_then(Path::file_stem).is_none_or(|stem| stem != name) => &Fake::ALL,
+            Fake::Opencode => &[Fake::Opencode, Fake::Acp],
+            _ => &[fake],
+        };
+        let script = Script::read_for(readers, file.as_deref())?;
         if asks_version(&args) {
             return fake.run_bare(&script, 1, args);
         }

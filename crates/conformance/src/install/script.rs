@@ -6,8 +6,10 @@ use std::path::Path;
 
 use sessim_fakes::script::{self, Check, Launch};
 use sessim_harness::extend::files;
+use sessim_wire::form::Form;
 use sessim_wire::text::{Origin, Problem};
 
+use super::Fake;
 use crate::import::Recording;
 use crate::interposer::{Faults, Framing};
 
@@ -18,23 +20,28 @@ pub enum Script {
 
 impl Script {
     /// Reads YAML or JSON, or a recording. An error names the file.
+    /// It may have the keys of any fake, as the script that a folder's stand-ins share does.
     pub fn read_if_any(path: Option<&Path>) -> Result<Self, String> {
+        Self::read_for(&Fake::ALL, path)
+    }
+
+    pub(super) fn read_for(fakes: &[Fake], path: Option<&Path>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self::Written(Default::default())) };
         if Recording::is_at(path) {
             return Recording::read(path).map(Self::Recorded);
         }
-        Self::read_written(path)
+        Self::read_written(path, &Form::union(fakes.iter().map(|fake| fake.script_keys())))
             .map(Self::Written)
             .map_err(|problem| problem.render(false).replacen("error: ", "", 1))
     }
 
-    fn read_written(path: &Path) -> Result<script::Script, Problem> {
+    fn read_written(path: &Path, keys: &Form) -> Result<script::Script, Problem> {
         let source = files::read(path)?;
         let (mut script, root) = (source.parse()?, Origin::root(&source));
         if script.is_null() {
             return Ok(Default::default());
         }
-        Check { generates: true, ..Check::FINAL }.script(&mut script, &root)?;
+        Check { keys: Some(keys), generates: true, ..Check::FINAL }.script(&mut script, &root)?;
         script::Script::new(script).map_err(|cause| root.problem(cause))
     }
 

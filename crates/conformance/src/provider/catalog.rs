@@ -187,4 +187,11 @@ fn subject(protocol: Protocol) -> Subject {
         .note("model.abandoned", "The provider hung up on the model's reply to `prompt`.")
         .note("violation", "A `message` broke a `rule`: json, utf-8, envelope, response or schema.")
         .note("stream.ended", "An event stream ended, perhaps with an `error`.")
+        .note_fields("model.request", "{ api, prompt: text, results, tools, messages }")
+        .note_fields("model.abandoned", "{ prompt: text }")
+        .note_fields(
+            "violation",
+            "{ message, name: text, problem: text, rule: json|utf-8|envelope|response|schema }",
+        )
+        .note_fields("stream.ended", "{ error }")
 }

@@ -81,7 +81,11 @@ pub fn marks(subject: &Subject) -> Vec<Item> {
 pub fn steps(subject: &Subject) -> Vec<Item> {
     let uses = &Loader::new(subject).paths(&[]).unwrap_or_default();
     let requests = subject.requests.iter().map(|request| {
-        let more = format!("{}\n\n{}", steps::REQUEST.summary, examples(&request.id, uses));
+        let forms = [("Parameters", &subject.declared.params), ("Result", &subject.declared.results)];
+        let declared: String = (forms.iter())
+            .filter_map(|(title, forms)| Some(format!("{title}: {}\n\n", forms.get(&request.id)?)))
+            .collect();
+        let more = format!("{}\n\n{declared}{}", steps::REQUEST.summary, examples(&request.id, uses));
         Item::new(&request.id, &request.summary, more)
     });
     let fixtures = subject.programs.iter().flat_map(|program| {
@@ -98,8 +102,7 @@ fn step(kind: &steps::StepKind) -> Item {
     Item::new(kind.name, kind.summary, format!("{}\n{fields}", example.trim_end_matches(": ")))
 }
 
-/// A subject does not describe the keys of its requests and fixtures, so its own scenarios show
-/// them: the shortest steps that between them have every key in use.
+/// The shortest steps of the subject's own scenarios that between them have every key in use.
 fn examples(name: &str, scenarios: &[Scenario]) -> String {
     let steps = scenarios.iter().flat_map(|scenario| &scenario.variants[0].steps);
     // One that should fail may have a wrong key.

@@ -3,11 +3,11 @@
 //! It is for editors, so it accepts all that the loader does. What depends on other steps, such as
 //! whether a name is defined, is left to the loader.
 
-use crate::Subject;
 use crate::scenario::event_pattern;
 use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
 use crate::scenario::run::rules::{ACTIONS, operations};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
+use crate::{Form, Subject};
 use serde_json::{Map, Value, json};
 use sessim_wire::pattern::MATCHERS;
 use sessim_wire::template::GENERATORS;
@@ -103,6 +103,17 @@ fn shape(shape: Shape) -> Value {
     }
 }
 
+/// Offers a form's keys for completion. It refuses none, since a request may be wrong on purpose.
+fn offered(form: &Form) -> Value {
+    let keys = form.keys().map(|(key, inner)| {
+        let mut schema = offered(inner);
+        schema["description"] = inner.to_string().into();
+        (key.to_owned(), schema)
+    });
+    let keys: Properties = keys.collect();
+    if keys.is_empty() { json!({}) } else { json!({ "properties": keys }) }
+}
+
 fn takes_nothing(kind: &StepKind) -> bool {
     kind.fields.iter().all(|field| !field.required) && (kind.check)(&Map::new()).is_ok()
 }
@@ -133,7 +144,13 @@ fn step(subject: &Subject) -> Value {
     let requests = subject.requests.iter().map(|request| (&*request.id, &steps::REQUEST, &*request.summary));
     let kinds = Vec::from_iter(own.chain(requests));
     let bare = Vec::from_iter(kinds.iter().filter(|(_, kind, _)| takes_nothing(kind)).map(|(name, ..)| name));
-    let keyed = kinds.iter().map(|(name, kind, summary)| ((*name).to_owned(), arguments(kind, summary)));
+    let keyed = kinds.iter().map(|(name, kind, summary)| {
+        let mut schema = arguments(kind, summary);
+        if let Some(params) = subject.declared.params.get(*name) {
+            crate::subject::merge(&mut schema, offered(params));
+        }
+        ((*name).to_owned(), schema)
+    });
     let mut keyed = closed(keyed.chain(fixtures(subject)).chain(properties(OUTCOME)).collect());
     keyed["minProperties"] = 1.into();
     json!({ "anyOf": [keyed, { "enum": bare }, shape(Shape::Steps), named("deferred")] })
@@ -188,7 +205,7 @@ fn definitions(subject: &Subject) -> Value {
     let generated = Vec::from_iter(GENERATORS.iter().map(|(name, _)| json!({ "required": [name] })));
     let programs = Vec::from_iter(subject.programs.iter().map(|program| &program.name));
     let sections: Properties =
-        subject.settings_checks.iter().map(|(key, _)| (key.clone(), json!({}))).collect();
+        subject.declared.settings.iter().map(|(key, form)| (key.clone(), offered(form))).collect();
     json!({
         "deferred": { "anyOf": [{ "type": "string", "pattern": "\\$" }, { "type": "object", "anyOf": generated }] },
         "duration": {

@@ -28,6 +28,31 @@ fn is_for_checkers(kind: &str, field: &str) -> bool {
     matches!((kind, field), ("fault" | "hold", "kind" | "site"))
 }
 
+/// Whether a field names what an operation acts on, so that `*` in it is any text, as in a fault.
+pub(crate) fn is_target(kind: &str, field: &str) -> bool {
+    let is_named_so = matches!(field, "path" | "pipe" | "pty" | "address")
+        || matches!((kind, field), ("rename" | "link", "from" | "to") | ("spawn" | "spawn-failed", "name"));
+    is_named_so && kind != "note" && EventKind::CATALOGUE.iter().any(|(name, ..)| *name == kind)
+}
+
+/// Turns each target that holds `*` into `$glob`.
+pub(crate) fn read_wildcards(kind: &str, pattern: &mut Value, is_in_target: bool) {
+    match pattern {
+        Value::String(text) if is_in_target && text.contains('*') => *pattern = json!({ "$glob": text }),
+        Value::Array(items) => items.iter_mut().for_each(|item| read_wildcards(kind, item, is_in_target)),
+        Value::Object(map) => map.iter_mut().for_each(|(key, inner)| match key.as_str() {
+            "$not" | "$or" | "$and" | "$each" | "$first" | "$last" => {
+                read_wildcards(kind, inner, is_in_target)
+            }
+            "$contains" if !is_in_target => read_wildcards(kind, inner, false),
+            key if key == kind => read_wildcards(kind, inner, false),
+            key if is_target(kind, key) => read_wildcards(kind, inner, true),
+            _ => {}
+        }),
+        _ => {}
+    }
+}
+
 /// The kind's name in patterns: a note goes by its own.
 pub fn kind_of(event: &Event) -> &str {
     match &event.kind {
@@ -141,7 +166,18 @@ impl EventPattern {
         if rest[&kind].is_null() {
             rest.shift_remove(&kind);
         }
+        if let Some(fields) = rest.get_mut(&kind) {
+            read_wildcards(&kind, fields, false);
+        }
         Ok(Self { kind, by, subject, rest: rest.into() })
+    }
+
+    /// Gives `*` its meaning in a pattern for such events, or for the part of them at `pointer`.
+    pub(crate) fn read_wildcards(&self, pattern: &mut Value, pointer: &str) {
+        match pointer.strip_prefix('/') {
+            Some(field) if !is_target(&self.kind, field) => {}
+            field => read_wildcards(&self.kind, pattern, field.is_some()),
+        }
     }
 
     /// The built-in kind whose events can match.

@@ -1,19 +1,22 @@
 //! What is under test: its programs, requests, invariants, planted defects and workloads.
 
+mod declarations;
 mod merge;
 mod plan;
 mod program;
 
+pub(crate) use declarations::Declarations;
 pub use merge::merge;
 pub use plan::Plan;
 pub use program::{Framing, Program};
+pub use sessim_wire::form::Form;
 
 use crate::error::Error;
 use crate::invariant::Invariant;
 use crate::messages;
 use program::Substitute;
 use serde_json::Value;
-use sessim_wire::text::{Misfit, nearest, typed};
+use sessim_wire::text::nearest;
 use sessim_world::Main;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,7 +24,6 @@ use std::time::Duration;
 
 /// A generator of steps, with its name.
 pub type Workload = (String, fn(&mut Plan));
-type SettingsCheck = fn(&Value) -> Result<(), Misfit>;
 
 /// A name with a line that explains it.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ pub struct Subject {
     pub(crate) marks: Vec<Entry>,
     pub(crate) workloads: Vec<Workload>,
     pub(crate) scenarios: Vec<(String, &'static str)>,
-    pub(crate) settings_checks: Vec<(String, SettingsCheck)>,
+    pub(crate) declared: Declarations,
     pub(crate) calm: Duration,
     pub(crate) timeout_of: fn(&str, &Value, &Value) -> Duration,
 }
@@ -81,7 +83,7 @@ impl Subject {
             marks: Vec::new(),
             workloads: Vec::new(),
             scenarios: Vec::new(),
-            settings_checks: Vec::new(),
+            declared: Declarations::default(),
             calm: Duration::from_secs(40),
             timeout_of: |_, _, _| Duration::ZERO,
         };
@@ -131,14 +133,6 @@ impl Subject {
     /// Adds a generator of steps for exploration. Each seed runs some of the workloads together.
     pub fn workload(mut self, name: &str, generate: fn(&mut Plan)) -> Self {
         self.workloads.push((name.to_owned(), generate));
-        self
-    }
-
-    /// Declares a top-level key of the settings, so that a scenario's mistakes under it are
-    /// reported before it runs. Once one key is declared, undeclared ones are refused.
-    pub fn settings<T: serde::de::DeserializeOwned>(mut self, key: &str) -> Self {
-        let check: SettingsCheck = |value| typed::<T>(value).map(drop);
-        self.settings_checks.push((key.to_owned(), check));
         self
     }
 

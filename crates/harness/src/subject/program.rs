@@ -1,7 +1,10 @@
 use serde_json::Value;
+use sessim_fakes::declared::Declared;
+use sessim_fakes::script::{Check, Script};
+use sessim_wire::form::Form;
 pub use sessim_wire::framing::Framing;
+use sessim_wire::text::{Origin, Problem};
 use sessim_world::{Main, World};
-use std::any::TypeId;
 use std::sync::Arc;
 
 /// Prepares a run's root for a third party's program, given its model's URL, and returns the text
@@ -18,8 +21,8 @@ pub struct Program {
     pub(crate) frame_limit: usize,
     pub(crate) frame_limit_setting: Option<String>,
     pub(crate) scripted: bool,
-    /// Whether it is one of the fakes whose scripts have `turns`.
-    pub(crate) has_turns: bool,
+    pub(crate) script: Option<Form>,
+    pub(crate) orders: Option<Form>,
     pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
     pub(crate) fixtures: Vec<(String, Option<String>)>,
@@ -29,17 +32,10 @@ pub struct Program {
     pub(crate) substitute: Option<Substitute>,
 }
 
-fn fakes_with_turns() -> [TypeId; 4] {
-    use sessim_fakes::{acp, claude, codex, opencode};
-    fn of<F: 'static>(_: fn(World) -> F) -> TypeId {
-        TypeId::of::<F>()
-    }
-    [of(acp::main), of(claude::main), of(codex::main), of(opencode::main)]
-}
-
 impl Program {
     /// A program that speaks JSON lines of up to 128 MiB.
     pub fn new<F: Future<Output = i32> + 'static>(name: &str, main: fn(World) -> F) -> Self {
+        let Declared { script, orders } = Declared::of(main);
         Self {
             name: name.to_owned(),
             main: Arc::new(move |world| Box::pin(main(world))),
@@ -47,8 +43,8 @@ impl Program {
             frame_limit: 128 << 20,
             frame_limit_setting: None,
             scripted: false,
-            has_turns: fakes_with_turns().contains(&TypeId::of::<F>()),
-
+            script,
+            orders,
             remote: false,
             callback_prefix: None,
             fixtures: Vec::new(),
@@ -76,6 +72,18 @@ impl Program {
     /// and `--script FILE` goes before its other arguments. sessim keeps `faults` for itself.
     pub fn scripted(mut self) -> Self {
         self.scripted = true;
+        self
+    }
+
+    /// As [`Self::scripted`], with the keys of its script. Our own fakes know theirs.
+    pub fn script(mut self, keys: impl Into<Form>) -> Self {
+        self.script = Some(keys.into());
+        self.scripted()
+    }
+
+    /// Declares what `tell` may order it to do, and what its fixtures hold. Our own fakes know that.
+    pub fn orders(mut self, orders: impl Into<Form>) -> Self {
+        self.orders = Some(orders.into());
         self
     }
 
@@ -119,6 +127,24 @@ impl Program {
     pub fn stands_in_for(mut self, name: &str) -> Self {
         self.provider = Some(name.to_owned());
         self
+    }
+
+    /// Checks a script that it would get as the executable `name`.
+    pub(crate) fn check_script(
+        &self,
+        name: &str,
+        script: &mut Value,
+        origin: &Origin,
+        check: Check<'_>,
+    ) -> Result<(), Problem> {
+        if let Some((key, origin)) = Script::first_own_key(script, origin).filter(|_| !self.scripted) {
+            let cause = format!("{name} takes no script but for `faults`, so `{key}` would have no effect");
+            return Err(origin.key_problem(cause));
+        }
+        match self.script.is_some() || Script::has_faults(script) {
+            true => Check { keys: self.script.as_ref(), ..check }.script(script, origin),
+            false => Ok(()),
+        }
     }
 
     /// Whether the harness starts it when it is first needed, and keeps it to the end.

@@ -115,8 +115,7 @@ pub(super) fn register(subject: Subject) -> Subject {
         .invariant(pane_model::invariant())
         .workload("own", workload::generate);
     subject = crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS);
-    codex::tui::NOTES
-        .iter()
-        .chain(shell::NOTES)
-        .fold(subject, |subject, (name, summary, _)| subject.note(name, summary))
+    codex::tui::NOTES.iter().chain(shell::NOTES).fold(subject, |subject, (name, summary, fields)| {
+        subject.note(name, summary).note_fields(name, *fields)
+    })
 }

@@ -74,6 +74,8 @@ pub(super) fn register(subject: Subject) -> Subject {
     for invariant in invariants {
         subject = subject.invariant(invariant.needs("opencode").trusts("proxy"));
     }
-    subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary)| subject.note(name, summary));
+    subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary, fields)| {
+        subject.note(name, summary).note_fields(name, *fields)
+    });
     crate::tables::declare(subject, &[], MARKS, DEFECTS)
 }

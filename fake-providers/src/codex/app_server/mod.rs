@@ -47,13 +47,15 @@ use crate::model::{Api, Ask, Model, Output};
 /// Set by the npm package's launcher for the real server.
 const LAUNCHED: &str = "CODEX_MANAGED_BY_NPM";
 
+/// One script serves every mode.
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Script {
     ignores: Vec<Ending>,
     launcher: bool,
-    #[serde(flatten)]
-    model: crate::turn::Script,
+    pub tui: super::tui::Quirks,
+    #[serde(skip)]
+    pub model: crate::turn::Script,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -65,7 +67,7 @@ enum Ending {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum AppServerOrder {
+pub(super) enum AppServerOrder {
     Emit(Value),
     Raw(String),
     Stderr(String),
@@ -76,14 +78,14 @@ enum AppServerOrder {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Grouping {
+pub(super) enum Grouping {
     Group,
     Session,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Closable {
+pub(super) enum Closable {
     Stdin,
 }
 
@@ -94,7 +96,9 @@ enum Input {
 }
 
 pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, args) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let (script, args) = crate::script::load::<Script>(world, "codex", |script| &mut script.model)
+        .await
+        .map_err(io::Error::other)?;
     let mut term = world.trap(Signal::Term)?;
     let obeys_term = !script.ignores.contains(&Ending::Term);
     let work = async {

@@ -39,34 +39,27 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use self::draw::Painter;
 use self::keys::Decoder;
 use self::record::Rollout;
-use self::state::{Effect, Entry, Quirks, STATUS_TABS, Tui};
+pub(super) use self::state::Quirks;
+use self::state::{Effect, Entry, STATUS_TABS, Tui};
+use super::app_server::Script;
 use crate::flags::Flags;
 use crate::inputs::when;
 use crate::model::{Api, Ask, Message, Model, Output, Reply};
-use crate::turn;
 
-/// The notes that the TUI puts in the trace: name, meaning and fields.
-pub const NOTES: &[(&str, &str, &[&str])] = &[
-    ("tui.started", "The Codex TUI opened a thread.", &["thread", "model", "effort"]),
-    ("tui.status", "The Codex TUI showed its thread id.", &["thread"]),
-    ("tui.turn", "The Codex TUI took a prompt.", &["thread", "text"]),
-    ("tui.interrupted", "Escape ended the Codex TUI's turn.", &["thread"]),
+/// The notes that the TUI puts in the trace: name, meaning and the form of the fields.
+pub const NOTES: &[(&str, &str, &str)] = &[
+    ("tui.started", "The Codex TUI opened a thread.", "{ thread: text, model: text, effort: text }"),
+    ("tui.status", "The Codex TUI showed its thread id.", "{ thread: text }"),
+    ("tui.turn", "The Codex TUI took a prompt.", "{ thread: text, text: text }"),
+    ("tui.interrupted", "Escape ended the Codex TUI's turn.", "{ thread: text }"),
 ];
 
 /// How long a lone escape byte waits for the rest of a sequence.
 const ESCAPE_DELAY: Duration = Duration::from_millis(25);
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Script {
-    tui: Quirks,
-    #[serde(flatten)]
-    model: turn::Script,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum TuiOrder {
+pub(super) enum TuiOrder {
     /// Replaces the quirks, but for the generation.
     Set(Quirks),
     Switch(String),
@@ -86,7 +79,9 @@ struct Driver {
 }
 
 pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, _) = crate::script::load::<Script>(world, "codex").await.map_err(io::Error::other)?;
+    let (script, _) = crate::script::load::<Script>(world, "codex", |script| &mut script.model)
+        .await
+        .map_err(io::Error::other)?;
     let rollout = match flags.operands.get(1) {
         None if flags.has("--last") => return Err(io::Error::other("this stand-in resumes by id only")),
         Some(thread) => Rollout::existing(world, thread).await?,

@@ -118,7 +118,7 @@ impl Tui {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Quirks {
+pub(crate) struct Quirks {
     pub generation: Generation,
     pub loads_for: Span,
     pub hides_thread: bool,
@@ -129,7 +129,7 @@ pub(super) struct Quirks {
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Generation {
+pub(crate) enum Generation {
     #[default]
     Inline,
     FullScreen,

@@ -1,6 +1,7 @@
 //! A file's top level: its header and what it builds on.
 
 use super::library::{Document, Library};
+use super::overrides::misspelt_override;
 use super::scope::{Extension, PROBLEMS_MAX, Scope, entries};
 use super::steps::Written;
 use super::sweep::Sweep;
@@ -84,6 +85,7 @@ impl Builder<'_> {
         let lineage: Vec<(&Document, bool)> = lineage.chain([(document, true)]).collect();
         let (mut variables, given) = inherit(&lineage);
         let root = Origin::root(&document.source);
+        problems.extend(misspelt_override(self.subject, &lineage, &root));
         let sweep = Sweep::read(&document.value["sweep"], &root.child("sweep"), problems);
         let given = self.given_steps(&given, &root.child("given"), problems);
         let written = [given, listed_steps(&lineage, problems)].concat();

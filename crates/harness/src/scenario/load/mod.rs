@@ -1,13 +1,15 @@
 //! From files to checked scenarios.
 
 mod build;
+mod declared;
 mod library;
 mod loader;
+mod overrides;
 mod scope;
-mod scripts;
 mod shapes;
 mod steps;
 mod sweep;
 
+pub use declared::check_declarations;
 pub use loader::Loader;
 pub use scope::Extension;

@@ -9,7 +9,7 @@ use crate::scenario::steps::files;
 use serde_json::{Map, Value};
 use sessim_wire::pattern;
 use sessim_wire::template::{self, as_text};
-use sessim_wire::text::{Origin, flow, meant, nearest};
+use sessim_wire::text::{Origin, flow, is_slip, meant, nearest};
 use sessim_world::trace::{DRIVER, EventKind};
 use sessim_world::units;
 use std::collections::BTreeSet;
@@ -88,8 +88,15 @@ impl Scope<'_> {
     }
 
     /// `$name` is plain text unless some variable has that name.
-    fn is_filled_later(&self, value: &Value) -> bool {
+    pub fn is_filled_later(&self, value: &Value) -> bool {
         template::is_deferred(value) && !bare_variable(value).is_some_and(|name| self.lacks_variable(name))
+    }
+
+    fn variable_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.variables
+            .iter()
+            .chain(self.filled.into_iter().flat_map(|filled| filled.keys()))
+            .map(String::as_str)
     }
 
     fn lacks_variable(&self, name: &str) -> bool {
@@ -103,13 +110,21 @@ impl Scope<'_> {
         let bare = bare_variable(value).filter(|name| is_pattern && is_misspelt(name));
         let named = value.as_str().into_iter().flat_map(template::references);
         if let Some(name) = named.chain(bare).find(|name| self.lacks_variable(name)) {
-            let variables =
-                self.variables.iter().chain(self.filled.into_iter().flat_map(|filled| filled.keys()));
-            let known = variables.map(String::as_str).chain(bare.iter().flat_map(|_| ["any", "absent"]));
+            let known = self.variable_names().chain(bare.iter().flat_map(|_| ["any", "absent"]));
             let may_be_text = bare.is_none() && meant(name, known.clone()).is_none();
             let literal = if may_be_text { " (a literal `${` is written `$${`)" } else { "" };
             let cause = format!("there is no variable `{name}`{literal}{}", nearest(name, known));
             self.refuse(|| place().problem(cause));
+        }
+        // Outside a pattern `$name` may be plain text, as `$HOME` is, but not if it is so close to a variable.
+        let is_lower = |name: &&str| name.contains(char::is_lowercase);
+        let unknown =
+            bare_variable(value).filter(is_lower).filter(|name| !is_pattern && self.lacks_variable(name));
+        let known = unknown.and_then(|name| self.variable_names().find(|known| is_slip(name, known)));
+        if let Some((name, known)) = unknown.zip(known.map(str::to_owned)) {
+            self.refuse(|| {
+                place().problem(format!("there is no variable `{name}`; did you mean `{known}`?"))
+            });
         }
         items(value).for_each(|(index, item)| self.templates(item, &|| place().child(index), is_pattern));
         for (key, inner) in entries(value) {
@@ -117,7 +132,8 @@ impl Scope<'_> {
                 _ if !key.starts_with('$') || key.starts_with("${") => None,
                 Some(generator) if template::is_generator(key) => template::generator_problem(generator),
                 _ if is_pattern => pattern::matcher_problem(key, inner),
-                _ => None,
+                _ => (template::GENERATORS.iter().find(|(known, _)| is_slip(key, known)))
+                    .map(|(known, _)| format!("there is no generator {key}; did you mean `{known}`?")),
             };
             cause.into_iter().for_each(|cause| self.refuse(|| place().child(key).key_problem(cause)));
             self.templates(inner, &|| place().child(key), is_pattern && key != "$exact");
@@ -198,35 +214,15 @@ impl Scope<'_> {
                     .then_some(())
                     .ok_or_else(|| format!("there is no program `{name}`{}", nearest(&name, programs())))
             }
-            Shape::Scripts => self.script(key, value, place),
             Shape::Files => {
                 if let Some(contents) = value.as_object().filter(|_| !template::is_deferred(value)) {
                     self.fields("a file", contents, &place(), files::CONTENTS, false);
+                    files::check_contents(contents).map_err(|cause| format!("a file {cause}"))?;
                 }
                 files::confine(key).map(drop)
             }
-            _ if subject.settings_checks.is_empty() => Ok(()),
-            _ => self.settings(key, value, place),
+            _ => Ok(()),
         }
-    }
-
-    fn settings(&mut self, key: &str, value: &Value, place: Place<'_>) -> Result<(), String> {
-        let checks = &self.subject.settings_checks;
-        let Some((_, check)) = checks.iter().find(|(known, _)| known == key) else {
-            let hint = nearest(key, checks.iter().map(|(known, _)| known.as_str()));
-            return Err(format!("there are no settings `{key}`{hint}"));
-        };
-        let Err(misfit) = check(value) else { return Ok(()) };
-        // What a variable or a generator stands for is not known yet, so it is not judged.
-        let at_fault = misfit.path.iter().try_fold(value, |around, key| {
-            let is_known = !self.is_filled_later(around) && template::references(key).next().is_none();
-            template::inner(around, key).filter(|_| is_known)
-        });
-        let is_known = |part| !template::parts(part).any(|part| self.is_filled_later(part));
-        if at_fault.is_some_and(|part| misfit.is_unknown_key || is_known(part)) {
-            self.refuse(|| misfit.problem(&place(), &format!("the settings `{key}`")));
-        }
-        Ok(())
     }
 
     fn is_declared(&self, name: &str) -> bool {
@@ -241,8 +237,11 @@ impl Scope<'_> {
         self.is_declared(name).then_some(()).ok_or_else(|| format!("no step has `as: {name}`{}", hint()))
     }
 
-    fn process(&self, reference: &str) -> Result<(), String> {
-        let name = split_ordinal(reference).0;
+    pub fn process(&self, reference: &str) -> Result<(), String> {
+        let (name, ordinal) = split_ordinal(reference);
+        if ordinal == Some(0) {
+            return Err(format!("processes count from 1, so the first is `{name}#1`"));
+        }
         let programs = self.subject.programs.iter().map(|program| &program.name);
         let known = || {
             programs

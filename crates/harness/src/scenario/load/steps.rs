@@ -21,7 +21,11 @@ impl Scope<'_> {
         );
         self.names.insert("start".to_owned());
         written.iter().for_each(|step| self.declare(&step.value));
-        written.into_iter().flat_map(|step| self.steps(step)).collect()
+        let mut steps = Vec::from_iter(written.into_iter().flat_map(|step| self.steps(step)));
+        if self.knows_all_names {
+            self.hold_to_declarations(&mut steps);
+        }
+        steps
     }
 
     /// Learns the names that a step, or a list of them, defines.
@@ -110,12 +114,13 @@ impl Scope<'_> {
             return None;
         };
         let problems_before = self.problems.len();
+        let is_short = !args.is_null() && kind.is_short(&args);
         let mut args = match (args, kind.short_field()) {
             (Value::Null, _) => {
                 self.fields(&format!("`{name}`"), &Map::new(), &origin, kind.fields, kind.open);
                 Map::new()
             }
-            (args, Some(field)) if kind.is_short(&args) => {
+            (args, Some(field)) if is_short => {
                 self.value(field.shape, &args, &|| origin.clone());
                 Map::from_iter([(field.name.to_owned(), args)])
             }
@@ -142,6 +147,10 @@ impl Scope<'_> {
                 )
             });
         }
+        if self.problems.len() == problems_before {
+            self.beside(kind, &name, &args, &outcome, around);
+        }
+        let is_refused = self.problems.len() > problems_before;
         if std::ptr::eq(kind, &steps::REQUEST)
             && self.knows_all_names
             && !self.best_effort
@@ -155,7 +164,33 @@ impl Scope<'_> {
             .find(|field| field.shape == Shape::Steps)
             .and_then(|field| args.shift_remove_entry(field.name));
         let body = nested.map(|(key, value)| self.steps(Written { value, origin: origin.child(key), muted }));
-        Some(Step { kind, name, args, outcome, body: body.unwrap_or_default(), origin, muted })
+        let (body, may_be_malformed) = (body.unwrap_or_default(), false);
+        Some(Step { kind, name, args, outcome, body, origin, muted, is_short, is_refused, may_be_malformed })
+    }
+
+    /// Refuses an `ok`, `error` or `within` that would check nothing.
+    fn beside(
+        &mut self,
+        kind: &StepKind,
+        name: &str,
+        args: &Map<String, Value>,
+        outcome: &Map<String, Value>,
+        around: &Origin,
+    ) {
+        // In a best-effort scenario any of them makes the step one that has to succeed.
+        let is_idle = |key: &&String| !self.best_effort && !(kind.beside)(args).contains(&key.as_str());
+        if let Some(key) = outcome.keys().find(is_idle) {
+            let hint = match (name, key.as_str()) {
+                ("never", "within") => "; to let time pass first, put `for` inside it",
+                ("expect", "within") => ", which looks at the present; put a `wait` before it",
+                _ => "",
+            };
+            self.refuse(|| {
+                around.child(key).key_problem(format!("`{key}` has no effect beside this `{name}`{hint}"))
+            });
+        } else if outcome.contains_key("ok") && outcome.contains_key("error") {
+            self.refuse(|| around.child("error").key_problem("give `ok` or `error`, not both"));
+        }
     }
 
     /// Catches a misspelt pane or the like, in a scenario that defines some.

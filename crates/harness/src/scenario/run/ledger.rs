@@ -1,6 +1,7 @@
 //! The scenario's requests to the subject, and what became of them.
 
 use serde_json::{Value, json};
+use sessim_wire::text::Origin;
 use sessim_world::process::{ExitStatus, ProcessId};
 use sessim_world::trace::{EventKind, Label};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,16 @@ struct Entry {
     method: String,
     served_by: ProcessId,
     outcome: Option<Answer>,
+    /// Where it is written, and the error codes that fail the run even if no step collects them.
+    fatal: Option<(Origin, &'static [&'static str])>,
+}
+
+impl Entry {
+    fn misunderstanding(&self) -> Option<(Origin, Value)> {
+        let ((origin, codes), (outcome, _)) = self.fatal.as_ref().zip(self.outcome.as_ref())?;
+        let error = outcome.as_ref().err().filter(|error| codes.iter().any(|code| error["code"] == *code))?;
+        Some((origin.clone(), error.clone()))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -23,6 +34,8 @@ pub struct Ledger {
     /// The actors with no outcome yet, by who serves them.
     pending: BTreeMap<ProcessId, BTreeSet<String>>,
     unnamed: usize,
+    /// The first among the entries whose name has since been used again.
+    misunderstanding: Option<(Origin, Value)>,
 }
 
 impl Ledger {
@@ -33,9 +46,20 @@ impl Ledger {
         if self.is_pending(&actor) {
             return Err(format!("an earlier step called {actor} is still pending"));
         }
-        self.entries.insert(actor.clone(), Entry { method: method.to_owned(), served_by, outcome: None });
+        let entry = Entry { method: method.to_owned(), served_by, outcome: None, fatal: None };
+        let earlier = self.entries.insert(actor.clone(), entry);
+        self.misunderstanding = self.misunderstanding.take().or_else(|| earlier?.misunderstanding());
         self.pending.entry(served_by).or_default().insert(actor.clone());
         Ok(actor)
+    }
+
+    pub fn forbid(&mut self, actor: &str, origin: &Origin, codes: &'static [&'static str]) {
+        self.entries.get_mut(actor).into_iter().for_each(|entry| entry.fatal = Some((origin.clone(), codes)));
+    }
+
+    /// A step that got an error that was forbidden to it.
+    pub fn misunderstanding(&self) -> Option<(Origin, Value)> {
+        self.misunderstanding.clone().or_else(|| self.entries.values().find_map(Entry::misunderstanding))
     }
 
     /// Only the first outcome counts. A second one is still in the trace, for the invariants.

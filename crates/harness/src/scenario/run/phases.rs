@@ -36,6 +36,8 @@ async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
     // Also after a failed step: an invariant often names the cause that the step only suffered from.
     calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;
     shut_down(&stage).await;
+    let failure = stage.recorder.failure.take();
+    stage.recorder.failure.replace(failure.or_else(|| stage.misunderstanding()));
 }
 
 async fn take_steps(stage: &Rc<Stage>, variant: &Variant) -> Result<(), Failure> {

@@ -96,8 +96,14 @@ impl Stage {
         let Inbox { places, seen } = inboxes.entry((side.clone(), alias)).or_default();
         let unseen = std::mem::replace(seen, count)..count;
         places.extend(unseen.filter(|index| self.open_request(side, *index).is_some()));
-        let mut untried = places.range(std::mem::replace(searched, count)..);
-        let (index, request) = untried.find_map(|index| Some((*index, self.claim(responder, *index)?)))?;
+        let untried = places.range(std::mem::replace(searched, count)..);
+        let latest = self.running(name);
+        let is_theirs = |index: &&usize| {
+            matches!(side, Side::Callback(_))
+                || self.open_request(side, **index).is_some_and(|request| Some(request.process) == latest)
+        };
+        let (index, request) =
+            untried.filter(is_theirs).find_map(|index| Some((*index, self.claim(responder, *index)?)))?;
         places.remove(&index);
         Some(request)
     }

@@ -38,6 +38,7 @@ pub(super) static STEPS: &[StepKind] = &[
         ],
         check: check_hold,
         needs_simulator: sweeps,
+        beside: |_| &[],
         run: |args| Box::pin(async move { arm(args, Action::Hold) }),
         ..StepKind::PLAIN
     },
@@ -47,6 +48,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "x",
         fields: &[Field::required("hold", Shape::Name, "The name.")],
         short: true,
+        beside: |_| &["within"],
         run: |args| Box::pin(reached(args)),
         ..StepKind::PLAIN
     },
@@ -56,6 +58,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "x",
         fields: &[Field::required("hold", Shape::Name, "The name.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage
@@ -87,12 +90,14 @@ pub(super) static STEPS: &[StepKind] = &[
         ],
         check: check_fault,
         needs_simulator: |args| sweeps(args).or((args["do"] == "power-loss").then_some("needs a power loss")),
+        beside: |_| &[],
         run: |args| Box::pin(async move { arm(args, Action::parse(&args.required("do")?)?) }),
         ..StepKind::PLAIN
     },
     StepKind {
         name: "heal",
         summary: "Ends all holds and faults, those in scripts too, and thaws what is frozen.",
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.heal();
@@ -115,6 +120,7 @@ pub(super) static STEPS: &[StepKind] = &[
             ),
         ],
         needs_simulator: |_| Some("sweeps over orders"),
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 let (actors, ops) = (args.texts("actors")?, parse_ops(&args.required("at")?)?);

@@ -1,10 +1,11 @@
 //! Writing and removing files, and the paths that a step may name.
 
 use super::scene::each_entry;
-use super::step::{Args, StepKind, StepResult, one_of};
+use super::step::{Args, Keys, StepKind, StepResult, excludes, one_of};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
 use serde_json::Value;
+use sessim_wire::pattern::glob;
 use sessim_wire::template::as_text;
 use sessim_world::fs::OpenOptions;
 use sessim_world::trace::Payload;
@@ -31,7 +32,8 @@ pub(super) static STEPS: &[StepKind] = &[
             MODE,
             Field::optional("append", Shape::Flag, "Adds to the end instead of replacing."),
         ],
-        check: |args| one_of(args, &["text", "json", "link"]).map(drop),
+        check: |args| one_of(args, &["text", "json", "link"]).and_then(|_| check_contents(args)),
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 let contents = args.stage.expand(&args.step.args.clone().into())?;
@@ -50,6 +52,7 @@ pub(super) static STEPS: &[StepKind] = &[
             "Each path, with its text or a map of `text`, `json`, `link` and `mode`.",
         )],
         short: true,
+        beside: |_| &[],
         run: |args| Box::pin(files(args)),
         ..StepKind::PLAIN
     },
@@ -59,6 +62,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "home/auth.json",
         fields: &[Field::required("file", Shape::Path, "The path. A `*` in it must match exactly one name.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 let path = existing(args.stage, &args.required_text("file")?).await?;
@@ -74,6 +78,10 @@ pub(super) static STEPS: &[StepKind] = &[
         ..StepKind::PLAIN
     },
 ];
+
+pub(crate) fn check_contents(contents: &Keys) -> Result<(), String> {
+    excludes(contents, "link", &["text", "json", "mode", "append"]).and(excludes(contents, "json", &["text"]))
+}
 
 /// Reads `0600` or `600` as octal.
 pub(crate) fn mode_of(value: &Value) -> Result<u32, String> {
@@ -106,7 +114,7 @@ pub(crate) async fn candidates(stage: &Stage, pattern: &str) -> Result<Vec<Strin
                 true => stage.world.fs().list_dir(format!("./{folder}")).await.unwrap_or_default(),
                 false => vec![part.to_owned()],
             };
-            let matching = names.iter().filter(|name| crate::scenario::run::rules::glob(part, name));
+            let matching = names.iter().filter(|name| glob(part, name));
             longer.extend(matching.map(|name| Path::new(folder).join(name).display().to_string()));
         }
         paths = longer;

@@ -23,6 +23,7 @@ pub(super) static STEPS: &[StepKind] = &[
         fields: &[Field::required("for", Shape::Duration, "How long.")],
         short: true,
         needs_simulator: |args| too_fine(args.get("for")),
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.world.sleep(args.duration("for")?.unwrap_or_default()).await;
@@ -34,6 +35,7 @@ pub(super) static STEPS: &[StepKind] = &[
     StepKind {
         name: "settle",
         summary: "Waits until nothing can run without time passing. The simulator does so after every step that has no `as`.",
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.settle().await;
@@ -48,6 +50,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "sent",
         fields: &[Field::required("as", Shape::NewName, "The name.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.name_moment(&args.required_text("as")?, args.stage.now());
@@ -71,6 +74,7 @@ pub(super) static STEPS: &[StepKind] = &[
             ),
         ],
         check: |args| within_limit(args.get("times").and_then(Value::as_u64).unwrap_or_default() as usize),
+        beside: |_| &["error", "within"],
         run: |args| Box::pin(repeat(args)),
         ..StepKind::PLAIN
     },

@@ -15,6 +15,7 @@ mod step;
 pub mod wire;
 
 pub use query::Query;
+pub(crate) use requests::MALFORMED;
 pub use requests::{FIXTURE, REQUEST, collect};
 pub(crate) use step::PROVIDED_VARIABLES;
 pub use step::{Args, OUTCOME, Step, StepKind, StepResult, one_of};

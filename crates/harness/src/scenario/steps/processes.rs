@@ -79,6 +79,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "runtime",
         fields: &[PROCESS],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.close(args.stage.living(&args.required_text("process")?).await?)?;
@@ -102,6 +103,7 @@ pub(super) static STEPS: &[StepKind] = &[
         name: "power-loss",
         summary: "Ends every local process, and drops or tears what was not synced.",
         needs_simulator: |_| Some("needs a simulated disk"),
+        beside: |_| &[],
         run: |args| Box::pin(async move { Ok(args.stage.machine.power_loss().map(|()| Value::Null)?) }),
         ..StepKind::PLAIN
     },
@@ -126,6 +128,7 @@ pub(super) static STEPS: &[StepKind] = &[
         fields: &[Field::required("pid", Shape::Count, "The pid.")],
         short: true,
         needs_simulator: |_| Some("chooses a pid"),
+        beside: |_| &[],
         run: |args| {
             Box::pin(
                 async move { next_pid(args, args.number("pid")?.unwrap_or_default()).map(|()| Value::Null) },

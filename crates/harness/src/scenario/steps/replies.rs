@@ -43,6 +43,7 @@ pub(super) static STEPS: &[StepKind] = &[
             Field::optional("times", Shape::Count, "Stops after this many."),
         ],
         check: check_reply,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.stand(responder(args)?, args.number("times")?.unwrap_or(usize::MAX));

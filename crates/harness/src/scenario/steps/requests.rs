@@ -5,6 +5,9 @@ use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::{Value, json};
 
+/// The errors with which a subject says that it did not understand a request.
+pub(crate) const MALFORMED: &[&str] = &["bad-request", "unknown-method"];
+
 const AS: Field = Field::optional(
     "as",
     Shape::NewName,
@@ -47,6 +50,9 @@ async fn request(args: Args<'_>) -> StepResult {
     let (stage, name) = (args.stage, args.text("as")?);
     let subject = stage.service(&stage.subject.main).await?;
     let actor = stage.begin(name.as_deref(), &args.step.name, subject)?;
+    if !args.step.may_be_malformed {
+        stage.must_understand(&actor, &args.step.origin, MALFORMED);
+    }
     stage.send_request(subject, &actor, &args.step.name, args.rest()?);
     collect(args, &actor, name.is_some()).await
 }
@@ -59,6 +65,9 @@ async fn tell(args: Args<'_>) -> StepResult {
     }
     let answer = stage.machine.cue(stage.living(&to).await?, cue);
     let actor = stage.begin(name.as_deref(), "tell", stage.world.id())?;
+    if name.is_some() && !args.step.may_be_malformed {
+        stage.must_understand(&actor, &args.step.origin, &["refused"]);
+    }
     let (recorder, id) = (stage.recorder.clone(), actor.clone());
     stage.world.spawn(async move {
         let outcome = answer.await.map_err(|message| json!({ "code": "refused", "message": message }));

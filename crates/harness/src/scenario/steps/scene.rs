@@ -17,6 +17,7 @@ pub(super) static STEPS: &[StepKind] = &[
             "Each executable, with a program, a list of a program and leading arguments, or null to remove it.",
         )],
         short: true,
+        beside: |_| &[],
         run: |args| Box::pin(each_entry(args, "programs", Stage::set_program)),
         ..StepKind::PLAIN
     },
@@ -26,6 +27,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "{ puppet: { ignore-term: true } }",
         fields: &[Field::required("scripts", Shape::Scripts, "Each executable, with its script.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage
@@ -42,6 +44,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "{ LANG: C }",
         fields: &[Field::required("env", Shape::Map, "The variables.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(each_entry(args, "env", async |stage, key, value| stage.set_env(key, &as_text(value))))
         },
@@ -53,6 +56,7 @@ pub(super) static STEPS: &[StepKind] = &[
         example: "{}",
         fields: &[Field::required("settings", Shape::Settings, "Merged over the earlier ones.")],
         short: true,
+        beside: |_| &[],
         run: |args| {
             Box::pin(async move {
                 args.stage.set_settings(args.required("settings")?).await.map(|()| Value::Null)

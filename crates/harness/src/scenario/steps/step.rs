@@ -39,6 +39,8 @@ pub struct StepKind {
     pub open: bool,
     /// Rules between keys. The error continues a sentence that starts with the step's name.
     pub check: fn(&Keys) -> Result<(), String>,
+    /// Which keys of [`OUTCOME`] mean anything beside it.
+    pub beside: fn(&Keys) -> &'static [&'static str],
     /// Why the OS world cannot take this step, if it cannot.
     pub needs_simulator: fn(&Keys) -> Option<&'static str>,
     pub run: for<'a> fn(Args<'a>) -> Pin<Box<dyn Future<Output = StepResult> + 'a>>,
@@ -54,6 +56,7 @@ impl StepKind {
         short: false,
         open: false,
         check: |_| Ok(()),
+        beside: |_| &["ok", "error", "within"],
         needs_simulator: |_| None,
         run: |_| Box::pin(async { Ok(Value::Null) }),
     };
@@ -85,9 +88,20 @@ pub struct Step {
     pub origin: Origin,
     /// Part of the setting rather than the story, so left out of the transcript.
     pub muted: bool,
+    /// Whether its first field's value was written alone.
+    pub(crate) is_short: bool,
+    /// Whether the loader has refused part of it.
+    pub(crate) is_refused: bool,
+    /// For a request: whether the scenario expects the subject to find it malformed.
+    pub(crate) may_be_malformed: bool,
 }
 
 impl Step {
+    /// Where one of its keys has its value.
+    pub(crate) fn origin_of(&self, key: &str) -> Origin {
+        if self.is_short { self.origin.clone() } else { self.origin.child(key) }
+    }
+
     /// The step on one line with `args` for its keys, cut to about `room` bytes.
     pub fn brief_with(&self, args: Keys, room: usize) -> String {
         match self.kind.short_field().and_then(|field| args.get(field.name)) {
@@ -108,6 +122,14 @@ pub fn one_of<'a>(args: &Keys, keys: &[&'a str]) -> Result<&'a str, String> {
     match keys.iter().filter(|key| args.contains_key(**key)).collect::<Vec<_>>()[..] {
         [key] => Ok(key),
         _ => Err(format!("takes exactly one of `{}`", keys.join("`, `"))),
+    }
+}
+
+/// For [`StepKind::check`]: with `key`, these others would have no effect.
+pub(super) fn excludes(args: &Keys, key: &str, others: &[&str]) -> Result<(), String> {
+    match others.iter().find(|other| args.contains_key(key) && args.contains_key(**other)) {
+        Some(other) => Err(format!("cannot have `{other}` with `{key}`, where it would have no effect")),
+        None => Ok(()),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Putting a message on a pipe.
 
 use super::files::bytes_of;
-use super::step::{Args, StepKind, StepResult, one_of};
+use super::step::{Args, StepKind, StepResult, excludes, one_of};
 use crate::Framing;
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::{Failure, Stage};
@@ -35,7 +35,11 @@ pub(super) static STEPS: &[StepKind] = &[StepKind {
             "Where a puppet writes. By default stdout.",
         ),
     ],
-    check: |args| one_of(args, &["to", "from"]).and(one_of(args, &["json", "text", "raw"])).map(drop),
+    check: |args| {
+        one_of(args, &["to", "from"]).and(one_of(args, &["json", "text", "raw"]))?;
+        excludes(args, "to", &["stream"])
+    },
+    beside: |args| if args.contains_key("to") { &[] } else { &["error", "within"] },
     run: |args| Box::pin(send(args)),
     ..StepKind::PLAIN
 }];

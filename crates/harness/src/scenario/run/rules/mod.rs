@@ -2,10 +2,11 @@
 
 mod syntax;
 
-pub use syntax::{ACTIONS, Action, Target, glob, operations, parse_ops};
+pub use syntax::{ACTIONS, Action, Target, operations, parse_ops};
 
 use super::coverage::Sweep;
 use super::{Coverage, Failure, Recorder, SweepBranch};
+use sessim_wire::pattern::glob;
 use sessim_wire::text::Origin;
 use sessim_world::observe::{Decision, Machine, Op, Point, Side, Verdict};
 use sessim_world::process::Signal;
@@ -341,7 +342,7 @@ fn strike(action: &Action, point: &Point<'_>, recorder: &Recorder, machine: &dyn
         Action::PowerLoss => return drop(machine.power_loss()),
         _ => return,
     };
-    if let Some(victim) = victim.as_ref().map_or(Some(point.process.id), |name| recorder.resolve(name, true))
+    if let Some(victim) = victim.as_ref().map_or(Some(point.process.id), |name| recorder.resolve(name, false))
     {
         let _ = machine.signal(victim, signal);
     }

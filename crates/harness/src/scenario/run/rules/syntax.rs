@@ -62,18 +62,6 @@ pub fn parse_ops(value: &Value) -> Result<Vec<Target>, String> {
     }
 }
 
-/// Whether `text` fits `pattern`, in which `*` is any text.
-pub fn glob(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    between
-        .and_then(|between| {
-            middle.split('*').try_fold(between, |left, part| Some(&left[left.find(part)? + part.len()..]))
-        })
-        .is_some()
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     Hold,
@@ -160,16 +148,5 @@ impl Action {
             Self::Split(at) => format!("split at {}", at.unwrap_or_default()),
             Self::Chunk(size) => format!("chunks of {size}"),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::glob;
-
-    #[test]
-    fn a_star_is_any_text() {
-        assert!(glob("*.json", "a/b.json") && glob("a*b*c", "abbc") && glob("*", "") && glob("a", "a"));
-        assert!(!glob("a*a", "a") && !glob("a*b*c", "acb") && !glob("a", "ab"));
     }
 }

@@ -77,6 +77,12 @@ impl Stage {
         }
     }
 
+    /// The process that `name` means, if it still runs. It never means an older one instead, unless
+    /// the scenario is best-effort.
+    pub(crate) fn running(&self, name: &str) -> Option<ProcessId> {
+        self.recorder.resolve(name, self.best_effort).filter(|process| self.is_alive(*process))
+    }
+
     /// The living process that `name` means, waiting for it to start if need be.
     pub(crate) async fn living(&self, name: &str) -> Result<ProcessId, Failure> {
         if self.subject.find_program(name).is_some_and(|program| program.is_service()) {
@@ -84,7 +90,7 @@ impl Stage {
         }
         let can_return = !self.best_effort && !self.recorder.processes.borrow().aliases.contains_key(name);
         let patience = if can_return { self.patience() } else { Duration::ZERO };
-        let found = self.until(&["spawn"], patience, || self.recorder.resolve(name, true)).await;
+        let found = self.until(&["spawn"], patience, || self.running(name)).await;
         found.ok_or_else(|| {
             format!("no process called {name} is running, after waiting {}", show_duration(patience)).into()
         })

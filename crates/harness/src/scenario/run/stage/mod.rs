@@ -19,6 +19,7 @@ use crate::report::Verdict;
 use crate::scenario::steps::{Args, Step, StepResult};
 use serde_json::Value;
 use sessim_wire::template::{self, Variables};
+use sessim_wire::text::Origin;
 use sessim_world::observe::Machine;
 use sessim_world::process::{ProcessId, Signal};
 use sessim_world::sim::FIXED_SEED;
@@ -267,6 +268,21 @@ impl Stage {
         let actor = self.recorder.ledger.borrow_mut().open(name, method, served_by)?;
         name.into_iter().for_each(|name| self.name_moment(name, self.now()));
         Ok(actor)
+    }
+
+    /// Makes these errors of `actor` fail the run, whether or not a step collects its outcome.
+    pub(crate) fn must_understand(&self, actor: &str, origin: &Origin, codes: &'static [&'static str]) {
+        if !self.best_effort {
+            self.recorder.ledger.borrow_mut().forbid(actor, origin, codes);
+        }
+    }
+
+    pub(super) fn misunderstanding(&self) -> Option<Failure> {
+        let (origin, error) = self.recorder.ledger.borrow().misunderstanding()?;
+        let (code, message) = (template::as_text(&error["code"]), template::as_text(&error["message"]));
+        let cause =
+            format!("the step was not understood: {message}; if that is meant, expect `error: {code}`");
+        Some(Failure::from(cause).at(&origin, self.now().next_event))
     }
 
     pub(crate) async fn outcome(&self, actor: &str, limit: Duration) -> Result<Answer, Failure> {

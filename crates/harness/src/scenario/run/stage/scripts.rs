@@ -66,7 +66,7 @@ impl Stage {
             let program = self.subject.find_program(replacement.unwrap_or(name));
             (program, is_substituted, scene.scripts.with_rules.contains_key(name))
         };
-        let (has_faults, has_turns) = (Script::has_faults(&script), program.is_some_and(|it| it.has_turns));
+        let has_faults = Script::has_faults(&script);
         if has_faults && is_substituted {
             let reason =
                 format!("`faults` cannot reach the program that `--provider` puts in the place of {name}");
@@ -76,9 +76,9 @@ impl Stage {
         if let Some(answer) = self.cue_substitute(name, &script) {
             return answer.map(drop);
         }
-        if has_faults || has_turns {
-            Check { has_turns, ..Check::FINAL }
-                .script(&mut script, origin)
+        if let Some(program) = program {
+            program
+                .check_script(name, &mut script, origin, Check::FINAL)
                 .map_err(|problem| problem.to_string())?;
         }
         self.world.fs().make_dirs("scripts").await?;
@@ -124,12 +124,6 @@ impl Stage {
         };
         for number in 1..=script.last_launch() {
             let launch = script.launch(number);
-            if let Some(key) = launch.keys.keys().next().filter(|_| !takes_script) {
-                return Err(format!(
-                    "{name} takes no script but for `faults`, so `{key}` would have no effect"
-                )
-                .into());
-            }
             let file =
                 self.write_script(format!("scripts/{name}.{number}.json"), &launch.keys.into()).await?;
             briefing.launches.push(LaunchBriefing {

@@ -9,6 +9,16 @@ use sessim_wire::pattern::list;
 use sessim_wire::text::brief;
 use sessim_world::trace::Event;
 
+/// A pattern for the events that a step picked, in which `*` means what it does in picking them.
+fn about_events(args: Args<'_>, key: &str) -> Result<Option<Value>, Failure> {
+    let Some(mut pattern) = args.value(key)? else { return Ok(None) };
+    let pointer = args.text("take")?;
+    for picker in args.events(if args.has("event") { "event" } else { "events" })? {
+        picker.read_wildcards(&mut pattern, pointer.as_deref().unwrap_or_default());
+    }
+    Ok(Some(pattern))
+}
+
 pub(super) async fn event(args: Args<'_>) -> StepResult {
     let (stage, window) = (args.stage, Window::of(args, args.stage.now())?);
     let picked = Query::of(args, "event")?.next(window.remaining(stage)).await?;
@@ -16,7 +26,7 @@ pub(super) async fn event(args: Args<'_>) -> StepResult {
     if let Some(name) = args.text("as")? {
         stage.name_moment(&name, Moment { at: picked.event.at, next_event: picked.index + 1 });
     }
-    args.value("is")?.map_or(Ok(()), |wanted| stage.compare("the event", &wanted, &picked.value))?;
+    about_events(args, "is")?.map_or(Ok(()), |wanted| stage.compare("the event", &wanted, &picked.value))?;
     Ok(picked.value)
 }
 
@@ -60,8 +70,8 @@ fn as_seen_by(pattern: &Value, event: &Event, picked_by: &[EventPattern]) -> Val
 
 pub(super) async fn all(args: Args<'_>) -> StepResult {
     let (stage, query) = (args.stage, Query::of(args, "events")?);
-    let (are, count, each) = (args.value("are")?, args.value("count")?, args.value("each")?);
-    let (is, joined) = (args.value("is")?, args.value("joined")?);
+    let (are, count, each) = (about_events(args, "are")?, args.value("count")?, about_events(args, "each")?);
+    let (is, joined) = (about_events(args, "is")?, args.value("joined")?);
     if joined.as_ref().is_some_and(|joined| !joined.is_object()) {
         return Err("`joined` is a map from a JSON pointer to a pattern".into());
     }

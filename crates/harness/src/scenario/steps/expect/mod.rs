@@ -4,7 +4,7 @@ mod events;
 mod state;
 mod timing;
 
-use super::step::{Args, Keys, StepKind, StepResult, one_of};
+use super::step::{Args, Keys, StepKind, StepResult, excludes, one_of};
 use super::{flow, query::Query};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
@@ -94,6 +94,7 @@ pub(super) static STEPS: &[StepKind] = &[
             Some(_) => Some("counts timers"),
             None => args.get("at").map(|_| "needs exact timing"),
         },
+        beside: beside_expect,
         run: |args| Box::pin(expect(args)),
         ..StepKind::PLAIN
     },
@@ -108,13 +109,36 @@ pub(super) static STEPS: &[StepKind] = &[
             Query::BEFORE,
         ],
         short: true,
+        check: check_span,
         needs_simulator: |args| flow::too_fine(args.get("for")),
+        beside: |_| &[],
         run: |args| Box::pin(events::never(args)),
         ..StepKind::PLAIN
     },
 ];
 
+fn beside_expect(args: &Keys) -> &'static [&'static str] {
+    match FORMS.iter().map(|(form, _)| *form).find(|form| args.contains_key(*form)) {
+        Some("result") if args.contains_key("pending") => &[],
+        Some("result") => &["ok", "error", "within"],
+        Some("event") => &["ok", "within"],
+        Some("order") => &["within"],
+        _ => &["ok"],
+    }
+}
+
+fn check_span(args: &Keys) -> Result<(), String> {
+    let since = args.get("since").and_then(Value::as_str).unwrap_or("start");
+    match args.get("before").is_some_and(|before| before == since || before == "start") {
+        true => Err("looks at no event, since nothing lies between its `since` and its `before`".to_owned()),
+        false => Ok(()),
+    }
+}
+
 fn check_expect(args: &Keys) -> Result<(), String> {
+    check_span(args)?;
+    excludes(args, "pending", &["since", "within", "not-before", "at"])?;
+    excludes(args, "at", &["within", "not-before"])?;
     let form = one_of(args, &FORMS.iter().map(|(form, _)| *form).collect::<Vec<_>>())?;
     let allowed = FORMS.iter().find(|(name, _)| *name == form).map_or(&[][..], |(_, keys)| keys);
     let has_any = |keys: &[&str]| keys.iter().any(|key| args.contains_key(*key));
@@ -127,6 +151,12 @@ fn check_expect(args: &Keys) -> Result<(), String> {
         }
         None if has_any(&["join"]) && (!has_any(&["is"]) || has_any(&["are"])) => {
             Err("needs `is`, and cannot have `are`, with `join`".to_owned())
+        }
+        None if args.get("exists") == Some(&false.into()) => {
+            excludes(args, "exists", &["text", "json", "mode", "link", "entries"])
+        }
+        None if form == "result" && has_any(&["since"]) && !has_any(&["within", "not-before", "at"]) => {
+            Err("needs `within`, `not-before` or `at` to measure from `since`".to_owned())
         }
         None if form == "process" && !has_any(&["is"]) => Err("needs `is` with `process`".to_owned()),
         None if form == "result" && has_any(&["ok", "error", "pending"]) => {
@@ -167,5 +197,10 @@ async fn result(args: Args<'_>) -> StepResult {
         stage.compare_outcome(&format!("the result of {actor}"), &outcome, ok.as_ref(), error.as_ref())?;
     }
     window.admit(stage, &format!("the result of {actor}"), at)?;
-    Ok(outcome.unwrap_or_else(|error| error))
+    match outcome {
+        Err(error) if ["ok", "error"].iter().any(|key| args.step.outcome.contains_key(*key)) => {
+            Err(Failure::answered(error))
+        }
+        Ok(value) | Err(value) => Ok(value),
+    }
 }

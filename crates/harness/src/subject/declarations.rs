@@ -1,0 +1,79 @@
+//! What a subject says of the messages that it takes and sends, so that scenarios can be checked.
+
+use super::{Form, Subject};
+use std::collections::BTreeMap;
+
+type Forms = BTreeMap<String, Form>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Declarations {
+    pub settings: Forms,
+    /// By method, as are the next three.
+    pub params: Forms,
+    pub results: Forms,
+    pub notices: Forms,
+    pub callbacks: Forms,
+    pub note_fields: Forms,
+    pub error: Option<Form>,
+    pub messages: Option<Form>,
+    pub runs_only_its_programs: bool,
+}
+
+/// Declarations. Each is optional, and lets a scenario's mistakes be refused before it runs: a
+/// misspelt name, or a `never` that nothing could match. What is not declared may be anything.
+impl Subject {
+    /// Declares a top-level key of the settings. Once one key is declared, undeclared ones are refused.
+    pub fn settings<T: serde::de::DeserializeOwned>(mut self, key: &str) -> Self {
+        self.declared.settings.insert(key.to_owned(), Form::of::<T>());
+        self
+    }
+
+    /// Declares the parameters of a request.
+    pub fn params(mut self, method: &str, params: impl Into<Form>) -> Self {
+        self.declared.params.insert(method.to_owned(), params.into());
+        self
+    }
+
+    /// Declares the result of a request.
+    pub fn result(mut self, method: &str, result: impl Into<Form>) -> Self {
+        self.declared.results.insert(method.to_owned(), result.into());
+        self
+    }
+
+    /// Declares the error of any request, as in `{ code: busy|timeout, message: text }`.
+    pub fn error(mut self, error: impl Into<Form>) -> Self {
+        self.declared.error = Some(error.into());
+        self
+    }
+
+    /// Declares a notice with its parameters. Once one is declared, undeclared ones are refused.
+    pub fn notice(mut self, method: &str, params: impl Into<Form>) -> Self {
+        self.declared.notices.insert(method.to_owned(), params.into());
+        self
+    }
+
+    /// Declares a callback with its parameters. Once one is declared, undeclared ones are refused.
+    pub fn callback(mut self, method: &str, params: impl Into<Form>) -> Self {
+        self.declared.callbacks.insert(method.to_owned(), params.into());
+        self
+    }
+
+    /// Declares the fields of a [note](Self::note).
+    pub fn note_fields(mut self, name: &str, fields: impl Into<Form>) -> Self {
+        self.declared.note_fields.insert(name.to_owned(), fields.into());
+        self
+    }
+
+    /// Declares what crosses the pipes of its helpers and fakes. Leave a third party's protocol
+    /// open, as in `{ method: turn/start|..., ... }`.
+    pub fn messages(mut self, messages: impl Into<Form>) -> Self {
+        self.declared.messages = Some(messages.into());
+        self
+    }
+
+    /// Declares that it starts no executable but its programs and those that a scenario names to it.
+    pub fn runs_only_its_programs(mut self) -> Self {
+        self.declared.runs_only_its_programs = true;
+        self
+    }
+}
