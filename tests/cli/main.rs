@@ -25,6 +25,7 @@ mod machine;
 mod merge;
 mod message_rules;
 mod mishaps;
+mod misspellings;
 mod one_verdict;
 mod properties;
 mod real_providers;
