@@ -174,6 +174,15 @@ fn a_malformed_request_never_passes_unless_that_is_expected() {
 }
 
 #[test]
+fn ok_beside_a_collected_result_never_matches_an_error() {
+    let failing = "restore: { as: x, session: nobody }";
+    assert_ends(&format!("{failing}\n{{ expect: {{ result: x }}, ok: $any }}"), 1, "should be a success");
+    assert_ends(&format!("{failing}\n{{ expect: {{ result: x }}, error: no-session }}"), 0, "1 passed");
+    assert_ends(&format!("{failing}\nexpect: {{ result: x, is: {{ code: no-session }} }}"), 0, "1 passed");
+    assert_ends(&format!("{failing}\nexpect: {{ result: x, is: {{ code: busy }} }}"), 1, "the outcome of x");
+}
+
+#[test]
 fn a_name_means_the_latest_process_in_every_step() {
     let two = "programs: { codex: puppet }
         open-session: { as: x, session: a, provider: codex }

@@ -239,8 +239,7 @@ routines:
   # A result or an error will do, but not the agent's death.
   answered:
     steps:
-      - expect: { result: $it }
-        ok: { $not: { code: lost } }
+      - expect: { result: $it, is: { $not: { code: lost } } }
   cancel-while-streaming:
     steps:
       - new-session

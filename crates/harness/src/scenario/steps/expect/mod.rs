@@ -13,7 +13,7 @@ use timing::Window;
 
 /// Each thing that can be expected, with the keys that go with it.
 const FORMS: &[(&str, &[&str])] = &[
-    ("result", &["ok", "error", "pending", "since", "within", "not-before", "at"]),
+    ("result", &["ok", "error", "is", "pending", "since", "within", "not-before", "at"]),
     ("event", &["as", "is", "take", "since", "before", "within", "not-before", "at"]),
     ("events", &["are", "count", "each", "joined", "is", "take", "join", "since", "before"]),
     ("order", &["since", "before"]),
@@ -85,7 +85,7 @@ pub(super) static STEPS: &[StepKind] = &[
             Field::optional(
                 "is",
                 Shape::Pattern,
-                "With `process`: a pattern for `{ alive, pid, started, exit, timers }`. With `event`: for its fields. With `events`: for the list of theirs.",
+                "With `process`: a pattern for `{ alive, pid, started, exit, timers }`. With `event`: for its fields. With `events`: for the list of theirs. With `result`: for its value or its error, whichever it has.",
             ),
         ],
         check: check_expect,
@@ -137,7 +137,7 @@ fn check_span(args: &Keys) -> Result<(), String> {
 
 fn check_expect(args: &Keys) -> Result<(), String> {
     check_span(args)?;
-    excludes(args, "pending", &["since", "within", "not-before", "at"])?;
+    excludes(args, "pending", &["is", "since", "within", "not-before", "at"])?;
     excludes(args, "at", &["within", "not-before"])?;
     let form = one_of(args, &FORMS.iter().map(|(form, _)| *form).collect::<Vec<_>>())?;
     let allowed = FORMS.iter().find(|(name, _)| *name == form).map_or(&[][..], |(_, keys)| keys);
@@ -195,6 +195,10 @@ async fn result(args: Args<'_>) -> StepResult {
     let (ok, error) = (args.value("ok")?, args.value("error")?);
     if ok.is_some() || error.is_some() {
         stage.compare_outcome(&format!("the result of {actor}"), &outcome, ok.as_ref(), error.as_ref())?;
+    }
+    if let Some(wanted) = args.value("is")? {
+        let (Ok(either) | Err(either)) = &outcome;
+        stage.compare(&format!("the outcome of {actor}"), &wanted, either)?;
     }
     window.admit(stage, &format!("the result of {actor}"), at)?;
     match outcome {
