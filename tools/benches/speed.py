@@ -14,7 +14,9 @@ CORE = [f"--only={area}-{row}" for area, last in LAST_CORE_ROWS.items() for row 
 
 def engines() -> list[Row]:
     command = ["cargo", "run", "--quiet", "--release", "--locked", "--", "25"]
-    ms = json.loads(subprocess.run(command, cwd=ROOT / "tools/benches/engines", stdout=subprocess.PIPE, check=True).stdout)
+    ms = json.loads(
+        subprocess.run(command, cwd=ROOT / "tools/benches/engines", stdout=subprocess.PIPE, check=True).stdout
+    )
     ours, turmoil, floor = ms["sessim"], ms["turmoil"], ms["tokio"]
     return [
         Row(

@@ -61,7 +61,14 @@ def render(reports: dict[Target, Json], checks: dict[str, Json]) -> str:
         for results in zip(*(reports[provider]["results"] for provider in columns), strict=True):
             check = checks[results[0]["id"]]
             verdicts = map(cell, columns, results)
-            lines.append(row(f"[{check['id']}](../crates/conformance/{check['file']})", check["level"], check["summary"], *verdicts))
+            lines.append(
+                row(
+                    f"[{check['id']}](../crates/conformance/{check['file']})",
+                    check["level"],
+                    check["summary"],
+                    *verdicts,
+                )
+            )
     return "\n".join(lines) + "\n"
 
 
