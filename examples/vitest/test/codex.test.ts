@@ -49,3 +49,22 @@ test.each(["ends", "crashes"])(
     expect((await stat(login)).mode & 0o777).toBe(0o600);
   },
 );
+
+test("a hold takes one message, and a crash reaches every provider", async () => {
+  const fakes = await fakesFor({ turns: [{ when: "slowly", do: "stall" }] });
+  const run = (prompt: string) =>
+    promisify(execFile)("codex", ["exec", "--json", prompt], { env: fakes.env }).then(
+      () => "completed",
+      (error) => error.signal,
+    );
+  const turnEnd = await fakes.hold({ provider: { type: "turn.completed" } });
+
+  const held = run("First");
+  await turnEnd.reached;
+  expect(await run("Second")).toBe("completed");
+  const stalled = run("Third, slowly");
+  await fakes.entry((entry) => entry.launch === 3 && entry.from === "provider");
+  await fakes.crash();
+
+  expect([await held, await stalled]).toEqual(["SIGKILL", "SIGKILL"]);
+});

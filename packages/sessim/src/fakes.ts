@@ -42,7 +42,7 @@ export async function installFakes({ script = {}, keepSecrets = false }: Options
   }
 }
 
-/** A folder of stand-ins. Faults and holds apply to every launch, and the rest to the newest that runs. */
+/** A folder of stand-ins. Faults, holds and crashes apply to every launch, and the rest to the newest that runs. */
 export class Fakes {
   /** The folder that holds the executables. */
   readonly bin: string;
@@ -56,6 +56,7 @@ export class Fakes {
   readonly #launches: Launch[] = [];
   /** What a launch that is still to come must be told. */
   readonly #standing = { faults: [] as Fault[], do: [] as Action[] };
+  readonly #reachedHolds = new Set<string>();
   readonly #unclaimed: Entry[] = [];
   readonly #waiters = new Set<(entry: Entry) => boolean>();
 
@@ -107,16 +108,14 @@ export class Fakes {
     await Promise.all(this.#launches.map((launch) => launch.order({ faults: [fault] })));
   }
 
-  /** Holds the next message that `on` selects. */
+  /** Holds the next message that `on` selects, in whichever launch it comes. */
   async hold(on: Selector): Promise<Hold> {
     const name = `hold-${this.#standing.faults.length}`;
+    const reached = this.entry((entry) => entry.event === "paused" && entry.name === name);
     await this.fault({ on, times: 1, do: { pause: name } });
     return {
-      reached: this.entry((entry) => entry.name === name).then((entry) => entry.json),
-      release: async () => {
-        this.#standing.do.push({ release: name });
-        await Promise.all(this.#launches.map((launch) => launch.order({ do: [{ release: name }] })));
-      },
+      reached: reached.then((entry) => entry.json),
+      release: () => this.#release(name, this.#launches),
     };
   }
 
@@ -130,11 +129,11 @@ export class Fakes {
     return this.act({ write: { file, text } });
   }
 
-  /** Ends the provider with a signal, and resolves once it is gone. */
+  /** Ends every provider that runs with a signal, and resolves once they are gone. */
   async crash(signal = "KILL"): Promise<void> {
-    const launch = this.#newest();
-    await launch.order({ do: [{ kill: signal }] });
-    await launch.ended;
+    this.#newest();
+    const crash = (launch: Launch) => launch.order({ do: [{ kill: signal }] }).then(() => launch.ended);
+    await Promise.all(this.#launches.map(crash));
   }
 
   async act(...actions: Action[]): Promise<void> {
@@ -167,8 +166,20 @@ export class Fakes {
     return launch;
   }
 
+  /** Ends a hold in these launches, and in those to come. */
+  async #release(name: string, launches: Launch[]): Promise<void> {
+    this.#standing.do.push({ release: name });
+    await Promise.all(launches.map((launch) => launch.order({ do: [{ release: name }] })));
+  }
+
   #greet(socket: Socket): void {
-    const launch = new Launch(socket, (entry) => {
+    const launch: Launch = new Launch(socket, (entry) => {
+      const name = entry.event === "paused" ? entry.name : undefined;
+      if (name?.startsWith("hold-") && !this.#reachedHolds.has(name)) {
+        this.#reachedHolds.add(name);
+        const others = this.#launches.filter((other) => other !== launch);
+        void this.#release(name, others);
+      }
       const taker = [...this.#waiters].find((waiter) => waiter(entry));
       if (taker) this.#waiters.delete(taker);
       else this.#unclaimed.push(entry);

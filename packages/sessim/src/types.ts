@@ -39,6 +39,7 @@ export type Action =
   | "duplicate"
   | "join"
   | "escape-unicode"
+  | "respell"
   | "hang"
   | { delay: Duration }
   | { hold: { until: Selector; for?: Duration } | { for: Duration } }
@@ -55,6 +56,7 @@ export type Action =
   | { stderr: Text | { $hex: string } }
   | { write: { file: string; text: Text } }
   | { split: Size | "characters" | "random" }
+  | { "split-stdout": Size }
   | { pad: Size }
   | { truncate: Size }
   | { ending: string }
@@ -64,6 +66,8 @@ export type Action =
   | { "leave-child": "group" | "session" | "quiet" };
 
 export interface Fault {
+  /** What the journal calls it. */
+  name?: string;
   on: Selector | "start" | "end-of-input" | "term" | "exit";
   do: Action | Action[];
   after?: Selector;
@@ -93,11 +97,11 @@ export interface Entry {
   launch: number;
   from?: "host" | "provider";
   json?: Message;
-  event?: "launch" | "fault" | "paused" | "child" | "end-of-input" | "signal" | "exit";
+  event?: "launch" | "fault" | "note" | "paused" | "child" | "end-of-input" | "signal" | "exit";
   /** For `launch`. */
   command?: string[];
   pid?: number;
-  /** For `paused`. */
+  /** For `paused`, and for a `fault` that has one. */
   name?: string;
   /** For `exit` and `signal`. */
   code?: number;
