@@ -1,6 +1,6 @@
 """Runs `sessim check-host` on the clients in examples/clients, and writes docs/host-results.md.
 
-It needs SESSIM or `sessim` on PATH, Node 22, `npm ci` in examples/clients, and a Python with
+It needs SESSIM or `sessim` on PATH, Node 22, `npm ci` in examples/clients and its products/, and a Python with
 claude-agent-sdk. A failure that has no entry in examples/clients/findings.json stops it: read the
 exchange in its report, find the cause, and add one.
 """
@@ -17,7 +17,11 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = ROOT / "examples/clients"
 REPORTS = ROOT / "target/host-results"
-PINNED = json.loads((CLIENTS / "package.json").read_text())["dependencies"]
+PINNED = {
+    name: version
+    for folder in (CLIENTS, CLIENTS / "products")
+    for name, version in json.loads((folder / "package.json").read_text())["dependencies"].items()
+}
 ADAPTER = "node_modules/@agentclientprotocol/codex-acp/dist/index.js"
 
 # Each client's protocol, and the rest of its command line.
@@ -31,13 +35,29 @@ RUNS = {
     "@anthropic-ai/claude-agent-sdk": ["claude", "--", "node", "claude.ts", "{prompt}", "{provider}"],
     "claude-agent-sdk": ["claude", "--", sys.executable, "claude.py", "{prompt}", "{provider}"],
     "@opencode-ai/sdk": ["opencode", "--", "node", "opencode.ts", "{prompt}"],
+    "@paperclipai/adapter-codex-local": [
+        *("codex-exec", "--"),
+        *("node", "products/paperclip.ts", "codex", "{prompt}", "{provider}"),
+    ],
+    "@paperclipai/adapter-claude-local": [
+        *("claude", "--"),
+        *("node", "products/paperclip.ts", "claude", "{prompt}", "{provider}"),
+    ],
+    "ai-sdk-provider-codex-cli": ["codex", "--", "node", "products/ai-sdk-codex.ts", "{prompt}", "{provider}"],
+    "ai-sdk-provider-opencode-sdk": ["opencode", "--", "node", "products/ai-sdk-opencode.ts", "{prompt}"],
+    "acpx": [
+        *("acp", "--", "node", "products/node_modules/acpx/dist/cli.js"),
+        *("--agent", "{provider}", "--approve-all", "--format", "quiet", "exec", "{prompt}"),
+    ],
 }
+APPLICATIONS = ["@agentclientprotocol/codex-acp", "acpx"]
 
 INTRODUCTION = """# Host checks on real clients
 
 Written by `tools/scripts/host-results.py`. Each client is unmodified, and runs behind the few lines in
-[examples/clients](../examples/clients), on Node {node} and with `--timeout 20s`. They run as one-shot
-hosts, so the checks for daemons and for cancelling are skipped.
+[examples/clients](../examples/clients), on Node {node} and with `--timeout 8s`. All but `codex-acp` and
+`acpx` run with `--library`. They are one-shot hosts with no sessions, so the checks for daemons, sessions and
+cancelling are skipped.
 
 Each cause is a model's reading of the exchange and of the client's source, kept in
 `examples/clients/findings.json`. Where an SDK leaves the job to its caller and those few lines do not
@@ -47,7 +67,8 @@ do it, the cause says so.
 
 def check(client: str, *options: str) -> list[Any]:
     protocol, *rest = RUNS[client]
-    command = [os.environ.get("SESSIM", "sessim"), "check-host", protocol, "--json", "--timeout", "20s"]
+    command = [os.environ.get("SESSIM", "sessim"), "check-host", protocol, "--json", "--timeout", "8s"]
+    command += [] if client in APPLICATIONS else ["--library"]
     run = subprocess.run([*command, *options, *rest], cwd=CLIENTS, capture_output=True, text=True, check=False)
     results: list[Any] = json.loads(run.stdout or "{}").get("results", [])
     if not results:
@@ -66,7 +87,7 @@ def rerun(client: str, only: list[str]) -> None:
     results = {result["id"]: result for result in json.loads(kept(client).read_text())} if only else {}
     chosen = [f"--only={id}" for id in only if id in results]
     if chosen or not only:
-        results |= {result["id"]: result for result in check(client, "--require-isolation", "--jobs=4", *chosen)}
+        results |= {result["id"]: result for result in check(client, "--require-isolation", "--jobs=8", *chosen)}
         REPORTS.mkdir(parents=True, exist_ok=True)
         kept(client).write_text(json.dumps(list(results.values()), indent=1))
 
