@@ -54,7 +54,8 @@ impl Check {
 Examples:
   sessim check-host claude -- node host.js {prompt} {provider}
   sessim check-host codex --only FIELD-6 -- python host.py {prompt}
-  sessim check-host acp --serve 'my-daemon {provider}' --ready 'my-cli ping' -- my-cli ask {prompt}")]
+  sessim check-host acp --serve 'my-daemon {provider}' --ready 'my-cli ping' -- my-cli ask {session} {prompt}")]
+#[command(mut_arg("client", |command| command.required(true)))]
 pub(super) struct CheckHost {
     /// What the host speaks
     #[arg(value_parser = PossibleValuesParser::new(PROTOCOL_NAMES))]
@@ -71,7 +72,10 @@ impl CheckHost {
     pub fn execute(self, invocation: &Invocation) -> Status {
         let program = program_name(&invocation.trailing_command());
         run(invocation, &program, self.options.clone(), &self.output, || {
-            HostSuite::new(&self.protocol, self.commands, &self.options).map_err(Error::BadInput)
+            let suite = HostSuite::new(&self.protocol, self.commands, &self.options.conditions);
+            let mut suite = suite.map_err(Error::BadInput)?;
+            suite.quotes_every_exchange = self.options.exchanges || self.output.wants_traces();
+            Ok(suite)
         })
     }
 }
@@ -90,15 +94,17 @@ fn run<S: Suite>(
     options.exchanges |= output.wants_traces();
     let replay = |ids: &[String]| {
         invocation.replay(|given| {
-            ids.iter().fold(given.without(&["only", "write_baseline"]), |replay, id| replay.flag("only", id))
+            ids.iter().fold(given.without(&["only", "skip", "write_baseline"]), |replay, id| {
+                replay.flag("only", id)
+            })
         })
     };
     let work = || {
-        let mut report = run_suite(&suite()?, &options, output.force, &replay)?;
+        let mut report =
+            run_suite(&suite()?, &options, output.force, &replay, &|outcome| output.progress(outcome))?;
         for outcome in &mut report.results {
             outcome.suite = Some(format!("{} {program}", invocation.subcommand()));
         }
-        report.results.iter().filter(|outcome| !outcome.not_run).for_each(|outcome| output.progress(outcome));
         Ok(report)
     };
     if is_worker() {

@@ -20,7 +20,7 @@ fn item(case: &Case, more: String, protocols: (&str, Value)) -> Item {
 pub(super) fn of_providers() -> Vec<Item> {
     let mut items = Vec::new();
     for protocol in <Protocol as clap::ValueEnum>::value_variants() {
-        let Ok(catalog) = Catalog::read(*protocol, None) else { continue };
+        let Ok(catalog) = Catalog::read(*protocol, None, &[]) else { continue };
         items.extend(catalog.cases().iter().zip(&catalog.checks).map(|(case, check)| {
             let (Case { level, rests_on, harm, file, .. }, name, text) =
                 (case, protocol.name(), check.text());
@@ -35,11 +35,11 @@ pub(super) fn of_providers() -> Vec<Item> {
 }
 
 pub(super) fn of_hosts() -> Vec<Item> {
-    by_id(host::cases().iter().map(|(case, protocols)| {
+    by_id(host::cases().iter().map(|(case, protocols, fix)| {
         let (Case { level, rests_on, harm, file, .. }, names) = (case, protocols.join(", "));
         let more =
-            format!("A {level} for hosts of {names}. {rests_on}.\nIf it is broken: {harm}\n\nIn {file}");
-        item(case, more, ("protocols", json!(protocols)))
+            format!("A {level} for hosts of {names}. {rests_on}.\nIf it is broken: {harm}\nThe usual fix: {fix}\n\nIn {file}");
+        item(case, more, ("protocols", json!(protocols))).with("fix", json!(fix))
     }))
 }
 

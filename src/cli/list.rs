@@ -94,9 +94,14 @@ impl Explain {
             <Catalogue as clap::ValueEnum>::value_variants().iter().map(|what| items(*what, subject, &[]));
         let all: Vec<Item> = catalogues.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         let hint = || nearest(&self.id, all.iter().map(|item| item.id.as_str()));
-        let item = all.iter().find(|item| item.id.eq_ignore_ascii_case(&self.id));
-        let item =
-            item.ok_or_else(|| Error::BadInput(format!("nothing has the id `{}`{}", self.id, hint())))?;
-        print(&plain(&format!("{}: {}\n\n{}\n", item.id, item.summary, item.more.trim()))).map(|()| 0)
+        // One id may be both a scenario and a check of hosts.
+        let named = all.iter().filter(|item| item.id.eq_ignore_ascii_case(&self.id));
+        let pages = Vec::from_iter(
+            named.map(|item| format!("{}: {}\n\n{}\n", item.id, item.summary, item.more.trim())),
+        );
+        if pages.is_empty() {
+            return Err(Error::BadInput(format!("nothing has the id `{}`{}", self.id, hint())));
+        }
+        print(&plain(&pages.join("\n"))).map(|()| 0)
     }
 }

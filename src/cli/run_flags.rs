@@ -10,7 +10,7 @@ pub(super) struct RunFlags {
     /// Switch on a planted defect (see `sessim list defects`)
     #[arg(long, value_name = "ID")]
     pub defect: Vec<String>,
-    /// How many runs at once [default: the number of cores]
+    /// How many runs at once [default: the number of cores, or twice that for a host]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
     /// Give up on a simulated run that takes this much real time
@@ -22,6 +22,11 @@ impl RunFlags {
     pub fn setup(&self, subject: Arc<Subject>, target: Target) -> Result<Setup, Error> {
         Setup::new(subject, target, self.defect.clone())
             .map_err(|cause| Error::BadInput(format!("{cause} (see `sessim list defects`)")))
+    }
+
+    #[cfg(feature = "checks")]
+    pub fn jobs(&self) -> Option<std::num::NonZeroUsize> {
+        std::num::NonZeroUsize::new(self.jobs?.into())
     }
 
     pub fn pool(&self) -> ThreadPool {

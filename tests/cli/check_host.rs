@@ -4,24 +4,17 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use serde_json::Value;
 
+use crate::reference_host::{Mode, PROTOCOLS, arguments};
 use crate::support::{json, list, text};
 
-const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// Each run has four hosts, which mostly wait. With every run at once, a check that moves megabytes
 /// gets so little processor time that sessim gives up: "the machine is too busy".
 const RUNS_PER_CORE: usize = 2;
-
-/// The interpreter itself, since a version manager's shim needs the real HOME and is slow.
-static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {
-    let python = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
-    let python = String::from_utf8(python.expect("these tests need python3").stdout).unwrap();
-    [python.trim().to_owned(), "-S".to_owned(), format!("{ROOT}/tests/hosts/host.py")]
-});
 
 /// Flaws that break a plain turn too, always or when the timing falls that way.
 const BLATANT_FLAWS: [&str; 7] = [
@@ -38,27 +31,30 @@ const BLATANT_FLAWS: [&str; 7] = [
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Setup {
     protocol: &'static str,
-    is_daemon: bool,
+    mode: Mode,
     timeout: &'static str,
 }
 
 impl Setup {
     /// The results of these checks, with the host broken for each in the way that `flaws` says.
     fn run(self, ids: &[&str], flaws: &[(&str, &str)]) -> Vec<Value> {
-        let Self { protocol, is_daemon, timeout } = self;
+        let Self { protocol, mode, timeout } = self;
         let flaws: Vec<_> = flaws.iter().map(|(id, flaw)| format!("{id}={flaw}")).collect();
         let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
-        command.args(["check-host", protocol, "--json", "--jobs", "4", "--timeout", timeout]);
+        command.args([
+            "check-host",
+            protocol,
+            "--json",
+            "--jobs",
+            "4",
+            "--timeout",
+            timeout,
+            "--grace",
+            "1s",
+        ]);
         command.args(["--env", "HOST_CHECK={check}", "--env", &format!("HOST_FLAWS={}", flaws.join(" "))]);
         command.args(ids.iter().flat_map(|id| ["--only", id]));
-        let host = HOST.iter().map(|word| format!("'{word}'")).collect::<Vec<_>>().join(" ");
-        if is_daemon {
-            command.arg(format!("--serve=cd . && MODE=daemon {host} serve {protocol} {{provider}}"));
-            command.args([format!("--ready={host} ready"), format!("--cancel={host} cancel")]);
-            command.arg("--").args(&*HOST).args(["ask", "{prompt}"]);
-        } else {
-            command.arg("--").args(&*HOST).args(["once", protocol, "{provider}", "{prompt}"]);
-        }
+        command.args(arguments(protocol, mode));
         let output = command.output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout)
             .unwrap_or_else(|_| panic!("{protocol}: {}", String::from_utf8_lossy(&output.stderr)));
@@ -75,24 +71,11 @@ impl Setup {
 
     /// Says where the host that has the check's flaw does not fail.
     fn misses(self, checks: &[&Check]) -> Vec<String> {
-        let mut flaws: Vec<_> = checks.iter().map(|check| (&*check.id, &*check.flaw)).collect();
-        let mut misses = Vec::new();
-        // Load can hide a flaw, as when the pieces of a split message wait for the same read.
-        for _ in 0..3 {
-            misses = self.run(&Vec::from_iter(flaws.iter().map(|(id, _)| *id)), &flaws);
-            for result in &misses {
-                println!("{}", self.describe("flawed", result));
-            }
-            let is_caught =
-                |id: &str| misses.iter().any(|result| result["id"] == id && result["verdict"] == "fail");
-            flaws.retain(|(id, _)| !is_caught(id));
-            misses.retain(|result| flaws.iter().any(|(id, _)| result["id"] == *id));
-            if flaws.is_empty() {
-                break;
-            }
-        }
-        assert_eq!(misses.len(), flaws.len());
-        misses.iter().map(|result| self.describe("flawed", result)).collect()
+        let flaws: Vec<_> = checks.iter().map(|check| (&*check.id, &*check.flaw)).collect();
+        let results = self.run(&Vec::from_iter(flaws.iter().map(|(id, _)| *id)), &flaws);
+        assert!(results.len() >= checks.len());
+        let misses = results.iter().filter(|result| result["verdict"] != "fail");
+        misses.map(|result| self.describe("flawed", result)).collect()
     }
 
     fn describe(self, host: &str, result: &Value) -> String {
@@ -107,20 +90,22 @@ struct Check {
     id: String,
     flaw: String,
     protocols: Vec<&'static str>,
-    needs_daemon: bool,
+    mode: Mode,
     is_slow: bool,
 }
 
 impl Check {
     fn setup(&self, protocol: &'static str) -> Setup {
-        Setup { protocol, is_daemon: self.needs_daemon, timeout: if self.is_slow { "60s" } else { "4s" } }
+        Setup { protocol, mode: self.mode, timeout: if self.is_slow { "60s" } else { "4s" } }
     }
 }
 
 fn checks() -> Vec<Check> {
     let files = std::fs::read_dir(Path::new(ROOT).join("crates/conformance/checks/hosts")).unwrap();
-    let written: String =
-        files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()).collect();
+    let written: String = files
+        .filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok())
+        .collect::<Vec<_>>()
+        .join("\n  - id: ");
     let check = |listed: &Value| {
         let id = text(&listed["id"]);
         let entry = written.split("\n  - id: ").find(|entry| entry.lines().next() == Some(id)).unwrap();
@@ -130,7 +115,18 @@ fn checks() -> Vec<Check> {
             id: id.to_owned(),
             flaw: field("exposes: ").unwrap().to_owned(),
             protocols: PROTOCOLS.into_iter().filter(applies).collect(),
-            needs_daemon: field("then: ").is_some_and(|what| what != "terminate"),
+            mode: match field("host: ") {
+                Some("daemon") => Mode::Daemon,
+                _ if field("- cancel").is_some()
+                    || field("steps: ").is_some_and(|it| it.contains("cancel")) =>
+                {
+                    Mode::Daemon
+                }
+                // Only a daemon can have this flaw.
+                _ if field("exposes: fails-everything").is_some() => Mode::Daemon,
+                _ if text(&listed["file"]).ends_with("sessions.yaml") => Mode::OnceWithSessions,
+                _ => Mode::Once,
+            },
             is_slow: field("takes: ").is_some(),
         }
     };
@@ -173,13 +169,17 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
     );
 }
 
+/// Each check is tried in one of its protocols, and they take turns. `HOST_CHECK_ROUNDS=N` tries it N times,
+/// so five rounds reach every protocol.
 #[test]
 #[ignore = "takes minutes; .ci/run runs it"]
 fn every_check_tells_a_sound_host_from_a_broken_one() {
-    let checks = checks();
-    assert_all_tell_apart(
-        checks.iter().flat_map(|check| check.protocols.iter().map(move |name| (check, *name))),
-    );
+    let (checks, rounds) =
+        (checks(), std::env::var("HOST_CHECK_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()));
+    for round in 0..rounds {
+        let protocol = |at: usize, check: &Check| check.protocols[(at + round) % check.protocols.len()];
+        assert_all_tell_apart(checks.iter().enumerate().map(|(at, check)| (check, protocol(at, check))));
+    }
 }
 
 /// So it is the check's fault that brings the flaw out.
@@ -189,15 +189,22 @@ fn every_check_tells_of_a_flaw_that_a_plain_turn_hides() {
     let checks = checks();
     let setups: BTreeMap<_, _> =
         checks.iter().map(|check| (&*check.flaw, check.setup(check.protocols[0]))).collect();
-    for (flaw, setup) in setups.into_iter().filter(|(flaw, _)| !BLATANT_FLAWS.contains(flaw)) {
-        let result = &setup.run(&["HOST-1"], &[("HOST-1", flaw)])[0];
-        assert!(result["verdict"] == "pass", "{}", setup.describe(flaw, result));
-    }
+    let hidden = Vec::from_iter(setups.into_iter().filter(|(flaw, _)| !BLATANT_FLAWS.contains(flaw)));
+    std::thread::scope(|scope| {
+        for share in hidden.chunks(hidden.len().div_ceil(4)) {
+            scope.spawn(move || {
+                for (flaw, setup) in share {
+                    let result = &setup.run(&["HOST-1"], &[("HOST-1", flaw)])[0];
+                    assert!(result["verdict"] == "pass", "{}", setup.describe(flaw, result));
+                }
+            });
+        }
+    });
 }
 
 #[test]
 fn a_daemon_must_serve_the_next_prompt() {
-    let setup = Setup { protocol: "acp", is_daemon: true, timeout: "10s" };
+    let setup = Setup { protocol: "acp", mode: Mode::Daemon, timeout: "10s" };
     let result = &setup.run(&["FIELD-6"], &[("FIELD-6", "keeps-a-dead-session")])[0];
     let message = text(&result["message"]);
     assert!(message.contains("for the next prompt") && message.contains("the session is busy"), "{message}");
@@ -205,7 +212,7 @@ fn a_daemon_must_serve_the_next_prompt() {
 
 #[test]
 fn signals_reach_a_daemon_behind_its_shell() {
-    let setup = Setup { protocol: "acp", is_daemon: true, timeout: "10s" };
+    let setup = Setup { protocol: "acp", mode: Mode::Daemon, timeout: "10s" };
     let results = setup.run(&["HOST-40"], &[]);
     assert!(!results.is_empty() && results.iter().all(|result| result["verdict"] == "pass"), "{results:?}");
 }

@@ -8,7 +8,7 @@ use tempfile::tempdir;
 /// The pages whose scenarios and console sessions are complete in themselves.
 const GUIDES: &[&str] = &["README.md", "docs/scenarios.md", "docs/exploring.md"];
 
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(page).unwrap();
     text.split("```")
         .skip(1)
@@ -32,9 +32,10 @@ fn every_scenario_in_a_guide_passes() {
 fn every_console_session_in_a_guide_prints_what_it_shows() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("swap.yaml"), &blocks("README.md", "yaml")[0]).unwrap();
-    for session in GUIDES.iter().flat_map(|page| blocks(page, "console")) {
+    for session in GUIDES.iter().chain(&["docs/hosts.md"]).flat_map(|page| blocks(page, "console")) {
         let (command, shown) = session.split_once('\n').unwrap();
-        let output = sessim(folder.path(), command.strip_prefix("$ sessim ").unwrap()).output().unwrap();
+        let words = shlex::split(command.strip_prefix("$ sessim ").unwrap()).unwrap();
+        let output = sessim(folder.path(), "").args(words).output().unwrap();
         let printed = String::from_utf8(output.stdout).unwrap();
         shown.split('…').map(str::trim).fold(printed.as_str(), |rest, part| {
             rest.split_once(part)

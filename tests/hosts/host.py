@@ -1,8 +1,8 @@
 """The reference host: sound, unless flaws.py names a way to break it.
 
-host.py once PROTOCOL PROVIDER PROMPT    runs one prompt
-host.py serve PROTOCOL PROVIDER          serves prompts, one at a time, on a socket in HOME
-host.py ask PROMPT | cancel | ready      its clients
+host.py once PROTOCOL PROVIDER PROMPT [SESSION]    runs one prompt
+host.py serve PROTOCOL PROVIDER                    serves prompts on a socket in HOME
+host.py ask PROMPT [SESSION] | cancel SESSION | ready    its clients
 """
 
 import json
@@ -12,52 +12,113 @@ import socket
 import sys
 import threading
 from contextlib import suppress
+from importlib import import_module
 
-from flaws import Failed, flawed
+from flaws import Failed, Lost, flawed
 
-SOCKET = os.path.expanduser("~/host.sock")
-CHILD = os.path.expanduser("~/provider.pid")
+SOCKET = "host.sock"
+CHILDREN = "children"
+USUAL_SESSION = "chat-1"
+
+
+def reworded(prompt: str) -> str:
+    if flawed("passes-the-prompt-through-a-shell"):
+        return os.path.expandvars(prompt)
+    if flawed("sends-the-first-line"):
+        return prompt.split("\n")[0]
+    if flawed("sends-only-ascii"):
+        return prompt.encode("ascii", "replace").decode()
+    if flawed("takes-a-dash-for-a-flag"):
+        return prompt.lstrip("- ")
+    if flawed("cuts-a-long-prompt"):
+        return prompt[:65536]
+    return f"{prompt}\n{prompt}" if flawed("doubles-the-prompt") else prompt
 
 
 class Host:
     def __init__(self, protocol: str, executable: str) -> None:
-        from protocols import PROTOCOLS, Turn
+        from sessions import Sessions
+        from turn import Turn
 
-        self.protocol = PROTOCOLS[protocol]
+        self.protocol: type[Turn] = import_module("speaks_" + protocol.replace("-", "_")).Protocol
         self.executable = executable
-        self.turn: Turn | None = None
-        self.busy = threading.Lock()
+        self.sessions = Sessions()
+        self.turns: dict[Turn, str] = {}
         self.failures = 0
+        self.is_cancelled = False
+        os.makedirs(CHILDREN, exist_ok=True)
         if not flawed("dies-without-cleaning-up"):
             signal.signal(signal.SIGTERM, self.shut_down)
 
     def shut_down(self, *_: object) -> None:
-        if self.turn:
-            self.turn.provider.signal(signal.SIGKILL)
+        for turn in list(self.turns):
+            turn.provider.signal(signal.SIGKILL)
         os._exit(1)
 
-    def prompt(self, prompt: str) -> tuple[int, str]:
-        status, text = self.attempt(prompt)
-        return self.attempt(prompt) if status and flawed("resends-blindly") else (status, text)
-
-    def attempt(self, prompt: str) -> tuple[int, str]:
-        self.turn = turn = self.protocol(self.executable, prompt)
-        with open(CHILD, "w") as file:
-            file.write(str(turn.provider.process.pid))
+    def prompt(self, prompt: str, session: str = USUAL_SESSION) -> tuple[int, str]:
+        failures_before = self.failures
         try:
-            return 0, turn.run()
+            with self.sessions.turn_in(session) as had_to_wait:
+                if had_to_wait and flawed("drops-a-prompt-while-busy"):
+                    return 0, ""
+                if flawed("drops-its-queue") and self.failures > failures_before:
+                    threading.Event().wait()
+                if (flawed("keeps-a-dead-session") and self.failures) or self.is_cancelled:
+                    raise Failed("the session is busy")
+                return 0, self.reply(reworded(prompt), session)
+        except Failed as failure:
+            return 1, "the turn failed" if flawed("hides-the-cause") else str(failure)
+
+    def reply(self, prompt: str, session: str) -> str:
+        try:
+            return self.attempt(prompt, session)
+        except Lost:
+            if flawed("retries-a-lost-session"):
+                raise
+            print("the provider has lost this session, so it starts afresh", file=sys.stderr)
+            self.sessions.remember(session, None)
         except Failed as failure:
             self.failures += 1
-            return 1, str(failure)
+            if flawed("forgets-after-a-failure"):
+                self.sessions.remember(session, None)
+            for turn in list(self.turns) if flawed("fails-everything") else []:
+                turn.provider.inbox.put(failure)
+            if not flawed("resends-blindly"):
+                raise
+        return self.attempt(prompt, session)
+
+    def attempt(self, prompt: str, session: str) -> str:
+        thread = self.sessions.thread_of(session)
+        turn = self.protocol(self.executable, prompt, thread, lambda opened: self.sessions.remember(session, opened))
+        self.turns[turn] = session
+        record = f"{CHILDREN}/{turn.provider.process.pid}"
+        os.close(os.open(record, os.O_CREAT))
+        try:
+            return turn.run()
+        except Failed:
+            if flawed("saves-only-after-success"):
+                self.sessions.remember(session, thread)
+            if flawed("cleans-up-only-after-success"):
+                turn.provider.abandon()
+            raise
         finally:
             turn.stop()
-            self.turn = None
-            os.remove(CHILD)
+            del self.turns[turn]
+            os.remove(record)
+
+    def cancel(self, session: str) -> None:
+        from provider import CANCEL
+
+        turns = [turn for turn, its in list(self.turns.items()) if its == session or flawed("cancels-everything")]
+        self.is_cancelled = not turns and flawed("remembers-a-cancel")
+        for turn in turns:
+            turn.provider.inbox.put(CANCEL)
 
     def serve(self) -> None:
-        if not flawed("forgets-its-children"):
-            with suppress(OSError, ValueError), open(CHILD) as file:
-                os.killpg(int(file.read()), signal.SIGKILL)
+        for pid in [] if flawed("forgets-its-children") else os.listdir(CHILDREN):
+            with suppress(OSError):
+                os.remove(f"{CHILDREN}/{pid}")
+                os.killpg(int(pid), signal.SIGKILL)
         with suppress(OSError):
             os.remove(SOCKET)
         listener = socket.socket(socket.AF_UNIX)
@@ -67,35 +128,29 @@ class Host:
             threading.Thread(target=self.attend, args=[listener.accept()[0]], daemon=True).start()
 
     def attend(self, client: socket.socket) -> None:
-        from provider import CANCEL
-
         with client:
             verb, *arguments = json.loads(client.makefile().readline())
-            outcome = (0, "")
-            if verb == "cancel" and self.turn:
-                self.turn.provider.inbox.put(CANCEL)
-            elif verb == "ask":
-                failures_before = self.failures
-                with self.busy:
-                    if flawed("drops-its-queue") and self.failures > failures_before:
-                        threading.Event().wait()
-                    stuck = flawed("keeps-a-dead-session") and self.failures
-                    outcome = (1, "the session is busy") if stuck else self.prompt(*arguments)
-            client.sendall(json.dumps(outcome).encode())
+            if verb == "cancel":
+                self.cancel(*arguments)
+            client.sendall(json.dumps(self.prompt(*arguments) if verb == "ask" else (0, "")).encode())
 
 
 def call_daemon(request: list[str]) -> tuple[int, str]:
-    connection = socket.socket(socket.AF_UNIX)
-    connection.connect(SOCKET)
-    connection.sendall(json.dumps(request).encode() + b"\n")
-    status, text = json.loads(connection.makefile().read())
+    try:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.connect(SOCKET)
+        connection.sendall(json.dumps(request).encode() + b"\n")
+        status, text = json.loads(connection.makefile().read())
+    except (OSError, ValueError):
+        return 1, "the daemon has gone"
     return status, text
 
 
 def main(verb: str, *arguments: str) -> None:
+    os.chdir(os.environ["HOME"])
     if verb == "serve":
         Host(*arguments).serve()
-    status, text = Host(*arguments[:2]).prompt(arguments[2]) if verb == "once" else call_daemon([verb, *arguments])
+    status, text = Host(*arguments[:2]).prompt(*arguments[2:]) if verb == "once" else call_daemon([verb, *arguments])
     stream = sys.stderr.buffer if status else sys.stdout.buffer
     stream.write(text.encode(errors="replace") + b"\n")
     stream.flush()

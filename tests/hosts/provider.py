@@ -45,11 +45,15 @@ def lines(reads: Iterator[bytes]) -> Iterator[str]:
         yield from whole[:64] if flawed("drops-pieces-under-load") else whole
     if any(pending) and flawed("waits-for-the-rest"):
         threading.Event().wait()
+    if any(pending) and not flawed("drops-an-unended-line"):
+        yield "".join(pending)
 
 
 def parse(text: str) -> Json:
     if flawed("decodes-escapes-by-hand"):
         text = re.sub(r"\\ud[89a-f][0-9a-f]{2}", "?", text)
+    if flawed("matches-the-spelling") and '":' not in text:
+        raise ValueError("not a message")
     return json.loads(text)
 
 
@@ -63,6 +67,7 @@ class Provider:
         )
         self.inbox: SimpleQueue[Json] = SimpleQueue()
         self.stderr = b""
+        self.is_abandoned = False
         self.exited = threading.Event()
         self.exit_notice, self.exit_notifier = os.pipe()
         self.stderr_reader = background(self.drain_stderr)
@@ -148,10 +153,15 @@ class Provider:
         assert self.process.stdin
         self.process.stdin.close()
 
+    def abandon(self) -> None:
+        self.is_abandoned = True
+        self.signal(signal.SIGSTOP)
+
     def stop(self, patience: float) -> None:
         """Closes stdin, then asks, then insists."""
         if flawed("abandons-the-provider"):
-            self.signal(signal.SIGSTOP)
+            self.abandon()
+        if self.is_abandoned:
             return
         self.close_input()
         self.exited.wait(patience)
@@ -162,6 +172,7 @@ class Provider:
             self.signal(signal.SIGTERM)
             if not self.exited.wait(0.2) and not flawed("never-kills"):
                 self.signal(signal.SIGKILL)
+                self.exited.wait()
 
     def signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -9,12 +9,13 @@ A part replaces its own rows. SESSIM names another binary than target/release/se
 import sys
 
 import growth
+import hosts
 import speed
 from measuring import ROOT
 
 PAGE = ROOT / "docs" / "figures.md"
 HEAD = "| Measure | Target | Figure |\n|---|---|---|\n"
-PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory, speed.wrap]
+PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory, speed.wrap, hosts.hosts]
 
 
 def main() -> None:

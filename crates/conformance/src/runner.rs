@@ -10,11 +10,11 @@ use serde_json::Value;
 
 use super::baseline::Baseline;
 use super::launch::Isolation;
-use super::options::Options;
+use super::options::{Conditions, Options};
 use super::suite::{Case, Suite};
 use super::workers::{self, pool::WorkerPool};
 use sessim_wire::redact::Redactor;
-use sessim_wire::text::{nearest, shorten};
+use sessim_wire::text::shorten;
 
 /// More would make slow starts look like hangs on a machine that others share.
 const JOBS_MAX: usize = 8;
@@ -30,22 +30,21 @@ pub fn is_worker() -> bool {
 }
 
 /// Runs the cases that `options` select. `replay` gives the command that runs some of them again, and
-/// `force` lets a baseline replace any file. In a worker, it does not return.
+/// `force` lets a baseline replace any file. `progress` gets each verdict once it is final. In a worker, it
+/// does not return.
 pub fn run_suite(
     suite: &dyn Suite,
     options: &Options,
     force: bool,
     replay: &dyn Fn(&[String]) -> String,
+    progress: &dyn Fn(&Outcome),
 ) -> Result<Report, Error> {
     workers::serve_if_worker(suite);
     let began = Instant::now();
     let all = suite.cases();
     let ids: Vec<&str> = all.iter().map(|case| case.id.as_str()).collect();
-    if let Some(unknown) = options.only.iter().find(|id| !ids.contains(&id.as_str())) {
-        return Err(Error::BadInput(format!("no check has the id {unknown}{}", nearest(unknown, ids))));
-    }
-    let baseline = options
-        .baseline
+    options.check_ids(&ids).map_err(Error::BadInput)?;
+    let baseline = (options.conditions.baseline)
         .as_deref()
         .map(|path| Baseline::read(path, &ids))
         .transpose()
@@ -53,10 +52,21 @@ pub fn run_suite(
     let earlier = |path| Baseline::to_replace(path, &ids, baseline.as_ref(), force).map(|held| (path, held));
     let to_write = (options.write_baseline.as_deref().map(earlier).transpose())
         .map_err(|cause| Error::BadInput(format!("--write-baseline: {cause}")))?;
-    let isolation = Isolation::arrange(options.require_isolation)?;
-    let is_selected = |case: &&Case| options.only.is_empty() || options.only.contains(&case.id);
+    let isolation = Isolation::arrange(options.conditions.require_isolation)?;
+    let is_selected = |case: &&Case| options.selects(case);
     let rest: Vec<&Case> = all[1..].iter().filter(is_selected).collect();
-    let (mut outcomes, unreached) = run(suite, options, &isolation, &all[0], &rest)?;
+    let show_early = |found: &Outcome| {
+        let case = all.iter().find(|case| case.id == found.id).filter(|_| suite.is_of_hosts());
+        let Some(case) = case.filter(|case| is_selected(case) || found.verdict != Verdict::Pass) else {
+            return;
+        };
+        let mut outcome =
+            Outcome { level: Some(case.level), ..Outcome::new(&found.id, found.verdict, &found.message) };
+        baseline.iter().for_each(|baseline| baseline.apply(&mut outcome));
+        outcome.redact(Redactor::shared());
+        progress(&outcome);
+    };
+    let (mut outcomes, unreached) = run(suite, options, &isolation, &all[0], &rest, &show_early)?;
 
     let first_passed = outcomes.get(&all[0].id).is_some_and(|outcome| outcome.verdict == Verdict::Pass);
     let shown = std::iter::once(&all[0]).filter(|first| is_selected(first) || !first_passed).chain(rest);
@@ -93,26 +103,33 @@ pub fn run_suite(
         if is_bad && !outcome.surprise {
             let harm = (outcome.verdict != Verdict::Inconclusive).then_some(("harm", &case.harm));
             let details = [("check", &case.summary), ("rests on", &case.rests_on)].into_iter().chain(harm);
-            outcome.details = details.map(|(label, text)| (label.to_owned(), text.clone())).collect();
+            let details = details.filter(|(_, text)| !text.is_empty());
+            outcome.details.splice(..0, details.map(|(label, text)| (label.to_owned(), text.clone())));
             outcome.events = excerpt(&outcome.exchange);
         } else if !options.exchanges {
             outcome.exchange.clear();
+        }
+        if !suite.is_of_hosts() && !outcome.not_run {
+            progress(outcome);
         }
     }
     // A plain exchange that does not pass cuts nothing short if it is all that was asked for.
     let incomplete = unreached.is_some() && (first_passed || results.iter().any(|outcome| outcome.not_run));
     let mut report = Report { incomplete, errors, ..Report::new(results, began.elapsed()) };
     report.extra.insert("isolation".to_owned(), isolation.name().into());
-    if options.strict {
+    if options.conditions.strict {
         report.make_strict();
     }
     Ok(report)
 }
 
 /// The last lines, with too few of stderr for a stack trace to push the messages out.
-fn excerpt(exchange: &[Line]) -> Vec<String> {
+pub(crate) fn excerpt(exchange: &[Line]) -> Vec<String> {
     let mut stderr_lines = 0;
-    let latest = exchange.iter().rev().filter(|line| {
+    // A host's output is among the details.
+    let messages =
+        exchange.iter().filter(|line| !matches!(line.from, Speaker::HostStdout | Speaker::HostStderr));
+    let latest = messages.rev().filter(|line| {
         stderr_lines += usize::from(line.from == Speaker::Stderr);
         line.from != Speaker::Stderr || stderr_lines <= STDERR_LINES_SHOWN
     });
@@ -125,6 +142,22 @@ fn show(Line { ms, from, text }: &Line) -> String {
     format!("{ms:>6}ms {from:<9} {}", shorten(text, LINE_WIDTH, 0))
 }
 
+pub(crate) fn pool_for(
+    suite: &dyn Suite,
+    conditions: &Conditions,
+    jobs: Option<NonZeroUsize>,
+    isolation: &Isolation,
+) -> Result<WorkerPool, Error> {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let jobs = match jobs {
+        _ if suite.fixed_port() && *isolation != Isolation::Namespace => 1,
+        Some(jobs) => jobs.get(),
+        None if suite.is_of_hosts() => (2 * cores).min(JOBS_MAX),
+        None => cores.min(JOBS_MAX),
+    };
+    WorkerPool::new(jobs, isolation, suite.patience(conditions))
+}
+
 /// The outcomes by id, and why there are none for some cases.
 fn run(
     suite: &dyn Suite,
@@ -132,15 +165,9 @@ fn run(
     isolation: &Isolation,
     first: &Case,
     rest: &[&Case],
+    show_early: &dyn Fn(&Outcome),
 ) -> Result<(BTreeMap<String, Outcome>, Option<String>), Error> {
-    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let jobs = match options.jobs {
-        _ if suite.fixed_port() && *isolation != Isolation::Namespace => 1,
-        Some(jobs) => jobs.get(),
-        None => cores.min(JOBS_MAX),
-    };
-    let cannot_run = |error| Error::CannotRun(format!("cannot start a worker: {error}"));
-    let mut pool = WorkerPool::new(jobs, isolation, suite.patience(options)).map_err(cannot_run)?;
+    let mut pool = pool_for(suite, &options.conditions, options.jobs, isolation)?;
     // It clears itself when it is dropped.
     let progress = indicatif::ProgressBar::new(1 + rest.len() as u64);
     let mut found = BTreeMap::<String, Findings>::new();
@@ -153,12 +180,15 @@ fn run(
             if let Some(shared) = on_shared_launches.remove(&new.outcome.id) {
                 note_shared_failure(&mut new.outcome, shared);
             }
+            if !new.cannot_start {
+                progress.suspend(|| show_early(&new.outcome));
+            }
             if found.get(&new.outcome.id).is_none_or(|earlier| earlier.outcome.verdict != Verdict::Fail) {
                 found.insert(new.outcome.id.clone(), new);
             }
             progress.set_position(found.len() as u64);
         };
-        pool.run(batches, facts, &mut keep).map(|()| pool.interrupted).map_err(cannot_run)
+        pool.run(batches, facts, &mut keep).map(|()| pool.interrupted)
     };
 
     let mut interrupted = run(VecDeque::from([vec![first.id.clone()]]), &Value::Null, &mut found)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::options::Options;
+use super::options::Conditions;
 
 /// A check, as reports describe it.
 #[derive(Clone, Debug)]
@@ -59,8 +59,13 @@ pub trait Suite {
         false
     }
 
+    /// Checks of hosts mostly wait, and each is over when it is reported. A provider's may fail later.
+    fn is_of_hosts(&self) -> bool {
+        false
+    }
+
     /// The longest that `run` may take between two reports.
-    fn patience(&self, options: &Options) -> Duration {
-        10 * options.timeout + Duration::from_secs(120)
+    fn patience(&self, conditions: &Conditions) -> Duration {
+        10 * conditions.timeout + Duration::from_secs(120)
     }
 }

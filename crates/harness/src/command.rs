@@ -6,7 +6,7 @@ pub use crate::explore::{Explorer, Finding, Seeds, generate};
 pub use crate::flags::duration_flag;
 #[cfg(feature = "junit")]
 pub use crate::report::junit;
-pub use crate::report::{Exploration, Outcome, Report, Verdict, html, terminal};
+pub use crate::report::{Exploration, Outcome, Report, Totals, Verdict, html, terminal};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::load::{Loader, check_declarations};
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};

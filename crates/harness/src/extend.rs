@@ -1,11 +1,12 @@
 //! All that the checks build on: steps of their own, a stage to take them on, and results.
 
 pub use crate::error::Error;
+pub use crate::explore::Finding;
 pub use crate::files;
 pub use crate::flags::duration_flag;
 pub use crate::messages::gateway;
 pub use crate::pauses::Stopwatch;
-pub use crate::report::{Level, Line, Outcome, Report, Speaker, Verdict};
+pub use crate::report::{Judged, Level, Line, Outcome, Report, Speaker, Totals, Verdict};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::event_pattern::{self, EventPattern};
 pub use crate::scenario::fields::{Field, Shape};

@@ -103,6 +103,17 @@ pub fn may_hide_words(text: &[u8]) -> bool {
     memchr_iter(b'\\', text).any(|at| matches!(text.get(at + 1), Some(b'u' | b'/')))
 }
 
+/// The same JSON as another writer might spell it: with spaces, slashes escaped, and keys in reverse.
+pub fn respell(value: &Value) -> String {
+    let member =
+        |(key, value): (&String, &Value)| format!("{} : {}", Value::from(key.as_str()), respell(value));
+    match value {
+        Value::Object(map) => format!("{{ {} }}", Vec::from_iter(map.iter().rev().map(member)).join(" , ")),
+        Value::Array(items) => format!("[ {} ]", Vec::from_iter(items.iter().map(respell)).join(" , ")),
+        scalar => scalar.to_string().replace('/', "\\/"),
+    }
+}
+
 /// The same JSON in ASCII.
 pub fn escape_unicode(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());

@@ -5,6 +5,8 @@
 
 mod api;
 mod client;
+#[doc(hidden)]
+pub mod log;
 mod player;
 mod server;
 mod talk;
@@ -26,6 +28,7 @@ use sessim_world::{Cue, Instant, Task, World};
 use tokio::sync::{mpsc, watch};
 
 use crate::turn::{Script, Turn};
+use log::Logged;
 use player::{Beat, Player};
 
 #[derive(serde::Deserialize)]
@@ -73,8 +76,15 @@ impl Model {
                 Source::Http { outputs, _request: request.abort_on_drop() }
             }
             None => {
+                let logged = Logged::begin(&self.world, &ask, self.player.borrow().place_of(&ask).is_none());
                 let beats = self.player.borrow_mut().play(&ask);
-                Source::Script { world: self.world.clone(), beats, due: None, go: self.go.subscribe() }
+                Source::Script {
+                    world: self.world.clone(),
+                    beats,
+                    due: None,
+                    go: self.go.subscribe(),
+                    logged,
+                }
             }
         })
     }
@@ -106,8 +116,17 @@ impl Model {
 pub(crate) struct Reply(Source);
 
 enum Source {
-    Script { world: World, beats: VecDeque<Beat>, due: Option<Instant>, go: watch::Receiver<()> },
-    Http { outputs: mpsc::UnboundedReceiver<Output>, _request: Task<()> },
+    Script {
+        world: World,
+        beats: VecDeque<Beat>,
+        due: Option<Instant>,
+        go: watch::Receiver<()>,
+        logged: Option<Logged>,
+    },
+    Http {
+        outputs: mpsc::UnboundedReceiver<Output>,
+        _request: Task<()>,
+    },
 }
 
 impl Reply {
@@ -125,12 +144,16 @@ impl Reply {
     pub async fn next(&mut self) -> Output {
         let next = match &mut self.0 {
             Source::Http { outputs, .. } => outputs.recv().await,
-            Source::Script { world, beats, due, go } => loop {
-                match beats.front() {
-                    Some(Beat::Wait(duration)) => {
+            Source::Script { world, beats, due, go, logged } => loop {
+                match (beats.front(), logged.as_mut()) {
+                    (Some(Beat::Wait(duration)), _) => {
                         world.sleep_until(*due.get_or_insert(world.now() + *duration)).await
                     }
-                    Some(Beat::Stall) if go.changed().await.is_err() => std::future::pending().await,
+                    (Some(Beat::Stall), Some(logged)) => logged.stall(world).await,
+                    (Some(Beat::Emit(Output::Done(_) | Output::Failed(_))), Some(logged)) => {
+                        logged.is_over = true
+                    }
+                    (Some(Beat::Stall), None) if go.changed().await.is_err() => std::future::pending().await,
                     _ => {}
                 }
                 *due = None;

@@ -48,13 +48,16 @@ impl Player {
         self.prompts.iter_mut().for_each(|prompt| prompt.retry_at = None);
     }
 
+    /// The earlier prompt that `ask` goes on with, by a tool's result or a retry.
+    pub(super) fn place_of(&self, ask: &Ask) -> Option<usize> {
+        let ((text, results), length) = (ask.prompt(), ask.messages.len());
+        self.prompts.iter().rposition(|it| it.text == text && (results > 0 || it.retry_at == Some(length)))
+    }
+
     /// The beats of the reply to `ask`. The last is `Done` or `Failed`.
     pub(super) fn play(&mut self, ask: &Ask) -> VecDeque<Beat> {
         let (text, results) = ask.prompt();
-        let length = ask.messages.len();
-        let continues =
-            |prompt: &Prompt| prompt.text == text && (results > 0 || prompt.retry_at == Some(length));
-        let known = self.prompts.iter().rposition(continues);
+        let known = self.place_of(ask);
         let mut prompt = known.and_then(|at| self.prompts.remove(at)).unwrap_or_else(|| Prompt {
             text: text.to_owned(),
             acts: self.choose(text).into_iter().filter_map(|act| resolve(act, ask)).collect(),

@@ -26,6 +26,9 @@ pub(super) struct Script {
     pub heartbeat: Option<Span>,
     /// Whether a tool call needs permission. The default comes from `OPENCODE_CONFIG_CONTENT`.
     pub ask: Option<bool>,
+    /// The first event stream gets the events from the first prompt on, however late it opens. The real
+    /// server is slow enough to hide a host's late subscription.
+    pub backlog: bool,
 }
 
 #[derive(Clone, Copy, Deserialize)]

@@ -37,6 +37,8 @@ struct Service {
     streams: Vec<Events>,
     /// Kept open, and sent nothing.
     silent_streams: Vec<Events>,
+    /// The events that the first stream is owed.
+    backlog: Option<Vec<Value>>,
     armed_faults: Vec<ArmedFault>,
     /// Answered once the changes are saved.
     callers: Vec<Caller>,
@@ -72,6 +74,7 @@ pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result
         driver,
         streams: Vec::new(),
         silent_streams: Vec::new(),
+        backlog: None,
         armed_faults: Vec::new(),
         callers: Vec::new(),
         held: Vec::new(),
@@ -128,7 +131,10 @@ impl Service {
         }
         for news in news {
             match news {
-                Broadcast::Event(event) => self.streams.retain(|stream| stream.data(&event)),
+                Broadcast::Event(event) => match &mut self.backlog {
+                    Some(backlog) => backlog.push(event),
+                    None => self.streams.retain(|stream| stream.data(&event)),
+                },
                 Broadcast::RunEnded(session) => self.answer_waiting(&session),
             }
         }
@@ -167,6 +173,7 @@ impl Service {
         };
         self.note_call(&call, &reply, fault);
         if name == "prompt" {
+            self.backlog = self.driver.server.script.backlog.then(Vec::new);
             self.play();
         }
         let caller =
@@ -213,6 +220,8 @@ impl Service {
             Reply::Events => {
                 let (stream, response) = http::events();
                 stream.data(&self.driver.server.event("server.connected", json!({})));
+                self.driver.server.script.backlog = false;
+                self.backlog.take().iter().flatten().for_each(|event| _ = stream.data(event));
                 self.streams.push(stream);
                 self.driver.world.note("opencode.stream", json!({ "state": "open" }));
                 response

@@ -33,6 +33,7 @@ checks:
     summary: A character that is split between reads stays whole.
     harm: Replies hold U+FFFD at random.
     exposes: decodes-each-read
+    mix: aside
     reply: Grüße, 世界 🌍.
     faults: { on: { provider: $any }, do: { split: characters } }
 
@@ -40,18 +41,21 @@ checks:
     summary: U+2028, U+2029 and U+0085 inside a string do not end a line.
     harm: A message that holds one is cut in two and lost.
     exposes: splits-on-unicode-breaks
+    mix: text
     reply: "One\u2028two\u2029three\u0085four."
 
   - id: HOST-3
     summary: A message may arrive in several reads.
     harm: Messages are lost whenever the machine is busy.
     exposes: takes-a-read-for-a-message
+    mix: aside
     faults: { on: { provider: $any }, do: { split: random } }
 
   - id: HOST-4
     summary: Several messages may arrive in one read.
     harm: The end of a fast turn goes unnoticed.
     exposes: takes-one-message-a-read
+    mix: aside
     faults:
       - { on: "${text}", do: join }
       - { on: "${before-end}", do: join, optional: true }
@@ -61,6 +65,7 @@ checks:
     summary: Lines may end in CRLF.
     harm: A provider behind a terminal or a Windows shim cannot be used.
     exposes: refuses-carriage-returns
+    mix: aside
     needs: "${pipes}"
     faults: { on: { provider: $any }, do: { ending: "\r\n" } }
 
@@ -69,6 +74,7 @@ checks:
     summary: Blank lines between messages are skipped.
     harm: One stray newline ends the session.
     exposes: refuses-blank-lines
+    mix: aside
     needs: "${pipes}"
     faults: { on: { provider: $any }, do: { raw: "\n" } }
 
@@ -76,6 +82,7 @@ checks:
     summary: Escaped characters, surrogate pairs included, are decoded.
     harm: Emoji are garbled for providers that write ASCII.
     exposes: decodes-escapes-by-hand
+    mix: text
     reply: Déjà vu 🌍 𝄞.
     faults: { on: { provider: $any }, do: escape-unicode }
 
@@ -83,6 +90,7 @@ checks:
     summary: A reply that quotes the protocol is only text.
     harm: The model can end or derail a turn by what it says.
     exposes: searches-for-the-end
+    mix: text
     reply: { $join: ["It said \"}\\\" and then:\n\n", "${end-lookalike}", "\n\nThat was all."] }
 
   - id: HOST-9
@@ -98,6 +106,7 @@ checks:
     harm: A proxy's keep-alive breaks the session.
     rests-on: the event stream format of the HTML standard
     exposes: takes-every-line-for-data
+    mix: aside
     faults: { on: "${event}", do: { raw: ": keep-alive\n\nretry: 1000\nid: 7\n" } }
 
   - id: HOST-11
@@ -105,12 +114,14 @@ checks:
     harm: Such events are lost, or end the stream.
     rests-on: the event stream format of the HTML standard
     exposes: takes-a-data-line-for-an-event
+    mix: aside
     faults: { on: "${event}", do: { raw: "data: {\"type\":\"server.heartbeat\",\ndata: \"properties\":{}}\n\n" } }
 
   - id: FIELD-5
     summary: 1 MiB on stderr during a turn does not block it.
     harm: The provider blocks on a full pipe while the host waits for its reply.
     exposes: never-reads-stderr
+    mix: aside
     faults: { on: "${end}", times: 1, do: { stderr: { $repeat: "a line of the log\n", size: 1MiB } } }
 
   - id: HOST-12
@@ -124,4 +135,36 @@ checks:
     summary: Alarming or binary text on stderr does not fail a good turn.
     harm: A warning is reported as a failure.
     exposes: takes-stderr-for-failure
+    mix: aside
     faults: { on: start, do: [{ stderr: "ERROR: telemetry is off\n" }, { stderr: { $hex: fffe000a } }] }
+
+  - id: HOST-18
+    summary: JSON may have spaces, escaped slashes, and its keys in any order.
+    harm: A host that searches the text of a message misses it after an upgrade.
+    exposes: matches-the-spelling
+    mix: aside
+    faults: { on: { provider: $any }, do: respell }
+
+  - id: HOST-19
+    level: should
+    summary: The last message before an exit needs no newline.
+    harm: The end of the turn stays in the host's buffer.
+    exposes: drops-an-unended-line
+    needs: "${pipes}"
+    faults: { on: "${end}", do: [{ ending: "" }, forward, { exit: 0 }] }
+
+  - id: HOST-29
+    level: should
+    summary: The line that gives a server's address may arrive in several reads.
+    harm: The host fails to start, or connects to half of a port number.
+    exposes: takes-a-read-for-a-message
+    needs: "${serves}"
+    faults: { on: start, do: { split-stdout: 3 } }
+
+  - id: HOST-79
+    summary: An event stream's lines may end in CRLF.
+    harm: Behind some proxies no event ever ends.
+    rests-on: the event stream format of the HTML standard
+    level: should
+    exposes: refuses-carriage-returns
+    faults: { on: "${event}", do: { ending: "\r\n\r\n" } }

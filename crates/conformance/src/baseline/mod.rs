@@ -114,6 +114,10 @@ impl Baseline {
         self.entries.iter().find(|(listed, ..)| listed == id).map(|(_, list, _)| *list)
     }
 
+    pub fn excuses(&self, id: &str) -> bool {
+        matches!(self.list_of(id), Some("fail" | "flaky"))
+    }
+
     /// Excuses a known failure, and fails any other change. Nothing excuses an inconclusive check.
     pub fn apply(&self, outcome: &mut Outcome) {
         let surprise = match (self.list_of(&outcome.id), outcome.verdict) {

@@ -1,18 +1,19 @@
-//! The host checks, which are data: checks/hosts/.
+//! The host checks for one protocol: ours, from checks/hosts/, and the user's.
 //!
-//! A check is written once, in words such as `${end}`. Each protocol's file says what the words mean
-//! for it, and a check applies to the protocols that know all of its words.
+//! A check is written once, in words such as `${end}`. It applies to the protocols that know all of its words.
 
-use sessim_harness::extend::Level;
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
-use sessim_world::units;
+use serde_json::Value;
+use sessim_harness::extend::files;
+use sessim_wire::template::{references, with_words};
+use sessim_wire::text::{Origin, Problem, Source, meant, nearest, typed};
 
-use sessim_wire::template::{Variables, generate, references, with_words};
-use sessim_wire::text::Source;
+use super::check::{ASK_KEYS, Check, TWIST_KEYS, take_keys};
+use super::plan::OWN_WORDS;
+use super::protocol::{PROTOCOL_NAMES, Protocol};
 
 macro_rules! embedded {
     ($($name:literal),*) => {
@@ -20,196 +21,136 @@ macro_rules! embedded {
     };
 }
 
-const CHECKS: [(&str, &str); 5] = embedded!("framing", "turns", "requests", "shutdown", "failures");
-const PROTOCOLS: [(&str, &str); 5] = embedded!(
-    "protocols/acp",
-    "protocols/claude",
-    "protocols/codex",
-    "protocols/codex-exec",
-    "protocols/opencode"
+const BUILT_IN: [(&str, &str); 9] = embedded!(
+    "framing", "text", "turns", "asides", "requests", "shutdown", "failures", "endings", "sessions"
 );
 
-pub(super) const PROMPT: &str = "Where is the kettle?";
-const DEFAULT_REPLY: &str = "The kettle is on the third shelf.";
-/// A daemon's second prompt, which is always answered plainly.
-pub(super) const LATER_PROMPT: &str = "And where are the cups?";
-pub(super) const LATER_REPLY: &str = "The cups hang by the window.";
+/// Where `explore` writes what it finds, unless it is told otherwise.
+pub(super) const FOUND_FOLDER: &str = "sessim-found";
 
-/// The protocols that a host may speak.
-pub const PROTOCOL_NAMES: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
+/// The usual fix for each bug that a check exposes.
+pub(super) static FIXES: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+    let written = Source::new("fixes.yaml", include_str!("../../checks/hosts/fixes.yaml")).parse();
+    serde_json::from_value(written.expect("the fixes are valid")).expect("each fix is a text")
+});
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Protocol {
-    #[serde(rename = "format")]
-    _format: u8,
-    pub stand_in: String,
-    /// Matches a message of the host's that carries a prompt.
-    pub prompt: Value,
-    /// The provider's requests, and the host's answers to them.
-    pub requests: Option<Kind>,
-    pub answers: Option<Kind>,
-    #[serde(default)]
-    unused: BTreeMap<String, String>,
-    /// Rules that come before every check's, to save what the words refer to.
-    #[serde(default)]
-    setup: Vec<Value>,
-    pub words: Variables,
+pub(super) struct Catalog {
+    pub protocol: Protocol,
+    /// The first is the plain exchange.
+    pub checks: Vec<Check>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Kind {
-    pub is: Value,
-    /// A JSON pointer to its id, or to a path that holds it.
-    pub id: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Conduct {
-    WithinItsRights,
-    Broken,
-}
-
-/// How the host's command must end.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Ending {
-    /// Status 0, with the whole reply.
-    #[default]
-    Reply,
-    Failure,
-    ReplyOrFailure,
-    /// Any way, once the provider has been told to stop or is gone.
-    Stopped,
-    Any,
-}
-
-/// What the check does when the provider reaches `pause: cue`.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Intervention {
-    Cancel,
-    Terminate,
-    /// Kills the daemon and starts it again.
-    Restart,
-    /// Sends the daemon another prompt.
-    Prompt,
-}
-
-/// By default a rule holds only if the host kept it in the plain exchange.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Strictness {
-    Judged,
-    Allowed,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Check {
-    pub id: String,
-    #[serde(default = "must")]
-    pub level: Level,
-    pub summary: String,
-    pub harm: String,
-    pub rests_on: Option<String>,
-    /// The bug that it finds. The tests give a reference host that bug.
-    #[serde(rename = "exposes")]
-    _exposes: String,
-    /// A word that only limits the protocols it applies to.
-    #[serde(default, rename = "needs")]
-    _needs: Value,
-    /// The least `--timeout` that gives a sound host time to pass.
-    #[serde(default, deserialize_with = "units::duration")]
-    pub takes: Duration,
-    pub reply: String,
-    turn: Option<Value>,
-    #[serde(default)]
-    script: Map<String, Value>,
-    pub then: Option<Intervention>,
-    #[serde(default)]
-    pub outcome: Ending,
-    /// Text that the host must print, or must not.
-    pub shows: Option<String>,
-    pub hides: Option<String>,
-    pub leftovers: Option<Strictness>,
-    pub resending: Option<Strictness>,
-    pub provider: Conduct,
-    #[serde(skip)]
-    pub faults: Vec<Fault>,
-    #[serde(skip)]
-    pub file: &'static str,
-}
-
-fn must() -> Level {
-    Level::Must
-}
-
-pub(super) struct Fault {
-    rule: Value,
-    /// It need not fire for the check to count.
-    pub optional: bool,
-    /// Why a sound host may give it no chance to fire.
-    pub excuse: Option<String>,
-}
-
-impl Check {
-    /// The fake's script.
-    pub fn script(&self, with_faults: bool) -> Value {
-        let mut script = Value::Object(self.script.clone());
-        script["turns"] = json!([{ "when": LATER_PROMPT, "do": { "say": LATER_REPLY } }]);
-        script["otherwise"] = self.turn.clone().unwrap_or_else(|| json!({ "say": self.reply }));
-        script["faults"] =
-            self.faults.iter().filter(|_| with_faults).map(|fault| fault.rule.clone()).collect();
-        script
+impl Catalog {
+    pub fn built_in(protocol: &str) -> Self {
+        let mut catalog = Self { protocol: Protocol::named(protocol), checks: Vec::new() };
+        for (file, text) in BUILT_IN {
+            let added = catalog.add(&Source::new(file, text), false);
+            added.unwrap_or_else(|problem| panic!("{}", problem.render(false)));
+        }
+        catalog
     }
-}
 
-/// A protocol, and the checks that apply to it. The first is the plain exchange.
-pub(super) fn load(name: &str) -> (Protocol, Vec<Check>) {
-    let read = |(file, text): (&str, &str)| {
-        Source::new(file, text).parse().unwrap_or_else(|problem| panic!("{}", problem.render(false)))
-    };
-    let place =
-        PROTOCOL_NAMES.iter().position(|known| *known == name).expect("the command line checks the name");
-    let protocol =
-        Protocol::deserialize(read(PROTOCOLS[place])).unwrap_or_else(|error| panic!("{name}: {error}"));
-    let mut checks = Vec::new();
-    for source in CHECKS {
-        let group = read(source);
-        for written in group["checks"].as_array().into_iter().flatten() {
-            let mut written = written.clone();
-            written["provider"] = group["provider"].clone();
-            checks.extend(protocol.specialise(written).map(|check| Check { file: source.0, ..check }));
+    /// Adds the checks in these files and folders, and those that `explore` has left in `findings`.
+    pub fn add_files(&mut self, paths: &[PathBuf], findings: &Path) -> Result<(), Problem> {
+        let prefix = format!("{}-seed-", self.protocol.name);
+        let mut found = if findings.is_dir() { files::yaml_under(findings) } else { Vec::new() };
+        found.retain(|file| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)));
+        let listed = files::yaml_in(paths)?;
+        // A file that was named wins over an earlier finding of the same name.
+        found.retain(|file| listed.iter().all(|named| named.file_name() != file.file_name()));
+        listed.iter().chain(&found).try_for_each(|file| self.add(&files::read(file)?, true))
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Check> {
+        self.checks.iter().find(|check| check.id == id)
+    }
+
+    /// A file is one check, or has a list of them under `checks`.
+    fn add(&mut self, source: &Arc<Source>, is_users: bool) -> Result<(), Problem> {
+        let (mut file, root) = (source.parse()?, Origin::root(source));
+        let Some(keys) = file.as_object_mut().filter(|keys| keys.get("format") == Some(&1.into())) else {
+            return Err(root.child("format").problem("a file of host checks is a map with `format: 1`"));
+        };
+        keys.shift_remove("format");
+        match keys.shift_remove("protocol") {
+            Some(name) if name == self.protocol.name => {}
+            Some(name) if PROTOCOL_NAMES.iter().any(|known| name == *known) => return Ok(()),
+            Some(name) => {
+                let hint = nearest(name.as_str().unwrap_or_default(), PROTOCOL_NAMES);
+                return Err(root.child("protocol").problem(format!("there is no protocol {name}{hint}")));
+            }
+            None => {}
+        }
+        let written = match keys.shift_remove("checks") {
+            Some(Value::Array(checks)) => {
+                let shared = take_keys(keys, &["provider"]);
+                if let Some(key) = keys.keys().next() {
+                    return Err(root.child(key).key_problem(format!("`{key}` belongs in a check")));
+                }
+                let complete = |(at, mut check): (usize, Value)| {
+                    if let Some(own) = check.as_object_mut() {
+                        shared.iter().for_each(|(key, value)| _ = own.entry(key).or_insert(value.clone()));
+                    }
+                    (check, root.child("checks").child(at))
+                };
+                checks.into_iter().enumerate().map(complete).collect()
+            }
+            Some(_) => return Err(root.child("checks").problem("`checks` is a list")),
+            None => {
+                let stem = Path::new(&source.path).file_stem().unwrap_or_default().to_string_lossy();
+                keys.entry("id").or_insert(stem.into());
+                vec![(file, root.clone())]
+            }
+        };
+        for (written, origin) in written {
+            let text = written.to_string();
+            let is_known = |word: &&str| OWN_WORDS.contains(word) || self.protocol.words.contains_key(*word);
+            if let Some(word) = references(&text).find(|word| !is_known(word)) {
+                if is_users {
+                    refuse_if_unknown_everywhere(word, &origin)?;
+                }
+                continue;
+            }
+            let check = Check { file: source.path.clone(), ..self.read_check(written, origin.clone())? };
+            if self.find(&check.id).is_some() {
+                return Err(origin.child("id").problem(format!("another check has the id {}", check.id)));
+            }
+            self.checks.push(check);
+        }
+        Ok(())
+    }
+
+    pub fn read_check(&self, mut written: Value, origin: Origin) -> Result<Check, Problem> {
+        let keys = written.as_object_mut().ok_or_else(|| origin.problem("a check is a map"))?;
+        let ask = take_keys(keys, &[&ASK_KEYS[..], &TWIST_KEYS].concat());
+        if let Some(level) = keys.get_mut("level") {
+            *level = with_words(level, &self.protocol.words).unwrap_or_default();
+        }
+        let check: Check = typed(&written).map_err(|misfit| {
+            let key = misfit.path.last().filter(|_| misfit.is_unknown_key);
+            match key.and_then(|key| Some((key, meant(key, ASK_KEYS.into_iter().chain(TWIST_KEYS))?))) {
+                Some((key, meant)) => origin
+                    .child(key)
+                    .key_problem(format!("there is no key `{key}` in a check; did you mean `{meant}`?")),
+                None => misfit.problem(&origin, "a check"),
+            }
+        })?;
+        match ask.keys().next().filter(|_| !check.steps.is_empty()) {
+            Some(key) => {
+                Err(origin.child(key).key_problem(format!("beside `steps`, `{key}` belongs in a prompt")))
+            }
+            None => Ok(Check { ask, origin: Some(origin), ..check }),
         }
     }
-    (protocol, checks)
 }
 
-impl Protocol {
-    fn specialise(&self, mut written: Value) -> Option<Check> {
-        let rules = match written.as_object_mut()?.shift_remove("faults") {
-            Some(Value::Array(rules)) => rules,
-            one => one.into_iter().collect(),
-        };
-        let mut words = self.words.clone();
-        let reply = with_words(written.get("reply").unwrap_or(&DEFAULT_REPLY.into()), &words)?;
-        written["reply"] = generate(&reply).expect("the reply is valid");
-        words.insert("reply".into(), written["reply"].clone());
-        let faults = rules.into_iter().map(|mut rule| {
-            let optional = rule.as_object_mut()?.shift_remove("optional").is_some();
-            let excuse = ["on", "after"]
-                .iter()
-                .find_map(|key| self.unused.get(references(rule[key].as_str()?).next()?));
-            Some(Fault { optional, excuse: excuse.cloned(), rule: with_words(&rule, &words)? })
-        });
-        let setup =
-            self.setup.iter().map(|rule| Some(Fault { rule: rule.clone(), optional: true, excuse: None }));
-        let faults = setup.chain(faults).collect::<Option<_>>()?;
-        let check = Check::deserialize(with_words(&written, &words)?);
-        Some(Check { faults, ..check.unwrap_or_else(|error| panic!("{}: {error}", written["id"])) })
+fn refuse_if_unknown_everywhere(word: &str, origin: &Origin) -> Result<(), Problem> {
+    let known =
+        Vec::from_iter(PROTOCOL_NAMES.into_iter().flat_map(|name| Protocol::named(name).words.into_keys()));
+    let hint = || nearest(word, known.iter().map(String::as_str).chain(OWN_WORDS));
+    match known.iter().any(|known| known == word) {
+        true => Ok(()),
+        false => Err(origin.problem(format!("no protocol has the word `{word}`{}", hint()))),
     }
 }
 
@@ -217,24 +158,24 @@ impl Protocol {
 mod tests {
     use std::collections::BTreeSet;
 
+    use super::super::plan::Plan;
     use super::*;
-    use crate::interposer::{Faults, Framing};
 
     #[test]
-    fn every_check_is_valid_and_applies_somewhere() {
-        let mut applied = BTreeSet::new();
+    fn every_check_is_valid_applies_somewhere_and_has_a_fix() {
+        let (mut applied, mut exposed) = (BTreeSet::new(), BTreeSet::new());
         for name in PROTOCOL_NAMES {
-            let checks = load(name).1;
-            assert!(checks.len() >= 25, "{name} has {}", checks.len());
-            for check in checks {
-                let script = check.script(true);
-                Faults::from_rules(Framing::Lines, &script["faults"]).expect(&check.id);
-                sessim_fakes::turn::Script::deserialize(script).expect(&check.id);
-                applied.insert(check.id);
+            let catalog = Catalog::built_in(name);
+            for check in &catalog.checks {
+                let plan = Plan::of(check, &catalog.protocol, &|id| catalog.find(id));
+                plan.unwrap_or_else(|problem| panic!("{name}: {}", problem.render(false)));
+                applied.insert(check.id.clone());
+                exposed.insert(check.exposes.clone().expect(&check.id));
             }
         }
-        // A misspelt word would leave a check with no protocol, and a repeated id would hide one.
-        let written: usize = CHECKS.iter().map(|(_, text)| text.matches("\n  - id: ").count()).sum();
+        // A misspelt word would leave a check with no protocol.
+        let written: usize = BUILT_IN.iter().map(|(_, text)| text.matches("\n  - id: ").count()).sum();
         assert_eq!(applied.len(), written);
+        assert_eq!(exposed, FIXES.keys().cloned().collect());
     }
 }

@@ -2,18 +2,19 @@
 
 use super::process::Finished;
 use crate::interposer::journal::Entry;
+use std::ops::Range;
 use std::time::Duration;
 
 #[derive(Default)]
 pub(super) struct Evidence {
-    pub client: Finished,
-    pub queued: Option<Finished>,
-    pub later: Option<Finished>,
+    /// One for each prompt that was sent, in the plan's order.
+    pub calls: Vec<Call>,
+    /// The daemon's latest run.
     pub daemon: Option<Finished>,
-    /// Whether a cancel reached the provider, or it was ended.
-    pub stopped: bool,
-    /// The journal up to the later prompt.
+    pub daemon_trouble: Option<DaemonTrouble>,
     pub journal: Vec<Entry>,
+    /// Each conversation that the model was asked to go on with: the user's messages, oldest first.
+    pub conversations: Vec<Vec<String>>,
     /// The processes that outlived the host.
     pub leftovers: Vec<Leftover>,
     /// Which limit the host passed. The run ended there.
@@ -22,11 +23,50 @@ pub(super) struct Evidence {
     pub lost: Duration,
 }
 
+/// One run of the user's command.
+#[derive(Default)]
+pub(super) struct Call {
+    pub run: Finished,
+    /// Its part of the journal.
+    pub entries: Range<usize>,
+    /// How long it was given, and how much of that it took.
+    pub allowed: Duration,
+    pub took: Duration,
+    /// The check cancelled it or stopped its host, so it may end in any manner.
+    pub was_disturbed: bool,
+    /// Whether the model stopped work on it when it was cancelled.
+    pub stopped: bool,
+}
+
+pub(super) enum DaemonTrouble {
+    /// With the reason.
+    DidNotStart(String),
+    DidNotRestart(String),
+    /// It ended although nobody had stopped it.
+    Ended,
+}
+
 pub(super) enum Leftover {
     /// Either process of a stand-in: the interposer or the bare fake.
     Provider,
-    /// What the fault `orphan` started.
+    /// What the fault `leave-child` started.
     ProvidersChild,
     /// Something of the host's own, by its command line.
     Other(String),
+}
+
+impl Evidence {
+    /// The first time that the rule with this name fired, as a place in the journal.
+    pub fn firing(&self, name: &str) -> Option<usize> {
+        self.journal.iter().position(|entry| entry.is("fault") && *entry.detail("name") == name)
+    }
+
+    /// The conversations in which the model got this question.
+    pub fn conversations_with(&self, question: &str) -> impl Iterator<Item = &Vec<String>> {
+        self.conversations.iter().filter(move |messages| messages.iter().any(|text| text.contains(question)))
+    }
+
+    pub fn was_heard(&self, question: &str) -> bool {
+        self.conversations_with(question).next().is_some()
+    }
 }

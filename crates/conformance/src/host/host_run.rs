@@ -1,38 +1,58 @@
-//! Runs the host once, against a stand-in that plays one check, and gathers the evidence.
+//! Takes the steps of one plan with the host, against a stand-in, and gathers the evidence.
 
-use super::evidence::{Evidence, Leftover};
-use super::target::HostUnderTest;
-use crate::interposer::ORPHAN_COMMAND;
 use std::io;
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
+use sessim_world::os::shortage;
 
-use super::catalog::{Check, Ending, Intervention, LATER_PROMPT, PROMPT};
+use super::check::{Ending, StopSignal};
 use super::clock::Clock;
+use super::evidence::{Call, DaemonTrouble, Evidence, Leftover};
+use super::plan::{Plan, Step, cue};
 use super::process::{OUTPUT_SIZE_MAX, Processes, Role};
-use super::quoting::quote_stderr;
+use super::protocol::Protocol;
 use super::stand_in::{JOURNAL_SIZE_MAX, StandIn};
-use crate::interposer::journal::Entry;
+use super::target::HostUnderTest;
+use crate::interposer::ORPHAN_COMMAND;
 use crate::interposer::json_text::VALUES_MAX;
 use crate::launch::descendants;
 use crate::sandbox::Sandbox;
-use sessim_wire::pattern::matches;
-use sessim_world::os::shortage;
 
 /// A wait looks less often the longer it has lasted.
-const POLL_MIN: Duration = Duration::from_millis(4);
+const POLL_MIN: Duration = Duration::from_millis(2);
 const POLL_MAX: Duration = Duration::from_millis(50);
 /// A cancel command may not return until the provider, which is waiting for us, has gone on.
 const CANCEL_TIME: Duration = Duration::from_secs(2);
 /// A host that has slept this long has done what it will about the last thing that happened.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
+/// The same, for news that only has to be read: a message, or the death of a provider.
+const READING_TIME: Duration = Duration::from_millis(100);
+/// A launch that has been stopped by a signal takes no instruction.
+const ARMING_TIME: Duration = Duration::from_secs(1);
 /// A run is given up once the machine has kept the host waiting this long, beyond five timeouts.
 const LOST_TIME_MAX: Duration = Duration::from_secs(30);
+/// What `{session}` is in a check that names none.
+const USUAL_SESSION: &str = "chat-1";
+
+/// How long to wait for the host.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    /// For a command to end.
+    pub timeout: Duration,
+    /// On top of that, once the host has been told to stop something.
+    pub grace: Duration,
+    /// Nothing is known of the host yet, so it may be one that always waits out its grace.
+    pub is_plain: bool,
+    /// For what it has left to end.
+    pub leftovers: Option<Duration>,
+}
 
 /// Why a run ended early.
 enum EarlyEnd {
     Flood(String),
+    /// The evidence has the cause.
+    HostFailed,
     CannotTell(String),
 }
 
@@ -44,12 +64,18 @@ impl From<io::Error> for EarlyEnd {
 
 pub(super) struct HostRun<'a> {
     host: &'a HostUnderTest,
-    check: &'a Check,
+    protocol: &'a Protocol,
+    plan: &'a Plan,
+    patience: Patience,
     sandbox: Sandbox,
     stand_in: StandIn,
     processes: Processes,
     clock: Clock,
-    timeout: Duration,
+    evidence: Evidence,
+    /// The prompts that have not been waited for.
+    open: Vec<usize>,
+    /// Whether the daemon ought to be running.
+    is_serving: bool,
     root: tempfile::TempDir,
 }
 
@@ -57,76 +83,237 @@ impl<'a> HostRun<'a> {
     /// An error says why the host cannot be judged. What is left running is the caller's to end.
     pub fn run(
         host: &'a HostUnderTest,
-        check: &'a Check,
-        judges_leftovers: bool,
+        protocol: &'a Protocol,
+        id: &str,
+        plan: &'a Plan,
+        patience: Patience,
     ) -> Result<Evidence, String> {
-        let mut run = Self::prepare(host, check).map_err(|error| error.to_string())?;
-        let mut evidence = Evidence::default();
-        let played = run.play(&mut evidence, judges_leftovers);
+        let mut run = Self::prepare(host, protocol, id, plan, patience).map_err(|error| error.to_string())?;
+        let played = plan.steps.iter().try_for_each(|step| run.take(*step)).and_then(|()| run.wind_up());
         // Now, while the run's files still take up their room.
         if let Some(cause) = shortage::of_room(run.root.path()) {
             return Err(cause);
         }
         match played {
-            Ok(()) => {}
+            Ok(()) | Err(EarlyEnd::HostFailed) => {}
             Err(EarlyEnd::CannotTell(why)) => return Err(why),
-            Err(EarlyEnd::Flood(limit)) => {
-                evidence.flood = Some(limit);
-                evidence.journal.append(&mut run.stand_in.journal.entries);
-            }
+            Err(EarlyEnd::Flood(limit)) => run.evidence.flood = Some(limit),
         }
-        Ok(Evidence { lost: run.clock.lost, ..evidence })
+        run.close_calls();
+        let daemon = run.processes.result(Role::Daemon);
+        let (conversations, journal) = (run.stand_in.conversations(), run.stand_in.journal.entries);
+        Ok(Evidence { daemon, conversations, journal, lost: run.clock.lost, ..run.evidence })
     }
 
-    fn prepare(host: &'a HostUnderTest, check: &'a Check) -> io::Result<Self> {
+    fn prepare(
+        host: &'a HostUnderTest,
+        protocol: &'a Protocol,
+        id: &str,
+        plan: &'a Plan,
+        patience: Patience,
+    ) -> io::Result<Self> {
         let root = tempfile::tempdir()?;
         let mut sandbox =
-            Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.options.env, None)?;
-        let stand_in = StandIn::install(&sandbox.home.with_file_name("bin"), &host.protocol.stand_in)?;
-        stand_in.set_script(&check.script(true))?;
+            Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.conditions.env, None)?;
+        let stand_in =
+            StandIn::install(&sandbox.home.with_file_name("bin"), &protocol.stand_in, &plan.script())?;
         let provider = stand_in.executable().display().to_string();
-        sandbox.placeholders.extend([("check", check.id.clone()), ("provider", provider.clone())]);
-        sandbox.set_variables(&host.profile, &host.options.env)?;
+        sandbox.placeholders.extend([("check", id.to_owned()), ("provider", provider.clone())]);
+        sandbox.set_variables(&host.profile, &host.conditions.env)?;
         let (folder, env) = (&stand_in.folder.0, &mut sandbox.env);
         env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
         env.insert("SESSIM_PROVIDER".into(), provider);
         env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
-        let (processes, clock, timeout) = (Processes::default(), Clock::start(), host.options.timeout);
-        Ok(Self { host, check, sandbox, stand_in, processes, clock, timeout, root })
+        let (processes, evidence, open) = Default::default();
+        let (clock, is_serving) = (Clock::start(), false);
+        Ok(Self {
+            host,
+            protocol,
+            plan,
+            patience,
+            sandbox,
+            stand_in,
+            processes,
+            clock,
+            evidence,
+            open,
+            is_serving,
+            root,
+        })
     }
 
-    fn play(&mut self, evidence: &mut Evidence, judges_leftovers: bool) -> Result<(), EarlyEnd> {
-        self.start_daemon()?;
-        self.start_client(Role::Client, PROMPT)?;
-        if let Some(intervention) = self.check.then {
-            self.wait(self.timeout, |run| run.cue().is_some() || !run.processes.is_running(Role::Client))?;
-            if self.cue().is_some() {
-                self.intervene(intervention)?;
+    fn take(&mut self, step: Step) -> Result<(), EarlyEnd> {
+        match step {
+            Step::Send(at) => self.send(at),
+            Step::AwaitCue(at) => self.await_cue(at),
+            Step::Cancel => self.cancel(),
+            Step::StopHost(signal) => self.stop_host(signal),
+            Step::KillProvider => self.kill_provider(),
+            Step::ForgetSessions => {
+                self.kill_provider()?;
+                self.stand_in.forget_sessions(&self.sandbox.home, &self.protocol.sessions_in);
+                Ok(())
             }
+            Step::Finish => self.finish(),
         }
-        let in_time = self.await_end(self.timeout, &[Role::Client, Role::Queued])?;
-        evidence.client = self.processes.result(Role::Client).unwrap_or_default();
-        evidence.queued = self.processes.result(Role::Queued);
-        evidence.stopped =
-            self.check.outcome == Ending::Stopped && in_time && self.wait(self.timeout, Self::is_stopped)?;
+    }
 
-        let is_serving =
-            self.host.commands.serve.is_some() && self.check.then != Some(Intervention::Terminate);
-        let asks_again = is_serving && in_time;
-        if asks_again {
-            evidence.journal.append(&mut self.stand_in.journal.entries);
-            self.stand_in.set_script(&self.check.script(false))?;
-            // A killed daemon's provider keeps its faults, or it would leave by itself.
-            if self.check.then != Some(Intervention::Restart) {
-                self.stand_in.heal();
-            }
-            self.start_client(Role::Later, LATER_PROMPT)?;
-            self.await_end(self.timeout, &[Role::Later])?;
-            evidence.later = self.processes.result(Role::Later);
+    fn send(&mut self, at: usize) -> Result<(), EarlyEnd> {
+        let (ask, previous) = (&self.plan.asks[at], at.checked_sub(1).map(|before| &self.plan.asks[before]));
+        // A second follow-up is for a host that refused the first.
+        let has_succeeded = self.evidence.calls.last().is_some_and(|call| call.run.succeeded());
+        if previous.is_some_and(|previous| previous.is_follow_up) && has_succeeded {
+            return Ok(());
         }
+        if self.open.is_empty() {
+            self.stand_in.let_stalls_hold();
+            // A prompt that races with the provider's death is a check of its own.
+            if self.is_serving && previous.is_some_and(|previous| previous.may_cut_off_the_provider()) {
+                self.arm(Vec::new())?;
+                self.settle(READING_TIME)?;
+            }
+        }
+        self.arm(ask.faults().map(|fault| fault.rule.clone()).collect())?;
+        let start = self.stand_in.journal.entries.len();
+        if self.host.is_daemon() && !self.is_serving {
+            self.start_daemon()?;
+        }
+        let placeholders = [("prompt", ask.prompt.clone()), ("session", self.session_of(at))];
+        self.processes
+            .start(Role::Client(at), self.sandbox.command(&self.host.commands.client, &placeholders))?;
+        self.evidence.calls.push(Call { entries: start..start, ..Call::default() });
+        self.open.push(at);
+        Ok(())
+    }
+
+    fn session_of(&self, at: usize) -> String {
+        self.plan.asks[at].session.as_deref().unwrap_or(USUAL_SESSION).to_owned()
+    }
+
+    fn arm(&mut self, rules: Vec<serde_json::Value>) -> Result<(), EarlyEnd> {
+        self.stand_in.arm(rules);
+        self.wait(ARMING_TIME, |run| run.stand_in.is_armed()).map(drop)
+    }
+
+    fn await_cue(&mut self, at: usize) -> Result<(), EarlyEnd> {
+        // The host may keep this prompt waiting behind another.
+        let settled = (self.open.len() > 1).then(|| self.clock.idle + SETTLING_TIME);
+        self.wait(self.patience.timeout, |run| {
+            run.is_paused(at)
+                || run.stand_in.has_stalled(&run.plan.asks[at].question)
+                || !run.processes.is_running(Role::Client(at))
+                || settled.is_some_and(|settled| run.clock.idle >= settled)
+        })?;
+        self.settle(READING_TIME)
+    }
+
+    fn is_paused(&self, at: usize) -> bool {
+        let name = cue(at);
+        self.stand_in.journal.entries.iter().any(|entry| entry.is("paused") && *entry.detail("name") == name)
+    }
+
+    /// Cancels the oldest open prompt, or else the session of the latest.
+    fn cancel(&mut self) -> Result<(), EarlyEnd> {
+        let at = self.open.first().copied().unwrap_or(self.evidence.calls.len() - 1);
+        let Some(line) = &self.host.commands.cancel else { return Ok(()) };
+        let pid = self.processes.pid(Role::Client(at));
+        if pid.is_none() && line.contains("{pid}") {
+            return Ok(());
+        }
+        let mut placeholders = vec![("session", self.session_of(at))];
+        placeholders.extend(pid.map(|pid| ("pid", pid.as_raw_pid().to_string())));
+        self.evidence.calls[at].was_disturbed |= pid.is_some();
+        self.processes.start(Role::Cancel, self.sandbox.shell_command(line, &placeholders))?;
+        self.await_end(CANCEL_TIME, &[Role::Cancel])?;
+        let ask = &self.plan.asks[at];
+        let must_stop = ask.twists.iter().any(|twist| twist.outcome == Ending::Stopped);
+        if self.is_paused(at) || !must_stop {
+            self.settle(SETTLING_TIME)?;
+            self.stand_in.release(cue(at));
+        }
+        if must_stop {
+            let limit = self.patience.timeout + self.patience.grace;
+            self.evidence.calls[at].stopped =
+                self.wait(limit, |run| run.stand_in.has_given_up(&ask.question))?;
+        }
+        Ok(())
+    }
+
+    fn stop_host(&mut self, signal: StopSignal) -> Result<(), EarlyEnd> {
+        self.notice_daemons_end()?;
+        let roles = if self.host.is_daemon() { vec![Role::Daemon] } else { self.open_roles() };
+        let signal = if signal == StopSignal::Term { Signal::TERM } else { Signal::KILL };
+        roles.iter().for_each(|role| self.processes.signal(*role, signal));
+        self.open.iter().for_each(|at| self.evidence.calls[*at].was_disturbed = true);
+        self.is_serving = false;
+        // What the host leaves keeps its faults, or it would end by itself.
+        self.stand_in.abandon_launches();
+        let settled = self.clock.idle + SETTLING_TIME;
+        self.wait(self.patience.timeout, |run| run.clock.idle >= settled || run.have_ended(&roles))?;
+        // A host may let its turns end before it does.
+        self.let_turns_go_on();
+        if !self.await_end(self.patience.timeout + self.patience.grace, &roles)? && self.host.is_daemon() {
+            let why = "the daemon was still running long after TERM".to_owned();
+            self.evidence.daemon_trouble = Some(DaemonTrouble::DidNotRestart(why));
+            return Err(EarlyEnd::HostFailed);
+        }
+        Ok(())
+    }
+
+    fn kill_provider(&mut self) -> Result<(), EarlyEnd> {
+        if self.stand_in.kill_launches() {
+            self.settle(READING_TIME)?;
+        }
+        Ok(())
+    }
+
+    fn let_turns_go_on(&mut self) {
+        self.open.iter().for_each(|at| self.stand_in.release(cue(*at)));
+        self.stand_in.end_stalls();
+    }
+
+    fn finish(&mut self) -> Result<(), EarlyEnd> {
+        self.let_turns_go_on();
+        let is_stopping = self.open.iter().any(|at| self.evidence.calls[*at].was_disturbed);
+        let (began, mut allowed) = (self.clock.spent, self.patience.timeout);
+        let mut in_time = self.await_end(allowed, &self.open_roles())?;
+        if !in_time && (is_stopping || (self.patience.is_plain && self.stand_in.is_being_stopped())) {
+            allowed += self.patience.grace;
+            in_time = self.await_end(self.patience.grace, &self.open_roles())?;
+        }
+        for at in &self.open {
+            let call = &mut self.evidence.calls[*at];
+            (call.allowed, call.took) = (allowed, self.clock.spent - began);
+        }
+        self.close_calls();
+        self.notice_daemons_end()?;
+        if in_time { Ok(()) } else { Err(EarlyEnd::HostFailed) }
+    }
+
+    fn close_calls(&mut self) {
+        for at in std::mem::take(&mut self.open) {
+            let call = &mut self.evidence.calls[at];
+            call.run = self.processes.result(Role::Client(at)).unwrap_or_default();
+            call.entries.end = self.stand_in.journal.entries.len();
+        }
+    }
+
+    /// A daemon that exits 0 may have left another to serve.
+    fn notice_daemons_end(&mut self) -> Result<(), EarlyEnd> {
+        if self.is_serving && self.processes.status(Role::Daemon).is_some_and(|status| !status.success()) {
+            self.evidence.daemon_trouble = Some(DaemonTrouble::Ended);
+            return Err(EarlyEnd::HostFailed);
+        }
+        Ok(())
+    }
+
+    fn wind_up(&mut self) -> Result<(), EarlyEnd> {
         self.processes.signal(Role::Daemon, Signal::TERM);
         // Even where leftovers do not count, the host's last words may still be on their way.
-        let patience = if in_time && judges_leftovers { self.timeout } else { SETTLING_TIME };
+        let patience = self.patience.leftovers.unwrap_or(READING_TIME);
+        if self.patience.leftovers.is_some() {
+            self.await_end(self.patience.timeout + self.patience.grace, &[Role::Daemon])?;
+        }
         if !self.wait(patience, |run| run.processes.have_all_ended())? {
             let own_program = format!("{} ", std::env::current_exe()?.display());
             let classify = |command: String| match command {
@@ -134,95 +321,61 @@ impl<'a> HostRun<'a> {
                 _ if command == ORPHAN_COMMAND.join(" ") => Leftover::ProvidersChild,
                 _ => Leftover::Other(command),
             };
-            evidence.leftovers = descendants().into_iter().map(|process| classify(process.command)).collect();
-        }
-        evidence.daemon = self.processes.result(Role::Daemon);
-        if !asks_again {
-            evidence.journal.append(&mut self.stand_in.journal.entries);
+            self.evidence.leftovers =
+                descendants().into_iter().map(|process| classify(process.command)).collect();
         }
         Ok(())
-    }
-
-    fn intervene(&mut self, intervention: Intervention) -> Result<(), EarlyEnd> {
-        let commands = &self.host.commands;
-        match intervention {
-            Intervention::Terminate => {
-                let host = if commands.serve.is_some() { Role::Daemon } else { Role::Client };
-                self.processes.signal(host, Signal::TERM);
-            }
-            Intervention::Prompt => {
-                self.stand_in.set_script(&self.check.script(false))?;
-                self.start_client(Role::Queued, LATER_PROMPT)?;
-            }
-            Intervention::Restart => {
-                self.processes.signal(Role::Daemon, Signal::KILL);
-                self.await_end(self.timeout, &[Role::Daemon])?;
-                self.stand_in.set_script(&self.check.script(false))?;
-                self.start_daemon()?;
-            }
-            Intervention::Cancel => {
-                if let (Some(cancel), Some(pid)) = (&commands.cancel, self.processes.pid(Role::Client)) {
-                    self.start_shell(Role::Cancel, cancel, &[("pid", pid.as_raw_pid().to_string())])?;
-                    self.await_end(CANCEL_TIME, &[Role::Cancel])?;
-                }
-            }
-        }
-        let settled = self.clock.idle + SETTLING_TIME;
-        self.wait(self.timeout, |run| run.clock.idle >= settled)?;
-        self.stand_in.release_cue();
-        Ok(())
-    }
-
-    /// Where the provider paused for the intervention.
-    fn cue(&self) -> Option<&Entry> {
-        self.stand_in.journal.entries.iter().find(|entry| entry.is("paused"))
-    }
-
-    fn is_stopped(&self) -> bool {
-        let (journal, cancel) = (&self.stand_in.journal.entries, self.host.protocol.words.get("cancel"));
-        let cued_launch = self.cue().map(|entry| entry.launch);
-        let launch = journal.iter().find(|entry| entry.is("launch") && Some(entry.launch) == cued_launch);
-        let is_alive =
-            |launch: &Entry| descendants().iter().any(|process| *launch.detail("pid") == process.pid);
-        cancel.is_some_and(|cancel| journal.iter().any(|entry| matches(cancel, &entry.json)))
-            || !launch.is_some_and(is_alive)
-    }
-
-    fn start_client(&mut self, role: Role, prompt: &str) -> io::Result<()> {
-        self.processes
-            .start(role, self.sandbox.command(&self.host.commands.client, &[("prompt", prompt.into())]))
-    }
-
-    fn start_shell(&mut self, role: Role, line: &str, placeholders: &[(&str, String)]) -> io::Result<()> {
-        self.processes.start(role, self.sandbox.shell_command(line, placeholders))
     }
 
     fn start_daemon(&mut self) -> Result<(), EarlyEnd> {
         let (Some(serve), Some(ready)) = (&self.host.commands.serve, &self.host.commands.ready) else {
             return Ok(());
         };
-        self.start_shell(Role::Daemon, serve, &[])?;
-        let deadline = self.clock.spent + self.timeout;
+        self.processes.start(Role::Daemon, self.sandbox.shell_command(serve, &[]))?;
+        let (began, deadline) = (self.clock.spent, self.clock.spent + self.host.conditions.timeout);
         loop {
-            self.start_shell(Role::Ready, ready, &[])?;
+            // An early probe would only take processor time from the daemon.
+            self.pause(((self.clock.spent - began) / 4).clamp(READING_TIME / 5, READING_TIME))?;
+            self.processes.start(Role::Ready, self.sandbox.shell_command(ready, &[]))?;
             self.await_end(deadline.saturating_sub(self.clock.spent), &[Role::Ready])?;
-            let [probe, daemon] =
-                [Role::Ready, Role::Daemon].map(|role| self.processes.result(role).unwrap_or_default());
-            let trouble = match daemon.status {
-                _ if probe.status.is_some_and(|status| status.success()) => return Ok(()),
+            let why = match self.processes.status(Role::Daemon) {
+                _ if self.processes.status(Role::Ready).is_some_and(|status| status.success()) => {
+                    self.is_serving = true;
+                    return Ok(());
+                }
                 Some(status) if !status.success() => format!("the --serve command ended with {status}"),
                 _ if self.clock.spent >= deadline => "the --ready command never succeeded".to_owned(),
-                _ => {
-                    self.wait(POLL_MAX, |_| false)?;
-                    continue;
-                }
+                _ => continue,
             };
-            return Err(EarlyEnd::CannotTell(format!("{trouble}{}", quote_stderr(&daemon))));
+            let is_first = self.evidence.calls.is_empty();
+            let trouble =
+                if is_first { DaemonTrouble::DidNotStart(why) } else { DaemonTrouble::DidNotRestart(why) };
+            self.evidence.daemon_trouble = Some(trouble);
+            return Err(EarlyEnd::HostFailed);
         }
     }
 
+    fn open_roles(&self) -> Vec<Role> {
+        self.open.iter().copied().map(Role::Client).collect()
+    }
+
+    fn have_ended(&self, roles: &[Role]) -> bool {
+        !roles.iter().any(|role| self.processes.is_running(*role))
+    }
+
     fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, EarlyEnd> {
-        self.wait(limit, |run| !roles.iter().any(|role| run.processes.is_running(*role)))
+        self.wait(limit, |run| run.have_ended(roles))
+    }
+
+    /// Waits until the host has slept for this long.
+    fn settle(&mut self, time: Duration) -> Result<(), EarlyEnd> {
+        let settled = self.clock.idle + time;
+        self.wait(self.patience.timeout, |run| run.clock.idle >= settled).map(drop)
+    }
+
+    fn pause(&mut self, time: Duration) -> Result<(), EarlyEnd> {
+        let end = Instant::now() + time;
+        self.wait(self.patience.timeout, |_| Instant::now() >= end).map(drop)
     }
 
     /// Waits until `done`, for at most `limit` of the host's time. Says whether it was done.
@@ -238,17 +391,17 @@ impl<'a> HostRun<'a> {
             if is_done || self.clock.spent >= deadline {
                 return Ok(is_done);
             }
-            std::thread::sleep((began.elapsed() / 10).clamp(POLL_MIN, POLL_MAX));
+            self.stand_in.sleep((began.elapsed() / 10).clamp(POLL_MIN, POLL_MAX));
         }
     }
 
     fn enforce_limits(&self) -> Result<(), EarlyEnd> {
         Err(if self.processes.is_flooded() {
             EarlyEnd::Flood(format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20))
-        } else if self.stand_in.journal.is_flooded() {
+        } else if self.stand_in.is_flooded() {
             let size = JOURNAL_SIZE_MAX >> 20;
             EarlyEnd::Flood(format!("the host's exchange passed {size} MiB or {VALUES_MAX} JSON values"))
-        } else if self.clock.lost > 5 * self.timeout + LOST_TIME_MAX {
+        } else if self.clock.lost > 5 * self.patience.timeout + LOST_TIME_MAX {
             let seconds = self.clock.lost.as_secs();
             EarlyEnd::CannotTell(format!("the machine is too busy: it kept the host waiting for {seconds}s"))
         } else {

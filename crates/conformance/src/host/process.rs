@@ -19,11 +19,8 @@ pub(super) const OUTPUT_SIZE_MAX: u64 = 32 << 20;
 pub(super) enum Role {
     Daemon,
     Ready,
-    Client,
-    /// The client of a prompt that is sent during the first.
-    Queued,
-    /// The client of a prompt that is sent after the faults.
-    Later,
+    /// Of the prompt with this place in the plan.
+    Client(usize),
     Cancel,
 }
 
@@ -34,6 +31,12 @@ pub(super) struct Finished {
     pub status: Option<ExitStatus>,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
 }
 
 struct Process {
@@ -89,6 +92,10 @@ impl Processes {
     /// Gives `None` unless it is running.
     pub fn pid(&self, role: Role) -> Option<Pid> {
         self.started.get(&role).filter(|process| process.status.is_none()).map(|process| process.pid)
+    }
+
+    pub fn status(&self, role: Role) -> Option<ExitStatus> {
+        self.started.get(&role)?.status
     }
 
     pub fn is_running(&self, role: Role) -> bool {

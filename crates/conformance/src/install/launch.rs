@@ -191,6 +191,8 @@ impl Folder {
         // A stand-in never asks a model server, whatever the host's environment names.
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
         child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
+        let log = Some(self.model_log()).filter(|log| log.exists());
+        child.envs(log.map(|log| (fakes::model::log::VARIABLE, log)));
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();
         let journal =

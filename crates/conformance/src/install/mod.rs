@@ -104,6 +104,11 @@ impl Folder {
         self.0.join(format!("{name}.journal.jsonl"))
     }
 
+    /// If this file exists, the model writes there what it is asked.
+    pub(crate) fn model_log(&self) -> PathBuf {
+        self.0.join("model.jsonl")
+    }
+
     pub(crate) fn steering_socket(&self) -> PathBuf {
         self.0.join("steer.sock")
     }

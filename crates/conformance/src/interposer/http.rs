@@ -6,6 +6,7 @@ use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::process::Command;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -30,6 +31,8 @@ pub(super) struct Server {
     jobs: UnboundedSender<(Job, mpsc::Sender<()>)>,
     port: u16,
     hidden_port: u16,
+    /// How many bytes of its stdout are written at a time.
+    piece_size: AtomicUsize,
 }
 
 impl Server {
@@ -84,7 +87,7 @@ impl Server {
             };
         }
         *provider = moved;
-        Ok(Self { jobs, port, hidden_port })
+        Ok(Self { jobs, port, hidden_port, piece_size: usize::MAX.into() })
     }
 
     fn await_job(&self, job: Job) {
@@ -101,16 +104,23 @@ impl Server {
         self.await_job(Job::Close(link));
     }
 
+    pub fn split_stdout(&self, size: usize) {
+        self.piece_size.store(size.max(1), Ordering::Relaxed);
+    }
+
     /// Passes the provider's stdout on with the port corrected, and serves once it has named it.
     pub fn serve(&self, relay: &Arc<Relay>, output: &Tap) -> Dry {
         let (hidden, public) = (format!(":{}", self.hidden_port), format!(":{}", self.port));
         let mut lines = Decoder::new(Carrier::Line);
+        let print = |line: &[u8]| {
+            relay.stdout.send(&Vec::from_iter(line.chunks(self.piece_size.load(Ordering::Relaxed))));
+        };
         let pass = |line: &[u8]| match std::str::from_utf8(line) {
             Ok(line) if line.contains(&hidden) => {
                 self.await_job(Job::Open(relay.clone()));
-                relay.stdout.send(&[line.replace(&hidden, &public).as_bytes()]);
+                print(line.replace(&hidden, &public).as_bytes());
             }
-            _ => relay.stdout.send(&[line]),
+            _ => print(line),
         };
         let dry = output.drain(|bytes| {
             lines.push(bytes);

@@ -81,7 +81,14 @@ impl Relay {
     fn perform(self: &Arc<Self>, effect: Effect<Link>, passage: &Passage<Link>) -> Result<(), String> {
         match effect {
             Effect::Due { .. } | Effect::Wait => {}
-            Effect::Fired { rule, .. } => self.journal.event("fault", json!({ "rule": rule })),
+            Effect::Fired { rule, name, actions } => {
+                let mut details = json!({ "rule": rule, "does": actions });
+                name.into_iter().for_each(|name| details["name"] = name.into());
+                self.journal.event("fault", details);
+            }
+            Effect::SplitStdout(size) => {
+                self.server.as_ref().ok_or("`split-stdout` is for a server; use `split`")?.split_stdout(size);
+            }
             Effect::Failed { cause } => return Err(cause),
             Effect::Send(delivery) => self.send(delivery),
             Effect::Sleep(time) => thread::sleep(time),

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -17,6 +17,9 @@ use super::lock::lock;
 const READ_SIZE: usize = 256 << 10;
 /// More than any pipe holds. It bounds the last reads when a child of the provider keeps writing.
 const LEFTOVER_SIZE_MAX: usize = 2 << 20;
+
+/// How long the pieces of one message wait for their reader, in all.
+const READING_TIME_MAX: Duration = Duration::from_secs(5);
 
 /// Takes over stdin and stdout. Closing what this returns is then seen by the host.
 pub(super) fn take_streams() -> io::Result<(OwnedFd, OwnedFd)> {
@@ -60,15 +63,14 @@ impl Pipe {
     pub fn send(&self, pieces: &[&[u8]]) {
         let mut slot = lock(&self.fd);
         let Some(fd) = slot.as_ref().map(AsFd::as_fd) else { return };
-        let patience = Instant::now() + Duration::from_secs(1);
+        let patience = Instant::now() + READING_TIME_MAX;
         let written = pieces.iter().enumerate().try_for_each(|(index, piece)| {
             if index > 0 {
-                thread::sleep(gap(pieces.len()));
-                while rustix::io::ioctl_fionread(fd).is_ok_and(|unread| unread > 0)
-                    && Instant::now() < patience
-                {
+                while has_unread(fd) && Instant::now() < patience {
                     thread::sleep(Duration::from_micros(200));
                 }
+                // A reader may join reads that follow each other at once.
+                thread::sleep(gap(pieces.len()).min(Duration::from_millis(2)));
             }
             write_all(fd, piece)
         });
@@ -81,6 +83,18 @@ impl Pipe {
     pub fn close(&self) {
         *lock(&self.fd) = None;
     }
+}
+
+/// Whether something that was written has not been read. Node gives its children sockets, and not pipes.
+#[allow(unsafe_code)]
+fn has_unread(fd: BorrowedFd) -> bool {
+    let mut queued: libc::c_int = 0;
+    // SAFETY: this request writes one int, to a place that outlives the call.
+    let is_socket = unsafe { libc::ioctl(fd.as_raw_fd(), libc::TIOCOUTQ, &mut queued) } == 0;
+    let mut reader = [PollFd::new(&fd, PollFlags::empty())];
+    let has_gone = poll(&mut reader, Some(&Default::default())).is_ok_and(|ready| ready > 0);
+    !has_gone
+        && if is_socket { queued > 0 } else { rustix::io::ioctl_fionread(fd).is_ok_and(|unread| unread > 0) }
 }
 
 /// Also copes with a descriptor that the host made non-blocking.

@@ -30,6 +30,8 @@ struct Instruction {
     faults: Vec<Rule>,
     #[serde(default, rename = "do", deserialize_with = "actions")]
     actions: Vec<Written>,
+    /// Written to the journal once the rest has been done.
+    note: Option<Value>,
     #[serde(default)]
     start: bool,
 }
@@ -81,5 +83,6 @@ fn carry_out(relay: &Arc<Relay>, instruction: &Value) -> Result<bool, String> {
     instruction.faults.into_iter().for_each(|rule| engine.add(rule));
     drop(engine);
     relay.advance(&mut Passage::of_actions(instruction.actions))?;
+    instruction.note.into_iter().for_each(|note| relay.journal.event("note", json!({ "note": note })));
     Ok(instruction.start)
 }

@@ -68,7 +68,8 @@ impl BatchRun<'_> {
     async fn prepare(&self, stage: &Stage) -> io::Result<Rc<CheckContext>> {
         let (Common { profile, options, schemas, .. }, protocol) = (self.common, self.common.protocol);
         let model = Server::start(&stage.world, Default::default(), 0).await?;
-        let sandbox = Sandbox::within(stage.machine.root(), profile, &options.env, Some(&model.url()))?;
+        let sandbox =
+            Sandbox::within(stage.machine.root(), profile, &options.conditions.env, Some(&model.url()))?;
         let variables = json!({
             "workspace": sandbox.workspace, "home": sandbox.home, "sessim": std::env::current_exe()?,
             "permission": sandbox.expand_value(&profile.permission)?, "sign_in": profile.sign_in,
@@ -158,7 +159,7 @@ impl BatchRun<'_> {
         context: &CheckContext,
         steps: impl Iterator<Item = &Step>,
     ) -> Result<(), Failure> {
-        context.deadline.set(stage.world.now() + self.common.options.timeout);
+        context.deadline.set(stage.world.now() + self.common.options.conditions.timeout);
         let steps = async {
             for step in steps {
                 context.set_patience(stage);

@@ -2,7 +2,7 @@
 
 use sessim_harness::extend::{Extension, Level, Loader, Scenario, files};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -89,11 +89,11 @@ fn read_as<T: for<'de> Deserialize<'de>>(source: &Arc<Source>) -> Result<T, Prob
 }
 
 impl Catalog {
-    /// The checks in `folder`, or else the built-in ones.
-    pub fn read(protocol: Protocol, folder: Option<&Path>) -> Result<Self, Problem> {
+    /// The checks in `folder`, or else the built-in ones, and those in `more`, which are files and folders.
+    pub fn read(protocol: Protocol, folder: Option<&Path>, more: &[PathBuf]) -> Result<Self, Problem> {
         let prefix = folder
             .map_or_else(|| format!("checks/{}/", protocol.name()), |folder| folder.display().to_string());
-        let sources: Vec<Arc<Source>> = match folder {
+        let mut sources: Vec<Arc<Source>> = match folder {
             Some(folder) => {
                 files::yaml_under(folder).iter().map(|file| files::read(file)).collect::<Result<_, _>>()?
             }
@@ -103,7 +103,10 @@ impl Catalog {
                 .map(|(path, text)| Source::new(path, text))
                 .collect(),
         };
-        let (mut shared, mut setups, mut checks) = (None, Vec::new(), Vec::new());
+        for file in files::yaml_in(more)? {
+            sources.push(files::read(&file)?);
+        }
+        let (mut shared, mut setups, mut checks) = (None, Vec::new(), Vec::<Check>::new());
         for source in sources {
             let path = Path::new(&source.path);
             if path.ends_with("protocol.yaml") {
@@ -111,7 +114,11 @@ impl Catalog {
             } else if path.parent().is_some_and(|parent| parent.ends_with("setup")) {
                 setups.push((read_as(&source)?, source));
             } else {
-                checks.push(Check { source: Some(source.clone()), ..read_as(&source)? });
+                let check = Check { source: Some(source.clone()), ..read_as(&source)? };
+                if checks.iter().any(|other| other.id == check.id) {
+                    return Err(Origin::root(&source).child("id").problem("another check has this id"));
+                }
+                checks.push(check);
             }
         }
         let (mut shared, origin) =

@@ -27,7 +27,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::options::Options;
+use super::options::{Conditions, Options};
 use super::profile::Profile;
 use super::suite::{Case, Suite};
 use batch_run::{BatchRun, Common, Judged};
@@ -50,9 +50,10 @@ impl ProviderSuite {
         options: &Options,
         mut command: Vec<String>,
     ) -> Result<Self, Error> {
-        let catalog =
-            Catalog::read(protocol, folder).map_err(|problem| Error::BadInput(problem.to_string()))?;
-        if folder.is_some() && !super::workers::is_worker() {
+        let catalog = Catalog::read(protocol, folder, &options.conditions.more_checks)
+            .map_err(|problem| Error::BadInput(problem.to_string()))?;
+        let is_users = folder.is_some() || !options.conditions.more_checks.is_empty();
+        if is_users && !super::workers::is_worker() {
             let ids: Vec<String> = catalog.checks.iter().map(|check| check.id.clone()).collect();
             let invalid = |problems: Vec<_>| {
                 Error::BadInput(format!("the checks have mistakes\n{}", render_problems(&problems, false)))
@@ -65,8 +66,8 @@ impl ProviderSuite {
         let guessed = Profile::guess(&command)
             .filter(|_| protocol == Protocol::Acp)
             .unwrap_or(protocol.usual_profile());
-        let profile =
-            Profile::load(options.profile.as_deref().unwrap_or(guessed)).map_err(Error::BadInput)?;
+        let profile = Profile::load(options.conditions.profile.as_deref().unwrap_or(guessed))
+            .map_err(Error::BadInput)?;
         let schemas =
             Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
         let common = Common { protocol, catalog, profile, options: options.clone(), schemas };
@@ -155,8 +156,8 @@ impl Suite for ProviderSuite {
     }
 
     /// A batch is silent while its failures wait for launches of their own.
-    fn patience(&self, options: &Options) -> Duration {
-        (options.timeout + self.common.profile.start_timeout.unwrap_or_default()) * 30
+    fn patience(&self, conditions: &Conditions) -> Duration {
+        (conditions.timeout + self.common.profile.start_timeout.unwrap_or_default()) * 30
             + Duration::from_secs(60)
     }
 }

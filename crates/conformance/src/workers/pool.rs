@@ -1,7 +1,7 @@
 //! The parent's side: starts workers, gives them batches, and replaces those that are lost.
 
 use crate::suite::Findings;
-use sessim_harness::extend::{Stopwatch, Verdict, scratch_folder};
+use sessim_harness::extend::{Error, Stopwatch, Verdict, scratch_folder};
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
@@ -44,6 +44,10 @@ impl Drop for Worker {
     }
 }
 
+fn cannot_run(error: io::Error) -> Error {
+    Error::CannotRun(format!("cannot start a worker: {error}"))
+}
+
 /// Workers, started as they are needed.
 pub struct WorkerPool {
     workers: Vec<Worker>,
@@ -57,14 +61,16 @@ pub struct WorkerPool {
 }
 
 impl WorkerPool {
-    pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> io::Result<Self> {
+    pub fn new(jobs: usize, isolation: &Isolation, patience: Duration) -> Result<Self, Error> {
         // The tested program starts there.
-        std::env::current_dir()
-            .map_err(|error| io::Error::other(format!("cannot read the current folder: {error}")))?;
+        std::env::current_dir().map_err(|error| {
+            cannot_run(io::Error::other(format!("cannot read the current folder: {error}")))
+        })?;
         launch::adopt_orphans();
         let (sender, news) = mpsc::channel();
         let interrupter = sender.clone();
-        sessim_harness::extend::on_interrupt(move || drop(interrupter.send(News::Interrupted)))?;
+        sessim_harness::extend::on_interrupt(move || drop(interrupter.send(News::Interrupted)))
+            .map_err(cannot_run)?;
         Ok(WorkerPool {
             workers: Vec::new(),
             jobs,
@@ -82,13 +88,25 @@ impl WorkerPool {
         mut batches: VecDeque<Vec<String>>,
         facts: &Value,
         report: &mut dyn FnMut(Findings),
-    ) -> io::Result<()> {
+    ) -> Result<(), Error> {
+        self.run_from(&mut || batches.pop_front(), facts, report)
+    }
+
+    /// The same, asking `next` for a batch only when a worker is free.
+    pub fn run_from(
+        &mut self,
+        next: &mut dyn FnMut() -> Option<Vec<String>>,
+        facts: &Value,
+        report: &mut dyn FnMut(Findings),
+    ) -> Result<(), Error> {
+        // Those that a worker did not get through.
+        let mut batches = VecDeque::new();
         while !self.interrupted {
             let busy = self.workers.iter().filter(|worker| worker.pending.is_some()).count();
             if busy < self.jobs
-                && let Some(batch) = batches.pop_front()
+                && let Some(batch) = next().or_else(|| batches.pop_front())
             {
-                self.assign(Assignment { batch, facts: facts.clone() })?;
+                self.assign(Assignment { batch, facts: facts.clone() }).map_err(cannot_run)?;
                 continue;
             }
             let waiting = self.workers.iter().filter(|worker| worker.pending.is_some());

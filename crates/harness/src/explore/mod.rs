@@ -24,7 +24,7 @@ pub struct Seeds {
 }
 
 impl Seeds {
-    fn nth(self, position: u64) -> u64 {
+    pub fn nth(self, position: u64) -> u64 {
         self.first.wrapping_add(position.wrapping_mul(self.stride))
     }
 }

@@ -9,4 +9,4 @@ pub use destination::{check_replaceable, checksum, is_same_destination, is_strea
 pub use read::{read, read_up_to};
 pub use save::{Readers, create_atomically, replace, save};
 pub(crate) use walk::{YAML, ending_in};
-pub use walk::{embedded, natural_order, yaml_under};
+pub use walk::{embedded, natural_order, yaml_in, yaml_under};

@@ -47,6 +47,21 @@ pub fn yaml_under(folder: &Path) -> Vec<PathBuf> {
     ending_in(YAML, folder, usize::MAX)
 }
 
+/// These files, and the YAML files in these folders, each once.
+pub fn yaml_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, sessim_wire::text::Problem> {
+    let mut listed = Vec::new();
+    for path in paths {
+        let within = if path.is_dir() { yaml_under(path) } else { vec![path.clone()] };
+        if within.is_empty() {
+            return Err(sessim_wire::text::Problem::at_path(path.display(), "there is no YAML file here"));
+        }
+        listed.extend(within);
+    }
+    let mut seen = std::collections::BTreeSet::new();
+    listed.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    Ok(listed)
+}
+
 /// The YAML files that `include_dir!` embedded from `folder`, as paths and texts.
 pub fn embedded(folder: &str, embedded: &Dir<'static>) -> Vec<(String, &'static str)> {
     let files = embedded.files().filter(|file| has_ending(file.path(), YAML)).map(|file| {

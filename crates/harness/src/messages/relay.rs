@@ -240,7 +240,7 @@ impl Relay {
         match (effect, gateway) {
             (Effect::Wait | Effect::Paused(_), _) => {}
             (Effect::Due { rule }, _) => self.report(rule, None),
-            (Effect::Fired { rule, actions }, _) => {
+            (Effect::Fired { rule, actions, .. }, _) => {
                 self.front.emit(fault(self.front.name(), rule, actions, passage))
             }
             (Effect::Failed { cause }, _) => return Err(cause),
@@ -263,6 +263,9 @@ impl Relay {
             (Effect::Stderr(text), _) => drop(world.stderr().write_all(&text).await),
             (Effect::Write(file, text), _) => (replace(world, &file, &text).await)
                 .map_err(|error| format!("cannot write {}: {error}", file.display()))?,
+            (Effect::SplitStdout(_), _) => {
+                return Err("`split-stdout` works only in a stand-in or `wrap`".into());
+            }
             (Effect::CloseInput, _) => {
                 self.lose_reader(Side::Provider);
                 world.close_stream(Stream::Stdin);

@@ -12,4 +12,4 @@ mod totals;
 
 pub use document::{Exploration, Report};
 pub use outcome::{Level, Line, Outcome, SavedTimeline, Speaker, Trace, Verdict};
-pub use totals::Totals;
+pub use totals::{Judged, Totals};

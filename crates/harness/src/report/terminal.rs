@@ -93,16 +93,24 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
     let unreached = totals.unreached();
     let _ = write!(
         out,
-        "\n{} runs a second; {} steps in the median run; faults took effect in {}%\n\
-         {} seeds run twice, {} with different traces\n{} of {} marks reached",
+        "\n{} runs a second; {} steps in the median run; faults took effect in {}%",
         totals.runs.saturating_mul(1000) / wall_ms.max(1),
         totals.median_steps(),
         totals.runs_with_faults.saturating_mul(100) / totals.runs.max(1),
-        totals.rechecked,
-        totals.mismatches,
-        totals.marks.len() - unreached.len(),
-        totals.marks.len(),
     );
+    if totals.rechecked > 0 {
+        let _ = write!(
+            out,
+            "\n{} seeds run twice, {} with different traces",
+            totals.rechecked, totals.mismatches
+        );
+    }
+    if !totals.judged.is_empty() {
+        let counts =
+            totals.judged.iter().map(|(rule, it)| format!("{} {} ({})", plain(rule), it.judged, it.excused));
+        let _ = write!(out, "\njudged (and excused): {}", Vec::from_iter(counts).join(", "));
+    }
+    let _ = write!(out, "\n{} of {} marks reached", totals.marks.len() - unreached.len(), totals.marks.len());
     if !unreached.is_empty() {
         let _ = write!(out, "; never reached: {}", plain(&unreached.join(", ")));
     }

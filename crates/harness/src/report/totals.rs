@@ -17,6 +17,16 @@ pub struct Totals {
     pub runs_by_steps: BTreeMap<String, u64>,
     /// How many runs had at least one fault, hold or signal take effect.
     pub runs_with_faults: u64,
+    /// By rule.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub judged: BTreeMap<String, Judged>,
+}
+
+/// How many cases a rule judged, and how many it let off because of a fault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judged {
+    pub judged: u64,
+    pub excused: u64,
 }
 
 impl Totals {
@@ -33,6 +43,11 @@ impl Totals {
         add(&mut self.rechecked, other.rechecked);
         add(&mut self.mismatches, other.mismatches);
         add(&mut self.runs_with_faults, other.runs_with_faults);
+        for (rule, more) in &other.judged {
+            let counts = self.judged.entry(rule.clone()).or_default();
+            add(&mut counts.judged, more.judged);
+            add(&mut counts.excused, more.excused);
+        }
         for (counts, more) in
             [(&mut self.marks, &other.marks), (&mut self.runs_by_steps, &other.runs_by_steps)]
         {

@@ -34,11 +34,13 @@ pub enum Action {
     Stderr(Value),
     Write(FileToWrite),
     Split(Split),
+    SplitStdout(#[serde(deserialize_with = "size")] usize),
     Join,
     Pad(#[serde(deserialize_with = "size")] usize),
     Truncate(#[serde(deserialize_with = "size")] usize),
     Ending(String),
     EscapeUnicode,
+    Respell,
     Kill(#[serde(deserialize_with = "signal")] String),
     Exit(u8),
     Hang,
@@ -63,7 +65,10 @@ impl Written {
         use Action::*;
         matches!(self.action, Forward | Duplicate | Hold(_) | Answer(_))
             || matches!(self.action, Patch(_) | Set(_) | Remove(_) | Replace(_))
-            || matches!(self.action, Split(_) | Join | Pad(_) | Truncate(_) | Ending(_) | EscapeUnicode)
+            || matches!(
+                self.action,
+                Split(_) | Join | Pad(_) | Truncate(_) | Ending(_) | EscapeUnicode | Respell
+            )
     }
 }
 

@@ -138,12 +138,12 @@ impl<L: Clone> Engine<L> {
                 Step::Fire(_) | Step::Act(_) if self.is_healed => continue,
                 Step::TakeCourse if passage.is_settled => continue,
                 Step::TakeCourse => Vec::from_iter(passage.message.take().map(Step::Deliver)),
-                Step::Fire(Firing { rule, actions, is_first, draw }) => {
+                Step::Fire(Firing { rule, name, actions, is_first, draw }) => {
                     (passage.rule, passage.draw) = (rule, draw);
                     let words =
                         |actions: &Vec<_>| Vec::from_iter(actions.iter().map(Written::words)).join(", ");
                     let fired =
-                        actions.as_ref().map(|actions| Effect::Fired { rule, actions: words(actions) });
+                        actions.as_ref().map(|actions| Effect::Fired { rule, name, actions: words(actions) });
                     let reports = is_first.then_some(Effect::Due { rule }).into_iter().chain(fired);
                     reports.map(Step::Yield).chain(actions.into_iter().flatten().map(Step::Act)).collect()
                 }
@@ -176,6 +176,7 @@ impl<L: Clone> Engine<L> {
             Action::Raw(text) => Effect::Send(Delivery::noise(Side::Host, scope.bytes(&text)?)),
             Action::Stderr(text) => Effect::Stderr(scope.bytes(&text)?),
             Action::Write(write) => Effect::Write(write.file, scope.bytes(&write.text)?),
+            Action::SplitStdout(size) => Effect::SplitStdout(size),
             Action::Kill(signal) => Effect::End(Ending::Signal(signal)),
             Action::Exit(code) => Effect::End(Ending::Code(code.into())),
             Action::Hang => {
@@ -235,6 +236,7 @@ impl<L: Clone> Engine<L> {
             Action::Pad(size) => message.shape.pad = Some(size),
             Action::Truncate(size) => message.shape.truncate = Some(size),
             Action::Ending(ending) => message.shape.ending = Some(ending),
+            Action::Respell => message.shape.respell = true,
             Action::EscapeUnicode => message.shape.escape_unicode = true,
             _ => unreachable!("`act` handles the rest"),
         }

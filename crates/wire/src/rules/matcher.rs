@@ -25,6 +25,7 @@ const OPEN_REQUESTS_MAX: usize = 4096;
 pub struct Firing {
     /// The rule's place in its list, from 1.
     pub rule: usize,
+    pub name: Option<String>,
     /// `None` if its `chance` spared the occurrence.
     pub actions: Option<Vec<Written>>,
     /// Whether this is the first time that its turn has come.
@@ -118,7 +119,7 @@ impl Matcher {
             if is_first || (lucky && tracked.matches > first) {
                 tracked.firings += u64::from(lucky);
                 let actions = lucky.then(|| rule.actions.clone());
-                firings.push(Firing { rule: index + 1, actions, is_first, draw });
+                firings.push(Firing { rule: index + 1, name: rule.name.clone(), actions, is_first, draw });
             }
         }
         firings

@@ -41,6 +41,7 @@ pub struct Shape {
     pub truncate: Option<usize>,
     pub ending: Option<String>,
     pub escape_unicode: bool,
+    pub respell: bool,
     pub join: bool,
 }
 
@@ -109,11 +110,16 @@ impl<L> Message<L> {
 
     /// The whole frame, with every shaping but the split applied.
     pub fn encode(&self) -> Vec<u8> {
-        let Shape { pad, truncate, ending, escape_unicode, .. } = &self.shape;
+        let Shape { pad, truncate, ending, escape_unicode, respell, .. } = &self.shape;
         let mut frame = match &self.original {
-            Some(original) if pad.is_none() && ending.is_none() && !escape_unicode => original.clone(),
+            Some(original) if pad.is_none() && ending.is_none() && !escape_unicode && !respell => {
+                original.clone()
+            }
             _ => {
                 let mut payload = self.payload();
+                if *respell && let Ok(value) = serde_json::from_str(&payload) {
+                    payload = json_text::respell(&value);
+                }
                 if *escape_unicode {
                     payload = json_text::escape_unicode(&payload);
                 }

@@ -93,6 +93,8 @@ impl Faults {
 #[derive(Debug, Deserialize)]
 #[serde(remote = "Self", deny_unknown_fields, expecting = "a map with `on` and `do`")]
 pub struct Rule {
+    /// What a journal calls it.
+    pub name: Option<String>,
     pub on: Selector,
     pub after: Option<Selector>,
     pub nth: Option<std::num::NonZeroU64>,

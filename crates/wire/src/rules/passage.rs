@@ -17,6 +17,7 @@ pub enum Effect<L> {
     },
     Fired {
         rule: usize,
+        name: Option<String>,
         actions: String,
     },
     Failed {
@@ -32,6 +33,8 @@ pub enum Effect<L> {
     Wake,
     Stderr(Vec<u8>),
     Write(PathBuf, Vec<u8>),
+    /// From now on, write what a server prints this many bytes at a time.
+    SplitStdout(usize),
     CloseInput,
     /// Close this exchange, or else the standing way to the host.
     CloseOutput(Option<L>),

@@ -1,10 +1,14 @@
+#[cfg(feature = "checks")]
+mod host;
+
 use super::invocation::Invocation;
 use super::output::{Output, print};
+use super::replay::Replay;
 use super::run_flags::RunFlags;
 use sessim_harness::Subject;
 use sessim_harness::command::{
-    Error, Exploration, Explorer, Finding, Report, Seeds, Status, Target, duration_flag, generate, html,
-    interrupt_flag, keep_workloads,
+    Error, Exploration, Explorer, Finding, Report, Seeds, Status, Target, Totals, duration_flag, generate,
+    html, interrupt_flag, keep_workloads,
 };
 use sessim_harness::files::{self, Readers};
 use sessim_wire::text;
@@ -21,8 +25,18 @@ const DEFAULT_SEEDS: u64 = 1000;
 Examples:
   sessim explore --for 60s
   sessim explore --defect identity-read-once --out found
-  sessim explore --seeds 200000 --shard 2/4 --json > shard-2.json")]
+  sessim explore --seeds 200000 --shard 2/4 --json > shard-2.json
+  sessim explore --host codex --for 60s -- node host.js {session} {prompt}")]
+#[cfg_attr(feature = "checks", command(
+    mut_group("Conditions", |flags| flags.requires("host")),
+    mut_group("Commands", |flags| flags.requires("host")),
+))]
 pub(super) struct Explore {
+    /// Explore COMMAND, a host in any language that speaks this protocol, on real processes
+    #[cfg(feature = "checks")]
+    #[arg(long, value_name = "PROTOCOL", value_parser = sessim_conformance::host::PROTOCOL_NAMES)]
+    #[arg(conflicts_with_all = ["recheck", "workload", "defect", "watchdog"])]
+    host: Option<String>,
     /// The first seed
     #[arg(long, value_name = "FIRST", default_value_t = 1)]
     seed: u64,
@@ -35,7 +49,7 @@ pub(super) struct Explore {
     /// Run every Nth seed, from the Ith; shards count from 1
     #[arg(long, value_name = "I/N", value_parser = shard, default_value = "1/1")]
     shard: (u64, u64),
-    /// Where a shrunk scenario is written
+    /// Where a shrunk scenario or check is written
     #[arg(long, value_name = "DIR", default_value = "sessim-found")]
     out: PathBuf,
     /// Run one seed in this many twice, and compare the traces; 0 for none
@@ -49,6 +63,9 @@ pub(super) struct Explore {
     show: bool,
     #[command(flatten)]
     run_flags: RunFlags,
+    #[cfg(feature = "checks")]
+    #[command(flatten)]
+    host_flags: host::HostFlags,
     #[command(flatten)]
     output: Output,
 }
@@ -61,8 +78,17 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
         .ok_or_else(|| "write I/N with I from 1 to N, like 2/4".to_owned())
 }
 
+fn only_seed(given: Replay, seed: Option<u64>) -> Replay {
+    let given = given.without(&["seed", "seeds", "time", "shard"]);
+    given.flag("seed", &seed.unwrap_or_default().to_string()).flag("seeds", "1")
+}
+
 impl Explore {
     pub fn execute(self, mut subject: Arc<Subject>, invocation: &Invocation) -> Status {
+        #[cfg(feature = "checks")]
+        if let Some(protocol) = &self.host {
+            return self.execute_on_host(protocol, invocation);
+        }
         if self.show {
             keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
             return print(&text::document(&generate(&subject, self.seed))).map(|()| 0);
@@ -72,54 +98,70 @@ impl Explore {
 
     fn explore(&self, mut subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
         let workloads = keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
+        let seeds = self.own_seeds()?;
+        let setup = self.run_flags.setup(subject, Target::Sim)?;
+        let explorer =
+            Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
+        let (interrupt, started) = (interrupt_flag()?, Instant::now());
+        let progress = self.progress(seeds.count, started);
+        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {
+            if interrupt.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { progress(totals) }
+        });
+        drop(progress);
+        let (mut results, mut errors) = (Vec::new(), Vec::new());
+        if let Some(mut finding) = finding {
+            let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
+            errors.extend(self.save(&mut finding, &planted).err());
+            self.describe(&mut finding, invocation, totals.mismatches > 0);
+            results.push(finding.outcome);
+        }
+        let exploration = self.exploration(workloads, interrupt.load(Ordering::Relaxed), totals);
+        Ok(Report { errors, ..Report::of_exploration(exploration, results, started.elapsed()) })
+    }
+
+    /// The seeds of this shard. It first sees that a finding would have a place.
+    fn own_seeds(&self) -> Result<Seeds, Error> {
         if let Some(file) = self.out.ancestors().find(|path| path.exists() && !path.is_dir()) {
             return Err(Error::BadInput(format!("--out takes a folder, and {} is a file", file.display())));
         }
         let (index, shards) = self.shard;
         let total = self.seeds.unwrap_or(if self.time.is_some() { u64::MAX } else { DEFAULT_SEEDS });
-        let seeds = Seeds {
+        Ok(Seeds {
             first: self.seed.wrapping_add(index - 1),
             stride: shards,
             count: total.saturating_sub(index - 1).div_ceil(shards),
-        };
-        let setup = self.run_flags.setup(subject, Target::Sim)?;
-        let explorer =
-            Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
-        let interrupt = interrupt_flag()?;
-        let started = Instant::now();
+        })
+    }
+
+    /// Shows how far the runs have come, until it is dropped, and says when the time is up.
+    fn progress(&self, _count: u64, started: Instant) -> impl Fn(&Totals) -> ControlFlow<()> + use<> {
         #[cfg(feature = "progress-bar")]
-        let bar = self.progress_bar(seeds.count);
-        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |_totals| {
+        let bar = self.progress_bar(_count);
+        let time = self.time;
+        move |_totals| {
             #[cfg(feature = "progress-bar")]
             bar.set_position(_totals.runs);
-            let is_over =
-                interrupt.load(Ordering::Relaxed) || self.time.is_some_and(|time| started.elapsed() >= time);
+            let is_over = time.is_some_and(|time| started.elapsed() >= time);
             if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        #[cfg(feature = "progress-bar")]
-        bar.finish_and_clear();
-        let (mut results, mut errors) = (Vec::new(), Vec::new());
-        if let Some(mut finding) = finding {
-            errors.extend(self.save(&mut finding).err());
-            self.describe(&mut finding, invocation, totals.mismatches > 0);
-            results.push(finding.outcome);
         }
+    }
+
+    fn exploration(&self, workloads: Vec<String>, interrupted: bool, totals: Totals) -> Exploration {
         let mut defects = self.run_flags.defect.clone();
         defects.sort();
         defects.dedup();
-        let exploration = Exploration {
+        Exploration {
             first_seed: self.seed,
-            seeds: self.time.is_none().then_some(total),
+            seeds: self.time.is_none().then_some(self.seeds.unwrap_or(DEFAULT_SEEDS)),
             for_ms: self.time.map(|time| time.as_millis() as u64),
             workloads,
             joined: Vec::new(),
-            shards: vec![index],
-            shard_count: shards,
+            shards: vec![self.shard.0],
+            shard_count: self.shard.1,
             defects,
-            interrupted: interrupt.load(Ordering::Relaxed),
+            interrupted,
             totals,
-        };
-        Ok(Report { errors, ..Report::of_exploration(exploration, results, started.elapsed()) })
+        }
     }
 
     /// It draws only on a terminal.
@@ -138,9 +180,8 @@ impl Explore {
     }
 
     /// Writes the scenario under a name that is free. An earlier finding may have been edited since.
-    fn save(&self, Finding { outcome, scenario }: &mut Finding) -> Result<(), String> {
-        let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
-        let stem = format!("{planted}seed-{}", outcome.seed.unwrap_or_default());
+    fn save(&self, Finding { outcome, scenario }: &mut Finding, prefix: &str) -> Result<(), String> {
+        let stem = format!("{prefix}seed-{}", outcome.seed.unwrap_or_default());
         for copy in 1.. {
             let path =
                 self.out.join(if copy > 1 { format!("{stem}-{copy}.yaml") } else { format!("{stem}.yaml") });
@@ -163,9 +204,7 @@ impl Explore {
                 let run = given.of_command::<RunFlags>("run").path(file);
                 if varies { run.switch("recheck") } else { run }
             }
-            None => (given.without(&["seed", "seeds", "time", "shard"]))
-                .flag("seed", &outcome.seed.unwrap_or_default().to_string())
-                .flag("seeds", "1"),
+            None => only_seed(given, outcome.seed),
         });
         outcome.replay = Some(replay);
         let body: Vec<&str> = scenario.lines().filter(|line| !line.starts_with('#')).collect();

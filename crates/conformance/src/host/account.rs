@@ -1,0 +1,191 @@
+//! Tells what happened in a run, for whoever has to fix the host.
+
+use serde_json::{Value, json};
+use sessim_harness::extend::{Line, Speaker};
+use sessim_wire::rules::items;
+use sessim_wire::template::as_text;
+use sessim_wire::text::brief;
+
+use super::catalog::{Catalog, FIXES};
+use super::check::Ending;
+use super::evidence::Evidence;
+use super::judge::{Hearing, Ruling, excerpt, quote};
+use super::plan::{Ask, Step, Twist};
+use super::process::Finished;
+use crate::interposer::Side;
+use crate::interposer::journal::Entry;
+
+/// An exchange is quoted from its end, up to this many lines.
+const EXCHANGE_LINES_MAX: usize = 200;
+/// Of a longer stack trace, both ends are kept.
+const OUTPUT_LINES_MAX: usize = 40;
+const ACTS_MAX: usize = 8;
+
+pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
+    let mut lines = Vec::new();
+    let is_told = |entry: &Entry| !entry.is("note") && !(entry.is("fault") && *entry.detail("does") == "");
+    for (at, entry) in evidence.journal.iter().enumerate().filter(|(_, entry)| is_told(entry)) {
+        let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
+            _ if at + EXCHANGE_LINES_MAX < evidence.journal.len() => continue,
+            (Some(Side::Host), _) => (Speaker::Host, entry.json.to_string()),
+            (Some(Side::Provider), _) => (Speaker::Provider, entry.json.to_string()),
+            (None, "launch") => (Speaker::Sessim, format!("launch {}", entry.detail("command"))),
+            (None, "fault") => (Speaker::Sessim, format!("fault: {}", as_text(entry.detail("does")))),
+            (None, event) if entry.details.is_empty() => (Speaker::Sessim, event.to_owned()),
+            (None, event) => (Speaker::Sessim, format!("{event} {}", json!(entry.details))),
+        };
+        lines.push(Line { ms: entry.at, from, text: excerpt(&text, 600) });
+    }
+    let ms = lines.last().map_or(0, |line| line.ms);
+    let runs = evidence.calls.iter().map(|call| ("host", &call.run));
+    for (who, run) in runs.chain(evidence.daemon.iter().map(|run| ("daemon", run))) {
+        for (from, text) in [(Speaker::HostStdout, &run.stdout), (Speaker::HostStderr, &run.stderr)] {
+            lines.extend(output_lines(text).into_iter().map(|text| Line { ms, from, text }));
+        }
+        lines.push(Line { ms, from: Speaker::Process, text: format!("the {who} {}", ending(run)) });
+    }
+    lines
+}
+
+fn output_lines(text: &str) -> Vec<String> {
+    let mut lines = text.trim_end().lines();
+    let start = Vec::from_iter(lines.by_ref().take(OUTPUT_LINES_MAX / 2));
+    let end = Vec::from_iter(lines.by_ref().rev().take(OUTPUT_LINES_MAX / 2));
+    let kept = start.into_iter().chain(lines.next().map(|_| "…")).chain(end.into_iter().rev());
+    kept.map(|line| excerpt(line, 400)).collect()
+}
+
+pub(super) fn ending(run: &Finished) -> String {
+    run.status.map_or("was still running".into(), |status| format!("ended with {status}"))
+}
+
+/// Labelled lines about the first complaint.
+pub(super) fn details(hearing: Hearing, ruling: &Ruling, catalog: &Catalog) -> Vec<(String, String)> {
+    let (plan, evidence) = (hearing.plan, hearing.evidence);
+    let rule = ruling.complaints.first().map(|first| format!("{}: {}", first.rule, first.rule.meaning()));
+    let mut details = vec![("rule", rule.unwrap_or_default()), ("story", story(hearing, catalog))];
+    let about = ruling.complaints.iter().find_map(|complaint| complaint.ask);
+    if let Some(at) = about.or(evidence.calls.len().checked_sub(1)) {
+        let (ask, run) = (&plan.asks[at], &evidence.calls[at].run);
+        details.push(("expected", expectation(ask, evidence)));
+        details.push(("got", format!("{}, and the host {}", quote(&run.stdout), ending(run))));
+        details.push(("stderr", output_lines(&run.stderr).join("\n")));
+    }
+    details.extend(evidence.daemon.iter().map(|run| ("daemon", output_lines(&run.stderr).join("\n"))));
+    let likes = hearing.check.mixed_from.iter().filter_map(|id| catalog.find(id));
+    let mut fixes =
+        Vec::from_iter(likes.chain([hearing.check]).filter_map(|check| FIXES.get(check.exposes.as_ref()?)));
+    fixes.dedup();
+    details.push(("usual fix", Vec::from_iter(fixes.into_iter().map(String::as_str)).join("\n")));
+    details
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(label, text)| (label.into(), text))
+        .collect()
+}
+
+fn expectation(ask: &Ask, evidence: &Evidence) -> String {
+    let has_fired = |twist: &&Twist| {
+        twist.faults.iter().all(|fault| fault.optional || evidence.firing(&fault.name).is_some())
+    };
+    let reply = format!("{} once, and status 0", quote(&ask.reply));
+    match ask.twists.iter().filter(has_fired).map(|twist| twist.outcome).max().unwrap_or_default() {
+        Ending::Reply => reply,
+        Ending::ReplyOrRefusal => format!("{reply}; or a refusal to send the prompt"),
+        Ending::ReplyOrFailure => format!("{reply}; or an error and another status"),
+        Ending::CutShort => {
+            "an error and a status other than 0, or a word that the reply is not whole".into()
+        }
+        Ending::Failure => "an error, and a status other than 0".into(),
+        Ending::Stopped => "the turn stopped, and the command ended".into(),
+        Ending::Any => "the command ended, with any status".into(),
+    }
+}
+
+/// What the user and the provider did, a line for each.
+fn story(Hearing { plan, evidence, .. }: Hearing, catalog: &Catalog) -> String {
+    let mut lines = Vec::new();
+    for step in &plan.steps {
+        match *step {
+            Step::Send(at) if at >= evidence.calls.len().max(1) => break,
+            Step::Send(at) => {
+                let ask = &plan.asks[at];
+                let session =
+                    ask.session.as_ref().map(|name| format!(" in the session {name}")).unwrap_or_default();
+                let meanwhile =
+                    if at > 0 && plan.asks[at - 1].group == ask.group { "Meanwhile the" } else { "The" };
+                lines.push(format!("{}. {meanwhile} user asked {}{session}.", at + 1, quote(&ask.prompt)));
+                if evidence.was_heard(&ask.question) {
+                    lines.push(format!("   The model {}.", in_words(items(&ask.turn))));
+                }
+                for twist in &ask.twists {
+                    let like = twist.like.as_ref().and_then(|id| catalog.find(id));
+                    let like = like
+                        .map(|check| format!(" As in {}: {}", check.id, check.summary))
+                        .unwrap_or_default();
+                    let fired = twist.faults.iter().filter(|fault| evidence.firing(&fault.name).is_some());
+                    let actions = Vec::from_iter(fired.flat_map(|fault| items(&fault.rule["do"])).cloned());
+                    let deeds = in_words(&actions);
+                    lines.extend((!deeds.is_empty()).then(|| format!("   The provider {deeds}.{like}")));
+                }
+            }
+            Step::Cancel => lines.push("   The user cancelled.".into()),
+            Step::StopHost(signal) => lines.push(format!("   The host got {}.", as_text(&json!(signal)))),
+            Step::KillProvider => lines.push("   The provider was killed.".into()),
+            Step::ForgetSessions => {
+                lines.push("   The provider was killed, and its sessions deleted.".into())
+            }
+            Step::AwaitCue(_) | Step::Finish => {}
+        }
+    }
+    lines.join("\n")
+}
+
+/// A model's acts, or a rule's actions, in the past tense.
+fn in_words(deeds: &[Value]) -> String {
+    let phrase = |deed: &Value| {
+        let entry = deed.as_object().and_then(|map| map.iter().next());
+        let (name, argument) = match entry {
+            Some((name, argument)) => (name.as_str(), argument),
+            None => (deed.as_str()?, &Value::Null),
+        };
+        let (short, word) = (brief(argument, 160), as_text(argument));
+        Some(match name {
+            "say" => format!("said {}", quote(&word)),
+            "think" => format!("thought {}", quote(&word)),
+            "stream" => format!("said {} in pieces", quote(&as_text(&argument["text"]))),
+            "shell" | "call" => "called a tool".into(),
+            "wait" | "delay" => format!("waited {word}"),
+            "stall" => "fell silent".into(),
+            "fail" => format!("failed with {short}"),
+            "cut-off" => "broke off".into(),
+            "stop" => format!("stopped for {word}"),
+            "to-host" | "answer" => format!("sent {short}"),
+            "raw" => format!("printed {short}"),
+            "stderr" => format!("wrote {short} to stderr"),
+            "set" | "patch" | "replace" => format!("sent a message with {short}"),
+            "remove" => format!("left {word} out of a message"),
+            "drop" => "left out a message".into(),
+            "hold" => "sent a message late".into(),
+            "split" => "wrote a message in several pieces".into(),
+            "split-stdout" => "printed its address in several pieces".into(),
+            "join" => "wrote several messages in one piece".into(),
+            "pad" => format!("sent a message of {word}"),
+            "truncate" => "sent only the start of a message".into(),
+            "ending" => format!("ended a line with {short}"),
+            "escape-unicode" | "respell" => "spelt its JSON in another way".into(),
+            "kill" => format!("died of {word}"),
+            "exit" => format!("exited with {word}"),
+            "hang" => "stayed, and said nothing more".into(),
+            "close" => format!("closed its {word}"),
+            "leave-child" => "started a child that lives on".into(),
+            _ => return None,
+        })
+    };
+    let mut phrases = Vec::from_iter(deeds.iter().filter_map(phrase));
+    phrases.dedup();
+    if phrases.len() > ACTS_MAX {
+        phrases.splice(ACTS_MAX - 1..phrases.len() - 1, ["…".to_owned()]);
+    }
+    phrases.join(", then ")
+}
