@@ -8,7 +8,7 @@ use sessim_wire::text::brief;
 
 use super::catalog::{Catalog, FIXES};
 use super::check::Ending;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, is_a_deed};
 use super::judge::{Hearing, Ruling, excerpt, quote};
 use super::plan::{Ask, Step, Twist};
 use super::process::Finished;
@@ -23,7 +23,7 @@ const ACTS_MAX: usize = 8;
 
 pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
     let mut lines = Vec::new();
-    let is_told = |entry: &Entry| !entry.is("note") && !(entry.is("fault") && *entry.detail("does") == "");
+    let is_told = |entry: &Entry| is_a_deed(entry) || !(entry.is("note") || entry.is("fault"));
     for (at, entry) in evidence.journal.iter().enumerate().filter(|(_, entry)| is_told(entry)) {
         let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
             _ if at + EXCHANGE_LINES_MAX < evidence.journal.len() => continue,

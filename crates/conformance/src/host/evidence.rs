@@ -70,3 +70,8 @@ impl Evidence {
         self.conversations_with(question).next().is_some()
     }
 }
+
+/// Whether it tells of a rule that did something. The others only watch.
+pub(super) fn is_a_deed(entry: &Entry) -> bool {
+    entry.is("fault") && *entry.detail("does") != ""
+}

@@ -12,7 +12,7 @@ use sessim_wire::text::Problem;
 use super::account;
 use super::catalog::{Catalog, FIXES, FOUND_FOLDER};
 use super::check::{Check, Conduct, StopSignal};
-use super::evidence::{DaemonTrouble, Evidence};
+use super::evidence::{DaemonTrouble, Evidence, is_a_deed};
 use super::host_run::{HostRun, Patience};
 use super::judge::{Habits, Hearing, excerpt, judges_leftovers};
 use super::plan::{Plan, Step};
@@ -171,8 +171,7 @@ impl HostSuite {
                 ruling.complaints.iter().map(|complaint| complaint.rule.to_string()).collect();
             outcome.invariants.dedup();
         }
-        let has_faults =
-            evidence.journal.iter().any(|entry| entry.is("fault") && *entry.detail("does") != "");
+        let has_faults = evidence.journal.iter().any(is_a_deed);
         let totals =
             Totals { judged: ruling.counts, runs_with_faults: has_faults.into(), ..Totals::default() };
         let facts = if habits.is_none() { json!(learnt) } else { json!(totals) };
