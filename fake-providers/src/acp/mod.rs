@@ -5,7 +5,7 @@
 //! a kill loses only the reply being streamed. To make it break the protocol, run it under the
 //! interposer.
 //!
-//! `agent`, `sessions`, `subagents`, `tools` and `turns` are one state machine, [`Agent`].
+//! `agent`, `sessions`, `subagents`, `tools` and `turns` are one state machine, `Agent`.
 
 mod agent;
 mod error;

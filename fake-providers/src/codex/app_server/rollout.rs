@@ -37,7 +37,7 @@ pub(super) fn header(thread: &Thread, originator: &str) -> Value {
     })
 }
 
-/// Whether the real Codex began this rollout or went on with it. Its header has other keys than [`header`] writes.
+/// Whether the real Codex began this rollout or went on with it. Its header has other keys than `header` writes.
 pub fn is_real_rollout(bytes: &[u8]) -> bool {
     const OURS: [&str; 8] =
         ["session_id", "id", "timestamp", "cwd", "originator", "cli_version", "source", "model_provider"];

@@ -39,7 +39,7 @@ pub struct StepKind {
     pub open: bool,
     /// Rules between keys. The error continues a sentence that starts with the step's name.
     pub check: fn(&Keys) -> Result<(), String>,
-    /// Which keys of [`OUTCOME`] mean anything beside it.
+    /// Which keys of `OUTCOME` mean anything beside it.
     pub beside: fn(&Keys) -> &'static [&'static str],
     /// Why the OS world cannot take this step, if it cannot.
     pub needs_simulator: fn(&Keys) -> Option<&'static str>,
