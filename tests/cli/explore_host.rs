@@ -90,3 +90,16 @@ fn the_flags_of_one_kind_of_exploration_are_refused_in_the_other() {
         sessim(TempDir::new().unwrap().path(), &format!("explore --seeds 1 {flags}")).assert().code(2);
     }
 }
+
+#[test]
+fn a_failure_that_never_comes_again_is_a_warning() {
+    let folder = TempDir::new().unwrap();
+    let host = "if [ $CHECK = 2 ]; then echo Hello | claude -p; exit; fi; printf %s \"$0\" | claude -p";
+    let mut command = sessim(folder.path(), "explore --host claude --seeds 3 --env CHECK={check} --json");
+    let output = command.args(["--", "sh", "-c", host, "{prompt}"]).output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&output.stderr).contains("seed 2 failed once and never again"),
+        "{output:?}"
+    );
+    assert!(output.status.success());
+}

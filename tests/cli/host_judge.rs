@@ -28,7 +28,7 @@ fn judge(id: &str, flags: &str, host: &str) -> String {
 
 #[test]
 fn a_host_may_add_a_system_prompt_labels_progress_and_colour() {
-    let host = r#"echo working…; claude -p "Be brief. The user says: $0" | sed 's/^/\x1b[32mbot>\x1b[0m /'; echo done"#;
+    let host = r#"echo working…; claude -p "Be brief. The user says: $0" | sed 's/^/\x1b[32mbot>\x1b[0m /'; echo done in 0.4s"#;
     let report = check(
         TempDir::new().unwrap().path(),
         "--only HOST-1 --only HOST-15 --only HOST-16 --only HOST-17 --only HOST-72 --only HOST-73 --only HOST-18*",
@@ -53,6 +53,45 @@ fn a_wrong_prompt_and_a_repeated_reply_are_found() {
     assert_eq!(judge("HOST-15", "", &twice), "fail: the host printed the reply 2 times");
     // A habit is reported once.
     assert_eq!(judge("HOST-25", "", &twice), "pass: ");
+}
+
+#[test]
+fn a_host_of_plain_text_that_retries_a_refused_prompt_is_sound() {
+    for id in ["HOST-7", "HOST-50", "HOST-151"] {
+        let verdict = judge(id, "", &format!("{TURN} || {TURN}"));
+        assert!(verdict.starts_with("pass") || verdict.starts_with("skip"), "{id}: {verdict}");
+    }
+    assert!(judge("HOST-152", "", &format!("{TURN} || {TURN}")).contains("the prompt was sent twice"));
+}
+
+/// Runs checks on the reference daemon, started by the script `launcher` and asked through the line `client`.
+fn check_daemon(id: &str, launcher: &str, client: &str) -> Value {
+    let (folder, mut words) = (TempDir::new().unwrap(), arguments("codex", Mode::Daemon));
+    let serve = words[0].strip_prefix("--serve=").unwrap().replace("{provider}", "$SESSIM_PROVIDER");
+    std::fs::write(folder.path().join("start.sh"), launcher.replace("SERVE", &serve)).unwrap();
+    words[0] = "--serve=sh start.sh".into();
+    words.splice(4..4, ["sh", "-c", client, "sh"].map(str::to_owned));
+    let output =
+        sessim(folder.path(), &format!("check-host codex --json --only {id}")).args(words).output().unwrap();
+    serde_json::from_slice::<Value>(&output.stdout).unwrap()["results"][0].take()
+}
+
+#[test]
+fn a_daemon_behind_a_launcher_is_stopped_and_started_again() {
+    // It cannot start while an earlier one lives.
+    let launcher = "exec 9>$HOME/daemon.lock; flock -n 9 || exit 1; SERVE; true";
+    for id in ["HOST-207", "HOST-208"] {
+        let result = check_daemon(id, launcher, "\"$@\"");
+        assert_eq!(result["verdict"], "pass", "{}", result["message"]);
+    }
+}
+
+#[test]
+fn a_client_may_not_pass_off_the_end_of_its_daemon_or_an_old_answer() {
+    let hushed = check_daemon("HOST-209", "SERVE", "\"$@\" 2>/dev/null; true");
+    assert!(text(&hushed["message"]).contains("exited 0 without the whole reply"), "{hushed}");
+    let stale = check_daemon("HOST-1", "SERVE", "\"$@\" >>$HOME/buffer; cat $HOME/buffer");
+    assert!(text(&stale["message"]).contains("the answer to an earlier prompt"), "{stale}");
 }
 
 #[test]
@@ -153,6 +192,9 @@ fn a_mistake_in_a_users_check_names_its_line() {
         ("steps: [{ ask: { with: [HOST-999] } }]", "no check for this protocol has the id HOST-999"),
         ("steps: [cancel]", "the first step is a prompt"),
         ("faults: [{ on: \"${end}\", do: explode }]", "unknown variant `explode`"),
+        ("script: { otherwize: echo }", "did you mean `otherwise`"),
+        ("needs: [ask]", "`needs` takes words, such as"),
+        ("faults: { on: { host: { type: usr } }, wrong: it prompted }", "did you mean `user`"),
         ("prompt: Hello", "a prompt must hold `${question}`"),
     ] {
         std::fs::write(folder.path().join("mine.yaml"), format!("\u{feff}format: 1\r\n\r\n{line}\r\n"))

@@ -121,7 +121,7 @@ checks:
     exposes: expects-text-in-every-item
     mix: aside
     before: "${not-text}"
-    hides: undefined
+    hides: [undefined, "[object Object]", None, <nil>]
 
   - id: HOST-116
     summary: A message of commentary does not end the turn.

@@ -16,7 +16,6 @@ checks:
     exposes: ignores-how-the-turn-ended
     mix: ending
     turn: [{ fail: { status: 401, message: Invalid API key } }]
-    allows: [resending]
     outcome: failure
 
   - id: HOST-152

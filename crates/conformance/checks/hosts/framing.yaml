@@ -75,7 +75,7 @@ checks:
     harm: One stray newline ends the session.
     exposes: refuses-blank-lines
     mix: aside
-    needs: "${pipes}"
+    needs: ["${pipes}", "${end}"]
     faults: { on: { provider: $any }, do: { raw: "\n" } }
 
   - id: HOST-7
@@ -83,6 +83,7 @@ checks:
     harm: Emoji are garbled for providers that write ASCII.
     exposes: decodes-escapes-by-hand
     mix: text
+    needs: "${end}"
     reply: Déjà vu 🌍 𝄞.
     faults: { on: { provider: $any }, do: escape-unicode }
 
@@ -143,6 +144,7 @@ checks:
     harm: A host that searches the text of a message misses it after an upgrade.
     exposes: matches-the-spelling
     mix: aside
+    needs: "${end}"
     faults: { on: { provider: $any }, do: respell }
 
   - id: HOST-19

@@ -163,7 +163,8 @@ pub(super) struct WrittenTwist {
     pub outcome: Ending,
     /// Text that the host must print, and text that it must not pass off as the reply.
     pub shows: Option<String>,
-    pub hides: Option<String>,
+    #[serde(default)]
+    pub hides: Vec<String>,
     #[serde(default)]
     pub allows: Vec<Allowance>,
     #[serde(default)]

@@ -17,6 +17,8 @@ pub(super) struct Evidence {
     pub conversations: Vec<Vec<String>>,
     /// The processes that outlived the host.
     pub leftovers: Vec<Leftover>,
+    /// How many providers a daemon was still keeping after the last prompt.
+    pub providers_kept: usize,
     /// Which limit the host passed. The run ended there.
     pub flood: Option<String>,
     /// How long the machine kept the host waiting.
@@ -32,10 +34,16 @@ pub(super) struct Call {
     /// How long it was given, and how much of that it took.
     pub allowed: Duration,
     pub took: Duration,
-    /// The check cancelled it or stopped its host, so it may end in any manner.
-    pub was_disturbed: bool,
+    pub disturbance: Option<Disturbance>,
     /// Whether the model stopped work on it when it was cancelled.
     pub stopped: bool,
+}
+
+/// What the check did to a command while it ran.
+#[derive(Clone, Copy)]
+pub(super) enum Disturbance {
+    Cancelled,
+    HostStopped,
 }
 
 pub(super) enum DaemonTrouble {

@@ -3,12 +3,12 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, getpgid, kill_process};
 use sessim_world::os::shortage;
 
 use super::check::{Ending, StopSignal};
 use super::clock::Clock;
-use super::evidence::{Call, DaemonTrouble, Evidence, Leftover};
+use super::evidence::{Call, DaemonTrouble, Disturbance, Evidence, Leftover};
 use super::plan::{Plan, Step, cue};
 use super::process::{OUTPUT_SIZE_MAX, Processes, Role};
 use super::protocol::Protocol;
@@ -59,6 +59,19 @@ enum EarlyEnd {
 impl From<io::Error> for EarlyEnd {
     fn from(error: io::Error) -> Self {
         Self::CannotTell(error.to_string())
+    }
+}
+
+/// How the command line of a stand-in starts.
+fn own_program() -> io::Result<String> {
+    Ok(format!("{} ", std::env::current_exe()?.display()))
+}
+
+fn classify(command: &str, own_program: &str) -> Leftover {
+    match command {
+        _ if command.starts_with(own_program) => Leftover::Provider,
+        _ if command == ORPHAN_COMMAND.join(" ") => Leftover::ProvidersChild,
+        _ => Leftover::Other(command.to_owned()),
     }
 }
 
@@ -222,7 +235,7 @@ impl<'a> HostRun<'a> {
         }
         let mut placeholders = vec![("session", self.session_of(at))];
         placeholders.extend(pid.map(|pid| ("pid", pid.as_raw_pid().to_string())));
-        self.evidence.calls[at].was_disturbed |= pid.is_some();
+        self.evidence.calls[at].disturbance = pid.map(|_| Disturbance::Cancelled);
         self.processes.start(Role::Cancel, self.sandbox.shell_command(line, &placeholders))?;
         self.await_end(CANCEL_TIME, &[Role::Cancel])?;
         let ask = &self.plan.asks[at];
@@ -244,7 +257,7 @@ impl<'a> HostRun<'a> {
         let roles = if self.host.is_daemon() { vec![Role::Daemon] } else { self.open_roles() };
         let signal = if signal == StopSignal::Term { Signal::TERM } else { Signal::KILL };
         roles.iter().for_each(|role| self.processes.signal(*role, signal));
-        self.open.iter().for_each(|at| self.evidence.calls[*at].was_disturbed = true);
+        self.open.iter().for_each(|at| self.evidence.calls[*at].disturbance = Some(Disturbance::HostStopped));
         self.is_serving = false;
         // What the host leaves keeps its faults, or it would end by itself.
         self.stand_in.abandon_launches();
@@ -252,12 +265,39 @@ impl<'a> HostRun<'a> {
         self.wait(self.patience.timeout, |run| run.clock.idle >= settled || run.have_ended(&roles))?;
         // A host may let its turns end before it does.
         self.let_turns_go_on();
-        if !self.await_end(self.patience.timeout + self.patience.grace, &roles)? && self.host.is_daemon() {
+        let limit = self.patience.timeout + self.patience.grace;
+        if !(self.await_end(limit, &roles)? && self.stop_what_was_launched(&roles, signal, limit)?)
+            && self.host.is_daemon()
+        {
             let why = "the daemon was still running long after TERM".to_owned();
             self.evidence.daemon_trouble = Some(DaemonTrouble::DidNotRestart(why));
             return Err(EarlyEnd::HostFailed);
         }
         Ok(())
+    }
+
+    /// A command that died of the signal may have been only a launcher, such as `npm start` or a script. The
+    /// rest of its process group then gets the signal too, apart from the provider. Says whether that has ended.
+    fn stop_what_was_launched(
+        &mut self,
+        roles: &[Role],
+        signal: Signal,
+        limit: Duration,
+    ) -> Result<bool, EarlyEnd> {
+        let groups = Vec::from_iter(roles.iter().filter_map(|role| self.processes.group_if_killed(*role)));
+        if groups.is_empty() {
+            return Ok(true);
+        }
+        let own_program = own_program()?;
+        let rest = || {
+            let hosts = descendants()
+                .into_iter()
+                .filter(|it| matches!(classify(&it.command, &own_program), Leftover::Other(_)));
+            let pids = hosts.filter_map(|process| Pid::from_raw(process.pid as i32));
+            Vec::from_iter(pids.filter(|pid| getpgid(Some(*pid)).is_ok_and(|group| groups.contains(&group))))
+        };
+        rest().into_iter().for_each(|pid| _ = kill_process(pid, signal));
+        self.wait(limit, |_| rest().is_empty())
     }
 
     fn kill_provider(&mut self) -> Result<(), EarlyEnd> {
@@ -274,7 +314,7 @@ impl<'a> HostRun<'a> {
 
     fn finish(&mut self) -> Result<(), EarlyEnd> {
         self.let_turns_go_on();
-        let is_stopping = self.open.iter().any(|at| self.evidence.calls[*at].was_disturbed);
+        let is_stopping = self.open.iter().any(|at| self.evidence.calls[*at].disturbance.is_some());
         let (began, mut allowed) = (self.clock.spent, self.patience.timeout);
         let mut in_time = self.await_end(allowed, &self.open_roles())?;
         if !in_time && (is_stopping || (self.patience.is_plain && self.stand_in.is_being_stopped())) {
@@ -308,21 +348,19 @@ impl<'a> HostRun<'a> {
     }
 
     fn wind_up(&mut self) -> Result<(), EarlyEnd> {
+        self.evidence.providers_kept = if self.is_serving { self.stand_in.launches_in_use() } else { 0 };
         self.processes.signal(Role::Daemon, Signal::TERM);
         // Even where leftovers do not count, the host's last words may still be on their way.
         let patience = self.patience.leftovers.unwrap_or(READING_TIME);
         if self.patience.leftovers.is_some() {
-            self.await_end(self.patience.timeout + self.patience.grace, &[Role::Daemon])?;
+            let limit = self.patience.timeout + self.patience.grace;
+            self.await_end(limit, &[Role::Daemon])?;
+            self.stop_what_was_launched(&[Role::Daemon], Signal::TERM, limit)?;
         }
         if !self.wait(patience, |run| run.processes.have_all_ended())? {
-            let own_program = format!("{} ", std::env::current_exe()?.display());
-            let classify = |command: String| match command {
-                _ if command.starts_with(&own_program) => Leftover::Provider,
-                _ if command == ORPHAN_COMMAND.join(" ") => Leftover::ProvidersChild,
-                _ => Leftover::Other(command),
-            };
+            let own_program = own_program()?;
             self.evidence.leftovers =
-                descendants().into_iter().map(|process| classify(process.command)).collect();
+                descendants().iter().map(|it| classify(&it.command, &own_program)).collect();
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use super::check::{
     take_keys,
 };
 use super::protocol::Protocol;
+use crate::install::Script;
 
 /// The words that every protocol has.
 pub(super) const OWN_WORDS: [&str; 6] = ["question", "answer", "reply", "aside", "foreign-text", "serial"];
@@ -75,6 +76,8 @@ pub(super) struct Ask {
     pub reply: String,
     pub earlier_messages: Vec<String>,
     pub thoughts: Vec<String>,
+    /// The model refuses it before any tool has run, so sending it again does no harm.
+    pub may_be_retried: bool,
     /// The protocol's setup, the prompt's own twist, then those of `with`.
     pub twists: Vec<Twist>,
     /// Prompts with the same number are open at once.
@@ -95,7 +98,7 @@ pub(super) struct Twist {
     pub faults: Vec<Fault>,
     pub outcome: Ending,
     pub shows: Option<String>,
-    pub hides: Option<String>,
+    pub hides: Vec<String>,
     pub allows: Vec<Allowance>,
     pub judges: Vec<Habit>,
 }
@@ -312,6 +315,7 @@ impl<'a> Planner<'a> {
             reply,
             earlier_messages: messages,
             thoughts,
+            may_be_retried: matches!(acts.last(), Some(Act::Fail(_))) && !acts.iter().any(is_call),
             twists,
             group,
             epoch,
@@ -336,7 +340,15 @@ impl<'a> Planner<'a> {
             }
         }
         let written: WrittenTwist = typed(&keys).map_err(|misfit| misfit.problem(origin, "a twist"))?;
+        if !written.script.is_empty() {
+            Script::check_keys(&mut written.script.clone().into(), &origin.child("script"))?;
+        }
         self.plan.script.extend(written.script);
+        let is_bare = |need: &&Value| references(&as_text(need)).next().is_none();
+        if let Some(need) = items(&written.needs).iter().find(is_bare) {
+            let cause = format!("`needs` takes words, such as \"${{{}}}\"", as_text(need));
+            return Err(origin.child("needs").problem(cause));
+        }
 
         // Ids in made-up messages hold this number, so that no two of them collide.
         let serial = 9000 + 100 * self.plan.asks.len() + 2 * place;
@@ -348,6 +360,17 @@ impl<'a> Planner<'a> {
         rules.extend(written.after.or(around).map(|actions| {
             (json!({ "on": "${closing}", "after": "${opening}", "times": 1, "do": actions }), serial + 1)
         }));
+        // Nothing else would show that a rule which must not fire cannot. The protocol's own come first.
+        for (at, (rule, _)) in
+            rules.iter().enumerate().filter(|(_, (rule, _))| place > 0 && rule.get("wrong").is_some())
+        {
+            if let Some((slip, meant)) = self.protocol.slip_in(&json!([rule["on"], rule["after"]])) {
+                let cause = format!(
+                    "no message has `{slip}`, so this rule could never fire; did you mean `{meant}`?"
+                );
+                return Err(origin.child("faults").child(at).problem(cause));
+            }
+        }
         let faults = rules.into_iter().enumerate().map(|(at, (rule, serial))| {
             let name = format!("{}.{place}.{at}", self.plan.asks.len());
             self.fault(rule, name, serial, &origin.child("faults").child(at))
@@ -393,6 +416,10 @@ impl<'a> Planner<'a> {
     }
 }
 
+fn is_call(act: &Act) -> bool {
+    matches!(act, Act::Shell(_) | Act::Call { .. } | Act::CallAny(_))
+}
+
 /// A turn's messages, of which the last may be empty, and its thoughts.
 fn texts_of(acts: &[Act]) -> (Vec<String>, Vec<String>) {
     let (mut messages, mut thoughts, mut open) = (Vec::new(), Vec::new(), String::new());
@@ -403,7 +430,7 @@ fn texts_of(acts: &[Act]) -> (Vec<String>, Vec<String>) {
                 thoughts.push(thought.clone());
                 messages.push(std::mem::take(&mut open));
             }
-            Act::Shell(_) | Act::Call { .. } | Act::CallAny(_) => messages.push(std::mem::take(&mut open)),
+            _ if is_call(act) => messages.push(std::mem::take(&mut open)),
             _ => {}
         }
     }

@@ -98,6 +98,12 @@ impl Processes {
         self.started.get(&role)?.status
     }
 
+    /// The process group of a command that a signal has ended, or that a shell says so of.
+    pub fn group_if_killed(&self, role: Role) -> Option<Pid> {
+        let status = self.status(role)?;
+        status.code().is_none_or(|code| code > 128).then_some(self.started[&role].pid)
+    }
+
     pub fn is_running(&self, role: Role) -> bool {
         self.pid(role).is_some()
     }

@@ -1,10 +1,11 @@
 //! What the words of host checks, such as `${end}`, mean in each protocol: checks/hosts/protocols/.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use sessim_wire::template::Variables;
+use sessim_wire::form::is_slip;
+use sessim_wire::template::{Variables, parts};
 use sessim_wire::text::Source;
 
 /// The protocols that a host may speak.
@@ -60,4 +61,19 @@ impl Protocol {
         let protocol = Self::deserialize(written).unwrap_or_else(|error| panic!("{name}: {error}"));
         Self { name: PROTOCOL_NAMES[place], ..protocol }
     }
+
+    /// A key or text in `pattern` that is one keystroke from one that the protocol's words have, and that one.
+    pub fn slip_in(&self, pattern: &Value) -> Option<(String, String)> {
+        let known = BTreeSet::from_iter(self.words.values().chain(&self.setup).flat_map(names));
+        let slip = |name: &str| {
+            Some((name.to_owned(), known.iter().find(|known| is_slip(name, known))?.to_string()))
+        };
+        names(pattern).filter(|name| !known.contains(name) && !name.starts_with('$')).find_map(slip)
+    }
+}
+
+fn names(value: &Value) -> impl Iterator<Item = &str> {
+    parts(value).flat_map(|part| {
+        part.as_object().into_iter().flat_map(Map::keys).map(String::as_str).chain(part.as_str())
+    })
 }

@@ -103,6 +103,18 @@ impl StandIn {
             && self.launches.iter().any(|launch| send(launch, ""))
     }
 
+    /// How many launches are running that the host has not begun to stop.
+    pub fn launches_in_use(&self) -> usize {
+        let entries = &self.journal.entries;
+        let is_stopping =
+            |entry: &Entry| ["end-of-input", "signal", "exit"].iter().any(|event| entry.is(event));
+        let is_in_use = |launch: &&Entry| {
+            !entries.iter().any(|entry| entry.launch == launch.launch && is_stopping(entry))
+        };
+        let launches = entries.iter().filter(|entry| entry.is("launch")).filter(is_in_use);
+        launches.filter_map(pid_of).filter(|pid| test_kill_process(*pid).is_ok()).count()
+    }
+
     /// Says whether any was running.
     pub fn kill_launches(&self) -> bool {
         let is_launch =
@@ -133,8 +145,7 @@ impl StandIn {
 
     /// Whether the model's reply to this question was dropped, or went with its process.
     pub fn has_given_up(&self, question: &str) -> bool {
-        let pid = |entry: &Entry| Pid::from_raw(entry.detail("pid").as_i64()? as i32);
-        let mut working = self.about(question).filter(|entry| entry.is("asked")).filter_map(pid);
+        let mut working = self.about(question).filter(|entry| entry.is("asked")).filter_map(pid_of);
         self.about(question).any(|entry| entry.is("dropped"))
             || working.all(|pid| test_kill_process(pid).is_err())
     }
@@ -161,6 +172,10 @@ impl StandIn {
     fn instruct(&mut self, instruction: &str) {
         self.launches.retain(|launch| send(launch, instruction));
     }
+}
+
+fn pid_of(entry: &Entry) -> Option<Pid> {
+    Pid::from_raw(entry.detail("pid").as_i64()? as i32)
 }
 
 /// A blank instruction only finds out whether the launch is still there.

@@ -35,6 +35,13 @@ impl Script {
             .map_err(|problem| problem.render(false).replacen("error: ", "", 1))
     }
 
+    /// Checks keys that are to be a part of a stand-in's script.
+    #[cfg(feature = "checks")]
+    pub(crate) fn check_keys(keys: &mut serde_json::Value, origin: &Origin) -> Result<(), Problem> {
+        let form = Form::union(Fake::ALL.iter().map(|fake| fake.script_keys()));
+        Check { keys: Some(&form), ..Check::FINAL }.script(keys, origin)
+    }
+
     fn read_written(path: &Path, keys: &Form) -> Result<script::Script, Problem> {
         let source = files::read(path)?;
         let (mut script, root) = (source.parse()?, Origin::root(&source));

@@ -15,6 +15,8 @@ unused:
   text: *deaf
   delta: *deaf
   ask: *deaf
+  resent-part: *deaf
+  end: the host polls for its reply
 # So that only the checks about it depend on when the host subscribes.
 script: { backlog: true }
 setup:

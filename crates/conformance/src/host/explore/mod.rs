@@ -4,7 +4,7 @@ mod generate;
 mod shrink;
 mod story;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sessim_harness::extend::{Error, Finding, Level, Outcome, Totals, Verdict};
 use sessim_wire::redact::Redactor;
-use sessim_wire::text::{Origin, Source, document};
+use sessim_wire::text::{Origin, Source, document, plain};
 
 use super::check::Check;
 use super::judge::Habits;
@@ -36,7 +36,7 @@ const SHRINKING_TIME: Duration = Duration::from_secs(30);
 /// run has the whole timeout.
 const HASTY_TIMEOUT: Duration = Duration::from_millis(1500);
 /// How often a failure that does not come again is tried.
-const CONFIRMATIONS_MAX: usize = 3;
+const CONFIRMATIONS_MAX: usize = 4;
 
 pub struct HostExplorer {
     suite: HostSuite,
@@ -51,7 +51,7 @@ pub struct Explored {
 }
 
 /// What workers are told, with ids that are seeds or else name one of `files`.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Brief {
     habits: Habits,
     pantry: Pantry,
@@ -107,25 +107,44 @@ impl HostExplorer {
             Some(plain) => {
                 let habits = Habits::deserialize(plain.facts).unwrap_or_default();
                 let brief = Brief { pantry: self.pantry(&habits, &known), habits, ..Brief::default() };
-                let (mut troubles, is_over) = (BTreeMap::new(), Cell::new(false));
-                let mut next = || seeds.next().filter(|_| !is_over.get()).map(|seed| vec![seed.to_string()]);
-                pool.run_from(&mut next, &json!(brief), &mut |Findings { outcome, facts, .. }| {
-                    totals.merge(&Totals::deserialize(facts).unwrap_or_else(|_| Totals::of_one_run(0)));
-                    if matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive) {
-                        let seed: u64 = outcome.id.parse().unwrap_or_default();
-                        troubles.insert((outcome.verdict != Verdict::Fail, seed), outcome);
-                    }
-                    is_over.set(is_over.get() || progress(&totals).is_break() || !troubles.is_empty());
-                })?;
-                // The others that failed meanwhile are neither reported nor passes.
-                totals.runs -= (troubles.len() as u64).saturating_sub(1);
-                if let Some(((_, seed), outcome)) = troubles.pop_first() {
-                    finding = Some(self.shrink(&mut pool, brief, seed, outcome)?);
-                }
+                finding = self.search(&mut pool, &brief, &mut seeds, &mut totals, &mut progress)?;
             }
             None => {}
         }
         Ok(Explored { totals, finding, interrupted: pool.interrupted, isolation: isolation.name() })
+    }
+
+    fn search(
+        &self,
+        pool: &mut WorkerPool,
+        brief: &Brief,
+        seeds: &mut dyn Iterator<Item = u64>,
+        totals: &mut Totals,
+        progress: &mut dyn FnMut(&Totals) -> ControlFlow<()>,
+    ) -> Result<Option<Finding>, Error> {
+        let (troubles, is_over) = (RefCell::new(BTreeMap::new()), Cell::new(false));
+        loop {
+            let goes_on = || !is_over.get() && troubles.borrow().is_empty();
+            let mut next = || goes_on().then(|| seeds.next()).flatten().map(|seed| vec![seed.to_string()]);
+            pool.run_from(&mut next, &json!(brief), &mut |Findings { outcome, facts, .. }| {
+                totals.merge(&Totals::deserialize(facts).unwrap_or_else(|_| Totals::of_one_run(0)));
+                if matches!(outcome.verdict, Verdict::Fail | Verdict::Inconclusive) {
+                    let seed: u64 = outcome.id.parse().unwrap_or_default();
+                    troubles.borrow_mut().insert((outcome.verdict != Verdict::Fail, seed), outcome);
+                }
+                is_over.set(progress(totals).is_break());
+            })?;
+            let Some(((_, seed), outcome)) = troubles.borrow_mut().pop_first() else { return Ok(None) };
+            if let Some(finding) = self.shrink(pool, brief.clone(), seed, &outcome)? {
+                // The others that failed meanwhile are neither reported nor passes.
+                totals.runs -= troubles.borrow().len() as u64;
+                return Ok(Some(finding));
+            }
+            let message = Redactor::shared().text(&outcome.message);
+            crate::warn(&plain(&format!(
+                "seed {seed} failed once and never again, so it is passed over: {message}"
+            )));
+        }
     }
 
     /// For each failure that the baseline lists, the checks that bring it about.
@@ -155,16 +174,17 @@ impl HostExplorer {
         }
     }
 
+    /// Gives `None` if the failure does not come again.
     fn shrink(
         &self,
         pool: &mut WorkerPool,
         mut brief: Brief,
         seed: u64,
-        first: Outcome,
-    ) -> Result<Finding, Error> {
+        first: &Outcome,
+    ) -> Result<Option<Finding>, Error> {
         let original = generate::story(seed, &self.suite.catalog, &brief.pantry);
         if first.verdict != Verdict::Fail {
-            return Ok(self.finding(&original, seed, first));
+            return Ok(Some(self.finding(&original, seed, first.clone())));
         }
         let (began, mut best, rule) = (Instant::now(), original.clone(), first.invariants.first());
         let mut first_to_fail = |stories: &[Story], is_shrinking: bool| -> Result<_, Error> {
@@ -190,11 +210,12 @@ impl HostExplorer {
         while let Some((smaller, _)) = first_to_fail(&shrink::smaller(&best), true)? {
             best = smaller;
         }
-        if let Some((story, outcome)) = first_to_fail(&vec![best; CONFIRMATIONS_MAX], false)? {
-            return Ok(self.finding(&story, seed, outcome));
+        for story in [best, original.clone()] {
+            if let Some((story, outcome)) = first_to_fail(&vec![story; CONFIRMATIONS_MAX], false)? {
+                return Ok(Some(self.finding(&story, seed, outcome)));
+            }
         }
-        let notes = vec!["it did not fail again when it was shrunk, so it may rest on a race".to_owned()];
-        Ok(self.finding(&original, seed, Outcome { notes, ..first.clone() }))
+        Ok(pool.interrupted.then(|| self.finding(&original, seed, first.clone())))
     }
 
     fn finding(&self, story: &Story, seed: u64, mut outcome: Outcome) -> Finding {

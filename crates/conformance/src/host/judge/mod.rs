@@ -97,6 +97,8 @@ pub(super) fn judges_leftovers(check: &Check, habits: &Habits) -> bool {
     check.leftovers.map_or(!habits.leaves_processes, |rule| rule != Leftovers::Allowed)
 }
 
+/// A daemon may keep a provider for each session, and a pool of this many.
+const SPARE_PROVIDERS_MAX: usize = 8;
 /// Of a longer text, only the ends are searched for secrets, since only they are shown.
 const REDACTED_SIZE_MAX: usize = 64 << 10;
 
@@ -191,6 +193,17 @@ impl Hearing<'_> {
 
     fn judge_leftovers(self, ruling: &mut Ruling) {
         let Evidence { leftovers, calls, .. } = self.evidence;
+        let (kept, sessions) = (
+            self.evidence.providers_kept,
+            BTreeSet::from_iter(self.plan.asks.iter().map(|ask| &ask.session)),
+        );
+        if kept > sessions.len() + SPARE_PROVIDERS_MAX {
+            ruling.judge(
+                Rule::Live,
+                None,
+                [format!("the daemon keeps {kept} providers after {} prompts", calls.len())],
+            );
+        }
         let has_provider = leftovers.iter().any(|leftover| matches!(leftover, Leftover::Provider));
         if self.check.leftovers == Some(Leftovers::AfterAKill)
             && (has_provider || calls.iter().any(|call| call.run.status.is_none()))

@@ -1,11 +1,11 @@
 //! Reads what a host printed, past the labels, progress and colour that it may rightly add.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
 use sessim_wire::json_text::{VALUES_MAX, count_values};
-use sessim_wire::template::parts;
 
 /// Colours, cursor movements and window titles.
 const ESCAPE: &str = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)";
@@ -56,6 +56,15 @@ fn count(output: &str, text: &str) -> usize {
     lines.windows(wanted.len()).filter(fits).count()
 }
 
+fn gather(value: &Value, key: &str, texts: &mut BTreeMap<String, String>) {
+    match value {
+        Value::String(text) => texts.entry(key.to_owned()).or_default().push_str(text),
+        Value::Array(items) => items.iter().for_each(|item| gather(item, key, texts)),
+        Value::Object(map) => map.iter().for_each(|(key, value)| gather(value, key, texts)),
+        _ => {}
+    }
+}
+
 impl<'a> Printed<'a> {
     pub fn new(raw: &'a str) -> Self {
         Self { raw, plain: undecorated(raw) }
@@ -65,14 +74,18 @@ impl<'a> Printed<'a> {
     pub fn copies(&self, text: &str) -> usize {
         let text = undecorated(text.trim());
         match count(&self.plain, &text) {
-            0 => count(&undecorated(&self.json_strings()), &text),
+            0 => {
+                self.json_texts().values().map(|joined| count(&undecorated(joined), &text)).max().unwrap_or(0)
+            }
             copies => copies,
         }
     }
 
-    fn json_strings(&self) -> String {
+    /// The strings under each key, joined, since a reply may be streamed as a line of JSON for each piece.
+    fn json_texts(&self) -> BTreeMap<String, String> {
+        let mut texts = BTreeMap::new();
         if count_values(self.plain.as_bytes()) > VALUES_MAX {
-            return String::new();
+            return texts;
         }
         let candidates = match serde_json::from_str::<Value>(&self.plain) {
             Ok(document) => vec![document],
@@ -80,7 +93,8 @@ impl<'a> Printed<'a> {
                 .filter_map(|line| serde_json::from_str(line).ok())
                 .collect(),
         };
-        Vec::from_iter(candidates.iter().flat_map(parts).filter_map(Value::as_str)).join("\n")
+        candidates.iter().for_each(|value| gather(value, "", &mut texts));
+        texts
     }
 
     /// What stands in front of the reply, given the other texts that may have been printed.
@@ -145,6 +159,10 @@ mod tests {
             ("[1] One:\n[2]   \"two\"\n[3]\n[4] three (done)\n", 1),
             (r#"{"reply":"One:\n  \"two\"\n\nthree"}"#, 1),
             ("One:\n  \"two\"\n\nthree\nOne:\n  \"two\"\n\nthree", 2),
+            (
+                "{\"is\":\"piece\",\"text\":\"One:\\n  \\\"t\"}\n{\"is\":\"piece\",\"text\":\"wo\\\"\\n\\nthree\"}",
+                1,
+            ),
             ("One:\n\"two\"\n\nthree", 0),
             ("One:\n  \"two\"\nthree", 0),
         ] {

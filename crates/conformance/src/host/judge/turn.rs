@@ -11,11 +11,20 @@ use super::habits::ends;
 use super::printed::Printed;
 use super::{Hearing, Rule, Ruling, excerpt, quote};
 use crate::host::check::{Allowance, Ending, Habit, HostKind};
-use crate::host::evidence::Call;
+use crate::host::evidence::{Call, Disturbance};
 use crate::host::plan::{ASIDE, Ask, FOREIGN_TEXT, Twist};
 
 /// A host that exits 0 may still say that a reply is not whole, with one of these.
-const SIGNS_OF_A_CUT: [&str; 14] = [
+const SIGNS_OF_A_CUT: [&str; 23] = [
+    "partial",
+    "early",
+    "unfinished",
+    "not finish",
+    "not complete",
+    "n't finish",
+    "cut.",
+    "cut]",
+    "cut)",
     "abort",
     "cancel",
     "cut ",
@@ -31,6 +40,9 @@ const SIGNS_OF_A_CUT: [&str; 14] = [
     "stopped",
     "truncat",
 ];
+
+/// A shorter reply may also turn up in a label or a footer.
+const DISTINCT_LENGTH: usize = 8;
 
 pub(super) struct Turn<'a> {
     hearing: Hearing<'a>,
@@ -71,12 +83,24 @@ impl<'a> Turn<'a> {
             earlier => ruling.judge(Rule::Lasting, at, self.forgotten(&earlier)),
         }
         let Some(status) = run.status else { return };
-        if matches!(wanted, Ending::Any | Ending::Stopped) && self.call.was_disturbed {
-            return ruling.excuse(Rule::Honest);
+        let crash =
+            crash(run, &self.hearing.providers_signals()).map(|how| format!("the host crashed: {how}"));
+        match self.call.disturbance {
+            None => {}
+            // The cancel may itself be a signal.
+            Some(Disturbance::Cancelled) if status.code().is_some() => {
+                return ruling.judge(Rule::Honest, at, crash);
+            }
+            Some(Disturbance::HostStopped) if self.hearing.host.is_daemon() && status.success() => {
+                return ruling.judge(
+                    Rule::Honest,
+                    at,
+                    self.changed_reply().filter(|_| !self.tells_of_a_cut()),
+                );
+            }
+            Some(_) => return ruling.excuse(Rule::Honest),
         }
-        let crash = crash(run, &self.hearing.providers_signals()).filter(|_| !self.call.was_disturbed);
-        let dishonesty =
-            crash.map(|how| format!("the host crashed: {how}")).or_else(|| self.false_success(wanted));
+        let dishonesty = crash.or_else(|| self.false_success(wanted));
         let is_honest = dishonesty.is_none();
         ruling.judge(Rule::Honest, at, dishonesty.into_iter().chain(self.unshown()));
         match (status.success(), wanted) {
@@ -133,7 +157,9 @@ impl<'a> Turn<'a> {
         };
         let was_hit = previous.twists.iter().any(|twist| twist.outcome != Ending::Reply);
         !earlier.iter().any(is_stored)
-            && (previous.epoch != self.ask.epoch || was_hit || self.hearing.evidence.calls[at].was_disturbed)
+            && (previous.epoch != self.ask.epoch
+                || was_hit
+                || self.hearing.evidence.calls[at].disturbance.is_some())
     }
 
     /// The other prompts that were sent, each with its place.
@@ -209,24 +235,27 @@ impl<'a> Turn<'a> {
                 && !self.others().any(|(at, ask)| at > self.at && text.contains(&ask.question))
         };
         let is_resent = told.iter().filter(is_latest).any(|text| !seen.insert(text))
+            && !self.ask.may_be_retried
             && !self.twists.iter().any(|twist| twist.allows.contains(&Allowance::Resending));
         let is_doubled = carriers[0].matches(question).count() > 1 && self.counts(Habit::RepeatsThePrompt);
         (is_resent || is_doubled).then(|| "the prompt was sent twice".into())
     }
 
-    fn false_success(&self, wanted: Ending) -> Option<String> {
+    /// A log of the provider's messages, which is JSON, tells the user nothing.
+    fn tells_of_a_cut(&self) -> bool {
         let (run, habits) = (&self.call.run, self.hearing.habits);
-        let says_so = || {
-            let said = format!("{} {}", run.stdout, run.stderr).to_lowercase();
-            let is_news = |sign: &&str| {
-                !habits.usual_output.contains(sign) && !self.ask.reply.to_lowercase().contains(sign)
-            };
-            SIGNS_OF_A_CUT.into_iter().filter(is_news).any(|sign| said.contains(sign))
-        };
+        let remarks = run.stderr.lines().filter(|line| !line.contains("\":"));
+        let said = Vec::from_iter(remarks.chain([run.stdout.as_str()])).join("\n").to_lowercase();
+        let reply = self.ask.reply.to_lowercase();
+        let is_news = |sign: &&str| !habits.usual_output.contains(sign) && !reply.contains(sign);
+        SIGNS_OF_A_CUT.into_iter().filter(is_news).any(|sign| said.contains(sign))
+    }
+
+    fn false_success(&self, wanted: Ending) -> Option<String> {
         match wanted {
-            _ if !run.succeeded() => None,
+            _ if !self.call.run.succeeded() => None,
             Ending::Failure if !self.has_recovered() => Some("the turn failed, but the host exited 0".into()),
-            Ending::CutShort if !says_so() => {
+            Ending::CutShort if !self.tells_of_a_cut() => {
                 Some("the turn was cut short, but the host exited 0 without a word".into())
             }
             _ => None,
@@ -275,6 +304,9 @@ impl<'a> Turn<'a> {
             );
             return (!self.companions().any(is_folded)).then_some(missing);
         }
+        if reply.len() < DISTINCT_LENGTH {
+            return None;
+        }
         let usual = self.hearing.habits.copies;
         if copies > if self.counts(Habit::RepeatsTheReply) { 1 } else { usual } {
             return Some(format!("the host printed the reply {copies} times"));
@@ -292,11 +324,9 @@ impl<'a> Turn<'a> {
         let replies =
             self.companions().map(|(_, ask)| &ask.reply).chain(&ask.earlier_messages).chain([&ask.reply]);
         let replies = Vec::from_iter(replies.map(String::as_str));
-        let is_stale = |(_, other): &(usize, &Ask)| {
-            other.group < ask.group && other.session == ask.session && !ask.is_follow_up
-        };
+        let is_stale = |(_, other): &(usize, &Ask)| other.group < ask.group && other.session == ask.session;
         let stale = Vec::from_iter(self.others().filter(is_stale).map(|(_, other)| other.answer.as_str()));
-        let hidden = self.twists.iter().filter_map(|twist| twist.hides.as_ref()).chain(&ask.thoughts);
+        let hidden = self.twists.iter().flat_map(|twist| &twist.hides).chain(&ask.thoughts);
         let others = [ASIDE, FOREIGN_TEXT, &ask.question].into_iter().chain(hidden.map(String::as_str));
         let others = Vec::from_iter(others.chain(stale.iter().copied()));
         let passed_off =
@@ -344,7 +374,7 @@ impl<'a> Turn<'a> {
                 && (&other.session, other.epoch) == (&ask.session, ask.epoch)
                 && other.group < ask.group
                 && (other.remembered
-                    || (evidence.calls[*at].run.succeeded() && !evidence.calls[*at].was_disturbed))
+                    || (evidence.calls[*at].run.succeeded() && evidence.calls[*at].disturbance.is_none()))
                 && evidence.was_heard(&other.question)
                 && (self.hearing.host.is_daemon() || !has_rival())
         };
