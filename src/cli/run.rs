@@ -219,7 +219,9 @@ impl Run {
         // Naming the seed would turn off the snapshot, which may be what failed.
         let seed = outcome.seed.filter(|_| self.seed.or(self.seeds).is_some());
         replay = seed.iter().fold(replay, |replay, seed| replay.flag("seed", &seed.to_string()));
-        let variant = outcome.variant.as_ref().or(self.variant.as_ref());
+        // A label that lost a secret names no variant. Without one, the sweep stops at the same failure.
+        let whole = outcome.variant.as_ref().filter(|label| !label.contains(sessim_wire::redact::REMOVED));
+        let variant = whole.or(self.variant.as_ref());
         variant.iter().fold(replay, |replay, variant| replay.flag("variant", variant))
     }
 

@@ -34,6 +34,13 @@ fn secret(rng: &mut Rng) -> String {
         format!("-----BEGIN PRIVATE KEY-----\n{}\n{}\n-----END PRIVATE KEY-----", word(64), word(40)),
         json!({ "credentials": { "user": "ann", "pass": word(14) } }).to_string(),
         json!({ "env": [{ "name": "NPM_TOKEN", "value": word(18) }] }).to_string(),
+        format!("const apiKey: string = \"{}\";", word(20)),
+        format!("db:\n  password: |\n    {}\n", word(20)),
+        format!("db:\n  password:\n    {}\n", word(20)),
+        format!("<password>{}</password>", word(14)),
+        format!("curl -s -u ann:{} https://host", word(14)),
+        format!("machine host login ann password {}", word(14)),
+        json!({ "acme": { "type": "oauth", "refresh": word(14), "access": word(22) } }).to_string(),
         FROM_ENVIRONMENT.to_owned(),
     ];
     format!("before {} after", rng.pick(&all))
@@ -66,7 +73,7 @@ fn nested(rng: &mut Rng, mut value: Value) -> Value {
 
 /// The pieces of a reply as one of the providers streams them, with another stream in between.
 fn streamed(rng: &mut Rng, text: &str) -> Vec<Value> {
-    let (form, size_max) = (*rng.pick(&[0, 1, 2, 3]), *rng.pick(&[1, 5, 20, 60]));
+    let (form, size_max) = (rng.below(8), *rng.pick(&[1, 5, 20, 60]));
     let (mut messages, mut at) = (Vec::new(), 0);
     while at < text.len() {
         let end = text.len().min(at + 1 + rng.below(size_max));
@@ -77,11 +84,17 @@ fn streamed(rng: &mut Rng, text: &str) -> Vec<Value> {
             0 => json!({ "method": "item/agentMessage/delta", "params": { "itemId": "i", "delta": piece } }),
             1 => json!({ "type": "stream_event", "event": { "delta": { "type": "text_delta", "text": piece } } }),
             2 => json!({ "method": "session/update", "params": { "sessionId": "s", "update": update } }),
+            3 => json!({ "method": "log", "params": { "chunk": piece } }),
+            4 => json!({ "candidates": [{ "content": { "parts": [{ "text": piece }] } }] }),
+            5 => json!({ "part": { "id": "p" }, "delta": piece }),
+            6 => json!({ "session_id": "s", "delta": piece }),
             _ => json!({ "properties": { "partID": "p", "delta": piece } }),
         });
-        match rng.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 1, 2]) {
+        match rng.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4]) {
             1 => messages.push(json!({ "params": { "itemId": "other", "delta": "é " } })),
             2 => messages.push(json!({ "method": "tick" })),
+            3 => messages.push(json!({ "part": { "id": "other" }, "delta": "é " })),
+            4 => messages.push(json!({ "session_id": "other", "delta": "é " })),
             _ => {}
         }
     }
@@ -130,7 +143,7 @@ fn record(folder: &Path, lines: &str) -> String {
 #[test]
 fn no_recording_journal_or_import_holds_a_secret_however_it_is_nested_escaped_or_split() {
     for seed in 1..=3 {
-        let (folder, lines) = (TempDir::new().unwrap(), session(seed, 32));
+        let (folder, lines) = (TempDir::new().unwrap(), session(seed, 64));
         let folder = folder.path();
         let run = |line: &str, input: &str| {
             let mut command = sessim(folder, line);
@@ -184,10 +197,12 @@ fn what_is_no_secret_stays_as_it_is_whole_or_in_pieces() {
         "fn check(secret: &str, key: Option<Key>) -> Result<Token> { self.token = other.token.clone(); }",
         "The task-0123456789abcdef at http://127.0.0.1:4096/tokens, the bearer of bad news, 世界.",
         "git@host.test:me/x.git, ssh://git@host.test:22/x, 100%25 of sk-learn; passes: 12345678 tests",
+        "if not password:\n    continue\nsecret:\n  sha256sum: x\nVec<Token>, the login with password reset, sk-learn-pipeline-x",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 5f5777c5-0000-4000-8000-000000000001",
     ];
     let mut lines = vec![
         json!({ "progressToken": "abc", "nextPageToken": "p2", "cache_key": "k", "usage": { "input_tokens": 12345678 } }),
+        json!({ "token": "Hello", "next": { "token": "," } }),
         json!({ "files": { "/home/ann/a.txt": "A", "/home/bob/a.txt": "B" } }),
         json!({ "properties": { "password": { "type": "string", "description": "What you sign in with" } } }),
     ];
@@ -201,6 +216,18 @@ fn what_is_no_secret_stays_as_it_is_whole_or_in_pieces() {
     let recorded = Vec::from_iter(entries.filter_map(|entry| entry.get("json").cloned()));
     assert_eq!(recorded.len(), lines.len());
     recorded.iter().zip(&lines).for_each(|(recorded, said)| assert_eq!(recorded, said, "{recording}"));
+}
+
+#[test]
+fn a_login_goes_and_a_default_password_costs_no_other_word() {
+    let said = [
+        json!({ "acme": { "type": "api", "key": "QXZJQXZJ" } }),
+        json!({ "credentials": { "data": "ZZQQZZQQ" } }),
+        json!({ "POSTGRES_PASSWORD": "postgres", "then": "start postgres" }),
+    ];
+    let recording = record(TempDir::new().unwrap().path(), &said.map(|line| format!("{line}\n")).concat());
+    assert_clean("a recording", &recording);
+    assert!(recording.contains("start postgres"), "{recording}");
 }
 
 #[test]
@@ -292,6 +319,19 @@ fn no_report_on_a_scenario_holds_a_secret_that_it_was_written_with() {
     clean_reports(folder.path(), "run key.yaml", &[], 1);
     fs::write(folder.path().join("key.yaml"), scenario.replace("open-session", "open-sesion")).unwrap();
     clean_reports(folder.path(), "run key.yaml", &[], 2);
+}
+
+#[test]
+fn no_report_on_a_scenario_holds_a_secret_that_it_swept_over_or_streamed() {
+    let folder = TempDir::new().unwrap();
+    let scenario = "format: 1\nid: KEY-2\nsweep: { key: [sk-QQXXZZJJQQXXZZJJ] }
+given: { scripts: { codex: { otherwise: [{ say: 'It is ' }, { stream: { text: '${key}', chunk: 4 } }] } } }\nsteps:
+  - open-session: { session: s, provider: codex }
+  - prompt: { session: s, text: go }
+  - expect: { event: { notice: { method: turn/ended, params: { status: failed } } } }\n";
+    fs::write(folder.path().join("key.yaml"), scenario).unwrap();
+    let report = clean_reports(folder.path(), "run key.yaml", &[], 1);
+    assert!(!report["results"][0]["replay"].as_str().unwrap().contains("--variant"));
 }
 
 #[test]

@@ -87,13 +87,24 @@ impl Key {
         self.0.find(text.as_ref()).is_some()
     }
 
+    /// Whether it has a value that is no map.
+    pub fn has_scalar(&self, text: &str) -> bool {
+        self.values(text).any(|value| !value.starts_with('{'))
+    }
+
     /// Where its first value that is a string lies, without the quotes.
     pub fn string(&self, text: &str) -> Option<Range<usize>> {
-        self.0.find_iter(text.as_bytes()).find_map(|at| {
-            let value = text[at + self.0.needle().len()..].trim_ascii_start().strip_prefix(':')?;
-            let inside = value.trim_ascii_start().strip_prefix('"')?;
+        self.values(text).find_map(|value| {
+            let inside = value.strip_prefix('"')?;
             let start = text.len() - inside.len();
             Some(start..start + string_length(inside.as_bytes())?)
+        })
+    }
+
+    /// The rest of the text, from the start of each of its values.
+    fn values<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.find_iter(text.as_bytes()).filter_map(|at| {
+            Some(text[at + self.0.needle().len()..].trim_ascii_start().strip_prefix(':')?.trim_ascii_start())
         })
     }
 }

@@ -18,6 +18,7 @@ impl Outcome {
         }
         let texts =
             [&mut self.message, &mut self.summary].into_iter().chain(&mut self.notes).chain(&mut self.replay);
+        let texts = texts.chain(&mut self.variant);
         let texts = texts.chain(self.details.iter_mut().map(|(_, text)| text)).chain(&mut self.events);
         texts.for_each(|text| *text = redactor.text(text).into_owned());
         self.problem = self.problem.as_ref().map(|problem| problem.redacted(redactor));

@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use super::Redactor;
 use super::search::{Found, Kind, merge, replace};
+use super::{REMOVED, Redactor};
 use crate::json_text::{Key, parse};
 
 const STREAMS_MAX: usize = 256;
@@ -29,9 +29,18 @@ static DELTA: LazyLock<Key> = LazyLock::new(|| Key::new("delta"));
 static UPDATE: LazyLock<Key> = LazyLock::new(|| Key::new("sessionUpdate"));
 static PIECES: LazyLock<[Key; 5]> =
     LazyLock::new(|| ["text", "thinking", "partial_json", "content", "arguments"].map(Key::new));
+/// Others put it under any of these, in a message that has no `id`.
+static LOOSE_PIECES: LazyLock<[Key; 5]> =
+    LazyLock::new(|| ["text", "chunk", "data", "content", "output"].map(Key::new));
+static ID: LazyLock<Key> = LazyLock::new(|| Key::new("id"));
+static METHOD: LazyLock<Key> = LazyLock::new(|| Key::new("method"));
+static PART: LazyLock<Key> = LazyLock::new(|| Key::new("part"));
 /// What tells streams apart that run at once.
-static NAMES: LazyLock<[Key; 5]> =
-    LazyLock::new(|| ["itemId", "item_id", "partID", "sessionId", "parent_tool_use_id"].map(Key::new));
+static NAMES: LazyLock<Vec<Key>> = LazyLock::new(|| {
+    let names =
+        "itemId item_id partID toolCallId parent_tool_use_id sessionId sessionID session_id session threadId";
+    names.split(' ').map(Key::new).collect()
+});
 
 /// Takes lines, each with a tag, and gives them back in the same order without their secrets.
 pub struct Holdback<T> {
@@ -73,6 +82,18 @@ pub(super) fn piece_of(json: &str) -> Option<Range<usize>> {
     DELTA.string(json).or_else(|| (DELTA.is_in(json) || is_chunk()).then(inner).flatten())
 }
 
+/// Where a text lies that may be a piece, though its message does not say so.
+fn loose_piece_of(json: &str) -> Option<Range<usize>> {
+    LOOSE_PIECES.iter().find_map(|key| key.string(json)).filter(|_| !ID.has_scalar(json))
+}
+
+/// What the pieces of one stream have in common. `rest` is a message without its piece.
+fn stream_of(sender: &str, rest: &str, is_loose: bool) -> String {
+    let own = if is_loose { Some(&*METHOD) } else { PART.is_in(rest).then_some(&*ID) };
+    let names = NAMES.iter().chain(own).filter_map(|key| key.string(rest)).map(|name| &rest[name]);
+    Vec::from_iter([sender].into_iter().chain(names)).join(" ")
+}
+
 /// Beside a piece, OpenCode may send all the text so far. If the piece was part of a secret, so is the end of that.
 fn trim_text_so_far(redactor: &Redactor, json: &mut String) -> Option<()> {
     let place = DELTA.string(json).and(PIECES[0].string(json))?;
@@ -85,13 +106,21 @@ fn trim_text_so_far(redactor: &Redactor, json: &mut String) -> Option<()> {
 }
 
 impl<T> Holdback<T> {
-    /// Takes a message that `sender` sent. Says whether it is a piece of a streamed reply.
+    /// Takes a message that `sender` sent. Says whether it is surely a piece of a streamed reply.
     pub fn message(&mut self, redactor: &Redactor, tag: T, sender: &str, json: &str) -> bool {
-        let split = piece_of(json).and_then(|place| {
+        let place = piece_of(json);
+        let is_loose = place.is_none();
+        let piece_of = if is_loose { loose_piece_of } else { piece_of };
+        let split = place.or_else(|| loose_piece_of(json)).and_then(|place| {
             let piece = match &json[place.clone()] {
                 plain if memchr::memchr(b'\\', plain.as_bytes()).is_none() => Cow::Borrowed(plain),
                 _ => Cow::Owned(parse(&json.as_bytes()[place.start - 1..=place.end]).ok()?),
             };
+            let is_removed = |clean: &str| piece_of(clean).is_none_or(|place| clean[place] == *REMOVED);
+            // Only the name that holds it shows it to be a secret.
+            if is_loose && is_removed(&redactor.json(json)) && redactor.text(&piece) != REMOVED {
+                return None;
+            }
             // The piece is judged within its stream, and the rest of the message by itself.
             let rest = [&json[..place.start], &json[place.end..]].concat();
             let (text, at) = match redactor.json(&rest) {
@@ -102,15 +131,14 @@ impl<T> Holdback<T> {
                     (text, at)
                 }
             };
-            let name = NAMES.iter().find_map(|key| key.string(&rest)).map_or("", |name| &rest[name]);
-            Some((piece, text, at..at + place.len(), [sender, " ", name].concat()))
+            Some((piece, text, at..at + place.len(), stream_of(sender, &rest, is_loose)))
         });
         let Some((piece, text, place, stream)) = split else {
             self.whole(redactor, tag, json);
             return false;
         };
         self.extend(redactor, stream, &piece, Line { tag, text, piece: Some(place), is_json: true });
-        true
+        !is_loose
     }
 
     /// Takes JSON that is part of no stream.

@@ -55,7 +55,14 @@ fn value_of(finds: &mut Finds, name: Range<usize>) -> Option<usize> {
         [b'=', ..] if sign > after => (skip_spaces(sign + 1), Tie::Spaced),
         [b'=', ..] if matches!(text[..name.start], [.., b'?' | b'&']) => (sign + 1, Tie::Query),
         [b'=', ..] => (sign + 1, if is_flag || is_upper { Tie::Shell } else { Tie::Setting }),
-        [b':', ..] => (skip_spaces(sign + 1), Tie::Setting),
+        [b':', ..] => {
+            let from = skip_spaces(sign + 1);
+            let further = after_type(finds, from).or_else(|| on_next_line(finds, name.start, from));
+            further.map_or((from, Tie::Setting), |from| (from, Tie::Spaced))
+        }
+        [b'>', ..] if text[..name.start].ends_with(b"<") && is_element(finds, sign + 1) => {
+            (sign + 1, Tie::Shell)
+        }
         [b',', ..] if is_quoted => {
             let next = skip_spaces(sign + 1);
             let key =
@@ -80,6 +87,29 @@ fn value_of(finds: &mut Finds, name: Range<usize>) -> Option<usize> {
         }
         _ => bare(finds, from, secrecy, tie),
     }
+}
+
+/// The string in `name: Type = "…"`.
+fn after_type(finds: &Finds, from: usize) -> Option<usize> {
+    let sign = finds.run(from, |byte| is_in_name(byte) || b"&'<>[]?| ".contains(&byte));
+    let open = sign + " ".len() + 1;
+    (finds.text[sign..].starts_with(b"= ") && is_quote(*finds.text.get(open)?)).then_some(open)
+}
+
+/// The value that YAML has below its key, as a block or alone.
+fn on_next_line(finds: &Finds, name: usize, from: usize) -> Option<usize> {
+    let text = finds.text;
+    let starts_line = text[..name].iter().rev().find(|byte| **byte != b' ').is_none_or(|byte| *byte == b'\n');
+    let end = finds.run(from, |byte| b"|>+-\r".contains(&byte));
+    let value = finds.run(end + usize::from(text.get(end) == Some(&b'\n')), |byte| byte == b' ');
+    let is_key = || text[..finds.run(value, |byte| byte > b' ')].ends_with(b":");
+    (text[end..].starts_with(b"\n ") && (starts_line || end > from) && !is_key()).then_some(value)
+}
+
+/// Whether one word follows, and then a closing tag or, in a stream, nothing yet.
+fn is_element(finds: &Finds, from: usize) -> bool {
+    let rest = &finds.text[finds.run(from, |byte| byte > b' ' && byte != b'<')..];
+    rest.starts_with(b"</") || (finds.goes_on && b"<".starts_with(rest))
 }
 
 /// What lies between the quote at `open` and the one that closes it, or else the end of the line.
@@ -162,8 +192,14 @@ fn bare(finds: &mut Finds, from: usize, secrecy: Secrecy, tie: Tie) -> Option<us
     // `a=1;b=2` is two settings, but a password may hold the same signs.
     let is_followed =
         |at: &usize| text.get(finds.run(from + at + 1, is_in_name)).is_some_and(|it| b"=:".contains(it));
+    let ends_code = |at: &usize| {
+        let head = finds.str(from..from + at);
+        *at >= 4 && (is_placeholder(head) || is_variable(head))
+    };
     let mut signs = text[from..stop].iter().enumerate().filter(|(_, byte)| b";,&".contains(byte));
-    let length = signs.find_map(|(at, _)| Some(at).filter(is_followed)).unwrap_or(stop - from);
+    let length = signs
+        .find_map(|(at, _)| Some(at).filter(|at| is_followed(at) || ends_code(at)))
+        .unwrap_or(stop - from);
     let value = finds.str(from..from + length).trim_end_matches([',', ';', '.', ')', '}', ']', ':']);
     let ends_line = value.len() == word.len() && text.get(stop).is_none_or(|byte| b"\r\n".contains(byte));
     let is_secret = secrecy.covers(value)

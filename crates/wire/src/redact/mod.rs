@@ -9,6 +9,7 @@ mod holdback;
 mod homes;
 mod known;
 mod labels;
+mod logins;
 mod names;
 mod search;
 mod session;
@@ -198,9 +199,16 @@ impl Redactor {
                 // ACP and MCP give variables and headers as `{ name, value }`.
                 let name = ["name", "key"].iter().find_map(|key| members.get(*key)?.as_str());
                 let named = name.map_or(Secrecy::None, Secrecy::of);
+                let kind = members.get("type").and_then(Value::as_str);
+                let is_login = kind.is_some_and(|kind| logins::LOGIN_KINDS.contains(&kind));
                 let mut changed = false;
                 for (key, member) in members.iter_mut() {
-                    let own = if key == "value" { named } else { Secrecy::of(key) };
+                    let own = match key.as_str() {
+                        "value" => named,
+                        "token" if member.as_str().is_some_and(names::is_token_of_text) => Secrecy::None,
+                        key if is_login && logins::LOGIN_KEYS.contains(&key) => Secrecy::Likely,
+                        key => Secrecy::of(key),
+                    };
                     changed |= self.below(own.max(secrecy.handed_to(key)), member);
                 }
                 self.keys(members) | changed

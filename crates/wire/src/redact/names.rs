@@ -25,6 +25,9 @@ const OWNERS: &str = "user username name login email id url host account";
 const KEYWORDS: &str = "true false null none nil undefined string required optional include omit same-origin \
     password redacted disabled enabled dummy fake made-up unused placeholder";
 
+/// Passwords that come with a program, and are ordinary words everywhere else.
+const DEFAULTS: &str = "postgres postgresql changeme localhost rabbitmq keycloak minioadmin wordpress";
+
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -89,7 +92,7 @@ impl Secrecy {
     /// Whether it is unlike enough to ordinary words to be removed wherever it is echoed.
     pub fn is_worth_learning(self, value: &str) -> bool {
         match self {
-            Self::Certain => true,
+            Self::Certain => !is_among(DEFAULTS, value),
             Self::Likely => value.len() >= 12 || !reads_as_words(value),
             _ => looks_random(value),
         }
@@ -123,6 +126,11 @@ pub(super) fn is_placeholder(value: &str) -> bool {
         || value.split("%s").all(|rest| rest.len() <= 1) && value.contains("%s")
         || value.strip_prefix('$').is_some_and(is_variable)
         || [('{', '}'), ('<', '>')].into_iter().any(is_enclosed)
+}
+
+/// What a model or a parser calls a token: a short word, or punctuation.
+pub(super) fn is_token_of_text(value: &str) -> bool {
+    value.len() < 4 || (value.len() < 8 && reads_as_words(value))
 }
 
 /// The file that holds a secret is not one.

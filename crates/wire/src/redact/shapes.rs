@@ -1,5 +1,6 @@
 //! Secrets that show what they are: keys with a prefix, signed tokens, private keys, passwords in URLs.
 
+use super::logins;
 use super::names::{is_placeholder, looks_random, reads_as_words};
 use super::search::{Finds, Kind};
 
@@ -32,7 +33,7 @@ pub(super) fn prefixes<'a>() -> impl Iterator<Item = &'a str> {
 
 /// The words at which [`find`] must be called.
 pub(super) fn starts<'a>() -> impl Iterator<Item = &'a str> {
-    prefixes().chain(["://", "bearer "])
+    prefixes().chain(["://", "bearer "]).chain(logins::STARTS)
 }
 
 fn is_in_key(byte: u8) -> bool {
@@ -52,11 +53,13 @@ pub(super) fn find(finds: &mut Finds, at: usize) -> Option<usize> {
     if rest.get(..7).is_some_and(|word| word.eq_ignore_ascii_case(b"bearer ")) {
         return bearer(finds, at + 7);
     }
+    logins::find(finds, at);
     let (from, shape) = SHAPES.iter().find_map(|(prefixes, shape)| {
         Some((at + prefixes.iter().find(|prefix| rest.starts_with(prefix.as_bytes()))?.len(), *shape))
     })?;
     let (end, is_secret) = match shape {
         Shape::Key(12) | Shape::KeyOrName(_) if !starts_word(before) => return None,
+        Shape::Key(12) if rest.starts_with(b"sk-learn-") => return None,
         Shape::Key(length) | Shape::KeyOrName(length) => {
             let has_dots = rest.starts_with(b"ya29") || rest.starts_with(b"glpat");
             let end = finds.run(from, |byte| is_in_key(byte) || (has_dots && byte == b'.'));
