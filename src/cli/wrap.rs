@@ -7,6 +7,7 @@ use std::process::Command;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
+use sessim_conformance::import::Recording;
 use sessim_conformance::install::count_launch;
 use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal};
 
@@ -60,6 +61,12 @@ pub(super) fn run(args: Args) -> Status {
 }
 
 fn open_recording(file: &Path, command: &[OsString]) -> Result<Journal, Error> {
+    if !Recording::may_go_on_at(file) {
+        return Err(Error::BadInput(format!(
+            "{} is not a recording, so it is kept as it is",
+            file.display()
+        )));
+    }
     let command = command.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
     // Several launches may share the file at once, and the pid tells their lines apart.
     Journal::recording(file, std::process::id().into(), command)

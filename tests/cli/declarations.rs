@@ -93,6 +93,9 @@ fn a_denial_that_nothing_could_match_is_refused() {
         ("never: { callback: { method: tool/cal } }", "did you mean `tool/call`?"),
         ("never: { spawn: { name: codx } }", "did you mean `codex`?"),
         ("never: { frame: { pipe: codex.stdot } }", "did you mean `codex.stdout`?"),
+        ("never: { frame: { pipe: codex } }", "is not known"),
+        ("never: { file-write: { error: ENOSPACE } }", "did you mean `ENOSPC`?"),
+        ("never: { mark: { name: nowhere } }", "is not known"),
         ("never: { frame: { json: { method: turn/strat } } }", "did you mean `turn/start`?"),
         ("never: { frame: { json: { params: { threadID: $any } } } }", "did you mean `threadId`?"),
         ("never: { exit: { code: \"1\" } }", "does not fit"),
@@ -104,6 +107,12 @@ fn a_denial_that_nothing_could_match_is_refused() {
         ("expect: { events: { notice: { method: turn/text } }, joined: { /params/txet: \"\" } }", "`text`?"),
         ("{ open-session: { session: s }, ok: { thraed: $absent } }", "did you mean `thread`?"),
     ]);
+}
+
+#[test]
+fn a_misspelt_pipe_is_refused_though_its_program_is_named() {
+    let steps = "open-session: { session: s, provider: codex }\nnever: { frame: { pipe: codex.stdot } }";
+    assert_ends(steps, 2, "did you mean `codex.stdout`?");
 }
 
 #[test]

@@ -140,3 +140,14 @@ fn a_refused_install_changes_nothing() {
     sessim(folder.path(), "fake install bin --script given.yaml").assert().code(2);
     assert_eq!(fs::read_dir(folder.path().join("bin")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_session_is_appended_to_nothing_but_a_recording() {
+    let folder = with_inputs();
+    let folder = folder.path();
+    let before = (read(folder, "a.yaml"), mode(folder, "a.yaml"));
+    sessim(folder, "wrap --record a.yaml -- true").assert().code(2);
+    assert_eq!((read(folder, "a.yaml"), mode(folder, "a.yaml")), before);
+    sessim(folder, "wrap --record session.jsonl -- true").assert().success();
+    assert!(read(folder, "session.jsonl").strip_prefix(RECORDING).unwrap().contains("launch"));
+}

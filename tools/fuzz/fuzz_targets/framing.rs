@@ -133,7 +133,7 @@ fn recorded(input: &Input<'_>, framing: Framing) {
     let pipe = Pipe::of(&Label::new(ProcessId { pid: 2, started: 0 }, "writer", None), Stream::Stdout);
     let mut decoder = recorder::Decoder::new(&pipe, framing, input.limit);
     decoder.last_writer = pipe.owner.clone();
-    let frames = Vec::from_iter(input.reads.iter().flat_map(|read| decoder.push(read)));
+    let frames = Vec::from_iter(input.reads.iter().flat_map(|read| decoder.push(read, |_| true)));
     let found = frames.into_iter().chain(decoder.finish());
     assert_eq!(
         Vec::from_iter(found.map(|frame| (frame.json.as_deref().cloned(), frame.flaw))),

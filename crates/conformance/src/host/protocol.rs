@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use sessim_wire::form::is_slip;
 use sessim_wire::template::{Variables, parts};
-use sessim_wire::text::Source;
+use sessim_wire::text::{Source, is_slip};
 
 /// The protocols that a host may speak.
 pub const PROTOCOL_NAMES: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];

@@ -28,13 +28,22 @@ pub struct Recording {
     has_exported_events: bool,
 }
 
+fn head(path: &Path) -> String {
+    let mut head = Vec::new();
+    let _ = std::fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head));
+    decode(&head).0.trim_start().to_owned()
+}
+
 impl Recording {
     /// Whether a script file is a recording: by its name, or else by how it starts.
     pub(crate) fn is_at(path: &Path) -> bool {
-        let mut head = Vec::new();
-        let _ = std::fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head));
         path.extension().is_some_and(|ending| ending == "jsonl")
-            || decode(&head).0.trim_start().as_bytes().starts_with(LINE_START)
+            || head(path).as_bytes().starts_with(LINE_START)
+    }
+
+    /// Whether a session may be appended to this file: it is empty or a recording, even one that was cut off.
+    pub fn may_go_on_at(path: &Path) -> bool {
+        sessim_harness::files::is_stream(path) || head(path).bytes().zip(LINE_START).all(|(a, b)| a == *b)
     }
 
     /// An error names the file and the line.

@@ -226,7 +226,7 @@ fn every_way_to_pick_events_takes_the_same_keys() {
         "expect: { events: reply, take: /id, join: true, is: ab }",
         "expect: { events: reply, take: /id, before: b, are: [a] }",
         "expect: { events: reply, take: /id, since: b, each: b }",
-        "expect: { events: reply, take: /absent, count: 0 }",
+        "expect: { events: reply, take: /error, count: 0 }",
         "expect: { event: reply, take: /id, since: b, is: b }",
         "expect: { order: [request, reply], before: b }",
         "never: { event: reply, before: a }",

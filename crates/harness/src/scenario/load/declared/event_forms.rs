@@ -88,7 +88,10 @@ impl EventForms<'_> {
             ("spawn", "name" | "program") => self.executables(&[""]),
             ("spawn-failed", "name") => self.executables(&[""]).or("..."),
             (_, "pipe") => self.executables(&[".stdin", ".stdout", ".stderr"]),
-            ("mark", "name") => Form::words(self.subject.marks.iter().map(|mark| &mark.id)).or("..."),
+            ("mark", "name") => {
+                let known = Form::words(self.subject.marks.iter().map(|mark| &mark.id));
+                if declared.runs_only_its_programs && self.is_main_itself { known } else { known.or("...") }
+            }
             ("fault", "action") => {
                 Form::words(Verdict::error_names()).or("kill|freeze|power-loss|stall|hold|...")
             }

@@ -13,6 +13,7 @@ use sessim_wire::form::Judge;
 use sessim_wire::pattern::list;
 use sessim_wire::template::{self, as_text};
 use sessim_wire::text::{Origin, Problem, nearest};
+use sessim_world::observe::Verdict;
 use sessim_world::os::signal_name;
 
 /// The steps whose `as` names neither a process nor an actor.
@@ -66,11 +67,16 @@ impl Review<'_> {
         let (kind, fields) = (&picker.kind, picker.for_fields());
         let form = self.event_form(kind, &fields["method"]);
         // An executable may be named in any step. Only a payload can hold what a program was fed.
-        let is_mentioned =
-            |name: &str| self.survey.mentions(name.rsplit_once(".std").map_or(name, |it| it.0));
+        let is_mentioned = |name: &str| self.survey.mentions(name);
+        let is_pipe = |name: &str| {
+            [".stdin", ".stdout", ".stderr"]
+                .iter()
+                .any(|end| name.strip_suffix(end).is_some_and(is_mentioned))
+        };
         let is_built_in = event_pattern::fields_of(kind).is_some();
         let judge_of = |field: &str| match (kind.as_str(), field) {
-            ("spawn" | "spawn-failed", _) | (_, "pipe") => Judge { is_supplied: &is_mentioned, ..judge },
+            ("spawn" | "spawn-failed", _) => Judge { is_supplied: &is_mentioned, ..judge },
+            (_, "pipe") => Judge { is_supplied: &is_pipe, ..judge },
             (_, "method" | "signal" | "stream" | "flaw" | "level" | "phase") if is_built_in => {
                 Judge { is_supplied: &|_| false, ..judge }
             }
@@ -111,6 +117,9 @@ impl Review<'_> {
                 ("signal", _) => signal_by_name(value).map(|()| Form::any()),
                 ("mode", Some(mode)) if mode.len() != 4 && template::fixed_start(mode).is_none() => {
                     Err("an event's mode has four digits, like 0600".to_owned())
+                }
+                ("error", Some(name)) if is_errno(name) && !["reply", "answer"].contains(&kind) => {
+                    Ok(Form::words(Verdict::error_names()))
                 }
                 ("pid" | "at", _) => Ok("number".into()),
                 _ if event_pattern::is_target(kind, key) => relative(value).map(|()| Form::any()),
@@ -237,6 +246,11 @@ impl Review<'_> {
             .pattern(&form, pattern)
             .map_err(|misfit| misfit.problem(&step.origin_of("is"), "a process"))
     }
+}
+
+/// An error that has no such name is a sentence.
+fn is_errno(name: &str) -> bool {
+    name.starts_with('E') && name.bytes().all(|byte| byte.is_ascii_uppercase())
 }
 
 /// Refuses a path that is written as no event's is.
