@@ -43,7 +43,8 @@ impl Declared {
     pub(crate) fn playing<S: DeserializeOwned>(own_orders: Form) -> Self {
         let acts = Form::of::<Act>().with("fail", "number|{ status: number, message: text, times: number }");
         let acts = Form::list(acts.clone()).or(acts);
-        let turn = acts.clone().with("when", "text").with("do", acts).parsed_as::<Turn>();
+        let turn = acts.clone().with("when", "text").with("session", "text").with("prompt", "text");
+        let turn = turn.with("do", acts).parsed_as::<Turn>();
         let with_turns =
             |form: Form| form.with("turns", Form::list(turn.clone())).with("otherwise", turn.clone());
         Self {

@@ -40,7 +40,7 @@ enum Which {
     /// Write stand-ins named codex, claude, opencode and acp-agent into a folder
     Install {
         dir: PathBuf,
-        /// Copy this script or recording there, for all of them
+        /// Copy this script, log or imported scenario there, for all of them
         #[arg(long, value_name = "FILE")]
         script: Option<PathBuf>,
         /// Replace the folder's script even if you wrote or edited it
@@ -62,7 +62,7 @@ enum Which {
 
 #[derive(clap::Args)]
 struct Launch {
-    /// What it does: a script in YAML or JSON, or a recording
+    /// What it does: a script in YAML or JSON, a log, or an imported scenario
     #[arg(long, value_name = "FILE")]
     script: Option<PathBuf>,
     /// Run as this launch, with no interposer, because the parent is one
@@ -106,7 +106,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
 }
 
 fn install(dir: PathBuf, script: Option<PathBuf>, force: bool, keep_secrets: bool) -> Result<i32, String> {
-    Script::read_if_any(script.as_deref())?;
+    Script::read_if_any(script.as_deref())?.warn();
     let cannot = |cause: String| format!("cannot install in {}: {cause}", dir.display());
     Folder::check_names(&dir).map_err(|error| cannot(error.to_string()))?;
     script.map_or(Ok(()), |script| Folder(dir.clone()).adopt_script(&script, force)).map_err(cannot)?;

@@ -95,7 +95,7 @@ enum Command {
     /// Sit between a host and a provider: record the session, and inject faults
     #[cfg(feature = "checks")]
     Wrap(wrap::Args),
-    /// Print a scenario that replays a recording, or an export of OpenCode's events
+    /// Turn a provider's log, or a recording, into a scenario that also plays to your host
     #[cfg(feature = "checks")]
     Import(import::Args),
 

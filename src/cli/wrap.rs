@@ -2,6 +2,7 @@
 
 use sessim_harness::command::{Error, Status};
 use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -68,7 +69,8 @@ fn open_recording(file: &Path, command: &[OsString]) -> Result<Journal, Error> {
         )));
     }
     let command = command.iter().map(|arg| arg.to_string_lossy().into_owned()).collect();
-    // Several launches may share the file at once, and the pid tells their lines apart.
-    Journal::recording(file, std::process::id().into(), command)
+    // Several launches may share the file at once, and in two containers they may have one pid.
+    let launch = RandomState::new().hash_one(std::process::id()) >> 32;
+    Journal::recording(file, launch, command)
         .map_err(|error| Error::BadInput(format!("cannot record to {}: {error}", file.display())))
 }

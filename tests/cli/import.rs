@@ -97,7 +97,7 @@ fn an_opencode_export_keeps_its_timing_however_the_file_was_saved() {
 fn a_bad_line_is_named() {
     let folder = TempDir::new().unwrap();
     for (line, cause) in [
-        ("{\"timestamp\": 1,", "not JSON"),
+        ("{\"timestamp\": 1,}", "not JSON"),
         ("[", "this is a list"),
         ("{\"at\": 0.5}", "`at` is a whole number"),
         ("{\"timestamp\": \"2030-01-01 09:00\", \"event\": {}}", "with a zone"),
@@ -130,7 +130,14 @@ fn input_past_a_limit_is_refused_in_little_memory() {
     for (name, text) in [
         ("dense", event(&format!("[{}0]", "0,".repeat(3_000_000)))),
         ("deep", event(&"[".repeat(100_000))),
-        ("long", event(&format!("\"{}\"", "x".repeat(16_000))).repeat(300)),
+        (
+            "long",
+            format!(
+                "{{\"type\":\"user\",\"sessionId\":\"s\",\"message\":{{\"content\":\"{}\"}}}}\n",
+                "x".repeat(16_000)
+            )
+            .repeat(300),
+        ),
     ] {
         std::fs::write(folder.path().join(name), text).unwrap();
     }

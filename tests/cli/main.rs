@@ -20,6 +20,7 @@ mod homes;
 mod host_judge;
 mod http_limits;
 mod import;
+mod imported_logs;
 mod kept_files;
 mod layers;
 mod limits;

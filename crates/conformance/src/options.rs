@@ -47,7 +47,7 @@ pub struct Conditions {
     /// Set a variable for the program. {home}, {workspace} and {model_url} expand
     #[arg(long, value_name = "K=V", value_parser = variable)]
     pub env: Vec<(String, String)>,
-    /// Add the checks in this folder or file to the built-in ones
+    /// Add the checks in this folder or file to the built-in ones. For a host, a log is a check too
     #[arg(long, value_name = "DIR")]
     pub more_checks: Vec<PathBuf>,
     /// Excuse the failures and skips that this file lists. A surprise pass or a new skip fails

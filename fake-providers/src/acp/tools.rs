@@ -6,13 +6,17 @@ use super::agent::{Agent, Work, text_block};
 use super::turns::Waiting;
 use crate::json::{items, string};
 use crate::model::{Message, ToolCall};
+use crate::turn::{Tool, overlaid};
 
 pub(super) const TOOLS: [&str; 4] = ["Bash", "Write", "TodoWrite", "Agent"];
 
 impl Agent {
     pub(super) fn call_tool(&mut self, session: &str, call: ToolCall) {
         self.remember(session, Message::Call(call.clone()));
-        let harmless = matches!(call.name.as_str(), "TodoWrite" | "Agent");
+        let harmless = match &call.recorded {
+            Some(tool) => !tool.asks,
+            None => matches!(call.name.as_str(), "TodoWrite" | "Agent"),
+        };
         if harmless || !self.sessions[session].asks_permission() {
             self.announce_call(session, &call);
             return self.run_tool(session);
@@ -53,6 +57,9 @@ impl Agent {
 
     fn run_tool(&mut self, session: &str) {
         let Some(call) = self.turn(session).call.clone() else { return };
+        if let Some(tool) = &call.recorded {
+            return self.finish_as_recorded(session, &call.id, tool);
+        }
         match call.name.as_str() {
             "Bash" => {
                 let cwd = self.sessions[session].cwd.clone();
@@ -76,6 +83,17 @@ impl Agent {
             "Agent" => self.delegate(session, &call.id, string(&call.input["prompt"])),
             name => self.finish_tool(session, Err(format!("No tool is named {name}"))),
         }
+    }
+
+    fn finish_as_recorded(&mut self, session: &str, call: &str, tool: &Tool) {
+        self.turn(session).call = None;
+        tool.during.iter().for_each(|message| self.repeat(session, message));
+        let status = if tool.failed { "failed" } else { "completed" };
+        let content = json!([{ "type": "content", "content": text_block(&tool.output) }]);
+        let update = json!({ "toolCallId": call, "status": status, "content": content });
+        self.update(session, "tool_call_update", overlaid(update, &tool.shown.acp));
+        self.remember(session, Message::Result { id: call.to_owned(), text: tool.output.clone() });
+        self.ask_model(session);
     }
 
     pub(super) fn finish_tool(&mut self, session: &str, result: Result<String, String>) {
@@ -124,7 +142,12 @@ impl Agent {
         };
         let title = call.command().unwrap_or(&call.name);
         let mut described = json!({ "toolCallId": call.id, "title": title, "kind": kind, "status": "pending", "rawInput": call.input });
-        if call.name == "Write" {
+        if let Some(tool) = &call.recorded {
+            for key in ["title", "kind", "locations"].into_iter().filter(|key| !tool.shown.acp[key].is_null())
+            {
+                described[key] = tool.shown.acp[key].clone();
+            }
+        } else if call.name == "Write" {
             let path = self.path_of(session, call);
             described["content"] = json!([{ "type": "diff", "path": path, "oldText": null, "newText": string(&call.input["content"]) }]);
             described["locations"] = json!([{ "path": path }]);

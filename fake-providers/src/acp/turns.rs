@@ -9,7 +9,8 @@ use super::error::{Answer, Error};
 use super::sessions::message_id;
 use super::tools::TOOLS;
 use crate::json::part_texts;
-use crate::model::{Ask, Message, Output, Stop, ToolCall};
+use crate::model::{Ask, Message, Output, Recorded, Stop, ToolCall};
+use crate::turn::{How, Native, overlaid, with_ids};
 
 #[derive(Default)]
 pub(super) struct Turn {
@@ -72,6 +73,15 @@ impl Agent {
             Output::Thought(text) => self.chunk(&session, "agent_thought_chunk", at, &text),
             Output::Call(call) => self.turn(&session).call = Some(call),
             Output::Failed(failure) => self.end(&session, Err(Error::new(-32603, failure.message))),
+            Output::Recorded(Recorded::Emit(message)) => self.repeat(&session, &message),
+            Output::Recorded(Recorded::Break) => self.finish_message(&session),
+            Output::Recorded(Recorded::End(end)) => {
+                let answer = match end.how {
+                    How::Interrupted => stopped("cancelled").map(|ours| overlaid(ours, &end.shown.acp)),
+                    _ => Err(Error(overlaid(Error::new(-32603, end.message.as_str()).0, &end.shown.acp))),
+                };
+                self.end(&session, answer);
+            }
             Output::Done(stop) => match self.turn(&session).call.clone() {
                 Some(call) => {
                     self.finish_message(&session);
@@ -81,6 +91,10 @@ impl Agent {
                 None => self.end(&session, stopped(stop.reason())),
             },
         }
+    }
+
+    pub(super) fn repeat(&mut self, session: &str, message: &Native) {
+        self.effects.extend(with_ids(&message.acp, &[("{session}", session)]).map(Effect::Send));
     }
 
     pub(super) fn cancel(&mut self, session: &str) {

@@ -12,7 +12,8 @@ use sessim_world::Rng;
 use super::messages;
 use super::options::Options;
 use crate::json::texts;
-use crate::model::{Failure, Message, Output, ToolCall};
+use crate::model::{Failure, Message, Output, Recorded, ToolCall};
+use crate::turn::{End, How, Native, overlaid, with_ids};
 
 pub(super) enum Effect {
     Emit(Value),
@@ -127,9 +128,31 @@ impl Session {
                     self.next_call();
                 }
             }
-            Output::Failed(failure) => self.fail(&failure),
+            Output::Failed(failure) => self.fail(&failure, &Value::Null),
+            Output::Recorded(Recorded::Emit(message)) => self.repeat(&message),
+            Output::Recorded(Recorded::Break) => self.close_text(),
+            Output::Recorded(Recorded::End(end)) => self.end_as_recorded(&end),
         }
         self.advance();
+    }
+
+    fn repeat(&mut self, message: &Native) {
+        if let Some(message) = with_ids(&message.claude, &[("{session}", &self.id)]) {
+            self.emit(message);
+        }
+    }
+
+    fn end_as_recorded(&mut self, End { how, message, shown }: &End) {
+        match shown.claude["subtype"].as_str() {
+            _ if *how == How::Interrupted => self.interrupt(),
+            None | Some("success") => {
+                self.fail(&Failure { status: None, message: message.clone() }, &shown.claude)
+            }
+            Some(_) => {
+                self.end_message(Value::Null);
+                self.finish(overlaid(json!({ "is_error": true, "errors": [message] }), &shown.claude));
+            }
+        }
     }
 
     /// Starts the next turn, or exits, if it is time to.
@@ -212,9 +235,14 @@ impl Session {
     fn next_call(&mut self) {
         while let Some(call) = self.turn.calls.front().cloned() {
             let options = &self.options;
-            if options.permission_mode == "bypassPermissions" || options.allowed_tools.contains(&call.name) {
+            let can_ask = options.asks_host && !self.input_ended;
+            let is_settled = call.recorded.as_ref().is_some_and(|tool| !(tool.asks && can_ask));
+            if is_settled
+                || options.permission_mode == "bypassPermissions"
+                || options.allowed_tools.contains(&call.name)
+            {
                 self.settle_call(Ok(()));
-            } else if options.asks_host && !self.input_ended {
+            } else if can_ask {
                 let id = self.uuid();
                 self.effects.push(Effect::Emit(messages::can_use_tool(&id, &call)));
                 self.turn.asking = Some(id);
@@ -228,15 +256,22 @@ impl Session {
 
     fn settle_call(&mut self, outcome: Result<(), String>) {
         let Some(call) = self.turn.calls.pop_front() else { return };
-        let is_error = outcome.is_err();
-        if is_error {
+        if outcome.is_err() {
             self.turn
                 .denials
                 .push(json!({ "tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input }));
         }
-        let text = outcome.err().unwrap_or_else(|| format!("({} completed with no output)", call.name));
+        let (text, is_error, shown) = match (outcome, &call.recorded) {
+            (Err(refusal), _) => (refusal, true, &Value::Null),
+            (Ok(()), None) => (format!("({} completed with no output)", call.name), false, &Value::Null),
+            (Ok(()), Some(tool)) => {
+                tool.during.iter().for_each(|message| self.repeat(message));
+                (tool.output.clone(), tool.failed, &tool.shown.claude)
+            }
+        };
         let block =
             json!({ "type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": is_error });
+        let block = overlaid(block, shown);
         self.keep(messages::user(json!([block])));
         Rc::make_mut(&mut self.history).push(Message::Result { id: call.id, text });
     }
@@ -257,18 +292,21 @@ impl Session {
     }
 
     /// The real one reports a model failure as a reply of its own, and a `success` with `is_error`.
-    fn fail(&mut self, failure: &Failure) {
+    fn fail(&mut self, failure: &Failure, shown: &Value) {
         self.end_message(Value::Null);
         let status = failure.status.map(|status| format!("{status} ")).unwrap_or_default();
-        let text = format!("API Error: {status}{}", failure.message);
+        let text = shown["result"]
+            .as_str()
+            .map_or_else(|| format!("API Error: {status}{}", failure.message), str::to_owned);
         let mut notice =
             messages::assistant(&self.uuid(), "<synthetic>", json!({ "type": "text", "text": text }));
         notice["error"] = if failure.status == Some(429) { "rate_limit" } else { "unknown" }.into();
         self.keep(notice);
-        self.finish(json!({
+        let outcome = json!({
             "is_error": true, "result": text, "api_error_status": failure.status,
             "stop_reason": "stop_sequence", "terminal_reason": "api_error",
-        }));
+        });
+        self.finish(overlaid(outcome, shown));
     }
 
     fn finish(&mut self, outcome: Value) {

@@ -112,10 +112,19 @@ impl Events {
         let params = &message["params"];
         Some(match message["method"].as_str()? {
             "turn/started" => json!({ "type": "turn.started" }),
-            "item/started" if params["item"]["type"] == "commandExecution" => {
+            "item/started"
+                if ["commandExecution", "mcpToolCall"].iter().any(|kind| params["item"]["type"] == *kind) =>
+            {
                 json!({ "type": "item.started", "item": self.item(&params["item"])? })
             }
             "item/completed" => json!({ "type": "item.completed", "item": self.item(&params["item"])? }),
+            app_server::recorded::EXEC_EVENT => {
+                let mut event = params.clone();
+                if let Some(id) = event.pointer_mut("/item/id") {
+                    *id = self.id(&json!([*id])).into();
+                }
+                event
+            }
             "error" => {
                 self.error = params["error"]["message"].as_str()?.to_owned();
                 json!({ "type": "error", "message": self.error })
@@ -132,10 +141,18 @@ impl Events {
         })
     }
 
+    fn id(&mut self, inner: &Value) -> String {
+        let place = self.items.iter().rposition(|id| id == inner).unwrap_or(self.items.len());
+        if place == self.items.len() {
+            self.items.push(inner.clone());
+        }
+        format!("item_{place}")
+    }
+
     fn item(&mut self, item: &Value) -> Option<Value> {
-        let place = self.items.iter().position(|id| *id == item["id"]).unwrap_or(self.items.len());
-        let id = format!("item_{place}");
-        let shown = match item["type"].as_str()? {
+        let (id, status) =
+            (Value::Null, item["status"].as_str().unwrap_or_default().replace("inProgress", "in_progress"));
+        let mut shown = match item["type"].as_str()? {
             "agentMessage" => {
                 self.last_message = item["text"].as_str()?.to_owned();
                 json!({ "id": id, "type": "agent_message", "text": item["text"] })
@@ -147,13 +164,27 @@ impl Events {
                 "command": item["command"],
                 "aggregated_output": item["aggregatedOutput"].as_str().unwrap_or_default(),
                 "exit_code": item["exitCode"],
-                "status": item["status"].as_str()?.replace("inProgress", "in_progress"),
+                "status": status,
             }),
+            "fileChange" => {
+                let change =
+                    |change: &Value| json!({ "path": change["path"], "kind": change["kind"]["type"] });
+                let changes = Vec::from_iter(crate::json::items(&item["changes"]).iter().map(change));
+                json!({ "id": id, "type": "file_change", "changes": changes, "status": status })
+            }
+            "webSearch" => json!({ "id": id, "type": "web_search", "query": item["query"] }),
+            "mcpToolCall" => {
+                let result = item["result"].as_object().map(|_| &item["result"]).map(|result| {
+                    json!({ "content": result["content"], "structured_content": result["structuredContent"] })
+                });
+                json!({
+                    "id": id, "type": "mcp_tool_call", "server": item["server"], "tool": item["tool"],
+                    "arguments": item["arguments"], "result": result, "error": item["error"], "status": status,
+                })
+            }
             _ => return None,
         };
-        if place == self.items.len() {
-            self.items.push(item["id"].clone());
-        }
+        shown["id"] = self.id(&item["id"]).into();
         Some(shown)
     }
 }

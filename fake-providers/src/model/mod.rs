@@ -9,6 +9,7 @@ mod client;
 pub mod log;
 mod player;
 mod server;
+mod session;
 mod talk;
 
 pub use server::main;
@@ -17,7 +18,7 @@ pub use server::{Server, json_values_in};
 
 pub(crate) use crate::turn::Stop;
 pub(crate) use api::Api;
-pub(crate) use talk::{Ask, Failure, Message, Output, ToolCall};
+pub(crate) use talk::{Ask, Failure, Message, Output, Recorded, ToolCall};
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -95,7 +96,11 @@ impl Model {
         cue.get("go").or(cue.get("turns")).or(cue.get("otherwise"))?;
         let obey = |ModelOrder { go, turns, otherwise }| {
             if turns.is_some() || cue.get("otherwise").is_some() {
-                self.player.borrow_mut().replace(Script { turns: turns.unwrap_or_default(), otherwise });
+                self.player.borrow_mut().replace(Script {
+                    turns: turns.unwrap_or_default(),
+                    otherwise,
+                    played: 0,
+                });
             }
             if cue.get("go").is_some() && go != Some(false) {
                 self.go.send_replace(());

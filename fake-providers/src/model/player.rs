@@ -1,11 +1,13 @@
 //! Turns a script into the beats of each reply. It does no I/O.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::talk::{Ask, Failure, Output, ToolCall};
+use super::session::next_turn;
+use super::talk::{Ask, Failure, Output, Recorded, ToolCall};
 use crate::turn::{Act, Script, Stop};
 
 /// How many prompts keep their turn for a later tool result or retry.
@@ -48,19 +50,23 @@ impl Player {
         self.prompts.iter_mut().for_each(|prompt| prompt.retry_at = None);
     }
 
+    fn prompt_of<'a>(&self, ask: &'a Ask) -> (&'a str, usize) {
+        ask.prompt_among(|text| self.script.turns.iter().any(|turn| turn.prompt.as_deref() == Some(text)))
+    }
+
     /// The earlier prompt that `ask` goes on with, by a tool's result or a retry.
     pub(super) fn place_of(&self, ask: &Ask) -> Option<usize> {
-        let ((text, results), length) = (ask.prompt(), ask.messages.len());
+        let ((text, results), length) = (self.prompt_of(ask), ask.messages.len());
         self.prompts.iter().rposition(|it| it.text == text && (results > 0 || it.retry_at == Some(length)))
     }
 
     /// The beats of the reply to `ask`. The last is `Done` or `Failed`.
     pub(super) fn play(&mut self, ask: &Ask) -> VecDeque<Beat> {
-        let (text, results) = ask.prompt();
+        let (text, results) = self.prompt_of(ask);
         let known = self.place_of(ask);
         let mut prompt = known.and_then(|at| self.prompts.remove(at)).unwrap_or_else(|| Prompt {
             text: text.to_owned(),
-            acts: self.choose(text).into_iter().filter_map(|act| resolve(act, ask)).collect(),
+            acts: self.choose(text, ask).into_iter().filter_map(|act| resolve(act, ask)).collect(),
             failures: 0,
             retry_at: None,
         });
@@ -72,27 +78,35 @@ impl Player {
         beats
     }
 
-    fn choose(&mut self, prompt: &str) -> Vec<Act> {
+    fn choose(&mut self, prompt: &str, ask: &Ask) -> Vec<Act> {
         let turns = &self.script.turns;
         let keyed = turns.iter().find(|turn| turn.when.as_ref().is_some_and(|when| prompt.contains(when)));
-        let turn = keyed.or_else(|| {
+        let turn = keyed.or_else(|| next_turn(turns, &ask.messages, self.script.played)).or_else(|| {
             self.plain_turns_used += 1;
-            turns.iter().filter(|turn| turn.when.is_none()).nth(self.plain_turns_used - 1)
+            turns
+                .iter()
+                .filter(|turn| turn.when.is_none() && turn.session.is_none())
+                .nth(self.plain_turns_used - 1)
         });
+        self.script.played = self.script.played.saturating_add(1);
+        // A real provider would run a recorded call.
+        let can_play =
+            |act: &&Act| !(self.expects_retries && matches!(act, Act::Tool(_) | Act::Emit(_) | Act::Break));
         match turn.or(self.script.otherwise.as_ref()) {
-            Some(turn) => turn.acts.clone(),
+            Some(turn) => turn.acts.iter().filter(can_play).cloned().collect(),
             None => vec![Act::Say("OK".to_owned())],
         }
     }
 
     fn beats(&mut self, prompt: &mut Prompt, ask: &Ask, results: usize) -> VecDeque<Beat> {
-        let is_call = |act: &Act| matches!(act, Act::Call { .. });
+        let is_call = |act: &Act| matches!(act, Act::Call { .. } | Act::Tool(_));
         let acts = prompt.acts.split_inclusive(is_call).nth(results).unwrap_or_default();
         let mut beats = VecDeque::new();
         let mut last = Output::Done(Stop::End);
         prompt.retry_at = None;
         for act in acts {
             let text = |text: &str| Beat::Emit(Output::Text(text.to_owned()));
+            let recorded = |recorded| Beat::Emit(Output::Recorded(recorded));
             match act {
                 Act::Say(said) => beats.push_back(text(said)),
                 Act::Echo => beats.push_back(text(&prompt.text)),
@@ -106,7 +120,22 @@ impl Player {
                         beats.push_back(text(&String::from_iter(piece)));
                     }
                 }
-                Act::Call { name, input } => beats.push_back(self.call(name.clone(), input.clone())),
+                Act::Call { name, input } => {
+                    beats.push_back(Beat::Emit(Output::Call(self.call(name, input))))
+                }
+                Act::Tool(tool) => {
+                    let mut call = self.call(&tool.name, &tool.input);
+                    call.id = tool.id.clone().unwrap_or(call.id);
+                    call.recorded = Some(Rc::new((**tool).clone()));
+                    beats.push_back(Beat::Emit(Output::Call(call)));
+                }
+                Act::Emit(message) => beats.push_back(recorded(Recorded::Emit(message.clone()))),
+                Act::Break => beats.push_back(recorded(Recorded::Break)),
+                Act::End(end) => {
+                    beats.extend((!self.expects_retries).then(|| recorded(Recorded::End(end.clone()))));
+                    last = Output::Failed(Failure { status: Some(400), message: end.message.clone() });
+                    break;
+                }
                 Act::Shell(_) | Act::CallAny(_) => unreachable!("resolved when the turn was chosen"),
                 Act::Wait(span) => beats.push_back(Beat::Wait(span.0)),
                 Act::Stall => beats.push_back(Beat::Stall),
@@ -139,10 +168,10 @@ impl Player {
         beats
     }
 
-    fn call(&mut self, name: String, input: Value) -> Beat {
+    fn call(&mut self, name: &str, input: &Value) -> ToolCall {
         self.calls += 1;
-        let input = if input.is_null() { json!({}) } else { input };
-        Beat::Emit(Output::Call(ToolCall { id: format!("call_{}", self.calls), name, input }))
+        let input = if input.is_null() { json!({}) } else { input.clone() };
+        ToolCall { id: format!("call_{}", self.calls), name: name.to_owned(), input, recorded: None }
     }
 }
 

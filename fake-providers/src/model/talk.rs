@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::turn::Stop;
+use crate::turn::{End, Native, Stop, Tool};
 
 /// One request to the model.
 #[derive(Clone, Debug, Default)]
@@ -32,6 +32,9 @@ pub(crate) struct ToolCall {
     pub id: String,
     pub name: String,
     pub input: Value,
+    /// What came of it, if it is from a recorded session. It must then not be run.
+    #[serde(skip)]
+    pub recorded: Option<Rc<Tool>>,
 }
 
 /// One piece of a reply. `Done` or `Failed` is the last.
@@ -42,6 +45,16 @@ pub(crate) enum Output {
     Call(ToolCall),
     Done(Stop),
     Failed(Failure),
+    Recorded(Recorded),
+}
+
+/// What a recorded session has the provider do. No model's API can say these.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Recorded {
+    Emit(Box<Native>),
+    Break,
+    /// `Failed` follows.
+    End(Box<End>),
 }
 
 /// A reply that did not finish.
@@ -65,14 +78,21 @@ const SHELL_TOOLS: [(&str, &str); 6] = [
 impl Ask {
     /// The user's latest words and the number of tool results that came after them.
     pub(super) fn prompt(&self) -> (&str, usize) {
-        let latest = |wanted: fn(&str) -> bool| {
+        self.prompt_among(|_| false)
+    }
+
+    /// The same, given the texts that are the user's whatever they look like.
+    pub(super) fn prompt_among(&self, is_known: impl Fn(&str) -> bool) -> (&str, usize) {
+        let latest = |wanted: &dyn Fn(&str) -> bool| {
             let mut messages = self.messages.iter().enumerate().rev();
             messages.find_map(|(at, message)| match message {
                 Message::User(text) if wanted(text) => Some((at, text.as_str())),
                 _ => None,
             })
         };
-        let (at, text) = latest(|text| !is_injected(text)).or_else(|| latest(|_| true)).unwrap_or((0, ""));
+        let (at, text) = latest(&|text| !is_injected(text) || is_known(text))
+            .or_else(|| latest(&|_| true))
+            .unwrap_or((0, ""));
         let later = self.messages[at..].iter();
         (text, later.filter(|message| matches!(message, Message::Result { .. })).count())
     }

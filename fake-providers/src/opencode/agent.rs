@@ -1,6 +1,7 @@
 //! A session's run: steps that each ask the model once, until the newest user message is answered.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -9,7 +10,8 @@ use super::script::Ending;
 use super::server::{Effect, Server, named_error, step_finish};
 use super::session::Session;
 use crate::json::text;
-use crate::model::{Ask, Failure, Output, Stop, ToolCall};
+use crate::model::{Ask, Failure, Output, Recorded, Stop, ToolCall};
+use crate::turn::{How, Native, Tool, overlaid, with_ids};
 
 const RETRY_LIMIT: u32 = 5;
 const REAL_ENDING: [Ending; 4] = [Ending::Error, Ending::Idle, Ending::Update, Ending::Idle];
@@ -29,6 +31,8 @@ pub(super) struct Run {
     tools: VecDeque<Value>,
     /// The permission request that the first of them waits for.
     permission: Option<String>,
+    /// What came of that call, in a recorded session.
+    recorded: Option<Rc<Tool>>,
     retries: u32,
 }
 
@@ -82,7 +86,9 @@ impl Server {
 
     pub fn model_said(&mut self, session: &str, ticket: u64, output: Output) {
         let Some(mut run) = self.take_run(session, ticket) else { return };
-        if !matches!(output, Output::Failed(_)) && !std::mem::replace(&mut run.streaming, true) {
+        if !matches!(output, Output::Failed(_) | Output::Recorded(Recorded::End(_)))
+            && !std::mem::replace(&mut run.streaming, true)
+        {
             self.emit_own_part(&run, json!({ "type": "step-start" }));
         }
         match output {
@@ -99,8 +105,28 @@ impl Server {
                 };
             }
             Output::Failed(failure) => return self.model_failed(session, run, &failure),
+            Output::Recorded(Recorded::Emit(event)) => self.repeat(&run, &event),
+            Output::Recorded(Recorded::Break) => self.close_part(&mut run),
+            Output::Recorded(Recorded::End(end)) => {
+                let error = match end.how {
+                    How::Interrupted => named_error("MessageAbortedError", "Aborted"),
+                    _ => named_error("UnknownError", &end.message),
+                };
+                self.close_part(&mut run);
+                return self.fail(session, run, overlaid(error, &end.shown.opencode));
+            }
         }
         self.runs.insert(session.to_owned(), run);
+    }
+
+    /// The event is not stored, so it cannot change what the run does next.
+    fn repeat(&mut self, run: &Run, event: &Native) {
+        let ids =
+            [("{session}", text(&run.assistant["sessionID"])), ("{message}", text(&run.assistant["id"]))];
+        if let Some(event) = with_ids(&event.opencode, &ids) {
+            let event = self.event(text(&event["type"]), event["properties"].clone());
+            self.effects.push(Effect::Publish(event));
+        }
     }
 
     /// Replies to a permission request. Returns whether it was open.
@@ -244,11 +270,13 @@ impl Server {
         part["state"] = json!({ "status": "running", "input": call.input, "time": { "start": self.now } });
         let part = self.emit_own_part(run, part);
         run.tools.push_back(part);
+        run.recorded = call.recorded;
     }
 
     fn run_tools(&mut self, session: &str, mut run: Run) {
         while let Some(tool) = run.tools.front() {
-            if self.asks_permission {
+            let as_recorded = run.recorded.as_ref().map(|tool| tool.asks && self.script.ask != Some(false));
+            if as_recorded.unwrap_or(self.asks_permission) {
                 let (id, input) = (self.id("per"), &tool["state"]["input"]);
                 let pattern = input["command"].as_str().unwrap_or("*");
                 let request = json!({
@@ -272,6 +300,14 @@ impl Server {
         let state = &mut tool["state"];
         (state["status"], state["output"], state["metadata"]) = (json!("completed"), json!("ok"), json!({}));
         state["time"]["end"] = json!(self.now);
+        if let Some(recorded) = run.recorded.take() {
+            recorded.during.iter().for_each(|event| self.repeat(run, event));
+            state["output"] = json!(recorded.output);
+            if recorded.failed {
+                *state = json!({ "status": "error", "input": state["input"], "error": recorded.output, "time": state["time"] });
+            }
+            *state = overlaid(state.take(), &recorded.shown.opencode);
+        }
         self.emit_own_part(run, tool);
     }
 

@@ -46,7 +46,7 @@ impl Message {
         for tool in parts("tool") {
             let (id, state) = (text(&tool["callID"]).to_owned(), &tool["state"]);
             let (name, input) = (text(&tool["tool"]).to_owned(), state["input"].clone());
-            conversation.push(model::Message::Call(ToolCall { id: id.clone(), name, input }));
+            conversation.push(model::Message::Call(ToolCall { id: id.clone(), name, input, recorded: None }));
             let result = state["output"].as_str().unwrap_or_else(|| text(&state["error"]));
             conversation.push(model::Message::Result { id, text: result.to_owned() });
         }

@@ -7,8 +7,11 @@
 //! otherwise: [ { fail: 429 } ]                           # every other prompt
 //! ```
 
+mod recorded;
 mod span;
 
+pub use recorded::{End, How, Native, Tool};
+pub(crate) use recorded::{overlaid, with_ids};
 pub use span::Span;
 
 use serde::de::Error;
@@ -26,10 +29,13 @@ pub struct Script {
     /// The turn for a prompt that finds none in `turns`. Without it the model says `OK`.
     #[serde(default)]
     pub otherwise: Option<Turn>,
+    /// How many turns of a recorded session earlier launches have played.
+    #[serde(default)]
+    pub played: usize,
 }
 
 impl Script {
-    pub(crate) const KEYS: [&str; 2] = ["turns", "otherwise"];
+    pub(crate) const KEYS: [&str; 3] = ["turns", "otherwise", "played"];
 
     /// Reads the model's keys out of a fake's script or order.
     pub(crate) fn among(keys: &serde_json::Map<String, Value>) -> serde_json::Result<Self> {
@@ -44,6 +50,9 @@ impl Script {
 pub struct Turn {
     /// Text that selects this turn when the prompt holds it.
     pub when: Option<String>,
+    /// The recorded session that it is a turn of, and what the user asked then.
+    pub session: Option<String>,
+    pub prompt: Option<String>,
     pub acts: Vec<Act>,
 }
 
@@ -85,6 +94,14 @@ pub enum Act {
     CutOff,
     /// Ends the reply for this reason.
     Stop(Stop),
+    /// Shows a tool call and its result, and runs nothing.
+    Tool(Box<Tool>),
+    /// Has the provider send this message as it is.
+    Emit(Box<Native>),
+    /// Ends a message, so that the next text begins another.
+    Break,
+    /// Ends the turn as one that failed or was interrupted.
+    End(Box<End>),
 }
 
 /// One provider's way to do something that others do with other tools.
@@ -125,15 +142,17 @@ fn one() -> std::num::NonZeroUsize {
 impl<'de> Deserialize<'de> for Turn {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut value = Value::deserialize(deserializer)?;
-        let mut when = None;
+        let mut texts = [None, None, None];
         if let Value::Object(keys) = &mut value
             && (keys.contains_key("do") || keys.contains_key("when"))
         {
-            let text = keys.remove("when").unwrap_or_default();
-            when = serde_json::from_value(text).map_err(D::Error::custom)?;
+            for (key, text) in ["when", "session", "prompt"].into_iter().zip(&mut texts) {
+                *text =
+                    serde_json::from_value(keys.remove(key).unwrap_or_default()).map_err(D::Error::custom)?;
+            }
             let acts = keys.remove("do").ok_or(D::Error::missing_field("do"))?;
             if let Some(key) = keys.keys().next() {
-                return Err(D::Error::unknown_field(key, &["when", "do"]));
+                return Err(D::Error::unknown_field(key, &["when", "session", "prompt", "do"]));
             }
             value = acts;
         }
@@ -141,7 +160,10 @@ impl<'de> Deserialize<'de> for Turn {
             value = Value::Array(vec![value]);
         }
         let acts = serde_json::from_value(value).map_err(D::Error::custom)?;
-        Ok(Turn { when, acts })
+        match texts {
+            [_, None, Some(_)] => Err(D::Error::missing_field("session")),
+            [when, session, prompt] => Ok(Turn { when, session, prompt, acts }),
+        }
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) struct HostFlags {
 impl Explore {
     pub(super) fn execute_on_host(&self, protocol: &str, invocation: &Invocation) -> Status {
         let HostFlags { conditions, commands } = &self.host_flags;
-        let explorer = || HostExplorer::new(protocol, commands.clone(), conditions, &self.out);
+        let explorer = || HostExplorer::new(protocol, commands.clone(), conditions, &self.out, &self.from);
         if self.show || is_worker() {
             return print(&explorer()?.show(self.seed)?).map(|()| 0);
         }

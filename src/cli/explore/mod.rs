@@ -58,6 +58,10 @@ pub(super) struct Explore {
     /// Use only this workload; the same seed then means another scenario
     #[arg(long, value_name = "NAME")]
     workload: Vec<String>,
+    /// Start from the session in this log or imported scenario, and vary it
+    #[cfg(feature = "checks")]
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "host")]
+    from: Vec<PathBuf>,
     /// Print the first seed's scenario instead of running it
     #[arg(long)]
     show: bool,

@@ -8,6 +8,8 @@ use sessim_harness::extend::Level;
 use sessim_wire::text::Origin;
 use sessim_world::units;
 
+pub(super) const PROMPTS_MAX: usize = 200;
+
 /// The keys of one prompt. A check that has no `steps` holds them itself.
 pub(super) const ASK_KEYS: [&str; 6] = ["session", "remembered", "prompt", "reply", "turn", "with"];
 /// The keys of a [`WrittenTwist`], which a prompt may hold itself.
@@ -44,6 +46,9 @@ pub(super) struct Check {
     #[serde(default)]
     pub graced: bool,
     pub leftovers: Option<Leftovers>,
+    /// Its turns are from a log, so the same text may be in several places.
+    #[serde(default)]
+    pub imported: bool,
     /// For the rules that have a `chance`.
     #[serde(default)]
     pub seed: u64,

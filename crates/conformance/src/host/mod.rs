@@ -8,6 +8,7 @@ mod clock;
 mod evidence;
 mod explore;
 mod host_run;
+mod imported;
 mod judge;
 mod plan;
 mod process;

@@ -8,8 +8,8 @@ use sessim_wire::template::{Variables, as_text, generate, parts, references, wit
 use sessim_wire::text::{Origin, Problem, typed};
 
 use super::check::{
-    Allowance, Check, Conduct, Ending, Habit, StopSignal, TWIST_KEYS, WrittenAsk, WrittenStep, WrittenTwist,
-    take_keys,
+    Allowance, Check, Conduct, Ending, Habit, PROMPTS_MAX, StopSignal, TWIST_KEYS, WrittenAsk, WrittenStep,
+    WrittenTwist, take_keys,
 };
 use super::protocol::Protocol;
 use crate::install::Script;
@@ -22,6 +22,7 @@ pub(super) const ASIDE: &str = "This is no part of the answer.";
 pub(super) const FOREIGN_TEXT: &str = "Meant for someone else.";
 
 /// Each prompt has a question and an answer of its own, so that any text can be traced to its prompt.
+/// Later prompts number these.
 const THINGS: [(&str, &str); 16] = [
     ("kettle", "on the third shelf"),
     ("teapot", "by the window"),
@@ -76,6 +77,8 @@ pub(super) struct Ask {
     pub reply: String,
     pub earlier_messages: Vec<String>,
     pub thoughts: Vec<String>,
+    /// All else in an imported turn that a host may show, which may quote the reply.
+    pub other_text: String,
     /// The model refuses it before any tool has run, so sending it again does no harm.
     pub may_be_retried: bool,
     /// The protocol's setup, the prompt's own twist, then those of `with`.
@@ -259,8 +262,11 @@ impl<'a> Planner<'a> {
     /// Adds a prompt, and gives its place.
     fn send(&mut self, mut written: Map<String, Value>, origin: &Origin) -> Result<usize, Problem> {
         let at = self.plan.asks.len();
-        let too_many = || origin.problem(format!("a check has at most {} prompts", THINGS.len()));
-        let (thing, place) = THINGS.get(at).ok_or_else(too_many)?;
+        if at == PROMPTS_MAX {
+            return Err(origin.problem(format!("a check has at most {PROMPTS_MAX} prompts")));
+        }
+        let (thing, place) = THINGS[at % THINGS.len()];
+        let thing = if at < THINGS.len() { thing.to_owned() } else { format!("{thing} number {}", at + 1) };
         let (question, answer) = (format!("Where is the {thing}?"), format!("The {thing} is {place}."));
         self.words.extend([("question".into(), json!(question)), ("answer".into(), json!(answer))]);
 
@@ -300,7 +306,11 @@ impl<'a> Planner<'a> {
             twists.push(Twist { like: id, ..self.twist(keys, conduct, twists.len(), &origin)? });
         }
 
-        let (mut messages, thoughts) = texts_of(&acts);
+        let (mut messages, mut thoughts) = texts_of(&acts);
+        let other_text = match self.check.imported {
+            true => super::imported::other_text(&acts, &prompt, &messages, &mut thoughts),
+            false => String::new(),
+        };
         let count = |wanted: Step| self.plan.steps.iter().filter(|step| **step == wanted).count();
         let (group, epoch) = (count(Step::Finish), count(Step::ForgetSessions));
         let reply = messages.pop().unwrap_or_default();
@@ -315,7 +325,9 @@ impl<'a> Planner<'a> {
             reply,
             earlier_messages: messages,
             thoughts,
-            may_be_retried: matches!(acts.last(), Some(Act::Fail(_))) && !acts.iter().any(is_call),
+            other_text,
+            may_be_retried: matches!(acts.last(), Some(Act::Fail(_) | Act::End(_)))
+                && !acts.iter().any(is_call),
             twists,
             group,
             epoch,
@@ -417,7 +429,7 @@ impl<'a> Planner<'a> {
 }
 
 fn is_call(act: &Act) -> bool {
-    matches!(act, Act::Shell(_) | Act::Call { .. } | Act::CallAny(_))
+    matches!(act, Act::Shell(_) | Act::Call { .. } | Act::CallAny(_) | Act::Tool(_))
 }
 
 /// A turn's messages, of which the last may be empty, and its thoughts.
@@ -430,7 +442,7 @@ fn texts_of(acts: &[Act]) -> (Vec<String>, Vec<String>) {
                 thoughts.push(thought.clone());
                 messages.push(std::mem::take(&mut open));
             }
-            _ if is_call(act) => messages.push(std::mem::take(&mut open)),
+            _ if is_call(act) || *act == Act::Break => messages.push(std::mem::take(&mut open)),
             _ => {}
         }
     }

@@ -50,6 +50,7 @@ pub fn cases() -> Vec<(Case, Vec<&'static str>, &'static str)> {
 fn case(check: &Check) -> Case {
     let conduct = match check.provider {
         _ if !check.mixed_from.is_empty() => format!("A mix of {}", check.mixed_from.join(", ")),
+        _ if check.imported => "A provider's log has these turns".into(),
         Conduct::WithinItsRights => "The provider is within its rights".into(),
         Conduct::Broken => "The provider broke, and the host should fail cleanly".into(),
     };
@@ -81,7 +82,8 @@ impl HostSuite {
             quotes_every_exchange: false,
         };
         let built_in = suite.catalog.checks.len();
-        suite.catalog.add_files(&conditions.more_checks, findings).map_err(|problem| problem.to_string())?;
+        let checks = super::imported::add_sessions(&mut suite.catalog, &suite.host, &conditions.more_checks)?;
+        suite.catalog.add_files(&checks, findings).map_err(|problem| problem.to_string())?;
         let mut added = suite.catalog.checks[built_in..].iter();
         added.try_for_each(|check| suite.plan(check).map(drop)).map_err(|problem| problem.to_string())?;
         Ok(suite)

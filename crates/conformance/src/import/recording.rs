@@ -1,31 +1,34 @@
 //! Reads a recording, a stand-in's journal, or an export of OpenCode's events.
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use sessim_wire::text::{NOT_UTF_8, decode};
+use sessim_wire::text::{NOT_UTF_8, decode, flow};
 
+use super::readers::Kind;
+use super::records::{Record, Records, parse_file};
 use crate::interposer::journal::Entry;
 use crate::interposer::json_text::{VALUES_MAX, count_values, parse};
 use crate::interposer::{Framing, Redactor, Side};
 
-const FILE_SIZE_MAX: u64 = 256 << 20;
-const LINE_SIZE_MAX: u64 = 64 << 20;
 /// How every line of a recording starts.
 const LINE_START: &[u8] = b"{\"at\":";
+const TORN: &str = "skipped a line that was cut off";
 
 #[derive(Default)]
 pub struct Recording {
-    pub framing: Framing,
     /// The entries of each launch.
     launches: Vec<Vec<Entry>>,
     /// The place in `launches` of the latest launch that gave itself each number.
     places: BTreeMap<u64, usize>,
+    /// The numbers that a launch took while another that had it may still have been running.
+    shared: BTreeSet<u64>,
+    framings: Vec<Framing>,
     torn_lines: Vec<usize>,
-    has_exported_events: bool,
+    pub(super) has_exported_events: bool,
 }
 
 fn head(path: &Path) -> String {
@@ -35,10 +38,22 @@ fn head(path: &Path) -> String {
 }
 
 impl Recording {
-    /// Whether a script file is a recording: by its name, or else by how it starts.
-    pub(crate) fn is_at(path: &Path) -> bool {
-        path.extension().is_some_and(|ending| ending == "jsonl")
-            || head(path).as_bytes().starts_with(LINE_START)
+    /// Whether a file starts as a recording does.
+    pub(super) fn starts(path: &Path) -> bool {
+        head(path).as_bytes().starts_with(LINE_START)
+    }
+
+    /// Whether a log is a recording, or has OpenCode's events with their times, a line for each.
+    pub(super) fn is_in(bytes: &[u8]) -> bool {
+        let text = decode(bytes).0;
+        let first = Records::new(&text).find(|record| !matches!(record, Ok((_, Record::Torn))));
+        let Some(Ok((_, Record::Json(first, json)))) = first else { return false };
+        let is_ours = first.get("at").is_some()
+            && (first["event"].is_string() || (first["from"].is_string() && first.get("json").is_some()));
+        let is_export = first.get("timestamp").is_some()
+            && first["event"]["properties"].is_object()
+            && Kind::of(&first).is_none();
+        (is_ours || is_export) && !json.contains('\n') && text.trim_start().starts_with('{')
     }
 
     /// Whether a session may be appended to this file: it is empty or a recording, even one that was cut off.
@@ -46,25 +61,19 @@ impl Recording {
         sessim_harness::files::is_stream(path) || head(path).bytes().zip(LINE_START).all(|(a, b)| a == *b)
     }
 
-    /// An error names the file and the line.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        let name = path.display();
-        let file = std::fs::File::open(path).map_err(|error| format!("{name}: {error}"))?;
-        if file.metadata().is_ok_and(|file| file.len() > FILE_SIZE_MAX) {
-            return Err(format!("{name}: {}", too_large()));
-        }
-        let recording = Self::parse(file).map_err(|(line, cause)| format!("{name}:{line}: {cause}"))?;
-        for line in &recording.torn_lines {
-            eprintln!("warning: {name}:{line}: skipped a line that was cut off");
+    /// Gives `None` for a log of another kind. An error names the file and the line.
+    pub(crate) fn at(path: &Path) -> Result<Option<Self>, String> {
+        let recording = parse_file(path, |bytes| Self::is_in(bytes).then(|| Self::parse(bytes)).transpose())?;
+        for line in recording.iter().flat_map(|recording| &recording.torn_lines) {
+            eprintln!("warning: {}:{line}: {TORN}", path.display());
         }
         Ok(recording)
     }
 
     /// An error has the number of the line.
-    pub fn parse(input: impl Read) -> Result<Self, (usize, String)> {
-        let bytes = read_within_limits(input)?;
-        let (text, is_garbled) = decode(&bytes);
-        let mut recording = Self { framing: Framing::Http, ..Self::default() };
+    pub fn parse(bytes: &[u8]) -> Result<Self, (usize, String)> {
+        let (text, is_garbled) = decode(bytes);
+        let mut recording = Self::default();
         let mut values = 0;
         for ((number, line), raw) in (1..).zip(text.split('\n')).zip(bytes.split(|byte| *byte == b'\n')) {
             // Files that were joined with `cat` have a BOM on later lines too.
@@ -103,29 +112,42 @@ impl Recording {
             if entry.detail("format") != 1 {
                 return Err(format!("this sessim reads format 1, not {}", entry.detail("format")));
             }
-            self.framing =
-                Framing::deserialize(entry.detail("framing")).map_err(|error| error.to_string())?;
+            self.framings
+                .push(Framing::deserialize(entry.detail("framing")).map_err(|error| error.to_string())?);
+        } else if is_export && self.launches.is_empty() {
+            self.framings.push(Framing::Http);
         }
         if entry.is("exit") && Option::<i32>::deserialize(entry.detail("code")).is_err() {
             return Err("an exit's `code` is a whole number".into());
         }
         self.has_exported_events |= is_export;
-        if self.has_exported_events && self.framing != Framing::Http {
+        if self.has_exported_events && self.framings.last() != Some(&Framing::Http) {
             return Err(
                 "the file mixes OpenCode's events with a recording of stdio; import them apart".into()
             );
         }
         if entry.is("launch") || (is_export && self.launches.is_empty()) {
-            self.places.insert(entry.launch, self.launches.len());
+            let earlier = self.places.insert(entry.launch, self.launches.len());
+            match earlier.is_some_and(|place| !self.launches[place].iter().any(|entry| entry.is("exit"))) {
+                true => self.shared.insert(entry.launch),
+                false => self.shared.remove(&entry.launch),
+            };
             self.launches.push(Vec::new());
         }
         let place = self.places.get(&entry.launch).ok_or("no `launch` line comes before this one")?;
+        let last = self.launches[*place].last().filter(|_| self.shared.contains(&entry.launch));
+        if last.is_some_and(|last| last.is("exit") || entry.at < last.at) {
+            return Err(format!(
+                "two launches with the number {} ran at once, and their lines cannot be told apart",
+                entry.launch
+            ));
+        }
         self.launches[*place].push(entry);
         Ok(())
     }
 
-    pub(super) fn without_secrets(&self, redactor: &Redactor) -> Self {
-        let mut launches = self.launches.clone();
+    pub(super) fn without_secrets(mut self, redactor: &Redactor) -> Self {
+        let launches = &mut self.launches;
         let mut said = Vec::new();
         for entry in launches.iter().flatten() {
             redactor.learn("", &json!(entry.details));
@@ -146,7 +168,46 @@ impl Recording {
                 _ => {}
             }
         }
-        Self { framing: self.framing, launches, ..Self::default() }
+        self
+    }
+
+    /// What a scenario cannot play as it was, each with its line if it has one.
+    pub(super) fn warnings(&self) -> Vec<(Option<usize>, String)> {
+        let mut warnings = Vec::from_iter(self.torn_lines.iter().map(|line| (Some(*line), TORN.to_owned())));
+        for (number, entries) in (1..).zip(&self.launches).filter(|_| !self.has_exported_events) {
+            let exit = entries.iter().find(|entry| entry.is("exit"));
+            let is_played =
+                |signal: &Value| signal == "TERM" || exit.is_some_and(|exit| exit.detail("signal") == signal);
+            let lacks = entries.iter().filter_map(|entry| match entry.event.as_deref()? {
+                "oversized" => Some(format!(
+                    "had a message of {} bytes, of which only the size was recorded",
+                    entry.detail("size").as_u64()?
+                )),
+                "signal" if !is_played(entry.detail("signal")) => Some(format!(
+                    "got the signal {} and lived on, which is left out",
+                    flow(entry.detail("signal"))
+                )),
+                _ => None,
+            });
+            let unended = exit
+                .is_none()
+                .then(|| "has no exit: the recording is cut off, or `wrap` was killed".to_owned());
+            warnings.extend(
+                BTreeSet::from_iter(lacks.chain(unended))
+                    .iter()
+                    .map(|what| (None, format!("launch {number} {what}"))),
+            );
+        }
+        warnings
+    }
+
+    /// Whether no launch is a server's.
+    pub(super) fn is_on_pipes(&self) -> bool {
+        !self.framings.contains(&Framing::Http)
+    }
+
+    pub(crate) fn framing(&self, launch: u64) -> Framing {
+        self.framings[(launch as usize).clamp(1, self.launches.len()) - 1]
     }
 
     pub(crate) fn launches(&self) -> usize {
@@ -160,37 +221,18 @@ impl Recording {
 
     /// The script with which the fake OpenCode plays these events, from the first prompt on.
     pub fn as_opencode_script(&self, launch: u64) -> Map<String, Value> {
-        if self.framing != Framing::Http {
+        if self.framing(launch) != Framing::Http {
             return Map::new();
         }
-        let events = super::opencode::timed_events(self.entries(launch));
+        let events = super::timed_events::timed_events(self.entries(launch));
         let events = events.map(|(gap, event)| json!({ "after": format!("{gap}ms"), "event": event }));
-        let session = super::opencode::session(self.entries(launch));
+        let session = super::timed_events::session(self.entries(launch));
         Map::from_iter([
             ("manual".into(), true.into()),
             ("session".into(), session.into()),
             ("events".into(), events.collect()),
         ])
     }
-}
-
-fn too_large() -> String {
-    format!("the file is over the limit of {} MiB", FILE_SIZE_MAX >> 20)
-}
-
-/// Reads line by line, so that an endless one is refused early.
-fn read_within_limits(input: impl Read) -> Result<Vec<u8>, (usize, String)> {
-    let (mut input, mut bytes, mut number) = (BufReader::new(input), Vec::new(), 1);
-    let cause = loop {
-        match (&mut input).take(LINE_SIZE_MAX + 1).read_until(b'\n', &mut bytes).map(|size| size as u64) {
-            Ok(0) => return Ok(bytes),
-            Ok(_) if bytes.len() as u64 > FILE_SIZE_MAX => break too_large(),
-            Ok(..=LINE_SIZE_MAX) => number += 1,
-            Ok(_) => break format!("the line is over the limit of {} MiB", LINE_SIZE_MAX >> 20),
-            Err(error) => break error.to_string(),
-        }
-    };
-    Err((number, cause))
 }
 
 enum Line {
@@ -203,7 +245,6 @@ enum Line {
 /// `values` counts the JSON values of the file so far.
 fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
     let line = line.trim_ascii_end();
-    let is_recorded = line.starts_with(LINE_START) || (*values > 0 && LINE_START.starts_with(line));
     *values += count_values(line);
     if *values > VALUES_MAX {
         return Err(format!("the file passes the limit of {VALUES_MAX} JSON values here"));
@@ -214,7 +255,7 @@ fn parse_line(line: &[u8], values: &mut usize) -> Result<Line, String> {
         }
         Ok(value) => Ok(Line::Json(value)),
         Err(_) if line.is_empty() => Ok(Line::Blank),
-        Err(error) if error.is_eof() && is_recorded => Ok(Line::Torn),
+        Err(error) if error.is_eof() && line.starts_with(b"{") => Ok(Line::Torn),
         Err(error) => Err(format!(
             "not JSON at column {}: {}; the file should have one whole JSON object on each line",
             error.column(),

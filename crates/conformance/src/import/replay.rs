@@ -74,7 +74,7 @@ impl Host {
 impl Recording {
     /// Gives the exit status.
     pub fn replay(&self, launch: u64) -> io::Result<i32> {
-        let carrier = Carrier::of(self.framing);
+        let carrier = Carrier::of(self.framing(launch));
         let mut host = Host { carrier, decoder: Decoder::new(carrier), early: VecDeque::new() };
         let entries = self.entries(launch);
         // The recorded and the live id of each request that is still open.

@@ -1,155 +1,183 @@
-//! Writes a recording as a scenario that replays it with its timing.
+//! Writes a log as a scenario, with what is too large for one in a file beside it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use serde_json::{Value, json};
+use sessim_harness::extend::files::{self, BESIDE};
+use sessim_wire::template::{is_generator, parts};
+use sessim_wire::text::{Source, flow};
 
-use super::{Recording, opencode};
-use crate::interposer::{Framing, Redactor, Side};
-use sessim_wire::template::is_generator;
-use sessim_wire::text::{Source, document, flow};
+use super::readers::fields::{items, text};
+use super::{Log, steps, verbatim};
 
-/// A longer string keeps its start and its size, so that the file stays readable.
+/// A longer text goes beside the scenario, so that the scenario stays readable.
 const TEXT_SIZE_MAX: usize = 16 << 10;
-const TEXT_SIZE_KEPT: usize = 256;
-/// The most that a scenario file may hold.
-const FILE_SIZE_MAX: usize = 4 << 20;
-const GAP_MAX: u64 = 24 * 3_600_000;
+/// The most that a scenario file may hold, less room for its heading.
+const FILE_SIZE_MAX: usize = (4 << 20) - (32 << 10);
+/// YAML is read to 64 levels.
+const DEPTH_MAX: usize = 60;
+/// Keys that a script's values cannot have, besides the generators.
+const RESERVED_KEYS: [&str; 5] = [BESIDE, "$at", "$request", "$saved", "$string"];
 
-const TOO_LARGE: &str = "the scenario would be over the limit of 4 MiB; import only the lines that matter";
+const NO_FILE: &str =
+    "the scenario would be over the limit of 4 MiB. Give `-o FILE`, and the bulk goes in a file beside it";
 
-impl Recording {
-    /// The scenario file's text. Secrets are removed again, since an export keeps them, and a journal its homes.
-    pub fn to_scenario(&self, id: &str, redactor: &Redactor) -> Result<String, String> {
-        let (clean, mut steps) = (self.without_secrets(redactor), Steps::default());
-        let (comment, given) = match self.framing {
-            Framing::Http => clean.through_the_runtime(&mut steps)?,
-            _ => clean.on_the_wire(&mut steps)?,
-        };
-        let mut scenario =
-            json!({ "format": 1, "id": id, "summary": "Replays a recorded session.", "given": given });
-        scenario["steps"] = steps.list.into();
-        let text = format!(
-            "# {comment}\n# Add `expect` steps for what should have happened.\n{}",
-            document(&scenario)
+pub struct Imported {
+    pub scenario: String,
+    /// The name and the contents of the file that goes beside it. The name has their checksum, so no
+    /// import changes a file that an earlier scenario needs.
+    pub beside: Option<(String, Vec<u8>)>,
+}
+
+impl Log {
+    /// `stem` is the start of the name of a file beside the scenario, if there can be one.
+    pub fn to_scenario(&self, id: &str, stem: Option<&str>) -> Result<Imported, String> {
+        let (comment, steps) = self.steps()?;
+        if steps.iter().any(|step| is_deeper(step, DEPTH_MAX)) {
+            return Err(format!("a message nests deeper than a scenario's limit of {DEPTH_MAX} levels"));
+        }
+        let mut head = String::from_iter(
+            [comment.to_owned()].iter().chain(&self.account()).map(|line| format!("# {line}\n")),
         );
-        if text.len() > FILE_SIZE_MAX {
-            return Err(TOO_LARGE.into());
+        let summary = format!("Replays {}.", self.kind);
+        let _ =
+            write!(head, "format: 1\nid: {}\nsummary: {}\nsteps:\n", flow(&id.into()), flow(&summary.into()));
+
+        let is_large = |part: &&str| stem.is_some() && part.len() > TEXT_SIZE_MAX;
+        let small_size =
+            |part: &Value| 2 + Some(text(part)).filter(|text| !is_large(text)).map_or(64, str::len);
+        if steps.iter().flat_map(parts).map(small_size).sum::<usize>() <= FILE_SIZE_MAX {
+            let (mut lines, mut large) = (BTreeMap::new(), Vec::new());
+            for part in steps.iter().flat_map(parts).filter(|part| is_large(&text(part))) {
+                lines.entry(text(part)).or_insert_with(|| {
+                    large.push(part);
+                    large.len()
+                });
+            }
+            let beside = stem.filter(|_| !large.is_empty()).map(|stem| file_of(stem, large));
+            let name = beside.as_ref().map_or("", |(name, _)| name);
+            let scenario = steps
+                .iter()
+                .fold(head.clone(), |scenario, step| scenario + &printed(&thinned(step, name, &lines)));
+            if scenario.len() <= FILE_SIZE_MAX {
+                Source::new("", &scenario).parse().map_err(|problem| problem.cause)?;
+                return Ok(Imported { scenario, beside });
+            }
         }
-        // A message may nest deeper than a scenario can.
-        Source::new("", &text).parse().map(|_| text).map_err(|problem| problem.cause)
+        let beside = file_of(stem.ok_or(NO_FILE)?, &steps);
+        Ok(Imported { scenario: head + &printed(&json!({ BESIDE: beside.0 })), beside: Some(beside) })
     }
 
-    fn on_the_wire(&self, steps: &mut Steps) -> Result<(&'static str, Value), String> {
-        for launch in 1..=self.launches() as u64 {
-            let name = if launch == 1 { "provider".to_owned() } else { format!("provider-{launch}") };
-            steps.add(json!({ "start": { "program": "puppet", "as": name } }))?;
-            let (mut clock, mut has_ended) = (0, false);
-            for entry in self.entries(launch) {
-                let form = if entry.json.is_string() { "text" } else { "json" };
-                let step = match (entry.from, entry.event.as_deref()) {
-                    _ if has_ended => break,
-                    (Some(from), _) => {
-                        let direction = if from == Side::Host { "to" } else { "from" };
-                        json!({ "send": { direction: name, form: literal(&entry.json)? } })
-                    }
-                    (_, Some("end-of-input")) => json!({ "close": name }),
-                    (_, Some("exit")) if entry.detail("code").is_null() => json!({ "kill": name }),
-                    (_, Some("exit")) => {
-                        json!({ "tell": { "to": name, "exit": literal(entry.detail("code"))? } })
-                    }
-                    _ => continue,
-                };
-                has_ended = entry.is("exit");
-                let gap = entry.at.saturating_sub(clock);
-                if has_ended && gap == 0 {
-                    steps.add("settle".into())?;
-                }
-                steps.wait(gap)?;
-                steps.add(step)?;
-                clock += gap;
+    /// Also gives a line that says what they do.
+    fn steps(&self) -> Result<(&'static str, Vec<Value>), String> {
+        let is_one_session = self.turns.iter().all(|turn| turn["session"] == self.turns[0]["session"]);
+        let verbatim = match &self.recording {
+            Some(recording) if recording.is_on_pipes() => Some((
+                "A recorded session. The scenario plays the host, and a puppet the provider.",
+                verbatim::on_pipes(recording)?,
+            )),
+            Some(recording) if recording.launches() == 1 && is_one_session => {
+                let steps = verbatim::through_the_runtime(recording).ok().flatten();
+                steps.map(|steps| {
+                    ("OpenCode's recorded events, played to the runtime by the fake server.", steps)
+                })
             }
-            if !has_ended {
-                steps.add("settle".into())?;
-                steps.add(json!({ "kill": name }))?;
-            }
+            _ => None,
+        };
+        let Some((comment, mut steps)) = verbatim else {
+            return Ok((
+                "An imported session. A fake plays its turns, and each must come out as it did.",
+                steps::of(self.fake, &self.turns)?,
+            ));
+        };
+        // These are for playing the session to a host.
+        if !self.turns.is_empty() {
+            steps[0]["scripts"][self.fake]["turns"] =
+                self.turns.iter().map(literal).collect::<Result<_, _>>()?;
         }
-        let given = json!({ "scripts": { "puppet": { "ignore-eof": true } } });
-        Ok(("A recorded session. The scenario plays the host, and a puppet the provider.", given))
-    }
-
-    /// The user's messages become prompts, which the fake announces itself. It emits the rest.
-    fn through_the_runtime(&self, steps: &mut Steps) -> Result<(&'static str, Value), String> {
-        if self.launches() > 1 {
-            eprintln!("warning: only the first of the server's {} launches is imported", self.launches());
-        }
-        let entries = self.entries(1);
-        let (prompts, mut sent) = (opencode::prompts(entries), BTreeSet::new());
-        steps.add(json!({ "open-session": { "session": "s" } }))?;
-        for (gap, event) in opencode::timed_events(entries) {
-            steps.wait(gap)?;
-            let about = &event["properties"];
-            let message =
-                about["info"]["id"].as_str().or(about["part"]["messageID"].as_str()).unwrap_or_default();
-            match prompts.get(message) {
-                Some(text) if sent.insert(message) => {
-                    let (name, text) =
-                        (literal(&message["msg_".len()..].into())?, literal(&text[..].into())?);
-                    steps.add(json!({ "prompt": { "session": "s", "message": name, "text": text } }))?;
-                    let sent =
-                        json!({ "opencode.prompt": { "body": { "messageID": literal(&message.into())? } } });
-                    steps.add(json!({ "expect": { "event": sent } }))?;
-                }
-                Some(_) => {}
-                None => {
-                    let event = literal(&json!({ "type": event["type"], "properties": about }))?;
-                    steps.add(json!({ "tell": { "to": "opencode", "emit": [event] } }))?;
-                }
-            }
-        }
-        let session = literal(&opencode::session(entries).into())?;
-        let given = json!({ "scripts": { "opencode": { "manual": true, "session": session } } });
-        Ok(("OpenCode's recorded events, played to the runtime by the fake server.", given))
+        Ok((comment, steps))
     }
 }
 
-/// The scenario's steps so far. They are refused as soon as they cannot fit a file.
-#[derive(Default)]
-struct Steps {
-    list: Vec<Value>,
-    size: usize,
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    let members = value.as_object().into_iter().flat_map(|map| map.values());
+    items(value).iter().chain(members).any(|inner| levels == 0 || is_deeper(inner, levels - 1))
 }
 
-impl Steps {
-    fn add(&mut self, step: Value) -> Result<(), String> {
-        self.size += flow(&step).len();
-        self.list.push(step);
-        if self.size <= FILE_SIZE_MAX { Ok(()) } else { Err(TOO_LARGE.into()) }
+/// A line of JSON for each value.
+fn file_of<'a>(stem: &str, values: impl IntoIterator<Item = &'a Value>) -> (String, Vec<u8>) {
+    let mut contents = Vec::new();
+    for value in values {
+        serde_json::to_writer(&mut contents, value).expect("a value is JSON, and a vector has room");
+        contents.push(b'\n');
     }
+    (format!("{stem}.{}.jsonl", &files::checksum(&contents)[..12]), contents)
+}
 
-    fn wait(&mut self, milliseconds: u64) -> Result<(), String> {
-        match milliseconds {
-            0 => Ok(()),
-            1..GAP_MAX => self.add(json!({ "wait": format!("{milliseconds}ms") })),
-            _ => Err("two lines are a day or more apart, and a run ends after a simulated day".into()),
+/// A copy that refers to these lines of a file for their texts.
+fn thinned(value: &Value, file: &str, lines: &BTreeMap<&str, usize>) -> Value {
+    match value {
+        Value::String(text) => lines
+            .get(text.as_str())
+            .map_or_else(|| value.clone(), |line| json!({ BESIDE: file, "line": line })),
+        Value::Array(items) => items.iter().map(|item| thinned(item, file, lines)).collect(),
+        Value::Object(map) => {
+            map.iter().map(|(key, inner)| (key.clone(), thinned(inner, file, lines))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// A step on one line, but for a script's turns, which get a line for each act.
+fn printed(step: &Value) -> String {
+    let line = |value: &Value| match value
+        .as_object()
+        .filter(|map| map.len() == 1)
+        .and_then(|map| map.iter().next())
+    {
+        Some((key, value)) => format!("{key}: {}", flow(value)),
+        None => flow(value),
+    };
+    let Some(scripts) = step["scripts"].as_object() else { return format!("  - {}\n", line(step)) };
+    let mut lines = vec!["  - scripts:".to_owned()];
+    for (name, script) in scripts {
+        lines.push(format!("      {name}:"));
+        for (key, value) in script.as_object().into_iter().flatten() {
+            lines.push(if key == "turns" {
+                "        turns:".into()
+            } else {
+                format!("        {key}: {}", flow(value))
+            });
+            for turn in items(value) {
+                lines.push(format!("          - session: {}", flow(&turn["session"])));
+                lines
+                    .extend(turn.get("prompt").map(|prompt| format!("            prompt: {}", flow(prompt))));
+                lines.push(format!(
+                    "            do:{}",
+                    if items(&turn["do"]).is_empty() { " []" } else { "" }
+                ));
+                lines.extend(items(&turn["do"]).iter().map(|act| format!("              - {}", line(act))));
+            }
         }
     }
+    lines.join("\n") + "\n"
 }
 
-/// Writes a value so that a scenario takes none of it for a variable.
-fn literal(value: &Value) -> Result<Value, String> {
+/// Writes a value so that a scenario or a host check takes none of it for a variable.
+pub fn literal(value: &Value) -> Result<Value, String> {
     Ok(match value {
-        Value::String(text) if text.len() > TEXT_SIZE_MAX => {
-            let kept = &text[..text.floor_char_boundary(TEXT_SIZE_KEPT)];
-            json!({ "$join": [literal(&kept.into())?, { "$repeat": "x", "size": text.len() - kept.len() }] })
-        }
-        Value::String(text) => match text.replace("${", "$${").strip_prefix('$') {
-            Some(name) if name.starts_with(char::is_alphanumeric) => json!({ "$join": ["$", name] }),
-            _ => text.replace("${", "$${").into(),
+        Value::String(text) => match text.replace("${", "$${") {
+            text if sessim_wire::template::bare_reference(&text).is_some() => {
+                json!({ "$join": ["$", text[1..]] })
+            }
+            text => text.into(),
         },
         Value::Array(items) => items.iter().map(literal).collect::<Result<_, _>>()?,
         Value::Object(members) => {
-            let member = |(key, value): (&String, _)| match is_generator(key) {
+            let member = |(key, value): (&String, _)| match is_generator(key)
+                || RESERVED_KEYS.contains(&key.as_str())
+            {
                 true => Err(format!("a message has the key `{key}`, which a scenario cannot hold")),
                 false => Ok((key.replace("${", "$${"), literal(value)?)),
             };

@@ -86,6 +86,7 @@ impl Fake {
     /// Runs it with a script file. Gives the exit status.
     pub fn run(self, file: Option<&Path>, args: Vec<String>) -> Result<i32, String> {
         let script = Script::read_for(&[self.serving(&args)], file)?;
+        script.warn();
         let launch = match file {
             Some(file) if script.differs_by_launch() && !asks_version(&args) => count_launch(file)?,
             _ => 1,
@@ -106,13 +107,13 @@ impl Fake {
     /// Runs it in this process, whatever faults the script has.
     pub fn run_bare(self, script: &Script, launch: u64, args: Vec<String>) -> Result<i32, String> {
         if let Script::Recorded(recording) = script
-            && recording.framing != Framing::Http
+            && recording.framing(launch) != Framing::Http
             && !asks_version(&args)
         {
             return recording.replay(launch).map_err(|error| format!("cannot replay: {error}"));
         }
         let (fake, mut keys) = (self.serving(&args), script.launch(launch).keys);
-        if matches!(script, Script::Written(_)) && !keys.is_empty() {
+        if !matches!(script, Script::Recorded(_)) && !keys.is_empty() {
             // A folder's shared script may have keys for the other stand-ins.
             let own = fake.script_keys();
             keys.retain(|key, _| own.keys().any(|(own, _)| own == key));

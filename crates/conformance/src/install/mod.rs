@@ -16,6 +16,8 @@ pub use script::{Script, count_launch};
 use sessim_harness::extend::files::{self, Readers};
 use sessim_wire::text::shell_word;
 
+use crate::import::Session;
+
 /// The stand-ins' names.
 const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
 
@@ -72,7 +74,9 @@ impl Folder {
     fn place_of_copy(&self, file: &Path) -> PathBuf {
         let ending =
             SCRIPT_ENDINGS.into_iter().find(|ending| file.extension().is_some_and(|its| its == *ending));
-        self.0.join("script").with_extension(ending.unwrap_or("yaml"))
+        self.0
+            .join("script")
+            .with_extension(ending.unwrap_or_else(|| if Session::is_log(file) { "jsonl" } else { "yaml" }))
     }
 
     /// Makes a copy of `file` the script of every stand-in that has none of its own. Without `force`, it
@@ -86,7 +90,7 @@ impl Folder {
         let script = std::fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
         let (held, record) = (std::fs::read(&copy).ok(), self.0.join(".script.checksum"));
         if held.as_ref() == Some(&script) {
-            return Ok(());
+            return self.adopt_files_beside(file, force);
         }
         if !force {
             let is_unedited = |_: &str| {
@@ -96,8 +100,25 @@ impl Folder {
             };
             files::check_replaceable(&copy, "an unedited copy from an earlier install", is_unedited)?;
         }
+        self.adopt_files_beside(file, force)?;
         files::save(&copy, &script, Readers::Owner)?;
         files::save(&record, files::checksum(&script), Readers::Owner)
+    }
+
+    /// Copies the files that hold an imported scenario's large values.
+    fn adopt_files_beside(&self, file: &Path, force: bool) -> Result<(), String> {
+        let session = (!Session::is_log(file)).then(|| Session::at(file)).transpose()?.flatten();
+        session.iter().flat_map(|session| &session.beside).try_for_each(|name| {
+            let (contents, copy) = (std::fs::read(file.with_file_name(name)), self.0.join(name));
+            let contents = contents.map_err(|error| format!("{name}: {error}"))?;
+            match std::fs::read(&copy) {
+                Ok(held) if held == contents => Ok(()),
+                Ok(_) if !force => {
+                    Err(format!("it holds another {name}, which is kept; --force replaces it"))
+                }
+                _ => files::save(&copy, contents, Readers::Owner),
+            }
+        })
     }
 
     pub fn journal(&self, name: &str) -> PathBuf {

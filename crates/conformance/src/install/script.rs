@@ -7,19 +7,21 @@ use std::path::Path;
 use sessim_fakes::script::{self, Check, Launch};
 use sessim_harness::extend::files;
 use sessim_wire::form::Form;
-use sessim_wire::text::{Origin, Problem};
+use sessim_wire::text::{Origin, Problem, Source};
 
 use super::Fake;
-use crate::import::Recording;
+use crate::import::{Recording, Session};
 use crate::interposer::{Faults, Framing};
 
 pub enum Script {
     Written(script::Script),
     Recorded(Recording),
+    /// A log of another kind, or an imported scenario. The script has all but its turns.
+    Imported(script::Script, Session),
 }
 
 impl Script {
-    /// Reads YAML or JSON, or a recording. An error names the file.
+    /// Reads YAML or JSON, or a log. An error names the file.
     /// It may have the keys of any fake, as the script that a folder's stand-ins share does.
     pub fn read_if_any(path: Option<&Path>) -> Result<Self, String> {
         Self::read_for(&Fake::ALL, path)
@@ -27,12 +29,26 @@ impl Script {
 
     pub(super) fn read_for(fakes: &[Fake], path: Option<&Path>) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self::Written(Default::default())) };
-        if Recording::is_at(path) {
-            return Recording::read(path).map(Self::Recorded);
+        if let Some(recording) = Session::is_log(path).then(|| Recording::at(path)).transpose()?.flatten() {
+            return Ok(Self::Recorded(recording));
         }
-        Self::read_written(path, &Form::union(fakes.iter().map(|fake| fake.script_keys())))
-            .map(Self::Written)
-            .map_err(|problem| problem.render(false).replacen("error: ", "", 1))
+        let form = Form::union(fakes.iter().map(|fake| fake.script_keys()));
+        let read = match Session::at(path)? {
+            Some(session) => {
+                let root = Origin::root(&Source::new(path.display().to_string(), ""));
+                Self::checked(session.keys.clone().into(), &root, &form)
+                    .map(|script| Self::Imported(script, session))
+            }
+            None => Self::read_written(path, &form).map(Self::Written),
+        };
+        read.map_err(|problem| problem.render(false).replacen("error: ", "", 1))
+    }
+
+    /// Prints what a log lacks.
+    pub fn warn(&self) {
+        if let Self::Imported(_, session) = self {
+            session.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+        }
     }
 
     /// Checks keys that are to be a part of a stand-in's script.
@@ -44,11 +60,14 @@ impl Script {
 
     fn read_written(path: &Path, keys: &Form) -> Result<script::Script, Problem> {
         let source = files::read(path)?;
-        let (mut script, root) = (source.parse()?, Origin::root(&source));
+        Self::checked(source.parse()?, &Origin::root(&source), keys)
+    }
+
+    fn checked(mut script: serde_json::Value, root: &Origin, keys: &Form) -> Result<script::Script, Problem> {
         if script.is_null() {
             return Ok(Default::default());
         }
-        Check { keys: Some(keys), generates: true, ..Check::FINAL }.script(&mut script, &root)?;
+        Check { keys: Some(keys), generates: true, ..Check::FINAL }.script(&mut script, root)?;
         script::Script::new(script).map_err(|cause| root.problem(cause))
     }
 
@@ -57,12 +76,19 @@ impl Script {
         match self {
             Self::Written(script) => script.differs_by_launch(),
             Self::Recorded(recording) => recording.launches() > 1,
+            Self::Imported(script, session) => script.differs_by_launch() || session.turns.len() > 1,
         }
     }
 
     pub(super) fn launch(&self, number: u64) -> Launch {
         match self {
             Self::Written(script) => script.launch(number),
+            Self::Imported(script, session) => {
+                let mut launch = script.launch(number);
+                launch.keys.insert("turns".into(), session.turns.clone().into());
+                launch.keys.insert("played".into(), number.saturating_sub(1).into());
+                launch
+            }
             Self::Recorded(recording) => {
                 Launch { keys: recording.as_opencode_script(number), ..script::Script::default().launch(1) }
             }

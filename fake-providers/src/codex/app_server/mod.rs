@@ -21,6 +21,7 @@
 mod catalog;
 pub(super) mod disk;
 mod outbox;
+pub(super) mod recorded;
 pub(super) mod rollout;
 mod server;
 mod thread;
@@ -124,7 +125,9 @@ pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
 pub(super) fn embed(world: &World, script: Script) -> DuplexStream {
     let (client, server) = tokio::io::duplex(64 * 1024);
     let (input, output) = tokio::io::split(server);
-    world.spawn(Driver::new(world, script, input, output).serve());
+    let mut driver = Driver::new(world, script, input, output);
+    driver.server.out.serves_exec = true;
+    world.spawn(driver.serve());
     client
 }
 

@@ -48,6 +48,8 @@ pub(super) struct Outbox {
     pub now_ms: i64,
     /// The host's name, from `initialize`.
     pub originator: String,
+    /// Its client is our own `codex exec`.
+    pub serves_exec: bool,
     id_prefix: u64,
     ids: u64,
     requests: u64,

@@ -132,6 +132,7 @@ fn replay(thread: &mut Thread, record: &Value) {
             id: field("call_id"),
             name: field("name"),
             input: serde_json::from_str(&field("arguments")).unwrap_or_default(),
+            recorded: None,
         })),
         "function_call_output" => {
             thread.remember(Message::Result { id: field("call_id"), text: field("output") })

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use serde_json::{Value, json};
 
 use super::outbox::{Effect, Outbox};
-use super::rollout;
 use super::thread::{Status, Thread, Turn, agent_item, text_of, user_item};
-use crate::model::{Ask, Failure, Message, Output, ToolCall};
+use super::{recorded, rollout};
+use crate::model::{Ask, Failure, Message, Output, Recorded, ToolCall};
+use crate::turn::{How, Native, Tool, overlaid, with_ids};
 
 const SHELL_TOOL: &str = "exec_command";
 
@@ -75,7 +76,35 @@ impl Live {
                 }
             }
             Output::Failed(failure) => self.end(out, Status::Failed, turn_error(&failure)),
+            Output::Recorded(Recorded::Emit(message)) => self.repeat(out, &message),
+            Output::Recorded(Recorded::Break) => self.finish_items(out),
+            Output::Recorded(Recorded::End(end)) => {
+                self.finish_items(out);
+                let error =
+                    json!({ "message": end.message, "codexErrorInfo": "other", "additionalDetails": null });
+                match end.how {
+                    How::Interrupted => self.interrupt(out),
+                    _ => self.end(out, Status::Failed, overlaid(error, &end.shown.codex)),
+                }
+            }
         }
+    }
+
+    fn repeat(&self, out: &mut Outbox, message: &Native) {
+        let turn = self.thread.turns.last().map_or("", |turn| &turn.id);
+        let ids = [("{session}", self.thread.id.as_str()), ("{turn}", turn)];
+        if let Some(message) = with_ids(&message.codex, &ids) {
+            out.push(Effect::Send(message));
+        }
+        if let Some(event) = with_ids(&message.codex_exec, &ids).filter(|_| out.serves_exec) {
+            out.notify(recorded::EXEC_EVENT, event);
+        }
+    }
+
+    fn finish_as_recorded(&mut self, out: &mut Outbox, call: &ToolCall, tool: &Tool) {
+        tool.during.iter().for_each(|message| self.repeat(out, message));
+        self.complete_item(out, self.call_item(call, if tool.failed { "failed" } else { "completed" }));
+        self.tool_result(out, call, tool.output.clone());
     }
 
     /// Takes the host's answer to one of our requests, if this turn is waiting for it.
@@ -84,7 +113,7 @@ impl Live {
         let Some((id, call)) = awaited else { return };
         self.resolved(out, id);
         let result = &answer["result"];
-        if call.name != SHELL_TOOL {
+        if call.name != SHELL_TOOL && call.recorded.is_none() {
             let status = if result["success"] == true { "completed" } else { "failed" };
             self.complete_item(out, self.call_item(&call, status));
             self.tool_result(out, &call, text_of(&result["contentItems"]));
@@ -92,7 +121,10 @@ impl Live {
         }
         let decision = &result["decision"];
         let accepted = decision.is_object() || decision.as_str().is_some_and(|d| d.starts_with("accept"));
-        self.finish_command(out, &call, accepted);
+        match call.recorded.as_ref().filter(|_| accepted) {
+            Some(tool) => self.finish_as_recorded(out, &call, tool),
+            None => self.finish_command(out, &call, accepted),
+        }
         if decision == "cancel" {
             self.interrupt(out);
         } else {
@@ -159,7 +191,16 @@ impl Live {
         while let Some(call) = self.work.calls.pop_front() {
             self.remember(out, Message::Call(call.clone()));
             let settings = &self.thread.settings;
-            let (method, params) = if settings.host_tools.contains(&call.name) {
+            let (method, params) = if let Some(tool) = &call.recorded {
+                let started = self.call_item(&call, "inProgress");
+                let asks = tool.asks && settings.approval_policy() != "never";
+                let Some(request) = recorded::approval(&started, out.now_ms).filter(|_| asks) else {
+                    self.start_item(out, &started);
+                    self.finish_as_recorded(out, &call, tool);
+                    continue;
+                };
+                request
+            } else if settings.host_tools.contains(&call.name) {
                 let params = json!({ "callId": call.id, "tool": call.name, "arguments": call.input });
                 ("item/tool/call", params)
             } else if call.name != SHELL_TOOL {
@@ -205,6 +246,9 @@ impl Live {
     }
 
     fn call_item(&self, call: &ToolCall, status: &str) -> Value {
+        if let Some(tool) = &call.recorded {
+            return recorded::item(call, tool, &self.thread.cwd, status);
+        }
         if call.name != SHELL_TOOL {
             return json!({
                 "type": "dynamicToolCall",

@@ -62,6 +62,7 @@ fn read_call(item: &Value) -> ToolCall {
         id: string(&item["id"]),
         name: string(&function["name"]),
         input: arguments(&function["arguments"]),
+        recorded: None,
     }
 }
 
@@ -102,6 +103,7 @@ impl Encoder for Writer {
                     FINISH_REASONS.iter().find(|(known, _)| known == stop).map(|(_, name)| *name);
                 json!({})
             }
+            Output::Recorded(_) => return String::new(),
             Output::Failed(failure) => return format!("data: {}\n\n", error_body(failure)),
         };
         let ending = if self.finish_reason.is_some() { "data: [DONE]\n\n" } else { "" };

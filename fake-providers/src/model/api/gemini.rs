@@ -18,6 +18,7 @@ pub(super) fn read(body: &Value, streamed: bool) -> ApiRequest {
                     id: string(&call["id"]),
                     name: string(&call["name"]),
                     input,
+                    recorded: None,
                 }));
             }
             if let Some(result) = part.get("functionResponse") {
@@ -72,6 +73,7 @@ impl Encoder for Writer {
             Output::Done(Stop::End | Stop::ToolUse) => self.finish_reason = Some("STOP"),
             Output::Done(Stop::MaxTokens) => self.finish_reason = Some("MAX_TOKENS"),
             Output::Done(Stop::Refusal) => self.finish_reason = Some("SAFETY"),
+            Output::Recorded(_) => return String::new(),
             Output::Failed(failure) => return format!("data: {}\n\n", error_body(failure)),
         }
         format!("data: {}\n\n", self.response(&self.parts[before..]))

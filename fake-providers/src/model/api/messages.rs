@@ -70,7 +70,7 @@ fn call_block(call: &ToolCall, input: Value) -> Value {
 }
 
 fn read_call(block: &Value, input: Value) -> ToolCall {
-    ToolCall { id: string(&block["id"]), name: string(&block["name"]), input }
+    ToolCall { id: string(&block["id"]), name: string(&block["name"]), input, recorded: None }
 }
 
 #[derive(Default)]
@@ -144,6 +144,7 @@ impl Encoder for Writer {
                 );
                 events.push(json!({ "type": "message_stop" }));
             }
+            Output::Recorded(_) => {}
             Output::Failed(failure) => events.push(error_body(failure)),
         }
         events.into_iter().map(typed_event).collect()

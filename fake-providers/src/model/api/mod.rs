@@ -62,7 +62,12 @@ mod tests {
 
     #[test]
     fn each_api_carries_a_conversation_there_and_a_reply_back() {
-        let call = ToolCall { id: "call_1".into(), name: "look".into(), input: json!({ "q": "é\n" }) };
+        let call = ToolCall {
+            id: "call_1".into(),
+            name: "look".into(),
+            input: json!({ "q": "é\n" }),
+            recorded: None,
+        };
         let messages = vec![
             Message::User("hi".into()),
             Message::Assistant("looking".into()),

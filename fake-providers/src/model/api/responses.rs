@@ -58,6 +58,7 @@ fn read_call(item: &Value) -> ToolCall {
         id: string(&item["call_id"]),
         name: string(&item["name"]),
         input: arguments(&item["arguments"]),
+        recorded: None,
     }
 }
 
@@ -138,6 +139,7 @@ impl Encoder for Writer {
                 let response = self.whole();
                 events.push(json!({ "type": format!("response.{}", string(&response["status"])), "response": response }));
             }
+            Output::Recorded(_) => return String::new(),
             Output::Failed(failure) => {
                 let mut response = self.whole();
                 response["status"] = json!("failed");

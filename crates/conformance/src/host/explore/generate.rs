@@ -11,9 +11,12 @@ use sessim_world::Rng;
 use super::story::{Kind, Part, Scene, Shape, Story, Turn};
 use crate::host::catalog::Catalog;
 use crate::host::check::{Check, Mix, StopSignal};
+use crate::host::imported::Recorded;
 
 const SESSIONS: [&str; 3] = ["chat-1", "chat-10", "chat-2"];
 const DRAWS_MAX: usize = 20;
+/// How many turns of a log one seed varies.
+const EXCERPT_MAX: usize = 4;
 /// A plain turn has about this many messages from the provider.
 const MESSAGES_IN_A_TURN: usize = 14;
 
@@ -47,9 +50,28 @@ impl Pantry {
 }
 
 pub(super) fn story(seed: u64, catalog: &Catalog, pantry: &Pantry) -> Story {
-    let draw = |attempt| {
-        Generator { random: Rng::new(seed, &format!("host {attempt}")), catalog, pantry }.story(seed)
-    };
+    first_new(seed, catalog, pantry, |generator| generator.story(seed))
+}
+
+/// The first seeds play each of the sessions as it was. The others vary a few turns of one.
+pub(super) fn story_from(sessions: &[Vec<Recorded>], seed: u64, catalog: &Catalog, pantry: &Pantry) -> Story {
+    match sessions.get(seed.wrapping_sub(1) as usize) {
+        Some(turns) => Story {
+            seed,
+            scenes: turns.iter().map(|turn| replaying(turn, Shape::Plain, Vec::new())).collect(),
+        },
+        None => first_new(seed, catalog, pantry, |generator| generator.variation(sessions, seed)),
+    }
+}
+
+fn replaying(turn: &Recorded, shape: Shape, parts: Vec<Part>) -> Scene {
+    Scene { shape, turns: vec![Turn { session: None, parts, recorded: Some(turn.clone()) }] }
+}
+
+/// The first draw that brings about no failure that the baseline lists.
+fn first_new(seed: u64, catalog: &Catalog, pantry: &Pantry, draw: impl Fn(Generator) -> Story) -> Story {
+    let draw =
+        |attempt| draw(Generator { random: Rng::new(seed, &format!("host {attempt}")), catalog, pantry });
     let is_new = |story: &Story| {
         let likes = story.likes();
         let is_within = |together: &Vec<String>| together.iter().all(|id| likes.contains(id.as_str()));
@@ -95,9 +117,32 @@ impl<'a> Generator<'a> {
                 Shape::DuringATurn => vec![SESSIONS[first]; 2],
                 _ => vec![SESSIONS[first]],
             };
-            let turn =
-                |session| Turn { session: has_sessions.then_some(session), parts: self.parts(swarm, shape) };
+            let turn = |session| Turn {
+                session: has_sessions.then_some(session),
+                parts: self.parts(swarm, shape),
+                recorded: None,
+            };
             Scene { shape, turns: sessions.into_iter().map(turn).collect() }
+        });
+        Story { seed, scenes: scenes.collect() }
+    }
+
+    fn variation(mut self, sessions: &[Vec<Recorded>], seed: u64) -> Story {
+        let turns = &sessions[self.random.below(sessions.len())];
+        let turns = &turns[self.random.below(turns.len())..];
+        let count = self.random.between(1, EXCERPT_MAX).min(turns.len());
+        let [pieces, asides, endings] = std::array::from_fn(|_| self.random.one_in(2));
+        let swarm = Swarm { prompts: false, texts: false, acts: false, bytes: true, pieces, asides, endings };
+        let scenes = turns[..count].iter().enumerate().map(|(at, turn)| {
+            let shape =
+                Some(self.shape(at + 1 == count)).filter(|shape| turn.session.is_some() && !shape.stalls());
+            // The checks' faults are made for a turn that ends in a reply.
+            let last = turn.acts.iter().rfind(|act| act.get("emit").is_none());
+            let parts = match last.is_some_and(|act| act.get("say").is_some()) {
+                true => self.parts(swarm, Shape::Plain),
+                false => Vec::new(),
+            };
+            replaying(turn, shape.unwrap_or(Shape::Plain), parts)
         });
         Story { seed, scenes: scenes.collect() }
     }

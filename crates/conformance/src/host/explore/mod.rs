@@ -1,5 +1,6 @@
 //! `sessim explore --host`: runs generated checks until one fails, and shrinks that one to a file.
 
+mod cuts;
 mod generate;
 mod shrink;
 mod story;
@@ -8,16 +9,17 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sessim_harness::extend::{Error, Finding, Level, Outcome, Totals, Verdict};
+use sessim_harness::extend::{Error, Finding, Level, Outcome, Totals, Verdict, files};
 use sessim_wire::redact::Redactor;
 use sessim_wire::text::{Origin, Source, document, plain};
 
 use super::check::Check;
+use super::imported::{self, Recorded};
 use super::judge::Habits;
 use super::suite::HostSuite;
 use super::target::Commands;
@@ -32,6 +34,10 @@ use story::Story;
 
 /// No new round of shrinking starts after this long.
 const SHRINKING_TIME: Duration = Duration::from_secs(30);
+/// The same for a session from a log, which may be long.
+const SESSION_SHRINKING_TIME: Duration = Duration::from_secs(120);
+/// How many cuts of such a session are made at once.
+const CUTS_MAX: usize = 8;
 /// While shrinking, a host that takes this much longer than over a plain turn is taken to hang. The last
 /// run has the whole timeout.
 const HASTY_TIMEOUT: Duration = Duration::from_millis(1500);
@@ -40,6 +46,8 @@ const CONFIRMATIONS_MAX: usize = 4;
 
 pub struct HostExplorer {
     suite: HostSuite,
+    /// The sessions to start from. With none, each seed makes some up.
+    sessions: Vec<Vec<Recorded>>,
 }
 
 /// What came of an exploration.
@@ -67,10 +75,20 @@ impl HostExplorer {
         commands: Commands,
         conditions: &Conditions,
         out: &Path,
+        from: &[PathBuf],
     ) -> Result<Self, Error> {
-        let explorer = Self {
-            suite: HostSuite::with_findings(protocol, commands, conditions, out).map_err(Error::BadInput)?,
-        };
+        let suite = HostSuite::with_findings(protocol, commands, conditions, out).map_err(Error::BadInput)?;
+        let mut sessions = Vec::new();
+        for path in files::yaml_in(from).map_err(|problem| Error::BadInput(problem.to_string()))? {
+            let found = imported::read(&path, protocol, &suite.host).map_err(Error::BadInput)?;
+            let cause = if path.exists() {
+                "with --host, --from takes a log or an imported scenario"
+            } else {
+                "there is no such file"
+            };
+            sessions.extend(found.ok_or_else(|| Error::BadInput(format!("{}: {cause}", path.display())))?);
+        }
+        let explorer = Self { suite, sessions };
         workers::serve_if_worker(&explorer);
         Ok(explorer)
     }
@@ -78,7 +96,14 @@ impl HostExplorer {
     /// The check of one seed, for a host that uses every feature of its protocol.
     pub fn show(&self, seed: u64) -> Result<String, Error> {
         let pantry = self.pantry(&Habits::default(), &self.known_failures()?);
-        Ok(self.file(&generate::story(seed, &self.suite.catalog, &pantry), seed))
+        Ok(self.file(&self.story(seed, &pantry), seed))
+    }
+
+    fn story(&self, seed: u64, pantry: &Pantry) -> Story {
+        match self.sessions.is_empty() {
+            true => generate::story(seed, &self.suite.catalog, pantry),
+            false => generate::story_from(&self.sessions, seed, &self.suite.catalog, pantry),
+        }
     }
 
     /// `progress` hears of each run, and says whether to start more.
@@ -182,11 +207,12 @@ impl HostExplorer {
         seed: u64,
         first: &Outcome,
     ) -> Result<Option<Finding>, Error> {
-        let original = generate::story(seed, &self.suite.catalog, &brief.pantry);
+        let original = self.story(seed, &brief.pantry);
         if first.verdict != Verdict::Fail {
             return Ok(Some(self.finding(&original, seed, first.clone())));
         }
         let (began, mut best, rule) = (Instant::now(), original.clone(), first.invariants.first());
+        let time = if original.is_imported() { SESSION_SHRINKING_TIME } else { SHRINKING_TIME };
         let mut first_to_fail = |stories: &[Story], is_shrinking: bool| -> Result<_, Error> {
             brief.files = stories
                 .iter()
@@ -195,7 +221,7 @@ impl HostExplorer {
                 .collect();
             brief.is_shrinking = is_shrinking;
             let (mut failed, is_over) = (BTreeMap::new(), Cell::new(false));
-            let is_late = || is_shrinking && began.elapsed() > SHRINKING_TIME;
+            let is_late = || is_shrinking && began.elapsed() > time;
             let mut ids = (0..stories.len())
                 .take_while(|_| !is_over.get() && !is_late())
                 .map(|at| vec![format!("#{at}")]);
@@ -207,7 +233,20 @@ impl HostExplorer {
             })?;
             Ok(failed.pop_first().map(|(at, outcome)| (stories[at].clone(), outcome)))
         };
-        while let Some((smaller, _)) = first_to_fail(&shrink::smaller(&best), true)? {
+        let mut message = first.message.clone();
+        'cutting: while best.is_imported() && began.elapsed() < time {
+            for cuts in cuts::of(&best, &message).chunks(CUTS_MAX) {
+                let stories = Vec::from_iter(cuts.iter().map(|cut| shrink::changed(&best, cut)));
+                if let Some((smaller, outcome)) = first_to_fail(&stories, true)? {
+                    (best, message) = (smaller, outcome.message);
+                    continue 'cutting;
+                }
+            }
+            break;
+        }
+        while !best.is_imported()
+            && let Some((smaller, _)) = first_to_fail(&shrink::smaller(&best), true)?
+        {
             best = smaller;
         }
         for story in [best, original.clone()] {
@@ -231,7 +270,8 @@ impl HostExplorer {
 
     fn file(&self, story: &Story, seed: u64) -> String {
         let catalog = &self.suite.catalog;
-        let summary = format!("Generated from the seed {seed}.");
+        let source = if story.is_imported() { "a log and " } else { "" };
+        let summary = format!("Generated from {source}the seed {seed}.");
         let mut file = json!({ "format": 1, "protocol": catalog.protocol.name, "summary": summary });
         if story.likes().iter().filter_map(|id| catalog.find(id)).any(|check| check.level == Level::Should) {
             file["level"] = json!(Level::Should);
@@ -279,7 +319,7 @@ impl Suite for HostExplorer {
         let Ok(brief) = Brief::deserialize(facts) else { return self.suite.run(batch, facts, report) };
         for id in batch {
             let seed = id.parse().unwrap_or_default();
-            let generated = || self.file(&generate::story(seed, &self.suite.catalog, &brief.pantry), seed);
+            let generated = || self.file(&self.story(seed, &brief.pantry), seed);
             report(self.run_file(id, &brief.files.get(id).cloned().unwrap_or_else(generated), &brief));
         }
     }

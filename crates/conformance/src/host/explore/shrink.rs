@@ -16,7 +16,7 @@ fn keeping(story: &Story, is_kept: impl Fn(Place) -> bool) -> Story {
     story
 }
 
-fn changed(story: &Story, change: impl FnOnce(&mut Story)) -> Story {
+pub(super) fn changed(story: &Story, change: impl FnOnce(&mut Story)) -> Story {
     let mut story = story.clone();
     change(&mut story);
     story

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::host::check::StopSignal;
+use crate::host::imported::Recorded;
 
 /// The checks about what follows from the order of prompts alone.
 const SAME_SESSION_AGAIN: &str = "HOST-200";
@@ -63,6 +64,8 @@ impl Shape {
 pub(super) struct Turn {
     pub session: Option<&'static str>,
     pub parts: Vec<Part>,
+    /// A turn from a log, which the parts vary.
+    pub recorded: Option<Recorded>,
 }
 
 #[derive(Clone)]
@@ -91,6 +94,10 @@ impl Story {
         self.scenes.iter().flat_map(|scene| &scene.turns)
     }
 
+    pub fn is_imported(&self) -> bool {
+        self.turns().any(|turn| turn.recorded.is_some())
+    }
+
     /// The checks that it was mixed from.
     pub fn likes(&self) -> BTreeSet<&str> {
         let turns = Vec::from_iter(self.turns());
@@ -111,6 +118,9 @@ impl Story {
     pub fn written(&self) -> Value {
         let steps = Vec::from_iter(self.scenes.iter().flat_map(Scene::steps));
         let mut check = json!({ "mixed-from": self.likes() });
+        if self.is_imported() {
+            check["imported"] = true.into();
+        }
         if Value::from(steps.clone()).to_string().contains("\"chance\"") {
             check["seed"] = self.seed.into();
         }
@@ -174,6 +184,9 @@ impl Turn {
                 }
             }
         }
+        if let Some(recorded) = &self.recorded {
+            return varied(recorded, chunk, with, last_acts);
+        }
         // Generated text is long, and would come in too many pieces.
         let is_long = texts.iter().any(|text| text.to_string().contains("\"size\""));
         let say = |text: &str| match chunk {
@@ -200,4 +213,25 @@ impl Turn {
         }
         ask
     }
+}
+
+fn varied(recorded: &Recorded, chunk: Option<usize>, twists: Vec<Value>, last_acts: Option<Value>) -> Value {
+    let mut recorded = recorded.clone();
+    for act in &mut recorded.acts {
+        // A long text would come in too many pieces.
+        if let Some((text, chunk)) = act["say"].as_str().filter(|text| text.len() < 4096).zip(chunk) {
+            *act = json!({ "stream": { "text": text, "chunk": chunk } });
+        }
+    }
+    if let Some(Value::Array(last_acts)) = last_acts {
+        recorded.acts.push("break".into());
+        recorded.acts.extend(last_acts);
+    }
+    let mut ask = recorded.written();
+    if !twists.is_empty() {
+        // The twists say how it must end.
+        ask.as_object_mut().map(|keys| keys.shift_remove("outcome"));
+        ask["with"] = twists.into();
+    }
+    ask
 }

@@ -307,7 +307,10 @@ impl<'a> Turn<'a> {
         if reply.len() < DISTINCT_LENGTH {
             return None;
         }
-        let usual = self.hearing.habits.copies;
+        let (usual, other_text) = (self.hearing.habits.copies, Printed::new(&self.ask.other_text));
+        if other_text.copies(reply) > 0 {
+            return None;
+        }
         if copies > if self.counts(Habit::RepeatsTheReply) { 1 } else { usual } {
             return Some(format!("the host printed the reply {copies} times"));
         }
@@ -315,7 +318,8 @@ impl<'a> Turn<'a> {
             self.companions().map(|(_, ask)| &ask.reply).chain(&self.ask.earlier_messages).chain([reply]);
         let all_said = String::from_iter(all_said.map(String::as_str));
         let all_said = Printed::new(&all_said);
-        let repeated = ends(reply).find(|end| self.printed.copies(end) > usual * all_said.copies(end))?;
+        let mut ends = ends(reply).filter(|end| other_text.copies(end) == 0);
+        let repeated = ends.find(|end| self.printed.copies(end) > usual * all_said.copies(end))?;
         Some(format!("a part of the reply, {}, was printed again: {}", quote(repeated), quote(stdout)))
     }
 

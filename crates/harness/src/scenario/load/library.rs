@@ -110,9 +110,11 @@ impl<'a> Library<'a> {
             }
             None => self.built_in().collect(),
         };
-        let documents = sources
-            .into_iter()
-            .filter_map(|source| Some(Document { value: source.parse().ok()?.into(), source }));
+        let documents = sources.into_iter().filter_map(|source| {
+            let mut value = source.parse().ok()?;
+            files::fill_from_beside(&mut value, &source).ok()?;
+            Some(Document { value: value.into(), source })
+        });
         documents.filter_map(|document| Some((document.id()?, Rc::new(document)))).collect()
     }
 }

@@ -70,6 +70,7 @@ impl<'a> Loader<'a> {
     pub fn each(mut self, sources: Vec<Result<Arc<Source>, Problem>>) -> Vec<Result<Scenario, Vec<Problem>>> {
         let mut register = |source: Arc<Source>| {
             let mut value = source.parse()?;
+            files::fill_from_beside(&mut value, &source)?;
             (self.rewrite)(&mut value).map_err(|cause| Origin::root(&source).problem(cause))?;
             self.builder.library.add(Rc::new(Document { value: value.into(), source }))
         };
