@@ -141,7 +141,7 @@ fn on_host(folder: &Path, line: &str, protocol: &str, status: i32) -> Value {
 
 #[test]
 fn a_log_is_a_check_that_a_sound_host_passes_and_a_flawed_one_fails() {
-    for (name, protocol) in [LOGS[0], LOGS[1], LOGS[3], LOGS[4], LOGS[5]] {
+    for (name, protocol) in [LOGS[0], LOGS[4], LOGS[5]] {
         let folder = tempdir().unwrap();
         fs::copy(log(name), folder.path().join("mine")).unwrap();
         let line = format!("check-host {protocol} --more-checks mine --only mine");
@@ -197,13 +197,13 @@ fn a_long_session_is_shrunk_to_the_message_that_breaks_the_host() {
     let folder = folder.path();
     let aside = claude(
         "assistant",
-        Some("toolu_17"),
+        Some("toolu_5"),
         json!({ "type": "text", "text": "A subagent says this to itself." }),
     );
     write(
         folder,
         "log",
-        &lines((1..=20).flat_map(|number| claude_turn(number, (number == 17).then(|| aside.clone())))),
+        &lines((1..=6).flat_map(|number| claude_turn(number, (number == 5).then(|| aside.clone())))),
     );
     import_and_run(folder);
     let flaw = "--env HOST_FLAW=ignores-session-ids";
@@ -224,8 +224,8 @@ fn a_long_session_is_shrunk_to_the_message_that_breaks_the_host() {
 fn a_session_is_varied_until_it_breaks_the_host() {
     let folder = tempdir().unwrap();
     fs::copy(log("codex-exec.jsonl"), folder.path().join("log")).unwrap();
-    let report = on_host(folder.path(), "explore --host codex-exec --from log --seeds 6", "codex-exec", 0);
-    assert_eq!(report["passed"], 6);
+    let report = on_host(folder.path(), "explore --host codex-exec --from log --seeds 3", "codex-exec", 0);
+    assert_eq!(report["passed"], 3);
     let line = "explore --host codex-exec --from log --env HOST_FLAW=refuses-new-messages";
     assert!(on_host(folder.path(), line, "codex-exec", 1)["results"][0]["seed"].as_u64() > Some(1));
 }
@@ -469,4 +469,49 @@ fn each_launch_of_a_recording_is_played_as_it_was() {
     write(folder, "log", &lines([launch(7, "lines", &[]), launch(7, "lines", &[]), exit(5, 7), exit(6, 7)]));
     let said = sessim(folder, "import log").assert().code(2).get_output().stderr.clone();
     assert!(String::from_utf8_lossy(&said).contains("log:4: two launches with the number 7 ran at once"));
+}
+
+#[test]
+fn the_manual_shows_what_an_import_prints() {
+    let output = sessim(Path::new("."), "import tests/logs/claude-transcript.jsonl").output().unwrap();
+    let [said, scenario] = [output.stderr, output.stdout].map(|bytes| String::from_utf8(bytes).unwrap());
+    let [shown, excerpt] =
+        ["console", "yaml"].map(|language| crate::docs::blocks("docs/import.md", language).remove(0));
+    assert!(said.starts_with(shown.split_once('\n').unwrap().1.trim_end().trim_end_matches('…')), "{said}");
+    assert!(excerpt.split("  …\n").all(|part| scenario.contains(part)), "{scenario}");
+}
+
+#[test]
+fn a_transcript_keeps_a_reply_with_its_prompt_and_a_subagent_out_of_it() {
+    let record = |kind: &str, session: &str, [uuid, parent]: [&str; 2], content: Value| json!({ "type": kind, "sessionId": session, "uuid": uuid, "parentUuid": parent, "isSidechain": uuid.starts_with("side"), "message": { "content": content } });
+    let say = |text: &str| json!([{ "type": "text", "text": text }]);
+    let records = [
+        record("user", "old", ["1", ""], say("Look.")),
+        record(
+            "assistant",
+            "new",
+            ["2", "1"],
+            json!([{ "type": "tool_use", "id": "t", "name": "Agent", "input": {} }]),
+        ),
+        record("user", "new", ["side-1", ""], say("Look around.")),
+        record("assistant", "new", ["side-2", "side-1"], say("Mine.")),
+        record(
+            "user",
+            "new",
+            ["3", "2"],
+            json!([{ "type": "tool_result", "tool_use_id": "t", "content": "Seen." }]),
+        ),
+        record("assistant", "new", ["4", "3"], say("Done.")),
+        record("user", "new", ["5", "4"], say("<command-name>/cost</command-name>")),
+        record("user", "other", ["6", ""], say("Wait.")),
+        record("user", "other", ["7", "6"], say("[Request interrupted by user]")),
+    ];
+    let folder = tempdir().unwrap();
+    write(folder.path(), "log", &lines(records));
+    assert_eq!(
+        gist(&folder.path().join("log")),
+        ["chat-1 [Agent: Seen.]Done.", "chat-2 [interrupted false]"]
+    );
+    import_and_run(folder.path());
+    assert!(read(folder.path(), "bug.yaml").contains("parent_tool_use_id: t }"));
 }

@@ -15,7 +15,8 @@ from measuring import ROOT
 
 PAGE = ROOT / "docs" / "figures.md"
 HEAD = "| Measure | Target | Figure |\n|---|---|---|\n"
-PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory, speed.wrap, hosts.hosts]
+PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory]
+PARTS += [growth.imports, speed.wrap, hosts.hosts]
 
 
 def main() -> None:

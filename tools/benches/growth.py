@@ -146,6 +146,35 @@ def scaling() -> list[Row]:
     ]
 
 
+def transcript(path: Path, mebibytes: int) -> None:
+    """Writes a Claude Code transcript in which each turn reads four files."""
+    source = "".join(f"export const item{line} = read(input, {line});\n" for line in range(80))
+    with path.open("w") as file:
+
+        def add(kind: str, **block: object) -> None:
+            record = {"type": kind, "sessionId": "s", "uuid": str(file.tell()), "cwd": "/home/ada/app"}
+            print(json.dumps({**record, "message": {"role": kind, "content": [block]}}), file=file)
+
+        while file.tell() < mebibytes << 20:
+            add("user", type="text", text="What do these files do?")
+            for call in (f"toolu_{file.tell()}_{number}" for number in range(4)):
+                add("assistant", type="tool_use", id=call, name="Read", input={"file_path": f"/home/ada/app/{call}"})
+                add("user", type="tool_result", tool_use_id=call, content=source)
+            add("assistant", type="text", text="They read their input. " * 20)
+
+
+def imports() -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        costs = []
+        for mebibytes in (10, 100):
+            transcript(Path(folder, "log.jsonl"), mebibytes)
+            costs.append(cost(["import", f"{folder}/log.jsonl", "-o", f"{folder}/{mebibytes}.yaml"]))
+    (less_time, less_peak), (time, peak) = costs
+    figure = f"{time:.1f} s and {peak / 1024:.0f} MiB: {time / less_time:.1f} times the time"
+    figure += f" and {peak / less_peak:.1f} times the memory of 10 MiB"
+    return [Row("`import` of a 100 MiB transcript", "at most 12 times", figure)]
+
+
 def memory() -> list[Row]:
     def peak_mib(pid: int) -> float:
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -62,7 +62,9 @@ class Recorder:
         self.put(".config/opencode/node_modules/.keep", "")
         lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
         self.put(".config/opencode/package-lock.json", json.dumps(lock))
-        self.put("script.json", json.dumps({"turns": [{"when": w, "do": d} for w, d in zip(PROMPTS, TURNS, strict=True)]}))
+        self.put(
+            "script.json", json.dumps({"turns": [{"when": w, "do": d} for w, d in zip(PROMPTS, TURNS, strict=True)]})
+        )
         self.env = {
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
@@ -98,6 +100,7 @@ class Recorder:
         if isinstance(value, str):
             for path in [str(self.root), str(self.root)[1:], str(self.root).replace("/", "-"), str(self.providers)]:
                 value = value.replace(path, "/srv" if path.startswith("/") else "srv")
+            value = value.replace("/tmp/", "/srv/tmp/")
             is_tagged = value.startswith("<") and len(value) > LENGTH_MAX
             return "<context>…</context>" if is_tagged else value if len(value) <= LENGTH_MAX else "…"
         if isinstance(value, list):
@@ -154,7 +157,9 @@ class Recorder:
                 call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": prompt}])
         self.save("acp.jsonl", "\n".join(map(json.dumps, log)))
 
-    def serve(self, program: str, prefix: str, ask: Callable[[str, str], Any], ends: tuple[str, ...]) -> tuple[str, str]:
+    def serve(
+        self, program: str, prefix: str, ask: Callable[[str, str], Any], ends: tuple[str, ...]
+    ) -> tuple[str, str]:
         """Gives the event stream and the session's id."""
         with self.running(program, "serve", "--port", SERVER.rsplit(":", 1)[1]) as server:
             next(line for line in server.stdout if "listening" in line)

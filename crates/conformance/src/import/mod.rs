@@ -6,6 +6,7 @@
 
 mod conversation;
 mod launches;
+mod literal;
 mod log;
 mod readers;
 mod recording;
@@ -18,7 +19,8 @@ mod steps;
 mod timed_events;
 mod verbatim;
 
+pub use literal::literal;
 pub use log::Log;
 pub use recording::Recording;
-pub use scenario::{Imported, literal};
+pub use scenario::Imported;
 pub use session::Session;

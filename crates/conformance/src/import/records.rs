@@ -4,7 +4,7 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use memchr::{memchr, memchr_iter, memchr3};
+use memchr::{memchr_iter, memchr2, memchr3};
 use serde_json::Value;
 use sessim_wire::json_text::{VALUES_MAX, count_values, parse};
 
@@ -143,7 +143,7 @@ impl<'a> Iterator for Records<'a> {
                 self.advance(1);
                 continue;
             }
-            let line = &filled[..memchr(b'\n', filled.as_bytes()).unwrap_or(filled.len())];
+            let line = &filled[..memchr2(b'\n', b'\r', filled.as_bytes()).unwrap_or(filled.len())];
             let is_of_an_event = [":", "event:", "id:", "retry:"].iter().any(|field| line.starts_with(field));
             if let Some(start) = line.find('{').filter(|_| !is_of_an_event) {
                 let is_data = self.advance(start).trim_end() == "data:";

@@ -5,11 +5,11 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 use sessim_harness::extend::files::{self, BESIDE};
-use sessim_wire::template::{is_generator, parts};
+use sessim_wire::template::parts;
 use sessim_wire::text::{Source, flow};
 
 use super::readers::fields::{items, text};
-use super::{Log, steps, verbatim};
+use super::{Log, literal, steps, verbatim};
 
 /// A longer text goes beside the scenario, so that the scenario stays readable.
 const TEXT_SIZE_MAX: usize = 16 << 10;
@@ -17,8 +17,6 @@ const TEXT_SIZE_MAX: usize = 16 << 10;
 const FILE_SIZE_MAX: usize = (4 << 20) - (32 << 10);
 /// YAML is read to 64 levels.
 const DEPTH_MAX: usize = 60;
-/// Keys that a script's values cannot have, besides the generators.
-const RESERVED_KEYS: [&str; 5] = [BESIDE, "$at", "$request", "$saved", "$string"];
 
 const NO_FILE: &str =
     "the scenario would be over the limit of 4 MiB. Give `-o FILE`, and the bulk goes in a file beside it";
@@ -162,27 +160,4 @@ fn printed(step: &Value) -> String {
         }
     }
     lines.join("\n") + "\n"
-}
-
-/// Writes a value so that a scenario or a host check takes none of it for a variable.
-pub fn literal(value: &Value) -> Result<Value, String> {
-    Ok(match value {
-        Value::String(text) => match text.replace("${", "$${") {
-            text if sessim_wire::template::bare_reference(&text).is_some() => {
-                json!({ "$join": ["$", text[1..]] })
-            }
-            text => text.into(),
-        },
-        Value::Array(items) => items.iter().map(literal).collect::<Result<_, _>>()?,
-        Value::Object(members) => {
-            let member = |(key, value): (&String, _)| match is_generator(key)
-                || RESERVED_KEYS.contains(&key.as_str())
-            {
-                true => Err(format!("a message has the key `{key}`, which a scenario cannot hold")),
-                false => Ok((key.replace("${", "$${"), literal(value)?)),
-            };
-            members.iter().map(member).collect::<Result<_, _>>()?
-        }
-        other => other.clone(),
-    })
 }

@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use sessim_wire::template::parts;
 
+use super::literal;
 use super::readers::fields::{items, text};
-use super::scenario::literal;
 
 /// The runtime's usual limit on a prompt. Its limit on a frame is higher.
 const USUAL_SIZE_MAX: usize = 1 << 20;
@@ -28,7 +29,7 @@ pub(super) fn of(fake: &str, turns: &[Value]) -> Result<Vec<Value>, String> {
     }
     let mut steps = Vec::new();
     if ["codex", "opencode"].contains(&fake) {
-        steps.extend(settings(turns));
+        steps.extend(settings(fake, turns));
     }
     for turns in sessions {
         let name = text(&turns[0].written["session"]);
@@ -82,9 +83,13 @@ fn exactly(text: String) -> Result<Value, String> {
     literal(&text.into()).map(|text| if is_odd { json!({ "$exact": text }) } else { text })
 }
 
-fn settings(turns: &[Value]) -> Option<Value> {
-    let size = |turn: &Value| sessim_wire::template::parts(turn).map(|part| text(part).len()).sum::<usize>();
-    let limits = json!({ "frame_limit": "128MiB", "prompt_limit": "64MiB", "held_size": "256MiB" });
+/// The proxy cuts OpenCode's texts to fit its frames, which have a limit of their own.
+fn settings(provider: &str, turns: &[Value]) -> Option<Value> {
+    let size = |turn: &Value| parts(turn).map(|part| text(part).len()).sum::<usize>();
+    let limits = match provider {
+        "codex" => json!({ "frame_limit": "128MiB", "prompt_limit": "64MiB", "held_size": "256MiB" }),
+        _ => json!({ "prompt_limit": "3MiB" }),
+    };
     turns
         .iter()
         .any(|turn| size(turn) > USUAL_SIZE_MAX / 2)

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::literal;
 use super::readers::fields::text;
-use super::scenario::literal;
 use super::{Recording, timed_events};
 use crate::interposer::Side;
 

@@ -2,7 +2,7 @@
 //!
 //! Both hold the same messages. A stream ends each turn with a `result`; a transcript just goes on.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use serde_json::{Value, json};
 
@@ -43,8 +43,10 @@ pub(super) struct Reader {
     /// The streamed blocks that no whole message has repeated yet.
     unconfirmed: VecDeque<(String, Voice)>,
     serial: usize,
-    /// A resumed transcript may repeat earlier records.
-    seen: BTreeSet<String>,
+    /// The session of each record, by its id. A resumed transcript may repeat earlier ones.
+    seen: BTreeMap<String, String>,
+    /// Some versions give a session a new id between a prompt and its reply.
+    renamed: BTreeMap<String, String>,
 }
 
 fn said(block: &Value) -> Option<(Voice, &str)> {
@@ -197,10 +199,15 @@ impl Reader {
         if !(is_queued || (["user", "assistant"].contains(&kind) && !content.is_null())) {
             return talk.leave_out(name_of(record));
         }
-        if record["uuid"].as_str().is_some_and(|uuid| !self.seen.insert(uuid.to_owned())) {
+        let (named, uuid) = (text(&record["sessionId"]), text(&record["uuid"]));
+        if self.seen.contains_key(uuid) {
             return talk.leave_out("records that came twice");
         }
-        let mut session = text(&record["sessionId"]).to_owned();
+        let asked_in =
+            self.seen.get(text(&record["parentUuid"])).filter(|its| kind == "assistant" && *its != named);
+        self.renamed.extend(asked_in.map(|its| (named.to_owned(), its.clone())));
+        let mut session = self.renamed.get(named).map_or(named, String::as_str).to_owned();
+        self.seen.extend((!uuid.is_empty()).then(|| (uuid.to_owned(), session.clone())));
         if record["isSidechain"] == true {
             let running = talk.open(&session).and_then(|at| talk.turns[at].running_tool());
             if let Some(tool) = running.filter(|_| !is_queued) {

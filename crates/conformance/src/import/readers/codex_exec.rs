@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Kind;
 use super::fields::{first, items, joined, name_of, text};
-use crate::import::conversation::{Conversation, Ending, Tool, Voice};
+use crate::import::conversation::{Conversation, Ending, Item, Tool, Voice};
 
 pub(super) fn kind(record: &Value) -> Option<Kind> {
     let is_exec = match text(&record["type"]) {
@@ -34,7 +34,12 @@ impl Reader {
             ("turn.started", _) => _ = talk.turn(thread),
             ("turn.completed", _) => talk.turn(thread).end(Ending::Completed),
             ("turn.failed", _) => {
-                talk.turn(thread).end(Ending::Failed(text(&record["error"]["message"]).into(), Value::Null))
+                let (turn, message) = (talk.turn(thread), &record["error"]["message"]);
+                // The fake announces the error itself.
+                turn.items.pop_if(
+                    |item| matches!(item, Item::Emit(last) if last["codex-exec"]["message"] == *message),
+                );
+                turn.end(Ending::Failed(text(message).into(), Value::Null));
             }
             (_, "agent_message" | "assistant_message") => {
                 talk.turn(thread).whole(id, Voice::Reply, text(&item["text"]))

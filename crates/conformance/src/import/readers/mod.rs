@@ -91,7 +91,7 @@ pub(super) struct Readers {
     /// Each kind that was met. They are all one fake's.
     pub kinds: Vec<Kind>,
     latest: Option<Kind>,
-    /// Whether records have come with no envelope. What such a log holds within a record is not a record.
+    /// Whether records have come with no envelope. In such a log, one that has a `type` is no envelope.
     is_bare: bool,
     acp: acp::Reader,
     claude: claude::Reader,
@@ -112,7 +112,8 @@ impl Readers {
     }
 
     pub fn read(&mut self, record: &Value) -> Result<(), String> {
-        let opened = opened(record, if self.is_bare { 0 } else { ENVELOPES_MAX });
+        let is_whole = self.is_bare && record["type"].is_string();
+        let opened = opened(record, if is_whole { 0 } else { ENVELOPES_MAX });
         self.is_bare |=
             matches!(&opened, Some((Some(_), Cow::Borrowed(inner))) if std::ptr::eq(*inner, record));
         let is_rpc = |kind: &Kind| matches!(kind, Kind::Acp | Kind::CodexServer);
