@@ -84,8 +84,8 @@ class Recorder:
         return str(self.providers / folder / "node_modules/.bin" / name)
 
     def run(self, *command: str) -> str:
-        streams: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
-        return str(subprocess.run(command, env=self.env, cwd=self.workspace, text=True, timeout=90, **streams).stdout)
+        options: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True, "timeout": 90}
+        return str(subprocess.run(command, env=self.env, cwd=self.workspace, check=False, **options).stdout)
 
     @contextmanager
     def running(self, *command: str) -> Iterator[Any]:
