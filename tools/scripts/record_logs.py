@@ -139,7 +139,7 @@ class Recorder:
         self.save("claude-transcript.jsonl", next(self.home.glob(".claude/projects/*/*.jsonl")).read_text())
 
     def acp(self) -> None:
-        log = []
+        log: list[object] = []
         with self.running(self.program("opencode", "opencode"), "acp") as agent:
 
             def call(method: str, **params: object) -> Any:
