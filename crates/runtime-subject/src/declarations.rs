@@ -27,7 +27,7 @@ const RESULTS: &[(&[&str], &str)] = &[
     (&["interrupt"], "{ status: sent|idle|pending }"),
     (&["session-status"], "{
         session: text, provider: codex|opencode, thread: text, running: flag, pid: number, active_turn: text,
-        prompts: [{ message: text, status: queued|sending|started|steered|unknown, turn: text }]
+        prompts: [{ message: text, status: queued|sending|started|steered|dropped|unknown, turn: text }]
     }"),
     (&["stop-session", "cell-shutdown", "type", "report-agent", "reload-panes"], "{}"),
     (&["cancel-run"], "{ cancelled: flag }"),

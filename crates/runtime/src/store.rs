@@ -28,7 +28,8 @@ pub(crate) struct Store {
     durable_tables: RefCell<BTreeSet<String>>,
     /// Writes of one record share a temporary name, and must land in the order they were asked for.
     writing: RefCell<BTreeMap<PathBuf, Rc<Mutex<()>>>>,
-    _lock: File,
+    /// On the file `lock`, and on the directory too, since someone may delete that file.
+    _locks: [File; 2],
 }
 
 fn failure(action: &str, path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -41,15 +42,18 @@ impl Store {
         let lock = async {
             world.fs().make_dirs(&directory).await?;
             let lock = world.fs().open(directory.join("lock"), OpenOptions::Append(0o600)).await?;
-            if lock.try_lock()? { Ok(lock) } else { Err(io::Error::other("another runtime is using it")) }
+            let folder = world.fs().open(&directory, OpenOptions::Read).await?;
+            // NFS locks only files that are open for writing.
+            let is_ours = lock.try_lock()? && folder.try_lock().unwrap_or(true);
+            if is_ours { Ok([lock, folder]) } else { Err(io::Error::other("another runtime is using it")) }
         };
-        let _lock = lock.await.map_err(|error| failure("open", &directory, error))?;
+        let _locks = lock.await.map_err(|error| failure("open", &directory, error))?;
         Ok(Self {
             world: world.clone(),
             directory,
             durable_tables: RefCell::default(),
             writing: RefCell::default(),
-            _lock,
+            _locks,
         })
     }
 
@@ -107,6 +111,12 @@ impl Store {
     fn path(&self, table: &str, key: &str) -> PathBuf {
         self.directory.join(table).join(encode(key) + ".json")
     }
+}
+
+/// One short key for a name and an id of any length.
+pub(crate) fn digest_key(name: &str, id: &str) -> String {
+    use sha2::{Digest, Sha256};
+    format!("{:x}", Sha256::digest(serde_json::json!([name, id]).to_string()))
 }
 
 /// Keys are the caller's text, so anything that could mean something in a path is escaped.

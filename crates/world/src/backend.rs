@@ -27,6 +27,11 @@ pub(crate) trait Backend: Files {
     fn env(&self) -> &BTreeMap<String, String>;
     fn current_dir(&self) -> &Path;
     fn hostname(&self) -> String;
+    fn boot(&self) -> Option<crate::Boot>;
+    /// How far start times, as this process reads them, lie from those in the trace.
+    fn boot_shift_ms(&self) -> i64 {
+        0
+    }
     fn unix_ms(&self) -> u64;
     fn random(&self) -> u64;
     /// Which side of a `select` is polled first.
@@ -91,6 +96,8 @@ pub(crate) trait Inside {
 pub(crate) trait Files {
     fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>>;
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()>;
+    fn exchange(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove_file(&self, path: &Path) -> io::Result<()>;
     fn remove_dir(&self, path: &Path) -> io::Result<()>;
     fn make_dir(&self, path: &Path) -> io::Result<()>;

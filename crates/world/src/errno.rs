@@ -4,6 +4,7 @@ use rustix::io::Errno;
 use std::io;
 
 pub(crate) const NAMES: &[(&str, Errno)] = &[
+    ("E2BIG", Errno::TOOBIG),
     ("EACCES", Errno::ACCESS),
     ("EADDRINUSE", Errno::ADDRINUSE),
     ("EAGAIN", Errno::AGAIN),

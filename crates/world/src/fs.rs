@@ -134,6 +134,22 @@ impl Fs<'_> {
         self.at(Op::Rename, to.as_ref(), |files, to| files.rename(&from, to), describe).await
     }
 
+    /// Renames atomically, and fails with `EEXIST` if `to` is taken. Fails with `EINVAL` on a filesystem
+    /// that cannot promise this, such as NFS.
+    pub async fn rename_new(self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+        let (from, shown) = self.locate(from.as_ref());
+        let describe = |to, error| EventKind::Rename { from: shown, to, error };
+        self.at(Op::Rename, to.as_ref(), |files, to| files.rename_new(&from, to), describe).await
+    }
+
+    /// Swaps two existing names atomically, so that what `to` named can still be examined. Fails with
+    /// `EINVAL` where [`Fs::rename_new`] does.
+    pub async fn exchange(self, from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result<()> {
+        let (from, shown) = self.locate(from.as_ref());
+        let describe = |to, error| EventKind::Exchange { from: shown, to, error };
+        self.at(Op::Rename, to.as_ref(), |files, to| files.exchange(&from, to), describe).await
+    }
+
     /// Removes a file or link.
     pub async fn remove_file(self, path: impl AsRef<Path>) -> io::Result<()> {
         let describe = |path, error| EventKind::Remove { path, error };

@@ -8,6 +8,7 @@
 //! What these pages leave out is for the harness alone, and may change in any release.
 
 mod backend;
+mod boot;
 mod cue;
 mod errno;
 mod file;
@@ -32,6 +33,7 @@ pub mod trace;
 pub mod units;
 mod world;
 
+pub use boot::Boot;
 pub use cue::Cue;
 pub use rng::Rng;
 pub use stream::{Reader, Writer};

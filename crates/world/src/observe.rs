@@ -21,6 +21,15 @@ pub trait Observer {
     fn shortage(&self, _cause: String) {}
 }
 
+/// What a process is that a program can see but did not start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stranger {
+    /// It has no environment, and ignores signals.
+    KernelThread,
+    /// Its environment may not be read, and it may not be signalled.
+    OtherUser,
+}
+
 /// What a test's driver can do beyond what a program can.
 pub trait Machine {
     /// The driver's own world. Its working directory is the root, and its writes are durable at once.
@@ -55,6 +64,26 @@ pub trait Machine {
 
     /// Ends every local process, and drops or tears what was not synced. Simulator only.
     fn power_loss(&self) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Sets the local wall clock forward or back. Timers do not notice. Simulator only.
+    fn step_clock(&self, _by_ms: i64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Lets wall time pass while nothing runs and timers stand still. Simulator only.
+    fn suspend(&self, _time: std::time::Duration) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Renames the local machine. Simulator only.
+    fn set_hostname(&self, _name: &str) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    /// Adds a process that is not the run's own to the table, for good. Simulator only.
+    fn add_stranger(&self, _name: &str, _kind: Stranger) -> io::Result<ProcessId> {
         Err(io::ErrorKind::Unsupported.into())
     }
 

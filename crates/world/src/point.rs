@@ -44,7 +44,7 @@ ops! {
     FileRead "file-read" "Reads a file. The target is its path.",
     FileWrite "file-write" "Writes a file. The target is its path.",
     FileSync "file-sync" "Flushes a file or folder to disk. The target is its path.",
-    Rename "rename" "Renames. The target is the new path.",
+    Rename "rename" "Renames, or exchanges two names. The target is the new path.",
     Remove "remove" "Removes a file or folder. The target is its path.",
     Link "link" "Makes a hard or symbolic link. The target is the new path.",
     MakeDir "make-dir" "Makes a folder. The target is its path.",

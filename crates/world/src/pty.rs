@@ -24,7 +24,7 @@ pub struct Pty {
 impl Pty {
     /// Its present state. Fails once it is closed.
     pub fn info(&self) -> io::Result<PtyInfo> {
-        self.raw.info()
+        self.raw.info().map(|info| PtyInfo { root: self.world.as_seen(info.root), ..info })
     }
 
     /// Waits until a write can go through. This is where holds park, so a check made between this
@@ -81,7 +81,8 @@ impl World {
 
     /// All open ptys, in order of id.
     pub fn ptys(&self) -> io::Result<Vec<PtyInfo>> {
-        self.backend.ptys()
+        let seen = |info: PtyInfo| PtyInfo { root: self.as_seen(info.root), ..info };
+        Ok(self.backend.ptys()?.into_iter().map(seen).collect())
     }
 
     /// Makes `group` the foreground of this process's terminal, as a shell does for a job.

@@ -22,7 +22,7 @@ impl World {
 
     /// This process.
     pub fn id(&self) -> ProcessId {
-        self.backend.label().id
+        self.as_seen(self.backend.label().id)
     }
 
     /// The arguments, without the program's name.

@@ -1,6 +1,7 @@
 //! A sandbox's files.
 
 use super::protocol::{Contents, File};
+use serde_json::{Value, json};
 use sessim_world::World;
 use sessim_world::fs::{FileKind, OpenOptions};
 use std::collections::BTreeMap;
@@ -49,7 +50,7 @@ pub(super) async fn write(world: &World, path: &Path, file: Option<File>) -> io:
     }
 }
 
-pub(super) async fn download(world: &World, folder: &Path) -> io::Result<Option<BTreeMap<String, File>>> {
+pub(super) async fn download(world: &World, folder: &Path) -> io::Result<Option<BTreeMap<String, Value>>> {
     let Some(mut pending) = unless_absent(world.fs().list_dir(folder).await)? else { return Ok(None) };
     let mut files = BTreeMap::new();
     while let Some(name) = pending.pop() {
@@ -58,8 +59,11 @@ pub(super) async fn download(world: &World, folder: &Path) -> io::Result<Option<
             FileKind::Dir => {
                 pending.extend(world.fs().list_dir(path).await?.iter().map(|it| format!("{name}/{it}")))
             }
-            FileKind::File => files.extend(read(world, &path).await?.map(|file| (name, file))),
-            _ => {}
+            FileKind::File => files.extend(read(world, &path).await?.map(|file| (name, json!(file)))),
+            FileKind::Symlink => {
+                files.extend([(name, json!({ "link": world.fs().read_link(&path).await?.to_str() }))])
+            }
+            _ => files.extend([(name, json!({ "link": null }))]),
         }
     }
     Ok(Some(files))

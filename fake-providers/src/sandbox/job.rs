@@ -10,7 +10,7 @@ use std::io;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Notify;
 
 /// The file and the variable that hold the id of the latest run.
@@ -36,6 +36,7 @@ impl Job {
         run: String,
         mut argv: Vec<String>,
         env: BTreeMap<String, String>,
+        stdin: Option<String>,
     ) -> io::Result<Rc<Self>> {
         if files::unless_absent(world.fs().metadata(folder.join(agent::SCRIPT)).await)?.is_some() {
             argv = vec!["agent".to_owned()];
@@ -47,11 +48,14 @@ impl Job {
             .envs([("HOME", within("")), ("CODEX_HOME", within("home")), (RUN, run.clone())])
             .envs(env)
             .current_dir(within("workspace"))
-            .stdio(Stdio::Null, Stdio::Piped, Stdio::Piped)
+            .stdio(if stdin.is_some() { Stdio::Piped } else { Stdio::Null }, Stdio::Piped, Stdio::Piped)
             .new_group();
         // Written first, so that a service restarted at any point finds the provider and starts no second one.
         files::replace(world, &folder.join(RECORD), run.as_bytes(), 0o644).await?;
         let child = command.spawn(world).await?;
+        if let Some((mut pipe, text)) = child.stdin.zip(stdin) {
+            world.spawn(async move { pipe.write_all(text.as_bytes()).await });
+        }
         Ok(Self::watch(world, news, run, Some(child.process), [child.stdout, child.stderr]))
     }
 

@@ -177,11 +177,11 @@ impl Sandbox {
                 json!(Bridge::withdraw(world, folder).await?)
             }
             Op::Exec { .. } if job.is_some() => Value::Null,
-            Op::Exec { command, env } => {
+            Op::Exec { command, env, stdin } => {
                 if self.job.borrow().as_ref().is_some_and(|job| job.outcome().is_none()) {
                     return Err(Refusal::new("busy", "a provider is already running there"));
                 }
-                let job = Job::start(world, folder, &self.news, call.run, command, env).await?;
+                let job = Job::start(world, folder, &self.news, call.run, command, env, stdin).await?;
                 self.job.replace(Some(job));
                 Value::Null
             }

@@ -28,7 +28,7 @@ pub(super) enum Op {
         path: String,
         file: Option<File>,
     },
-    /// The regular files under a folder, or `null` if it is absent.
+    /// What is under a folder, or `null` if it is absent. All but regular files are `{link: TARGET or null}`.
     Download {
         path: String,
     },
@@ -43,6 +43,7 @@ pub(super) enum Op {
     Exec {
         command: Vec<String>,
         env: BTreeMap<String, String>,
+        stdin: Option<String>,
     },
     /// Gives how the provider ended and its bridge calls after a number, once there is either.
     Wait {

@@ -73,6 +73,7 @@ pub fn generate(subject: &Subject, seed: u64) -> Value {
             groups.insert(rng.between(place + 1, groups.len().min(place + 8)), vec![undo]);
         }
     }
+    disturb_machine(&mut groups, &mut Rng::new(seed, "machine"));
     let mut document = Map::from_iter([
         ("format".into(), 1.into()),
         ("id".into(), super::finding::id(seed).into()),
@@ -88,6 +89,21 @@ pub fn generate(subject: &Subject, seed: u64) -> Value {
         ("steps".into(), groups.into_iter().flatten().collect()),
     ]);
     document.into()
+}
+
+/// In one seed of three, the clock is set, the machine sleeps or is renamed, or strangers run on it.
+fn disturb_machine(groups: &mut Vec<Vec<Value>>, rng: &mut Rng) {
+    for _ in 0..*rng.pick(&[0, 0, 0, 0, 1, 3]) {
+        let step = match rng.below(5) {
+            0 | 1 => {
+                json!({ "clock": { "step": rng.pick(&["-1s", "1500ms", "-30s", "30s", "-2h", "48h"]) } })
+            }
+            2 => json!({ "suspend": rng.pick(&["5s", "45m"]) }),
+            3 => json!({ "hostname": rng.pick(&["renamed", "local"]) }),
+            _ => json!({ "stranger": rng.pick(&["kernel-thread", "other-user"]) }),
+        };
+        groups.insert(rng.below(groups.len() + 1), vec![step]);
+    }
 }
 
 fn chosen_workloads(subject: &Subject, seed: u64, rng: &mut Rng) -> Vec<Plan> {

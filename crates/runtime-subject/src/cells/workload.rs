@@ -64,7 +64,7 @@ pub(super) fn generate(plan: &mut Plan) {
     let padding_max = set_scene(plan);
     let mut generator = Generator { plan, statements, endings, padding_max, texts_made: 0 };
 
-    // How many cells each session has probably started on the present server.
+    // How many cells each session has probably started.
     let mut started = vec![0_usize; generator.plan.rng().between(1, SESSIONS.len())];
     let patience = *generator.plan.rng().pick(&[1, 2, 8]);
     for _ in 0..generator.plan.rng().between(4, 20) {
@@ -94,7 +94,6 @@ pub(super) fn generate(plan: &mut Plan) {
                 continue;
             }
             KillServer => {
-                started.fill(0);
                 generator.plan.step(json!({ "kill": "cell-host" }));
                 continue;
             }

@@ -7,6 +7,8 @@ use sessim_world::Rng;
 const LOCAL_FILE: &str = "home/.codex/auth.json";
 const LINKED_HOME: &str = "linked";
 const SANDBOXES: [&str; 3] = ["box-a", "box-b", "box-c"];
+/// Id tokens of two users of one workspace.
+const SEATS: [&str; 2] = ["e30.eyJzdWIiOiJhbm4ifQ.x", "e30.eyJzdWIiOiJib2IifQ.x"];
 const PAUSES: [&str; 5] = ["0ms", "10ms", "50ms", "1s", "12s"];
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,11 @@ impl Logins {
             2 => login["tokens"]["account_id"] = json!(""),
             3 => login["tokens"][token] = Value::Null,
             4 => login["last_refresh"] = rng.pick(&[Value::Null, json!("soon")]).clone(),
+            6 | 7 => {
+                (login["auth_mode"], login["OPENAI_API_KEY"]) =
+                    (json!("chatgpt"), json!(format!("sk-{secret}")))
+            }
+            8..=11 => login["tokens"]["id_token"] = json!(rng.pick(&SEATS)),
             5 => return login.to_string()[..30].to_owned(),
             _ => {}
         }
@@ -125,7 +132,13 @@ pub(super) fn generate(plan: &mut Plan) {
             }
             Move::LeaveLock => {
                 let text = *rng.pick(&["", r#"{"pid": 100, "started": 1}"#]);
-                vec![json!({ "write": { "file": format!("{LOCAL_FILE}.lock"), "text": text } })]
+                let mut steps =
+                    vec![json!({ "write": { "file": format!("{LOCAL_FILE}.lock"), "text": text } })];
+                steps.extend(
+                    rng.one_in(2)
+                        .then(|| json!({ "write": { "file": "home/.codex/auth.lock", "text": "" } })),
+                );
+                steps
             }
         };
         plan.steps(steps);

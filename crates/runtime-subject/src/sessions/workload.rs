@@ -78,7 +78,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
         "prompt_limit": limits.prompt,
         "held_frames": limits.held_frames,
         "queued_prompts": rng.pick(&[1, 3, 32]),
-        "junk": rng.pick(&["fail", "skip"]),
+        "junk": rng.pick(&["fail", "skip", "skip-text"]),
         "stop_grace": rng.pick(&["20ms", "2s"]),
     });
     let turns = [

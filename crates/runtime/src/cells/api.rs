@@ -82,7 +82,7 @@ pub(crate) fn install(context: &Context, router: &mut Router) -> Result<()> {
     let yield_time_ms = move |given: Option<Span>| {
         u64::try_from(given.map_or(default_yield_time, |given| given.0).as_millis()).unwrap_or(u64::MAX)
     };
-    let client = Rc::new(Client::new(&context.world, &context.caller, settings));
+    let client = Rc::new(Client::new(&context.world, &context.caller, &context.store, settings));
 
     router.on("cell-execute", &client, async move |client, params: Execute| {
         let request = wire::Execute {

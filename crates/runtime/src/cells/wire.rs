@@ -175,6 +175,13 @@ pub(super) enum Response {
     },
 }
 
+impl Response {
+    pub fn cell_id_mut(&mut self) -> &mut String {
+        let (Self::Yielded(report) | Self::Terminated(report) | Self::Result { report, .. }) = self;
+        &mut report.cell_id
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(super) struct Report {
     pub cell_id: String,

@@ -152,6 +152,7 @@ impl Ownership {
         self.register_session(&identified).await?;
         let live = self.go_live(grant, None).await?;
         terminal.settle(grant);
+        self.sessions.give_up_stranded(&grant.session, super::launch::IN_TERMINAL).await;
         Ok(live)
     }
 

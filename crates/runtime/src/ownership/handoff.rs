@@ -78,7 +78,17 @@ impl Ownership {
     }
 
     /// Takes a stored handoff to its end: the new owner, or else one of the old kind.
-    pub(super) async fn carry_out(&self, slot: &Rc<Slot>, mut lease: Lease) -> Result<Lease> {
+    pub(super) async fn carry_out(&self, slot: &Rc<Slot>, lease: Lease) -> Result<Lease> {
+        let result = self.change_owner(slot, lease).await;
+        if result.is_err() {
+            self.sessions
+                .give_up_stranded(&slot.session, "a handoff failed, and left no chat provider")
+                .await;
+        }
+        result
+    }
+
+    async fn change_owner(&self, slot: &Rc<Slot>, mut lease: Lease) -> Result<Lease> {
         let Some(to) = lease.handoff else { return Ok(lease) };
         if lease.status == Status::Live {
             if let Err(error) = self.stop_owner(&lease).await

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::panes::Terminal;
-use super::proof::{BEAT, ENTER};
+use super::proof::{BEAT, COMMAND, ENTER};
 use super::status::no_terminal;
 use super::{Ownership, rollout};
 use crate::{Error, Result, fail};
@@ -53,22 +53,12 @@ impl Ownership {
         let (lease, terminal) = self.terminal_owner(&slot)?.ok_or_else(|| no_terminal(&slot))?;
         let ticket = self.admit_user(&terminal)?;
         let _alone = terminal.prompting.lock().await;
-        let find = || rollout::find(&self.world, &lease.home.account, lease.thread().unwrap_or_default());
-        let mut path = find().await?;
-        let offset = match &path {
-            Some(path) => {
-                self.world
-                    .fs()
-                    .metadata(path)
-                    .await
-                    .map_err(|error| Error::new("no-rollout", format!("{path}: {error}")))?
-                    .size
-            }
-            None => 0,
-        };
-        if self.settled_input(&terminal).await?.is_none_or(|typed| !typed.is_empty()) {
-            return fail!("input-busy", "Codex on pty {} does not show an empty input line", terminal.id);
-        }
+        let (account, thread) = (&lease.home.account, lease.thread().unwrap_or_default());
+        let bookmark = rollout::Bookmark::place(&self.world, account, thread).await?;
+        self.require_input(&terminal, &["", COMMAND]).await?;
+        // The user may have typed `/new` or `/resume` since the last proof.
+        self.prove_still_on(&terminal, &lease, ticket).await?;
+        self.require_input(&terminal, &[""]).await?;
         let owner_runs = || lease.identity().is_some_and(|identity| !self.has_exited(identity));
         self.type_as_user(&terminal, ticket, format!("\x1b[200~{text}\x1b[201~").as_bytes()).await?;
         self.settled_input(&terminal).await?;
@@ -80,15 +70,7 @@ impl Ownership {
         loop {
             let last_look = !owner_runs() || self.world.now() >= deadline;
             self.world.sleep(BEAT).await;
-            if path.is_none() {
-                path = find().await.unwrap_or_default();
-            }
-            if let Some(path) = &path
-                && rollout::prompts_from(&self.world, path, offset)
-                    .await
-                    .iter()
-                    .any(|recorded| recorded.trim() == text)
-            {
+            if bookmark.is_followed_by(text).await {
                 return Ok(json!({ "status": "started" }));
             }
             if last_look {
@@ -99,6 +81,13 @@ impl Ownership {
                 return Err(Error::new("prompt-unconfirmed", message));
             }
         }
+    }
+
+    async fn require_input(&self, terminal: &Terminal, allowed: &[&str]) -> Result<()> {
+        if self.settled_input(terminal).await?.is_none_or(|typed| !allowed.contains(&typed.as_str())) {
+            return fail!("input-busy", "Codex on pty {} does not show an empty input line", terminal.id);
+        }
+        Ok(())
     }
 
     /// The input line, once the last key has had time to show.

@@ -14,6 +14,9 @@ use super::proof::BEAT;
 use crate::sessions::SPAWN_TOKEN;
 use crate::{Error, Result, fail};
 
+/// Why a prompt that waited for the chat view is given up.
+pub(super) const IN_TERMINAL: &str = "the session has moved to a terminal";
+
 impl Ownership {
     /// On failure the lease is released again, or in manual recovery if the process may be left.
     pub(super) async fn launch(&self, slot: &Rc<Slot>, released: &Lease, kind: Kind) -> Result<Lease> {
@@ -77,6 +80,7 @@ impl Ownership {
         let origin = if adopted { Origin::Adopted } else { Origin::Resumed };
         let live = self.go_live(&grant, Some(Link::codex(proven, origin))).await?;
         terminal.settle(&grant);
+        self.sessions.give_up_stranded(&lease.session, IN_TERMINAL).await;
         if !adopted {
             self.reveal(place).await;
         }
@@ -146,8 +150,9 @@ impl Ownership {
         let stopped = self.stop_owner(lease).await;
         if lease.kind() == Some(Kind::Terminal) {
             let closed = self.close_launched(lease).await;
-            if lease.identity().is_none() {
-                closed?;
+            // A tab may still be on its way, until the UI has answered something.
+            if closed.is_err() && lease.identity().is_none() {
+                self.hear_from_ui().await?;
             }
         }
         if let Some(identity) = lease.identity() {

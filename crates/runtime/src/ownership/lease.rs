@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 
+use super::birth::Birth;
 use crate::sessions::Opened;
 
-/// How many finished operations a record remembers.
+/// How many finished operations a lease's own record holds.
 pub(super) const OUTCOMES_KEPT: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,12 +84,16 @@ pub(super) struct Place {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Identity {
+    /// For people. A machine can be renamed, so nothing depends on it.
     #[serde(rename = "host")]
     pub hostname: String,
     pub pid: u32,
     /// Unix time in milliseconds.
     pub started: u64,
     pub token: String,
+    /// Without it, the process is recognised by `started`, which moves when the clock is set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub birth: Option<Birth>,
 }
 
 /// Where a session's Codex runs.
@@ -201,6 +206,10 @@ impl Lease {
         self.owner.as_ref()?.identity.as_ref()
     }
 
+    pub(super) fn identity_mut(&mut self) -> Option<&mut Identity> {
+        self.owner.as_mut()?.identity.as_mut()
+    }
+
     pub(super) fn place(&self) -> Option<&Place> {
         self.owner.as_ref()?.place.as_ref()
     }
@@ -303,13 +312,15 @@ impl Lease {
 
     /// The lease as callers see it.
     pub(super) fn view(&self) -> Value {
+        let mut owner = self.owner.clone();
+        owner.iter_mut().flat_map(|owner| &mut owner.identity).for_each(|identity| identity.birth = None);
         serde_json::json!({
             "session": self.session,
             "fence": self.fence,
             "status": self.status,
             "stage": self.stage,
             "token": self.token,
-            "owner": self.owner,
+            "owner": owner,
             "link": self.link,
         })
     }

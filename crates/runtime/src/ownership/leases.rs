@@ -95,6 +95,9 @@ impl Edit<'_> {
     /// Returns once `lease` is durable.
     pub(super) async fn save(&self, lease: Lease) -> Result<Lease> {
         self.slot.unconfirmed.replace(Some(lease.clone()));
+        if let Some(old) = self.slot.lease() {
+            self.ownership.archive_outcomes(&old, &lease).await?;
+        }
         self.ownership.store.put(TABLE, &lease.session, &lease).await?;
         self.slot.stored.replace(self.slot.unconfirmed.take());
         self.ownership.unbind_former_owners(&lease);
@@ -140,7 +143,13 @@ impl Ownership {
     }
 
     async fn read(&self, slot: &Slot) -> Result<()> {
-        let lease = self.store.get(TABLE, &slot.session).await?;
+        let mut lease: Option<Lease> = self.store.get(TABLE, &slot.session).await?;
+        if let Some(identity) = lease.as_mut().and_then(Lease::identity_mut)
+            && let Some(started) =
+                identity.birth.as_ref().zip(self.boot.as_ref()).and_then(|(birth, now)| birth.started(now))
+        {
+            identity.started = started;
+        }
         slot.stored.replace(lease);
         slot.unconfirmed.take();
         slot.unreadable.take();

@@ -7,6 +7,7 @@
 //! The files that implement [`Ownership`] are one state machine.
 
 mod adopt;
+mod birth;
 mod command;
 mod gate;
 mod handoff;
@@ -37,8 +38,8 @@ use std::rc::{Rc, Weak};
 
 use serde::Deserialize;
 use serde_json::Value;
-use sessim_world::World;
 use sessim_world::process::ProcessId;
+use sessim_world::{Boot, World};
 use tokio::sync::OnceCell;
 
 use super::router::Named;
@@ -48,6 +49,7 @@ use super::{Caller, Context, Result, Router, Store};
 struct Ownership {
     this: Weak<Self>,
     world: World,
+    boot: Option<Boot>,
     settings: Settings,
     store: Rc<Store>,
     caller: Caller,
@@ -93,6 +95,7 @@ pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sess
     let own = &Rc::new_cyclic(|this| Ownership {
         this: this.clone(),
         world: context.world.clone(),
+        boot: context.world.boot(),
         settings,
         store: context.store.clone(),
         caller: context.caller.clone(),

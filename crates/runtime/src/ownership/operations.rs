@@ -7,9 +7,13 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::Ownership;
-use super::lease::{Answer, OUTCOMES_KEPT, Operation, Outcome};
+use super::lease::{Answer, Lease, OUTCOMES_KEPT, Operation, Outcome};
 use super::leases::Slot;
+use crate::store::digest_key;
 use crate::{Error, Result};
+
+/// Holds each [`Outcome`] that has left its lease.
+const OLD_OUTCOMES: &str = "operations";
 
 /// Refusals that mean "not yet". Nothing was tried, so the same request may be sent again.
 const TRY_AGAIN: [&str; 2] = ["reconciling", "operation-conflict"];
@@ -54,7 +58,12 @@ impl Ownership {
     ) -> Result<Value> {
         let Some(operation) = operation else { return work.await };
         if let Some(lease) = slot.lease() {
-            if let Some(first) = lease.outcomes.iter().find(|outcome| outcome.operation.id == operation.id) {
+            let mut first =
+                lease.outcomes.iter().find(|outcome| outcome.operation.id == operation.id).cloned();
+            if first.is_none() && lease.outcomes.len() >= OUTCOMES_KEPT {
+                first = self.store.get(OLD_OUTCOMES, &digest_key(&slot.session, &operation.id)).await?;
+            }
+            if let Some(first) = first {
                 self.world.mark("operation-repeated");
                 return operation.must_equal(&first.operation).and_then(|()| first.answer.to_result());
             }
@@ -79,6 +88,14 @@ impl Ownership {
             Ok(answer)
         };
         running.answer.get_or_try_init(run).await?.to_result()
+    }
+
+    /// Stores the outcomes of `old` that `new` has no room for.
+    pub(super) async fn archive_outcomes(&self, old: &Lease, new: &Lease) -> Result<()> {
+        for outcome in old.outcomes.iter().take_while(|outcome| !new.outcomes.contains(outcome)) {
+            self.store.put(OLD_OUTCOMES, &digest_key(&old.session, &outcome.operation.id), outcome).await?;
+        }
+        Ok(())
     }
 
     /// Stores an outcome that was not stored together with a new owner.

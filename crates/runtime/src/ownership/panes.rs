@@ -95,13 +95,25 @@ impl Terminal {
 
 impl Ownership {
     /// Calls the UI. A handle is good only together with this runtime's id.
-    pub(super) async fn ui<T: DeserializeOwned>(&self, method: &str, mut params: Value) -> Result<T> {
-        params["runtime"] = self.instance.get_or_init(|| async { self.world.uuid() }).await.clone().into();
-        let failed = |why: String| Error::new("ui-failed", format!("{method}: {why}"));
-        let answer = self.world.timeout(self.settings.ui_timeout, self.caller.call(method, params)).await;
+    pub(super) async fn ui<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
         let answer =
-            answer.map_err(|late| failed(late.to_string()))?.map_err(|error| failed(error.message))?;
-        serde_json::from_value(answer).map_err(|error| failed(error.to_string()))
+            self.call_ui(method, params).await?.map_err(|error| ui_failed(method, &error.message))?;
+        serde_json::from_value(answer).map_err(|error| ui_failed(method, &error.to_string()))
+    }
+
+    /// The UI answers in order, so any answer, even a refusal, shows that it is done with earlier calls.
+    pub(super) async fn hear_from_ui(&self) -> Result<()> {
+        self.call_ui("ui/list-panes", json!({})).await.map(drop)
+    }
+
+    /// The outer error means that the UI did not answer.
+    async fn call_ui(&self, method: &str, mut params: Value) -> Result<Result<Value>> {
+        params["runtime"] = self.instance.get_or_init(|| async { self.world.uuid() }).await.clone().into();
+        match self.world.timeout(self.settings.ui_timeout, self.caller.call(method, params)).await {
+            Err(late) => Err(ui_failed(method, &late.to_string())),
+            Ok(Err(gone)) if gone.code == "caller-gone" => Err(ui_failed(method, &gone.message)),
+            Ok(answer) => Ok(answer),
+        }
     }
 
     /// Tells the UI something that ownership does not depend on.
@@ -178,4 +190,8 @@ impl Ownership {
         }
         Ok(json!({ "panes": panes }))
     }
+}
+
+fn ui_failed(method: &str, why: &str) -> Error {
+    Error::new("ui-failed", format!("{method}: {why}"))
 }

@@ -8,9 +8,10 @@ use sessim_world::process::{ProcessId, ProcessInfo, Signal};
 use sessim_world::pty::PtyInfo;
 
 use super::Ownership;
+use super::birth::{Birth, Origin};
 use super::lease::{Identity, Lease};
 use super::panes::Terminal;
-use crate::sessions::SPAWN_TOKEN;
+use crate::sessions::{SPAWN_TOKEN, has_no_environment};
 use crate::{Error, Result, fail};
 
 const AGENT: &str = "codex";
@@ -53,10 +54,18 @@ impl Ownership {
 
     async fn probe_identity(&self, identity: &Identity, adopted: bool) -> Probe {
         let pid = identity.pid;
-        if identity.hostname != self.world.host_name() {
-            return Probe::Unknown(format!("process {pid} is on host {}", identity.hostname));
-        }
-        let tolerance = self.settings.start_tolerance.as_millis() as u64;
+        let tolerance =
+            match identity.birth.as_ref().zip(self.boot.as_ref()).map(|(birth, now)| birth.origin(now)) {
+                Some(Origin::ThisBoot) => 0,
+                Some(Origin::EarlierBoot) => return Probe::Dead,
+                Some(Origin::OtherMachine) => {
+                    return Probe::Unknown(format!(
+                        "process {pid} is on another machine, {}",
+                        identity.hostname
+                    ));
+                }
+                None => self.settings.start_tolerance.as_millis() as u64,
+            };
         let same_start = match self.world.process(pid).await {
             Ok(None) => return Probe::Dead,
             Ok(Some(_)) if self.world.planted("probe-trusts-pid") => return Probe::Alive,
@@ -87,12 +96,14 @@ impl Ownership {
     /// The pid of a process that carries the lease's token.
     async fn token_scan(&self, lease: &Lease) -> io::Result<Option<u32>> {
         let earliest = lease.reserved_at.saturating_sub(self.settings.start_tolerance.as_millis() as u64);
-        for process in self.world.processes().await?.iter().filter(|process| process.id.started >= earliest) {
+        for process in self.world.processes().await? {
             match self.world.process_env(process.id.pid, SPAWN_TOKEN).await {
                 Ok(token) if token.as_ref() == Some(&lease.token) => return Ok(Some(process.id.pid)),
                 Ok(_) => {}
                 // Another user's process is not one that this runtime launched.
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied && process.name != AGENT => {}
+                // Age excuses only a process that cannot be read, since the clock may have been set.
+                Err(error) if has_no_environment(&error) || process.id.started < earliest => {}
                 Err(_) if self.world.open_process(process.id)?.is_none() => {}
                 Err(error) => return Err(error),
             }
@@ -111,6 +122,21 @@ impl Ownership {
             pid: process.pid,
             started: process.started,
             token: token.to_owned(),
+            birth: self.boot.as_ref().map(|boot| Birth::of(process, boot)),
+        }
+    }
+
+    /// Gives a living owner that is known only by its start time an identity that names it exactly.
+    pub(super) async fn pin_down(&self, lease: Lease) -> Result<Lease> {
+        let vague = lease.identity().filter(|identity| identity.birth.is_none() && self.boot.is_some());
+        let Some(vague) = vague else { return Ok(lease) };
+        let tolerance = self.settings.start_tolerance.as_millis() as u64;
+        match self.world.process(vague.pid).await {
+            Ok(Some(found)) if found.id.started.abs_diff(vague.started) <= tolerance => {
+                let (exact, place) = (self.identity(found.id, &vague.token), lease.place().cloned());
+                self.update(&lease.grant(), |lease| lease.identify(exact, place)).await
+            }
+            _ => Ok(lease),
         }
     }
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use sessim_world::process::ProcessId;
 
-use super::lease::Grant;
+use super::gate::Ticket;
+use super::lease::{Grant, Lease};
 use super::panes::Terminal;
 use super::screen::Screen;
 use super::{Ownership, rollout};
@@ -19,7 +20,7 @@ const SWALLOWED_AFTER: Duration = Duration::from_millis(750);
 /// How often discovery looks for a rollout. A conversation with no turn has none.
 const DISCOVERY_LOOKS: usize = 5;
 
-const COMMAND: &str = "/status";
+pub(super) const COMMAND: &str = "/status";
 const PASTE: &str = "\x1b[200~/status\x1b[201~";
 pub(super) const ENTER: &str = "\r";
 const TAB: &str = "\t";
@@ -31,6 +32,8 @@ struct Proof<'a> {
     ownership: &'a Ownership,
     terminal: &'a Terminal,
     grant: &'a Grant,
+    /// Set if the pane has its owner already. The keys then pass the gate as the user's do.
+    ticket: Option<Ticket>,
     /// For the message, should time run out.
     awaiting: Cell<&'static str>,
 }
@@ -44,20 +47,26 @@ impl Ownership {
         account: &str,
         thread: Option<&str>,
     ) -> Result<Opened> {
-        let proof = Proof { ownership: self, terminal, grant, awaiting: Cell::new("") };
+        let proof = Proof { ownership: self, terminal, grant, ticket: None, awaiting: Cell::new("") };
         let work = async {
             match thread {
                 Some(thread) => proof.confirm(account, thread).await,
                 None => proof.discover(account).await,
             }
         };
-        let limit = self.settings.proof_timeout;
-        self.world.timeout(limit, work).await.unwrap_or_else(|_| {
-            Err(proof_failed(
-                terminal,
-                &format!("after {limit:?} it was still waiting for {}", proof.awaiting.get()),
-            ))
-        })
+        proof.in_time(work).await
+    }
+
+    /// Fails unless a live owner's pane is still on its session's thread.
+    pub(super) async fn prove_still_on(
+        &self,
+        terminal: &Terminal,
+        lease: &Lease,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let grant = &lease.grant();
+        let proof = Proof { ownership: self, terminal, grant, ticket: Some(ticket), awaiting: Cell::new("") };
+        proof.in_time(proof.ask(lease.thread())).await.map(drop)
     }
 
     /// Fails unless the pane still holds `before`: a proof is worth nothing if another process gave it.
@@ -84,6 +93,14 @@ impl Ownership {
 }
 
 impl Proof<'_> {
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let limit = self.ownership.settings.proof_timeout;
+        self.ownership.world.timeout(limit, work).await.unwrap_or_else(|_| {
+            let why = format!("after {limit:?} it was still waiting for {}", self.awaiting.get());
+            Err(proof_failed(self.terminal, &why))
+        })
+    }
+
     async fn confirm(&self, account: &str, thread: &str) -> Result<Opened> {
         let world = &self.ownership.world;
         self.awaiting.set("the thread's rollout to appear in the account's Codex home");
@@ -123,7 +140,10 @@ impl Proof<'_> {
         let right = expected.is_none_or(|expected| expected == shown);
         if self.sees(Screen::status_tabs_open) {
             self.close_tabs().await?;
-        } else if right && self.sees(|screen| screen.input_line().is_some() && !screen.working()) {
+        } else if right
+            && self.ticket.is_none()
+            && self.sees(|screen| screen.input_line().is_some() && !screen.working())
+        {
             // With no tabs to close, Escape would interrupt a running turn.
             self.press(ESCAPE).await?;
         }
@@ -233,6 +253,9 @@ impl Proof<'_> {
     }
 
     async fn press(&self, key: &str) -> Result<()> {
+        if let Some(ticket) = self.ticket {
+            return self.ownership.type_as_user(self.terminal, ticket, key.as_bytes()).await;
+        }
         self.ownership
             .type_keys(self.terminal, key.as_bytes(), |_| {
                 self.ownership.admit_proof(self.terminal, self.grant)

@@ -48,10 +48,12 @@ impl Ownership {
             // A launch that is still on its way must arrive before the scan can show anything.
             match lease.kind() {
                 Some(Kind::Native) => drop(self.sessions.stop(&lease.session).await),
-                _ => drop(self.listing().await?),
+                _ => self.hear_from_ui().await?,
             }
         }
-        match self.probe(&lease).await {
+        let probe = self.probe(&lease).await;
+        let lease = if probe == Probe::Alive { self.pin_down(lease).await? } else { lease };
+        match probe {
             Probe::Dead => self.remove_owner(&lease).await.map(|_| Progress::Again),
             Probe::Unknown(why) if lease.identity().is_none() => {
                 Ok(Progress::Stuck(Stage::ManualRecovery, why))
@@ -198,6 +200,7 @@ impl Ownership {
         self.update(&grant, recover).await?;
         terminal.settle(&grant);
         self.world.mark("terminal-recovered");
+        self.sessions.give_up_stranded(&lease.session, super::launch::IN_TERMINAL).await;
         // The runtime may have ended between the proof and the reveal.
         if !pane.revealed {
             self.reveal(&place).await;

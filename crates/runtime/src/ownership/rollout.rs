@@ -5,30 +5,94 @@ use crate::text::without_bom;
 use serde_json::Value;
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
+use std::collections::BTreeMap;
 use std::io;
 
 /// The header holds Codex's whole system prompt, about 20 KB.
 const HEADER_MAX: usize = 1024 * 1024;
+/// How much of a rollout's end is read to learn whether a turn runs.
+const TAIL_SIZE: u64 = 64 * 1024;
 
-/// The path of `sessions/YYYY/MM/DD/rollout-*-<thread>.jsonl` in `account`, if its header agrees.
-pub(super) async fn find(world: &World, account: &str, thread: &str) -> io::Result<Option<String>> {
-    let ending = format!("-{thread}.jsonl");
-    // A stack of sorted names, so the newest day is tried first.
-    let mut folders = vec![(format!("{account}/sessions"), 0)];
+/// The thread's files under `sessions/YYYY/MM/DD` in `account`, oldest first.
+async fn files_of(world: &World, account: &str, thread: &str) -> io::Result<Vec<String>> {
+    let (mut folders, mut files) = (vec![(format!("{account}/sessions"), 0)], Vec::new());
     while let Some((folder, depth)) = folders.pop() {
         for name in empty_if_absent(world.fs().list_dir(&folder).await)? {
             let path = format!("{folder}/{name}");
             if depth < 3 {
                 folders.push((path, depth + 1));
-            } else if name.starts_with("rollout-")
-                && name.ends_with(&ending)
-                && header_names(world, &path, thread).await?
-            {
-                return Ok(Some(path));
+            } else if is_named_for(&name, thread) {
+                files.push(path);
             }
         }
     }
+    files.sort();
+    Ok(files)
+}
+
+/// `rollout-*-THREAD.jsonl`. After a backtrack Codex goes on in `rollout-*-THREAD_ID.jsonl`, and it
+/// adds `.zst` to a file that it compresses.
+fn is_named_for(name: &str, thread: &str) -> bool {
+    let stem =
+        name.strip_prefix("rollout-").and_then(|rest| rest.trim_end_matches(".zst").strip_suffix(".jsonl"));
+    stem.and_then(|stem| stem.split('_').next()?.strip_suffix(thread)).is_some_and(|time| time.ends_with('-'))
+}
+
+/// The path of the thread's newest rollout whose header agrees. A compressed one is taken on its name.
+pub(super) async fn find(world: &World, account: &str, thread: &str) -> io::Result<Option<String>> {
+    for path in files_of(world, account, thread).await?.into_iter().rev() {
+        if path.ends_with(".zst") || header_names(world, &path, thread).await? {
+            return Ok(Some(path));
+        }
+    }
     Ok(None)
+}
+
+/// How far each of a thread's rollouts had been written at one time.
+pub(super) struct Bookmark<'a> {
+    world: &'a World,
+    account: &'a str,
+    thread: &'a str,
+    sizes: BTreeMap<String, u64>,
+}
+
+impl<'a> Bookmark<'a> {
+    pub(super) async fn place(world: &'a World, account: &'a str, thread: &'a str) -> io::Result<Self> {
+        let mut sizes = BTreeMap::new();
+        for path in files_of(world, account, thread).await? {
+            let size = empty_if_absent(world.fs().metadata(&path).await.map(|found| found.size))?;
+            sizes.insert(path, size);
+        }
+        Ok(Self { world, account, thread, sizes })
+    }
+
+    /// Whether the user's message `text` has been recorded since.
+    pub(super) async fn is_followed_by(&self, text: &str) -> bool {
+        let files = files_of(self.world, self.account, self.thread).await.unwrap_or_default();
+        for path in files.iter().filter(|path| !path.ends_with(".zst")) {
+            let prompts = prompts_from(self.world, path, self.sizes.get(path).copied().unwrap_or(0)).await;
+            // A new file may begin with a copy of the conversation so far.
+            let old = if self.sizes.contains_key(path) { 0 } else { prompts.len().saturating_sub(1) };
+            if prompts[old..].iter().any(|recorded| recorded.trim() == text) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// Whether the rollout shows that the thread's last turn is over.
+pub(super) async fn shows_rest(world: &World, lease: &Lease) -> io::Result<bool> {
+    let Some(path) = of(world, lease).await? else { return Ok(false) };
+    let start = world.fs().metadata(&path).await?.size.saturating_sub(TAIL_SIZE);
+    let tail = read(world, &path, start, usize::MAX).await?;
+    let events = records(&tail).filter(|record| record["type"] == "event_msg");
+    let ends = events.filter_map(|event| match event["payload"]["type"].as_str()? {
+        "task_started" => Some(false),
+        "task_complete" | "turn_aborted" => Some(true),
+        _ => None,
+    });
+    Ok(ends.last() == Some(true))
 }
 
 /// The rollout of the lease's thread, if it has one.
@@ -57,7 +121,7 @@ async fn header_names(world: &World, path: &str, thread: &str) -> io::Result<boo
 }
 
 /// The texts of the user's messages that were recorded from byte `offset` on.
-pub(super) async fn prompts_from(world: &World, path: &str, offset: u64) -> Vec<String> {
+async fn prompts_from(world: &World, path: &str, offset: u64) -> Vec<String> {
     let tail = read(world, path, offset, usize::MAX).await.unwrap_or_default();
     let from_user = records(&tail)
         .filter(|record| record["type"] == "response_item" && record["payload"]["role"] == "user");

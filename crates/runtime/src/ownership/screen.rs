@@ -65,26 +65,38 @@ impl Screen {
     /// The thread id that `/status` is showing.
     pub(super) fn thread(&self) -> Option<String> {
         if self.status_tabs_open() {
-            let tab = rows(&self.terminal).skip_while(|row| !row.contains("Session status"));
-            return tab.filter_map(|row| session_line(&row)).last();
+            // The conversation shows above the tabs, and may say anything.
+            let rows: Vec<_> = rows(&self.terminal).collect();
+            let heading = rows.iter().rposition(|row| row.contains(">_ Session status"))?;
+            return rows[heading..].iter().rev().find_map(|row| session_line(row));
         }
-        rows(self.recent.as_ref()?).filter_map(|row| session_line(row.trim_start().strip_prefix('│')?)).last()
+        // What the model or a command prints is indented, so a box of theirs is not at the edge.
+        rows(self.recent.as_ref()?).filter_map(|row| session_line(row.strip_prefix('│')?)).last()
     }
 
     /// Whether a turn is running. Escape would interrupt it.
     pub(super) fn working(&self) -> bool {
-        rows(&self.terminal).any(|row| row.contains("esc to interrupt)"))
+        let end = if self.input_line().is_some() { self.terminal.cursor().row } else { usize::MAX };
+        let above: Vec<_> = rows(&self.terminal).take(end).collect();
+        // The status line lies below the whole conversation, so the search ends at the last prompt.
+        let mut upwards = above.iter().rev().take_while(|row| end == usize::MAX || !row.starts_with(PROMPT));
+        upwards.any(|row| is_status_line(row))
     }
 
     /// Whether Codex has started and waits for input.
     pub(super) fn ready(&self) -> bool {
+        self.loaded() && !self.working()
+    }
+
+    /// Whether Codex has started.
+    pub(super) fn loaded(&self) -> bool {
         let field = |name: &str| {
             rows(&self.terminal)
                 .filter_map(|row| Some(row.strip_prefix("│ ")?.strip_prefix(name)?.trim().to_owned()))
                 .last()
         };
         let model = field("model:");
-        if self.working() || model.as_ref().is_some_and(|model| model.starts_with("loading")) {
+        if model.as_ref().is_some_and(|model| model.starts_with("loading")) {
             return false;
         }
         // The banner scrolls away, and the full-screen TUI names its model in the footer only.
@@ -106,6 +118,13 @@ fn rows(terminal: &Terminal) -> impl Iterator<Item = String> {
 /// Most of a screen is blank, and is not worth turning into text.
 fn used_width(row: &avt::Row) -> usize {
     row.cells().iter().rposition(|cell| cell.char() != ' ').map_or(0, |last| last + 1)
+}
+
+/// A row such as `• Working (1m 5s • esc to interrupt)`, at the edge of the screen.
+fn is_status_line(row: &str) -> bool {
+    let time = row.split_once(" • esc to interrupt)").and_then(|(start, _)| Some(start.rsplit_once('(')?.1));
+    let is_time = |time: &str| time.ends_with('s') && time.starts_with(|first: char| first.is_ascii_digit());
+    !row.starts_with(' ') && time.is_some_and(is_time)
 }
 
 /// The id in `Session: <id>`, once all of it has been drawn.
@@ -168,7 +187,8 @@ mod tests {
         let banner = |model: &str| format!("│ model:  {model} │\r\n│ directory: ~ │\r\n");
         assert!(showing(&banner("gpt")).ready());
         assert!(!showing(&banner("loading")).ready());
-        assert!(!showing(&(banner("gpt") + "• Working (0s • esc to interrupt)")).ready());
+        assert!(!showing(&(banner("gpt") + "• Working (0s • esc to interrupt)\r\n› ")).ready());
+        assert!(showing(&(banner("gpt") + "• Press it (esc to interrupt)\r\n› ")).ready());
         assert!(showing("› \r\n  gpt default · ~\x1b[1;3H").ready());
         assert!(!showing("› \r\n  ← for agents · ? for shortcuts\x1b[1;3H").ready());
     }

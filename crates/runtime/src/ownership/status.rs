@@ -15,6 +15,9 @@ use super::screen::is_thread_id;
 use super::{Ownership, rollout};
 use crate::{Error, Result};
 
+/// How long after the key that starts a turn the rollout may still lack it.
+const TURN_RECORDED_WITHIN: Duration = Duration::from_secs(1);
+
 /// What is known about the agent on a pty, mostly from its own reports.
 #[derive(Default)]
 pub(super) struct Report {
@@ -84,10 +87,19 @@ impl Ownership {
     }
 
     async fn activity(&self, slot: &Slot) -> Result<Activity> {
-        let Some((_, terminal)) = self.terminal_owner(slot)? else { return Ok(Activity::Exited) };
+        let Some((lease, terminal)) = self.terminal_owner(slot)? else { return Ok(Activity::Exited) };
         terminal.look().await?;
         let reported = terminal.report.borrow().state;
-        let idle = reported.map_or_else(|| terminal.screen.borrow().ready(), |state| state == Reported::Done);
+        let (loaded, working) = (terminal.screen.borrow().loaded(), terminal.screen.borrow().working());
+        let idle = match reported {
+            Some(state) => state == Reported::Done,
+            // An answer can look just like the status line. By then its turn has ended in the rollout.
+            None if loaded && working => {
+                terminal.last_key.get() + TURN_RECORDED_WITHIN <= self.world.now()
+                    && rollout::shows_rest(&self.world, &lease).await.unwrap_or(false)
+            }
+            None => loaded,
+        };
         Ok(if idle { Activity::Idle } else { Activity::Busy })
     }
 

@@ -70,6 +70,13 @@ impl Approvals {
         }
     }
 
+    /// Withdraws the requests that OpenCode has settled by itself, as one `always` settles all its like.
+    pub fn withdraw(&mut self, is_settled: impl Fn(&str) -> bool, thread: &str, outbox: &mut Outbox) {
+        for (ours, _) in self.undecided.extract_if(.., |_, id| is_settled(id)) {
+            outbox.notify("serverRequest/resolved", json!({ "threadId": thread, "requestId": ours }));
+        }
+    }
+
     pub fn refuse_all(&mut self, thread: &str, outbox: &mut Outbox) {
         while let Some(&ours) = self.undecided.keys().next() {
             self.resolve(ours, "reject", thread, outbox);

@@ -74,6 +74,16 @@ impl Turn {
         self.outcome = outcome;
     }
 
+    /// OpenCode compacts the history and goes on. The turn has failed only if no answer follows.
+    pub fn overflowed(&mut self, outcome: Outcome, outbox: &mut Outbox) {
+        if let Outcome::Failed(message) = &outcome
+            && self.errors_told.insert((self.latest_assistant.clone(), message.clone()))
+        {
+            self.tell_error(outbox, clip(message), true);
+        }
+        self.outcome = outcome;
+    }
+
     /// Takes a whole part, from an event (`live`) or from the history.
     pub fn part(&mut self, part: &Value, live: bool, outbox: &mut Outbox) {
         let Some(text) = part["text"].as_str().filter(|_| part["type"] == "text") else { return };

@@ -5,15 +5,15 @@
 
 use std::rc::Rc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sessim_world::Either;
 use tokio::sync::{Notify, mpsc};
 
-use super::client::{Client, Events};
+use super::client::{CallError, Client, Events};
 use super::input::{Input, Report, Snapshot};
 use super::settings::ProxySettings;
 
-const HISTORY_LIMIT: usize = 100;
+const HISTORY_PAGE: usize = 100;
 
 pub(super) struct Watcher {
     pub client: Client,
@@ -26,10 +26,14 @@ pub(super) struct Watcher {
 
 impl Watcher {
     pub async fn run(self, mut events: Events) {
-        let world = &self.client.world;
+        let (world, mut last_seen) = (&self.client.world, Value::Null);
         loop {
             let sound = match world.select(events.next(), self.resync.notified()).await {
                 Either::Left(Ok(event)) => {
+                    let info = &event["properties"]["info"];
+                    if info["role"] == "assistant" && info["sessionID"] == *self.session {
+                        last_seen = info["id"].clone();
+                    }
                     self.report(Report::Event(event)).await;
                     continue;
                 }
@@ -40,7 +44,7 @@ impl Watcher {
                 Either::Right(()) => Some(events),
             };
             self.report(Report::Gap).await;
-            match self.catch_up(sound).await {
+            match self.catch_up(sound, &last_seen).await {
                 Ok(caught_up) => events = caught_up,
                 Err(why) => return drop(self.inbox.send(Input::ServerLost(why)).await),
             }
@@ -51,7 +55,7 @@ impl Watcher {
         let _ = self.inbox.send(Input::Report(report)).await;
     }
 
-    async fn catch_up(&self, mut sound: Option<Events>) -> Result<Events, String> {
+    async fn catch_up(&self, mut sound: Option<Events>, last_seen: &Value) -> Result<Events, String> {
         let world = &self.client.world;
         let began = world.now();
         loop {
@@ -63,7 +67,7 @@ impl Watcher {
                         self.client.subscribe(self.settings.silence_timeout).await?
                     }
                 };
-                self.report(Report::Snapshot(self.snapshot().await?)).await;
+                self.report(Report::Snapshot(self.snapshot(last_seen).await?)).await;
                 Ok(events)
             };
             match attempt.await {
@@ -76,10 +80,26 @@ impl Watcher {
         }
     }
 
-    async fn snapshot(&self) -> Result<Snapshot, String> {
+    /// The history back to the last assistant message that the events showed, or else to a user's message.
+    async fn missed_history(&self, last_seen: &Value) -> Result<Vec<Value>, CallError> {
+        let is_far_enough = |message: &Value| match last_seen {
+            Value::Null => message["info"]["role"] == "user",
+            id => message["info"]["id"] == *id,
+        };
+        let mut limit = HISTORY_PAGE;
+        loop {
+            let history = self.client.history(&self.session, limit).await?;
+            if history.len() < limit || history.iter().any(is_far_enough) {
+                return Ok(history);
+            }
+            limit *= 4;
+        }
+    }
+
+    async fn snapshot(&self, last_seen: &Value) -> Result<Snapshot, String> {
         // The history is final only if the session was idle on both sides of reading it.
         let was_busy = self.is_busy().await?;
-        let history = match self.client.history(&self.session, HISTORY_LIMIT).await {
+        let history = match self.missed_history(last_seen).await {
             Err(error) if error.not_found => None,
             read => Some(read?),
         };

@@ -2,6 +2,7 @@
 
 use crate::secrets::secrets_in;
 use crate::text::without_bom;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::Timestamp;
 use serde_json::Value;
 use sessim_world::World;
@@ -9,7 +10,12 @@ use sessim_world::World;
 pub(super) const TOKENS: [&str; 3] = ["id_token", "access_token", "refresh_token"];
 const API_KEY: &str = "OPENAI_API_KEY";
 
+/// Where a token may name its user, the surest first.
+const USER_CLAIMS: [&str; 3] =
+    ["/https:~1~1api.openai.com~1auth/chatgpt_user_id", "/https:~1~1api.openai.com~1auth/user_id", "/sub"];
+
 /// It has no `Debug`, so that it cannot end up in a log.
+#[derive(Clone)]
 pub(super) struct Credential(Value);
 
 fn filled(value: &Value) -> Option<&str> {
@@ -28,9 +34,24 @@ impl Credential {
 
     /// The account, if this is a subscription.
     pub fn account(&self) -> Option<&str> {
-        let is_subscription =
-            filled(&self.0[API_KEY]).is_none() && TOKENS.iter().any(|name| self.token(name).is_some());
+        let uses_tokens = filled(&self.0[API_KEY]).is_none()
+            || self.0["auth_mode"].as_str().is_some_and(|mode| mode.starts_with("chatgpt"));
+        let is_subscription = uses_tokens && TOKENS.iter().any(|name| self.token(name).is_some());
         self.token("account_id").filter(|_| is_subscription)
+    }
+
+    fn claim(&self, pointer: &str) -> Option<String> {
+        TOKENS.iter().find_map(|name| {
+            let payload = self.token(name)?.split('.').nth(1)?.trim_end_matches('=');
+            let claims: Value = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(payload).ok()?).ok()?;
+            filled(claims.pointer(pointer)?).map(str::to_owned)
+        })
+    }
+
+    /// Whether both are subscriptions of one person. All members of a workspace have one account id.
+    pub fn has_owner_of(&self, other: &Self) -> bool {
+        let same_user = USER_CLAIMS.iter().find_map(|claim| Some(self.claim(claim)? == other.claim(claim)?));
+        self.account().is_some() && self.account() == other.account() && same_user != Some(false)
     }
 
     fn refreshed(&self) -> Option<(Timestamp, &str)> {
@@ -40,12 +61,14 @@ impl Credential {
 
     /// The merge rule: whether this, a sandbox's copy, is to be kept over the user's.
     pub fn supersedes(&self, local: &Self, world: &World) -> bool {
-        let (Some(account), Some(local_account)) = (self.account(), local.account()) else { return false };
+        if self.account().is_none() || local.account().is_none() {
+            return false;
+        }
         let (Some((time, text)), Some((local_time, local_text))) = (self.refreshed(), local.refreshed())
         else {
             return false;
         };
-        if account != local_account && !world.planted("copyback-ignores-account") {
+        if !self.has_owner_of(local) && !world.planted("copyback-ignores-account") {
             return false;
         }
         if world.planted("refresh-compared-as-text") {

@@ -1,19 +1,19 @@
 //! A folder that goes to the sandbox and comes back with the agent's edits.
 //!
-//! Only regular files travel. What the agent did not touch is left as the user has it by then, and
-//! where both have changed a file, the agent's version is put beside the user's.
+//! Only regular files go there. Those come back, and so do links that stay inside the folder. What
+//! the agent did not touch is left as the user has it by then.
 
-use super::link::{File, Link};
+use super::link::{Entry, Link};
+use super::merge::{Edit, Sent, fingerprint, look, read};
 use crate::files::{naming, unless_absent};
 use crate::{Error, Result, fail};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sessim_world::World;
-use sessim_world::fs::{FileKind, OpenOptions};
+use sessim_world::fs::FileKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Folder {
@@ -22,21 +22,23 @@ pub(super) struct Folder {
     in_sandbox: String,
     /// A fingerprint of each file as it was sent.
     sent: BTreeMap<String, u64>,
+    /// And its mode.
+    #[serde(default)]
+    modes: BTreeMap<String, u32>,
 }
 
-/// Of the mode, only the right to execute travels back.
-fn fingerprint(file: &File) -> u64 {
-    xxh3_64_with_seed(file.bytes(), u64::from(file.mode & 0o100))
-}
-
-async fn read(world: &World, path: &Path) -> io::Result<File> {
-    let file = world.fs().open(path, OpenOptions::Read).await?;
-    Ok(File::new(file.read_all().await?, file.metadata()?.mode))
+/// Whether a link at `name` leads somewhere in the folder. It may climb only at its start, since
+/// `..` after another link could lead anywhere.
+fn stays_inside(name: &str, target: &str) -> bool {
+    let parts = || Path::new(target).components().filter(|part| *part != Component::CurDir);
+    let climbs = parts().take_while(|part| *part == Component::ParentDir).count();
+    climbs < Path::new(name).components().count()
+        && parts().skip(climbs).all(|part| matches!(part, Component::Normal(_)))
 }
 
 impl Folder {
     pub fn new(local: PathBuf, in_sandbox: &str) -> Self {
-        Self { local, in_sandbox: in_sandbox.to_owned(), sent: BTreeMap::new() }
+        Self { local, in_sandbox: in_sandbox.to_owned(), sent: BTreeMap::new(), modes: BTreeMap::new() }
     }
 
     fn check_size(&self, size: usize, link: &Link) -> Result<()> {
@@ -66,12 +68,13 @@ impl Folder {
             }
         }
         self.sent = files.iter().map(|(name, file)| (name.clone(), fingerprint(file))).collect();
+        self.modes = files.iter().map(|(name, file)| (name.clone(), file.mode)).collect();
         link.call("upload", json!({ "path": self.in_sandbox, "files": files })).await
     }
 
     /// Applies the agent's edits to the user's folder. Doing so twice changes nothing more.
     pub async fn bring_back(&self, link: &Link) -> Result<()> {
-        let files: Option<BTreeMap<String, File>> =
+        let files: Option<BTreeMap<String, Entry>> =
             link.call("download", json!({ "path": self.in_sandbox })).await?;
         let Some(files) = files else {
             // More likely a sandbox that was reset than a wish to delete everything.
@@ -81,74 +84,79 @@ impl Folder {
             );
             return Ok(());
         };
-        self.check_size(files.values().map(|file| file.bytes().len()).sum(), link)?;
-        // Removals go first, since a file may have made way for a folder.
-        let removed = self.sent.keys().filter(|name| !files.contains_key(*name)).map(|name| (name, None));
+        let size = |entry: &Entry| if let Entry::File(file) = entry { file.bytes().len() } else { 0 };
+        self.check_size(files.values().map(size).sum(), link)?;
         let (mut changed_folders, mut outcome) = (BTreeSet::new(), Ok(()));
-        for (name, file) in removed.chain(files.iter().map(|(name, file)| (name, Some(file)))) {
-            if file.map(fingerprint) != self.sent.get(name).copied() {
-                let applied = self.apply(&link.world, name, file).await;
-                if applied.is_ok() {
-                    let levels = Path::new(name).components().count() + 1;
-                    changed_folders
-                        .extend(self.local.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
-                }
-                // One file that cannot be written must not cost the others.
-                outcome = outcome.and(applied.map_err(|error| {
+        for (name, entry) in self.changes(&link.world, &files) {
+            let sent =
+                self.sent.get(name).map(|print| Sent { print: *print, mode: self.modes.get(name).copied() });
+            if sent.zip(entry).is_some_and(|(sent, entry)| sent.is_unchanged(entry)) {
+                continue;
+            }
+            let is_taken = |suffix: &str| files.contains_key(&format!("{name}.{suffix}"));
+            let applied = async {
+                let path = match self.destination(&link.world, name).await {
+                    // Behind a link, the file that we sent is not there any more.
+                    Err(error) if error.kind() == io::ErrorKind::InvalidFilename && entry.is_none() => {
+                        return Ok(());
+                    }
+                    path => path?,
+                };
+                Edit { world: &link.world, path: &path, sent, entry }.apply(is_taken).await
+            };
+            let applied = applied.await;
+            if applied.is_ok() {
+                let levels = Path::new(name).components().count() + 1;
+                changed_folders
+                    .extend(self.local.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
+            }
+            // One file that cannot be written must not cost the others.
+            outcome =
+                outcome.and(applied.map_err(|error| {
                     Error::new("io", format!("{name:?} in {}: {error}", self.local.display()))
                 }));
-            }
         }
         for folder in changed_folders {
-            unless_absent(link.world.fs().sync_dir(&folder).await).map_err(naming(&folder))?;
+            match link.world.fs().sync_dir(&folder).await {
+                // The agent may have put a file or a link in the folder's place.
+                Err(error)
+                    if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+                synced => synced.map_err(naming(&folder))?,
+            }
         }
         outcome
     }
 
-    async fn apply(&self, world: &World, name: &str, edited: Option<&File>) -> io::Result<()> {
-        let (fs, mut path) = (world.fs(), self.destination(world, name).await?);
-        let present = unless_absent(fs.link_metadata(&path).await)?;
-        let current = match present {
-            Some(found) if found.kind == FileKind::File => Some(read(world, &path).await?),
-            _ => None,
-        };
-        let current_print = current.as_ref().map(fingerprint);
-        if current_print == edited.map(fingerprint) {
-            return Ok(());
+    /// Each name with what the sandbox has there. Removals go first, since a file may have made way for a folder.
+    fn changes<'a>(
+        &'a self,
+        world: &World,
+        files: &'a BTreeMap<String, Entry>,
+    ) -> Vec<(&'a String, Option<&'a Entry>)> {
+        let (travelling, staying): (Vec<_>, Vec<_>) = files.iter().partition(|(name, entry)| match entry {
+            Entry::File(_) => true,
+            Entry::Other { link } => link.as_ref().is_some_and(|target| stays_inside(name, target)),
+        });
+        for (name, _) in &staying {
+            let fields = json!({ "path": self.local.join(name) });
+            world.warn("neither a file nor a link within the folder, so it is not brought back", fields);
         }
-        let is_contested =
-            present.is_some() && (current.is_none() || current_print != self.sent.get(name).copied());
-        if is_contested {
-            world.mark("file-changed-on-both-sides");
-            world.warn("a file changed on the host and in the sandbox", json!({ "path": path }));
-            path.add_extension("sandbox");
-        }
-        let Some(edited) = edited else {
-            return if is_contested { Ok(()) } else { fs.remove_file(path).await };
+        // The user keeps whatever such a thing took the place of.
+        let is_removed = |name: &&String| {
+            !files.contains_key(*name) && !staying.iter().any(|(other, _)| Path::new(name).starts_with(other))
         };
-        let draft = path.with_added_extension("sessim-draft");
-        fs.make_dirs(path.parent().unwrap_or(&self.local)).await?;
-        unless_absent(fs.remove_file(&draft).await)?;
-        let file = fs.open(&draft, OpenOptions::CreateNew(0o600)).await?;
-        file.write_all(edited.bytes()).await?;
-        let readable = current.map_or(edited.mode & 0o644, |current| current.mode & 0o666);
-        fs.set_mode(
-            &draft,
-            if edited.mode & 0o100 == 0 { readable } else { readable | (readable & 0o444) >> 2 },
-        )
-        .await?;
-        file.sync().await?;
-        fs.rename(draft, path).await
+        let removed = self.sent.keys().filter(is_removed).map(|name| (name, None));
+        removed.chain(travelling.into_iter().map(|(name, entry)| (name, Some(entry)))).collect()
     }
 
     /// The sandbox chooses the name, so it may neither climb out nor pass through a link.
     async fn destination(&self, world: &World, name: &str) -> io::Result<PathBuf> {
-        let refusal = || io::Error::other("the name leads out of the folder");
+        let refusal = || io::Error::new(io::ErrorKind::InvalidFilename, "the name leads out of the folder");
         if name.is_empty() || !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(refusal());
         }
         for parent in Path::new(name).ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty()) {
-            let found = unless_absent(world.fs().link_metadata(self.local.join(parent)).await)?;
+            let found = look(world, &self.local.join(parent)).await?;
             if found.is_some_and(|found| found.kind == FileKind::Symlink) {
                 return Err(refusal());
             }

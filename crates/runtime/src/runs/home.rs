@@ -1,13 +1,15 @@
 //! The Codex home's two journeys: provisioning a sandbox, and copying its credential back.
 
 use super::credential::{Credential, TOKENS};
+use super::install::{Installer, PRIVATE};
 use super::link::File;
 use super::lock::Lock;
 use super::run::Run;
 use crate::files::{naming, read_whole, unless_absent};
+use crate::secrets::secrets_in;
+use crate::text::without_bom;
 use crate::{Error, Result};
 use serde_json::{Value, json};
-use sessim_world::fs::OpenOptions;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -15,9 +17,8 @@ const CREDENTIAL: &str = "auth.json";
 const IN_SANDBOX: &str = "home/auth.json";
 /// What else travels to the sandbox. The rest of its home, such as its sessions, is left alone.
 const CONFIGURATION: [&str; 2] = ["config.toml", "AGENTS.md"];
-/// Only the lock's holder writes it, so one name will do, and a crash's leftover is found by it.
-const DRAFT: &str = "auth.json.draft";
-const PRIVATE: u32 = 0o600;
+/// The setting that says where Codex keeps its login. A sandbox has no keyring.
+const LOGIN_STORE: &str = "cli_auth_credentials_store";
 
 impl Run {
     /// Gives the sandbox the user's home, and returns the credential that it has then.
@@ -31,6 +32,7 @@ impl Run {
         }
         for name in CONFIGURATION {
             if let Some(bytes) = self.read_local(&home.join(name)).await? {
+                let bytes = if name.ends_with(".toml") { self.adapt_settings(&bytes) } else { bytes };
                 self.write(&format!("home/{name}"), Some(bytes)).await?;
             }
         }
@@ -84,9 +86,14 @@ impl Run {
             None
         };
         let decide = async || if let Some(decided) = decided { Ok(decided) } else { wins().await };
-        let install =
-            async { Ok(self.install(&shared, theirs.bytes(), decide).await.map_err(naming(&shared))?) };
+        let installer = Installer::new(world, &shared);
+        let install = async |_: &mut Lock| {
+            Ok(installer.install(theirs.bytes(), decide).await.map_err(naming(&shared))?)
+        };
         let installed = self.locked(&shared, install).await?;
+        if installed {
+            self.overlap.login_changed();
+        }
         let mut fields = report(if installed { "installed" } else { "host-kept" });
         if world.planted("credential-logged") {
             fields["contents"] = String::from_utf8_lossy(theirs.bytes()).into();
@@ -95,53 +102,61 @@ impl Run {
         Ok(())
     }
 
-    /// Decides as late as it can, since Codex on the user's machine writes the file without the lock.
-    async fn install(
-        &self,
-        shared: &Path,
-        bytes: &[u8],
-        wins: impl AsyncFnOnce() -> io::Result<bool>,
-    ) -> io::Result<bool> {
-        let (world, fs, draft) = (self.world(), self.world().fs(), shared.with_file_name(DRAFT));
-        if unless_absent(fs.remove_file(&draft).await)?.is_some() {
-            world.mark("credential-draft-left-by-crash");
+    /// While runs overlap: gives the newer of the sandbox's login and the user's to the other side.
+    pub async fn sync_login(&self) {
+        let _syncing = self.syncing.lock().await;
+        if !self.is_running.get() || self.record.share_login {
+            return;
         }
-        let installed = async {
-            let mode = if world.planted("copyback-default-mode") { 0o644 } else { PRIVATE };
-            let file = fs.open(&draft, OpenOptions::CreateNew(mode)).await?;
-            file.write_all(bytes).await?;
-            file.sync().await?;
-            if !wins().await? {
-                return fs.remove_file(&draft).await.map(|()| false);
+        let sync = async {
+            let Some(theirs) = self.read_sandbox().await? else { return Ok(()) };
+            let Some(ours) = self.read_local(&self.record.home.join(CREDENTIAL)).await? else {
+                return Ok(());
+            };
+            let (sandbox, local) = (self.learn(theirs.bytes()), self.learn(&ours));
+            if sandbox.supersedes(&local, self.world()) {
+                self.copy_back(&theirs).await?;
+            } else if local.supersedes(&sandbox, self.world()) {
+                self.write(IN_SANDBOX, Some(ours)).await?;
             }
-            if world.planted("copyback-in-place") {
-                fs.open(shared, OpenOptions::Replace(PRIVATE)).await?.write_all(bytes).await?;
-                return fs.remove_file(&draft).await.map(|()| true);
-            }
-            fs.rename(&draft, shared).await.map(|()| true)
+            Ok(())
         };
-        let installed = installed.await;
-        if installed.is_err() {
-            // The first error is the one to report.
-            let _ = fs.remove_file(&draft).await;
+        if let Err(error) = sync.await {
+            self.warn("a running provider's login is not in step with the user's", &error);
         }
-        installed
+    }
+
+    /// The settings as the sandbox gets them. Their secrets are remembered too.
+    fn adapt_settings(&self, bytes: &[u8]) -> Vec<u8> {
+        let adapt = |line: &[u8]| {
+            let text = String::from_utf8_lossy(without_bom(line));
+            let Some((key, value)) = text.split_once('=') else { return line.to_vec() };
+            let (key, value) = (key.trim().trim_matches(['"', '\'']), value.split(['"', '\'']).nth(1));
+            self.secrets.borrow_mut().extend(secrets_in(key, &value.into()));
+            if key == LOGIN_STORE { format!("{LOGIN_STORE} = \"file\"\n").into() } else { line.to_vec() }
+        };
+        bytes.split_inclusive(|byte| *byte == b'\n').flat_map(adapt).collect()
     }
 
     /// Serves a provider that shares the user's login and wants new tokens for `spent`.
-    pub async fn lend_login(&self, account: Option<&str>, spent: Option<&str>) -> Result<Value> {
+    pub async fn lend_login(&self, spent: Option<&str>) -> Result<Value> {
         let refuse = |cause: &str| Error::new("login-unavailable", format!("the host {cause}"));
         let spent =
             spent.ok_or_else(|| Error::new("bad-request", "there is no refresh_token in the request"))?;
         let shared = self.shared_file().await?.ok_or_else(|| refuse("is logged out"))?;
         let read = async || {
             let local = self.learn(&read_whole(self.world(), &shared).await.map_err(naming(&shared))?);
-            let is_ours = account.is_some() && local.account() == account;
-            if is_ours { Ok(local) } else { Err(refuse("is not logged in to this run's account")) }
+            if local.has_owner_of(&self.login) {
+                Ok(local)
+            } else {
+                Err(refuse("is not logged in to this run's account"))
+            }
         };
-        let lend = async {
+        let lend = async |lock: &mut Lock| {
             let mut local = read().await?;
             if local.token("refresh_token") == Some(spent) {
+                // The caller may well have Codex do the refresh.
+                lock.admit_codex();
                 let renewal = self.context.caller.call("login/refresh", json!({ "file": shared }));
                 let patience = self.link.settings.lock_timeout;
                 self.world()
@@ -157,10 +172,10 @@ impl Run {
         self.locked(&shared, lend).await
     }
 
-    async fn locked<T>(&self, shared: &Path, work: impl Future<Output = Result<T>>) -> Result<T> {
+    async fn locked<T>(&self, shared: &Path, work: impl AsyncFnOnce(&mut Lock) -> Result<T>) -> Result<T> {
         let (world, folder) = (self.world(), shared.parent().unwrap_or(shared));
-        let lock = Lock::take(world, &self.link.settings, folder).await?;
-        let outcome = work.await;
+        let mut lock = Lock::take(world, &self.link.settings, folder).await?;
+        let outcome = work(&mut lock).await;
         let released = lock.release(world).await;
         // Also when the user's file was kept: the run that installed it may have crashed before this.
         let synced = world.fs().sync_dir(folder).await.map_err(naming(folder));

@@ -51,6 +51,17 @@ impl File {
     }
 }
 
+/// What a name in a sandbox's folder is, unless it is a folder.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(super) enum Entry {
+    File(File),
+    /// A symbolic link, or with no target something else that is no regular file.
+    Other {
+        link: Option<String>,
+    },
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Reply<T> {

@@ -1,12 +1,15 @@
 //! Runs: Codex in a remote sandbox, with its edits and its refreshed login brought home.
 //!
-//! `run`, `home` and `provider` are one state machine, [`Run`].
+//! `run`, `home`, `overlap` and `provider` are one state machine, [`Run`].
 
 mod credential;
 mod folder;
 mod home;
+mod install;
 mod link;
 mod lock;
+mod merge;
+mod overlap;
 mod provider;
 mod run;
 mod settings;
@@ -69,6 +72,7 @@ struct Sandbox {
 struct Runs {
     context: Context,
     settings: Rc<Settings>,
+    overlap: Rc<overlap::Overlap>,
     sandboxes: RefCell<BTreeMap<String, Rc<Sandbox>>>,
     /// Held while the runs that the last runtime left open get their first try. Until then the
     /// user's refresh token may be one that has been spent.
@@ -85,6 +89,7 @@ pub(super) async fn install(context: &Context, router: &mut Router) -> Result<()
     let runs = Rc::new(Runs {
         context: context.clone(),
         settings,
+        overlap: Rc::default(),
         sandboxes: RefCell::default(),
         starting: Arc::default(),
     });
@@ -157,7 +162,7 @@ impl Runs {
         };
         world.info("run started", json!({ "run": record.run, "sandbox": name }));
         let timeout = request.timeout.map_or(self.settings.timeout, |Span(timeout)| timeout);
-        let run = Run::claim(&self.context, &self.settings, name, record).await?;
+        let run = Run::claim(&self.context, &self.settings, &self.overlap, name, record).await?;
         run.perform(request.prompt, timeout, cancel.notified()).await
     }
 
@@ -166,7 +171,7 @@ impl Runs {
         let record: Option<Record> = self.context.store.get(TABLE, name).await?;
         let epoch = record.as_ref().map_or(0, |record| record.epoch);
         let Some(record) = record.filter(|record| record.open) else { return Ok(epoch) };
-        let run = Run::claim(&self.context, &self.settings, name, record).await?;
+        let run = Run::claim(&self.context, &self.settings, &self.overlap, name, record).await?;
         match run.recover().await {
             Err(error) if error.code == "no-sandbox" => run.abandon().await?,
             recovered => {

@@ -12,6 +12,10 @@ use std::rc::Rc;
 
 /// The bridge method at which a provider that shares the user's login asks for new tokens.
 const REFRESH: &str = "oauth/token";
+/// Linux refuses an argument of this size.
+const ARGUMENT_SIZE_MAX: usize = 128 * 1024;
+/// In the prompt's place, it has Codex read the prompt from its stdin.
+const FROM_STDIN: &str = "-";
 
 #[derive(Default, Deserialize)]
 struct Ended {
@@ -50,6 +54,7 @@ impl Run {
             Either::Right(()) => Err(Error::new("cancelled", "the run was cancelled")),
         };
         drop(serving);
+        self.overlap.leave(self).await;
         let (ended, error) = match attended {
             Ok(ended) if ended.exit.success() => (ended, None),
             Ok(ended) => {
@@ -74,8 +79,12 @@ impl Run {
                 env.insert("CODEX_REFRESH_TOKEN_URL_OVERRIDE", format!("{url}/{REFRESH}"));
             }
         }
-        let command: Vec<_> = self.link.settings.command.iter().chain([&launch.prompt]).collect();
-        self.link.call::<()>("exec", json!({ "command": command, "env": env })).await?;
+        let prompt = launch.prompt.as_str();
+        let is_argument = prompt.len() < ARGUMENT_SIZE_MAX && !prompt.contains('\0') && prompt != FROM_STDIN;
+        let (last, stdin) = if is_argument { (prompt, None) } else { (FROM_STDIN, Some(prompt)) };
+        let command: Vec<_> = self.link.settings.command.iter().map(String::as_str).chain([last]).collect();
+        self.link.call::<()>("exec", json!({ "command": command, "env": env, "stdin": stdin })).await?;
+        self.overlap.follow(self);
         // The sandbox answers in good time even with no news, which is how a dead link shows.
         let (patience_ms, mut after) = (self.link.settings.link_silence.as_millis().div_ceil(2) as u64, 0);
         loop {
@@ -87,20 +96,17 @@ impl Run {
             serving.retain(|task| !task.is_finished());
             for call in news.calls {
                 after = call.number;
-                serving.push(
-                    self.world().spawn(self.clone().serve(call, launch.account.clone())).abort_on_drop(),
-                );
+                serving.push(self.world().spawn(self.clone().serve(call)).abort_on_drop());
             }
         }
     }
 
-    async fn serve(self: Rc<Self>, call: BridgeCall, account: Option<String>) {
+    async fn serve(self: Rc<Self>, call: BridgeCall) {
         let BridgeCall { number, method, params } = call;
         let answer = if method == REFRESH && self.record.share_login {
             // In a task of its own, so that the provider's end cannot abandon the lock.
             let run = self.clone();
-            let lend =
-                async move { run.lend_login(account.as_deref(), params["refresh_token"].as_str()).await };
+            let lend = async move { run.lend_login(params["refresh_token"].as_str()).await };
             let Some(answer) = self.world().spawn(lend).await else { return };
             answer
         } else {

@@ -1,7 +1,9 @@
 //! One run, from provisioning to teardown.
 
+use super::credential::Credential;
 use super::folder::Folder;
 use super::link::{Link, UNREACHABLE};
+use super::overlap::Overlap;
 use super::{Settings, lock};
 use crate::secrets::redact;
 use crate::{Context, Error, Result};
@@ -11,9 +13,11 @@ use serde_json::json;
 use sessim_world::World;
 use sessim_world::process::ExitStatus;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
+use tokio::sync::Mutex;
 
 /// Holds each sandbox's latest [`Record`].
 pub(super) const TABLE: &str = "runs";
@@ -37,7 +41,13 @@ pub(super) struct Run {
     pub context: Context,
     pub link: Link,
     pub record: Record,
-    pub secrets: RefCell<Vec<String>>,
+    pub secrets: RefCell<BTreeSet<String>>,
+    /// What the sandbox was provisioned with.
+    pub login: Credential,
+    pub overlap: Rc<Overlap>,
+    pub is_running: Cell<bool>,
+    /// Held while its login is brought into step with the user's.
+    pub syncing: Mutex<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +72,7 @@ impl Run {
     pub async fn claim(
         context: &Context,
         settings: &Rc<Settings>,
+        overlap: &Rc<Overlap>,
         sandbox: &str,
         mut record: Record,
     ) -> Result<Self> {
@@ -75,7 +86,16 @@ impl Run {
             epoch: record.epoch,
             calls: Cell::new(0),
         };
-        let run = Self { context: context.clone(), link, record, secrets: RefCell::default() };
+        let run = Self {
+            context: context.clone(),
+            link,
+            record,
+            secrets: RefCell::default(),
+            login: Credential::parse(&[]),
+            overlap: overlap.clone(),
+            is_running: Cell::new(false),
+            syncing: Mutex::new(()),
+        };
         run.save(run.record.open).await.map(|()| run)
     }
 
@@ -97,9 +117,9 @@ impl Run {
         timeout: Duration,
         cancelled: impl Future<Output = ()>,
     ) -> Result<Outcome> {
-        let (account, bridge_url) = self.provision().await.map_err(|cause| failure("provision", cause))?;
+        let bridge_url = self.provision().await.map_err(|cause| failure("provision", cause))?;
         let run = Rc::new(self);
-        let outcome = run.execute(Launch { prompt, timeout, bridge_url, account }, cancelled).await?;
+        let outcome = run.execute(Launch { prompt, timeout, bridge_url }, cancelled).await?;
         let failures = run.tear_down(outcome.exit.success()).await;
         // The provider's failure came first, and explains the rest.
         let outranks = |step: &Step| match outcome.error {
@@ -108,18 +128,17 @@ impl Run {
         };
         match failures.into_iter().find(|(step, _)| outranks(step)) {
             Some((_, error)) => Err(error),
-            None => Ok(outcome.redacted(&run.secrets.borrow())),
+            None => Ok(outcome.redacted(&Vec::from_iter(run.secrets.take()))),
         }
     }
 
-    async fn provision(&mut self) -> Result<(Option<String>, Option<String>)> {
-        let account = self.provision_home().await?.account().map(str::to_owned);
+    async fn provision(&mut self) -> Result<Option<String>> {
+        self.overlap.gather(self).await;
+        self.login = self.provision_home().await?;
         self.record.instructions.send(&self.link).await?;
         self.record.workspace.send(&self.link).await?;
         self.save(true).await?;
-        let bridge_url =
-            if self.record.bridge { self.link.call("bridge-start", json!({})).await? } else { None };
-        Ok((account, bridge_url))
+        if self.record.bridge { self.link.call("bridge-start", json!({})).await } else { Ok(None) }
     }
 
     /// Finishes a run that a crash, a lost link or a failed step left open.
@@ -201,8 +220,6 @@ pub(super) struct Launch {
     pub prompt: String,
     pub timeout: Duration,
     pub bridge_url: Option<String>,
-    /// The account that the sandbox was provisioned with.
-    pub account: Option<String>,
 }
 
 impl Outcome {

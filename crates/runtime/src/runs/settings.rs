@@ -19,6 +19,8 @@ section! {
         pub(super) lock_retry: Duration as "duration" = Duration::from_millis(50),
         /// Also the age at which a lock that names no holder is broken.
         pub(super) lock_timeout: Duration as "duration" = Duration::from_secs(30),
+        /// How often runs that overlap look for a login that another has refreshed.
+        pub(super) login_sync: Duration as "duration" = Duration::from_millis(500),
         /// For the files of one folder, each way.
         pub(super) folder_limit: usize as "size" = 64 << 20,
     }

@@ -1,13 +1,13 @@
 //! Turns what a provider sends of its own accord into notices and callbacks.
 
 use super::Session;
-use super::session::{Live, stopped};
+use super::record::Delivery;
+use super::session::{Asked, Live, stopped};
 use super::turns::Turns;
 use crate::waiting::until_some;
 use crate::wire::Message;
-use crate::{Result, fail};
+use crate::{Error, Result, fail};
 use serde_json::{Value, json};
-use sessim_world::Task;
 use std::rc::Rc;
 
 impl Live {
@@ -22,24 +22,29 @@ impl Live {
 
 impl Session {
     pub(super) async fn handle_events(self: Rc<Self>, live: Rc<Live>) {
-        // Dropping one of these cancels its callback.
-        let mut asked: Vec<(Value, Task<()>)> = Vec::new();
+        let (session, watched) = (self.clone(), live.clone());
+        let watchdog =
+            self.in_background(async move { drop(session.watch_turns(watched).await) }).abort_on_drop();
         let failure = loop {
-            match live.connection.next().await {
+            let message = live.connection.next().await;
+            live.turns.borrow_mut().heard_at = self.world().now();
+            match message {
                 Ok(Message::Notification { method, params }) if method == "serverRequest/resolved" => {
-                    asked.retain(|(id, _)| *id != params["requestId"]);
+                    live.asked.borrow_mut().retain(|asked| asked.id != params["requestId"]);
                 }
                 Ok(Message::Notification { method, params }) => self.notified(&live, &method, &params),
                 Ok(Message::Request { id, method, params }) => {
-                    asked.retain(|(_, task)| !task.is_finished());
+                    let (turn, mut asked) = (params["turnId"].clone(), live.asked.borrow_mut());
+                    asked.retain(|asked| !asked.task.is_finished());
                     let task =
                         self.in_background(self.clone().ask_caller(live.clone(), id.clone(), method, params));
-                    asked.push((id, task.abort_on_drop()));
+                    asked.push(Asked { id, turn, task: task.abort_on_drop() });
                 }
                 Ok(Message::Reply { .. }) => unreachable!("a reply goes to its ticket"),
                 Err(failure) => break failure,
             }
         };
+        drop((watchdog, live.asked.take()));
         let (lost, open) = (failure != stopped(), live.turns.borrow().open.clone());
         for turn in open {
             self.turn_ended(
@@ -73,26 +78,42 @@ impl Session {
         }
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (turn, item) = (&params["turn"], &params["item"]);
+        let in_turn = params["turnId"].as_str().unwrap_or_default();
         match (method, turn["id"].as_str()) {
+            ("thread/status/changed", _) => {
+                let mut turns = live.turns.borrow_mut();
+                let is_idle = params["status"]["type"] != "active" && !turns.open.is_empty();
+                turns.idle_at = is_idle.then(|| self.world().now());
+                live.turns_changed.notify_waiters();
+            }
             ("turn/started", Some(id)) => {
                 self.turn_started(live, id);
                 live.turns.borrow_mut().announced = Some(id.to_owned());
                 live.turns_changed.notify_waiters();
             }
             ("turn/completed", Some(id)) => {
+                if !live.turns.borrow().has_text(id) {
+                    turn["items"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .for_each(|item| self.item_completed(live, id, item));
+                }
                 let status = turn["status"].as_str().unwrap_or("completed");
                 self.turn_ended(live, id, status, turn["error"]["message"].clone());
             }
             ("item/agentMessage/delta", _) => {
-                live.turns.borrow_mut().streamed.insert(text(&params["itemId"]));
-                self.notice("turn/text", json!({ "turn": params["turnId"], "text": params["delta"] }));
+                let (piece, limit) = (text(&params["delta"]), self.shared.settings.frame_limit);
+                live.turns.borrow_mut().streamed(in_turn, &text(&params["itemId"]), &piece, limit);
+                self.notice("turn/text", json!({ "turn": params["turnId"], "text": piece }));
             }
-            ("item/completed", _) if item["type"] == "agentMessage" => {
-                let was_streamed = live.turns.borrow_mut().streamed.remove(&text(&item["id"]));
-                if !was_streamed && item["text"] != "" {
-                    self.notice("turn/text", json!({ "turn": params["turnId"], "text": item["text"] }));
+            ("item/started" | "item/completed", _) if item["type"] == "userMessage" => {
+                let heard = live.turns.borrow_mut().echoed(in_turn, item);
+                if let Some(steer) = heard.filter(|prompt| prompt.is_codex_steer) {
+                    self.settle_steer(steer.message, Delivery::Steered { turn: steer.turn, unheard: false });
                 }
             }
+            ("item/completed", _) => self.item_completed(live, in_turn, item),
             ("error", _) => {
                 let (error, goes_on) = (&params["error"]["message"], params["willRetry"] == true);
                 self.notice(
@@ -112,22 +133,61 @@ impl Session {
         }
     }
 
+    fn item_completed(&self, live: &Live, turn: &str, item: &Value) {
+        let Some(whole) = item["text"].as_str().filter(|_| item["type"] == "agentMessage") else { return };
+        let rest = live.turns.borrow_mut().completed(turn, item["id"].as_str().unwrap_or_default(), whole);
+        if !rest.is_empty() {
+            self.notice("turn/text", json!({ "turn": turn, "text": rest }));
+        }
+    }
+
+    fn settle_steer(self: &Rc<Self>, message: String, delivery: Delivery) {
+        let session = self.clone();
+        self.in_background(async move {
+            let locked = session.lock_in_background().await;
+            if matches!(session.record.borrow().delivery(&message), Some(Delivery::Steered { .. })) {
+                session.remember(&locked, |record| record.set_delivery(&message, delivery)).await;
+            }
+        });
+    }
+
     pub(super) fn turn_started(&self, live: &Live, turn: &str) {
         let mut turns = live.turns.borrow_mut();
         if !turns.is_open(turn) {
             turns.open.push(turn.to_owned());
+            (turns.heard_at, turns.idle_at) = (self.world().now(), None);
+            live.turns_changed.notify_waiters();
             self.notice("turn/started", json!({ "turn": turn }));
         }
     }
 
-    fn turn_ended(self: &Rc<Self>, live: &Live, turn: &str, status: &str, error: Value) {
-        let mut turns = live.turns.borrow_mut();
-        let Some(index) = turns.open.iter().position(|open| open == turn) else { return };
-        turns.open.remove(index);
-        turns.streamed.clear();
+    pub(super) fn turn_ended(self: &Rc<Self>, live: &Live, turn: &str, status: &str, error: Value) {
+        if !live.turns.borrow().is_open(turn) {
+            return;
+        }
+        let unheard = live.turns.borrow_mut().close(turn);
+        for steer in unheard.into_iter().filter(|prompt| prompt.is_codex_steer) {
+            self.report_undelivered(&steer.message, "its turn ended before it took the message up", true);
+            self.settle_steer(steer.message, Delivery::Unknown);
+        }
+        self.withdraw_requests(live, turn);
         live.turns_changed.notify_waiters();
         self.notice("turn/ended", json!({ "turn": turn, "status": status, "error": error }));
+        let joined = live.turns.borrow().joined.clone();
+        for (joiner, _) in joined.iter().filter(|(_, taker)| *taker == turn) {
+            self.turn_ended(live, joiner, status, error.clone());
+        }
         self.send_queued_soon();
+    }
+
+    /// Cancels the callbacks of a turn that is over. The provider gets a refusal, in case it still waits.
+    fn withdraw_requests(&self, live: &Live, turn: &str) {
+        let mut asked = live.asked.borrow_mut();
+        for Asked { id, .. } in asked.extract_if(.., |asked| asked.turn == turn && !asked.task.is_finished())
+        {
+            let (connection, over) = (live.connection.clone(), Error::new("cancelled", "the turn is over"));
+            self.in_background(async move { connection.answer(id, Err(over)).await });
+        }
     }
 
     async fn ask_caller(self: Rc<Self>, live: Rc<Live>, id: Value, method: String, params: Value) {

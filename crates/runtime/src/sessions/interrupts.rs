@@ -40,9 +40,20 @@ impl Session {
         let params = json!({ "threadId": self.thread(), "turnId": turn });
         let ticket = live.connection.request("turn/interrupt", params, false).await?;
         // Some versions of Codex never answer an interrupt that crosses the end of its turn.
-        match self.world().select(ticket.reply(), live.until(|turns| !turns.is_open(turn))).await {
-            Either::Left(reply) => Ok(reply?.is_ok()),
-            Either::Right(()) => Ok(true),
+        let accepted =
+            match self.world().select(ticket.reply(), live.until(|turns| !turns.is_open(turn))).await {
+                Either::Left(reply) => reply?.is_ok(),
+                Either::Right(()) => true,
+            };
+        let mut turns = live.turns.borrow_mut();
+        // A provider that refuses may have ended the turn without saying so.
+        if turns.is_open(turn) {
+            match accepted {
+                true => drop(turns.interrupted.get_or_insert((turn.to_owned(), self.world().now()))),
+                false => turns.idle_at = Some(self.world().now()),
+            }
+            live.turns_changed.notify_waiters();
         }
+        Ok(accepted)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::record::{Options, Provider, Spawn};
 use super::session::{Live, Locked, stopped};
+use super::turns::Turns;
 use super::{Opened, Session, stopping};
 use crate::wire::Connection;
 use crate::{Error, Result};
@@ -67,7 +68,8 @@ impl Session {
             process: child.process,
             token: spawn.token.clone(),
             thread_open: false.into(),
-            turns: Default::default(),
+            turns: Turns::new(self.world().now()).into(),
+            asked: Default::default(),
             turns_changed: Default::default(),
             events: Default::default(),
         });

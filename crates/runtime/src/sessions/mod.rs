@@ -14,11 +14,13 @@ mod session;
 mod settings;
 mod stopping;
 mod turns;
+mod watchdog;
 
 pub(crate) use gate::{Gate, Opened};
 pub(crate) use record::{Options, Provider, SPAWN_TOKEN};
 pub(crate) use requests::{install, parameters};
 pub use settings::Settings;
+pub(crate) use stopping::has_no_environment;
 
 use self::record::{Record, TABLE};
 use self::session::{Session, Shared};
@@ -79,6 +81,19 @@ impl Sessions {
     pub async fn stop(&self, name: &str) -> Result<()> {
         let Some(session) = self.find(name).await? else { return Ok(()) };
         session.retire(&session.lock_to_stop().await).await
+    }
+
+    /// Reports the queued prompts as undelivered, unless a provider runs that will take them.
+    pub async fn give_up_stranded(&self, name: &str, reason: &'static str) {
+        let Ok(Some(session)) = self.find(name).await else { return };
+        if session.record.borrow().queue().next().is_some() {
+            session.clone().in_background(async move {
+                let locked = session.lock_in_background().await;
+                if session.usable().is_none() && !session.shared.closing.get() {
+                    session.give_up_queued(&locked, reason).await;
+                }
+            });
+        }
     }
 
     async fn find(&self, name: &str) -> Result<Option<Rc<Session>>> {

@@ -1,8 +1,10 @@
 //! Gets each accepted prompt to the provider at most once, or says why not.
 
 use super::Session;
-use super::record::Delivery;
+use super::record::{Delivery, OLD_PROMPTS, Provider};
 use super::session::{Live, Locked};
+use super::turns::Accepted;
+use crate::store::digest_key;
 use crate::wire::Unsent;
 use crate::{Error, Result, fail};
 use serde::Deserialize;
@@ -38,10 +40,13 @@ impl Session {
         let (interrupts, _under_way) = (self.interrupts.get(), self.prompts_under_way.enter());
         let input = self.input_of(request.text, request.input)?;
         let locked = self.lock_past_gate().await?;
-        let message = request.message.unwrap_or_else(|| self.record.borrow().unused_message_id());
-        if self.record.borrow().delivery(&message).is_some() {
+        let message = match request.message {
+            Some(message) => message,
+            None => self.unused_message_id().await?,
+        };
+        if let Some(first) = self.recall(&message).await? {
             self.world().mark("prompt-repeated");
-            return self.repeated_outcome(&message);
+            return self.repeated_outcome(&message, &first);
         }
         let live = self.ensure_open(&locked).await?;
         let mut params = json!({ "threadId": self.thread(), "clientUserMessageId": message });
@@ -59,14 +64,42 @@ impl Session {
         if queued >= self.shared.settings.queued_prompts.max(1) {
             return fail!("queue-full", "{queued} prompts are waiting already");
         }
+        self.make_room(&locked).await?;
         if waits || queued > 0 {
             self.commit(&locked, |record| record.set_delivery(&message, Delivery::Queued { params })).await?;
         } else {
             self.commit(&locked, |record| record.set_delivery(&message, Delivery::Sending)).await?;
-            self.deliver(&locked, &live, &message, params, request.during_turn, interrupts).await?;
+            let sent = self.send(&live, &message, params, request.during_turn, interrupts).await;
+            self.record_sending(&locked, &message, sent).await?;
         }
         self.send_queued_soon();
-        self.outcome(&message)
+        outcome(&message, self.record.borrow().delivery(&message))
+    }
+
+    /// What became of the prompt with this id, however long ago it came.
+    async fn recall(&self, message: &str) -> Result<Option<Delivery>> {
+        let recent = self.record.borrow().delivery(message).cloned();
+        if recent.is_some() || !self.record.borrow().may_have_old_prompts() {
+            return Ok(recent);
+        }
+        self.shared.context.store.get(OLD_PROMPTS, &digest_key(&self.name, message)).await
+    }
+
+    async fn unused_message_id(&self) -> Result<String> {
+        let mut number = self.record.borrow().prompts_accepted + 1;
+        while self.recall(&format!("m{number}")).await?.is_some() {
+            number += 1;
+        }
+        Ok(format!("m{number}"))
+    }
+
+    /// Keeps the session's record small, since all of it is written at each change.
+    async fn make_room(&self, _: &Locked<'_>) -> Result<()> {
+        let Some(oldest) = self.record.borrow().next_to_leave().cloned() else { return Ok(()) };
+        let key = digest_key(&self.name, &oldest.message);
+        self.shared.context.store.put(OLD_PROMPTS, &key, &oldest.state).await?;
+        self.record.borrow_mut().forget(&oldest.message);
+        Ok(())
     }
 
     fn input_of(&self, text: Option<String>, parts: Option<Vec<Value>>) -> Result<Value> {
@@ -78,22 +111,9 @@ impl Session {
         self.check_size("prompt", size).map(|()| input)
     }
 
-    fn outcome(&self, message: &str) -> Result<Value> {
-        let (status, turn) = match self.record.borrow().delivery(message) {
-            Some(Delivery::Queued { .. }) => ("queued", None),
-            Some(Delivery::Started { turn }) => ("started", Some(turn.clone())),
-            Some(Delivery::Steered { turn }) => ("steered", Some(turn.clone())),
-            _ => {
-                let cause = format!("{message} may have reached the provider, so it is not sent again");
-                return Err(Error::new("maybe-delivered", cause));
-            }
-        };
-        Ok(json!({ "message": message, "status": status, "turn": turn }))
-    }
-
     /// Also says whether the turn is over, or the caller might wait for an end that is past.
-    fn repeated_outcome(&self, message: &str) -> Result<Value> {
-        let mut outcome = self.outcome(message)?;
+    fn repeated_outcome(&self, message: &str, first: &Delivery) -> Result<Value> {
+        let mut outcome = outcome(message, Some(first))?;
         if let Some(turn) = outcome["turn"].as_str() {
             let is_open = self.live().is_some_and(|live| live.turns.borrow().is_open(turn));
             outcome["turn_over"] = json!(!is_open);
@@ -101,32 +121,47 @@ impl Session {
         Ok(outcome)
     }
 
-    /// Sends a prompt that is recorded as `Sending`, and records what became of it.
-    async fn deliver(
+    /// Sends a prompt that is recorded as `Sending`.
+    async fn send(
         self: &Rc<Self>,
-        locked: &Locked<'_>,
         live: &Rc<Live>,
         message: &str,
         params: Rc<Value>,
         during_turn: DuringTurn,
         interrupts: u64,
-    ) -> Result<(), Unsent> {
+    ) -> Result<Delivery, Unsent> {
+        let text = params["input"][0]["text"].clone();
         let sent = match live.active_turn() {
-            None => self.start_turn(live, &params, interrupts).await,
-            Some(turn) if during_turn == DuringTurn::Steer => self.steer(live, &params, turn).await,
-            Some(_) => Ok(Delivery::Queued { params }),
+            None => self.start_turn(live, &params, interrupts).await?,
+            Some(turn) if during_turn == DuringTurn::Steer => self.steer(live, &params, turn).await?,
+            Some(_) => Delivery::Queued { params },
         };
+        // Notifications were held back until the reply, so neither the echo nor the turn's end has been handled.
+        if let Delivery::Started { turn } | Delivery::Steered { turn, unheard: true } = &sent {
+            let is_codex_steer = matches!(sent, Delivery::Steered { .. });
+            let accepted = Accepted { message: message.to_owned(), turn: turn.clone(), text, is_codex_steer };
+            live.turns.borrow_mut().accepted.push(accepted);
+        }
+        Ok(sent)
+    }
+
+    /// The caller hears first, so that a crash in between tells it twice rather than never.
+    async fn record_sending(
+        &self,
+        locked: &Locked<'_>,
+        message: &str,
+        sent: Result<Delivery, Unsent>,
+    ) -> Result<()> {
+        if let Err(Unsent { error, maybe_delivered: true }) = &sent {
+            self.report_undelivered(message, &error.message, true);
+        }
         self.remember(locked, |record| match &sent {
             Ok(delivery) => record.set_delivery(message, delivery.clone()),
             Err(unsent) if unsent.maybe_delivered => record.set_delivery(message, Delivery::Unknown),
             Err(_) => record.forget(message),
         })
         .await;
-        sent.map(drop).inspect_err(|unsent| {
-            if unsent.maybe_delivered {
-                self.report_undelivered(message, &unsent.error.message, true);
-            }
-        })
+        Ok(sent.map(drop)?)
     }
 
     async fn start_turn(
@@ -160,7 +195,10 @@ impl Session {
         let mut steering = Value::clone(params);
         steering["expectedTurnId"] = json!(turn);
         Ok(match exchange(live, "turn/steer", steering).await? {
-            Ok(reply) => Delivery::Steered { turn: reply["turnId"].as_str().map_or(turn, str::to_owned) },
+            Ok(reply) => Delivery::Steered {
+                turn: reply["turnId"].as_str().map_or(turn, str::to_owned),
+                unheard: self.record.borrow().options.provider == Provider::Codex,
+            },
             // Most likely the turn has just ended. Either way the prompt gets the next one.
             Err(_) => {
                 self.world().mark("steer-refused");
@@ -194,15 +232,16 @@ impl Session {
                 self.world().sleep(STORE_RETRY).await;
                 return self.send_queued_soon();
             }
-            match self.deliver(&locked, &live, &message, params, DuringTurn::Wait, interrupts).await {
-                Ok(()) => {
-                    if let Some(Delivery::Started { turn }) = self.record.borrow().delivery(&message) {
-                        self.notice("prompt/sent", json!({ "message": message, "turn": turn }));
-                    }
+            let sent = self.send(&live, &message, params, DuringTurn::Wait, interrupts).await;
+            match &sent {
+                Ok(Delivery::Started { turn }) => self.report_sent(&message, turn),
+                Err(Unsent { error, maybe_delivered: false }) => {
+                    self.report_undelivered(&message, &error.message, false)
                 }
-                Err(Unsent { maybe_delivered: true, .. }) => {}
-                Err(Unsent { error, .. }) => self.report_undelivered(&message, &error.message, false),
+                _ => {}
             }
+            // A failure has been reported, and no request waits for it.
+            let _ = self.record_sending(&locked, &message, sent).await;
         }
     }
 
@@ -223,11 +262,32 @@ impl Session {
         if queued.is_empty() {
             return;
         }
-        self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
+        // Marked first, so that after a crash they are neither sent nor forgotten untold.
+        let dropped = || Delivery::Dropped { reason: reason.to_owned() };
+        self.remember(locked, |record| {
+            queued.iter().for_each(|message| record.set_delivery(message, dropped()))
+        })
+        .await;
         for message in &queued {
             self.report_undelivered(message, reason, false);
         }
+        self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
     }
+}
+
+fn outcome(message: &str, delivery: Option<&Delivery>) -> Result<Value> {
+    let (status, turn) = match delivery {
+        Some(Delivery::Queued { .. }) => ("queued", None),
+        Some(Delivery::Started { turn }) => ("started", Some(turn)),
+        Some(Delivery::Steered { turn, .. }) => ("steered", Some(turn)),
+        _ => {
+            return fail!(
+                "maybe-delivered",
+                "{message} may have reached the provider, so it is not sent again"
+            );
+        }
+    };
+    Ok(json!({ "message": message, "status": status, "turn": turn }))
 }
 
 async fn exchange(live: &Live, method: &'static str, params: Value) -> Result<Result<Value, String>, Unsent> {

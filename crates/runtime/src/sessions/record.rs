@@ -8,7 +8,10 @@ use std::rc::Rc;
 
 pub(super) const TABLE: &str = "sessions";
 
-/// How many prompts are remembered, so that a repeated message id is recognised.
+/// Holds the [`Delivery`] of each prompt that has left its session's record.
+pub(super) const OLD_PROMPTS: &str = "prompts";
+
+/// How many prompts a session's own record holds.
 const PROMPTS_KEPT: usize = 256;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +75,13 @@ pub(super) enum Delivery {
     },
     Steered {
         turn: String,
+        /// Codex has accepted it, and has yet to show that the turn took it up.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unheard: bool,
+    },
+    /// It is never sent, and stays only until the caller has heard so.
+    Dropped {
+        reason: String,
     },
     /// The provider may or may not have it. It is never sent again.
     Unknown,
@@ -90,21 +100,20 @@ impl Record {
         })
     }
 
-    pub fn unused_message_id(&self) -> String {
-        let ids = (self.prompts_accepted + 1..).map(|number| format!("m{number}"));
-        ids.into_iter().find(|id| self.delivery(id).is_none()).unwrap_or_default()
+    pub fn may_have_old_prompts(&self) -> bool {
+        self.prompts_accepted >= PROMPTS_KEPT as u64
+    }
+
+    /// The prompt that must leave before another is added, if one must.
+    pub fn next_to_leave(&self) -> Option<&Prompt> {
+        let settled = |prompt: &&Prompt| !matches!(prompt.state, Delivery::Queued { .. });
+        self.prompts.iter().find(settled).filter(|_| self.prompts.len() >= PROMPTS_KEPT)
     }
 
     pub fn set_delivery(&mut self, message: &str, state: Delivery) {
         if let Some(prompt) = self.prompts.iter_mut().find(|prompt| prompt.message == message) {
             prompt.state = state;
             return;
-        }
-        let settled = |prompt: &Prompt| !matches!(prompt.state, Delivery::Queued { .. });
-        if let Some(oldest) =
-            self.prompts.iter().position(settled).filter(|_| self.prompts.len() >= PROMPTS_KEPT)
-        {
-            self.prompts.remove(oldest);
         }
         self.prompts.push(Prompt { message: message.to_owned(), state });
         self.prompts_accepted += 1;

@@ -89,7 +89,9 @@ async fn status(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
     let (record, live) = (session.record.borrow(), session.usable());
     let prompts = record.prompts.iter().map(|prompt| {
         let mut shown = json!(prompt);
-        shown.as_object_mut().and_then(|fields| fields.shift_remove("params"));
+        if let Some(fields) = shown.as_object_mut() {
+            fields.retain(|key, _| ["message", "status", "turn"].contains(&key.as_str()));
+        }
         shown
     });
     Ok(session.named(json!({

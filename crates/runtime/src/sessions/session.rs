@@ -13,6 +13,7 @@ use sessim_world::units::show_duration;
 use sessim_world::{Task, World};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::time::Duration;
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 pub(super) struct Session {
@@ -25,6 +26,8 @@ pub(super) struct Session {
     pub prompts_under_way: Counter,
     /// Interrupts so far. A prompt that sees it change was overtaken by one.
     pub interrupts: Cell<u64>,
+    /// Whether the caller may have yet to hear of a prompt's fate.
+    untold: Cell<bool>,
     stops_waiting: Counter,
     lock: Mutex<()>,
 }
@@ -38,8 +41,20 @@ pub(super) struct Live {
     pub thread_open: Cell<bool>,
     pub turns: RefCell<Turns>,
     pub turns_changed: Notify,
+    pub asked: RefCell<Vec<Asked>>,
     pub events: RefCell<Option<Task<()>>>,
 }
+
+/// A request of the provider's that the caller has been asked.
+pub(super) struct Asked {
+    pub id: Value,
+    pub turn: Value,
+    /// Dropping it cancels the callback.
+    pub task: Task<()>,
+}
+
+/// A caller that does not read must not hold up the store.
+const TELLING_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// Proof that the session's lock is held.
 pub(super) type Locked<'a> = MutexGuard<'a, ()>;
@@ -57,16 +72,25 @@ impl Session {
             live: RefCell::default(),
             prompts_under_way: Counter::default(),
             interrupts: Cell::new(0),
+            untold: Cell::new(false),
             stops_waiting: Counter::default(),
             lock: Mutex::new(()),
         };
-        for prompt in &mut session.record.borrow_mut().prompts {
-            if matches!(prompt.state, Delivery::Sending) {
-                prompt.state = Delivery::Unknown;
-                session.world().mark("prompt-in-doubt-after-crash");
-                session.report_undelivered(&prompt.message, "the runtime ended while sending it", true);
-            }
-        }
+        session.record.borrow_mut().prompts.retain_mut(|prompt| {
+            let reason = match &prompt.state {
+                Delivery::Sending => "the runtime ended while sending it",
+                Delivery::Steered { unheard: true, .. } => "the runtime ended before its turn took it up",
+                Delivery::Dropped { reason } => {
+                    session.report_undelivered(&prompt.message, reason, false);
+                    return false;
+                }
+                _ => return true,
+            };
+            prompt.state = Delivery::Unknown;
+            session.world().mark("prompt-in-doubt-after-crash");
+            session.report_undelivered(&prompt.message, reason, true);
+            true
+        });
         Rc::new(session)
     }
 
@@ -133,6 +157,10 @@ impl Session {
 
     /// Makes a change that must be durable before anything acts on it.
     pub async fn commit(&self, _: &Locked<'_>, change: impl FnOnce(&mut Record)) -> Result<()> {
+        // Once the record has moved on, no later runtime would tell it.
+        if self.untold.take() {
+            let _ = self.world().timeout(TELLING_TIMEOUT, self.shared.context.caller.flush()).await;
+        }
         let mut record = self.record.borrow().clone();
         change(&mut record);
         self.shared.context.store.put(TABLE, &self.name, &record).await?;
@@ -168,6 +196,12 @@ impl Session {
     pub fn report_undelivered(&self, message: &str, reason: &str, maybe_delivered: bool) {
         let fields = json!({ "message": message, "reason": reason, "maybe_delivered": maybe_delivered });
         self.notice("prompt/undelivered", fields);
+        self.untold.set(true);
+    }
+
+    pub fn report_sent(&self, message: &str, turn: &str) {
+        self.notice("prompt/sent", json!({ "message": message, "turn": turn }));
+        self.untold.set(true);
     }
 
     pub fn warn(&self, message: &str, error: &Error) {

@@ -18,7 +18,11 @@ section! {
         held_frames: usize = 1024,
         held_size: usize as "size" = 16 << 20,
         exit_drain: Duration as "duration" = Duration::from_millis(500),
-        junk: Junk = Junk::Fail,
+        junk: Junk = Junk::SkipText,
+        /// How long a turn may be silent before its provider is asked about it.
+        pub(super) turn_check: Duration as "duration" = Duration::from_secs(120),
+        /// How long it may be silent before it is interrupted.
+        pub(super) turn_silence: Duration as "duration" = Duration::from_secs(3600),
         /// For a prompt, and for the answer to a provider's request.
         pub(super) prompt_limit: usize as "size" = 1 << 20,
         pub(super) queued_prompts: usize = 32,

@@ -65,6 +65,12 @@ pub(super) async fn stop(
     }
 }
 
+/// Whether reading a process's environment failed because it is a kernel thread, or is ending.
+pub(crate) fn has_no_environment(error: &io::Error) -> bool {
+    const ESRCH: i32 = 3;
+    error.raw_os_error() == Some(ESRCH)
+}
+
 async fn kill_each(world: &World, processes: &[Process]) {
     for process in processes {
         let _ = process.signal(Signal::Kill).await;
@@ -87,7 +93,7 @@ async fn carriers(world: &World, token: &str, since: u64) -> io::Result<Vec<Proc
             Ok(value) if value.as_deref() == Some(token) => found.extend(world.open_process(info.id)?),
             Ok(_) => {}
             // Other users' processes cannot be read, and are not ours.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied || has_no_environment(&error) => {}
             Err(_) if world.open_process(info.id)?.is_none() => {}
             Err(error) => return Err(error),
         }

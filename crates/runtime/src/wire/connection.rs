@@ -20,6 +20,8 @@ use tokio::sync::{Mutex, Notify, oneshot};
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Junk {
+    /// A line that begins as a frame and is no JSON fails the connection. Any other is skipped.
+    SkipText,
     Fail,
     Skip,
 }
@@ -61,8 +63,8 @@ struct State {
     open: BTreeMap<u64, Open>,
     holders: usize,
     received: Tally,
-    notifications: VecDeque<Message>,
-    requests: VecDeque<Message>,
+    /// Notifications and requests, in the order they came.
+    incoming: VecDeque<Message>,
     failure: Option<Error>,
     last_junk: Option<String>,
 }
@@ -175,7 +177,7 @@ impl Connection {
     pub fn fail(&self, error: Error) -> Error {
         let mut state = self.state.borrow_mut();
         state.open.clear();
-        state.requests.clear();
+        state.incoming.retain(|message| !message.is_request());
         self.arrived.notify_waiters();
         self.failed.notify_waiters();
         state.failure.get_or_insert(error).clone()
@@ -188,7 +190,7 @@ impl Connection {
     }
 
     /// Fails the connection because of what the peer did: `what` follows its name.
-    pub(super) fn blame(&self, code: &str, what: &str) -> Error {
+    pub fn blame(&self, code: &str, what: &str) -> Error {
         let junk = self.state.borrow().last_junk.clone();
         let junk = junk.map(|line| format!("; the last stdout line that was skipped: {line}"));
         self.fail(Error::new(code, format!("{} {what}{}", self.peer, junk.unwrap_or_default())))
@@ -211,7 +213,7 @@ impl Connection {
                     let _ = open.reply.send(outcome);
                 }
             }
-            Message::Request { .. } => state.requests.push_back(message),
+            Message::Request { .. } => state.incoming.push_back(message),
             Message::Notification { .. } => {
                 state.received.frames += 1;
                 state.received.size += size;
@@ -220,7 +222,7 @@ impl Connection {
                     let what = format!("sent more than {limit} of notifications ahead of a reply");
                     return Err(self.blame("backlog", &what));
                 }
-                state.notifications.push_back(message);
+                state.incoming.push_back(message);
             }
         }
         self.arrived.notify_waiters();
@@ -303,10 +305,9 @@ impl Connection {
 impl State {
     fn next(&mut self) -> Option<Result<Message>> {
         if self.holders > 0 {
-            return self.requests.pop_front().map(Ok);
+            return self.incoming.remove(self.incoming.iter().position(Message::is_request)?).map(Ok);
         }
-        let next = self.notifications.pop_front().or_else(|| self.requests.pop_front());
-        next.map(Ok).or_else(|| self.failure.clone().map(Err))
+        self.incoming.pop_front().map(Ok).or_else(|| self.failure.clone().map(Err))
     }
 }
 

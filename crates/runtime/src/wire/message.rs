@@ -45,6 +45,10 @@ impl Message {
         })
     }
 
+    pub fn is_request(&self) -> bool {
+        matches!(self, Self::Request { .. })
+    }
+
     /// A provider quotes a key that was refused, and its errors become ours.
     pub fn redact_errors(&mut self, secrets: &[String]) {
         match self {
@@ -64,6 +68,12 @@ impl Message {
         const TRIES: usize = 8;
         memchr::memchr_iter(b'{', line).take(TRIES).find_map(|at| Self::parse(&line[at..]))
     }
+}
+
+/// Whether a line begins as a frame does and is not JSON, so that a message may have been lost.
+pub(super) fn is_broken_frame(line: &[u8]) -> bool {
+    let line = without_bom(line).trim_ascii();
+    line.starts_with(b"{") && parse_json::<Value>(line).is_err()
 }
 
 /// The start of a line, safe to put in an error or a log.

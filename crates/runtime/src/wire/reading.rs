@@ -1,7 +1,7 @@
 //! Reads a child's stdout and stderr, and watches for its exit apart from both.
 
 use super::lines::{Lines, TooLong};
-use super::message::{Message, excerpt};
+use super::message::{Message, excerpt, is_broken_frame};
 use super::{Connection, Junk};
 use crate::Result;
 use crate::text::Tail;
@@ -111,11 +111,11 @@ fn take_line(connection: &Connection, line: &[u8]) -> Result<()> {
     }
     let message = match (Message::parse(line), connection.limits.junk) {
         (Some(message), _) => Some(message),
-        (None, Junk::Skip) => {
+        (None, junk) if junk == Junk::Skip || junk == Junk::SkipText && !is_broken_frame(line) => {
             connection.skipped(excerpt(line, &connection.secrets));
             Message::salvage(line)
         }
-        (None, Junk::Fail) => {
+        (None, _) => {
             let what = format!(
                 "wrote a line that is not a JSON-RPC message: {}",
                 excerpt(line, &connection.secrets)

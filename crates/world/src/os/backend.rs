@@ -46,6 +46,10 @@ impl Backend for Os {
         sys::hostname()
     }
 
+    fn boot(&self) -> Option<crate::Boot> {
+        table::boot()
+    }
+
     fn unix_ms(&self) -> u64 {
         SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
     }

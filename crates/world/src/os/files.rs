@@ -3,6 +3,7 @@ use super::state::Os;
 use crate::backend::Files;
 use crate::file::RawFile;
 use crate::fs::{FileKind, Metadata, OpenOptions};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -49,6 +50,16 @@ impl Files for Os {
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(self.reach("move", from, Itself)?, self.reach("write", to, Itself)?)
+    }
+
+    fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let (from, to) = (self.reach("move", from, Itself)?, self.reach("write", to, Itself)?);
+        Ok(renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
+    }
+
+    fn exchange(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let (from, to) = (self.reach("move", from, Itself)?, self.reach("move", to, Itself)?);
+        Ok(renameat_with(CWD, from, CWD, to, RenameFlags::EXCHANGE)?)
     }
 
     fn remove_file(&self, path: &Path) -> io::Result<()> {

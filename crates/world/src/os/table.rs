@@ -12,11 +12,19 @@ use std::{fs, io};
 
 const NAME_MAX: usize = 15;
 
-/// In milliseconds since 1970. The kernel gives whole seconds, so all processes agree on it.
+/// In milliseconds since 1970. The kernel gives whole seconds, so processes agree on it until the clock is set.
 static BOOTED: LazyLock<Option<u64>> = LazyLock::new(|| {
     let text = fs::read_to_string("/proc/stat").inspect_err(shortage::note).ok()?;
     Some(text.lines().find_map(|line| line.strip_prefix("btime "))?.parse::<u64>().ok()? * 1000)
 });
+
+pub(super) fn boot() -> Option<crate::Boot> {
+    let line = |path| Some(fs::read_to_string(path).inspect_err(shortage::note).ok()?.trim().to_owned());
+    // Containers share the kernel's id, and each has pids of its own.
+    let pids = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    let id = format!("{} {}", line("/proc/sys/kernel/random/boot_id")?, pids.display());
+    Some(crate::Boot { id, machine: line("/etc/machine-id").filter(|id| !id.is_empty()), at: (*BOOTED)? })
+}
 
 /// What `/proc/PID/stat` says of a process, which may be a zombie.
 pub(super) struct Row {

@@ -8,7 +8,7 @@ use std::fmt;
 pub struct ProcessId {
     /// Its number.
     pub pid: u32,
-    /// When it started, in milliseconds since 1970.
+    /// When it started, in milliseconds since 1970, counted from [`Boot::at`](crate::Boot::at).
     pub started: u64,
 }
 

@@ -84,7 +84,11 @@ impl Command {
             stdin: spawned.stdin.map(|raw| Writer::new(world, raw, end(Stream::Stdin))),
             stdout: spawned.stdout.map(|raw| Reader::new(world, raw, end(Stream::Stdout))),
             stderr: spawned.stderr.map(|raw| Reader::new(world, raw, end(Stream::Stderr))),
-            process: Process { world: world.clone(), id: spawned.label.id, raw: spawned.process },
+            process: Process {
+                world: world.clone(),
+                id: world.as_seen(spawned.label.id),
+                raw: spawned.process,
+            },
         })
     }
 
@@ -165,6 +169,7 @@ impl World {
             },
         )
         .await
+        .map(|found| found.map(|info| ProcessInfo { id: self.as_seen(info.id), ..info }))
     }
 
     /// All living processes, in order of pid.
@@ -179,9 +184,11 @@ impl World {
             },
         )
         .await
+        .map(|all| all.into_iter().map(|info| ProcessInfo { id: self.as_seen(info.id), ..info }).collect())
     }
 
-    /// A variable that another process was started with. Fails if there is no such process.
+    /// A variable that another process was started with. Fails with `ESRCH` if there is no such process or
+    /// it is a kernel thread, and with `EACCES` if it is another user's.
     pub async fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>> {
         self.operate(
             Op::ProcessEnv,
@@ -197,6 +204,6 @@ impl World {
 
     /// A hold on exactly this process, if it is still alive.
     pub fn open_process(&self, id: ProcessId) -> io::Result<Option<Process>> {
-        Ok(self.backend.open_process(id)?.map(|raw| Process { world: self.clone(), id, raw }))
+        Ok(self.backend.open_process(self.as_traced(id))?.map(|raw| Process { world: self.clone(), id, raw }))
     }
 }

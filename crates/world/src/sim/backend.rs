@@ -1,6 +1,6 @@
 //! The simulator as one process sees it.
 
-use super::config::ROOT;
+use super::config::{EPOCH_MS, ROOT};
 use super::kernel::Tie;
 use super::net;
 use super::pipe::Null;
@@ -44,11 +44,22 @@ impl Backend for SimBackend {
     }
 
     fn hostname(&self) -> String {
-        if self.0.remote { "remote" } else { "local" }.to_owned()
+        if self.0.remote { "remote".to_owned() } else { self.0.kernel.hostname.borrow().clone() }
+    }
+
+    fn boot(&self) -> Option<crate::Boot> {
+        let (machine, count) =
+            if self.0.remote { ("second", 0) } else { ("first", self.0.kernel.power_losses.get()) };
+        let at = EPOCH_MS.saturating_add_signed(self.0.boot_shift_ms);
+        Some(crate::Boot { id: format!("{machine}-{count}"), machine: Some(machine.to_owned()), at })
+    }
+
+    fn boot_shift_ms(&self) -> i64 {
+        self.0.boot_shift_ms
     }
 
     fn unix_ms(&self) -> u64 {
-        self.0.kernel.unix_ms()
+        self.0.unix_ms()
     }
 
     fn random(&self) -> u64 {
@@ -166,18 +177,30 @@ impl Backend for SimBackend {
     }
 
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
-        Ok(self.0.kernel.processes.borrow().get(&pid).map(|process| process.info()))
+        let stranger = || self.0.kernel.strangers.borrow().get(&pid).map(|row| row.info.clone());
+        Ok(self.0.kernel.processes.borrow().get(&pid).map(|process| process.info()).or_else(stranger))
     }
 
     fn processes(&self) -> io::Result<Vec<ProcessInfo>> {
-        Ok(self.0.kernel.processes.borrow().values().map(|process| process.info()).collect())
+        let mut all: Vec<_> =
+            self.0.kernel.processes.borrow().values().map(|process| process.info()).collect();
+        all.extend(self.0.kernel.strangers.borrow().values().map(|row| row.info.clone()));
+        all.sort_by_key(|info| info.id.pid);
+        Ok(all)
     }
 
     fn process_env(&self, pid: u32, key: &str) -> io::Result<Option<String>> {
+        if let Some(stranger) = self.0.kernel.strangers.borrow().get(&pid) {
+            return Err(stranger.refusal().into());
+        }
         Ok(self.0.kernel.processes.borrow().get(&pid).ok_or(Errno::SRCH)?.env.get(key).cloned())
     }
 
     fn open_process(&self, id: ProcessId) -> io::Result<Option<Rc<dyn RawProcess>>> {
+        if let Some(stranger) = self.0.kernel.strangers.borrow().get(&id.pid).filter(|row| row.info.id == id)
+        {
+            return Ok(Some(Rc::new(stranger.clone())));
+        }
         let handle = |target| {
             Rc::new(Handle { holder: self.0.clone(), target, is_parent: false }) as Rc<dyn RawProcess>
         };

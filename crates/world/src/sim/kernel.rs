@@ -1,12 +1,13 @@
 //! The state that all processes of one simulated machine share.
 
 use super::Config;
-use super::config::EPOCH_MS;
+use super::clock::Clock;
 use super::fs::Disk;
 use super::net::Network;
 use super::process::Proc;
 use super::pty::Terminal;
 use super::scheduler::Scheduler;
+use super::strangers::StrangerRow;
 use crate::observe::Observer;
 use crate::process::ProcessId;
 use crate::{Instant, Rng};
@@ -42,6 +43,12 @@ pub(super) struct Kernel {
     pub ids: RefCell<Rng>,
     pub began: Instant,
     pub elapsed: Cell<Duration>,
+    pub clock: Clock,
+    pub hostname: RefCell<String>,
+    pub power_losses: Cell<u32>,
+    /// While the power fails, no process lives to hear of another's end.
+    pub is_losing_power: Cell<bool>,
+    pub strangers: RefCell<BTreeMap<u32, StrangerRow>>,
     pub chosen_pid: Cell<Option<u32>>,
     pids_given: Cell<u32>,
     last_started: RefCell<BTreeMap<u32, u64>>,
@@ -54,22 +61,23 @@ impl Kernel {
             scheduler: Scheduler::new(config.seed),
             network: Network::default(),
             inbound: RefCell::default(),
-            disk: Disk::new(),
+            disk: Disk::new(config.seed),
             processes: RefCell::default(),
             ties: RefCell::default(),
             terminals: RefCell::default(),
             ids: RefCell::new(Rng::new(config.seed, "ids")),
             began: Instant::now(),
             elapsed: Cell::default(),
+            clock: Clock::default(),
+            hostname: RefCell::new("local".to_owned()),
+            power_losses: Cell::new(0),
+            is_losing_power: Cell::new(false),
+            strangers: RefCell::default(),
             chosen_pid: Cell::new(None),
             pids_given: Cell::new(0),
             last_started: RefCell::default(),
             config,
         })
-    }
-
-    pub fn unix_ms(&self) -> u64 {
-        EPOCH_MS + self.elapsed.get().as_millis() as u64
     }
 
     pub fn find(&self, id: ProcessId) -> Option<Rc<Proc>> {
@@ -110,7 +118,10 @@ impl Kernel {
     /// As on Linux, a pid is not given out while a group or session still goes by it.
     pub fn pid_is_taken(&self, pid: u32) -> bool {
         let is_tied = |tie| self.ties.borrow().range((tie, pid, 0)..=(tie, pid, u32::MAX)).next().is_some();
-        self.processes.borrow().contains_key(&pid) || is_tied(Tie::Group) || is_tied(Tie::Session)
+        self.processes.borrow().contains_key(&pid)
+            || self.strangers.borrow().contains_key(&pid)
+            || is_tied(Tie::Group)
+            || is_tied(Tie::Session)
     }
 
     pub fn new_process_id(&self) -> ProcessId {
@@ -125,7 +136,7 @@ impl Kernel {
         });
         // Operations take no time here, but Linux cannot reuse a pid within one 10 ms tick.
         let mut last_started = self.last_started.borrow_mut();
-        let started = last_started.get(&pid).map_or(0, |last| last + 10).max(self.unix_ms());
+        let started = last_started.get(&pid).map_or(0, |last| last + 10).max(self.true_ms());
         last_started.insert(pid, started);
         ProcessId { pid, started }
     }

@@ -4,9 +4,10 @@ use super::backend::SimBackend;
 use super::config::ROOT;
 use super::kernel::Kernel;
 use super::process::{Proc, Resource};
+use super::strangers::StrangerRow;
 use crate::backend::Files;
 use crate::fs::OpenOptions;
-use crate::observe::Machine;
+use crate::observe::{Machine, Stranger};
 use crate::process::{ProcessId, Signal};
 use crate::trace::EventKind;
 use crate::{Cue, LocalFuture, World, launcher};
@@ -107,12 +108,31 @@ impl Machine for SimMachine {
     fn power_loss(&self) -> io::Result<()> {
         self.emit(EventKind::PowerLoss {});
         let local = self.kernel.matching(|process| !process.remote);
-        // Stopped first, so that no process is ended by the hang-up that another's end causes.
-        for signal in [Signal::Stop, Signal::Kill] {
-            local.iter().rev().for_each(|process| process.receive(signal));
-        }
+        self.kernel.is_losing_power.set(true);
+        local.iter().rev().for_each(|process| process.receive(Signal::Kill));
+        self.kernel.is_losing_power.set(false);
+        self.kernel.power_losses.set(self.kernel.power_losses.get() + 1);
         self.kernel.disk.lose_power(&self.kernel.scheduler).into_iter().for_each(|change| self.emit(change));
         Ok(())
+    }
+
+    fn step_clock(&self, by_ms: i64) -> io::Result<()> {
+        self.kernel.clock.step(by_ms)
+    }
+
+    fn suspend(&self, time: std::time::Duration) -> io::Result<()> {
+        self.kernel.clock.suspend(time)
+    }
+
+    fn set_hostname(&self, name: &str) -> io::Result<()> {
+        name.clone_into(&mut self.kernel.hostname.borrow_mut());
+        Ok(())
+    }
+
+    fn add_stranger(&self, name: &str, kind: Stranger) -> io::Result<ProcessId> {
+        let id = self.kernel.new_process_id();
+        self.kernel.strangers.borrow_mut().insert(id.pid, StrangerRow::new(id, name, kind));
+        Ok(id)
     }
 
     fn set_next_pid(&self, pid: u32) -> io::Result<()> {

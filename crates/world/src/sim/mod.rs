@@ -7,6 +7,7 @@
 //! The kernel, its scheduler and its processes, pipes, ptys, sockets and disk are one state machine.
 
 mod backend;
+mod clock;
 mod config;
 mod front;
 mod fs;
@@ -20,6 +21,7 @@ mod process;
 mod pty;
 mod pulse;
 mod scheduler;
+mod strangers;
 
 pub use config::{Config, FIXED_SEED};
 #[doc(hidden)]

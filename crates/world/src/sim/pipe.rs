@@ -12,8 +12,45 @@ use std::task::{Context, Poll, Waker};
 
 pub(super) const PIPE_CAPACITY: usize = 64 * 1024;
 
-/// A writer waits for this much room, which makes writes up to this size atomic.
-const PIPE_BUF: usize = 4096;
+const PAGE: usize = 4096;
+
+/// How Linux fills a pipe. It has a fixed number of pages. The odd part of a write joins the last
+/// page only if all of it fits there, and a page is free again only once all of it has been read.
+#[derive(Default)]
+struct Pages {
+    /// How many bytes have been put in each.
+    filled: VecDeque<usize>,
+    /// How many of the first have been read.
+    read: usize,
+    /// A write found no room, and no page has come free since.
+    refused: bool,
+}
+
+impl Pages {
+    /// Finds room for a write, and returns how much of it fits.
+    fn fill(&mut self, size: usize, pages_max: usize) -> usize {
+        let mut taken = 0;
+        if let Some(last) = self.filled.back_mut().filter(|last| **last + size % PAGE <= PAGE) {
+            taken = size % PAGE;
+            *last += taken;
+        }
+        while taken < size && self.filled.len() < pages_max {
+            let piece = PAGE.min(size - taken);
+            self.filled.push_back(piece);
+            taken += piece;
+        }
+        self.refused = taken < size;
+        taken
+    }
+
+    fn drain(&mut self, size: usize) {
+        self.read += size;
+        while let Some(&first) = self.filled.front().filter(|first| **first <= self.read) {
+            self.filled.pop_front();
+            (self.read, self.refused) = (self.read - first, false);
+        }
+    }
+}
 
 #[derive(Default)]
 struct Side {
@@ -38,6 +75,8 @@ struct Buffer {
     kernel: Weak<Kernel>,
     bytes: VecDeque<u8>,
     capacity: usize,
+    /// A terminal's queue has none: it is smaller, and counts bytes.
+    pages: Option<Pages>,
     readers: Side,
     writers: Side,
 }
@@ -57,7 +96,9 @@ impl End {
     /// With no kernel, the seed does not shorten reads.
     pub fn pair_in(kernel: Weak<Kernel>, capacity: usize) -> (Rc<Self>, Rc<Self>) {
         let bytes = VecDeque::new();
-        let buffer = Buffer { kernel, bytes, capacity, readers: Side::default(), writers: Side::default() };
+        let pages = (capacity > PAGE).then(Pages::default);
+        let buffer =
+            Buffer { kernel, bytes, capacity, pages, readers: Side::default(), writers: Side::default() };
         let buffer = Rc::new(RefCell::new(buffer));
         (Self::open(&buffer, false), Self::open(&buffer, true))
     }
@@ -66,6 +107,10 @@ impl End {
         let mut state = buffer.borrow_mut();
         *(if writes { &mut state.writers.open } else { &mut state.readers.open }) += 1;
         Rc::new(Self { buffer: buffer.clone(), writes, closed: Cell::new(false) })
+    }
+
+    pub fn wake_writers(&self) {
+        self.buffer.borrow_mut().writers.wake();
     }
 
     pub fn duplicate(&self) -> Rc<Self> {
@@ -114,6 +159,7 @@ impl RawReader for Rc<End> {
         let available = buffer.bytes.len().min(into.len());
         let size = buffer.kernel.upgrade().map_or(available, |kernel| kernel.scheduler.read_size(available));
         buffer.bytes.read_exact(&mut into[..size])?;
+        buffer.pages.iter_mut().for_each(|pages| pages.drain(size));
         buffer.writers.wake();
         Ok(size)
     }
@@ -121,7 +167,10 @@ impl RawReader for Rc<End> {
 
 impl Buffer {
     fn is_full(&self) -> bool {
-        self.capacity - self.bytes.len() < PIPE_BUF.min(self.capacity / 2)
+        match &self.pages {
+            Some(pages) => pages.refused || self.bytes.len() == self.capacity,
+            None => self.bytes.len() > self.capacity / 2,
+        }
     }
 }
 
@@ -142,7 +191,12 @@ impl RawWriter for Rc<End> {
             () if buffer.is_full() => return Err(Errno::AGAIN.into()),
             () => {}
         }
-        let size = bytes.len().min(buffer.capacity - buffer.bytes.len());
+        let (pages_max, room) = (buffer.capacity / PAGE, buffer.capacity - buffer.bytes.len());
+        let size =
+            buffer.pages.as_mut().map_or(bytes.len().min(room), |pages| pages.fill(bytes.len(), pages_max));
+        if size == 0 && !bytes.is_empty() {
+            return Err(Errno::AGAIN.into());
+        }
         buffer.bytes.extend(&bytes[..size]);
         buffer.readers.wake();
         Ok(size)

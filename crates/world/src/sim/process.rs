@@ -22,6 +22,10 @@ use tokio::sync::{Notify, mpsc};
 
 const INIT_PID: u32 = 1;
 const DRIVER_PID: u32 = 2;
+/// For one argument or variable, with the zero that ends it.
+const STRING_SIZE_MAX: usize = 128 * 1024;
+/// For all of them and their pointers: a quarter of the usual stack.
+const STRINGS_SIZE_MAX: usize = 2 << 20;
 
 /// Something the kernel closes when its process ends, even if the program has leaked it.
 pub(super) trait Resource {
@@ -47,6 +51,8 @@ pub(super) struct Proc {
     pub group: ProcessId,
     pub session: u32,
     pub remote: bool,
+    /// How far the boot time had moved when it started, which is when a process reads that.
+    pub boot_shift_ms: i64,
     pub terminal: Option<Rc<Terminal>>,
     pub life: Life,
 }
@@ -62,8 +68,8 @@ pub(super) struct Life {
     pub cues: RefCell<VecDeque<Cue>>,
     pub cued: Notify,
     resources: RefCell<Vec<Weak<dyn Resource>>>,
-    /// Signals that wait for `Cont`; `None` unless stopped.
-    stopped: RefCell<Option<Vec<Signal>>>,
+    /// Signals that wait for `Cont`, each once and in order of number; `None` unless stopped.
+    stopped: RefCell<Option<BTreeSet<Signal>>>,
     status: RefCell<Option<ExitStatus>>,
     ended: Notify,
 }
@@ -78,7 +84,7 @@ impl std::ops::Deref for Proc {
 
 impl Proc {
     pub fn driver(kernel: &Rc<Kernel>) -> Rc<Self> {
-        let id = ProcessId { pid: DRIVER_PID, started: kernel.unix_ms() };
+        let id = ProcessId { pid: DRIVER_PID, started: kernel.true_ms() };
         let env =
             [("PATH", "bin"), ("HOME", "home")].map(|(key, dir)| (key.to_owned(), format!("{ROOT}/{dir}")));
         let stdio = RefCell::new(vec![Descriptor::Null; 3]);
@@ -92,6 +98,7 @@ impl Proc {
             group: id,
             session: id.pid,
             remote: false,
+            boot_shift_ms: 0,
             terminal: None,
             life: Life { parent: Cell::new(INIT_PID), stdio, ..Life::default() },
         });
@@ -101,6 +108,10 @@ impl Proc {
 
     pub fn world(self: &Rc<Self>) -> World {
         World::new(Rc::new(SimBackend(self.clone())))
+    }
+
+    pub fn unix_ms(&self) -> u64 {
+        self.kernel.unix_ms(self.remote)
     }
 
     pub fn is_driver(&self) -> bool {
@@ -155,8 +166,12 @@ impl Proc {
             }
             None => {
                 let folders = self.env.get("PATH").into_iter().flat_map(|path| path.split(':'));
-                let mut places = folders.map(|folder| self.directory.join(folder).join(&command.program));
-                places.find_map(|path| self.kernel.disk.inode(&path).ok()).ok_or(Errno::NOENT)?
+                let places = folders.map(|folder| self.directory.join(folder).join(&command.program));
+                let found = places.filter_map(|path| self.kernel.disk.inode(&path).ok());
+                let files: Vec<_> = found.filter(|found| !found.is_dir()).collect();
+                // One that may not be run matters only if there is no other.
+                let runnable = files.iter().find(|file| file.with_executable(|_| ()).is_ok());
+                runnable.or(files.first()).ok_or(Errno::NOENT)?.clone()
             }
         };
         let (program, args) = inode.with_executable(launcher::parse)?.ok_or(Errno::NOEXEC)?;
@@ -176,6 +191,8 @@ impl Proc {
             return Err(Errno::NOTDIR.into());
         }
         let (program, mut args, main) = self.load(command)?;
+        let (env, remote) = (command.environment(&self.env), self.remote || command.remote);
+        check_sizes(&command.args, &env)?;
         args.extend(command.args.iter().cloned());
         let id = self.kernel.new_process_id();
         let own_terminal = open_terminal.map(|open| open(id));
@@ -190,11 +207,12 @@ impl Proc {
             label: Label::new(id, command.name(), Some(&program)),
             leading_args: args.len() - command.args.len(),
             args,
-            env: command.environment(&self.env),
+            env,
             directory,
             group,
             session,
-            remote: self.remote || command.remote,
+            remote,
+            boot_shift_ms: if remote { 0 } else { self.kernel.clock.boot_shift_ms() },
             terminal,
             life: Life { parent: Cell::new(self.label.id.pid), ..Life::default() },
         });
@@ -257,6 +275,7 @@ impl Proc {
     pub fn receive(&self, signal: Signal) {
         match signal {
             _ if !self.is_alive() || self.is_driver() => {}
+            _ if self.kernel.is_losing_power.get() && signal != Signal::Kill => {}
             Signal::Stop => {
                 self.stopped.borrow_mut().get_or_insert_default();
                 self.kernel.scheduler.suspend();
@@ -266,7 +285,7 @@ impl Proc {
                 self.stopped.take().into_iter().flatten().for_each(|waiting| self.receive(waiting));
             }
             _ if signal != Signal::Kill && !self.is_running() => {
-                self.stopped.borrow_mut().get_or_insert_default().push(signal);
+                self.stopped.borrow_mut().get_or_insert_default().insert(signal);
             }
             _ if self.traps.borrow().contains_key(&signal) => {
                 self.traps.borrow_mut().entry(signal).or_default().retain(|trap| trap.send(()).is_ok());
@@ -283,9 +302,31 @@ impl Proc {
         *self.status.borrow_mut() = Some(status.clone());
         kernel.remove(self);
         self.report(None, EventKind::Exit { status });
+        let children = kernel.tied(Tie::Parent, self.label.id.pid);
+        let mut groups: BTreeSet<_> =
+            children.iter().filter(|child| self.anchors(child)).map(|child| child.group.pid).collect();
+        groups.extend(self.is_anchored().then_some(self.group.pid));
         kernel.reparent(self.label.id.pid, INIT_PID);
         self.cut_off();
         kernel.process_left_terminals(self);
+        // Nobody is left to wake a stopped job whose group has just been orphaned, so the kernel does.
+        for members in groups.into_iter().map(|group| kernel.tied(Tie::Group, group)) {
+            if !members.iter().any(|member| member.is_anchored()) && members.iter().any(|it| !it.is_running())
+            {
+                for signal in [Signal::Hup, Signal::Cont] {
+                    members.iter().for_each(|member| member.receive(signal));
+                }
+            }
+        }
+    }
+
+    /// Whether this parent keeps its child's group from being an orphan.
+    fn anchors(&self, child: &Self) -> bool {
+        self.session == child.session && self.group != child.group
+    }
+
+    fn is_anchored(&self) -> bool {
+        self.kernel.processes.borrow().get(&self.parent.get()).is_some_and(|parent| parent.anchors(self))
     }
 
     /// After this the process can no longer affect the world, though its tasks are yet to be dropped.
@@ -303,6 +344,14 @@ impl Proc {
             self.ended.notified().await;
         }
     }
+}
+
+fn check_sizes(args: &[String], env: &BTreeMap<String, String>) -> io::Result<()> {
+    let variables = env.iter().map(|(key, value)| key.len() + 1 + value.len());
+    let mut sizes = args.iter().map(String::len).chain(variables).map(|size| size + 1);
+    let total: usize = sizes.clone().map(|size| size + size_of::<u64>()).sum();
+    let fits = total <= STRINGS_SIZE_MAX && sizes.all(|size| size <= STRING_SIZE_MAX);
+    if fits { Ok(()) } else { Err(Errno::TOOBIG.into()) }
 }
 
 /// One process's hold on another.

@@ -49,23 +49,22 @@ impl Terminal {
         self.in_background.take().into_iter().for_each(Waker::wake);
     }
 
-    /// Gives the programs end of input, and HUP to the root and the foreground group.
-    fn hang_up(&self, kernel: &Kernel) {
-        self.keyboard.close();
+    /// Sends these signals to the root and the foreground group.
+    fn hang_up(&self, kernel: &Kernel, signals: &[Signal]) {
         self.in_background.take().into_iter().for_each(Waker::wake);
         let is_told =
             |process: &Rc<Proc>| process.label.id == self.root || process.group.pid == self.foreground.get();
         for process in kernel.tied(Tie::Session, self.root.pid).into_iter().filter(is_told) {
-            process.receive(Signal::Hup);
-            process.receive(Signal::Cont);
+            signals.iter().for_each(|signal| process.receive(*signal));
         }
     }
 
     fn close(&self, kernel: &Kernel) {
         if self.open.replace(false) {
             kernel.terminals.borrow_mut().remove(&*self.id);
+            self.keyboard.close();
             if kernel.find(self.root).is_some() {
-                self.hang_up(kernel);
+                self.hang_up(kernel, &[Signal::Hup, Signal::Cont]);
             }
         }
     }
@@ -77,7 +76,9 @@ impl Kernel {
         if let Some(terminal) =
             process.terminal.as_ref().filter(|terminal| terminal.root == id && terminal.open.get())
         {
-            terminal.hang_up(self);
+            // Input does not end while the pty is open, so a reader that ignores HUP goes on waiting.
+            terminal.keyboard.wake_writers();
+            terminal.hang_up(self, &[Signal::Hup]);
         }
         let opened: Vec<_> =
             self.terminals.borrow().values().filter(|terminal| terminal.opener == id).cloned().collect();
@@ -178,6 +179,9 @@ impl RawPty for Attached {
     }
 
     fn poll_writable(&self, cx: &mut Context<'_>) -> Poll<()> {
+        if self.process.kernel.find(self.terminal.root).is_none() {
+            return Poll::Ready(());
+        }
         self.terminal.keyboard.clone().poll_writable(cx)
     }
 

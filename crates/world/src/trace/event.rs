@@ -66,6 +66,8 @@ kinds! {
     FileSync { path: String, error: Option<String> }
     "rename" "A file or folder was renamed."
     Rename { from: String, to: String, error: Option<String> }
+    "exchange" "Two names swapped their files, in one step."
+    Exchange { from: String, to: String, error: Option<String> }
     "remove" "A file or folder was removed."
     Remove { path: String, error: Option<String> }
     "link" "A link was made at `path`."

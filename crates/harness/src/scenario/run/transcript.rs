@@ -13,7 +13,7 @@ pub(crate) fn matters(event: &Event, main: &str) -> bool {
     use EventKind::*;
     match &event.kind {
         Frame { frame } => frame.pipe.owner.name != main || frame.json.is_none(),
-        Rename { .. } => event.process.name != DRIVER,
+        Rename { .. } | Exchange { .. } => event.process.name != DRIVER,
         Log { .. } | Note { .. } | PtyWrite { .. } | Disk { .. } => true,
         Spawn { .. } | SpawnFailed { .. } | Exit { .. } | Signal { .. } => true,
         Reply { .. } | Callback { .. } | Answer { .. } | Notice { .. } => true,
@@ -52,7 +52,9 @@ pub(super) fn tell(event: &Event, show: &mut dyn FnMut(&Value) -> String) -> Str
         EventKind::PtyWrite { pty, text, error: None } => {
             format!("{by} types {} into {pty}", show(&text.text().into()))
         }
-        EventKind::Rename { to, error: None, .. } => format!("{by} replaces {}", show(&to.as_str().into())),
+        EventKind::Rename { to, error: None, .. } | EventKind::Exchange { to, error: None, .. } => {
+            format!("{by} replaces {}", show(&to.as_str().into()))
+        }
         EventKind::Log { level, message, fields } => {
             let verb = if *level == Level::Warn { "warns" } else { "logs" };
             format!("{by} {verb} {} {}", show(&message.as_str().into()), show(fields))

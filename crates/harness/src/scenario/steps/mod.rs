@@ -5,6 +5,7 @@ mod expect;
 mod faults;
 pub mod files;
 mod flow;
+mod machine;
 mod needs_fake;
 mod processes;
 mod query;
@@ -27,6 +28,7 @@ pub fn all() -> impl Iterator<Item = &'static StepKind> + Clone {
         flow::STEPS,
         faults::STEPS,
         processes::STEPS,
+        machine::STEPS,
         files::STEPS,
         scene::STEPS,
         requests::STEPS,

@@ -1,6 +1,7 @@
 //! INV-14: nothing with side effects runs twice.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
@@ -11,8 +12,8 @@ use sessim_harness::{Checker, Invariant};
 pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<AtMostOnce>(
         "INV-14",
-        "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, and a \
-         runtime never has two living cell servers.",
+        "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, a \
+         runtime never has two living cell servers, and an id that was in a response names no other cell of its session.",
     )
 }
 
@@ -22,8 +23,14 @@ struct AtMostOnce {
     /// For each source text, how many times it was requested and not yet sent.
     unsent: BTreeMap<String, usize>,
     tool_calls: BTreeSet<(CellKey, String)>,
-    /// For each cell id and tool call id, how many times servers made it and the caller has not seen it.
-    unrelayed: BTreeMap<(String, String), usize>,
+    /// For each tool call id, how many times servers made it and the caller has not seen it.
+    unrelayed: BTreeMap<String, usize>,
+    /// The session, cell and id of each tool call that the caller has seen.
+    relayed: BTreeSet<[String; 3]>,
+    /// The method and session of each open request.
+    requests: BTreeMap<Arc<str>, (String, String)>,
+    /// The cell ids that responses have given, with their sessions.
+    given: BTreeSet<(String, String)>,
     /// Each runtime's living server.
     servers: BTreeMap<ProcessId, ProcessId>,
 }
@@ -33,15 +40,49 @@ fn spend(count: Option<&mut usize>) -> bool {
     count.filter(|count| **count > 0).map(|count| *count -= 1).is_some()
 }
 
+impl AtMostOnce {
+    fn check_ids(&mut self, event: &Event) -> Result<(), String> {
+        match &event.kind {
+            EventKind::Request { id, method, params } if method.starts_with("cell-") => {
+                self.requests.insert(id.clone(), (method.clone(), text(&params["session"]).into()));
+            }
+            EventKind::Reply { id, result, .. } => match (self.requests.remove(id), result) {
+                (Some((method, session)), _) if method == "cell-shutdown" => {
+                    self.given.retain(|(of, _)| *of != session)
+                }
+                (Some((_, session)), Some(result)) if result["live"] != false => {
+                    self.given.insert((session, text(&result["cell"]).into()));
+                }
+                _ => {}
+            },
+            EventKind::Notice { method, params } if method == "cell/started" => {
+                let (session, cell) = (text(&params["session"]), text(&params["cell"]));
+                self.relayed.retain(|[of, id, _]| of != session || id != cell);
+                let is_ending =
+                    self.requests.values().any(|(method, of)| method == "cell-shutdown" && of == session);
+                if !is_ending && self.given.contains(&(session.into(), cell.into())) {
+                    return Err(format!(
+                        "a new cell of session {session} got the id {cell}, which the caller holds for another"
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 impl Checker for AtMostOnce {
     fn check(&mut self, event: &Event) -> Result<(), String> {
+        self.check_ids(event)?;
         match &event.kind {
             EventKind::Request { method, params, .. } if method == "cell-execute" => {
                 *self.unsent.entry(text(&params["source"]).into()).or_default() += 1;
             }
             EventKind::Callback { method, params, .. } if method == "tool/call" => {
                 let (cell, call) = (text(&params["cell"]), text(&params["tool_call"]));
-                if !spend(self.unrelayed.get_mut(&(cell.into(), call.into()))) {
+                let is_new = self.relayed.insert([text(&params["session"]), cell, call].map(Into::into));
+                if !is_new || !spend(self.unrelayed.get_mut(call)) {
                     return Err(format!(
                         "{call} of cell {cell} reached the caller more often than the script made it"
                     ));
@@ -74,7 +115,7 @@ impl Checker for AtMostOnce {
                 }
             }
             Some((server, Message::ToolCall { cell, id })) => {
-                *self.unrelayed.entry((cell.id.clone(), id.into())).or_default() += 1;
+                *self.unrelayed.entry(id.into()).or_default() += 1;
                 if !self.tool_calls.insert((cell.clone(), id.into())) && !is_stand_in(server) {
                     return Err(format!("the server sent {id} of {cell} twice"));
                 }

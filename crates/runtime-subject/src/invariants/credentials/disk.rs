@@ -62,6 +62,12 @@ impl Disk {
                 self.files.extend(moved.map(|file| (to.clone(), file)));
                 to
             }
+            EventKind::Exchange { from, to, error: None } if is_tracked(to) => {
+                let (moved, displaced) = (self.files.remove(from), self.files.remove(to));
+                self.files.extend(moved.map(|file| (to.clone(), file)));
+                self.files.extend(displaced.map(|file| (from.clone(), file)));
+                to
+            }
             EventKind::Remove { path, error: None } | EventKind::Disk { path, text: None, .. }
                 if is_tracked(path) =>
             {

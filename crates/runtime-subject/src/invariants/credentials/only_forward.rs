@@ -12,7 +12,8 @@ pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<OnlyForward>(
         "INV-2",
         "Whatever the runtime writes and wherever it crashes, the user's credential is a whole file that the user \
-         or a sandbox made. The runtime replaces it only with a strictly later one of the same account, at mode 0600.",
+         or a sandbox made. The runtime replaces it only with a strictly later one of the same account and user, at mode \
+         0600. If the user writes the file at that very moment, theirs is put back.",
     )
 }
 
@@ -24,9 +25,11 @@ struct OnlyForward {
     disk: Disk,
     /// Every credential that another process than the runtime has written.
     produced: BTreeSet<Vec<u8>>,
-    /// What a request last read of a file, and whether the user has changed it since it was opened.
-    /// The user takes no lock, so nothing can close the gap between that and the rename.
-    seen: BTreeMap<Reading, (Vec<u8>, bool)>,
+    /// For each file that a request has opened, whether the user has changed it since. The user may take no lock.
+    overtaken: BTreeMap<Reading, bool>,
+    /// By the name that they were moved to: logins of the user's that an exchange displaced, and that
+    /// must go back, with the path that they came from.
+    displaced: BTreeMap<String, String>,
 }
 
 impl Checker for OnlyForward {
@@ -34,16 +37,30 @@ impl Checker for OnlyForward {
         let mut old = None;
         match &event.kind {
             EventKind::FileOpen { path, mode: None, .. } if is_credential(path) && is_runtimes(event) => {
-                self.seen.insert((path.clone(), event.actor.clone()), (Vec::new(), false));
+                self.overtaken.insert((path.clone(), event.actor.clone()), false);
             }
-            EventKind::FileRead { path, text, error: None } if is_credential(path) && is_runtimes(event) => {
-                self.seen.entry((path.clone(), event.actor.clone())).or_default().0 = text.to_vec();
+            EventKind::Exchange { from, to, error: None } if is_credential(to) => {
+                let (new, held) = (Login::of(self.disk.bytes(from)), Login::of(self.disk.bytes(to)));
+                let is_overtaken = self.overtaken.get(&(to.clone(), event.actor.clone())) == Some(&true);
+                let is_put_back = self.displaced.remove(from).is_some();
+                if is_overtaken && (is_put_back || new.objection(&held).is_some()) {
+                    self.displaced.insert(from.clone(), to.clone());
+                }
+                if is_put_back || self.displaced.contains_key(from) {
+                    self.disk.apply(event);
+                    return Ok(());
+                }
+                old = Some(held);
             }
-            EventKind::Rename { to, .. } if is_credential(to) => {
-                let seen =
-                    self.seen.get(&(to.clone(), event.actor.clone())).filter(|(_, overtaken)| *overtaken);
-                old = Some(Login::of(seen.map(|(bytes, _)| bytes.as_slice()).or(self.disk.bytes(to))));
+            EventKind::Rename { to, .. } if is_credential(to) => old = Some(Login::of(self.disk.bytes(to))),
+            EventKind::Remove { path, error: None } if is_runtimes(event) => {
+                if let Some(home) = self.displaced.remove(path) {
+                    return Err(format!(
+                        "the runtime deleted the login that the user had just written to {home}"
+                    ));
+                }
             }
+            EventKind::Disk { path, .. } => self.displaced.retain(|_, home| home != path),
             _ => {}
         }
         let Some(path) = self.disk.apply(event).filter(|path| is_credential(path)) else { return Ok(()) };
@@ -57,7 +74,12 @@ impl Checker for OnlyForward {
         }
         if !is_runtimes(event) {
             self.produced.extend(new.map(|file| file.bytes.clone()));
-            self.seen.iter_mut().filter(|((read, _), _)| *read == path).for_each(|(_, seen)| seen.1 = true);
+            self.overtaken
+                .iter_mut()
+                .filter(|((read, _), _)| *read == path)
+                .for_each(|(_, seen)| *seen = true);
+            // The user's later word stands.
+            self.displaced.retain(|_, home| *home != path);
             return Ok(());
         }
         let (Some(old), Some(file)) = (old, new) else {

@@ -37,7 +37,19 @@ pub(super) enum Status {
 pub(super) struct Owner {
     pub adopted: bool,
     pub place: Option<Place>,
-    pub identity: Option<ProcessId>,
+    identity: Option<Identity>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Identity {
+    #[serde(flatten)]
+    process: ProcessId,
+    birth: Option<Birth>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+struct Birth {
+    after_ms: u64,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -59,7 +71,7 @@ struct Envelope {
 
 impl Lease {
     pub fn process(&self) -> Option<ProcessId> {
-        self.owner.as_ref()?.identity
+        Some(self.owner.as_ref()?.identity.as_ref()?.process)
     }
 
     pub fn thread(&self) -> Option<&str> {
@@ -124,6 +136,10 @@ pub(super) struct Observed {
     /// Tokens of leases whose pty has ended, and whose id a new pty may have.
     unplaced: BTreeSet<String>,
     pub alive: BTreeMap<ProcessId, Process>,
+    /// Every process so far.
+    spawned: BTreeSet<ProcessId>,
+    /// When the first process started. In the simulator that is the boot.
+    began: Option<u64>,
     /// The root process of each pty.
     roots: BTreeMap<Arc<str>, ProcessId>,
     /// The runtime, while it runs.
@@ -153,12 +169,22 @@ pub(super) fn is_store_error(event: &Event) -> bool {
     }
 }
 
-fn parse(path: &str, bytes: &[u8]) -> Result<Lease, String> {
-    let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
-    parsed.map_err(|error| format!("{path} no longer parses: {error}"))
-}
-
 impl Observed {
+    fn parse(&self, path: &str, bytes: &[u8]) -> Result<Lease, String> {
+        let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
+        let mut lease = parsed.map_err(|error| format!("{path} no longer parses: {error}"))?;
+        // A runtime that started after the clock was set reads other start times than the trace has.
+        if let Some(Identity { process, birth: Some(birth) }) =
+            lease.owner.as_mut().and_then(|it| it.identity.as_mut())
+        {
+            let traced = ProcessId { started: self.began.unwrap_or(0) + birth.after_ms, ..*process };
+            if self.spawned.contains(&traced) {
+                *process = traced;
+            }
+        }
+        Ok(lease)
+    }
+
     pub fn leases(&self) -> impl Iterator<Item = &Lease> {
         self.leases.values()
     }
@@ -203,6 +229,8 @@ impl Observed {
     pub fn follow(&mut self, event: &Event) -> Option<Change> {
         match &event.kind {
             EventKind::Spawn { child, pty, .. } => {
+                self.began.get_or_insert(event.process.id.started);
+                self.spawned.insert(child.id);
                 if child.runs("runtime") {
                     self.runtime = Some(child.id);
                 }
@@ -248,7 +276,7 @@ impl Observed {
                 if is_lease_file(path, ".json") && event.process.name == DRIVER =>
             {
                 // The scenario's writes are durable at once, and nobody's fault.
-                match parse(path, text) {
+                match self.parse(path, text) {
                     Ok(lease) => {
                         self.tampered.remove(path);
                         self.durable.insert(path.clone(), lease.clone());
@@ -260,7 +288,7 @@ impl Observed {
             EventKind::Rename { from, to, error: None } if is_lease_file(to, ".json") => {
                 let (bytes, flushed) = self.drafts.remove(from).unwrap_or_default();
                 let _ = if flushed { self.flushed.insert(to.clone()) } else { self.flushed.remove(to) };
-                return Some(match parse(to, &bytes) {
+                return Some(match self.parse(to, &bytes) {
                     Ok(after) => {
                         Change::Stored { before: self.leases.insert(to.clone(), after.clone()), after }
                     }
@@ -270,7 +298,7 @@ impl Observed {
             EventKind::Disk { path, text, .. }
                 if is_lease_file(path, ".json") && !self.tampered.contains(path) =>
             {
-                let after = match text.as_ref().map(|text| parse(path, text)).transpose() {
+                let after = match text.as_ref().map(|text| self.parse(path, text)).transpose() {
                     Ok(after) => after,
                     Err(why) => return Some(Change::Unparsable(why)),
                 };

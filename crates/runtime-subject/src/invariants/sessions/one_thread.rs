@@ -31,6 +31,8 @@ struct Provider {
     /// Open turns named in a notification.
     announced: BTreeSet<String>,
     completed: BTreeSet<String>,
+    /// For each message id, the turn that the reply to its `turn/start` named.
+    promised: BTreeMap<String, String>,
 }
 
 impl Checker for OneThread {
@@ -126,6 +128,16 @@ impl Provider {
                 }
                 self.announced.extend(Some(turn).filter(|turn| !self.completed.contains(turn)));
             }
+            // The echo of a prompt shows which turn really took it.
+            (Some("item/started"), _) => {
+                let (echo, taker) = (&message["params"]["item"]["clientId"], &message["params"]["turnId"]);
+                if let Some(named) = echo.as_str().and_then(|echo| self.promised.remove(echo))
+                    && let Some(taker) = taker.as_str().filter(|taker| self.announced.contains(*taker))
+                    && self.replied.remove(&named)
+                {
+                    self.replied.insert(taker.to_owned());
+                }
+            }
             (Some(_), _) => {}
             (None, _) => {
                 let Some(request) = self.requests.remove(&message["id"].to_string()) else { return Ok(()) };
@@ -137,8 +149,18 @@ impl Provider {
                             "the proxy answered thread/resume for {wanted} with the new thread {got}, so the conversation is lost"
                         ));
                     }
-                    "turn/start" => self.replied.extend(id_of(&result["turn"]).filter(is_open)),
+                    "turn/start" => {
+                        self.replied.extend(id_of(&result["turn"]).filter(is_open));
+                        let message = request["params"]["clientUserMessageId"].as_str().map(str::to_owned);
+                        self.promised.extend(message.zip(id_of(&result["turn"])));
+                    }
                     "thread/read" => {
+                        if result["thread"]["status"]["type"]
+                            .as_str()
+                            .is_some_and(|status| status != "active")
+                        {
+                            self.replied.clear();
+                        }
                         let turns = result["thread"]["turns"].as_array().into_iter().flatten();
                         self.replied.extend(
                             turns

@@ -137,7 +137,13 @@ impl Transport {
             }
             (Stream::Stdout, json)
                 if (json.is_some() || frame.flaw == Some(FrameFlaw::Malformed))
-                    && self.settings["junk"] != "skip" =>
+                    && match self.settings["junk"].as_str() {
+                        Some("skip") => false,
+                        Some("fail") => true,
+                        _ => frame.text.as_ref().is_some_and(|text| {
+                            text.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('{')
+                        }),
+                    } =>
             {
                 self.offend(owner, "malformed-frame", "wrote a line that is no message".to_owned());
             }

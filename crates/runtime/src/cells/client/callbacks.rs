@@ -35,11 +35,10 @@ impl Callbacks {
     }
 
     /// Asks our caller. An error says how the server broke the protocol.
-    pub fn forward(&self, id: i64, session: &str, callback: Callback) -> Result<(), String> {
+    pub fn forward(&self, id: i64, session: &str, cell: String, callback: Callback) -> Result<(), String> {
         if self.open.borrow().contains_key(&id) {
             return Err(format!("sent callback {id} twice"));
         }
-        let cell = callback.cell_id().to_owned();
         let is_tool = matches!(callback, Callback::Tool { .. });
         let (method, params) = match callback {
             Callback::Tool { invocation: call } => {

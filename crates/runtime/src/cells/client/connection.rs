@@ -10,6 +10,7 @@ use sessim_world::{Either, World};
 use tokio::sync::{oneshot, watch};
 
 use super::callbacks::Callbacks;
+use super::numbering::Offset;
 use crate::cells::Settings;
 use crate::cells::framing::Outbox;
 use crate::cells::wire::{self, FromServer, Reply, Request, Response, ToServer, Waited};
@@ -53,6 +54,7 @@ struct OpenRequest {
 struct Session {
     /// What our caller calls it.
     name: String,
+    offset: Offset,
     live_cells: BTreeSet<(usize, String)>,
 }
 
@@ -112,14 +114,15 @@ impl Connection {
     }
 
     /// Opens a session and returns its id on the wire. A server refuses an id that it has seen before.
-    pub async fn open(&self, name: &str) -> Result<String> {
+    pub async fn open(&self, name: &str, offset: Offset) -> Result<String> {
         let session_id = {
             let mut state = self.state.borrow_mut();
             state.last_session += 1;
             let session_id = format!("session-{}", state.last_session);
-            state
-                .sessions
-                .insert(session_id.clone(), Session { name: name.into(), live_cells: BTreeSet::new() });
+            state.sessions.insert(
+                session_id.clone(),
+                Session { name: name.into(), offset, live_cells: BTreeSet::new() },
+            );
             session_id
         };
         let opened = self.request(Request::Open { session_id: session_id.clone() }).await;
@@ -245,7 +248,12 @@ impl Connection {
                 let state = self.state.borrow();
                 let cell = cell_key(request.cell_id());
                 match state.sessions.get(&session_id).filter(|session| session.live_cells.contains(&cell)) {
-                    Some(session) => self.callbacks.forward(id, &session.name, request)?,
+                    Some(session) => self.callbacks.forward(
+                        id,
+                        &session.name,
+                        session.offset.for_caller(&cell.1),
+                        request,
+                    )?,
                     None => self.callbacks.refuse(id, "that cell is not live"),
                 }
             }
@@ -254,7 +262,7 @@ impl Connection {
                 if let Some(session) = self.state.borrow_mut().sessions.get_mut(&session_id)
                     && session.live_cells.remove(&cell_key(&cell_id))
                 {
-                    self.announce_closed(&session.name, &cell_id);
+                    self.announce_closed(session, &cell_id);
                 }
             }
         }
@@ -271,7 +279,8 @@ impl Connection {
                     if !session.live_cells.insert(cell_key(&cell_id)) {
                         return Err(format!("started cell {cell_id} twice"));
                     }
-                    let started = json!({ "session": session.name, "cell": cell_id, "call_id": call_id });
+                    let cell = session.offset.for_caller(&cell_id);
+                    let started = json!({ "session": session.name, "cell": cell, "call_id": call_id });
                     self.caller.notice("cell/started", started);
                 }
                 open.expecting = Expecting::FirstResponse;
@@ -308,12 +317,13 @@ impl Connection {
     fn close_session(&self, session_id: &str) -> usize {
         let Some(session) = self.state.borrow_mut().sessions.remove(session_id) else { return 0 };
         for (_, cell) in &session.live_cells {
-            self.announce_closed(&session.name, cell);
+            self.announce_closed(&session, cell);
         }
         session.live_cells.len()
     }
 
-    fn announce_closed(&self, session: &str, cell: &str) {
+    fn announce_closed(&self, session: &Session, cell: &str) {
+        let (cell, session) = (&session.offset.for_caller(cell), &session.name);
         self.callbacks.cancel_all(session, cell);
         self.caller.notice("cell/closed", json!({ "session": session, "cell": cell }));
     }

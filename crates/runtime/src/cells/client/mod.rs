@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod connection;
+mod numbering;
 mod process;
 
 use std::cell::RefCell;
@@ -14,11 +15,12 @@ use tokio::sync::Mutex;
 use super::Settings;
 use super::wire::{Execute, Request, Response, Wait, Waited};
 use crate::waiting::Counter;
-use crate::{Caller, Result, fail};
+use crate::{Caller, Result, Store, fail};
 use connection::{Connection, Settled};
+use numbering::{Numbering, Offset};
 
 /// A session's id on the wire, once it is open. Locked while it opens or shuts down.
-type Session = Rc<Mutex<Option<String>>>;
+type Session = Rc<Mutex<Option<(String, Offset)>>>;
 
 /// A server process and the sessions that use it, by our caller's names.
 struct Server {
@@ -34,10 +36,11 @@ pub(super) struct Client {
     server: RefCell<Option<Rc<Server>>>,
     replacing: Mutex<()>,
     open_requests: Counter,
+    numbering: Numbering,
 }
 
 impl Client {
-    pub fn new(world: &World, caller: &Caller, settings: Settings) -> Self {
+    pub fn new(world: &World, caller: &Caller, store: &Rc<Store>, settings: Settings) -> Self {
         Self {
             world: world.clone(),
             caller: caller.clone(),
@@ -45,6 +48,7 @@ impl Client {
             server: RefCell::default(),
             replacing: Mutex::new(()),
             open_requests: Counter::default(),
+            numbering: Numbering::new(store),
         }
     }
 
@@ -60,12 +64,14 @@ impl Client {
     }
 
     pub async fn wait(&self, session: &str, request: Wait) -> Result<Waited> {
-        let cell_id = request.cell_id.clone();
-        self.observe(session, cell_id, |session_id| Request::Wait { session_id, request }).await
+        let Wait { cell_id, yield_time_ms } = request;
+        let wait =
+            |session_id, cell_id| Request::Wait { session_id, request: Wait { cell_id, yield_time_ms } };
+        self.observe(session, cell_id, wait).await
     }
 
     pub async fn terminate(&self, session: &str, cell_id: String) -> Result<Waited> {
-        self.observe(session, cell_id.clone(), |session_id| Request::Terminate { session_id, cell_id }).await
+        self.observe(session, cell_id, |session_id, cell_id| Request::Terminate { session_id, cell_id }).await
     }
 
     /// Closes the session's cells and forgets its values. The last session takes the server with it.
@@ -74,7 +80,10 @@ impl Client {
         let Some((server, session)) = self.find(name).await else { return Ok(()) };
         let mut session_id = session.lock().await;
         let outcome = match session_id.take() {
-            Some(session_id) => server.connection.request(Request::Shutdown { session_id }).await.map(drop),
+            Some((session_id, _)) => {
+                let closed = server.connection.request(Request::Shutdown { session_id }).await;
+                closed.map(|_| self.numbering.forget(name))
+            }
             None => Ok(()),
         };
         drop(session_id);
@@ -97,37 +106,53 @@ impl Client {
         let session = server.sessions.borrow_mut().entry(name.into()).or_default().clone();
         server.connection.ready().await?;
         let mut opened = session.lock().await;
-        let session_id = match opened.clone() {
-            Some(session_id) => session_id,
-            None => opened.insert(server.connection.open(name).await?).clone(),
+        let (session_id, offset) = match opened.clone() {
+            Some(open) => open,
+            None => {
+                let offset = self.numbering.open(name).await?;
+                opened.insert((server.connection.open(name, offset).await?, offset)).clone()
+            }
         };
+        self.numbering.reserve(name).await?;
         let outcome = server.connection.request(Request::Execute { session_id, request });
         drop(opened);
         drop(session);
         match outcome.await? {
-            Settled::First(response) => Ok(response),
+            Settled::First(response) => Ok(self.give(name, offset, response)),
             _ => unreachable!("the connection checks the kind of each reply"),
         }
+    }
+
+    fn give(&self, name: &str, offset: Offset, mut response: Response) -> Response {
+        let id = response.cell_id_mut();
+        *id = offset.for_caller(id);
+        self.numbering.gave(name, id);
+        response
     }
 
     async fn observe(
         &self,
         name: &str,
         cell_id: String,
-        request: impl FnOnce(String) -> Request,
+        request: impl FnOnce(String, String) -> Request,
     ) -> Result<Waited> {
         let _admission = self.admit()?;
         let Some((server, session)) = self.find(name).await else { return Ok(Waited::missing(cell_id)) };
         let opened = session.lock().await;
-        let outcome = opened.clone().map(|session_id| server.connection.request(request(session_id)));
+        let outcome = opened.clone().and_then(|(session_id, offset)| {
+            Some((server.connection.request(request(session_id, offset.for_server(&cell_id)?)), offset))
+        });
         drop(opened);
         drop(session);
-        let Some(outcome) = outcome else {
+        let Some((outcome, offset)) = outcome else {
             server.release(name).await;
             return Ok(Waited::missing(cell_id));
         };
         match outcome.await? {
-            Settled::Waited(waited) => Ok(waited),
+            Settled::Waited(Waited::LiveCell(response)) => {
+                Ok(Waited::LiveCell(self.give(name, offset, response)))
+            }
+            Settled::Waited(Waited::MissingCell(_)) => Ok(Waited::missing(cell_id)),
             _ => unreachable!("the connection checks the kind of each reply"),
         }
     }

@@ -9,6 +9,7 @@ use crate::proxy::queue::{Observation, Progress};
 use crate::proxy::turn::Outcome;
 
 const ABORTED: &str = "MessageAbortedError";
+const OVERFLOW: &str = "ContextOverflowError";
 
 impl Thread {
     pub fn report(&mut self, report: Report, outbox: &mut Outbox) {
@@ -33,7 +34,13 @@ impl Thread {
         let (info, part) = (&properties["info"], &properties["part"]);
         let owners = [&properties["sessionID"], &info["sessionID"], &part["sessionID"], &info["id"]];
         let is_ours = owners.into_iter().find_map(Value::as_str) == Some(self.id());
+        if owners.iter().any(|owner| owner.is_string()) {
+            self.updated = self.world.unix_ms() / 1000;
+        }
         match field(&event["type"]) {
+            "permission.replied" => {
+                self.approvals.withdraw(|id| properties["requestID"] == id, &self.record.thread, outbox);
+            }
             "permission.asked" => {
                 self.approvals.asked(properties, &self.record.thread, self.turn.as_ref(), outbox);
             }
@@ -52,8 +59,11 @@ impl Thread {
             "session.status" if properties["status"]["type"] != "idle" => self.observe(Observation::Busy),
             "session.status" | "session.idle" => self.observe(Observation::Idle),
             "session.error" => {
-                if let Some(turn) = &mut self.turn {
-                    turn.conclude(None, outcome_of(&properties["error"]), outbox);
+                let error = &properties["error"];
+                match &mut self.turn {
+                    Some(turn) if error["name"] == OVERFLOW => turn.overflowed(outcome_of(error), outbox),
+                    Some(turn) => turn.conclude(None, outcome_of(error), outbox),
+                    None => {}
                 }
                 self.observe(Observation::Error);
             }
@@ -77,10 +87,11 @@ impl Thread {
         }
         // The last word on a failed message comes after idle, when the next turn may have begun.
         if let Some(turn) = self.turn.as_mut().filter(|turn| turn.prompts.contains(parent)) {
-            turn.assistants.extend(id.map(str::to_owned));
-            let outcome =
-                if info["error"].is_null() { Outcome::Completed } else { outcome_of(&info["error"]) };
-            turn.conclude(id, outcome, outbox);
+            turn.assistants.extend(id.filter(|_| !is_summary(info)).map(str::to_owned));
+            match flaw_of(info) {
+                None if is_summary(info) => {}
+                flaw => turn.conclude(id, flaw.unwrap_or_default(), outbox),
+            }
         }
         self.observe(Observation::Assistant {
             id: id.map(str::to_owned),
@@ -95,10 +106,17 @@ impl Thread {
         let mut newest = None;
         for message in &history {
             let (info, parent) = (&message["info"], field(&message["info"]["parentID"]));
+            // A compaction adds user messages of its own, which the rest of the answer names as parents.
+            if let Some(turn) = self.turn.as_mut().filter(|_| newest.is_some() && info["role"] == "user") {
+                let mut parts = message["parts"].as_array().into_iter().flatten();
+                if newest.is_some_and(is_summary) || parts.any(|part| part["type"] == "compaction") {
+                    turn.prompts.insert(field(&info["id"]).to_owned());
+                }
+            }
             let Some(turn) = self.turn.as_mut().filter(|turn| turn.prompts.contains(parent)) else {
                 continue;
             };
-            turn.assistants.insert(field(&info["id"]).to_owned());
+            turn.assistants.extend((!is_summary(info)).then(|| field(&info["id"]).to_owned()));
             for part in message["parts"].as_array().into_iter().flatten() {
                 turn.part(part, false, outbox);
             }
@@ -106,13 +124,17 @@ impl Thread {
             newest = Some(info);
         }
         // An error that came as an event may have left no trace in the history.
-        if let Some(info) = newest.filter(|info| snapshot.busy || !info["error"].is_null()) {
+        let follows_summary = history.iter().any(|message| is_summary(&message["info"]));
+        let is_news = |info: &&Value| flaw_of(info).is_some() || follows_summary && info["finish"] == "stop";
+        if let Some(info) = newest.filter(|info| snapshot.busy || is_news(info)) {
             self.assistant(info, outbox);
         }
         if snapshot.busy {
             self.turn_or_new(outbox);
         }
         self.observe(if snapshot.busy { Observation::Busy } else { Observation::Idle });
+        let is_listed = |id: &str| snapshot.open_requests.iter().any(|open| open["properties"]["id"] == id);
+        self.approvals.withdraw(|id| !is_listed(id), &self.record.thread, outbox);
         for request in &snapshot.open_requests {
             self.event(request, outbox);
         }
@@ -124,6 +146,22 @@ impl Thread {
         if let Some(turn) = &mut self.turn {
             turn.outcome = Outcome::Failed("the session was deleted".to_owned());
         }
+    }
+}
+
+/// Whether an assistant message is a compaction's summary, which is no part of the answer.
+fn is_summary(info: &Value) -> bool {
+    info["summary"] == true
+}
+
+/// How an assistant message falls short of a whole answer, if it does.
+fn flaw_of(info: &Value) -> Option<Outcome> {
+    let cut_short = |by: &str| Some(Outcome::Failed(format!("the answer was cut short by {by}")));
+    match (&info["error"], field(&info["finish"])) {
+        (Value::Null, "length") => cut_short("the token limit"),
+        (Value::Null, "content-filter") => cut_short("a refusal or a content filter"),
+        (Value::Null, _) => None,
+        (error, _) => Some(outcome_of(error)),
     }
 }
 

@@ -16,7 +16,7 @@ use super::directory::{Directory, Entry, ThreadRecord};
 use super::frames::{Outbox, clip, field};
 use super::input::Input;
 use super::message::{Message, Undelivered};
-use super::queue::{Action, Answer, Call, Queue};
+use super::queue::{Action, Answer, Call, Observation, Queue};
 use super::server::Server;
 use super::turn::{Outcome, Turn};
 
@@ -43,6 +43,8 @@ pub(super) struct Thread {
     turn: Option<Turn>,
     deleted: bool,
     opened: Instant,
+    /// When the server last reported on a session, in seconds since 1970.
+    updated: u64,
     resync: Rc<Notify>,
     inbox: mpsc::Sender<Input>,
 }
@@ -69,7 +71,7 @@ impl Thread {
         };
         json!({
             "id": self.id(), "sessionId": self.id(), "preview": "", "ephemeral": false,
-            "modelProvider": "opencode", "createdAt": self.record.created, "updatedAt": self.record.created,
+            "modelProvider": "opencode", "createdAt": self.record.created, "updatedAt": self.updated,
             "status": status, "path": null, "cwd": self.record.workspace.as_deref().map(clip),
             "cliVersion": env!("CARGO_PKG_VERSION"), "source": "appServer",
             "turns": self.turn.iter().map(Turn::describe).collect::<Vec<_>>(),
@@ -106,6 +108,10 @@ impl Thread {
                 Ok(json!({}))
             }
             _ => {
+                if params["refresh"] == true {
+                    // As after an error, the idle that ends the run may never come.
+                    self.queue.observe(self.now(), Observation::Error);
+                }
                 let mut thread = self.describe();
                 if self.world.planted("read-embeds-history") {
                     thread["history"] = json!(self.server.client.history(self.id(), 0).await?);

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use sessim_world::World;
+use sessim_world::{Instant, World};
 use tokio::sync::{Notify, mpsc};
 
 use super::{Outline, Thread};
@@ -95,11 +96,10 @@ impl Opener<'_> {
         record: &mut ThreadRecord,
         prepare: impl AsyncFnOnce(&Client, &mut ThreadRecord) -> Result<Vec<Entry>, String>,
     ) -> Result<Opened, String> {
+        let deadline = self.world.now() + self.settings.connect_timeout;
         let server = Server::start(self.world, self.settings, &directory.path, record).await?;
         let prepared = async {
-            // The server loads its model providers on first use. That takes seconds, which would
-            // count against the first message's interrupt timeout.
-            let _ = server.client.get("/config/providers").await;
+            self.warm_up(&server.client, deadline).await?;
             let events = server.client.subscribe(self.settings.silence_timeout).await?;
             Ok((events, prepare(&server.client, record).await?))
         };
@@ -110,6 +110,26 @@ impl Opener<'_> {
                 Err(error)
             }
         }
+    }
+
+    /// The server loads its model providers on first use. That takes seconds, which would count against
+    /// the first message's interrupt timeout. If the call is dropped they never load, so it has no
+    /// time limit, and goes on in the background after `deadline`.
+    async fn warm_up(&self, client: &Client, deadline: Instant) -> Result<(), String> {
+        let patient = Client { timeout: Duration::MAX, ..client.clone() };
+        let QueueSettings { call_tries, retry_delay, .. } = *self.queue;
+        let loading = self.world.spawn(async move {
+            let mut tries = 1;
+            loop {
+                match patient.get("/config/providers").await {
+                    Err(error) if !error.not_found && tries >= call_tries => return Err(error.message),
+                    Err(error) if !error.not_found => tries += 1,
+                    _ => return Ok(()),
+                }
+                patient.world.sleep(retry_delay).await;
+            }
+        });
+        self.world.timeout_at(deadline, loading).await.ok().flatten().unwrap_or(Ok(()))
     }
 
     fn assemble(
@@ -145,6 +165,7 @@ impl Opener<'_> {
         let restored_ids: Vec<_> = pending.iter().map(|message| message.id.clone()).collect();
         let mut thread = Thread {
             world: world.clone(),
+            updated: record.created,
             record,
             directory,
             approvals: Approvals::new(server.client.clone(), self.queue.retry_delay),

@@ -1,7 +1,7 @@
 //! The filesystem's calls, with Linux's errors in Linux's order.
 
 use super::power::Synced;
-use super::{Contents, Disk, Inode, Place};
+use super::{Contents, Disk, Inode, Place, has_slash};
 use crate::backend::Files;
 use crate::file::RawFile;
 use crate::fs::{Metadata, OpenOptions};
@@ -29,14 +29,17 @@ impl SimBackend {
     }
 
     fn set_names(&self, names: &[(&Place, Option<&Rc<Inode>>)]) -> io::Result<()> {
-        self.disk().set_names(names, self.0.writes_durably())
+        self.disk().set_names(names, self.0.writes_durably(), self.0.unix_ms())
     }
 
     fn create(&self, place: &Place, contents: Contents, mode: u32) -> io::Result<Rc<Inode>> {
         if place.inode.is_some() {
             return Err(Errno::EXIST.into());
         }
-        let inode = self.disk().new_inode(contents, mode, self.0.kernel.unix_ms());
+        if place.wants_dir && !matches!(contents, Contents::Dir(_)) {
+            return Err(Errno::NOENT.into());
+        }
+        let inode = self.disk().new_inode(contents, mode, self.0.unix_ms());
         self.set_names(&[(place, Some(&inode))])?;
         Ok(inode)
     }
@@ -44,6 +47,9 @@ impl SimBackend {
 
 impl Files for SimBackend {
     fn open(&self, path: &Path, options: OpenOptions) -> io::Result<Rc<dyn RawFile>> {
+        if options != OpenOptions::Read && has_slash(path) {
+            return Err(self.disk().resolve(path, false).err().unwrap_or(Errno::ISDIR.into()));
+        }
         let place = self.disk().resolve(path, !matches!(options, OpenOptions::CreateNew(_)))?;
         let inode = match (options, &place.inode) {
             (OpenOptions::Read, _) => place.existing()?.clone(),
@@ -57,6 +63,7 @@ impl Files for SimBackend {
                 self.create(&place, empty, mode & !UMASK)?
             }
         };
+        inode.uses.update(|uses| uses + 1);
         let file = Rc::new_cyclic(|this| OpenFile {
             process: self.0.clone(),
             inode,
@@ -74,6 +81,7 @@ impl Files for SimBackend {
         let (from, to) = (self.disk().resolve(from, false)?, self.disk().resolve(to, false)?);
         let moved = from.existing()?;
         let refusal = match &to.inode {
+            _ if to.wants_dir && !moved.is_dir() => Errno::NOTDIR,
             _ if to.is_under(moved) => Errno::INVAL,
             Some(replaced) if Rc::ptr_eq(replaced, moved) => return Ok(()),
             Some(replaced) if from.is_under(replaced) => Errno::NOTEMPTY,
@@ -82,6 +90,26 @@ impl Files for SimBackend {
             _ => return self.set_names(&[(&from, None), (&to, Some(moved))]),
         };
         Err(refusal.into())
+    }
+
+    fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let (source, target) = (self.disk().resolve(from, false)?, self.disk().resolve(to, false)?);
+        if source.inode.is_some() && target.inode.is_some() {
+            Err(Errno::EXIST.into())
+        } else {
+            self.rename(from, to)
+        }
+    }
+
+    fn exchange(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let (from, to) = (self.disk().resolve(from, false)?, self.disk().resolve(to, false)?);
+        from.inode.as_ref().and(to.inode.as_ref()).ok_or(Errno::NOENT)?;
+        let (one, other) = (from.existing()?, to.existing()?);
+        match () {
+            () if to.is_under(one) || from.is_under(other) => Err(Errno::INVAL.into()),
+            () if Rc::ptr_eq(one, other) => Ok(()),
+            () => self.set_names(&[(&from, Some(other)), (&to, Some(one))]),
+        }
     }
 
     fn remove_file(&self, path: &Path) -> io::Result<()> {
@@ -117,7 +145,7 @@ impl Files for SimBackend {
     }
 
     fn metadata(&self, path: &Path, follow: bool) -> io::Result<Metadata> {
-        Ok(self.disk().resolve(path, follow)?.existing()?.metadata())
+        Ok(self.disk().look_up(path, follow)?.metadata())
     }
 
     fn symlink(&self, target: &Path, link: &Path) -> io::Result<()> {
@@ -126,17 +154,18 @@ impl Files for SimBackend {
     }
 
     fn hard_link(&self, existing: &Path, link: &Path) -> io::Result<()> {
-        let inode = self.disk().resolve(existing, false)?.existing()?.clone();
+        let inode = self.disk().look_up(existing, false)?;
         let link = self.disk().resolve(link, false)?;
         match link.inode {
             Some(_) => Err(Errno::EXIST.into()),
+            None if link.wants_dir => Err(Errno::NOENT.into()),
             None if inode.is_dir() => Err(Errno::PERM.into()),
             None => self.set_names(&[(&link, Some(&inode))]),
         }
     }
 
     fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
-        match &self.disk().resolve(path, false)?.existing()?.contents {
+        match &self.disk().look_up(path, false)?.contents {
             Contents::Symlink(target) => Ok(target.into()),
             _ => Err(Errno::INVAL.into()),
         }
@@ -181,8 +210,14 @@ impl OpenFile {
         if self.process.writes_durably() {
             *synced = Synced::Prefix(bytes.len());
         }
-        self.inode.modified.set(self.process.kernel.unix_ms());
+        self.inode.modified.set(self.process.unix_ms());
         Ok(())
+    }
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        self.process.kernel.disk.stop_using(&self.inode);
     }
 }
 

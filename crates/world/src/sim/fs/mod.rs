@@ -28,7 +28,9 @@ enum Contents {
 }
 
 pub(super) struct Inode {
-    number: u64,
+    number: Cell<u64>,
+    /// How many names and open files lead to it.
+    uses: Cell<usize>,
     mode: Cell<u32>,
     modified: Cell<u64>,
     /// It holds the lock for as long as it is open and its process lives.
@@ -39,7 +41,14 @@ pub(super) struct Inode {
 impl Inode {
     fn new(number: u64, contents: Contents, mode: u32, now: u64) -> Rc<Self> {
         let (mode, modified) = (Cell::new(mode), Cell::new(now));
-        Rc::new(Self { number, mode, modified, locker: RefCell::default(), contents })
+        Rc::new(Self {
+            number: number.into(),
+            uses: 0.into(),
+            mode,
+            modified,
+            locker: RefCell::default(),
+            contents,
+        })
     }
 
     fn entries(&self) -> io::Result<RefMut<'_, Entries>> {
@@ -49,7 +58,7 @@ impl Inode {
         }
     }
 
-    fn is_dir(&self) -> bool {
+    pub fn is_dir(&self) -> bool {
         matches!(self.contents, Contents::Dir(_))
     }
 
@@ -63,7 +72,7 @@ impl Inode {
             kind,
             size: size as u64,
             mode: self.mode.get(),
-            inode: self.number,
+            inode: self.number.get(),
             modified: self.modified.get(),
         }
     }
@@ -81,6 +90,8 @@ struct Place {
     folders: Vec<(Rc<str>, Rc<Inode>)>,
     name: Rc<str>,
     inode: Option<Rc<Inode>>,
+    /// The path ended in a slash, so only a folder will do.
+    wants_dir: bool,
 }
 
 impl Place {
@@ -89,7 +100,8 @@ impl Place {
     }
 
     fn existing(&self) -> io::Result<&Rc<Inode>> {
-        Ok(self.inode.as_ref().ok_or(Errno::NOENT)?)
+        let inode = self.inode.as_ref().ok_or(Errno::NOENT)?;
+        if self.wants_dir && !inode.is_dir() { Err(Errno::NOTDIR.into()) } else { Ok(inode) }
     }
 
     fn is_under(&self, folder: &Rc<Inode>) -> bool {
@@ -100,14 +112,25 @@ impl Place {
 pub(super) struct Disk {
     root: Rc<Inode>,
     inodes_made: Cell<u64>,
+    /// Inodes that have lost their last use. As on ext4, the next new file takes such a number.
+    unused: RefCell<Vec<Rc<Inode>>>,
+    /// Whether all folders share one journal, or each reaches the disk by itself.
+    has_one_journal: bool,
     /// Changes of names that are not durable yet, oldest first. Each inner list is atomic.
     journal: RefCell<Vec<Vec<Change>>>,
 }
 
 impl Disk {
-    pub fn new() -> Self {
+    pub fn new(seed: u64) -> Self {
         let root = Inode::new(1, Contents::Dir(RefCell::default()), 0o755, 0);
-        Self { root, inodes_made: Cell::new(1), journal: RefCell::default() }
+        let has_one_journal = seed == super::FIXED_SEED || crate::Rng::new(seed, "disk").one_in(2);
+        Self {
+            root,
+            inodes_made: Cell::new(1),
+            unused: RefCell::default(),
+            has_one_journal,
+            journal: RefCell::default(),
+        }
     }
 
     pub fn inode(&self, path: &Path) -> io::Result<Rc<Inode>> {
@@ -116,15 +139,36 @@ impl Disk {
 
     fn new_inode(&self, contents: Contents, mode: u32, now: u64) -> Rc<Inode> {
         self.inodes_made.set(self.inodes_made.get() + 1);
-        Inode::new(self.inodes_made.get(), contents, mode, now)
+        let (fresh, mut unused) = (self.inodes_made.get(), self.unused.borrow_mut());
+        // A power loss may bring the old file back, so that gets the fresh number.
+        let free = std::iter::from_fn(|| unused.pop()).find(|old| old.uses.get() == 0);
+        Inode::new(free.map_or(fresh, |old| old.number.replace(fresh)), contents, mode, now)
+    }
+
+    fn stop_using(&self, inode: &Rc<Inode>) {
+        inode.uses.update(|uses| uses - 1);
+        if inode.uses.get() == 0 {
+            self.unused.borrow_mut().push(inode.clone());
+        }
     }
 
     fn resolve(&self, path: &Path, follow_last: bool) -> io::Result<Place> {
+        let (path, root) = (path.to_str().ok_or(Errno::INVAL)?, Some(self.root.clone()));
         let mut place =
-            Place { folders: Vec::with_capacity(8), name: "".into(), inode: Some(self.root.clone()) };
-        walk(&mut place, path.to_str().ok_or(Errno::INVAL)?, follow_last, &mut 0)?;
+            Place { folders: Vec::with_capacity(8), name: "".into(), inode: root, wants_dir: false };
+        walk(&mut place, path, follow_last, &mut 0)?;
+        place.wants_dir = has_slash(path.as_ref());
         Ok(place)
     }
+
+    /// For calls that only look. They follow a last link all the same if a slash comes after it.
+    fn look_up(&self, path: &Path, follow_last: bool) -> io::Result<Rc<Inode>> {
+        self.resolve(path, follow_last || has_slash(path))?.existing().cloned()
+    }
+}
+
+fn has_slash(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b"/")
 }
 
 /// Moves `place` along `path`.

@@ -1,7 +1,8 @@
 //! What a power loss may do.
 //!
-//! Changes of names reach the disk in order, as in a journalling filesystem: some latest ones are
-//! undone, each wholly, and syncing a folder protects its own and all earlier ones. Contents are
+//! Some latest changes of names are undone, each wholly. Under half of the seeds all folders share one
+//! journal, as on ext4, so syncing a folder protects its own changes and all earlier ones. Under the
+//! others each folder keeps an order of its own, and a sync protects that folder alone. Contents are
 //! separate from names. Unsynced bytes are lost, kept, cut short or left as zeros, so a file that
 //! was renamed into place without a sync may come back empty.
 
@@ -28,21 +29,43 @@ pub(super) struct Change {
     previous: Option<Rc<Inode>>,
 }
 
-fn set_entry(folder: &Inode, name: &Rc<str>, inode: Option<Rc<Inode>>) -> io::Result<Option<Rc<Inode>>> {
-    let mut entries = folder.entries()?;
-    Ok(match inode {
-        Some(inode) => entries.insert(name.clone(), inode),
-        None => entries.remove(name),
-    })
+/// Adds the folders of `entry` to `folders` if it shares one with them, and says whether it did.
+/// That is how one change depends on another: a rename ties two folders together.
+fn joins(folders: &mut Vec<Rc<Inode>>, entry: &[Change]) -> bool {
+    let is_known = |change: &&Change| folders.iter().any(|folder| Rc::ptr_eq(folder, &change.folder));
+    let (known, new): (Vec<_>, Vec<_>) = entry.iter().partition(is_known);
+    folders.extend(new.iter().filter(|_| !known.is_empty()).map(|change| change.folder.clone()));
+    !known.is_empty()
 }
 
 impl Disk {
+    fn set_entry(
+        &self,
+        folder: &Inode,
+        name: &Rc<str>,
+        inode: Option<Rc<Inode>>,
+    ) -> io::Result<Option<Rc<Inode>>> {
+        let mut entries = folder.entries()?;
+        inode.iter().for_each(|inode| inode.uses.update(|uses| uses + 1));
+        let previous = match inode {
+            Some(inode) => entries.insert(name.clone(), inode),
+            None => entries.remove(name),
+        };
+        Ok(previous.inspect(|previous| self.stop_using(previous)))
+    }
+
     /// Points names at inodes, or at nothing, in one atomic change.
-    pub(super) fn set_names(&self, names: &[(&Place, Option<&Rc<Inode>>)], durable: bool) -> io::Result<()> {
+    pub(super) fn set_names(
+        &self,
+        names: &[(&Place, Option<&Rc<Inode>>)],
+        durable: bool,
+        now: u64,
+    ) -> io::Result<()> {
         let mut changes = Vec::new();
         for (place, inode) in names {
             let (folder, name) = (place.folder()?.clone(), place.name.clone());
-            let previous = set_entry(&folder, &name, inode.cloned())?;
+            let previous = self.set_entry(&folder, &name, inode.cloned())?;
+            folder.modified.set(now);
             changes.push(Change { folder, name, previous });
         }
         let mut journal = self.journal.borrow_mut();
@@ -59,6 +82,12 @@ impl Disk {
 
     pub(super) fn sync_names(&self, folder: &Rc<Inode>) {
         let mut journal = self.journal.borrow_mut();
+        if !self.has_one_journal {
+            let mut synced = vec![folder.clone()];
+            journal.reverse();
+            journal.retain(|entry| !joins(&mut synced, entry));
+            return journal.reverse();
+        }
         let last =
             journal.iter().rposition(|entry| entry.iter().any(|change| Rc::ptr_eq(&change.folder, folder)));
         journal.drain(..last.map_or(0, |last| last + 1));
@@ -67,19 +96,17 @@ impl Disk {
     /// Applies a power loss, and describes each file that it changed.
     pub(in crate::sim) fn lose_power(&self, choices: &Scheduler) -> Vec<EventKind> {
         let mut before = self.files();
-        let mut journal = self.journal.take();
-        let kept = choices.choose(journal.len() + 1);
-        for change in journal.drain(kept..).rev().flat_map(|entry| entry.into_iter().rev()) {
-            let _ = set_entry(&change.folder, &change.name, change.previous);
+        for change in self.take_lost(choices).into_iter().rev().flat_map(|entry| entry.into_iter().rev()) {
+            let _ = self.set_entry(&change.folder, &change.name, change.previous);
         }
         let after = self.files();
         let torn: Vec<u64> =
-            after.values().filter(|file| tear(file, choices)).map(|file| file.number).collect();
+            after.values().filter(|file| tear(file, choices)).map(|file| file.number.get()).collect();
         let mut changes = Vec::new();
         for (path, file) in after {
             let same_file = before.remove(&path).is_some_and(|old| Rc::ptr_eq(&old, &file));
             if let Contents::File { bytes, .. } = &file.contents
-                && (!same_file || torn.contains(&file.number))
+                && (!same_file || torn.contains(&file.number.get()))
             {
                 changes.push(EventKind::Disk {
                     path,
@@ -90,6 +117,22 @@ impl Disk {
         }
         changes.extend(before.into_keys().map(|path| EventKind::Disk { path, text: None, mode: 0 }));
         changes
+    }
+
+    /// Empties the journal, and returns the changes that did not reach the disk, oldest first.
+    fn take_lost(&self, choices: &Scheduler) -> Vec<Vec<Change>> {
+        let mut journal = self.journal.take();
+        if self.has_one_journal {
+            return journal.split_off(choices.choose(journal.len() + 1));
+        }
+        let mut cut_off = Vec::new();
+        journal.retain(|entry| {
+            if choices.choose(3) == 0 {
+                cut_off.extend(entry.first().map(|change| change.folder.clone()));
+            }
+            joins(&mut cut_off, entry)
+        });
+        journal
     }
 
     /// All but the folders, by their paths as traces show them.

@@ -1,0 +1,111 @@
+//! Puts a login in the user's file without losing one that the user writes at that moment.
+//!
+//! Not every writer takes the lock. So the draft is exchanged with the user's file, not renamed over
+//! it, and what comes out is judged again. If that should have stayed, it is exchanged back. While the
+//! draft's name may hold the user's login, an empty *marker* file is named after the digest of ours.
+
+use super::credential::Credential;
+use crate::files::{is_unsupported, read_whole, unless_absent};
+use sessim_world::World;
+use sessim_world::fs::OpenOptions;
+use std::io;
+use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Only the lock's holder writes it, so one name will do, and a crash's leftover is found by it.
+const DRAFT: &str = "auth.json.draft";
+const MARKER: &str = "auth.json.installing-";
+pub(super) const PRIVATE: u32 = 0o600;
+
+pub(super) struct Installer<'a> {
+    world: &'a World,
+    shared: &'a Path,
+    draft: PathBuf,
+}
+
+fn marker_of(bytes: &[u8]) -> String {
+    format!("{MARKER}{:016x}", xxh3_64(bytes))
+}
+
+impl<'a> Installer<'a> {
+    /// The caller holds the lock.
+    pub fn new(world: &'a World, shared: &'a Path) -> Self {
+        Self { world, shared, draft: shared.with_file_name(DRAFT) }
+    }
+
+    /// Installs `bytes` if `wins` says so once they are on disk, and returns whether they stayed.
+    pub async fn install(
+        &self,
+        bytes: &[u8],
+        wins: impl AsyncFnOnce() -> io::Result<bool>,
+    ) -> io::Result<bool> {
+        self.clear_leftovers().await?;
+        let installed = self.try_install(bytes, wins).await;
+        if installed.is_err() {
+            // The first error is the one to report.
+            let _ = self.clear_leftovers().await;
+        }
+        installed
+    }
+
+    async fn try_install(
+        &self,
+        bytes: &[u8],
+        wins: impl AsyncFnOnce() -> io::Result<bool>,
+    ) -> io::Result<bool> {
+        let (world, fs) = (self.world, self.world.fs());
+        let mode = if world.planted("copyback-default-mode") { 0o644 } else { PRIVATE };
+        let file = fs.open(&self.draft, OpenOptions::CreateNew(mode)).await?;
+        file.write_all(bytes).await?;
+        file.sync().await?;
+        if !wins().await? {
+            return fs.remove_file(&self.draft).await.map(|()| false);
+        }
+        if world.planted("copyback-in-place") {
+            fs.open(self.shared, OpenOptions::Replace(PRIVATE)).await?.write_all(bytes).await?;
+            return fs.remove_file(&self.draft).await.map(|()| true);
+        }
+        let marker = marker_of(bytes);
+        fs.open(self.shared.with_file_name(&marker), OpenOptions::CreateNew(PRIVATE)).await?;
+        let placed = match fs.exchange(&self.draft, self.shared).await {
+            Err(error) if is_unsupported(&error) => fs.rename(&self.draft, self.shared).await.map(Some),
+            // The file is absent if the user has just logged out.
+            exchanged => unless_absent(exchanged),
+        }?;
+        let was_undone = self.settle(&marker).await?;
+        Ok(placed.is_some() && !was_undone)
+    }
+
+    async fn clear_leftovers(&self) -> io::Result<()> {
+        let names = self.world.fs().list_dir(self.shared.parent().unwrap_or(self.shared)).await?;
+        for marker in names.iter().filter(|name| name.starts_with(MARKER)) {
+            self.settle(marker).await?;
+        }
+        if names.iter().any(|name| name == DRAFT) {
+            self.world.mark("credential-draft-left-by-crash");
+            unless_absent(self.world.fs().remove_file(&self.draft).await)?;
+        }
+        Ok(())
+    }
+
+    /// Finishes an exchange that may or may not have happened, and returns whether it was undone.
+    async fn settle(&self, marker: &str) -> io::Result<bool> {
+        let fs = self.world.fs();
+        let read = async |path| unless_absent(read_whole(self.world, path).await);
+        let is_ours = |bytes: &Vec<u8>| marker_of(bytes) == marker;
+        let mut is_undone = false;
+        if let Some(displaced) = read(&self.draft).await?.filter(|bytes| !is_ours(bytes))
+            && let Some(placed) = read(self.shared).await?.filter(is_ours)
+            && !Credential::parse(&placed).supersedes(&Credential::parse(&displaced), self.world)
+            && !self.world.planted("decide-before-lock")
+        {
+            is_undone = unless_absent(fs.exchange(&self.draft, self.shared).await)?.is_some();
+            // The user may have written yet again, this time into our file.
+            if is_undone && read(&self.draft).await?.is_some_and(|bytes| !is_ours(&bytes)) {
+                unless_absent(fs.exchange(&self.draft, self.shared).await)?;
+            }
+        }
+        unless_absent(fs.remove_file(&self.draft).await)?;
+        fs.remove_file(self.shared.with_file_name(marker)).await.map(|()| is_undone)
+    }
+}
