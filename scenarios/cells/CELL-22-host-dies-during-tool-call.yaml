@@ -12,7 +12,7 @@ steps:
   - cell-wait: { session: s, cell: 2 }
     ok: { live: false, state: result, error: { $contains: not found } }
   - cell-execute: { session: s, source: 'text(load("key"))' }
-    ok: { cell: "1", output: [undefined] }
+    ok: { cell: "3", output: [undefined] }
   - cell-shutdown: { session: s }
   - expect: { events: { callback: { method: tool/call } }, count: 1 }
   - expect: { events: { notice: { method: cell/closed, params: { cell: "2" } } }, count: 1 }

@@ -17,6 +17,6 @@ steps:
   - cell-execute: { as: y, session: "${order.second}", source: 'text("y")' }
   - settle
   - release: x
-  - expect: { result: x, ok: { cell: "1", state: result, output: [x] } }
-  - expect: { result: y, ok: { cell: "1", state: result, output: [y] } }
+  - expect: { result: x, ok: { cell: "2", state: result, output: [x] } }
+  - expect: { result: y, ok: { cell: "2", state: result, output: [y] } }
   - expect: { events: { spawn: { name: cell-host } }, count: 2 }

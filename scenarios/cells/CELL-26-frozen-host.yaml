@@ -9,5 +9,5 @@ steps:
   - expect: { result: x, error: { code: cell-host-failed, message: { $contains: did not answer } }, at: 62s }
   - expect: { process: cell-host, is: { exit: { signal: KILL } } }
   - cell-execute: { session: s, source: 'text("thawed")' }
-    ok: { cell: "1", state: result, output: [thawed] }
+    ok: { cell: "2", state: result, output: [thawed] }
   - expect: { events: { spawn: { name: cell-host } }, count: 2 }

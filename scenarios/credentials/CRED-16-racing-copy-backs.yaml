@@ -5,8 +5,8 @@ summary: However two copy-backs interleave, the user ends with the newer credent
 like: CRED-5
 given:
   sandboxes:
-    box: { agent: [{ write: { home/auth.json: "${at2}" } }, { sleep: 1s }] }
-    other: { agent: [{ write: { home/auth.json: "${at3}" } }, { sleep: 1s }] }
+    box: { agent: [{ sleep: 100ms }, { write: { home/auth.json: "${at2}" } }] }
+    other: { agent: [{ sleep: 100ms }, { write: { home/auth.json: "${at3}" } }] }
 steps:
   - run: { as: x, sandbox: box }
   - run: { as: y, sandbox: other }
@@ -14,7 +14,7 @@ steps:
   - interleave:
       actors: [x, y]
       patience: 50ms
-      at: [{ file-open: "home/.codex*" }, { rename: "home/.codex/*" }, { remove: "*.lock" }]
+      at: [{ file-open: home/.codex }, { file-open: home/.codex/auth.json }, { rename: "home/.codex/*" }, { remove: "*/auth.json.lock" }]
   - expect: { result: x, ok: { status: succeeded } }
   - expect: { result: y, ok: { status: succeeded } }
   - expect: { file: home/.codex/auth.json, text: "${at3}" }

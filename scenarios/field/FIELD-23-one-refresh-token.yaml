@@ -35,14 +35,14 @@ steps:
   - expect: { file: sandboxes/box/home/auth.json, exists: false }
   - expect: { events: { log: { level: warn } }, count: 0 }
 
-  # Private copies are what went wrong in the field.
+  # With private copies, the second run must be given what the first has refreshed.
   - run: { as: first, sandbox: box }
   - expect: { event: { agent.paused: { sandbox: box } } }
   - tell: { to: agent }
   - expect: { event: { agent.paused: { sandbox: box } } }
   - sandboxes: { other: { agent: [refresh] } }
   - run: { sandbox: other }
-    ok: { status: failed, error: { message: { $contains: already used } } }
+    ok: { status: succeeded }
   - tell: { to: agent#3 }
   - expect: { result: first, ok: { status: succeeded } }
-  - expect: { file: home/.codex/auth.json, json: { tokens: { refresh_token: refresh-0300-next } } }
+  - expect: { file: home/.codex/auth.json, json: { tokens: { refresh_token: refresh-0300-next-next } } }

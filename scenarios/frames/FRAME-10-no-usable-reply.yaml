@@ -1,16 +1,16 @@
 # A request could wait for ever, or buffer without bound, on a provider that never got to its reply.
 format: 1
 id: FRAME-10
-summary: Silence, junk or a flood ahead of the reply fails the request, says why, and stops the proxy.
+summary: Silence, a broken frame or a flood ahead of the reply fails the request, says why, and stops the proxy.
 sweep:
   case:
     - name: silence
       steps:
         - expect: { result: p, error: { code: timeout, message: { $contains: did not answer turn/start within 30s } }, at: 30s }
-    - name: not-json
+    - name: broken-frame
       steps:
-        - send: { from: proxy, text: "Listening on port 4096" }
-        - expect: { result: p, error: { code: malformed-frame, message: { $contains: Listening on port } }, within: 1s }
+        - send: { from: proxy, text: '{"id": 3, "resul' }
+        - expect: { result: p, error: { code: malformed-frame, message: { $contains: resul } }, within: 1s }
     - name: too-many
       steps:
         - send: { from: proxy, json: { method: warning }, times: 1024 }

@@ -1,7 +1,7 @@
-# A lease that remembered every operation would grow without end.
+# A lease that held every operation would grow without end, and one that forgot the oldest would run it again.
 format: 1
 id: LEASE-7
-summary: A lease remembers its last 64 operations, and no more.
+summary: A lease holds its last 64 operations, and an older one still gets its first outcome.
 after: OWN-1
 steps:
   - repeat:
@@ -14,5 +14,9 @@ steps:
     error: operation-conflict
   - adopt: { session: s, pane: p, thread: $thread, operation: one-more }
     error: conflict
+  - expect: { file: runtime/store/leases/s.json, text: { $not: { $contains: '"first"' } } }
+  - restart: runtime
   - adopt: { session: s, pane: p, operation: first }
-    error: conflict
+    error: operation-conflict
+  - adopt: { session: s, pane: p, thread: $thread, operation: first }
+    ok: { fence: 1, status: live }

@@ -1,8 +1,7 @@
-# The host takes no lock, so a logout just before the rename is lost. INV-2 allowed that after the runtime's
-# last read, but not after its open, though an open file keeps its contents when its name is removed.
+# An open file keeps its contents when its name is removed, so copy-back missed a logout and undid it.
 format: 1
 id: REG-credentials-2
-summary: A copy-back decides by the file that it opened.
+summary: A logout after copy-back has opened the file stays a logout.
 given:
   files:
     home/.codex/auth.json: { json: { tokens: { account_id: ann, id_token: old-token }, last_refresh: "2025-12-01T03:00:00Z" } }
@@ -18,4 +17,4 @@ steps:
   - remove: home/.codex/auth.json
   - release: h
   - expect: { result: x, ok: { status: succeeded } }
-  - expect: { file: home/.codex/auth.json, json: { tokens: { id_token: new-token } } }
+  - expect: { file: home/.codex, entries: [] }

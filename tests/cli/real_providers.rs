@@ -28,3 +28,15 @@ comparisons! {
     the_fake_codex_is_like_codex "codex"
     the_fake_opencode_is_like_opencode "opencode"
 }
+
+/// The stories in tools/real, which need what only a real provider does.
+#[test]
+#[ignore = "needs the real providers"]
+fn the_runtime_survives_a_backtrack_a_compaction_and_its_own_death() {
+    let providers = std::env::var("SESSIM_PROVIDERS").expect("SESSIM_PROVIDERS names the providers' folder");
+    for name in ["codex", "opencode"] {
+        let provider = format!("--provider={name}={providers}/{name}/node_modules/.bin/{name}");
+        let arguments = ["run", &format!("tools/real/{name}.yaml"), "--world=os", &provider];
+        Command::new(env!("CARGO_BIN_EXE_sessim")).args(arguments).assert().success();
+    }
+}

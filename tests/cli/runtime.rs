@@ -79,3 +79,38 @@ fn no_error_or_log_quotes_a_key_that_the_provider_was_given() {
         assert!(said.contains("[redacted]") && !said.contains("plan") && !said.contains("nted"), "{said}");
     }
 }
+
+#[test]
+fn copy_back_waits_for_each_lock_that_codex_takes() {
+    let login = |hour: u8| {
+        let tokens = json!({ "account_id": "ann", "refresh_token": format!("refresh-{hour}") });
+        json!({ "tokens": tokens, "last_refresh": format!("2025-12-01T0{hour}:00:00Z") }).to_string()
+    };
+    for held in ["auth.lock", "auth.json.lock"] {
+        let (folder, home) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        std::fs::write(home.path().join("auth.json"), login(1)).unwrap();
+        for name in ["auth.lock", "auth.json.lock"] {
+            std::fs::write(home.path().join(name), "").unwrap();
+        }
+        let codex = std::fs::File::open(home.path().join(held)).unwrap();
+        codex.lock().unwrap();
+        let scenario = json!({
+            "format": 1,
+            "id": "locked",
+            "given": {
+                "settings": { "runs": { "lock_timeout": "100ms" } },
+                "sandboxes": { "box": { "agent": [{ "write": { "home/auth.json": login(2) } }] } },
+            },
+            "steps": [{
+                "run": { "sandbox": "box", "home": home.path() },
+                "error": { "code": "lock-timeout", "message": { "$contains": "held by Codex" } },
+            }],
+        });
+        std::fs::write(folder.path().join("locked.yaml"), scenario.to_string()).unwrap();
+        crate::support::sessim(folder.path(), "run locked.yaml --world os --allow")
+            .arg(home.path())
+            .assert()
+            .success();
+        assert_eq!(std::fs::read_to_string(home.path().join("auth.json")).unwrap(), login(1));
+    }
+}

@@ -32,6 +32,8 @@ pub(super) enum Act {
     /// Text as it is, anything else as JSON.
     Write(BTreeMap<String, Value>),
     Remove(String),
+    /// Puts a symbolic link, with the given text, in the place of whatever is at each path.
+    Link(BTreeMap<String, String>),
     Stdout(String),
     Stderr(String),
     Sleep(Span),
@@ -64,6 +66,13 @@ async fn play(world: &World, sandbox: &Path) -> io::Result<i32> {
             }
             Act::Remove(path) => {
                 files::unless_absent(world.fs().remove_all(files::inside(sandbox, &path)?).await)?;
+            }
+            Act::Link(links) => {
+                for (path, target) in links {
+                    let path = files::inside(sandbox, &path)?;
+                    files::unless_absent(world.fs().remove_all(&path).await)?;
+                    world.fs().symlink(target, path).await?;
+                }
             }
             Act::Stdout(text) => world.stdout().write_all(format!("{text}\n").as_bytes()).await?,
             Act::Stderr(text) => world.stderr().write_all(format!("{text}\n").as_bytes()).await?,

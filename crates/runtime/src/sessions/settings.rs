@@ -20,7 +20,7 @@ section! {
         exit_drain: Duration as "duration" = Duration::from_millis(500),
         junk: Junk = Junk::SkipText,
         /// How long a turn may be silent before its provider is asked about it.
-        pub(super) turn_check: Duration as "duration" = Duration::from_secs(120),
+        pub(super) turn_check: Duration as "duration" = Duration::from_secs(300),
         /// How long it may be silent before it is interrupted.
         pub(super) turn_silence: Duration as "duration" = Duration::from_secs(3600),
         /// For a prompt, and for the answer to a provider's request.

@@ -82,7 +82,10 @@ impl Session {
                 Some((Some(status @ ("completed" | "interrupted" | "failed")), error)) => {
                     self.turn_ended(live, turn, status, error.clone());
                 }
-                None if is_idle && !may_yet_begin => {
+                None if is_idle && may_yet_begin => {
+                    live.turns.borrow_mut().idle_at = Some(self.world().now())
+                }
+                None if is_idle => {
                     self.turn_ended(
                         live,
                         turn,

@@ -7,8 +7,8 @@ use sessim_world::process::Signal;
 
 cases! {
     Both: a_rename_replaces_the_name_and_not_the_file, a_link_is_followed_or_replaced,
-        a_lock_lasts_as_long_as_its_holder, a_kill_keeps_what_was_written;
-    Sim: a_power_loss_keeps_what_was_synced;
+        a_lock_lasts_as_long_as_its_holder, a_kill_keeps_what_was_written, a_new_name_changes_its_folders_time;
+    Sim: a_power_loss_keeps_what_was_synced, a_free_inode_is_reused_at_once;
 }
 
 async fn a_rename_replaces_the_name_and_not_the_file(rig: Rig) {
@@ -52,6 +52,45 @@ async fn a_kill_keeps_what_was_written(rig: Rig) {
     rig.tell(id, ProbeOrder::Write("a".into(), "unsynced".into())).await;
     rig.machine.signal(id, Signal::Kill).unwrap();
     assert_eq!(rig.world.fs().read("a").await.unwrap(), b"unsynced");
+}
+
+async fn a_new_name_changes_its_folders_time(rig: Rig) {
+    let fs = rig.world.fs();
+    let before = fs.metadata("bin").await.unwrap().modified;
+    rig.world.sleep(std::time::Duration::from_millis(30)).await;
+    fs.write("bin/a", "").await.unwrap();
+    assert!(fs.metadata("bin").await.unwrap().modified > before);
+}
+
+/// As on ext4. Other filesystems may wait.
+async fn a_free_inode_is_reused_at_once(rig: Rig) {
+    let fs = rig.world.fs();
+    let inode_of_new =
+        async |path| fs.open(path, OpenOptions::CreateNew(0o600)).await.unwrap().metadata().unwrap().inode;
+    let first = inode_of_new("a").await;
+    let open = fs.open("a", OpenOptions::Read).await.unwrap();
+    fs.remove_file("a").await.unwrap();
+    assert_ne!(inode_of_new("b").await, first);
+    drop(open);
+    assert_eq!(inode_of_new("c").await, first);
+}
+
+/// Under some seeds, and not under the fixed one, the sync of one folder does nothing for another.
+pub fn folders_may_reach_the_disk_apart() {
+    let is_kept = |seed| {
+        crate::rig::simulate(seed, |rig| {
+            Box::pin(async move {
+                let (_child, id) = rig.probe().await;
+                for (path, sync_dir) in [("bin/earlier", false), ("later", true)] {
+                    rig.tell(id, ProbeOrder::Save { path: path.into(), text: "text".into(), sync_dir }).await;
+                }
+                rig.machine.power_loss().unwrap();
+                rig.world.fs().read("later").await.unwrap();
+                rig.world.fs().read("bin/earlier").await.is_ok()
+            })
+        })
+    };
+    assert!(is_kept(0) && !(1..40).all(is_kept));
 }
 
 async fn a_power_loss_keeps_what_was_synced(rig: Rig) {

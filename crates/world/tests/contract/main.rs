@@ -2,13 +2,16 @@
 //!
 //! This binary is also the interpreter of the launchers that its cases start.
 
+mod compare;
 mod confined;
 mod files;
 mod model;
 mod network;
+mod pipe_model;
 mod pipes;
 mod points;
 mod probe;
+mod process_model;
 mod processes;
 mod ptys;
 mod rig;
@@ -33,7 +36,13 @@ fn main() -> ExitCode {
         network::cases(),
         points::cases(),
     ];
-    let mut trials = vec![Trial::test("files::the_simulated_disk_agrees_with_the_real_one", model::check)];
+    let mut trials = vec![
+        Trial::test("files::the_simulated_disk_agrees_with_the_real_one", model::check),
+        Trial::test("pipes::a_simulated_pipe_agrees_with_a_real_one", pipe_model::check)
+            .with_ignored_flag(!cfg!(target_os = "linux")),
+        Trial::test("processes::simulated_families_agree_with_real_ones", process_model::check)
+            .with_ignored_flag(!cfg!(target_os = "linux")),
+    ];
     for Case { name, worlds, body } in areas.into_iter().flatten() {
         if worlds != Worlds::Os {
             trials.push(Trial::test(format!("{name}::sim"), move || {
@@ -50,6 +59,10 @@ fn main() -> ExitCode {
                 .push(Trial::test(format!("{name}::os"), run).with_ignored_flag(!cfg!(target_os = "linux")));
         }
     }
+    trials.push(rig::os_trial(
+        "files::folders_may_reach_the_disk_apart",
+        files::folders_may_reach_the_disk_apart,
+    ));
     trials.extend(unwatched::trials().into_iter().chain(confined::trials()));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

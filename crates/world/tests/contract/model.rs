@@ -1,15 +1,14 @@
 //! Random file operations give the same results on the simulated disk as on the real one.
 
-use crate::rig::{self, Rig};
+use crate::compare::compare;
+use crate::rig::Rig;
 use libtest_mimic::Failed;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
-use sessim_world::LocalFuture;
 use sessim_world::fs::{File, FileKind, Metadata, OpenOptions};
 use std::io;
 
 /// Few enough that operations collide. None leads out of the folder that the test works in.
-const PATHS: &[&str] = &["a", "b", "c", "a/a", "a/b", "b/a", "a/a/c"];
+const PATHS: &[&str] = &["a", "b", "c", "a/a", "a/b", "b/a", "a/a/c", "a/", "c/"];
 /// The owner keeps every right, so that the results are the same for root and for others.
 const MODES: &[u32] = &[0o700, 0o750, 0o777];
 
@@ -23,6 +22,8 @@ enum Act {
     Read(usize, u64, usize),
     Inspect(usize),
     Rename(Path, Path),
+    RenameNew(Path, Path),
+    Exchange(Path, Path),
     RemoveFile(Path),
     RemoveDir(Path),
     MakeDir(Path),
@@ -47,11 +48,13 @@ fn act() -> impl Strategy<Value = Act> {
         1 => (0..8usize, 0..6u64, 1..6usize).prop_map(|(file, offset, limit)| Act::Read(file, offset, limit)),
         1 => (0..8usize).prop_map(Act::Inspect),
         3 => (path(), path()).prop_map(|(from, to)| Act::Rename(from, to)),
+        1 => (path(), path()).prop_map(|(from, to)| Act::RenameNew(from, to)),
+        2 => (path(), path()).prop_map(|(from, to)| Act::Exchange(from, to)),
         1 => path().prop_map(Act::RemoveFile),
         1 => path().prop_map(Act::RemoveDir),
         2 => path().prop_map(Act::MakeDir),
         1 => path().prop_map(Act::MakeDirs),
-        2 => (path(), path()).prop_map(|(target, link)| Act::Symlink(target, link)),
+        2 => (path(), path()).prop_map(|(target, link)| Act::Symlink(target.trim_end_matches('/'), link)),
         1 => (path(), path()).prop_map(|(existing, link)| Act::HardLink(existing, link)),
         1 => (path(), mode()).prop_map(|(path, mode)| Act::SetMode(path, mode)),
         1 => path().prop_map(Act::SyncDir),
@@ -80,6 +83,8 @@ async fn play(rig: Rig, acts: Vec<Act>) -> Vec<String> {
             Act::Read(file, offset, limit) => show(files[file % files.len()].read_at(offset, limit).await),
             Act::Inspect(file) => show(files[file % files.len()].metadata().map(essentials)),
             Act::Rename(from, to) => show(fs.rename(from, to).await),
+            Act::RenameNew(from, to) => show(fs.rename_new(from, to).await),
+            Act::Exchange(from, to) => show(fs.exchange(from, to).await),
             Act::RemoveFile(path) => show(fs.remove_file(path).await),
             Act::RemoveDir(path) => show(fs.remove_dir(path).await),
             Act::MakeDir(path) => show(fs.make_dir(path).await),
@@ -110,18 +115,5 @@ async fn play(rig: Rig, acts: Vec<Act>) -> Vec<String> {
 }
 
 pub fn check() -> Result<(), Failed> {
-    // `PROPTEST_CASES` and `PROPTEST_RNG_SEED` give a longer or a different search.
-    let mut config = Config { failure_persistence: None, ..Config::default() };
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(1);
-    }
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(act(), 1..30), |acts| {
-        let body = |acts: Vec<Act>| move |rig| Box::pin(play(rig, acts)) as LocalFuture<Vec<String>>;
-        for (simulated, real) in rig::simulate(0, body(acts.clone())).iter().zip(&rig::supervise(body(acts)))
-        {
-            prop_assert_eq!(simulated, real, "the simulator is on the left");
-        }
-        Ok(())
-    });
-    Ok(outcome?)
+    compare(256, prop::collection::vec(act(), 1..30), play)
 }

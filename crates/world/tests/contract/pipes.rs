@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 cases! {
     Both: a_pipe_holds_64_kib, a_read_gives_what_is_there, much_data_arrives_in_order,
         writing_with_no_reader_is_epipe, an_inherited_pipe_stays_open, written_bytes_survive_a_kill,
-        the_null_device_is_empty;
+        the_null_device_is_empty, writes_of_over_half_a_page_fill_it_at_half;
 }
 
 async fn a_pipe_holds_64_kib(rig: Rig) {
@@ -23,6 +23,17 @@ async fn a_pipe_holds_64_kib(rig: Rig) {
     assert!(!writer.is_finished());
     child.process.signal(Signal::Kill).await.unwrap();
     assert_eq!(errno(writer.await.unwrap()), "EPIPE");
+}
+
+async fn writes_of_over_half_a_page_fill_it_at_half(rig: Rig) {
+    let (child, _) = rig.probe().await;
+    let mut stdin = child.stdin.unwrap();
+    for _ in 0..16 {
+        stdin.write_all(&[b'x'; 2049]).await.unwrap();
+    }
+    let one_more = rig.world.spawn(async move { stdin.write(&[b'x'; 2049]).await });
+    rig.machine.settle().await;
+    assert!(!one_more.is_finished());
 }
 
 async fn a_read_gives_what_is_there(rig: Rig) {

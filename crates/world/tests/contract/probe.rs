@@ -19,7 +19,7 @@ pub fn programs() -> BTreeMap<String, Main> {
     ])
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Grouping {
     Same,
     Group,
@@ -37,6 +37,8 @@ pub enum ProbeOrder {
     Print(String),
     /// One read of stdin.
     Read,
+    /// Reads exactly so many bytes of stdin.
+    Consume(usize),
     Close(Stream),
     Write(String, String),
     /// Writes a file and syncs it, and then its folder if told to.
@@ -80,7 +82,7 @@ async fn obey(world: World, order: ProbeOrder) -> io::Result<Value> {
     match order {
         ProbeOrder::Describe => {
             return Ok(
-                json!({ "id": world.id(), "args": world.args(), "env": world.vars(), "dir": world.current_dir() }),
+                json!({ "id": world.id(), "boot": world.boot().map(|boot| boot.at), "now": world.unix_ms(), "args": world.args(), "env": world.vars(), "dir": world.current_dir() }),
             );
         }
         ProbeOrder::Exit(_) => unreachable!("served by the main task"),
@@ -107,6 +109,7 @@ async fn obey(world: World, order: ProbeOrder) -> io::Result<Value> {
             let size = world.stdin().read(&mut buffer).await?;
             return Ok(String::from_utf8_lossy(&buffer[..size]).into());
         }
+        ProbeOrder::Consume(size) => drop(world.stdin().read_exact(&mut vec![0; size]).await?),
         ProbeOrder::Close(stream) => world.close_stream(stream),
         ProbeOrder::Write(path, text) => world.fs().write(path, text).await?,
         ProbeOrder::Save { path, text, sync_dir } => {

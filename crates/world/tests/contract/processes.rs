@@ -2,6 +2,7 @@ use crate::probe::{Grouping, ProbeOrder, errno};
 use crate::rig::{Rig, cases};
 use serde_json::json;
 use sessim_world::fs::OpenOptions;
+use sessim_world::observe::Stranger;
 use sessim_world::process::{Command, ProcessId, Signal};
 use sessim_world::trace::EventKind;
 use tokio::io::AsyncReadExt;
@@ -10,8 +11,11 @@ cases! {
     Both: a_process_is_known_by_pid_and_start_time, a_child_gets_what_its_command_says,
         the_parent_alone_learns_the_status, a_group_signal_reaches_the_group_alone,
         a_group_outlives_its_leader, a_trapped_signal_does_not_end_it, a_stopped_process_waits,
-        an_orphan_exits_once, what_cannot_run_says_why, an_open_file_runs_whatever_its_name_holds;
-    Sim: a_reused_pid_is_another_process;
+        an_orphan_exits_once, what_cannot_run_says_why, an_open_file_runs_whatever_its_name_holds,
+        an_argument_has_under_128_kib, a_path_search_passes_what_cannot_run, an_orphaned_stopped_group_is_hung_up,
+        a_pending_signal_is_delivered_once;
+    Sim: a_reused_pid_is_another_process, setting_the_clock_moves_the_start_times_that_newcomers_read,
+        a_stranger_can_be_seen_but_not_read;
     Os: a_third_party_is_left_alone;
 }
 
@@ -155,6 +159,72 @@ async fn an_open_file_runs_whatever_its_name_holds(rig: Rig) {
     assert_eq!(rig.tell(old, ProbeOrder::Describe).await["args"], json!(["old", "x"]));
     let new = rig.start(Command::new("bin/tool")).await.process.id();
     assert_eq!(rig.tell(new, ProbeOrder::Describe).await["args"], json!(["new"]));
+}
+
+async fn an_argument_has_under_128_kib(rig: Rig) {
+    let text = |size: usize| "x".repeat(size);
+    rig.start(Command::new("probe").arg(text(128 * 1024 - 1))).await;
+    for command in
+        [Command::new("probe").arg(text(128 * 1024)), Command::new("probe").env("A", text(128 * 1024))]
+    {
+        assert_eq!(errno(command.spawn(&rig.world).await), "E2BIG");
+    }
+}
+
+async fn a_path_search_passes_what_cannot_run(rig: Rig) {
+    let (fs, root) = (rig.world.fs(), rig.machine.root().display().to_string());
+    fs.make_dirs("folder/probe").await.unwrap();
+    fs.write("probe", "no program").await.unwrap();
+    let path = format!("{root}/folder:{root}:{root}/bin");
+    let parent = rig.start(Command::new("probe").env("PATH", path)).await.process.id();
+    rig.child_of(parent, Grouping::Same).await;
+}
+
+async fn an_orphaned_stopped_group_is_hung_up(rig: Rig) {
+    let parent = rig.start(Command::new("probe").new_session()).await.process.id();
+    let (frozen, running) =
+        (rig.child_of(parent, Grouping::Group).await, rig.child_of(parent, Grouping::Group).await);
+    rig.machine.signal(frozen, Signal::Stop).unwrap();
+    rig.machine.signal(parent, Signal::Kill).unwrap();
+    assert_eq!(rig.exit_of(frozen).await, "signal HUP");
+    assert!(rig.is_alive(running).await);
+}
+
+async fn a_pending_signal_is_delivered_once(rig: Rig) {
+    let (_child, id) = rig.probe().await;
+    rig.tell(id, ProbeOrder::Trap(Signal::Term)).await;
+    for signal in [Signal::Stop, Signal::Term, Signal::Term, Signal::Cont] {
+        rig.machine.signal(id, signal).unwrap();
+    }
+    rig.until(async || rig.story(id).contains(&"mark").then_some(())).await;
+    rig.machine.settle().await;
+    assert_eq!(rig.story(id), ["mark"]);
+}
+
+async fn setting_the_clock_moves_the_start_times_that_newcomers_read(rig: Rig) {
+    let (boot, before) = (rig.world.boot().unwrap(), rig.world.unix_ms());
+    rig.machine.step_clock(-30_000).unwrap();
+    rig.machine.suspend(std::time::Duration::from_secs(100)).unwrap();
+    let (_child, id) = rig.probe().await;
+    let own = rig.tell(id, ProbeOrder::Describe).await;
+    assert_eq!((id.started, &own["now"]), (before + 100_000, &json!(before + 70_000)));
+    assert_eq!(
+        (&own["id"]["started"], &own["boot"]),
+        (&json!(id.started - 30_000), &json!(boot.at - 30_000))
+    );
+    rig.machine.set_hostname("renamed").unwrap();
+    rig.machine.power_loss().unwrap();
+    let after = rig.world.boot().unwrap();
+    assert!(after.id != boot.id && after.machine == boot.machine && rig.world.host_name() == "renamed");
+}
+
+async fn a_stranger_can_be_seen_but_not_read(rig: Rig) {
+    for (kind, refusal) in [(Stranger::KernelThread, "ESRCH"), (Stranger::OtherUser, "EACCES")] {
+        let id = rig.machine.add_stranger("other", kind).unwrap();
+        assert!(rig.world.processes().await.unwrap().iter().any(|info| info.id == id));
+        assert!(rig.is_alive(id).await && rig.world.open_process(id).unwrap().is_some());
+        assert_eq!(errno(rig.world.process_env(id.pid, "PATH").await), refusal);
+    }
 }
 
 async fn a_reused_pid_is_another_process(rig: Rig) {

@@ -5,7 +5,7 @@ use sessim_world::pty::Pty;
 
 cases! {
     Both: keys_and_output_pass_unchanged, keys_go_to_the_foreground, a_pty_outlives_its_root,
-        closing_hangs_up, a_pty_ends_with_its_opener;
+        closing_hangs_up, a_pty_ends_with_its_opener, a_survivor_of_the_root_goes_on_waiting_for_keys;
     Os: the_terminal_answers_queries;
 }
 
@@ -74,6 +74,20 @@ async fn a_pty_outlives_its_root(rig: Rig) {
     let info = pty.info().unwrap();
     assert_eq!((info.connected, info.foreground, info.root), (false, None, shell));
     assert_eq!(errno(pty.try_write(b"x")), "EIO");
+}
+
+async fn a_survivor_of_the_root_goes_on_waiting_for_keys(rig: Rig) {
+    let (_pty, opener, root) = opened(&rig).await;
+    let survivor = rig.child_of(root, Grouping::Same).await;
+    rig.tell(survivor, ProbeOrder::Trap(Signal::Hup)).await;
+    let read = rig.world.spawn(rig.try_tell(survivor, ProbeOrder::Read));
+    rig.machine.settle().await;
+    rig.machine.signal(root, Signal::Kill).unwrap();
+    rig.until(async || rig.story(survivor).contains(&"mark").then_some(())).await;
+    rig.machine.settle().await;
+    assert!(!read.is_finished());
+    rig.machine.signal(opener, Signal::Kill).unwrap();
+    read.await;
 }
 
 async fn closing_hangs_up(rig: Rig) {

@@ -18,6 +18,7 @@
 //! | Order | Effect |
 //! |---|---|
 //! | `switch: THREAD` | Moves to another thread, as `/new` and `/resume` do. |
+//! | `backtrack: true` | Goes on with the thread in a new rollout, `…-THREAD_ID.jsonl`, as Escape, Escape, Enter does. |
 //! | `print: TEXT` | Adds a line to the conversation. |
 //! | `tab: 0` or `null` | Shows that status tab, or closes the tabs, as 0.177 can by itself while it starts. |
 //! | `exit: CODE` | Exits at once. |
@@ -63,6 +64,7 @@ pub(super) enum TuiOrder {
     /// Replaces the quirks, but for the generation.
     Set(Quirks),
     Switch(String),
+    Backtrack(bool),
     Print(String),
     Tab(Option<usize>),
     Exit(i32),
@@ -205,6 +207,8 @@ impl Driver {
                 self.rollout = Rollout::new(&self.world, &super::install::home(&self.world), &thread);
                 self.tui.thread = thread;
             }
+            Ok(TuiOrder::Backtrack(false)) => {}
+            Ok(TuiOrder::Backtrack(true)) => self.rollout.backtrack(),
             Ok(TuiOrder::Print(text)) => self.tui.entries.push(Entry::Plain(text)),
             Ok(TuiOrder::Tab(tab)) => self.tui.tab = tab.map(|tab| tab % STATUS_TABS),
             Ok(TuiOrder::Exit(code)) => return Some(code),

@@ -41,6 +41,13 @@ impl Rollout {
         Ok(Self { path, written, ..new })
     }
 
+    pub(super) fn backtrack(&mut self) {
+        let name = format!("{}_{}", self.thread, self.world.uuid());
+        self.path =
+            rollout::path(&crate::codex::install::home(&self.world), &name, self.world.unix_ms() as i64);
+        (self.written, self.turn) = (0, None);
+    }
+
     pub(crate) async fn find(&self) -> Option<String> {
         self.disk.find(&self.thread).await
     }

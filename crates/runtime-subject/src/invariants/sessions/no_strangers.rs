@@ -23,6 +23,8 @@ struct NoStrangers {
     /// The lease files written so far, which are read only when a signal needs them.
     unread: Vec<Payload>,
     leased: BTreeSet<ProcessId>,
+    /// When the first process started. In the simulator that is the boot.
+    began: Option<u64>,
     /// Pids found to carry a spawn token. A third party's children show in the trace in no other way.
     carriers: BTreeSet<u32>,
 }
@@ -30,7 +32,10 @@ struct NoStrangers {
 impl Checker for NoStrangers {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         match &event.kind {
-            EventKind::Spawn { child, .. } => _ = self.parents.insert(child.id, event.process.clone()),
+            EventKind::Spawn { child, .. } => {
+                self.began.get_or_insert(event.process.id.started);
+                self.parents.insert(child.id, event.process.clone());
+            }
             EventKind::FileWrite { path, text, .. } if path.contains("/leases/") => {
                 self.unread.push(text.clone())
             }
@@ -72,7 +77,11 @@ impl NoStrangers {
 
     fn read_leases(&mut self) {
         for lease in self.unread.drain(..) {
-            collect_processes(&serde_json::from_slice(&lease).unwrap_or_default(), &mut self.leased);
+            collect_processes(
+                &serde_json::from_slice(&lease).unwrap_or_default(),
+                self.began.unwrap_or(0),
+                &mut self.leased,
+            );
         }
     }
 }
@@ -81,10 +90,13 @@ fn is_ours(process: &Label) -> bool {
     OURS.iter().any(|program| process.runs(program))
 }
 
-fn collect_processes(record: &Value, found: &mut BTreeSet<ProcessId>) {
+fn collect_processes(record: &Value, began: u64, found: &mut BTreeSet<ProcessId>) {
     let Some(fields) = record.as_object() else { return };
-    if fields.contains_key("pid") {
-        found.extend(ProcessId::deserialize(record));
+    if let Ok(id) = ProcessId::deserialize(record) {
+        // A runtime that started after the clock was set reads other start times than the trace has.
+        let traced =
+            record["birth"]["after_ms"].as_u64().map(|after| ProcessId { started: began + after, ..id });
+        found.extend([id].into_iter().chain(traced));
     }
-    fields.values().for_each(|field| collect_processes(field, found));
+    fields.values().for_each(|field| collect_processes(field, began, found));
 }
