@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 pub const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
 
 /// The interpreter itself, since a version manager's shim needs the real HOME and is slow.
-static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {
+pub static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {
     let python = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
     let python = String::from_utf8(python.expect("these tests need python3").stdout).unwrap();
     [python.trim().to_owned(), "-S".to_owned(), format!("{}/tests/hosts/host.py", env!("CARGO_MANIFEST_DIR"))]

@@ -6,7 +6,13 @@ given:
   settings: { queue: { interrupt_timeout: 30s } }
   scripts:
     # OpenCode takes the status 413 for an overflow of the context.
-    opencode: { turns: [[{ say: One. }], [{ fail: 413 }], [{ say: A summary. }], [{ say: Two. }], [{ say: Three. }, stall]] }
+    opencode:
+      turns:
+        - { when: <conversation>, do: [{ say: A summary. }] }
+        - { when: was compacted, do: [{ say: Two. }] }
+        - { when: first, do: [{ say: One. }] }
+        - { when: second, do: [{ fail: 413 }] }
+        - { when: third, do: [{ say: Three. }, stall] }
 steps:
   - open-session: { session: s }
     ok: { thread: { $save: thread } }

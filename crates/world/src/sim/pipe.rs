@@ -14,7 +14,7 @@ pub(super) const PIPE_CAPACITY: usize = 64 * 1024;
 
 const PAGE: usize = 4096;
 
-/// How Linux fills a pipe. It has a fixed number of pages. The odd part of a write joins the last
+/// How Linux fills a pipe. It has 16 pages, and is writable while one is free. The odd part of a write joins the last
 /// page only if all of it fits there, and a page is free again only once all of it has been read.
 #[derive(Default)]
 struct Pages {
@@ -22,8 +22,6 @@ struct Pages {
     filled: VecDeque<usize>,
     /// How many of the first have been read.
     read: usize,
-    /// A write found no room, and no page has come free since.
-    refused: bool,
 }
 
 impl Pages {
@@ -39,7 +37,6 @@ impl Pages {
             self.filled.push_back(piece);
             taken += piece;
         }
-        self.refused = taken < size;
         taken
     }
 
@@ -47,7 +44,7 @@ impl Pages {
         self.read += size;
         while let Some(&first) = self.filled.front().filter(|first| **first <= self.read) {
             self.filled.pop_front();
-            (self.read, self.refused) = (self.read - first, false);
+            self.read -= first;
         }
     }
 }
@@ -168,7 +165,7 @@ impl RawReader for Rc<End> {
 impl Buffer {
     fn is_full(&self) -> bool {
         match &self.pages {
-            Some(pages) => pages.refused || self.bytes.len() == self.capacity,
+            Some(pages) => pages.filled.len() == self.capacity / PAGE,
             None => self.bytes.len() > self.capacity / 2,
         }
     }
@@ -194,9 +191,6 @@ impl RawWriter for Rc<End> {
         let (pages_max, room) = (buffer.capacity / PAGE, buffer.capacity - buffer.bytes.len());
         let size =
             buffer.pages.as_mut().map_or(bytes.len().min(room), |pages| pages.fill(bytes.len(), pages_max));
-        if size == 0 && !bytes.is_empty() {
-            return Err(Errno::AGAIN.into());
-        }
         buffer.bytes.extend(&bytes[..size]);
         buffer.readers.wake();
         Ok(size)
