@@ -99,7 +99,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
     };
     match bare_launch {
         Some(launch) => {
-            Script::read_if_any(script.as_deref()).and_then(|script| fake.run_bare(&script, launch, args))
+            Script::read_again(script.as_deref()).and_then(|script| fake.run_bare(&script, launch, args))
         }
         None => fake.run(script.as_deref(), fake.in_protocol_mode(args)),
     }

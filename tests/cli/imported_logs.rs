@@ -515,3 +515,20 @@ fn a_transcript_keeps_a_reply_with_its_prompt_and_a_subagent_out_of_it() {
     import_and_run(folder.path());
     assert!(read(folder.path(), "bug.yaml").contains("parent_tool_use_id: t }"));
 }
+
+#[test]
+fn a_check_plays_a_reply_that_is_larger_than_a_script_may_be() {
+    let folder = tempdir().unwrap();
+    let item = json!({ "id": "item_0", "type": "agent_message", "text": "x".repeat(4 << 20) });
+    write(
+        folder.path(),
+        "log",
+        &lines([json!({ "type": "item.completed", "item": item }), json!({ "type": "turn.completed" })]),
+    );
+    on_host(
+        folder.path(),
+        "check-host codex-exec --more-checks log --only log --timeout 60s",
+        "codex-exec",
+        0,
+    );
+}

@@ -143,8 +143,11 @@ impl Agent {
         let title = call.command().unwrap_or(&call.name);
         let mut described = json!({ "toolCallId": call.id, "title": title, "kind": kind, "status": "pending", "rawInput": call.input });
         if let Some(tool) = &call.recorded {
-            for key in ["title", "kind", "locations"].into_iter().filter(|key| !tool.shown.acp[key].is_null())
-            {
+            // A recorded call's name is its first title. Its last comes with the result.
+            if tool.shown.acp["title"].is_string() {
+                described["title"] = json!(call.name);
+            }
+            for key in ["kind", "locations"].into_iter().filter(|key| !tool.shown.acp[key].is_null()) {
                 described[key] = tool.shown.acp[key].clone();
             }
         } else if call.name == "Write" {

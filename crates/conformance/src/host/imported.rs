@@ -16,9 +16,9 @@ use crate::import::{Session, literal};
 /// A longer prompt does not fit in an argument.
 const PROMPT_SIZE_MAX: usize = 100 << 10;
 /// What the turns of one check may weigh. A provider says each text several times, and a check's exchange has a limit.
-const WEIGHT_MAX: usize = 12 << 20;
+const WEIGHT_MAX: usize = 8 << 20;
 /// What the messages around an act weigh.
-const ACT_WEIGHT: usize = 300;
+const ACT_WEIGHT: usize = 200;
 /// A shorter text may be in the host's own output by chance.
 const DISTINCT_LENGTH: usize = 20;
 const HIDDEN_TEXTS_MAX: usize = 100;

@@ -44,10 +44,11 @@ impl Session {
             let mut records = Records::new(&text).map_while(Result::ok);
             Ok(records.any(|record| matches!(record.1, Record::Json(value, _) | Record::Mended(value, _) if Kind::within(&value).is_some())))
         };
-        match files::read(path).and_then(|source| source.parse()) {
-            Ok(Value::Object(keys)) if !keys.contains_key("data") => Kind::of(&keys.into()).is_some(),
-            _ => parse_file(path, has_a_known_record).unwrap_or(false),
-        }
+        // A script may quote a provider's message. One event reads as YAML too, with the key `data`.
+        let is_written =
+            |yaml: Value| yaml.is_object() && yaml.get("data").is_none() && Kind::of(&yaml).is_none();
+        parse_file(path, has_a_known_record).unwrap_or(false)
+            && !files::read(path).and_then(|source| source.parse()).is_ok_and(is_written)
     }
 
     /// Gives `None` for a file that is neither a log nor a scenario.
@@ -73,8 +74,8 @@ impl Session {
 
     fn in_scenario(path: &Path) -> Result<Option<Self>, Problem> {
         // Whoever reads a file as what else it may be says what is wrong with it.
-        let Ok((source, mut scenario)) =
-            files::read(path).and_then(|source| source.parse().map(|value| (source, value)))
+        let source = files::read(path).ok().filter(|source| source.text.contains("steps"));
+        let Some((mut scenario, source)) = source.and_then(|source| Some((source.parse().ok()?, source)))
         else {
             return Ok(None);
         };

@@ -10,6 +10,7 @@ use sessim_fakes::declared::Declared;
 use sessim_wire::form::Form;
 use sessim_world::os;
 
+use super::script::{MADE_SIZE_MAX, WRITTEN_SIZE_MAX};
 use super::writable::{private_folder, writable};
 use super::{Folder, Script, count_launch, home};
 use crate::interposer::{Framing, Interposer, Journal};
@@ -85,7 +86,7 @@ impl Fake {
 
     /// Runs it with a script file. Gives the exit status.
     pub fn run(self, file: Option<&Path>, args: Vec<String>) -> Result<i32, String> {
-        let script = Script::read_for(&[self.serving(&args)], file)?;
+        let script = Script::read_for(&[self.serving(&args)], file, WRITTEN_SIZE_MAX)?;
         script.warn();
         let launch = match file {
             Some(file) if script.differs_by_launch() && !asks_version(&args) => count_launch(file)?,
@@ -183,7 +184,10 @@ impl Folder {
             Fake::Opencode => &[Fake::Opencode, Fake::Acp],
             _ => &[fake],
         };
-        let script = Script::read_for(readers, file.as_deref())?;
+        // Only a host check keeps such a log.
+        let log = Some(self.model_log()).filter(|log| log.exists());
+        let size_max = if log.is_some() { MADE_SIZE_MAX } else { WRITTEN_SIZE_MAX };
+        let script = Script::read_for(readers, file.as_deref(), size_max)?;
         if asks_version(&args) {
             return fake.run_bare(&script, 1, args);
         }
@@ -192,7 +196,6 @@ impl Folder {
         // A stand-in never asks a model server, whatever the host's environment names.
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
         child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
-        let log = Some(self.model_log()).filter(|log| log.exists());
         child.envs(log.map(|log| (fakes::model::log::VARIABLE, log)));
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();

@@ -13,6 +13,10 @@ use super::Fake;
 use crate::import::{Recording, Session};
 use crate::interposer::{Faults, Framing};
 
+/// The most that a script which a person wrote may hold, and one that a host check made from a log.
+pub(super) const WRITTEN_SIZE_MAX: u64 = 4 << 20;
+pub(super) const MADE_SIZE_MAX: u64 = 32 << 20;
+
 pub enum Script {
     Written(script::Script),
     Recorded(Recording),
@@ -24,10 +28,15 @@ impl Script {
     /// Reads YAML or JSON, or a log. An error names the file.
     /// It may have the keys of any fake, as the script that a folder's stand-ins share does.
     pub fn read_if_any(path: Option<&Path>) -> Result<Self, String> {
-        Self::read_for(&Fake::ALL, path)
+        Self::read_for(&Fake::ALL, path, WRITTEN_SIZE_MAX)
     }
 
-    pub(super) fn read_for(fakes: &[Fake], path: Option<&Path>) -> Result<Self, String> {
+    /// The same, for a fake whose parent has read the script already.
+    pub fn read_again(path: Option<&Path>) -> Result<Self, String> {
+        Self::read_for(&Fake::ALL, path, MADE_SIZE_MAX)
+    }
+
+    pub(super) fn read_for(fakes: &[Fake], path: Option<&Path>, size_max: u64) -> Result<Self, String> {
         let Some(path) = path else { return Ok(Self::Written(Default::default())) };
         if let Some(recording) = Session::is_log(path).then(|| Recording::at(path)).transpose()?.flatten() {
             return Ok(Self::Recorded(recording));
@@ -39,7 +48,7 @@ impl Script {
                 Self::checked(session.keys.clone().into(), &root, &form)
                     .map(|script| Self::Imported(script, session))
             }
-            None => Self::read_written(path, &form).map(Self::Written),
+            None => Self::read_written(path, &form, size_max).map(Self::Written),
         };
         read.map_err(|problem| problem.render(false).replacen("error: ", "", 1))
     }
@@ -58,8 +67,8 @@ impl Script {
         Check { keys: Some(&form), ..Check::FINAL }.script(keys, origin)
     }
 
-    fn read_written(path: &Path, keys: &Form) -> Result<script::Script, Problem> {
-        let source = files::read(path)?;
+    fn read_written(path: &Path, keys: &Form, size_max: u64) -> Result<script::Script, Problem> {
+        let source = files::read_up_to(path, size_max)?;
         Self::checked(source.parse()?, &Origin::root(&source), keys)
     }
 

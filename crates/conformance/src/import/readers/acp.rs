@@ -156,8 +156,7 @@ impl Reader {
 /// Each update of a call replaces the fields that it has.
 fn describe(tool: &mut Tool, update: &Value) {
     if tool.name.is_empty() {
-        tool.name =
-            first(&[&update["_meta"]["claudeCode"]["toolName"], &update["title"], &update["kind"]]).into();
+        tool.name = first(&[&update["title"], &update["kind"]]).into();
     }
     if !update["rawInput"].is_null() {
         tool.input = update["rawInput"].clone();
