@@ -9,7 +9,7 @@ use sessim_conformance::options::Options;
 use sessim_conformance::provider::{Protocol, ProviderSuite};
 use sessim_conformance::runner::{is_worker, run_suite};
 use sessim_conformance::suite::Suite;
-use sessim_harness::command::{Error, Status};
+use sessim_harness::command::{Error, Status, seed_range};
 use sessim_harness::files::Readers;
 use std::path::PathBuf;
 
@@ -53,6 +53,7 @@ impl Check {
 #[command(after_help = "\
 Examples:
   sessim check-host claude -- node host.js {prompt} {provider}
+  sessim check-host claude --world sim --seeds 10 -- node host.js {prompt} {provider}
   sessim check-host codex --only FIELD-6 -- python host.py {prompt}
   sessim check-host acp --serve 'my-daemon {provider}' --ready 'my-cli ping' -- my-cli ask {session} {prompt}")]
 #[command(mut_arg("client", |command| command.required(true)))]
@@ -60,6 +61,12 @@ pub(super) struct CheckHost {
     /// What the host speaks
     #[arg(value_parser = PossibleValuesParser::new(PROTOCOL_NAMES))]
     protocol: String,
+    /// With --world sim: the seed, or the first of several [default: the check's own, or 0, the fixed schedule; with --seeds, 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// With --world sim: run each check under this many seeds
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: Option<u64>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -71,12 +78,30 @@ pub(super) struct CheckHost {
 impl CheckHost {
     pub fn execute(self, invocation: &Invocation) -> Status {
         let program = program_name(&invocation.trailing_command());
-        run(invocation, &program, self.options.clone(), &self.output, || {
-            let suite = HostSuite::new(&self.protocol, self.commands, &self.options.conditions);
+        let status = run(invocation, &program, self.options.clone(), &self.output, || {
+            let seeds = seed_range(self.seed, self.seeds).map_err(Error::BadInput)?;
+            if seeds.is_some() && !self.commands.is_simulated() {
+                return Err(Error::BadInput("--seed and --seeds need --world sim".to_owned()));
+            }
+            let on_os =
+                invocation.replay(|given| given.without(&["world", "seed", "seeds"]).flag("world", "os"));
+            let suite =
+                HostSuite::new(&self.protocol, self.commands.clone(), &self.options.conditions, on_os);
             let mut suite = suite.map_err(Error::BadInput)?;
             suite.quotes_every_exchange = self.options.exchanges || self.output.wants_traces();
+            suite.seeds = seeds;
             Ok(suite)
-        })
+        })?;
+        suggest_simulator(&self.commands, &self.output);
+        Ok(status)
+    }
+}
+
+pub(super) fn suggest_simulator(commands: &Commands, output: &Output) {
+    if commands.could_be_simulated() {
+        output.say(
+            "note: a host on Node can also run with --world sim, which skips waits and replays exactly\n",
+        );
     }
 }
 

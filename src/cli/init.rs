@@ -38,6 +38,10 @@ pub(super) struct Init {
 impl Init {
     pub fn execute(self, subject: &Subject) -> Status {
         let fits = Loader::new(subject).sources(vec![Ok(Source::new("", STORY))]).is_ok();
+        #[cfg(feature = "guests")]
+        if fits && super::init_node::is_node_project(&self.dir) {
+            return super::init_node::init(self.dir.strip_prefix(".").unwrap_or(&self.dir), EDITOR_SETTINGS);
+        }
         let files = [
             ("scenarios/first.yaml", if fits { STORY } else { PLAIN_STORY }),
             ("sessim.schema.json", &schema::text(subject)),

@@ -9,9 +9,13 @@ mod check_catalogue;
 mod completions;
 mod explore;
 mod fake;
+#[cfg(feature = "guests")]
+mod guests;
 #[cfg(feature = "checks")]
 mod import;
 mod init;
+#[cfg(feature = "guests")]
+mod init_node;
 
 mod invocation;
 mod list;
@@ -111,6 +115,15 @@ pub(crate) fn run_launched_program(subject: &Subject) {
     }
 }
 
+/// The subject that `sessim.yaml` names, or else this executable's own.
+fn of_project(own: Arc<Subject>) -> Result<Arc<Subject>, Error> {
+    #[cfg(feature = "guests")]
+    if let Some(guest) = guests::described("".as_ref())? {
+        return Ok(guest.into());
+    }
+    Ok(own)
+}
+
 /// The `sessim` command line, for any subject.
 pub fn main(subject: Subject) -> ExitCode {
     run_launched_program(&subject);
@@ -151,10 +164,10 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         Command::CheckHost(check) => check.execute(&invocation),
         #[cfg(feature = "checks")]
         Command::ProbeIsolation => check::probe_isolation(),
-        Command::List(list) => list.execute(&subject),
-        Command::Explain(explain) => explain.execute(&subject),
+        Command::List(list) => of_project(subject).and_then(|subject| list.execute(&subject)),
+        Command::Explain(explain) => of_project(subject).and_then(|subject| explain.execute(&subject)),
         Command::Init(init) => init.execute(&subject),
-        Command::Schema(schema) => schema.execute(&subject),
+        Command::Schema(schema) => of_project(subject).and_then(|subject| schema.execute(&subject)),
         Command::Reference(reference) => reference.execute(&subject),
         #[cfg(feature = "completions")]
         Command::Completions(completions) => completions.execute(Cli::command()),

@@ -26,6 +26,7 @@ enum World {
 #[command(after_help = "\
 Examples:
   sessim run scenarios/ --seeds 100
+  sessim run scenarios/ --subject 'node subject.ts'
   sessim run --only OWN-6 --world os
   sessim run --only SESSION-1 --world os --provider codex=codex
   sessim run scenarios/my-bug.yaml --seed 7 --variant point=3")]
@@ -83,6 +84,7 @@ impl Run {
 
     fn run(&self, subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
         let started = Instant::now();
+        let subject = self.run_flags.subject(subject, &self.paths, self.world == World::Sim, invocation)?;
         let (subject, isolation) = self.with_real_providers(subject)?;
 
         let runner = self.runner(subject.clone())?;

@@ -18,6 +18,29 @@ fn a_shrunk_file_fails_with_the_defect_and_passes_without() {
 }
 
 #[test]
+fn a_written_scenario_is_varied_until_a_bug_shows_that_it_does_not_describe() {
+    let folder = tempdir().unwrap();
+    let scenario = "
+format: 1
+id: two-cells
+steps:
+  - request: { method: cell-execute, params: { session: s, source: '' }, as: first }
+  - expect: { result: first, ok: $any }
+  - cell-execute: { session: s, source: '' }
+";
+    fs::write(folder.path().join("s.yaml"), scenario).unwrap();
+    json(folder.path(), "run s.yaml", 0);
+    let sound = json(folder.path(), "explore --from s.yaml --seeds 40", 0);
+    assert!(sound["exploration"]["runs_with_faults"].as_u64() > Some(0), "{sound}");
+
+    json(folder.path(), "run s.yaml --defect dead-host-reused", 0);
+    let found = json(folder.path(), "explore --from s.yaml --defect dead-host-reused", 1);
+    let file = text(&found["results"][0]["file"]);
+    json(folder.path(), &format!("run {file} --defect dead-host-reused"), 1);
+    json(folder.path(), &format!("run {file}"), 0);
+}
+
+#[test]
 fn four_shards_merged_give_the_totals_of_one_run() {
     let folder = tempdir().unwrap();
     let whole = json(folder.path(), "explore --seed 40 --seeds 22", 0);

@@ -9,6 +9,7 @@ A part replaces its own rows. SESSIM names another binary than target/release/se
 import sys
 
 import growth
+import guests
 import hosts
 import speed
 from measuring import ROOT
@@ -16,7 +17,7 @@ from measuring import ROOT
 PAGE = ROOT / "docs" / "figures.md"
 HEAD = "| Measure | Target | Figure |\n|---|---|---|\n"
 PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory]
-PARTS += [growth.imports, speed.wrap, hosts.hosts]
+PARTS += [growth.imports, speed.wrap, hosts.hosts, guests.guests]
 
 
 def main() -> None:

@@ -31,9 +31,24 @@ impl Sandbox {
         env: &[(String, String)],
         model_url: Option<&str>,
     ) -> io::Result<Self> {
+        let make = |path: &Path, text: Option<String>| match text {
+            Some(text) => std::fs::write(path, text),
+            None => std::fs::create_dir_all(path),
+        };
+        Self::made_by(&make, root, profile, env, model_url)
+    }
+
+    /// The same on any disk. `make` writes a file, or without a text makes a folder and its parents.
+    pub fn made_by(
+        make: &dyn Fn(&Path, Option<String>) -> io::Result<()>,
+        root: &Path,
+        profile: &Profile,
+        env: &[(String, String)],
+        model_url: Option<&str>,
+    ) -> io::Result<Self> {
         let [home, workspace, temporary] = ["home", "workspace", "tmp"].map(|name| root.join(name));
         for folder in [&home, &workspace, &temporary] {
-            std::fs::create_dir_all(folder)?;
+            make(folder, None)?;
         }
         let mut variables = vec![
             ("HOME", home.display().to_string()),
@@ -54,8 +69,8 @@ impl Sandbox {
         sandbox.set_variables(profile, env)?;
         for (path, content) in &profile.files {
             let path = sandbox.home.join(path);
-            std::fs::create_dir_all(path.parent().unwrap_or(&sandbox.home))?;
-            std::fs::write(path, as_text(&sandbox.expand_value(content)?))?;
+            make(path.parent().unwrap_or(&sandbox.home), None)?;
+            make(&path, Some(as_text(&sandbox.expand_value(content)?)))?;
         }
         Ok(sandbox)
     }

@@ -2,7 +2,7 @@
 
 pub use crate::describe::{catalogue, pages, schema};
 pub use crate::error::{Error, Status};
-pub use crate::explore::{Explorer, Finding, Seeds, generate};
+pub use crate::explore::{Explorer, Finding, Seeds, StartingPoint, generate};
 pub use crate::flags::duration_flag;
 #[cfg(feature = "junit")]
 pub use crate::report::junit;
@@ -14,4 +14,4 @@ pub use crate::scenario::runner::{ScenarioRunner, seed_range};
 pub use crate::scenario::snapshot::{self, Snapshots, Update};
 pub use crate::scenario::thread_pool::ThreadPool;
 pub use crate::signals::interrupt_flag;
-pub use crate::subject::{entry_point, keep_workloads, main_program};
+pub use crate::subject::{entry_point, guest_program, keep_workloads, main_program};

@@ -60,8 +60,15 @@ pub(crate) trait Backend: Files {
     fn close_stream(&self, stream: Stream);
     fn trap(&self, signal: Signal) -> io::Result<mpsc::UnboundedReceiver<()>>;
     /// Ends this process as if by the signal of that name.
-    #[cfg_attr(not(feature = "sim"), allow(dead_code))]
     fn die_by(&self, signal: &str);
+    /// The driver's view. Only the simulator has this and the next two, for a `Backstage`.
+    fn driver(&self) -> Option<Rc<dyn Backend>> {
+        None
+    }
+    fn void_run(&self, _cause: String) {}
+    fn exit_of(&self, _process: ProcessId) -> Option<LocalFuture<ExitStatus>> {
+        None
+    }
     /// Hears of an operation's own error, as opposed to one that a fault injected.
     fn failed(&self, _error: &io::Error) {}
 
@@ -82,6 +89,7 @@ pub(crate) trait Backend: Files {
 /// What a task in front of a program supplies in the backend's place. `None` leaves it to the backend.
 pub(crate) trait Inside {
     fn args(&self) -> &[String];
+    fn env(&self) -> Option<&BTreeMap<String, String>>;
     fn stdin(&self) -> Option<Box<dyn RawReader>>;
     fn stdout(&self) -> Option<Box<dyn RawWriter>>;
     fn close_stream(&self, stream: Stream) -> Option<()>;
@@ -109,6 +117,7 @@ pub(crate) trait Files {
     fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf>;
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()>;
+    fn set_modified(&self, path: &Path, unix_ms: u64) -> io::Result<()>;
 }
 
 /// Ready means data, end of stream or an error; `try_read` may still say `WouldBlock`.

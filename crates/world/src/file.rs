@@ -42,11 +42,28 @@ pub enum OpenOptions {
     CreateNew(u32),
     /// Created with this mode if absent; writes go to the end.
     Append(u32),
+    /// For reading and writing, at any offset.
+    Edit(Edit),
+}
+
+/// The details of [`OpenOptions::Edit`]. By default the file must exist, and stays as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Edit {
+    /// The mode to create it with if it is absent.
+    pub create: Option<u32>,
+    /// With `create`, fails if the name is taken.
+    pub exclusive: bool,
+    /// Empties it.
+    pub empty: bool,
+    /// Sends every write to the end.
+    pub append: bool,
 }
 
 pub(crate) trait RawFile: Any {
     fn read_at(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>>;
     fn write_all(&self, bytes: &[u8]) -> io::Result<()>;
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    fn set_len(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
     fn metadata(&self) -> io::Result<Metadata>;
     fn try_lock(&self) -> io::Result<bool>;

@@ -3,7 +3,7 @@
 use crate::World;
 use crate::backend::Files;
 use crate::file::RawFile;
-pub use crate::file::{FileKind, Metadata, OpenOptions};
+pub use crate::file::{Edit, FileKind, Metadata, OpenOptions};
 use crate::observe::Op;
 use crate::trace::{EventKind, Payload};
 use std::io;
@@ -39,6 +39,22 @@ impl File {
             Some(EventKind::FileWrite { path: self.shown.clone(), text: Payload::copy(bytes), error })
         };
         self.world.operate(Op::FileWrite, &self.shown, |_| self.raw.write_all(bytes), describe).await
+    }
+
+    /// Writes at `offset`, after zeros if that is past the end. A file that is open to append ignores the offset.
+    pub async fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let describe = |_: Option<&()>, error| {
+            Some(EventKind::FileWrite { path: self.shown.clone(), text: Payload::copy(bytes), error })
+        };
+        self.world.operate(Op::FileWrite, &self.shown, |_| self.raw.write_at(offset, bytes), describe).await
+    }
+
+    /// Cuts it short, or fills it up with zeros. To a test this is a write of no bytes.
+    pub async fn set_len(&self, size: u64) -> io::Result<()> {
+        let describe = |_: Option<&()>, error| {
+            Some(EventKind::FileWrite { path: self.shown.clone(), text: Payload::default(), error })
+        };
+        self.world.operate(Op::FileWrite, &self.shown, |_| self.raw.set_len(size), describe).await
     }
 
     /// Makes the contents durable. The name needs [`Fs::sync_dir`].
@@ -108,6 +124,7 @@ impl Fs<'_> {
             OpenOptions::Read => (None, false),
             OpenOptions::Replace(mode) | OpenOptions::CreateNew(mode) => (Some(mode), true),
             OpenOptions::Append(mode) => (Some(mode), false),
+            OpenOptions::Edit(edit) => (Some(edit.create.unwrap_or_default()), edit.empty || edit.exclusive),
         };
         let (path, shown) = self.locate(path.as_ref());
         let describe =
@@ -242,6 +259,12 @@ impl Fs<'_> {
         let (existing, to) = self.locate(existing.as_ref());
         let describe = |path, error| EventKind::Link { path, to, symbolic: false, error };
         self.at(Op::Link, link.as_ref(), |files, link| files.hard_link(&existing, link), describe).await
+    }
+
+    /// Sets when it last changed, in milliseconds since 1970.
+    pub async fn set_modified(self, path: impl AsRef<Path>, unix_ms: u64) -> io::Result<()> {
+        let describe = |path, error| EventKind::SetTime { path, error };
+        self.at(Op::SetTime, path.as_ref(), |files, path| files.set_modified(path, unix_ms), describe).await
     }
 
     /// Sets the permission bits.

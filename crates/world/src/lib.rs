@@ -8,6 +8,8 @@
 //! What these pages leave out is for the harness alone, and may change in any release.
 
 mod backend;
+#[doc(hidden)]
+pub mod backstage;
 mod boot;
 mod cue;
 mod errno;

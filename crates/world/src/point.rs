@@ -51,6 +51,7 @@ ops! {
     ListDir "list-dir" "Lists a folder. The target is its path.",
     Stat "stat" "Reads metadata or resolves a link. The target is the path.",
     SetMode "set-mode" "Changes permissions. The target is the path.",
+    SetTime "set-time" "Sets when a file last changed. The target is the path.",
     TcpConnect "tcp-connect" "Connects. The target is the server's address.",
     TcpRead "tcp-read" "Reads a connection. The target is the server's address.",
     TcpWrite "tcp-write" "Writes a connection. The target is the server's address.",

@@ -37,7 +37,7 @@ impl World {
 
     /// The whole environment.
     pub fn vars(&self) -> &BTreeMap<String, String> {
-        self.backend.env()
+        self.inside.as_ref().and_then(|inside| inside.env()).unwrap_or_else(|| self.backend.env())
     }
 
     /// The working directory, which never changes.

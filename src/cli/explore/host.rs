@@ -24,13 +24,17 @@ pub(super) struct HostFlags {
 impl Explore {
     pub(super) fn execute_on_host(&self, protocol: &str, invocation: &Invocation) -> Status {
         let HostFlags { conditions, commands } = &self.host_flags;
-        let explorer = || HostExplorer::new(protocol, commands.clone(), conditions, &self.out, &self.from);
+        let on_os = || invocation.replay(|given| given.without(&["world"]).flag("world", "os"));
+        let explorer =
+            || HostExplorer::new(protocol, commands.clone(), conditions, on_os(), &self.out, &self.from);
         if self.show || is_worker() {
             return print(&explorer()?.show(self.seed)?).map(|()| 0);
         }
-        self.output.report_on(invocation, Readers::Owner, None, || {
+        let status = self.output.report_on(invocation, Readers::Owner, None, || {
             self.explore_host(&explorer()?, protocol, invocation)
-        })
+        })?;
+        super::super::check::suggest_simulator(commands, &self.output);
+        Ok(status)
     }
 
     fn explore_host(

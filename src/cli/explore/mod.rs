@@ -7,8 +7,8 @@ use super::replay::Replay;
 use super::run_flags::RunFlags;
 use sessim_harness::Subject;
 use sessim_harness::command::{
-    Error, Exploration, Explorer, Finding, Report, Seeds, Status, Target, Totals, duration_flag, generate,
-    html, interrupt_flag, keep_workloads,
+    Error, Exploration, Explorer, Finding, Loader, Report, Seeds, StartingPoint, Status, Target, Totals,
+    duration_flag, html, interrupt_flag, keep_workloads,
 };
 use sessim_harness::files::{self, Readers};
 use sessim_wire::text;
@@ -24,6 +24,7 @@ const DEFAULT_SEEDS: u64 = 1000;
 #[command(after_help = "\
 Examples:
   sessim explore --for 60s
+  sessim explore --from scenarios --subject 'node subject.ts'
   sessim explore --defect identity-read-once --out found
   sessim explore --seeds 200000 --shard 2/4 --json > shard-2.json
   sessim explore --host codex --for 60s -- node host.js {session} {prompt}")]
@@ -32,11 +33,16 @@ Examples:
     mut_group("Commands", |flags| flags.requires("host")),
 ))]
 pub(super) struct Explore {
-    /// Explore COMMAND, a host in any language that speaks this protocol, on real processes
+    /// Explore COMMAND, a host in any language that speaks this protocol
     #[cfg(feature = "checks")]
     #[arg(long, value_name = "PROTOCOL", value_parser = sessim_conformance::host::PROTOCOL_NAMES)]
     #[arg(conflicts_with_all = ["recheck", "workload", "defect", "watchdog"])]
+    #[cfg_attr(feature = "guests", arg(conflicts_with_all = ["subject", "program"]))]
     host: Option<String>,
+    /// Vary the steps, faults and schedules of the scenarios in these files and folders.
+    /// With --host, vary the sessions in these logs or imported scenarios
+    #[arg(long, value_name = "PATH", num_args = 1.., conflicts_with = "workload")]
+    from: Vec<PathBuf>,
     /// The first seed
     #[arg(long, value_name = "FIRST", default_value_t = 1)]
     seed: u64,
@@ -58,10 +64,7 @@ pub(super) struct Explore {
     /// Use only this workload; the same seed then means another scenario
     #[arg(long, value_name = "NAME")]
     workload: Vec<String>,
-    /// Start from the session in this log or imported scenario, and vary it
-    #[cfg(feature = "checks")]
-    #[arg(long, value_name = "PATH", num_args = 1.., requires = "host")]
-    from: Vec<PathBuf>,
+
     /// Print the first seed's scenario instead of running it
     #[arg(long)]
     show: bool,
@@ -88,24 +91,43 @@ fn only_seed(given: Replay, seed: Option<u64>) -> Replay {
 }
 
 impl Explore {
-    pub fn execute(self, mut subject: Arc<Subject>, invocation: &Invocation) -> Status {
+    pub fn execute(self, subject: Arc<Subject>, invocation: &Invocation) -> Status {
         #[cfg(feature = "checks")]
         if let Some(protocol) = &self.host {
             return self.execute_on_host(protocol, invocation);
         }
         if self.show {
-            keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
-            return print(&text::document(&generate(&subject, self.seed))).map(|()| 0);
+            let (explorer, _) = self.explorer(subject, invocation)?;
+            return print(&text::document(&explorer.document(self.seed))).map(|()| 0);
         }
         self.output.report_on(invocation, Readers::Anyone, None, || self.explore(subject, invocation))
     }
 
-    fn explore(&self, mut subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
-        let workloads = keep_workloads(Arc::make_mut(&mut subject), &self.workload)?;
-        let seeds = self.own_seeds()?;
+    /// Also gives the names of the workloads, or of the scenarios that take their place.
+    fn explorer(
+        &self,
+        subject: Arc<Subject>,
+        invocation: &Invocation,
+    ) -> Result<(Explorer, Vec<String>), Error> {
+        let mut subject = self.run_flags.subject(subject, &self.from, true, invocation)?;
+        let (scenarios, names) = if self.from.is_empty() {
+            (Vec::new(), keep_workloads(Arc::make_mut(&mut subject), &self.workload)?)
+        } else {
+            let scenarios = Loader::new(&subject).paths(&self.from)?;
+            let names = scenarios.iter().map(|scenario| format!("from {}", scenario.id)).collect();
+            (scenarios, names)
+        };
+        let (seeds, from) = (self.own_seeds()?, StartingPoint::all_of(&scenarios));
         let setup = self.run_flags.setup(subject, Target::Sim)?;
-        let explorer =
-            Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces() };
+        Ok((
+            Explorer { setup, seeds, recheck: self.recheck, keep_traces: self.output.wants_traces(), from },
+            names,
+        ))
+    }
+
+    fn explore(&self, subject: Arc<Subject>, invocation: &Invocation) -> Result<Report, Error> {
+        let (explorer, workloads) = self.explorer(subject, invocation)?;
+        let seeds = explorer.seeds;
         let (interrupt, started) = (interrupt_flag()?, Instant::now());
         let progress = self.progress(seeds.count, started);
         let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {

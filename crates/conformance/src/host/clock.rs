@@ -20,6 +20,8 @@ pub(super) struct Clock {
     pub idle: Duration,
     /// The rest, in which the machine kept it waiting.
     pub lost: Duration,
+    /// `None` in the simulator.
+    began: Option<Instant>,
     sampled: Instant,
     /// Each thread's processor time at the last sample.
     ticks: BTreeMap<u32, u64>,
@@ -28,7 +30,24 @@ pub(super) struct Clock {
 impl Clock {
     pub fn start() -> Self {
         let [spent, idle, lost] = [Duration::ZERO; 3];
-        Self { spent, idle, lost, sampled: Instant::now(), ticks: BTreeMap::new() }
+        Self {
+            spent,
+            idle,
+            lost,
+            began: Some(Instant::now()),
+            sampled: Instant::now(),
+            ticks: BTreeMap::new(),
+        }
+    }
+
+    /// In the simulator computing takes no time, and nobody waits for the machine.
+    pub fn simulated(elapsed: Duration) -> Self {
+        Self { spent: elapsed, idle: elapsed, began: None, ..Self::start() }
+    }
+
+    /// All the time since the start.
+    pub fn elapsed(&self) -> Duration {
+        self.began.map_or(self.spent, |began| began.elapsed())
     }
 
     /// Call it often.

@@ -23,6 +23,16 @@ pub(super) struct Evidence {
     pub flood: Option<String>,
     /// How long the machine kept the host waiting.
     pub lost: Duration,
+    pub simulation: Option<Simulation>,
+}
+
+/// What only a simulated run has.
+pub(super) struct Simulation {
+    pub seed: u64,
+    pub digest: u64,
+    pub elapsed: Duration,
+    /// Where the seed had the host killed, or the power fail.
+    pub strike: Option<String>,
 }
 
 /// One run of the user's command.
@@ -54,6 +64,7 @@ pub(super) enum DaemonTrouble {
     Ended,
 }
 
+#[derive(Clone)]
 pub(super) enum Leftover {
     /// Either process of a stand-in: the interposer or the bare fake.
     Provider,

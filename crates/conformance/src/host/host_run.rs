@@ -1,27 +1,20 @@
 //! Takes the steps of one plan with the host, against a stand-in, and gathers the evidence.
 
 use std::io;
-use std::time::{Duration, Instant};
-
-use rustix::process::{Pid, Signal, getpgid, kill_process};
-use sessim_world::os::shortage;
+use std::time::Duration;
 
 use super::check::{Ending, StopSignal};
-use super::clock::Clock;
-use super::evidence::{Call, DaemonTrouble, Disturbance, Evidence, Leftover};
+use super::evidence::{Call, DaemonTrouble, Disturbance, Evidence};
+use super::ground::{Flood, Ground, JOURNAL_SIZE_MAX, Line};
 use super::plan::{Plan, Step, cue};
-use super::process::{OUTPUT_SIZE_MAX, Processes, Role};
+use super::process::{OUTPUT_SIZE_MAX, Role};
 use super::protocol::Protocol;
-use super::stand_in::{JOURNAL_SIZE_MAX, StandIn};
+use super::stand_in::Steering;
 use super::target::HostUnderTest;
-use crate::interposer::ORPHAN_COMMAND;
 use crate::interposer::json_text::VALUES_MAX;
-use crate::launch::descendants;
-use crate::sandbox::Sandbox;
 
 /// A wait looks less often the longer it has lasted.
 const POLL_MIN: Duration = Duration::from_millis(2);
-const POLL_MAX: Duration = Duration::from_millis(50);
 /// A cancel command may not return until the provider, which is waiting for us, has gone on.
 const CANCEL_TIME: Duration = Duration::from_secs(2);
 /// A host that has slept this long has done what it will about the last thing that happened.
@@ -62,97 +55,42 @@ impl From<io::Error> for EarlyEnd {
     }
 }
 
-/// How the command line of a stand-in starts.
-fn own_program() -> io::Result<String> {
-    Ok(format!("{} ", std::env::current_exe()?.display()))
-}
-
-fn classify(command: &str, own_program: &str) -> Leftover {
-    match command {
-        _ if command.starts_with(own_program) => Leftover::Provider,
-        _ if command == ORPHAN_COMMAND.join(" ") => Leftover::ProvidersChild,
-        _ => Leftover::Other(command.to_owned()),
-    }
-}
-
 pub(super) struct HostRun<'a> {
     host: &'a HostUnderTest,
     protocol: &'a Protocol,
     plan: &'a Plan,
     patience: Patience,
-    sandbox: Sandbox,
-    stand_in: StandIn,
-    processes: Processes,
-    clock: Clock,
+    ground: Box<dyn Ground>,
+    steering: Steering,
     evidence: Evidence,
     /// The prompts that have not been waited for.
     open: Vec<usize>,
     /// Whether the daemon ought to be running.
     is_serving: bool,
-    root: tempfile::TempDir,
 }
 
 impl<'a> HostRun<'a> {
-    /// An error says why the host cannot be judged. What is left running is the caller's to end.
+    /// An error says why the host cannot be judged.
     pub fn run(
+        ground: Box<dyn Ground>,
         host: &'a HostUnderTest,
         protocol: &'a Protocol,
-        id: &str,
         plan: &'a Plan,
         patience: Patience,
     ) -> Result<Evidence, String> {
-        let mut run = Self::prepare(host, protocol, id, plan, patience).map_err(|error| error.to_string())?;
+        let (steering, evidence, open, is_serving) = Default::default();
+        let mut run = Self { host, protocol, plan, patience, ground, steering, evidence, open, is_serving };
         let played = plan.steps.iter().try_for_each(|step| run.take(*step)).and_then(|()| run.wind_up());
-        // Now, while the run's files still take up their room.
-        if let Some(cause) = shortage::of_room(run.root.path()) {
-            return Err(cause);
-        }
+        let simulation = run.ground.finish()?;
         match played {
             Ok(()) | Err(EarlyEnd::HostFailed) => {}
             Err(EarlyEnd::CannotTell(why)) => return Err(why),
             Err(EarlyEnd::Flood(limit)) => run.evidence.flood = Some(limit),
         }
         run.close_calls();
-        let daemon = run.processes.result(Role::Daemon);
-        let (conversations, journal) = (run.stand_in.conversations(), run.stand_in.journal.entries);
-        Ok(Evidence { daemon, conversations, journal, lost: run.clock.lost, ..run.evidence })
-    }
-
-    fn prepare(
-        host: &'a HostUnderTest,
-        protocol: &'a Protocol,
-        id: &str,
-        plan: &'a Plan,
-        patience: Patience,
-    ) -> io::Result<Self> {
-        let root = tempfile::tempdir()?;
-        let mut sandbox =
-            Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.conditions.env, None)?;
-        let stand_in =
-            StandIn::install(&sandbox.home.with_file_name("bin"), &protocol.stand_in, &plan.script())?;
-        let provider = stand_in.executable().display().to_string();
-        sandbox.placeholders.extend([("check", id.to_owned()), ("provider", provider.clone())]);
-        sandbox.set_variables(&host.profile, &host.conditions.env)?;
-        let (folder, env) = (&stand_in.folder.0, &mut sandbox.env);
-        env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
-        env.insert("SESSIM_PROVIDER".into(), provider);
-        env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
-        let (processes, evidence, open) = Default::default();
-        let (clock, is_serving) = (Clock::start(), false);
-        Ok(Self {
-            host,
-            protocol,
-            plan,
-            patience,
-            sandbox,
-            stand_in,
-            processes,
-            clock,
-            evidence,
-            open,
-            is_serving,
-            root,
-        })
+        let (daemon, lost) = (run.ground.result(Role::Daemon), run.ground.clock().lost);
+        let (conversations, journal) = (run.ground.conversations(), run.ground.journal().to_vec());
+        Ok(Evidence { daemon, conversations, journal, lost, simulation, ..run.evidence })
     }
 
     fn take(&mut self, step: Step) -> Result<(), EarlyEnd> {
@@ -164,7 +102,7 @@ impl<'a> HostRun<'a> {
             Step::KillProvider => self.kill_provider(),
             Step::ForgetSessions => {
                 self.kill_provider()?;
-                self.stand_in.forget_sessions(&self.sandbox.home, &self.protocol.sessions_in);
+                self.ground.remove_from_homes(&self.protocol.sessions_in);
                 Ok(())
             }
             Step::Finish => self.finish(),
@@ -179,7 +117,7 @@ impl<'a> HostRun<'a> {
             return Ok(());
         }
         if self.open.is_empty() {
-            self.stand_in.let_stalls_hold();
+            self.ground.let_stalls_hold(true);
             // A prompt that races with the provider's death is a check of its own.
             if self.is_serving && previous.is_some_and(|previous| previous.may_cut_off_the_provider()) {
                 self.arm(Vec::new())?;
@@ -187,13 +125,19 @@ impl<'a> HostRun<'a> {
             }
         }
         self.arm(ask.faults().map(|fault| fault.rule.clone()).collect())?;
-        let start = self.stand_in.journal.entries.len();
+        let start = self.ground.journal().len();
         if self.host.is_daemon() && !self.is_serving {
             self.start_daemon()?;
         }
         let placeholders = [("prompt", ask.prompt.clone()), ("session", self.session_of(at))];
-        self.processes
-            .start(Role::Client(at), self.sandbox.command(&self.host.commands.client, &placeholders))?;
+        self.ground.start(Role::Client(at), Line::Words(&self.host.commands.client), &placeholders)?;
+        let is_killed = [Step::AwaitCue(at), Step::StopHost(StopSignal::Kill)];
+        // An earlier death would keep the turn from faults that it needs, or from being stored.
+        let needs_its_turn =
+            ask.remembered || ask.faults().any(|fault| !fault.optional) || !self.open.is_empty();
+        if !needs_its_turn && self.plan.steps.windows(2).any(|steps| steps == is_killed) {
+            self.ground.doom(if self.host.is_daemon() { Role::Daemon } else { Role::Client(at) });
+        }
         self.evidence.calls.push(Call { entries: start..start, ..Call::default() });
         self.open.push(at);
         Ok(())
@@ -204,69 +148,74 @@ impl<'a> HostRun<'a> {
     }
 
     fn arm(&mut self, rules: Vec<serde_json::Value>) -> Result<(), EarlyEnd> {
-        self.stand_in.arm(rules);
-        self.wait(ARMING_TIME, |run| run.stand_in.is_armed()).map(drop)
+        self.steering.arm(&mut *self.ground, rules);
+        self.wait(ARMING_TIME, |run| run.steering.is_armed(&*run.ground)).map(drop)
     }
 
     fn await_cue(&mut self, at: usize) -> Result<(), EarlyEnd> {
         // The host may keep this prompt waiting behind another.
-        let settled = (self.open.len() > 1).then(|| self.clock.idle + SETTLING_TIME);
+        let settled = (self.open.len() > 1).then(|| self.ground.clock().idle + SETTLING_TIME);
         self.wait(self.patience.timeout, |run| {
             run.is_paused(at)
-                || run.stand_in.has_stalled(&run.plan.asks[at].question)
-                || !run.processes.is_running(Role::Client(at))
-                || settled.is_some_and(|settled| run.clock.idle >= settled)
+                || run.ground.has_stalled(&run.plan.asks[at].question)
+                || run.have_ended(&[Role::Client(at)])
+                || settled.is_some_and(|settled| run.ground.clock().idle >= settled)
         })?;
         self.settle(READING_TIME)
     }
 
     fn is_paused(&self, at: usize) -> bool {
         let name = cue(at);
-        self.stand_in.journal.entries.iter().any(|entry| entry.is("paused") && *entry.detail("name") == name)
+        self.ground.journal().iter().any(|entry| entry.is("paused") && *entry.detail("name") == name)
     }
 
     /// Cancels the oldest open prompt, or else the session of the latest.
     fn cancel(&mut self) -> Result<(), EarlyEnd> {
         let at = self.open.first().copied().unwrap_or(self.evidence.calls.len() - 1);
         let Some(line) = &self.host.commands.cancel else { return Ok(()) };
-        let pid = self.processes.pid(Role::Client(at));
+        let pid = self.ground.pid(Role::Client(at));
         if pid.is_none() && line.contains("{pid}") {
             return Ok(());
         }
         let mut placeholders = vec![("session", self.session_of(at))];
-        placeholders.extend(pid.map(|pid| ("pid", pid.as_raw_pid().to_string())));
+        placeholders.extend(pid.map(|pid| ("pid", pid.to_string())));
         self.evidence.calls[at].disturbance = pid.map(|_| Disturbance::Cancelled);
-        self.processes.start(Role::Cancel, self.sandbox.shell_command(line, &placeholders))?;
+        self.ground.start(Role::Cancel, Line::Shell(line), &placeholders)?;
         self.await_end(CANCEL_TIME, &[Role::Cancel])?;
         let ask = &self.plan.asks[at];
         let must_stop = ask.twists.iter().any(|twist| twist.outcome == Ending::Stopped);
         if self.is_paused(at) || !must_stop {
             self.settle(SETTLING_TIME)?;
-            self.stand_in.release(cue(at));
+            self.steering.release(&mut *self.ground, cue(at));
         }
         if must_stop {
             let limit = self.patience.timeout + self.patience.grace;
             self.evidence.calls[at].stopped =
-                self.wait(limit, |run| run.stand_in.has_given_up(&ask.question))?;
+                self.wait(limit, |run| run.ground.has_given_up(&ask.question))?;
         }
         Ok(())
     }
 
     fn stop_host(&mut self, signal: StopSignal) -> Result<(), EarlyEnd> {
-        self.notice_daemons_end()?;
+        if !self.ground.take_strike() {
+            self.notice_daemons_end()?;
+        }
         let roles = if self.host.is_daemon() { vec![Role::Daemon] } else { self.open_roles() };
-        let signal = if signal == StopSignal::Term { Signal::TERM } else { Signal::KILL };
-        roles.iter().for_each(|role| self.processes.signal(*role, signal));
+
+        roles.iter().for_each(|role| self.ground.signal(*role, signal));
         self.open.iter().for_each(|at| self.evidence.calls[*at].disturbance = Some(Disturbance::HostStopped));
         self.is_serving = false;
         // What the host leaves keeps its faults, or it would end by itself.
-        self.stand_in.abandon_launches();
-        let settled = self.clock.idle + SETTLING_TIME;
-        self.wait(self.patience.timeout, |run| run.clock.idle >= settled || run.have_ended(&roles))?;
+        self.ground.abandon_launches();
+        let settled = self.ground.clock().idle + SETTLING_TIME;
+        self.wait(self.patience.timeout, |run| run.ground.clock().idle >= settled || run.have_ended(&roles))?;
+        // Whatever a launcher has left gets the signal before its turn can end.
+        let signalled = self.signal_what_was_launched(&roles, signal, &[]);
         // A host may let its turns end before it does.
         self.let_turns_go_on();
         let limit = self.patience.timeout + self.patience.grace;
-        if !(self.await_end(limit, &roles)? && self.stop_what_was_launched(&roles, signal, limit)?)
+        if !(self.await_end(limit, &roles)?
+            && self.stop_what_was_launched(&roles, signal, &signalled, limit)?)
             && self.host.is_daemon()
         {
             let why = "the daemon was still running long after TERM".to_owned();
@@ -277,53 +226,48 @@ impl<'a> HostRun<'a> {
     }
 
     /// A command that died of the signal may have been only a launcher, such as `npm start` or a script. The
-    /// rest of its process group then gets the signal too, apart from the provider. Says whether that has ended.
+    /// rest of its process group then gets the signal too, apart from the provider. Gives their pids.
+    fn signal_what_was_launched(&self, roles: &[Role], signal: StopSignal, but: &[u32]) -> Vec<u32> {
+        let rest = roles.iter().flat_map(|role| self.ground.left_by(*role));
+        rest.filter(|pid| !but.contains(pid) && self.ground.signal_pid(*pid, signal)).collect()
+    }
+
+    /// The same, and says whether they have ended.
     fn stop_what_was_launched(
         &mut self,
         roles: &[Role],
-        signal: Signal,
+        signal: StopSignal,
+        but: &[u32],
         limit: Duration,
     ) -> Result<bool, EarlyEnd> {
-        let groups = Vec::from_iter(roles.iter().filter_map(|role| self.processes.group_if_killed(*role)));
-        if groups.is_empty() {
-            return Ok(true);
-        }
-        let own_program = own_program()?;
-        let rest = || {
-            let hosts = descendants()
-                .into_iter()
-                .filter(|it| matches!(classify(&it.command, &own_program), Leftover::Other(_)));
-            let pids = hosts.filter_map(|process| Pid::from_raw(process.pid as i32));
-            Vec::from_iter(pids.filter(|pid| getpgid(Some(*pid)).is_ok_and(|group| groups.contains(&group))))
-        };
-        rest().into_iter().for_each(|pid| _ = kill_process(pid, signal));
-        self.wait(limit, |_| rest().is_empty())
+        self.signal_what_was_launched(roles, signal, but);
+        self.wait(limit, |run| roles.iter().all(|role| run.ground.left_by(*role).is_empty()))
     }
 
     fn kill_provider(&mut self) -> Result<(), EarlyEnd> {
-        if self.stand_in.kill_launches() {
+        if self.ground.kill_launches() {
             self.settle(READING_TIME)?;
         }
         Ok(())
     }
 
     fn let_turns_go_on(&mut self) {
-        self.open.iter().for_each(|at| self.stand_in.release(cue(*at)));
-        self.stand_in.end_stalls();
+        self.open.iter().for_each(|at| self.steering.release(&mut *self.ground, cue(*at)));
+        self.ground.let_stalls_hold(false);
     }
 
     fn finish(&mut self) -> Result<(), EarlyEnd> {
         self.let_turns_go_on();
         let is_stopping = self.open.iter().any(|at| self.evidence.calls[*at].disturbance.is_some());
-        let (began, mut allowed) = (self.clock.spent, self.patience.timeout);
+        let (began, mut allowed) = (self.ground.clock().spent, self.patience.timeout);
         let mut in_time = self.await_end(allowed, &self.open_roles())?;
-        if !in_time && (is_stopping || (self.patience.is_plain && self.stand_in.is_being_stopped())) {
+        if !in_time && (is_stopping || (self.patience.is_plain && self.ground.is_being_stopped())) {
             allowed += self.patience.grace;
             in_time = self.await_end(self.patience.grace, &self.open_roles())?;
         }
         for at in &self.open {
             let call = &mut self.evidence.calls[*at];
-            (call.allowed, call.took) = (allowed, self.clock.spent - began);
+            (call.allowed, call.took) = (allowed, self.ground.clock().spent - began);
         }
         self.close_calls();
         self.notice_daemons_end()?;
@@ -333,14 +277,14 @@ impl<'a> HostRun<'a> {
     fn close_calls(&mut self) {
         for at in std::mem::take(&mut self.open) {
             let call = &mut self.evidence.calls[at];
-            call.run = self.processes.result(Role::Client(at)).unwrap_or_default();
-            call.entries.end = self.stand_in.journal.entries.len();
+            call.run = self.ground.result(Role::Client(at)).unwrap_or_default();
+            call.entries.end = self.ground.journal().len();
         }
     }
 
     /// A daemon that exits 0 may have left another to serve.
     fn notice_daemons_end(&mut self) -> Result<(), EarlyEnd> {
-        if self.is_serving && self.processes.status(Role::Daemon).is_some_and(|status| !status.success()) {
+        if self.is_serving && self.ground.status(Role::Daemon).is_some_and(|status| !status.success()) {
             self.evidence.daemon_trouble = Some(DaemonTrouble::Ended);
             return Err(EarlyEnd::HostFailed);
         }
@@ -348,19 +292,17 @@ impl<'a> HostRun<'a> {
     }
 
     fn wind_up(&mut self) -> Result<(), EarlyEnd> {
-        self.evidence.providers_kept = if self.is_serving { self.stand_in.launches_in_use() } else { 0 };
-        self.processes.signal(Role::Daemon, Signal::TERM);
+        self.evidence.providers_kept = if self.is_serving { self.ground.launches_in_use() } else { 0 };
+        self.ground.signal(Role::Daemon, StopSignal::Term);
         // Even where leftovers do not count, the host's last words may still be on their way.
         let patience = self.patience.leftovers.unwrap_or(READING_TIME);
         if self.patience.leftovers.is_some() {
             let limit = self.patience.timeout + self.patience.grace;
             self.await_end(limit, &[Role::Daemon])?;
-            self.stop_what_was_launched(&[Role::Daemon], Signal::TERM, limit)?;
+            self.stop_what_was_launched(&[Role::Daemon], StopSignal::Term, &[], limit)?;
         }
-        if !self.wait(patience, |run| run.processes.have_all_ended())? {
-            let own_program = own_program()?;
-            self.evidence.leftovers =
-                descendants().iter().map(|it| classify(&it.command, &own_program)).collect();
+        if !self.wait(patience, |run| run.ground.have_all_ended())? {
+            self.evidence.leftovers = self.ground.leftovers();
         }
         Ok(())
     }
@@ -369,20 +311,23 @@ impl<'a> HostRun<'a> {
         let (Some(serve), Some(ready)) = (&self.host.commands.serve, &self.host.commands.ready) else {
             return Ok(());
         };
-        self.processes.start(Role::Daemon, self.sandbox.shell_command(serve, &[]))?;
-        let (began, deadline) = (self.clock.spent, self.clock.spent + self.host.conditions.timeout);
+        self.ground.start(Role::Daemon, Line::Shell(serve), &[])?;
+        let (began, deadline) =
+            (self.ground.clock().spent, self.ground.clock().spent + self.host.conditions.timeout);
         loop {
             // An early probe would only take processor time from the daemon.
-            self.pause(((self.clock.spent - began) / 4).clamp(READING_TIME / 5, READING_TIME))?;
-            self.processes.start(Role::Ready, self.sandbox.shell_command(ready, &[]))?;
-            self.await_end(deadline.saturating_sub(self.clock.spent), &[Role::Ready])?;
-            let why = match self.processes.status(Role::Daemon) {
-                _ if self.processes.status(Role::Ready).is_some_and(|status| status.success()) => {
+            self.pause(((self.ground.clock().spent - began) / 4).clamp(READING_TIME / 5, READING_TIME))?;
+            self.ground.start(Role::Ready, Line::Shell(ready), &[])?;
+            self.await_end(deadline.saturating_sub(self.ground.clock().spent), &[Role::Ready])?;
+            let why = match self.ground.status(Role::Daemon) {
+                _ if self.ground.status(Role::Ready).is_some_and(|status| status.success()) => {
                     self.is_serving = true;
                     return Ok(());
                 }
                 Some(status) if !status.success() => format!("the --serve command ended with {status}"),
-                _ if self.clock.spent >= deadline => "the --ready command never succeeded".to_owned(),
+                _ if self.ground.clock().spent >= deadline => {
+                    "the --ready command never succeeded".to_owned()
+                }
                 _ => continue,
             };
             let is_first = self.evidence.calls.is_empty();
@@ -398,7 +343,7 @@ impl<'a> HostRun<'a> {
     }
 
     fn have_ended(&self, roles: &[Role]) -> bool {
-        !roles.iter().any(|role| self.processes.is_running(*role))
+        !roles.iter().any(|role| self.ground.pid(*role).is_some())
     }
 
     fn await_end(&mut self, limit: Duration, roles: &[Role]) -> Result<bool, EarlyEnd> {
@@ -407,40 +352,39 @@ impl<'a> HostRun<'a> {
 
     /// Waits until the host has slept for this long.
     fn settle(&mut self, time: Duration) -> Result<(), EarlyEnd> {
-        let settled = self.clock.idle + time;
-        self.wait(self.patience.timeout, |run| run.clock.idle >= settled).map(drop)
+        let settled = self.ground.clock().idle + time;
+        self.wait(self.patience.timeout, |run| run.ground.clock().idle >= settled).map(drop)
     }
 
     fn pause(&mut self, time: Duration) -> Result<(), EarlyEnd> {
-        let end = Instant::now() + time;
-        self.wait(self.patience.timeout, |_| Instant::now() >= end).map(drop)
+        let end = self.ground.clock().elapsed() + time;
+        self.wait(self.patience.timeout, |run| run.ground.clock().elapsed() >= end).map(drop)
     }
 
     /// Waits until `done`, for at most `limit` of the host's time. Says whether it was done.
     fn wait(&mut self, limit: Duration, done: impl Fn(&Self) -> bool) -> Result<bool, EarlyEnd> {
-        let (began, deadline) = (Instant::now(), self.clock.spent + limit);
+        let (began, deadline) = (self.ground.clock().elapsed(), self.ground.clock().spent + limit);
         loop {
-            self.clock.advance();
-            // In this order, the journal holds all that a process wrote before it ended.
-            self.processes.reap();
-            self.stand_in.attend();
+            self.ground.look().map_err(EarlyEnd::CannotTell)?;
             self.enforce_limits()?;
-            let is_done = done(self);
-            if is_done || self.clock.spent >= deadline {
+            let (is_done, clock) = (done(self), self.ground.clock());
+            if is_done || clock.spent >= deadline {
                 return Ok(is_done);
             }
-            self.stand_in.sleep((began.elapsed() / 10).clamp(POLL_MIN, POLL_MAX));
+            let time = ((clock.elapsed() - began) / 10).min(deadline - clock.spent).max(POLL_MIN);
+            self.ground.rest(time);
         }
     }
 
     fn enforce_limits(&self) -> Result<(), EarlyEnd> {
-        Err(if self.processes.is_flooded() {
+        let (flood, lost) = (self.ground.flood(), self.ground.clock().lost);
+        Err(if let Some(Flood::Output) = flood {
             EarlyEnd::Flood(format!("the host printed more than {} MiB", OUTPUT_SIZE_MAX >> 20))
-        } else if self.stand_in.is_flooded() {
+        } else if flood.is_some() {
             let size = JOURNAL_SIZE_MAX >> 20;
             EarlyEnd::Flood(format!("the host's exchange passed {size} MiB or {VALUES_MAX} JSON values"))
-        } else if self.clock.lost > 5 * self.patience.timeout + LOST_TIME_MAX {
-            let seconds = self.clock.lost.as_secs();
+        } else if lost > 5 * self.patience.timeout + LOST_TIME_MAX {
+            let seconds = lost.as_secs();
             EarlyEnd::CannotTell(format!("the machine is too busy: it kept the host waiting for {seconds}s"))
         } else {
             return Ok(());

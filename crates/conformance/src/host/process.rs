@@ -104,10 +104,6 @@ impl Processes {
         status.code().is_none_or(|code| code > 128).then_some(self.started[&role].pid)
     }
 
-    pub fn is_running(&self, role: Role) -> bool {
-        self.pid(role).is_some()
-    }
-
     /// A daemon is started by a shell, and the signal is for the daemon.
     pub fn signal(&self, role: Role, signal: Signal) {
         let Some(pid) = self.pid(role).map(|pid| pid.as_raw_pid() as u32) else { return };

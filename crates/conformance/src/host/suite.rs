@@ -1,23 +1,29 @@
 //! Runs one check on a host, and gives the verdict.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sessim_guest::Installation;
 use sessim_harness::extend::{Outcome, Totals, Verdict};
 use sessim_wire::text::Problem;
 
 use super::account;
 use super::catalog::{Catalog, FIXES, FOUND_FOLDER};
 use super::check::{Check, Conduct, StopSignal};
-use super::evidence::{DaemonTrouble, Evidence, is_a_deed};
+use super::evidence::{DaemonTrouble, Evidence, Simulation, is_a_deed};
+use super::ground::Ground;
 use super::host_run::{HostRun, Patience};
 use super::judge::{Habits, Hearing, excerpt, judges_leftovers};
+use super::os_ground::OsGround;
 use super::plan::{Plan, Step};
 use super::protocol::PROTOCOL_NAMES;
 use super::retry::{self, Attempt};
+use super::simulated::SimGround;
 use super::target::{Commands, HostUnderTest};
 use crate::launch::end_descendants;
 use crate::options::Conditions;
@@ -33,6 +39,10 @@ pub struct HostSuite {
     pub(super) catalog: Catalog,
     /// Whether a check that passes has its exchange quoted too.
     pub quotes_every_exchange: bool,
+    /// If the host runs in the simulator.
+    guests: Option<Arc<Installation>>,
+    /// The schedules to try there. `None` is each check's own seed.
+    pub seeds: Option<RangeInclusive<u64>>,
 }
 
 /// Every built-in check, with the protocols that it applies to and the usual fix.
@@ -66,18 +76,32 @@ fn case(check: &Check) -> Case {
 }
 
 impl HostSuite {
-    pub fn new(protocol: &str, commands: Commands, conditions: &Conditions) -> Result<Self, String> {
-        Self::with_findings(protocol, commands, conditions, Path::new(FOUND_FOLDER))
+    /// `os_command` is this command with `--world os`.
+    pub fn new(
+        protocol: &str,
+        commands: Commands,
+        conditions: &Conditions,
+        os_command: String,
+    ) -> Result<Self, String> {
+        Self::with_findings(protocol, commands, conditions, os_command, Path::new(FOUND_FOLDER))
     }
 
     pub(super) fn with_findings(
         protocol: &str,
         commands: Commands,
         conditions: &Conditions,
+        os_command: String,
         findings: &Path,
     ) -> Result<Self, String> {
+        let host = HostUnderTest::new(commands, conditions)?;
+        let guests = host
+            .commands
+            .is_simulated()
+            .then(|| Installation::for_program(&host.commands.client[0], os_command));
         let mut suite = Self {
-            host: HostUnderTest::new(commands, conditions)?,
+            host,
+            guests: guests.transpose()?.map(Arc::new),
+            seeds: None,
             catalog: Catalog::built_in(protocol),
             quotes_every_exchange: false,
         };
@@ -122,12 +146,40 @@ impl HostSuite {
         }
         let plain = &self.catalog.checks[0];
         let fails = |plan: Plan| {
-            self.attempt(plain, &plan, habits, timeout).findings.outcome.verdict != Verdict::Pass
+            self.attempt(plain, &plan, habits, timeout, 0).findings.outcome.verdict != Verdict::Pass
         };
         let plain_turn_fails = || habits.is_some() && self.plan(plain).is_ok_and(fails);
-        let mut findings = retry::settle(|| self.attempt(check, &plan, habits, timeout), plain_turn_fails);
+        let mut findings = match self.guests {
+            Some(_) => {
+                self.under_each_seed(check, |seed| self.attempt(check, &plan, habits, timeout, seed).findings)
+            }
+            None => retry::settle(|| self.attempt(check, &plan, habits, timeout, 0), plain_turn_fails),
+        };
         findings.outcome.wall_ms = began.elapsed().as_secs_f64() * 1000.0;
         findings
+    }
+
+    /// Those of the first seed that goes wrong, or else of the first that judged the host.
+    fn under_each_seed(&self, check: &Check, attempt: impl Fn(u64) -> Findings) -> Findings {
+        let mut seeds = self.seeds.clone().unwrap_or(check.seed..=check.seed);
+        let mut findings = attempt(seeds.next().unwrap_or_default());
+        let is_bad =
+            |findings: &Findings| matches!(findings.outcome.verdict, Verdict::Fail | Verdict::Inconclusive);
+        while let Some(seed) = seeds.next().filter(|_| !is_bad(&findings)) {
+            let next = attempt(seed);
+            if is_bad(&next) || findings.outcome.verdict == Verdict::Skip {
+                findings = next;
+            }
+        }
+        findings
+    }
+
+    fn ground(&self, check: &Check, plan: &Plan, seed: u64) -> std::io::Result<Box<dyn Ground>> {
+        let (host, name, script) = (&self.host, &self.catalog.protocol.stand_in, plan.script());
+        Ok(match &self.guests {
+            Some(guests) => Box::new(SimGround::new(host, name, &check.id, script, guests, seed)?),
+            None => Box::new(OsGround::new(host, name, &check.id, &script)?),
+        })
     }
 
     fn patience_for(&self, check: &Check, habits: Option<&Habits>, timeout: Duration) -> Patience {
@@ -144,14 +196,22 @@ impl HostSuite {
         }
     }
 
-    fn attempt(&self, check: &Check, plan: &Plan, habits: Option<&Habits>, timeout: Duration) -> Attempt {
+    fn attempt(
+        &self,
+        check: &Check,
+        plan: &Plan,
+        habits: Option<&Habits>,
+        timeout: Duration,
+        seed: u64,
+    ) -> Attempt {
         let cannot_tell = |why| Findings {
             cannot_start: habits.is_none(),
             ..Findings::new(&check.id, Verdict::Inconclusive, why)
         };
         let (host, protocol) = (&self.host, &self.catalog.protocol);
-        let evidence =
-            HostRun::run(host, protocol, &check.id, plan, self.patience_for(check, habits, timeout));
+        let ground = self.ground(check, plan, seed).map_err(|error| error.to_string());
+        let patience = self.patience_for(check, habits, timeout);
+        let evidence = ground.and_then(|ground| HostRun::run(ground, host, protocol, plan, patience));
         end_descendants();
         let evidence = &match evidence {
             Ok(evidence) => evidence,
@@ -174,8 +234,15 @@ impl HostSuite {
             outcome.invariants.dedup();
         }
         let has_faults = evidence.journal.iter().any(is_a_deed);
-        let totals =
+        let mut totals =
             Totals { judged: ruling.counts, runs_with_faults: has_faults.into(), ..Totals::default() };
+        if let Some(Simulation { seed, digest, elapsed, strike }) = &evidence.simulation {
+            (totals.digest, totals.simulated_ms) = (format!("{digest:016x}"), elapsed.as_millis() as u64);
+            (outcome.seed, outcome.digest) = (Some(*seed), Some(totals.digest.clone()));
+            outcome.simulated_ms = totals.simulated_ms;
+            let strike = strike.clone().filter(|_| verdict == Verdict::Fail);
+            outcome.details.extend(strike.map(|strike| ("crash".to_owned(), strike)));
+        }
         let facts = if habits.is_none() { json!(learnt) } else { json!(totals) };
         Attempt {
             findings: Findings { outcome, facts, ..Findings::new(&check.id, verdict, "") },
@@ -220,7 +287,7 @@ impl Suite for HostSuite {
 
     /// A daemon's address is the user's choice, and OpenCode has a default port.
     fn fixed_port(&self) -> bool {
-        self.host.is_daemon() || self.catalog.protocol.stand_in == "opencode"
+        self.guests.is_none() && (self.host.is_daemon() || self.catalog.protocol.stand_in == "opencode")
     }
 
     fn is_of_hosts(&self) -> bool {
@@ -228,6 +295,8 @@ impl Suite for HostSuite {
     }
 
     fn patience(&self, conditions: &Conditions) -> Duration {
-        60 * (conditions.timeout + self.host.commands.grace) + Duration::from_secs(120)
+        let seeds =
+            self.seeds.as_ref().map_or(1, |seeds| (seeds.end() - seeds.start()).min(1 << 20) as u32 + 1);
+        (60 * (conditions.timeout + self.host.commands.grace) + Duration::from_secs(120)) * seeds
     }
 }

@@ -1,5 +1,7 @@
 //! The host that is being checked, and how to run it.
 
+use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use sessim_harness::extend::duration_flag;
@@ -8,12 +10,24 @@ use super::check::{Check, HostKind};
 use super::plan::{Plan, Step};
 use crate::options::Conditions;
 use crate::profile::Profile;
+use crate::sandbox::Sandbox;
 
 const GRACE_MAX: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum World {
+    /// Real processes, for a host in any language
+    Os,
+    /// The simulator, for a host on Node: time is skipped, and a seed gives the same run each time
+    Sim,
+}
 
 /// The user's commands.
 #[derive(clap::Args, Clone)]
 pub struct Commands {
+    /// Where the host runs
+    #[arg(long, value_enum, default_value = "os")]
+    world: World,
     /// A shell command that runs the host as a daemon, in the foreground. COMMAND is then its client
     #[arg(long, value_name = "COMMAND", requires = "ready")]
     pub(super) serve: Option<String>,
@@ -36,6 +50,18 @@ pub struct Commands {
     pub(super) client: Vec<String>,
 }
 
+impl Commands {
+    pub fn is_simulated(&self) -> bool {
+        self.world == World::Sim
+    }
+
+    /// Whether it runs on the OS, and looks as if it could run in the simulator.
+    pub fn could_be_simulated(&self) -> bool {
+        !self.is_simulated()
+            && self.client.first().is_some_and(|program| Path::new(program).ends_with("node"))
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct HostUnderTest {
     pub commands: Commands,
@@ -50,6 +76,24 @@ impl HostUnderTest {
         }
         let profile = conditions.profile.as_deref().map(Profile::load).transpose()?.unwrap_or_default();
         Ok(Self { commands, profile, conditions: conditions.clone() })
+    }
+
+    /// Makes the stand-in called `name` in `folder` the one that the host finds. `id` is the check's.
+    pub fn point_at_stand_in(
+        &self,
+        sandbox: &mut Sandbox,
+        folder: &Path,
+        name: &str,
+        id: &str,
+    ) -> io::Result<()> {
+        let provider = folder.join(name).display().to_string();
+        sandbox.placeholders.extend([("check", id.to_owned()), ("provider", provider.clone())]);
+        sandbox.set_variables(&self.profile, &self.conditions.env)?;
+        let env = &mut sandbox.env;
+        env.entry("CODEX_PATH".into()).or_insert(folder.join("codex").display().to_string());
+        env.insert("SESSIM_PROVIDER".into(), provider);
+        env.entry("PATH".into()).or_default().insert_str(0, &format!("{}:", folder.display()));
+        Ok(())
     }
 
     pub fn is_daemon(&self) -> bool {

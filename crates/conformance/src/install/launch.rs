@@ -39,7 +39,7 @@ pub enum Fake {
 impl Fake {
     pub(super) const ALL: [Self; 4] = [Self::Acp, Self::Claude, Self::Codex, Self::Opencode];
 
-    pub(super) fn script_keys(self) -> Form {
+    pub(crate) fn script_keys(self) -> Form {
         let declared = match self {
             Self::Acp => Declared::of(fakes::acp::main),
             Self::Claude => Declared::of(fakes::claude::main),
@@ -51,7 +51,7 @@ impl Fake {
     }
 
     /// `opencode acp` is served by the ACP agent.
-    fn serving(self, args: &[String]) -> Self {
+    pub(crate) fn serving(self, args: &[String]) -> Self {
         if self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp") {
             Self::Acp
         } else {
@@ -146,7 +146,7 @@ impl Fake {
         place.redirect(spare)
     }
 
-    fn framing(self, args: &[String]) -> Framing {
+    pub(crate) fn framing(self, args: &[String]) -> Framing {
         let is_server =
             self == Self::Opencode && !args.first().is_some_and(|mode| mode == "run" || mode == "acp");
         if is_server { Framing::Http } else { Framing::Lines }
@@ -165,7 +165,7 @@ impl Fake {
 }
 
 /// A version query is answered plainly, and does not count as a launch.
-fn asks_version(args: &[String]) -> bool {
+pub(crate) fn asks_version(args: &[String]) -> bool {
     matches!(args, [only] if ["--version", "-v", "-V"].contains(&only.as_str()))
 }
 

@@ -11,6 +11,8 @@ mod writable;
 use std::io;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "checks")]
+pub(crate) use launch::asks_version;
 pub use launch::{Fake, STREAM_JSON};
 pub use script::{Script, count_launch};
 use sessim_harness::extend::files::{self, Readers};

@@ -9,32 +9,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use sessim_wire::rules::{Passage, Rule, Written, actions};
+use sessim_wire::rules::{Instruction, Passage};
 
 use super::lock::lock;
 use super::relay::Relay;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Instruction {
-    /// Returned with the acknowledgement.
-    #[serde(default, rename = "id")]
-    _id: Value,
-    /// Forget every rule so far.
-    #[serde(default)]
-    heal: bool,
-    #[serde(default)]
-    faults: Vec<Rule>,
-    #[serde(default, rename = "do", deserialize_with = "actions")]
-    actions: Vec<Written>,
-    /// Written to the journal once the rest has been done.
-    note: Option<Value>,
-    #[serde(default)]
-    start: bool,
-}
 
 pub(super) struct Steering {
     instructions: UnixStream,
@@ -75,13 +55,7 @@ impl Steering {
 
 /// Says whether the instruction was to start.
 fn carry_out(relay: &Arc<Relay>, instruction: &Value) -> Result<bool, String> {
-    let instruction = Instruction::deserialize(instruction).map_err(|error| error.to_string())?;
-    let mut engine = lock(&relay.engine);
-    if instruction.heal {
-        engine.forget_rules();
-    }
-    instruction.faults.into_iter().for_each(|rule| engine.add(rule));
-    drop(engine);
+    let instruction = Instruction::give(instruction, &mut lock(&relay.engine))?;
     relay.advance(&mut Passage::of_actions(instruction.actions))?;
     instruction.note.into_iter().for_each(|note| relay.journal.event("note", json!({ "note": note })));
     Ok(instruction.start)

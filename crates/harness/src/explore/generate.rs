@@ -56,23 +56,8 @@ pub fn generate(subject: &Subject, seed: u64) -> Value {
         own.sites.append(&mut plan.sites);
         own.victims.append(&mut plan.victims);
     }
-    own.victim(&subject.main);
-    let mut groups = weave(plans.into_iter().map(|plan| plan.groups).collect(), own.rng());
-    let (sites, victims) = (std::mem::take(&mut own.sites), std::mem::take(&mut own.victims));
-    let bag = own.swarm(MISCHIEF);
-    for _ in 0..*own.rng().pick(&[0, 1, 1, 2, 2, 3, 4, 6]) {
-        let kind = *own.rng().pick(&bag);
-        let (first, undo) = mischief(kind, &mut own, &sites, &victims, &subject.main);
-        let rng = own.rng();
-        // A fault at an operation acts later than its step, so it is placed early.
-        let is_armed = first.get("fault").or(first.get("hold")).is_some();
-        let place =
-            rng.below(groups.len() + 1).min(if is_armed { rng.below(groups.len() + 1) } else { usize::MAX });
-        groups.insert(place, vec![first]);
-        if let Some(undo) = undo {
-            groups.insert(rng.between(place + 1, groups.len().min(place + 8)), vec![undo]);
-        }
-    }
+    let groups = weave(plans.into_iter().map(|plan| plan.groups).collect(), own.rng());
+    let mut groups = with_faults(groups, &mut own, &subject.main);
     disturb_machine(&mut groups, &mut Rng::new(seed, "machine"));
     let mut document = Map::from_iter([
         ("format".into(), 1.into()),
@@ -104,6 +89,27 @@ fn disturb_machine(groups: &mut Vec<Vec<Value>>, rng: &mut Rng) {
         };
         groups.insert(rng.below(groups.len() + 1), vec![step]);
     }
+}
+
+/// Puts faults among groups of steps, at the sites and victims of `own`.
+pub(super) fn with_faults(mut groups: Vec<Vec<Value>>, own: &mut Plan, main: &str) -> Vec<Vec<Value>> {
+    own.victim(main);
+    let (sites, victims) = (own.sites.clone(), own.victims.clone());
+    let bag = own.swarm(MISCHIEF);
+    for _ in 0..*own.rng().pick(&[0, 1, 1, 2, 2, 3, 4, 6]) {
+        let kind = *own.rng().pick(&bag);
+        let (first, undo) = mischief(kind, own, &sites, &victims, main);
+        let rng = own.rng();
+        // A fault at an operation acts later than its step, so it is placed early.
+        let is_armed = first.get("fault").or(first.get("hold")).is_some();
+        let place =
+            rng.below(groups.len() + 1).min(if is_armed { rng.below(groups.len() + 1) } else { usize::MAX });
+        groups.insert(place, vec![first]);
+        if let Some(undo) = undo {
+            groups.insert(rng.between(place + 1, groups.len().min(place + 8)), vec![undo]);
+        }
+    }
+    groups
 }
 
 fn chosen_workloads(subject: &Subject, seed: u64, rng: &mut Rng) -> Vec<Plan> {

@@ -3,17 +3,23 @@
 mod finding;
 mod generate;
 mod shrink;
+mod starting_point;
 
 pub use finding::Finding;
 pub use generate::generate;
+pub use starting_point::StartingPoint;
 
 use crate::report::{Outcome, Totals, Verdict};
 use crate::scenario::run::{Setup, determinism};
 use crate::scenario::thread_pool::{Heartbeat, Lost, ThreadPool};
 use finding::{comment, id, run_document};
+
+use serde_json::Value;
 use sessim_wire::text;
+use sessim_world::Rng;
 use sessim_world::trace::EventKind;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 /// The seeds `first`, `first + stride` and so on, `count` of them.
 #[derive(Clone, Copy)]
@@ -36,6 +42,8 @@ pub struct Explorer {
     /// One seed in this many is run twice, and the two traces compared.
     pub recheck: u64,
     pub keep_traces: bool,
+    /// The scenarios to vary. With none, the workloads make them up.
+    pub from: Arc<[StartingPoint]>,
 }
 
 /// What one seed did.
@@ -75,9 +83,23 @@ impl Explorer {
         (totals, failure.map(|(seed, trouble)| self.examine(seed, trouble, pool)))
     }
 
+    /// The scenario of one seed.
+    pub fn document(&self, seed: u64) -> Value {
+        match &self.from[..] {
+            [] => generate(&self.setup.subject, seed),
+            from => Rng::new(seed, "starting point").pick(from).vary(&self.setup, seed),
+        }
+    }
+
     fn sample(&self, seed: u64, heartbeat: &Heartbeat) -> Sample {
         heartbeat.beat(seed, "");
-        let attempt = || run_document(&self.setup, generate(&self.setup.subject, seed));
+        let document = self.document(seed);
+        let attempt = || {
+            let mut run = run_document(&self.setup, document.clone())?;
+            // Another schedule need not lead to where a written fault or hold waits.
+            run.failure.take_if(|failure| !self.from.is_empty() && failure.is_unused_rule);
+            Ok::<_, String>(run)
+        };
         let run = match attempt() {
             Ok(run) => run,
             Err(cause) => {
@@ -88,8 +110,9 @@ impl Explorer {
             }
         };
         let rechecked = seed.checked_rem(self.recheck) == Some(0);
-        let difference =
-            (rechecked || !run.passed()).then(|| determinism::difference(&run, &attempt().ok()?)).flatten();
+        let difference = (rechecked || !run.passed())
+            .then(|| determinism::difference(&self.setup.subject, &run, &attempt().ok()?))
+            .flatten();
         let count =
             |wanted: fn(&EventKind) -> bool| run.events.iter().filter(|event| wanted(&event.kind)).count();
         let by_step = run.events.iter().filter(|event| event.process.runs(sessim_world::trace::DRIVER));
@@ -106,19 +129,20 @@ impl Explorer {
             runs_with_faults: (faults > 0).into(),
             ..Totals::of_one_run(steps)
         };
-        let trouble = difference.map(|cause| Trouble::Unshrinkable(Verdict::Fail, cause)).or_else(|| {
-            match &run.failure {
+        let trouble =
+            difference.map(|it| Trouble::Unshrinkable(it.verdict, it.message.clone())).or_else(|| match &run
+                .failure
+            {
                 Some(failure) if failure.verdict == Verdict::Inconclusive && run.violations.is_empty() => {
                     Some(Trouble::Unshrinkable(failure.verdict, failure.message.clone()))
                 }
                 _ => (!run.passed()).then_some(Trouble::Failed),
-            }
-        });
+            });
         Sample { totals, trouble }
     }
 
     fn examine(&self, seed: u64, trouble: Trouble, pool: &ThreadPool) -> Finding {
-        let document = generate(&self.setup.subject, seed);
+        let document = self.document(seed);
         let (verdict, cause) = match trouble {
             Trouble::Unshrinkable(verdict, cause) => (verdict, cause),
             Trouble::Failed => {

@@ -3,6 +3,8 @@
 pub mod gateway;
 mod relay;
 
+pub use relay::StandIn;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sessim_fakes::script::count_launch;
@@ -15,7 +17,7 @@ use std::time::Duration;
 /// Comes first among a program's arguments, followed by a [`Briefing`] as JSON.
 pub(crate) const FLAG: &str = "--sessim-message-rules";
 /// The program that `leave-child` starts.
-pub(crate) const SLEEPER: &str = "sessim-sleeper";
+pub const SLEEPER: &str = "sessim-sleeper";
 
 /// What an executable's launches are to do.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,7 +45,7 @@ pub(crate) fn healing_cue() -> Value {
     json!({ FLAG: "heal" })
 }
 
-pub(crate) fn sleeper() -> Main {
+pub fn sleeper() -> Main {
     Arc::new(|world| Box::pin(async move { (world.sleep(Duration::from_secs(120)).await, 0).1 }))
 }
 
@@ -82,6 +84,25 @@ async fn launch(
     let faults = Faults::from_rules(framing, if asks_version { &Value::Null } else { &launch.faults })?;
     let script = launch.script.into_iter().flat_map(|file| ["--script".to_owned(), file]);
     let engine = Engine::new(faults, launch.seed, number);
-    let setting = relay::Setting { rules_before: launch.rules_before, sleeper, healing_cue: healing_cue() };
+    let setting = relay::Setting {
+        rules_before: launch.rules_before,
+        sleeper,
+        healing_cue: healing_cue(),
+        stand_in: None,
+    };
     Ok(relay::run(world, main, script.chain(args).collect(), engine, setting).await)
+}
+
+/// Runs `main` as a stand-in. The run's `bin` must have the sleeper, at this path.
+pub async fn as_stand_in(
+    world: &World,
+    main: Main,
+    args: Vec<String>,
+    engine: Engine<gateway::Link>,
+    sleeper: String,
+    stand_in: StandIn,
+) -> i32 {
+    let setting =
+        relay::Setting { rules_before: 0, sleeper, healing_cue: healing_cue(), stand_in: Some(stand_in) };
+    relay::run(world, main, args, engine, setting).await
 }

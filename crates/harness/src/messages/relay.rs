@@ -4,7 +4,7 @@
 use super::gateway::{Driver, Gateway, Link, leave_gap};
 use serde_json::{Value, json};
 use sessim_wire::framing::{Carrier, Cut, Decoder, Framing};
-use sessim_wire::rules::{Effect, Ending, Engine, Message, Moment, Orphan, Passage, Side};
+use sessim_wire::rules::{Effect, Ending, Engine, Instruction, Message, Moment, Orphan, Passage, Side};
 use sessim_wire::template::as_text;
 use sessim_wire::text::brief;
 use sessim_world::fs::OpenOptions;
@@ -14,6 +14,7 @@ use sessim_world::sim::Front;
 use sessim_world::trace::{EventKind, FaultKind, Site, Stream};
 use sessim_world::{LocalFuture, Main, Reader, World, Writer};
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -29,6 +30,16 @@ pub(super) struct Setting {
     pub rules_before: usize,
     pub sleeper: String,
     pub healing_cue: Value,
+    pub stand_in: Option<StandIn>,
+}
+
+/// Makes a program a stand-in: it keeps a journal, and each cue is a steering instruction.
+pub struct StandIn {
+    /// The first instruction.
+    pub greeting: Value,
+    pub env: BTreeMap<String, String>,
+    /// Takes each line of the journal.
+    pub journal: Box<dyn Fn(Value)>,
 }
 
 struct Relay {
@@ -41,6 +52,8 @@ struct Relay {
     /// Whether each side has stopped reading.
     is_deaf: [Cell<bool>; 2],
     server: OnceCell<(SocketAddr, Weak<Gateway>)>,
+    /// The most that a server prints at once.
+    stdout_piece: Cell<usize>,
     program_ending: OnceCell<Ending>,
     /// How the whole process is to end, now.
     ending: OnceCell<Ending>,
@@ -68,6 +81,7 @@ pub(super) async fn run(
         pipes: [Some(world.stdout()), feed].map(Mutex::new),
         is_deaf: Default::default(),
         server: OnceCell::new(),
+        stdout_piece: Cell::new(usize::MAX),
         program_ending: OnceCell::new(),
         ending: OnceCell::new(),
         changed: Notify::new(),
@@ -85,6 +99,10 @@ pub(super) async fn run(
                 let _ = relay.server.set((address, Rc::downgrade(&gateway)));
             });
         });
+    }
+    if let Some(stand_in) = &relay.setting.stand_in {
+        front.set_env(stand_in.env.clone());
+        relay.obey(&stand_in.greeting).await;
     }
     world.spawn(relay.clone().take_cues());
     world.trap(Signal::Term).into_iter().for_each(|term| _ = world.spawn(relay.clone().take_terms(term)));
@@ -125,10 +143,25 @@ impl Relay {
         self.end_program(ending);
     }
 
+    fn journal(&self, line: impl FnOnce() -> Value) {
+        if let Some(stand_in) = &self.setting.stand_in {
+            (stand_in.journal)(line());
+        }
+    }
+
+    async fn obey(self: &Rc<Self>, instruction: &Value) {
+        let given = Instruction::give(instruction, &mut self.engine.borrow_mut());
+        let Ok(Instruction { actions, note, .. }) = given else { return };
+        self.clone().carry_out(Passage::of_actions(actions)).await;
+        note.into_iter().for_each(|note| self.journal(|| json!({ "event": "note", "note": note })));
+    }
+
     async fn take_cues(self: Rc<Self>) {
         loop {
             let cue = self.world.next_cue().await;
-            if cue.data == self.setting.healing_cue {
+            if self.setting.stand_in.is_some() {
+                self.obey(&cue.data).await;
+            } else if cue.data == self.setting.healing_cue {
                 let passage = self.engine.borrow_mut().heal();
                 self.world.spawn(self.clone().carry_out(passage));
             } else {
@@ -161,13 +194,20 @@ impl Relay {
     /// Carries both directions, from the start to the exit.
     async fn carry(self: Rc<Self>, output: Reader, start: oneshot::Sender<()>) {
         self.reach(Moment::Start).await;
+        if self.setting.stand_in.is_some() {
+            // A real one takes a moment to start, in which its host reads what a rule has printed.
+            self.world.sleep(Duration::from_millis(1)).await;
+        }
         self.until(|| (!self.is_stopped()).then_some(())).await;
         drop(start);
         let relay = self.clone();
         self.world.spawn(async move {
             if !relay.pump(Side::Host, relay.world.stdin()).await {
                 relay.world.close_stream(Stream::Stdin);
-            } else if relay.reach(Moment::EndOfInput).await {
+                return;
+            }
+            relay.journal(|| json!({ "event": "end-of-input" }));
+            if relay.reach(Moment::EndOfInput).await {
                 relay.clone().carry_out(Passage::flush(Side::Host)).await;
                 relay.pipes[Side::Provider as usize].lock().await.take();
             }
@@ -193,7 +233,8 @@ impl Relay {
                 return self.clone().pass(Message::from_frame(from, carrier, frame, None)).await;
             }
             self.clone().carry_out(Passage::flush(from)).await;
-            self.write(from.other(), &[frame]).await;
+            let most = if from == Side::Provider { self.stdout_piece.get() } else { usize::MAX };
+            self.write(from.other(), &Vec::from_iter(frame.chunks(most))).await;
         };
         loop {
             let size = tokio::select! {
@@ -237,7 +278,11 @@ impl Relay {
 
     async fn perform(self: &Rc<Self>, effect: Effect<Link>, passage: &Passage<Link>) -> Result<(), String> {
         let (world, gateway) = (&self.world, self.server.get().and_then(|(_, gateway)| gateway.upgrade()));
+        self.note_effect(&effect, passage);
         match (effect, gateway) {
+            (Effect::SplitStdout(size), _) if self.setting.stand_in.is_some() => {
+                self.stdout_piece.set(size.max(1))
+            }
             (Effect::Wait | Effect::Paused(_), _) => {}
             (Effect::Due { rule }, _) => self.report(rule, None),
             (Effect::Fired { rule, actions, .. }, _) => {
@@ -284,6 +329,22 @@ impl Relay {
         Ok(())
     }
 
+    fn note_effect(&self, effect: &Effect<Link>, passage: &Passage<Link>) {
+        match effect {
+            Effect::Fired { rule, name, actions } => {
+                self.journal(|| json!({ "event": "fault", "rule": rule, "does": actions, "name": name }));
+            }
+            Effect::Paused(name) => {
+                let message = passage.message.as_ref().map(|message| &message.value);
+                self.journal(|| json!({ "event": "paused", "name": name, "json": message }));
+            }
+            Effect::Send(delivery) if delivery.to == Side::Host && delivery.is_whole => {
+                self.journal(|| json!({ "from": Side::Provider, "json": delivery.value }));
+            }
+            _ => {}
+        }
+    }
+
     fn report(&self, rule: usize, error: Option<String>) {
         self.front.emit(EventKind::RuleDue { rule: self.setting.rules_before + rule, error });
     }
@@ -319,6 +380,9 @@ impl Driver for Relay {
     }
 
     fn pass(self: Rc<Self>, message: Message<Link>) -> LocalFuture<()> {
+        if message.from == Side::Host {
+            self.journal(|| json!({ "from": Side::Host, "json": message.value }));
+        }
         let passage = self.engine.borrow_mut().meet(message);
         Box::pin(async { _ = self.carry_out(passage).await })
     }

@@ -1,8 +1,6 @@
 //! One scenario over all its variants, points, orders and seeds.
 
-use super::run::{
-    self, Coverage, Failure, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism,
-};
+use super::run::{self, Coverage, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism};
 use super::snapshot::Snapshots;
 use super::thread_pool::{Heartbeat, Lost, ThreadPool};
 use super::{Scenario, Variant};
@@ -180,9 +178,12 @@ impl ScenarioRunner {
                 heartbeat.beat(seed, &branch.label(&variant.label));
                 let mut run = run::run(&self.setup, variant, seed, &branch);
                 if self.recheck && runs == 0 && matches!(self.setup.target, Target::Sim) {
-                    let difference =
-                        determinism::difference(&run, &run::run(&self.setup, variant, seed, &branch));
-                    run.failure = difference.map(Failure::from).or(run.failure);
+                    let difference = determinism::difference(
+                        &self.setup.subject,
+                        &run,
+                        &run::run(&self.setup, variant, seed, &branch),
+                    );
+                    run.failure = difference.or(run.failure);
                 }
                 if self.variant.is_none() {
                     pending.extend(branch.further(&run).into_iter().rev());

@@ -8,7 +8,7 @@ mod program;
 pub(crate) use declarations::Declarations;
 pub use merge::merge;
 pub use plan::Plan;
-pub use program::{Framing, Program};
+pub use program::{Framing, Program, guest_program};
 pub use sessim_wire::form::Form;
 
 use crate::error::Error;
@@ -158,6 +158,10 @@ impl Subject {
 
     pub(crate) fn find_program(&self, name: &str) -> Option<&Program> {
         self.programs.iter().find(|program| program.name == name)
+    }
+
+    pub(crate) fn has_guests(&self) -> bool {
+        self.programs.iter().any(|program| program.is_guest)
     }
 
     /// The keys under which fakes set part of the scene.

@@ -30,6 +30,8 @@ pub struct Program {
     pub(crate) provider: Option<String>,
     pub(crate) healing_cue: Option<Value>,
     pub(crate) substitute: Option<Substitute>,
+    /// It is a real process in the simulator, so a run costs a thousand times more.
+    pub(crate) is_guest: bool,
 }
 
 impl Program {
@@ -52,6 +54,7 @@ impl Program {
             provider: None,
             healing_cue: None,
             substitute: None,
+            is_guest: false,
         }
     }
 
@@ -151,4 +154,9 @@ impl Program {
     pub(crate) fn is_service(&self) -> bool {
         self.callback_prefix.is_some() || !self.fixtures.is_empty()
     }
+}
+
+/// A program whose entry point runs a guest.
+pub fn guest_program(name: &str, main: Main) -> Program {
+    Program { main, is_guest: true, ..Program::new(name, |_| async { 0 }) }
 }

@@ -2,6 +2,7 @@
 
 mod action;
 mod engine;
+mod instruction;
 mod matcher;
 mod message;
 mod passage;
@@ -10,6 +11,7 @@ mod values;
 
 pub use action::{Close, Orphan, Written, actions, signal_named};
 pub use engine::Engine;
+pub use instruction::Instruction;
 pub use matcher::{ID_POINTERS, is_request};
 pub use message::{Delivery, Message, Side, gap};
 pub use passage::{Effect, Ending, Passage};

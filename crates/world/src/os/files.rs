@@ -44,6 +44,13 @@ impl Files for Os {
             OpenOptions::Replace(mode) => (open.write(true).create(true).truncate(true), mode),
             OpenOptions::CreateNew(mode) => (open.write(true).create_new(true), mode),
             OpenOptions::Append(mode) => (open.append(true).create(true), mode),
+            OpenOptions::Edit(edit) => {
+                let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
+                let creation =
+                    flag(edit.create.is_some(), libc::O_CREAT | flag(edit.exclusive, libc::O_EXCL));
+                let flags = creation | flag(edit.empty, libc::O_TRUNC) | flag(edit.append, libc::O_APPEND);
+                (open.read(true).write(true).custom_flags(libc::O_NONBLOCK | flags), edit.create.unwrap_or(0))
+            }
         };
         Ok(Rc::new(self.create(path, mode, || open.mode(mode).open(path))?))
     }
@@ -115,6 +122,14 @@ impl Files for Os {
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
         fs::set_permissions(self.reach("change", path, Followed)?, fs::Permissions::from_mode(mode))
     }
+
+    fn set_modified(&self, path: &Path, unix_ms: u64) -> io::Result<()> {
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(self.reach("change", path, Followed)?)?;
+        file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_millis(unix_ms))
+    }
 }
 
 impl RawFile for File {
@@ -131,6 +146,14 @@ impl RawFile for File {
 
     fn write_all(&self, bytes: &[u8]) -> io::Result<()> {
         Write::write_all(&mut &*self, bytes)
+    }
+
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.write_all_at(bytes, offset)
+    }
+
+    fn set_len(&self, size: u64) -> io::Result<()> {
+        File::set_len(self, size)
     }
 
     fn sync(&self) -> io::Result<()> {

@@ -176,6 +176,21 @@ impl Backend for SimBackend {
         self.0.end(ExitStatus { code: None, signal: Some(signal.to_owned()) });
     }
 
+    fn driver(&self) -> Option<Rc<dyn Backend>> {
+        let driver = self.0.kernel.processes.borrow().values().find(|process| process.is_driver())?.clone();
+        Some(Rc::new(Self(driver)))
+    }
+
+    fn void_run(&self, cause: String) {
+        self.0.kernel.observer.shortage(cause);
+    }
+
+    fn exit_of(&self, process: ProcessId) -> Option<LocalFuture<ExitStatus>> {
+        Some(
+            Handle { holder: self.0.clone(), target: self.0.kernel.find(process)?, is_parent: true }.exited(),
+        )
+    }
+
     fn process(&self, pid: u32) -> io::Result<Option<ProcessInfo>> {
         let stranger = || self.0.kernel.strangers.borrow().get(&pid).map(|row| row.info.clone());
         Ok(self.0.kernel.processes.borrow().get(&pid).map(|process| process.info()).or_else(stranger))

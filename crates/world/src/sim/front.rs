@@ -9,7 +9,8 @@ use crate::backend::{Connection, Endpoint, Inside, RawListener, RawReader, RawWr
 use crate::net::{self, TcpListener, TcpStream};
 use crate::trace::{EventKind, Stream};
 use crate::{Cue, LocalFuture, Reader, World, Writer};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::io;
 use std::net::SocketAddr;
 use std::rc::{Rc, Weak};
@@ -22,6 +23,7 @@ type OnListen = Box<dyn FnOnce(TcpListener)>;
 pub struct Front {
     world: World,
     args: Vec<String>,
+    env: OnceCell<BTreeMap<String, String>>,
     /// The program's ends of its stdin and stdout, unless it is on a terminal.
     streams: Option<[Rc<End>; 2]>,
     /// The program's ends of those and of its connections.
@@ -46,6 +48,7 @@ impl Front {
         let front = Rc::new(Self {
             world: world.clone(),
             args,
+            env: OnceCell::new(),
             ends: vec![Rc::downgrade(&stdin), Rc::downgrade(&stdout)].into(),
             streams: has_pipes.then_some([stdin, stdout]),
             traps: RefCell::default(),
@@ -58,6 +61,11 @@ impl Front {
         let (drain, feed) =
             net::stream(world, (Box::new(drain), Box::new(feed)), Endpoint::Other).into_inner();
         (front, inner, has_pipes.then_some((feed, drain)))
+    }
+
+    /// Gives the program these variables in the place of the process's.
+    pub fn set_env(&self, env: BTreeMap<String, String>) {
+        let _ = self.env.set(env);
     }
 
     /// Takes over the first listener that the program opens. Only [`Front::connect`] then reaches it.
@@ -118,6 +126,10 @@ impl Front {
 impl Inside for Front {
     fn args(&self) -> &[String] {
         &self.args
+    }
+
+    fn env(&self) -> Option<&BTreeMap<String, String>> {
+        self.env.get()
     }
 
     fn stdin(&self) -> Option<Box<dyn RawReader>> {

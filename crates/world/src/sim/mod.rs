@@ -21,6 +21,7 @@ mod process;
 mod pty;
 mod pulse;
 mod scheduler;
+mod stepped;
 mod strangers;
 
 pub use config::{Config, FIXED_SEED};
@@ -29,6 +30,8 @@ pub use front::Front;
 pub use mount::mount;
 pub use pulse::Pulse;
 pub use scheduler::Abort;
+#[doc(hidden)]
+pub use stepped::Stepped;
 
 use crate::observe::{Machine, Observer};
 use kernel::Kernel;

@@ -80,6 +80,8 @@ kinds! {
     Stat { path: String, error: Option<String> }
     "set-mode" "Permissions were changed."
     SetMode { path: String, mode: u32, error: Option<String> }
+    "set-time" "The time of a file's last change was set."
+    SetTime { path: String, error: Option<String> }
     "power-loss" "The power failed. Exits and `disk` events follow."
     PowerLoss {}
     "disk" "What a power loss left of a file that it changed; no `text` if it is gone."

@@ -2,12 +2,13 @@
 
 use crate::probe::{ProbeOrder, errno};
 use crate::rig::{Rig, cases};
-use sessim_world::fs::OpenOptions;
+use sessim_world::fs::{Edit, OpenOptions};
 use sessim_world::process::Signal;
 
 cases! {
     Both: a_rename_replaces_the_name_and_not_the_file, a_link_is_followed_or_replaced,
-        a_lock_lasts_as_long_as_its_holder, a_kill_keeps_what_was_written, a_new_name_changes_its_folders_time;
+        a_lock_lasts_as_long_as_its_holder, a_kill_keeps_what_was_written, a_new_name_changes_its_folders_time,
+        a_file_is_edited_in_place, a_time_of_change_can_be_set;
     Sim: a_power_loss_keeps_what_was_synced, a_free_inode_is_reused_at_once;
 }
 
@@ -21,6 +22,34 @@ async fn a_rename_replaces_the_name_and_not_the_file(rig: Rig) {
     let (before, after) = (old.metadata().unwrap(), fs.metadata("a").await.unwrap());
     assert_eq!((before.mode, after.mode), (0o644, 0o600));
     assert_ne!(before.inode, after.inode);
+}
+
+async fn a_file_is_edited_in_place(rig: Rig) {
+    let fs = rig.world.fs();
+    let open = async |path: &str, edit: Edit| fs.open(path, OpenOptions::Edit(edit)).await;
+    let new = Edit { create: Some(0o600), exclusive: true, ..Edit::default() };
+    assert_eq!(errno(open("a", Edit::default()).await.map(drop)), "ENOENT");
+    assert_eq!(errno(open(".", Edit::default()).await.map(drop)), "EISDIR");
+    open("a", new).await.unwrap().write_all(b"abcdef").await.unwrap();
+    assert_eq!(errno(open("a", new).await.map(drop)), "EEXIST");
+
+    let file = open("a", Edit::default()).await.unwrap();
+    file.write_at(1, b"X").await.unwrap();
+    file.set_len(3).await.unwrap();
+    file.write_at(4, b"Y").await.unwrap();
+    assert_eq!(file.read_all().await.unwrap(), b"aXc\0Y");
+    open("a", Edit { append: true, ..Edit::default() }).await.unwrap().write_at(0, b"Z").await.unwrap();
+    assert_eq!(file.read_at(4, 9).await.unwrap(), b"YZ");
+    open("a", Edit { empty: true, ..Edit::default() }).await.unwrap();
+    assert_eq!(file.metadata().map(|found| (found.size, found.mode)).unwrap(), (0, 0o600));
+}
+
+async fn a_time_of_change_can_be_set(rig: Rig) {
+    let fs = rig.world.fs();
+    fs.make_dir("folder").await.unwrap();
+    fs.set_modified("folder", 1_234_567).await.unwrap();
+    assert_eq!(fs.metadata("folder").await.unwrap().modified, 1_234_567);
+    assert_eq!(errno(fs.set_modified("absent", 0).await), "ENOENT");
 }
 
 async fn a_link_is_followed_or_replaced(rig: Rig) {

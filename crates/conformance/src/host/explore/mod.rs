@@ -74,10 +74,12 @@ impl HostExplorer {
         protocol: &str,
         commands: Commands,
         conditions: &Conditions,
+        os_command: String,
         out: &Path,
         from: &[PathBuf],
     ) -> Result<Self, Error> {
-        let suite = HostSuite::with_findings(protocol, commands, conditions, out).map_err(Error::BadInput)?;
+        let suite = HostSuite::with_findings(protocol, commands, conditions, os_command, out)
+            .map_err(Error::BadInput)?;
         let mut sessions = Vec::new();
         for path in files::yaml_in(from).map_err(|problem| Error::BadInput(problem.to_string()))? {
             let found = imported::read(&path, protocol, &suite.host).map_err(Error::BadInput)?;
@@ -276,6 +278,9 @@ impl HostExplorer {
         if story.likes().iter().filter_map(|id| catalog.find(id)).any(|check| check.level == Level::Should) {
             file["level"] = json!(Level::Should);
         }
+        if self.suite.host.commands.is_simulated() {
+            file["seed"] = story.seed.into();
+        }
         story.written().as_object().into_iter().flatten().for_each(|(key, value)| file[key] = value.clone());
         document(&file)
     }
@@ -296,11 +301,12 @@ impl HostExplorer {
             Err(problem) => return Findings::new(id, Verdict::Inconclusive, problem.to_string()),
         };
         let timeout = self.suite.host.conditions.timeout;
-        let timeout =
-            if brief.is_shrinking { timeout.min(HASTY_TIMEOUT + 2 * brief.habits.takes) } else { timeout };
+        // The simulator waits for nothing, and does the same each time.
+        let is_hasty = brief.is_shrinking && !self.suite.host.commands.is_simulated();
+        let timeout = if is_hasty { timeout.min(HASTY_TIMEOUT + 2 * brief.habits.takes) } else { timeout };
         let run = || self.suite.judge(&check, Some(&brief.habits), timeout);
         let mut findings = run();
-        if brief.is_shrinking && findings.outcome.verdict == Verdict::Fail {
+        if is_hasty && findings.outcome.verdict == Verdict::Fail {
             findings = run();
         }
         let marks = check.mixed_from.iter().map(|id| (id.clone(), 1)).collect();

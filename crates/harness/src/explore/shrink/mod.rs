@@ -5,13 +5,15 @@
 mod seed_to_hold;
 mod shrinker;
 mod values;
+mod written;
 
 use super::finding::Finding;
+use super::starting_point::without_expectations;
 use crate::scenario::run::Setup;
 use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
 use sessim_world::sim::FIXED_SEED;
-use shrinker::{Shrinker, steps};
+use shrinker::{Shrinker, steps, with};
 
 pub(super) fn shrink(
     setup: &Setup,
@@ -22,6 +24,11 @@ pub(super) fn shrink(
 ) -> Option<Finding> {
     let steps_before = steps(&original).len();
     let mut shrinker = Shrinker::new(setup, original, heartbeat)?;
+    if shrinker.best["best-effort"] != true && !leave_it_to_the_invariant(&mut shrinker) {
+        let methods = || setup.subject.requests.iter().map(|request| request.id.as_str()).chain(["request"]);
+        written::minimise(&mut shrinker, |step| methods().any(|method| step.get(method).is_some()));
+        return shrinker.conclude(seed, steps_before, keep_traces);
+    }
     minimise(&mut shrinker);
     if shrinker.best["seed"] != FIXED_SEED && seed_to_hold::replace_seed(&mut shrinker) {
         minimise(&mut shrinker);
@@ -33,4 +40,10 @@ fn minimise(shrinker: &mut Shrinker<'_>) {
     shrinker.accept_under(shrinker.best.clone(), [FIXED_SEED]);
     shrinker.drop_steps();
     while values::simplify(shrinker) && shrinker.drop_steps() {}
+}
+
+/// Drops a written scenario's expectations, if an invariant is broken without them too.
+fn leave_it_to_the_invariant(shrinker: &mut Shrinker<'_>) -> bool {
+    let acting = with(&shrinker.best, "steps", without_expectations(steps(&shrinker.best)));
+    shrinker.wording.is_none() && shrinker.accept(with(&acting, "best-effort", true))
 }

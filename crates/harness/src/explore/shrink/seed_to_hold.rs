@@ -4,7 +4,7 @@
 //! that step" keeps its meaning. So each operation of a run on the fixed schedule is tried as the
 //! one that came too late.
 
-use super::shrinker::{Shrinker, steps, with};
+use super::shrinker::{HOLD_NAME, Shrinker, steps, with};
 use serde_json::{Value, json};
 use sessim_world::observe::Op;
 use sessim_world::sim::FIXED_SEED;
@@ -14,17 +14,23 @@ use std::collections::BTreeMap;
 const POINTS_MAX: usize = 300;
 /// The repeats of one operation within one step that are tried; polling loops make thousands.
 const NTH_MAX: usize = 8;
-const NAME: &str = "race";
 
 /// Returns whether the failure now shows on the fixed schedule.
 pub(super) fn replace_seed(shrinker: &mut Shrinker<'_>) -> bool {
     // The search gets a budget of its own, however much shrinking has taken.
-    shrinker.runs_left += 4 * POINTS_MAX;
+    shrinker.runs_left += shrinker.budget.runs_for_a_hold;
     let base = with(&shrinker.best, "seed", FIXED_SEED);
     let Some(run) = shrinker.run(&base) else { return false };
     let (written, given) = (steps(&base), base["given"].as_object().map_or(0, |given| given.len()));
-    // Races are mostly between the last few steps.
-    for (step, selector) in points(&run.events).into_iter().rev().take(POINTS_MAX) {
+    // Races are mostly between the last few steps. Where runs are dear, the steps that overlap later ones go first.
+    let mut points = Vec::from_iter(points(&run.events).into_iter().rev());
+    if shrinker.setup.subject.has_guests() {
+        let overlaps =
+            |step: &Value| step.as_object().into_iter().flatten().any(|(_, args)| args["as"].is_string());
+        let starts_a_race = |at: usize| written.get(at.saturating_sub(given)).is_some_and(overlaps);
+        points.sort_by_key(|(step, _)| if starts_a_race(*step) { *step } else { usize::MAX });
+    }
+    for (step, selector) in points.into_iter().take(POINTS_MAX) {
         let place = step.saturating_sub(given).min(written.len());
         let around = |first: Value, until: usize, last: Option<Value>| {
             let until = until.min(written.len());
@@ -35,9 +41,9 @@ pub(super) fn replace_seed(shrinker: &mut Shrinker<'_>) -> bool {
                     .concat(),
             )
         };
-        let hold = json!({ "hold": with(&selector, "as", NAME) });
+        let hold = json!({ "hold": with(&selector, "as", HOLD_NAME) });
         let held = (1..=3).filter(|more| place + more <= written.len());
-        let held = held.map(|more| around(hold.clone(), place + more, Some(json!({ "release": NAME }))));
+        let held = held.map(|more| around(hold.clone(), place + more, Some(json!({ "release": HOLD_NAME }))));
         let delayed =
             around(json!({ "fault": with(&selector, "do", json!({ "delay": "1ms" })) }), place, None);
         if held.chain([delayed]).any(|candidate| shrinker.accept_under(candidate, [FIXED_SEED])) {

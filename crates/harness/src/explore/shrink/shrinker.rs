@@ -8,11 +8,23 @@ use serde_json::Value;
 use sessim_wire::template::parts;
 use sessim_wire::text;
 use sessim_world::sim::FIXED_SEED;
+use sessim_world::trace::{Event, EventKind};
 
-const RUNS_MAX: usize = 5000;
-/// A smaller scenario draws different choices from the same seed, so a race gets this many others.
-const SEEDS_RETRIED: u64 = 6;
-const SEEDS_SURVEYED: u64 = 20;
+/// The name of the hold that takes the place of a seed.
+pub(super) const HOLD_NAME: &str = "race";
+
+pub(super) struct Budget {
+    runs: usize,
+    pub runs_for_a_hold: usize,
+    /// A smaller scenario draws different choices from the same seed, so a race gets this many others.
+    seeds_retried: u64,
+    seeds_surveyed: u64,
+}
+
+const BUDGET: Budget = Budget { runs: 5000, runs_for_a_hold: 1200, seeds_retried: 6, seeds_surveyed: 20 };
+/// Each run starts real processes.
+const BUDGET_WITH_GUESTS: Budget =
+    Budget { runs: 80, runs_for_a_hold: 160, seeds_retried: 1, seeds_surveyed: 5 };
 
 /// What makes two failures the same: the invariant, or else the kind of accident.
 fn signatures(run: &Run) -> impl Iterator<Item = &str> {
@@ -24,12 +36,32 @@ fn signatures(run: &Run) -> impl Iterator<Item = &str> {
         .chain(expectation)
 }
 
+/// The events up to a step's failure.
+pub(super) fn before_failure(run: &Run) -> &[Event] {
+    &run.events[..run.failure.as_ref().and_then(|failure| failure.events_before).unwrap_or(run.events.len())]
+}
+
+/// How a step failed. `None` if the shrinker's own hold was still on, and so may be to blame.
+fn wording(run: &Run) -> Option<String> {
+    let is_held = before_failure(run).iter().rev().find_map(|event| match &event.kind {
+        EventKind::Hold { name, .. } if name == HOLD_NAME => Some(true),
+        EventKind::Release { name } if name == HOLD_NAME => Some(false),
+        _ => None,
+    });
+    let failure = run.failure.as_ref().filter(|_| is_held != Some(true))?;
+    let actual = failure.notes.iter().filter(|(label, _)| *label == "actual").map(|(_, text)| text.as_str());
+    Some(String::from_iter(actual.chain([failure.message.as_str()])))
+}
+
 pub(super) struct Shrinker<'a> {
-    setup: &'a Setup,
+    pub setup: &'a Setup,
     /// The same without planted defects, if the original passes that way. So must every smaller one.
     sound: Option<Setup>,
     heartbeat: &'a Heartbeat,
     signature: String,
+    /// If it is a written scenario's step that fails, how.
+    pub wording: Option<String>,
+    pub budget: Budget,
     pub best: Value,
     pub runs_left: usize,
 }
@@ -47,12 +79,24 @@ pub(super) fn with(document: &Value, key: &str, value: impl Into<Value>) -> Valu
 impl<'a> Shrinker<'a> {
     /// `None` if `original` does not fail.
     pub fn new(setup: &'a Setup, original: Value, heartbeat: &'a Heartbeat) -> Option<Self> {
-        let signature = signatures(&run_document(setup, original.clone()).ok()?).next()?.to_owned();
+        let run = run_document(setup, original.clone()).ok()?;
+        let signature = signatures(&run).next()?.to_owned();
+        let wording = wording(&run).filter(|_| signature == "expectation" && original["best-effort"] != true);
+        let budget = if setup.subject.has_guests() { BUDGET_WITH_GUESTS } else { BUDGET };
         let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
         let sound = sound.filter(|sound| {
             !setup.defects.is_empty() && run_document(sound, original.clone()).is_ok_and(|run| run.passed())
         });
-        Some(Self { setup, sound, heartbeat, signature, best: original, runs_left: RUNS_MAX })
+        Some(Self {
+            setup,
+            sound,
+            heartbeat,
+            signature,
+            wording,
+            best: original,
+            runs_left: budget.runs,
+            budget,
+        })
     }
 
     /// `None` if the scenario is not valid, or the budget is used up.
@@ -64,6 +108,17 @@ impl<'a> Shrinker<'a> {
 
     pub fn is_same_failure(&self, run: &Run) -> bool {
         signatures(run).any(|signature| signature == self.signature)
+            && (self.wording.is_none() || self.wording == wording(run) || self.is_its_mirror_image(run))
+    }
+
+    /// Whether a new hold that let no time pass has made the same, last step fail in other words. Such a hold
+    /// only reorders, and it may be the other side of the race that loses.
+    fn is_its_mirror_image(&self, run: &Run) -> bool {
+        let events = before_failure(run);
+        let is_own = |event: &&Event| matches!(&event.kind, EventKind::Hold { name, .. } | EventKind::Release { name } if name == HOLD_NAME);
+        let taken = events.iter().filter(|event| matches!(event.kind, EventKind::Step { .. })).count();
+        matches!(Vec::from_iter(events.iter().filter(is_own))[..], [hold, release] if hold.at == release.at)
+            && taken == steps(&self.best).len() + 2
     }
 
     /// Takes `candidate` as the best so far if it fails the same way under one of `seeds`.
@@ -74,6 +129,7 @@ impl<'a> Shrinker<'a> {
             let passes_when_sound =
                 |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
             if self.is_same_failure(&run) && self.sound.as_ref().is_none_or(passes_when_sound) {
+                self.wording = self.wording.take().and_then(|_| wording(&run));
                 self.best = candidate;
                 return true;
             }
@@ -84,7 +140,8 @@ impl<'a> Shrinker<'a> {
     pub fn accept(&mut self, candidate: Value) -> bool {
         match self.best["seed"].as_u64().unwrap_or(FIXED_SEED) {
             FIXED_SEED => self.accept_under(candidate, [FIXED_SEED]),
-            seed => self.accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=SEEDS_RETRIED)),
+            seed => self
+                .accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=self.budget.seeds_retried)),
         }
     }
 
@@ -118,7 +175,7 @@ impl<'a> Shrinker<'a> {
     }
 
     /// The best scenario without some steps, nor those that use a name which they defined.
-    fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Value {
+    pub fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Value {
         let numbered = || steps(&self.best).iter().enumerate();
         let dropped =
             numbered().filter(|(index, _)| is_dropped(*index)).filter_map(|(_, step)| step.as_object());
@@ -133,7 +190,8 @@ impl<'a> Shrinker<'a> {
         self.runs_left = usize::MAX;
         let run = self.run(&self.best.clone())?;
         let mut failing = 0;
-        for seed in 1..=SEEDS_SURVEYED {
+        let surveyed = self.budget.seeds_surveyed;
+        for seed in 1..=surveyed {
             failing += u64::from(
                 self.run(&with(&self.best, "seed", seed)).is_some_and(|run| self.is_same_failure(&run)),
             );
@@ -149,7 +207,7 @@ impl<'a> Shrinker<'a> {
             self.setup.defects.iter().map(|defect| format!(", with the defect {defect}")).collect::<String>();
         let origin = format!(
             "Shrunk from the {steps_before} steps that exploration made of seed {found_at}{planted}. \
-             It failed {schedule} and under {failing} of {SEEDS_SURVEYED} other seeds."
+             It failed {schedule} and under {failing} of {surveyed} other seeds."
         );
         let scenario =
             format!("{}#\n{}{}", comment(&outcome.message), comment(&origin), text::document(&self.best));

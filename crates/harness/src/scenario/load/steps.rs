@@ -59,7 +59,13 @@ impl Scope<'_> {
             .chain(self.extension.steps.iter().copied().flatten())
             .find(|kind| kind.name == name)
         {
-            None if self.subject.requests.iter().any(|request| request.id == name) => Some(&steps::REQUEST),
+            // A subject's own request may be called `request`.
+            found
+                if (found.is_none() || name == "request")
+                    && self.subject.requests.iter().any(|request| request.id == name) =>
+            {
+                Some(&steps::REQUEST)
+            }
             None if self.is_fixture(name) => Some(&steps::FIXTURE),
             found => found,
         }
@@ -140,7 +146,7 @@ impl Scope<'_> {
         {
             self.refuse(|| origin.key_problem(format!("`{name}` {cause}")));
         }
-        if kind.open && args.contains_key("as") && !outcome.is_empty() {
+        if kind.can_overlap() && args.contains_key("as") && !outcome.is_empty() {
             self.refuse(|| {
                 origin.key_problem(
                     "a step with `as` does not wait; check its outcome later with `expect: { result: … }`",

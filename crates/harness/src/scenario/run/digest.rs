@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// Events are hashed as many short pieces, and a streaming hasher would spend its time buffering them.
 #[derive(Default)]
-pub(super) struct Digest(u64);
+pub struct Digest(u64);
 
 impl Hasher for Digest {
     fn finish(&self) -> u64 {

@@ -22,6 +22,8 @@ pub struct Details {
     pub events_before: Option<usize>,
     /// What kind of accident ended the run, if one did.
     pub accident: Option<&'static str>,
+    /// All that is wrong is that a hold or a fault never acted.
+    pub is_unused_rule: bool,
 }
 
 impl std::ops::Deref for Failure {
@@ -62,6 +64,11 @@ impl Failure {
     /// Marks it as what ended the run, once there were this many events.
     pub(crate) fn halted(mut self, events_before: usize) -> Self {
         (self.0.accident, self.0.events_before) = (Some("halt"), Some(events_before));
+        self
+    }
+
+    pub(super) fn of_unused_rule(mut self) -> Self {
+        self.0.is_unused_rule = true;
         self
     }
 

@@ -28,6 +28,7 @@ mod weight;
 pub use branch::{SWEEP_RUNS_MAX, SweepBranch};
 pub use coverage::Coverage;
 pub use dialect::Dialect;
+pub use digest::Digest;
 pub use failure::Failure;
 pub(crate) use processes::split_ordinal;
 pub use real::INTERRUPTED;

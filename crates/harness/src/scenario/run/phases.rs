@@ -30,6 +30,7 @@ async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
             .unused(stage.now().next_event)
             .or_else(|| stage.unused_message_rule())
             .filter(|_| !variant.best_effort)
+            .map(Failure::of_unused_rule)
     };
     // A halted run loses events, which may be all that the step missed.
     stage.recorder.failure.replace(failure.or_else(unused).filter(|_| stage.recorder.halt.cause().is_none()));

@@ -16,8 +16,8 @@ mod step;
 pub mod wire;
 
 pub use query::Query;
-pub(crate) use requests::MALFORMED;
 pub use requests::{FIXTURE, REQUEST, collect};
+pub(crate) use requests::{MALFORMED, is_request};
 pub(crate) use step::PROVIDED_VARIABLES;
 pub use step::{Args, OUTCOME, Step, StepKind, StepResult, one_of};
 

@@ -1,6 +1,6 @@
 //! Asking the subject, and giving orders to fakes.
 
-use super::step::{Args, StepKind, StepResult};
+use super::step::{Args, Step, StepKind, StepResult};
 use crate::scenario::fields::{Field, Shape};
 use crate::scenario::run::Failure;
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ pub static REQUEST: StepKind = StepKind {
     example: "{ session: s }",
     fields: &[AS],
     open: true,
-    run: |args| Box::pin(request(args)),
+    run: |args| Box::pin(async move { send(args, &args.step.name, args.rest()?).await }),
     ..StepKind::PLAIN
 };
 
@@ -36,24 +36,49 @@ pub static FIXTURE: StepKind = StepKind {
     ..StepKind::PLAIN
 };
 
-pub(super) static STEPS: &[StepKind] = &[StepKind {
-    name: "tell",
-    summary: "Gives a running fake an order and waits for its answer. All other keys are the order, in that fake's own words.",
-    example: "{ to: puppet, exit: 1 }",
-    fields: &[Field::required("to", Shape::Process, "The fake."), AS],
-    open: true,
-    run: |args| Box::pin(tell(args)),
-    ..StepKind::PLAIN
-}];
+pub(super) static STEPS: &[StepKind] = &[
+    StepKind {
+        name: "request",
+        summary: "Sends the subject any request, starting the subject if need be, and waits for it to succeed.",
+        example: "{ method: session-status, params: { session: s } }",
+        fields: &[
+            Field::required("method", Shape::Text, "The request's method."),
+            Field::optional("params", Shape::Any, "Its parameters. By default, an empty map."),
+            AS,
+        ],
+        short: true,
+        run: |args| {
+            Box::pin(async move {
+                send(args, &args.required_text("method")?, args.value("params")?.unwrap_or_else(|| json!({})))
+                    .await
+            })
+        },
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "tell",
+        summary: "Gives a running fake an order and waits for its answer. All other keys are the order, in that fake's own words.",
+        example: "{ to: puppet, exit: 1 }",
+        fields: &[Field::required("to", Shape::Process, "The fake."), AS],
+        open: true,
+        run: |args| Box::pin(tell(args)),
+        ..StepKind::PLAIN
+    },
+];
 
-async fn request(args: Args<'_>) -> StepResult {
+/// Whether it asks the subject for something, by either kind of step.
+pub(crate) fn is_request(step: &Step) -> bool {
+    [REQUEST.name, "request"].contains(&step.kind.name)
+}
+
+async fn send(args: Args<'_>, method: &str, params: Value) -> StepResult {
     let (stage, name) = (args.stage, args.text("as")?);
     let subject = stage.service(&stage.subject.main).await?;
-    let actor = stage.begin(name.as_deref(), &args.step.name, subject)?;
+    let actor = stage.begin(name.as_deref(), method, subject)?;
     if !args.step.may_be_malformed {
         stage.must_understand(&actor, &args.step.origin, MALFORMED);
     }
-    stage.send_request(subject, &actor, &args.step.name, args.rest()?);
+    stage.send_request(subject, &actor, method, params);
     collect(args, &actor, name.is_some()).await
 }
 

@@ -61,6 +61,11 @@ impl StepKind {
         run: |_| Box::pin(async { Ok(Value::Null) }),
     };
 
+    /// Whether `as` makes it go on without waiting for its outcome.
+    pub(crate) fn can_overlap(&self) -> bool {
+        self.open || self.name == "request"
+    }
+
     pub fn short_field(&self) -> Option<&'static Field> {
         self.fields.first().filter(|_| self.short)
     }

@@ -4,7 +4,7 @@ use super::power::Synced;
 use super::{Contents, Disk, Inode, Place, has_slash};
 use crate::backend::Files;
 use crate::file::RawFile;
-use crate::fs::{Metadata, OpenOptions};
+use crate::fs::{Edit, Metadata, OpenOptions};
 use crate::sim::backend::SimBackend;
 use crate::sim::process::Proc;
 use rustix::io::Errno;
@@ -15,6 +15,8 @@ use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
 
 const UMASK: u32 = 0o022;
+/// A file is held in memory, holes and all.
+const FILE_SIZE_MAX: u64 = 1 << 30;
 
 impl Proc {
     /// The driver sets the scene, and the remote machine keeps its power.
@@ -50,9 +52,17 @@ impl Files for SimBackend {
         if options != OpenOptions::Read && has_slash(path) {
             return Err(self.disk().resolve(path, false).err().unwrap_or(Errno::ISDIR.into()));
         }
-        let place = self.disk().resolve(path, !matches!(options, OpenOptions::CreateNew(_)))?;
-        let inode = match (options, &place.inode) {
-            (OpenOptions::Read, _) => place.existing()?.clone(),
+        let finding = match options {
+            OpenOptions::Edit(Edit { create: Some(mode), exclusive: true, .. }) => {
+                OpenOptions::CreateNew(mode)
+            }
+            OpenOptions::Edit(Edit { create: Some(mode), .. }) => OpenOptions::Append(mode),
+            other => other,
+        };
+        let place = self.disk().resolve(path, !matches!(finding, OpenOptions::CreateNew(_)))?;
+        let inode = match (finding, &place.inode) {
+            (OpenOptions::Edit(_), Some(inode)) if inode.is_dir() => return Err(Errno::ISDIR.into()),
+            (OpenOptions::Read | OpenOptions::Edit(_), _) => place.existing()?.clone(),
             (OpenOptions::Replace(_) | OpenOptions::Append(_), Some(inode)) if inode.is_dir() => {
                 return Err(Errno::ISDIR.into());
             }
@@ -71,7 +81,7 @@ impl Files for SimBackend {
             position: Cell::new(0),
             this: this.clone(),
         });
-        if let OpenOptions::Replace(_) = options {
+        if let OpenOptions::Replace(_) | OpenOptions::Edit(Edit { empty: true, .. }) = options {
             file.edit(0, Vec::clear)?;
         }
         Ok(file)
@@ -182,6 +192,11 @@ impl Files for SimBackend {
         self.disk().inode(path)?.mode.set(mode & 0o7777);
         Ok(())
     }
+
+    fn set_modified(&self, path: &Path, unix_ms: u64) -> io::Result<()> {
+        self.disk().inode(path)?.modified.set(unix_ms);
+        Ok(())
+    }
 }
 
 pub(super) struct OpenFile {
@@ -224,7 +239,7 @@ impl Drop for OpenFile {
 impl RawFile for OpenFile {
     fn read_at(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
         match &self.inode.contents {
-            _ if self.options != OpenOptions::Read => Err(Errno::BADF.into()),
+            _ if !matches!(self.options, OpenOptions::Read | OpenOptions::Edit(_)) => Err(Errno::BADF.into()),
             Contents::File { bytes, .. } => {
                 let bytes = bytes.borrow();
                 let rest = bytes.get(offset as usize..).unwrap_or_default();
@@ -235,13 +250,28 @@ impl RawFile for OpenFile {
     }
 
     fn write_all(&self, new: &[u8]) -> io::Result<()> {
+        let start = self.position.replace(self.position.get() + new.len());
+        self.write_at(start as u64, new)
+    }
+
+    fn set_len(&self, size: u64) -> io::Result<()> {
+        match self.options {
+            OpenOptions::Read => Err(Errno::INVAL.into()),
+            _ if size > FILE_SIZE_MAX => Err(Errno::FBIG.into()),
+            _ => self.edit(size as usize, |bytes| bytes.resize(size as usize, 0)),
+        }
+    }
+
+    fn write_at(&self, offset: u64, new: &[u8]) -> io::Result<()> {
         let start = match self.options {
             _ if new.is_empty() => return Ok(()),
             OpenOptions::Read => return Err(Errno::BADF.into()),
-            OpenOptions::Append(_) => self.inode.metadata().size as usize,
-            OpenOptions::Replace(_) | OpenOptions::CreateNew(_) => self.position.get(),
+            OpenOptions::Append(_) | OpenOptions::Edit(Edit { append: true, .. }) => {
+                self.inode.metadata().size as usize
+            }
+            _ if offset > FILE_SIZE_MAX => return Err(Errno::FBIG.into()),
+            _ => offset as usize,
         };
-        self.position.set(start + new.len());
         self.edit(start, |bytes| {
             bytes.resize(bytes.len().max(start), 0);
             let overlap = new.len().min(bytes.len() - start);

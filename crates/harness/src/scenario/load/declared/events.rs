@@ -157,7 +157,7 @@ impl Review<'_> {
         let is_plain = self.scope.subject.find_program(name).is_some()
             || self.scope.executables.contains(name)
             || self.scope.fixtures.iter().any(|(fixture, _)| fixture == name);
-        let others = [ONLY_MOMENTS, &[REQUEST.name, "tell"]].concat();
+        let others = [ONLY_MOMENTS, &[REQUEST.name, "request", "tell"]].concat();
         if is_plain { Ok(()) } else { self.is_given_by_no(name, &others, "process") }
     }
 

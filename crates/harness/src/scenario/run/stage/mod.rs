@@ -129,7 +129,7 @@ impl Stage {
             _ => {}
         }
         // A step that does not wait may race with the next one, as the seed decides.
-        let is_racing = step.kind.open
+        let is_racing = step.kind.can_overlap()
             && step.args.contains_key("as")
             && self.rng.as_ref().is_some_and(|rng| rng.borrow_mut().one_in(2));
         if self.machine.is_simulated() && !is_racing {
