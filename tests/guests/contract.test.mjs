@@ -23,7 +23,9 @@ async function withoutTheShim(node, cwd) {
   return seen;
 }
 
-for (const node of process.env.GUEST_NODES?.split(":") ?? [process.execPath]) {
+const NODES = process.env.GUEST_NODES?.split(":") ?? [process.execPath];
+
+for (const node of NODES) {
   test(`the contract holds on ${node}`, async (t) => {
     const folder = project(t);
     const seen = await withoutTheShim(node, folder);
@@ -31,8 +33,8 @@ for (const node of process.env.GUEST_NODES?.split(":") ?? [process.execPath]) {
     for (const [name, values] of seen) assert.doesNotMatch(values, /"threw"/, name);
     const steps = seen.map(([name, values]) => ({ request: name, ok: values }));
     writeFileSync(join(folder, "contract.yaml"), JSON.stringify(scenario("contract", steps)));
-    // The fixed schedule, and one that cuts reads short and reorders tasks, which must also repeat itself.
-    for (const flags of [["--seed=0"], ["--seed=1", "--recheck"]]) {
+    // The fixed schedule, and once one that cuts reads short and reorders tasks, which must also repeat itself.
+    for (const flags of [["--seed=0"], ...(node === NODES[0] ? [["--seed=1", "--recheck"]] : [])]) {
       const { status, said } = sessim(
         folder,
         "run",

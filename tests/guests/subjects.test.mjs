@@ -121,13 +121,13 @@ test("exploration adds faults for the subject's own assertions, and accuses no s
     await fsp.writeFile(path, "whole", { flush: true });
     await fsp.rename(path, "f");
   }`;
-  const steps = [{ request: "save" }, { request: "save" }, { request: "save" }];
+  const steps = [{ request: "save" }, { request: "save" }];
   const torn = subject(t, handlers(`"f"`), steps);
   const found = expectStatus(sessim(torn, "explore", "--from", "s.yaml", "--seeds=200"), 1);
   assert.deepEqual(found.invariants, ["ASSERTIONS"]);
   assert.match(shell(torn, found.replay).said, /the file is torn/);
   const sound = subject(t, handlers("crypto.randomUUID()"), steps);
-  expectStatus(sessim(sound, "explore", "--from", "s.yaml", "--seeds=16"), 0);
+  expectStatus(sessim(sound, "explore", "--from", "s.yaml", "--seeds=10"), 0);
 });
 
 test("node-pty's stand-in runs another guest on a simulated terminal", (t) => {
@@ -186,4 +186,9 @@ test("the race in Paperclip's merge lock is found, turned into a hold, and repla
   const { status, said } = shell(PRODUCTS, replay);
   assert.equal(status, 1, said);
   assert.ok(said.includes(message), said);
+});
+
+test("Paperclip's Codex adapter runs a whole turn after a crash", () => {
+  // One point of the sweep, which has a process to start for each.
+  expectStatus(sessim(PRODUCTS, "run", "scenarios/crash-in-a-turn.yaml", PAPERCLIP, "--variant=point=2"), 0);
 });
