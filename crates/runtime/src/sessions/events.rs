@@ -3,12 +3,16 @@
 use super::Session;
 use super::record::Delivery;
 use super::session::{Asked, Live, stopped};
-use super::turns::Turns;
+use super::turns::{Turns, Way};
 use crate::waiting::until_some;
 use crate::wire::Message;
 use crate::{Error, Result, fail};
 use serde_json::{Value, json};
 use std::rc::Rc;
+use std::time::Duration;
+
+/// A caller may answer `session/closed` with a `restore`, which would cut short a message that we had just sent again.
+const RESTORE_GRACE: Duration = Duration::from_secs(5);
 
 impl Live {
     pub(super) fn active_turn(&self) -> Option<String> {
@@ -45,6 +49,7 @@ impl Session {
             }
         };
         drop((watchdog, live.asked.take()));
+        self.with_proxy.borrow_mut().extend(live.turns.borrow().with_proxy());
         let (lost, open) = (failure != stopped(), live.turns.borrow().open.clone());
         for turn in open {
             self.turn_ended(
@@ -67,7 +72,14 @@ impl Session {
             self.retire_or_warn(&locked).await;
         }
         if lost && live.thread_open.get() {
-            self.reopen_for_queued(&locked).await;
+            self.reopen_for_waiting(&locked, false).await;
+        }
+        drop(locked);
+        if lost && !self.with_proxy.borrow().is_empty() {
+            self.world().sleep(RESTORE_GRACE).await;
+            let locked = self.lock_in_background().await;
+            let still_wait = !self.with_proxy.borrow().is_empty();
+            self.reopen_for_waiting(&locked, still_wait).await;
         }
     }
 
@@ -109,7 +121,7 @@ impl Session {
             }
             ("item/started" | "item/completed", _) if item["type"] == "userMessage" => {
                 let heard = live.turns.borrow_mut().echoed(in_turn, item);
-                if let Some(steer) = heard.filter(|prompt| prompt.is_codex_steer) {
+                if let Some(steer) = heard.filter(|prompt| prompt.way == Way::CodexSteer) {
                     self.settle_steer(steer.message, Delivery::Steered { turn: steer.turn, unheard: false });
                 }
             }
@@ -122,6 +134,10 @@ impl Session {
                 );
             }
             ("message/undelivered", _) => {
+                live.turns
+                    .borrow_mut()
+                    .accepted
+                    .retain(|prompt| params["clientUserMessageId"] != prompt.message);
                 self.report_undelivered(
                     &text(&params["clientUserMessageId"]),
                     &text(&params["reason"]),
@@ -166,7 +182,7 @@ impl Session {
             return;
         }
         let unheard = live.turns.borrow_mut().close(turn);
-        for steer in unheard.into_iter().filter(|prompt| prompt.is_codex_steer) {
+        for steer in unheard.into_iter().filter(|prompt| prompt.way == Way::CodexSteer) {
             self.report_undelivered(&steer.message, "its turn ended before it took the message up", true);
             self.settle_steer(steer.message, Delivery::Unknown);
         }

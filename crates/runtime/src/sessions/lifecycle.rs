@@ -87,6 +87,7 @@ impl Session {
     pub(super) async fn prove(self: &Rc<Self>, locked: &Locked<'_>, live: &Live) -> Result<Opened> {
         let opened = self.or_retire(locked, self.open_thread(locked, live).await).await?;
         live.thread_open.set(true);
+        self.with_proxy.take();
         self.send_queued_soon();
         Ok(opened)
     }

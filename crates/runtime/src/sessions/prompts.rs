@@ -3,7 +3,7 @@
 use super::Session;
 use super::record::{Delivery, OLD_PROMPTS, Provider};
 use super::session::{Live, Locked};
-use super::turns::Accepted;
+use super::turns::{Accepted, Way};
 use crate::store::digest_key;
 use crate::wire::Unsent;
 use crate::{Error, Result, fail};
@@ -130,16 +130,22 @@ impl Session {
         during_turn: DuringTurn,
         interrupts: u64,
     ) -> Result<Delivery, Unsent> {
-        let text = params["input"][0]["text"].clone();
+        let (text, is_empty) = (params["input"][0]["text"].clone(), params["input"][0].is_null());
         let sent = match live.active_turn() {
             None => self.start_turn(live, &params, interrupts).await?,
             Some(turn) if during_turn == DuringTurn::Steer => self.steer(live, &params, turn).await?,
             Some(_) => Delivery::Queued { params },
         };
         // Notifications were held back until the reply, so neither the echo nor the turn's end has been handled.
-        if let Delivery::Started { turn } | Delivery::Steered { turn, unheard: true } = &sent {
-            let is_codex_steer = matches!(sent, Delivery::Steered { .. });
-            let accepted = Accepted { message: message.to_owned(), turn: turn.clone(), text, is_codex_steer };
+        if let Delivery::Started { turn } | Delivery::Steered { turn, .. } = &sent
+            && !is_empty
+        {
+            let way = match sent {
+                Delivery::Steered { unheard: true, .. } => Way::CodexSteer,
+                Delivery::Steered { .. } => Way::ProxySteer,
+                _ => Way::Start,
+            };
+            let accepted = Accepted { message: message.to_owned(), turn: turn.clone(), text, way };
             live.turns.borrow_mut().accepted.push(accepted);
         }
         Ok(sent)
@@ -197,7 +203,9 @@ impl Session {
         Ok(match exchange(live, "turn/steer", steering).await? {
             Ok(reply) => Delivery::Steered {
                 turn: reply["turnId"].as_str().map_or(turn, str::to_owned),
-                unheard: self.record.borrow().options.provider == Provider::Codex,
+                // A message with no parts is never echoed.
+                unheard: self.record.borrow().options.provider == Provider::Codex
+                    && !params["input"][0].is_null(),
             },
             // Most likely the turn has just ended. Either way the prompt gets the next one.
             Err(_) => {
@@ -246,8 +254,9 @@ impl Session {
     }
 
     /// A lost provider is replaced at once if prompts wait for it. If it cannot be, they are given up.
-    pub(super) async fn reopen_for_queued(self: &Rc<Self>, locked: &Locked<'_>) {
-        if self.record.borrow().queue().next().is_none() || self.check_not_stopping().is_err() {
+    pub(super) async fn reopen_for_waiting(self: &Rc<Self>, locked: &Locked<'_>, for_proxy: bool) {
+        let none_waits = self.record.borrow().queue().next().is_none() && !for_proxy;
+        if none_waits || self.check_not_stopping().is_err() {
             return;
         }
         if let Err(error) = self.ensure_open(locked).await
@@ -258,6 +267,8 @@ impl Session {
     }
 
     pub(super) async fn give_up_queued(&self, locked: &Locked<'_>, reason: &str) {
+        // The proxy's record keeps these, so the thread's next proxy may still send them.
+        self.with_proxy.take().iter().for_each(|message| self.report_undelivered(message, reason, true));
         let queued: Vec<String> = self.record.borrow().queue().map(|(message, _)| message.clone()).collect();
         if queued.is_empty() {
             return;

@@ -26,6 +26,8 @@ pub(super) struct Session {
     pub prompts_under_way: Counter,
     /// Interrupts so far. A prompt that sees it change was overtaken by one.
     pub interrupts: Cell<u64>,
+    /// Messages that wait in the queue of a proxy that has ended, until another opens the thread.
+    pub with_proxy: RefCell<Vec<String>>,
     /// Whether the caller may have yet to hear of a prompt's fate.
     untold: Cell<bool>,
     stops_waiting: Counter,
@@ -72,6 +74,7 @@ impl Session {
             live: RefCell::default(),
             prompts_under_way: Counter::default(),
             interrupts: Cell::new(0),
+            with_proxy: RefCell::default(),
             untold: Cell::new(false),
             stops_waiting: Counter::default(),
             lock: Mutex::new(()),

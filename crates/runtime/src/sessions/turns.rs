@@ -28,8 +28,16 @@ pub(super) struct Accepted {
     pub turn: String,
     /// Its first text, for a Codex whose echo has no message id.
     pub text: Value,
-    /// Codex forgets such a prompt if the turn ends first. The proxy reports its own.
-    pub is_codex_steer: bool,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Way {
+    Start,
+    /// Codex forgets it if the turn ends first.
+    CodexSteer,
+    /// The proxy sends it or reports it. If the proxy ends first, its successor does.
+    ProxySteer,
 }
 
 impl Turns {
@@ -61,7 +69,7 @@ impl Turns {
             None => prompt.text == item["content"][0]["text"],
         };
         let prompt = self.accepted.remove(self.accepted.iter().position(is_it)?);
-        if !prompt.is_codex_steer && prompt.turn != turn && self.is_announced(turn) {
+        if prompt.way == Way::Start && prompt.turn != turn && self.is_announced(turn) {
             self.joined.insert(prompt.turn.clone(), turn.to_owned());
         }
         Some(prompt)
@@ -86,17 +94,26 @@ impl Turns {
         &whole[whole.floor_char_boundary(shared)..]
     }
 
+    /// The messages that wait in the proxy's queue.
+    pub fn with_proxy(&self) -> Vec<String> {
+        self.accepted
+            .iter()
+            .filter(|prompt| prompt.way == Way::ProxySteer)
+            .map(|prompt| prompt.message.clone())
+            .collect()
+    }
+
     pub fn has_text(&self, turn: &str) -> bool {
         self.texts.keys().any(|(of, _)| of == turn)
     }
 
-    /// Ends an open turn, and returns the prompts that it accepted and never took up.
+    /// Ends an open turn, and returns the prompts that it accepted and never took up, but for the proxy's.
     pub fn close(&mut self, turn: &str) -> Vec<Accepted> {
         // Its texts stay until the next end, in case an item completes late.
         self.texts.retain(|(of, _), _| self.open.contains(of));
         self.open.retain(|open| open != turn);
         self.joined.remove(turn);
         self.interrupted.take_if(|(interrupted, _)| interrupted == turn);
-        self.accepted.extract_if(.., |prompt| prompt.turn == turn).collect()
+        self.accepted.extract_if(.., |prompt| prompt.turn == turn && prompt.way != Way::ProxySteer).collect()
     }
 }
