@@ -29,7 +29,7 @@ test("the guide's commands print what it shows", (t) => {
       writeFileSync(join(folder, file), rest);
     } else if (language === "console") {
       sessions++;
-      let { said } = shell(folder, first.replace("$ npx ", ""), env);
+      let { said } = shell(folder, first.slice(2).replaceAll("npx ", ""), env);
       const whole = said;
       for (const part of rest.split("…").map((shown) => shown.trim())) {
         assert.ok(said.includes(part), `${first} does not print\n${part}\nbut\n${whole}`);
