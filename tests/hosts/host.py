@@ -46,6 +46,7 @@ class Host:
         self.turns: dict[Turn, str] = {}
         self.failures = 0
         self.is_cancelled = False
+        self.stale_text = ""
         os.makedirs(CHILDREN, exist_ok=True)
         if not flawed("dies-without-cleaning-up"):
             signal.signal(signal.SIGTERM, self.shut_down)
@@ -94,8 +95,10 @@ class Host:
         record = f"{CHILDREN}/{turn.provider.process.pid}"
         os.close(os.open(record, os.O_CREAT))
         try:
-            return turn.run()
+            return self.stale_text + turn.run()
         except Failed:
+            if flawed("keeps-a-cancelled-reply") and turn.cancelled:
+                self.stale_text = turn.text
             if flawed("saves-only-after-success"):
                 self.sessions.remember(session, thread)
             if flawed("cleans-up-only-after-success"):

@@ -41,6 +41,7 @@ ignores-turn-ids: End a turn only on the result that belongs to its prompt.
 ignores-unknown-requests: Answer every request. For one that the host does not handle, send an error or a rejection.
 is-impatient: Give the provider many seconds to start.
 keeps-a-cancel-to-itself: Send the protocol's cancel, with the ids of the running turn.
+keeps-a-cancelled-reply: Keep the session busy until the cancelled turn has ended, and drop its text then.
 keeps-a-dead-session: Tie each event and each cleanup to the process that it came from, and start a new one after a death.
 keeps-ids-in-32-bits: Send an id back exactly as it came.
 keeps-one-open-request: Keep open requests in a map by their id.

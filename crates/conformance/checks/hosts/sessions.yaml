@@ -212,6 +212,22 @@ checks:
       - finish
       - *a
 
+  - id: HOST-224
+    summary: What a cancelled turn says before it stops is no part of the next reply.
+    harm: The next answer starts with the end of the one that the user stopped.
+    exposes: keeps-a-cancelled-reply
+    host: daemon
+    takes: 4s
+    steps:
+      - start:
+          session: chat-1
+          turn: [{ say: Working. }, stall, { wait: 700ms }, { say: "${answer}" }, { wait: 2s }]
+          faults: { on: { host: "${cancel}" }, do: { delay: 1500ms }, optional: true }
+          outcome: any
+      - cancel
+      - finish
+      - ask: { session: chat-1, outcome: reply-or-refusal }
+
   - id: FIELD-20
     summary: The history that an agent replays on loading a session is not the reply.
     harm: After each restart, old answers come again.

@@ -112,6 +112,7 @@ words:
   empty-piece: { to-host: { <<: *update, params: { sessionId: *session, update: { sessionUpdate: agent_message_chunk, content: { type: text, text: "" } } } } }
 
   # Endings.
+  cancel: { method: session/cancel }
   interrupted: { set: { /result/stopReason: cancelled } }
   at-the-limit: []
   refused: []

@@ -132,6 +132,7 @@ words:
       usage: { input_tokens: 0, output_tokens: 0 }
 
   # Endings.
+  cancel: { request: { subtype: interrupt } }
   interrupted:
     patch: { subtype: error_during_execution, is_error: true, terminal_reason: aborted_streaming, errors: ["[Request interrupted by user]"], result: null }
   at-the-limit: &failed { patch: { is_error: true, terminal_reason: api_error, result: "API Error: the response was not completed" } }
