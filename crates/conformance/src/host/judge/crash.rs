@@ -12,18 +12,18 @@ const FAULT_SIGNALS: [i32; 5] = [libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc
 /// Node's status when its work has run out with a top-level `await` still waiting.
 const NODE_UNSETTLED: i32 = 13;
 
-const NODE_MISTAKES: [&str; 10] = [
+const NODE_MISTAKES: [&str; 8] = [
     "TypeError: Cannot ",
     "ReferenceError",
     "RangeError",
     "SyntaxError",
-    "Error: write EPIPE",
     "Error [ERR_STREAM_",
     "Error [ERR_UNHANDLED_",
     "TypeError [ERR_INVALID_ARG_",
     "FATAL ERROR",
-    "Error: spawn E",
 ];
+/// These are mistakes only if nothing awaited them.
+const NODE_MISHAPS: [&str; 2] = ["Error: write EPIPE", "Error: spawn E"];
 const PYTHON_MISTAKES: [&str; 15] = [
     "AttributeError",
     "BrokenPipeError",
@@ -60,14 +60,7 @@ pub(super) fn crash(run: &Finished, providers_signals: &[&str]) -> Option<String
     let last = said.lines().next_back().unwrap_or_default();
     let line = |is_sign: &dyn Fn(&str) -> bool| said.lines().find(|line| is_sign(line)).map(str::to_owned);
     if last.starts_with("Node.js v") {
-        let is_mistake = |line: &str| {
-            NODE_MISTAKES.iter().any(|start| line.starts_with(start))
-                || (line.starts_with("TypeError")
-                    && (line.ends_with("a function") || line.contains("not iterable")))
-        };
-        let unhandled =
-            said.contains("// Unhandled 'error' event").then(|| "an `error` event had no listener".into());
-        return unhandled.or_else(|| line(&is_mistake));
+        return node_crash(said);
     }
     if said.contains("Traceback (most recent call last):") {
         return PYTHON_MISTAKES.contains(&last.split(':').next()?).then(|| last.to_owned());
@@ -81,6 +74,24 @@ pub(super) fn crash(run: &Finished, providers_signals: &[&str]) -> Option<String
     }
 }
 
+/// Node points with carets at the place of the error that ends it. What comes before that was only logged.
+fn node_crash(said: &str) -> Option<String> {
+    let lines = Vec::from_iter(said.lines());
+    let is_pointer = |line: &&str| !line.trim().is_empty() && line.trim().bytes().all(|byte| byte == b'^');
+    let report = &lines[lines.iter().rposition(is_pointer).unwrap_or(0).saturating_sub(2)..];
+    if report.iter().any(|line| line.contains("// Unhandled 'error' event")) {
+        return Some("an `error` event had no listener".into());
+    }
+    let was_awaited = report[0].contains("node:internal/modules/run_main");
+    let is_mistake = |line: &&&str| {
+        let mishaps = NODE_MISHAPS.iter().filter(|_| !was_awaited);
+        NODE_MISTAKES.iter().chain(mishaps).any(|start| line.starts_with(start))
+            || (line.starts_with("TypeError")
+                && (line.ends_with("a function") || line.contains("not iterable")))
+    };
+    report.iter().find(is_mistake).map(|line| (*line).to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use std::process::ExitStatus;
@@ -90,6 +101,7 @@ mod tests {
     #[test]
     fn only_a_mistake_that_nobody_caught_is_a_crash() {
         let python = "Traceback (most recent call last):\n  File \"h.py\", line 1\n";
+        let broken_pipe = "\n  triggerUncaughtException(\n  ^\n\nError: write EPIPE\n\nNode.js v22.1.0";
         for (raw_status, stderr, is_crash) in [
             (libc::SIGSEGV, "", true),
             (139 << 8, "", true),
@@ -98,6 +110,9 @@ mod tests {
             (13 << 8, "the provider failed", false),
             (1 << 8, "      throw er; // Unhandled 'error' event\n\nNode.js v22.1.0", true),
             (1 << 8, "TypeError: Cannot read properties of null\n    at x\n\nNode.js v22.1.0", true),
+            (1 << 8, "SyntaxError: logged\nh.js:1\nthrow e\n^\n\nError: failed\n\nNode.js v22.1.0", false),
+            (1 << 8, &format!("node:internal/modules/run_main:1{broken_pipe}"), false),
+            (1 << 8, &format!("node:internal/process/promises:1{broken_pipe}"), true),
             (1 << 8, "TypeError: fetch failed\n\nNode.js v22.1.0", false),
             (1 << 8, "Error: the turn failed\n    at x\n\nNode.js v22.1.0", false),
             (1 << 8, "TypeError: Cannot read properties of null", false),
