@@ -136,7 +136,7 @@ checks:
     mix: permission
     <<: *asks
     faults:
-      - { on: "${ask}", times: 1, do: [{ to-host: "${ask-to-edit}" }, *wait] }
+      - { on: "${ask}", times: 1, do: ["${start-an-edit}", { to-host: "${ask-to-edit}" }, *wait, "${end-an-edit}"] }
       - &taken { on: "${new-request-answer}", do: [*go, drop], optional: true }
 
   - id: HOST-171

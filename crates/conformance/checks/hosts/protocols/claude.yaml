@@ -152,7 +152,9 @@ words:
   new-request: { type: control_request, request_id: &request "request-${serial}", request: { subtype: sessim_ping } }
   new-request-answer: &answered { host: { response: { request_id: *request } } }
   ask-and-withdraw:
-    - to-host: { type: control_request, request_id: *request, request: { subtype: can_use_tool, tool_name: Bash, input: { command: "true" }, tool_use_id: *tool } }
+    - *call
+    - to-host: { type: control_request, request_id: *request, request: { subtype: can_use_tool, tool_name: Read, input: { file_path: /notes.txt }, tool_use_id: *tool } }
     - to-host: { type: control_cancel_request, request_id: *request }
+    - *result
   late-answer: *answered
   refuse-late-answer: drop

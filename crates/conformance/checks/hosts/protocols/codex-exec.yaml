@@ -37,8 +37,9 @@ words:
     - *started
     - to-host: { type: item.completed, item: { <<: *command, aggregated_output: "${aside}", exit_code: 1, status: failed } }
     - to-host:
-        type: item.completed
-        item: { id: "item_${serial}0", type: mcp_tool_call, server: notes, tool: read, arguments: {}, result: null, error: { message: No such file }, status: failed }
+        type: item.started
+        item: &mcp { id: "item_${serial}0", type: mcp_tool_call, server: notes, tool: read, arguments: {}, result: null, error: null, status: in_progress }
+    - to-host: { type: item.completed, item: { <<: *mcp, error: { message: No such file }, status: failed } }
   edit:
     to-host: { type: item.completed, item: { id: "item_${serial}", type: file_change, changes: [{ path: notes.txt, kind: update }], status: completed } }
   plan:
@@ -46,7 +47,9 @@ words:
     - to-host: { type: item.updated, item: *todo }
     - to-host: { type: item.completed, item: *todo }
   warning: { to-host: { type: item.completed, item: { id: "item_${serial}", type: error, message: "${aside}" } } }
-  not-text: { to-host: { type: item.completed, item: { id: "item_${serial}", type: web_search, query: kettles } } }
+  not-text:
+    - to-host: { type: item.started, item: &search { id: "item_${serial}", type: web_search, query: kettles } }
+    - to-host: { type: item.completed, item: *search }
 
   # Endings.
   at-the-limit: { replace: { type: turn.failed, error: { message: "Incomplete response returned, reason: max_output_tokens" } } }

@@ -103,12 +103,12 @@ words:
     - *running
     - to-host: { method: item/completed, params: { <<: *done, item: { <<: *command, status: failed, exitCode: 1, aggregatedOutput: "${aside}" } } }
     - to-host:
-        method: item/completed
-        params:
-          <<: *done
-          item: { type: mcpToolCall, id: "mcp-${serial}", server: notes, tool: read, arguments: {}, status: failed, error: { message: No such file } }
+        method: item/started
+        params: { <<: *started, item: &mcp { type: mcpToolCall, id: "mcp-${serial}", server: notes, tool: read, arguments: {}, status: inProgress } }
+    - to-host: { method: item/completed, params: { <<: *done, item: { <<: *mcp, status: failed, error: { message: No such file } } } }
   edit:
-    - to-host:
+    - &editing
+      to-host:
         method: item/started
         params: { <<: *started, item: &edit { type: fileChange, id: *id, status: inProgress, changes: [{ path: /notes.txt, kind: { type: add }, diff: "${aside}" }] } }
     - to-host: { method: item/completed, params: { <<: *done, item: { <<: *edit, status: completed } } }
@@ -116,12 +116,14 @@ words:
   plan:
     to-host: { method: turn/plan/updated, params: { <<: *now, explanation: null, plan: [{ step: "${aside}", status: completed }] } }
   subagent:
-    - &spawned
+    - &spawning
       to-host:
-        method: item/completed
+        method: item/started
         params:
-          <<: *done
-          item: { type: collabAgentToolCall, id: *id, tool: spawnAgent, status: completed, senderThreadId: *thread, receiverThreadIds: [&child "child-${serial}"], agentsStates: {} }
+          <<: *started
+          item: &spawn { type: collabAgentToolCall, id: *id, tool: spawnAgent, status: inProgress, senderThreadId: *thread, receiverThreadIds: [], agentsStates: {} }
+    - &spawned
+      to-host: { method: item/completed, params: { <<: *done, item: { <<: *spawn, status: completed, receiverThreadIds: [&child "child-${serial}"] } } }
     - &childs-turn { to-host: { method: turn/started, params: { threadId: *child, turn: &its { id: "turn-${serial}", items: [], status: inProgress, error: null } } } }
     - to-host:
         method: item/started
@@ -131,6 +133,7 @@ words:
     - to-host: { method: thread/status/changed, params: { threadId: *child, status: { type: idle } } }
     - to-host: { method: turn/completed, params: { threadId: *child, turn: { <<: *its, status: completed } } }
   failed-subagent:
+    - *spawning
     - *spawned
     - *childs-turn
     - to-host: { method: error, params: { <<: *childs, willRetry: false, error: &failure { message: The model is overloaded., codexErrorInfo: serverOverloaded } } }
@@ -146,7 +149,9 @@ words:
     - to-host: { method: thread/compacted, params: *now }
   before-compaction: { provider: { method: item/started, params: *ours } }
   metadata: { to-host: { method: thread/name/updated, params: { <<: *ours, threadName: "${aside}" } } }
-  not-text: { to-host: { method: item/completed, params: { <<: *done, item: { type: webSearch, id: *id, query: kettles } } } }
+  not-text:
+    - to-host: { method: item/started, params: { <<: *started, item: &search { type: webSearch, id: *id, query: kettles } } }
+    - to-host: { method: item/completed, params: { <<: *done, item: *search } }
   commentary:
     - to-host: { method: item/started, params: { <<: *started, item: &remark { type: agentMessage, id: *id, text: "", phase: commentary } } }
     - to-host: { method: item/agentMessage/delta, params: { <<: *now, itemId: *id, delta: "I will check. " } }
@@ -172,6 +177,9 @@ words:
   ask-as-child: { set: { /params/threadId: a-subagent } }
   new-request: { id: "${serial}", method: sessim/ping, params: {} }
   new-request-answer: &answered { host: { id: "${serial}", method: $absent } }
+  # An item starts before anything is asked about it.
+  start-an-edit: *editing
+  end-an-edit: &unedited { to-host: { method: item/completed, params: { <<: *done, item: { <<: *edit, status: failed } } } }
   ask-to-edit: &to-edit { id: "${serial}", method: item/fileChange/requestApproval, params: { <<: *started, itemId: *id } }
   ask-for-more:
     id: "${serial}"
@@ -196,7 +204,9 @@ words:
   list-the-question: []
   blocking-reply: *never
   ask-and-withdraw:
+    - *editing
     - to-host: *to-edit
     - to-host: { method: serverRequest/resolved, params: { <<: *ours, requestId: "${serial}" } }
+    - *unedited
   late-answer: *answered
   refuse-late-answer: drop
