@@ -204,3 +204,22 @@ fn faults_for_a_substituted_provider_skip_the_scenario() {
     let result = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["results"][0];
     assert!(result["verdict"] == "skip" && text(&result["message"]).contains("`faults`"), "{result}");
 }
+
+#[test]
+fn an_id_that_a_rule_gave_back_is_free_for_the_next_request() {
+    let folder = tempdir().unwrap();
+    let faults = "faults:
+- { on: { provider: { method: a } }, do: { set: { /id: 7 } } }
+- { on: { answer-to: { method: a } }, do: { set: { /id: 0 } } }
+- { on: { provider: { method: b } }, do: { set: { /id: 0 } } }
+- { on: { answer-to: { method: b } }, do: { set: { /id: 1 } } }";
+    std::fs::write(folder.path().join("faults.yaml"), faults).unwrap();
+    let provider =
+        r#"echo '{"id":0,"method":"a"}'; read a; echo '{"id":1,"method":"b"}'; read b; echo "$a $b" > got"#;
+    std::fs::write(folder.path().join("provider.sh"), provider).unwrap();
+    let host = r#"mkfifo back; "$0" wrap --faults faults.yaml -- sh provider.sh < back |
+        { read a; echo '{"id":7}'; read b; echo '{"id":0}'; cat > /dev/null; } > back"#;
+    let mut shell = assert_cmd::Command::new("sh");
+    shell.args(["-c", host, env!("CARGO_BIN_EXE_sessim")]).current_dir(&folder).assert().success();
+    assert_eq!(std::fs::read_to_string(folder.path().join("got")).unwrap(), "{\"id\":0} {\"id\":1}\n");
+}

@@ -265,6 +265,9 @@ impl<L: Clone> Engine<L> {
         if original.is_none() && is_request(&value) {
             // Its answer will carry the id that it has now.
             self.matcher.pair(from, &value);
+        } else if original.is_none() {
+            // An answer that was given back its id settles that request, or a later one with the id would be taken for it.
+            self.matcher.close(from, &value);
         }
         if carrier != Carrier::Body {
             let joined = &mut self.joined[from as usize];

@@ -78,10 +78,8 @@ impl Matcher {
 
     /// Remembers a request, or gives the request that this message answers.
     pub fn pair(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
-        let key = ID_POINTERS.iter().find_map(|pointer| value.pointer(pointer))?.to_string();
-        if !is_request(value)
-            && let Some(request) = self.open_requests.remove(&(from.other(), key.clone()))
-        {
+        let key = id_of(value)?;
+        if let Some(request) = self.close(from, value) {
             return Some(request);
         }
         if self.open_requests.len() == OPEN_REQUESTS_MAX {
@@ -89,6 +87,11 @@ impl Matcher {
         }
         self.open_requests.entry((from, key)).or_insert_with(|| Arc::new(value.clone()));
         None
+    }
+
+    /// Forgets and gives the request that this message answers, if it does.
+    pub fn close(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
+        self.open_requests.remove(&(from.other(), id_of(value).filter(|_| !is_request(value))?))
     }
 
     pub fn fire(&mut self, occurrence: Occurrence) -> Vec<Firing> {
@@ -124,6 +127,10 @@ impl Matcher {
         }
         firings
     }
+}
+
+fn id_of(value: &Value) -> Option<String> {
+    ID_POINTERS.iter().find_map(|pointer| value.pointer(pointer)).map(Value::to_string)
 }
 
 /// Whether a message that has an id asks, rather than answers.
