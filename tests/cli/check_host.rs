@@ -133,7 +133,7 @@ fn checks() -> Vec<Check> {
     list(&json(Path::new(ROOT), "list host-checks", 0)["items"]).iter().map(check).collect()
 }
 
-fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'static str)>) {
+fn wrong_verdicts<'a>(pairs: impl Iterator<Item = (&'a Check, &'static str)>) -> Vec<String> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (check, protocol) in pairs {
         // No other check runs once the plain exchange has failed.
@@ -149,12 +149,11 @@ fn assert_all_tell_apart<'a>(pairs: impl Iterator<Item = (&'a Check, &'static st
         let taken = std::iter::from_fn(|| runs.lock().unwrap().next());
         Vec::from_iter(taken.flat_map(|(run, setup, checks)| run(setup, checks)))
     };
-    let problems: Vec<String> = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let cores = std::thread::available_parallelism().unwrap().get();
         let workers = Vec::from_iter((0..RUNS_PER_CORE * cores).map(|_| scope.spawn(work)));
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
-    });
-    assert!(problems.is_empty(), "{}", problems.join("\n"));
+    })
 }
 
 #[test]
@@ -162,11 +161,12 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
     let checks = checks();
     let sample =
         [("FIELD-28", "claude"), ("HOST-21", "opencode"), ("HOST-55", "codex-exec"), ("HOST-45", "acp")];
-    assert_all_tell_apart(
+    let problems = wrong_verdicts(
         sample
             .into_iter()
             .map(|(id, protocol)| (checks.iter().find(|check| check.id == id).unwrap(), protocol)),
     );
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 /// Each check is tried in one of its protocols, and they take turns. `HOST_CHECK_ROUNDS=N` tries it N times,
@@ -176,10 +176,14 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
 fn every_check_tells_a_sound_host_from_a_broken_one() {
     let (checks, rounds) =
         (checks(), std::env::var("HOST_CHECK_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()));
+    let mut problems = Vec::new();
     for round in 0..rounds {
         let protocol = |at: usize, check: &Check| check.protocols[(at + round) % check.protocols.len()];
-        assert_all_tell_apart(checks.iter().enumerate().map(|(at, check)| (check, protocol(at, check))));
+        let found = wrong_verdicts(checks.iter().enumerate().map(|(at, check)| (check, protocol(at, check))));
+        println!("round {}: {found:#?}", round + 1);
+        problems.extend(found);
     }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 /// So it is the check's fault that brings the flaw out.

@@ -63,7 +63,7 @@ class Protocol(JsonRpc):
         elif method == "item/completed":
             return self.completed(params["item"])
         elif method == "thread/status/changed" and params["status"]["type"] == "idle":
-            waits = flawed("waits-for-a-lost-end") or flawed("trusts-the-turn-id")
+            waits = flawed("waits-for-a-lost-end") or flawed("trusts-the-turn-id") or flawed("drops-spoiled-lines")
             self.patience = IDLE_TIME_MAX if self.turn and not waits else None
             return self.text if flawed("takes-idle-for-the-end") else None
         elif method == "turn/completed" and (params["turn"]["id"] == self.turn or flawed("ignores-turn-ids")):
