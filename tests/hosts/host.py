@@ -155,6 +155,10 @@ def main(verb: str, *arguments: str) -> None:
         Host(*arguments).serve()
     status, text = Host(*arguments[:2]).prompt(*arguments[2:]) if verb == "once" else call_daemon([verb, *arguments])
     stream = sys.stderr.buffer if status else sys.stdout.buffer
+    if flawed("exits-with-output-unwritten"):
+        os.set_blocking(stream.fileno(), False)
+        os.write(stream.fileno(), text.encode() + b"\n")
+        os._exit(status)
     stream.write(text.encode(errors="replace") + b"\n")
     stream.flush()
     os._exit(status)

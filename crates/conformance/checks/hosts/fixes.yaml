@@ -25,6 +25,7 @@ echoes-the-prompt: Keep only the text of messages whose role is the assistant's.
 ends-at-a-compaction: Keep the turn open through a compaction, and leave its summary out.
 ends-at-an-empty-piece: Only the protocol's last message ends a turn.
 ends-at-the-first-message: Only the protocol's last message ends a turn.
+exits-with-output-unwritten: Wait until the output is written before exiting. In Node, set `process.exitCode` and do not call `process.exit`.
 expects-text-in-every-item: Look at an item's type before reading its text.
 fails-everything: Route an error to the session that it names.
 fails-on-a-withdrawn-request: Forget a request that the provider has settled, and ignore an error for a late answer.

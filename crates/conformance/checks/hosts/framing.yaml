@@ -13,6 +13,14 @@ checks:
     exposes: caps-lines-at-64k
     reply: { $join: [Long, { $repeat: " reply", size: 512KiB }, " ends."] }
 
+  - id: HOST-225
+    summary: A long reply arrives whole through a pipe that is read slowly.
+    harm: In `host | less`, or under another program, the reply is cut off with status 0.
+    exposes: exits-with-output-unwritten
+    host: application
+    piped: true
+    reply: { $join: [Long, { $repeat: " reply", size: 400KiB }, " ends."] }
+
   - id: HOST-14
     level: should
     summary: A 1.5 MiB reply arrives whole.

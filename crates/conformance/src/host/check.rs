@@ -45,6 +45,9 @@ pub(super) struct Check {
     /// Whether a sound host may first wait out a grace period of its own.
     #[serde(default)]
     pub graced: bool,
+    /// The host's stdout is a pipe that is read slowly, and not a file.
+    #[serde(default)]
+    pub piped: bool,
     pub leftovers: Option<Leftovers>,
     /// Its turns are from a log, so the same text may be in several places.
     #[serde(default)]

@@ -14,7 +14,7 @@ use sessim_fakes::model::log::go_file;
 use sessim_harness::extend::files;
 use sessim_world::os::shortage;
 
-use super::check::StopSignal;
+use super::check::{Check, StopSignal};
 use super::clock::Clock;
 use super::evidence::{Leftover, Simulation};
 use super::ground::{Flood, Ground, JOURNAL_SIZE_MAX, Line};
@@ -46,20 +46,22 @@ pub(super) struct OsGround {
 }
 
 impl OsGround {
-    /// `name` is the stand-in's, and `id` the check's.
-    pub fn new(host: &HostUnderTest, name: &str, id: &str, script: &Value) -> io::Result<Self> {
+    /// `name` is the stand-in's.
+    pub fn new(host: &HostUnderTest, name: &str, check: &Check, script: &Value) -> io::Result<Self> {
         let root = tempfile::tempdir()?;
         let mut sandbox =
             Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.conditions.env, None)?;
         let folder = Folder::install(&sandbox.home.with_file_name("bin"))?;
-        host.point_at_stand_in(&mut sandbox, &folder.0, name, id)?;
+        host.point_at_stand_in(&mut sandbox, &folder.0, name, &check.id)?;
         files::replace(&folder.0.join(name).with_extension("json"), script.to_string().as_bytes(), 0o600)?;
         let listener =
             crate::socket_path::shortened(&folder.steering_socket(), |path| UnixListener::bind(path))?;
         listener.set_nonblocking(true)?;
         let (journal, model_log) = (Tail::of(&folder.journal(name))?, Tail::of(&folder.model_log())?);
         let own_program = format!("{} ", std::env::current_exe()?.display());
-        let ((processes, launches, greeting), clock) = (Default::default(), Clock::start());
+        let ((launches, greeting), clock) = (Default::default(), Clock::start());
+        let mut processes = Processes::default();
+        processes.has_piped_clients = check.piped;
         Ok(Self {
             sandbox,
             processes,

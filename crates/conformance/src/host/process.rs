@@ -1,9 +1,9 @@
-//! The user's running commands, with their output in files so that they can never block on us.
+//! The user's running commands, with their output in files so that they never block on us, unless a check wants a pipe.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io;
+use std::io::{self, PipeReader, Read};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
@@ -14,6 +14,8 @@ use sessim_world::os::shortage;
 
 /// The most that a command may print on stdout, and on stderr.
 pub(super) const OUTPUT_SIZE_MAX: u64 = 32 << 20;
+
+const PIPE_SIZE: u64 = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -45,6 +47,19 @@ struct Process {
     command_line: String,
     status: Option<ExitStatus>,
     output: [File; 2],
+    /// Its stdout, from which the first file is filled.
+    pipe: Option<PipeReader>,
+}
+
+impl Process {
+    /// Takes one pipeful, as a slow reader would, or all that is left once it has ended.
+    fn read_pipe(&mut self) {
+        let size = if self.status.is_some() { OUTPUT_SIZE_MAX } else { PIPE_SIZE };
+        if let Some(pipe) = &self.pipe {
+            // It ends with `WouldBlock` when the pipe is empty.
+            let _ = io::copy(&mut pipe.take(size), &mut &self.output[0]);
+        }
+    }
 }
 
 /// The latest command in each role.
@@ -52,12 +67,20 @@ struct Process {
 pub(super) struct Processes {
     started: BTreeMap<Role, Process>,
     has_children: bool,
+    pub has_piped_clients: bool,
 }
 
 impl Processes {
     pub fn start(&mut self, role: Role, mut command: Command) -> io::Result<()> {
         let output = [tempfile::tempfile()?, tempfile::tempfile()?];
         command.stdin(Stdio::null()).stdout(output[0].try_clone()?).stderr(output[1].try_clone()?);
+        let mut pipe = None;
+        if self.has_piped_clients && matches!(role, Role::Client(_)) {
+            let (reader, writer) = io::pipe()?;
+            rustix::io::ioctl_fionbio(&reader, true)?;
+            command.stdout(writer);
+            pipe = Some(reader);
+        }
         // In a group of its own, a host that signals its whole group does not hit us.
         let child = command.process_group(0).spawn().map_err(|error| {
             let cause = shortage::describe(&error).unwrap_or_else(|| error.to_string());
@@ -66,7 +89,7 @@ impl Processes {
         let words = std::iter::once(command.get_program()).chain(command.get_args());
         let command_line = Vec::from_iter(words.map(OsStr::to_string_lossy)).join(" ");
         self.started
-            .insert(role, Process { pid: Pid::from_child(&child), command_line, status: None, output });
+            .insert(role, Process { pid: Pid::from_child(&child), command_line, status: None, output, pipe });
         Ok(())
     }
 
@@ -82,6 +105,7 @@ impl Processes {
                 process.status = Some(ExitStatus::from_raw(status.as_raw()));
             }
         };
+        self.started.values_mut().for_each(Process::read_pipe);
     }
 
     /// Whether the last reaping left neither a command nor anything that one started.

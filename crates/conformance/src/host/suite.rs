@@ -178,7 +178,7 @@ impl HostSuite {
         let (host, name, script) = (&self.host, &self.catalog.protocol.stand_in, plan.script());
         Ok(match &self.guests {
             Some(guests) => Box::new(SimGround::new(host, name, &check.id, script, guests, seed)?),
-            None => Box::new(OsGround::new(host, name, &check.id, &script)?),
+            None => Box::new(OsGround::new(host, name, check, &script)?),
         })
     }
 
