@@ -1,4 +1,7 @@
-// Each file under scenarios/ is a test. This needs `sessim` among the dev-dependencies, and:
+// Each file under scenarios/ is a test of sessim's reference runtime. This needs, in Cargo.toml:
+//
+//     [dev-dependencies]
+//     sessim = { path = "PATH/TO/sessim" }
 //
 //     [[test]]
 //     name = "scenarios"

@@ -35,6 +35,11 @@ impl Declared {
         fakes.iter().find(|(fake, _)| *fake == id(main)).map(|(_, declared)| declared()).unwrap_or_default()
     }
 
+    /// Whether `main` is one of our fakes of a coding agent.
+    pub fn is_provider<F: 'static>(main: fn(World) -> F) -> bool {
+        [id(acp::main), id(claude::main), id(codex::main), id(opencode::main)].contains(&id(main))
+    }
+
     pub(crate) fn obeying(orders: Form) -> Self {
         Self { script: None, orders: Some(orders) }
     }

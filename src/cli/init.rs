@@ -14,7 +14,10 @@ const STORY: &str = include_str!("starter/first.yaml");
 const PLAIN_STORY: &str = include_str!("starter/any-subject.yaml");
 
 const TEST: &str = "\
-// Each file under scenarios/ is a test. This needs `sessim` among the dev-dependencies, and:
+// Each file under scenarios/ is a test of sessim's reference runtime. This needs, in Cargo.toml:
+//
+//     [dev-dependencies]
+//     sessim = { path = \"PATH/TO/sessim\" }
 //
 //     [[test]]
 //     name = \"scenarios\"
@@ -42,14 +45,18 @@ impl Init {
         if fits && super::init_node::is_node_project(&self.dir) {
             return super::init_node::init(self.dir.strip_prefix(".").unwrap_or(&self.dir), EDITOR_SETTINGS);
         }
+        let dir = self.dir.strip_prefix(".").unwrap_or(&self.dir);
+        if let Some(package) = super::init_rust::Package::at(dir).filter(|_| fits) {
+            return package.init();
+        }
         let files = [
             ("scenarios/first.yaml", if fits { STORY } else { PLAIN_STORY }),
             ("sessim.schema.json", &schema::text(subject)),
             (".vscode/settings.json", EDITOR_SETTINGS),
             ("tests/scenarios.rs", TEST),
         ];
-        let dir = self.dir.strip_prefix(".").unwrap_or(&self.dir);
-        for (name, text) in files {
+        // A subject of the user's own already has the target that started this command.
+        for (name, text) in files.into_iter().filter(|(_, text)| fits || *text != TEST) {
             let path = dir.join(name);
             let is_new = create_atomically(&path, text.as_bytes())
                 .map_err(|error| Error::CannotRun(format!("cannot write {}: {error}", path.display())))?;

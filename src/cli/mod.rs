@@ -16,6 +16,7 @@ mod import;
 mod init;
 #[cfg(feature = "guests")]
 mod init_node;
+mod init_rust;
 
 mod invocation;
 mod list;
@@ -37,6 +38,7 @@ pub(crate) use replay::printable_word;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use invocation::Invocation;
+use sessim_conformance::own_command;
 use sessim_harness::Subject;
 use sessim_harness::command::{Error, entry_point};
 use sessim_wire::redact::Redactor;
@@ -65,7 +67,7 @@ Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run 
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a first scenario, a test file and editor settings
+    /// Write a first scenario, a test file and editor settings; in a Cargo package, tests of its code
     Init(init::Init),
     /// Run scenario files, in the simulator or on real processes
     Run(run::Run),
@@ -127,6 +129,7 @@ fn of_project(own: Arc<Subject>) -> Result<Arc<Subject>, Error> {
 /// The `sessim` command line, for any subject.
 pub fn main(subject: Subject) -> ExitCode {
     run_launched_program(&subject);
+    own_command::needs_no_flag();
     command(subject, std::env::args_os().skip(1))
 }
 
@@ -135,8 +138,30 @@ pub fn main(subject: Subject) -> ExitCode {
 /// `--world os` starts the present executable again, so it needs one that calls [`main`] or was
 /// made by [`scenario_tests!`](crate::scenario_tests).
 pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-    let words: Vec<OsString> =
-        Vec::from_iter(std::iter::once("sessim".into()).chain(args.into_iter().map(Into::into)));
+    let args = Vec::from_iter(args.into_iter().map(Into::into));
+    let is_embedded = !Vec::from_iter(std::env::args_os()).ends_with(&args);
+    if !(is_embedded && takes_over_its_process(&args)) {
+        return ExitCode::from(status_of(subject, args));
+    }
+    match own_command::command().and_then(|mut command| command.args(args).status()) {
+        Ok(status) => ExitCode::from(status.code().unwrap_or(3) as u8),
+        Err(error) => ExitCode::from(Error::CannotRun(format!("cannot start a process: {error}")).complain()),
+    }
+}
+
+/// These start their process again as a worker, end all its children, or end as their provider does. Beside
+/// other tests, they need a process of their own.
+fn takes_over_its_process(args: &[OsString]) -> bool {
+    let is_host = |word: &OsString| word.to_string_lossy().split('=').next() == Some("--host");
+    match args.first().and_then(|command| command.to_str()) {
+        Some("check" | "check-host" | "fake" | "wrap") => true,
+        Some("explore") => args.iter().any(is_host),
+        _ => false,
+    }
+}
+
+pub(crate) fn status_of(subject: Subject, args: Vec<OsString>) -> u8 {
+    let words: Vec<OsString> = Vec::from_iter(std::iter::once("sessim".into()).chain(args));
     let mut grammar = Cli::command();
     let parsed = grammar.try_get_matches_from_mut(&words);
     let (cli, invocation) = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
@@ -150,7 +175,7 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
             if usage.use_stderr() {
                 output::replace_stale_reports(&words, &text);
             }
-            return ExitCode::from(usage.exit_code() as u8);
+            return usage.exit_code() as u8;
         }
     };
     let subject = Arc::new(subject);
@@ -181,5 +206,5 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
         #[cfg(feature = "runtime")]
         Command::Runtime(command) => command.execute(&subject),
     };
-    ExitCode::from(status.unwrap_or_else(Error::complain))
+    status.unwrap_or_else(Error::complain)
 }

@@ -45,6 +45,18 @@ fn every_console_session_in_a_guide_prints_what_it_shows() {
     }
 }
 
+#[test]
+fn the_rust_guide_quotes_the_examples_that_run() {
+    let files = sessim_harness::files::ending_in(&["rs"], Path::new("examples/rust"), 3);
+    let squeezed = |text: &str| String::from_iter(text.split_whitespace());
+    let code = Vec::from_iter(files.iter().map(|file| squeezed(&fs::read_to_string(file).unwrap())));
+    let quotes = blocks("docs/rust.md", "rust");
+    assert!(quotes.len() >= 5);
+    for quote in quotes {
+        assert!(code.iter().any(|file| file.contains(&squeezed(&quote))), "no example has\n{quote}");
+    }
+}
+
 fn pages(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let expand = |path: PathBuf| if path.is_dir() { pages(&path) } else { vec![path] };

@@ -38,6 +38,7 @@ mod replays;
 mod reports;
 mod run;
 mod runtime;
+mod rust;
 mod saved_files;
 mod secrets;
 mod snapshots;

@@ -12,6 +12,7 @@ pub mod interposer;
 pub mod launch;
 #[cfg(feature = "checks")]
 pub mod options;
+pub mod own_command;
 #[cfg(feature = "checks")]
 pub(crate) mod profile;
 #[cfg(feature = "checks")]
@@ -21,6 +22,7 @@ pub mod runner;
 #[cfg(feature = "checks")]
 pub(crate) mod sandbox;
 mod socket_path;
+pub mod stand_ins;
 #[cfg(feature = "checks")]
 pub mod substitute;
 #[cfg(feature = "checks")]

@@ -14,4 +14,5 @@ pub use crate::scenario::runner::{ScenarioRunner, seed_range};
 pub use crate::scenario::snapshot::{self, Snapshots, Update};
 pub use crate::scenario::thread_pool::ThreadPool;
 pub use crate::signals::interrupt_flag;
+pub use crate::stock::why_unjudged;
 pub use crate::subject::{entry_point, guest_program, keep_workloads, main_program};

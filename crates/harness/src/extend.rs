@@ -4,6 +4,7 @@ pub use crate::error::Error;
 pub use crate::explore::Finding;
 pub use crate::files;
 pub use crate::flags::duration_flag;
+pub use crate::host_rule::HostRule;
 pub use crate::messages::{SLEEPER, StandIn, as_stand_in, gateway, sleeper};
 pub use crate::pauses::Stopwatch;
 pub use crate::report::{Judged, Level, Line, Outcome, Report, Speaker, Totals, Verdict};

@@ -13,14 +13,18 @@ pub mod extend;
 #[doc(hidden)]
 pub mod files;
 mod flags;
+mod host_rule;
 mod invariant;
+mod library;
 mod messages;
 mod pauses;
 mod report;
 mod scenario;
 mod scratch;
 mod signals;
+mod stock;
 mod subject;
 
 pub use invariant::{Checker, Invariant};
-pub use subject::{Form, Framing, Plan, Program, Subject};
+pub use library::Library;
+pub use subject::{Form, Framing, Plan, Program, Prompt, Provider, Subject};

@@ -18,6 +18,7 @@ pub fn subject() -> Subject {
     let areas = [sessions::register, queue::register, runs::register, cells::register, ownership::register];
     let subject = Subject::new(Program::new("runtime", sessim_runtime::main));
     let subject = subject
+        .without_stock()
         .request_timeouts(timeouts::of_request)
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());

@@ -12,6 +12,7 @@ mod backend;
 pub mod backstage;
 mod boot;
 mod cue;
+mod current;
 mod errno;
 mod file;
 pub mod fs;
@@ -26,10 +27,12 @@ mod point;
 pub mod process;
 pub mod pty;
 mod rng;
+mod send;
 #[cfg(feature = "sim")]
 pub mod sim;
 mod stream;
 mod task;
+mod task_set;
 mod time;
 pub mod trace;
 pub mod units;
@@ -37,10 +40,15 @@ mod world;
 
 pub use boot::Boot;
 pub use cue::Cue;
+pub use current::spawn;
 pub use rng::Rng;
+pub use send::SendStream;
 pub use stream::{Reader, Writer};
 pub use task::{Either, Task};
+pub use task_set::TaskSet;
 pub use time::{Instant, TimedOut};
+#[doc(hidden)]
+pub use tokio as __tokio;
 #[doc(hidden)]
 pub use world::Main;
 pub use world::World;

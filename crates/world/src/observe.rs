@@ -92,6 +92,11 @@ pub trait Machine {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// On whose behalf each of a process's tasks was started, if on anyone's. Simulator only.
+    fn actors_of_tasks(&self, _of: ProcessId) -> Vec<String> {
+        Vec::new()
+    }
+
     /// How many of the world's timers a process has running. Simulator only.
     fn timers(&self, _of: ProcessId) -> Option<usize> {
         None

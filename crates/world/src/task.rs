@@ -1,4 +1,5 @@
 use crate::World;
+use crate::current::within;
 use std::cell::RefCell;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -122,17 +123,17 @@ impl World {
         let task = Task { shared: shared.clone(), abort_on_drop: false };
         let (mut actor, inside) = (current_actor(), self.inside.clone());
         // Boxed at once, or the task's own future would hold two copies of it.
-        let mut work = Box::pin(work);
+        let (mut work, mut world) = (Box::pin(work), Some(self.clone()));
         self.backend.spawn_task(Box::pin(async move {
             let value = poll_fn(|cx| {
                 if shared.borrow().aborted || inside.as_ref().is_some_and(|inside| inside.has_ended()) {
                     return Poll::Ready(None);
                 }
                 shared.borrow_mut().runner.get_or_insert_with(|| cx.waker().clone());
-                acting_for(&mut actor, || work.as_mut().poll(cx)).map(Some)
+                within(&mut world, || acting_for(&mut actor, || work.as_mut().poll(cx))).map(Some)
             })
             .await;
-            drop(work);
+            within(&mut world, || drop(work));
             let mut shared = shared.borrow_mut();
             (shared.value, shared.ended) = (value, true);
             if let Some(joiner) = shared.joiner.take() {

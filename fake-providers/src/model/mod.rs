@@ -11,6 +11,8 @@ mod player;
 mod server;
 mod session;
 mod talk;
+#[doc(hidden)]
+pub mod testimony;
 
 pub use server::main;
 #[doc(hidden)]
@@ -31,6 +33,7 @@ use tokio::sync::{mpsc, watch};
 use crate::turn::{Script, Turn};
 use log::Logged;
 use player::{Beat, Player};
+use testimony::Testimony;
 
 #[derive(serde::Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +73,8 @@ impl Model {
 
     /// Starts a reply. Dropping it cancels the request.
     pub fn ask(&self, ask: Ask) -> Reply {
-        Reply(match self.server.clone() {
+        let testimony = Testimony::begin(&self.world, &ask);
+        let source = match self.server.clone() {
             Some((api, url)) => {
                 let (sender, outputs) = mpsc::unbounded_channel();
                 let request = self.world.spawn(client::stream(self.world.clone(), api, url, ask, sender));
@@ -87,7 +91,8 @@ impl Model {
                     logged,
                 }
             }
-        })
+        };
+        Reply(source, testimony)
     }
 
     /// Obeys an order if it is for the model. `{ go: true }` ends the stall of each reply under way;
@@ -118,7 +123,7 @@ impl Model {
 }
 
 /// A reply under way.
-pub(crate) struct Reply(Source);
+pub(crate) struct Reply(Source, Testimony);
 
 enum Source {
     Script {
@@ -169,6 +174,8 @@ impl Reply {
                 }
             },
         };
-        next.unwrap_or_else(|| Output::Failed(Failure::cut_off()))
+        let output = next.unwrap_or_else(|| Output::Failed(Failure::cut_off()));
+        self.1.hear(&output);
+        output
     }
 }

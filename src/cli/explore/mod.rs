@@ -141,6 +141,8 @@ impl Explore {
             self.describe(&mut finding, invocation, totals.mismatches > 0);
             results.push(finding.outcome);
         }
+        let unjudged = sessim_harness::command::why_unjudged(&explorer.setup.subject, &totals);
+        errors.extend(unjudged.filter(|_| results.is_empty() && self.from.is_empty()).map(str::to_owned));
         let exploration = self.exploration(workloads, interrupt.load(Ordering::Relaxed), totals);
         Ok(Report { errors, ..Report::of_exploration(exploration, results, started.elapsed()) })
     }

@@ -11,6 +11,7 @@ mod ground;
 mod host_run;
 mod imported;
 mod judge;
+mod listing;
 mod os_ground;
 mod plan;
 mod process;
@@ -22,6 +23,7 @@ mod suite;
 mod target;
 
 pub use explore::{Explored, HostExplorer};
+pub use listing::check_ids;
 pub use protocol::PROTOCOL_NAMES;
 pub use suite::{HostSuite, cases};
 pub use target::Commands;

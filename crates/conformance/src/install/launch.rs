@@ -154,7 +154,7 @@ impl Fake {
 
     /// The command that runs it bare.
     fn command(self, script: Option<&Path>, launch: u64, args: &[String]) -> Result<Command, String> {
-        let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
+        let mut command = crate::own_command::command().map_err(|error| error.to_string())?;
         command.args(["fake", self.name(), "--bare-launch", &launch.to_string()]);
         if let Some(script) = script {
             command.arg("--script").arg(script);

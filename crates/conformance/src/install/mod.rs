@@ -26,7 +26,7 @@ const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
 const HEADER: &str = "#!/bin/sh\n# A stand-in, written by `sessim fake install`.\n";
 /// While a folder holds a file of this name, its journals are written as the messages were.
 const KEEP_SECRETS: &str = "keep-secrets";
-const SCRIPT_ENDINGS: [&str; 4] = ["yaml", "yml", "json", "jsonl"];
+pub(crate) const SCRIPT_ENDINGS: [&str; 4] = ["yaml", "yml", "json", "jsonl"];
 
 /// A folder of stand-ins.
 pub struct Folder(pub PathBuf);
@@ -52,8 +52,7 @@ impl Folder {
         Self::check_names(path)?;
         std::fs::create_dir_all(path)?;
         let folder = Self(path.canonicalize()?);
-        let [sessim, place] =
-            [&std::env::current_exe()?, &folder.0].map(|path| shell_word(&path.to_string_lossy()));
+        let (sessim, place) = (crate::own_command::for_a_shell()?, shell_word(&folder.0.to_string_lossy()));
         for name in NAMES {
             let text = format!("{HEADER}exec {sessim} fake launch {place} {name} -- \"$@\"\n");
             files::replace(&folder.0.join(name), text.as_bytes(), 0o755)?;

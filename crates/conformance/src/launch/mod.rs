@@ -9,7 +9,7 @@ use sessim_harness::extend::Error;
 use sessim_world::os::shortage;
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 /// The hidden command that tries to isolate itself, and says why if it cannot.
 pub const PROBE_COMMAND: &str = "probe-isolation";
@@ -38,8 +38,7 @@ pub enum Isolation {
 impl Isolation {
     /// Tries it in another process, since an attempt that half succeeds cannot be undone.
     fn probe() -> io::Result<Self> {
-        let output =
-            Command::new(std::env::current_exe()?).arg(PROBE_COMMAND).stdin(Stdio::null()).output()?;
+        let output = crate::own_command::command()?.arg(PROBE_COMMAND).stdin(Stdio::null()).output()?;
         Ok(match String::from_utf8_lossy(&output.stderr).trim() {
             _ if output.status.success() => Isolation::Namespace,
             "" => Isolation::None(format!("the probe ended with {}", output.status)),

@@ -71,7 +71,7 @@ impl BatchRun<'_> {
         let sandbox =
             Sandbox::within(stage.machine.root(), profile, &options.conditions.env, Some(&model.url()))?;
         let variables = json!({
-            "workspace": sandbox.workspace, "home": sandbox.home, "sessim": std::env::current_exe()?,
+            "workspace": sandbox.workspace, "home": sandbox.home, "sessim": crate::own_command::executable(stage.machine.root())?,
             "permission": sandbox.expand_value(&profile.permission)?, "sign_in": profile.sign_in,
             "asks_model": self.facts["asks_model"] != false,
         });

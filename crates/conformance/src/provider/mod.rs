@@ -109,9 +109,8 @@ impl ProviderSuite {
         let file = folder.path().join("faults.json");
         let faults = json!({ "format": 1, "framing": self.common.protocol.framing(), "faults": scenario.document["broken-by"] });
         std::fs::write(&file, faults.to_string())?;
-        let wrap =
-            [&std::env::current_exe()?.to_string_lossy(), "wrap", "--faults", &file.to_string_lossy(), "--"]
-                .map(str::to_owned);
+        let mut wrap = crate::own_command::words()?;
+        wrap.extend(["wrap", "--faults", &file.to_string_lossy(), "--"].map(str::to_owned));
         let Findings { outcome, cannot_start, .. } =
             self.run_one(scenario, &[&wrap[..], &self.command].concat(), &facts)?;
         let (verdict, message) = match outcome.verdict {

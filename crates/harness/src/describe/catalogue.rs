@@ -67,9 +67,15 @@ pub fn defects(subject: &Subject) -> Vec<Item> {
 /// The reference models, or the other invariants.
 pub fn invariants(subject: &Subject, models: bool) -> Vec<Item> {
     let chosen = subject.invariants.iter().filter(|invariant| (invariant.kind == Kind::Model) == models);
-    by_id(chosen.map(|Invariant { id, statement, kind, .. }| {
-        let more = format!("{}\n{}", kind.meaning(), catches(subject, id));
-        Item::new(id, statement, more).with("kind", json!(kind.name()))
+    let own = chosen.map(|Invariant { id, statement, kind, .. }| (id.clone(), *kind, statement.clone()));
+    let stock = subject
+        .stock
+        .in_force()
+        .filter(|_| !models)
+        .map(|(id, kind, statement)| (id, kind, statement.to_owned()));
+    by_id(own.chain(stock).map(|(id, kind, statement)| {
+        let more = format!("{}\n{}", kind.meaning(), catches(subject, &id));
+        Item::new(&id, &statement, more).with("kind", json!(kind.name()))
     }))
 }
 

@@ -56,6 +56,8 @@ pub fn generate(subject: &Subject, seed: u64) -> Value {
         own.sites.append(&mut plan.sites);
         own.victims.append(&mut plan.victims);
     }
+    let steps = Vec::from_iter(plans.iter().flat_map(|plan| plan.groups.iter().flatten()));
+    own.victims.extend(super::providers::script(subject, seed, &steps, &mut given));
     let groups = weave(plans.into_iter().map(|plan| plan.groups).collect(), own.rng());
     let mut groups = with_faults(groups, &mut own, &subject.main);
     disturb_machine(&mut groups, &mut Rng::new(seed, "machine"));
@@ -122,6 +124,7 @@ fn chosen_workloads(subject: &Subject, seed: u64, rng: &mut Rng) -> Vec<Plan> {
         .filter(|(index, _)| *index == lead || odds.is_some_and(|odds| rng.one_in(odds)));
     let plan = |(_, (name, generate)): (usize, &Workload)| {
         let mut plan = Plan::new(seed, name);
+        plan.stock = subject.stock.clone();
         generate(&mut plan);
         plan
     };

@@ -2,6 +2,7 @@
 
 mod finding;
 mod generate;
+mod providers;
 mod shrink;
 mod starting_point;
 
@@ -127,6 +128,7 @@ impl Explorer {
             mismatches: difference.is_some().into(),
             marks: run.marks.iter().map(|mark| (mark.clone(), 1)).collect(),
             runs_with_faults: (faults > 0).into(),
+            judged: run.judged.clone(),
             ..Totals::of_one_run(steps)
         };
         let trouble =

@@ -100,6 +100,9 @@ pub struct Outcome {
     /// The command that runs the failure again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    /// The story of a run that passed, if its snapshot is for the caller to compare.
+    #[serde(skip)]
+    pub transcript: Option<String>,
     /// The step that failed, for quoting.
     #[serde(skip)]
     pub problem: Option<Problem>,

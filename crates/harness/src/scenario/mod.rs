@@ -19,6 +19,7 @@ use std::time::Duration;
 use steps::Step;
 
 /// A scenario that has been read and checked.
+#[derive(Clone)]
 pub struct Scenario {
     pub id: String,
     pub summary: String,
@@ -32,6 +33,7 @@ pub struct Scenario {
 }
 
 /// A scenario with its swept values filled in.
+#[derive(Clone)]
 pub struct Variant {
     /// Such as `how=kill,side=host`; empty without a sweep.
     pub label: String,
@@ -40,4 +42,6 @@ pub struct Variant {
     pub best_effort: bool,
     pub pid_pool: Option<u32>,
     pub calm: Option<Duration>,
+    /// The most that each of a run's first reads gets. No file sets it.
+    pub read_size: Option<usize>,
 }

@@ -60,6 +60,8 @@ impl Outcome {
         (self.seed, self.digest) = (Some(run.seed), Some(format!("{:016x}", run.digest)));
         run.failure.iter().for_each(|failure| self.point_at(failure));
         for violation in &run.violations {
+            let stock = subject.stock.in_force().find(|(name, ..)| *name == violation.id);
+            self.details.extend(stock.map(|(name, _, rule)| ("rule".to_owned(), format!("({name}) {rule}"))));
             let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);
             self.details.extend(
                 statement.map(|invariant| {
@@ -68,6 +70,10 @@ impl Outcome {
             );
         }
         self.invariants = run.violations.iter().map(|violation| violation.id.clone()).collect();
+        let has_panicked = |it: &Failure| it.accident == Some("panic") && it.verdict == Verdict::Fail;
+        if run.failure.as_ref().is_some_and(has_panicked) && !subject.stock.is_declined {
+            self.invariants.push(crate::subject::stock::NO_PANIC.to_owned());
+        }
         self.message = lines.join("\n");
         let Some(last) = failed_at(run).filter(|last| *last < run.events.len()) else { return };
         let is_shown = |(index, event): &(usize, &Event)| {

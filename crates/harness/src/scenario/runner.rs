@@ -219,6 +219,14 @@ impl ScenarioRunner {
         ControlFlow::Continue(())
     }
 
+    /// Outside a best-effort scenario, each step must at least succeed.
+    fn judges_nothing(&self, variant: &Variant, run: &Run) -> bool {
+        let totals = crate::report::Totals { judged: run.judged.clone(), runs: 1, ..Default::default() };
+        variant.best_effort
+            && !variant.steps.iter().any(|step| step.is_an_expectation())
+            && crate::stock::why_unjudged(&self.setup.subject, &totals).is_some()
+    }
+
     fn count(
         &self,
         variant: &Variant,
@@ -233,6 +241,11 @@ impl ScenarioRunner {
             if !outcome.unchecked.contains(id) {
                 outcome.unchecked.push(id.clone());
             }
+        }
+        if outcome.runs == 1 && self.judges_nothing(variant, &run) {
+            outcome
+                .notes
+                .push("nothing judged this run: it expects nothing, and no invariant had a case".into());
         }
         gathered.digests.extend(run.digest.to_be_bytes());
         let passed = run.passed();

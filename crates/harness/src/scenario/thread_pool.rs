@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// Debug builds of nested futures need far more than a thread's default.
-const STACK_SIZE: usize = 32 << 20;
+pub(super) const STACK_SIZE: usize = 32 << 20;
 /// However short the watchdog's time, a task that has not yielded for less than this is not blamed.
 const STILLNESS_MIN: Duration = Duration::from_secs(1);
 

@@ -4,12 +4,18 @@ mod declarations;
 mod merge;
 mod plan;
 mod program;
+mod provider;
+mod requests;
+pub(crate) mod stock;
+mod stock_calls;
 
 pub(crate) use declarations::Declarations;
 pub use merge::merge;
 pub use plan::Plan;
 pub use program::{Framing, Program, guest_program};
+pub use provider::Provider;
 pub use sessim_wire::form::Form;
+pub use stock::Prompt;
 
 use crate::error::Error;
 use crate::invariant::Invariant;
@@ -65,6 +71,7 @@ pub struct Subject {
     pub(crate) workloads: Vec<Workload>,
     pub(crate) scenarios: Vec<(String, &'static str)>,
     pub(crate) declared: Declarations,
+    pub(crate) stock: Arc<stock::Stock>,
     pub(crate) calm: Duration,
     pub(crate) timeout_of: fn(&str, &Value, &Value) -> Duration,
 }
@@ -84,6 +91,7 @@ impl Subject {
             workloads: Vec::new(),
             scenarios: Vec::new(),
             declared: Declarations::default(),
+            stock: Arc::default(),
             calm: Duration::from_secs(40),
             timeout_of: |_, _, _| Duration::ZERO,
         };
@@ -101,6 +109,7 @@ impl Subject {
 
     /// Adds a request, which scenarios can then use as a step.
     pub fn request(mut self, method: &str, summary: &str) -> Self {
+        self.requests.retain(|other| other.id != method);
         self.requests.push(Entry::new(method, summary));
         self
     }
@@ -189,6 +198,7 @@ pub fn provider_slot<'a>(subject: &'a mut Subject, name: &str) -> Result<&'a mut
 
 /// Drops all workloads but these. With no name it keeps all.
 pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<Vec<String>, Error> {
+    subject.send_requests_if_idle();
     let known = || subject.workloads.iter().map(|(name, _)| name.as_str());
     if let Some(name) = names.iter().find(|name| !known().any(|known| known == *name)) {
         return Err(Error::BadInput(format!("there is no workload `{name}`{}", nearest(name, known()))));
@@ -196,7 +206,7 @@ pub fn keep_workloads(subject: &mut Subject, names: &[String]) -> Result<Vec<Str
     subject.workloads.retain(|(name, _)| names.is_empty() || names.contains(name));
     if subject.workloads.is_empty() {
         return Err(Error::CannotRun(
-            "this subject has no workload to explore with; see Subject::workload".to_owned(),
+            "this subject has nothing to explore with; see Subject::prompt, Subject::sample and Subject::workload".to_owned(),
         ));
     }
     Ok(subject.workloads.iter().map(|(name, _)| name.clone()).collect())

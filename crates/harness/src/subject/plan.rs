@@ -1,5 +1,7 @@
+use super::stock::Stock;
 use serde_json::Value;
 use sessim_world::Rng;
+use std::sync::Arc;
 
 /// One workload's part of a generated scenario, written in the steps of scenario files.
 ///
@@ -12,6 +14,7 @@ pub struct Plan {
     pub(crate) groups: Vec<Vec<Value>>,
     pub(crate) sites: Vec<(Value, Vec<Value>)>,
     pub(crate) victims: Vec<String>,
+    pub(crate) stock: Arc<Stock>,
     prefix: String,
     names_given: usize,
 }
@@ -24,6 +27,7 @@ impl Plan {
             groups: Vec::new(),
             sites: Vec::new(),
             victims: Vec::new(),
+            stock: Arc::default(),
             prefix: workload.to_owned(),
             names_given: 0,
         }

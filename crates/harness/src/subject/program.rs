@@ -21,6 +21,8 @@ pub struct Program {
     pub(crate) frame_limit: usize,
     pub(crate) frame_limit_setting: Option<String>,
     pub(crate) scripted: bool,
+    /// It is one of our fakes of a coding agent.
+    pub(crate) has_model: bool,
     pub(crate) script: Option<Form>,
     pub(crate) orders: Option<Form>,
     pub(crate) remote: bool,
@@ -44,7 +46,8 @@ impl Program {
             framing: Framing::Lines,
             frame_limit: 128 << 20,
             frame_limit_setting: None,
-            scripted: false,
+            scripted: Declared::is_provider(main),
+            has_model: Declared::is_provider(main),
             script,
             orders,
             remote: false,

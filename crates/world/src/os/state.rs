@@ -65,7 +65,7 @@ impl Os {
     /// Runs `main`. A panic in any task is a panic of the whole, as in the simulator.
     pub async fn drive<F: Future>(self: Rc<Self>, main: impl FnOnce(World) -> F) -> F::Output {
         let mut panics = self.panics.take().expect("a world is driven once");
-        let main = main(World::new(self.clone()));
+        let main = World::new(self.clone()).enter(main);
         match first_of(panics.recv(), main, || true).await {
             Either::Left(panic) => std::panic::resume_unwind(panic.expect("the sender is in `self`")),
             Either::Right(value) => value,

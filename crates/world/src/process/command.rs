@@ -35,6 +35,7 @@ pub struct Command {
     pub(crate) directory: Option<PathBuf>,
     pub(crate) stdio: [Stdio; 3],
     pub(crate) grouping: Grouping,
+    pub(super) kills_on_drop: bool,
     #[cfg_attr(not(feature = "sim"), allow(dead_code))]
     pub(crate) remote: bool,
 }
@@ -52,6 +53,7 @@ impl Command {
             directory: None,
             stdio: [Stdio::Inherit; 3],
             grouping: Grouping::Inherit,
+            kills_on_drop: false,
             remote: false,
         }
     }
@@ -111,6 +113,12 @@ impl Command {
     /// Pipes all three streams.
     pub fn piped(self) -> Self {
         self.stdio(Stdio::Piped, Stdio::Piped, Stdio::Piped)
+    }
+
+    /// Kills the child once its [`Process`](super::Process) and every clone of that have been dropped.
+    pub fn kill_on_drop(mut self, kills: bool) -> Self {
+        self.kills_on_drop = kills;
+        self
     }
 
     /// Makes the child lead a new process group.

@@ -22,6 +22,17 @@ pub struct Process {
     world: World,
     id: ProcessId,
     raw: Rc<dyn RawProcess>,
+    _killer: Option<Rc<KillOnDrop>>,
+}
+
+struct KillOnDrop(World, Rc<dyn RawProcess>);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        let _acting = self.0.acting();
+        // It may have ended already.
+        let _ = self.1.signal(Signal::Kill, false);
+    }
 }
 
 impl Process {
@@ -80,6 +91,7 @@ impl Command {
     pub async fn spawn(&self, world: &World) -> io::Result<Child> {
         let spawned = self.start(world, |backend| backend.spawn(self)).await?;
         let end = |stream| Endpoint::Pipe(Pipe::of(&spawned.label, stream));
+        let _killer = self.kills_on_drop.then(|| Rc::new(KillOnDrop(world.clone(), spawned.process.clone())));
         Ok(Child {
             stdin: spawned.stdin.map(|raw| Writer::new(world, raw, end(Stream::Stdin))),
             stdout: spawned.stdout.map(|raw| Reader::new(world, raw, end(Stream::Stdout))),
@@ -88,6 +100,7 @@ impl Command {
                 world: world.clone(),
                 id: world.as_seen(spawned.label.id),
                 raw: spawned.process,
+                _killer,
             },
         })
     }
@@ -104,7 +117,8 @@ impl Command {
     }
 }
 
-/// A started process and our ends of its pipes. Dropping it leaves the process running.
+/// A started process and our ends of its pipes. Dropping it leaves the process running, unless it was
+/// started with [`Command::kill_on_drop`].
 #[non_exhaustive]
 pub struct Child {
     /// The process.
@@ -204,6 +218,11 @@ impl World {
 
     /// A hold on exactly this process, if it is still alive.
     pub fn open_process(&self, id: ProcessId) -> io::Result<Option<Process>> {
-        Ok(self.backend.open_process(self.as_traced(id))?.map(|raw| Process { world: self.clone(), id, raw }))
+        Ok(self.backend.open_process(self.as_traced(id))?.map(|raw| Process {
+            world: self.clone(),
+            id,
+            raw,
+            _killer: None,
+        }))
     }
 }

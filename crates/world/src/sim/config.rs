@@ -31,11 +31,23 @@ pub struct Config {
     pub pid_pool: u32,
     /// Where another thread can watch the run.
     pub pulse: Arc<Pulse>,
+    /// The most that each of the run's first reads gets.
+    pub read_size: Option<usize>,
+    /// Whether a panic ends only its process, as on the OS, and not the run.
+    pub allows_panics: bool,
 }
 
 impl Config {
     /// A run with no defects and a large pool of pids.
     pub fn new(seed: u64, programs: Arc<BTreeMap<String, Main>>) -> Self {
-        Self { seed, programs, defects: Vec::new(), pid_pool: 32_000, pulse: Arc::default() }
+        Self {
+            seed,
+            programs,
+            defects: Vec::new(),
+            pid_pool: 32_000,
+            pulse: Arc::default(),
+            read_size: None,
+            allows_panics: false,
+        }
     }
 }

@@ -143,6 +143,10 @@ impl Machine for SimMachine {
         Ok(())
     }
 
+    fn actors_of_tasks(&self, of: ProcessId) -> Vec<String> {
+        self.kernel.find(of).map(|process| self.kernel.scheduler.actors_in(&process)).unwrap_or_default()
+    }
+
     fn timers(&self, of: ProcessId) -> Option<usize> {
         Some(self.kernel.find(of).map_or(0, |process| process.timers.get().unsigned_abs()))
     }

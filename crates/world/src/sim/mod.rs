@@ -53,6 +53,7 @@ pub fn run<T: 'static, F: Future<Output = T> + 'static>(
     let runtime = runtime.expect("a runtime without I/O needs nothing from the OS");
     let _entered = runtime.enter();
     let kernel = Kernel::new(config, observer);
+    kernel.config.read_size.into_iter().for_each(|size| kernel.scheduler.keep_reads_to(size));
     let machine = Rc::new(machine::SimMachine::new(&kernel));
     let value = Rc::new(Cell::new(None));
     let (work, slot, finished) = (driver(machine.clone()), value.clone(), kernel.clone());

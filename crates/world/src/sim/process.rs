@@ -234,7 +234,7 @@ impl Proc {
         });
         let running = child.clone();
         let life = async move {
-            let code = main(running.world()).await;
+            let code = running.world().enter(|world| main(world)).await;
             running.end(ExitStatus { code: Some(code & 0xff), signal: None });
         };
         self.kernel.scheduler.add(&child, Box::pin(life));
@@ -365,6 +365,10 @@ pub(super) struct Handle {
 impl RawProcess for Handle {
     fn signal(&self, signal: Signal, whole_group: bool) -> io::Result<()> {
         let (id, kernel) = (self.target.label.id, &self.holder.kernel);
+        // A process that exits drops its tasks first, but one that is killed runs no destructor.
+        if self.holder.status.borrow().as_ref().is_some_and(|status| status.code.is_none()) {
+            return Err(Errno::SRCH.into());
+        }
         let receivers: Vec<_> = if whole_group {
             kernel.tied(Tie::Group, id.pid).into_iter().filter(|member| member.group == id).collect()
         } else {

@@ -17,6 +17,8 @@ use tokio::sync::oneshot;
 /// Polls and operations allowed while the clock stands still and tasks never rest, and in a whole run.
 const STEPS_PER_INSTANT_MAX: u64 = 400_000;
 const STEPS_PER_RUN_MAX: u64 = 4_000_000;
+/// Megabytes, read a byte at a time, would use up those steps.
+const SMALL_READS_MAX: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Policy {
@@ -60,6 +62,8 @@ struct Task {
     process: Rc<Proc>,
     waker: Waker,
     priority: i64,
+    /// On whose behalf it was started.
+    actor: Option<Arc<str>>,
 }
 
 pub(super) struct Scheduler {
@@ -81,6 +85,8 @@ pub(super) struct Scheduler {
     /// The time of the last poll, and the step count when the clock got there.
     instant: Cell<(Instant, u64)>,
     finished: Cell<bool>,
+    /// How many more reads are kept small, and to what size.
+    small_reads: Cell<(usize, usize)>,
 }
 
 impl Scheduler {
@@ -105,6 +111,7 @@ impl Scheduler {
             steps: Cell::new(0),
             instant: Cell::new((Instant::now(), 0)),
             finished: Cell::new(false),
+            small_reads: Cell::default(),
         }
     }
 
@@ -113,8 +120,16 @@ impl Scheduler {
         if self.policy == Policy::Fixed { 0 } else { self.rng.borrow_mut().below(bound) }
     }
 
+    pub fn keep_reads_to(&self, size: usize) {
+        self.small_reads.set((SMALL_READS_MAX, size.max(1)));
+    }
+
     /// How many of `available` bytes a read gets.
     pub fn read_size(&self, available: usize) -> usize {
+        if let (left @ 1.., size) = self.small_reads.get() {
+            self.small_reads.set((left - 1, size));
+            return available.min(size);
+        }
         if self.choose(4) == 3 { available - self.choose(available) } else { available }
     }
 
@@ -130,11 +145,22 @@ impl Scheduler {
         let id = tasks.len();
         let waker = Waker::from(Arc::new(TaskWaker { task: id, woken: self.woken.clone() }));
         let priority = self.choose(1 << 30) as i64;
-        tasks.push(Some(Task { future, process: process.clone(), waker, priority }));
+        let actor = crate::task::current_actor();
+        tasks.push(Some(Task { future, process: process.clone(), waker, priority, actor }));
         process.tasks.borrow_mut().insert(id);
         self.ready.borrow_mut().push_back(id);
         self.rank(priority, id);
         self.stale.set(self.stale.get() || !process.is_running());
+    }
+
+    pub fn actors_in(&self, process: &Proc) -> Vec<String> {
+        let tasks = self.tasks.borrow();
+        process
+            .tasks
+            .borrow()
+            .iter()
+            .filter_map(|id| Some(tasks[*id].as_ref()?.actor.as_ref()?.to_string()))
+            .collect()
     }
 
     /// Takes note that a process has been frozen.
@@ -260,7 +286,10 @@ impl Kernel {
             _ => self.scheduler.tasks.borrow_mut()[id] = Some(task),
         }
         if let Err(message) = polled {
-            return Err(Abort::Panic { process: process.label.name.clone(), message });
+            if !self.config.allows_panics || process.is_driver() {
+                return Err(Abort::Panic { process: process.label.name.clone(), message });
+            }
+            process.end(crate::process::ExitStatus { code: Some(101), signal: None });
         }
         self.scheduler.count_step(&process)
     }

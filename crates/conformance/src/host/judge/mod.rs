@@ -7,10 +7,8 @@ mod printed;
 mod turn;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
-use serde::{Deserialize, Serialize};
-use sessim_harness::extend::{Judged, Verdict};
+use sessim_harness::extend::{HostRule as Rule, Judged, Verdict};
 use sessim_wire::redact::Redactor;
 use sessim_wire::text::{cut, shorten};
 
@@ -21,39 +19,6 @@ use super::protocol::Protocol;
 use super::target::HostUnderTest;
 pub(super) use habits::Habits;
 use turn::Turn;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Rule {
-    Faithful,
-    Honest,
-    Apart,
-    Lasting,
-    Live,
-}
-
-impl Rule {
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Self::Faithful => {
-                "the model gets the user's prompt, and the user gets its reply, each once and whole"
-            }
-            Self::Honest => {
-                "a turn that failed is not passed off as a success, and a crash is not a clean failure"
-            }
-            Self::Apart => "no text of one session reaches another",
-            Self::Lasting => {
-                "a session goes on in its thread, also after the provider or the host has restarted"
-            }
-            Self::Live => "every prompt ends, every request is answered, and nothing is left running",
-        }
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
-}
 
 pub(super) struct Complaint {
     pub rule: Rule,

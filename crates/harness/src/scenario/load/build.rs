@@ -114,6 +114,7 @@ impl Builder<'_> {
                 break;
             }
             variants.push(Arc::new(Variant {
+                read_size: None,
                 label,
                 steps,
                 best_effort,

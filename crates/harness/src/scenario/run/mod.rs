@@ -5,6 +5,7 @@ mod coverage;
 pub(crate) mod determinism;
 mod dialect;
 mod digest;
+mod entropy;
 mod failure;
 mod frames;
 mod halt;

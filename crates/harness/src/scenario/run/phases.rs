@@ -112,7 +112,17 @@ async fn pass_time(stage: &Stage, time: Duration) {
     }
 }
 
+/// Tells the stock invariants which requests still have a task.
+fn note_tasks(stage: &Stage) {
+    let has_prompts = !stage.subject.stock.prompts.is_empty();
+    if let Some(main) = stage.recorder.resolve(&stage.subject.main, true).filter(|_| has_prompts) {
+        let (actors, timers) = (stage.machine.actors_of_tasks(main), stage.machine.timers(main));
+        stage.world.note(crate::stock::TASKS_NOTE, serde_json::json!({ "actors": actors, "timers": timers }));
+    }
+}
+
 async fn shut_down(stage: &Stage) {
+    note_tasks(stage);
     stage.machine.emit(EventKind::Phase { phase: Phase::Shutdown });
     let mut children = stage.living_children();
     for child in &children {

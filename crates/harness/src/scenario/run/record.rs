@@ -14,6 +14,8 @@ pub struct Run {
     pub failure: Option<Failure>,
     pub violations: Vec<Violation>,
     pub unchecked: Vec<String>,
+    /// By stock invariant.
+    pub judged: std::collections::BTreeMap<String, crate::report::Judged>,
     pub marks: BTreeSet<String>,
     pub coverage: Coverage,
     /// For each `each` rule, how many points it passed.

@@ -80,7 +80,7 @@ impl Recorder {
         let coverage = self.rules.coverage(self.events.borrow().len());
         let (points, choices) = self.rules.sweep_results();
         let (events, digest) = (self.events.take(), self.hasher.borrow().finish());
-        let Review { mut violations, mut unchecked, marks } = review(setup, &events);
+        let Review { mut violations, mut unchecked, marks, judged } = review(setup, &events);
         let mut failed_step = self.failure.take();
         if self.halt.is_machines_fault() {
             unchecked.extend(violations.drain(..).map(|violation| violation.id));
@@ -92,7 +92,7 @@ impl Recorder {
             // A panic explains a step that failed after it better than the step does.
             end => end.or(failed_step),
         };
-        Run { seed, events, digest, failure, coverage, violations, unchecked, marks, points, choices }
+        Run { seed, events, digest, failure, coverage, violations, unchecked, judged, marks, points, choices }
     }
 
     /// Resolves at the next event of one of these kinds.

@@ -6,8 +6,9 @@
 use super::record::Violation;
 use super::{Setup, Target};
 use crate::invariant::{Invariant, Kind};
+use crate::report::Judged;
 use sessim_world::trace::{Event, EventKind, FaultKind};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How many events stay in the processor's cache from one checker to the next.
 const STRETCH: usize = 1024;
@@ -18,6 +19,7 @@ pub(super) struct Review {
     pub violations: Vec<Violation>,
     pub unchecked: Vec<String>,
     pub marks: BTreeSet<String>,
+    pub judged: BTreeMap<String, Judged>,
 }
 
 pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
@@ -57,8 +59,20 @@ pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
             None => review.unchecked.extend(seen.map(|_| invariant.id.clone())),
         }
     }
+    review_by_stock(setup, events, &mut review);
     review.violations.sort_by_key(|violation| violation.event);
     review
+}
+
+fn review_by_stock(setup: &Setup, events: &[Event], review: &mut Review) {
+    if !matches!(setup.target, Target::Sim) {
+        let inexact = setup.subject.stock.in_force().filter(|(_, kind, _)| *kind != Kind::Safety);
+        return review.unchecked.extend(inexact.map(|(name, ..)| name));
+    }
+    let ruling = crate::stock::judge(&setup.subject, events);
+    review.judged.extend(ruling.counts);
+    let complaints = ruling.complaints.into_iter();
+    review.violations.extend(complaints.map(|(id, (event, message))| Violation { id, message, event }));
 }
 
 fn applies(invariant: &Invariant, target: &Target) -> bool {

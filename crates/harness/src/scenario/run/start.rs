@@ -10,7 +10,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> Run {
-    let attempt = || attempt(setup, variant, seed, branch);
+    let pulse = thread_pool::pulse();
+    let attempt = || attempt(setup, variant, seed, branch, &pulse);
+    // A guest's shim seeds its randomness.
+    if matches!(setup.target, Target::Sim) && !setup.subject.stock.is_declined && !setup.subject.has_guests()
+    {
+        return super::entropy::seeded(seed, attempt).0;
+    }
     // Deadlines on the OS go by real time, so what failed across a suspension gets another try.
     match attempt() {
         (_, true) => attempt().0,
@@ -19,7 +25,13 @@ pub fn run(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranc
 }
 
 /// Also says whether a suspension spoilt the run.
-fn attempt(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranch) -> (Run, bool) {
+fn attempt(
+    setup: &Setup,
+    variant: &Arc<Variant>,
+    seed: u64,
+    branch: &SweepBranch,
+    pulse: &Arc<sim::Pulse>,
+) -> (Run, bool) {
     let recorder = Rc::new(Recorder::new(setup, branch.clone()));
     let drive = |machine: Rc<dyn Machine>| {
         let stage = Stage::new(setup.subject.clone(), machine, recorder.clone(), seed, variant.best_effort);
@@ -31,7 +43,8 @@ fn attempt(setup: &Setup, variant: &Arc<Variant>, seed: u64, branch: &SweepBranc
             let mut config = sim::Config::new(seed, setup.subject.entry_points.clone());
             config.defects.clone_from(&setup.defects);
             config.pid_pool = variant.pid_pool.unwrap_or(config.pid_pool);
-            config.pulse = thread_pool::pulse();
+            (config.pulse, config.read_size) = (pulse.clone(), variant.read_size);
+            config.allows_panics = setup.subject.stock.turned_off.contains(crate::subject::stock::NO_PANIC);
             sim::run(config, recorder.clone(), drive).err().map(|abort| Failure::aborted(&abort))
         }
         Target::Os { interpreter, limits } => real::run(interpreter, limits, &recorder, drive),

@@ -14,7 +14,9 @@ pub(crate) fn matters(event: &Event, main: &str) -> bool {
     match &event.kind {
         Frame { frame } => frame.pipe.owner.name != main || frame.json.is_none(),
         Rename { .. } | Exchange { .. } => event.process.name != DRIVER,
-        Log { .. } | Note { .. } | PtyWrite { .. } | Disk { .. } => true,
+        // These are for the stock invariants.
+        Note { name, .. } => !name.starts_with("sessim."),
+        Log { .. } | PtyWrite { .. } | Disk { .. } => true,
         Spawn { .. } | SpawnFailed { .. } | Exit { .. } | Signal { .. } => true,
         Reply { .. } | Callback { .. } | Answer { .. } | Notice { .. } => true,
         Hold { .. } | Release { .. } | Fault { .. } | PowerLoss {} => true,

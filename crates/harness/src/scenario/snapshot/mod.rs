@@ -2,7 +2,7 @@
 
 mod place;
 
-pub use place::{has_twin, orphans};
+pub use place::{EXPRESSION, has_twin, orphans};
 
 use crate::files::{self, Readers};
 use crate::report::{Outcome, Verdict};
@@ -21,6 +21,8 @@ pub enum Snapshots {
     Require(Update),
     /// Write it, even over the snapshot of a Rust test.
     Overwrite,
+    /// Leave it in the outcome, for the caller to give to insta.
+    Keep,
 }
 
 /// What becomes of a transcript that is not the stored one. These are the modes of `INSTA_UPDATE`.
@@ -66,6 +68,13 @@ pub fn mark_as_referenced(scenario: &Path) -> Result<(), String> {
     append().map_err(|error| format!("cannot add to INSTA_SNAPSHOT_REFERENCES_FILE: {error}"))
 }
 
+/// The path of a scenario's snapshot, unless insta would do harm there: it would replace a Rust test's
+/// snapshot, and would let anyone read the transcript of a private scenario.
+pub fn path_for_insta(scenario: &Path) -> Option<std::path::PathBuf> {
+    let is_public = matches!(Readers::of(scenario), Readers::Anyone);
+    path_for(scenario).filter(|path| is_public && (!is_there(path) || Stored::read(path).is_ok()))
+}
+
 fn check_replaceable(path: &Path) -> Result<(), String> {
     let is_ours = |text: &str| !Stored::parse(text).is_some_and(|stored| stored.is_of_a_rust_test());
     files::check_replaceable(path, "a scenario's snapshot, but a Rust test's", is_ours)
@@ -74,7 +83,7 @@ fn check_replaceable(path: &Path) -> Result<(), String> {
 impl Snapshots {
     fn update(self) -> Update {
         match self {
-            Self::Ignore => Update::No,
+            Self::Ignore | Self::Keep => Update::No,
             Self::Compare(update) | Self::Require(update) => update,
             Self::Overwrite => Update::Always,
         }
@@ -102,6 +111,9 @@ impl Snapshots {
 
     /// Fails `outcome` if the transcript is not the stored one, unless it is to take its place.
     pub fn check(self, scenario: &Source, transcript: &str, outcome: &mut Outcome) {
+        if self == Self::Keep {
+            return outcome.transcript = Some(transcript.trim().to_owned());
+        }
         let Some(path) = path_for(Path::new(&scenario.path)) else { return };
         let (pending, new, update) = (path.with_added_extension("new"), transcript.trim(), self.update());
         let old = match is_there(&path) {

@@ -8,6 +8,10 @@ use std::path::{Component, Path, PathBuf};
 /// What a scenario file may end in. Of files that differ only in this, the first has the plain name.
 const ENDINGS: [&str; 5] = ["yaml", "yml", "YAML", "YML", "json"];
 
+/// Marks a snapshot that insta wrote for a scenario. Its `source` is then the test target, and its
+/// `input_file` the scenario.
+pub const EXPRESSION: &str = "sessim transcript";
+
 /// A snapshot file.
 pub(super) struct Stored {
     /// The file that its header names.
@@ -19,7 +23,9 @@ impl Stored {
     pub fn parse(text: &str) -> Option<Self> {
         let text = Source::new("", text.trim_start_matches('\u{feff}')).text.clone();
         let (header, body) = text.trim_start().strip_prefix("---\n")?.split_once("\n---")?;
-        let source = header.lines().find_map(|line| line.strip_prefix("source:"));
+        let field = |key: &str| header.lines().find_map(|line| line.strip_prefix(key));
+        let is_by_insta = field("expression:").is_some_and(|text| text.trim() == EXPRESSION);
+        let source = field(if is_by_insta { "input_file:" } else { "source:" });
         let source = source.map(|source| PathBuf::from(source.trim().trim_matches(['"', '\''])));
         Some(Self { source, transcript: body.trim().to_owned() })
     }

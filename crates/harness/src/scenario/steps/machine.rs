@@ -73,11 +73,13 @@ fn step_ms(step: &Value) -> Result<i64, String> {
 }
 
 async fn clock(args: Args<'_>) -> StepResult {
+    args.stage.world.note(crate::stock::CLOCK_NOTE, json!({}));
     args.stage.machine.step_clock(step_ms(&args.required("step")?)?).map_err(|_| TOO_FAR)?;
     Ok(Value::Null)
 }
 
 async fn suspend(args: Args<'_>) -> StepResult {
+    args.stage.world.note(crate::stock::CLOCK_NOTE, json!({}));
     args.stage.machine.suspend(args.duration("for")?.unwrap_or_default()).map_err(|_| TOO_FAR)?;
     Ok(Value::Null)
 }

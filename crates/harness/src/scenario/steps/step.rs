@@ -82,6 +82,7 @@ impl StepKind {
 }
 
 /// One checked step.
+#[derive(Clone)]
 pub struct Step {
     pub kind: &'static StepKind,
     /// As written: for a request, its method.
@@ -102,6 +103,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Whether it can fail even a best-effort scenario.
+    pub(crate) fn is_an_expectation(&self) -> bool {
+        !self.outcome.is_empty() || ["expect", "never", "repeat"].contains(&self.kind.name)
+    }
+
     /// Where one of its keys has its value.
     pub(crate) fn origin_of(&self, key: &str) -> Origin {
         if self.is_short { self.origin.clone() } else { self.origin.child(key) }

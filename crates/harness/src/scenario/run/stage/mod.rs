@@ -116,9 +116,7 @@ impl Stage {
             // Steps that never wait would otherwise keep the run from ending.
             std::future::pending::<()>().await;
         }
-        let is_judged = !self.best_effort
-            || !step.outcome.is_empty()
-            || ["expect", "never", "repeat"].contains(&step.kind.name);
+        let is_judged = !self.best_effort || step.is_an_expectation();
         let result = self.attempt(step).await;
         if self.recorder.halt.is_machines_fault() {
             // The caller must not report what the machine did to the step.

@@ -1,0 +1,3 @@
+use sessim::{Host, Provider};
+
+sessim::host_tests!(Host::example(Provider::Codex, "ask"), explore: 20);
