@@ -30,6 +30,9 @@ struct OnlyForward {
     /// By the name that they were moved to: logins of the user's that an exchange displaced, and that
     /// must go back, with the path that they came from.
     displaced: BTreeMap<String, String>,
+    /// The contents of all such logins so far, and the names at which a power loss has left one again.
+    once_displaced: BTreeSet<Vec<u8>>,
+    displaced_again: BTreeSet<String>,
 }
 
 impl Checker for OnlyForward {
@@ -42,9 +45,10 @@ impl Checker for OnlyForward {
             EventKind::Exchange { from, to, error: None } if is_credential(to) => {
                 let (new, held) = (Login::of(self.disk.bytes(from)), Login::of(self.disk.bytes(to)));
                 let is_overtaken = self.overtaken.get(&(to.clone(), event.actor.clone())) == Some(&true);
-                let is_put_back = self.displaced.remove(from).is_some();
+                let is_put_back = self.displaced_again.remove(from) | self.displaced.remove(from).is_some();
                 if is_overtaken && (is_put_back || new.objection(&held).is_some()) {
                     self.displaced.insert(from.clone(), to.clone());
+                    self.once_displaced.extend(self.disk.bytes(to).map(<[u8]>::to_vec));
                 }
                 if is_put_back || self.displaced.contains_key(from) {
                     self.disk.apply(event);
@@ -54,13 +58,19 @@ impl Checker for OnlyForward {
             }
             EventKind::Rename { to, .. } if is_credential(to) => old = Some(Login::of(self.disk.bytes(to))),
             EventKind::Remove { path, error: None } if is_runtimes(event) => {
+                self.displaced_again.remove(path);
                 if let Some(home) = self.displaced.remove(path) {
                     return Err(format!(
                         "the runtime deleted the login that the user had just written to {home}"
                     ));
                 }
             }
-            EventKind::Disk { path, .. } => self.displaced.retain(|_, home| home != path),
+            EventKind::Disk { path, text, .. } => {
+                self.displaced.retain(|_, home| home != path);
+                if text.as_ref().is_some_and(|text| self.once_displaced.contains(&text.to_vec())) {
+                    self.displaced_again.insert(path.clone());
+                }
+            }
             _ => {}
         }
         let Some(path) = self.disk.apply(event).filter(|path| is_credential(path)) else { return Ok(()) };
