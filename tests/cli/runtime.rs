@@ -118,7 +118,7 @@ fn copy_back_waits_for_each_lock_that_codex_takes() {
 #[test]
 fn behind_its_example_daemon_it_is_a_sound_host() {
     let (folder, [python, ..]) = (TempDir::new().unwrap(), &*crate::reference_host::HOST);
-    let script = format!("{}/examples/runtime/chat.py", env!("CARGO_MANIFEST_DIR"));
+    let script = format!("{}/examples/runtime/daemon.py", env!("CARGO_MANIFEST_DIR"));
     let (chat, sessim) = (format!("'{python}' -S '{script}'"), env!("CARGO_BIN_EXE_sessim"));
     for protocol in ["codex", "opencode"] {
         crate::support::sessim(folder.path(), &format!("check-host {protocol} --level must --only FIELD-*"))

@@ -1,6 +1,6 @@
 //! JavaScript cells: scripts that run for a session in a separate server process.
 //!
-//! [`client`] is the runtime's side and [`server`] is `sessim cell-host`. They speak Codex's code-mode
+//! `client` is the runtime's side and [`server`] is `sessim cell-host`. They speak Codex's code-mode
 //! protocol, so either can be swapped for Codex's own.
 
 mod api;

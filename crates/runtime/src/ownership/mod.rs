@@ -4,7 +4,7 @@
 //! checks: is the process alive, is it on the thread, may this key be typed. `adopt`, `handoff`
 //! and `recover` are the three ways for an owner to be established.
 //!
-//! The files that implement [`Ownership`] are one state machine.
+//! The files that implement `Ownership` are one state machine.
 
 mod adopt;
 mod birth;

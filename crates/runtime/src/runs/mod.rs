@@ -1,6 +1,6 @@
 //! Runs: Codex in a remote sandbox, with its edits and its refreshed login brought home.
 //!
-//! `run`, `home`, `overlap` and `provider` are one state machine, [`Run`].
+//! `run`, `home`, `overlap` and `provider` are one state machine, `Run`.
 
 mod credential;
 mod folder;

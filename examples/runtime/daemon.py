@@ -1,7 +1,7 @@
 """A small chat daemon on `sessim runtime`, and its client.
 
-usage: chat.py serve SESSIM codex|opencode
-       chat.py ask SESSION PROMPT | cancel SESSION | ready
+usage: daemon.py serve SESSIM codex|opencode
+       daemon.py ask SESSION PROMPT | cancel SESSION | ready
 """
 
 import json
