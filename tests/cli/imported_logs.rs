@@ -532,3 +532,73 @@ fn a_check_plays_a_reply_that_is_larger_than_a_script_may_be() {
         0,
     );
 }
+
+/// Each turn as its prompt, its text, and whether it ends badly.
+fn turns_of(written: &str) -> Vec<String> {
+    let folder = tempdir().unwrap();
+    write(folder.path(), "log", written);
+    let turn = |turn: &Value| {
+        let act = |act: &Value| {
+            act["say"].as_str().unwrap_or(if act["end"].is_object() { "!" } else { "" }).to_owned()
+        };
+        format!(
+            "{}>{}",
+            turn["prompt"].as_str().unwrap_or_default(),
+            String::from_iter(list(&turn["do"]).iter().map(act))
+        )
+    };
+    Log::read(&folder.path().join("log"), &Redactor::default()).unwrap().turns.iter().map(turn).collect()
+}
+
+fn exec_run(reply: &str) -> [Value; 4] {
+    [
+        json!({ "type": "thread.started", "thread_id": "t" }),
+        json!({ "type": "turn.started" }),
+        json!({ "type": "item.completed", "item": { "id": "i", "type": "agent_message", "text": reply } }),
+        json!({ "type": "turn.completed", "usage": {} }),
+    ]
+}
+
+#[test]
+fn a_turn_that_died_is_kept_and_takes_nothing_of_the_next() {
+    assert_eq!(turns_of(&(lines(exec_run("a")) + &lines(exec_run("b").into_iter().take(2)))), [">a", ">!"]);
+
+    let launch = |prompt: &str, reply: &str| {
+        let update =
+            json!({ "sessionUpdate": "agent_message_chunk", "content": { "type": "text", "text": reply } });
+        let prompt = json!({ "sessionId": "s", "prompt": [{ "type": "text", "text": prompt }] });
+        lines([
+            json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": { "protocolVersion": 1 } }),
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "session/prompt", "params": prompt }),
+            json!({ "jsonrpc": "2.0", "method": "session/update", "params": { "sessionId": "s", "update": update } }),
+        ])
+    };
+    let end = lines([json!({ "jsonrpc": "2.0", "id": 1, "result": { "stopReason": "end_turn" } })]);
+    assert_eq!(turns_of(&(launch("1", "a") + &launch("2", "b") + &end)), ["1>a!", "2>b"]);
+}
+
+#[test]
+fn each_claude_prompt_keeps_its_own_reply() {
+    let ask = |session, prompt| json!({ "type": "user", "session_id": session, "message": { "role": "user", "content": prompt } });
+    let init = |session| json!({ "type": "system", "subtype": "init", "session_id": session });
+    let answer = |session, reply| {
+        let message = json!({ "role": "assistant", "content": [{ "type": "text", "text": reply }] });
+        lines([
+            json!({ "type": "assistant", "session_id": session, "message": message }),
+            json!({ "type": "result", "subtype": "success", "is_error": false, "result": reply, "session_id": session }),
+        ])
+    };
+    let relaunched = lines([ask("", "1"), init("A"), ask("", "2"), init("A")]) + &answer("A", "b");
+    assert_eq!(turns_of(&relaunched), ["1>!", "2>b"]);
+    let crossed =
+        lines([ask("A", "1"), ask("B", "2"), init("B"), init("A")]) + &answer("B", "b") + &answer("A", "a");
+    assert_eq!(turns_of(&crossed), ["2>b", "1>a"]);
+}
+
+#[test]
+fn a_brace_in_a_logs_own_text_hides_no_record() {
+    let run = |reply| {
+        String::from_iter(exec_run(reply).map(|record| format!("INFO conn{{id=3}}: recv {record}\n")))
+    };
+    assert_eq!(turns_of(&(run("a") + "WARN unexpected token {\n" + &run("b"))), [">a", ">b"]);
+}

@@ -28,6 +28,8 @@ pub(super) struct Turn {
     /// Until the turn is over, it is how the turn ends if nothing follows.
     pub ending: Option<Ending>,
     pub is_over: bool,
+    /// The provider said that it began, so it is a turn even if nothing follows.
+    pub has_started: bool,
     /// By id: the places of a message's pieces, and of a tool call.
     texts: BTreeMap<String, Vec<usize>>,
     tools: BTreeMap<String, usize>,

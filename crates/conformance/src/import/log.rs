@@ -150,6 +150,7 @@ fn read_records(
     redactor: &Redactor,
 ) -> Result<Vec<(Option<usize>, String)>, Flaw> {
     let (text, is_garbled) = decode(bytes);
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
     let (mut warnings, mut unlisted) = (Vec::new(), 0);
     for record in Records::new(&text) {
         let (line, record) = record.map_err(|(line, cause)| match readers.kinds.is_empty() {

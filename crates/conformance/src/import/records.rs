@@ -89,7 +89,7 @@ impl<'a> Records<'a> {
     /// `is_sure` is false behind a prefix, where a brace may be a part of some other text.
     fn object(&mut self, is_sure: bool) -> Result<Record<'a>, Flaw> {
         let line = self.line;
-        let (text, last_item) = match extent(self.rest.as_bytes()) {
+        let (text, last_item) = match extent(self.rest.as_bytes(), is_sure) {
             Extent::Whole(end) => (self.advance(end), None),
             Extent::Torn { end, last_item } => (self.advance(end), Some(last_item)),
         };
@@ -117,7 +117,11 @@ impl<'a> Records<'a> {
                 line + error.line().saturating_sub(1),
                 format!("not JSON at column {}: {cause}", error.column()),
             )),
-            false => Ok(Record::Text),
+            false => {
+                // As in `span{id=3}: {…}`, where the colon starts no comment of an event stream.
+                self.rest = self.rest.strip_prefix(':').unwrap_or(self.rest);
+                Ok(Record::Text)
+            }
         }
     }
 }
@@ -158,7 +162,7 @@ impl<'a> Iterator for Records<'a> {
 }
 
 /// Follows the brackets of an object. It is torn if a line ends within a string, or the next record begins.
-fn extent(text: &[u8]) -> Extent {
+fn extent(text: &[u8], is_sure: bool) -> Extent {
     let (mut at, mut depth, mut last_item) = (0, 0usize, None);
     while let Some(byte) = text.get(at) {
         at += 1;
@@ -174,6 +178,10 @@ fn extent(text: &[u8]) -> Extent {
                     .iter()
                     .any(|start| text[at..].starts_with(start)) =>
             {
+                return Extent::Torn { end: at, last_item };
+            }
+            // Behind a prefix, only an indented line or a closing bracket goes on with a record.
+            b'\n' if !is_sure && text.get(at).is_some_and(|next| !b" \t\r\n}]\"".contains(next)) => {
                 return Extent::Torn { end: at, last_item };
             }
             b'"' => loop {

@@ -11,6 +11,7 @@ use super::conversation::{Ending, Item, Tool, Turn, Voice};
 /// Whether it is a turn at all, and not the mere start of one, or a provider's note to itself.
 pub(super) fn counts(turn: &Turn) -> bool {
     turn.is_answered()
+        || turn.has_started
         || turn.ending.as_ref().is_some_and(|ending| *ending != Ending::Completed)
         || (!turn.is_optional && (turn.prompt.is_some() || turn.is_over))
 }

@@ -67,7 +67,8 @@ impl Reader {
                 self.own.insert(session.to_owned());
                 self.has_client = true;
             }
-            "initialize" => self.asked.clear(),
+            // A new launch will not answer the prompts of the last.
+            "initialize" => (self.asked, self.prompts) = Default::default(),
             "session/new" | "session/cancel" => {}
             "session/update" => self.update(talk, session, record),
             "session/request_permission" => {

@@ -38,6 +38,8 @@ pub(super) struct Reader {
     session: String,
     /// The host's prompts whose turns have not begun.
     queued: VecDeque<String>,
+    /// The session that a prompt named.
+    addressed: BTreeMap<String, String>,
     /// The id that we gave each block that is being streamed, by its index.
     blocks: BTreeMap<u64, (String, Voice)>,
     /// The streamed blocks that no whole message has repeated yet.
@@ -75,8 +77,10 @@ impl Reader {
             "user" if results(talk, session, record) => {}
             "system" if record["subtype"] == "init" => {
                 // A launch that died leaves its turn without an end.
-                if talk.open(session).is_none_or(|at| talk.turns[at].is_answered()) {
-                    talk.begin(session, self.queued.pop_front());
+                let is_left =
+                    |turn: &Turn| turn.is_answered() || (turn.prompt.is_some() && !self.queued.is_empty());
+                if talk.open(session).is_none_or(|at| is_left(&talk.turns[at])) {
+                    talk.begin(session, self.next_prompt());
                 }
             }
             "assistant" => {
@@ -115,15 +119,25 @@ impl Reader {
         self.queued.len()
     }
 
+    /// The oldest that names this session, or else the oldest.
+    fn next_prompt(&mut self) -> Option<String> {
+        let is_ours = |prompt: &String| self.addressed.get(prompt) == Some(&self.session);
+        let at = self.queued.iter().take(64).position(is_ours);
+        self.queued.remove(at.unwrap_or(0))
+    }
+
     fn turn<'a>(&mut self, talk: &'a mut Conversation) -> &'a mut Turn {
-        let at =
-            talk.open(&self.session).unwrap_or_else(|| talk.begin(&self.session, self.queued.pop_front()));
+        let at = talk.open(&self.session).unwrap_or_else(|| {
+            let prompt = self.next_prompt();
+            talk.begin(&self.session, prompt)
+        });
         &mut talk.turns[at]
     }
 
     fn queue(&mut self, talk: &mut Conversation, record: &Value) {
         let prompt = prompt_of(talk, &record["message"]["content"]);
         let open = talk.open(&self.session).map(|at| &mut talk.turns[at]);
+        self.addressed.insert(prompt.clone(), text(&record["session_id"]).to_owned());
         let is_replay = record["isReplay"] == true;
         match open {
             Some(turn) if turn.prompt.is_none() && !turn.is_answered() => turn.prompt = Some(prompt),
@@ -236,6 +250,13 @@ impl Reader {
             let is_busy = |at: &usize| talk.turns[*at].ending.is_none() && !talk.turns[*at].is_optional;
             if is_injected && talk.open(session).as_ref().is_some_and(is_busy) {
                 return talk.leave_out("context in the user's name");
+            }
+            // A live process gives each call a result before it takes a prompt.
+            if let Some(turn) = talk.open(session).filter(|_| !is_queued).map(|at| &mut talk.turns[at])
+                && turn.ending.is_none()
+                && turn.running_tool().is_some()
+            {
+                turn.end(Ending::Died);
             }
             let at = talk.steer(session, prompt);
             talk.turns[at].is_optional = is_injected;

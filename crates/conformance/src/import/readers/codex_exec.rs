@@ -31,7 +31,7 @@ impl Reader {
         let id = text(&item["id"]);
         // Early versions have `item_type` and `assistant_message`.
         match (text(&record["type"]), first(&[&item["type"], &item["item_type"]])) {
-            ("turn.started", _) => _ = talk.turn(thread),
+            ("turn.started", _) => talk.turn(thread).has_started = true,
             ("turn.completed", _) => talk.turn(thread).end(Ending::Completed),
             ("turn.failed", _) => {
                 let (turn, message) = (talk.turn(thread), &record["error"]["message"]);

@@ -57,9 +57,13 @@ impl Reader {
         match (record["type"] == "event_msg", kind.as_str()) {
             (true, "task_started" | "turn_started") => {
                 self.is_announced = true;
-                if talk.open(thread).is_none_or(|at| talk.turns[at].is_answered()) {
+                if talk
+                    .open(thread)
+                    .is_none_or(|at| talk.turns[at].is_answered() || talk.turns[at].has_started)
+                {
                     talk.begin(thread, None);
                 }
+                talk.turn(thread).has_started = true;
             }
             (true, "task_complete" | "turn_complete") => {
                 let turn = talk.turn(thread);
