@@ -44,6 +44,8 @@ impl Package {
         for ((target, template), name) in tests.into_iter().flatten() {
             let path = self.dir.join(format!("tests/{target}.rs"));
             let text = template.replace("PROVIDER", provider).replace("NAME", &name);
+            let as_folder = self.dir.join(format!("tests/{target}/main.rs"));
+            let path = if as_folder.exists() { as_folder } else { path };
             let is_new =
                 create_atomically(&path, text.as_bytes()).map_err(|error| cannot_write(&path, error))?;
             if !is_new {
@@ -61,6 +63,10 @@ impl Package {
             }
         }
         said += &self.add_to_manifest(&lines)?;
+        if binary.is_some() && self.mentions("sessim") && !self.manifest.contains("\"checks\"") {
+            said +=
+                "tests/host.rs needs sessim's feature `checks`: add it, if you turned the default ones off\n";
+        }
         print(&plain(&if next.is_empty() { said } else { format!("{said}\nNext:\n{next}") })).map(|()| 0)
     }
 
@@ -70,10 +76,10 @@ impl Package {
 
     /// Whether a key or a table has this name.
     fn mentions(&self, key: &str) -> bool {
-        let is_key = |line: &str| line.trim().split(['=', '.', ' ']).next() == Some(key);
-        self.manifest
-            .lines()
-            .any(|line| is_key(line) || line.trim().ends_with(&format!("dependencies.{key}]")))
+        self.manifest.lines().any(|line| {
+            let line = line.split('#').next().unwrap_or_default().replace(['"', '\'', ' ', '\t'], "");
+            line.split(['=', '.']).next() == Some(key) || line.ends_with(&format!("dependencies.{key}]"))
+        })
     }
 
     fn binary(&self) -> Option<String> {

@@ -198,6 +198,9 @@ pub fn run_host_tests(host: Host, seeds: u64, target: [&str; 3]) -> ExitCode {
             let (host, only, report) = &*suite;
             let report: &Report = report.get_or_init(|| host.checked(only)).as_ref()?;
             Ok(match report.results.iter().find(|outcome| outcome.id == id) {
+                None if report.incomplete || !report.errors.is_empty() => {
+                    return Err(format!("it was not run: {}", report.doubts.join("\n")).into());
+                }
                 None => Completion::ignored_with("the flags leave it out"),
                 Some(outcome) if outcome.verdict == Verdict::Pass => Completion::Completed,
                 Some(outcome) if is_fatal(outcome) => {

@@ -15,6 +15,8 @@ const CASES_MIN: usize = 2;
 const CASES_MAX: usize = 32;
 const READ_SIZE_MAX: usize = 64;
 const SHRINKS_MAX: u32 = 200;
+/// A case that spins fails only when the watchdog ends it.
+const SHRINK_MS_MAX: u32 = 30_000;
 
 pub(super) fn trial(
     runner: &ScenarioRunner,
@@ -51,6 +53,9 @@ impl Property {
         }
         let mut config =
             Config { failure_persistence: None, max_shrink_iters: SHRINKS_MAX, ..Config::default() };
+        if variable("PROPTEST_MAX_SHRINK_TIME").is_none() {
+            config.max_shrink_time = SHRINK_MS_MAX;
+        }
         if variable("PROPTEST_CASES").is_none() {
             config.cases = self.cases;
         }
@@ -85,5 +90,45 @@ impl Property {
         ];
         outcome.replay = Some(with_variables(&variables, &self.replay));
         Err(account_of(&outcome))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Program, Subject, Value, json};
+    use sessim_harness::command::Loader;
+    use sessim_wire::text::Source;
+    use sessim_world::World;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    /// Gets a request wrong if it comes in many pieces.
+    async fn host(world: World) -> i32 {
+        let (mut stdin, mut stdout) = (world.stdin(), world.stdout());
+        let (mut buffer, mut line, mut reads) = ([0; 4096], Vec::new(), 0);
+        while let Ok(size @ 1..) = stdin.read(&mut buffer).await {
+            line.extend_from_slice(&buffer[..size]);
+            reads += 1;
+            if line.ends_with(b"\n") {
+                let request: Value = serde_json::from_slice(&line).unwrap();
+                let reply = json!({ "id": request["id"], "result": if reads > 8 { "cut" } else { "whole" } });
+                stdout.write_all(format!("{reply}\n").as_bytes()).await.unwrap();
+            }
+        }
+        0
+    }
+
+    #[test]
+    fn a_bug_that_needs_short_reads_fails_the_property_and_is_shrunk() {
+        let runner = environment::runner(Subject::new(Program::new("host", host)).request("go", "")).unwrap();
+        let text =
+            format!("format: 1\nid: it\nsteps: [{{ go: {{ text: {} }}, ok: whole }}]", "x".repeat(700));
+        let loaded = Loader::new(&runner.setup.subject).sources(vec![Ok(Source::new("it", &text))]);
+        let property =
+            Property { scenario: loaded.unwrap().remove(0), runner, cases: 32, replay: "again".into() };
+        property.run(0, 0, None).unwrap();
+        let failed = property.test().unwrap_err();
+        let account = failed.message().unwrap();
+        assert!(account.contains("SESSIM_SEED=1 SESSIM_READ_SIZE=1 again"), "{account}");
     }
 }

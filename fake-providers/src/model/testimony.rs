@@ -12,6 +12,8 @@ use crate::turn::Stop;
 /// The names of the two notes.
 pub const ASKED: &str = "sessim.asked";
 pub const SAID: &str = "sessim.said";
+/// Says that a fake's model never runs, and that the scenario speaks for it.
+pub const MANUAL: &str = "sessim.manual";
 
 /// How much is kept of each end of a prompt, and of the start of a reply.
 pub const TEXT_SIZE_MAX: usize = 32 << 10;

@@ -49,6 +49,9 @@ impl Driver {
         let (journal, store) = opened.map_err(|error| format!("cannot open the history: {error}"))?;
         let (sender, inbox) = mpsc::unbounded_channel();
         let model = Model::new(world, Api::Chat, std::mem::take(&mut script.model));
+        if script.manual {
+            world.note(crate::model::testimony::MANUAL, serde_json::json!({}));
+        }
         let server = Server::new(world, script, store);
         let (cued, cues) = (world.clone(), sender.clone());
         world.spawn(async move {

@@ -23,6 +23,8 @@ pub enum Flaw {
     NeverResumes,
     NeverAnswersAnApproval,
     LeavesATask,
+    /// No flaw: each prompt leaves a task that ends by itself.
+    SleepsInATask,
     NeverDrainsStderr,
 }
 
@@ -132,6 +134,9 @@ impl Sessions {
         codex.resumed.push(thread.clone());
         if flaw == Flaw::AsksTwice {
             codex.turn(&thread, text).await?.ok();
+        }
+        if flaw == Flaw::SleepsInATask {
+            sessim::world::spawn(tokio::time::sleep(std::time::Duration::from_secs(600)));
         }
         if flaw == Flaw::LeavesATask {
             sessim::world::spawn(std::future::pending::<()>());

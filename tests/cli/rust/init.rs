@@ -34,3 +34,19 @@ fn through_a_subject_it_writes_no_test_of_the_reference_runtime() {
     assert_eq!(sessim::command(subject, ["init", folder.path().to_str().unwrap()]), 0.into());
     assert!(folder.path().join("scenarios/first.yaml").exists() && !folder.path().join("tests").exists());
 }
+
+#[test]
+fn it_repeats_no_table_and_no_target() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path();
+    let manifest =
+        "[package]\nname = \"a\"\n[dev-dependencies.tokio] # why\n[dev-dependencies]\n\"sessim\"\t= \"1\"\n";
+    write(folder, "Cargo.toml", manifest);
+    write(folder, "src/lib.rs", "");
+    write(folder, "src/main.rs", "");
+    write(folder, "tests/host/main.rs", "");
+    let said = sessim(folder, "init").assert().success().get_output().stdout.clone();
+    assert!(String::from_utf8_lossy(&said).contains("feature `checks`"));
+    assert_eq!(read(folder, "Cargo.toml"), manifest);
+    assert!(!folder.join("tests/host.rs").exists());
+}

@@ -137,3 +137,25 @@ fn an_exploration_that_judged_nothing_is_no_pass() {
     assert!(sessim::explore(bare.clone(), 5).unwrap().judged["Answered"] > 0);
     assert_eq!(sessim::command(bare.without_stock(), ["explore", "--seeds", "5"]), 3.into());
 }
+
+#[test]
+fn what_the_scenario_made_a_fake_do_is_not_held_against_the_subject() {
+    let ordered = "steps: [ask: { session: s, text: Hi }, tell: { to: codex, leave-child: session }]";
+    assert!(broken_by(codex(Flaw::None), ordered).is_empty());
+
+    let waits = Library::stateless("host").request("watch", async |world, ()| {
+        let server = Command::new("opencode").args(["serve"]).piped().kill_on_drop(true).spawn(world).await?;
+        server.process.exited().await;
+        Result::Ok(())
+    });
+    let manual = "given: { scripts: { opencode: { manual: true } } }\nsteps: [watch: { as: a }]";
+    assert!(broken_by(waits.subject(), manual).is_empty());
+}
+
+#[test]
+fn a_task_that_only_sleeps_for_a_while_is_not_left() {
+    let steps =
+        String::from_iter((0..8).map(|n| format!("\n- ask: {{ session: s, text: Prompt number {n} }}")));
+    assert!(broken_by(codex(Flaw::SleepsInATask), &format!("steps:{steps}")).is_empty());
+    assert_eq!(broken_by(codex(Flaw::LeavesATask), &format!("steps:{steps}")), ["NothingLeft"]);
+}

@@ -3,7 +3,7 @@
 use crate::{Program, Prompt, Subject};
 use serde::Deserialize;
 use serde_json::Value;
-use sessim_fakes::model::testimony::{ASKED, Ending, SAID};
+use sessim_fakes::model::testimony::{ASKED, Ending, MANUAL, SAID};
 use sessim_world::process::{ExitStatus, ProcessId};
 use sessim_world::trace::{DRIVER, Event, EventKind, FaultKind, Label, Phase, Stream};
 use std::collections::BTreeMap;
@@ -178,6 +178,9 @@ impl<'a> History<'a> {
                 }
                 EventKind::Note { name, data } if name == ASKED => history.begin_turn(at, data),
                 EventKind::Note { name, data } if name == SAID => history.end_turn(at, data),
+                EventKind::Note { name, .. } if name == MANUAL => {
+                    history.update(event.process.id, |life| life.tampered = Some(at));
+                }
                 EventKind::Phase { phase: Phase::Shutdown } => history.shutdown = Some(at),
                 EventKind::Phase { phase: Phase::End } => history.end = Some(at),
                 _ => history.note_any_disturbance(at),

@@ -37,11 +37,13 @@ pub(super) fn judge(history: &History, ruling: &mut Ruling) {
 
 fn orphan(history: &History, server: &Life, end: usize) -> Option<String> {
     // A pty is made to outlive its opener, and a fault's child or victim is the fault's doing.
+    let is_ordered_to_stay = |life: &Life| matches!(&history.events[life.began].kind, EventKind::Spawn { args, .. } if *args == ["app-server", "--listen", "off"]);
     let is_left = |life: &&Life| {
         life.root == server.root
             && life.is_alive_at(end)
             && !life.is_on_a_pty
             && !life.label.runs(SLEEPER)
+            && !is_ordered_to_stay(life)
             && life.tampered.is_none()
     };
     let left = history.lives.values().find(is_left)?.label;

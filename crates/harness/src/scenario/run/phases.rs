@@ -113,16 +113,21 @@ async fn pass_time(stage: &Stage, time: Duration) {
 }
 
 /// Tells the stock invariants which requests still have a task.
-fn note_tasks(stage: &Stage) {
+async fn note_tasks(stage: &Stage) {
+    const LONG_SLEEP: Duration = Duration::from_secs(3600);
     let has_prompts = !stage.subject.stock.prompts.is_empty();
     if let Some(main) = stage.recorder.resolve(&stage.subject.main, true).filter(|_| has_prompts) {
+        // Tokio's own timers cannot be counted, so where tasks might pile up they are waited out.
+        if stage.machine.actors_of_tasks(main).len() > stage.machine.timers(main) + 2 {
+            pass_time(stage, LONG_SLEEP).await;
+        }
         let (actors, timers) = (stage.machine.actors_of_tasks(main), stage.machine.timers(main));
         stage.world.note(crate::stock::TASKS_NOTE, serde_json::json!({ "actors": actors, "timers": timers }));
     }
 }
 
 async fn shut_down(stage: &Stage) {
-    note_tasks(stage);
+    note_tasks(stage).await;
     stage.machine.emit(EventKind::Phase { phase: Phase::Shutdown });
     let mut children = stage.living_children();
     for child in &children {
