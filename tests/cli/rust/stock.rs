@@ -149,7 +149,7 @@ fn what_the_scenario_made_a_fake_do_is_not_held_against_the_subject() {
         Result::Ok(())
     });
     let manual = "given: { scripts: { opencode: { manual: true } } }\nsteps: [watch: { as: a }]";
-    assert!(broken_by(waits.subject(), manual).is_empty());
+    assert!(broken_by(waits.subject().provider(Provider::OpenCode), manual).is_empty());
 }
 
 #[test]

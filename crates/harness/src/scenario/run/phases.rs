@@ -118,7 +118,7 @@ async fn note_tasks(stage: &Stage) {
     let has_prompts = !stage.subject.stock.prompts.is_empty();
     if let Some(main) = stage.recorder.resolve(&stage.subject.main, true).filter(|_| has_prompts) {
         // Tokio's own timers cannot be counted, so where tasks might pile up they are waited out.
-        if stage.machine.actors_of_tasks(main).len() > stage.machine.timers(main) + 2 {
+        if stage.machine.actors_of_tasks(main).len() > stage.machine.timers(main).unwrap_or(0) + 2 {
             pass_time(stage, LONG_SLEEP).await;
         }
         let (actors, timers) = (stage.machine.actors_of_tasks(main), stage.machine.timers(main));
