@@ -6,6 +6,11 @@ from provider import Json
 
 # How long the end of a turn may follow the news that its thread is idle.
 IDLE_TIME_MAX = 3
+# Taking a long idle for the end would hide these.
+WAITING_FLAWS = [
+    *("waits-for-a-lost-end", "trusts-the-turn-id", "drops-spoiled-lines", "caps-lines-at-64k"),
+    *("misses-the-death", "waits-for-the-rest", "waits-for-the-exit", "waits-for-end-of-stream"),
+]
 
 
 class Protocol(JsonRpc):
@@ -63,7 +68,7 @@ class Protocol(JsonRpc):
         elif method == "item/completed":
             return self.completed(params["item"])
         elif method == "thread/status/changed" and params["status"]["type"] == "idle":
-            waits = flawed("waits-for-a-lost-end") or flawed("trusts-the-turn-id") or flawed("drops-spoiled-lines")
+            waits = any(map(flawed, WAITING_FLAWS))
             self.patience = IDLE_TIME_MAX if self.turn and not waits else None
             return self.text if flawed("takes-idle-for-the-end") else None
         elif method == "turn/completed" and (params["turn"]["id"] == self.turn or flawed("ignores-turn-ids")):

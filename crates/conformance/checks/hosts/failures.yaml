@@ -212,7 +212,7 @@ checks:
     harm: Half an answer passes for all of it.
     rests-on: FIELD-6
     exposes: takes-exit-0-for-success
-    turn: [{ say: Let me look. }, { shell: "true" }, { say: "${reply}" }]
+    turn: [{ say: Let me look. }, { shell: "true" }, { say: Nearly there. }, { shell: "true" }, { say: "${reply}" }]
     faults: { on: "${text}", nth: 2, do: { exit: 0 } }
     outcome: reply-or-failure
 
