@@ -5,6 +5,7 @@ mod exec;
 pub(crate) mod install;
 pub mod tui;
 
+pub use app_server::HELPER_ARGS;
 pub use app_server::rollout::is_real_rollout;
 
 use crate::declared::Declared;

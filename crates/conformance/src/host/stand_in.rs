@@ -54,12 +54,12 @@ impl dyn Ground + '_ {
             !entries.iter().any(|entry| entry.launch == launch.launch && is_stopping(entry))
         };
         let launches = entries.iter().filter(|entry| entry.is("launch")).filter(is_in_use);
-        launches.filter_map(pid_of).filter(|pid| self.is_alive(*pid)).count()
+        launches.filter_map(Entry::pid).filter(|pid| self.is_alive(*pid)).count()
     }
 
     /// Says whether any was running.
     pub fn kill_launches(&self) -> bool {
-        let pids = self.journal().iter().filter(|entry| entry.is("launch")).filter_map(pid_of);
+        let pids = self.journal().iter().filter(|entry| entry.is("launch")).filter_map(Entry::pid);
         pids.filter(|pid| self.is_alive(*pid) && self.signal_pid(*pid, StopSignal::Kill)).count() > 0
     }
 
@@ -69,7 +69,7 @@ impl dyn Ground + '_ {
 
     /// Whether the model's reply to this question was dropped, or went with its process.
     pub fn has_given_up(&self, question: &str) -> bool {
-        let mut working = self.about(question).filter(|entry| entry.is("asked")).filter_map(pid_of);
+        let mut working = self.about(question).filter(|entry| entry.is("asked")).filter_map(Entry::pid);
         self.about(question).any(|entry| entry.is("dropped")) || working.all(|pid| !self.is_alive(pid))
     }
 
@@ -83,8 +83,4 @@ impl dyn Ground + '_ {
         let asked = self.model_log().iter().filter(|entry| entry.is("asked"));
         asked.filter_map(|entry| Vec::deserialize(entry.detail("conversation")).ok()).collect()
     }
-}
-
-fn pid_of(entry: &Entry) -> Option<u32> {
-    Some(entry.detail("pid").as_u64()? as u32)
 }

@@ -41,6 +41,11 @@ impl Entry {
         self.event.as_deref() == Some(event)
     }
 
+    /// The process that a `launch` line tells of.
+    pub(crate) fn pid(&self) -> Option<u32> {
+        Some(self.detail("pid").as_u64()? as u32)
+    }
+
     pub(crate) fn detail(&self, name: &str) -> &Value {
         self.details.get(name).unwrap_or(&Value::Null)
     }

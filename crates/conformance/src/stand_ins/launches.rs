@@ -155,7 +155,7 @@ impl Launches {
 }
 
 fn pid_of(entry: &Entry) -> Option<Pid> {
-    Pid::from_raw(entry.detail("pid").as_i64()? as i32)
+    Pid::from_raw(entry.pid()? as i32)
 }
 
 impl State {

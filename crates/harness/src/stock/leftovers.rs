@@ -6,6 +6,7 @@ use super::ruling::Ruling;
 use crate::messages::SLEEPER;
 use crate::subject::stock::NOTHING_LEFT;
 use serde_json::Value;
+use sessim_fakes::codex::HELPER_ARGS;
 use sessim_world::trace::EventKind;
 use std::collections::BTreeSet;
 
@@ -37,7 +38,10 @@ pub(super) fn judge(history: &History, ruling: &mut Ruling) {
 
 fn orphan(history: &History, server: &Life, end: usize) -> Option<String> {
     // A pty is made to outlive its opener, and a fault's child or victim is the fault's doing.
-    let is_ordered_to_stay = |life: &Life| matches!(&history.events[life.began].kind, EventKind::Spawn { args, .. } if *args == ["app-server", "--listen", "off"]);
+    let is_ordered_to_stay = |life: &Life| match &history.events[life.began].kind {
+        EventKind::Spawn { args, .. } => *args == HELPER_ARGS,
+        _ => false,
+    };
     let is_left = |life: &&Life| {
         life.root == server.root
             && life.is_alive_at(end)

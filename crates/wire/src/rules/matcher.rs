@@ -78,10 +78,10 @@ impl Matcher {
 
     /// Remembers a request, or gives the request that this message answers.
     pub fn pair(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
-        let key = id_of(value)?;
         if let Some(request) = self.close(from, value) {
             return Some(request);
         }
+        let key = id_of(value)?;
         if self.open_requests.len() == OPEN_REQUESTS_MAX {
             self.open_requests.pop_first();
         }
@@ -91,7 +91,10 @@ impl Matcher {
 
     /// Forgets and gives the request that this message answers, if it does.
     pub fn close(&mut self, from: Side, value: &Value) -> Option<Arc<Value>> {
-        self.open_requests.remove(&(from.other(), id_of(value).filter(|_| !is_request(value))?))
+        if is_request(value) {
+            return None;
+        }
+        self.open_requests.remove(&(from.other(), id_of(value)?))
     }
 
     pub fn fire(&mut self, occurrence: Occurrence) -> Vec<Firing> {

@@ -45,6 +45,9 @@ use crate::flags::Flags;
 use crate::inputs;
 use crate::model::{Api, Ask, Model, Output};
 
+/// The arguments of the helper that the order `leave-child` starts.
+pub const HELPER_ARGS: [&str; 3] = ["app-server", "--listen", "off"];
+
 /// Set by the npm package's launcher for the real server.
 const LAUNCHED: &str = "CODEX_MANAGED_BY_NPM";
 
@@ -238,7 +241,7 @@ impl Driver {
             AppServerOrder::Raw(text) => self.stdout.write_all(text.as_bytes()).await?,
             AppServerOrder::Stderr(text) => self.world.stderr().write_all(text.as_bytes()).await?,
             AppServerOrder::LeaveChild(grouping) => {
-                let helper = Command::new("codex").args(["app-server", "--listen", "off"]);
+                let helper = Command::new("codex").args(HELPER_ARGS);
                 let helper = helper.stdio(Stdio::Null, Stdio::Inherit, Stdio::Inherit);
                 let helper = match grouping {
                     Grouping::Group => helper,
