@@ -1,13 +1,13 @@
 //! Each fake against its real provider. These need `tools/scripts/install-providers DIR`, then
 //! `SESSIM_PROVIDERS=DIR cargo test --test cli real_providers -- --ignored --test-threads 1`.
-//! `SESSIM_REPORTS=target/matrix` reuses the real providers' runs from `tools/scripts/matrix.py`.
+//! `SESSIM_REPORTS=target/matrix` keeps the real providers' runs, and reuses those of `tools/scripts/matrix.py`.
 
 use assert_cmd::Command;
 
 fn compare_with(provider: &str) {
     let providers = std::env::var("SESSIM_PROVIDERS").expect("SESSIM_PROVIDERS names the providers' folder");
     let arguments = [&providers, provider, "--sessim", env!("CARGO_BIN_EXE_sessim")];
-    let reports = std::env::var("SESSIM_REPORTS").ok().map(|folder| format!("--reports={folder}"));
+    let reports = std::env::var("SESSIM_REPORTS").ok().map(|folder| format!("--cache={folder}"));
     Command::new("tools/scripts/compare_fakes.py").args(arguments).args(reports).assert().success();
 }
 

@@ -1,126 +1,133 @@
 #!/usr/bin/env python3
-"""Runs the same checks on a fake and on its real provider, and compares what the two send.
+"""Runs generated cases on a fake and on its real provider, and compares messages, order, errors and exit status.
 
-A fake may leave things out, but not make them up. So each kind of message that it sends, and each
-field of it, must be one that the real provider sends, with the same JSON type. And where both send
-two kinds of message in a check, the real provider must have them in the fake's order in some check.
+Both run with only loopback to talk to and a throwaway HOME. The real provider asks sessim's model server.
+The exit status is 1 for a difference that differential/NAME.toml does not allow, and for an exception there
+that a whole run does not need.
 """
 
 import argparse
+import hashlib
 import json
-import re
+import shlex
+import shutil
 import sys
-from collections.abc import Iterator
-from itertools import combinations
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
-from targets import ROOT, Json, Target, sessim, target
+from differential import by_checks
+from differential.cases import Draw, Provider, provider_named
+from differential.compare import Comparison, Difference
+from differential.exceptions import Exceptions
+from differential.side import Entry, fresh_side, isolate
+from targets import Json, Target, target
 
-Shape = set[tuple[str, str]]
-"""The path and type of each value in a message."""
-TAGS = ("type", "subtype", "sessionUpdate", "role")
-ALLOWED: dict[str, dict[str, str]] = json.loads((ROOT / "tools/scripts/fake-differences.json").read_text())
-
-
-def is_id(word: str) -> bool:
-    return len(word) > 12 and any(character.isdigit() for character in word) or word[:4] in ("ses_", "msg_", "per_")
+WHOLE_RUN = "0..200"
 
 
-def shape(value: Json, path: str = "") -> Shape:
-    """A map with a tag has its own paths, since its other fields depend on the tag."""
-    if isinstance(value, dict):
-        path += "".join(f"<{value[tag]}>" for tag in TAGS if isinstance(value.get(tag), str))
-        inner = (shape(item, f"{path}.{'*' if is_id(key) else key}") for key, item in value.items())
-        return {(path, "object")}.union(*inner)
-    if isinstance(value, list):
-        return {(path, "array")}.union(*(shape(item, f"{path}[]") for item in value))
-    kind = "boolean" if isinstance(value, bool) else "string" if isinstance(value, str) else "number"
-    return set() if value is None else {(path, kind)}
+@dataclass
+class Runner:
+    provider: Provider
+    real: Target
+    options: argparse.Namespace
 
-
-def kind_of(message: Json, methods: dict[str, str]) -> str:
-    """What a message is. A response goes by its request."""
-    if isinstance(message.get("response"), str):
-        line = "/".join("*" if is_id(part) else part for part in message["response"].split("?")[0].split("/"))
-        return f"{line} {message['status']}"
-    response = message.get("response") or {}
-    request = methods.get(json.dumps(response.get("request_id", message.get("id"))), "")
-    if "method" not in message and "type" not in message:
-        return f"{request} {'error' if 'error' in message else 'result'}"
-    params = message.get("params") or message.get("properties") or message.get("request") or response
-    parts = (message, params, *(params.get(key) for key in ("update", "item", "part", "info", "status")))
-    tags = (part[tag] for part in parts if isinstance(part, dict) for tag in ("method", *TAGS) if tag in part)
-    return " ".join([*tags, *([request] if str(message.get("type")).endswith("esponse") else [])])
-
-
-def messages(result: Json) -> Iterator[tuple[str, Json]]:
-    """What the provider sent, without late words about the sessions of checks that shared its launch."""
-    methods: dict[str, str] = {}
-    exchange = result.get("exchange", [])
-    asked = "".join(line["text"] for line in exchange if line["from"] == "host" or '"result":' in line["text"])
-    for line in exchange:
-        about = re.search(r'"(?:threadId|sessionI[dD])":"([^"]+)"', line["text"])
-        if about and about[1] not in asked:
-            continue
-        try:
-            message = json.loads(line["text"])
-        except ValueError:
-            continue
-        if isinstance(message, dict) and line["from"] == "provider":
-            yield kind_of(message, methods), message
-        elif isinstance(message, dict) and line["from"] == "host":
-            request = message["request"] if isinstance(message.get("request"), dict) else message
-            if method := request.get("method") or request.get("subtype"):
-                methods[json.dumps(message.get("request_id", message.get("id")))] = str(method)
-
-
-def orders(result: Json) -> set[tuple[str, str]]:
-    """Each two kinds of message, by which came first. An HTTP response races with the event stream."""
-    kinds = (kind for kind, message in messages(result) if not isinstance(message.get("response"), str))
-    return set(combinations(dict.fromkeys(kinds), 2))
-
-
-def differences(fake: Json, real: Json) -> Iterator[str]:
-    pairs = [pair for pair in zip(fake["results"], real["results"], strict=True) if pair[1]["verdict"] == "pass"]
-    if len(pairs) < 10:
-        yield f"only {len(pairs)} checks passed on the real provider"
-    known: dict[str, Shape] = {}
-    for kind, message in (each for result in real["results"] for each in messages(result)):
-        known.setdefault(kind, set()).update(shape(message))
-    seen = {pair for result in real["results"] for pair in orders(result)}
-    for ours, theirs in pairs:
-        for kind, message in messages(ours):
-            if kind not in known:
-                yield f"`{kind}` is only the fake's"
+    def play(self, case: Json, *, is_fake: bool) -> list[Entry]:
+        with fresh_side(self.options.sessim) as side:
+            script, is_served = side.root / "script.json", not is_fake or case.get("served", False)
+            side.write(script, case["script"])
+            if is_served:
+                side.serve_model(script)
+            if is_fake:
+                side.install_stand_in(self.provider.STAND_IN, None if is_served else script)
             else:
-                extra = shape(message) - known[kind]
-                outermost = (
-                    each
-                    for each in extra
-                    if not any(each[0].startswith((f"{other}.", f"{other}[")) for other, _ in extra)
-                )
-                yield from (f"`{kind}` has the {type_} `{path}` only in the fake" for path, type_ in outermost)
-        for first, second in orders(ours) - seen:
-            if (second, first) in orders(theirs):
-                yield f"`{first}` comes before `{second}` only in the fake"
+                side.program = self.real.command(self.options.providers.resolve())[0]
+            self.provider.play(case, side)
+        return side.entries
+
+    def real_entries(self, case: Json) -> list[Entry]:
+        key = hashlib.sha256(json.dumps([self.real.package(), self.provider.REVISION, case]).encode()).hexdigest()
+        file = self.options.cache and self.options.cache / self.real.name / f"{key[:20]}.json"
+        if file and file.exists() and not self.options.again:
+            return [Entry(*each) for each in json.loads(file.read_text())]
+        entries = self.play(case, is_fake=False)
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.with_suffix(".part").write_text(json.dumps(entries))
+            file.with_suffix(".part").rename(file)
+        return entries
+
+    def differences(self, seed: int) -> list[Difference]:
+        case = self.provider.generate(Draw(seed))
+        sides = {"real": self.real_entries(case)}
+        if not self.options.real_only:
+            sides["fake"] = self.play(case, is_fake=True)
+        views = {name: self.provider.view(case, entries) for name, entries in sides.items()}
+        if self.options.show:
+            print(f"seed {seed}: {json.dumps(case)}")
+            for name, view in views.items():
+                for channel, kind, value in view:
+                    print(f"{name} | {channel} | {kind} | {json.dumps(value, ensure_ascii=False)}")
+        # Two sides that both hang, or both say nothing, have not been shown to agree.
+        silences = [value for channel, value in sides["real"] if channel == "silence"] if views["real"] else ["nothing"]
+        found = [Difference("the case does not finish on the real provider", detail) for detail in silences]
+        return [*found, *Comparison(self.provider.IDS).transcripts(views.get("fake", views["real"]), views["real"])]
+
+    def compare(self, exceptions: Exceptions) -> bool:
+        seeds, found = seeds_in(self.options.seeds), defaultdict[str, dict[int, str]](dict)
+        for seed in seeds:
+            for summary, detail in self.differences(seed):
+                if not exceptions.allow(summary):
+                    found[summary].setdefault(seed, detail)
+        for summary, details in found.items():
+            seed, detail = next(iter(details.items()))
+            print(f"{summary}\n  in {len(details)} of the cases, first with seed {seed}, {detail}")
+        failed = sorted({seed for details in found.values() for seed in details})
+        verb = "were recorded" if self.options.real_only else "agree"
+        print(f"{len(seeds) - len(failed)} of {len(seeds)} cases {verb}")
+        if failed:
+            print(f"The others have the seeds {','.join(map(str, failed))}. To see the first again:")
+            print(f"  {shlex.join([*sys.argv, f'--seeds={failed[0]}', '--show'])}")
+        return not failed
 
 
-def compare(provider: Target, real: Json, binary: str) -> list[str]:
-    flags = ["check", provider.protocol, "--exchanges", "--timeout", "15s"]
-    fake = sessim(binary, *flags, "--", binary, "fake", provider.protocol)
-    return sorted(set(differences(fake, real)) - set(ALLOWED.get(provider.name, {})))
+def seeds_in(text: str) -> list[int]:
+    spans = ([int(bound) for bound in part.split("..")] for part in text.split(","))
+    return [seed for span in spans for seed in (range(*span) if len(span) == 2 else span)]
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("providers", type=Path, help="the folder that tools/scripts/install-providers filled")
     parser.add_argument("name", help="the real provider, as tools/scripts/targets.py names it")
     parser.add_argument("--sessim", default="sessim")
-    parser.add_argument("--reports", type=Path, help="reuse the real provider's report that matrix.py kept here")
+    parser.add_argument("--seeds", default=WHOLE_RUN, help=f"such as 7,10..20, without 20 (default: {WHOLE_RUN})")
+    parser.add_argument("--cache", type=Path, help="keep what the real provider did in this folder, and reuse it")
+    parser.add_argument("--again", action="store_true", help="run the real provider even where the cache has it")
+    parser.add_argument("--real-only", action="store_true", help="only fill the cache")
+    parser.add_argument("--show", action="store_true", help="print each case and both transcripts")
     options = parser.parse_args()
-    provider = target(options.name)
-    real = provider.report(options.sessim, options.providers, options.reports, again=False)
-    sys.exit("\n".join(compare(provider, real, options.sessim)) or None)
+    options.sessim = str(Path(shutil.which(options.sessim) or parser.error(f"no {options.sessim}")).resolve())
+    if not seeds_in(options.seeds):
+        parser.error(f"{options.seeds} holds no seed")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    real, exceptions = target(options.name), Exceptions(options.name)
+    if provider := provider_named(options.name):
+        isolate()
+        agrees = Runner(provider, real, options).compare(exceptions)
+    else:
+        report = real.report(options.sessim, options.providers, options.cache, again=options.again)
+        found = [each for each in by_checks.compare(real, report, options.sessim) if not exceptions.allow(each)]
+        print("\n".join(found) or "The checks' exchanges agree")
+        agrees = not found
+    unused = exceptions.unused if options.seeds == WHOLE_RUN and not options.real_only else []
+    for pattern in unused:
+        print(f"{exceptions.file}: no difference needs `{pattern}`")
+    sys.exit(0 if agrees and not unused else 1)
 
 
 if __name__ == "__main__":
