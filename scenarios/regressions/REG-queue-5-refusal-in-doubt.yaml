@@ -1,8 +1,8 @@
-# A refused message stayed in the record, since the disk failed from its flush on. The next proxy recovered it
-# behind an older one, and INV-15 took that abort for one with no message pending.
+# The disk failed from a message's flush on. The proxy refused the message and could not take it out of its record,
+# so the next proxy sent what the caller had heard was refused.
 format: 1
 id: REG-queue-5
-summary: A refused message that cannot be taken out of the record is warned of, and may be recovered.
+summary: A message that can be neither recorded nor taken out of the record is reported as perhaps delivered.
 given:
   scripts: { opencode: { turns: [{ when: Message A, do: [stall] }], lag: 1s } }
 steps:
@@ -11,10 +11,10 @@ steps:
   - fault: { by: proxy, after: rename, do: { error: EIO } }
   - fault: { by: proxy, before: file-write, nth: 2, times: always, do: { error: ENOSPC }, as: full }
   - prompt: { session: s, message: B, text: Message B }
-    ok: { status: queued }
-  - kill: proxy
+    error: provider-exited
+  - expect: { event: { notice: { method: prompt/undelivered, params: { message: B, maybe_delivered: true } } } }
   - release: full
-  - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
+  - prompt: { session: s, message: B, text: Message B }
+    error: maybe-delivered
   - wait: 1m
-  - expect: { events: { opencode.started: { message: msg_B } }, count: 1 }
-  - expect: { events: { log: { message: { $contains: refused message may remain } } }, count: 1 }
+  - expect: { events: { opencode.started: { message: msg_B } }, count: { $le: 1 } }

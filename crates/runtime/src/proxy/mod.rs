@@ -81,6 +81,7 @@ impl Proxy {
             _ => return Err(Error::new("usage", "usage: sessim proxy [--dir DIR]")),
         };
         let settings = Settings::load(world).await?;
+        let sessions: sessions::Settings = settings.section("sessions")?;
         Ok(Self {
             world: world.clone(),
             root,
@@ -88,7 +89,7 @@ impl Proxy {
             queue_settings: settings.section("queue")?,
             state: State::Started,
             inbox,
-            outbox: Outbox::new(settings.section::<sessions::Settings>("sessions")?.frame_limit),
+            outbox: Outbox::new(sessions.frame_limit(sessions::Provider::Opencode)),
             stdout: world.stdout(),
         })
     }
@@ -101,7 +102,13 @@ impl Proxy {
                 None => inputs.recv().await,
             };
             match (input, &mut self.state) {
-                (Some(Input::Frame(frame)), _) => self.frame(&frame).await,
+                (Some(Input::Frame(frame)), _) => {
+                    self.frame(&frame).await;
+                    // Neither answer would be sure to hold, and a caller takes none to mean "perhaps delivered".
+                    if matches!(&self.state, State::Open(thread) if thread.is_refusal_in_doubt) {
+                        return Ok(1);
+                    }
+                }
                 (Some(Input::StdinClosed), _) => return Ok(0),
                 (Some(Input::Report(report)), State::Open(thread)) => thread.report(report, &mut self.outbox),
                 (Some(Input::Answered(answer)), State::Open(thread)) => thread.answered(answer),

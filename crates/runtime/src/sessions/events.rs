@@ -115,7 +115,8 @@ impl Session {
                 self.turn_ended(live, id, status, turn["error"]["message"].clone());
             }
             ("item/agentMessage/delta", _) => {
-                let (piece, limit) = (text(&params["delta"]), self.shared.settings.frame_limit);
+                let limit = self.shared.settings.frame_limit(self.record.borrow().options.provider);
+                let piece = text(&params["delta"]);
                 live.turns.borrow_mut().streamed(in_turn, &text(&params["itemId"]), &piece, limit);
                 self.notice("turn/text", json!({ "turn": params["turnId"], "text": piece }));
             }

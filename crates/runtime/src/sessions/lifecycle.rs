@@ -56,7 +56,7 @@ impl Session {
                 return Err(error);
             }
         };
-        let (limits, secrets) = (self.shared.settings.limits(), self.secrets(&options));
+        let (limits, secrets) = (self.shared.settings.limits(options.provider), self.secrets(&options));
         let live = Rc::new(Live {
             connection: Connection::start(
                 self.world(),

@@ -3,7 +3,7 @@
 use super::Provider;
 use crate::settings::section;
 use crate::wire::{Junk, Limits};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use sessim_world::units::{duration, size};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -13,10 +13,10 @@ const HARMLESS_ENV: [&str; 9] =
 
 section! {
     Settings {
-        pub(crate) frame_limit: usize as "size" = 4 << 20,
+        frame_limit: Option<usize> as "some_size" = None,
         pub(super) reply_timeout: Duration as "duration" = Duration::from_secs(30),
         held_frames: usize = 1024,
-        held_size: usize as "size" = 16 << 20,
+        held_size: Option<usize> as "some_size" = None,
         exit_drain: Duration as "duration" = Duration::from_millis(500),
         junk: Junk = Junk::SkipText,
         /// How long a turn may be silent before its provider is asked about it.
@@ -52,13 +52,29 @@ pub(super) struct Executable {
     pub env: BTreeMap<String, String>,
 }
 
+fn some_size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+    size(deserializer).map(Some)
+}
+
+/// The proxy cuts its texts to fit a frame. Codex never does: it sends a whole answer, diff or image in one line.
+fn usual_frame_limit(provider: Provider) -> usize {
+    match provider {
+        Provider::Opencode => 4 << 20,
+        Provider::Codex => 64 << 20,
+    }
+}
+
 impl Settings {
-    pub(super) fn limits(&self) -> Limits {
+    pub(crate) fn frame_limit(&self, provider: Provider) -> usize {
+        self.frame_limit.unwrap_or(usual_frame_limit(provider))
+    }
+
+    pub(super) fn limits(&self, provider: Provider) -> Limits {
         Limits {
-            frame_size: self.frame_limit,
+            frame_size: self.frame_limit(provider),
             reply_timeout: self.reply_timeout,
             held_frames: self.held_frames,
-            held_size: self.held_size,
+            held_size: self.held_size.unwrap_or(4 * usual_frame_limit(provider)),
             exit_drain: self.exit_drain,
             junk: self.junk,
         }

@@ -27,9 +27,6 @@ struct Thread {
     /// Oldest first, as far as the proxy has shown that it knows.
     pending: Vec<Pending>,
     last_gone: Option<String>,
-    refusal_in_doubt: bool,
-    /// Refused messages that a restore may find in the record.
-    maybe_recorded: Vec<String>,
     blocker: Blocker,
     /// A step finish that the proxy may see after a message that was sent later.
     step_finished: bool,
@@ -71,9 +68,6 @@ impl Thread {
         match queue_event {
             QueueEvent::Opened(timeouts) => {
                 (self.timeouts, self.recovering, self.interrupting) = (timeouts, None, false);
-                for id in std::mem::take(&mut self.maybe_recorded) {
-                    self.add(id, now);
-                }
                 self.release_all();
             }
             QueueEvent::Sent { id, params } if !is_empty(&params["input"]) => self.add(id, now),
@@ -98,11 +92,7 @@ impl Thread {
                 (self.interrupting, self.replaying) = (false, None);
             }
             QueueEvent::CallFailed { message: None } => self.may_retry = true,
-            QueueEvent::RefusalInDoubt => self.refusal_in_doubt = true,
-            QueueEvent::Refused(id) => {
-                self.pending.retain(|pending| pending.id != id || pending.taken);
-                self.maybe_recorded.extend(std::mem::take(&mut self.refusal_in_doubt).then_some(id));
-            }
+            QueueEvent::Refused(id) => self.pending.retain(|pending| pending.id != id || pending.taken),
             QueueEvent::Taken { id, .. } => {
                 self.pending
                     .iter_mut()

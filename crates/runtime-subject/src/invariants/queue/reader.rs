@@ -33,8 +33,6 @@ pub(super) enum QueueEvent<'a> {
     /// The proxy told its caller that the message has started.
     Heard(String),
     Undelivered(String),
-    /// The proxy is about to refuse a message that it could not take out of its record again.
-    RefusalInDoubt,
     DecidedToAbort,
     DecidedToResend(&'a str),
     /// The proxy holds that a call failed. It may have reached the provider, or may yet.
@@ -192,7 +190,6 @@ impl Proxy {
 
 fn logged<'a>(message: &str, fields: &'a Value) -> Option<QueueEvent<'a>> {
     match message {
-        "a refused message may remain in the queue's record" => Some(QueueEvent::RefusalInDoubt),
         "aborting the turn" => Some(QueueEvent::DecidedToAbort),
         "sending a message again" => Some(QueueEvent::DecidedToResend(text(&fields["message"]))),
         "a call to OpenCode failed" => Some(QueueEvent::CallFailed { message: fields["message"].as_str() }),

@@ -1,13 +1,13 @@
 //! INV-1: what our own programs write is within its channel's limit, and parses.
 
+use super::frame_limit;
+use serde_json::Value;
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, FaultKind, Frame, FrameFlaw, Stream};
-use sessim_world::units;
 use std::collections::{BTreeMap, BTreeSet};
 
 const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
-const DEFAULT_LIMIT: usize = 4 << 20;
 
 pub(crate) fn invariant() -> Invariant {
     Invariant::safety::<FramesFit>(
@@ -18,7 +18,8 @@ pub(crate) fn invariant() -> Invariant {
 
 #[derive(Default)]
 struct FramesFit {
-    limit: Option<usize>,
+    /// The section `sessions`.
+    settings: Value,
     /// Processes that were signalled, or whose reader went away.
     cut_off: BTreeSet<ProcessId>,
     /// Processes whose stdout a message rule may have changed.
@@ -30,9 +31,7 @@ struct FramesFit {
 impl Checker for FramesFit {
     fn check(&mut self, event: &Event) -> Result<(), String> {
         match &event.kind {
-            EventKind::Settings { settings } => {
-                self.limit = units::size_of(&settings["sessions"]["frame_limit"]).ok()
-            }
+            EventKind::Settings { settings } => self.settings = settings["sessions"].clone(),
             EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
             EventKind::PipeWrite { error: Some(_), .. } => _ = self.cut_off.insert(event.process.id),
             EventKind::Spawn { child, .. } => {
@@ -60,7 +59,7 @@ impl FramesFit {
     fn problem(&self, event: &Event, frame: &Frame) -> Option<String> {
         let (size, start, stream) =
             (frame.size, frame.text.as_deref().unwrap_or_default(), frame.pipe.stream);
-        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        let limit = frame_limit(&self.settings, &frame.pipe.owner.name);
         let to_provider =
             stream == Stream::Stdin && ["proxy", "codex"].contains(&frame.pipe.owner.name.as_str());
         // The runtime may fill a frame; the proxy promises to stay below that.

@@ -25,3 +25,9 @@ pub(crate) fn all() -> [Invariant; 8] {
         answers::invariant(),
     ]
 }
+
+/// The longest frame to or from a provider with this name, under the settings of `sessions`.
+fn frame_limit(sessions: &serde_json::Value, provider: &str) -> usize {
+    let usual = if provider == "codex" { 64 << 20 } else { 4 << 20 };
+    sessim_world::units::size_of(&sessions["frame_limit"]).unwrap_or(usual)
+}

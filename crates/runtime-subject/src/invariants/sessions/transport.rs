@@ -1,10 +1,10 @@
 //! A model of the transport: from a provider's bytes alone, what may the runtime conclude?
 
+use super::frame_limit;
 use serde_json::Value;
 use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
-use sessim_world::units;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -59,7 +59,7 @@ impl Checker for Transport {
                 self.providers.entry(event.process.id).and_modify(|provider| provider.alive = false);
             }
             EventKind::PipeWrite { pipe, text, .. } if pipe.stream == Stream::Stdout => {
-                self.measure(pipe.owner.id, text)
+                self.measure(pipe.owner.id, frame_limit(&self.settings, &pipe.owner.name), text)
             }
             EventKind::Frame { frame } => self.follow(event, frame),
             EventKind::Reply { id, method, result: Some(result), .. } => {
@@ -92,12 +92,7 @@ impl Checker for Transport {
 }
 
 impl Transport {
-    fn limit(&self) -> usize {
-        units::size_of(&self.settings["frame_limit"]).unwrap_or(4 << 20)
-    }
-
-    fn measure(&mut self, id: ProcessId, mut bytes: &[u8]) {
-        let limit = self.limit();
+    fn measure(&mut self, id: ProcessId, limit: usize, mut bytes: &[u8]) {
         while let Some(provider) = self.providers.get_mut(&id).filter(|_| !bytes.is_empty()) {
             let newline = memchr::memchr(b'\n', bytes);
             let piece = &bytes[..newline.unwrap_or(bytes.len())];
@@ -162,8 +157,7 @@ impl Transport {
     fn check_earned(&self, error: &Value) -> Result<(), String> {
         match error["code"].as_str().filter(|code| !self.earned.contains(code)) {
             Some("frame-too-large") => Err(format!(
-                "no provider wrote a line of more than {} bytes, yet the runtime says {}",
-                self.limit(),
+                "no provider wrote a line longer than its limit, yet the runtime says {}",
                 error["message"]
             )),
             Some("malformed-frame") => {

@@ -39,6 +39,8 @@ pub(super) struct Thread {
     given_up: Vec<(Message, Undelivered)>,
     /// The outline of the queue's record; `None` if a write failed and it may hold either version.
     recorded: Option<Outline>,
+    /// A message could be neither recorded nor taken out of the record, so the next proxy may send it.
+    pub is_refusal_in_doubt: bool,
     approvals: Approvals,
     turn: Option<Turn>,
     deleted: bool,
@@ -145,9 +147,11 @@ impl Thread {
         {
             self.given_up.extend(superseded);
             // The write may have landed, and a restore must not send what the caller heard refused.
-            if let Err(error) = self.save_queue(None).await {
-                self.world
-                    .warn("a refused message may remain in the queue's record", json!({ "error": error }));
+            if self.may_be_recorded(&message).await
+                && let Err(error) = self.save_queue(None).await
+            {
+                self.world.warn("cannot take a message out of the queue's record", json!({ "error": error }));
+                self.is_refusal_in_doubt = true;
             }
             return Err(error);
         }
@@ -156,6 +160,11 @@ impl Thread {
         let turn = self.turn_or_new(outbox);
         turn.prompts.insert(id);
         Ok(turn)
+    }
+
+    async fn may_be_recorded(&self, message: &Message) -> bool {
+        let is_it = |entry: &Entry| entry.message.id == message.id && entry.undelivered.is_none();
+        self.directory.load_queue(self.id()).await.map_or(true, |entries| entries.iter().any(is_it))
     }
 
     fn turn_or_new(&mut self, outbox: &mut Outbox) -> &mut Turn {

@@ -173,6 +173,7 @@ impl Opener<'_> {
             queue: Queue::new(world.clone(), self.queue.clone(), pending),
             given_up,
             recorded: Some(recorded),
+            is_refusal_in_doubt: false,
             turn: None,
             deleted: false,
             opened: world.now(),
