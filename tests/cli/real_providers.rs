@@ -34,8 +34,8 @@ comparisons! {
 #[ignore = "needs the real providers"]
 fn the_runtime_survives_a_backtrack_a_compaction_and_its_own_death() {
     let providers = std::env::var("SESSIM_PROVIDERS").expect("SESSIM_PROVIDERS names the providers' folder");
-    for name in ["codex", "opencode"] {
-        let provider = format!("--provider={name}={providers}/{name}/node_modules/.bin/{name}");
+    for (name, wrapper) in [("codex", ""), ("opencode", "tools/real/opencode_with_undo.py ")] {
+        let provider = format!("--provider={name}={wrapper}{providers}/{name}/node_modules/.bin/{name}");
         let arguments = ["run", &format!("tools/real/{name}.yaml"), "--world=os", &provider];
         Command::new(env!("CARGO_BIN_EXE_sessim")).args(arguments).assert().success();
     }

@@ -1,7 +1,7 @@
-# For the real OpenCode only, since the fake does not compact. See tests/cli/real_providers.rs.
+# For the real OpenCode only, behind opencode_with_undo.py. See tests/cli/real_providers.rs.
 format: 1
 id: REAL-opencode
-summary: A session lives through a compaction and a KILL of the runtime.
+summary: A session lives through a backtrack, a compaction and a KILL of the runtime.
 given:
   settings: { queue: { interrupt_timeout: 30s } }
   scripts:
@@ -11,6 +11,8 @@ given:
         - { when: <conversation>, do: [{ say: A summary. }] }
         - { when: was compacted, do: [{ say: Two. }] }
         - { when: first, do: [{ say: One. }] }
+        - { when: regret, do: [{ say: Regret. }] }
+        - { when: instead, do: [{ say: Instead. }] }
         - { when: second, do: [{ fail: 413 }] }
         - { when: third, do: [{ say: Three. }, stall] }
 steps:
@@ -18,10 +20,17 @@ steps:
     ok: { thread: { $save: thread } }
   - prompt: { session: s, text: first }
   - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
+  - prompt: { session: s, text: regret, message: r }
+  - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
+  - write: { file: undo, text: "${thread} msg_r" }
+  - wait: 5s
+  - expect: { file: undone, json: { revert: { messageID: msg_r } } }
+  - prompt: { session: s, text: instead }
+  - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
   - prompt: { session: s, text: second }
   - expect: { event: { notice: { method: turn/error, params: { will_retry: true } } } }
   - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
-  - expect: { events: { notice: { method: turn/text } }, joined: { /params/text: One.Two. } }
+  - expect: { events: { notice: { method: turn/text } }, joined: { /params/text: One.Regret.Instead.Two. } }
   - prompt: { session: s, text: third }
   - expect: { event: { notice: { method: turn/text, params: { text: Three. } } } }
   - restart: runtime
