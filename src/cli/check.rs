@@ -117,8 +117,12 @@ fn run<S: Suite>(
     suite: impl FnOnce() -> Result<S, Error>,
 ) -> Status {
     options.exchanges |= output.wants_traces();
-    let replay = |ids: &[String]| {
+    let replay = |ids: &[String], seed: Option<u64>| {
         invocation.replay(|given| {
+            let given = match seed {
+                Some(seed) => given.without(&["seed", "seeds"]).flag("seed", &seed.to_string()),
+                None => given,
+            };
             ids.iter().fold(given.without(&["only", "skip", "write_baseline"]), |replay, id| {
                 replay.flag("only", id)
             })

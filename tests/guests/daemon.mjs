@@ -1,4 +1,4 @@
-// A small host of `codex exec`, as a daemon and its client. FLAW is `hangs` or `tears`, or anything else for none.
+// A small host of `codex exec`, as a daemon and its client. FLAW is `hangs`, `tears` or `unsynced`, or anything else for none.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -12,7 +12,7 @@ const [mode, ...request] = process.argv.slice(2);
 
 function save(threads) {
   const draft = FLAW === "tears" ? STORE : `${STORE}.new`;
-  fs.writeFileSync(draft, JSON.stringify(threads), { flush: true });
+  fs.writeFileSync(draft, JSON.stringify(threads), { flush: FLAW !== "unsynced" });
   fs.renameSync(draft, STORE);
 }
 

@@ -134,4 +134,5 @@ def main() -> None:
         (ROOT / "docs/host-results.md").write_text(report())
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -29,14 +29,14 @@ pub fn is_worker() -> bool {
     workers::is_worker()
 }
 
-/// Runs the cases that `options` select. `replay` gives the command that runs some of them again, and
+/// Runs the cases that `options` select. `replay` gives the command that runs some of them again under a seed, and
 /// `force` lets a baseline replace any file. `progress` gets each verdict once it is final. In a worker, it
 /// does not return.
 pub fn run_suite(
     suite: &dyn Suite,
     options: &Options,
     force: bool,
-    replay: &dyn Fn(&[String]) -> String,
+    replay: &dyn Fn(&[String], Option<u64>) -> String,
     progress: &dyn Fn(&Outcome),
 ) -> Result<Report, Error> {
     workers::serve_if_worker(suite);
@@ -72,7 +72,7 @@ pub fn run_suite(
     let shown = std::iter::once(&all[0]).filter(|first| is_selected(first) || !first_passed).chain(rest);
     let cases: Vec<&Case> = shown.collect();
     let result = |case: &&Case| {
-        let own = outcomes.remove(&case.id).map(|outcome| Outcome { runs: 1, ..outcome });
+        let own = outcomes.remove(&case.id).map(|outcome| Outcome { runs: outcome.runs.max(1), ..outcome });
         Outcome {
             summary: case.summary.clone(),
             level: Some(case.level),
@@ -98,7 +98,8 @@ pub fn run_suite(
     for (outcome, case) in results.iter_mut().zip(cases) {
         baseline.iter().for_each(|baseline| baseline.apply(outcome));
         let is_bad = !matches!(outcome.verdict, Verdict::Pass | Verdict::Skip) && !outcome.not_run;
-        let again = || replay(&[&outcome.launched_with[..], std::slice::from_ref(&case.id)].concat());
+        let again =
+            || replay(&[&outcome.launched_with[..], std::slice::from_ref(&case.id)].concat(), outcome.seed);
         outcome.replay = (is_bad || !outcome.launched_with.is_empty()).then(again);
         if is_bad && !outcome.surprise {
             let harm = (outcome.verdict != Verdict::Inconclusive).then_some(("harm", &case.harm));

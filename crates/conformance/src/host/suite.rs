@@ -165,12 +165,15 @@ impl HostSuite {
         let mut findings = attempt(seeds.next().unwrap_or_default());
         let is_bad =
             |findings: &Findings| matches!(findings.outcome.verdict, Verdict::Fail | Verdict::Inconclusive);
+        let (mut runs, mut simulated_ms) = (1, findings.outcome.simulated_ms);
         while let Some(seed) = seeds.next().filter(|_| !is_bad(&findings)) {
             let next = attempt(seed);
+            (runs, simulated_ms) = (runs + 1, simulated_ms + next.outcome.simulated_ms);
             if is_bad(&next) || findings.outcome.verdict == Verdict::Skip {
                 findings = next;
             }
         }
+        (findings.outcome.runs, findings.outcome.simulated_ms) = (runs, simulated_ms);
         findings
     }
 
