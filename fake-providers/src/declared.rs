@@ -46,7 +46,9 @@ impl Declared {
 
     /// For a fake with a model, whose own script is an `S`.
     pub(crate) fn playing<S: DeserializeOwned>(own_orders: Form) -> Self {
-        let acts = Form::of::<Act>().with("fail", "number|{ status: number, message: text, times: number }");
+        let acts = Form::of::<Act>()
+            .with("fail", "number|{ status: number, message: text, times: number, retry-after }")
+            .with("ask", "text|{ question: text, options: [text] }");
         let acts = Form::list(acts.clone()).or(acts);
         let turn = acts.clone().with("when", "text").with("session", "text").with("prompt", "text");
         let turn = turn.with("do", acts).parsed_as::<Turn>();

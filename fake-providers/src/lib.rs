@@ -27,3 +27,5 @@ pub mod http;
 pub mod script;
 #[doc(hidden)]
 pub mod turn;
+#[doc(hidden)]
+pub mod unimplemented;

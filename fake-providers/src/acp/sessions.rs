@@ -74,6 +74,7 @@ impl Agent {
                     self.chunk(&record.id, "agent_message_chunk", at, text);
                     self.announce_cursor(&record.id, at);
                 }
+                Message::Attachment(_) => {}
                 Message::Call(call) => self.announce_call(&record.id, call),
                 Message::Result { id, text } => self.report_result(&record.id, id, &Ok(text.clone())),
             }

@@ -53,7 +53,7 @@ impl Agent {
 
     pub(super) fn ask_model(&mut self, session: &str) {
         let messages = self.sessions[session].messages.clone();
-        self.start(session, Work::Ask(Ask { messages, tools: TOOLS.map(str::to_owned).to_vec() }));
+        self.start(session, Work::Ask(Ask::new(messages, TOOLS.map(str::to_owned).to_vec())));
     }
 
     pub(super) fn start(&mut self, session: &str, work: Work) {
@@ -73,6 +73,7 @@ impl Agent {
             Output::Thought(text) => self.chunk(&session, "agent_thought_chunk", at, &text),
             Output::Call(call) => self.turn(&session).call = Some(call),
             Output::Failed(failure) => self.end(&session, Err(Error::new(-32603, failure.message))),
+            Output::ContextFull => {}
             Output::Recorded(Recorded::Emit(message)) => self.repeat(&session, &message),
             Output::Recorded(Recorded::Break) => self.finish_message(&session),
             Output::Recorded(Recorded::End(end)) => {

@@ -88,9 +88,7 @@ async fn run(world: &World) -> io::Result<i32> {
             match effect {
                 Effect::Emit(message) => output.emit(message).await?,
                 Effect::Store(message) => transcript.append(message).await?,
-                Effect::Ask(messages) => {
-                    reply = Some(model.ask(Ask { messages, tools: vec!["Bash".into()] }))
-                }
+                Effect::Ask(messages) => reply = Some(model.ask(Ask::new(messages, vec!["Bash".into()]))),
                 Effect::Abandon => reply = None,
                 Effect::Exit(status) => return Ok(status),
             }

@@ -129,6 +129,7 @@ impl Session {
                 }
             }
             Output::Failed(failure) => self.fail(&failure, &Value::Null),
+            Output::ContextFull => {}
             Output::Recorded(Recorded::Emit(message)) => self.repeat(&message),
             Output::Recorded(Recorded::Break) => self.close_text(),
             Output::Recorded(Recorded::End(end)) => self.end_as_recorded(&end),
@@ -146,7 +147,7 @@ impl Session {
         match shown.claude["subtype"].as_str() {
             _ if *how == How::Interrupted => self.interrupt(),
             None | Some("success") => {
-                self.fail(&Failure { status: None, message: message.clone() }, &shown.claude)
+                self.fail(&Failure { message: message.clone(), ..Failure::default() }, &shown.claude)
             }
             Some(_) => {
                 self.end_message(Value::Null);

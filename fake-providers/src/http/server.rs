@@ -23,6 +23,7 @@ pub(crate) struct Request {
     pub path: String,
     /// What follows `?`, not decoded.
     pub query: String,
+    pub headers: hyper::HeaderMap,
     pub body: Bytes,
 }
 
@@ -30,6 +31,11 @@ impl Request {
     /// The body as JSON, or null if it is not.
     pub fn json(&self) -> Value {
         sessim_wire::json_text::parse(&self.body).unwrap_or_default()
+    }
+
+    /// A header, by its name in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
     }
 
     /// A query parameter, decoded.
@@ -72,7 +78,8 @@ async fn respond<F: Future<Output = Response>>(
         Err(error) => return Err(io::Error::other(error)),
     };
     let (path, query) = (head.uri.path().to_owned(), head.uri.query().unwrap_or_default().to_owned());
-    let response = handler(Request { method: head.method.to_string(), path, query, body }).await;
+    let response =
+        handler(Request { method: head.method.to_string(), path, query, headers: head.headers, body }).await;
     if response.body().is_cut() { Err(io::ErrorKind::ConnectionAborted.into()) } else { Ok(response) }
 }
 
@@ -83,7 +90,13 @@ mod tests {
     #[test]
     fn names_and_values_in_a_query_are_decoded() {
         let query = "limits=9&directory=%2Fmy+caf%C3%A9%26co&%6Cimit=%32".to_owned();
-        let request = Request { method: "GET".into(), path: "/".into(), query, body: Bytes::new() };
+        let request = Request {
+            method: "GET".into(),
+            path: "/".into(),
+            query,
+            headers: Default::default(),
+            body: Bytes::new(),
+        };
         let found = ["directory", "limit", "co"].map(|name| request.param(name));
         assert_eq!(found, [Some("/my café&co".into()), Some("2".into()), None]);
     }

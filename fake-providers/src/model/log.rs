@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sessim_world::World;
-use sessim_world::backstage::Backstage;
 
+use super::attachment::Attachment;
 use super::talk::{Ask, Message};
 
 /// Names the log.
@@ -22,56 +22,57 @@ pub fn go_file(log: &Path) -> PathBuf {
     log.with_extension("go")
 }
 
+/// Adds a line to the log, if one is kept.
+pub(crate) fn write(world: &World, event: &str, mut line: Value) {
+    let Some(log) = world.var(VARIABLE) else { return };
+    (line["at"], line["event"]) = (0.into(), event.into());
+    // In the simulator, the log is on its disk.
+    if let Some(disk) = world.backstage() {
+        return drop(disk.append(log.as_ref(), 0o600, format!("{line}\n").as_bytes()));
+    }
+    // The folder goes when the check is over.
+    let file = std::fs::File::options().append(true).open(log);
+    drop(file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes())));
+}
+
 /// The log's view of one reply.
 pub(super) struct Logged {
-    log: PathBuf,
-    /// In the simulator, the log is on its disk.
-    simulated: Option<Backstage>,
+    world: World,
+    go: PathBuf,
     prompt: String,
     is_stalled: bool,
     pub is_over: bool,
 }
 
 impl Logged {
-    /// `is_new` is false for a tool's result or a retry.
-    pub fn begin(world: &World, ask: &Ask, is_new: bool) -> Option<Self> {
-        let log = world.var(VARIABLE)?.into();
-        let logged = Self {
-            log,
-            simulated: world.backstage(),
-            prompt: ask.prompt().0.to_owned(),
-            is_stalled: false,
-            is_over: false,
-        };
+    /// `is_new` is false unless the user has just given this prompt.
+    pub fn begin(world: &World, ask: &Ask, prompt: &str, is_new: bool) -> Option<Self> {
+        let go = go_file(world.var(VARIABLE)?.as_ref());
+        let logged =
+            Self { world: world.clone(), go, prompt: prompt.to_owned(), is_stalled: false, is_over: false };
         if is_new {
-            let texts = ask.messages.iter().filter_map(|message| match message {
-                Message::User(text) => Some(text),
-                _ => None,
-            });
-            logged.write("asked", json!({ "pid": world.id().pid, "conversation": Vec::from_iter(texts) }));
+            let texts = Vec::from_iter(ask.messages.iter().filter_map(Message::users_text));
+            let attachments = Vec::from_iter(ask.attachments().map(Attachment::to_string));
+            let asked = json!({ "pid": world.id().pid, "conversation": texts, "attachments": attachments });
+            logged.write("asked", asked);
         }
         Some(logged)
     }
 
     /// Cancelling this loses nothing.
-    pub async fn stall(&mut self, world: &World) {
+    pub async fn stall(&mut self) {
         if !std::mem::replace(&mut self.is_stalled, true) {
             self.write("stalled", json!({}));
         }
-        let go = go_file(&self.log);
-        while !self.simulated.as_ref().map_or_else(|| go.exists(), |disk| disk.metadata(&go, true).is_ok()) {
-            world.sleep(POLL_INTERVAL).await;
+        let (go, simulated) = (&self.go, self.world.backstage());
+        while !simulated.as_ref().map_or_else(|| go.exists(), |disk| disk.metadata(go, true).is_ok()) {
+            self.world.sleep(POLL_INTERVAL).await;
         }
     }
 
     fn write(&self, event: &str, mut line: Value) {
-        (line["at"], line["event"], line["prompt"]) = (0.into(), event.into(), self.prompt.as_str().into());
-        if let Some(disk) = &self.simulated {
-            return drop(disk.append(&self.log, 0o600, format!("{line}\n").as_bytes()));
-        }
-        // The folder goes when the check is over.
-        let file = std::fs::File::options().append(true).open(&self.log);
-        drop(file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes())));
+        line["prompt"] = self.prompt.as_str().into();
+        write(&self.world, event, line);
     }
 }
 

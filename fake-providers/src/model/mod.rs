@@ -3,13 +3,21 @@
 //! Fault contract: a reply may come late, stall, be refused with an HTTP status, or stop short of its
 //! final event, as its script says. What it does send is always well formed.
 
+mod answer;
 mod api;
+mod attachment;
+mod chores;
 mod client;
+mod fit;
 #[doc(hidden)]
 pub mod log;
+mod plan;
 mod player;
+mod providers;
+mod resume;
 mod server;
 mod session;
+mod stored;
 mod talk;
 #[doc(hidden)]
 pub mod testimony;
@@ -20,7 +28,9 @@ pub use server::{Server, json_values_in};
 
 pub(crate) use crate::turn::Stop;
 pub(crate) use api::Api;
-pub(crate) use talk::{Ask, Failure, Message, Output, Recorded, ToolCall};
+pub(crate) use attachment::Attachment;
+pub(crate) use providers::SUMMARY;
+pub(crate) use talk::{Ask, FULL_CONTEXT_TOKENS, Failure, Message, Output, Recorded, ToolCall};
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -32,7 +42,8 @@ use tokio::sync::{mpsc, watch};
 
 use crate::turn::{Script, Turn};
 use log::Logged;
-use player::{Beat, Player};
+use plan::Beat;
+use player::{Played, Player};
 use testimony::Testimony;
 
 #[derive(serde::Deserialize)]
@@ -73,26 +84,19 @@ impl Model {
 
     /// Starts a reply. Dropping it cancels the request.
     pub fn ask(&self, ask: Ask) -> Reply {
-        let testimony = Testimony::begin(&self.world, &ask);
-        let source = match self.server.clone() {
-            Some((api, url)) => {
-                let (sender, outputs) = mpsc::unbounded_channel();
-                let request = self.world.spawn(client::stream(self.world.clone(), api, url, ask, sender));
-                Source::Http { outputs, _request: request.abort_on_drop() }
-            }
-            None => {
-                let logged = Logged::begin(&self.world, &ask, self.player.borrow().place_of(&ask).is_none());
-                let beats = self.player.borrow_mut().play(&ask);
-                Source::Script {
-                    world: self.world.clone(),
-                    beats,
-                    due: None,
-                    go: self.go.subscribe(),
-                    logged,
-                }
-            }
-        };
-        Reply(source, testimony)
+        let world = &self.world;
+        if let Some((api, url)) = self.server.clone() {
+            let testimony = (!ask.is_for_summary()).then(|| Testimony::begin(world, &ask, ask.prompt().text));
+            let (sender, outputs) = mpsc::unbounded_channel();
+            let request = world.spawn(client::stream(world.clone(), api, url, ask, sender));
+            return Reply::new(Source::Http { outputs, _request: request.abort_on_drop() }, testimony);
+        }
+        let Played { beats, prompt, is_new, is_for_user } = self.player.borrow_mut().play(&ask);
+        let testimony = is_for_user.then(|| Testimony::begin(world, &ask, &prompt));
+        let logged = Logged::begin(world, &ask, &prompt, is_new && is_for_user);
+        let source =
+            Source::Script { world: world.clone(), beats, due: None, go: self.go.subscribe(), logged };
+        Reply::new(source, testimony)
     }
 
     /// Obeys an order if it is for the model. `{ go: true }` ends the stall of each reply under way;
@@ -123,7 +127,12 @@ impl Model {
 }
 
 /// A reply under way.
-pub(crate) struct Reply(Source, Testimony);
+pub(crate) struct Reply {
+    source: Source,
+    /// Only of what is said to the user.
+    testimony: Option<Testimony>,
+    has_begun: bool,
+}
 
 enum Source {
     Script {
@@ -140,6 +149,17 @@ enum Source {
 }
 
 impl Reply {
+    fn new(source: Source, testimony: Option<Testimony>) -> Self {
+        Self { source, testimony, has_begun: false }
+    }
+
+    /// One that is no part of the script.
+    fn saying(model: &Model, text: String) -> Self {
+        let beats = [Output::Text(text), Output::Done(Stop::End)].map(Beat::Emit).into();
+        let (world, go) = (model.world.clone(), model.go.subscribe());
+        Self::new(Source::Script { world, beats, due: None, go, logged: None }, None)
+    }
+
     /// Gives `take` each piece, up to and with the last.
     pub async fn for_each(mut self, mut take: impl FnMut(Output)) {
         let mut is_last = false;
@@ -152,14 +172,14 @@ impl Reply {
 
     /// The next piece. Cancelling this loses nothing. After `Done` or `Failed` it gives `Failed`.
     pub async fn next(&mut self) -> Output {
-        let next = match &mut self.0 {
+        let next = match &mut self.source {
             Source::Http { outputs, .. } => outputs.recv().await,
             Source::Script { world, beats, due, go, logged } => loop {
                 match (beats.front(), logged.as_mut()) {
                     (Some(Beat::Wait(duration)), _) => {
                         world.sleep_until(*due.get_or_insert(world.now() + *duration)).await
                     }
-                    (Some(Beat::Stall), Some(logged)) => logged.stall(world).await,
+                    (Some(Beat::Stall), Some(logged)) => logged.stall().await,
                     (Some(Beat::Emit(Output::Done(_) | Output::Failed(_))), Some(logged)) => {
                         logged.is_over = true
                     }
@@ -174,8 +194,14 @@ impl Reply {
                 }
             },
         };
-        let output = next.unwrap_or_else(|| Output::Failed(Failure::cut_off()));
-        self.1.hear(&output);
+        let mut output = next.unwrap_or_else(|| Output::Failed(Failure::cut_off()));
+        match &mut output {
+            Output::Failed(failure) => failure.is_mid_stream |= self.has_begun,
+            _ => self.has_begun = true,
+        }
+        if let Some(testimony) = &mut self.testimony {
+            testimony.hear(&output);
+        }
         output
     }
 }

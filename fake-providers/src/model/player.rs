@@ -1,205 +1,247 @@
-//! Turns a script into the beats of each reply. It does no I/O.
+//! Finds the turn that each request belongs to, and how far that has come. It does no I/O.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::time::Duration;
 
-use serde_json::{Value, json};
-
+use super::plan::{Beat, PlannedReply, Setting, plan};
+use super::providers::{is_providers, summary_for};
+use super::resume::plain_turns_played;
 use super::session::next_turn;
-use super::talk::{Ask, Failure, Output, Recorded, ToolCall};
+use super::talk::{Ask, Message, Output, Prompt, Purpose, Source};
 use crate::turn::{Act, Script, Stop};
 
-/// How many prompts keep their turn for a later tool result or retry.
-const PROMPTS_MAX: usize = 64;
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Beat {
-    Emit(Output),
-    Wait(Duration),
-    Stall,
-}
+/// How many turns are kept for a later tool result or retry, and how many subagents may be still to start.
+const TURNS_MAX: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Player {
     script: Script,
-    /// Real providers repeat a request that failed. Such a repeat must not use up the next turn.
-    expects_retries: bool,
+    /// Whether real providers may be asking. They do not say which request is a retry, and they would run a
+    /// recorded call.
+    is_server: bool,
+    /// Whether an order has replaced the script, which then starts from its first turn in any conversation.
+    is_replaced: bool,
     plain_turns_used: usize,
-    calls: u64,
-    prompts: VecDeque<Prompt>,
+    prompt_count: usize,
+    call_count: u64,
+    /// The latest to be played is last.
+    turns: VecDeque<Playing>,
+    /// The prompts and acts of the subagents that have been called for.
+    subagents: VecDeque<(String, Vec<Act>)>,
+    /// A prompt that went into a summary before the model had heard it.
+    summed_up_prompt: Option<String>,
 }
 
-struct Prompt {
-    text: String,
-    acts: Vec<Act>,
-    failures: u32,
-    /// The length of the conversation whose request failed, and may come again.
+/// A turn that has begun.
+struct Playing {
+    prompt: Rc<str>,
+    replies: Vec<PlannedReply>,
+    /// The reply after the latest that made its calls.
+    next: usize,
+    /// How many prompts the conversation had whose request failed, and may come again.
     retry_at: Option<usize>,
+    /// Its tool results can no longer be counted.
+    is_compacted: bool,
+    is_answered: bool,
+    is_subagents: bool,
+}
+
+pub(super) struct Played {
+    /// The last is `Done` or `Failed`.
+    pub beats: VecDeque<Beat>,
+    pub prompt: Rc<str>,
+    /// Whether it begins a turn.
+    pub is_new: bool,
+    /// False for a summary, and in a subagent's turn.
+    pub is_for_user: bool,
 }
 
 impl Player {
-    pub(super) fn new(script: Script, expects_retries: bool) -> Self {
-        Player { script, expects_retries, ..Player::default() }
+    pub(super) fn new(script: Script, is_server: bool) -> Self {
+        Player { script, is_server, ..Player::default() }
     }
 
     /// Replaces the script for later prompts.
     pub(super) fn replace(&mut self, script: Script) {
-        self.script = script;
-        self.plain_turns_used = 0;
-        self.prompts.iter_mut().for_each(|prompt| prompt.retry_at = None);
+        (self.script, self.plain_turns_used, self.is_replaced) = (script, 0, true);
+        self.turns.iter_mut().for_each(|turn| turn.retry_at = None);
     }
 
-    fn prompt_of<'a>(&self, ask: &'a Ask) -> (&'a str, usize) {
-        ask.prompt_among(|text| self.script.turns.iter().any(|turn| turn.prompt.as_deref() == Some(text)))
+    pub(super) fn play(&mut self, ask: &Ask) -> Played {
+        if let Purpose::Summary(summary) = ask.purpose {
+            self.expect_compaction(&ask.messages);
+            let beats = [Output::Text(summary.to_owned()), Output::Done(Stop::End)].map(Beat::Emit).into();
+            return Played { beats, prompt: "".into(), is_new: false, is_for_user: false };
+        }
+        let is_recorded =
+            |text: &str| self.script.turns.iter().any(|turn| turn.prompt.as_deref() == Some(text));
+        let prompt = Prompt::among(&ask.messages, is_recorded);
+        let summed_up =
+            self.summed_up_prompt.take_if(|text| prompt.source == Source::Resumption || text == prompt.text);
+        let known = self.place_of(ask, prompt).filter(|_| summed_up.is_none());
+        let mut turn = match (known.and_then(|at| self.turns.remove(at)), &summed_up) {
+            (Some(turn), _) => turn,
+            (None, Some(text)) => Playing {
+                is_compacted: true,
+                ..self.begin(ask, Prompt { text, source: Source::User, ..prompt })
+            },
+            (None, None) => self.begin(ask, prompt),
+        };
+        let beats = self.next_reply(&mut turn, ask, prompt);
+        let played = Played {
+            beats,
+            prompt: turn.prompt.clone(),
+            is_new: known.is_none(),
+            is_for_user: !turn.is_subagents,
+        };
+        keep(&mut self.turns, turn);
+        played
     }
 
-    /// The earlier prompt that `ask` goes on with, by a tool's result or a retry.
-    pub(super) fn place_of(&self, ask: &Ask) -> Option<usize> {
-        let ((text, results), length) = (self.prompt_of(ask), ask.messages.len());
-        self.prompts.iter().rposition(|it| it.text == text && (results > 0 || it.retry_at == Some(length)))
+    /// The turn that `ask` goes on with, by a tool's result, a retry or a summary.
+    fn place_of(&self, ask: &Ask, prompt: Prompt) -> Option<usize> {
+        let is_retry = ask.purpose == Purpose::Retry;
+        let is_cut_in_two = |turn: &Playing| turn.is_compacted && !turn.is_answered;
+        if prompt.source == Source::Resumption {
+            return self.turns.iter().rposition(is_cut_in_two);
+        }
+        let result = prompt.results().next_back().map(|(id, _)| id);
+        let latest = |wanted: &dyn Fn(&Playing) -> bool| {
+            self.turns.iter().rposition(|turn| *turn.prompt == *prompt.text && wanted(turn))
+        };
+        // Two conversations may have the same prompt.
+        let has_called = |turn: &Playing| {
+            turn.replies.iter().flat_map(|reply| &reply.calls).any(|call| Some(call.id.as_str()) == result)
+        };
+        let has_failed_here =
+            |turn: &Playing| turn.retry_at.is_some_and(|at| at == prompt_count(&ask.messages));
+        latest(&has_called).or_else(|| {
+            latest(&|turn| result.is_some() || is_retry || has_failed_here(turn) || is_cut_in_two(turn))
+        })
     }
 
-    /// The beats of the reply to `ask`. The last is `Done` or `Failed`.
-    pub(super) fn play(&mut self, ask: &Ask) -> VecDeque<Beat> {
-        let (text, results) = self.prompt_of(ask);
-        let known = self.place_of(ask);
-        let mut prompt = known.and_then(|at| self.prompts.remove(at)).unwrap_or_else(|| Prompt {
-            text: text.to_owned(),
-            acts: self.choose(text, ask).into_iter().filter_map(|act| resolve(act, ask)).collect(),
-            failures: 0,
+    fn begin(&mut self, ask: &Ask, prompt: Prompt) -> Playing {
+        let subagents = || self.subagents.iter().map(|(text, _)| text.as_str());
+        let subagent = (subagents().position(|text| text == prompt.text))
+            .or_else(|| subagents().position(|text| prompt.text.contains(text)))
+            .and_then(|at| self.subagents.remove(at));
+        let is_subagents = subagent.is_some();
+        let mut acts = subagent.map(|(_, acts)| acts).unwrap_or_else(|| self.choose(ask, prompt));
+        acts.retain(|act| !(self.is_server && matches!(act, Act::Tool(_) | Act::Emit(_) | Act::Break)));
+        Playing {
+            prompt: prompt.text.into(),
+            replies: plan(acts, ask),
+            next: 0,
             retry_at: None,
-        });
-        let beats = self.beats(&mut prompt, ask, results);
-        if self.prompts.len() == PROMPTS_MAX {
-            self.prompts.pop_front();
-        }
-        self.prompts.push_back(prompt);
-        beats
-    }
-
-    fn choose(&mut self, prompt: &str, ask: &Ask) -> Vec<Act> {
-        let turns = &self.script.turns;
-        let keyed = turns.iter().find(|turn| turn.when.as_ref().is_some_and(|when| prompt.contains(when)));
-        let turn = keyed.or_else(|| next_turn(turns, &ask.messages, self.script.played)).or_else(|| {
-            self.plain_turns_used += 1;
-            turns
-                .iter()
-                .filter(|turn| turn.when.is_none() && turn.session.is_none())
-                .nth(self.plain_turns_used - 1)
-        });
-        self.script.played = self.script.played.saturating_add(1);
-        // A real provider would run a recorded call.
-        let can_play =
-            |act: &&Act| !(self.expects_retries && matches!(act, Act::Tool(_) | Act::Emit(_) | Act::Break));
-        match turn.or(self.script.otherwise.as_ref()) {
-            Some(turn) => turn.acts.iter().filter(can_play).cloned().collect(),
-            None => vec![Act::Say("OK".to_owned())],
+            is_compacted: prompt.source == Source::Resumption,
+            is_answered: false,
+            is_subagents,
         }
     }
 
-    fn beats(&mut self, prompt: &mut Prompt, ask: &Ask, results: usize) -> VecDeque<Beat> {
-        let is_call = |act: &Act| matches!(act, Act::Call { .. } | Act::Tool(_));
-        let acts = prompt.acts.split_inclusive(is_call).nth(results).unwrap_or_default();
-        let mut beats = VecDeque::new();
-        let mut last = Output::Done(Stop::End);
-        prompt.retry_at = None;
-        for act in acts {
-            let text = |text: &str| Beat::Emit(Output::Text(text.to_owned()));
-            let recorded = |recorded| Beat::Emit(Output::Recorded(recorded));
-            match act {
-                Act::Say(said) => beats.push_back(text(said)),
-                Act::Echo => beats.push_back(text(&prompt.text)),
-                Act::Think(thought) => beats.push_back(Beat::Emit(Output::Thought(thought.clone()))),
-                Act::Stream { text: said, chunk, every } => {
-                    let characters: Vec<char> = said.chars().collect();
-                    for (at, piece) in characters.chunks(chunk.get()).enumerate() {
-                        if at > 0 && !every.0.is_zero() {
-                            beats.push_back(Beat::Wait(every.0));
-                        }
-                        beats.push_back(text(&String::from_iter(piece)));
+    fn choose(&mut self, ask: &Ask, prompt: Prompt) -> Vec<Act> {
+        let Script { turns, otherwise, played } = &mut self.script;
+        let keyed = turns.iter().find(|turn| turn.is_chosen_by(prompt.text));
+        let turn = match prompt.source {
+            Source::Resumption => None,
+            Source::WakeUp => keyed,
+            Source::User => {
+                let plain = || turns.iter().filter(|turn| turn.is_plain());
+                let turn = keyed.or_else(|| next_turn(turns, &ask.messages, *played)).or_else(|| {
+                    plain().nth(self.plain_turns_used)?;
+                    let asked = prompt.earlier.iter().filter_map(Message::users_text);
+                    if !self.is_server && !self.is_replaced && asked.count() > self.prompt_count {
+                        self.plain_turns_used =
+                            self.plain_turns_used.max(plain_turns_played(turns, prompt.earlier));
                     }
-                }
-                Act::Call { name, input } => {
-                    beats.push_back(Beat::Emit(Output::Call(self.call(name, input))))
-                }
-                Act::Tool(tool) => {
-                    let mut call = self.call(&tool.name, &tool.input);
-                    call.id = tool.id.clone().unwrap_or(call.id);
-                    call.recorded = Some(Rc::new((**tool).clone()));
-                    beats.push_back(Beat::Emit(Output::Call(call)));
-                }
-                Act::Emit(message) => beats.push_back(recorded(Recorded::Emit(message.clone()))),
-                Act::Break => beats.push_back(recorded(Recorded::Break)),
-                Act::End(end) => {
-                    beats.extend((!self.expects_retries).then(|| recorded(Recorded::End(end.clone()))));
-                    last = Output::Failed(Failure { status: Some(400), message: end.message.clone() });
-                    break;
-                }
-                Act::Shell(_) | Act::CallAny(_) => unreachable!("resolved when the turn was chosen"),
-                Act::Wait(span) => beats.push_back(Beat::Wait(span.0)),
-                Act::Stall => beats.push_back(Beat::Stall),
-                Act::Fail(refusal) if refusal.times.is_some_and(|times| prompt.failures >= times) => {}
-                Act::Fail(refusal) => {
-                    prompt.failures += 1;
-                    let may_retry = self.expects_retries || refusal.times.is_some();
-                    prompt.retry_at = may_retry.then_some(ask.messages.len());
-                    last = Output::Failed(Failure {
-                        status: Some(refusal.status),
-                        message: refusal.message.clone(),
-                    });
-                    break;
-                }
-                Act::CutOff => {
-                    prompt.retry_at = self.expects_retries.then_some(ask.messages.len());
-                    last = Output::Failed(Failure::cut_off());
-                    break;
-                }
-                Act::Stop(stop) => {
-                    last = Output::Done(*stop);
-                    break;
-                }
+                    self.plain_turns_used += 1;
+                    plain().nth(self.plain_turns_used - 1)
+                });
+                (*played, self.prompt_count) = (played.saturating_add(1), self.prompt_count + 1);
+                turn.or(otherwise.as_ref())
             }
-            if is_call(act) {
-                last = Output::Done(Stop::ToolUse);
-            }
+        };
+        turn.map_or_else(|| vec![Act::Say("OK".to_owned())], |turn| turn.acts.clone())
+    }
+
+    fn next_reply(&mut self, turn: &mut Playing, ask: &Ask, prompt: Prompt) -> VecDeque<Beat> {
+        let mut results_left = prompt.results().count();
+        let is_over = |reply: &&PlannedReply| {
+            let has_results = results_left > 0;
+            results_left = results_left.saturating_sub(reply.calls.len());
+            has_results
+        };
+        let at = if turn.is_compacted { turn.next } else { turn.replies.iter().take_while(is_over).count() };
+        let before = at.checked_sub(1).and_then(|before| turn.replies.get(before));
+        let earlier_calls =
+            before.iter().flat_map(|reply| &reply.calls).map(|call| call.id.clone()).collect();
+        let mut past_the_end = PlannedReply::default();
+        let reply = turn.replies.get_mut(at).unwrap_or(&mut past_the_end);
+        let (call_count, is_fake) = (&mut self.call_count, !self.is_server);
+        let (beats, is_passing) =
+            reply.play(Setting { ask, prompt: &turn.prompt, earlier_calls, call_count, is_fake });
+        let stop = match beats.back() {
+            Some(Beat::Emit(Output::Done(stop))) => Some(*stop),
+            _ => None,
+        };
+        let is_unfinished = !matches!(stop, Some(Stop::End | Stop::ToolUse));
+        turn.retry_at =
+            (is_unfinished && (self.is_server || is_passing)).then(|| prompt_count(&ask.messages));
+        (turn.next, turn.is_answered) =
+            (at + usize::from(stop == Some(Stop::ToolUse)), stop == Some(Stop::End));
+        if stop == Some(Stop::ToolUse) {
+            let called = reply.calls.iter().filter_map(|call| call.subagent.clone());
+            called.for_each(|subagent| keep(&mut self.subagents, subagent));
         }
-        beats.push_back(Beat::Emit(last));
         beats
     }
 
-    fn call(&mut self, name: &str, input: &Value) -> ToolCall {
-        self.calls += 1;
-        let input = if input.is_null() { json!({}) } else { input.clone() };
-        ToolCall { id: format!("call_{}", self.calls), name: name.to_owned(), input, recorded: None }
+    /// Notes which turn is to go on once these messages have been summed up. They end with the request
+    /// for that, which may be the only one and quote the others.
+    fn expect_compaction(&mut self, messages: &[Message]) {
+        let is_request = |message: &Message| message.users_text().and_then(summary_for).is_some();
+        let request = messages.iter().rposition(is_request).unwrap_or(messages.len().saturating_sub(1));
+        let prompt = Prompt::among(&messages[..request], |_| false);
+        let is_quoted = |turn: &Playing| {
+            messages.iter().filter_map(Message::users_text).any(|text| text.contains(&*turn.prompt))
+        };
+        let place = self.turns.iter().rposition(is_quoted).or(self.turns.len().checked_sub(1));
+        let turn = place.map(|at| &mut self.turns[at]);
+        let is_heard = prompt.source != Source::User
+            || is_providers(prompt.text)
+            || prompt.text.is_empty()
+            || !prompt.later.iter().all(Message::is_from_user)
+            || turn.as_ref().is_some_and(|turn| *turn.prompt == *prompt.text && !turn.is_answered);
+        match turn {
+            _ if !is_heard => self.summed_up_prompt = Some(prompt.text.to_owned()),
+            Some(turn) => turn.is_compacted = true,
+            None => {}
+        }
     }
 }
 
-/// Makes a plain call of an act that depends on the tools on offer.
-fn resolve(act: Act, ask: &Ask) -> Option<Act> {
-    let (name, input) = match act {
-        Act::Shell(command) => ask.shell_call(&command),
-        Act::CallAny(candidates) => {
-            let offered = candidates.into_iter().find(|candidate| ask.tools.contains(&candidate.name))?;
-            (offered.name, offered.input)
-        }
-        other => return Some(other),
-    };
-    Some(Act::Call { name, input })
+fn prompt_count(messages: &[Message]) -> usize {
+    messages.iter().filter_map(Message::users_text).filter(|text| !is_providers(text)).count()
+}
+
+fn keep<T>(latest: &mut VecDeque<T>, one: T) {
+    if latest.len() == TURNS_MAX {
+        latest.pop_front();
+    }
+    latest.push_back(one);
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Message;
+    use serde_json::{Value, json};
 
     fn player(script: Value) -> Player {
         Player::new(serde_json::from_value(script).unwrap(), true)
     }
 
     fn first(player: &mut Player, messages: &[Message]) -> Output {
-        match player.play(&Ask { messages: messages.to_vec().into(), tools: vec!["Bash".into()] }).pop_front()
-        {
+        match player.play(&Ask::new(messages.to_vec().into(), vec!["Bash".into()])).beats.pop_front() {
             Some(Beat::Emit(output)) => output,
             other => panic!("{other:?}"),
         }

@@ -1,21 +1,25 @@
 //! The model server, for the OpenAI Responses and chat, Anthropic Messages and Gemini APIs.
 //!
-//! It notes `model.request { api, prompt, results, tools, messages }` for each request, and
-//! `model.abandoned { prompt }` when the asker hangs up before the reply's end.
+//! It notes `model.request` for each request in a turn, and then `model.reply`, or `model.abandoned` if the
+//! asker hangs up first. It notes `model.summary` for a request to compact, and `model.refused` for one that
+//! it cannot serve.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use sessim_world::{Either, Task, World};
+use sessim_world::{Task, World};
 use tokio::io::AsyncWriteExt;
 
-use super::api::{self, ApiRequest, Encoder};
+use super::answer::{Account, Answer, Keeper, refuse};
+use super::api::{self, ApiRequest, Vendor};
 use super::player::Player;
-use super::{Failure, Model, Output, Reply, Stop};
-use crate::http::{self, Events, Request, Response};
+use super::stored::Stored;
+use super::talk::{Failure, Purpose};
+use super::{Model, Reply, chores};
+use crate::http::{self, Request, Response};
 use crate::turn::Script;
 
 /// A parsed value can be a hundred times the size of its text.
@@ -63,8 +67,9 @@ impl Server {
     pub async fn start(world: &World, script: Script, port: u16) -> io::Result<Self> {
         let listener = world.listen((Ipv4Addr::LOCALHOST, port).into()).await?;
         let (model, address) = (Model::playing(world, Player::new(script, true)), listener.address());
-        let (serving, requests) = (model.clone(), Rc::new(Cell::new(0)));
-        let handler = move |request| respond(serving.clone(), request, requests.replace(requests.get() + 1));
+        let service =
+            Rc::new(Service { model: model.clone(), stored: RefCell::default(), requests: Cell::new(0) });
+        let handler = move |request| service.clone().respond(request);
         let listening = world.spawn({
             let world = world.clone();
             async move { http::serve(&world, listener, handler).await }
@@ -89,113 +94,119 @@ impl Server {
     }
 }
 
-async fn respond(model: Model, request: Request, number: u64) -> Response {
-    if request.path.ends_with("/count_tokens") || request.path.ends_with(":countTokens") {
-        return http::json(200, &json!({ "input_tokens": 10, "totalTokens": 10 }));
-    }
-    if json_values_in(&request.body) > VALUES_MAX {
-        return refuse(413, format!("the request holds over {VALUES_MAX} JSON values"));
-    }
-    let body = request.json();
-    let Some(asked) = api::read(&request.path, &body, number).filter(|_| request.method == "POST") else {
-        return refuse(404, format!("the fake model has no {} {}", request.method, request.path));
-    };
-    if !body.is_object() {
-        return refuse(400, "the body is not a JSON object".to_owned());
-    }
-    if is_housekeeping(&asked) {
-        return answer_housekeeping(asked);
-    }
-    let ApiRequest { api, ask, streamed, mut encoder, .. } = asked;
-    let (prompt, results) = ask.prompt();
-    let note = json!({ "api": api, "prompt": prompt, "results": results, "tools": ask.tools, "messages": ask.messages });
-    let mut watch = Unfinished { world: model.world.clone(), prompt: Some(prompt.to_owned()) };
-    let mut reply = model.ask(ask);
-    model.world.note("model.request", note);
+struct Service {
+    model: Model,
+    stored: RefCell<Stored>,
+    requests: Cell<u64>,
+}
 
-    // The status waits for the first piece, so that a script can be slow to refuse.
-    loop {
-        match watch.next(&mut reply).await {
-            Output::Failed(Failure { status: Some(status), message }) => return refuse(status, message),
-            Output::Failed(_) if !streamed => return http::hang_up(),
-            first if streamed => {
-                let (events, response) = http::events();
-                model.world.spawn(stream(first, reply, encoder, events, watch));
-                return response;
+impl Service {
+    async fn respond(self: Rc<Self>, request: Request) -> Response {
+        let served = match request.method.as_str() {
+            "GET" => self.get(&request),
+            "POST" => self.post(&request).await,
+            _ => Err(not_found(&request)),
+        };
+        served.unwrap_or_else(|failure| {
+            let (method, path, Failure { status, message, .. }) = (&request.method, &request.path, &failure);
+            let note = json!({ "method": method, "path": path, "status": status, "message": message });
+            self.model.world.note("model.refused", note);
+            refuse(vendor_of(&request), &failure)
+        })
+    }
+
+    fn get(&self, request: &Request) -> Result<Response, Failure> {
+        let mut words = request.path.trim_end_matches('/').rsplit('/');
+        let body = match (words.next(), words.next()) {
+            (Some("models"), _) => vendor_of(request).models(),
+            (Some(name), Some("models")) => vendor_of(request).model(name),
+            (Some(id), Some("responses")) => {
+                self.stored.borrow().reply(id).cloned().ok_or_else(|| not_found(request))?
             }
-            output => {
-                encoder.events(&output);
-                if matches!(output, Output::Done(_)) {
-                    return http::json(200, &encoder.whole());
-                }
-            }
+            _ => return Err(not_found(request)),
+        };
+        Ok(http::json(200, &body))
+    }
+
+    async fn post(self: &Rc<Self>, request: &Request) -> Result<Response, Failure> {
+        if json_values_in(&request.body) > VALUES_MAX {
+            return Err(Failure::refused(413, format!("the request holds over {VALUES_MAX} JSON values")));
         }
+        let body = request.json();
+        let conversation = (self.stored.borrow().conversation(&body))
+            .map_err(|id| Failure::refused(400, format!("Previous response with id '{id}' not found.")))?;
+        let number = self.requests.replace(self.requests.get() + 1);
+        let asked =
+            api::read(&request.path, &body, &conversation, number).ok_or_else(|| not_found(request))?;
+        if !body.is_object() {
+            return Err(Failure::refused(400, "the body is not a JSON object"));
+        }
+        if let Some(count) = count_tokens(api::operation(&request.path), &asked) {
+            return Ok(http::json(200, &count));
+        }
+        let is_responses = asked.api == "responses";
+        let keeper = (is_responses && body["store"] != false).then(|| {
+            let service = self.clone();
+            Box::new(move |reply| service.stored.borrow_mut().keep(conversation, reply)) as Keeper
+        });
+        drop(body);
+        let (chore, summary) = (chores::answer(&asked), chores::summary(&asked));
+        let (ApiRequest { api, mut ask, streamed, encoder, .. }, world) = (asked, &self.model.world);
+        let (reply, prompt) = if let Some(summary) = summary {
+            world.note("model.summary", json!({ "api": api }));
+            ask.purpose = Purpose::Summary(summary);
+            (self.model.ask(ask), None)
+        } else if let Some(text) = chore {
+            (Reply::saying(&self.model, text), None)
+        } else {
+            let prompt = ask.prompt();
+            let note = json!({
+                "api": api, "prompt": prompt.text, "results": prompt.results().count(), "tools": ask.tools,
+                "messages": ask.messages, "attachments": Vec::from_iter(ask.attachments()),
+            });
+            let prompt = prompt.text.to_owned();
+            let reply = self.model.ask(ask);
+            world.note("model.request", note);
+            (reply, Some(prompt))
+        };
+        let (vendor, account) = (vendor_of(request), Account::new(world, prompt));
+        let answer = Answer {
+            reply,
+            encoder,
+            vendor,
+            is_streamed: streamed,
+            streams_overflow: is_responses,
+            keeper,
+            account,
+        };
+        Ok(answer.send().await)
     }
 }
 
-async fn stream(
-    mut output: Output,
-    mut reply: Reply,
-    mut encoder: Box<dyn Encoder>,
-    events: Events,
-    mut watch: Unfinished,
-) {
-    let world = watch.world.clone();
-    loop {
-        if matches!(output, Output::Failed(Failure { status: None, .. })) {
-            return events.abort();
+/// The answer, if that is the operation. A token is four bytes of the conversation as JSON.
+fn count_tokens(operation: &str, asked: &ApiRequest) -> Option<Value> {
+    let count = || (json!(asked.ask.messages).to_string().len() + asked.instructions.len()).div_ceil(4);
+    Some(match operation {
+        "input_tokens" => json!({ "object": "response.input_tokens", "input_tokens": count() }),
+        "count_tokens" => json!({ "input_tokens": count() }),
+        "countTokens" => json!({ "totalTokens": count() }),
+        _ => return None,
+    })
+}
+
+fn vendor_of(request: &Request) -> Vendor {
+    match api::operation(&request.path) {
+        "responses" | "input_tokens" | "completions" => Vendor::OpenAi,
+        "messages" | "count_tokens" => Vendor::Anthropic,
+        "generateContent" | "streamGenerateContent" | "countTokens" => Vendor::Google,
+        _ if request.header("anthropic-version").is_some() => Vendor::Anthropic,
+        _ if request.header("x-goog-api-key").is_some() || request.path.starts_with("/v1beta") => {
+            Vendor::Google
         }
-        events.raw(encoder.events(&output));
-        if watch.prompt.is_none() {
-            return;
-        }
-        match world.select(watch.next(&mut reply), events.closed()).await {
-            Either::Left(next) => output = next,
-            Either::Right(()) => return,
-        }
+        _ => Vendor::OpenAi,
     }
 }
 
-/// Notes a reply that is dropped before its last piece.
-struct Unfinished {
-    world: World,
-    prompt: Option<String>,
-}
-
-impl Unfinished {
-    async fn next(&mut self, reply: &mut Reply) -> Output {
-        let output = reply.next().await;
-        if matches!(output, Output::Done(_) | Output::Failed(_)) {
-            self.prompt = None;
-        }
-        output
-    }
-}
-
-impl Drop for Unfinished {
-    fn drop(&mut self) {
-        if let Some(prompt) = self.prompt.take() {
-            self.world.note("model.abandoned", json!({ "prompt": prompt }));
-        }
-    }
-}
-
-fn refuse(status: u16, message: String) -> Response {
-    let mut response = http::json(status, &api::error_body(&Failure { status: Some(status), message }));
-    // Clients that obey this retry at once instead of backing off for seconds.
-    response.headers_mut().insert("retry-after-ms", 10.into());
-    response
-}
-
-/// Providers also ask the model to name the session. That is no turn of the script.
-fn is_housekeeping(asked: &ApiRequest) -> bool {
-    asked.ask.tools.is_empty() && asked.instructions.to_lowercase().contains("title")
-}
-
-fn answer_housekeeping(ApiRequest { mut encoder, streamed, .. }: ApiRequest) -> Response {
-    let (events, response) = http::events();
-    for output in [Output::Text("A session".to_owned()), Output::Done(Stop::End)] {
-        events.raw(encoder.events(&output));
-    }
-    if streamed { response } else { http::json(200, &encoder.whole()) }
+fn not_found(request: &Request) -> Failure {
+    Failure::refused(404, format!("the fake model has no {} {}", request.method, request.path))
 }

@@ -1,11 +1,18 @@
 //! What is said to a model and what comes back, apart from any API's spelling.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::attachment::Attachment;
+use super::providers::{self, Need};
 use crate::turn::{End, Native, Stop, Tool};
+
+/// The input tokens of a reply that reports a full context. Every provider compacts below this.
+pub(crate) const FULL_CONTEXT_TOKENS: u64 = 990_000;
 
 /// One request to the model.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +21,18 @@ pub(crate) struct Ask {
     pub messages: Rc<Vec<Message>>,
     /// The names of the tools on offer.
     pub tools: Vec<String>,
+    /// The JSON schemas of their inputs, where the asker sent any.
+    pub(super) schemas: BTreeMap<String, Value>,
+    pub(super) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Purpose {
+    #[default]
+    Turn,
+    Retry,
+    /// With the answer that the asker accepts.
+    Summary(&'static str),
 }
 
 /// One entry of a conversation.
@@ -21,9 +40,14 @@ pub(crate) struct Ask {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Message {
     User(String),
+    /// It belongs to the user's message that is next to it.
+    Attachment(Attachment),
     Assistant(String),
     Call(ToolCall),
-    Result { id: String, text: String },
+    Result {
+        id: String,
+        text: String,
+    },
 }
 
 /// The model's request to run a tool.
@@ -43,6 +67,8 @@ pub(crate) enum Output {
     Text(String),
     Thought(String),
     Call(ToolCall),
+    /// The reply has used [`FULL_CONTEXT_TOKENS`]. `Done` follows.
+    ContextFull,
     Done(Stop),
     Failed(Failure),
     Recorded(Recorded),
@@ -58,73 +84,138 @@ pub(crate) enum Recorded {
 }
 
 /// A reply that did not finish.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Failure {
     /// The HTTP status; `None` when the stream was cut off or the model could not be reached.
     pub status: Option<u16>,
     pub message: String,
+    /// How long the script tells the asker to wait.
+    pub retry_after: Option<Duration>,
+    /// The conversation is too long for the context.
+    pub is_overflow: bool,
+    /// It came after the reply's first piece, and so over HTTP as an event under status 200.
+    pub is_mid_stream: bool,
 }
 
-/// The shell tools of known providers, each with the key that holds its command.
-const SHELL_TOOLS: [(&str, &str); 6] = [
-    ("exec_command", "cmd"),
-    ("shell_command", "command"),
-    ("bash", "command"),
-    ("Bash", "command"),
-    ("run_shell_command", "command"),
-    ("shell", "command"),
-];
+/// The message that a request is to answer.
+#[derive(Clone, Copy)]
+pub(super) struct Prompt<'a> {
+    pub text: &'a str,
+    pub source: Source,
+    /// The messages before it and after it.
+    pub earlier: &'a [Message],
+    pub later: &'a [Message],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    User,
+    /// The provider has started a turn by itself.
+    WakeUp,
+    /// The provider goes on from a summary.
+    Resumption,
+}
 
 impl Ask {
-    /// The user's latest words and the number of tool results that came after them.
-    pub(super) fn prompt(&self) -> (&str, usize) {
-        self.prompt_among(|_| false)
+    pub fn new(messages: Rc<Vec<Message>>, tools: Vec<String>) -> Self {
+        Self { messages, tools, ..Self::default() }
     }
 
-    /// The same, given the texts that are the user's whatever they look like.
-    pub(super) fn prompt_among(&self, is_known: impl Fn(&str) -> bool) -> (&str, usize) {
-        let latest = |wanted: &dyn Fn(&str) -> bool| {
-            let mut messages = self.messages.iter().enumerate().rev();
-            messages.find_map(|(at, message)| match message {
-                Message::User(text) if wanted(text) => Some((at, text.as_str())),
-                _ => None,
-            })
-        };
-        let (at, text) = latest(&|text| !is_injected(text) || is_known(text))
-            .or_else(|| latest(&|_| true))
-            .unwrap_or((0, ""));
-        let later = self.messages[at..].iter();
-        (text, later.filter(|message| matches!(message, Message::Result { .. })).count())
+    /// The same request as a retry, which stays in its turn.
+    pub fn again(self) -> Self {
+        Self { purpose: Purpose::Retry, ..self }
     }
 
-    /// The name and input of a call that runs `command` in the shell tool on offer.
-    pub(super) fn shell_call(&self, command: &str) -> (String, Value) {
-        let offered = |(name, _): &(&str, &str)| self.tools.iter().any(|tool| tool == name);
-        let (name, key) = SHELL_TOOLS.into_iter().find(offered).unwrap_or(("shell", "command"));
-        let mut input = json!({ key: command });
-        if name == "bash" {
-            input["description"] = json!("Run a command");
-        }
-        (name.to_owned(), input)
+    /// Asks for a summary, to compact a conversation. That is no turn of the script.
+    pub fn summary(messages: &[Message]) -> Self {
+        let request = Message::User(providers::SUMMARY_REQUEST.to_owned());
+        let messages = Rc::new(messages.iter().cloned().chain([request]).collect());
+        Self { messages, purpose: Purpose::Summary(super::SUMMARY), ..Self::default() }
+    }
+
+    pub(super) fn is_for_summary(&self) -> bool {
+        matches!(self.purpose, Purpose::Summary(_))
+    }
+
+    pub(super) fn prompt(&self) -> Prompt<'_> {
+        Prompt::among(&self.messages, |_| false)
+    }
+
+    /// What came with the prompt.
+    pub(super) fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        let Prompt { earlier, later, .. } = self.prompt();
+        let start = earlier.iter().rposition(|message| !message.is_from_user()).map_or(0, |at| at + 1);
+        let beside = earlier[start..].iter().chain(later.iter().take_while(|message| message.is_from_user()));
+        beside.filter_map(|message| match message {
+            Message::Attachment(attachment) => Some(attachment),
+            _ => None,
+        })
     }
 }
 
-/// Providers add context of their own as user messages, wrapped in a tag such as `<system-reminder>`.
-fn is_injected(text: &str) -> bool {
-    let text = text.trim();
-    text.starts_with('<') && text.ends_with('>') && text.contains("</")
+impl<'a> Prompt<'a> {
+    /// `is_known` picks the texts that are the user's whatever they look like.
+    pub fn among(messages: &'a [Message], is_known: impl Fn(&str) -> bool) -> Self {
+        let (mut fallback, mut wake_up) = (None, None);
+        for (at, message) in messages.iter().enumerate().rev() {
+            let Some(text) = message.users_text() else {
+                match (message, wake_up) {
+                    (Message::Assistant(_), Some(prompt)) => return prompt,
+                    (Message::Attachment(_), _) => {}
+                    _ => wake_up = None,
+                }
+                continue;
+            };
+            let found = |source| Self { text, source, earlier: &messages[..at], later: &messages[at + 1..] };
+            if !providers::is_providers(text) || is_known(text) {
+                return found(Source::User);
+            } else if providers::is_resumption(text) {
+                return found(Source::Resumption);
+            } else if providers::is_wake_up(text) {
+                wake_up = Some(found(Source::WakeUp));
+            }
+            fallback = fallback.or(Some(found(Source::User)));
+        }
+        fallback.unwrap_or(Self { text: "", source: Source::User, earlier: &[], later: messages })
+    }
+
+    /// The id and text of each tool result since.
+    pub fn results(self) -> impl DoubleEndedIterator<Item = (&'a str, &'a str)> {
+        self.later.iter().filter_map(|message| match message {
+            Message::Result { id, text } => Some((id.as_str(), text.as_str())),
+            _ => None,
+        })
+    }
+}
+
+impl Message {
+    pub(super) fn users_text(&self) -> Option<&str> {
+        match self {
+            Self::User(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_from_user(&self) -> bool {
+        matches!(self, Self::User(_) | Self::Attachment(_))
+    }
 }
 
 impl ToolCall {
     /// The command line, if this calls a shell tool.
     pub fn command(&self) -> Option<&str> {
-        let (_, key) = SHELL_TOOLS.into_iter().find(|(name, _)| *name == self.name)?;
+        let way = providers::ways(Need::Shell("")).find(|way| way.tool == self.name)?;
+        let (key, _) = way.input.as_object()?.iter().find(|(_, value)| *value == "")?;
         self.input[key].as_str()
     }
 }
 
 impl Failure {
     pub(super) fn cut_off() -> Self {
-        Failure { status: None, message: "the model's stream ended before its final event".to_owned() }
+        Self { message: "the model's stream ended before its final event".to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn refused(status: u16, message: impl Into<String>) -> Self {
+        Self { status: Some(status), message: message.into(), ..Self::default() }
     }
 }

@@ -41,8 +41,8 @@ pub(super) struct Testimony {
 }
 
 impl Testimony {
-    pub fn begin(world: &World, ask: &Ask) -> Self {
-        let latest = ask.prompt().0;
+    pub fn begin(world: &World, ask: &Ask, prompt: &str) -> Self {
+        let latest = ask.prompt().text;
         let mut texts = ask.messages.iter().rev().filter_map(|message| match message {
             Message::User(text) if !std::ptr::eq(text.as_str(), latest) => Some(text.as_str()),
             _ => None,
@@ -50,7 +50,7 @@ impl Testimony {
         let earlier = Vec::from_iter(texts.by_ref().take(EARLIER_COUNT_MAX));
         let is_whole = texts.next().is_none() && earlier.iter().all(|text| text.len() <= EARLIER_SIZE_MAX);
         let earlier = Vec::from_iter(earlier.iter().map(|text| shorten(text, EARLIER_SIZE_MAX, 0)));
-        let prompt = shorten(latest, TEXT_SIZE_MAX, TEXT_SIZE_MAX).into_owned();
+        let prompt = shorten(prompt, TEXT_SIZE_MAX, TEXT_SIZE_MAX).into_owned();
         world.note(ASKED, json!({ "prompt": prompt, "earlier": earlier, "whole": is_whole }));
         Self { world: world.clone(), prompt: Some(prompt), said: String::new() }
     }
@@ -60,7 +60,7 @@ impl Testimony {
             Output::Text(text) if self.said.len() < TEXT_SIZE_MAX => {
                 return self.said.push_str(&text[..text.ceil_char_boundary(TEXT_SIZE_MAX)]);
             }
-            Output::Text(_) | Output::Thought(_) | Output::Call(_) => return,
+            Output::Text(_) | Output::Thought(_) | Output::Call(_) | Output::ContextFull => return,
             Output::Done(Stop::End) => Ending::Done,
             Output::Done(Stop::ToolUse) => Ending::Call,
             Output::Done(_) | Output::Recorded(_) => Ending::Stopped,

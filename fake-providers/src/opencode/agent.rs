@@ -105,6 +105,7 @@ impl Server {
                 };
             }
             Output::Failed(failure) => return self.model_failed(session, run, &failure),
+            Output::ContextFull => {}
             Output::Recorded(Recorded::Emit(event)) => self.repeat(&run, &event),
             Output::Recorded(Recorded::Break) => self.close_part(&mut run),
             Output::Recorded(Recorded::End(end)) => {
@@ -174,7 +175,7 @@ impl Server {
         self.emit_status(session, json!({ "type": "busy" }));
         run.ticket = self.serial();
         let messages = self.store.session_mut(session).map(Session::conversation).unwrap_or_default();
-        let ask = Ask { messages, tools: vec!["bash".into()] };
+        let ask = Ask::new(messages, vec!["bash".into()]);
         self.effects.push(Effect::Ask { session: session.to_owned(), ticket: run.ticket, ask });
         self.runs.insert(session.to_owned(), run);
     }

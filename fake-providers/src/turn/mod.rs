@@ -15,7 +15,7 @@ pub(crate) use recorded::{overlaid, with_ids};
 pub use span::Span;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 /// The model's part of a script.
@@ -56,6 +56,17 @@ pub struct Turn {
     pub acts: Vec<Act>,
 }
 
+impl Turn {
+    /// Whether it is played once, in its order.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.when.is_none() && self.session.is_none()
+    }
+
+    pub(crate) fn is_chosen_by(&self, prompt: &str) -> bool {
+        self.when.as_ref().is_some_and(|when| prompt.contains(when))
+    }
+}
+
 /// One thing that the model does.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
@@ -85,6 +96,33 @@ pub enum Act {
     CallAny(Vec<Candidate>),
     /// Calls whichever shell tool the provider offers.
     Shell(String),
+    /// Starts a command with the provider's tool, and does not wait for it.
+    Background(String),
+    /// Reads the file at this path with the provider's tool.
+    Read(String),
+    /// Writes a file with the provider's tool.
+    Write {
+        path: String,
+        text: String,
+    },
+    /// Asks the user with the provider's tool.
+    Ask(Question),
+    /// Hands a prompt to a subagent, for which the model plays these acts, and waits for its answer.
+    Subagent {
+        prompt: String,
+        #[serde(rename = "do", deserialize_with = "one_or_more")]
+        acts: Vec<Act>,
+    },
+    /// Makes these calls in one reply.
+    Parallel(#[serde(deserialize_with = "calls")] Vec<Act>),
+    /// Says the results of the latest calls back.
+    EchoResult,
+    /// Says the type and size of each thing that is attached to the prompt.
+    ListAttachments,
+    /// Reports with this reply that the context is full, so that the provider compacts the conversation.
+    Compact,
+    /// Refuses the request once, as one that is too long for the context.
+    Overflow,
     Wait(Span),
     /// Sends nothing more until the order `{ go: true }`.
     Stall,
@@ -104,6 +142,23 @@ pub enum Act {
     End(Box<End>),
 }
 
+impl Act {
+    /// Whether it calls a tool, and so ends a reply.
+    pub fn is_call(&self) -> bool {
+        use Act::{Ask, Background, Call, CallAny, Parallel, Read, Shell, Subagent, Tool, Write};
+        matches!(self, Call { .. } | CallAny(_) | Parallel(_) | Tool(_))
+            || matches!(self, Shell(_) | Background(_) | Read(_) | Write { .. } | Ask(_) | Subagent { .. })
+    }
+}
+
+/// A question to the user, written `Go on?` or `{ question: Which?, options: [Red, Blue] }`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Question {
+    pub question: String,
+    pub options: Vec<String>,
+}
+
 /// One provider's way to do something that others do with other tools.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -115,7 +170,7 @@ pub struct Candidate {
 }
 
 /// Why a reply ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Stop {
@@ -125,7 +180,7 @@ pub enum Stop {
     Refusal,
 }
 
-/// An HTTP error from the model, written `429` or `{ status: 429, message: …, times: 1 }`.
+/// An HTTP error from the model, written `429` or `{ status: 429, message: …, times: 1, retry-after: 2s }`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Refusal {
@@ -133,10 +188,51 @@ pub struct Refusal {
     pub message: String,
     /// How many attempts fail before a retry gets past this act. `None` is all of them.
     pub times: Option<u32>,
+    /// How long the provider is told to wait before it retries.
+    pub retry_after: Option<Span>,
 }
 
 fn one() -> std::num::NonZeroUsize {
     std::num::NonZeroUsize::MIN
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Act>, D::Error> {
+    let acts = match Value::deserialize(deserializer)? {
+        list @ Value::Array(_) => list,
+        one => Value::Array(vec![one]),
+    };
+    serde_json::from_value(acts).map_err(D::Error::custom)
+}
+
+fn calls<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Act>, D::Error> {
+    let acts = one_or_more(deserializer)?;
+    let is_one_call = |act: &Act| act.is_call() && !matches!(act, Act::Parallel(_) | Act::Tool(_));
+    if acts.is_empty() || !acts.iter().all(is_one_call) {
+        let known = "shell, background, read, write, ask, subagent, call and call-any";
+        return Err(D::Error::custom(format!("`parallel` takes a list of the acts {known}")));
+    }
+    Ok(acts)
+}
+
+impl<'de> Deserialize<'de> for Question {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Written {
+            question: String,
+            options: Option<Vec<String>>,
+        }
+        let Written { question, options } = match Value::deserialize(deserializer)? {
+            Value::String(question) => Written { question, options: None },
+            other => serde_json::from_value(other).map_err(D::Error::custom)?,
+        };
+        let options = options.unwrap_or_else(|| vec!["Yes".to_owned(), "No".to_owned()]);
+        // Claude Code refuses any other number.
+        if !(2..=4).contains(&options.len()) {
+            return Err(D::Error::custom(format!("`ask` takes 2 to 4 options, not {}", options.len())));
+        }
+        Ok(Question { question, options })
+    }
 }
 
 impl<'de> Deserialize<'de> for Turn {
@@ -170,22 +266,24 @@ impl<'de> Deserialize<'de> for Turn {
 impl<'de> Deserialize<'de> for Refusal {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
-        #[serde(deny_unknown_fields)]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
         struct Written {
             status: u16,
             message: Option<String>,
             times: Option<u32>,
+            retry_after: Option<Span>,
         }
         let mut value = Value::deserialize(deserializer)?;
         if value.is_number() {
             value = serde_json::json!({ "status": value });
         }
-        let Written { status, message, times } = serde_json::from_value(value).map_err(D::Error::custom)?;
+        let Written { status, message, times, retry_after } =
+            serde_json::from_value(value).map_err(D::Error::custom)?;
         if !(400..600).contains(&status) {
             return Err(D::Error::custom(format!("`fail` takes a status from 400 to 599, not {status}")));
         }
         let message = message.unwrap_or_else(|| format!("the model answered {status}"));
-        Ok(Refusal { status, message, times })
+        Ok(Refusal { status, message, times, retry_after })
     }
 }
 
@@ -211,5 +309,7 @@ mod tests {
         assert!(turn(json!({ "when": "x" })).unwrap_err().contains("missing field `do`"));
         assert!(turn(json!({ "fail": 200 })).unwrap_err().contains("400 to 599"));
         assert!(turn(json!({ "wait": "soon" })).unwrap_err().contains("20ms"));
+        assert!(turn(json!({ "parallel": [{ "say": "x" }] })).unwrap_err().contains("`parallel` takes"));
+        assert!(turn(json!({ "ask": { "question": "x", "options": [] } })).unwrap_err().contains("2 to 4"));
     }
 }

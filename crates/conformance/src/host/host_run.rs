@@ -366,6 +366,7 @@ impl<'a> HostRun<'a> {
         let (began, deadline) = (self.ground.clock().elapsed(), self.ground.clock().spent + limit);
         loop {
             self.ground.look().map_err(EarlyEnd::CannotTell)?;
+            self.ground.unimplemented().map_or(Ok(()), |words| Err(EarlyEnd::CannotTell(words)))?;
             self.enforce_limits()?;
             let (is_done, clock) = (done(self), self.ground.clock());
             if is_done || clock.spent >= deadline {

@@ -327,7 +327,7 @@ impl<'a> Planner<'a> {
             thoughts,
             other_text,
             may_be_retried: matches!(acts.last(), Some(Act::Fail(_) | Act::End(_)))
-                && !acts.iter().any(is_call),
+                && !acts.iter().any(Act::is_call),
             twists,
             group,
             epoch,
@@ -428,10 +428,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn is_call(act: &Act) -> bool {
-    matches!(act, Act::Shell(_) | Act::Call { .. } | Act::CallAny(_) | Act::Tool(_))
-}
-
 /// A turn's messages, of which the last may be empty, and its thoughts.
 fn texts_of(acts: &[Act]) -> (Vec<String>, Vec<String>) {
     let (mut messages, mut thoughts, mut open) = (Vec::new(), Vec::new(), String::new());
@@ -442,7 +438,7 @@ fn texts_of(acts: &[Act]) -> (Vec<String>, Vec<String>) {
                 thoughts.push(thought.clone());
                 messages.push(std::mem::take(&mut open));
             }
-            _ if is_call(act) || *act == Act::Break => messages.push(std::mem::take(&mut open)),
+            _ if act.is_call() || *act == Act::Break => messages.push(std::mem::take(&mut open)),
             _ => {}
         }
     }

@@ -63,6 +63,12 @@ impl dyn Ground + '_ {
         pids.filter(|pid| self.is_alive(*pid) && self.signal_pid(*pid, StopSignal::Kill)).count() > 0
     }
 
+    /// The first thing that a fake was asked for and lacks, in its own words.
+    pub fn unimplemented(&self) -> Option<String> {
+        let entry = self.model_log().iter().find(|entry| entry.is(sessim_fakes::unimplemented::EVENT))?;
+        entry.detail("message").as_str().map(str::to_owned)
+    }
+
     pub fn has_stalled(&self, question: &str) -> bool {
         self.about(question).any(|entry| entry.is("stalled"))
     }

@@ -190,11 +190,23 @@ fn subject(protocol: Protocol) -> Subject {
     let provider =
         Program::new(PROVIDER, sessim_fakes::puppet::main).frames(protocol.framing(), FRAME_SIZE_MAX);
     Subject::new(provider)
-        .note("model.request", "The model was asked: `prompt`, `results`, `tools` and `messages`.")
+        .note(
+            "model.request",
+            "The model was asked: `prompt`, `results`, `tools`, `messages` and `attachments`.",
+        )
+        .note("model.reply", "The model answered `prompt`: `text`, `calls`, and `stop` or `error`.")
+        .note("model.summary", "The model was asked to sum up a conversation, for its compaction.")
+        .note(
+            "model.refused",
+            "The model server turned a request away: `method`, `path`, `status` and `message`.",
+        )
         .note("model.abandoned", "The provider hung up on the model's reply to `prompt`.")
         .note("violation", "A `message` broke a `rule`: json, utf-8, envelope, response or schema.")
         .note("stream.ended", "An event stream ended, perhaps with an `error`.")
-        .note_fields("model.request", "{ api, prompt: text, results, tools, messages }")
+        .note_fields("model.request", "{ api, prompt: text, results, tools, messages, attachments }")
+        .note_fields("model.reply", "{ prompt: text, text: text, calls, stop, error }")
+        .note_fields("model.summary", "{ api }")
+        .note_fields("model.refused", "{ method: text, path: text, status: number, message: text }")
         .note_fields("model.abandoned", "{ prompt: text }")
         .note_fields(
             "violation",

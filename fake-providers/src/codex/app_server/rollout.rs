@@ -55,6 +55,9 @@ pub(crate) fn response_item(message: &Message) -> Value {
     let said = |role, kind, text| json!({ "type": "message", "role": role, "content": [{ "type": kind, "text": text }] });
     match message {
         Message::User(text) => said("user", "input_text", text),
+        Message::Attachment(image) => json!({
+            "type": "message", "role": "user", "content": [{ "type": "input_image", "image_url": image.to_url() }],
+        }),
         Message::Assistant(text) => said("assistant", "output_text", text),
         Message::Call(call) => json!({
             "type": "function_call",

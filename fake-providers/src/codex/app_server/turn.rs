@@ -76,6 +76,7 @@ impl Live {
                 }
             }
             Output::Failed(failure) => self.end(out, Status::Failed, turn_error(&failure)),
+            Output::ContextFull => {}
             Output::Recorded(Recorded::Emit(message)) => self.repeat(out, &message),
             Output::Recorded(Recorded::Break) => self.finish_items(out),
             Output::Recorded(Recorded::End(end)) => {
@@ -147,7 +148,7 @@ impl Live {
         let mut tools = vec![SHELL_TOOL.to_owned()];
         tools.extend(self.thread.settings.host_tools.iter().cloned());
         let messages = self.thread.history.clone();
-        let (thread, ask) = (self.thread.id.clone(), Ask { messages, tools });
+        let (thread, ask) = (self.thread.id.clone(), Ask::new(messages, tools));
         out.push(Effect::AskModel { thread, ask });
     }
 
@@ -355,7 +356,7 @@ fn reasoning_item(id: &str, summary: &[&str]) -> Value {
 }
 
 fn turn_error(failure: &Failure) -> Value {
-    let Failure { status, message } = failure;
+    let Failure { status, message, .. } = failure;
     let (message, info) = match status {
         Some(status) => (
             format!("exceeded retry limit, last status: {status} {message}"),

@@ -169,7 +169,7 @@ impl Driver {
             if self.turn.is_none()
                 && let Some(text) = self.prompts.pop_front()
             {
-                let ask = Ask { messages: vec![Message::User(text)].into(), tools: Vec::new() };
+                let ask = Ask::new(vec![Message::User(text)].into(), Vec::new());
                 (self.turn, self.tui.working) = (Some((self.model.ask(ask), String::new())), true);
             }
         }

@@ -1,8 +1,22 @@
 //! What the APIs have in common.
 
-use crate::json::string;
-use crate::model::talk::{Ask, Failure, Output};
+use std::rc::Rc;
+
 use serde_json::{Value, json};
+
+use crate::json::string;
+use crate::model::talk::{Ask, FULL_CONTEXT_TOKENS, Message, Output};
+
+pub(super) const OUTPUT_TOKENS: u64 = 5;
+
+pub(super) fn input_tokens(is_full: bool) -> u64 {
+    if is_full { FULL_CONTEXT_TOKENS } else { 10 }
+}
+
+/// What a decoder gives for the count of input tokens in an event.
+pub(super) fn fullness(input_tokens: &Value) -> Option<Output> {
+    (*input_tokens == FULL_CONTEXT_TOKENS).then_some(Output::ContextFull)
+}
 
 /// Reads the events of one streamed reply.
 pub(in crate::model) type Decoder = Box<dyn FnMut(&Value) -> Vec<Output>>;
@@ -21,20 +35,20 @@ pub(in crate::model) struct ApiRequest {
     pub ask: Ask,
     /// The system prompt.
     pub instructions: String,
+    /// The JSON schema that the reply's text is to fit, or null.
+    pub reply_schema: Value,
     pub streamed: bool,
     pub encoder: Box<dyn Encoder>,
 }
 
-/// An error body with the fields that each API's clients look for.
-pub(in crate::model) fn error_body(failure: &Failure) -> Value {
-    let kind = match failure.status {
-        Some(401) => "authentication_error",
-        Some(429) => "rate_limit_error",
-        Some(529) => "overloaded_error",
-        Some(400..500) => "invalid_request_error",
-        _ => "api_error",
-    };
-    json!({ "type": "error", "error": { "type": kind, "message": failure.message } })
+/// Each tool is a name and the schema of its input.
+pub(super) fn ask<'a>(messages: Vec<Message>, tools: impl Iterator<Item = (&'a Value, &'a Value)>) -> Ask {
+    let mut ask = Ask::new(Rc::new(messages), Vec::new());
+    for (name, schema) in tools.filter(|(name, _)| name.is_string()) {
+        ask.tools.push(string(name));
+        ask.schemas.extend(schema.is_object().then(|| (string(name), schema.clone())));
+    }
+    ask
 }
 
 /// One event, named by its `type`.

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::codec::{ApiRequest, Decoder, Encoder, arguments, error_body, typed_event};
-use crate::json::{items, string, texts};
-use crate::model::{Ask, Failure, Message, Output, Stop, ToolCall};
+use super::codec::{self, ApiRequest, Decoder, Encoder, OUTPUT_TOKENS, arguments, input_tokens, typed_event};
+use super::vendor::{Vendor, read_error};
+use crate::json::{items, string, text, texts};
+use crate::model::{Ask, Attachment, Message, Output, Stop, ToolCall};
 
 impl Stop {
     /// As the Messages API spells it, and Claude Code and ACP after it.
@@ -21,6 +22,7 @@ impl Stop {
 pub(super) fn request(ask: &Ask) -> Value {
     let messages = ask.messages.iter().map(|message| match message {
         Message::User(text) => json!({ "role": "user", "content": text }),
+        Message::Attachment(attachment) => json!({ "role": "user", "content": [attachment_block(attachment)] }),
         Message::Assistant(text) => json!({ "role": "assistant", "content": text }),
         Message::Call(call) => json!({ "role": "assistant", "content": [call_block(call, call.input.clone())] }),
         Message::Result { id, text } => {
@@ -46,6 +48,7 @@ pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
         messages.extend(items(&message["content"]).iter().filter_map(
             |block| match block["type"].as_str()? {
                 "text" => Some(said(string(&block["text"]))),
+                "image" | "document" => Some(read_attachment(block)),
                 "tool_use" => Some(Message::Call(read_call(block, block["input"].clone()))),
                 "tool_result" => Some(Message::Result {
                     id: string(&block["tool_use_id"]),
@@ -55,14 +58,38 @@ pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
             },
         ));
     }
-    let tools = items(&body["tools"]).iter().map(|tool| string(&tool["name"])).collect();
+    let tools = items(&body["tools"]).iter().map(|tool| (&tool["name"], &tool["input_schema"]));
+    let format = body.get("output_format").unwrap_or(&body["output_config"]["format"]);
     ApiRequest {
         api: "messages",
-        ask: Ask { messages: messages.into(), tools },
-        instructions: texts(&body["system"]).concat(),
+        ask: codec::ask(messages, tools),
+        instructions: texts(&body["system"]).join("\n"),
+        reply_schema: format["schema"].clone(),
         streamed: body["stream"] == true,
         encoder: Box::new(Writer { number, model: body["model"].clone(), ..Writer::default() }),
     }
+}
+
+fn attachment_block(attachment: &Attachment) -> Value {
+    let Attachment { media_type, name, data, url } = attachment;
+    let source = match url.is_empty() {
+        true => json!({ "type": "base64", "media_type": media_type, "data": data }),
+        false => json!({ "type": "url", "url": url }),
+    };
+    match media_type.starts_with("image/") {
+        true => json!({ "type": "image", "source": source }),
+        false => json!({ "type": "document", "source": source, "title": name }),
+    }
+}
+
+fn read_attachment(block: &Value) -> Message {
+    let source = &block["source"];
+    let attachment = match text(&source["type"]) {
+        "text" => return Message::User(format!("<document>{}</document>", text(&source["data"]))),
+        "base64" => Attachment::inline(text(&source["media_type"]), text(&source["data"])),
+        _ => Attachment::at(text(source.get("url").unwrap_or(&source["file_id"]))),
+    };
+    Message::Attachment(attachment.named(text(&block["title"])))
 }
 
 fn call_block(call: &ToolCall, input: Value) -> Value {
@@ -81,6 +108,7 @@ struct Writer {
     /// The last block is open until the next one starts or the reply ends.
     blocks: Vec<Value>,
     stop_reason: Option<&'static str>,
+    is_full: bool,
 }
 
 impl Writer {
@@ -88,6 +116,10 @@ impl Writer {
         if let Some(index) = self.blocks.len().checked_sub(1) {
             events.push(json!({ "type": "content_block_stop", "index": index }));
         }
+    }
+
+    fn usage(&self) -> Value {
+        json!({ "input_tokens": input_tokens(self.is_full), "output_tokens": OUTPUT_TOKENS })
     }
 
     fn open(&mut self, block: Value, events: &mut Vec<Value>) {
@@ -139,13 +171,12 @@ impl Encoder for Writer {
                 self.close(&mut events);
                 self.stop_reason = Some(stop.reason());
                 let delta = json!({ "stop_reason": self.stop_reason, "stop_sequence": null });
-                events.push(
-                    json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 5 } }),
-                );
+                events.push(json!({ "type": "message_delta", "delta": delta, "usage": self.usage() }));
                 events.push(json!({ "type": "message_stop" }));
             }
+            Output::ContextFull => self.is_full = true,
             Output::Recorded(_) => {}
-            Output::Failed(failure) => events.push(error_body(failure)),
+            Output::Failed(failure) => events.push(Vendor::Anthropic.error_body(failure)),
         }
         events.into_iter().map(typed_event).collect()
     }
@@ -154,7 +185,7 @@ impl Encoder for Writer {
         json!({
             "id": format!("msg_{}", self.number), "type": "message", "role": "assistant", "model": self.model,
             "content": self.blocks, "stop_reason": self.stop_reason, "stop_sequence": null,
-            "usage": { "input_tokens": 10, "output_tokens": 5 },
+            "usage": self.usage(),
         })
     }
 }
@@ -167,18 +198,16 @@ pub(super) fn decoder() -> Decoder {
             block = event["content_block"].clone();
         }
         let stops = [Stop::End, Stop::ToolUse, Stop::MaxTokens, Stop::Refusal];
-        Vec::from_iter(match delta["type"].as_str() {
+        let output = match delta["type"].as_str() {
             Some("text_delta") => Some(Output::Text(string(&delta["text"]))),
             Some("thinking_delta") => Some(Output::Thought(string(&delta["thinking"]))),
             // The fake model sends a call's input in one piece.
             Some("input_json_delta") => {
                 Some(Output::Call(read_call(&block, arguments(&delta["partial_json"]))))
             }
-            _ if event["type"] == "error" => Some(Output::Failed(Failure {
-                status: Some(500),
-                message: string(&event["error"]["message"]),
-            })),
+            _ if event["type"] == "error" => Some(Output::Failed(read_error(&event["error"]))),
             _ => stops.into_iter().find(|stop| delta["stop_reason"] == stop.reason()).map(Output::Done),
-        })
+        };
+        codec::fullness(&event["usage"]["input_tokens"]).into_iter().chain(output).collect()
     })
 }

@@ -220,6 +220,9 @@ impl Observer for Recorder {
             EventKind::Exit { status } => {
                 self.ledger.borrow_mut().process_ended(&event.process, status, event.at)
             }
+            EventKind::Note { name, data } if name == sessim_fakes::unimplemented::NOTE => {
+                self.halt.blame_machine(data["message"].as_str().unwrap_or_default().to_owned())
+            }
             EventKind::Settings { settings } => drop(self.settings.replace(settings.clone())),
             _ => {}
         }

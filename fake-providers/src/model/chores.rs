@@ -1,0 +1,49 @@
+//! Tells the requests that a provider makes for itself from the turns of a conversation.
+
+use serde_json::Value;
+
+use super::api::ApiRequest;
+use super::fit::fit;
+use super::providers::{is_chore, is_providers, summary_for};
+use super::talk::Message;
+
+const TITLE: &str = "A session";
+
+/// The answer to a request for a title or the like, if this is one.
+pub(super) fn answer(asked: &ApiRequest) -> Option<String> {
+    let schema = &asked.reply_schema;
+    let wants_only_a_title = schema["properties"].as_object().is_some_and(|keys| keys.keys().eq(["title"]));
+    let mut texts = std::iter::once(asked.instructions.as_str()).chain(latest_words(&asked.ask.messages));
+    let is_one = (asked.ask.tools.is_empty() && (wants_only_a_title || asks_for_title(&asked.instructions)))
+        || ((asked.ask.tools.is_empty() || schema.is_object()) && texts.any(is_chore));
+    is_one.then(|| {
+        if schema.is_object() { fit(Value::Null, schema, TITLE).to_string() } else { TITLE.to_owned() }
+    })
+}
+
+/// The summary, if that is what is asked for.
+pub(super) fn summary(asked: &ApiRequest) -> Option<&'static str> {
+    latest_words(&asked.ask.messages).and_then(summary_for).or_else(|| summary_for(&asked.instructions))
+}
+
+fn latest_words(messages: &[Message]) -> Option<&str> {
+    let latest = messages.iter().rev().take_while(|message| message.is_from_user());
+    latest.filter_map(Message::users_text).find(|text| !is_providers(text))
+}
+
+/// Whether one of the first sentences tells the model to make a title for a conversation.
+fn asks_for_title(instructions: &str) -> bool {
+    const VERBS: &str = "generate create write produce suggest give make provide choose come";
+    const TITLED: &str = "conversation conversations session sessions thread threads chat chats";
+    let sentences = instructions.split(['.', '\n', '!', '?']).filter(|sentence| !sentence.trim().is_empty());
+    sentences.take(3).any(|sentence| {
+        let words = sentence.to_lowercase();
+        let words = Vec::from_iter(words.split(|letter: char| !letter.is_alphanumeric()));
+        let is_among = |names: &str, word: &str| names.split(' ').any(|name| name == word);
+        let Some(title) = words.iter().position(|word| is_among("title titles", word)) else { return false };
+        let is_order =
+            words[..title].iter().any(|word| is_among(VERBS, word.strip_suffix('s').unwrap_or(word)));
+        words.get(title + 1) == Some(&"generator")
+            || (is_order && words.iter().any(|word| is_among(TITLED, word)))
+    })
+}

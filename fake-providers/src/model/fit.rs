@@ -1,0 +1,120 @@
+//! Makes a value fit the JSON schema that a provider sent for it.
+
+use serde_json::{Map, Value, json};
+
+use crate::json::{items, text};
+
+/// Names that providers give to one and the same parameter.
+const SYNONYMS: [&[&str]; 5] = [
+    &["command", "cmd", "script", "command_line"],
+    &["file_path", "filePath", "path", "absolute_path", "file", "filename"],
+    &["content", "text", "contents", "file_text"],
+    &["prompt", "message", "task"],
+    &["run_in_background", "is_background", "background"],
+];
+
+/// A schema may refer to itself.
+const DEPTH_MAX: usize = 8;
+
+/// Renames keys to the schema's, drops those that it lacks, and adds those that it requires. Null becomes
+/// the least value that fits, and each text that has to be made up is `filler`.
+pub(super) fn fit(value: Value, schema: &Value, filler: &str) -> Value {
+    Fitter { root: schema, filler }.fit(value, schema, 0)
+}
+
+struct Fitter<'a> {
+    root: &'a Value,
+    filler: &'a str,
+}
+
+impl Fitter<'_> {
+    fn fit(&self, value: Value, schema: &Value, depth: usize) -> Value {
+        if depth > DEPTH_MAX {
+            return value;
+        }
+        if let Some(named) = text(&schema["$ref"]).strip_prefix('#').and_then(|path| self.root.pointer(path))
+        {
+            return self.fit(value, named, depth + 1);
+        }
+        let choices = Vec::from_iter(["anyOf", "oneOf"].iter().flat_map(|key| items(&schema[key])));
+        if let Some(first) = choices.first().filter(|_| schema["properties"].is_null()) {
+            let same = choices.iter().find(|choice| allows(choice, type_of(&value)));
+            return self.fit(value, same.unwrap_or(first), depth + 1);
+        }
+        match value {
+            Value::Null => self.least(schema, depth),
+            Value::Object(given) => self.object(given, schema, depth),
+            Value::Array(given) => {
+                given.into_iter().map(|item| self.fit(item, &schema["items"], depth + 1)).collect()
+            }
+            Value::String(command) if allows(schema, "array") && !allows(schema, "string") => {
+                json!(["sh", "-c", command])
+            }
+            given if schema["enum"].as_array().is_some_and(|words| !words.contains(&given)) => {
+                schema["enum"][0].clone()
+            }
+            given => given,
+        }
+    }
+
+    fn object(&self, given: Map<String, Value>, schema: &Value, depth: usize) -> Value {
+        let Some(properties) = schema["properties"].as_object().filter(|named| !named.is_empty()) else {
+            return given.into();
+        };
+        let mut fitted = Map::new();
+        for (key, value) in given {
+            let synonyms = SYNONYMS.iter().filter(|names| names.contains(&key.as_str())).copied().flatten();
+            let mut names = std::iter::once(key.as_str()).chain(synonyms.copied());
+            if let Some((name, property)) = names.find_map(|name| properties.get_key_value(name)) {
+                fitted.insert(name.clone(), self.fit(value, property, depth + 1));
+            }
+        }
+        for name in items(&schema["required"]).iter().map(text) {
+            let least = || self.fit(Value::Null, &schema["properties"][name], depth + 1);
+            fitted.entry(name).or_insert_with(least);
+        }
+        fitted.into()
+    }
+
+    fn least(&self, schema: &Value, depth: usize) -> Value {
+        let stated = [&schema["const"], &schema["default"], &schema["enum"][0]];
+        match stated.into_iter().find(|value| !value.is_null()) {
+            Some(value) => value.clone(),
+            None if allows(schema, "null") => Value::Null,
+            None if allows(schema, "boolean") => false.into(),
+            // It is most often a timeout, in seconds or milliseconds.
+            None if allows(schema, "integer") || allows(schema, "number") => {
+                let bound = |key: &str| schema[key].as_f64().map(|bound| bound as i64);
+                bound("maximum")
+                    .unwrap_or(i64::MAX)
+                    .min(10_000)
+                    .max(bound("minimum").unwrap_or(i64::MIN))
+                    .into()
+            }
+            None if allows(schema, "array") => {
+                let count = schema["minItems"].as_u64().unwrap_or(0).min(4);
+                (0..count).map(|_| self.fit(Value::Null, &schema["items"], depth + 1)).collect()
+            }
+            None if allows(schema, "object") || schema["properties"].is_object() => {
+                self.object(Map::new(), schema, depth)
+            }
+            None => self.filler.into(),
+        }
+    }
+}
+
+/// The Gemini API writes types in capitals.
+fn allows(schema: &Value, kind: &str) -> bool {
+    items(&schema["type"]).iter().chain([&schema["type"]]).any(|name| text(name).eq_ignore_ascii_case(kind))
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

@@ -1,0 +1,59 @@
+//! The replies that the Responses API keeps, so that a request can name them and need not repeat them.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::json::{items, text};
+
+const REPLIES_MAX: usize = 1024;
+
+/// The latest is last.
+#[derive(Default)]
+pub(super) struct Stored(VecDeque<Exchange>);
+
+struct Exchange {
+    /// The conversation before the reply. Its items are shared with the exchanges that went before.
+    input: Vec<Rc<Value>>,
+    reply: Value,
+}
+
+impl Stored {
+    pub fn keep(&mut self, input: Vec<Rc<Value>>, reply: Value) {
+        if self.0.len() == REPLIES_MAX {
+            self.0.pop_front();
+        }
+        self.0.push_back(Exchange { input, reply });
+    }
+
+    pub fn reply(&self, id: &str) -> Option<&Value> {
+        self.exchange(id).map(|exchange| &exchange.reply)
+    }
+
+    fn exchange(&self, id: &str) -> Option<&Exchange> {
+        self.0.iter().rfind(|exchange| exchange.reply["id"] == id)
+    }
+
+    /// The whole conversation of a request. The error is the id of a reply that is not kept.
+    pub fn conversation<'a>(&self, body: &'a Value) -> Result<Vec<Rc<Value>>, &'a str> {
+        let mut whole = Vec::new();
+        if let Some(id) = body["previous_response_id"].as_str() {
+            let Exchange { input, reply } = self.exchange(id).ok_or(id)?;
+            whole.extend(input.iter().cloned().chain(items(&reply["output"]).iter().cloned().map(Rc::new)));
+        }
+        let said = body["input"].as_str().map(|text| serde_json::json!({ "role": "user", "content": text }));
+        let given = items(&body["input"]).iter().map(|item| self.named_by(item).unwrap_or(item).clone());
+        whole.extend(said.into_iter().chain(given).map(Rc::new));
+        Ok(whole)
+    }
+
+    fn named_by(&self, item: &Value) -> Option<&Value> {
+        let id = (item["type"] == "item_reference").then(|| text(&item["id"]))?;
+        self.0
+            .iter()
+            .rev()
+            .flat_map(|exchange| items(&exchange.reply["output"]))
+            .find(|kept| kept["id"] == id)
+    }
+}
