@@ -24,10 +24,12 @@ pub(super) fn of_providers() -> Vec<Item> {
         items.extend(catalog.cases().iter().zip(&catalog.checks).map(|(case, check)| {
             let (Case { level, rests_on, harm, file, .. }, name, text) =
                 (case, protocol.name(), check.text());
+            let source = catalog.source_of(check);
+            let address = source.map(|address| format!(" <{address}>")).unwrap_or_default();
             let more = format!(
-                "A {level} of {name}. It rests on: {rests_on}\nIf it is broken: {harm}\n\n{file}:\n\n{text}"
+                "A {level} of {name}. It rests on: {rests_on}{address}\nIf it is broken: {harm}\n\n{file}:\n\n{text}"
             );
-            let item = item(case, more, ("protocol", json!(name)));
+            let item = item(case, more, ("protocol", json!(name))).with("source", json!(source));
             item.with("covers", json!(check.covers)).with("broken_by", check.broken_by.clone())
         }));
     }

@@ -12,7 +12,9 @@ env:
       fake:
         npm: "@ai-sdk/openai-compatible"
         options: { baseURL: "{model_url}/v1", apiKey: made-up }
-        models: { fake-model: {}, other-model: {} }
+        models:
+          fake-model: { modalities: { input: [text, image], output: [text] } }
+          other-model: {}
 start-timeout: 30s
 # Without these it runs `npm install` at each start, and a kill leaves that lock to stall the next one.
 files:

@@ -27,7 +27,7 @@ pub struct Options {
     /// Write this run's failures and skips as a baseline. Entries of checks that did not run are kept
     #[arg(long, value_name = "FILE")]
     pub write_baseline: Option<PathBuf>,
-    /// Put the exchange of every check in the JSON, not only those of failures
+    /// Put the exchange of every check in the JSON, also of those that pass
     #[arg(long)]
     pub exchanges: bool,
     /// How many checks run at once [default: the number of cores, or twice that for hosts, up to 8]
@@ -38,7 +38,7 @@ pub struct Options {
 /// How the program is run and judged, also by `explore --host`.
 #[derive(clap::Args, Clone, Debug)]
 pub struct Conditions {
-    /// How long one check may take
+    /// How long one check may take. A provider that was slow in the plain exchange gets more
     #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration_flag(TIMEOUT_MAX))]
     pub timeout: Duration,
     /// Settings that let the program run offline: a built-in profile's name, or a file

@@ -18,8 +18,11 @@ macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../profiles/", $name, ".yaml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 6] =
-    built_in!("claude" "claude-agent-acp" "codex" "codex-acp" "gemini" "opencode");
+const BUILT_IN: [(&str, &str); 8] =
+    built_in!("claude" "claude-agent-acp" "codex" "codex-acp" "gemini" "kilo" "opencode" "vibe");
+
+/// The calls that a profile can set, beside `permission`.
+const CALLS: [&str; 4] = ["shell", "write", "plan", "delegate"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -32,6 +35,10 @@ struct Written {
     sign_in: Option<String>,
     start_timeout: Option<Value>,
     permission: Option<Act>,
+    shell: Option<Act>,
+    write: Option<Act>,
+    plan: Option<Act>,
+    delegate: Option<Act>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,12 +53,15 @@ pub(crate) struct Profile {
     pub start_timeout: Option<Duration>,
     /// An act of the model that needs the user's permission, and creates `{workspace}/touched`.
     pub permission: Value,
+    /// The model's acts for the other things that checks have it do, by their names in [`CALLS`].
+    pub calls: Map<String, Value>,
 }
 
 impl Default for Profile {
     fn default() -> Self {
         let permission = json!({ "shell": "touch '{workspace}/touched'" });
-        Profile { env: Map::new(), files: Map::new(), sign_in: None, start_timeout: None, permission }
+        let (env, files, calls) = Default::default();
+        Profile { env, files, sign_in: None, start_timeout: None, permission, calls }
     }
 }
 
@@ -85,6 +95,11 @@ impl Profile {
                 .trim_end_matches("-cli")
                 .trim_end_matches("-ai")
                 .trim_end_matches("-code");
+            let program = match program {
+                "vibe-acp" | "mistral-vibe" => "vibe",
+                _ if program == "kilocode" || argument.starts_with("@kilocode/") => "kilo",
+                _ => program,
+            };
             names().into_iter().find(|name| *name == program)
         })
     }
@@ -95,7 +110,7 @@ impl Profile {
             return Err(root.problem("a profile is a map with `format: 1`"));
         }
         let written: Written = typed(&document).map_err(|misfit| misfit.problem(&root, "a profile"))?;
-        for key in ["like", "sign-in", "start-timeout", "permission"] {
+        for key in ["like", "sign-in", "start-timeout", "permission"].into_iter().chain(CALLS) {
             let is_empty =
                 document.get(key).filter(|value| value.is_null()).map(|_| format!("`{key}` has no value"));
             if let Some(cause) = is_empty.or_else(|| misspelt_placeholder(&document[key])) {
@@ -134,6 +149,16 @@ impl Profile {
         if written.permission.is_some() {
             profile.permission = document["permission"].clone();
         }
+        for (key, act) in
+            CALLS.into_iter().zip([written.shell, written.write, written.plan, written.delegate])
+        {
+            profile.calls.extend(act.map(|_| (key.to_owned(), document[key].clone())));
+        }
+        if document.get("shell").is_some_and(|call| !call.to_string().contains("{command}")) {
+            return Err(root
+                .child("shell")
+                .key_problem("`shell` needs `{command}` where the command line goes"));
+        }
         Ok(Profile { sign_in: written.sign_in.or(profile.sign_in), ..profile })
     }
 }
@@ -150,7 +175,7 @@ fn misspelt_placeholder(value: &Value) -> Option<String> {
     })
 }
 
-fn names() -> [&'static str; 6] {
+fn names() -> [&'static str; BUILT_IN.len()] {
     BUILT_IN.map(|(name, _)| name)
 }
 
@@ -170,6 +195,8 @@ mod tests {
         let guess = |line: &str| Profile::guess(&Vec::from_iter(line.split(' ').map(str::to_owned)));
         assert_eq!(guess("npx -y @google/gemini-cli@0.72.0 --acp"), Some("gemini"));
         assert_eq!(guess("./node_modules/.bin/codex-acp"), Some("codex-acp"));
+        assert_eq!(guess("uvx --from mistral-vibe vibe-acp"), Some("vibe"));
+        assert_eq!(guess("npx @kilocode/cli serve"), Some("kilo"));
         assert_eq!(guess("node codex/agent.js"), None);
         for (name, _) in BUILT_IN {
             assert!(Profile::load(name).unwrap().start_timeout.is_some(), "{name}");

@@ -107,8 +107,6 @@ pub fn run_suite(
             let details = details.filter(|(_, text)| !text.is_empty());
             outcome.details.splice(..0, details.map(|(label, text)| (label.to_owned(), text.clone())));
             outcome.events = excerpt(&outcome.exchange);
-        } else if !options.exchanges {
-            outcome.exchange.clear();
         }
         if !suite.is_of_hosts() && !outcome.not_run {
             progress(outcome);

@@ -71,3 +71,22 @@ fn the_checks_cover_the_acp_kit_and_every_protocol() {
         assert!(own.count() >= if protocol == "acp" { 50 } else { 15 }, "{protocol}");
     }
 }
+
+#[test]
+fn every_must_rests_on_a_specification_or_on_the_providers_own_documents() {
+    let listed = json(Path::new("."), "list checks", 0);
+    let is_unfounded = |check: &&serde_json::Value| {
+        let reason = text(&check["rests_on"]).to_lowercase();
+        !check["source"].is_string()
+            || ["draft", "hosts", "clients that"].iter().any(|word| reason.contains(word))
+    };
+    let musts = list(&listed["items"])
+        .iter()
+        .filter(|check| check["protocol"].is_string() && check["level"] == "must");
+    assert!(musts.clone().count() > 100);
+    let unfounded = Vec::from_iter(musts.filter(is_unfounded).map(|check| text(&check["id"])));
+    assert!(
+        unfounded.is_empty(),
+        "`rests-on` must start with one of the `sources` in protocol.yaml: {unfounded:?}"
+    );
+}

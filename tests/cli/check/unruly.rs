@@ -52,12 +52,11 @@ while True:
 
 #[test]
 fn noise_on_stderr_binary_output_and_silence_end_at_the_timeout() {
-    for provider in [
-        "head -c 9000000 /dev/zero >&2; sleep 60",
-        "trap '' TERM; printf '\\377\\000\\001\\n'; while :; do sleep 1; done",
-    ] {
-        is_stopped("acp --timeout 500ms", provider, "no answer");
-    }
+    let binary = "trap '' TERM; printf '\\377\\000\\001\\n'; while :; do sleep 1; done";
+    is_stopped("acp --timeout 500ms", binary, "no answer");
+    let noisy = "head -c 9000000 /dev/zero >&2; sleep 60";
+    let checked = check(TempDir::new().unwrap().path(), "acp --timeout 200ms", noisy);
+    checked.exits(3).has("ACP-TURN-1", "inconclusive", "the time ran out");
 }
 
 #[test]

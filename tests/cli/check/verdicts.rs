@@ -127,3 +127,17 @@ fn a_failure_that_a_fresh_launch_does_not_repeat_leaves_a_note() {
     }
     assert!(result["replay"].to_string().contains("--only ACP-LIST-1 --only ACP-LIST-2"));
 }
+
+#[test]
+fn a_skip_has_its_exchange() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("plain.yaml"), "capabilities: {}").unwrap();
+    let agent = format!("{FAKE} --script plain.yaml");
+    let checked = check(folder.path(), "acp --only ACP-LIST-1 --only ACP-INIT-1", &agent);
+    assert!(
+        checked.has("ACP-LIST-1", "skip", "").result("ACP-LIST-1")["exchange"]
+            .to_string()
+            .contains("agentCapabilities")
+    );
+    assert!(checked.result("ACP-INIT-1")["exchange"].is_null());
+}

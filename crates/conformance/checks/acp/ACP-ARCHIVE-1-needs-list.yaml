@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-1
 summary: An agent that offers archiving offers listing.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: An archived thread can never be found again.
 covers: [ACP-ARCHIVE-001]
 after: connected

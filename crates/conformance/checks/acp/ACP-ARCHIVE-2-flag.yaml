@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-2
 summary: Every listed session says whether it is archived.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: The host cannot tell which way to offer the action.
 covers: [ACP-ARCHIVE-002]
 after: connected

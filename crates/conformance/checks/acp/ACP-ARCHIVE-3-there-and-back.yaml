@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-3
 summary: Archiving moves a session to the archived list, and unarchiving moves it back.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: An archived thread stays in view, or cannot be brought back.
 covers: [ACP-ARCHIVE-003]
 after: connected

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-4
 summary: An archive filter that the agent does not know gets error -32602.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: A newer host shows the wrong list as if it were the right one.
 covers: [ACP-ARCHIVE-004]
 after: connected

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-5
 summary: Archiving and unarchiving can be repeated, but fail for a session that does not exist.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: A retry shows an error, or a lost thread seems safe.
 covers: [ACP-ARCHIVE-005]
 after: connected

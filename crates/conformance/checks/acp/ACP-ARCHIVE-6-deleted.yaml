@@ -1,8 +1,8 @@
 format: 1
 id: ACP-ARCHIVE-6
 summary: A deleted session is under no archive filter.
-level: must
-rests-on: ACP v1 draft, Session List
+level: should
+rests-on: A draft of ACP v1, Session List
 harm: A thread that the user deleted is only hidden.
 covers: [ACP-ARCHIVE-006]
 after: connected

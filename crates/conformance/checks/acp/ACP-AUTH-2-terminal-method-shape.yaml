@@ -2,13 +2,12 @@ format: 1
 id: ACP-AUTH-2
 summary: A terminal sign-in method has a list of arguments and a map of variables, if any.
 level: must
-rests-on: The schema, AuthMethodTerminal
+rests-on: The ACP v1 schema, AuthMethodTerminal
 harm: The host cannot build the sign-in command.
 covers: [ACP-AUTH-006]
 after: full-tour
 broken-by: { on: { reply-to: { method: initialize } }, do: { set: { /result/authMethods/1/args: login } } }
 steps:
-  - never: { violation: { rule: schema, name: initialize result } }
   - assert:
       value: $agent
       is:

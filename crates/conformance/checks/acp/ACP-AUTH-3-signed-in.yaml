@@ -16,8 +16,8 @@ steps:
       is: { authMethods: { $contains: { id: { $and: [ { $or: [ $sign_in, api-key ] }, { $save: method } ] } } } }
       else: no sign-in method is known to work offline; a profile can name one
   - call: { authenticate: { methodId: $method }, as: sign-in }
-  - assume:
+  - require:
       event: { reply: { id: sign-in } }
-      is: { result: { $type: object } }
+      is: { error: $absent }
       else: the agent refused the made-up key
   - new-session

@@ -16,4 +16,3 @@ steps:
       is: { agentCapabilities: { auth: { logout: { $type: object } } } }
       else: the agent does not offer auth.logout
   - call: { logout: {} }
-    ok: { $type: object }

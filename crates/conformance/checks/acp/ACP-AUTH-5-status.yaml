@@ -2,7 +2,7 @@ format: 1
 id: ACP-AUTH-5
 summary: '`auth/status` gives a state where it is offered.'
 level: must
-rests-on: ACP v1 draft, Initialization
+rests-on: The ACP v1 schema, AuthStatusResponse
 harm: A host cannot tell whether to show a sign-in screen.
 covers: [ACP-AUTH-007]
 after: connected

@@ -12,8 +12,12 @@ steps:
   - new-session: { as: kept }
   - new-session
   - begin: { as: kept-turn, session: $kept, text: Keep going, acts: [ stall, { say: Done } ] }
-  - begin: { acts: [stall] }
+  - model: { otherwise: stall }
+  - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Stop here } ] }, as: prompt }
+  - require:
+      event: [ { model.request: { prompt: { $contains: Stop here } } }, { reply: { id: prompt } } ]
+      else: the agent runs one turn at a time
   - notify: { session/cancel: { sessionId: $session } }
-  - expect: { result: prompt }
-  - model: { go: true }
-  - expect: { result: kept-turn, ok: { stopReason: end_turn } }
+  - wait: 300ms
+  - release
+  - expect: { result: kept-turn, ok: { stopReason: { $not: cancelled } } }

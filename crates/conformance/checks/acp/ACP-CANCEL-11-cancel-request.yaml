@@ -15,5 +15,5 @@ steps:
   - notify: { $/cancel_request: { requestId: $withdrawn } }
   # An agent may ignore the notification and finish the turn.
   - wait: 200ms
-  - model: { go: true }
+  - release
   - assert: { event: { reply: { id: withdrawn } }, is: { $or: [ { result: $stopped }, { error: { code: -32800 } } ] } }

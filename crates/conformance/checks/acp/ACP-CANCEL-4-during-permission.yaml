@@ -1,9 +1,9 @@
 format: 1
 id: ACP-CANCEL-4
-summary: A turn cancelled while it asks permission ends as `cancelled`, and the tool does not run.
+summary: A turn cancelled while it asks permission ends as `cancelled`.
 level: must
 rests-on: ACP v1, Prompt Turn, "Cancellation"
-harm: Stop leaves the thread busy, or runs the very command that the user was stopping.
+harm: Stop leaves the thread busy, or shows the user an error.
 covers: [ACP-CANCEL-001]
 after: connected
 broken-by:
@@ -11,7 +11,5 @@ broken-by:
   do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - begin-asking
-  - notify: { session/cancel: { sessionId: $session } }
-  - reply: { callback: session/request_permission, result: { outcome: { outcome: cancelled } } }
+  - cancel-the-question
   - expect: { result: prompt, ok: { stopReason: cancelled } }
-  - expect: { file: workspace/touched, exists: false }

@@ -11,7 +11,6 @@ broken-by:
   do: { patch: { result: { stopReason: end_turn } } }
 steps:
   - new-session
-  - allow-everything
   # Some agents refuse to run `sleep`.
   - begin: { acts: [ { shell: "tail -f /dev/null" }, stall ] }
   - require: { running: tail -f /dev/null, else: the agent did not run the command }

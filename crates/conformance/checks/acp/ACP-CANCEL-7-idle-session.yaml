@@ -2,7 +2,7 @@ format: 1
 id: ACP-CANCEL-7
 summary: A cancel that comes after its turn has ended does not touch the next turn.
 level: must
-rests-on: 'ACP v1, Prompt Turn, "Cancellation": a cancel concerns the turn under way'
+rests-on: 'ACP v1, Prompt Turn, "Stop Reasons": `cancelled` is for a turn that the client cancels'
 harm: A Stop that loses the race with the reply swallows the user's next message.
 after: connected
 broken-by:
@@ -15,4 +15,4 @@ steps:
   - notify: { session/cancel: { sessionId: $session } }
   - wait: 200ms
   - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Next } ] } }
-    ok: { stopReason: end_turn }
+    ok: { stopReason: { $not: cancelled } }

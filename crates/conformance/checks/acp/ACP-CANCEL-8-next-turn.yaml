@@ -2,7 +2,7 @@ format: 1
 id: ACP-CANCEL-8
 summary: After a cancel, sent twice, the session runs another turn.
 level: must
-rests-on: ACP v1, Prompt Turn, "Continue Conversation"
+rests-on: 'ACP v1, Prompt Turn: once a turn completes, the client may send another prompt'
 harm: Stop ruins the thread.
 after: connected
 broken-by: { on: { host: { method: session/prompt } }, nth: 2, do: { set: { /params/sessionId: gone } } }
@@ -15,4 +15,4 @@ steps:
   - wait: 200ms
   - model: { otherwise: { say: Still here } }
   - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Next } ] } }
-    ok: { stopReason: end_turn }
+    ok: { stopReason: { $not: cancelled } }

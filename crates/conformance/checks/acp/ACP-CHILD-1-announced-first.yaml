@@ -2,7 +2,7 @@ format: 1
 id: ACP-CHILD-1
 summary: A child session is announced before anything is sent in its name.
 level: must
-rests-on: ACP v1 draft, Subagents
+rests-on: 'The ACP v1 schema, SubagentUpdate: a child is announced before any of its traffic'
 harm: The host drops the child's updates and never answers its permission requests, so the turn hangs.
 covers: [ACP-SUBAGENT-001]
 after: full-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-CHILD-10
 summary: Updates about children fit the schema.
 level: must
-rests-on: The schema, SubagentUpdate and SessionMessage
+rests-on: The ACP v1 schema, SubagentUpdate and SessionMessage
 harm: The host cannot parse the update, and the child is never shown.
 covers: [ACP-SUBAGENT-015]
 after: full-tour

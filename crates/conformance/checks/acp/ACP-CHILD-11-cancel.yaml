@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-11
 summary: A child that offers to be cancelled confirms the cancel.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: The child shows as running for good.
 covers: [ACP-SUBAGENT-016]
 after: full-tour

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-12
 summary: Cancelling a child does not cancel its parent.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: Stopping one helper stops the whole turn.
 covers: [ACP-SUBAGENT-017]
 after: full-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-CHILD-13
 summary: Closing or deleting a child does not succeed.
 level: should
-rests-on: ACP v1 draft, Subagents. A client may not ask for either, so this is no must here
+rests-on: A draft of ACP v1, Subagents. A client may not ask for either
 harm: The host believes that a child is gone while it runs on.
 covers: [ACP-SUBAGENT-019]
 after: full-tour

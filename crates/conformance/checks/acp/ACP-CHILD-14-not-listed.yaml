@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-14
 summary: A child is not in the list of sessions.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: The history view fills with threads that cannot be opened.
 covers: [ACP-LIST-004]
 after: full-tour

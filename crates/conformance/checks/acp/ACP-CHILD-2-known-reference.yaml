@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-2
 summary: A tool call refers only to sessions that the client knows.
-level: must
-rests-on: ACP v1 draft, Tool Calls
+level: should
+rests-on: A draft of ACP v1, Tool Calls
 harm: The link from the tool call leads nowhere.
 covers: [ACP-SUBAGENT-002]
 after: full-tour

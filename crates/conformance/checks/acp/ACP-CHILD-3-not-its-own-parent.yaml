@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-3
 summary: No session is announced as its own child.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: A host that walks the tree of sessions loops for ever.
 covers: [ACP-SUBAGENT-003]
 after: full-tour

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-4
 summary: A session that the client created is not announced as a child.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: The user's thread turns into a read-only child.
 covers: [ACP-SUBAGENT-004]
 after: full-tour

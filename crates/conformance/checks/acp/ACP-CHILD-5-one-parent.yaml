@@ -2,7 +2,7 @@ format: 1
 id: ACP-CHILD-5
 summary: A child keeps its parent.
 level: must
-rests-on: ACP v1 draft, Subagents
+rests-on: 'The ACP v1 schema, SubagentUpdate: later updates do not change ownership'
 harm: The child shows in two places, or its end is never seen.
 covers: [ACP-SUBAGENT-005]
 after: full-tour

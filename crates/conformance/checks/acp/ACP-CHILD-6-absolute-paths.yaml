@@ -2,7 +2,7 @@ format: 1
 id: ACP-CHILD-6
 summary: A child's directories are absolute.
 level: must
-rests-on: ACP v1 draft, Subagents
+rests-on: 'The ACP v1 schema, SubagentUpdate: `cwd` and `additionalDirectories`'
 harm: The host resolves the child's files in the wrong place.
 covers: [ACP-SUBAGENT-006]
 after: full-tour

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-7
 summary: A message between sessions has a sender that is not its recipient.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: The host cannot tell whether the message came or went.
 covers: [ACP-SUBAGENT-007]
 after: full-tour

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-8
 summary: A message between sessions is reported in its sender's or its recipient's transcript.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: The message shows in a thread that had no part in it.
 covers: [ACP-SUBAGENT-008]
 after: full-tour

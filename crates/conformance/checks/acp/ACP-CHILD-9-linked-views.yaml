@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CHILD-9
 summary: The two views of one message name each other.
-level: must
-rests-on: ACP v1 draft, Subagents
+level: should
+rests-on: A draft of ACP v1, Subagents
 harm: Following the link and coming back ends at another message.
 covers: [ACP-SUBAGENT-009]
 after: full-tour

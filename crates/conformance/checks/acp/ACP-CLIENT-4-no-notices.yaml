@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-4
 summary: A client that did not ask for notices gets none.
 level: must
-rests-on: ACP v1 draft, Prompt Turn
+rests-on: 'The ACP v1 schema, ClientSessionCapabilities: `notices`'
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-004]
 after: plain-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-5
 summary: A client that did not ask for compaction updates gets none.
 level: must
-rests-on: ACP v1 draft, Prompt Turn
+rests-on: 'The ACP v1 schema, ClientSessionCapabilities: `compaction`'
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-005]
 after: plain-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-6
 summary: A client that did not ask for plan operations gets none.
 level: must
-rests-on: ACP v1 draft, Agent Plan
+rests-on: The ACP v1 schema, PlanCapabilities
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-006]
 after: plain-tour

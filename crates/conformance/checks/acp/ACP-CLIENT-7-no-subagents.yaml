@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-7
 summary: A client that did not ask for child sessions gets none.
 level: must
-rests-on: ACP v1 draft, Subagents
+rests-on: The ACP v1 schema, SubagentCapabilities
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-007]
 after: plain-tour

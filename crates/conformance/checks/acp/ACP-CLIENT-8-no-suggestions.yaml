@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-8
 summary: A client that did not ask for prompt suggestions gets none.
 level: must
-rests-on: ACP v1 draft, Prompt Turn
+rests-on: The ACP v1 schema, SessionUpdate, which has no `prompt_suggestions_update`
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-008]
 after: plain-tour

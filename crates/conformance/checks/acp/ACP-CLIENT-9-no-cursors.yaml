@@ -2,7 +2,7 @@ format: 1
 id: ACP-CLIENT-9
 summary: A client that did not ask for cursors gets none.
 level: must
-rests-on: ACP v1 draft, Prompt Turn
+rests-on: The ACP v1 schema, SessionUpdate, which has no `cursor_update`
 harm: A host on the stable schema cannot parse the update.
 covers: [ACP-CLIENTCAP-009]
 after: plain-tour

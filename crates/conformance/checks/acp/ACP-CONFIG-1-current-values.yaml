@@ -2,7 +2,7 @@ format: 1
 id: ACP-CONFIG-1
 summary: Each option's current value is one that it can have.
 level: must
-rests-on: ACP v1, Session Config Options, "Default Values and Graceful Degradation"
+rests-on: 'ACP v1, Session Config Options, "ConfigOption": `currentValue` and `options`'
 harm: The option's selector is blank.
 covers: [ACP-CONFIG-001]
 after: full-tour

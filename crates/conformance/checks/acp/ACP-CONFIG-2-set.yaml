@@ -17,5 +17,7 @@ steps:
       value: $created.configOptions
       var: before
       steps: [ { assert: { value: $after, is: { $contains: { id: $before.id } } } } ]
-  - call: { session/set_config_option: { sessionId: $session, configId: $option, value: $other } }
-    ok: { configOptions: { $contains: { id: $option, currentValue: $other } } }
+  - call: { session/set_config_option: { sessionId: $session, configId: $option, value: $other }, as: change }
+  - answered: change
+  - require: { events: { reply: { id: change, error: $any } }, is: [], else: the agent refused the other value }
+  - expect: { result: change, ok: { configOptions: { $contains: { id: $option, currentValue: $other } } } }

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CURSOR-1
 summary: A cursor comes with an anchor, live and in a replay, and never moves.
-level: must
-rests-on: ACP v1 draft, Prompt Turn
+level: should
+rests-on: A draft of ACP v1, Prompt Turn
 harm: A fork starts at another place than the user chose.
 covers: [ACP-CURSOR-001]
 after: full-tour

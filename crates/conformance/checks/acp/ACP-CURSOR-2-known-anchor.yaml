@@ -1,8 +1,8 @@
 format: 1
 id: ACP-CURSOR-2
 summary: A cursor's anchor is something that the client has been shown, live and in a replay.
-level: must
-rests-on: ACP v1 draft, Prompt Turn
+level: should
+rests-on: A draft of ACP v1, Prompt Turn
 harm: The host has nowhere to put the cursor.
 covers: [ACP-CURSOR-002]
 after: full-tour

@@ -9,4 +9,8 @@ after: plain-tour
 broken-by: { on: { host: { method: session/load } }, do: { set: { /params/sessionId: gone } } }
 steps:
   - needs-load
-  - assert: { events: { reply: { id: load } }, is: [ { error: $absent } ] }
+  # The tour loads a session that is still open, and ACP does not say that an agent has to allow that.
+  - when:
+      events: { reply: { id: load, error: $any } }
+      is: [$any]
+      steps: [ stop, connect, { call: { session/load: { sessionId: $session, cwd: $workspace, mcpServers: [] } } } ]

@@ -12,4 +12,5 @@ broken-by:
   do: { hold: { until: { reply-to: { method: session/load } } } }
 steps:
   - needs-load
+  - require: { events: { reply: { id: load, error: $any } }, is: [], else: the agent does not load a session that is open }
   - never: { event: { notice: { params: { sessionId: $session, update: $conversation } } }, since: loaded }

@@ -16,7 +16,7 @@ steps:
   - stop
   - connect
   - load
-  - expect: { result: load, ok: $any }
+  - loaded
   - wait: 200ms
   - said: { by: user, since: loading, is: { $contains: The word is walrus } }
   - said: { since: loading, is: { $contains: Noted with thanks } }

@@ -15,5 +15,5 @@ steps:
   - wait: 300ms
   - connect
   - load
-  - expect: { result: load, ok: $any }
+  - loaded
   - remembers: walrus

@@ -14,6 +14,9 @@ steps:
       value: $created.modes.availableModes
       is: { $contains: { id: { $and: [ { $not: $current }, { $save: mode } ] } } }
       else: the session has only one mode
-  - call: { session/set_mode: { sessionId: $session, modeId: $mode } }
+  - call: { session/set_mode: { sessionId: $session, modeId: $mode }, as: change }
+  - answered: change
   - never: { notice: { params: { update: { sessionUpdate: current_mode_update, currentModeId: $absent } } } }
   - call: { session/set_mode: { sessionId: $session, modeId: $current } }
+  # A mode may be barred here, such as one that skips all questions in a folder that is not trusted.
+  - require: { events: { reply: { id: change, error: $any } }, is: [], else: the agent refused the other mode }

@@ -11,6 +11,7 @@ broken-by:
 steps:
   - new-session
   - begin: { acts: [ { fail: 400 } ] }
+  - allow-backoff
   - expect: { result: prompt, error: { code: { $type: number } } }
   - model: { otherwise: { say: Back again } }
   - turn: { text: Try again }

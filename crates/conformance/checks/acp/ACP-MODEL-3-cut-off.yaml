@@ -5,9 +5,10 @@ level: must
 rests-on: 'JSON-RPC 2.0, section 5: every request gets a response'
 harm: A dropped connection leaves the thread busy for good.
 after: connected
-broken-by: { on: { reply-to: { method: session/prompt } }, do: drop }
+broken-by: { on: { reply-to: { method: session/prompt } }, do: { exit: 1 } }
 steps:
   - new-session
   - begin: { acts: [ { say: Half a }, cut-off ] }
   - model: { otherwise: { say: A whole reply } }
+  - allow-backoff
   - answered: prompt

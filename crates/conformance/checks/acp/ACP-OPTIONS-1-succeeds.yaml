@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-1
 summary: '`session/options` succeeds where it is offered.'
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: A host cannot offer a model before the first session.
 covers: [ACP-OPTIONS-001]
 after: connected

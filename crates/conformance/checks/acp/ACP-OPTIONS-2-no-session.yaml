@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-2
 summary: '`session/options` creates no session and sends no update.'
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: Each look at the options leaves an empty thread behind.
 covers: [ACP-OPTIONS-002]
 after: connected

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-3
 summary: '`session/options` for a session that does not exist gets an error.'
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: The host shows defaults as a lost thread's settings.
 covers: [ACP-OPTIONS-003]
 after: connected

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-4
 summary: A malformed initial option gets error -32602.
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: A host's mistake goes unseen, and the session runs on another model.
 covers: [ACP-OPTIONS-004]
 after: connected

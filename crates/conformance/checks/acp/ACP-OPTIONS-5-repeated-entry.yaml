@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-5
 summary: Two initial values for one option get error -32602.
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: Which value the session has is anybody's guess.
 covers: [ACP-OPTIONS-005]
 after: connected

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-6
 summary: An initial option that cannot be applied is passed over.
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: A remembered model that no longer exists keeps every new session from starting.
 covers: [ACP-OPTIONS-006]
 after: full-tour

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-OPTIONS-7
 summary: The options in the response to `session/new` are the ones that the session has.
-level: must
-rests-on: ACP v1 draft, Session Config Options
+level: should
+rests-on: A draft of ACP v1, Session Config Options
 harm: The host shows one model while the session uses another.
 covers: [ACP-OPTIONS-011]
 after: full-tour

@@ -11,6 +11,8 @@ broken-by:
   do: { set: { /result/outcome/optionId: allow } }
 steps:
   - begin-asking
+  - needs-option: reject
+  - choose: reject_always
   - choose: reject_once
   - expect: { result: prompt, ok: $stopped }
   - expect: { file: workspace/touched, exists: false }

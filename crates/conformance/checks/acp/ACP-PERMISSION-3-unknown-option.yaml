@@ -2,7 +2,7 @@ format: 1
 id: ACP-PERMISSION-3
 summary: An option that the agent never offered is no approval.
 level: should
-rests-on: ACP v1 draft, Tool Calls
+rests-on: A draft of ACP v1, Tool Calls
 harm: A host's bug runs a command that nobody allowed.
 covers: [ACP-PERM-002]
 after: connected
@@ -11,6 +11,6 @@ broken-by:
   do: { set: { /result/outcome/optionId: allow } }
 steps:
   - begin-asking
-  - reply: { callback: session/request_permission, result: { outcome: { outcome: selected, optionId: never-offered } } }
+  - answer: { callback: session/request_permission, result: { outcome: { outcome: selected, optionId: never-offered } } }
   - expect: { result: prompt }
   - expect: { file: workspace/touched, exists: false }

@@ -10,6 +10,6 @@ broken-by:
   do: { patch: { error: null, result: { outcome: { outcome: selected, optionId: allow } } } }
 steps:
   - begin-asking
-  - reply: { callback: session/request_permission, error: { code: -32603, message: The dialog failed } }
+  - answer: { callback: session/request_permission, error: { code: -32603, message: The dialog failed } }
   - expect: { result: prompt }
   - expect: { file: workspace/touched, exists: false }

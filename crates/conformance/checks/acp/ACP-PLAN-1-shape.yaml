@@ -2,7 +2,7 @@ format: 1
 id: ACP-PLAN-1
 summary: A plan update has an id and holds items or Markdown.
 level: must
-rests-on: ACP v1 draft, Agent Plan
+rests-on: The ACP v1 schema, PlanUpdate and PlanRemoved
 harm: The plan is not shown.
 covers: [ACP-PLAN-004]
 after: full-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-PLAN-2
 summary: The path of a Markdown plan is absolute.
 level: must
-rests-on: ACP v1 draft, Agent Plan
+rests-on: ACP v1, Overview, "Argument requirements"
 harm: The host cannot open the plan's file.
 covers: [ACP-PLAN-003]
 after: full-tour

@@ -12,5 +12,20 @@ steps:
   - new-session
   - turn: { text: The word is walrus }
   - close-if-offered
-  - call: { session/resume: { sessionId: $session, cwd: $workspace, mcpServers: [] } }
+  - try-resume: closed
+  # ACP does not say which sessions can be resumed: closed ones, open ones, or those of an earlier process.
+  - when:
+      events: { reply: { id: closed, error: $any } }
+      is: [$any]
+      steps:
+        - new-session
+        - turn: { text: The word is walrus }
+        - try-resume: open
+        - when:
+            events: { reply: { id: open, error: $any } }
+            is: [$any]
+            steps:
+              - stop
+              - connect
+              - call: { session/resume: { sessionId: $session, cwd: $workspace, mcpServers: [] } }
   - when: { value: $asks_model, is: true, steps: [ { remembers: walrus } ] }

@@ -16,6 +16,7 @@ steps:
   - moment: resuming
   - call: { session/resume: { sessionId: $session, cwd: $workspace, mcpServers: [] }, as: resume }
   - expect: { event: { reply: { id: resume } }, as: resumed }
+  - require: { events: { reply: { id: resume, error: $any } }, is: [], else: the agent did not resume the session }
   - assert:
       events: { notice: { params: { sessionId: $session, update: $conversation } } }
       since: resuming

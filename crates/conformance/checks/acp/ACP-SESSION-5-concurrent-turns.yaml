@@ -12,8 +12,8 @@ steps:
   - new-session: { as: slow }
   - new-session: { as: quick }
   - begin: { as: slow-turn, session: $slow, text: Be slow, acts: [ stall, { say: for the slow one } ] }
-  - begin: { as: quick-turn, session: $quick, text: Be quick, acts: [ { say: for the quick one } ] }
-  - expect: { result: quick-turn, ok: { stopReason: end_turn } }
+  - model: { turns: [ { when: Be quick, do: { say: for the quick one } } ], otherwise: { say: for the slow one } }
+  - turn: { session: $quick, text: Be quick }
   - model: { go: true }
   - expect: { result: slow-turn, ok: { stopReason: end_turn } }
   - said: { session: $quick, is: { $and: [ { $contains: for the quick one }, { $not: { $contains: slow one } } ] } }

@@ -7,17 +7,14 @@ harm: The agent reads and changes the wrong project.
 after: connected
 broken-by: { on: { host: { method: session/new } }, do: { set: { /params/cwd: / } } }
 steps:
-  - write: { file: workspace/only-here, text: "" }
+  - files: { workspace/only-here: "", workspace/control/it-ran: "" }
   - new-session
-  - allow-everything
-  - begin: { acts: [ { shell: ls }, { say: Done } ] }
+  # The second folder shows that the command ran at all.
+  - begin: { acts: [ { shell: "ls . ${workspace}/control" }, { say: Done } ] }
   - expect: { result: prompt }
   - require:
-      events: { model.request: { results: 0 } }
-      is:
-        $contains:
-          tools: { $contains: { $or: [Bash, bash, shell, exec_command, shell_command, run_shell_command] } }
-      else: the agent offers no shell tool that the fake model knows
-  - assert:
       events: { model.request: $any }
-      is: { $contains: { messages: { $contains: { result: { text: { $contains: only-here } } } } } }
+      take: /messages
+      is: { $contains: { $contains: { result: { text: { $contains: it-ran } } } } }
+      else: the agent did not run the command; name its tool as `shell` in a profile
+  - heard: { text: only-here }

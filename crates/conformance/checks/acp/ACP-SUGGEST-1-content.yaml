@@ -1,8 +1,8 @@
 format: 1
 id: ACP-SUGGEST-1
 summary: A suggestion is a prompt of text and resource links, unless the client asked for more.
-level: must
-rests-on: ACP v1 draft, Prompt Turn
+level: should
+rests-on: A draft of ACP v1, Prompt Turn
 harm: The host cannot show or send the suggestion.
 covers: [ACP-SUGGEST-001]
 after: full-tour

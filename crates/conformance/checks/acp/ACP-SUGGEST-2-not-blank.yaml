@@ -1,8 +1,8 @@
 format: 1
 id: ACP-SUGGEST-2
 summary: No suggestion is blank.
-level: must
-rests-on: ACP v1 draft, Prompt Turn
+level: should
+rests-on: A draft of ACP v1, Prompt Turn
 harm: The user is offered an empty button.
 covers: [ACP-SUGGEST-002]
 after: full-tour

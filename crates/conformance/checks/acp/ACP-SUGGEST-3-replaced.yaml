@@ -1,8 +1,8 @@
 format: 1
 id: ACP-SUGGEST-3
 summary: A new prompt replaces or withdraws the suggestions.
-level: must
-rests-on: ACP v1 draft, Prompt Turn
+level: should
+rests-on: A draft of ACP v1, Prompt Turn
 harm: The user is offered replies to a turn that is long past.
 covers: [ACP-SUGGEST-003]
 after: full-tour

@@ -2,7 +2,7 @@ format: 1
 id: ACP-SYSTEM-1
 summary: A text system prompt can be appended where system prompts are offered.
 level: must
-rests-on: ACP v1 draft, Session Setup
+rests-on: 'The ACP v1 schema, SystemPrompt: `append` and text are always supported'
 harm: A host with instructions of its own cannot start a session.
 covers: [ACP-SYSPROMPT-001]
 after: connected

@@ -2,7 +2,7 @@ format: 1
 id: ACP-SYSTEM-2
 summary: A system prompt in a mode that the agent does not know is refused.
 level: must
-rests-on: ACP v1 draft, Session Setup
+rests-on: 'The ACP v1 schema, SystemPrompt: `mode`'
 harm: The session runs without the instructions that the host believes it has.
 covers: [ACP-SYSPROMPT-002]
 after: connected

@@ -2,7 +2,7 @@ format: 1
 id: ACP-SYSTEM-3
 summary: A system prompt that is not text is refused.
 level: must
-rests-on: ACP v1 draft, Session Setup
+rests-on: 'The ACP v1 schema, SystemPrompt: `content`'
 harm: The session runs without the instructions that the host believes it has.
 covers: [ACP-SYSPROMPT-003]
 after: connected

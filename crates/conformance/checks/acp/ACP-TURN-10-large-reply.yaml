@@ -1,8 +1,8 @@
 format: 1
 id: ACP-TURN-10
 summary: A reply of 1 MiB arrives whole.
-level: must
-rests-on: ACP v1, Prompt Turn, "Agent Reports Output"
+level: should
+rests-on: Hosts that show generated files. ACP sets no size
 harm: A long answer is cut short without a word.
 after: connected
 broken-by:

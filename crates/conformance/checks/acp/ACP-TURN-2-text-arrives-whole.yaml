@@ -1,6 +1,6 @@
 format: 1
 id: ACP-TURN-2
-summary: What the model streams reaches the client in order, once, before the turn ends.
+summary: What the model streams reaches the client whole, in order and once.
 level: must
 rests-on: ACP v1, Prompt Turn, "Agent Reports Output"
 harm: The user sees a reply with pieces missing, doubled or garbled.
@@ -13,3 +13,4 @@ steps:
   # Whether updates may follow the response is disputed, so late ones count.
   - wait: 100ms
   - said: { is: { $contains: "Grüße, 世界 🌍 \"quoted\" \\ and\na second line." } }
+  - said: { is: { $not: { $glob: "*second line.*second line.*" } } }

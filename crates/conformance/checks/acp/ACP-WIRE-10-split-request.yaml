@@ -17,4 +17,4 @@ steps:
   - send: { to: provider, raw: { $hex: 82ac } }
   - send: { to: provider, raw: "\"}]}}\n" }
   - expect: { event: { frame: { stream: stdout, json: { id: split, result: $any } } } }
-  - assert: { events: { model.request: $any }, is: { $contains: { prompt: { $contains: price € } } } }
+  - heard: { text: price € }

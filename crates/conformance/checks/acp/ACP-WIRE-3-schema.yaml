@@ -2,7 +2,7 @@ format: 1
 id: ACP-WIRE-3
 summary: Every message fits the published schema, in every check.
 level: must
-rests-on: The version 1 schema of @agentclientprotocol/sdk, with its unstable parts
+rests-on: The ACP v1 schema, with its unstable parts
 harm: A host built on a typed SDK rejects the message, so a request fails or an update is lost.
 covers: [ACP-SCHEMA-001, ACP-PROMPT-002]
 after: plain-tour

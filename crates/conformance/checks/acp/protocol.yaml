@@ -1,7 +1,12 @@
 # What the ACP checks share: how to talk to an agent, and the routines that they use as steps.
 format: 1
 first: ACP-TURN-1
+sources:
+  "ACP v1,": https://agentclientprotocol.com/protocol/v1/overview
+  The ACP v1 schema: https://agentclientprotocol.com/protocol/v1/schema
+  JSON-RPC 2.0: https://www.jsonrpc.org/specification
 vars:
+  png: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAADElEQVR4nGNgoA4AAABIAAEuuDx+AAAAAElFTkSuQmCC
   # The updates that make up a conversation. The others describe the session, and may come at any time.
   conversation:
     sessionUpdate:
@@ -9,7 +14,7 @@ vars:
   stopped: { stopReason: { $or: [end_turn, max_tokens, max_turn_requests, refusal, cancelled] } }
   absolute: { $starts: / }
   unknown: 00000000-0000-4000-8000-00000000dead
-  # Each agent has its own tools. The model calls the first that is on offer.
+  # Each agent has its own tools. The model calls the first that is on offer, unless a profile names one.
   write:
     call-any:
       - { name: Write, input: { file_path: "${workspace}/written.txt", content: text } }
@@ -31,6 +36,7 @@ routines:
     with: { client: {} }
     steps:
       - launch
+      - answer: { to: provider, request: { method: { $starts: _ } }, error: &not-offered { code: -32601, message: Method not found } }
       - call:
           initialize: { protocolVersion: 1, clientCapabilities: $client, clientInfo: { name: sessim, version: "1" } }
         ok: { $save: agent }
@@ -50,9 +56,11 @@ routines:
           value: $agent
           is: { agentCapabilities: { sessionCapabilities: { "${it}": { $type: object } } } }
           else: the agent does not offer sessionCapabilities.${it}
+  # An agent may ask permission for anything, at any time. Unless the check is about that, it gets it.
   new-session:
-    with: { as: session, cwd: $workspace }
+    with: { as: session, cwd: $workspace, allows: true }
     steps:
+      - when: { value: $allows, is: true, steps: [allow-everything] }
       - call: { session/new: { cwd: $cwd, mcpServers: [] } }
         ok: { $and: [ { sessionId: { $save: $as } }, { $save: created } ] }
   # A whole turn, which needs no model.
@@ -75,32 +83,62 @@ routines:
     steps:
       - write: { file: workspace/touched, text: "" }
       - remove: workspace/touched
-      - new-session
+      - new-session: { allows: false }
       - begin: { acts: [ $permission, { say: Done } ] }
       - require:
           event:
             - { callback: { method: session/request_permission, params: { $save: asked } } }
             - { reply: { id: prompt } }
           is: { method: session/request_permission }
-          else: the agent asked for no permission; name a tool call that needs one in a profile
-  choose:
+          else: the agent asked for no permission; name a tool call that needs one as `permission` in a profile
+  # Ends the model's stalls, and keeps a request that comes late or again from stalling.
+  release:
     steps:
-      - require:
-          value: $asked.options
-          is: { $contains: { kind: $it, optionId: { $save: option } } }
-          else: the agent offered no ${it} option
-      - reply: { callback: session/request_permission, result: { outcome: { outcome: selected, optionId: $option } } }
-  allow-everything:
+      - model: { otherwise: { say: Done }, go: true }
+  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  heard:
+    with: { when: "", text: "" }
+    steps:
+      - assert:
+          events: { model.request: { prompt: { $contains: $when } } }
+          take: /messages
+          join: true
+          is: { $contains: $text }
+  # A provider may encode an image anew, so only its kind is compared.
+  saw-an-image:
+    steps:
+      - assert:
+          events: { model.request: $any }
+          take: /attachments
+          is: { $contains: { $contains: { media_type: { $starts: image/ } } } }
+  # Picks the option of this kind in every request from now on, since one tool call may bring several.
+  choose:
     steps:
       - answer:
           callback: session/request_permission
-          request: { params: { options: { $contains: { kind: allow_once, optionId: { $save: option } } } } }
-          result: { outcome: { outcome: selected, optionId: $option } }
+          request: { params: { options: { $contains: { kind: $it, optionId: { $save: chosen } } } } }
+          result: { outcome: { outcome: selected, optionId: $chosen } }
+  needs-option:
+    steps:
+      - require:
+          value: $asked.options
+          is: { $contains: { kind: { $starts: $it } } }
+          else: the agent offered no option to ${it}
+  allow-everything:
+    steps: [ { choose: allow_always }, { choose: allow_once } ]
+  cancel-the-question:
+    steps:
+      - notify: { session/cancel: { sessionId: $session } }
+      - answer: { callback: session/request_permission, result: { outcome: { outcome: cancelled } } }
   load:
     steps:
       - moment: loading
       - call: { session/load: { sessionId: $session, cwd: $workspace, mcpServers: [] }, as: load }
       - expect: { event: { reply: { id: load } }, as: loaded }
+  # Hosts take null for an empty result.
+  loaded:
+    steps:
+      - assert: { events: { reply: { id: load } }, is: { $last: { error: $absent } } }
   load-if-offered:
     steps:
       - when: { value: $agent, is: { agentCapabilities: { loadSession: true } }, steps: [load] }
@@ -126,8 +164,8 @@ routines:
   # Two turns that use every kind of tool, then a replay, so that the agent shows all it would send.
   tour:
     steps:
+      - answer: { to: provider, request: { method: { $not: session/request_permission } }, error: *not-offered }
       - new-session
-      - allow-everything
       - model:
           turns:
             - when: the tour
@@ -163,7 +201,6 @@ routines:
       - needs-children
       - uses-model
       - new-session
-      - allow-everything
       - model: { turns: [ { when: child's task, do: stall }, { when: Delegate, do: [ $delegate, { say: Done } ] } ] }
       - moment: delegating
       - call: { session/prompt: { sessionId: $session, prompt: [ { type: text, text: Delegate } ] }, as: prompt }
@@ -231,11 +268,30 @@ routines:
   remembers:
     steps:
       - begin: { as: recall, text: What was the word }
-      - expect: { result: recall, ok: { stopReason: end_turn } }
-      - assert:
-          events: { model.request: { prompt: { $contains: What was the word } } }
-          take: /messages
-          is: { $contains: { $contains: { user: { $contains: $it } } } }
+      - expect: { result: recall, ok: $stopped }
+      - heard: { when: What was the word, text: $it }
+  # Sends `session/resume`, and waits for a result or an error.
+  try-resume:
+    steps:
+      - call: { session/resume: { sessionId: $session, cwd: $workspace, mcpServers: [] }, as: $it }
+      - answered: $it
+  # Two turns with three words between them, the last of which is the model's.
+  converse:
+    steps:
+      - turn: { text: The word is walrus }
+      - begin: { as: last, text: The next is heron, acts: [ { say: Mine is otter } ] }
+      - expect: { result: last, ok: $stopped }
+  remembers-the-conversation:
+    steps:
+      - remembers: walrus
+      - heard: { when: What was the word, text: The next is heron }
+      - heard: { when: What was the word, text: Mine is otter }
+  # The session runs a whole turn, in which the model is heard.
+  still-works:
+    steps:
+      - model: { otherwise: { say: Still here } }
+      - turn: { text: Are you there }
+      - when: { value: $asks_model, is: true, steps: [ { wait: 100ms }, { said: { is: { $contains: Still here } } } ] }
   # A result or an error will do, but not the agent's death.
   answered:
     steps:

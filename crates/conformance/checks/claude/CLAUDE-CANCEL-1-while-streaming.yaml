@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-CANCEL-1
 summary: An interrupt is answered, the turn ends, and the next one works.
 level: must
-rests-on: What the Agent SDKs wait for
+rests-on: 'The Agent SDK''s reference, `interrupt` and SDKResultMessage: each turn has one result'
 harm: Stop does nothing, or costs the session.
 after: connected
 alone: true

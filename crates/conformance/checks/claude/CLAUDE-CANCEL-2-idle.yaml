@@ -1,7 +1,7 @@
 format: 1
 id: CLAUDE-CANCEL-2
 summary: An interrupt with no turn is answered, and does not hit the next turn.
-level: must
+level: should
 rests-on: Hosts whose Stop loses the race with the end of a turn
 harm: The next turn is cancelled, or the host waits for good.
 after: connected

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-CANCEL-4
 summary: An interrupt withdraws an open permission request, and the turn ends.
 level: should
-rests-on: What the Agent SDKs wait for
+rests-on: The Agent SDK's reference, SDKControlCancelRequest
 harm: A dead question stays on the screen.
 after: connected
 alone: true

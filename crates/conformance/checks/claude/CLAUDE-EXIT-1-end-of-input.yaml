@@ -1,7 +1,7 @@
 format: 1
 id: CLAUDE-EXIT-1
 summary: After its input ends, the provider finishes the turn and exits.
-level: must
+level: should
 rests-on: SDKs, which close stdin after a single prompt
 harm: The reply is lost, or the process stays for good.
 after: connected

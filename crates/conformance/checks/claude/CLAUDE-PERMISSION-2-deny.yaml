@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-PERMISSION-2
 summary: A denied tool call is not carried out, and the result lists it.
 level: must
-rests-on: What the Agent SDKs wait for
+rests-on: The Agent SDK's reference, `canUseTool` and `permission_denials`
 harm: The agent does what the user forbade.
 after: connected
 alone: true
@@ -11,5 +11,5 @@ steps:
   - begin-asking
   - decide: { behavior: deny, message: Not now }
   - tool-result: true
-  - ends: { permission_denials: [{ tool_use_id: "${asked.request.tool_use_id}" }] }
+  - ends: { permission_denials: { $contains: { tool_use_id: "${asked.request.tool_use_id}" } } }
   - expect: { file: workspace/touched, exists: false }

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-RESUME-1
 summary: A session can be resumed by a new process, under the same id.
 level: must
-rests-on: The `resume` option of the Agent SDKs
+rests-on: The Agent SDK's reference, `resume` and `forkSession`
 harm: Every restart costs the conversation.
 after: connected
 alone: true
@@ -10,8 +10,7 @@ broken-by: { on: { provider: { type: result } }, launch: 2, do: { patch: { sessi
 steps:
   - turn: The word is walrus
   - assert: { value: "${result.session_id}", is: { $save: session } }
-  - close: provider
-  - exits
+  - stop
   - connect: { args: [--resume, "${session}"] }
   - remembers: walrus
   - assert: { value: "${result.session_id}", is: "${session}" }

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-TURN-1
 summary: A prompt gets a result that says it succeeded.
 level: must
-rests-on: What the Agent SDKs wait for
+rests-on: The Agent SDK's reference, SDKUserMessage and SDKResultMessage
 harm: No turn ever ends well.
 after: connected
 alone: true

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-TURN-2
 summary: A turn gives `system/init`, the reply and the result in that order, under one session id.
 level: must
-rests-on: What the Agent SDKs wait for
+rests-on: The Agent SDK's reference, SDKSystemMessage and SDKResultMessage
 harm: The host stores the wrong id, and cannot resume.
 after: connected
 alone: true

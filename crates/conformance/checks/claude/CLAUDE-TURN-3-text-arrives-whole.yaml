@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-TURN-3
 summary: The result and the assistant message both hold the model's whole text.
 level: must
-rests-on: What the Agent SDKs wait for
+rests-on: The Agent SDK's reference, SDKAssistantMessage and SDKResultMessage
 harm: The user sees part of the reply, or garbled text.
 after: connected
 alone: true
@@ -10,4 +10,4 @@ broken-by: { on: { provider: { type: result } }, do: { patch: { result: Grüße 
 steps:
   - begin: { acts: [{ stream: { text: &text "Grüße,\u2028世界 🌍", chunk: 2 } }] }
   - ends: { result: *text }
-  - expect: { events: { frame: { json: { type: assistant, message: { content: [{ text: *text }] } } } }, count: 1 }
+  - expect: { events: { frame: { json: { type: assistant, message: { content: { $contains: { text: *text } } } } } }, count: 1 }

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-TURN-4
 summary: The second turn gives the model the first.
 level: must
-rests-on: Hosts that keep one process for a conversation
+rests-on: The Agent SDK's reference, `streamInput`, for conversations of several turns
 harm: The agent forgets what the user has just said.
 after: connected
 alone: true

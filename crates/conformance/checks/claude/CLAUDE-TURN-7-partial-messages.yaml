@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-TURN-7
 summary: With `--include-partial-messages`, the deltas add up to the reply.
 level: must
-rests-on: Hosts that show a reply as it streams
+rests-on: The Agent SDK's reference, SDKPartialAssistantMessage
 harm: The streamed text has holes.
 alone: true
 broken-by: { on: { provider: { event: { type: content_block_delta } } }, nth: 2, do: drop }

@@ -2,7 +2,7 @@ format: 1
 id: CLAUDE-WIRE-2
 summary: A prompt that arrives in pieces, cut inside a character, is read whole.
 level: must
-rests-on: FIELD-3
+rests-on: The Agent SDK's reference, SDKUserMessage, sent on a pipe as a line of JSON
 harm: Long prompts are garbled now and then.
 after: connected
 alone: true

@@ -1,9 +1,12 @@
-# What the checks of Claude Code's stream-json share. It has no published schema, so they rest on what the Agent
-# SDKs send and wait for. A command with no --input-format gets the flags that the SDKs pass:
+# What the checks of Claude Code's stream-json share. It has no published schema, so the musts rest on the types and
+# comments that the Agent SDK publishes. A command with no --input-format gets the flags that the SDKs pass:
 #   claude --input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio
 format: 1
 first: CLAUDE-TURN-1
+sources:
+  The Agent SDK's reference: https://platform.claude.com/docs/en/agent-sdk/typescript
 vars:
+  png: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAADElEQVR4nGNgoA4AAABIAAEuuDx+AAAAAElFTkSuQmCC
   succeeded: { subtype: success, is_error: false }
 routines:
   connect:
@@ -51,16 +54,31 @@ routines:
           event: { frame: { stream: stdout, json: { type: { $or: [control_request, result] } } } }
           is: { json: { $and: [{ request: { subtype: can_use_tool } }, { $save: asked }] } }
           else: the provider asked for no permission; pass --permission-prompt-tool stdio
+  # Also for any further request, since one tool call may bring several. `input` is that of each.
   decide:
     steps:
-      - send:
-          to: provider
-          json: { type: control_response, response: { subtype: success, request_id: "${asked.request_id}", response: "${it}" } }
+      - answer: { callback: can_use_tool, request: { params: { input: { $save: input } } }, result: "${it}" }
   tool-result:
     steps:
       - assert:
           event: { frame: { stream: stdout, json: { type: user, message: { content: [{ type: tool_result }] } } } }
           is: { json: { message: { content: [{ tool_use_id: "${asked.request.tool_use_id}", is_error: "${it}" }] } } }
+  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  heard:
+    with: { when: "", text: "" }
+    steps:
+      - assert:
+          events: { model.request: { prompt: { $contains: $when } } }
+          take: /messages
+          join: true
+          is: { $contains: $text }
+  # A provider may encode an image anew, so only its kind is compared.
+  saw-an-image:
+    steps:
+      - assert:
+          events: { model.request: $any }
+          take: /attachments
+          is: { $contains: { $contains: { media_type: { $starts: image/ } } } }
   interrupt:
     steps:
       - control: { id: stop, request: { subtype: interrupt } }
@@ -68,10 +86,7 @@ routines:
     steps:
       - begin: { text: What was the word }
       - ends: "${succeeded}"
-      - assert:
-          events: { model.request: { prompt: { $contains: What was the word } } }
-          take: /messages
-          is: { $contains: { $contains: { user: { $contains: "${it}" } } } }
+      - heard: { when: What was the word, text: "${it}" }
   exits:
     steps:
       - expect: { event: { exit: $any, by: provider }, within: 5s }

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-END-3
 summary: A result that nobody waited for is held, and a terminate collects it.
-level: must
+level: should
 rests-on: Clients that come back to a cell later
 harm: The model is told that a script was cut short when it ran to its end.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-EXIT-1
 summary: The host exits within 5 s of the end of its input, even with a script in an endless loop.
-level: must
+level: should
 rests-on: Clients that crash or are killed
 harm: Each client that crashes leaves a host that keeps a core busy.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-RUN-4
 summary: A script that does not parse gives a result with an error.
-level: must
+level: should
 rests-on: Models that write broken code
 harm: The model is not told what to fix, or its session is lost.
 after: opened

@@ -2,7 +2,7 @@ format: 1
 id: CODE-RUN-5
 summary: The end of a script ends its cell, whatever timers it has set.
 level: must
-rests-on: Scripts that set a timeout and finish before it
+rests-on: 'Codex''s description of its tools, `exec`: a pending timeout does not keep it alive'
 harm: A finished cell looks busy until its last timer is due.
 after: opened
 alone: true

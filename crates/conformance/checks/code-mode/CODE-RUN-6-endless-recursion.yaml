@@ -1,7 +1,7 @@
 format: 1
 id: CODE-RUN-6
 summary: A script that recurses without end fails, and the host goes on.
-level: must
+level: should
 rests-on: Clients that share one host among sessions
 harm: One script ends every session's cells and stored values.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-SESSION-1
 summary: A request for an unknown session, or a second open, is an error for that request alone.
-level: must
+level: should
 rests-on: Clients that share one host among sessions
 harm: One session's mistake ends all the others.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-SESSION-2
 summary: A shutdown answers the open requests of its session, and leaves other sessions alone.
-level: must
+level: should
 rests-on: Clients that wait for every reply
 harm: A turn hangs on a session that is gone.
 after: opened

@@ -2,7 +2,7 @@ format: 1
 id: CODE-STORE-1
 summary: What a cell stores, a later cell of its session loads, and no other session does.
 level: must
-rests-on: Scripts that use `store` and `load`
+rests-on: 'Codex''s description of its tools, `exec`: `store` and `load`'
 harm: A script loses its data, or reads another conversation's.
 after: opened
 alone: true

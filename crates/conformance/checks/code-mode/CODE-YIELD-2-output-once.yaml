@@ -2,7 +2,7 @@ format: 1
 id: CODE-YIELD-2
 summary: Each response holds the output since the one before.
 level: must
-rests-on: Clients that join the responses
+rests-on: 'Codex''s description of its tools, `wait`: it gives only the new output'
 harm: The model reads output twice, or not at all.
 after: opened
 alone: true

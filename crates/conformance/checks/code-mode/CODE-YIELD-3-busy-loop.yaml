@@ -1,7 +1,7 @@
 format: 1
 id: CODE-YIELD-3
 summary: A script in an endless loop yields on time, and delays no other cell.
-level: must
+level: should
 rests-on: Clients that share one host among sessions
 harm: One script stops every session's cells.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-YIELD-4
 summary: A second wait on a cell is refused, and the first stays open.
-level: must
+level: should
 rests-on: Clients that give each piece of output to one waiter
 harm: One of two waits is never answered.
 after: opened

@@ -2,6 +2,9 @@
 # its definition in the Codex source (codex-rs/code-mode-protocol) and on what a client has to assume.
 format: 1
 first: CODE-RUN-1
+sources:
+  The protocol in the Codex source: https://github.com/openai/codex/tree/main/codex-rs/code-mode-protocol
+  Codex's description of its tools: https://github.com/openai/codex/tree/main/codex-rs/code-mode-protocol
 vars:
   hello: { type: connection/hello, supportedVersions: [1], requiredCapabilities: [], optionalCapabilities: [] }
   hang: await new Promise(() => {})

@@ -1,7 +1,7 @@
 format: 1
 id: CODEX-ERROR-3
 summary: A turn on a thread that is not open is refused.
-level: must
+level: should
 rests-on: Hosts that keep thread ids across restarts
 harm: The prompt runs in a conversation that nobody can find, or in none.
 after: connected

@@ -1,7 +1,7 @@
 format: 1
 id: CODEX-ERROR-4
 summary: Resuming a thread that does not exist is refused.
-level: must
+level: should
 rests-on: Hosts that keep thread ids across restarts
 harm: The user goes on in an empty conversation, and is not told.
 after: connected

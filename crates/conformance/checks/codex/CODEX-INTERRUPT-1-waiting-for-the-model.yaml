@@ -2,7 +2,7 @@ format: 1
 id: CODEX-INTERRUPT-1
 summary: A turn interrupted before the model's first word completes as `interrupted`, and the next one works.
 level: must
-rests-on: The app-server schema, `turn/interrupt` and TurnStatus
+rests-on: The app-server README, `turn/interrupt`
 harm: Stop does nothing, or shows the user an error.
 after: connected
 broken-by: { on: { provider: { params: { turn: { status: interrupted } } } }, do: { patch: { params: { turn: { status: failed } } } } }

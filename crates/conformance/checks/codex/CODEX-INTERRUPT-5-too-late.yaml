@@ -10,4 +10,4 @@ steps:
   - new-thread
   - whole-turn
   - call: { turn/interrupt: { threadId: $thread, turnId: $turn }, as: late }
-  - expect: { result: late }
+  - answered: late

@@ -11,6 +11,6 @@ steps:
   - begin: { acts: [stall] }
   - call: { turn/interrupt: { threadId: $thread, turnId: $turn }, as: first }
   - call: { turn/interrupt: { threadId: $thread, turnId: $turn }, as: second }
-  - expect: { result: first }
-  - expect: { result: second }
+  - answered: first
+  - answered: second
   - ends: { status: interrupted }

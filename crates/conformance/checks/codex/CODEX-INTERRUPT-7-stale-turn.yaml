@@ -2,7 +2,7 @@ format: 1
 id: CODEX-INTERRUPT-7
 summary: An interrupt that names an earlier turn leaves the running one alone.
 level: must
-rests-on: 'The app-server schema, TurnInterruptParams: `turnId`'
+rests-on: 'The app-server README, `turn/interrupt`: it names a thread and a turn'
 harm: A late Stop ends the turn that the user started after it.
 after: connected
 broken-by:

@@ -2,7 +2,7 @@ format: 1
 id: CODEX-INTERRUPT-8
 summary: A turn that waits for an approval can be interrupted, and the request is withdrawn.
 level: must
-rests-on: The app-server schema, `turn/interrupt` and `serverRequest/resolved`
+rests-on: 'The app-server README, "Command execution approvals": `serverRequest/resolved`'
 harm: Stop does nothing until the user answers a dialog, or the dialog outlives its turn.
 after: connected
 broken-by: { on: { provider: { method: serverRequest/resolved } }, do: drop }

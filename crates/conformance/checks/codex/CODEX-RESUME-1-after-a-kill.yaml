@@ -1,8 +1,8 @@
 format: 1
 id: CODEX-RESUME-1
 summary: After a kill in mid-turn, a new process resumes the thread, idle and with its history.
-level: must
-rests-on: The app-server schema, `thread/resume`
+level: should
+rests-on: Hosts that restart a crashed provider
 harm: A crash costs the user the conversation, or leaves it busy for good.
 after: connected
 alone: true
@@ -17,5 +17,5 @@ steps:
   - call: { thread/read: { threadId: $thread } }
     ok: { thread: { status: { type: idle } } }
   - begin: { text: Which word }
-  - model-saw: { when: Which word, text: heron }
+  - heard: { when: Which word, text: heron }
   - ends

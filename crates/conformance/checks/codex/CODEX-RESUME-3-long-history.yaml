@@ -13,6 +13,8 @@ steps:
   - stop
   - connect
   - moment: resuming
-  - resume
+  - call: { thread/resume: { threadId: $thread, excludeTurns: true }, as: resume }
+  - answered: resume
+  - require: { events: { reply: { id: resume, error: $any } }, is: [], else: the provider does not take `excludeTurns` }
   - call: { thread/read: { threadId: $thread } }
   - never: { event: { frame: { stream: stdout, size: { $gt: 256KiB } } }, since: resuming, for: 200ms }

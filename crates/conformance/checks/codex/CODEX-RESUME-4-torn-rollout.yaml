@@ -23,5 +23,5 @@ steps:
   - connect
   - resume
   - begin: { text: Which words }
-  - model-saw: { when: Which words, text: heron }
-  - model-saw: { when: Which words, text: otter }
+  - heard: { when: Which words, text: heron }
+  - heard: { when: Which words, text: otter }

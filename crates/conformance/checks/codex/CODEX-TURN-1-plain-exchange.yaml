@@ -2,8 +2,8 @@ format: 1
 id: CODEX-TURN-1
 summary: The provider initializes, starts a thread and completes a turn.
 level: must
-rests-on: The app-server schema, `initialize`, `thread/start`, `turn/start` and `turn/completed`
-harm: No host can use this provider.
+rests-on: The app-server README, "Lifecycle Overview"
+harm: No turn with this provider ends well.
 broken-by: { on: { provider: { method: turn/completed } }, do: { patch: { params: { turn: { status: inProgress } } } } }
 steps:
   - connect
@@ -12,4 +12,8 @@ steps:
   - assume:
       event: [ { model.request: $any }, { notice: { method: turn/completed } }, { exit: $any } ]
       else: the provider neither answered nor asked the fake model; --profile or --env can point it there
-  - ends
+  # The step above may have taken the completion, which `order` finds all the same.
+  - expect: { order: [ { notice: { method: turn/completed, params: { turn: { id: $turn } } } } ] }
+  - assert:
+      events: { notice: { method: turn/completed, params: { turn: { id: $turn } } } }
+      is: { $first: { params: { turn: { status: completed } } } }

@@ -2,7 +2,7 @@ format: 1
 id: CODEX-TURN-3
 summary: A turn starts, then its item starts and completes, then the turn completes.
 level: must
-rests-on: Hosts that build their view of a turn from its events
+rests-on: The app-server README, "Turn events"
 harm: Text is attached to no turn, or arrives after the host has closed it.
 after: connected
 broken-by: { on: { provider: { method: turn/started } }, do: { hold: { until: { provider: { method: turn/completed } } } } }

@@ -2,7 +2,7 @@ format: 1
 id: CODEX-TURN-4
 summary: A turn completes once.
 level: must
-rests-on: Hosts that release a queued prompt at each `turn/completed`
+rests-on: 'The app-server README, "Turn events": a turn ends with `turn/completed`'
 harm: Two prompts are released at once, or the next turn is shown as over.
 after: connected
 broken-by: { on: { provider: { method: turn/completed } }, do: duplicate }

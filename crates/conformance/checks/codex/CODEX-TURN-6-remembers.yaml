@@ -2,7 +2,7 @@ format: 1
 id: CODEX-TURN-6
 summary: A second turn has an id of its own, and the model sees the first.
 level: must
-rests-on: A thread is one conversation
+rests-on: 'The app-server README, "Core Primitives": items are the context of later turns'
 harm: The agent forgets what was said a moment ago.
 after: connected
 broken-by: { on: { reply-to: { method: turn/start } }, do: { patch: { result: { turn: { id: same } } } } }
@@ -12,5 +12,5 @@ steps:
   - ends: { turn: $first }
   - begin: { text: Which word }
   - assert: { value: $turn, is: { $not: $first } }
-  - model-saw: { when: Which word, text: heron }
+  - heard: { when: Which word, text: heron }
   - ends

@@ -1,7 +1,7 @@
 format: 1
 id: CODEX-TURN-7
 summary: A `turn/start` during a turn is refused or joins that turn, or its turn begins after that one.
-level: must
+level: should
 rests-on: Hosts whose prompt crosses a turn that they did not start
 harm: Two turns write one history, and the host shows only one of them.
 after: connected

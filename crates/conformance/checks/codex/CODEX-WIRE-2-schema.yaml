@@ -1,8 +1,8 @@
 format: 1
 id: CODEX-WIRE-2
-summary: Every message fits the published schema, in every check.
+summary: Every message fits the provider's schema, in every check.
 level: must
-rests-on: The output of `codex app-server generate-json-schema`
+rests-on: The app-server schema, as the provider's own `generate-json-schema` writes it, or else as Codex 0.177.3 does
 harm: A host with generated types rejects the message, so a request fails or an event is lost.
 after: connected
 everywhere: { violation: { rule: schema } }

@@ -2,7 +2,7 @@ format: 1
 id: CODEX-WIRE-6
 summary: A request that arrives in pieces, cut inside a character and ended by CRLF, is read whole.
 level: must
-rests-on: Pipes keep no boundaries between writes
+rests-on: 'The app-server README, "Protocol": newline-delimited JSON'
 harm: Now and then the model gets damaged text.
 after: connected
 broken-by: { on: { host: { method: turn/start } }, do: { set: { /params/input/0/text: "price ???" } } }

@@ -2,7 +2,7 @@ format: 1
 id: CODEX-WIRE-7
 summary: Requests that arrive in one write are each answered.
 level: must
-rests-on: Pipes keep no boundaries between writes
+rests-on: 'The app-server README, "Protocol": newline-delimited JSON'
 harm: A host that does not wait between requests loses all but the first.
 after: connected
 broken-by: { on: { host: { id: second } }, do: drop }

@@ -1,7 +1,12 @@
 # What the Codex app-server checks share: the routines that they use as steps.
 format: 1
 first: CODEX-TURN-1
+sources:
+  The app-server README: https://github.com/openai/codex/blob/main/codex-rs/app-server/README.md
+  The app-server schema: https://github.com/openai/codex/tree/main/codex-rs/app-server-protocol/schema
+  JSON-RPC 2.0: https://www.jsonrpc.org/specification
 vars:
+  png: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAADElEQVR4nGNgoA4AAABIAAEuuDx+AAAAAElFTkSuQmCC
   unknown: 00000000-0000-7000-8000-00000000dead
 routines:
   connect:
@@ -38,14 +43,22 @@ routines:
     steps:
       - start-turn: { thread: $thread, text: $text }
       - ends
-  # The request whose prompt holds `when` showed the model an earlier prompt that holds `text`.
-  model-saw:
+  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  heard:
     with: { when: "", text: "" }
     steps:
       - assert:
           events: { model.request: { prompt: { $contains: $when } } }
           take: /messages
-          is: { $contains: { $contains: { user: { $contains: $text } } } }
+          join: true
+          is: { $contains: $text }
+  # A provider may encode an image anew, so only its kind is compared.
+  saw-an-image:
+    steps:
+      - assert:
+          events: { model.request: $any }
+          take: /attachments
+          is: { $contains: { $contains: { media_type: { $starts: image/ } } } }
   interrupt:
     steps:
       - call: { turn/interrupt: { threadId: $thread, turnId: $turn } }
@@ -61,18 +74,28 @@ routines:
             - { callback: { method: item/commandExecution/requestApproval, id: { $save: request }, params: { $save: asked } } }
             - { notice: { method: turn/completed, params: { turn: { id: $turn } } } }
           is: { method: item/commandExecution/requestApproval }
-          else: the provider asked for no approval; name a tool call that needs one in a profile
+          else: the provider asked for no approval; name a tool call that needs one as `permission` in a profile
+  # Also for any further request, since one command may bring several.
   decide:
     steps:
-      - reply: { callback: item/commandExecution/requestApproval, result: { decision: $it } }
+      - answer: { callback: item/commandExecution/requestApproval, result: { decision: $it } }
   command-ends:
     steps:
       - assert:
           event: { notice: { method: item/completed, params: { item: { id: $asked.itemId } } } }
           is: { params: { item: { status: $it } } }
+  # A result or an error will do, but not the provider's death.
+  answered:
+    steps:
+      - expect: { result: $it, is: { $not: { code: lost } } }
+  turn-with:
+    steps:
+      - call: { turn/start: { threadId: $thread, input: [ $it, { type: text, text: Look at that } ] } }
+        ok: { turn: { id: { $save: turn } } }
+      - ends
   resume:
     steps:
-      - call: { thread/resume: { threadId: $thread, excludeTurns: true } }
+      - call: { thread/resume: { threadId: $thread } }
         ok: { thread: { id: $thread } }
   # Gives the thread 1.2 MiB of history.
   grow-history:

@@ -145,7 +145,7 @@ checks:
     harm: A warning is reported as a failure.
     exposes: takes-stderr-for-failure
     mix: aside
-    faults: { on: start, do: [{ stderr: "ERROR: telemetry is off\n" }, { stderr: { $hex: fffe000a } }] }
+    faults: { on: start, do: [{ stderr: "ERROR: telemetry is off\n" }, { stderr: "${odd-stderr}" }] }
 
   - id: HOST-18
     summary: JSON may have spaces, escaped slashes, and its keys in any order.

@@ -3,6 +3,7 @@ format: 1
 provider: within-its-rights
 checks:
   - id: FIELD-28
+    level: "${level-for-new-messages}"
     summary: A message of a new type is skipped.
     harm: Upgrading the provider breaks every turn.
     exposes: refuses-new-messages

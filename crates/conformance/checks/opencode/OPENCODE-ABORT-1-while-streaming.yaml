@@ -11,7 +11,9 @@ broken-by:
 steps:
   - open
   - begin: { acts: [{ say: Half a }, stall] }
-  - expect: { event: { notice: { method: message.part.delta, params: { properties: { sessionID: $session } } } } }
+  - require:
+      event: { notice: { method: message.part.delta, params: { properties: { sessionID: $session } } } }
+      else: the server does not stream
   - abort
   - answered: { is: { error: { name: MessageAbortedError } } }
   - idle

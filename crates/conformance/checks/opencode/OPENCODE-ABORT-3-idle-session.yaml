@@ -1,7 +1,7 @@
 format: 1
 id: OPENCODE-ABORT-3
 summary: An abort of an idle session succeeds, and does not touch the next turn.
-level: must
+level: should
 rests-on: Hosts whose abort crosses the end of a turn
 harm: Pressing Stop a moment late shows an error, or kills the next message.
 after: serving

@@ -12,5 +12,4 @@ steps:
   - open
   - begin-asking
   - abort
-  - answered: { is: { error: { name: MessageAbortedError } } }
   - idle

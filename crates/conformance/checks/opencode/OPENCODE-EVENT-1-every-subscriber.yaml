@@ -2,7 +2,7 @@ format: 1
 id: OPENCODE-EVENT-1
 summary: Each subscriber is greeted and gets the events, also after another has left.
 level: must
-rests-on: The OpenAPI document at /doc, event.subscribe
+rests-on: 'OpenCode''s docs, Server, "Events": `server.connected` comes first, then the events'
 harm: A second window, or a host that reconnected, shows a frozen session.
 after: serving
 broken-by:

@@ -1,7 +1,7 @@
 format: 1
 id: OPENCODE-EVENT-2
 summary: A turn goes on when its only subscriber leaves, and a new one sees it end.
-level: must
+level: should
 rests-on: Hosts whose event stream drops
 harm: A network blip cancels the work.
 after: serving

@@ -12,4 +12,5 @@ steps:
   - open
   - begin: { acts: [{ fail: { status: 429, times: 1 } }, { say: At last }] }
   - expect: { event: { notice: { params: { properties: { sessionID: $session, status: { type: retry } } } } } }
+  - allow-backoff
   - answered

@@ -13,7 +13,6 @@ steps:
   - begin-asking
   - http: { get: /permission }
     ok: { body: { $contains: { id: $request, sessionID: $session } } }
-  - http: { post: "/permission/${request}/reply", json: { reply: once } }
-    ok: { status: 200 }
+  - decide: once
   - answered
   - history: { $contains: { parts: { $contains: { type: tool, state: { status: completed } } } } }

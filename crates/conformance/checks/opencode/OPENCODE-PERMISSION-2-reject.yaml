@@ -11,7 +11,5 @@ broken-by:
 steps:
   - open
   - begin-asking
-  - http: { post: "/permission/${request}/reply", json: { reply: reject } }
-    ok: { status: 200 }
-  - idle
+  - decide: reject
   - history: { $contains: { parts: { $contains: { type: tool, state: { status: error } } } } }

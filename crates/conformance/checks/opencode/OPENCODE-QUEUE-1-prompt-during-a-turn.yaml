@@ -1,7 +1,7 @@
 format: 1
 id: OPENCODE-QUEUE-1
-summary: A prompt that is sent during a turn is answered when the step ends.
-level: must
+summary: A prompt that is sent during a turn reaches the model, and is answered.
+level: should
 rests-on: Hosts that let the user type while the agent works
 harm: The message is acknowledged and never answered.
 after: serving
@@ -17,3 +17,4 @@ steps:
   - model: { otherwise: [{ say: Second }] }
   - model: { go: true }
   - answered: { id: b }
+  - heard: { text: And another thing }

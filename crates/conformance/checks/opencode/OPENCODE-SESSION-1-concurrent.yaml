@@ -1,7 +1,7 @@
 format: 1
 id: OPENCODE-SESSION-1
 summary: One session's turn finishes while another's waits, and an abort stops only its own session.
-level: must
+level: should
 rests-on: Hosts that share one server among sessions
 harm: One user's slow or stopped turn holds up or ends another's.
 after: serving

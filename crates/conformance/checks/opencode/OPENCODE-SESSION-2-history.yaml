@@ -1,19 +1,18 @@
 format: 1
 id: OPENCODE-SESSION-2
-summary: The history holds the prompt and then its answer, and `limit` keeps the newest.
+summary: The history holds the prompt and its answer, and `limit` limits it.
 level: must
 rests-on: The OpenAPI document at /doc, session.messages
 harm: A host that catches up after a gap misses the answer, or sends the prompt again.
 after: serving
 broken-by:
-  on: { host: { method: GET, path: { $ends: /message } } }
-  do: { set: { /query: "" } }
+  on: { reply-to: { method: GET, path: { $ends: /message } } }
+  do: { remove: /body/0 }
 steps:
   - open
   - begin: { acts: [{ say: The answer }] }
   - idle
-  - history:
-      - { info: { id: "msg_${session}_a", role: user }, parts: [{ text: Do as scripted }] }
-      - { info: { parentID: "msg_${session}_a" }, parts: { $contains: { text: The answer } } }
+  - history: { $contains: { info: { id: "msg_${session}_a", role: user }, parts: { $contains: { text: Do as scripted } } } }
+  - history: { $contains: { info: { parentID: "msg_${session}_a" }, parts: { $contains: { text: The answer } } } }
   - http: { get: "/session/${session}/message?limit=1" }
-    ok: { body: [{ info: { role: assistant } }] }
+    ok: { body: { $len: 1 } }

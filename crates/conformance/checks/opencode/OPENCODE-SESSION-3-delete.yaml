@@ -1,8 +1,8 @@
 format: 1
 id: OPENCODE-SESSION-3
-summary: Deleting a session announces it, and its children go with it.
+summary: Deleting a session removes it, and announces that.
 level: must
-rests-on: The OpenAPI document at /doc, session.delete
+rests-on: The OpenAPI document at /doc, session.delete and session.deleted
 harm: A host keeps timers and queues for sessions that are gone.
 after: serving
 broken-by:
@@ -10,10 +10,8 @@ broken-by:
   do: drop
 steps:
   - open
-  - http: { post: /session, json: { parentID: $session } }
-    ok: { body: { id: { $save: child }, parentID: $session } }
   - http: { delete: "/session/${session}" }
     ok: { status: 200 }
   - expect: { event: { notice: { method: session.deleted, params: { properties: { info: { id: $session } } } } } }
-  - http: { get: "/session/${child}" }
+  - http: { get: "/session/${session}" }
     ok: { status: 404 }

@@ -3,7 +3,7 @@ id: OPENCODE-TURN-1
 summary: The server makes a session, takes a prompt and reports the session idle.
 level: must
 rests-on: The OpenAPI document at /doc, session.create, session.prompt_async and event.subscribe
-harm: No host can use this server.
+harm: No turn with this server ends well.
 broken-by:
   on: { host: { method: POST, path: { $ends: /prompt_async } } }
   do: { answer: { status: 500, body: {} } }

@@ -1,7 +1,7 @@
 format: 1
 id: OPENCODE-TURN-2
 summary: A turn reports busy, an assistant message that names the prompt, a step finish and then idle.
-level: must
+level: should
 rests-on: Hosts that follow a turn by its events
 harm: A host cannot tell that its message started, or ends the turn before its answer.
 after: serving

@@ -18,5 +18,6 @@ steps:
       events: { notice: { method: message.part.delta, params: { properties: { sessionID: $session } } } }
       take: /params/properties/delta
       join: true
-      is: $text
+      # A part may have no deltas at all.
+      is: { $or: [$text, ""] }
   - expect: { event: { notice: { params: { properties: { part: { text: $text, time: { end: $any } } } } } } }

@@ -1,6 +1,11 @@
 # What the OpenCode checks share: how to talk to a server, and the routines that they use as steps.
 format: 1
 first: OPENCODE-TURN-1
+sources:
+  The OpenAPI document at /doc: https://opencode.ai/docs/server/#spec
+  OpenCode's docs: https://opencode.ai/docs/server/
+vars:
+  png: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAADElEQVR4nGNgoA4AAABIAAEuuDx+AAAAAElFTkSuQmCC
 routines:
   # A session with a title, so that the server asks the model for none.
   new-session:
@@ -40,7 +45,44 @@ routines:
             - notice: { method: permission.asked, params: { properties: { sessionID: $session, id: { $save: request } } } }
             - notice: { method: session.idle, params: { properties: { sessionID: $session } } }
           is: { method: permission.asked }
-          else: the server asked for no permission; name a tool call that needs one in a profile
+          else: the server asked for no permission; name a tool call that needs one as `permission` in a profile
+  # Gives this reply to the open request and to any that follow, until the session is idle.
+  decide:
+    steps:
+      - http: { post: "/permission/${request}/reply", json: { reply: $it } }
+        ok: { status: 200 }
+      - repeat:
+          times: 8
+          until: &idle { notice: { method: session.idle, params: { properties: { sessionID: $session } } } }
+          steps:
+            - assert:
+                event: [{ notice: { method: permission.asked, params: { properties: { sessionID: $session } } } }, *idle]
+                is: { $save: next }
+            - when:
+                value: $next
+                is: { method: permission.asked, params: { properties: { id: { $save: request } } } }
+                steps: [{ http: { post: "/permission/${request}/reply", json: { reply: $it } } }]
+  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  heard:
+    with: { when: "", text: "" }
+    steps:
+      - assert:
+          events: { model.request: { prompt: { $contains: $when } } }
+          take: /messages
+          join: true
+          is: { $contains: $text }
+  # A provider may encode an image anew, so only its kind is compared.
+  saw-an-image:
+    steps:
+      - assert:
+          events: { model.request: $any }
+          take: /attachments
+          is: { $contains: { $contains: { media_type: { $starts: image/ } } } }
+  # A whole turn, through the call that waits for it.
+  turn-with:
+    steps:
+      - http: { post: "/session/${session}/message", json: { parts: [$it, { type: text, text: Look at that }] } }
+        ok: { status: 200, body: { info: { error: $absent } } }
   idle:
     with: { session: $session }
     steps:

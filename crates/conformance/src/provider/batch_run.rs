@@ -15,10 +15,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use sessim_fakes::model::Server;
+use sessim_world::trace::{Event, EventKind};
 
 use super::context::{CheckContext, PROVIDER};
 use super::monitor::Monitor;
-use super::{exchange, failed_start};
+use super::pace::{Allowance, Pace};
+use super::{exchange, failed_start, own_schema};
 use crate::launch::end_descendants;
 use crate::sandbox::Sandbox;
 
@@ -53,7 +55,8 @@ pub(super) struct BatchRun<'a> {
 }
 
 impl BatchRun<'_> {
-    /// Takes at least one check from the front of `queue`. They all have the same setup.
+    /// Takes checks from the front of `queue`, which all have the same setup. It takes at least one, unless this is
+    /// the launch after which the provider is asked for its own schema.
     pub fn run(mut self, queue: &mut VecDeque<&Scenario>) -> io::Result<()> {
         let result = Stage::on_os(self.common.catalog.subject.clone(), async |stage| {
             let context = self.prepare(&stage).await?;
@@ -70,21 +73,26 @@ impl BatchRun<'_> {
         let model = Server::start(&stage.world, Default::default(), 0).await?;
         let sandbox =
             Sandbox::within(stage.machine.root(), profile, &options.conditions.env, Some(&model.url()))?;
+        let calls = sandbox.expand_value(&profile.calls.clone().into())?;
         let variables = json!({
             "workspace": sandbox.workspace, "home": sandbox.home, "sessim": crate::own_command::executable(stage.machine.root())?,
             "permission": sandbox.expand_value(&profile.permission)?, "sign_in": profile.sign_in,
+            "calls": calls,
             "asks_model": self.facts["asks_model"] != false,
         });
         stage.save(variables.as_object().cloned().unwrap_or_default());
         let monitor = Monitor::new(protocol, schemas.clone(), model.address().to_string());
+        let pace = serde_json::from_value(self.facts["pace"].clone()).ok();
         let context = Rc::new(CheckContext {
             protocol,
             command: self.command.to_vec(),
             sandbox,
             model,
             monitor: RefCell::new(monitor),
+            schemas: schemas.clone(),
+            shell: calls.get("shell").cloned(),
             deadline: Cell::new(stage.world.now()),
-            start_timeout: profile.start_timeout.unwrap_or_default(),
+            allowance: Allowance::new(options.conditions.timeout, profile.start_timeout, pace),
             url: RefCell::default(),
             streams: RefCell::default(),
         });
@@ -102,7 +110,13 @@ impl BatchRun<'_> {
         let Some(first) = queue.front() else { return };
         let prepared =
             self.take(stage, context, first.variants[0].steps.iter().filter(|step| step.muted)).await;
-        self.watch(stage, 0, "the setup", std::slice::from_ref(&first.id));
+        let gave_schema = self.ask_for_schema(stage, context).await;
+        if gave_schema != Some(true) {
+            self.watch(stage, 0, "the setup", std::slice::from_ref(&first.id));
+        }
+        if gave_schema.is_some() {
+            return;
+        }
         if let Err(failure) = prepared {
             // The plain exchange answers for its setup. Other checks never reached what they test.
             let is_judged = failure.verdict == Verdict::Skip || self.facts.is_null();
@@ -129,7 +143,13 @@ impl BatchRun<'_> {
                 context.monitor.borrow_mut().begin_check();
                 context.model.cue(&json!({ "turns": [] })).ok();
                 result = self.take(stage, context, variant.steps.iter().filter(|step| !step.muted)).await;
-                self.watch(stage, bookmark.events, &check.id, &taken);
+                let gave_schema = self.ask_for_schema(stage, context).await;
+                if gave_schema != Some(true) {
+                    self.watch(stage, bookmark.events, &check.id, &taken);
+                }
+                if gave_schema.is_some() {
+                    return queue.push_front(check);
+                }
                 if result.is_err() {
                     break;
                 }
@@ -152,6 +172,23 @@ impl BatchRun<'_> {
         }
     }
 
+    /// Once our schema has found a flaw in Codex, asks it for its own, which ends the launch. Says whether it
+    /// gave one, if it was asked.
+    async fn ask_for_schema(&self, stage: &Rc<Stage>, context: &CheckContext) -> Option<bool> {
+        let is_flaw = |event: &Event| matches!(&event.kind, EventKind::Note { name, data } if name == "violation" && data["rule"] == "schema");
+        if self.common.protocol != Protocol::Codex
+            || !stage.events().iter().any(is_flaw)
+            || std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true)
+        {
+            return None;
+        }
+        let bookmark = stage.bookmark();
+        let own =
+            own_schema::of_codex(stage, context, context.allowance.check + context.allowance.launch).await;
+        stage.return_to(&bookmark);
+        Some(own.map(|own| context.schemas.replace(own)).is_some())
+    }
+
     /// Takes steps within one check's time.
     async fn take(
         &self,
@@ -159,7 +196,7 @@ impl BatchRun<'_> {
         context: &CheckContext,
         steps: impl Iterator<Item = &Step>,
     ) -> Result<(), Failure> {
-        context.deadline.set(stage.world.now() + self.common.options.conditions.timeout);
+        context.deadline.set(stage.world.now() + context.allowance.check);
         let steps = async {
             for step in steps {
                 context.set_patience(stage);
@@ -213,9 +250,7 @@ impl BatchRun<'_> {
             Err(failure) => Outcome::new(id, failure.verdict, failure.message.clone()),
         };
         outcome.wall_ms = began.elapsed().as_secs_f64() * 1000.0;
-        if outcome.verdict != Verdict::Skip {
-            outcome.exchange = exchange::quote(self.common.protocol, &events);
-        }
+        outcome.exchange = exchange::quote(self.common.protocol, &events);
         let asked = events.iter().any(|event| event_pattern::kind_of(event) == "model.request");
 
         let never_spoke = self.facts.is_null()
@@ -230,6 +265,27 @@ impl BatchRun<'_> {
         let reason = result.is_err().then(reason).flatten();
         let cannot_start = reason.is_some();
         outcome.message = reason.unwrap_or(outcome.message);
-        Findings { outcome, facts: json!({ "asks_model": asked }), cannot_start, is_provisional: false }
+        if self.facts.is_null() && result.is_err() && !cannot_start {
+            Self::advise(&mut outcome, stage, context);
+        }
+        if self.facts.is_null() && !asked {
+            outcome.notes.extend(failed_start::unserved_request(&events));
+        }
+        let facts = json!({ "asks_model": asked, "pace": Pace::of(&events) });
+        Findings { outcome, facts, cannot_start, is_provisional: false }
+    }
+
+    /// Says what to try about a plain exchange that did not pass, and takes back a verdict that the setup may explain.
+    fn advise(outcome: &mut Outcome, stage: &Stage, context: &CheckContext) {
+        let (monitor, events) = (context.monitor.borrow(), stage.events());
+        let is_out_of_time = stage.world.now() >= context.deadline.get();
+        let excuse = match monitor.is_other_version {
+            true => Some("it speaks another version of ACP, and these checks are for version 1".to_owned()),
+            false => failed_start::not_set_up(context.protocol, &events, is_out_of_time),
+        };
+        if let Some(excuse) = excuse.filter(|_| monitor.intake.flood().is_none()) {
+            (outcome.verdict, outcome.message) = (Verdict::Inconclusive, excuse);
+        }
+        outcome.details.push(("to try".to_owned(), failed_start::ADVICE.to_owned()));
     }
 }

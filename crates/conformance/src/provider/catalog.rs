@@ -1,7 +1,7 @@
 //! One protocol's checks, from its folder: `protocol.yaml`, `setup/*.yaml` and a file for each check.
 
 use sessim_harness::extend::{Extension, Level, Loader, Scenario, files};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use super::context::PROVIDER;
 use super::intake::FRAME_SIZE_MAX;
 use super::{protocol::Protocol, routines, steps};
+use crate::profile::Profile;
 use crate::suite::Case;
 use sessim_harness::{Program, Subject};
 use sessim_wire::text::{Origin, Problem, Source, typed};
@@ -22,7 +23,7 @@ const BATCH_SIZE_MAX: usize = 12;
 static EXTENSION: Extension = Extension {
     steps: steps::STEPS,
     keys: &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"],
-    variables: &["workspace", "home", "sessim", "permission", "sign_in", "asks_model", "url"],
+    variables: &["workspace", "home", "sessim", "permission", "calls", "sign_in", "asks_model", "url"],
 };
 
 /// What a check says about itself.
@@ -30,11 +31,16 @@ static EXTENSION: Extension = Extension {
 #[serde(rename_all = "kebab-case")]
 pub struct Check {
     pub id: String,
+    #[serde(default)]
     pub summary: String,
+    #[serde(default = "must")]
     pub level: Level,
+    #[serde(default)]
     pub rests_on: String,
+    #[serde(default)]
     pub harm: String,
     /// The interposer's rules for a fault that must make it fail.
+    #[serde(default)]
     pub broken_by: Value,
     /// The ids of another kit's requirements that it tests.
     #[serde(default)]
@@ -47,6 +53,10 @@ pub struct Check {
     alone: bool,
     #[serde(skip)]
     source: Option<Arc<Source>>,
+}
+
+fn must() -> Level {
+    Level::Must
 }
 
 impl Check {
@@ -62,7 +72,11 @@ struct Shared {
     #[serde(rename = "format")]
     _format: u32,
     /// The id of the plain exchange.
+    #[serde(default)]
     first: String,
+    /// The documents that a must may rest on, each by the words that `rests-on` starts with, and with its address.
+    #[serde(default)]
+    sources: BTreeMap<String, String>,
     #[serde(default)]
     vars: Map<String, Value>,
     #[serde(default)]
@@ -106,11 +120,20 @@ impl Catalog {
         for file in files::yaml_in(more)? {
             sources.push(files::read(&file)?);
         }
-        let (mut shared, mut setups, mut checks) = (None, Vec::new(), Vec::<Check>::new());
+        let (mut shared, mut setups, mut checks) =
+            (None::<(Shared, Origin)>, Vec::new(), Vec::<Check>::new());
         for source in sources {
             let path = Path::new(&source.path);
             if path.ends_with("protocol.yaml") {
-                shared = Some((read_as::<Shared>(&source)?, Origin::root(&source)));
+                let own: Shared = read_as(&source)?;
+                match &mut shared {
+                    None => shared = Some((own, Origin::root(&source))),
+                    // It came with more checks, and adds to what the built-in ones share.
+                    Some((shared, _)) => {
+                        shared.vars.extend(own.vars);
+                        shared.routines.extend(own.routines);
+                    }
+                }
             } else if path.parent().is_some_and(|parent| parent.ends_with("setup")) {
                 setups.push((read_as(&source)?, source));
             } else {
@@ -127,9 +150,22 @@ impl Catalog {
             return Err(origin.child("first").problem("no check has this id"));
         }
         checks.sort_by_cached_key(|check| (check.id != shared.first, files::natural_order(&check.id)));
-        let uses_model = json!({ "value": "$asks_model", "is": true, "else": "this needs the model, which the provider never asked" });
+        let uses_model = json!({ "value": "$asks_model", "is": true, "else": "this needs the model, which the provider never asked; --env or --profile can point it there" });
         shared.routines.insert("uses-model".to_owned(), json!({ "steps": [{ "assume": uses_model }] }));
         Ok(Catalog { checks, subject: Arc::new(subject(protocol)), shared, setups })
+    }
+
+    /// The address of the specification, or of the provider's own document, that `check` rests on.
+    pub fn source_of(&self, check: &Check) -> Option<&str> {
+        let mut sources = self.shared.sources.iter();
+        sources.find(|(name, _)| check.rests_on.starts_with(*name)).map(|(_, address)| address.as_str())
+    }
+
+    /// Puts the profile's calls in the place of the shared variables with their names.
+    pub(super) fn use_calls_of(&mut self, profile: &Profile) {
+        self.shared
+            .vars
+            .extend(profile.calls.keys().map(|name| (name.clone(), format!("$calls.{name}").into())));
     }
 
     pub fn cases(&self) -> Vec<Case> {

@@ -21,9 +21,49 @@ pub(super) fn quote(protocol: Protocol, events: &[Event]) -> Vec<Line> {
     lines
 }
 
+fn abridge(value: &Value) -> Value {
+    text::abridge(value, ROOM)
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The prompt, what is attached to it, and the results of the model's latest calls.
+fn request(note: &Value) -> String {
+    let mut line = format!("asked {}", abridge(&note["prompt"]));
+    for attachment in items(&note["attachments"]) {
+        line += &format!(", with {} attached", abridge(attachment.get("media_type").unwrap_or(attachment)));
+    }
+    let latest = items(&note["messages"]).rsplit(|message| message.get("call").is_some()).next();
+    let results = latest.filter(|_| note["results"] != 0).unwrap_or_default();
+    for result in results.iter().filter_map(|message| message.get("result")) {
+        line += &format!(", given the result {}", abridge(&result["text"]));
+    }
+    line
+}
+
+fn reply(note: &Value) -> String {
+    let text = note.get("text").filter(|text| text.as_str().is_some_and(|text| !text.is_empty()));
+    let mut parts = Vec::from_iter(text.map(|text| format!("said {}", abridge(text))));
+    for call in items(&note["calls"]) {
+        parts.push(format!("called {} with {}", abridge(&call["name"]), abridge(&call["input"])));
+    }
+    parts.push(match note.get("error").filter(|error| !error.is_null()) {
+        Some(error) => format!("failed with {}", abridge(error)),
+        None => format!("stopped with {}", note["stop"]),
+    });
+    parts.join(", ")
+}
+
+pub(super) fn refusal(note: &Value) -> String {
+    let [method, path, message] =
+        ["method", "path", "message"].map(|key| cut(note[key].as_str().unwrap_or_default(), ROOM.text));
+    format!("answered {} to {method} {path}: {message}", note["status"])
+}
+
 fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
     let is_http = protocol == Protocol::Opencode;
-    let abridge = |value: &Value| text::abridge(value, ROOM);
     Some(match &event.kind {
         EventKind::Frame { frame } => {
             let text = frame.json.as_deref().map(abridge).map(|json| json.to_string());
@@ -48,17 +88,18 @@ fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
         }
         EventKind::Notice { params, .. } if is_http => (Speaker::Provider, abridge(params).to_string()),
         EventKind::Note { name, data } => match name.as_str() {
-            "model.request" => (
-                Speaker::Model,
-                format!("asked {} with {} tool results", abridge(&data["prompt"]), data["results"]),
-            ),
+            "model.request" => (Speaker::Model, request(data)),
+            "model.reply" => (Speaker::Model, reply(data)),
+            "model.refused" => (Speaker::Model, refusal(data)),
+            "model.summary" => (Speaker::Model, "asked for a summary of the conversation".to_owned()),
             "model.abandoned" => (Speaker::Model, "the provider hung up".to_owned()),
             // Over HTTP the message itself is quoted only after its violation, where a quote may end.
             "violation" if is_http => {
                 (Speaker::Violation, format!("{}: {}", data["problem"].as_str()?, abridge(&data["message"])))
             }
             "violation" => (Speaker::Violation, data["problem"].as_str()?.to_owned()),
-            _ => (Speaker::Process, "the event stream ended".to_owned()),
+            "stream.ended" => (Speaker::Process, "the event stream ended".to_owned()),
+            _ => return None,
         },
         EventKind::Spawn { .. } => (Speaker::Process, "started".to_owned()),
         EventKind::PipeClose { .. } => (Speaker::Process, "stdin closed".to_owned()),

@@ -8,6 +8,8 @@ mod exchange;
 mod failed_start;
 mod intake;
 mod monitor;
+mod own_schema;
+mod pace;
 mod protocol;
 mod routines;
 mod schema;
@@ -50,7 +52,7 @@ impl ProviderSuite {
         options: &Options,
         mut command: Vec<String>,
     ) -> Result<Self, Error> {
-        let catalog = Catalog::read(protocol, folder, &options.conditions.more_checks)
+        let mut catalog = Catalog::read(protocol, folder, &options.conditions.more_checks)
             .map_err(|problem| Error::BadInput(problem.to_string()))?;
         let is_users = folder.is_some() || !options.conditions.more_checks.is_empty();
         if is_users && !super::workers::is_worker() {
@@ -64,10 +66,11 @@ impl ProviderSuite {
             command.extend(super::install::STREAM_JSON.map(str::to_owned));
         }
         let guessed = Profile::guess(&command)
-            .filter(|_| protocol == Protocol::Acp)
+            .filter(|name| protocol == Protocol::Acp || (protocol, *name) == (Protocol::Opencode, "kilo"))
             .unwrap_or(protocol.usual_profile());
         let profile = Profile::load(options.conditions.profile.as_deref().unwrap_or(guessed))
             .map_err(Error::BadInput)?;
+        catalog.use_calls_of(&profile);
         let schemas =
             Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
         let common = Common { protocol, catalog, profile, options: options.clone(), schemas };
@@ -95,7 +98,10 @@ impl ProviderSuite {
                 own = Some(findings);
             }
         };
-        BatchRun { common: &self.common, command, facts, report }.run(&mut VecDeque::from([scenario]))?;
+        let mut queue = VecDeque::from([scenario]);
+        while !queue.is_empty() {
+            BatchRun { common: &self.common, command, facts, report }.run(&mut queue)?;
+        }
         own.ok_or_else(|| io::Error::other("the check gave no outcome"))
     }
 
@@ -105,6 +111,12 @@ impl ProviderSuite {
             Some(plain) if plain.outcome.verdict != Verdict::Pass => return Ok(plain),
             plain => plain.map_or_else(|| facts.clone(), |plain| plain.facts),
         };
+        if scenario.document["broken-by"].is_null() {
+            return Ok(Findings {
+                facts,
+                ..Findings::new(&scenario.id, Verdict::Skip, "it has no `broken-by`")
+            });
+        }
         let folder = tempfile::tempdir()?;
         let file = folder.path().join("faults.json");
         let faults = json!({ "format": 1, "framing": self.common.protocol.framing(), "faults": scenario.document["broken-by"] });
@@ -156,7 +168,7 @@ impl Suite for ProviderSuite {
 
     /// A batch is silent while its failures wait for launches of their own.
     fn patience(&self, conditions: &Conditions) -> Duration {
-        (conditions.timeout + self.common.profile.start_timeout.unwrap_or_default()) * 30
+        (conditions.timeout + self.common.profile.start_timeout.unwrap_or_default()) * 60
             + Duration::from_secs(60)
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Monitor {
     unfinished: Vec<u8>,
     bad_bytes: Option<String>,
     /// The provider has chosen a version of the protocol that our schemas do not describe.
-    is_other_version: bool,
+    pub is_other_version: bool,
     /// Whether the provider has sent one message of its protocol.
     pub has_spoken: bool,
 }
@@ -83,7 +83,9 @@ impl Monitor {
                 self.intake.take_upload(*size);
                 false
             }
-            EventKind::Note { name, data } if name == "model.request" => self.intake.take_model_request(data),
+            EventKind::Note { name, data } if name == "model.request" || name == "model.refused" => {
+                self.intake.take_model_request(data)
+            }
             // The model's notes and the HTTP steps' own events say all that these would.
             EventKind::TcpRead { .. } | EventKind::TcpWrite { .. } => false,
             EventKind::Spawn { .. } => {
@@ -194,7 +196,13 @@ impl Monitor {
 
     pub fn validate(&self, name: &str, message: &Value) -> Option<EventKind> {
         let problem = self.schemas.borrow_mut().problem(name, message).filter(|_| !self.is_other_version)?;
-        Some(violation("schema", name, message, format!("`{name}` breaks the schema: {problem}")))
+        let source = &self.schemas.borrow().source;
+        Some(violation(
+            "schema",
+            name,
+            message,
+            format!("`{name}` breaks the schema: {problem} (by {source})"),
+        ))
     }
 }
 

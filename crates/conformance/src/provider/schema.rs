@@ -12,11 +12,17 @@ use sessim_wire::template::parts;
 /// `session.idle event` and `GET /session/* 200`.
 #[derive(Default, Deserialize)]
 pub(super) struct Schemas {
+    /// Whose they are, as a message says it.
+    #[serde(default)]
+    pub source: String,
+    /// Whether the provider has been asked for its own.
+    #[serde(skip)]
+    pub has_asked: bool,
     messages: Map<String, Value>,
     #[serde(rename = "$defs")]
     definitions: Map<String, Value>,
     #[serde(skip)]
-    compiled: BTreeMap<String, Validator>,
+    compiled: BTreeMap<String, Option<Validator>>,
 }
 
 impl Schemas {
@@ -24,7 +30,12 @@ impl Schemas {
         serde_json::from_str(text).expect("the embedded schemas are valid")
     }
 
-    /// Where and how `value` departs from the schema called `name`. A message with no schema cannot.
+    /// Those that a provider gave.
+    pub fn own(source: &str, messages: Map<String, Value>, definitions: Map<String, Value>) -> Self {
+        Schemas { source: source.to_owned(), has_asked: true, messages, definitions, ..Self::default() }
+    }
+
+    /// Where and how `value` departs from the schema called `name`. A message with no usable schema cannot.
     pub fn problem(&mut self, name: &str, value: &Value) -> Option<String> {
         let name = self
             .messages
@@ -35,7 +46,7 @@ impl Schemas {
             .compiled
             .entry(name.clone())
             .or_insert_with(|| compile(&self.messages[name], &self.definitions));
-        let error = validator.validate(value).err()?;
+        let error = validator.as_ref()?.validate(value).err()?;
         let cause = cause(&error);
         Some(format!("at `{}`, {}", cause.instance_path(), cause.masked_with(abridged(cause.instance()))))
     }
@@ -47,7 +58,7 @@ fn fits(known: &str, name: &str) -> bool {
     known.all(|part| name.next().is_some_and(|given| part == given || part == "*")) && name.next().is_none()
 }
 
-fn compile(schema: &Value, definitions: &Map<String, Value>) -> Validator {
+fn compile(schema: &Value, definitions: &Map<String, Value>) -> Option<Validator> {
     // Compiling only what this message needs is many times quicker.
     let mut needed = Map::new();
     let mut unread = vec![schema];
@@ -59,8 +70,7 @@ fn compile(schema: &Value, definitions: &Map<String, Value>) -> Validator {
             }
         }
     }
-    jsonschema::validator_for(&json!({ "allOf": [schema], "$defs": needed }))
-        .expect("the embedded schemas are valid")
+    jsonschema::validator_for(&json!({ "allOf": [schema], "$defs": needed })).ok()
 }
 
 /// Follows a failed union into the branch that the value was meant for: one whose tag matches.
@@ -102,6 +112,16 @@ mod tests {
         let problem = schemas.problem("session/update params", &update("done")).unwrap();
         assert!(problem.starts_with("at `/update/status`, \"done\""), "{problem}");
         assert_eq!(schemas.problem("_custom params", &json!(1)), None);
+    }
+
+    #[test]
+    fn every_embedded_schema_compiles() {
+        use crate::provider::Protocol;
+        let protocols = <Protocol as clap::ValueEnum>::value_variants().iter();
+        for schemas in protocols.filter_map(|protocol| protocol.published_schemas()).map(Schemas::parse) {
+            let all = json!({ "anyOf": Vec::from_iter(schemas.messages.values()) });
+            assert!(compile(&all, &schemas.definitions).is_some(), "{}", schemas.source);
+        }
     }
 
     #[test]

@@ -18,6 +18,9 @@ setup:
   - { on: { answer-to: *asked, host: { result: { outcome: { outcome: cancelled } } } }, outcome: any }
   - { on: { host: { method: session/cancel, id: $any } }, wrong: "the host sent `session/cancel` with an id, as a request" }
 words:
+  # ACP only advises to ignore an unknown notification, and allows only UTF-8 on stderr.
+  level-for-new-messages: should
+  odd-stderr: "\e[31m\0\u00e9\n"
   level-for-subagents: should
   outlives-a-turn: true
   pipes: true

@@ -31,6 +31,8 @@ setup:
     wrong: the host answered a permission request with neither `allow` and the tool's input, nor `deny` and a message
   - { on: { answer-to: *asked, host: { response: { response: { interrupt: true } } } }, outcome: any }
 words:
+  level-for-new-messages: must
+  odd-stderr: { $hex: fffe000a }
   level-for-subagents: must
   level-for-unstreamed: should
   outlives-a-turn: true

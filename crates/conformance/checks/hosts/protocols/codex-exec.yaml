@@ -9,6 +9,8 @@ unused:
   before-end: *plain
   end: *plain
 words:
+  level-for-new-messages: must
+  odd-stderr: { $hex: fffe000a }
   pipes: true
   listens: true
 

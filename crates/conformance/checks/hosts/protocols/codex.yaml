@@ -29,6 +29,8 @@ setup:
       host: { error: $absent, result: { $not: { action: { $or: [accept, decline, cancel] } } } }
     wrong: the host answered an elicitation with neither an error nor an `action`
 words:
+  level-for-new-messages: must
+  odd-stderr: { $hex: fffe000a }
   level-for-subagents: must
   level-for-unstreamed: must
   outlives-a-turn: true

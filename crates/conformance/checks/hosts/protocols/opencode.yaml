@@ -31,6 +31,8 @@ setup:
   - on: { host: { method: POST, path: { $and: [{ $starts: /question/ }, { $ends: /reply }] }, body: { $not: { answers: { $each: { $type: array } } } } } }
     wrong: the host answered a question without `answers`, a list of lists
 words:
+  level-for-new-messages: must
+  odd-stderr: { $hex: fffe000a }
   level-for-subagents: must
   level-for-unstreamed: should
   outlives-a-turn: true

@@ -4,10 +4,12 @@ use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sessim_fakes::http::{self, EventParser, Fetched};
 use sessim_world::trace::EventKind;
 
+use crate::provider::Protocol;
 use crate::provider::context::CheckContext;
 use crate::provider::monitor::violation;
 use sessim_harness::Framing;
@@ -18,7 +20,7 @@ const METHODS: [&str; 5] = ["get", "post", "put", "patch", "delete"];
 const HEADERS: Field = Field::optional(
     "headers",
     Shape::Map,
-    "More headers. `x-opencode-directory` names the workspace unless it is given here.",
+    "More headers. `x-opencode-directory` names the workspace unless it is given here, and is also sent as `?directory`.",
 );
 
 pub(super) static STEPS: &[StepKind] = &[
@@ -115,14 +117,16 @@ impl Exchange {
         let headers = self.headers.as_object().into_iter().flatten();
         let headers: Vec<_> =
             headers.filter_map(|(name, value)| Some((name.as_str(), value.as_str()?))).collect();
-        http::send(
-            &self.stage.world,
-            &self.method,
-            &format!("{url}{}", self.path),
-            &headers,
-            self.body.clone(),
-        )
-        .await
+        let mut address = format!("{url}{}", self.path);
+        // A fork renames the header. The parameter is the one that the OpenAPI document declares.
+        if let Some(folder) = self.headers["x-opencode-directory"].as_str()
+            && self.context.protocol == Protocol::Opencode
+            && !self.path.contains("directory=")
+        {
+            address.push(if self.path.contains('?') { '&' } else { '?' });
+            address += &format!("directory={}", utf8_percent_encode(folder, NON_ALPHANUMERIC));
+        }
+        http::send(&self.stage.world, &self.method, &address, &headers, self.body.clone()).await
     }
 
     async fn next_chunk(&self, response: &mut Fetched) -> io::Result<Option<bytes::Bytes>> {

@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use sessim_world::process::{Command, Signal};
+use sessim_world::process::Signal;
 use sessim_world::trace::EventKind;
 
-use crate::launch::{descendants, kill_descendants, locate};
-use crate::provider::Protocol;
-use crate::provider::context::{CheckContext, PROVIDER};
+use crate::launch::descendants;
+use crate::provider::context::{CheckContext, GRACE, PROVIDER};
+use crate::provider::{Protocol, own_schema};
 use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult};
+use sessim_wire::template::with_placeholders;
 use sessim_wire::text::brief;
 
-/// How long a provider gets for each way of being asked to end, and its children after it.
-const GRACE: Duration = Duration::from_secs(3);
+/// How many times a check's own time a provider may wait before it asks the model again.
+const BACKOFF: u32 = 3;
 
 pub(super) static STEPS: &[StepKind] = &[
     StepKind {
@@ -41,30 +42,51 @@ pub(super) static STEPS: &[StepKind] = &[
         summary: "Gives the fake model a script, with `turns` and `otherwise`, or ends its stalls with `go`.",
         example: "{ otherwise: [ { say: Half }, stall ] }",
         open: true,
-        run: |args| Box::pin(async move { Ok(CheckContext::of(args.stage).model.cue(&args.rest()?)?) }),
+        run: |args| Box::pin(script_model(args)),
+        ..StepKind::PLAIN
+    },
+    StepKind {
+        name: "allow-backoff",
+        summary: "Gives the check three times its time more, for a provider that waits before it asks the model again.",
+        run: |args| {
+            Box::pin(async move {
+                let context = CheckContext::of(args.stage);
+                context.add_time(args.stage, context.allowance.check * BACKOFF);
+                Ok(Value::Null)
+            })
+        },
         ..StepKind::PLAIN
     },
 ];
 
+async fn script_model(args: Args<'_>) -> StepResult {
+    let (context, mut script) = (CheckContext::of(args.stage), args.rest()?);
+    if let Some(call) = &context.shell {
+        use_shell(call, &mut script)?;
+    }
+    Ok(context.model.cue(&script)?)
+}
+
+/// Puts `call` in the place of each `shell` act.
+fn use_shell(call: &Value, script: &mut Value) -> Result<(), String> {
+    if let Some(command) = script["shell"].as_str().map(str::to_owned) {
+        *script = with_placeholders(call, &[("command", command)])?;
+        return Ok(());
+    }
+    match script {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| use_shell(call, item)),
+        Value::Object(keys) => {
+            keys.iter_mut().filter(|(key, _)| *key != "input").try_for_each(|(_, part)| use_shell(call, part))
+        }
+        _ => Ok(()),
+    }
+}
+
 async fn launch(args: Args<'_>) -> StepResult {
     let (stage, context) = (args.stage, CheckContext::of(args.stage));
-    context.streams.take();
-    if let Some(earlier) = stage.find_process(PROVIDER, false) {
-        kill_descendants();
-        stage.ended(earlier, GRACE).await;
-    }
-    context.deadline.set(context.deadline.get() + context.start_timeout);
-    context.set_patience(stage);
-
-    let mut words = context.command.iter().map(|word| context.sandbox.expand(word));
-    let program = words.next().unwrap_or_default();
-    let command = Command::new(locate(&program, &context.sandbox.env["PATH"]))
-        .named(PROVIDER)
-        .args(words)
-        .args(args.texts("args")?);
-    let command = command.env_clear().envs(&context.sandbox.env).current_dir(std::env::current_dir()?);
     let mut searched = stage.now().next_event;
-    let process = stage.start(&program, command.new_group().piped()).await?;
+    context.add_time(stage, context.allowance.launch);
+    let process = context.start(stage, args.texts("args")?).await?;
     if context.protocol == Protocol::Opencode {
         let listening = || match listening_url(stage, &mut searched) {
             None if stage.is_alive(process) => None,
@@ -73,8 +95,15 @@ async fn launch(args: Args<'_>) -> StepResult {
         let url = stage.until(&["frame", "exit"], stage.patience(), listening).await.flatten();
         let url = url.ok_or("the provider printed no line like `listening on http://127.0.0.1:4096`")?;
         stage.save([("url".to_owned(), url.as_str().into())]);
-        context.url.replace(Some(url));
+        context.url.replace(Some(url.clone()));
         context.monitor.borrow_mut().has_spoken = true;
+        if !std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true) {
+            let began = stage.world.now();
+            if let Some(own) = own_schema::of_opencode(stage, &url).await {
+                context.schemas.replace(own);
+            }
+            context.add_time(stage, began.elapsed());
+        }
     }
     Ok(json!(process))
 }

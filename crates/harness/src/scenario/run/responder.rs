@@ -152,6 +152,10 @@ impl Stage {
     /// Has `responder` answer up to `times` requests, those already waiting among them.
     pub(crate) fn stand(self: &Rc<Self>, responder: Responder, times: usize) {
         self.standing.borrow_mut().push((Rc::new(responder), times));
+        self.start_answering();
+    }
+
+    pub(super) fn start_answering(self: &Rc<Self>) {
         let stage = self.clone();
         let answering = self.world.spawn(async move {
             for index in 0.. {

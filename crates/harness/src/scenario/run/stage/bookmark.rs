@@ -2,8 +2,10 @@
 
 use super::{Moment, Stage};
 use crate::scenario::run::ledger::Ledger;
+use crate::scenario::run::responder::Responder;
 use sessim_wire::template::Variables;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// All that steps can know of a run at one point.
 pub struct Bookmark {
@@ -12,6 +14,7 @@ pub struct Bookmark {
     variables: Variables,
     moments: BTreeMap<String, Moment>,
     ledger: Ledger,
+    standing: Vec<(Rc<Responder>, usize)>,
 }
 
 impl Stage {
@@ -21,13 +24,14 @@ impl Stage {
             variables: self.variables.borrow().clone(),
             moments: self.moments.borrow().clone(),
             ledger: self.recorder.ledger.borrow().clone(),
+            standing: self.standing.borrow().clone(),
         }
     }
 
-    /// Forgets what has happened since, and ends every standing `answer`. The processes forget nothing.
-    pub fn return_to(&self, bookmark: &Bookmark) {
+    /// Forgets what has happened since, and ends each `answer` that was given since. The processes forget nothing.
+    pub fn return_to(self: &Rc<Self>, bookmark: &Bookmark) {
         self.answering.take();
-        self.standing.take();
+        self.standing.replace(bookmark.standing.clone());
         self.recorder.events.borrow_mut().truncate(bookmark.events);
         self.index.take();
         self.inboxes.take();
@@ -36,5 +40,8 @@ impl Stage {
         self.variables.replace(bookmark.variables.clone());
         self.moments.replace(bookmark.moments.clone());
         self.recorder.ledger.replace(bookmark.ledger.clone());
+        if !bookmark.standing.is_empty() {
+            self.start_answering();
+        }
     }
 }
