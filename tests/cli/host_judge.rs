@@ -43,6 +43,33 @@ fn a_host_may_add_a_system_prompt_labels_progress_and_colour() {
 }
 
 #[test]
+fn a_host_may_give_up_an_errand_of_its_own_with_a_request_open() {
+    let host = r#"
+import json, subprocess, sys
+codex = subprocess.Popen(["codex", "app-server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+def send(**message): print(json.dumps(message), file=codex.stdin, flush=True)
+def call(method, **params):
+    send(id=method, method=method, params=params)
+    return next(m["result"] for m in map(json.loads, codex.stdout) if m.get("id") == method)
+def turn(text):
+    thread = call("thread/start")["thread"]["id"]
+    call("turn/start", threadId=thread, input=[{"type": "text", "text": text}])
+    return map(json.loads, codex.stdout)
+call("initialize", clientInfo={"name": "host", "version": "1"})
+for message in turn(sys.argv[1]):
+    if "id" in message: send(id=message["id"], result={"decision": "accept"})
+    if message["method"] == "item/agentMessage/delta": print(message["params"]["delta"], end="")
+    if message["method"] == "turn/completed": break
+next(m for m in turn("Name this: " + sys.argv[1]) if "id" in m or m["method"] == "turn/completed")
+codex.stdin.close()
+codex.wait()
+"#;
+    let folder = TempDir::new().unwrap();
+    let mut command = sessim(folder.path(), "check-host codex --only HOST-30");
+    command.args(["--", "python3", "-c", host, "{prompt}"]).assert().success();
+}
+
+#[test]
 fn a_wrong_prompt_and_a_repeated_reply_are_found() {
     let wrong = judge("HOST-1", "", "claude -p 'Something else'");
     assert!(

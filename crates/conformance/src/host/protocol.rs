@@ -31,6 +31,8 @@ pub(super) struct Protocol {
     /// The provider's requests, and the host's answers to them.
     pub requests: Option<MessageKind>,
     pub answers: Option<MessageKind>,
+    /// The provider's message that ends a turn, if one launch can hold several conversations.
+    pub turn_ends: Option<Value>,
     /// Why a sound host may give a rule on each of these words no chance to fire.
     #[serde(default)]
     pub unused: BTreeMap<String, String>,

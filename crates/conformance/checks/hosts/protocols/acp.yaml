@@ -4,6 +4,7 @@ stand-in: acp-agent
 sessions-in: .acp-agent
 requests: { is: { id: $any, method: $any }, id: /id }
 answers: { is: { id: $any, method: $absent }, id: /id }
+turn-ends: { result: { stopReason: $any } }
 # Why a fault on one of these words may never fire. The check is then skipped.
 unused:
   offers-files: the host does not offer to read files

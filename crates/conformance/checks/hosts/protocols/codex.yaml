@@ -4,6 +4,7 @@ stand-in: codex
 sessions-in: .codex/sessions
 requests: { is: { id: $any, method: $any }, id: /id }
 answers: { is: { id: $any, method: $absent }, id: /id }
+turn-ends: { method: turn/completed }
 # Why a fault on one of these words may never fire. The check is then skipped.
 unused:
   ask: the host turns approvals off

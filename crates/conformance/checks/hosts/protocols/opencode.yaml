@@ -5,6 +5,7 @@ stand-in: opencode
 sessions-in: .local/share/opencode
 requests: { is: { event: { type: permission.asked } }, id: /event/properties/id }
 answers: { is: &answer { method: POST, path: { $contains: /permission } }, id: /path }
+turn-ends: { event: { type: session.idle } }
 # Why a fault on one of these words may never fire. The check is then skipped.
 unused:
   accepted: the host does not use `prompt_async`

@@ -9,15 +9,16 @@ use crate::host::check::{Allowance, Conduct};
 use crate::host::plan::Step;
 use crate::host::protocol::MessageKind;
 use crate::interposer::Side;
+use crate::interposer::journal::Entry;
 
 const COMPLAINTS_MAX: usize = 5;
 
 /// A message's launch and id.
 type Id<'a> = (u64, &'a Value);
 
-fn ids<'a>(hearing: Hearing<'a>, from: Side, kind: &Option<MessageKind>) -> Vec<Id<'a>> {
+fn ids<'a>(journal: &'a [Entry], from: Side, kind: &Option<MessageKind>) -> Vec<Id<'a>> {
     let Some(kind) = kind else { return Vec::new() };
-    let entries = hearing.evidence.journal.iter().filter(|entry| entry.from == Some(from));
+    let entries = journal.iter().filter(|entry| entry.from == Some(from));
     let of_kind = entries.filter(|entry| matches(&kind.is, &entry.json));
     of_kind.filter_map(|entry| Some((entry.launch, entry.json.pointer(&kind.id)?))).collect()
 }
@@ -29,9 +30,20 @@ fn pairs(request: &Id, answer: &Id) -> bool {
     }
 }
 
+/// The journal up to the last end of a turn, if every prompt's turn has ended. A later request belongs to an errand
+/// of the host's own, such as a title, which it may give up.
+fn while_the_user_waits<'a>(hearing: Hearing<'a>) -> &'a [Entry] {
+    let journal = &hearing.evidence.journal[..];
+    let Some(end) = &hearing.protocol.turn_ends else { return journal };
+    let is_end = |at: &usize| journal[*at].from == Some(Side::Provider) && matches(end, &journal[*at].json);
+    let ends = Vec::from_iter((0..journal.len()).filter(is_end));
+    ends.last().filter(|_| ends.len() >= hearing.plan.asks.len()).map_or(journal, |last| &journal[..*last])
+}
+
 pub(super) fn judge(hearing: Hearing, ruling: &mut Ruling) {
-    let requests = ids(hearing, Side::Provider, &hearing.protocol.requests);
-    let answers = ids(hearing, Side::Host, &hearing.protocol.answers);
+    let requests = ids(&hearing.evidence.journal, Side::Provider, &hearing.protocol.requests);
+    let awaited = ids(while_the_user_waits(hearing), Side::Provider, &hearing.protocol.requests);
+    let answers = ids(&hearing.evidence.journal, Side::Host, &hearing.protocol.answers);
     if requests.is_empty() && answers.is_empty() {
         return;
     }
@@ -45,7 +57,9 @@ pub(super) fn judge(hearing: Hearing, ruling: &mut Ruling) {
             .all(|step| !matches!(step, Step::Cancel | Step::StopHost(_) | Step::KillProvider));
     let miscounted = requests.iter().filter_map(|request| {
         match answers.iter().filter(|answer| pairs(request, answer)).count() {
-            0 if is_owed => Some(format!("request {} was never answered", request.1)),
+            0 if is_owed && awaited.contains(request) => {
+                Some(format!("request {} was never answered", request.1))
+            }
             // An id may be used again once it has been answered.
             times if times <= requests.iter().filter(|other| *other == request).count() => None,
             times => Some(format!("request {} was answered {times} times", request.1)),
