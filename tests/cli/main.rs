@@ -1,5 +1,7 @@
 //! The `sessim` binary, as its users run it.
 
+mod acp_fake;
+mod acts;
 mod authoring;
 mod check;
 mod check_host;

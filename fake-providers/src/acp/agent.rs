@@ -1,14 +1,18 @@
 //! The agent's state and its JSON-RPC layer. Give it [`Input`]s, then carry out its [`Effect`]s in order.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::commands::Command;
 use super::error::{Answer, Error};
 use super::record::Record;
 use super::script::Script;
 use super::turns::Turn;
 use crate::model::{Ask, Output};
+use crate::turn::overlaid;
+use crate::unimplemented;
 
 pub(super) enum Input {
     /// A line from the client.
@@ -17,7 +21,8 @@ pub(super) enum Input {
         work: u64,
         output: Output,
     },
-    Tool {
+    /// The end of any other work.
+    Done {
         work: u64,
         result: Result<String, String>,
     },
@@ -34,11 +39,14 @@ pub(super) enum Effect {
     Delete(String),
     /// Start this stdio MCP server and greet it.
     Connect(Value),
+    Unimplemented(String),
 }
 
 pub(super) enum Work {
     Ask(Ask),
     Run { command: String, cwd: String },
+    Wait(Duration),
+    Read { path: String },
     Write { path: String, text: String },
 }
 
@@ -50,6 +58,8 @@ pub(super) struct Agent {
     /// Every session that is stored, and the children of this connection.
     pub sessions: BTreeMap<String, Record>,
     pub turns: BTreeMap<String, Turn>,
+    /// Each by the number of the work or request that it waits for.
+    pub commands: BTreeMap<u64, Command>,
     pub effects: Vec<Effect>,
     /// Makes this launch's ids differ from those of others.
     launch: u32,
@@ -63,7 +73,9 @@ fn capability_of(method: &str) -> Option<String> {
         "logout" => Some("/auth/logout".to_owned()),
         "auth/status" => Some("/auth/status".to_owned()),
         "unarchive" => Some("/sessionCapabilities/archive".to_owned()),
-        name @ ("list" | "delete" | "resume" | "close" | "fork" | "archive" | "options") => {
+        "set_title" => Some("/sessionCapabilities/title".to_owned()),
+        "providers/list" | "providers/set" | "providers/disable" => Some("/providers".to_owned()),
+        name @ ("list" | "delete" | "resume" | "close" | "fork" | "archive" | "options" | "status") => {
             Some(format!("/sessionCapabilities/{name}"))
         }
         _ => None,
@@ -82,6 +94,7 @@ impl Agent {
             client: None,
             sessions: stored.into_iter().map(|record| (record.id.clone(), record)).collect(),
             turns: BTreeMap::new(),
+            commands: BTreeMap::new(),
             effects: Vec::new(),
             launch,
             counter: 0,
@@ -96,7 +109,7 @@ impl Agent {
                 Err(_) => self.respond(&Value::Null, Err(Error::new(-32700, "Parse error"))),
             },
             Input::Model { work, output } => self.hear_model(work, output),
-            Input::Tool { work, result } => self.hear_tool(work, result),
+            Input::Done { work, result } => self.hear_work(work, result),
         }
         std::mem::take(&mut self.effects)
     }
@@ -104,13 +117,18 @@ impl Agent {
     fn receive(&mut self, message: &Value) {
         let params = &message["params"];
         match (message["method"].as_str(), message.get("id")) {
+            (Some(_), Some(id)) if message["jsonrpc"] != "2.0" => {
+                self.respond(id, Err(Error::new(-32600, "Invalid request: jsonrpc must be \"2.0\"")))
+            }
             (Some("session/prompt"), Some(id)) => {
-                if let Err(error) = self.admit("session/prompt").and_then(|()| self.prompt(id, params)) {
+                if let Err(error) =
+                    self.admit("session/prompt", params).and_then(|()| self.prompt(id, params))
+                {
                     self.respond(id, Err(error));
                 }
             }
             (Some(method), Some(id)) => {
-                let answer = self.admit(method).and_then(|()| self.request(method, params));
+                let answer = self.admit(method, params).and_then(|()| self.request(method, params));
                 self.respond(id, answer);
             }
             (Some("session/cancel"), None) => self.cancel(params["sessionId"].as_str().unwrap_or_default()),
@@ -121,7 +139,7 @@ impl Agent {
         }
     }
 
-    fn admit(&self, method: &str) -> Result<(), Error> {
+    fn admit(&self, method: &str, params: &Value) -> Result<(), Error> {
         if self.client.is_none() && method != "initialize" {
             Err(Error::new(-32600, "Not initialized"))
         } else if capability_of(method).is_some_and(|needed| !is_offered(&self.script.capabilities, &needed))
@@ -130,7 +148,9 @@ impl Agent {
         } else if !self.signed_in && method.starts_with("session/") {
             Err(Error::new(-32000, "Authentication required"))
         } else {
-            Ok(())
+            let offers =
+                |name: &str| is_offered(&self.script.capabilities["promptCapabilities"], &format!("/{name}"));
+            super::params::check(method, params, offers)
         }
     }
 
@@ -161,12 +181,21 @@ impl Agent {
             "session/set_config_option" => {
                 self.configure(params, params["configId"].as_str().unwrap_or_default(), &params["value"])
             }
+            // The script's capabilities offer it.
+            "session/status" | "session/set_title" | "providers/list" | "providers/set"
+            | "providers/disable" => {
+                let what = format!("ACP's `{method}`");
+                let error = Error::new(-32601, unimplemented::words(&what));
+                self.effects.push(Effect::Unimplemented(what));
+                Err(error)
+            }
             _ => Err(Error::new(-32601, "Method not found")),
         }
     }
 
     fn initialize(&mut self, params: &Value) -> Answer {
-        params["protocolVersion"].as_u64().ok_or(Error::params("protocolVersion must be an integer"))?;
+        let version = params["protocolVersion"].as_u64().filter(|version| *version <= u16::MAX.into());
+        version.ok_or(Error::params("protocolVersion must be an integer from 0 to 65535"))?;
         self.client = Some(params["clientCapabilities"].clone());
         let mut methods = vec![json!({ "id": "api-key", "name": "API key" })];
         if self.client_offers("/auth/terminal") {
@@ -201,9 +230,17 @@ impl Agent {
         }));
     }
 
-    /// Sends the client a request and returns its id.
-    pub fn ask_client(&mut self, method: &str, params: Value) -> u64 {
-        let id = self.number();
+    /// Gives the work's number.
+    pub fn start(&mut self, work: Work) -> u64 {
+        let number = self.number();
+        self.effects.push(Effect::Start(number, work));
+        number
+    }
+
+    /// Sends the client a request about a session, and returns its id.
+    pub fn ask_client(&mut self, session: &str, method: &str, params: Value) -> u64 {
+        let (id, params) =
+            (self.number(), overlaid(json!({ "sessionId": self.visible_ancestor(session) }), &params));
         self.effects
             .push(Effect::Send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })));
         id
@@ -215,10 +252,6 @@ impl Agent {
         self.effects
             .push(Effect::Send(json!({ "jsonrpc": "2.0", "method": "session/update", "params": params })));
     }
-}
-
-pub(super) fn text_block(text: &str) -> Value {
-    json!({ "type": "text", "text": text })
 }
 
 /// A string parameter that must be there.

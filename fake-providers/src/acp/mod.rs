@@ -1,15 +1,21 @@
 //! An agent that speaks version 1 of the Agent Client Protocol, with its unstable parts.
 //!
-//! Fault contract: it keeps to the protocol whatever its model does. A model failure ends the turn
-//! with error -32603. Sessions are files in `$HOME/.acp-agent`. Each finished message is appended, so
-//! a kill loses only the reply being streamed. To make it break the protocol, run it under the
-//! interposer.
+//! Fault contract: it keeps to the protocol whatever its model does. It retries a passing failure of the
+//! model twice, and any other ends the turn with error -32603. Sessions are files in `$HOME/.acp-agent`. Each
+//! finished message is appended, so a kill loses only the reply being streamed. To make it break the protocol,
+//! run it under the interposer.
 //!
-//! `agent`, `sessions`, `subagents`, `tools` and `turns` are one state machine, `Agent`.
+//! `agent`, `commands`, `compaction`, `questions`, `sessions`, `subagents`, `tools` and `turns` are one state
+//! machine, `Agent`.
 
 mod agent;
+mod commands;
+mod compaction;
+mod content;
 mod error;
 mod mcp;
+mod params;
+mod questions;
 mod record;
 mod script;
 mod sessions;
@@ -83,6 +89,7 @@ async fn serve(world: &World, mut script: Script) -> io::Result<()> {
                     }
                 }
                 Effect::Delete(id) => drop(store.delete(&id).await),
+                Effect::Unimplemented(what) => drop(crate::unimplemented::report(world, &what)),
                 Effect::Connect(server) => drop(world.spawn(mcp::greet(world.clone(), server))),
             }
         }
@@ -99,6 +106,13 @@ async fn obey_cues(world: World, model: Model) {
 async fn perform(world: World, model: Model, work: u64, what: Work, inputs: Inputs) {
     let result = match what {
         Work::Run { command, cwd } => run(&world, command, cwd).await,
+        Work::Wait(time) => {
+            world.sleep(time).await;
+            Ok(String::new())
+        }
+        Work::Read { path } => {
+            world.fs().read(path).await.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        }
         Work::Write { path, text } => world.fs().write(path, text).await.map(|()| "Written".to_owned()),
         Work::Ask(ask) => {
             return model
@@ -107,11 +121,11 @@ async fn perform(world: World, model: Model, work: u64, what: Work, inputs: Inpu
                 .await;
         }
     };
-    inputs.send(Some(Input::Tool { work, result: result.map_err(|error| error.to_string()) })).ok();
+    inputs.send(Some(Input::Done { work, result: result.map_err(|error| error.to_string()) })).ok();
 }
 
 async fn run(world: &World, command: String, cwd: String) -> io::Result<String> {
-    let shell = Command::new("sh").arg("-c").arg(command).current_dir(cwd);
+    let shell = Command::new("sh").arg("-c").arg(command).current_dir(cwd).kill_on_drop(true);
     let mut child = shell.stdio(Stdio::Null, Stdio::Piped, Stdio::Null).spawn(world).await?;
     let mut output = Vec::new();
     if let Some(stdout) = &mut child.stdout {

@@ -5,6 +5,8 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::agent::{Agent, Effect, required};
+use super::compaction::summary_in;
+use super::content::{self, text_block};
 use super::error::{Answer, Error};
 use super::record::Record;
 use crate::model::Message;
@@ -67,14 +69,25 @@ impl Agent {
     }
 
     fn replay(&mut self, record: &Record) {
+        let mut prompt = 0;
         for (at, message) in record.messages.iter().enumerate() {
+            let follows_attachment = matches!(record.messages[..at].last(), Some(Message::Attachment(_)));
             match message {
-                Message::User(text) => self.chunk(&record.id, "user_message_chunk", at, text),
+                Message::User(text) if follows_attachment && content::is_context(text) => {}
+                Message::User(text) => match summary_in(text) {
+                    Some(summary) => self.show_summary(&record.id, at, summary),
+                    None => {
+                        prompt = at;
+                        self.chunk(&record.id, "user_message_chunk", at, text_block(text));
+                    }
+                },
                 Message::Assistant(text) => {
-                    self.chunk(&record.id, "agent_message_chunk", at, text);
+                    self.chunk(&record.id, "agent_message_chunk", at, text_block(text));
                     self.announce_cursor(&record.id, at);
                 }
-                Message::Attachment(_) => {}
+                Message::Attachment(attached) => {
+                    self.chunk(&record.id, "user_message_chunk", prompt, content::block(attached))
+                }
                 Message::Call(call) => self.announce_call(&record.id, call),
                 Message::Result { id, text } => self.report_result(&record.id, id, &Ok(text.clone())),
             }
@@ -117,6 +130,7 @@ impl Agent {
         if self.sessions.contains_key(id) {
             self.stored(params)?.open = false;
             self.cancel(id);
+            self.stop_commands(id, true);
             if delete {
                 self.sessions.remove(id);
                 self.effects.push(Effect::Delete(id.to_owned()));

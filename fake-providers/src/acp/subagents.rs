@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
-use super::agent::{Agent, text_block};
+use super::agent::Agent;
+use super::content::text_block;
 use super::error::Answer;
-use super::turns::Waiting;
+use super::tools::Awaited;
 use crate::model::Message;
 
 impl Agent {
@@ -15,7 +16,7 @@ impl Agent {
             (child.clone(), Some(parent.to_owned()), Default::default());
         let cwd = record.cwd.clone();
         self.sessions.insert(child.clone(), record);
-        self.turn(parent).waiting = Waiting::Child(child.clone());
+        self.make_wait(parent, call, Awaited::Child(child.clone()));
         if self.is_visible(&child) {
             let announcement = json!({ "sessionId": child, "cwd": cwd, "capabilities": { "cancel": {} }, "state": { "state": "running" } });
             self.update(parent, "subagent_update", announcement);
@@ -36,7 +37,7 @@ impl Agent {
                 self.update(session, "session_message", view);
             }
         }
-        self.begin(&child, None, task);
+        self.begin(&child, None, vec![Message::User(task)]);
     }
 
     /// Hands a child's last words to its parent, unless the parent has stopped waiting.
@@ -44,7 +45,7 @@ impl Agent {
         let record = &self.sessions[child];
         let parent = record.parent.clone().unwrap_or_default();
         let reason = answer.map_or(json!("error"), |answer| answer["stopReason"].clone());
-        let result = match record.messages.last() {
+        let result = match record.messages.iter().rfind(|message| !matches!(message, Message::User(_))) {
             Some(Message::Assistant(text)) if reason == "end_turn" => Ok(text.clone()),
             _ => Err(format!("The subagent stopped: {reason}")),
         };
@@ -55,8 +56,8 @@ impl Agent {
                 json!({ "sessionId": child, "state": { "state": "idle", "stopReason": reason } }),
             );
         }
-        if self.waiting_for(&Waiting::Child(child.to_owned())).is_some() {
-            self.finish_tool(&parent, result);
+        if let Some((_, call)) = self.take_waiter(&Awaited::Child(child.to_owned())) {
+            self.finish_call(&parent, &call.id, result);
         }
     }
 
@@ -66,7 +67,7 @@ impl Agent {
 
     /// The session in whose name the client hears of this one's tool calls.
     pub(super) fn visible_ancestor(&self, session: &str) -> String {
-        match &self.sessions[session].parent {
+        match self.sessions.get(session).and_then(|record| record.parent.as_ref()) {
             Some(parent) if !self.is_visible(session) => self.visible_ancestor(parent),
             _ => session.to_owned(),
         }

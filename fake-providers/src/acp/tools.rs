@@ -2,113 +2,165 @@
 
 use serde_json::{Value, json};
 
-use super::agent::{Agent, Work, text_block};
-use super::turns::Waiting;
-use crate::json::{items, string};
+use super::agent::{Agent, Work};
+use super::content::text_block;
+use super::questions;
+use crate::json::{items, string, text};
 use crate::model::{Message, ToolCall};
 use crate::turn::{Tool, overlaid};
 
-pub(super) const TOOLS: [&str; 4] = ["Bash", "Write", "TodoWrite", "Agent"];
+pub(super) const TOOLS: [&str; 6] = ["Bash", "Read", "Write", "TodoWrite", "Agent", "AskUserQuestion"];
+
+/// The text of a call's result, or of its failure.
+pub(super) type Outcome = Result<String, String>;
+
+/// A call that has no result yet.
+pub(super) struct Running {
+    pub call: ToolCall,
+    pub awaits: Awaited,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Awaited {
+    /// Its start, or its command.
+    Other,
+    Permission(u64),
+    /// The end of work, or the client's answer to a request. They are numbered together.
+    Outcome(u64),
+    Child(String),
+}
 
 impl Agent {
-    pub(super) fn call_tool(&mut self, session: &str, call: ToolCall) {
-        self.remember(session, Message::Call(call.clone()));
+    /// The calls of one reply run side by side.
+    pub(super) fn call_tools(&mut self, session: &str, calls: Vec<ToolCall>) {
+        for call in &calls {
+            self.remember(session, Message::Call(call.clone()));
+            self.turn(session).running.push(Running { call: call.clone(), awaits: Awaited::Other });
+        }
+        calls.iter().for_each(|call| self.call_tool(session, call));
+    }
+
+    fn call_tool(&mut self, session: &str, call: &ToolCall) {
         let harmless = match &call.recorded {
             Some(tool) => !tool.asks,
-            None => matches!(call.name.as_str(), "TodoWrite" | "Agent"),
+            None => matches!(call.name.as_str(), "Read" | "TodoWrite" | "Agent" | "AskUserQuestion"),
         };
         if harmless || !self.sessions[session].asks_permission() {
-            self.announce_call(session, &call);
-            return self.run_tool(session);
+            self.announce_call(session, call);
+            return self.run_tool(session, call);
         }
-        self.announce_in_two_steps(session, &call);
+        self.announce_in_two_steps(session, call);
         let options = [("allow", "Allow", "allow_once"), ("reject", "Reject", "reject_once")]
             .map(|(id, name, kind)| json!({ "optionId": id, "name": name, "kind": kind }));
-        let params = json!({
-            "sessionId": self.visible_ancestor(session), "toolCall": self.describe(session, &call), "options": options,
-        });
-        self.turn(session).waiting =
-            Waiting::Permission(self.ask_client("session/request_permission", params));
+        let params = json!({ "toolCall": self.describe(session, call), "options": options });
+        let request = self.ask_client(session, "session/request_permission", params);
+        self.make_wait(session, &call.id, Awaited::Permission(request));
+    }
+
+    pub(super) fn make_wait(&mut self, session: &str, call: &str, awaited: Awaited) {
+        if let Some(running) = self.turn(session).running.iter_mut().find(|running| running.call.id == call) {
+            running.awaits = awaited;
+        }
+    }
+
+    /// The call that waits for this, with its session. It then waits no longer.
+    pub(super) fn take_waiter(&mut self, awaited: &Awaited) -> Option<(String, ToolCall)> {
+        self.turns.iter_mut().find_map(|(session, turn)| {
+            let running = turn.running.iter_mut().find(|running| running.awaits == *awaited)?;
+            running.awaits = Awaited::Other;
+            Some((session.clone(), running.call.clone()))
+        })
+    }
+
+    pub(super) fn running_call(&self, session: &str, id: &str) -> Option<&ToolCall> {
+        self.turns.get(session)?.running.iter().map(|running| &running.call).find(|call| call.id == id)
     }
 
     pub(super) fn hear_client(&mut self, id: &Value, response: &Value) {
         let Some(id) = id.as_u64() else { return };
-        if let Some(session) = self.waiting_for(&Waiting::Permission(id)) {
-            let outcome = &response["result"]["outcome"];
-            match outcome["outcome"].as_str() {
-                Some("selected") if outcome["optionId"] == "allow" => self.run_tool(&session),
-                Some("cancelled") => self.cancel(&session),
-                _ => self.finish_tool(&session, Err("The user refused".to_owned())),
+        let (result, error) = (&response["result"], response.get("error").filter(|error| !error.is_null()));
+        let answer = error.map_or(Ok(result), |error| Err(string(&error["message"])));
+        let choice = &result["outcome"];
+        if let Some(command) = self.commands.remove(&id) {
+            self.hear_terminal(command, answer);
+        } else if let Some((session, call)) = self.take_waiter(&Awaited::Permission(id)) {
+            match text(&choice["outcome"]) {
+                "selected" if choice["optionId"] == "allow" => self.run_tool(&session, &call),
+                "cancelled" => self.cancel(&session),
+                _ => self.finish_call(&session, &call.id, Err("The user refused".to_owned())),
             }
-        } else if let Some(session) = self.waiting_for(&Waiting::Client(id)) {
-            let error = response["error"]["message"].as_str();
-            self.finish_tool(
-                &session,
-                error.map_or(Ok("Written".to_owned()), |message| Err(message.to_owned())),
-            );
+        } else if let Some((session, call)) = self.take_waiter(&Awaited::Outcome(id)) {
+            let outcome = answer.and_then(|result| match call.name.as_str() {
+                "Read" => result["content"]
+                    .as_str()
+                    .map(str::to_owned)
+                    .ok_or_else(|| "The client gave no content".to_owned()),
+                "Write" => Ok("Written".to_owned()),
+                _ => questions::answer(&call, result),
+            });
+            match text(&choice["outcome"]) {
+                "cancelled" => self.cancel(&session),
+                _ => self.finish_call(&session, &call.id, outcome),
+            }
         }
     }
 
-    pub(super) fn hear_tool(&mut self, work: u64, result: Result<String, String>) {
-        if let Some(session) = self.waiting_for(&Waiting::Work(work)) {
-            self.finish_tool(&session, result);
+    pub(super) fn hear_work(&mut self, work: u64, outcome: Outcome) {
+        if let Some(command) = self.commands.remove(&work) {
+            self.end_command(command, outcome);
+        } else if let Some((session, call)) = self.take_waiter(&Awaited::Outcome(work)) {
+            self.finish_call(&session, &call.id, outcome);
+        } else if let Some(session) = self.awaiting_work(work) {
+            self.retry(&session);
         }
     }
 
-    fn run_tool(&mut self, session: &str) {
-        let Some(call) = self.turn(session).call.clone() else { return };
+    fn run_tool(&mut self, session: &str, call: &ToolCall) {
         if let Some(tool) = &call.recorded {
             return self.finish_as_recorded(session, &call.id, tool);
         }
-        match call.name.as_str() {
-            "Bash" => {
-                let cwd = self.sessions[session].cwd.clone();
-                self.start(session, Work::Run { command: string(&call.input["command"]), cwd });
+        let (path, text) = (self.path_of(session, call), string(&call.input["content"]));
+        let number = match call.name.as_str() {
+            "Bash" => return self.run_command(session, call),
+            "Read" if self.client_offers("/fs/readTextFile") => {
+                self.ask_client(session, "fs/read_text_file", json!({ "path": path }))
             }
-            "Write" => {
-                let (path, text) = (self.path_of(session, &call), string(&call.input["content"]));
-                if self.client_offers("/fs/writeTextFile") {
-                    let params =
-                        json!({ "sessionId": self.visible_ancestor(session), "path": path, "content": text });
-                    self.turn(session).waiting =
-                        Waiting::Client(self.ask_client("fs/write_text_file", params));
-                } else {
-                    self.start(session, Work::Write { path, text });
-                }
+            "Read" => self.start(Work::Read { path }),
+            "Write" if self.client_offers("/fs/writeTextFile") => {
+                self.ask_client(session, "fs/write_text_file", json!({ "path": path, "content": text }))
             }
+            "Write" => self.start(Work::Write { path, text }),
+            "AskUserQuestion" => self.ask_user(session, call),
             "TodoWrite" => {
                 self.show_plan(session, &call.input["todos"]);
-                self.finish_tool(session, Ok("Plan updated".to_owned()));
+                return self.finish_call(session, &call.id, Ok("Plan updated".to_owned()));
             }
-            "Agent" => self.delegate(session, &call.id, string(&call.input["prompt"])),
-            name => self.finish_tool(session, Err(format!("No tool is named {name}"))),
-        }
+            "Agent" => return self.delegate(session, &call.id, string(&call.input["prompt"])),
+            name => return self.finish_call(session, &call.id, Err(format!("No tool is named {name}"))),
+        };
+        self.make_wait(session, &call.id, Awaited::Outcome(number));
     }
 
     fn finish_as_recorded(&mut self, session: &str, call: &str, tool: &Tool) {
-        self.turn(session).call = None;
         tool.during.iter().for_each(|message| self.repeat(session, message));
-        let status = if tool.failed { "failed" } else { "completed" };
-        let content = json!([{ "type": "content", "content": text_block(&tool.output) }]);
-        let update = json!({ "toolCallId": call, "status": status, "content": content });
-        self.update(session, "tool_call_update", overlaid(update, &tool.shown.acp));
-        self.remember(session, Message::Result { id: call.to_owned(), text: tool.output.clone() });
-        self.ask_model(session);
+        let outcome = if tool.failed { Err(tool.output.clone()) } else { Ok(tool.output.clone()) };
+        self.update_call(session, call, overlaid(result_fields(&outcome), &tool.shown.acp));
+        self.return_result(session, call, tool.output.clone());
     }
 
-    pub(super) fn finish_tool(&mut self, session: &str, result: Result<String, String>) {
-        if let Some(call) = self.turn(session).call.take() {
-            self.record_result(session, &call.id, result);
-            self.ask_model(session);
+    pub(super) fn finish_call(&mut self, session: &str, call: &str, outcome: Outcome) {
+        self.report_result(session, call, &outcome);
+        self.return_result(session, call, outcome.unwrap_or_else(|error| error));
+    }
+
+    /// Once each call has a result, the model is asked again.
+    pub(super) fn return_result(&mut self, session: &str, call: &str, text: String) {
+        self.remember(session, Message::Result { id: call.to_owned(), text });
+        let running = &mut self.turn(session).running;
+        running.retain(|running| running.call.id != call);
+        if running.is_empty() {
+            self.go_on(session, None);
         }
-    }
-
-    pub(super) fn record_result(&mut self, session: &str, call: &str, result: Result<String, String>) {
-        self.report_result(session, call, &result);
-        self.remember(
-            session,
-            Message::Result { id: call.to_owned(), text: result.unwrap_or_else(|error| error) },
-        );
     }
 
     pub(super) fn announce_call(&mut self, session: &str, call: &ToolCall) {
@@ -123,24 +175,24 @@ impl Agent {
         self.update(&visible, "tool_call_update", json!({ "toolCallId": call.id, "rawInput": input }));
     }
 
-    pub(super) fn report_result(&mut self, session: &str, call: &str, result: &Result<String, String>) {
-        let (status, text) = match result {
-            Ok(text) => ("completed", text),
-            Err(text) => ("failed", text),
-        };
-        let content = json!([{ "type": "content", "content": text_block(text) }]);
-        let update = json!({ "toolCallId": call, "status": status, "content": content });
+    pub(super) fn report_result(&mut self, session: &str, call: &str, outcome: &Outcome) {
+        self.update_call(session, call, result_fields(outcome));
+    }
+
+    pub(super) fn update_call(&mut self, session: &str, call: &str, fields: Value) {
+        let update = overlaid(json!({ "toolCallId": call }), &fields);
         self.update(&self.visible_ancestor(session), "tool_call_update", update);
     }
 
-    fn describe(&self, session: &str, call: &ToolCall) -> Value {
+    pub(super) fn describe(&self, session: &str, call: &ToolCall) -> Value {
         let kind = match call.name.as_str() {
             "Bash" => "execute",
+            "Read" if call.recorded.is_none() => "read",
             "Write" => "edit",
             "TodoWrite" | "Agent" => "think",
             _ => "other",
         };
-        let title = call.command().unwrap_or(&call.name);
+        let title = call.command().or(call.input["questions"][0]["question"].as_str()).unwrap_or(&call.name);
         let mut described = json!({ "toolCallId": call.id, "title": title, "kind": kind, "status": "pending", "rawInput": call.input });
         if let Some(tool) = &call.recorded {
             // A recorded call's name is its first title. Its last comes with the result.
@@ -154,6 +206,8 @@ impl Agent {
             let path = self.path_of(session, call);
             described["content"] = json!([{ "type": "diff", "path": path, "oldText": null, "newText": string(&call.input["content"]) }]);
             described["locations"] = json!([{ "path": path }]);
+        } else if call.name == "Read" {
+            described["locations"] = json!([{ "path": self.path_of(session, call) }]);
         }
         described
     }
@@ -181,4 +235,12 @@ impl Agent {
             self.update(&session, "plan", json!({ "entries": entries }));
         }
     }
+}
+
+fn result_fields(outcome: &Outcome) -> Value {
+    let (status, text) = match outcome {
+        Ok(text) => ("completed", text),
+        Err(text) => ("failed", text),
+    };
+    json!({ "status": status, "content": [{ "type": "content", "content": text_block(text) }] })
 }

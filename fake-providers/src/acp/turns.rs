@@ -1,36 +1,37 @@
 //! A prompt turn: ask the model, stream what it says, run its tools, ask again.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::agent::{Agent, Effect, Work, text_block};
+use super::agent::{Agent, Effect, Work};
+use super::compaction::Compaction;
+use super::content::{self, text_block};
 use super::error::{Answer, Error};
 use super::sessions::message_id;
-use super::tools::TOOLS;
-use crate::json::part_texts;
-use crate::model::{Ask, Message, Output, Recorded, Stop, ToolCall};
+use super::tools::{Awaited, Running, TOOLS};
+use crate::model::{Ask, Failure, Message, Output, Recorded, Stop, ToolCall};
 use crate::turn::{How, Native, overlaid, with_ids};
+
+const RETRIES_MAX: u32 = 2;
+/// Unless the model names a time.
+const RETRY_DELAY: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(super) struct Turn {
     /// The id of `session/prompt`; a child's turn has none.
     pub request: Option<Value>,
-    pub waiting: Waiting,
-    /// What the model has said in its current reply.
+    /// The request to the model, or the wait before a retry.
+    work: Option<u64>,
+    /// What the model has said in its current reply, and the calls that it has made.
     said: String,
-    pub call: Option<ToolCall>,
-}
-
-#[derive(Default, PartialEq)]
-pub(super) enum Waiting {
-    #[default]
-    Nothing,
-    Work(u64),
-    Permission(u64),
-    /// For the answer to `fs/write_text_file`.
-    Client(u64),
-    Child(String),
+    calls: Vec<ToolCall>,
+    pub running: Vec<Running>,
+    retries: u32,
+    /// Whether the model has reported a full context.
+    pub is_full: bool,
+    pub compaction: Option<Compaction>,
 }
 
 impl Agent {
@@ -41,39 +42,60 @@ impl Agent {
             return Err(Error::new(-32600, "The session is in a turn"));
         }
         self.suggest(&session, &[]);
-        self.begin(&session, Some(request.clone()), part_texts(&params["prompt"]).join("\n"));
+        self.begin(&session, Some(request.clone()), content::messages(&params["prompt"]));
         Ok(())
     }
 
-    pub(super) fn begin(&mut self, session: &str, request: Option<Value>, prompt: String) {
+    pub(super) fn begin(&mut self, session: &str, request: Option<Value>, prompt: Vec<Message>) {
         self.turns.insert(session.to_owned(), Turn { request, ..Turn::default() });
-        self.remember(session, Message::User(prompt));
+        prompt.into_iter().for_each(|message| self.remember(session, message));
         self.ask_model(session);
     }
 
-    pub(super) fn ask_model(&mut self, session: &str) {
-        let messages = self.sessions[session].messages.clone();
-        self.start(session, Work::Ask(Ask::new(messages, TOOLS.map(str::to_owned).to_vec())));
+    fn question(&self, session: &str) -> Ask {
+        Ask::new(self.context(session), TOOLS.map(str::to_owned).to_vec())
     }
 
-    pub(super) fn start(&mut self, session: &str, work: Work) {
-        let number = self.number();
-        self.turn(session).waiting = Waiting::Work(number);
-        self.effects.push(Effect::Start(number, work));
+    pub(super) fn ask_model(&mut self, session: &str) {
+        self.await_work(session, Work::Ask(self.question(session)));
+    }
+
+    pub(super) fn retry(&mut self, session: &str) {
+        self.await_work(session, Work::Ask(self.question(session).again()));
+    }
+
+    pub(super) fn await_work(&mut self, session: &str, work: Work) {
+        self.turn(session).work = Some(self.start(work));
+    }
+
+    pub(super) fn awaiting_work(&self, work: u64) -> Option<String> {
+        self.turns.iter().find(|(_, turn)| turn.work == Some(work)).map(|(session, _)| session.clone())
+    }
+
+    /// Ends the turn with `answer`, or with none asks the model again. A full context is compacted first.
+    pub(super) fn go_on(&mut self, session: &str, answer: Option<Answer>) {
+        match answer {
+            answer if self.turn(session).is_full => self.compact(session, answer),
+            Some(answer) => self.end(session, answer),
+            None => self.ask_model(session),
+        }
     }
 
     pub(super) fn hear_model(&mut self, work: u64, output: Output) {
-        let Some(session) = self.waiting_for(&Waiting::Work(work)) else { return };
+        let Some(session) = self.awaiting_work(work) else { return };
+        if let Some(compaction) = self.turn(&session).compaction.take() {
+            return self.hear_summary(&session, compaction, output);
+        }
         let at = self.sessions[&session].messages.len();
         match output {
             Output::Text(text) => {
                 self.turn(&session).said.push_str(&text);
-                self.chunk(&session, "agent_message_chunk", at, &text);
+                self.chunk(&session, "agent_message_chunk", at, text_block(&text));
             }
-            Output::Thought(text) => self.chunk(&session, "agent_thought_chunk", at, &text),
-            Output::Call(call) => self.turn(&session).call = Some(call),
-            Output::Failed(failure) => self.end(&session, Err(Error::new(-32603, failure.message))),
-            Output::ContextFull => {}
+            Output::Thought(text) => self.chunk(&session, "agent_thought_chunk", at, text_block(&text)),
+            Output::Call(call) => self.turn(&session).calls.push(call),
+            Output::Failed(failure) => self.model_failed(&session, failure),
+            Output::ContextFull => self.note_full_context(&session),
             Output::Recorded(Recorded::Emit(message)) => self.repeat(&session, &message),
             Output::Recorded(Recorded::Break) => self.finish_message(&session),
             Output::Recorded(Recorded::End(end)) => {
@@ -83,15 +105,36 @@ impl Agent {
                 };
                 self.end(&session, answer);
             }
-            Output::Done(stop) => match self.turn(&session).call.clone() {
-                Some(call) => {
-                    self.finish_message(&session);
-                    self.call_tool(&session, call);
+            Output::Done(stop) => {
+                self.finish_message(&session);
+                let turn = self.turn(&session);
+                (turn.work, turn.retries) = (None, 0);
+                match std::mem::take(&mut turn.calls) {
+                    calls if !calls.is_empty() => self.call_tools(&session, calls),
+                    _ if stop == Stop::ToolUse => self.go_on(&session, Some(stopped(Stop::End.reason()))),
+                    _ => self.go_on(&session, Some(stopped(stop.reason()))),
                 }
-                None if stop == Stop::ToolUse => self.end(&session, stopped(Stop::End.reason())),
-                None => self.end(&session, stopped(stop.reason())),
-            },
+            }
         }
+    }
+
+    /// A reply that has begun is not tried again, since the protocol cannot take text back.
+    fn model_failed(&mut self, session: &str, failure: Failure) {
+        let is_passing = failure.is_overflow || matches!(failure.status, Some(408 | 429 | 500..));
+        let turn = self.turn(session);
+        if !is_passing || failure.is_mid_stream || turn.retries == RETRIES_MAX {
+            return self.end(session, Err(Error::new(-32603, failure.message)));
+        }
+        turn.retries += 1;
+        let title = format!("Retrying ({} of {RETRIES_MAX})", turn.retries);
+        if failure.is_overflow {
+            return self.compact(session, None);
+        }
+        if self.client_offers("/session/notices") {
+            let notice = json!({ "severity": "warning", "title": title, "description": failure.message });
+            self.update(&self.visible_ancestor(session), "notice", notice);
+        }
+        self.await_work(session, Work::Wait(failure.retry_after.unwrap_or(RETRY_DELAY)));
     }
 
     pub(super) fn repeat(&mut self, session: &str, message: &Native) {
@@ -100,13 +143,20 @@ impl Agent {
 
     pub(super) fn cancel(&mut self, session: &str) {
         let Some(turn) = self.turns.get_mut(session) else { return };
-        match std::mem::take(&mut turn.waiting) {
-            Waiting::Work(work) => self.effects.push(Effect::Abandon(work)),
-            Waiting::Child(child) => self.cancel(&child),
-            _ => {}
+        let (running, was_compacting) = (std::mem::take(&mut turn.running), turn.compaction.is_some());
+        self.effects.extend(turn.work.map(Effect::Abandon));
+        if was_compacting {
+            self.show_compaction(session, json!({ "status": "cancelled" }));
         }
-        if let Some(call) = self.turn(session).call.take() {
-            self.record_result(session, &call.id, Err("Cancelled".to_owned()));
+        self.stop_commands(session, false);
+        for Running { call, awaits } in running {
+            match awaits {
+                Awaited::Outcome(work) => self.effects.push(Effect::Abandon(work)),
+                Awaited::Child(child) => self.cancel(&child),
+                Awaited::Other | Awaited::Permission(_) => {}
+            }
+            self.report_result(session, &call.id, &Err("Cancelled".to_owned()));
+            self.remember(session, Message::Result { id: call.id, text: "Cancelled".to_owned() });
         }
         self.end(session, stopped("cancelled"));
     }
@@ -118,7 +168,7 @@ impl Agent {
         }
     }
 
-    fn end(&mut self, session: &str, answer: Answer) {
+    pub(super) fn end(&mut self, session: &str, answer: Answer) {
         self.finish_message(session);
         match self.turns.remove(session).and_then(|turn| turn.request) {
             Some(request) => {
@@ -129,7 +179,7 @@ impl Agent {
         }
     }
 
-    fn finish_message(&mut self, session: &str) {
+    pub(super) fn finish_message(&mut self, session: &str) {
         let said = std::mem::take(&mut self.turn(session).said);
         if !said.is_empty() {
             let at = self.sessions[session].messages.len();
@@ -146,9 +196,10 @@ impl Agent {
         }
     }
 
-    pub(super) fn chunk(&mut self, session: &str, kind: &str, at: usize, text: &str) {
+    pub(super) fn chunk(&mut self, session: &str, kind: &str, at: usize, content: Value) {
         if self.is_visible(session) {
-            let mut update = json!({ "content": text_block(text) });
+            let mut update = json!({});
+            update["content"] = content;
             if self.script.message_ids {
                 update["messageId"] = json!(message_id(at));
             }
@@ -166,10 +217,6 @@ impl Agent {
 
     pub(super) fn turn(&mut self, session: &str) -> &mut Turn {
         self.turns.get_mut(session).expect("the session is in a turn")
-    }
-
-    pub(super) fn waiting_for(&self, waiting: &Waiting) -> Option<String> {
-        self.turns.iter().find(|(_, turn)| turn.waiting == *waiting).map(|(session, _)| session.clone())
     }
 }
 

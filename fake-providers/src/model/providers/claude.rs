@@ -6,8 +6,15 @@ use super::{Need, PLAIN, Provider, Way, labelled};
 
 pub(super) const PROVIDER: Provider = Provider {
     ways,
-    asides: &["[Request interrupted", "Output token limit hit", "[Image: source:", "[SYSTEM NOTIFICATION"],
+    asides: &[
+        "[Request interrupted",
+        "Output token limit hit",
+        "[Image: source:",
+        "[SYSTEM NOTIFICATION",
+        "[earlier conversation truncated",
+    ],
     summary_requests: &["Your task is to create a detailed summary of"],
+    summary: "<summary>A summary of the conversation so far.</summary>",
     resumptions: &["This session is being continued from a previous conversation"],
     wake_ups: &["<task-notification>"],
     ..PLAIN
