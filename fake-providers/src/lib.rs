@@ -26,6 +26,8 @@ pub mod http;
 #[doc(hidden)]
 pub mod script;
 #[doc(hidden)]
+pub mod terminal;
+#[doc(hidden)]
 pub mod turn;
 #[doc(hidden)]
 pub mod unimplemented;

@@ -14,6 +14,7 @@ mod diagnostics;
 mod docs;
 mod explore;
 mod explore_host;
+mod fake_codex;
 mod fakes;
 mod false_blame;
 #[path = "../../tools/fuzz/src/properties.rs"]

@@ -1,22 +1,46 @@
-//! Which Codex this is, the flags it takes, and where it keeps its files.
+//! Which Codex this is, and where it keeps its files.
 
-use crate::flags::Grammar;
+use std::path::{Component, Path, PathBuf};
+
 use sessim_world::World;
 
 /// The release whose names and shapes this fake follows.
 pub(crate) const VERSION: &str = "0.177.3";
-
-/// For all modes, so that no flag's value is taken for the mode or for a thread.
-pub(super) const GRAMMAR: Grammar = Grammar {
-    valued: "-c --config --enable --disable -i --image -m --model --local-provider -p --profile -s --sandbox -C \
-        --cd --add-dir --thread-source --cyber-access-program --output-schema --color -o --output-last-message \
-        --listen --script --script-json",
-    listed: "",
-};
 
 /// The folder that holds Codex's settings, login and rollouts.
 pub(crate) fn home(world: &World) -> String {
     let default = || format!("{}/.codex", world.var("HOME").unwrap_or("."));
     let home = world.var("CODEX_HOME").map_or_else(default, str::to_owned);
     world.current_dir().join(home).to_string_lossy().into_owned()
+}
+
+/// `path` as seen from `folder`, with no `.` or `..` in it. Like Codex, this follows no link.
+pub(super) fn absolute(folder: impl AsRef<Path>, path: &str) -> String {
+    let mut whole = PathBuf::new();
+    for part in folder.as_ref().join(path).components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            part => whole.push(part),
+        }
+    }
+    whole.to_string_lossy().into_owned()
+}
+
+/// The root of the Git repository that `folder` is in.
+pub(super) async fn repository(world: &World, folder: &str) -> Option<String> {
+    for root in Path::new(folder).ancestors() {
+        if world.fs().metadata(root.join(".git")).await.is_ok() {
+            return Some(root.to_string_lossy().into_owned());
+        }
+    }
+    None
+}
+
+/// Replaces a file in the Codex home, which need not exist yet.
+pub(super) async fn save(world: &World, name: &str, text: &str) -> std::io::Result<()> {
+    let home = home(world);
+    world.fs().make_dirs(&home).await?;
+    let file =
+        world.fs().open(format!("{home}/{name}"), sessim_world::fs::OpenOptions::Replace(0o600)).await?;
+    file.write_all(text.as_bytes()).await
 }

@@ -36,8 +36,6 @@ use sessim_world::process::Command;
 use sessim_world::pty::Pty;
 
 use self::window::{Pane, Saved, Window};
-use crate::codex::tui::record::Rollout;
-use crate::model::Message;
 
 /// How long a fixture waits for its program to draw something.
 const START_LIMIT: Duration = Duration::from_secs(20);
@@ -188,12 +186,7 @@ impl Ui {
                 .get("CODEX_HOME")
                 .cloned()
                 .unwrap_or_else(|| crate::codex::install::home(&self.world));
-            let mut rollout = Rollout::new(&self.world, &home, &thread);
-            rollout.path = format!("{home}/sessions/2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl");
-            if rollout.find().await.is_none() {
-                rollout.message(&Message::User("An earlier prompt".into())).await.map_err(text)?;
-                rollout.end_turn("task_complete").await.map_err(text)?;
-            }
+            crate::codex::store_earlier_thread(&self.world, &home, &thread).await.map_err(text)?;
             job.extend(job.first().map(|_| ["resume".to_owned(), thread]).into_iter().flatten());
         }
         let workspace = self.world.current_dir().join(fixture.workspace);

@@ -1,6 +1,8 @@
 //! Runs one fake as a real process: bare, or as a child of the interposer.
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, stdin};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -50,6 +52,19 @@ impl Fake {
         declared.script.unwrap_or_default()
     }
 
+    /// A host gets all that the real Codex says. Only a scenario's transcript gains from less.
+    pub(crate) fn add_defaults(self, keys: &mut serde_json::Map<String, Value>) {
+        if matches!(self, Self::Codex | Self::CodexExec) {
+            keys.entry("verbose").or_insert(true.into());
+        }
+    }
+
+    /// Whether these arguments ask for its terminal interface, and there is a terminal. No interposer may then stand between the two.
+    fn takes_the_terminal(self, args: &[String]) -> bool {
+        let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
+        stdin().is_terminal() && self == Self::Codex && !has(&["app-server", "exec", "e"])
+    }
+
     /// `opencode acp` is served by the ACP agent.
     pub(crate) fn serving(self, args: &[String]) -> Self {
         if self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp") {
@@ -75,7 +90,9 @@ impl Fake {
         let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
         let mode: &[&str] = match self {
             _ if asks_version(&args) => &[],
-            Self::Codex if !has(&["app-server", "exec", "resume"]) => &["app-server"],
+            Self::Codex if !has(&["app-server", "exec", "resume", "fork", "login", "logout"]) => {
+                &["app-server"]
+            }
             Self::CodexExec if !has(&["exec"]) => &["exec", "--json"],
             Self::Opencode if !has(&["serve", "run", "acp"]) => &["serve"],
             Self::Claude if !has(&["-p", "--print", "--output-format"]) => &STREAM_JSON,
@@ -119,6 +136,7 @@ impl Fake {
             let own = fake.script_keys();
             keys.retain(|key, _| own.keys().any(|(own, _)| own == key));
         }
+        fake.add_defaults(&mut keys);
         let args =
             ["--script-json".to_owned(), Value::Object(keys).to_string()].into_iter().chain(args).collect();
         Ok(match fake {
@@ -160,6 +178,7 @@ impl Fake {
             command.arg("--script").arg(script);
         }
         command.arg("--").args(args);
+        command.envs(stdin().is_terminal().then_some((fakes::terminal::ON_TERMINAL, "1")));
         Ok(command)
     }
 }
@@ -197,6 +216,9 @@ impl Folder {
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
         child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
         child.envs(log.map(|log| (fakes::model::log::VARIABLE, log)));
+        if fake.takes_the_terminal(&args) {
+            return Err(child.exec().to_string());
+        }
         let (faults, seed) = script.faults(launch, fake.framing(&args));
         let command = std::iter::once(name.to_owned()).chain(args).collect();
         let journal =

@@ -86,7 +86,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
         json!([{ "wait": rng.pick(SPANS) }, { "say": "done" }]),
         json!([{ "stream": { "text": "né à Zürich", "chunk": 3, "every": rng.pick(SPANS) } }]),
         json!([{ "say": "working" }, "stall"]),
-        json!([{ "wait": rng.pick(SPANS) }, { "fail": 500 }]),
+        json!([{ "wait": rng.pick(SPANS) }, { "fail": 400 }]),
     ];
     let script = json!({
         "turns": TASKS.iter().zip(turns).map(|(when, acts)| json!({ "when": when, "do": acts })).collect::<Vec<_>>(),

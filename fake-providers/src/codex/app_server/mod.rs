@@ -3,32 +3,18 @@
 //! # Fault contract
 //! Left alone, it is a correct provider with the real one's awkward habits: frames have no size
 //! limit, a thread has no rollout until its first turn, and a rollout is written but never synced.
-//! The model's turns come from [`crate::turn`]. No command is run: a shell call asks for approval,
-//! unless the policy is `never`, and reports success.
-//!
-//! | Script key | Effect |
-//! |---|---|
-//! | `ignores: [term, end-of-input]` | It stays alive through these. |
-//! | `launcher: true` | The command only starts the server as its child, as the npm package does. |
-//!
-//! | Order | Effect |
-//! |---|---|
-//! | `emit: JSON`, `raw: TEXT`, `stderr: TEXT` | Writes a frame, unframed text, or to stderr. |
-//! | `leave-child: group` or `session` | Starts a helper that inherits stdout and lives until signalled. |
-//! | `close: stdin` | Stops reading and stays alive. |
-//! | `exit: CODE` | Exits at once. |
+//! The model's turns come from [`crate::turn`]. docs/fakes/codex.md lists the script's keys and the orders.
 
+mod account;
 mod catalog;
-pub(super) mod disk;
-mod outbox;
-pub(super) mod recorded;
-pub(super) mod rollout;
+mod listing;
+mod request;
 mod server;
-mod thread;
-mod turn;
+mod threads;
+mod turns;
 
-use std::collections::BTreeMap;
 use std::io;
+use std::net::SocketAddr;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -36,38 +22,23 @@ use sessim_world::process::{Command, Signal, Stdio};
 use sessim_world::trace::Stream;
 use sessim_world::{Either, Task, World};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream};
-use tokio::sync::mpsc;
 
-use self::disk::Disk;
-use self::outbox::Effect;
+pub(super) use self::request::check_uuid;
 use self::server::Server;
+use super::config::Config;
+use super::engine::{Engine, Input};
+use super::script::{Ending, Script};
+use crate::exit::complain;
 use crate::flags::Flags;
-use crate::inputs;
-use crate::model::{Api, Ask, Model, Output};
+use crate::{inputs, unimplemented};
 
 /// The arguments of the helper that the order `leave-child` starts.
 pub const HELPER_ARGS: [&str; 3] = ["app-server", "--listen", "off"];
+/// Set for that helper.
+const HELPER: &str = "SESSIM_CODEX_HELPER";
 
 /// Set by the npm package's launcher for the real server.
 const LAUNCHED: &str = "CODEX_MANAGED_BY_NPM";
-
-/// One script serves every mode.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Script {
-    ignores: Vec<Ending>,
-    launcher: bool,
-    pub tui: super::tui::Quirks,
-    #[serde(skip)]
-    pub model: crate::turn::Script,
-}
-
-#[derive(PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Ending {
-    Term,
-    EndOfInput,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -93,26 +64,45 @@ pub(super) enum Closable {
     Stdin,
 }
 
-enum Input {
-    Line(Vec<u8>),
-    End,
-    Model { thread: String, ask: u64, output: Output },
+/// clap's complaint about a value of `--listen`, if it has one.
+pub(super) fn check_address(url: &str) -> Result<(), String> {
+    let cause = match url.split_once("://") {
+        Some(("stdio", "") | ("unix", _)) => return Ok(()),
+        Some(("ws", address)) if address.parse::<SocketAddr>().is_ok() => return Ok(()),
+        None if url == "off" => return Ok(()),
+        Some(("ws", _)) => format!("invalid websocket --listen URL `{url}`; expected `ws://IP:PORT`"),
+        _ => format!(
+            "unsupported --listen URL `{url}`; expected `stdio://`, `unix://`, `unix://PATH`, `ws://IP:PORT`, or `off`"
+        ),
+    };
+    Err(format!("invalid value '{url}' for '--listen <URL>': {cause}"))
 }
 
-pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
-    let (script, args) = crate::script::load::<Script>(world, "codex", |script| &mut script.model)
-        .await
-        .map_err(io::Error::other)?;
+/// `args` are those after the script.
+pub(super) async fn run(
+    world: &World,
+    flags: &Flags,
+    script: Script,
+    config: Config,
+    args: Vec<String>,
+) -> io::Result<i32> {
     let mut term = world.trap(Signal::Term)?;
     let obeys_term = !script.ignores.contains(&Ending::Term);
     let work = async {
-        if flags.value("--listen") == Some("off") {
-            std::future::pending().await
-        } else if script.launcher && world.var(LAUNCHED).is_none() {
-            let server = Command::new("codex").args(args).env(LAUNCHED, "1").spawn(world).await?;
-            Ok(server.process.exited().await.code.unwrap_or(1))
-        } else {
-            Driver::new(world, script, world.stdin(), world.stdout()).serve().await
+        match flags.value("--listen").unwrap_or("stdio://") {
+            "off" if world.var(HELPER).is_some() => std::future::pending().await,
+            "off" => Ok(complain(
+                world,
+                "Error: no transport configured; use --listen or enable remote control",
+                1,
+            )
+            .await),
+            "stdio://" if script.launcher && world.var(LAUNCHED).is_none() => {
+                let server = Command::new("codex").args(args).env(LAUNCHED, "1").spawn(world).await?;
+                Ok(server.process.exited().await.code.unwrap_or(1))
+            }
+            "stdio://" => Driver::new(world, script, config, world.stdin(), world.stdout()).serve().await,
+            url => Ok(unimplemented::refuse(world, &format!("`codex app-server --listen {url}`")).await),
         }
     };
     if !obeys_term {
@@ -124,12 +114,12 @@ pub(super) async fn run(world: &World, flags: Flags) -> io::Result<i32> {
     }
 }
 
-/// Starts a server in this process, and gives the client's end of its stream.
-pub(super) fn embed(world: &World, script: Script) -> DuplexStream {
+/// Starts a server for `codex exec` in this process, and gives the client's end of its stream.
+pub(super) fn embed(world: &World, script: Script, config: Config) -> DuplexStream {
     let (client, server) = tokio::io::duplex(64 * 1024);
     let (input, output) = tokio::io::split(server);
-    let mut driver = Driver::new(world, script, input, output);
-    driver.server.out.serves_exec = true;
+    let mut driver = Driver::new(world, script, config, input, output);
+    driver.server.engine.out.serves_exec = true;
     world.spawn(driver.serve());
     client
 }
@@ -137,56 +127,43 @@ pub(super) fn embed(world: &World, script: Script) -> DuplexStream {
 struct Driver {
     world: World,
     server: Server,
-    disk: Disk,
-    model: Model,
     stdout: Box<dyn AsyncWrite + Unpin>,
     stays_after_input: bool,
-    inputs: (mpsc::UnboundedSender<Input>, mpsc::UnboundedReceiver<Input>),
     reader: Option<Task<()>>,
-    /// Each thread's open question to the model. Its number tells late output of an earlier one apart.
-    asks: BTreeMap<String, (u64, Task<()>)>,
-    asked: u64,
 }
 
 impl Driver {
     fn new(
         world: &World,
-        script: Script,
+        mut script: Script,
+        config: Config,
         stdin: impl AsyncRead + Unpin + 'static,
         stdout: impl AsyncWrite + Unpin + 'static,
     ) -> Self {
-        let home = super::install::home(world);
-        let inputs = mpsc::unbounded_channel();
-        let cwd = world.current_dir().to_string_lossy().into_owned();
+        let engine = Engine::new(world, &mut script);
         Self {
             world: world.clone(),
-            server: Server::new(home.clone(), cwd, world.random()),
-            disk: Disk::new(world, home),
-            model: Model::new(world, Api::Responses, script.model),
             stdout: Box::new(stdout),
             stays_after_input: script.ignores.contains(&Ending::EndOfInput),
-            reader: Some(world.spawn(inputs::forward(stdin, inputs.0.clone(), Input::Line, Input::End))),
-            inputs,
-            asks: BTreeMap::new(),
-            asked: 0,
+            reader: Some(world.spawn(inputs::forward(stdin, engine.sender.clone(), Input::Line, Input::End))),
+            server: Server::new(world, engine, config),
         }
     }
 
     async fn serve(mut self) -> io::Result<i32> {
         loop {
-            let next = self.world.select(self.inputs.1.recv(), self.world.next_cue()).await;
-            self.server.out.now_ms = self.world.unix_ms() as i64;
+            let next = self.world.select(self.server.engine.inputs.recv(), self.world.next_cue()).await;
+            self.server.engine.look_at_clock();
             match next {
-                Either::Left(Some(Input::Line(line))) => self.server.receive(&line),
-                Either::Left(Some(Input::Model { thread, ask, output })) => {
-                    if self.asks.get(&thread).is_some_and(|(current, _)| *current == ask) {
-                        self.server.model_output(&thread, output);
-                    }
-                }
+                Either::Left(Some(Input::Line(line))) => self.server.receive(&line).await?,
+                Either::Left(Some(Input::News(news))) => self.server.engine.hear(news),
                 Either::Left(_) if self.stays_after_input => {}
                 Either::Left(_) => return Ok(0),
                 Either::Right(cue) => {
-                    let answer = match (self.model.cue(&cue.data), AppServerOrder::deserialize(&cue.data)) {
+                    let answer = match (
+                        self.server.engine.model.cue(&cue.data),
+                        AppServerOrder::deserialize(&cue.data),
+                    ) {
                         (Some(answer), _) => answer,
                         (None, Ok(AppServerOrder::Exit(code))) => return Ok(code),
                         (None, Ok(order)) => self.obey(order).await.map_err(|error| error.to_string()),
@@ -195,44 +172,15 @@ impl Driver {
                     cue.answer(answer);
                 }
             }
-            while let Some(effect) = self.server.out.effects.pop_front() {
-                self.perform(effect).await?;
+            while let Some(message) = self.server.engine.next_message().await? {
+                self.send(&message).await;
             }
         }
-    }
-
-    async fn perform(&mut self, effect: Effect) -> io::Result<()> {
-        match effect {
-            Effect::Send(message) => self.send(&message).await,
-            Effect::Stderr(text) => _ = self.world.stderr().write_all(text.as_bytes()).await,
-            Effect::Append { path, text } => self.disk.append(&path, &text).await?,
-            Effect::Claim { thread } => _ = self.disk.claim(&thread).await?,
-            Effect::Release { thread } => self.disk.release(&thread),
-            Effect::Load { thread, claim, request } => {
-                let stored = self.disk.load(&thread, claim).await?;
-                self.server.loaded(&thread, &request, stored);
-            }
-            Effect::List { request } => self.server.listed(&request, self.disk.load_all().await?),
-            Effect::AskModel { thread, ask } => self.ask_model(thread, ask),
-            Effect::CancelModel { thread } => _ = self.asks.remove(&thread),
-        }
-        Ok(())
     }
 
     async fn send(&mut self, message: &Value) {
-        let mut frame = serde_json::to_vec(&message).unwrap_or_default();
-        frame.push(b'\n');
         // Like the real server, it goes on working for a host that no longer listens.
-        let _ = self.stdout.write_all(&frame).await;
-    }
-
-    fn ask_model(&mut self, thread: String, ask: Ask) {
-        self.asked += 1;
-        let (reply, ask) = (self.model.ask(ask), self.asked);
-        let (inputs, asker) = (self.inputs.0.clone(), thread.clone());
-        let pass_on = move |output| _ = inputs.send(Input::Model { thread: asker.clone(), ask, output });
-        let task = self.world.spawn(reply.for_each(pass_on));
-        self.asks.insert(thread, (ask, task.abort_on_drop()));
+        let _ = self.stdout.write_all(&crate::json::enclosed("", message, "\n")).await;
     }
 
     async fn obey(&mut self, order: AppServerOrder) -> io::Result<Value> {
@@ -241,7 +189,7 @@ impl Driver {
             AppServerOrder::Raw(text) => self.stdout.write_all(text.as_bytes()).await?,
             AppServerOrder::Stderr(text) => self.world.stderr().write_all(text.as_bytes()).await?,
             AppServerOrder::LeaveChild(grouping) => {
-                let helper = Command::new("codex").args(HELPER_ARGS);
+                let helper = Command::new("codex").args(HELPER_ARGS).env(HELPER, "1");
                 let helper = helper.stdio(Stdio::Null, Stdio::Inherit, Stdio::Inherit);
                 let helper = match grouping {
                     Grouping::Group => helper,

@@ -2,10 +2,13 @@
 
 use std::fmt::Write;
 
-use super::state::{Entry, Generation, STATUS_TABS, Tui};
+use super::state::{Backtrack, Entry, STATUS_TABS, Tui};
+use crate::codex::script::Generation;
 
 const WIDTH: usize = 72;
 const HEIGHT: usize = 24;
+/// Of a longer text, only the end is shown.
+const TEXT_ROWS_MAX: usize = 500;
 const HINT: &str = "Ask Codex to do anything";
 const WORKING: &str = "• Working (0s • esc to interrupt)";
 
@@ -58,9 +61,16 @@ impl Painter {
             );
             self.printed = Some(tui.entries.len());
         }
-        rows.extend(tui.working.then(|| WORKING.to_owned()));
-        let input_row = rows.len();
-        rows.extend([input_line(tui), String::new(), footer(tui)]);
+        match tui.dialogs.front() {
+            Some(dialog) => {
+                rows.extend(dialog.rows().iter().map(|row| clip(row, WIDTH)));
+            }
+            None => {
+                rows.extend(progress(tui));
+                rows.extend([input_line(tui), String::new(), footer(tui)]);
+            }
+        }
+        let input_row = rows.len() - 3;
         if history.is_empty() && rows == self.rows {
             return String::new();
         }
@@ -72,9 +82,10 @@ impl Painter {
     }
 
     fn full_screen(&mut self, tui: &Tui) -> String {
-        let bottom = match tui.tab {
-            Some(tab) => status_tab(tui, tab),
-            None => vec!["─".repeat(WIDTH), input_line(tui), "─".repeat(WIDTH), footer(tui)],
+        let bottom = match (tui.dialogs.front(), tui.tab) {
+            (Some(dialog), _) => dialog.rows().iter().take(HEIGHT).map(|row| clip(row, WIDTH)).collect(),
+            (None, Some(tab)) => status_tab(tui, tab),
+            (None, None) => vec!["─".repeat(WIDTH), input_line(tui), "─".repeat(WIDTH), footer(tui)],
         };
         let mut rows = vec![
             String::new(),
@@ -82,7 +93,7 @@ impl Painter {
             format!("     {}", clip(&tui.directory, 60)),
         ];
         rows.extend(tui.entries.iter().flat_map(|entry| entry_rows(tui, entry)));
-        rows.extend(tui.working.then(|| WORKING.to_owned()));
+        rows.extend(progress(tui));
         let room = HEIGHT - bottom.len();
         rows.drain(..rows.len().saturating_sub(room));
         rows.resize(room, String::new());
@@ -104,8 +115,11 @@ impl Painter {
             let _ = write!(out, "\x1b[{};{}H{}\x1b[K", index + 1, same + 1, styled(&changed));
         }
         if !out.is_empty() {
-            let (row, column) =
-                if tui.tab.is_some() { (HEIGHT, 1) } else { (HEIGHT - 2, cursor_column(tui)) };
+            let (row, column) = if tui.tab.is_some() || !tui.dialogs.is_empty() {
+                (HEIGHT, 1)
+            } else {
+                (HEIGHT - 2, cursor_column(tui))
+            };
             let _ = write!(out, "\x1b[{row};{column}H");
         }
         self.rows = rows;
@@ -115,6 +129,27 @@ impl Painter {
 
 fn clip(text: &str, width: usize) -> String {
     text.chars().take(width).map(|char| if char.is_control() { ' ' } else { char }).collect()
+}
+
+/// A text on as many rows as it needs, behind a mark.
+fn wrapped(mark: char, text: &str, rows_max: usize) -> Vec<String> {
+    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(rows_max * WIDTH))..];
+    let lines = end.split('\n').map(|line| Vec::from_iter(clip(line, usize::MAX).chars()));
+    let mut rows = Vec::new();
+    for line in lines {
+        rows.extend(line.chunks(WIDTH).map(|row| format!("  {}", String::from_iter(row))));
+        rows.extend(line.is_empty().then(|| "  ".to_owned()));
+    }
+    rows.drain(..rows.len().saturating_sub(rows_max));
+    rows[0].replace_range(..1, &mark.to_string());
+    rows
+}
+
+/// What a turn shows while it runs.
+fn progress(tui: &Tui) -> Vec<String> {
+    let mut rows = if tui.partial.is_empty() { Vec::new() } else { wrapped('•', &tui.partial, HEIGHT / 2) };
+    rows.extend(tui.working.then(|| WORKING.to_owned()));
+    rows
 }
 
 fn input_line(tui: &Tui) -> String {
@@ -135,8 +170,11 @@ fn styled(row: &str) -> String {
 }
 
 fn footer(tui: &Tui) -> String {
-    if tui.loading {
-        return "  ? for shortcuts".to_owned();
+    match tui.backtrack {
+        _ if tui.loading => return "  ? for shortcuts".to_owned(),
+        Backtrack::Primed => return "  esc again to edit previous message".to_owned(),
+        Backtrack::At(_) => return "  Browsing transcript · ←→ prompts · ↵ rewind · esc back".to_owned(),
+        Backtrack::Off => {}
     }
     clip(
         &format!("  {} {} · {}", tui.model, tui.effort.as_deref().unwrap_or("default"), tui.directory),
@@ -166,8 +204,8 @@ fn field(name: &str, value: &str) -> String {
 
 fn entry_rows(tui: &Tui, entry: &Entry) -> Vec<String> {
     match entry {
-        Entry::User(text) => vec![format!("› {}", clip(text, WIDTH))],
-        Entry::Agent(text) => vec![format!("• {}", clip(text, WIDTH))],
+        Entry::User(text) => wrapped('›', text, HEIGHT / 2),
+        Entry::Agent(text) => wrapped('•', text, TEXT_ROWS_MAX),
         Entry::Plain(text) => vec![clip(text, WIDTH)],
         Entry::Status(thread) => {
             let mut rows = vec![" >_ OpenAI Codex (v0.146.1)".to_owned(), field("Model:", &tui.model)];

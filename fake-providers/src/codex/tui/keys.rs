@@ -10,6 +10,8 @@ pub(super) enum Key {
     Enter,
     Tab,
     Escape,
+    Up,
+    Down,
     Left,
     Right,
     Backspace,
@@ -61,6 +63,8 @@ fn next_key(bytes: &[u8]) -> Option<(Option<Key>, usize)> {
         [0x1b, b'[', rest @ ..] => {
             let end = rest.iter().position(|byte| (0x40..=0x7e).contains(byte))?;
             let key = match rest[end] {
+                b'A' => Some(Key::Up),
+                b'B' => Some(Key::Down),
                 b'C' => Some(Key::Right),
                 b'D' => Some(Key::Left),
                 _ => None,

@@ -1,12 +1,17 @@
 //! What the TUI does with each key. No I/O.
 
+use std::collections::VecDeque;
+
+use super::dialog::{Choice, Dialog};
 use super::keys::Key;
-use crate::turn::Span;
-use serde::Deserialize;
+use crate::codex::script::{Generation, Quirks};
 
 /// More plain characters than this in one read look like a paste, and so does an Enter among them.
 const PASTE_BURST: usize = 16;
 pub(super) const STATUS_TABS: usize = 3;
+/// The real Codex's other commands.
+const COMMANDS_LACKING: &str = "/agent /apps /clear /copy /diff /experimental /fast /feedback /fork /goal /hooks /init \
+    /logout /mcp /mention /model /permissions /personality /plan /plugins /ps /rename /resume /review /skills /stop";
 
 /// One item of the conversation on screen.
 pub(super) enum Entry {
@@ -14,17 +19,31 @@ pub(super) enum Entry {
     Agent(String),
     /// The box that the inline TUI prints for `/status`, and the thread it names.
     Status(Option<String>),
-    /// A line that an order asked for.
+    /// A notice, or a line that an order asked for.
     Plain(String),
 }
 
 /// What the driver must do after a key.
-#[derive(Debug, PartialEq)]
 pub(super) enum Effect {
     ShowedThread,
     Submit(String),
     Interrupt,
+    Chose(Choice),
+    /// Goes back to before the prompt at this place among the thread's.
+    Rewind(usize),
+    Compact,
+    NewThread,
+    Lacking(String),
     Quit,
+}
+
+/// How far Escape, Escape, Enter has come.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Backtrack {
+    #[default]
+    Off,
+    Primed,
+    At(usize),
 }
 
 #[derive(Default)]
@@ -40,6 +59,13 @@ pub(super) struct Tui {
     pub(super) entries: Vec<Entry>,
     /// The open tab of the full-screen `/status`.
     pub(super) tab: Option<usize>,
+    /// The answer being streamed.
+    pub(super) partial: String,
+    /// The first is shown, and takes all keys.
+    pub(super) dialogs: VecDeque<Dialog>,
+    pub(super) backtrack: Backtrack,
+    /// How many of the thread's turns began with a prompt.
+    pub(super) prompt_count: usize,
 }
 
 impl Tui {
@@ -60,6 +86,11 @@ impl Tui {
     }
 
     fn key(&mut self, key: Key) -> Option<Effect> {
+        if let Some(dialog) = self.dialogs.front_mut() {
+            let choice = dialog.key(key)?;
+            self.dialogs.pop_front();
+            return Some(Effect::Chose(choice));
+        }
         if let Some(tab) = self.tab {
             self.tab = match key {
                 Key::Right => Some((tab + 1) % STATUS_TABS),
@@ -69,6 +100,16 @@ impl Tui {
             };
             return self.tab_shows_thread().then_some(Effect::ShowedThread);
         }
+        let can_go_back = self.prompt_count > 0 && self.input.is_empty() && !self.working;
+        self.backtrack = match (std::mem::take(&mut self.backtrack), &key) {
+            (Backtrack::Off, Key::Escape) if can_go_back => Backtrack::Primed,
+            (Backtrack::Primed, Key::Escape) if can_go_back => Backtrack::At(self.prompt_count - 1),
+            (Backtrack::At(at), Key::Left) => Backtrack::At(at.saturating_sub(1)),
+            (Backtrack::At(at), Key::Right) if at + 1 < self.prompt_count => Backtrack::At(at + 1),
+            (Backtrack::At(at), Key::Right | Key::Up | Key::Down) => Backtrack::At(at),
+            (Backtrack::At(at), Key::Enter) => return Some(Effect::Rewind(at)),
+            _ => Backtrack::Off,
+        };
         match key {
             Key::Char(char) => self.input.push(char),
             Key::Paste(text) => {
@@ -82,9 +123,10 @@ impl Tui {
             }
             Key::Enter => return self.enter(),
             Key::Escape if self.working => return Some(Effect::Interrupt),
+            Key::Quit if self.input.is_empty() && self.working => return Some(Effect::Interrupt),
             Key::Quit if self.input.is_empty() => return Some(Effect::Quit),
             Key::Quit => self.input.clear(),
-            Key::Tab | Key::Escape | Key::Left | Key::Right => {}
+            Key::Tab | Key::Escape | Key::Up | Key::Down | Key::Left | Key::Right => {}
         }
         None
     }
@@ -99,7 +141,12 @@ impl Tui {
         }
         let text = std::mem::take(&mut self.input).trim().to_owned();
         match (text.as_str(), self.quirks.generation) {
-            ("/quit", _) => Some(Effect::Quit),
+            ("/quit" | "/exit", _) => Some(Effect::Quit),
+            ("/compact", _) => Some(Effect::Compact),
+            ("/new", _) => Some(Effect::NewThread),
+            (name, _) if COMMANDS_LACKING.split(' ').any(|known| known == name) => {
+                Some(Effect::Lacking(text))
+            }
             ("/status", Generation::FullScreen) => {
                 self.tab = Some(0);
                 None
@@ -114,23 +161,4 @@ impl Tui {
             }
         }
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub(crate) struct Quirks {
-    pub generation: Generation,
-    pub loads_for: Span,
-    pub hides_thread: bool,
-    pub swallows_enters: usize,
-    pub slow_escape: Span,
-    pub keeps_last: Option<usize>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Generation {
-    #[default]
-    Inline,
-    FullScreen,
 }

@@ -39,7 +39,7 @@ words:
   listens: true
   idles: true
   hasty: {}
-  asking: {}
+  asking: { ask: true }
 
   # Places.
   handshake: { host: { method: initialize } }

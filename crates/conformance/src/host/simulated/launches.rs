@@ -106,6 +106,7 @@ impl Launches {
         };
         let (mut launch, own_keys) = (self.script.launch(number), fake.serving(args).script_keys());
         launch.keys.retain(|key, _| own_keys.keys().any(|(own, _)| own == key));
+        fake.add_defaults(&mut launch.keys);
         let faults = Faults::from_rules(fake.framing(args), &launch.faults).expect("the script was checked");
         let args = [&["--script-json".to_owned(), Value::from(launch.keys).to_string()], args].concat();
 

@@ -1,4 +1,4 @@
-//! The app-server's files in the Codex home: rollouts, and a lock per thread that it writes.
+//! The threads' files in the Codex home: rollouts, and a lock for each thread that this process writes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -7,11 +7,18 @@ use std::path::Path;
 use sessim_world::World;
 use sessim_world::fs::{File, OpenOptions};
 
-use super::rollout::is_real_rollout;
+use super::rollout::{is_real_rollout, thread_of};
 
-pub(crate) struct Disk {
+/// Where rollouts are kept.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::codex) enum Shelf {
+    Current,
+    Archive,
+}
+
+pub(in crate::codex) struct Disk {
     world: World,
-    home: String,
+    pub home: String,
     locks: BTreeMap<String, File>,
     rollouts: BTreeMap<String, File>,
     /// Rollouts that the real Codex wrote. Their threads go on, and the files stay as they are.
@@ -42,6 +49,9 @@ impl Disk {
 
     /// Whether this process is now the thread's only writer.
     pub async fn claim(&mut self, thread: &str) -> io::Result<bool> {
+        if self.locks.contains_key(thread) {
+            return Ok(true);
+        }
         let lock = self.open(&format!("{}/thread-writer-locks/{thread}.lock", self.home)).await?;
         let free = lock.try_lock()?;
         if free {
@@ -54,45 +64,40 @@ impl Disk {
         self.locks.remove(thread);
     }
 
-    pub async fn find(&self, thread: &str) -> Option<String> {
-        let ending = format!("-{thread}.jsonl");
-        self.paths().await.into_iter().find(|path| path.ends_with(&ending))
+    /// The thread's rollouts, oldest first. It goes on in the last.
+    pub async fn find(&self, thread: &str, shelf: Shelf) -> Vec<String> {
+        self.paths(shelf).await.into_iter().filter(|path| thread_of(path) == Some(thread)).collect()
     }
 
-    pub(super) async fn load(&mut self, thread: &str, claim: bool) -> io::Result<Stored> {
-        let Some(path) = self.find(thread).await else {
-            return Ok(Stored::Missing);
-        };
-        if claim && !self.claim(thread).await? {
-            return Ok(Stored::HasWriter);
-        }
-        Ok(Stored::Found { bytes: self.read(&path).await?, path })
-    }
-
-    /// Reads a rollout in order to go on with it.
     pub async fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
         let bytes = self.world.fs().read(path).await?;
         self.read_only.extend(is_real_rollout(&bytes).then(|| path.to_owned()));
         Ok(bytes)
     }
 
-    /// Each rollout's thread id, path and bytes, newest first.
-    pub async fn load_all(&self) -> io::Result<Vec<(String, String, Vec<u8>)>> {
-        const BEFORE_ID: usize = "YYYY-MM-DDTHH-MM-SS-".len();
-        let mut all = Vec::new();
-        for path in self.paths().await.into_iter().rev() {
-            let name = path.rsplit_once("/rollout-").and_then(|(_, name)| name.strip_suffix(".jsonl"));
-            if let Some(id) = name.and_then(|name| name.get(BEFORE_ID..)) {
-                all.push((id.to_owned(), path.clone(), self.world.fs().read(&path).await?));
-            }
+    /// Moves a rollout to a shelf, or with none removes it.
+    pub async fn shelve(&mut self, path: &str, shelf: Option<Shelf>) -> io::Result<()> {
+        self.read(path).await?;
+        if self.read_only.contains(path) {
+            return Ok(());
         }
-        Ok(all)
+        self.rollouts.remove(path);
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let day = name.trim_start_matches("rollout-").split('T').next().unwrap_or_default().replace('-', "/");
+        let folder = match shelf {
+            Some(Shelf::Current) => format!("{}/sessions/{day}", self.home),
+            Some(Shelf::Archive) => format!("{}/archived_sessions", self.home),
+            None => return self.world.fs().remove_file(path).await,
+        };
+        self.world.fs().make_dirs(&folder).await?;
+        self.world.fs().rename(path, format!("{folder}/{name}")).await
     }
 
-    /// Everything at `sessions/YYYY/MM/DD/*`, oldest first.
-    async fn paths(&self) -> Vec<String> {
-        let mut paths = vec![format!("{}/sessions", self.home)];
-        for _level in ["year", "month", "day", "file"] {
+    /// Everything at `sessions/YYYY/MM/DD/*` or `archived_sessions/*`, oldest first.
+    pub async fn paths(&self, shelf: Shelf) -> Vec<String> {
+        let (top, depth) = if shelf == Shelf::Current { ("sessions", 4) } else { ("archived_sessions", 1) };
+        let mut paths = vec![format!("{}/{top}", self.home)];
+        for _ in 0..depth {
             for folder in std::mem::take(&mut paths) {
                 let names = self.world.fs().list_dir(&folder).await.unwrap_or_default();
                 paths.extend(names.iter().map(|name| format!("{folder}/{name}")));
@@ -107,11 +112,4 @@ impl Disk {
         }
         self.world.fs().open(path, OpenOptions::Append(0o600)).await
     }
-}
-
-/// What the driver found for an [`Effect::Load`](super::outbox::Effect::Load).
-pub(super) enum Stored {
-    Found { path: String, bytes: Vec<u8> },
-    Missing,
-    HasWriter,
 }
