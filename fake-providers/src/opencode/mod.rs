@@ -1,10 +1,8 @@
-//! A stand-in for OpenCode 1.19: `serve` (HTTP and server-sent events), `run` and `--version`.
+//! Stand-ins for OpenCode 1.19 and OpenCode 2.2: `serve` (HTTP and server-sent events) and `run`.
 //!
-//! Like the real server, it queues a prompt that comes during a run, answers only the newest at the
-//! next step, forgets the queue on an abort, reports idle twice after an abort or an error, and
-//! replays no event. It runs no tool. Its history is a journal beside the path of the real database.
-//!
-//! `server` and `agent` are one state machine.
+//! Each version is a state machine without I/O, in `v1` and `v2`. They share the driver, the HTTP service, the
+//! settings and the rules for permissions. Both read and write the files that the model names, and run no command.
+//! The history is a journal beside the path of the real database.
 //!
 //! # Fault contract
 //!
@@ -12,7 +10,7 @@
 //!
 //! - the model may be slow, stall or fail, as its script says;
 //! - a run may begin after a `lag`, `pause` between steps, and on failure report another `ending`
-//!   than the real `[error, idle, update, idle]`;
+//!   than the real `[error, idle, update, idle]` (version 1);
 //! - an abort may take time to `unwind`, so that its events come before its answer;
 //! - with `manual: true` it stores prompts but never runs, and emits only what it is told to;
 //! - a call may fail, come late, be cut off before or after it takes effect, or have its answer held;
@@ -31,31 +29,34 @@
 //!
 //! NAME is `prompt`, `abort`, `history`, `status`, `events`, `permissions`, `permit` or `create`.
 //! FAULT is `{ status: 500 }`, `{ delay: 1s }`, `hang-up`, `lose-answer` or `hold-answer`. EVENT is
-//! `{ type, properties }` or one of `busy`, `idle`, `deleted`, `{ retry: TEXT }`, `{ error: NAME }`,
+//! `{ type, properties }` or, for version 1, one of `busy`, `idle`, `deleted`, `{ retry: TEXT }`, `{ error: NAME }`,
 //! `{ assistant: { id, parent, error, finish } }`, `{ user: ID }`, `{ step-finish: ID }`,
 //! `{ text: { message, text } }`, `{ tool: ID }`, `{ permission: ID }` and
 //! `{ child: ID }`. `session: ID` beside it picks the session; the default is the newest with no parent.
 
-mod agent;
+mod call;
 mod driver;
 mod journal;
+mod machine;
 mod orders;
-mod routes;
-mod run;
+mod providers;
+mod rules;
 mod script;
 mod serve;
-mod server;
-mod session;
-mod store;
+mod settings;
+mod shape;
+mod terminal;
+mod tools;
+mod v1;
+mod v2;
 
-use crate::declared::Declared;
 use sessim_wire::form::Form;
 use sessim_world::World;
 
-use crate::exit::print;
-use crate::flags::{Flags, Grammar};
+use crate::declared::Declared;
+use crate::exit::complain;
+use crate::flags::{Flags, Style};
 use script::Script;
-use server::VERSION;
 
 /// The notes that the fake puts in the trace: name, meaning and the form of the fields.
 pub const NOTES: &[(&str, &str, &str)] = &[
@@ -107,37 +108,43 @@ pub const NOTES: &[(&str, &str, &str)] = &[
     ("opencode.deleted", "A session was deleted: session.", "{ session: text }"),
 ];
 
-const GRAMMAR: Grammar = Grammar {
-    valued: "--format -m --model --agent -s --session --title --dir -f --file --variant --hostname --port --log-level",
-    listed: "",
-};
-
 pub(crate) fn declared() -> Declared {
     let orders = Form::of::<orders::OpenCodeOrder>().with("emit", Form::list(orders::EVENT));
     let orders =
-        orders.with("call", Form::words(routes::CALL_NAMES.iter().copied())).with("times", "number|always");
+        orders.with("call", Form::words(orders::CALL_NAMES.iter().copied())).with("times", "number|always");
     let declared = Declared::playing::<Script>(orders);
     let events = Form::list(Form::of::<script::TimedEvent>().with("event", orders::EVENT));
     Declared { script: declared.script.map(|script| script.with("events", events)), ..declared }
 }
 
-/// The `opencode` program.
+/// The `opencode` program: OpenCode 1, unless the script says `opencode-version: 2`.
 pub async fn main(world: World) -> i32 {
-    let outcome = match crate::script::load::<Script>(&world, "opencode", |script| &mut script.model).await {
-        Ok((script, args)) => dispatch(&world, script, &args).await,
-        Err(error) => Err(error),
-    };
-    crate::exit::status(&world, "Error: ", outcome).await
+    start(&world, 1).await
 }
 
-async fn dispatch(world: &World, script: Script, args: &[String]) -> Result<i32, String> {
-    let flags = Flags::parse(args, &GRAMMAR)?;
-    match args.first().map(String::as_str) {
-        Some("--version" | "-v") => print(world, VERSION).await.map(|()| 0),
-        Some("run") => run::main(world, script, &flags).await,
-        Some(command) if command != "serve" && !command.starts_with('-') => {
-            Err(format!("this stand-in has `serve`, `run` and `--version`, not `{command}`"))
-        }
-        _ => serve::main(world, script, &flags).await,
-    }
+/// OpenCode 2, unless the script names a version.
+pub async fn main2(world: World) -> i32 {
+    start(&world, 2).await
+}
+
+/// Whether this command line starts the HTTP server, in either version.
+#[doc(hidden)]
+pub fn is_server(args: &[String]) -> bool {
+    [(&v1::COMMAND, Style::Yargs), (&v2::COMMAND, Style::Commander)].into_iter().any(|(command, style)| {
+        Flags::read(args, command, style)
+            .is_ok_and(|flags| flags.command == ["serve"] && !flags.has("--version") && !flags.has("--stdio"))
+    })
+}
+
+async fn start(world: &World, usual_version: u8) -> i32 {
+    let (script, args) = match crate::script::load::<Script>(world, "opencode", |script| &mut script.model).await {
+        Ok(loaded) => loaded,
+        Err(error) => return complain(world, &format!("Error: {error}"), 1).await,
+    };
+    let outcome = match script.opencode_version.unwrap_or(usual_version) {
+        1 => v1::main(world, script, &args).await,
+        2 => v2::main(world, script, &args).await,
+        other => Err(format!("`opencode-version` is 1 or 2, not {other}")),
+    };
+    crate::exit::status(world, terminal::ERROR, outcome).await
 }

@@ -1,14 +1,14 @@
 //! What a test can order: exact events, and faults on calls and streams.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::routes::CALL_NAMES;
-use super::server::{Server, named_error, step_finish};
-use crate::json::text;
 use crate::turn::Span;
 
-/// The form of what [`Server::emit_ordered`] takes.
+pub(super) const CALL_NAMES: &[&str] =
+    &["prompt", "abort", "history", "status", "events", "permissions", "permit", "create"];
+
+/// The form of an event in an order or a script.
 pub(super) const EVENT: &str = "busy|idle|deleted|{
     session: text, type, properties, id, busy, idle, deleted, retry, error: text, user: text,
     assistant: { id, parent: text, error: text, finish: text }, step-finish: text,
@@ -70,84 +70,5 @@ impl OpenCodeOrder {
             times => times.as_u64().ok_or("`times` is a number or `always`")?,
         };
         Ok(Some(ArmedFault { call, fault, left }))
-    }
-}
-
-impl Server {
-    /// Emits one event of an `emit` order or of the script.
-    pub fn emit_ordered(&mut self, event: &Value) -> Result<(), String> {
-        let mut roots = self.store.sessions.iter().filter(|session| session.info["parentID"].is_null());
-        let newest = roots.next_back().map(|session| &session.info["id"]);
-        let session = event.get("session").or(newest).map(text).ok_or("there is no session yet")?.to_owned();
-        if let Some(kind) = event["type"].as_str() {
-            let mut properties = event["properties"].as_object().cloned().unwrap_or_default();
-            properties.entry("sessionID").or_insert_with(|| json!(session));
-            self.emit(kind, Value::Object(properties));
-            return Ok(());
-        }
-        let mut keys = event.as_object().into_iter().flatten();
-        let named = keys.find(|(key, _)| *key != "session");
-        let (name, value) = named.map_or((text(event), &Value::Null), |(key, value)| (key.as_str(), value));
-        self.emit_shorthand(&session, name, value).ok_or_else(|| format!("cannot emit {event}"))
-    }
-
-    fn emit_shorthand(&mut self, session: &str, name: &str, value: &Value) -> Option<()> {
-        match name {
-            "busy" => self.emit_status(session, json!({ "type": "busy" })),
-            "idle" => self.emit_idle(session),
-            "deleted" => self.delete_session(session),
-            "retry" => {
-                let status =
-                    json!({ "type": "retry", "attempt": 1, "message": value, "next": self.now + 2000 });
-                self.emit_status(session, status);
-            }
-            "error" => {
-                let error = named_error(value.as_str()?, value.as_str()?);
-                self.emit("session.error", json!({ "sessionID": session, "error": error }));
-            }
-            "assistant" => self.emit_assistant(session, value)?,
-            "user" => {
-                let info = self.store.session(session)?.message(value.as_str()?)?.info.clone();
-                self.emit_message(&info);
-            }
-            "step-finish" => drop(self.emit_part(session, value.as_str()?, step_finish("tool-calls"))),
-            "text" => {
-                let (message, said) = (value["message"].as_str()?, value["text"].as_str()?);
-                let mut part = self.emit_part(session, message, json!({ "type": "text", "text": "" }));
-                self.emit_delta(&part, said);
-                (part["text"], part["time"]) = (json!(said), json!({ "start": self.now, "end": self.now }));
-                self.emit_part(session, message, part);
-            }
-            "tool" => {
-                let state = json!({ "status": "running", "input": {}, "time": { "start": self.now } });
-                let part = json!({ "type": "tool", "tool": "bash", "callID": "call_1", "state": state });
-                self.emit_part(session, value.as_str()?, part);
-            }
-            "permission" => {
-                let request = json!({
-                    "id": value.as_str()?, "sessionID": session, "permission": "bash",
-                    "patterns": ["make"], "metadata": { "command": "make" }, "always": ["make *"],
-                });
-                self.emit("permission.asked", request);
-            }
-            "child" => drop(self.create_session(Some(value.as_str()?), &json!({ "parentID": session }))),
-            _ => return None,
-        }
-        Some(())
-    }
-
-    fn emit_assistant(&mut self, session: &str, wanted: &Value) -> Option<()> {
-        let mut info = self.assistant_info(session, &wanted["id"], wanted["parent"].as_str()?);
-        if wanted["id"].is_null() {
-            info.as_object_mut()?.shift_remove("id");
-        }
-        if let Some(error) = wanted["error"].as_str() {
-            (info["error"], info["time"]["completed"]) = (named_error(error, error), json!(self.now));
-        }
-        if let Some(finish) = wanted["finish"].as_str() {
-            (info["finish"], info["time"]["completed"]) = (json!(finish), json!(self.now));
-        }
-        self.emit_message(&info);
-        Some(())
     }
 }

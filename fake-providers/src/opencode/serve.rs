@@ -1,23 +1,26 @@
 //! `opencode serve`: calls, event streams and their faults.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::rc::Rc;
 use std::time::Duration;
 
+use hyper::header::{CONTENT_TYPE, HeaderValue};
 use serde_json::{Value, json};
 use sessim_world::World;
 use sessim_world::net::TcpListener;
 use tokio::sync::oneshot;
 
+use super::call::{Call, Reply, Subscription};
 use super::driver::{Broadcast, Driver, Input};
+use super::machine::Machine;
 use super::orders::{ArmedFault, CallFault, OpenCodeOrder, StreamFault};
-use super::routes::{Call, Reply, server_error};
-use super::script::{Script, TimedEvent};
-use crate::exit::print;
+use super::script::TimedEvent;
+use super::settings::Instance;
 use crate::flags::Flags;
 use crate::http::{self, Events, Request, Response};
+use crate::unimplemented;
 
 const USUAL_PORT: u16 = 4096;
-const HEARTBEAT: Duration = Duration::from_secs(10);
 
 struct Caller {
     call: &'static str,
@@ -32,13 +35,32 @@ impl Caller {
     }
 }
 
-struct Service {
-    driver: Driver,
-    streams: Vec<Events>,
+struct Stream(Events, Subscription);
+
+impl Stream {
+    /// Sends an event, if the stream is for it. One of the server's own has no instance. Gives false once the
+    /// client has gone.
+    fn offer(&self, event: &Value, from: Option<&Instance>) -> bool {
+        let Self(events, Subscription { directory, types, is_wrapped }) = self;
+        match from {
+            Some(from) if directory.as_ref().is_some_and(|own| *own != from.directory) => true,
+            Some(_) if !types.is_empty() && !types.iter().any(|kind| event["type"] == *kind) => true,
+            Some(from) if *is_wrapped => {
+                events.data(&json!({ "directory": from.directory, "project": "global", "payload": event }))
+            }
+            None if *is_wrapped => events.data(&json!({ "payload": event })),
+            _ => events.data(event),
+        }
+    }
+}
+
+struct Service<M> {
+    driver: Driver<M>,
+    streams: Vec<Stream>,
     /// Kept open, and sent nothing.
     silent_streams: Vec<Events>,
     /// The events that the first stream is owed.
-    backlog: Option<Vec<Value>>,
+    backlog: Option<Vec<(Value, Rc<Instance>)>>,
     armed_faults: Vec<ArmedFault>,
     /// Answered once the changes are saved.
     callers: Vec<Caller>,
@@ -46,51 +68,13 @@ struct Service {
     awaiting_run: Vec<Caller>,
 }
 
-pub(super) async fn main(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
-    let heartbeat = script.heartbeat.as_ref().map_or(HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
-    let driver = Driver::open(world, script).await?;
-    let listener = listen(world, flags).await?;
-    if world.var("OPENCODE_SERVER_PASSWORD").is_none() {
-        print(world, "Warning: OPENCODE_SERVER_PASSWORD is not set; server is unsecured.").await?;
-    }
-    print(world, &format!("opencode server listening on http://{}", listener.address())).await?;
-
-    let (clock, sender) = (world.clone(), driver.sender.clone());
-    world.spawn(async move {
-        loop {
-            clock.sleep(heartbeat).await;
-            sender.send(Input::Heartbeat).ok();
-        }
-    });
-    let (network, sender) = (world.clone(), driver.sender.clone());
-    let handler = move |request| {
-        let (reply, response) = oneshot::channel();
-        sender.send(Input::Request(request, reply)).ok();
-        async move { response.await.unwrap_or_else(|_| http::hang_up()) }
-    };
-    world.spawn(async move { http::serve(&network, listener, handler).await });
-
-    let mut service = Service {
-        driver,
-        streams: Vec::new(),
-        silent_streams: Vec::new(),
-        backlog: None,
-        armed_faults: Vec::new(),
-        callers: Vec::new(),
-        held: Vec::new(),
-        awaiting_run: Vec::new(),
-    };
-    loop {
-        service.take_input().await?;
-    }
-}
-
-async fn listen(world: &World, flags: &Flags) -> Result<TcpListener, String> {
+/// Where the flags say, or why not. The inner error is the system's.
+pub(super) async fn listen(world: &World, flags: &Flags) -> Result<std::io::Result<TcpListener>, String> {
     let ip = match flags.value("--hostname") {
         None | Some("localhost") => IpAddr::V4(Ipv4Addr::LOCALHOST),
         Some(ip) => ip.parse().map_err(|_| format!("--hostname {ip} is not an IP address"))?,
     };
-    // A fake asks for no password, so it stays off the network.
+    // A fake reads and writes files for whoever asks, so it stays off the network.
     let ip = match ip {
         _ if ip.is_loopback() => ip,
         _ if ip.is_unspecified() => IpAddr::V4(Ipv4Addr::LOCALHOST),
@@ -103,39 +87,68 @@ async fn listen(world: &World, flags: &Flags) -> Result<TcpListener, String> {
     if flags.value("--port").is_none()
         && let Ok(listener) = world.listen(SocketAddr::new(ip, USUAL_PORT)).await
     {
-        return Ok(listener);
+        return Ok(Ok(listener));
     }
-    let listener = world.listen(SocketAddr::new(ip, port)).await;
-    listener.map_err(|error| format!("Failed to start server on port {port}: {error}"))
+    Ok(world.listen(SocketAddr::new(ip, port)).await)
 }
 
-impl Service {
+/// Serves until something goes wrong.
+pub(super) async fn serve<M: Machine>(mut driver: Driver<M>, listener: TcpListener) -> Result<i32, String> {
+    let (world, core) = (driver.world.clone(), driver.server.core());
+    core.url = format!("http://{}", listener.address());
+    let heartbeat = core.script.heartbeat.map_or(M::HEARTBEAT, |span| span.0.max(Duration::from_millis(1)));
+    let (clock, sender) = (world.clone(), driver.sender.clone());
+    world.spawn(async move {
+        loop {
+            clock.sleep(heartbeat).await;
+            sender.send(Input::Heartbeat).ok();
+        }
+    });
+    let (network, sender) = (world.clone(), driver.sender.clone());
+    let handler = move |request| {
+        let (reply, response) = oneshot::channel();
+        sender.send(Input::Request(Box::new(request), reply)).ok();
+        async move { response.await.unwrap_or_else(|_| http::hang_up()) }
+    };
+    world.spawn(async move { http::serve(&network, listener, handler).await });
+
+    let (streams, silent_streams, backlog, armed_faults, callers, held, awaiting_run) = Default::default();
+    let mut service = Service { driver, streams, silent_streams, backlog, armed_faults, callers, held, awaiting_run };
+    loop {
+        service.take_input().await?;
+    }
+}
+
+impl<M: Machine> Service<M> {
     async fn take_input(&mut self) -> Result<(), String> {
         let mut ordered = None;
         match self.driver.next().await {
-            Input::Request(request, sender) => self.request(request, sender, true),
-            Input::LateRequest(request, sender) => self.request(request, sender, false),
+            Input::Request(request, sender) => self.request(request, sender, true).await,
+            Input::LateRequest(request, sender) => self.request(request, sender, false).await,
             Input::Cue(cue) => {
                 let answer = self.driver.model.cue(&cue.data).unwrap_or_else(|| self.obey(&cue.data));
                 ordered = Some((cue, answer));
             }
             Input::Scripted(event) => self.driver.server.emit_ordered(&event)?,
-            Input::Heartbeat => self.driver.server.emit("server.heartbeat", json!({})),
+            Input::Heartbeat => match self.driver.server.heartbeat() {
+                Some(event) => self.streams.retain(|stream| stream.offer(&event, None)),
+                None => self.streams.retain(|stream| stream.0.raw(": heartbeat\n\n")),
+            },
             Input::Unwound => self.release(),
-            Input::Model(session, ticket, output) => self.driver.server.model_said(&session, ticket, output),
-            Input::Wake(session, ticket) => self.driver.server.wake(&session, ticket),
+            Input::Run(run, news) => self.driver.tell(&run, news).await,
         }
-        let news = self.driver.flush().await?;
+        let broadcasts = self.driver.flush().await?;
         for caller in std::mem::take(&mut self.callers) {
             self.answer(caller);
         }
-        for news in news {
-            match news {
-                Broadcast::Event(event) => match &mut self.backlog {
-                    Some(backlog) => backlog.push(event),
-                    None => self.streams.retain(|stream| stream.data(&event)),
+        for broadcast in broadcasts {
+            match broadcast {
+                Broadcast::Event(event, from) => match &mut self.backlog {
+                    Some(backlog) => backlog.push((event, from)),
+                    None => self.streams.retain(|stream| stream.offer(&event, Some(&from))),
                 },
-                Broadcast::RunEnded(session) => self.answer_waiting(&session),
+                Broadcast::RunEnded { session, is_broken } => self.answer_waiting(&session, is_broken),
+                Broadcast::Disposed(folder) => self.streams.retain(|it| it.1.directory.as_ref() != Some(&folder)),
             }
         }
         if let Some((cue, answer)) = ordered {
@@ -144,41 +157,33 @@ impl Service {
         Ok(())
     }
 
-    fn request(&mut self, request: Request, sender: oneshot::Sender<Response>, may_spoil: bool) {
-        let call = Call {
-            method: &request.method,
-            path: request.path.split('/').filter(|segment| !segment.is_empty()).collect(),
-            limit: request.param("limit").and_then(|limit| limit.parse().ok()),
-            body: if request.body.is_empty() {
-                Some(json!({}))
-            } else {
-                sessim_wire::json_text::parse(&request.body).ok()
-            },
-        };
-        let name = call.name();
+    async fn request(&mut self, request: Box<Request>, sender: oneshot::Sender<Response>, may_spoil: bool) {
+        let call = Call::new(&request);
+        let (name, session) = M::identify(&call);
         let armed_fault =
             self.armed_faults.iter_mut().find(|armed_fault| armed_fault.call == name && armed_fault.left > 0);
         let fault = armed_fault.filter(|_| may_spoil).map(|armed_fault| {
             armed_fault.left -= 1;
             armed_fault.fault
         });
-        if let Some(CallFault::Delay(delay)) = fault {
-            self.driver.server.note("opencode.answer", json!({ "call": name, "state": "delayed" }));
-            return drop(self.driver.send_after(delay.0, Input::LateRequest(request, sender)));
-        }
         let reply = match fault {
-            Some(CallFault::Status(status)) => server_error(status),
-            Some(CallFault::HangUp) => server_error(500),
-            _ => self.driver.server.route(&call),
+            Some(CallFault::Delay(delay)) => {
+                self.driver.server.core().note("opencode.answer", json!({ "call": name, "state": "delayed" }));
+                return drop(self.driver.send_after(delay.0, Input::LateRequest(request, sender)));
+            }
+            Some(CallFault::Status(status)) => self.driver.server.server_error(status),
+            Some(CallFault::HangUp) => self.driver.server.server_error(500),
+            _ => self.route(&call).await,
         };
         self.note_call(&call, &reply, fault);
         if name == "prompt" {
-            self.backlog = self.driver.server.script.backlog.then(Vec::new);
+            if self.driver.server.core().script.backlog {
+                self.backlog.get_or_insert_default();
+            }
             self.play();
         }
-        let caller =
-            Caller { call: name, session: call.path.get(1).map(|id| (*id).to_owned()), reply, sender };
-        let unwind = self.driver.server.script.unwind.unwrap_or_default().0;
+        let caller = Caller { call: name, session: session.map(str::to_owned), reply, sender };
+        let unwind = self.driver.server.core().script.unwind.unwrap_or_default().0;
         match fault {
             Some(CallFault::HangUp | CallFault::LoseAnswer) => drop(caller),
             Some(CallFault::HoldAnswer) => self.hold(caller),
@@ -190,58 +195,94 @@ impl Service {
         }
     }
 
+    async fn route(&mut self, call: &Call<'_>) -> Reply {
+        if let Err(file) = self.driver.enter(self.driver.server.directory_of(call)).await {
+            let data = json!({ "path": file.path, "message": file.cause });
+            return Reply::Json(400, json!({ "name": "ConfigJsonError", "data": data }));
+        }
+        if let Some(body) = &call.body {
+            self.driver.read_attachments(body).await;
+        }
+        self.driver.server.route(call)
+    }
+
     /// Notes a call ahead of the effects that it had.
     fn note_call(&mut self, call: &Call<'_>, reply: &Reply, fault: Option<CallFault>) {
-        let status = match (fault, reply) {
-            (Some(CallFault::HangUp), _) => json!("hung-up"),
-            (Some(CallFault::LoseAnswer), _) => json!("answer-lost"),
-            (_, Reply::Json(status, _)) => json!(status),
-            (_, Reply::NoContent) => json!(204),
-            (_, Reply::Events | Reply::AfterRun(_)) => json!(200),
+        let status = match fault {
+            Some(CallFault::HangUp) => json!("hung-up"),
+            Some(CallFault::LoseAnswer) => json!("answer-lost"),
+            _ => json!(reply.status()),
         };
-        let (server, session) = (&mut self.driver.server, call.path.get(1));
-        match call.name() {
-            "prompt" => {
-                server.note(
-                    "opencode.prompt",
-                    json!({ "session": session, "status": status, "body": call.body }),
-                );
+        let note = match M::identify(call) {
+            ("prompt", session) => {
+                ("opencode.prompt", json!({ "session": session, "status": status, "body": call.body }))
             }
-            "abort" => server.note("opencode.abort", json!({ "session": session, "status": status })),
+            ("abort", session) => ("opencode.abort", json!({ "session": session, "status": status })),
             _ => return,
-        }
-        server.notes.rotate_right(1);
+        };
+        self.driver.server.core().notes.insert(0, note);
     }
 
     fn answer(&mut self, caller: Caller) {
-        let response = match &caller.reply {
-            Reply::Json(status, body) => http::json(*status, body),
-            Reply::NoContent => http::empty(204),
-            Reply::Events => {
-                let (stream, response) = http::events();
-                stream.data(&self.driver.server.event("server.connected", json!({})));
-                self.driver.server.script.backlog = false;
-                self.backlog.take().iter().flatten().for_each(|event| _ = stream.data(event));
-                self.streams.push(stream);
-                self.driver.world.note("opencode.stream", json!({ "state": "open" }));
-                response
-            }
-            Reply::AfterRun(_) => return self.awaiting_run.push(caller),
-        };
-        let _ = caller.sender.send(response);
+        match caller.reply {
+            Reply::AfterRun { .. } => self.awaiting_run.push(caller),
+            reply => drop(caller.sender.send(self.respond(reply))),
+        }
     }
 
-    fn answer_waiting(&mut self, ended: &str) {
+    fn respond(&mut self, reply: Reply) -> Response {
+        match reply {
+            Reply::Json(status, body) => http::json(status, &body),
+            Reply::Empty(status) => http::empty(status),
+            Reply::With(reply, headers) => {
+                let mut response = self.respond(*reply);
+                for (name, value) in headers {
+                    value.parse().map(|value| response.headers_mut().insert(name, value)).ok();
+                }
+                response
+            }
+            Reply::WebPage => {
+                let mut response = http::text(200, "<!doctype html>\n<title>OpenCode</title>\n");
+                response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/html"));
+                response
+            }
+            Reply::Unimplemented(what) => {
+                let message = unimplemented::report(&self.driver.world, &what);
+                let body = json!({ "name": "UnknownError", "message": message, "data": { "message": message } });
+                http::json(501, &body)
+            }
+            Reply::Events(subscription) => self.subscribe(subscription),
+            Reply::AfterRun { .. } => unreachable!("it is answered when the run ends"),
+        }
+    }
+
+    fn subscribe(&mut self, subscription: Subscription) -> Response {
+        let (events, response) = http::events();
+        let stream = Stream(events, subscription);
+        stream.offer(&self.driver.server.greeting(), None);
+        self.driver.server.core().script.backlog = false;
+        for (event, from) in self.backlog.take().unwrap_or_default() {
+            stream.offer(&event, Some(&from));
+        }
+        self.streams.push(stream);
+        self.driver.world.note("opencode.stream", json!({ "state": "open" }));
+        response
+    }
+
+    fn answer_waiting(&mut self, ended: &str, is_broken: bool) {
         for mut caller in std::mem::take(&mut self.awaiting_run) {
-            if matches!(&caller.reply, Reply::AfterRun(session) if session == ended) {
-                caller.reply = self.driver.server.latest(ended, "assistant");
+            if let Reply::AfterRun { session, answer } = &mut caller.reply
+                && session == ended
+            {
+                let answer = answer.take().filter(|_| !is_broken);
+                caller.reply = answer.map_or_else(|| self.driver.server.after_run(ended, is_broken), Reply::ok);
             }
             self.answer(caller);
         }
     }
 
     fn play(&mut self) {
-        let events = std::mem::take(&mut self.driver.server.script.events);
+        let events = std::mem::take(&mut self.driver.server.core().script.events);
         if events.is_empty() {
             return;
         }
@@ -262,7 +303,7 @@ impl Service {
         self.armed_faults.extend(order.armed_fault()?);
         if let Some(fault) = order.stream {
             self.driver.world.note("opencode.stream", json!({ "state": cue["stream"] }));
-            for stream in self.streams.drain(..) {
+            for Stream(stream, _) in self.streams.drain(..) {
                 match fault {
                     StreamFault::Close => drop(stream),
                     StreamFault::Cut => stream.abort(),
@@ -280,13 +321,13 @@ impl Service {
     }
 
     fn hold(&mut self, caller: Caller) {
-        self.driver.server.note("opencode.answer", caller.describe("held"));
+        self.driver.server.core().note("opencode.answer", caller.describe("held"));
         self.held.push(caller);
     }
 
     fn release(&mut self) {
         for caller in self.held.drain(..) {
-            self.driver.server.note("opencode.answer", caller.describe("sent"));
+            self.driver.server.core().note("opencode.answer", caller.describe("sent"));
             self.callers.push(caller);
         }
     }

@@ -6,18 +6,25 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use crate::json::text;
-use crate::model::{self, ToolCall};
+use crate::model::{self, Attachment, ToolCall};
 
 #[derive(Default)]
 pub(super) struct Session {
     pub info: Value,
+    pub todos: Vec<Value>,
+    /// Orders the sessions that were last used in one millisecond.
+    pub touched: u64,
     messages: Vec<Message>,
+    /// The id of the prompt that came last. One that is sent again keeps its place in `messages`.
+    newest_prompt: Value,
     /// The ids in `messages`, so that a new message needs no search.
     ids: HashSet<Value>,
     /// The model's view of the first `ends.len()` messages. It is kept, or each turn would cost more.
     conversation: Rc<Vec<model::Message>>,
     /// Where each of those messages ends in `conversation`.
     ends: Vec<usize>,
+    /// Whether it has ever held a summary.
+    compacted: bool,
 }
 
 pub(super) struct Message {
@@ -35,20 +42,42 @@ impl Message {
         json!({ "info": self.info, "parts": self.parts.values().collect::<Vec<_>>() })
     }
 
+    pub fn parts_of(&self, kind: &str) -> impl DoubleEndedIterator<Item = &Value> {
+        self.parts.values().filter(move |part| part["type"] == kind)
+    }
+
+    fn is_summary(&self) -> bool {
+        self.info["summary"] == true && self.info["finish"].is_string() && self.info["error"].is_null()
+    }
+
     fn add_to(&self, conversation: &mut Vec<model::Message>) {
-        let parts = |kind| self.parts.values().filter(move |part| part["type"] == kind);
-        let texts: Vec<_> = parts("text").map(|part| text(&part["text"])).collect();
+        let texts = self.parts_of("text").filter(|part| part["ignored"] != true).map(|part| text(&part["text"]));
+        let mut texts = Vec::from_iter(texts.filter(|said| !said.is_empty()));
+        let error = &self.info["error"];
         if self.is_from("user") {
+            texts.extend(self.parts_of("compaction").map(|_| "What did we do so far?"));
+            texts.extend(self.parts_of("subtask").map(|_| "The following tool was executed by the user"));
             conversation.push(model::Message::User(texts.join("\n")));
+            // The text of a plain file is in the parts before it.
+            for file in self.parts_of("file").filter(|file| file["mime"] != "text/plain") {
+                let attachment = Attachment::at(text(&file["url"])).named(text(&file["filename"]));
+                conversation.push(model::Message::Attachment(attachment));
+            }
+        } else if !error.is_null() && error["name"] != "MessageAbortedError" {
+            return;
         } else if !texts.is_empty() {
             conversation.push(model::Message::Assistant(texts.concat()));
         }
-        for tool in parts("tool") {
+        for tool in self.parts_of("tool") {
+            let (id, name) = (text(&tool["callID"]).to_owned(), text(&tool["tool"]).to_owned());
+            let input = tool["state"]["input"].clone();
+            conversation.push(model::Message::Call(ToolCall { id, name, input, recorded: None }));
+        }
+        for tool in self.parts_of("tool") {
             let (id, state) = (text(&tool["callID"]).to_owned(), &tool["state"]);
-            let (name, input) = (text(&tool["tool"]).to_owned(), state["input"].clone());
-            conversation.push(model::Message::Call(ToolCall { id: id.clone(), name, input, recorded: None }));
-            let result = state["output"].as_str().unwrap_or_else(|| text(&state["error"]));
-            conversation.push(model::Message::Result { id, text: result.to_owned() });
+            let result = state["output"].as_str().or(state["error"].as_str());
+            let text = result.unwrap_or("[Tool execution was interrupted]").to_owned();
+            conversation.push(model::Message::Result { id, text });
         }
     }
 }
@@ -58,7 +87,7 @@ impl Session {
         Self { info, ..Self::default() }
     }
 
-    /// Oldest first. A user message that is sent again moves to the end.
+    /// Oldest first.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
@@ -68,7 +97,15 @@ impl Session {
     }
 
     pub fn latest(&self, role: &str) -> Option<&Message> {
-        self.messages.iter().rfind(|message| message.is_from(role))
+        let newest = self.newest_prompt.as_str().filter(|_| role == "user").and_then(|id| self.message(id));
+        newest.or_else(|| self.messages.iter().rfind(|message| message.is_from(role)))
+    }
+
+    /// The messages from the request for the latest summary on, or else all.
+    pub fn since_compaction(&self) -> &[Message] {
+        let summary = self.messages.iter().rfind(|message| message.is_summary()).map(|it| &it.info["parentID"]);
+        let request = summary.and_then(|id| self.messages.iter().rposition(|message| message.info["id"] == *id));
+        &self.messages[request.unwrap_or(0)..]
     }
 
     /// The history, as the model gets it.
@@ -79,15 +116,21 @@ impl Session {
             message.add_to(conversation);
             self.ends.push(conversation.len());
         }
-        self.conversation.clone()
+        let Some(last) = self.compacted.then(|| self.messages.len() - self.since_compaction().len()) else {
+            return self.conversation.clone();
+        };
+        let start = last.checked_sub(1).map_or(0, |last| self.ends[last]);
+        Rc::new(self.conversation[start..].to_vec())
     }
 
     pub fn put_message(&mut self, info: &Value) {
+        self.compacted |= info["summary"] == true;
+        // With a `summary` it is no prompt, but the server's later word on one.
+        if info["role"] == "user" && info["summary"].is_null() {
+            self.newest_prompt = info["id"].clone();
+        }
         if let Some(index) = self.begin_change(&info["id"]) {
             self.messages[index].info = info.clone();
-            if info["role"] == "user" {
-                self.messages[index..].rotate_left(1);
-            }
         } else if !info["id"].is_null() {
             self.ids.insert(info["id"].clone());
             self.messages.push(Message { info: info.clone(), parts: BTreeMap::new() });
@@ -99,6 +142,11 @@ impl Session {
             self.ids.remove(id);
             self.messages.remove(index);
         }
+    }
+
+    pub fn remove_part(&mut self, message: &Value, part: &str) -> Option<Value> {
+        let index = self.begin_change(message)?;
+        self.messages[index].parts.remove(part)
     }
 
     /// Gives `None` if the part's message is not here.
