@@ -21,12 +21,13 @@ fn id<F: 'static>(_: fn(World) -> F) -> TypeId {
 impl Declared {
     /// Empty unless `main` is one of our fakes.
     pub fn of<F: 'static>(main: fn(World) -> F) -> Self {
-        let fakes: [(TypeId, fn() -> Self); 9] = [
+        let fakes: [(TypeId, fn() -> Self); 10] = [
             (id(acp::main), acp::declared),
             (id(claude::main), claude::declared),
             (id(codex::main), codex::declared),
             (id(model::main), || Self::playing::<turn::Script>(Form::default())),
             (id(opencode::main), opencode::declared),
+            (id(opencode::main2), opencode::declared),
             (id(puppet::main), puppet::declared),
             (id(sandbox::main), sandbox::declared),
             (id(shell::main), shell::declared),
@@ -37,7 +38,8 @@ impl Declared {
 
     /// Whether `main` is one of our fakes of a coding agent.
     pub fn is_provider<F: 'static>(main: fn(World) -> F) -> bool {
-        [id(acp::main), id(claude::main), id(codex::main), id(opencode::main)].contains(&id(main))
+        [id(acp::main), id(claude::main), id(codex::main), id(opencode::main), id(opencode::main2)]
+            .contains(&id(main))
     }
 
     pub(crate) fn obeying(orders: Form) -> Self {

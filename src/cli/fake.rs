@@ -27,6 +27,8 @@ enum Which {
     CodexExec(Launch),
     /// OpenCode, as `serve` unless the arguments say otherwise
     Opencode(Launch),
+    /// OpenCode 2, as `serve` unless the arguments say otherwise
+    Opencode2(Launch),
     /// The code-mode host, which is the same as `sessim cell-host`
     #[cfg(feature = "runtime")]
     CodeMode,
@@ -37,7 +39,7 @@ enum Which {
         /// A file to create when a client initializes it
         marker: Option<String>,
     },
-    /// Write stand-ins named codex, claude, opencode and acp-agent into a folder
+    /// Write stand-ins named codex, claude, opencode, opencode2 and acp-agent into a folder
     Install {
         dir: PathBuf,
         /// Copy this script, log or imported scenario there, for all of them
@@ -84,6 +86,7 @@ fn exit_status(which: Which) -> Result<i32, String> {
         Which::Codex(launch) => (Fake::Codex, launch),
         Which::CodexExec(launch) => (Fake::CodexExec, launch),
         Which::Opencode(launch) => (Fake::Opencode, launch),
+        Which::Opencode2(launch) => (Fake::Opencode2, launch),
         Which::Model(launch) => (Fake::Model, launch),
         Which::Mcp { marker } => {
             return Ok(sessim_world::os::run("mcp", Vec::from_iter(marker), sessim_fakes::acp::mcp_main));
@@ -115,7 +118,7 @@ fn install(dir: PathBuf, script: Option<PathBuf>, force: bool, keep_secrets: boo
         folder.redact_journals().map_err(|error| cannot(error.to_string()))?;
     }
     eprintln!(
-        "Installed codex, claude, opencode and acp-agent in {}. Put that folder first on PATH.",
+        "Installed codex, claude, opencode, opencode2 and acp-agent in {}. Put that folder first on PATH.",
         dir.display()
     );
     Ok(0)

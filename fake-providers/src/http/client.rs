@@ -1,6 +1,7 @@
 use std::io;
 use std::net::SocketAddr;
 
+use base64::Engine;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
@@ -14,6 +15,11 @@ pub struct Fetched {
     pub headers: hyper::HeaderMap,
     body: Incoming,
     _connection: Task<()>,
+}
+
+/// The value of the header `authorization` for a user and a password.
+pub fn basic_authorization(user: &str, password: &str) -> String {
+    format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(format!("{user}:{password}")))
 }
 
 /// Makes one request on a new connection. The URL's hostname is an IP address or `localhost`.

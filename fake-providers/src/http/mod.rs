@@ -5,7 +5,7 @@ mod client;
 mod server;
 mod sse;
 
-pub use client::{Fetched, send};
+pub use client::{Fetched, basic_authorization, send};
 pub use sse::{Event, EventParser};
 
 pub(crate) use body::{Events, Response, empty, events, hang_up, json, text};

@@ -7,7 +7,7 @@ use super::fit::fit;
 use super::providers::{is_chore, is_providers, summary_for};
 use super::talk::Message;
 
-const TITLE: &str = "A session";
+pub(crate) const TITLE: &str = "A session";
 
 /// The answer to a request for a title or the like, if this is one.
 pub(super) fn answer(asked: &ApiRequest) -> Option<String> {

@@ -29,6 +29,7 @@ pub use server::{Server, json_values_in};
 pub(crate) use crate::turn::Stop;
 pub(crate) use api::Api;
 pub(crate) use attachment::Attachment;
+pub(crate) use chores::TITLE;
 pub(crate) use providers::SUMMARY;
 pub(crate) use talk::{Ask, FULL_CONTEXT_TOKENS, Failure, Message, Output, Recorded, ToolCall};
 

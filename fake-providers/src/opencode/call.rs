@@ -24,7 +24,10 @@ pub(super) enum Reply {
     WebPage,
     Events(Subscription),
     /// It is sent once this session's run has ended. With no `answer`, the server gives one then.
-    AfterRun { session: String, answer: Option<Value> },
+    AfterRun {
+        session: String,
+        answer: Option<Value>,
+    },
     /// The real server has this, and the fake does not.
     Unimplemented(String),
 }
@@ -95,7 +98,10 @@ impl<'a> Call<'a> {
             let (fixed, is_open) = path.strip_suffix("/**").map_or((path, false), |fixed| (fixed, true));
             let wanted = Vec::from_iter(fixed.split('/').skip(1));
             (wanted.len() == self.path.len() || is_open && wanted.len() < self.path.len())
-                && wanted.iter().zip(&self.path).all(|(wanted, given)| wanted == given || wanted.starts_with('{'))
+                && wanted
+                    .iter()
+                    .zip(&self.path)
+                    .all(|(wanted, given)| wanted == given || wanted.starts_with('{'))
         };
         let found = listed(operations).find(|(method, path)| *method == self.method && fits(path));
         found.map(|(method, path)| format!("{method} {path}"))

@@ -67,7 +67,8 @@ impl<M: Machine> Driver<M> {
             world.note(crate::model::testimony::MANUAL, serde_json::json!({}));
         }
         let mut server = M::new(core_in(world, script, directory).await?);
-        let journal = Journal::open(world, M::JOURNAL, |kind, properties| server.restore(kind, properties)).await;
+        let journal =
+            Journal::open(world, M::JOURNAL, |kind, properties| server.restore(kind, properties)).await;
         let journal = journal.map_err(|error| format!("cannot open the history: {error}"))?;
         let (sender, inbox) = mpsc::unbounded_channel();
         let (cued, cues) = (world.clone(), sender.clone());
@@ -116,7 +117,11 @@ impl<M: Machine> Driver<M> {
         let read = async {
             // Opening a pipe would block.
             let size = fs.metadata(&path).await?.size.min(FILE_SIZE_MAX) as usize;
-            if size == 0 { Ok(Vec::new()) } else { fs.open(&path, OpenOptions::Read).await?.read_at(0, size).await }
+            if size == 0 {
+                Ok(Vec::new())
+            } else {
+                fs.open(&path, OpenOptions::Read).await?.read_at(0, size).await
+            }
         };
         let (read, files): (io::Result<_>, _) = (read.await, &mut self.server.core().files);
         match read {

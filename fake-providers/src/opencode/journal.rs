@@ -15,7 +15,11 @@ impl Journal {
     /// Opens the journal, and gives `restore` each event in it. A damaged line is skipped.
     ///
     /// It is beside the real database, never in it: the fake may be run in a home that the real one uses.
-    pub async fn open(world: &World, ending: &str, mut restore: impl FnMut(&str, &Value)) -> io::Result<Self> {
+    pub async fn open(
+        world: &World,
+        ending: &str,
+        mut restore: impl FnMut(&str, &Value),
+    ) -> io::Result<Self> {
         let name = format!("{}.{ending}", world.var("OPENCODE_DB").unwrap_or("opencode.db"));
         let (fs, path) = (world.fs(), data_folder(world).join(name));
         let folder = path.parent().unwrap_or(world.current_dir());

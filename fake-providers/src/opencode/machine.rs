@@ -61,11 +61,23 @@ pub(super) enum Effect {
     Ask(Ticket, Ask),
     Wait(Ticket, Duration),
     /// Each of these two ends in [`News::Finished`].
-    Sleep { run: Ticket, call: String, delay: Duration },
-    Write { run: Ticket, call: String, path: PathBuf, text: String },
+    Sleep {
+        run: Ticket,
+        call: String,
+        delay: Duration,
+    },
+    Write {
+        run: Ticket,
+        call: String,
+        path: PathBuf,
+        text: String,
+    },
     SaveLogin,
     /// The run is over. It is broken if it left no answer.
-    Ended { session: String, is_broken: bool },
+    Ended {
+        session: String,
+        is_broken: bool,
+    },
     /// This folder's event streams end, and its settings are read again.
     Dispose(String),
 }

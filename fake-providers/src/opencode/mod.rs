@@ -50,6 +50,9 @@ mod tools;
 mod v1;
 mod v2;
 
+#[doc(hidden)]
+pub use terminal::ON_TERMINAL;
+
 use sessim_wire::form::Form;
 use sessim_world::World;
 
@@ -137,10 +140,11 @@ pub fn is_server(args: &[String]) -> bool {
 }
 
 async fn start(world: &World, usual_version: u8) -> i32 {
-    let (script, args) = match crate::script::load::<Script>(world, "opencode", |script| &mut script.model).await {
-        Ok(loaded) => loaded,
-        Err(error) => return complain(world, &format!("Error: {error}"), 1).await,
-    };
+    let (script, args) =
+        match crate::script::load::<Script>(world, "opencode", |script| &mut script.model).await {
+            Ok(loaded) => loaded,
+            Err(error) => return complain(world, &format!("Error: {error}"), 1).await,
+        };
     let outcome = match script.opencode_version.unwrap_or(usual_version) {
         1 => v1::main(world, script, &args).await,
         2 => v2::main(world, script, &args).await,

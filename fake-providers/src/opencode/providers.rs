@@ -68,7 +68,9 @@ impl Core {
         let configured = self.configured().into_iter().flat_map(Map::keys);
         let own = self.configured().is_none().then_some(OWN);
         let others = own.into_iter().chain(CATALOGUE.map(|known| known.0));
-        for id in configured.map(String::as_str).chain(others).chain(self.settings.login.keys().map(String::as_str)) {
+        for id in
+            configured.map(String::as_str).chain(others).chain(self.settings.login.keys().map(String::as_str))
+        {
             if !ids.contains(&id) {
                 ids.push(id);
             }
@@ -90,7 +92,9 @@ impl Core {
     pub fn provider(&self, id: &str) -> Option<Provider> {
         let (config, known) = (&self.here.config, CATALOGUE.iter().find(|known| known.0 == id));
         let lists = |key: &str| items(&config[key]).iter().any(|listed| listed == id);
-        if lists("disabled_providers") || (config["enabled_providers"].is_array() && !lists("enabled_providers")) {
+        if lists("disabled_providers")
+            || (config["enabled_providers"].is_array() && !lists("enabled_providers"))
+        {
             return None;
         }
         let entry = self.configured().and_then(|all| all.get(id));

@@ -65,7 +65,9 @@ impl Rule {
         for (permission, value) in setting.as_object().into_iter().flatten() {
             rules.extend(value.as_str().map(|action| Self::new(permission, "*", action)));
             let patterns = value.as_object().into_iter().flatten();
-            rules.extend(patterns.filter_map(|(pattern, it)| Some(Self::new(permission, pattern, it.as_str()?))));
+            rules.extend(
+                patterns.filter_map(|(pattern, it)| Some(Self::new(permission, pattern, it.as_str()?))),
+            );
         }
         rules
     }
@@ -84,7 +86,8 @@ impl Rule {
 }
 
 pub(super) fn decide(rules: &[Rule], permission: &str, subject: &str) -> Verdict {
-    let rule = rules.iter().rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, subject));
+    let rule =
+        rules.iter().rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, subject));
     match rule.map(|rule| rule.action.as_str()) {
         Some("allow") => Verdict::Allow,
         Some("deny") => Verdict::Deny,
@@ -110,7 +113,9 @@ pub(super) fn matches(pattern: &str, subject: &str) -> bool {
                 (Some(byte), _) if *byte == b'?' || *byte == subject[given] => {
                     (wanted, given) = (wanted + 1, given + 1);
                 }
-                (_, Some((again, from))) => (wanted, given, after_star) = (again, from + 1, Some((again, from + 1))),
+                (_, Some((again, from))) => {
+                    (wanted, given, after_star) = (again, from + 1, Some((again, from + 1)))
+                }
                 (_, None) => return false,
             }
         }
@@ -125,8 +130,10 @@ mod tests {
 
     #[test]
     fn the_last_matching_rule_decides() {
-        let rules = Rule::configured(&json!({ "*": "allow", "bash": { "git *": "ask", "git push*": "deny" } }));
-        let verdicts = ["ls", "git", "git log", "gitk", "git push -f"].map(|line| decide(&rules, "bash", line));
+        let rules =
+            Rule::configured(&json!({ "*": "allow", "bash": { "git *": "ask", "git push*": "deny" } }));
+        let verdicts =
+            ["ls", "git", "git log", "gitk", "git push -f"].map(|line| decide(&rules, "bash", line));
         assert!(verdicts == [Verdict::Allow, Verdict::Ask, Verdict::Ask, Verdict::Allow, Verdict::Deny]);
     }
 }

@@ -113,7 +113,8 @@ pub(super) async fn serve<M: Machine>(mut driver: Driver<M>, listener: TcpListen
     world.spawn(async move { http::serve(&network, listener, handler).await });
 
     let (streams, silent_streams, backlog, armed_faults, callers, held, awaiting_run) = Default::default();
-    let mut service = Service { driver, streams, silent_streams, backlog, armed_faults, callers, held, awaiting_run };
+    let mut service =
+        Service { driver, streams, silent_streams, backlog, armed_faults, callers, held, awaiting_run };
     loop {
         service.take_input().await?;
     }
@@ -148,7 +149,9 @@ impl<M: Machine> Service<M> {
                     None => self.streams.retain(|stream| stream.offer(&event, Some(&from))),
                 },
                 Broadcast::RunEnded { session, is_broken } => self.answer_waiting(&session, is_broken),
-                Broadcast::Disposed(folder) => self.streams.retain(|it| it.1.directory.as_ref() != Some(&folder)),
+                Broadcast::Disposed(folder) => {
+                    self.streams.retain(|it| it.1.directory.as_ref() != Some(&folder))
+                }
             }
         }
         if let Some((cue, answer)) = ordered {
@@ -168,7 +171,10 @@ impl<M: Machine> Service<M> {
         });
         let reply = match fault {
             Some(CallFault::Delay(delay)) => {
-                self.driver.server.core().note("opencode.answer", json!({ "call": name, "state": "delayed" }));
+                self.driver
+                    .server
+                    .core()
+                    .note("opencode.answer", json!({ "call": name, "state": "delayed" }));
                 return drop(self.driver.send_after(delay.0, Input::LateRequest(request, sender)));
             }
             Some(CallFault::Status(status)) => self.driver.server.server_error(status),
@@ -248,7 +254,8 @@ impl<M: Machine> Service<M> {
             }
             Reply::Unimplemented(what) => {
                 let message = unimplemented::report(&self.driver.world, &what);
-                let body = json!({ "name": "UnknownError", "message": message, "data": { "message": message } });
+                let body =
+                    json!({ "name": "UnknownError", "message": message, "data": { "message": message } });
                 http::json(501, &body)
             }
             Reply::Events(subscription) => self.subscribe(subscription),
@@ -275,7 +282,8 @@ impl<M: Machine> Service<M> {
                 && session == ended
             {
                 let answer = answer.take().filter(|_| !is_broken);
-                caller.reply = answer.map_or_else(|| self.driver.server.after_run(ended, is_broken), Reply::ok);
+                caller.reply =
+                    answer.map_or_else(|| self.driver.server.after_run(ended, is_broken), Reply::ok);
             }
             self.answer(caller);
         }

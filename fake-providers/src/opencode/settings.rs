@@ -53,7 +53,8 @@ impl Instance {
     }
 
     pub fn contains(&self, path: &Path) -> bool {
-        path.starts_with(&self.directory) || (self.worktree != Path::new("/") && path.starts_with(&self.worktree))
+        path.starts_with(&self.directory)
+            || (self.worktree != Path::new("/") && path.starts_with(&self.worktree))
     }
 }
 
@@ -128,7 +129,8 @@ impl Settings {
         if let Some(content) = self.variable("OPENCODE_CONFIG_CONTENT") {
             merge_patch(&mut config, self.parse("OPENCODE_CONFIG_CONTENT", content)?);
         }
-        if let Some(Ok(permission)) = self.variable("OPENCODE_PERMISSION").map(serde_json::from_str::<Value>) {
+        if let Some(Ok(permission)) = self.variable("OPENCODE_PERMISSION").map(serde_json::from_str::<Value>)
+        {
             merge_patch(&mut config, json!({ "permission": permission }));
         }
         Ok(Instance { directory: directory.display().to_string(), worktree, config })
@@ -165,14 +167,18 @@ impl Settings {
             filled.extend([self.variable(name).unwrap_or_default(), rest]);
         }
         let plain = without_comments(&filled);
-        let parsed = serde_json::from_str::<Map<String, Value>>(if plain.trim().is_empty() { "{}" } else { &plain });
-        parsed.map(Value::Object).map_err(|error| Unreadable { path: path.to_owned(), cause: error.to_string() })
+        let parsed =
+            serde_json::from_str::<Map<String, Value>>(if plain.trim().is_empty() { "{}" } else { &plain });
+        parsed
+            .map(Value::Object)
+            .map_err(|error| Unreadable { path: path.to_owned(), cause: error.to_string() })
     }
 }
 
 /// The front matter, with the rest under the key `body`.
 fn markdown_entry(text: &str, body: &str) -> Value {
-    let (head, rest) = text.strip_prefix("---").and_then(|text| text.split_once("\n---")).unwrap_or(("", text));
+    let (head, rest) =
+        text.strip_prefix("---").and_then(|text| text.split_once("\n---")).unwrap_or(("", text));
     let mut entry = Source::new("", head).parse().ok().filter(Value::is_object).unwrap_or_else(|| json!({}));
     entry[body] = json!(rest.trim());
     entry

@@ -70,22 +70,30 @@ impl Shape {
             | (Self::Text | Self::Id(_), Value::String(_))
             | (Self::Flag, Value::Bool(_))
             | (Self::Number, Value::Number(_)) => Ok(value.clone()),
-            (Self::List(shape), Value::Array(items)) => {
-                items.iter().enumerate().map(|(at, item)| shape.decode(item).map_err(|it| it.under(at))).collect()
-            }
+            (Self::List(shape), Value::Array(items)) => items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| shape.decode(item).map_err(|it| it.under(at)))
+                .collect(),
             (Self::Map(shape), Value::Object(entries)) => entries
                 .iter()
-                .map(|(key, item)| Ok((key.clone(), shape.decode(item).map_err(|it| it.under(key.as_str()))?)))
+                .map(|(key, item)| {
+                    Ok((key.clone(), shape.decode(item).map_err(|it| it.under(key.as_str()))?))
+                })
                 .collect(),
             (Self::Fields(fields), Value::Object(_)) => decode_fields(fields, value, Map::new()),
             (Self::Tagged(kinds), _) => match kinds.iter().find(|(tag, _)| value["type"] == *tag) {
-                Some((tag, fields)) => decode_fields(fields, value, Map::from_iter([("type".into(), json!(tag))])),
+                Some((tag, fields)) => {
+                    decode_fields(fields, value, Map::from_iter([("type".into(), json!(tag))]))
+                }
                 None => Err(Misfit::new(self.name(), value)),
             },
-            (Self::Named(name, shape), _) => shape.decode(value).map_err(|misfit| match misfit.path.is_empty() {
-                true => Misfit::new((*name).to_owned(), value),
-                false => misfit,
-            }),
+            (Self::Named(name, shape), _) => {
+                shape.decode(value).map_err(|misfit| match misfit.path.is_empty() {
+                    true => Misfit::new((*name).to_owned(), value),
+                    false => misfit,
+                })
+            }
             (_, Value::Null) if matches!(self, Self::Fields(_)) => Err(Misfit::new(self.name(), "undefined")),
             _ => Err(Misfit::new(self.name(), value)),
         }

@@ -1,5 +1,6 @@
 //! What `opencode run` reads and prints, in both versions.
 
+use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -9,6 +10,9 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use crate::exit::print;
 use crate::flags::Flags;
 use crate::json::text;
+
+/// Set by what passes a terminal's input on to the fake through a pipe.
+pub const ON_TERMINAL: &str = "SESSIM_STDIN_IS_TERMINAL";
 
 /// OpenCode colours these even in a pipe.
 pub(super) const ERROR: &str = "\x1b[91m\x1b[1mError: \x1b[0m";
@@ -22,7 +26,8 @@ pub(super) async fn prompt(world: &World, flags: &Flags) -> Result<String, Strin
         false => word.clone(),
     };
     let (mut prompt, mut piped) = (Vec::from_iter(flags.operands.iter().map(quoted)).join(" "), Vec::new());
-    if !crate::terminal::is_terminal(world) {
+    let is_on_os = world.backstage().is_none();
+    if world.var(ON_TERMINAL).is_none() && !(is_on_os && std::io::stdin().is_terminal()) {
         world.stdin().read_to_end(&mut piped).await.map_err(|error| error.to_string())?;
     }
     if !prompt.is_empty() && !piped.is_empty() {
@@ -32,7 +37,11 @@ pub(super) async fn prompt(world: &World, flags: &Flags) -> Result<String, Strin
 }
 
 /// A part of a prompt, in the form of version 1, for each `--file`.
-pub(super) async fn attachments(world: &World, flags: &Flags, directory: &Path) -> Result<Vec<Value>, String> {
+pub(super) async fn attachments(
+    world: &World,
+    flags: &Flags,
+    directory: &Path,
+) -> Result<Vec<Value>, String> {
     let mut parts = Vec::new();
     for named in flags.values("--file") {
         let path = directory.join(named);
@@ -56,7 +65,14 @@ pub(super) struct Screen<'a> {
 impl<'a> Screen<'a> {
     pub fn new(world: &'a World, flags: &Flags, session: &str) -> Self {
         let (as_json, shows_thoughts) = (flags.value("--format") == Some("json"), flags.has("--thinking"));
-        Self { world, session: session.to_owned(), as_json, shows_thoughts, has_heading: false, has_failed: false }
+        Self {
+            world,
+            session: session.to_owned(),
+            as_json,
+            shows_thoughts,
+            has_heading: false,
+            has_failed: false,
+        }
     }
 
     pub async fn aside(&self, line: &str) {
@@ -71,7 +87,11 @@ impl<'a> Screen<'a> {
 
     pub async fn refusing(&self, permission: &Value, patterns: &Value) {
         let patterns = Vec::from_iter(crate::json::items(patterns).iter().map(text)).join(", ");
-        self.aside(&format!("{WARNING}permission requested: {} ({patterns}); auto-rejecting", text(permission))).await;
+        self.aside(&format!(
+            "{WARNING}permission requested: {} ({patterns}); auto-rejecting",
+            text(permission)
+        ))
+        .await;
     }
 
     /// Shows a part of a message, in the form of version 1, if it is finished.

@@ -16,7 +16,8 @@ use crate::json::{items, text};
 /// Commands whose second word is part of what `always` allows, and pairs whose third is.
 const WITH_SUBCOMMANDS: &str =
     "git npm pnpm yarn bun cargo go make docker kubectl pip python poetry brew deno gradle mvn terraform";
-const WITH_TWO_SUBCOMMANDS: [&str; 6] = ["npm run", "pnpm run", "bun run", "cargo run", "git stash", "docker compose"];
+const WITH_TWO_SUBCOMMANDS: [&str; 6] =
+    ["npm run", "pnpm run", "bun run", "cargo run", "git stash", "docker compose"];
 
 const OPTION: Shape = Fields(&[("label", Text), ("description", Text)]);
 const QUESTION: Shape =
@@ -81,7 +82,9 @@ pub(super) fn shell_need(permission: &str, line: &str) -> Need {
             _ if WITH_SUBCOMMANDS.split(' ').any(|name| name == words[0]) => 2,
             _ => 1,
         };
-        for (list, entry) in [(&mut need.patterns, command.to_owned()), (&mut need.always, start(count) + " *")] {
+        for (list, entry) in
+            [(&mut need.patterns, command.to_owned()), (&mut need.always, start(count) + " *")]
+        {
             if !list.contains(&entry) {
                 list.push(entry);
             }
@@ -122,10 +125,16 @@ pub(super) fn numbered(file: &str) -> String {
 pub(super) fn answered(questions: &Value, answers: &Value) -> String {
     let pairs = items(questions).iter().enumerate().map(|(at, asked)| {
         let labels = Vec::from_iter(items(&answers[at]).iter().map(text)).join(", ");
-        format!("\"{}\"=\"{}\"", text(&asked["question"]), if labels.is_empty() { "Unanswered" } else { &labels })
+        format!(
+            "\"{}\"=\"{}\"",
+            text(&asked["question"]),
+            if labels.is_empty() { "Unanswered" } else { &labels }
+        )
     });
     let pairs = Vec::from_iter(pairs).join(", ");
-    format!("User has answered your questions: {pairs}. You can now continue with the user's answers in mind.")
+    format!(
+        "User has answered your questions: {pairs}. You can now continue with the user's answers in mind."
+    )
 }
 
 /// The path of a `file:` URL.

@@ -37,6 +37,9 @@ pub(super) const OPENCODE: Place = Place {
         ["opencode.db", "storage"].iter().any(|it| folder.join("opencode").join(it).exists())
     },
 };
+/// It only reads these, but a test must not depend on them, or show the keys in them.
+pub(super) const OPENCODE_SETTINGS: Place =
+    Place { variable: "XDG_CONFIG_HOME", usual: ".config", has_real_sessions: |_| false };
 pub(super) const ACP: Place = Place { variable: "HOME", usual: "", has_real_sessions: |_| false };
 
 /// Whether the first line of any file, `depth` folders down, is such.

@@ -35,6 +35,7 @@ pub enum Fake {
     Codex,
     CodexExec,
     Opencode,
+    Opencode2,
     Model,
 }
 
@@ -46,7 +47,7 @@ impl Fake {
             Self::Acp => Declared::of(fakes::acp::main),
             Self::Claude => Declared::of(fakes::claude::main),
             Self::Codex | Self::CodexExec => Declared::of(fakes::codex::main),
-            Self::Opencode => Declared::of(fakes::opencode::main),
+            Self::Opencode | Self::Opencode2 => Declared::of(fakes::opencode::main),
             Self::Model => Declared::of(fakes::model::main),
         };
         declared.script.unwrap_or_default()
@@ -67,11 +68,11 @@ impl Fake {
 
     /// `opencode acp` is served by the ACP agent.
     pub(crate) fn serving(self, args: &[String]) -> Self {
-        if self == Self::Opencode && args.first().is_some_and(|mode| mode == "acp") {
-            Self::Acp
-        } else {
-            self
-        }
+        if self.is_opencode() && args.first().is_some_and(|mode| mode == "acp") { Self::Acp } else { self }
+    }
+
+    fn is_opencode(self) -> bool {
+        matches!(self, Self::Opencode | Self::Opencode2)
     }
 
     fn name(self) -> &'static str {
@@ -81,6 +82,7 @@ impl Fake {
             Self::Codex => "codex",
             Self::CodexExec => "codex-exec",
             Self::Opencode => "opencode",
+            Self::Opencode2 => "opencode2",
             Self::Model => "model",
         }
     }
@@ -94,7 +96,9 @@ impl Fake {
                 &["app-server"]
             }
             Self::CodexExec if !has(&["exec"]) => &["exec", "--json"],
-            Self::Opencode if !has(&["serve", "run", "acp"]) => &["serve"],
+            Self::Opencode | Self::Opencode2 if args.first().is_none_or(|it| it.starts_with("--")) => {
+                if has(&["serve", "run", "--help"]) { &[] } else { &["serve"] }
+            }
             Self::Claude if !has(&["-p", "--print", "--output-format"]) => &STREAM_JSON,
             _ => &[],
         };
@@ -143,6 +147,7 @@ impl Fake {
             Self::Acp => os::run("acp", args, fakes::acp::main),
             Self::Claude => os::run("claude", args, fakes::claude::main),
             Self::Opencode => os::run("opencode", args, fakes::opencode::main),
+            Self::Opencode2 => os::run("opencode", args, fakes::opencode::main2),
             Self::Model => os::run("model", args, fakes::model::main),
             _ => os::run("codex", args, fakes::codex::main),
         })
@@ -151,23 +156,25 @@ impl Fake {
     fn keep_out_of_home(
         self,
         args: &[String],
-        spare: impl FnOnce() -> Result<PathBuf, String>,
+        spare: impl Fn() -> Result<PathBuf, String>,
     ) -> Result<Vec<(&'static str, OsString)>, String> {
         let place = match self {
             _ if asks_version(args) => return Ok(Vec::new()),
             Self::Model => return Ok(Vec::new()),
             Self::Claude => home::CLAUDE,
             Self::Codex | Self::CodexExec => home::CODEX,
-            Self::Opencode if args.first().is_none_or(|mode| mode != "acp") => home::OPENCODE,
-            Self::Opencode | Self::Acp => home::ACP,
+            Self::Opencode | Self::Opencode2 if args.first().is_none_or(|mode| mode != "acp") => {
+                return Ok(
+                    [home::OPENCODE.redirect(&spare)?, home::OPENCODE_SETTINGS.redirect(&spare)?].concat()
+                );
+            }
+            Self::Opencode | Self::Opencode2 | Self::Acp => home::ACP,
         };
         place.redirect(spare)
     }
 
     pub(crate) fn framing(self, args: &[String]) -> Framing {
-        let is_server =
-            self == Self::Opencode && !args.first().is_some_and(|mode| mode == "run" || mode == "acp");
-        if is_server { Framing::Http } else { Framing::Lines }
+        if self.is_opencode() && fakes::opencode::is_server(args) { Framing::Http } else { Framing::Lines }
     }
 
     /// The command that runs it bare.
@@ -195,12 +202,13 @@ impl Folder {
             "codex" => Fake::Codex,
             "claude" => Fake::Claude,
             "opencode" => Fake::Opencode,
+            "opencode2" => Fake::Opencode2,
             _ => Fake::Acp,
         };
         let file = self.script(name);
         let readers: &[Fake] = match fake {
             _ if file.as_deref().and_then(Path::file_stem).is_none_or(|stem| stem != name) => &Fake::ALL,
-            Fake::Opencode => &[Fake::Opencode, Fake::Acp],
+            Fake::Opencode | Fake::Opencode2 => &[Fake::Opencode, Fake::Acp],
             _ => &[fake],
         };
         // Only a host check keeps such a log.

@@ -21,7 +21,7 @@ use sessim_wire::text::shell_word;
 use crate::import::Session;
 
 /// The stand-ins' names.
-const NAMES: [&str; 4] = ["codex", "claude", "opencode", "acp-agent"];
+const NAMES: [&str; 5] = ["codex", "claude", "opencode", "opencode2", "acp-agent"];
 
 const HEADER: &str = "#!/bin/sh\n# A stand-in, written by `sessim fake install`.\n";
 /// While a folder holds a file of this name, its journals are written as the messages were.

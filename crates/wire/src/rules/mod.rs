@@ -16,7 +16,7 @@ pub use matcher::{ID_POINTERS, is_request};
 pub use message::{Delivery, Message, Side, gap};
 pub use passage::{Effect, Ending, Passage};
 pub use selector::Moment;
-pub use values::items;
+pub use values::{items, merge_patch};
 
 use serde::Deserialize;
 use serde::de::{Deserializer, Error};

@@ -6,6 +6,7 @@ mod claude;
 mod codex;
 mod gemini;
 mod opencode;
+mod opencode2;
 mod others;
 
 use serde_json::Value;
@@ -30,13 +31,15 @@ pub(super) type FromResult = fn(&str) -> Value;
 pub(super) struct Way {
     pub tool: &'static str,
     pub input: Value,
+    /// Another tool that must be on offer.
+    beside: Option<&'static str>,
     /// A second call, in the next reply.
     pub then: Option<(&'static str, FromResult)>,
 }
 
 impl Way {
     fn new(tool: &'static str, input: Value) -> Self {
-        Self { tool, input, then: None }
+        Self { tool, input, beside: None, then: None }
     }
 }
 
@@ -71,8 +74,14 @@ const PLAIN: Provider = Provider {
     chores: &[],
 };
 
-static ALL: [Provider; 5] =
-    [codex::PROVIDER, opencode::PROVIDER, claude::PROVIDER, gemini::PROVIDER, others::PROVIDER];
+static ALL: [Provider; 6] = [
+    codex::PROVIDER,
+    opencode2::PROVIDER,
+    opencode::PROVIDER,
+    claude::PROVIDER,
+    gemini::PROVIDER,
+    others::PROVIDER,
+];
 
 pub(super) fn ways(need: Need<'_>) -> impl Iterator<Item = Way> {
     ALL.iter().flat_map(move |provider| (provider.ways)(need))
@@ -80,7 +89,10 @@ pub(super) fn ways(need: Need<'_>) -> impl Iterator<Item = Way> {
 
 /// The first way whose tool is on offer. With none it is a call that the provider will refuse.
 pub(super) fn way(need: Need, offered: &[String]) -> Way {
-    ways(need).find(|way| offered.iter().any(|tool| tool == way.tool)).unwrap_or_else(|| others::by_act(need))
+    let is_offered = |name: &str| offered.iter().any(|tool| tool == name);
+    ways(need)
+        .find(|way| is_offered(way.tool) && way.beside.is_none_or(is_offered))
+        .unwrap_or_else(|| others::by_act(need))
 }
 
 /// Whether a provider wrote this message of the user's. Most such are in a tag, such as `<system-reminder>`.

@@ -107,7 +107,9 @@ impl Server {
                 self.finish_subtask(&mut run);
                 self.end(session);
             }
-            Some(run) if !run.step.assistant.is_null() => self.fail(run, named_error("MessageAbortedError", "Aborted")),
+            Some(run) if !run.step.assistant.is_null() => {
+                self.fail(run, named_error("MessageAbortedError", "Aborted"))
+            }
             _ => self.end(session),
         }
     }
@@ -161,7 +163,8 @@ impl Server {
 
     /// The event is not stored, so it cannot change what the run does next.
     pub fn repeat(&mut self, run: &Run, event: &Native) {
-        let ids = [("{session}", run.ticket.session.as_str()), ("{message}", text(&run.step.assistant["id"]))];
+        let ids =
+            [("{session}", run.ticket.session.as_str()), ("{message}", text(&run.step.assistant["id"]))];
         if let Some(event) = with_ids(&event.opencode, &ids) {
             let event = self.event(text(&event["type"]), event["properties"].clone());
             self.core.publish(event);
@@ -251,9 +254,14 @@ impl Server {
 
     /// The real server does this beside the run, so a prompt is announced again, even after idle.
     fn sum_up_changes(&mut self, session: &str, prompt: &str) {
-        self.update_session(session, json!({ "summary": { "additions": 0, "deletions": 0, "files": 0 } }), true);
+        self.update_session(
+            session,
+            json!({ "summary": { "additions": 0, "deletions": 0, "files": 0 } }),
+            true,
+        );
         self.emit("session.diff", json!({ "sessionID": session, "diff": [] }));
-        let user = self.store.session(session).and_then(|it| it.message(prompt)).map(|user| user.info.clone());
+        let user =
+            self.store.session(session).and_then(|it| it.message(prompt)).map(|user| user.info.clone());
         if let Some(mut user) = user.filter(|_| self.core.here.config["snapshot"] != false) {
             user["summary"] = json!({ "diffs": [] });
             self.emit_message(&user);
@@ -268,13 +276,15 @@ impl Server {
         self.emit_own_part(&run, step_finish(run.step.finish, tokens.clone()));
         let (Step { assistant, finish, .. }, now) = (&mut run.step, self.core.now);
         let parent = text(&assistant["parentID"]).to_owned();
-        (assistant["finish"], assistant["tokens"], assistant["time"]["completed"]) = (json!(finish), tokens, json!(now));
+        (assistant["finish"], assistant["tokens"], assistant["time"]["completed"]) =
+            (json!(finish), tokens, json!(now));
         let user = self.store.session(session).and_then(|session| session.message(&parent));
         let wants_structure = user.is_some_and(|user| user.info["format"]["type"] == "json_schema");
         let error = match *finish {
-            "content-filter" => {
-                Some(named_error("ContentFilterError", "The response was blocked by the provider's content filter"))
-            }
+            "content-filter" => Some(named_error(
+                "ContentFilterError",
+                "The response was blocked by the provider's content filter",
+            )),
             "stop" | "length" if wants_structure && assistant["summary"] != true => {
                 let data = json!({ "message": "Model did not produce structured output", "retries": 0 });
                 Some(json!({ "name": "StructuredOutputError", "data": data }))
@@ -305,10 +315,12 @@ impl Server {
             Response::Retry(message, wait) if run.step.retries < RETRY_LIMIT => {
                 let step = &mut run.step;
                 // What the failed attempt streamed stays an empty, unfinished part.
-                (step.retries, step.streaming, step.text, step.reasoning) = (step.retries + 1, false, None, None);
+                (step.retries, step.streaming, step.text, step.reasoning) =
+                    (step.retries + 1, false, None, None);
                 let wait = wait.unwrap_or_else(|| self.core.script.backoff(step.retries, BACKOFF_GROWTH_MAX));
                 let next = self.core.now + wait.as_millis() as u64;
-                let status = json!({ "type": "retry", "attempt": step.retries, "message": message, "next": next });
+                let status =
+                    json!({ "type": "retry", "attempt": step.retries, "message": message, "next": next });
                 self.emit_status(&run.ticket.session, status);
                 self.wait(run, wait);
             }

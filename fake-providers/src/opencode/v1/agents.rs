@@ -21,7 +21,11 @@ const BUILT_IN: [(&str, &str, &str); 7] = [
          read * allow, external_directory * ask",
     ),
     ("general", "subagent", "todowrite * deny"),
-    ("plan", "primary", "question * allow, plan_exit * allow, task general deny, edit * deny, edit .opencode/plans/*.md allow"),
+    (
+        "plan",
+        "primary",
+        "question * allow, plan_exit * allow, task general deny, edit * deny, edit .opencode/plans/*.md allow",
+    ),
     ("summary", "primary", HIDDEN),
     ("title", "primary", HIDDEN),
 ];
@@ -59,7 +63,8 @@ impl<'a> Agent<'a> {
     }
 
     pub fn rules(&self) -> Vec<Rule> {
-        let mut rules = Vec::from_iter(Rule::written(USUAL_RULES).chain(Rule::written(self.own_rules.unwrap_or(""))));
+        let mut rules =
+            Vec::from_iter(Rule::written(USUAL_RULES).chain(Rule::written(self.own_rules.unwrap_or(""))));
         for settings in [self.config, &self.config["agent"][self.name]] {
             rules.extend(switches(&settings["tools"]).chain(Rule::configured(&settings["permission"])));
         }
@@ -80,7 +85,11 @@ impl<'a> Agent<'a> {
             agent["model"] = json!({ "providerID": provider, "modelID": model });
         }
         let entry = &self.config["agent"][self.name];
-        crate::opencode::machine::copy(&["description", "prompt", "temperature", "color", "steps"], entry, &mut agent);
+        crate::opencode::machine::copy(
+            &["description", "prompt", "temperature", "color", "steps"],
+            entry,
+            &mut agent,
+        );
         agent
     }
 }

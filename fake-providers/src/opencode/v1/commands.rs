@@ -55,8 +55,7 @@ const RUN: &str = "--command <command>
     -i --interactive";
 
 /// The commands that the fake lacks, whatever their arguments.
-const OTHERS: &str =
-    "completion acp mcp attach debug agent upgrade uninstall web stats import github pr plugin plug db console generate";
+const OTHERS: &str = "completion acp mcp attach debug agent upgrade uninstall web stats import github pr plugin plug db console generate";
 
 const fn command(name: &'static str, flags: &'static [&'static str], operands: &'static str) -> Command {
     Command { name, flags, operands, ..Command::EMPTY }
@@ -98,11 +97,13 @@ pub(in crate::opencode) async fn main(world: &World, script: Script, args: &[Str
     if let Some(other) = args.first().filter(|first| OTHERS.split(' ').any(|other| other == *first)) {
         return Ok(unimplemented::refuse(world, &format!("`opencode {other}`")).await);
     }
-    let is_command = |word: &String| COMMAND.commands.iter().any(|it| it.name.split(' ').any(|name| name == word));
-    let read = Flags::read(args, &COMMAND, Style::Yargs).or_else(|ending| match args.iter().any(is_command) {
-        true => Err(ending),
-        false => Flags::read(args, &TERMINAL, Style::Yargs).map_err(|_| ending),
-    });
+    let is_command =
+        |word: &String| COMMAND.commands.iter().any(|it| it.name.split(' ').any(|name| name == word));
+    let read =
+        Flags::read(args, &COMMAND, Style::Yargs).or_else(|ending| match args.iter().any(is_command) {
+            true => Err(ending),
+            false => Flags::read(args, &TERMINAL, Style::Yargs).map_err(|_| ending),
+        });
     let flags = match read {
         Ok(flags) => flags,
         // Its help goes to stderr too.
@@ -120,9 +121,14 @@ pub(in crate::opencode) async fn main(world: &World, script: Script, args: &[Str
         ["providers" | "session"] => Ok(1),
         [] => match flags.operands.first().map(|project| here.join(project)) {
             Some(project) if world.fs().metadata(&project).await.is_err() => {
-                Ok(complain(world, &format!("{ERROR}Failed to change directory to {}", project.display()), 0).await)
+                Ok(complain(world, &format!("{ERROR}Failed to change directory to {}", project.display()), 0)
+                    .await)
             }
-            _ => Ok(unimplemented::refuse(world, "OpenCode's terminal interface; `opencode serve` starts the server").await),
+            _ => Ok(unimplemented::refuse(
+                world,
+                "OpenCode's terminal interface; `opencode serve` starts the server",
+            )
+            .await),
         },
         other => Ok(unimplemented::refuse(world, &format!("`opencode {}`", other.join(" "))).await),
     }
@@ -167,7 +173,8 @@ async fn logins(world: &World, core: &Core) -> Result<i32, String> {
     let file = data_folder(world).join("auth.json");
     let within = world.var("HOME").and_then(|home| file.strip_prefix(home).ok());
     let shown = within.map_or(file.clone(), |within| Path::new("~").join(within));
-    let saved = Vec::from_iter(core.settings.login.iter().map(|(id, login)| (name_of(id), text(&login["type"]))));
+    let saved =
+        Vec::from_iter(core.settings.login.iter().map(|(id, login)| (name_of(id), text(&login["type"]))));
     complain(world, "\x1b[0m", 0).await;
     print(world, &list(&format!("Credentials \x1b[90m{}", shown.display()), &saved, "credentials")).await?;
     match core.keys_in_variables().as_slice() {
@@ -183,7 +190,8 @@ async fn stored(world: &World, script: Script, flags: &Flags) -> Result<i32, Str
     let mut driver = Driver::<Server>::open(world, script, world.current_dir()).await?;
     let Some(id) = flags.operands.first() else {
         let count = flags.value("--max-count").and_then(|count| count.parse().ok()).unwrap_or(100);
-        let roots = driver.server.newest_first().into_iter().filter(|info| info["parentID"].is_null()).take(count);
+        let roots =
+            driver.server.newest_first().into_iter().filter(|info| info["parentID"].is_null()).take(count);
         let rows = Vec::from_iter(roots.map(|info| {
             json!({
                 "id": info["id"], "title": info["title"], "updated": info["time"]["updated"],
@@ -193,7 +201,11 @@ async fn stored(world: &World, script: Script, flags: &Flags) -> Result<i32, Str
         return match flags.value("--format") {
             _ if rows.is_empty() => Ok(0),
             Some("json") => print(world, &format!("{:#}", json!(rows))).await.map(|()| 0),
-            _ => Ok(unimplemented::refuse(world, "the table of `opencode session list`; it has `--format json`").await),
+            _ => Ok(unimplemented::refuse(
+                world,
+                "the table of `opencode session list`; it has `--format json`",
+            )
+            .await),
         };
     };
     if flags.command == ["export"] {
@@ -202,7 +214,9 @@ async fn stored(world: &World, script: Script, flags: &Flags) -> Result<i32, Str
     let session = driver.server.store.session(id).ok_or_else(|| format!("Session not found: {id}"))?;
     if flags.command == ["export"] {
         let messages = Value::from_iter(session.messages().iter().map(|message| message.to_json()));
-        return print(world, &format!("{:#}", json!({ "info": session.info, "messages": messages }))).await.map(|()| 0);
+        return print(world, &format!("{:#}", json!({ "info": session.info, "messages": messages })))
+            .await
+            .map(|()| 0);
     }
     driver.server.delete_session(id);
     driver.flush().await?;
@@ -215,7 +229,11 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
     }
     let mut directory = world.current_dir().to_owned();
     if let Some(named) = flags.value("--dir") {
-        directory = world.fs().canonicalize(named).await.map_err(|_| format!("Failed to change directory to {named}"))?;
+        directory = world
+            .fs()
+            .canonicalize(named)
+            .await
+            .map_err(|_| format!("Failed to change directory to {named}"))?;
     }
     let mut driver = Driver::<Server>::open(world, Script { manual: false, ..script }, &directory).await?;
     let mut parts = terminal::attachments(world, flags, &directory).await?;
@@ -243,16 +261,22 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
         None => Ok(body),
         Some(command) => {
             let (agent, model) = (&body["agent"], flags.value("--model"));
-            server.expand_command(session, &json!({ "command": command, "arguments": said, "agent": agent, "model": model }))
+            server.expand_command(
+                session,
+                &json!({ "command": command, "arguments": said, "agent": agent, "model": model }),
+            )
         }
     };
     // A run that cannot even begin has left the map at once, and the real one shows none of its events.
-    if body.and_then(|body| server.prompt(session, &body, true)).is_err() || !server.runs.contains_key(session) {
+    if body.and_then(|body| server.prompt(session, &body, true)).is_err()
+        || !server.runs.contains_key(session)
+    {
         let error = server.unexpected();
         driver.flush().await?;
         return screen.error(&error, &format!("{error:#}")).await.map(|()| 1);
     }
-    follow(&mut driver, &mut screen, session, flags.has("--auto --yolo --dangerously-skip-permissions")).await?;
+    follow(&mut driver, &mut screen, session, flags.has("--auto --yolo --dangerously-skip-permissions"))
+        .await?;
     Ok(screen.has_failed.into())
 }
 
@@ -262,7 +286,10 @@ fn choose_session(server: &mut Server, flags: &Flags, prompt: &str) -> Result<St
     }
     let earlier = match flags.value("--session") {
         Some(id) => Some(&server.store.session(id).ok_or("Session not found")?.info),
-        None => server.newest_first().into_iter().find(|info| info["parentID"].is_null() && flags.has("--continue")),
+        None => server
+            .newest_first()
+            .into_iter()
+            .find(|info| info["parentID"].is_null() && flags.has("--continue")),
     };
     let info = match earlier.cloned() {
         Some(earlier) if flags.has("--fork") => server.fork(text(&earlier["id"]), &Value::Null),
@@ -270,7 +297,9 @@ fn choose_session(server: &mut Server, flags: &Flags, prompt: &str) -> Result<St
         None => {
             let cut = String::from_iter(prompt.chars().take(50));
             let cut = if cut.len() < prompt.len() { cut + "..." } else { cut };
-            let title = flags.has("--title").then(|| flags.value("--title").filter(|it| !it.is_empty()).unwrap_or(&cut));
+            let title = flags
+                .has("--title")
+                .then(|| flags.value("--title").filter(|it| !it.is_empty()).unwrap_or(&cut));
             let rules = Rule::written("question * deny, plan_enter * deny, plan_exit * deny");
             let rules = Value::from_iter(rules.map(|rule| rule.to_json(RULE_KEYS)));
             server.create_session(None, &json!({ "title": title, "permission": rules }))
@@ -280,22 +309,33 @@ fn choose_session(server: &mut Server, flags: &Flags, prompt: &str) -> Result<St
 }
 
 /// Shows a run up to its first idle, and answers its requests for permission.
-async fn follow(driver: &mut Driver<Server>, screen: &mut Screen<'_>, session: &str, approves: bool) -> Result<(), String> {
+async fn follow(
+    driver: &mut Driver<Server>,
+    screen: &mut Screen<'_>,
+    session: &str,
+    approves: bool,
+) -> Result<(), String> {
     loop {
         for broadcast in driver.next_broadcasts().await? {
             let Broadcast::Event(event, _) = broadcast else { continue };
             let properties = &event["properties"];
             let (info, error) = (&properties["info"], &properties["error"]);
             match text(&event["type"]) {
-                "permission.asked" if driver.server.store.permissions.contains_key(text(&properties["id"])) => {
+                "permission.asked"
+                    if driver.server.store.permissions.contains_key(text(&properties["id"])) =>
+                {
                     if !approves {
                         screen.refusing(&properties["permission"], &properties["patterns"]).await;
                     }
                     driver.server.permit(properties, if approves { "once" } else { "reject" }, None);
                 }
-                "permission.asked" if !approves => screen.refusing(&properties["permission"], &properties["patterns"]).await,
+                "permission.asked" if !approves => {
+                    screen.refusing(&properties["permission"], &properties["patterns"]).await
+                }
                 _ if properties["sessionID"] != session => {}
-                "message.updated" if info["role"] == "assistant" => screen.heading(&info["agent"], &info["modelID"]).await,
+                "message.updated" if info["role"] == "assistant" => {
+                    screen.heading(&info["agent"], &info["modelID"]).await
+                }
                 "message.part.updated" => screen.part(&properties["part"]).await?,
                 "session.error" => screen.error(error, text(&error["data"]["message"])).await?,
                 "session.idle" => return Ok(()),

@@ -31,8 +31,10 @@ impl Server {
 
     /// A model whose settings give no limit has none.
     pub fn is_over_limit(&self, assistant: &Value, tokens: u64) -> bool {
-        let model = self.core.model(text(&assistant["providerID"]), text(&assistant["modelID"])).unwrap_or_default();
-        let [context, output] = ["context", "output"].map(|key| model["limit"][key].as_u64().filter(|it| *it > 0));
+        let model =
+            self.core.model(text(&assistant["providerID"]), text(&assistant["modelID"])).unwrap_or_default();
+        let [context, output] =
+            ["context", "output"].map(|key| model["limit"][key].as_u64().filter(|it| *it > 0));
         let reserved = output.unwrap_or(RESERVED_TOKENS_MAX).min(RESERVED_TOKENS_MAX);
         self.compacts() && context.is_some_and(|context| tokens >= context.saturating_sub(reserved))
     }
@@ -60,7 +62,8 @@ impl Server {
         assistant["summary"] = json!(true);
         self.emit_message(&run.step.assistant);
         run.step.purpose = Purpose::Summary(request);
-        let messages = self.store.session_mut(&run.ticket.session).map(Session::conversation).unwrap_or_default();
+        let messages =
+            self.store.session_mut(&run.ticket.session).map(Session::conversation).unwrap_or_default();
         self.ask(run, Ask::summary(&messages));
     }
 

@@ -51,18 +51,25 @@ pub(super) fn assess(failure: &Failure, base_url: Option<&str>) -> (Value, Respo
         None => {
             let message = "Connection reset by server";
             let metadata = json!({ "code": "ECONNRESET", "syscall": "", "message": failure.message });
-            ("APIError", json!({ "message": message, "isRetryable": true, "metadata": metadata }), retry(message, None))
+            (
+                "APIError",
+                json!({ "message": message, "isRetryable": true, "metadata": metadata }),
+                retry(message, None),
+            )
         }
         Some(_) if failure.is_mid_stream => {
             let quoted = body["error"].to_string();
-            let is_busy = ["exhausted", "unavailable"].iter().any(|word| quoted.to_lowercase().contains(word));
+            let is_busy =
+                ["exhausted", "unavailable"].iter().any(|word| quoted.to_lowercase().contains(word));
             let notice = if is_busy { "Provider is overloaded" } else { &quoted };
             let response = if sounds_passing { retry(notice, None) } else { Response::GiveUp };
             ("UnknownError", json!({ "message": quoted }), response)
         }
-        Some(status) if failure.is_overflow || status == 413 => {
-            ("ContextOverflowError", json!({ "message": message, "responseBody": body.to_string() }), Response::Compact)
-        }
+        Some(status) if failure.is_overflow || status == 413 => (
+            "ContextOverflowError",
+            json!({ "message": message, "responseBody": body.to_string() }),
+            Response::Compact,
+        ),
         Some(status) => {
             let (is_retryable, wait) = (matches!(status, 408 | 409 | 429 | 500..), failure.retry_after);
             let mut headers = json!({
@@ -79,7 +86,11 @@ pub(super) fn assess(failure: &Failure, base_url: Option<&str>) -> (Value, Respo
             });
             let notice = if message.contains("Overloaded") { "Provider is overloaded" } else { message };
             let wait = wait.or(Some(USUAL_RETRY_AFTER));
-            ("APIError", data, if is_retryable || sounds_passing { retry(notice, wait) } else { Response::GiveUp })
+            (
+                "APIError",
+                data,
+                if is_retryable || sounds_passing { retry(notice, wait) } else { Response::GiveUp },
+            )
         }
     };
     (json!({ "name": name, "data": data }), response)

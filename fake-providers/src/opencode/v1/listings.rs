@@ -27,24 +27,35 @@ impl Server {
             ["global", "health"] => json!({ "healthy": true, "version": VERSION }),
             ["config"] => {
                 let user = settings.variable("USER").unwrap_or("unknown");
-                overlaid(json!({ "command": {}, "plugin": [], "username": user, "mode": {}, "agent": {} }), &here.config)
+                overlaid(
+                    json!({ "command": {}, "plugin": [], "username": user, "mode": {}, "agent": {} }),
+                    &here.config,
+                )
             }
             ["config", "providers"] | ["provider"] => {
                 let providers = self.core.providers();
                 let newest = |it: &Provider| Some((it.id.clone(), json!(it.models.keys().max()?)));
                 let default = Map::from_iter(providers.iter().filter_map(newest));
-                let (all, ids) = (Value::from_iter(providers.iter().map(provider)), providers.iter().map(|it| &it.id));
+                let (all, ids) =
+                    (Value::from_iter(providers.iter().map(provider)), providers.iter().map(|it| &it.id));
                 match path {
-                    ["provider"] => json!({ "all": all, "default": default, "connected": Vec::from_iter(ids) }),
+                    ["provider"] => {
+                        json!({ "all": all, "default": default, "connected": Vec::from_iter(ids) })
+                    }
                     _ => json!({ "providers": all, "default": default }),
                 }
             }
             ["agent"] => Agent::all(&here.config).iter().map(Agent::to_json).collect(),
             ["command"] => {
                 let built_in = BUILT_IN_COMMANDS.map(|name| (name, &Value::Null));
-                let own = here.config["command"].as_object().into_iter().flatten().map(|(name, it)| (name.as_str(), it));
+                let own = here.config["command"]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, it)| (name.as_str(), it));
                 let command = |(name, entry): (&str, &Value)| {
-                    let mut command = json!({ "name": name, "source": "command", "template": "", "hints": [] });
+                    let mut command =
+                        json!({ "name": name, "source": "command", "template": "", "hints": [] });
                     copy(&["description", "agent", "model", "template"], entry, &mut command);
                     command
                 };
@@ -52,7 +63,8 @@ impl Server {
             }
             ["path"] => {
                 let home = settings.variable("HOME").unwrap_or_default();
-                let state = settings.variable("XDG_STATE_HOME").map_or(format!("{home}/.local/state"), str::to_owned);
+                let state =
+                    settings.variable("XDG_STATE_HOME").map_or(format!("{home}/.local/state"), str::to_owned);
                 json!({
                     "home": home, "state": format!("{state}/opencode"), "config": settings.config_folder,
                     "worktree": here.worktree, "directory": here.directory,
@@ -101,7 +113,8 @@ pub(super) fn model(provider: &Provider, id: &str, entry: &Value) -> Value {
 /// The fake's own OpenAPI document. It lists the real operations, and has schemas only for the main events.
 fn document() -> Value {
     let event = |(kind, subject, keys): (&str, &str, &[&str])| {
-        let properties = json!({ "required": ["sessionID", subject], "properties": { subject: { "required": keys } } });
+        let properties =
+            json!({ "required": ["sessionID", subject], "properties": { subject: { "required": keys } } });
         json!({ "required": ["id", "type"], "properties": { "type": { "const": kind }, "properties": properties } })
     };
     let events: [(&str, &str, &[&str]); 4] = [

@@ -55,7 +55,8 @@ impl Server {
                 let (message, said) = (value["message"].as_str()?, value["text"].as_str()?);
                 let mut part = self.emit_part(session, message, json!({ "type": "text", "text": "" }));
                 self.emit_delta(&part, said);
-                (part["text"], part["time"]) = (json!(said), json!({ "start": self.core.now, "end": self.core.now }));
+                (part["text"], part["time"]) =
+                    (json!(said), json!({ "start": self.core.now, "end": self.core.now }));
                 self.emit_part(session, message, part);
             }
             "tool" => {

@@ -19,16 +19,31 @@ const TIME: Shape = Fields(&[("start", Number), ("end?", Number)]);
 const PART: Shape = Tagged(&[
     (
         "text",
-        &[PART_ID, ("text", Text), ("synthetic?", Flag), ("ignored?", Flag), ("time?", TIME), ("metadata?", Map(&Any))],
+        &[
+            PART_ID,
+            ("text", Text),
+            ("synthetic?", Flag),
+            ("ignored?", Flag),
+            ("time?", TIME),
+            ("metadata?", Map(&Any)),
+        ],
     ),
     ("file", &[PART_ID, ("mime", Text), ("filename?", Text), ("url", Text), ("source?", Any)]),
     ("agent", &[PART_ID, ("name", Text), ("source?", Any)]),
     (
         "subtask",
-        &[PART_ID, ("prompt", Text), ("description", Text), ("agent", Text), ("model?", MODEL), ("command?", Text)],
+        &[
+            PART_ID,
+            ("prompt", Text),
+            ("description", Text),
+            ("agent", Text),
+            ("model?", MODEL),
+            ("command?", Text),
+        ],
     ),
 ]);
-const FORMAT: Shape = Tagged(&[("text", &[]), ("json_schema", &[("schema", Map(&Any)), ("retryCount?", Number)])]);
+const FORMAT: Shape =
+    Tagged(&[("text", &[]), ("json_schema", &[("schema", Map(&Any)), ("retryCount?", Number)])]);
 pub(super) const PROMPT: Shape = Fields(&[
     ("messageID?", Id("msg")),
     ("model?", MODEL),
@@ -60,8 +75,11 @@ impl Server {
     /// `is_awaited` is false for a caller who learns of a failure only from an event.
     pub fn prompt(&mut self, session: &str, body: &Value, is_awaited: bool) -> Result<(), Refused> {
         let here = self.core.here.clone();
-        let name = body["agent"].as_str().filter(|name| !name.is_empty()).unwrap_or(default_name(&here.config));
-        let Some(agent) = Agent::named(&here.config, name) else { return Err(self.refuse_agent(session, name)) };
+        let name =
+            body["agent"].as_str().filter(|name| !name.is_empty()).unwrap_or(default_name(&here.config));
+        let Some(agent) = Agent::named(&here.config, name) else {
+            return Err(self.refuse_agent(session, name));
+        };
         let mut model = match (body.get("model"), agent.model) {
             (Some(model), _) if !model.is_null() => model.clone(),
             (_, Some(named)) => model_named(split_model(named)),
@@ -71,7 +89,11 @@ impl Server {
         let id = body["messageID"].as_str().map_or_else(|| self.core.id("msg"), str::to_owned);
         let variant = model["variant"].as_str().unwrap_or("default");
         let chosen = json!({ "id": model["modelID"], "providerID": model["providerID"], "variant": variant });
-        if self.store.session(session).is_some_and(|it| it.info["agent"] != name || it.info["model"] != chosen) {
+        if self
+            .store
+            .session(session)
+            .is_some_and(|it| it.info["agent"] != name || it.info["model"] != chosen)
+        {
             self.update_session(session, json!({ "agent": name, "model": chosen }), true);
         }
         let mut info = self.user_info(session, &id, name, model);
@@ -97,12 +119,14 @@ impl Server {
 
     /// The prompt that a command of the settings stands for.
     pub fn expand_command(&mut self, session: &str, body: &Value) -> Result<Value, Refused> {
-        let (here, name, arguments) = (self.core.here.clone(), text(&body["command"]), text(&body["arguments"]));
+        let (here, name, arguments) =
+            (self.core.here.clone(), text(&body["command"]), text(&body["arguments"]));
         let command = &here.config["command"][name];
         let Some(template) = command["template"].as_str() else {
             let own = here.config["command"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
             let (first, last) = BUILT_IN_COMMANDS.split_at(2);
-            let names = Vec::from_iter(first.iter().copied().chain(own).chain(last.iter().copied())).join(", ");
+            let names =
+                Vec::from_iter(first.iter().copied().chain(own).chain(last.iter().copied())).join(", ");
             let message = format!("Command not found: \"{name}\". Available commands: {names}");
             self.emit_error(session, &named_error("UnknownError", &message));
             return Err(Refused);
@@ -143,7 +167,9 @@ impl Server {
     /// A session keeps the model of its latest prompt.
     fn current_model(&self, session: &str) -> Value {
         match self.store.session(session).map(|session| &session.info["model"]) {
-            Some(model) if model.is_object() => json!({ "providerID": model["providerID"], "modelID": model["id"] }),
+            Some(model) if model.is_object() => {
+                json!({ "providerID": model["providerID"], "modelID": model["id"] })
+            }
             _ => self.default_model(),
         }
     }
@@ -167,11 +193,16 @@ impl Server {
         let Some(path) = path_in(url) else { return vec![part.clone()] };
         match self.core.file(path.as_ref()) {
             Some(content) if is_plain => {
-                vec![called(json!(path)), added(as_read(&path, &String::from_utf8_lossy(content))), part.clone()]
+                vec![
+                    called(json!(path)),
+                    added(as_read(&path, &String::from_utf8_lossy(content))),
+                    part.clone(),
+                ]
             }
             Some(content) => {
                 let mut inlined = part.clone();
-                inlined["url"] = json!(format!("data:{};base64,{}", text(&part["mime"]), BASE64_STANDARD.encode(content)));
+                inlined["url"] =
+                    json!(format!("data:{};base64,{}", text(&part["mime"]), BASE64_STANDARD.encode(content)));
                 vec![called(json!(path)), inlined]
             }
             None => {
@@ -187,5 +218,7 @@ impl Server {
 /// A file as the tool `read` shows it.
 pub(super) fn as_read(path: &str, content: &str) -> String {
     let (lines, count) = (numbered(content), content.lines().count());
-    format!("<path>{path}</path>\n<type>file</type>\n<content>\n{lines}\n\n(End of file - total {count} lines)\n</content>")
+    format!(
+        "<path>{path}</path>\n<type>file</type>\n<content>\n{lines}\n\n(End of file - total {count} lines)\n</content>"
+    )
 }

@@ -10,7 +10,9 @@ use crate::json::{items, text};
 use crate::opencode::call::{Call, Reply, Subscription, read_cursor, write_cursor};
 use crate::opencode::machine::{Effect, Machine};
 use crate::opencode::shape::Misfit;
-use crate::opencode::shape::Shape::{self, Any, Count, Fields, Flag, Id, List, Map, Named, Number, Tagged, Text, Words};
+use crate::opencode::shape::Shape::{
+    self, Any, Count, Fields, Flag, Id, List, Map, Named, Number, Tagged, Text, Words,
+};
 
 const SESSIONS_LISTED: usize = 100;
 
@@ -39,7 +41,8 @@ const LOGIN: Shape = Tagged(&[
     ("api", &[("key", Text), ("metadata?", Map(&Text))]),
     ("wellknown", &[("key", Text), ("token", Text)]),
 ]);
-const LOG: Shape = Fields(&[("service", Text), ("level", Words(&["debug", "info", "error", "warn"])), ("message", Text)]);
+const LOG: Shape =
+    Fields(&[("service", Text), ("level", Words(&["debug", "info", "error", "warn"])), ("message", Text)]);
 
 /// The error is a refusal.
 type Answer = Result<Reply, Reply>;
@@ -51,7 +54,10 @@ fn not_found(what: &str, id: &str) -> Reply {
 /// `kind` is the part of the request that is wrong.
 fn bad_request(kind: &'static str) -> impl Fn(Misfit) -> Reply {
     move |misfit| {
-        Reply::Json(400, json!({ "name": "BadRequest", "data": { "message": misfit.describe(true), "kind": kind } }))
+        Reply::Json(
+            400,
+            json!({ "name": "BadRequest", "data": { "message": misfit.describe(true), "kind": kind } }),
+        )
     }
 }
 
@@ -80,7 +86,10 @@ impl Server {
         let directory = self.core.here.directory.clone();
         let done = match (call.method, call.path.as_slice()) {
             ("GET", ["event"]) => {
-                return Ok(Reply::Events(Subscription { directory: Some(directory), ..Subscription::default() }));
+                return Ok(Reply::Events(Subscription {
+                    directory: Some(directory),
+                    ..Subscription::default()
+                }));
             }
             ("GET", ["global", "event"]) if self.core.script.global_events != Some(false) => {
                 return Ok(Reply::Events(Subscription { is_wrapped: true, ..Subscription::default() }));
@@ -97,14 +106,21 @@ impl Server {
             ("POST", ["permission", id, "reply"]) => {
                 check_id("requestID", "per", id)?;
                 let body = self.body(call, &Fields(&[("reply", REPLY), ("message?", Text)]))?;
-                self.permit(&self.open_request("Permission", id)?, text(&body["reply"]), body["message"].as_str());
+                self.permit(
+                    &self.open_request("Permission", id)?,
+                    text(&body["reply"]),
+                    body["message"].as_str(),
+                );
                 json!(true)
             }
             ("POST", ["question", id, how @ ("reply" | "reject")]) => {
                 const ANSWERS: Shape = Fields(&[("answers", List(&Named("QuestionAnswer", &List(&Text))))]);
                 check_id("requestID", "que", id)?;
                 let body = (*how == "reply").then(|| self.body(call, &ANSWERS)).transpose()?;
-                self.answer_question(&self.open_request("Question", id)?, body.as_ref().map(|body| &body["answers"]));
+                self.answer_question(
+                    &self.open_request("Question", id)?,
+                    body.as_ref().map(|body| &body["answers"]),
+                );
                 json!(true)
             }
             ("PUT" | "DELETE", ["auth", provider]) => {
@@ -131,7 +147,9 @@ impl Server {
                 self.abort(id);
                 json!(true)
             }
-            ("POST", [how @ ("prompt_async" | "message" | "command")]) => return self.take_prompt(call, id, how),
+            ("POST", [how @ ("prompt_async" | "message" | "command")]) => {
+                return self.take_prompt(call, id, how);
+            }
             ("GET", ["message"]) => return self.history(call, id),
             ("GET", []) => self.stored(id)?.info.clone(),
             ("PATCH", []) => self.change_session(call, id)?,
@@ -149,7 +167,10 @@ impl Server {
             }
             ("DELETE", ["message", _]) if self.store.statuses.contains_key(id) => {
                 let message = format!("Session is busy: {id}");
-                return Err(Reply::Json(409, json!({ "_tag": "SessionBusyError", "sessionID": id, "message": message })));
+                return Err(Reply::Json(
+                    409,
+                    json!({ "_tag": "SessionBusyError", "sessionID": id, "message": message }),
+                ));
             }
             ("DELETE", ["message", message]) => {
                 self.stored(id)?;
@@ -158,7 +179,10 @@ impl Server {
             }
             ("DELETE", ["message", message, "part", part]) => {
                 self.stored(id)?;
-                self.emit("message.part.removed", json!({ "sessionID": id, "messageID": message, "partID": part }));
+                self.emit(
+                    "message.part.removed",
+                    json!({ "sessionID": id, "messageID": message, "partID": part }),
+                );
                 json!(true)
             }
             ("POST", ["fork"]) => {
@@ -167,7 +191,8 @@ impl Server {
                 self.fork(id, &body["messageID"])
             }
             ("POST", ["summarize"]) => {
-                let body = self.body(call, &Fields(&[("providerID", Text), ("modelID", Text), ("auto?", Flag)]))?;
+                let body =
+                    self.body(call, &Fields(&[("providerID", Text), ("modelID", Text), ("auto?", Flag)]))?;
                 self.stored(id)?;
                 let model = json!({ "providerID": body["providerID"], "modelID": body["modelID"] });
                 self.request_summary(id, Some(model), json!({ "auto": body["auto"] == true }));
@@ -197,18 +222,27 @@ impl Server {
 
     /// An order may name a session that does not exist. That belongs to every folder.
     fn is_here(&self, session: &str) -> bool {
-        self.store.session(session).is_none_or(|session| session.info["directory"] == self.core.here.directory)
+        self.store
+            .session(session)
+            .is_none_or(|session| session.info["directory"] == self.core.here.directory)
     }
 
     fn open_requests(&self, kind: &str) -> impl Iterator<Item = &Value> {
-        let all = if kind.eq_ignore_ascii_case("question") { &self.store.questions } else { &self.store.permissions };
+        let all = if kind.eq_ignore_ascii_case("question") {
+            &self.store.questions
+        } else {
+            &self.store.permissions
+        };
         all.values().filter(|request| self.is_here(text(&request["sessionID"])))
     }
 
     fn open_request(&self, kind: &str, id: &str) -> Result<Value, Reply> {
         self.open_requests(kind).find(|request| request["id"] == id).cloned().ok_or_else(|| {
             let message = format!("{kind} request not found: {id}");
-            Reply::Json(404, json!({ "_tag": format!("{kind}NotFoundError"), "requestID": id, "message": message }))
+            Reply::Json(
+                404,
+                json!({ "_tag": format!("{kind}NotFoundError"), "requestID": id, "message": message }),
+            )
         })
     }
 
@@ -216,7 +250,9 @@ impl Server {
         let given = self.body(call, if how == "command" { &COMMAND } else { &PROMPT })?;
         self.stored(id)?;
         let command = text(&given["command"]).to_owned();
-        if BUILT_IN_COMMANDS.contains(&command.as_str()) && self.core.here.config["command"][&command].is_null() {
+        if BUILT_IN_COMMANDS.contains(&command.as_str())
+            && self.core.here.config["command"][&command].is_null()
+        {
             return Err(Reply::Unimplemented(format!("OpenCode's command `/{command}`")));
         }
         let is_silent = given["noReply"] == true;
@@ -228,7 +264,9 @@ impl Server {
                 Ok(Reply::Empty(204))
             }
             (Err(Refused), _) => Err(self.server_error(500)),
-            _ if is_silent => Ok(Reply::ok(self.stored(id)?.latest("user").map(Message::to_json).unwrap_or_default())),
+            _ if is_silent => {
+                Ok(Reply::ok(self.stored(id)?.latest("user").map(Message::to_json).unwrap_or_default()))
+            }
             _ => Ok(Reply::AfterRun { session: id.to_owned(), answer: None }),
         }
     }
@@ -257,9 +295,12 @@ impl Server {
 
     /// The newest messages, or those before a cursor. The headers name the next page.
     fn history(&self, call: &Call<'_>, id: &str) -> Answer {
-        let query = call.query(&Fields(&[("limit?", Count(0)), ("before?", Text)])).map_err(bad_request("Query"))?;
+        let query =
+            call.query(&Fields(&[("limit?", Count(0)), ("before?", Text)])).map_err(bad_request("Query"))?;
         let (limit, before) = (query["limit"].as_u64(), query["before"].as_str().filter(|it| !it.is_empty()));
-        let before = before.map(|it| read_cursor(it).filter(|_| limit.is_some()).ok_or_else(bare_refusal)).transpose()?;
+        let before = before
+            .map(|it| read_cursor(it).filter(|_| limit.is_some()).ok_or_else(bare_refusal))
+            .transpose()?;
         let all = self.stored(id)?.messages();
         let Some(limit) = limit.filter(|limit| *limit > 0) else {
             return Ok(Reply::ok(all.iter().map(Message::to_json).collect()));
@@ -274,7 +315,8 @@ impl Server {
         if start == 0 {
             return Ok(page);
         }
-        let cursor = write_cursor(&json!({ "id": all[start].info["id"], "time": all[start].info["time"]["created"] }));
+        let cursor =
+            write_cursor(&json!({ "id": all[start].info["id"], "time": all[start].info["time"]["created"] }));
         let others = call.request.query.split('&').filter(|pair| !pair.starts_with("before="));
         let (url, path, query) = (&self.core.url, &call.request.path, Vec::from_iter(others).join("&"));
         let headers = vec![
@@ -289,7 +331,8 @@ impl Server {
         let mut changes = self.body(call, &CHANGES)?;
         let info = self.stored(id)?.info.clone();
         if changes["permission"].is_array() {
-            changes["permission"] = [items(&info["permission"]), items(&changes["permission"])].concat().into();
+            changes["permission"] =
+                [items(&info["permission"]), items(&changes["permission"])].concat().into();
         }
         for key in ["title", "metadata", "permission"].into_iter().filter(|key| !changes[*key].is_null()) {
             self.update_session(id, json!({ key: changes[key] }), key != "title");
@@ -324,7 +367,9 @@ fn lacking(call: &Call<'_>) -> Reply {
             "OpenCode 1's `{operation}`. If that is meant for OpenCode 2, give the script `opencode-version: 2`"
         )),
         Some(operation) => Reply::Unimplemented(format!("OpenCode's `{operation}`")),
-        None if call.method == "OPTIONS" => Reply::Unimplemented("OpenCode's answers to a browser's preflight".into()),
+        None if call.method == "OPTIONS" => {
+            Reply::Unimplemented("OpenCode's answers to a browser's preflight".into())
+        }
         None => Reply::WebPage,
     }
 }

@@ -125,7 +125,11 @@ impl Machine for Server {
 
 impl Server {
     pub fn event(&mut self, kind: &str, properties: Value) -> Value {
-        Value::from_iter([("id", self.core.id("evt").into()), ("type", kind.into()), ("properties", properties)])
+        Value::from_iter([
+            ("id", self.core.id("evt").into()),
+            ("type", kind.into()),
+            ("properties", properties),
+        ])
     }
 
     /// Applies an event, notes it and publishes it.
@@ -140,7 +144,8 @@ impl Server {
 
     /// All that a caller learns of an error that the server did not foresee.
     pub fn unexpected(&mut self) -> Value {
-        let mut error = named_error("UnknownError", "Unexpected server error. Check server logs for details.");
+        let mut error =
+            named_error("UnknownError", "Unexpected server error. Check server logs for details.");
         error["data"]["ref"] = json!(format!("err_{:08x}", self.core.serial()));
         error
     }
@@ -151,7 +156,8 @@ impl Server {
         match kind {
             "message.updated" if info["role"] == "assistant" => self.note_assistant(session, info),
             "message.part.updated" if part["type"] == "step-finish" => {
-                self.core.note("opencode.step-finish", json!({ "session": session, "id": part["messageID"] }));
+                self.core
+                    .note("opencode.step-finish", json!({ "session": session, "id": part["messageID"] }));
             }
             "session.status" if properties["status"]["type"] != "idle" => {
                 let status = &properties["status"]["type"];
@@ -183,7 +189,8 @@ impl Server {
         if !(is_current || done && answered_before) {
             let parts = stored.and_then(|session| session.message(parent)).map(|user| user.parts.len());
             self.answering.insert(session.to_owned(), parent.to_owned());
-            self.core.note("opencode.started", json!({ "session": session, "message": parent, "parts": parts }));
+            self.core
+                .note("opencode.started", json!({ "session": session, "message": parent, "parts": parts }));
         }
         let data =
             json!({ "session": session, "id": info["id"], "parent": parent, "error": error, "done": done });
@@ -255,7 +262,8 @@ impl Server {
         let Some(original) = self.store.session(id) else { return Value::Null };
         let title = text(&original.info["title"]);
         let numbered = title.strip_suffix(')').and_then(|title| title.rsplit_once(" (fork #"));
-        let (base, count) = numbered.and_then(|(base, it)| Some((base, it.parse::<u32>().ok()?))).unwrap_or((title, 0));
+        let (base, count) =
+            numbered.and_then(|(base, it)| Some((base, it.parse::<u32>().ok()?))).unwrap_or((title, 0));
         let title = format!("{base} (fork #{})", u64::from(count) + 1);
         let options = json!({ "title": title, "metadata": original.info["metadata"] });
         let kept = original.messages().iter().take_while(|message| message.info["id"] != *before);
@@ -305,7 +313,10 @@ impl Server {
             part["id"] = json!(self.core.id("prt"));
         }
         (part["sessionID"], part["messageID"]) = (json!(session), json!(message));
-        self.emit("message.part.updated", json!({ "sessionID": session, "part": part, "time": self.core.now }));
+        self.emit(
+            "message.part.updated",
+            json!({ "sessionID": session, "part": part, "time": self.core.now }),
+        );
         part
     }
 
@@ -320,7 +331,8 @@ impl Server {
     pub fn assistant_info(&self, session: &str, id: &Value, parent: &str) -> Value {
         let user = self.store.session(session).and_then(|session| session.message(parent));
         let agent = user.map_or("build", |user| text(&user.info["agent"]));
-        let (model, here) = (user.map_or_else(|| self.default_model(), |it| it.info["model"].clone()), &self.core.here);
+        let (model, here) =
+            (user.map_or_else(|| self.default_model(), |it| it.info["model"].clone()), &self.core.here);
         let mut info = json!({
             "id": id, "parentID": parent, "role": "assistant", "mode": agent, "agent": agent,
             "path": { "cwd": here.directory, "root": here.worktree }, "cost": 0, "tokens": no_tokens(),

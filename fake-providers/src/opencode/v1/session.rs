@@ -51,7 +51,8 @@ impl Message {
     }
 
     fn add_to(&self, conversation: &mut Vec<model::Message>) {
-        let texts = self.parts_of("text").filter(|part| part["ignored"] != true).map(|part| text(&part["text"]));
+        let texts =
+            self.parts_of("text").filter(|part| part["ignored"] != true).map(|part| text(&part["text"]));
         let mut texts = Vec::from_iter(texts.filter(|said| !said.is_empty()));
         let error = &self.info["error"];
         if self.is_from("user") {
@@ -103,8 +104,10 @@ impl Session {
 
     /// The messages from the request for the latest summary on, or else all.
     pub fn since_compaction(&self) -> &[Message] {
-        let summary = self.messages.iter().rfind(|message| message.is_summary()).map(|it| &it.info["parentID"]);
-        let request = summary.and_then(|id| self.messages.iter().rposition(|message| message.info["id"] == *id));
+        let summary =
+            self.messages.iter().rfind(|message| message.is_summary()).map(|it| &it.info["parentID"]);
+        let request =
+            summary.and_then(|id| self.messages.iter().rposition(|message| message.info["id"] == *id));
         &self.messages[request.unwrap_or(0)..]
     }
 

@@ -47,8 +47,12 @@ impl Store {
                 self.permissions.insert(text(&properties["id"]).to_owned(), properties.clone());
             }
             "permission.replied" => drop(self.permissions.remove(text(&properties["requestID"]))),
-            "question.asked" => drop(self.questions.insert(text(&properties["id"]).to_owned(), properties.clone())),
-            "question.replied" | "question.rejected" => drop(self.questions.remove(text(&properties["requestID"]))),
+            "question.asked" => {
+                drop(self.questions.insert(text(&properties["id"]).to_owned(), properties.clone()))
+            }
+            "question.replied" | "question.rejected" => {
+                drop(self.questions.remove(text(&properties["requestID"])))
+            }
             "session.created" => {
                 self.sessions.push(Session::new(properties["info"].clone()));
                 return true;
@@ -68,7 +72,9 @@ impl Store {
         match kind {
             "session.updated" if session.info == properties["info"] => return None,
             "message.updated"
-                if session.latest(text(&properties["info"]["role"])).is_some_and(|it| it.info == properties["info"]) =>
+                if session
+                    .latest(text(&properties["info"]["role"]))
+                    .is_some_and(|it| it.info == properties["info"]) =>
             {
                 return None;
             }
@@ -76,7 +82,9 @@ impl Store {
             "session.updated" => session.info = properties["info"].clone(),
             "message.updated" => session.put_message(&properties["info"]),
             "message.removed" => session.remove_message(&properties["messageID"]),
-            "message.part.removed" => drop(session.remove_part(&properties["messageID"], text(&properties["partID"]))),
+            "message.part.removed" => {
+                drop(session.remove_part(&properties["messageID"], text(&properties["partID"])))
+            }
             "message.part.updated" => {
                 let part = &properties["part"];
                 session.put_part(part)?;

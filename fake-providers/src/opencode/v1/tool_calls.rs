@@ -64,19 +64,29 @@ impl OpenCall {
 pub(super) fn tools(rules: &[Rule], user: &Value) -> Vec<String> {
     let names = TOOLS.iter().map(|(name, _)| *name);
     let offered = names.filter(|name| !hides(rules, name) && user["tools"][*name] != false);
-    offered.chain((user["format"]["type"] == "json_schema").then_some(STRUCTURED)).map(str::to_owned).collect()
+    offered
+        .chain((user["format"]["type"] == "json_schema").then_some(STRUCTURED))
+        .map(str::to_owned)
+        .collect()
 }
 
 impl Server {
     pub fn rules_for(&self, session: &str, agent: &str) -> Vec<Rule> {
-        let mut rules = Agent::named(&self.core.here.config, agent).map(|agent| agent.rules()).unwrap_or_default();
-        rules.extend(self.store.session(session).into_iter().flat_map(|it| Rule::listed(&it.info["permission"], RULE_KEYS)));
+        let mut rules =
+            Agent::named(&self.core.here.config, agent).map(|agent| agent.rules()).unwrap_or_default();
+        rules.extend(
+            self.store
+                .session(session)
+                .into_iter()
+                .flat_map(|it| Rule::listed(&it.info["permission"], RULE_KEYS)),
+        );
         rules
     }
 
     pub fn announce_call(&mut self, run: &mut Run, ToolCall { id, name, mut input, recorded }: ToolCall) {
         let state = json!({ "status": "pending", "input": {}, "raw": "" });
-        let mut part = self.emit_own_part(run, json!({ "type": "tool", "tool": name, "callID": id, "state": state }));
+        let mut part =
+            self.emit_own_part(run, json!({ "type": "tool", "tool": name, "callID": id, "state": state }));
         if recorded.is_none() && !run.offers(&name) && !is_added(&self.core.here.config, &name) {
             if run.offers(&name.to_lowercase()) {
                 part["tool"] = json!(name.to_lowercase());
@@ -84,7 +94,10 @@ impl Server {
                 let mut known = Vec::from_iter(run.offered().iter().map(String::as_str));
                 known.extend((!hides(&run.step.rules, "invalid")).then_some("invalid"));
                 known.sort_by_key(|name| name.to_lowercase());
-                let error = format!("Model tried to call unavailable tool '{name}'. Available tools: {}.", known.join(", "));
+                let error = format!(
+                    "Model tried to call unavailable tool '{name}'. Available tools: {}.",
+                    known.join(", ")
+                );
                 (part["tool"], input) = (json!("invalid"), json!({ "tool": name, "error": error }));
             }
         }
@@ -95,7 +108,8 @@ impl Server {
 
     pub fn start_calls(&mut self, mut run: Run) {
         for mut call in std::mem::take(&mut run.step.calls) {
-            let shape = TOOLS.iter().find(|(name, _)| *name == call.name()).filter(|_| call.recorded.is_none());
+            let shape =
+                TOOLS.iter().find(|(name, _)| *name == call.name()).filter(|_| call.recorded.is_none());
             if let Some(Err(misfit)) = shape.map(|(_, shape)| shape.decode(call.input())) {
                 let error = format!(
                     "The {} tool was called with invalid arguments: SchemaError({}).\n\
@@ -136,7 +150,10 @@ impl Server {
         match (call.name(), &call.recorded) {
             (name, Some(tool)) => {
                 let command = input["command"].as_str().unwrap_or("*");
-                let need = Need { always: vec![command.into()], ..Need::new(name, command, json!({ "command": command })) };
+                let need = Need {
+                    always: vec![command.into()],
+                    ..Need::new(name, command, json!({ "command": command }))
+                };
                 Vec::from_iter((tool.asks && self.core.script.ask != Some(false)).then_some(need))
             }
             ("invalid" | "question" | STRUCTURED, _) => Vec::new(),
@@ -150,7 +167,8 @@ impl Server {
                 on_file(Need::new("edit", shown, json!({ "filepath": path, "diff": diff })))
             }
             ("task", _) => {
-                let metadata = json!({ "description": input["description"], "subagent_type": input["subagent_type"] });
+                let metadata =
+                    json!({ "description": input["description"], "subagent_type": input["subagent_type"] });
                 vec![Need::new("task", text(&input["subagent_type"]), metadata)]
             }
             (name, _) => match ["pattern", "url", "name"].iter().find_map(|key| input[*key].as_str()) {
@@ -170,7 +188,8 @@ impl Server {
             match need.verdict(&run.step.rules, self.approved_here(), self.core.script.ask) {
                 Verdict::Allow if call.recorded.is_none() => {}
                 Verdict::Deny if call.recorded.is_none() => {
-                    let relevant = run.step.rules.iter().filter(|rule| matches(&rule.permission, &need.permission));
+                    let relevant =
+                        run.step.rules.iter().filter(|rule| matches(&rule.permission, &need.permission));
                     let rules = Value::from_iter(relevant.map(|rule| rule.to_json(RULE_KEYS)));
                     let error = format!(
                         "The user has specified a rule which prevents you from using this specific tool call. \
@@ -204,12 +223,23 @@ impl Server {
             (name, Some(tool)) => {
                 let title = name.to_owned();
                 tool.during.iter().for_each(|event| self.repeat(run, event));
-                if tool.failed { Err(tool.output.clone()) } else { Ok((title, tool.output.clone(), json!({}))) }
+                if tool.failed {
+                    Err(tool.output.clone())
+                } else {
+                    Ok((title, tool.output.clone(), json!({})))
+                }
             }
-            ("question", _) => return self.ask_user(run, call, "question", json!({ "questions": input["questions"] })),
+            ("question", _) => {
+                return self.ask_user(run, call, "question", json!({ "questions": input["questions"] }));
+            }
             ("task", _) => return self.begin_subagent(run, call),
             ("write", _) => {
-                self.core.effects.push(Effect::Write { run: ticket, call: id, path, text: string(&input["content"]) });
+                self.core.effects.push(Effect::Write {
+                    run: ticket,
+                    call: id,
+                    path,
+                    text: string(&input["content"]),
+                });
                 return run.step.calls.push(call);
             }
             ("bash", _) => {
@@ -232,7 +262,11 @@ impl Server {
                         "totalLines": lines.len(), "truncated": false,
                     });
                     let preview = lines[..lines.len().min(20)].join("\n");
-                    Ok((shown, as_read(&name, &file), json!({ "preview": preview, "loaded": [], "display": display })))
+                    Ok((
+                        shown,
+                        as_read(&name, &file),
+                        json!({ "preview": preview, "loaded": [], "display": display }),
+                    ))
                 }
             },
             ("todowrite", _) => {
@@ -242,7 +276,8 @@ impl Server {
                 Ok((format!("{open} todos"), format!("{todos:#}"), json!({ "todos": todos })))
             }
             ("invalid", _) => {
-                let output = format!("The arguments provided to the tool are invalid: {}", text(&input["error"]));
+                let output =
+                    format!("The arguments provided to the tool are invalid: {}", text(&input["error"]));
                 Ok(("Invalid Tool".into(), output, json!({})))
             }
             (STRUCTURED, _) => {
@@ -292,7 +327,9 @@ impl Server {
 
     /// A command, a write or a subagent has ended.
     pub fn tool_finished(&mut self, mut run: Run, id: &str, result: Result<(), String>) {
-        let Some(at) = run.step.calls.iter().position(|call| call.part["callID"] == id) else { return self.keep(run) };
+        let Some(at) = run.step.calls.iter().position(|call| call.part["callID"] == id) else {
+            return self.keep(run);
+        };
         let mut call = run.step.calls.remove(at);
         let outcome = result.and_then(|()| match call.name() {
             "bash" => self.shell_outcome(&mut call),
@@ -301,7 +338,10 @@ impl Server {
                 let (path, shown) = self.file_of(&call);
                 let exists = self.core.file(&path).is_some();
                 self.emit("file.edited", json!({ "file": path }));
-                self.emit("file.watcher.updated", json!({ "file": path, "event": if exists { "change" } else { "add" } }));
+                self.emit(
+                    "file.watcher.updated",
+                    json!({ "file": path, "event": if exists { "change" } else { "add" } }),
+                );
                 let metadata = json!({ "diagnostics": {}, "filepath": path, "exists": exists });
                 Ok((shown, "Wrote file successfully.".into(), metadata))
             }
@@ -317,7 +357,8 @@ impl Server {
                 "task" if matches!(run.step.purpose, Purpose::Subtask) => Err("Cancelled".to_owned()),
                 "task" if is_running => Err("Task cancelled".to_owned()),
                 "bash" if is_running && state["metadata"].is_object() => {
-                    let output = "(no output)\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>";
+                    let output =
+                        "(no output)\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>";
                     let metadata = json!({ "output": "(no output)", "exit": null });
                     Ok((string(&state["input"]["command"]), output.to_owned(), metadata))
                 }
@@ -332,7 +373,8 @@ impl Server {
 
     /// Goes on with the call that waits for this request, if one still does.
     fn settle(&mut self, session: &str, request: &str, then: impl FnOnce(&mut Self, &mut Run, OpenCall)) {
-        let waits = |run: &Run| run.step.calls.iter().position(|call| call.request.as_deref() == Some(request));
+        let waits =
+            |run: &Run| run.step.calls.iter().position(|call| call.request.as_deref() == Some(request));
         if let Some(at) = self.runs.get(session).and_then(waits)
             && let Some(mut run) = self.runs.remove(session)
         {
@@ -352,24 +394,37 @@ impl Server {
         let session = text(&asked["sessionID"]);
         self.core.note("opencode.permit", json!({ "request": asked["id"], "reply": reply }));
         if reply == "always" {
-            let rules = items(&asked["always"]).iter().map(|it| Rule::new(text(&asked["permission"]), text(it), "allow"));
+            let rules = items(&asked["always"])
+                .iter()
+                .map(|it| Rule::new(text(&asked["permission"]), text(it), "allow"));
             self.approved.entry(self.core.here.directory.clone()).or_default().extend(rules);
         }
         let is_approved = |other: &Value| {
             let allows = |pattern| decide(self.approved_here(), text(&other["permission"]), text(pattern));
             items(&other["patterns"]).iter().all(|pattern| allows(pattern) == Verdict::Allow)
         };
-        let others = self.store.permissions.values().filter(|it| it["sessionID"] == session && it["id"] != asked["id"]);
+        let others = self
+            .store
+            .permissions
+            .values()
+            .filter(|it| it["sessionID"] == session && it["id"] != asked["id"]);
         let alike = others.filter(|other| reply == "reject" || (reply == "always" && is_approved(other)));
         let settled = Vec::from_iter([asked].into_iter().chain(alike).map(|request| string(&request["id"])));
         for request in &settled {
-            self.emit("permission.replied", json!({ "sessionID": session, "requestID": request, "reply": reply }));
+            self.emit(
+                "permission.replied",
+                json!({ "sessionID": session, "requestID": request, "reply": reply }),
+            );
         }
         for (at, request) in settled.iter().enumerate() {
-            self.settle(session, request, |server, run, call| match feedback.filter(|it| at == 0 && !it.is_empty()) {
-                _ if reply != "reject" => server.advance(run, call),
-                Some(words) => server.conclude(call, Err(format!("{REJECTED} with the following feedback: {words}"))),
-                None => server.refuse_call(run, call, format!("{REJECTED}.")),
+            self.settle(session, request, |server, run, call| {
+                match feedback.filter(|it| at == 0 && !it.is_empty()) {
+                    _ if reply != "reject" => server.advance(run, call),
+                    Some(words) => {
+                        server.conclude(call, Err(format!("{REJECTED} with the following feedback: {words}")))
+                    }
+                    None => server.refuse_call(run, call, format!("{REJECTED}.")),
+                }
             });
         }
     }
@@ -385,7 +440,10 @@ impl Server {
             Some(answers) => {
                 let count = items(&asked["questions"]).len();
                 let title = format!("Asked {count} question{}", if count > 1 { "s" } else { "" });
-                server.conclude(call, Ok((title, answered(&asked["questions"], answers), json!({ "answers": answers }))));
+                server.conclude(
+                    call,
+                    Ok((title, answered(&asked["questions"], answers), json!({ "answers": answers }))),
+                );
             }
         });
     }
@@ -406,7 +464,10 @@ impl Server {
             return self.break_off(run, "UnknownError: UnknownError");
         }
         run.step.purpose = Purpose::Subtask;
-        self.begin_subagent(&mut run, OpenCall { part, recorded: None, needs: VecDeque::new(), request: None });
+        self.begin_subagent(
+            &mut run,
+            OpenCall { part, recorded: None, needs: VecDeque::new(), request: None },
+        );
         self.await_calls(run);
     }
 
@@ -421,15 +482,18 @@ impl Server {
         let parent = self.store.session(&session).map(|parent| parent.info.clone()).unwrap_or_default();
         let (name, title) = (text(&input["subagent_type"]), text(&input["description"]));
         if parent["parentID"].is_string() && here.config["subagent_depth"].is_null() {
-            let error = "Subagent depth limit reached (1). Increase \"subagent_depth\" to allow nested subagents.";
+            let error =
+                "Subagent depth limit reached (1). Increase \"subagent_depth\" to allow nested subagents.";
             return self.conclude(call, Err(error.to_owned()));
         }
         let Some(agent) = Agent::named(&here.config, name) else {
             return self.conclude(call, Err(format!("Unknown agent type: {name} is not a valid agent type")));
         };
         let (own, inherited) = (agent.rules(), Rule::listed(&parent["permission"], RULE_KEYS));
-        let inherited = inherited.filter(|rule| rule.action == "deny" || rule.permission == "external_directory");
-        let withheld = ["todowrite", "task"].into_iter().filter(|tool| own.iter().all(|it| it.permission != *tool));
+        let inherited =
+            inherited.filter(|rule| rule.action == "deny" || rule.permission == "external_directory");
+        let withheld =
+            ["todowrite", "task"].into_iter().filter(|tool| own.iter().all(|it| it.permission != *tool));
         let rules = inherited.chain(withheld.map(|tool| Rule::new(tool, "*", "deny")));
         let options = json!({
             "parentID": session, "title": format!("{title} (@{name} subagent)"), "agent": name,
@@ -456,13 +520,16 @@ impl Server {
     fn subagent_outcome(&self, call: &OpenCall) -> Outcome {
         let metadata = &call.part["state"]["metadata"];
         let child = text(&metadata["sessionId"]);
-        let last = self.store.session(child).and_then(|child| child.latest("assistant")).ok_or("Task failed")?;
+        let last =
+            self.store.session(child).and_then(|child| child.latest("assistant")).ok_or("Task failed")?;
         let failed_call = last.parts_of("tool").rev().find_map(|tool| tool["state"]["error"].as_str());
         if let Some(error) = last.info["error"]["data"]["message"].as_str().or(failed_call) {
             return Err(format!("Subagent failed (task_id: {child}): {error}"));
         }
         let said = last.parts_of("text").next_back().map_or("", |part| text(&part["text"]));
-        let output = format!("<task id=\"{child}\" state=\"completed\">\n<task_result>\n{said}\n</task_result>\n</task>");
+        let output = format!(
+            "<task id=\"{child}\" state=\"completed\">\n<task_result>\n{said}\n</task_result>\n</task>"
+        );
         Ok((string(&call.input()["description"]), output, metadata.clone()))
     }
 }

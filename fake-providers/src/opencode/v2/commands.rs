@@ -42,7 +42,8 @@ const RUN: &str = "--fork
     --thinking";
 
 /// The commands that the fake lacks, whatever their arguments.
-const OTHERS: &str = "upgrade update uninstall acp api debug auth mcp plugin stats mini session service reload pair";
+const OTHERS: &str =
+    "upgrade update uninstall acp api debug auth mcp plugin stats mini session service reload pair";
 
 const CANNOT_ASK: &str = "This non-interactive run cannot ask the user questions, so the question was cancelled. \
     Continue without an answer; make reasonable assumptions and state them.";
@@ -84,7 +85,11 @@ pub(in crate::opencode) async fn main(world: &World, script: Script, args: &[Str
             }
             Ok(0)
         }
-        _ => Ok(unimplemented::refuse(world, "OpenCode's terminal interface; `opencode serve` starts the server").await),
+        _ => Ok(unimplemented::refuse(
+            world,
+            "OpenCode's terminal interface; `opencode serve` starts the server",
+        )
+        .await),
     }
 }
 
@@ -92,7 +97,9 @@ async fn start_server(world: &World, script: Script, flags: &Flags) -> Result<i3
     let mut driver = Driver::<Server>::open(world, script, world.current_dir()).await?;
     let listener = listen(world, flags).await?.map_err(|error| format!("cannot listen: {error}"))?;
     let (core, url) = (&mut driver.server.core, format!("http://{}", listener.address()));
-    let given = ["OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD"].iter().find_map(|name| core.settings.variable(name));
+    let given = ["OPENCODE_PASSWORD", "OPENCODE_SERVER_PASSWORD"]
+        .iter()
+        .find_map(|name| core.settings.variable(name));
     let (is_given, password) = (given.is_some(), given.map(str::to_owned));
     let password = password.unwrap_or_else(|| core.random_text(43));
     core.password = Some(password.clone());
@@ -112,7 +119,8 @@ async fn start_server(world: &World, script: Script, flags: &Flags) -> Result<i3
 }
 
 async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
-    let mut driver = Driver::<Server>::open(world, Script { manual: false, ..script }, world.current_dir()).await?;
+    let mut driver =
+        Driver::<Server>::open(world, Script { manual: false, ..script }, world.current_dir()).await?;
     let files = json!({ "parts": terminal::attachments(world, flags, world.current_dir()).await? });
     let mut payload = json!({ "text": terminal::prompt(world, flags).await? });
     if text(&payload["text"]).trim().is_empty() {
@@ -121,7 +129,8 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
     driver.read_attachments(&files).await;
     let server = &mut driver.server;
     if flags.has("--file") {
-        let attach = |part: &Value| server.attach(&json!({ "uri": part["url"], "name": part["filename"] })).ok();
+        let attach =
+            |part: &Value| server.attach(&json!({ "uri": part["url"], "name": part["filename"] })).ok();
         payload["files"] = items(&files["parts"]).iter().filter_map(attach).collect();
     }
     let roots = server.sessions.iter().filter(|it| it.info["parentID"].is_null() && flags.has("--continue"));
@@ -132,8 +141,14 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
     if let Some(agent) = flags.value("--agent") {
         server.emit("session.agent.selected", session, json!({ "agent": agent }));
     }
-    if let Some((provider, model)) = flags.value("--model").and_then(|it| it.split('#').next()).map(split_model) {
-        server.emit("session.model.selected", session, json!({ "model": { "id": model, "providerID": provider } }));
+    if let Some((provider, model)) =
+        flags.value("--model").and_then(|it| it.split('#').next()).map(split_model)
+    {
+        server.emit(
+            "session.model.selected",
+            session,
+            json!({ "model": { "id": model, "providerID": provider } }),
+        );
     }
     server.enqueue(session, "user", payload, &Value::Null);
     let mut screen = Screen::new(world, flags, session);
@@ -142,7 +157,12 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
 }
 
 /// Shows an execution, and answers what it asks.
-async fn follow(driver: &mut Driver<Server>, screen: &mut Screen<'_>, session: &str, approves: bool) -> Result<(), String> {
+async fn follow(
+    driver: &mut Driver<Server>,
+    screen: &mut Screen<'_>,
+    session: &str,
+    approves: bool,
+) -> Result<(), String> {
     // The name and the input of each call, by its id.
     let mut calls = BTreeMap::<String, Value>::new();
     loop {
@@ -158,21 +178,31 @@ async fn follow(driver: &mut Driver<Server>, screen: &mut Screen<'_>, session: &
                     server.permit(data, "reject", Some(CANNOT_PERMIT));
                 }
                 "form.created" => {
-                    server.close_form(text(&data["form"]["sessionID"]), text(&data["form"]["id"]), Err(Some(CANNOT_ASK)));
+                    server.close_form(
+                        text(&data["form"]["sessionID"]),
+                        text(&data["form"]["id"]),
+                        Err(Some(CANNOT_ASK)),
+                    );
                 }
                 _ if data["sessionID"] != session => {}
                 "session.tool.input.started" | "session.tool.called" => {
                     copy(&["name", "input"], data, calls.entry(string(&data["id"])).or_default());
                 }
                 "session.execution.failed" if screen.has_failed => return Ok(()),
-                "session.execution.failed" => return screen.error(&data["error"], text(&data["error"]["message"])).await,
-                "session.step.failed" => screen.error(&data["error"], text(&data["error"]["message"])).await?,
+                "session.execution.failed" => {
+                    return screen.error(&data["error"], text(&data["error"]["message"])).await;
+                }
+                "session.step.failed" => {
+                    screen.error(&data["error"], text(&data["error"]["message"])).await?
+                }
                 "session.execution.succeeded" | "session.execution.interrupted" => return Ok(()),
                 _ => {
                     if kind == "session.step.started" {
                         screen.heading(&data["agent"], &data["model"]["id"]).await;
                     }
-                    screen.part(&as_part(&event, calls.get(text(&data["id"])).unwrap_or(&Value::Null))).await?;
+                    screen
+                        .part(&as_part(&event, calls.get(text(&data["id"])).unwrap_or(&Value::Null)))
+                        .await?;
                 }
             }
         }
@@ -184,13 +214,17 @@ fn as_part(event: &Value, call: &Value) -> Value {
     let (data, time) = (&event["data"], json!({ "start": event["created"], "end": event["created"] }));
     let own = match text(&event["type"]).trim_start_matches("session.") {
         "step.started" => json!({ "type": "step-start" }),
-        "step.ended" => json!({ "type": "step-finish", "reason": data["finish"], "cost": 0, "tokens": data["tokens"] }),
+        "step.ended" => {
+            json!({ "type": "step-finish", "reason": data["finish"], "cost": 0, "tokens": data["tokens"] })
+        }
         "text.ended" => json!({ "type": "text", "text": data["text"], "time": time }),
         "reasoning.ended" => json!({ "type": "reasoning", "text": data["text"], "time": time }),
         outcome @ ("tool.success" | "tool.failed") => {
             let state = match outcome {
                 "tool.failed" => json!({ "status": "error", "error": data["error"]["message"] }),
-                _ => json!({ "status": "completed", "output": texts(items(&data["content"])).join("\n"), "title": call["name"] }),
+                _ => {
+                    json!({ "status": "completed", "output": texts(items(&data["content"])).join("\n"), "title": call["name"] })
+                }
             };
             let state = overlaid(state, &json!({ "input": call["input"], "metadata": {}, "time": time }));
             json!({ "type": "tool", "id": data["id"], "tool": call["name"], "state": state })
@@ -198,5 +232,8 @@ fn as_part(event: &Value, call: &Value) -> Value {
         _ => return Value::Null,
     };
     let id = text(&event["id"]).replacen("evt", "prt", 1);
-    overlaid(json!({ "id": id, "sessionID": data["sessionID"], "messageID": data["assistantMessageID"] }), &own)
+    overlaid(
+        json!({ "id": id, "sessionID": data["sessionID"], "messageID": data["assistantMessageID"] }),
+        &own,
+    )
 }

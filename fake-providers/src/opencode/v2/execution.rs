@@ -18,8 +18,7 @@ const BACKOFF_GROWTH_MAX: u32 = 5;
 /// How many replies in a row may stop at the token limit.
 const TRUNCATED_MAX: u32 = 3;
 
-const AFTER_BREAK: &str =
-    "The previous response was interrupted. Continue from where you left off without repeating completed content.";
+const AFTER_BREAK: &str = "The previous response was interrupted. Continue from where you left off without repeating completed content.";
 const AFTER_LIMIT: &str = "Your last response hit the output token limit (stop reason: length). Do not apologize, \
     recap, or repeat yourself. Break the remaining work into smaller pieces.";
 
@@ -157,7 +156,10 @@ impl Server {
             step.message = self.core.id("msg");
         }
         step.tools = self.tools(session);
-        let ask = Ask::new(self.session(session).map(Session::conversation).unwrap_or_default().into(), step.tools.clone());
+        let ask = Ask::new(
+            self.session(session).map(Session::conversation).unwrap_or_default().into(),
+            step.tools.clone(),
+        );
         self.send(execution, if is_retry { ask.again() } else { ask });
     }
 
@@ -191,7 +193,11 @@ impl Server {
             }
             Output::Failed(failure) => {
                 let error = classify(&failure).0;
-                self.emit("session.compaction.failed", session, overlaid(event.take(), &json!({ "error": error })));
+                self.emit(
+                    "session.compaction.failed",
+                    session,
+                    overlaid(event.take(), &json!({ "error": error })),
+                );
                 return self.fail(session, error);
             }
             _ => {}
@@ -237,7 +243,11 @@ impl Server {
     fn start_step(&mut self, execution: &mut Execution) {
         if !std::mem::replace(&mut execution.step.has_started, true) {
             let (agent, model) = self.choice(&execution.ticket.session);
-            self.emit_own(execution, "step.started", json!({ "agent": agent, "model": model, "started": self.core.now }));
+            self.emit_own(
+                execution,
+                "step.started",
+                json!({ "agent": agent, "model": model, "started": self.core.now }),
+            );
         }
     }
 
@@ -257,7 +267,11 @@ impl Server {
         let (count, open) = &mut execution.step.parts[kind];
         if let Some(whole) = open.take() {
             let ordinal = std::mem::replace(count, *count + 1);
-            self.emit_own(execution, &format!("{}.ended", PART_KINDS[kind]), json!({ "ordinal": ordinal, "text": whole }));
+            self.emit_own(
+                execution,
+                &format!("{}.ended", PART_KINDS[kind]),
+                json!({ "ordinal": ordinal, "text": whole }),
+            );
         }
     }
 
@@ -304,7 +318,13 @@ impl Server {
         match execution.truncated {
             0 => self.next_step(execution),
             TRUNCATED_MAX => {
-                self.fail(session, error("output-limit", "Response still truncated after two output token limit continuations"));
+                self.fail(
+                    session,
+                    error(
+                        "output-limit",
+                        "Response still truncated after two output token limit continuations",
+                    ),
+                );
             }
             _ => self.ask_to_go_on(execution, AFTER_LIMIT),
         }
@@ -334,7 +354,11 @@ impl Server {
         let backoff = self.core.script.backoff(execution.retries, BACKOFF_GROWTH_MAX);
         let wait = backoff.max(failure.retry_after.unwrap_or(Duration::ZERO));
         let at = self.core.now + wait.as_millis() as u64;
-        self.emit_own(&execution, "retry.scheduled", json!({ "attempt": execution.retries + 1, "at": at, "error": error }));
+        self.emit_own(
+            &execution,
+            "retry.scheduled",
+            json!({ "attempt": execution.retries + 1, "at": at, "error": error }),
+        );
         self.core.note("opencode.status", json!({ "session": session, "status": "retry" }));
         (execution.step.is_backing_off, execution.ticket.number) = (true, self.core.serial());
         self.core.effects.push(Effect::Wait(execution.ticket.clone(), wait));

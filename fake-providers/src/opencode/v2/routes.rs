@@ -19,7 +19,8 @@ const OPERATIONS: &str = include_str!("operations.txt");
 const PAGE_SIZE: usize = 50;
 
 const MODEL: Shape = Fields(&[("id", Text), ("providerID", Text), ("variant?", Text)]);
-const RULES: Shape = List(&Fields(&[("action", Text), ("resource", Text), ("effect", Words(&["allow", "deny", "ask"]))]));
+const RULES: Shape =
+    List(&Fields(&[("action", Text), ("resource", Text), ("effect", Words(&["allow", "deny", "ask"]))]));
 const DELIVERY: Shape = Named("Session.Inbox.Delivery", &Words(&["steer", "queue"]));
 const NEW_SESSION: Shape = Fields(&[
     ("id?", Id("ses")),
@@ -31,7 +32,8 @@ const NEW_SESSION: Shape = Fields(&[
     ("metadata?", Map(&Any)),
     ("permissions?", RULES),
 ]);
-const CHANGES: Shape = Fields(&[("title?", Text), ("metadata?", Map(&Any)), ("permissions?", RULES), ("archived?", Flag)]);
+const CHANGES: Shape =
+    Fields(&[("title?", Text), ("metadata?", Map(&Any)), ("permissions?", RULES), ("archived?", Flag)]);
 const PROMPT: Shape = Fields(&[
     ("id?", Id("msg_")),
     ("text", Text),
@@ -54,12 +56,18 @@ fn data(value: impl Into<Value>) -> Reply {
 
 /// `kind` is the part of the request that is wrong.
 fn invalid(kind: &'static str) -> impl Fn(Misfit) -> Reply {
-    move |misfit| Reply::Json(400, json!({ "_tag": "InvalidRequestError", "message": misfit.describe(false), "kind": kind }))
+    move |misfit| {
+        Reply::Json(
+            400,
+            json!({ "_tag": "InvalidRequestError", "message": misfit.describe(false), "kind": kind }),
+        )
+    }
 }
 
 fn body(call: &Call<'_>, shape: &Shape) -> Result<Value, Reply> {
     let message = "Expected a valid JSON body";
-    let unreadable = || Reply::Json(400, json!({ "_tag": "InvalidRequestError", "message": message, "kind": "Payload" }));
+    let unreadable =
+        || Reply::Json(400, json!({ "_tag": "InvalidRequestError", "message": message, "kind": "Payload" }));
     shape.decode(call.body.as_ref().ok_or_else(unreadable)?).map_err(invalid("Payload"))
 }
 
@@ -72,14 +80,18 @@ fn not_found(what: &str, key: &str, id: &str) -> Value {
 /// One page of `all`, which has the oldest first. A cursor keeps the order that it was made in.
 fn page(call: &Call<'_>, mut all: Vec<&Value>) -> Answer {
     let query = call.query(&PAGE).map_err(invalid("Query"))?;
-    let bad_cursor = || Reply::Json(400, json!({ "_tag": "InvalidCursorError", "message": "Invalid cursor" }));
-    let cursor = query["cursor"].as_str().map(|cursor| read_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
+    let bad_cursor =
+        || Reply::Json(400, json!({ "_tag": "InvalidCursorError", "message": "Invalid cursor" }));
+    let cursor =
+        query["cursor"].as_str().map(|cursor| read_cursor(cursor).ok_or_else(bad_cursor)).transpose()?;
     let order = cursor.as_ref().unwrap_or(&query)["order"].as_str().unwrap_or("desc");
     if order == "desc" {
         all.reverse();
     }
     let limit = query["limit"].as_u64().map_or(PAGE_SIZE, |limit| limit as usize);
-    let anchor = cursor.as_ref().map(|it| (all.iter().position(|item| item["id"] == it["id"]), it["direction"] == "next"));
+    let anchor = cursor
+        .as_ref()
+        .map(|it| (all.iter().position(|item| item["id"] == it["id"]), it["direction"] == "next"));
     let shown = match anchor {
         None => &all[..],
         Some((None, _)) => &[],
@@ -108,7 +120,8 @@ impl Server {
         match (call.method, path) {
             ("GET", ["event"]) => {
                 let pairs = form_urlencoded::parse(call.request.query.as_bytes());
-                let types = pairs.filter(|(key, _)| key == "types").map(|(_, kind)| kind.into_owned()).collect();
+                let types =
+                    pairs.filter(|(key, _)| key == "types").map(|(_, kind)| kind.into_owned()).collect();
                 Ok(Reply::Events(Subscription { types, ..Subscription::default() }))
             }
             ("GET", ["session"]) => self.list_sessions(call),
@@ -118,15 +131,21 @@ impl Server {
                 let id = self.create_session(&options);
                 Ok(data(self.stored(&id)?.info.clone()))
             }
-            ("GET", ["session", "active"]) => {
-                Ok(data(Value::from_iter(self.executions.keys().map(|id| (id.clone(), json!({ "type": "running" }))))))
-            }
+            ("GET", ["session", "active"]) => Ok(data(Value::from_iter(
+                self.executions.keys().map(|id| (id.clone(), json!({ "type": "running" }))),
+            ))),
             ("POST", ["experimental", "session", id, "wait"]) => Ok(match self.stored(id) {
-                Ok(_) if self.executions.contains_key(*id) => Reply::AfterRun { session: (*id).to_owned(), answer: None },
+                Ok(_) if self.executions.contains_key(*id) => {
+                    Reply::AfterRun { session: (*id).to_owned(), answer: None }
+                }
                 found => found.map(|_| Reply::Empty(204))?,
             }),
-            (_, ["session", id, rest @ ..]) if call.among(OPERATIONS).is_some() => self.answer_for_session(call, id, rest),
-            (method, path) => self.listing(path).filter(|_| method == "GET").map(Reply::ok).ok_or_else(|| lacking(call)),
+            (_, ["session", id, rest @ ..]) if call.among(OPERATIONS).is_some() => {
+                self.answer_for_session(call, id, rest)
+            }
+            (method, path) => {
+                self.listing(path).filter(|_| method == "GET").map(Reply::ok).ok_or_else(|| lacking(call))
+            }
         }
     }
 
@@ -138,11 +157,13 @@ impl Server {
             ("GET", ["inbox"]) => return Ok(data(session.inbox.clone())),
             ("GET", ["message"]) => {
                 let kind = call.request.param("type");
-                let wanted = session.messages.iter().filter(|it| kind.as_ref().is_none_or(|kind| it["type"] == *kind));
+                let wanted =
+                    session.messages.iter().filter(|it| kind.as_ref().is_none_or(|kind| it["type"] == *kind));
                 return page(call, wanted.collect());
             }
             ("GET", ["message", message]) => {
-                let missing = || overlaid(not_found("Message", "messageID", message), &json!({ "sessionID": id }));
+                let missing =
+                    || overlaid(not_found("Message", "messageID", message), &json!({ "sessionID": id }));
                 let found = session.messages.iter().find(|it| it["id"] == *message);
                 return found.cloned().map(data).ok_or_else(|| Reply::Json(404, missing()));
             }
@@ -152,9 +173,15 @@ impl Server {
                 if *kind == "synthetic" {
                     copy(&["description"], &prompt, &mut payload);
                 } else if prompt["files"].is_array() {
-                    payload["files"] = items(&prompt["files"]).iter().map(|it| self.attach(it)).collect::<Result<_, _>>()?;
+                    payload["files"] =
+                        items(&prompt["files"]).iter().map(|it| self.attach(it)).collect::<Result<_, _>>()?;
                 }
-                return Ok(data(self.enqueue(id, if *kind == "prompt" { "user" } else { kind }, payload, &prompt)));
+                return Ok(data(self.enqueue(
+                    id,
+                    if *kind == "prompt" { "user" } else { kind },
+                    payload,
+                    &prompt,
+                )));
             }
             ("POST", ["compact"]) => {
                 let options = body(call, &Fields(&[("id?", Id("msg_")), ("delivery?", DELIVERY)]))?;
@@ -172,8 +199,12 @@ impl Server {
             (_, ["permission" | "form", ..]) => return self.answer_on_request(call, id, rest),
             ("DELETE", []) => self.delete_session(id),
             ("PATCH", []) => self.change_session(id, &body(call, &CHANGES)?),
-            ("POST", ["agent"]) => self.emit("session.agent.selected", id, body(call, &Fields(&[("agent", Text)]))?),
-            ("POST", ["model"]) => self.emit("session.model.selected", id, body(call, &Fields(&[("model", MODEL)]))?),
+            ("POST", ["agent"]) => {
+                self.emit("session.agent.selected", id, body(call, &Fields(&[("agent", Text)]))?)
+            }
+            ("POST", ["model"]) => {
+                self.emit("session.model.selected", id, body(call, &Fields(&[("model", MODEL)]))?)
+            }
             ("DELETE", ["inbox", item]) => {
                 if session.inbox.iter().any(|it| it["id"] == *item) {
                     self.emit("session.inbox.cancelled", id, json!({ "inboxID": item }));
@@ -183,9 +214,16 @@ impl Server {
                 let delivery = body(call, &Fields(&[("delivery", DELIVERY)]))?["delivery"].take();
                 if !session.inbox.iter().any(|it| it["id"] == *item) {
                     let message = format!("Pending input cannot change to {}: {item}", text(&delivery));
-                    return Err(Reply::Json(409, json!({ "_tag": "ConflictError", "message": message, "resource": item })));
+                    return Err(Reply::Json(
+                        409,
+                        json!({ "_tag": "ConflictError", "message": message, "resource": item }),
+                    ));
                 }
-                self.emit("session.inbox.delivery.changed", id, json!({ "inboxID": item, "delivery": delivery }));
+                self.emit(
+                    "session.inbox.delivery.changed",
+                    id,
+                    json!({ "inboxID": item, "delivery": delivery }),
+                );
                 if delivery == "steer" {
                     self.resume(id);
                 }
@@ -206,7 +244,10 @@ impl Server {
             Some((_, true)) => Ok(()),
             Some((_, false)) => {
                 let message = format!("Form already settled: {form}");
-                Err(Reply::Json(409, json!({ "_tag": "FormAlreadySettledError", "id": form, "message": message })))
+                Err(Reply::Json(
+                    409,
+                    json!({ "_tag": "FormAlreadySettledError", "id": form, "message": message }),
+                ))
             }
         };
         match (call.method, rest) {
@@ -214,7 +255,10 @@ impl Server {
             ("GET", ["permission", request]) => return permission(request).map(data),
             ("POST", ["permission", request, "reply"]) => {
                 const DECISION: Shape = Named("Permission.Reply", &Words(&["once", "always", "reject"]));
-                let (reply, asked) = (body(call, &Fields(&[("decision", DECISION), ("message?", Text)]))?, permission(request)?);
+                let (reply, asked) = (
+                    body(call, &Fields(&[("decision", DECISION), ("message?", Text)]))?,
+                    permission(request)?,
+                );
                 self.permit(&asked, text(&reply["decision"]), reply["message"].as_str());
             }
             ("POST", ["form", form, "reply"]) => {
@@ -232,7 +276,8 @@ impl Server {
     }
 
     fn open_requests(&self, kind: &str, is_wanted: impl Fn(&str) -> bool) -> Value {
-        let forms = self.forms.values().filter(|(_, is_open)| *is_open && kind == "form").map(|(form, _)| form);
+        let forms =
+            self.forms.values().filter(|(_, is_open)| *is_open && kind == "form").map(|(form, _)| form);
         let all = forms.chain(self.permissions.values().filter(|_| kind == "permission"));
         all.filter(|request| is_wanted(text(&request["sessionID"]))).cloned().collect()
     }
@@ -247,13 +292,25 @@ impl Server {
         let uri = text(&file["uri"]);
         let on_disk = || {
             let content = self.core.file(path_in(uri)?.as_ref())?;
-            let kinds = [(&b"\x89PNG"[..], "image/png"), (b"\xff\xd8\xff", "image/jpeg"), (b"%PDF", "application/pdf")];
+            let kinds = [
+                (&b"\x89PNG"[..], "image/png"),
+                (b"\xff\xd8\xff", "image/jpeg"),
+                (b"%PDF", "application/pdf"),
+            ];
             let kind = kinds.into_iter().find(|(start, _)| content.starts_with(start));
-            Some(((kind.map_or("text/plain", |kind| kind.1), content.to_vec()), json!({ "type": "uri", "uri": uri })))
+            Some((
+                (kind.map_or("text/plain", |kind| kind.1), content.to_vec()),
+                json!({ "type": "uri", "uri": uri }),
+            ))
         };
-        let Some(((mime, content), source)) = data_in(uri).map(|it| (it, json!({ "type": "inline" }))).or_else(on_disk) else {
+        let Some(((mime, content), source)) =
+            data_in(uri).map(|it| (it, json!({ "type": "inline" }))).or_else(on_disk)
+        else {
             let message = format!("Unable to read attachment: {}", sessim_wire::text::cut(uri, 200));
-            return Err(Reply::Json(400, json!({ "_tag": "InvalidRequestError", "message": message, "field": "files" })));
+            return Err(Reply::Json(
+                400,
+                json!({ "_tag": "InvalidRequestError", "message": message, "field": "files" }),
+            ));
         };
         let mut attached = json!({ "data": BASE64_STANDARD.encode(content), "mime": mime, "source": source });
         copy(&["name", "description"], file, &mut attached);
@@ -261,7 +318,8 @@ impl Server {
     }
 
     fn list_sessions(&self, call: &Call<'_>) -> Answer {
-        const FILTERS: Shape = Fields(&[("search?", Text), ("parentID?", Text), ("archived?", BOOLEAN), ("directory?", Text)]);
+        const FILTERS: Shape =
+            Fields(&[("search?", Text), ("parentID?", Text), ("archived?", BOOLEAN), ("directory?", Text)]);
         let query = call.query(&FILTERS).map_err(invalid("Query"))?;
         let is = |key: &str, value: &str| query[key].is_null() || query[key] == value;
         let mut wanted = Vec::from_iter(self.sessions.iter().map(|session| &session.info).filter(|info| {
@@ -275,7 +333,9 @@ impl Server {
     }
 
     fn change_session(&mut self, id: &str, changes: &Value) {
-        for (key, kind) in [("title", "renamed"), ("metadata", "metadata.updated"), ("permissions", "permissions")] {
+        for (key, kind) in
+            [("title", "renamed"), ("metadata", "metadata.updated"), ("permissions", "permissions")]
+        {
             if !changes[key].is_null() {
                 self.emit(&format!("session.{kind}"), id, json!({ key: changes[key] }));
             }
@@ -296,7 +356,9 @@ impl Server {
             }
             ["info"] => {
                 let (pid, paths) = (self.core.settings.pid, json!({ "tmp": "/tmp/opencode" }));
-                return Some(json!({ "version": VERSION, "pid": pid, "urls": [self.core.url], "paths": paths }));
+                return Some(
+                    json!({ "version": VERSION, "pid": pid, "urls": [self.core.url], "paths": paths }),
+                );
             }
             ["location"] => {
                 let project = json!({ "id": PROJECT, "directory": directory, "canonical": directory });
@@ -312,9 +374,9 @@ impl Server {
                     "permissions": Value::from_iter(rules.iter().map(|rule| rule.to_json(RULE_KEYS))),
                 })
             })),
-            ["provider"] => Value::from_iter(self.core.providers().iter().map(|it| {
-                json!({ "id": it.id, "name": it.name, "activation": "enabled", "package": PACKAGE })
-            })),
+            ["provider"] => Value::from_iter(self.core.providers().iter().map(
+                |it| json!({ "id": it.id, "name": it.name, "activation": "enabled", "package": PACKAGE }),
+            )),
             ["model"] => {
                 let providers = self.core.providers();
                 providers.iter().flat_map(|it| it.models.keys().map(|id| model(&it.id, id))).collect()
@@ -341,5 +403,6 @@ fn model(provider: &str, id: &str) -> Value {
 }
 
 fn lacking(call: &Call<'_>) -> Reply {
-    call.among(OPERATIONS).map_or(Reply::Empty(404), |operation| Reply::Unimplemented(format!("OpenCode 2's `{operation}`")))
+    call.among(OPERATIONS)
+        .map_or(Reply::Empty(404), |operation| Reply::Unimplemented(format!("OpenCode 2's `{operation}`")))
 }

@@ -81,7 +81,9 @@ impl Machine for Server {
         let body = call.body.as_ref().unwrap_or(&Value::Null);
         let own = |id: &str| self.session(id).map(|session| session.directory().to_owned());
         match call.path.as_slice() {
-            ["api", "session"] => own(text(&body["parentID"])).or(body["location"]["directory"].as_str().map(Into::into)),
+            ["api", "session"] => {
+                own(text(&body["parentID"])).or(body["location"]["directory"].as_str().map(Into::into))
+            }
             ["api", "session", id, ..] => own(id),
             _ => call.directory("location[directory]"),
         }
@@ -151,8 +153,10 @@ impl Server {
 
     /// Publishes an event about a session. One that is durable is also applied and saved.
     pub fn emit(&mut self, kind: &str, session: &str, data: Value) {
-        let data = if kind == "form.created" { data } else { overlaid(json!({ "sessionID": session }), &data) };
-        let mut event = json!({ "id": self.core.id("evt"), "created": self.core.now, "type": kind, "data": data });
+        let data =
+            if kind == "form.created" { data } else { overlaid(json!({ "sessionID": session }), &data) };
+        let mut event =
+            json!({ "id": self.core.id("evt"), "created": self.core.now, "type": kind, "data": data });
         if kind.starts_with("session.") && !PASSING.iter().any(|ending| kind.ends_with(ending)) {
             let seq = self.session(session).map_or(0, |session| session.event_count);
             self.restore(kind, &event);
@@ -194,8 +198,11 @@ impl Server {
     pub fn enqueue(&mut self, session: &str, kind: &str, payload: Value, options: &Value) -> Value {
         let id = options["id"].as_str().map_or_else(|| self.core.id("msg"), str::to_owned);
         let item = json!({ "type": kind, "payload": payload, "delivery": options["delivery"].as_str().unwrap_or("steer") });
-        let listed = overlaid(json!({ "id": id, "sessionID": session, "time": { "created": self.core.now } }), &item);
-        let known = self.session(session).and_then(|it| it.inbox.iter().chain(&it.messages).find(|it| it["id"] == id));
+        let listed =
+            overlaid(json!({ "id": id, "sessionID": session, "time": { "created": self.core.now } }), &item);
+        let known = self
+            .session(session)
+            .and_then(|it| it.inbox.iter().chain(&it.messages).find(|it| it["id"] == id));
         let listed = match known {
             Some(waiting) if waiting["payload"].is_object() => waiting.clone(),
             Some(delivered) => overlaid(listed, &json!({ "payload": { "text": delivered["text"] } })),

@@ -64,7 +64,8 @@ impl Session {
             "inbox.delivered" => {
                 let item = self.inbox.remove(waiting?);
                 let message = json!({ "id": item["id"], "time": { "created": now }, "type": item["type"] });
-                self.messages.extend((item["type"] != "compaction").then(|| overlaid(message, &item["payload"])));
+                self.messages
+                    .extend((item["type"] != "compaction").then(|| overlaid(message, &item["payload"])));
             }
             "synthetic" => drop(self.add("synthetic", event, &["text"])),
             "execution.started" => self.info["time"]["busy"] = now.clone(),
@@ -107,7 +108,8 @@ impl Session {
     fn apply_to_step(&mut self, kind: &str, data: &Value, now: &Value) -> Option<()> {
         let id = data.get("assistantMessageID")?;
         if kind == "step.started" && !self.messages.iter().rev().any(|message| message["id"] == *id) {
-            let mut message = json!({ "id": id, "time": { "created": now }, "type": "assistant", "content": [] });
+            let mut message =
+                json!({ "id": id, "time": { "created": now }, "type": "assistant", "content": [] });
             copy(&["agent", "model"], data, &mut message);
             self.messages.push(message);
         }
@@ -128,7 +130,8 @@ impl Session {
 
     /// The messages from the latest summary on, or else all.
     pub fn context(&self) -> &[Value] {
-        let summary = self.messages.iter().rposition(|it| it["type"] == "compaction" && it["status"] == "completed");
+        let summary =
+            self.messages.iter().rposition(|it| it["type"] == "compaction" && it["status"] == "completed");
         &self.messages[summary.unwrap_or(0)..]
     }
 
@@ -140,9 +143,12 @@ impl Session {
                 "user" | "synthetic" => {
                     let mut said = string(&message["text"]);
                     for file in items(&message["files"]) {
-                        let file = Attachment::inline(text(&file["mime"]), text(&file["data"])).named(text(&file["name"]));
+                        let file = Attachment::inline(text(&file["mime"]), text(&file["data"]))
+                            .named(text(&file["name"]));
                         match data_in(&file.to_url()) {
-                            Some(("text/plain", content)) => said += &format!("\n{}", String::from_utf8_lossy(&content)),
+                            Some(("text/plain", content)) => {
+                                said += &format!("\n{}", String::from_utf8_lossy(&content))
+                            }
                             _ => conversation.push(Message::Attachment(file)),
                         }
                     }
@@ -150,7 +156,9 @@ impl Session {
                 }
                 "compaction" if message["status"] == "completed" => {
                     let summary = text(&message["summary"]);
-                    let held = format!("<conversation-checkpoint>\n<summary>\n{summary}\n</summary>\n</conversation-checkpoint>");
+                    let held = format!(
+                        "<conversation-checkpoint>\n<summary>\n{summary}\n</summary>\n</conversation-checkpoint>"
+                    );
                     conversation.push(Message::User(held));
                 }
                 "assistant" => add_reply(items(&message["content"]), &mut conversation),

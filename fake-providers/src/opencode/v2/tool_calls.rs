@@ -64,10 +64,12 @@ impl Server {
         let own = AGENTS.iter().find(|agent| agent.0 == name).map(|agent| agent.2).or(entry.map(|_| ""))?;
         let mut rules = Vec::from_iter(Rule::written(USUAL_RULES).chain(Rule::written(own)));
         for settings in [config].into_iter().chain(entry) {
-            rules.extend(Rule::configured(&settings["permission"]).into_iter().map(|rule| match rule.permission.as_str() {
-                "bash" => Rule { permission: "shell".into(), ..rule },
-                "task" => Rule { permission: "subagent".into(), ..rule },
-                _ => rule,
+            rules.extend(Rule::configured(&settings["permission"]).into_iter().map(|rule| {
+                match rule.permission.as_str() {
+                    "bash" => Rule { permission: "shell".into(), ..rule },
+                    "task" => Rule { permission: "subagent".into(), ..rule },
+                    _ => rule,
+                }
             }));
             rules.extend(Rule::listed(&settings["permissions"], RULE_KEYS));
         }
@@ -76,7 +78,9 @@ impl Server {
 
     fn rules(&self, session: &str) -> Vec<Rule> {
         let mut rules = self.agent_rules(&self.choice(session).0).unwrap_or_default();
-        rules.extend(self.session(session).into_iter().flat_map(|it| Rule::listed(&it.info["permissions"], RULE_KEYS)));
+        rules.extend(
+            self.session(session).into_iter().flat_map(|it| Rule::listed(&it.info["permissions"], RULE_KEYS)),
+        );
         rules
     }
 
@@ -133,13 +137,16 @@ impl Server {
     fn needs(&self, call: &ToolCall) -> Option<Need> {
         let (input, (path, shown)) = (&call.input, self.file_of(call));
         Some(match (call.name.as_str(), &call.recorded) {
-            (name, Some(tool)) => (tool.asks && self.core.script.ask != Some(false)).then(|| Need::new(name, "*", Value::Null))?,
+            (name, Some(tool)) => (tool.asks && self.core.script.ask != Some(false))
+                .then(|| Need::new(name, "*", Value::Null))?,
             ("question", _) => return None,
             ("shell", _) => Need { metadata: Value::Null, ..shell_need("shell", text(&input["command"])) },
             ("read", _) => Need::new("read", shown, Value::Null),
             ("write", _) => {
-                let (old, new) = (self.core.file(&path).map(String::from_utf8_lossy), text(&input["content"]));
-                let (status, old) = (if old.is_some() { "modified" } else { "added" }, old.unwrap_or_default());
+                let (old, new) =
+                    (self.core.file(&path).map(String::from_utf8_lossy), text(&input["content"]));
+                let (status, old) =
+                    (if old.is_some() { "modified" } else { "added" }, old.unwrap_or_default());
                 let file = json!({
                     "file": shown, "patch": patch(&shown, &old, new), "status": status,
                     "additions": new.lines().count(), "deletions": old.lines().count(),
@@ -197,7 +204,8 @@ impl Server {
                 let metadata = json!({ "sessionID": open.awaited, "status": "running" });
                 self.emit_own(execution, "tool.progress", json!({ "id": call, "metadata": metadata }));
                 self.parents.insert(open.awaited.clone(), (run, call));
-                let said = format!("You are a subagent spawned by another session.\n{}", text(&input["prompt"]));
+                let said =
+                    format!("You are a subagent spawned by another session.\n{}", text(&input["prompt"]));
                 self.enqueue(&open.awaited, "user", json!({ "text": said }), &Value::Null);
                 return execution.step.calls.push(open);
             }
@@ -207,20 +215,29 @@ impl Server {
             }
             ("shell", _) => {
                 let (shell, delay) = (self.core.id("sh"), Pretence::of(text(&input["command"])).takes);
-                self.emit_own(execution, "tool.progress", json!({ "id": call, "metadata": { "shellID": shell } }));
+                self.emit_own(
+                    execution,
+                    "tool.progress",
+                    json!({ "id": call, "metadata": { "shellID": shell } }),
+                );
                 if input["background"] != true {
                     self.core.effects.push(Effect::Sleep { run, call, delay });
                     return execution.step.calls.push(open);
                 }
                 self.jobs.insert(shell.clone(), string(&input["command"]));
-                self.core.effects.push(Effect::Sleep { run, call: shell.clone(), delay: delay.max(JOB_TIME_MIN) });
+                self.core.effects.push(Effect::Sleep {
+                    run,
+                    call: shell.clone(),
+                    delay: delay.max(JOB_TIME_MIN),
+                });
                 let said = format!("Command moved to the background (shell ID: {shell}).");
                 Ok((vec![said], json!({ "status": "running", "shellID": shell })))
             }
             ("read", _) => match self.core.file(&path).map(String::from_utf8_lossy) {
                 None => Err(error("tool.execution", &format!("File not found: {shown}"))),
                 Some(file) => {
-                    let said = format!("Read file {shown}, lines 1-{}\n{}", file.lines().count(), numbered(&file));
+                    let said =
+                        format!("Read file {shown}, lines 1-{}\n{}", file.lines().count(), numbered(&file));
                     Ok((vec![said], json!({})))
                 }
             },
@@ -255,7 +272,8 @@ impl Server {
             Err(error) => ("tool.failed", json!({ "error": error })),
             Ok((said, mut metadata)) => {
                 metadata["truncated"] = json!(false);
-                let content = Value::from_iter(said.iter().map(|said| json!({ "type": "text", "text": said })));
+                let content =
+                    Value::from_iter(said.iter().map(|said| json!({ "type": "text", "text": said })));
                 ("tool.success", json!({ "content": content, "metadata": metadata }))
             }
         };
@@ -290,7 +308,10 @@ impl Server {
         let messages = self.session(id).map_or(&[][..], |child| &child.messages);
         let end = messages.last().unwrap_or(&Value::Null);
         if end["outcome"] != "succeeded" {
-            return Err(error("tool.execution", end["error"]["message"].as_str().unwrap_or("Subagent cancelled")));
+            return Err(error(
+                "tool.execution",
+                end["error"]["message"].as_str().unwrap_or("Subagent cancelled"),
+            ));
         }
         let answer = messages.iter().rfind(|message| message["type"] == "assistant");
         let said = answer.map(|answer| texts(items(&answer["content"])).concat()).unwrap_or_default();
@@ -301,7 +322,8 @@ impl Server {
     /// A command in the background has ended, which starts another execution.
     pub fn job_ended(&mut self, session: &str, shell: &str, command: &str) {
         let Pretence { output, status, .. } = Pretence::of(command);
-        let said = format!("<shell id=\"{shell}\" state=\"completed\" command=\"{command}\">\n{output}\n</shell>");
+        let said =
+            format!("<shell id=\"{shell}\" state=\"completed\" command=\"{command}\">\n{output}\n</shell>");
         let metadata = json!({
             "source": "shell", "shellID": shell, "jobID": shell, "state": "completed", "truncated": false, "exit": status,
         });
@@ -323,8 +345,14 @@ impl Server {
     }
 
     /// Goes on with the call that waits for a request or a form.
-    fn settle(&mut self, session: &str, awaited: &str, then: impl FnOnce(&mut Self, &mut Execution, OpenCall)) {
-        let waits = |execution: &Execution| execution.step.calls.iter().position(|open| open.awaited == awaited);
+    fn settle(
+        &mut self,
+        session: &str,
+        awaited: &str,
+        then: impl FnOnce(&mut Self, &mut Execution, OpenCall),
+    ) {
+        let waits =
+            |execution: &Execution| execution.step.calls.iter().position(|open| open.awaited == awaited);
         if let Some(at) = self.executions.get(session).and_then(waits)
             && let Some(mut execution) = self.executions.remove(session)
         {
@@ -338,7 +366,8 @@ impl Server {
     fn decline(&mut self, session: &str, awaited: &str, feedback: Option<&str>, usual: &str) {
         self.settle(session, awaited, |server, execution, open| {
             execution.step.is_declined |= feedback.is_none();
-            let error = feedback.map_or_else(|| error("aborted", usual), |words| error("permission.rejected", words));
+            let error =
+                feedback.map_or_else(|| error("aborted", usual), |words| error("permission.rejected", words));
             server.conclude(execution, &open, Err(error));
         });
     }
@@ -350,12 +379,16 @@ impl Server {
         let saved = items(&asked["save"]).iter().filter(|_| decision == "always");
         self.approved.extend(saved.map(|pattern| Rule::new(text(&asked["action"]), text(pattern), "allow")));
         let is_approved = |other: &Value| {
-            let allows = |resource| decide(&self.approved, text(&other["action"]), text(resource)) == Verdict::Allow;
+            let allows =
+                |resource| decide(&self.approved, text(&other["action"]), text(resource)) == Verdict::Allow;
             items(&other["resources"]).iter().all(allows)
         };
-        let others = self.permissions.values().filter(|it| it["sessionID"] == session && it["id"] != asked["id"]);
-        let alike = others.filter(|other| decision == "reject" || (decision == "always" && is_approved(other)));
-        for request in Vec::from_iter([asked].into_iter().chain(alike).map(|request| string(&request["id"]))) {
+        let others =
+            self.permissions.values().filter(|it| it["sessionID"] == session && it["id"] != asked["id"]);
+        let alike =
+            others.filter(|other| decision == "reject" || (decision == "always" && is_approved(other)));
+        for request in Vec::from_iter([asked].into_iter().chain(alike).map(|request| string(&request["id"])))
+        {
             self.permissions.remove(&request);
             self.emit("permission.replied", session, json!({ "requestID": request, "reply": decision }));
             match decision {
@@ -378,11 +411,12 @@ impl Server {
         self.emit("form.replied", session, json!({ "id": id, "answer": answer }));
         self.settle(session, id, |server, execution, open| {
             let questions = &open.call.input["questions"];
-            let answers = Value::from_iter((0..items(questions).len()).map(|at| match &answer[format!("q{at}")] {
-                Value::Null => json!([]),
-                labels @ Value::Array(_) => labels.clone(),
-                label => json!([label]),
-            }));
+            let answers =
+                Value::from_iter((0..items(questions).len()).map(|at| match &answer[format!("q{at}")] {
+                    Value::Null => json!([]),
+                    labels @ Value::Array(_) => labels.clone(),
+                    label => json!([label]),
+                }));
             let outcome = Ok((vec![answered(questions, &answers)], json!({ "answers": answers })));
             server.conclude(execution, &open, outcome);
         });

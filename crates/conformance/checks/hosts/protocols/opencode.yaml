@@ -18,8 +18,13 @@ unused:
   ask: *deaf
   resent-part: *deaf
   end: the host polls for its reply
-# So that only the checks about it depend on when the host subscribes.
-script: { backlog: true }
+script:
+  # So that only the checks about it depend on when the host subscribes.
+  backlog: true
+  # A host may count on its user's login.
+  signed-in: true
+  # These words do not fit the wrapped events of `/global/event`, so a host that reads those is not judged.
+  global-events: false
 setup:
   - on:
       provider:
