@@ -9,6 +9,8 @@ pub(super) struct Rule {
     pub permission: String,
     pub pattern: String,
     pub action: String,
+    /// It was written with no pattern. OpenCode then lists its pattern last.
+    is_terse: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,22 +50,32 @@ impl Need {
 
 impl Rule {
     pub fn new(permission: &str, pattern: &str, action: &str) -> Self {
-        Self { permission: permission.to_owned(), pattern: pattern.to_owned(), action: action.to_owned() }
+        Self {
+            permission: permission.to_owned(),
+            pattern: pattern.to_owned(),
+            action: action.to_owned(),
+            is_terse: false,
+        }
     }
 
-    /// Rules as the code writes them: permission, pattern and action, with a comma after each.
+    pub fn terse(permission: &str, action: &str) -> Self {
+        Self { is_terse: true, ..Self::new(permission, "*", action) }
+    }
+
+    /// Rules as the code writes them: a permission, perhaps a pattern, and an action, with a comma after each.
     pub fn written(rules: &str) -> impl Iterator<Item = Self> {
-        rules.split(',').filter_map(|rule| {
-            let mut words = rule.split_whitespace();
-            Some(Self::new(words.next()?, words.next()?, words.next()?))
+        rules.split(',').filter_map(|rule| match *Vec::from_iter(rule.split_whitespace()) {
+            [permission, action] => Some(Self::terse(permission, action)),
+            [permission, pattern, action] => Some(Self::new(permission, pattern, action)),
+            _ => None,
         })
     }
 
     /// From `permission` in the settings: an action, or for each permission an action or a map of patterns.
     pub fn configured(setting: &Value) -> Vec<Self> {
-        let mut rules = Vec::from_iter(setting.as_str().map(|action| Self::new("*", "*", action)));
+        let mut rules = Vec::from_iter(setting.as_str().map(|action| Self::terse("*", action)));
         for (permission, value) in setting.as_object().into_iter().flatten() {
-            rules.extend(value.as_str().map(|action| Self::new(permission, "*", action)));
+            rules.extend(value.as_str().map(|action| Self::terse(permission, action)));
             let patterns = value.as_object().into_iter().flatten();
             rules.extend(
                 patterns.filter_map(|(pattern, it)| Some(Self::new(permission, pattern, it.as_str()?))),
@@ -76,12 +88,17 @@ impl Rule {
     pub fn listed<'a>(list: &'a Value, keys: [&'a str; 3]) -> impl Iterator<Item = Self> {
         items(list).iter().map(move |rule| {
             let [permission, pattern, action] = keys.map(|key| string(&rule[key]));
-            Self { permission, pattern, action }
+            let is_terse =
+                rule.as_object().and_then(|rule| rule.keys().next_back()).is_some_and(|it| it == keys[1]);
+            Self { permission, pattern, action, is_terse }
         })
     }
 
     pub fn to_json(&self, [permission, pattern, action]: [&str; 3]) -> Value {
-        json!({ permission: self.permission, pattern: self.pattern, action: self.action })
+        match self.is_terse {
+            true => json!({ permission: self.permission, action: self.action, pattern: self.pattern }),
+            false => json!({ permission: self.permission, pattern: self.pattern, action: self.action }),
+        }
     }
 }
 

@@ -167,8 +167,8 @@ class Side:
         self._cleanup.callback(end, child)
         return child
 
-    def serve_model(self, script: Path) -> None:
-        server = self._start([self._sessim, "fake", "model", "--script", str(script)], {})
+    def serve_model(self, script: Path, port: int = 0) -> None:
+        server = self._start([self._sessim, "fake", "model", "--script", str(script), "--port", str(port)], {})
         assert server.stdout and server.stderr
         self.model_url = json.loads(server.stdout.readline() or sys.exit(server.stderr.read().decode()))["url"]
 

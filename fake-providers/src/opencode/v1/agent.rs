@@ -51,6 +51,7 @@ pub(super) struct Step {
     /// The user has refused a call, which ends the run.
     pub is_blocked: bool,
     retries: u32,
+    is_backing_off: bool,
 }
 
 #[derive(Default)]
@@ -107,6 +108,13 @@ impl Server {
                 self.finish_subtask(&mut run);
                 self.end(session);
             }
+            // The real server then marks the message as finished, with no error.
+            Some(mut run) if run.step.is_backing_off => {
+                self.close_parts(&mut run);
+                run.step.assistant["time"]["completed"] = json!(self.core.now);
+                self.emit_message(&run.step.assistant);
+                self.end(session);
+            }
             Some(run) if !run.step.assistant.is_null() => {
                 self.fail(run, named_error("MessageAbortedError", "Aborted"))
             }
@@ -116,7 +124,12 @@ impl Server {
 
     pub fn wake(&mut self, mut run: Run) {
         match run.step.ask.take() {
-            Some(ask) => self.ask(run, ask.again()),
+            Some(ask) => {
+                // What the failed attempt streamed stays an empty, unfinished part.
+                let step = &mut run.step;
+                (step.is_backing_off, step.streaming, step.text, step.reasoning) = (false, false, None, None);
+                self.ask(run, ask.again());
+            }
             None => self.step(run),
         }
     }
@@ -262,7 +275,9 @@ impl Server {
         self.emit("session.diff", json!({ "sessionID": session, "diff": [] }));
         let user =
             self.store.session(session).and_then(|it| it.message(prompt)).map(|user| user.info.clone());
-        if let Some(mut user) = user.filter(|_| self.core.here.config["snapshot"] != false) {
+        if let Some(mut user) =
+            user.filter(|user| self.core.here.config["snapshot"] != false && user["format"].is_null())
+        {
             user["summary"] = json!({ "diffs": [] });
             self.emit_message(&user);
         }
@@ -314,9 +329,7 @@ impl Server {
         match response {
             Response::Retry(message, wait) if run.step.retries < RETRY_LIMIT => {
                 let step = &mut run.step;
-                // What the failed attempt streamed stays an empty, unfinished part.
-                (step.retries, step.streaming, step.text, step.reasoning) =
-                    (step.retries + 1, false, None, None);
+                (step.retries, step.is_backing_off) = (step.retries + 1, true);
                 let wait = wait.unwrap_or_else(|| self.core.script.backoff(step.retries, BACKOFF_GROWTH_MAX));
                 let next = self.core.now + wait.as_millis() as u64;
                 let status =

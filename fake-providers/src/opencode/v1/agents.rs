@@ -7,29 +7,29 @@ use crate::opencode::rules::Rule;
 
 pub(super) const RULE_KEYS: [&str; 3] = ["permission", "pattern", "action"];
 
-const USUAL_RULES: &str = "* * allow, doom_loop * ask, external_directory * ask, question * deny, \
-    plan_enter * deny, plan_exit * deny, read * allow, read *.env ask, read *.env.* ask, read *.env.example allow";
+const USUAL_RULES: &str = "* allow, doom_loop ask, external_directory * ask, question deny, \
+    plan_enter deny, plan_exit deny, read * allow, read *.env ask, read *.env.* ask, read *.env.example allow";
 
 /// Name, mode and rules. The hidden ones, which the server uses itself, may do nothing.
 const BUILT_IN: [(&str, &str, &str); 7] = [
-    ("build", "primary", "question * allow, plan_enter * allow"),
+    ("build", "primary", "question allow, plan_enter allow"),
     ("compaction", "primary", HIDDEN),
     (
         "explore",
         "subagent",
-        "* * deny, grep * allow, glob * allow, list * allow, bash * allow, webfetch * allow, websearch * allow, \
+        "* deny, grep allow, glob allow, list allow, bash allow, webfetch allow, websearch allow, \
          read * allow, external_directory * ask",
     ),
-    ("general", "subagent", "todowrite * deny"),
+    ("general", "subagent", "todowrite deny"),
     (
         "plan",
         "primary",
-        "question * allow, plan_exit * allow, task general deny, edit * deny, edit .opencode/plans/*.md allow",
+        "question allow, plan_exit allow, task general deny, edit * deny, edit .opencode/plans/*.md allow",
     ),
     ("summary", "primary", HIDDEN),
     ("title", "primary", HIDDEN),
 ];
-const HIDDEN: &str = "* * deny";
+const HIDDEN: &str = "* deny";
 
 pub(super) struct Agent<'a> {
     pub name: &'a str,
@@ -76,6 +76,15 @@ impl<'a> Agent<'a> {
         let mut agent = json!({
             "name": self.name, "mode": self.mode, "native": self.own_rules.is_some(), "permission": rules, "options": {},
         });
+        if self.own_rules.is_none() {
+            for key in ["description", "hidden", "topP", "temperature", "color", "variant", "prompt", "steps"]
+            {
+                agent[key] = Value::Null;
+            }
+        }
+        if self.name == "title" {
+            agent["temperature"] = json!(0.5);
+        }
         if self.is_hidden() {
             agent["hidden"] = json!(true);
         } else if self.own_rules.is_some() {
@@ -101,5 +110,5 @@ pub(super) fn default_name(config: &Value) -> &str {
 /// The rules that a map of tools to booleans stands for.
 pub(super) fn switches(tools: &Value) -> impl Iterator<Item = Rule> {
     let entries = tools.as_object().into_iter().flatten();
-    entries.map(|(tool, is_on)| Rule::new(tool, "*", if *is_on == true { "allow" } else { "deny" }))
+    entries.map(|(tool, is_on)| Rule::terse(tool, if *is_on == true { "allow" } else { "deny" }))
 }

@@ -303,7 +303,7 @@ impl Server {
             .transpose()?;
         let all = self.stored(id)?.messages();
         let Some(limit) = limit.filter(|limit| *limit > 0) else {
-            return Ok(Reply::ok(all.iter().map(Message::to_json).collect()));
+            return encoded(all);
         };
         let end = before.map_or(all.len(), |cursor| {
             let is_older = |it: &&Message| it.info["time"]["created"].as_u64() < cursor["time"].as_u64();
@@ -311,10 +311,10 @@ impl Server {
             place.unwrap_or_else(|| all.iter().take_while(is_older).count())
         });
         let start = end.saturating_sub(limit as usize);
-        let page = Reply::ok(all[start..end].iter().map(Message::to_json).collect());
         if start == 0 {
-            return Ok(page);
+            return encoded(&all[..end]);
         }
+        let page = Reply::ok(all[start..end].iter().map(Message::to_json).collect());
         let cursor =
             write_cursor(&json!({ "id": all[start].info["id"], "time": all[start].info["time"]["created"] }));
         let others = call.request.query.split('&').filter(|pair| !pair.starts_with("before="));
@@ -359,6 +359,17 @@ impl Server {
         self.core.effects.push(Effect::Dispose(directory));
         json!(true)
     }
+}
+
+/// The real server cannot send a prompt that had a `format`, except on a page that has another behind it.
+fn encoded(messages: &[Message]) -> Answer {
+    let Some(at) = messages.iter().position(|message| message.info["format"].is_object()) else {
+        return Ok(Reply::ok(messages.iter().map(Message::to_json).collect()));
+    };
+    let format = &messages[at].info["format"];
+    let name = if format["type"] == "text" { "OutputFormatText" } else { "OutputFormatJsonSchema" };
+    let message = format!("Expected {name}, got {format}\n  at [{at}][\"info\"][\"format\"]");
+    Err(Reply::Json(400, json!({ "name": "BadRequest", "data": { "message": message, "kind": "Body" } })))
 }
 
 fn lacking(call: &Call<'_>) -> Reply {

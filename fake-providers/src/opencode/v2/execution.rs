@@ -229,7 +229,8 @@ impl Server {
                 let session = &execution.ticket.session.clone();
                 if end.how == How::Interrupted {
                     self.keep(execution);
-                    return drop(self.interrupt(session));
+                    self.interrupt(session);
+                    return;
                 }
                 self.end_stream(&mut execution);
                 self.fail_step(&execution, error("unknown", &end.message));

@@ -1,0 +1,5 @@
+format: 1
+id: serving
+summary: A server that has printed its address.
+steps:
+  - launch
