@@ -28,7 +28,7 @@ sweep:
         - restore: { session: s }
       outcome: ${runs}
 given:
-  scripts: { opencode: { turns: [{ when: Message A, do: [stall, { fail: 408 }] }] } }
+  scripts: { opencode: { turns: [{ when: Message A, do: [stall, { fail: 400 }] }] } }
 steps:
   - open-session: { session: s }
     ok: { thread: { $save: thread } }

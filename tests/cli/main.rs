@@ -33,6 +33,7 @@ mod message_rules;
 mod mishaps;
 mod misspellings;
 mod one_verdict;
+mod opencode;
 mod properties;
 mod real_providers;
 mod reference_host;

@@ -7,6 +7,7 @@ dropped. Run it without a network: it starts Codex and OpenCode.
 usage: tools/scripts/schemas.py DIR
 """
 
+import base64
 import json
 import os
 import re
@@ -101,26 +102,56 @@ def codex(providers: Path, env: dict[str, str]) -> None:
     write("codex", source, "Apache-2.0", messages, definitions)
 
 
-def opencode(providers: Path, env: dict[str, str]) -> None:
-    modules = providers / "opencode/node_modules"
-    with subprocess.Popen([modules / ".bin/opencode", "serve"], env=env, stdout=subprocess.PIPE, text=True) as server:
+def openapi(modules: Path, path: str, env: dict[str, str]) -> Json:
+    command, env = [modules / ".bin/opencode", "serve"], {**env, "OPENCODE_SERVER_PASSWORD": "made-up"}
+    headers = {"authorization": "Basic " + base64.b64encode(b"opencode:made-up").decode()}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:
             url = next(line.split()[-1] for line in server.stdout or [] if "listening on" in line)
-            document = json.load(urllib.request.urlopen(f"{url}/doc"))
+            return json.load(urllib.request.urlopen(urllib.request.Request(url + path, headers=headers)))
         finally:
             server.kill()
-    definitions = document["components"]["schemas"]
+
+
+def responses(document: Json, wanted_paths: str) -> Schemas:
     messages = {}
-    for variant in definitions["Event"]["anyOf"]:
-        kind = definitions[next(references(bare(variant)))]["properties"]["type"]["enum"][0]
-        messages[f"{kind} event"] = variant
     for path, operations in document["paths"].items():
-        if re.match(r"/(session|permission|question|global/health|path|agent)", path):
+        if re.match(wanted_paths, path):
             for method, operation in operations.items():
                 for status, response in operation["responses"].items():
                     if body := response.get("content", {}).get("application/json"):
                         messages[f"{method.upper()} {re.sub(r'{[^}]*}', '*', path)} {status}"] = body["schema"]
-    write("opencode", f"{version(modules / 'opencode-ai')}, GET /doc", "MIT", messages, definitions)
+    return messages
+
+
+def write_operations(folder: str, source: str, document: Json) -> None:
+    """The fake says that it does not implement those of them that it lacks."""
+    lines = [f"# Every operation of {source}. tools/scripts/schemas.py writes this."]
+    lines += (f"{' '.join(methods).upper()} {path.replace('/*', '/**')}" for path, methods in document["paths"].items())
+    file = Path(__file__).parents[2] / "fake-providers/src/opencode" / folder / "operations.txt"
+    file.write_text("\n".join(lines) + "\n")
+
+
+def opencode(providers: Path, env: dict[str, str]) -> None:
+    modules = providers / "opencode/node_modules"
+    document, source = openapi(modules, "/doc", env), f"{version(modules / 'opencode-ai')}, GET /doc"
+    definitions = document["components"]["schemas"]
+    messages = responses(document, r"/(session|permission|question|global/health|path|agent)")
+    for variant in definitions["Event"]["anyOf"]:
+        kind = definitions[next(references(bare(variant)))]["properties"]["type"]["enum"][0]
+        messages[f"{kind} event"] = variant
+    write("opencode", source, "MIT", messages, definitions)
+    write_operations("v1", source, document)
+
+
+def opencode2(providers: Path, env: dict[str, str]) -> None:
+    """Its document does not describe its events."""
+    modules = providers / "opencode2/node_modules"
+    document = openapi(modules, "/openapi.json", env)
+    source = f"{version(modules / '@opencode/cli')}, GET /openapi.json"
+    messages = responses(document, r"/api/(session|permission|form|info|location|agent|model|provider)")
+    write("opencode2", source, "MIT", messages, document["components"]["schemas"])
+    write_operations("v2", source, document)
 
 
 def main() -> None:
@@ -132,6 +163,7 @@ def main() -> None:
         acp(providers)
         codex(providers, env)
         opencode(providers, env)
+        opencode2(providers, {**env, "HOME": f"{home}/second"})
 
 
 if __name__ == "__main__":

@@ -1,5 +1,3 @@
 # OpenCode 2, which reads the settings of version 1.
 format: 1
 like: opencode
-env:
-  OPENCODE_SERVER_PASSWORD: made-up

@@ -18,8 +18,8 @@ macro_rules! built_in {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("../profiles/", $name, ".yaml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 8] =
-    built_in!("claude" "claude-agent-acp" "codex" "codex-acp" "gemini" "kilo" "opencode" "vibe");
+const BUILT_IN: [(&str, &str); 9] =
+    built_in!("claude" "claude-agent-acp" "codex" "codex-acp" "gemini" "kilo" "opencode" "opencode2" "vibe");
 
 /// The calls that a profile can set, beside `permission`.
 const CALLS: [&str; 4] = ["shell", "write", "plan", "delegate"];

@@ -66,7 +66,12 @@ pub fn run_suite(
         outcome.redact(Redactor::shared());
         progress(&outcome);
     };
-    let (mut outcomes, unreached) = run(suite, options, &isolation, &all[0], &rest, &show_early)?;
+    let (mut outcomes, unreached) = match run(suite, options, &isolation, &all[0], &rest, &show_early) {
+        Ok(found) => found,
+        Err(error) => {
+            return run_suite(&*suite.successor(&error).ok_or(error)??, options, force, replay, progress);
+        }
+    };
 
     let first_passed = outcomes.get(&all[0].id).is_some_and(|outcome| outcome.verdict == Verdict::Pass);
     let shown = std::iter::once(&all[0]).filter(|first| is_selected(first) || !first_passed).chain(rest);
@@ -154,7 +159,9 @@ pub(crate) fn pool_for(
         None if suite.is_of_hosts() => (2 * cores).min(JOBS_MAX),
         None => cores.min(JOBS_MAX),
     };
-    WorkerPool::new(jobs, isolation, suite.patience(conditions))
+    let mut pool = WorkerPool::new(jobs, isolation, suite.patience(conditions))?;
+    pool.variant = suite.variant();
+    Ok(pool)
 }
 
 /// The outcomes by id, and why there are none for some cases.

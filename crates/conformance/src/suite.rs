@@ -1,6 +1,6 @@
 //! A list of checks on a third-party program, and what can come of each.
 
-use sessim_harness::extend::{Level, Outcome, Verdict};
+use sessim_harness::extend::{Error, Level, Outcome, Verdict};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,16 @@ pub trait Suite {
     /// Whether two copies of the program would want the same port.
     fn fixed_port(&self) -> bool {
         false
+    }
+
+    /// Tells a worker which of the suites that one command line may stand for is meant.
+    fn variant(&self) -> &'static str {
+        ""
+    }
+
+    /// The suite to run instead, if `error` says that the program is another version than this one is for.
+    fn successor(&self, _error: &Error) -> Option<Result<Box<dyn Suite>, Error>> {
+        None
     }
 
     /// Checks of hosts mostly wait, and each is over when it is reported. A provider's may fail later.

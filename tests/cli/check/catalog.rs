@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use super::{Checked, check};
 use crate::support::{json, list, text};
 
-const PROTOCOLS: [&str; 5] = ["acp", "claude", "code-mode", "codex", "opencode"];
+const PROTOCOLS: [&str; 6] = ["acp", "claude", "code-mode", "codex", "opencode", "opencode2"];
 
 fn check_fake(protocol: &str, args: &str) -> Checked {
     let fake = if protocol == "code-mode" { "cell-host".to_owned() } else { format!("fake {protocol}") };

@@ -20,7 +20,7 @@ use sessim_world::trace::{Event, EventKind};
 use super::context::{CheckContext, PROVIDER};
 use super::monitor::Monitor;
 use super::pace::{Allowance, Pace};
-use super::{exchange, failed_start, own_schema};
+use super::{exchange, failed_start, opencode, own_schema};
 use crate::launch::end_descendants;
 use crate::sandbox::Sandbox;
 
@@ -71,8 +71,11 @@ impl BatchRun<'_> {
     async fn prepare(&self, stage: &Stage) -> io::Result<Rc<CheckContext>> {
         let (Common { profile, options, schemas, .. }, protocol) = (self.common, self.common.protocol);
         let model = Server::start(&stage.world, Default::default(), 0).await?;
-        let sandbox =
+        let mut sandbox =
             Sandbox::within(stage.machine.root(), profile, &options.conditions.env, Some(&model.url()))?;
+        if protocol == Protocol::Opencode2 {
+            sandbox.env.entry(opencode::PASSWORD.0.into()).or_insert(opencode::PASSWORD.1.into());
+        }
         let calls = sandbox.expand_value(&profile.calls.clone().into())?;
         let variables = json!({
             "workspace": sandbox.workspace, "home": sandbox.home, "sessim": crate::own_command::executable(stage.machine.root())?,
@@ -262,7 +265,15 @@ impl BatchRun<'_> {
                 || failed_start::early_exit(protocol, &command, &events).unwrap_or(outcome.message.clone());
             failed_start::grpc(protocol, &command, &events).or_else(|| never_spoke.then(early_exit))
         };
-        let reason = result.is_err().then(reason).flatten();
+        let reason = match protocol {
+            Protocol::Opencode if context.monitor.borrow().is_other_version => {
+                Some(opencode::IS_VERSION_2.into())
+            }
+            Protocol::Opencode2 if context.monitor.borrow().is_other_version => {
+                Some(opencode::IS_VERSION_1.into())
+            }
+            _ => result.is_err().then(reason).flatten(),
+        };
         let cannot_start = reason.is_some();
         outcome.message = reason.unwrap_or(outcome.message);
         if self.facts.is_null() && result.is_err() && !cannot_start {

@@ -63,7 +63,7 @@ pub(super) fn refusal(note: &Value) -> String {
 }
 
 fn describe(protocol: Protocol, event: &Event) -> Option<(Speaker, String)> {
-    let is_http = protocol == Protocol::Opencode;
+    let is_http = protocol.is_http();
     Some(match &event.kind {
         EventKind::Frame { frame } => {
             let text = frame.json.as_deref().map(abridge).map(|json| json.to_string());

@@ -8,6 +8,7 @@ mod exchange;
 mod failed_start;
 mod intake;
 mod monitor;
+mod opencode;
 mod own_schema;
 mod pace;
 mod protocol;
@@ -40,6 +41,8 @@ use sessim_wire::text::render_problems;
 pub struct ProviderSuite {
     common: Common,
     command: Vec<String>,
+    /// Whether any of the checks are the user's own.
+    is_users: bool,
     /// Tests the checks instead: each runs under its own fault, and passes if it notices.
     pub with_faults: bool,
 }
@@ -52,6 +55,8 @@ impl ProviderSuite {
         options: &Options,
         mut command: Vec<String>,
     ) -> Result<Self, Error> {
+        let is_open = protocol == Protocol::Opencode && folder.is_none();
+        let protocol = if is_open { opencode::first_guess(options) } else { protocol };
         let mut catalog = Catalog::read(protocol, folder, &options.conditions.more_checks)
             .map_err(|problem| Error::BadInput(problem.to_string()))?;
         let is_users = folder.is_some() || !options.conditions.more_checks.is_empty();
@@ -74,7 +79,7 @@ impl ProviderSuite {
         let schemas =
             Rc::new(RefCell::new(protocol.published_schemas().map(Schemas::parse).unwrap_or_default()));
         let common = Common { protocol, catalog, profile, options: options.clone(), schemas };
-        Ok(ProviderSuite { common, command, with_faults: false })
+        Ok(ProviderSuite { common, command, is_users, with_faults: false })
     }
 
     fn run_together(
@@ -163,7 +168,19 @@ impl Suite for ProviderSuite {
     }
 
     fn fixed_port(&self) -> bool {
-        self.common.protocol == Protocol::Opencode
+        self.common.protocol.is_http()
+    }
+
+    fn variant(&self) -> &'static str {
+        self.common.protocol.name()
+    }
+
+    fn successor(&self, error: &Error) -> Option<Result<Box<dyn Suite>, Error>> {
+        let is_second = matches!(error, Error::CannotRun(message) if message == opencode::IS_VERSION_2);
+        (is_second && !self.is_users).then(|| {
+            let second = Self::new(Protocol::Opencode2, None, &self.common.options, self.command.clone())?;
+            Ok(Box::new(Self { with_faults: self.with_faults, ..second }) as Box<dyn Suite>)
+        })
     }
 
     /// A batch is silent while its failures wait for launches of their own.

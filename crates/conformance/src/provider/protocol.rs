@@ -12,8 +12,10 @@ pub enum Protocol {
     CodeMode,
     /// Codex's app-server
     Codex,
-    /// OpenCode's HTTP server
+    /// OpenCode's HTTP server, in whichever version the command is
     Opencode,
+    /// OpenCode 2's HTTP server
+    Opencode2,
 }
 
 impl Protocol {
@@ -25,6 +27,7 @@ impl Protocol {
             Self::CodeMode => "code-mode",
             Self::Codex => "codex",
             Self::Opencode => "opencode",
+            Self::Opencode2 => "opencode2",
         }
     }
 
@@ -32,8 +35,12 @@ impl Protocol {
         match self {
             Self::Acp | Self::Claude | Self::Codex => Framing::Lines,
             Self::CodeMode => Framing::LengthPrefixed,
-            Self::Opencode => Framing::Http,
+            Self::Opencode | Self::Opencode2 => Framing::Http,
         }
+    }
+
+    pub(super) fn is_http(self) -> bool {
+        self.framing() == Framing::Http
     }
 
     pub(super) fn published_schemas(self) -> Option<&'static str> {
@@ -41,6 +48,7 @@ impl Protocol {
             Self::Acp => Some(include_str!("../../schemas/acp.json")),
             Self::Codex => Some(include_str!("../../schemas/codex.json")),
             Self::Opencode => Some(include_str!("../../schemas/opencode.json")),
+            Self::Opencode2 => Some(include_str!("../../schemas/opencode2.json")),
             Self::Claude | Self::CodeMode => None,
         }
     }
@@ -49,7 +57,7 @@ impl Protocol {
     /// protocol is likely a build or a fork of it.
     pub(super) fn usual_profile(self) -> &'static str {
         match self {
-            Self::Claude | Self::Codex | Self::Opencode => self.name(),
+            Self::Claude | Self::Codex | Self::Opencode | Self::Opencode2 => self.name(),
             Self::Acp | Self::CodeMode => "none",
         }
     }

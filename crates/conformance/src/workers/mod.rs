@@ -26,6 +26,9 @@ const ROLE: &str = "SESSIM_WORKER";
 /// Names the temporary folder that the parent made for a worker.
 const FOLDER: &str = "SESSIM_WORKER_FOLDER";
 
+/// Holds [`Suite::variant`].
+const VARIANT: &str = "SESSIM_WORKER_VARIANT";
+
 #[derive(Serialize, Deserialize)]
 struct Assignment {
     batch: Vec<String>,
@@ -34,6 +37,10 @@ struct Assignment {
 
 pub(super) fn is_worker() -> bool {
     std::env::var_os(ROLE).is_some()
+}
+
+pub(super) fn variant() -> Option<String> {
+    std::env::var(VARIANT).ok().filter(|_| is_worker())
 }
 
 /// If this process is a worker, serves assignments and never returns.

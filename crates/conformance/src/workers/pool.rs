@@ -13,7 +13,7 @@ use serde_json::Value;
 use sessim_world::os::shortage;
 use tempfile::TempDir;
 
-use super::{Assignment, FOLDER, ROLE};
+use super::{Assignment, FOLDER, ROLE, VARIANT};
 use crate::launch::{self, Isolation};
 
 enum News {
@@ -58,6 +58,7 @@ pub struct WorkerPool {
     sender: mpsc::Sender<News>,
     news: mpsc::Receiver<News>,
     pub interrupted: bool,
+    pub variant: &'static str,
 }
 
 impl WorkerPool {
@@ -79,6 +80,7 @@ impl WorkerPool {
             sender,
             news,
             interrupted: false,
+            variant: "",
         })
     }
 
@@ -178,7 +180,7 @@ impl WorkerPool {
         let folder = scratch_folder()?;
         let mut child = Command::new(std::env::current_exe()?)
             .args(std::env::args_os().skip(1))
-            .env(ROLE, self.isolation)
+            .envs([(ROLE, self.isolation), (VARIANT, self.variant)])
             .envs([("TMPDIR", folder.path()), (FOLDER, folder.path())])
             .process_group(0)
             .stdin(Stdio::piped())

@@ -89,7 +89,10 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
             "task-steps",
             json!([{ "wait": span() }, { "shell": "make" }, { "wait": span() }, { "shell": "make" }, "stall"]),
         ),
-        ("task-limited", json!([{ "fail": { "status": 429, "times": 1 } }, { "say": "done" }])),
+        (
+            "task-limited",
+            json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }]),
+        ),
         ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
     ];
     let endings = [

@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use sessim_fakes::http::{self, EventParser, Fetched};
 use sessim_world::trace::EventKind;
 
-use crate::provider::Protocol;
 use crate::provider::context::CheckContext;
 use crate::provider::monitor::violation;
+use crate::provider::{Protocol, opencode};
 use sessim_harness::Framing;
 use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult, collect, one_of};
 use sessim_wire::template::as_text;
@@ -98,6 +98,9 @@ impl Exchange {
             (args.stage.clone(), CheckContext::of(args.stage), method.to_uppercase());
         let mut headers =
             json!({ "content-type": "application/json", "x-opencode-directory": context.sandbox.workspace });
+        if let Some(authorization) = opencode::authorization(context.protocol, &context.sandbox.env) {
+            headers["authorization"] = authorization.into();
+        }
         sessim_harness::extend::merge(&mut headers, args.value("headers")?.unwrap_or_else(|| json!({})));
         let (json, text) = (args.value("json")?, args.value("text")?);
         let body = json.as_ref().map(Value::to_string).or(text.as_ref().map(as_text)).unwrap_or_default();

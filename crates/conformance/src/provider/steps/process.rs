@@ -8,7 +8,7 @@ use sessim_world::trace::EventKind;
 
 use crate::launch::descendants;
 use crate::provider::context::{CheckContext, GRACE, PROVIDER};
-use crate::provider::{Protocol, own_schema};
+use crate::provider::{Protocol, opencode, own_schema};
 use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult};
 use sessim_wire::template::with_placeholders;
 use sessim_wire::text::brief;
@@ -87,17 +87,24 @@ async fn launch(args: Args<'_>) -> StepResult {
     let mut searched = stage.now().next_event;
     context.add_time(stage, context.allowance.launch);
     let process = context.start(stage, args.texts("args")?).await?;
-    if context.protocol == Protocol::Opencode {
+    if context.protocol.is_http() {
         let listening = || match listening_url(stage, &mut searched) {
             None if stage.is_alive(process) => None,
             found => Some(found),
         };
         let url = stage.until(&["frame", "exit"], stage.patience(), listening).await.flatten();
-        let url = url.ok_or("the provider printed no line like `listening on http://127.0.0.1:4096`")?;
+        let (banner, url) =
+            url.ok_or("the provider printed no line like `listening on http://127.0.0.1:4096`")?;
         stage.save([("url".to_owned(), url.as_str().into())]);
         context.url.replace(Some(url.clone()));
         context.monitor.borrow_mut().has_spoken = true;
-        if !std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true) {
+        if opencode::is_other_version(stage, context.protocol, &banner, &url).await {
+            context.monitor.borrow_mut().is_other_version = true;
+            return Err("the server is another version of OpenCode".into());
+        }
+        if context.protocol == Protocol::Opencode
+            && !std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true)
+        {
             let began = stage.world.now();
             if let Some(own) = own_schema::of_opencode(stage, &url).await {
                 context.schemas.replace(own);
@@ -108,14 +115,14 @@ async fn launch(args: Args<'_>) -> StepResult {
     Ok(json!(process))
 }
 
-/// Only the port is taken from the provider, so requests stay on loopback whatever it prints.
-fn listening_url(stage: &Stage, searched: &mut usize) -> Option<String> {
+/// The banner and the URL in it. Only the port is taken from the provider, so requests stay on loopback whatever it prints.
+fn listening_url(stage: &Stage, searched: &mut usize) -> Option<(String, String)> {
     let events = stage.events();
     events[std::mem::replace(searched, events.len())..].iter().find_map(|event| {
         let EventKind::Frame { frame } = &event.kind else { return None };
         let address = frame.text.as_ref()?.split_once("listening on http://")?.1.split_whitespace().next()?;
         let port: String = address.rsplit_once(':')?.1.chars().take_while(char::is_ascii_digit).collect();
-        Some(format!("http://127.0.0.1:{}", port.parse::<u16>().ok()?))
+        Some((frame.text.as_ref()?.to_string(), format!("http://127.0.0.1:{}", port.parse::<u16>().ok()?)))
     })
 }
 
@@ -123,7 +130,7 @@ async fn stop(stage: &Stage) -> StepResult {
     let Some(process) = stage.find_process(PROVIDER, true) else { return Ok(Value::Null) };
     let context = CheckContext::of(stage);
     let began = stage.world.now();
-    if context.protocol != Protocol::Opencode {
+    if !context.protocol.is_http() {
         stage.close(process)?;
         stage.ended(process, GRACE).await;
     }
