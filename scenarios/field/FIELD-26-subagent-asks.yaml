@@ -19,7 +19,7 @@ steps:
         - { child: ses_grandchild, session: ses_child }
         - { permission: per_1, session: ses_grandchild }
         - { permission: per_2, session: ses_child }
-        - { permission: per_3, session: ses_child }
+        - { permission: per_3, session: ses_grandchild }
   - reply:
       callback: provider/request
       request: { params: { session: s, params: { threadId: $thread, itemId: per_1, command: make } } }

@@ -9,4 +9,8 @@ given:
 steps:
   - open-session: { session: s }
   - prompt: { session: s, text: Is the bridge safe? }
-  - expect: { event: { notice: { method: turn/ended, params: { status: failed, error: { $contains: cut short } } } } }
+  - expect:
+      event:
+        notice:
+          method: turn/ended
+          params: { status: failed, error: { $or: [{ $contains: token limit }, { $contains: content filter }] } }

@@ -41,7 +41,7 @@ steps:
       are:
         - body: { messageID: msg_B, parts: $parts_b, agent: plan, model: { providerID: fake, modelID: small } }
         - body: { messageID: msg_C, parts: $parts_c, agent: build, model: { providerID: fake, modelID: large } }
-  # Four parts and the two texts that OpenCode adds for a file and an agent: none is doubled.
+  # Four parts and the three texts that OpenCode adds for a file and an agent: none is doubled.
   - expect:
-      events: { opencode.started: {} }
-      are: [{ message: msg_A }, { message: msg_B, parts: 6 }, { message: msg_C, parts: 6 }]
+      events: { opencode.started: { session: $thread } }
+      are: [{ message: msg_A }, { message: msg_B, parts: 7 }, { message: msg_C, parts: 7 }]

@@ -10,7 +10,7 @@ pub(super) struct Rule {
     pub pattern: String,
     pub action: String,
     /// It was written with no pattern. OpenCode then lists its pattern last.
-    is_terse: bool,
+    pub is_terse: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,7 +4,7 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 // biome-ignore lint/suspicious/noExplicitAny: tests reach into messages freely
 export type Message = any;
 
-export type StandIn = "codex" | "claude" | "opencode" | "acp-agent";
+export type StandIn = "codex" | "claude" | "opencode" | "opencode2" | "acp-agent";
 
 /** Such as `20ms` or `3s`. */
 export type Duration = `${number}${"ms" | "s" | "m"}`;

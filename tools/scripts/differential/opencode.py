@@ -67,7 +67,10 @@ def play(case: Json, side: Side) -> None:
     for made in side.workspace.glob("*"):
         shutil.rmtree(made) if made.is_dir() else made.unlink()
     model = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
-    models = {"fake-model": model | {"limit": {"context": case["settings"]["context"], "output": 1000}}, "other-model": model}
+    models = {
+        "fake-model": model | {"limit": {"context": case["settings"]["context"], "output": 1000}},
+        "other-model": model,
+    }
     options = {"baseURL": f"{side.model_url}/v1", "apiKey": "made-up"}
     settings = {
         "$schema": "https://opencode.ai/config.json",

@@ -79,7 +79,10 @@ BAD_PROMPTS: list[Json] = [
 OWN = "/session/{session}"
 REQUESTS: list[Json] = [
     *(["GET", OWN + rest] for rest in ("", "/children", "/todo", "/diff", "/message/msg_x", "/message/x")),
-    *(["GET", f"{OWN}/message?{query}"] for query in ("limit=0", "limit=1", "limit=2", "limit=x", "limit=-1", "before=x")),
+    *(
+        ["GET", f"{OWN}/message?{query}"]
+        for query in ("limit=0", "limit=1", "limit=2", "limit=x", "limit=-1", "before=x")
+    ),
     *(["GET", f"/session?{query}"] for query in ("roots=true", "limit=1", "search=FORK", "roots=x")),
     *(["GET", path] for path in ("/session/ses_x", "/session/x", "/session/ses_x/message", "/session/status")),
     *(["GET", path] for path in ("/permission", "/question", "/global/health", "/project/current", "/mcp", "/vcs")),
@@ -175,7 +178,11 @@ def turn(random: Random, key: str) -> tuple[list[Json], Json]:
             acts = [*said, *(call(random) for _ in range(random.randint(1, 3))), {"say": "Done"}]
         case "parallel":
             step["calls"] = random.randint(2, 3)
-            acts = [*said, {"parallel": [{"shell": each} for each in random.sample(SHELLS, step["calls"])]}, "echo-result"]
+            acts = [
+                *said,
+                {"parallel": [{"shell": each} for each in random.sample(SHELLS, step["calls"])]},
+                "echo-result",
+            ]
         case "subagent":
             inner = random.choice([[{"say": "Found it"}], [call(random), {"say": "Looked"}], [{"fail": 400}]])
             acts = [{"subagent": {"prompt": "Look around", "do": inner}}, {"say": "Done"}]

@@ -123,7 +123,9 @@ class Host:
                 moment = "request"
             if moment and moment in ("request", step.get("abort")):
                 if step.pop("queues", False):
-                    self.request("POST", "/session/{session}/prompt_async", {"parts": [{"type": "text", "text": "queued"}]})
+                    self.request(
+                        "POST", "/session/{session}/prompt_async", {"parts": [{"type": "text", "text": "queued"}]}
+                    )
                     self._events.until(lambda event: "queued" in str(event))
                 if moment == step.get("abort"):
                     self.request("DELETE", "/session/{session}/message/{last}")
@@ -144,7 +146,9 @@ class Host:
         elif reply == "reject":
             self.request("POST", f"/question/{asked['id']}/reject")
         else:
-            self.request("POST", f"/question/{asked['id']}/reply", {"answers": [[] if reply == "feedback" else ["Yes"]]})
+            self.request(
+                "POST", f"/question/{asked['id']}/reply", {"answers": [[] if reply == "feedback" else ["Yes"]]}
+            )
 
 
 def data_in(stream: Iterable[bytes]) -> Iterator[bytes]:

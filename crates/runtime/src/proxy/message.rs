@@ -65,11 +65,6 @@ impl Message {
         self.id.strip_prefix("msg_").is_some_and(|stem| stem.ends_with(CONTINUATION))
     }
 
-    /// OpenCode adds text of its own for these parts, again each time that it gets them.
-    pub fn expands(&self) -> bool {
-        self.parts.iter().any(|part| part["type"] == "file" || part["type"] == "agent")
-    }
-
     /// The body of the prompt call.
     pub fn body(&self) -> Value {
         let mut body = json!({ "messageID": self.id, "parts": self.parts });

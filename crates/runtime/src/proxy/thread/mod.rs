@@ -298,8 +298,9 @@ async fn perform(client: &Client, session: &str, call: Call) -> Answer {
         Call::Consult => return Ok(client.answered(session, CONSULT_LIMIT).await?),
         Call::Abort => client.post(&format!("/session/{session}/abort"), &json!({})).await?,
         Call::Prompt { message, again } => {
-            if again && message.expands() {
-                // If the server refuses, some of its own text is doubled, which loses nothing.
+            if again {
+                // Otherwise it keeps its old place, and the model answers what follows it. If the server refuses,
+                // the model still gets it.
                 let _ = client.delete(&format!("/session/{session}/message/{}", message.id)).await;
             }
             client.post(&format!("/session/{session}/prompt_async"), &message.body()).await?
