@@ -43,6 +43,8 @@ struct Playing {
     /// Its tool results can no longer be counted.
     is_compacted: bool,
     is_answered: bool,
+    /// Its latest request was too long.
+    has_overflowed: bool,
     is_subagents: bool,
 }
 
@@ -135,6 +137,7 @@ impl Player {
             retry_at: None,
             is_compacted: prompt.source == Source::Resumption,
             is_answered: false,
+            has_overflowed: false,
             is_subagents,
         }
     }
@@ -184,6 +187,7 @@ impl Player {
             Some(Beat::Emit(Output::Done(stop))) => Some(*stop),
             _ => None,
         };
+        turn.has_overflowed = matches!(beats.back(), Some(Beat::Emit(Output::Failed(it))) if it.is_overflow);
         let is_unfinished = !matches!(stop, Some(Stop::End | Stop::ToolUse));
         turn.retry_at =
             (is_unfinished && (self.is_server || is_passing)).then(|| prompt_count(&ask.messages));
@@ -205,7 +209,10 @@ impl Player {
         let is_quoted = |turn: &Playing| {
             messages.iter().filter_map(Message::users_text).any(|text| text.contains(&*turn.prompt))
         };
-        let place = self.turns.iter().rposition(is_quoted).or(self.turns.len().checked_sub(1));
+        // OpenCode leaves the prompt that overflowed out of the summary, and sends it again afterwards.
+        let latest = self.turns.len().checked_sub(1);
+        let overflowed = latest.filter(|at| self.turns[*at].has_overflowed);
+        let place = overflowed.or_else(|| self.turns.iter().rposition(is_quoted)).or(latest);
         let turn = place.map(|at| &mut self.turns[at]);
         let is_heard = prompt.source != Source::User
             || is_providers(prompt.text)

@@ -164,10 +164,11 @@ pub(super) fn used_tokens(is_full: bool) -> Value {
     json!({ "input": input, "output": 5, "reasoning": 0, "cache": { "read": 0, "write": 0 } })
 }
 
-pub(super) fn add_tokens(total: &mut Value, more: &Value) {
+/// With a `sign` of -1 they are taken off.
+pub(super) fn add_tokens(total: &mut Value, more: &Value, sign: i64) {
     for key in ["input", "output"] {
-        let count = |tokens: &Value| tokens[key].as_u64().unwrap_or(0);
-        total[key] = json!(count(total).saturating_add(count(more)));
+        let count = |tokens: &Value| tokens[key].as_i64().unwrap_or(0);
+        total[key] = json!(count(total).saturating_add(count(more).saturating_mul(sign)));
     }
 }
 

@@ -133,6 +133,10 @@ impl Settings {
         {
             merge_patch(&mut config, json!({ "permission": permission }));
         }
+        let agents = config.get_mut("agent").and_then(Value::as_object_mut).into_iter().flatten();
+        for agent in agents.filter_map(|(_, agent)| agent.as_object_mut()) {
+            agent.entry("options").or_insert_with(|| json!({}));
+        }
         Ok(Instance { directory: directory.display().to_string(), worktree, config })
     }
 

@@ -135,9 +135,14 @@ def generate(draw: Draw) -> Json:
         turns = [{"when": f"task{at}", "do": typed_turn(draw("typed"), has_tools="json" in line)} for at in range(2)]
         return {"script": {"turns": turns}, "settings": settings, "line": line}
     steps: list[Json] = []
+    lacks_shell = settings["permission"].get("bash") == "deny"
     turns = [{"when": "queued", "do": [{"say": "The queued answer"}]}]
     for at in range(draw("turns").choice([1, 2, 2, 3])):
         acts, step = turn(draw(f"turn {at}"), f"task{at}")
+        lacks_shell |= "tools" in step["prompt"]
+        if lacks_shell and step.get("calls") == 3:
+            # Three equal calls of a missing tool race with the real server's guard against loops.
+            step["calls"], acts[-2]["parallel"] = 2, acts[-2]["parallel"][:2]
         turns.append({"when": f"task{at}", "do": acts})
         steps += [step, *({"request": request(draw("requests"))} for _ in range(draw("count").randrange(4)))]
     session = draw("session").choice([{"title": "A case"}, {"title": "A case"}, {}])
@@ -191,7 +196,9 @@ def turn(random: Random, key: str) -> tuple[list[Json], Json]:
         case "stop":
             acts = [*said, {"stop": random.choice(["max-tokens", "refusal"])}]
         case "broken":
-            acts = [{"say": "Half"}, {"wait": "50ms"}, random.choice(["cut-off", {"fail": 400}, {"fail": 500}])]
+            ending = random.choice(["cut-off", {"fail": 400}, {"fail": 500}])
+            # A reset throws away what the real one has not yet read.
+            acts = [{"say": "Half"}, {"wait": "500ms" if ending == "cut-off" else "50ms"}, ending]
             step["abort"] = "retry"
         case "compact":
             acts = [random.choice(["compact", "overflow"]), *([call(random)] if random.random() < 0.5 else []), *acts]

@@ -39,6 +39,9 @@ pub fn validate_pattern(pattern: &Value) -> Result<(), String> {
 /// RFC 7386.
 pub fn merge_patch(target: &mut Value, patch: Value) {
     let Value::Object(changes) = patch else { return *target = patch };
+    if changes.is_empty() && !target.is_object() {
+        return *target = Value::Object(changes);
+    }
     for (key, change) in changes {
         match change {
             Value::Null => drop(target.as_object_mut().and_then(|members| members.shift_remove(&key))),

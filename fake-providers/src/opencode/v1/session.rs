@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::json::text;
 use crate::model::{self, Attachment, ToolCall};
+use crate::opencode::machine::add_tokens;
 
 #[derive(Default)]
 pub(super) struct Session {
@@ -143,7 +144,10 @@ impl Session {
     pub fn remove_message(&mut self, id: &Value) {
         if let Some(index) = self.begin_change(id) {
             self.ids.remove(id);
-            self.messages.remove(index);
+            let removed = self.messages.remove(index);
+            for step in removed.parts_of("step-finish").filter(|step| step["tokens"].is_object()) {
+                add_tokens(&mut self.info["tokens"], &step["tokens"], -1);
+            }
         }
     }
 

@@ -89,7 +89,7 @@ impl Store {
                 let part = &properties["part"];
                 session.put_part(part)?;
                 if part["type"] == "step-finish" && session.info["tokens"].is_object() {
-                    add_tokens(&mut session.info["tokens"], &part["tokens"]);
+                    add_tokens(&mut session.info["tokens"], &part["tokens"], 1);
                 }
             }
             _ => return None,

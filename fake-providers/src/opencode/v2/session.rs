@@ -120,7 +120,7 @@ impl Session {
             "step.ended" | "step.failed" => {
                 (message["finish"], message["time"]["completed"]) = (json!("error"), now.clone());
                 copy(&["finish", "rawFinish", "cost", "tokens", "error"], data, message);
-                add_tokens(&mut self.info["tokens"], &data["tokens"]);
+                add_tokens(&mut self.info["tokens"], &data["tokens"], 1);
             }
             "retry.scheduled" => copy(&["attempt", "at", "error"], data, &mut message["retry"]),
             _ => apply_to_content(message["content"].as_array_mut()?, kind, data, now)?,
