@@ -71,11 +71,12 @@ impl Drop for Server {
 }
 
 impl Server {
+    /// In HTTP/1.0, whose answers are not chunked.
     fn send(&self, call: &str, headers: &str, body: &Value) -> TcpStream {
         let (mut stream, body) = (TcpStream::connect(&self.address).unwrap(), body.to_string());
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         let head = format!("host: x\r\nconnection: close\r\ncontent-length: {}\r\n{headers}", body.len());
-        write!(stream, "{call} HTTP/1.1\r\n{head}\r\n{body}").unwrap();
+        write!(stream, "{call} HTTP/1.0\r\n{head}\r\n{body}").unwrap();
         stream
     }
 
@@ -89,7 +90,7 @@ impl Server {
     #[track_caller]
     fn call(&self, call: &str, body: Value, status: u16) -> Value {
         let response = self.raw(call, SIGNED, &body);
-        assert!(response.starts_with(&format!("HTTP/1.1 {status}")), "{call}: {response}");
+        assert!(response.starts_with(&format!("HTTP/1.0 {status}")), "{call}: {response}");
         serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
     }
 
@@ -202,7 +203,7 @@ fn turns_go_on_in_a_session_that_is_continued() {
 #[test]
 fn the_server_refuses_what_the_real_one_refuses_and_names_what_it_lacks() {
     let server = Home::new("", json!({ "agent": { "mine": {} } })).serve();
-    assert!(server.raw("GET /session", "", &json!({})).starts_with("HTTP/1.1 401"));
+    assert!(server.raw("GET /session", "", &json!({})).starts_with("HTTP/1.0 401"));
     let (mut events, session) = (server.listen("/event"), server.session());
     let prompt = format!("POST {session}/message");
     for (body, message) in [

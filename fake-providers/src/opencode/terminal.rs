@@ -20,12 +20,10 @@ pub(super) const WARNING: &str = "\x1b[93m\x1b[1m! \x1b[0m";
 const PLAIN: &str = "\x1b[0m";
 
 /// The operands, and then all of stdin unless that is a terminal. So a pipe that is left open holds the run up.
+///
+/// The real one also quotes each operand that holds a space. A host would be blamed for that change of its prompt.
 pub(super) async fn prompt(world: &World, flags: &Flags) -> Result<String, String> {
-    let quoted = |word: &String| match word.contains(' ') {
-        true => format!("\"{}\"", word.replace('"', "\\\"")),
-        false => word.clone(),
-    };
-    let (mut prompt, mut piped) = (Vec::from_iter(flags.operands.iter().map(quoted)).join(" "), Vec::new());
+    let (mut prompt, mut piped) = (flags.operands.join(" "), Vec::new());
     let is_on_os = world.backstage().is_none();
     if world.var(ON_TERMINAL).is_none() && !(is_on_os && std::io::stdin().is_terminal()) {
         world.stdin().read_to_end(&mut piped).await.map_err(|error| error.to_string())?;
