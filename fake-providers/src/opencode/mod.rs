@@ -41,17 +41,14 @@ mod machine;
 mod orders;
 mod providers;
 mod rules;
+mod screen;
 mod script;
 mod serve;
 mod settings;
 mod shape;
-mod terminal;
 mod tools;
 mod v1;
 mod v2;
-
-#[doc(hidden)]
-pub use terminal::ON_TERMINAL;
 
 use sessim_wire::form::Form;
 use sessim_world::World;
@@ -150,5 +147,5 @@ async fn start(world: &World, usual_version: u8) -> i32 {
         2 => v2::main(world, script, &args).await,
         other => Err(format!("`opencode-version` is 1 or 2, not {other}")),
     };
-    crate::exit::status(world, terminal::ERROR, outcome).await
+    crate::exit::status(world, screen::ERROR, outcome).await
 }

@@ -14,10 +14,10 @@ use crate::opencode::driver::{Broadcast, Driver, core_in};
 use crate::opencode::machine::{Core, Machine};
 use crate::opencode::providers::{name_of, split_model};
 use crate::opencode::rules::Rule;
+use crate::opencode::screen::{self, ERROR, Screen, WARNING};
 use crate::opencode::script::Script;
 use crate::opencode::serve::{listen, serve};
 use crate::opencode::settings::data_folder;
-use crate::opencode::terminal::{self, ERROR, Screen, WARNING};
 use crate::unimplemented;
 
 const GLOBAL: &str = "-v --version
@@ -236,8 +236,8 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
             .map_err(|_| format!("Failed to change directory to {named}"))?;
     }
     let mut driver = Driver::<Server>::open(world, Script { manual: false, ..script }, &directory).await?;
-    let mut parts = terminal::attachments(world, flags, &directory).await?;
-    let said = terminal::prompt(world, flags).await?;
+    let mut parts = screen::attachments(world, flags, &directory).await?;
+    let said = screen::prompt(world, flags).await?;
     if said.trim().is_empty() && !flags.has("--command") {
         return Err("You must provide a message or a command".to_owned());
     }

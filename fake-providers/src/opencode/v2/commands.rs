@@ -14,9 +14,9 @@ use crate::json::{items, string, text};
 use crate::opencode::driver::{Broadcast, Driver, core_in};
 use crate::opencode::machine::{Machine, copy};
 use crate::opencode::providers::split_model;
+use crate::opencode::screen::{self, Screen};
 use crate::opencode::script::Script;
 use crate::opencode::serve::{listen, serve};
-use crate::opencode::terminal::{self, Screen};
 use crate::turn::overlaid;
 use crate::unimplemented;
 
@@ -121,8 +121,8 @@ async fn start_server(world: &World, script: Script, flags: &Flags) -> Result<i3
 async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String> {
     let mut driver =
         Driver::<Server>::open(world, Script { manual: false, ..script }, world.current_dir()).await?;
-    let files = json!({ "parts": terminal::attachments(world, flags, world.current_dir()).await? });
-    let mut payload = json!({ "text": terminal::prompt(world, flags).await? });
+    let files = json!({ "parts": screen::attachments(world, flags, world.current_dir()).await? });
+    let mut payload = json!({ "text": screen::prompt(world, flags).await? });
     if text(&payload["text"]).trim().is_empty() {
         return Err("You must provide a message".to_owned());
     }

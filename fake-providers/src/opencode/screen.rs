@@ -1,6 +1,5 @@
 //! What `opencode run` reads and prints, in both versions.
 
-use std::io::IsTerminal;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -10,9 +9,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use crate::exit::print;
 use crate::flags::Flags;
 use crate::json::text;
-
-/// Set by what passes a terminal's input on to the fake through a pipe.
-pub const ON_TERMINAL: &str = "SESSIM_STDIN_IS_TERMINAL";
 
 /// OpenCode colours these even in a pipe.
 pub(super) const ERROR: &str = "\x1b[91m\x1b[1mError: \x1b[0m";
@@ -24,8 +20,7 @@ const PLAIN: &str = "\x1b[0m";
 /// The real one also quotes each operand that holds a space. A host would be blamed for that change of its prompt.
 pub(super) async fn prompt(world: &World, flags: &Flags) -> Result<String, String> {
     let (mut prompt, mut piped) = (flags.operands.join(" "), Vec::new());
-    let is_on_os = world.backstage().is_none();
-    if world.var(ON_TERMINAL).is_none() && !(is_on_os && std::io::stdin().is_terminal()) {
+    if crate::terminal::is_terminal(world) != Some(true) {
         world.stdin().read_to_end(&mut piped).await.map_err(|error| error.to_string())?;
     }
     if !prompt.is_empty() && !piped.is_empty() {
