@@ -14,7 +14,7 @@ pub struct Declared {
     pub orders: Option<Form>,
 }
 
-fn id<F: 'static>(_: fn(World) -> F) -> TypeId {
+pub(crate) fn id<F: 'static>(_: fn(World) -> F) -> TypeId {
     TypeId::of::<F>()
 }
 

@@ -22,6 +22,8 @@ pub mod ui;
 #[doc(hidden)]
 pub mod declared;
 #[doc(hidden)]
+pub mod documented;
+#[doc(hidden)]
 pub mod http;
 #[doc(hidden)]
 pub mod script;

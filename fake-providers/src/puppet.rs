@@ -2,6 +2,21 @@
 //!
 //! It reads and discards its input, exits when that ends, and otherwise does what its orders say.
 //! Fault contract: anything a scenario tells it to. It keeps to no protocol.
+//!
+//! | Script key | Effect |
+//! |---|---|
+//! | `ignore-eof: true`, `ignore-term: true` | It stays alive through the end of its input, or through TERM. |
+//! | `deaf: true` | It never reads its input. |
+//! | `exit: CODE` | It exits at once. |
+//!
+//! | Order | Effect |
+//! |---|---|
+//! | `exit: CODE` | Exits once all that it was given to write is written. |
+//! | `close: STREAM` | Closes `stdin`, `stdout` or `stderr`. |
+//! | `run: [PROGRAM, ARG…]` | Starts a child that inherits stdout and stderr. |
+//! | `detach: [PROGRAM, ARG…]` | The same, in a session of its own. |
+//!
+//! The steps `send`, `reply` and `answer` have it write.
 
 use crate::declared::Declared;
 use serde::Deserialize;

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use sessim_conformance::host;
-use sessim_conformance::provider::{Catalog, Protocol};
+use sessim_conformance::provider::{Catalog, EXTENSION, Protocol};
 use sessim_conformance::suite::Case;
-use sessim_harness::command::catalogue::{Item, by_id};
+use sessim_harness::command::catalogue::{self, Item, by_id};
 use sessim_harness::command::pages::table;
 
 /// `protocols` is the field that says where the check applies.
@@ -43,6 +43,21 @@ pub(super) fn of_hosts() -> Vec<Item> {
             format!("A {level} for hosts of {names}. {rests_on}.\nIf it is broken: {harm}\nThe usual fix: {fix}\n\nIn {file}");
         item(case, more, ("protocols", json!(protocols))).with("fix", json!(fix))
     }))
+}
+
+/// The steps that only a provider's check has, and the keys of a host's.
+pub(super) fn words() -> Vec<Item> {
+    let steps = EXTENSION.steps.iter().copied().flatten();
+    let steps = steps.map(|kind| catalogue::step(kind, "A step that only the checks of providers have."));
+    let more = "The manual's page \"Writing host checks\" says what each key means.".to_owned();
+    let file = Item::new("host-check", "The file of a check of hosts.", more);
+    steps.chain([file.with_form("Keys", Some(&host::file_form()))]).collect()
+}
+
+/// The editor schema of the checks of providers.
+pub(super) fn schema() -> String {
+    let catalog = Catalog::read(Protocol::Acp, None, &[]).expect("the built-in checks can be read");
+    sessim_harness::command::schema::extended(&catalog.subject, EXTENSION)
 }
 
 pub(super) fn page() -> Vec<String> {

@@ -1,5 +1,6 @@
 //! A Node program as the subject: `--subject`, `--program` and `sessim.yaml`.
 
+use super::guest_declarations::{Declarations, declare};
 use super::invocation::Invocation;
 use serde::Deserialize;
 use sessim_guest::{Installation, NODE, Role, SHELL};
@@ -36,9 +37,10 @@ struct Project {
     subject: Option<String>,
     #[serde(default)]
     programs: BTreeMap<String, String>,
-    /// Each with a line that explains it.
     #[serde(default)]
-    requests: BTreeMap<String, String>,
+    requests: Declarations,
+    #[serde(default)]
+    notices: Declarations,
 }
 
 impl Project {
@@ -104,9 +106,10 @@ impl GuestFlags {
     /// The subject that the flags or the project's file name, if any. `os_command` tests it on real
     /// processes, and is `None` if this command does that.
     pub fn subject(&self, os_command: Option<String>) -> Result<Option<Subject>, Error> {
-        let Project { subject, mut programs, mut requests, .. } = Project::read("".as_ref())?;
+        let Project { subject, mut programs, mut requests, mut notices, .. } = Project::read("".as_ref())?;
         if self.subject.is_some() && self.subject != subject {
             requests.clear();
+            notices.clear();
         }
         let Some(subject) = self.subject.clone().or(subject) else {
             return if self.is_given() {
@@ -134,22 +137,23 @@ impl GuestFlags {
             Some(os_command) => simulated(commands, os_command)?,
             None => real(commands),
         };
-        Ok(Some(completed(subject, &requests)))
+        Ok(Some(declare(completed(subject), &requests, &notices)))
     }
 }
 
 /// The subject that the project's file in `folder` names, if any, for a command that runs nothing.
 pub(super) fn described(folder: &Path) -> Result<Option<Subject>, Error> {
-    let Project { subject, programs, requests, .. } = Project::read(folder)?;
+    let Project { subject, programs, requests, notices, .. } = Project::read(folder)?;
     let names = [SUBJECT.to_owned()].into_iter().chain(programs.into_keys());
-    Ok(subject.map(|_| completed(real(names.map(|name| (name, Vec::new())).collect()), &requests)))
+    Ok(subject.map(|_| {
+        declare(completed(real(names.map(|name| (name, Vec::new())).collect())), &requests, &notices)
+    }))
 }
 
-fn completed(subject: Subject, requests: &BTreeMap<String, String>) -> Subject {
+fn completed(subject: Subject) -> Subject {
     let statement =
         "The subject never announces `assertion/failed`, as it does when one of its own assertions fails.";
-    let subject = subject.calm(CALM).invariant(Invariant::safety::<Assertions>("ASSERTIONS", statement));
-    requests.iter().fold(subject, |subject, (method, summary)| subject.request(method, summary))
+    subject.calm(CALM).invariant(Invariant::safety::<Assertions>("ASSERTIONS", statement))
 }
 
 /// The same command as `run --world os`.

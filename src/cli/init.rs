@@ -55,7 +55,7 @@ impl Init {
             (".vscode/settings.json", EDITOR_SETTINGS),
             ("tests/scenarios.rs", TEST),
         ];
-        // A subject of the user's own already has the target that started this command.
+        // With a subject of the user's own, this command was started by their test target, so they have one already.
         for (name, text) in files.into_iter().filter(|(_, text)| fits || *text != TEST) {
             let path = dir.join(name);
             let is_new = create_atomically(&path, text.as_bytes())

@@ -26,7 +26,7 @@ pub(super) fn init(dir: &Path, editor_settings: &str) -> Status {
     let folder = std::path::absolute(dir.join(".")).unwrap_or_default();
     let has =
         |package: &str| folder.ancestors().any(|above| above.join("node_modules").join(package).is_dir());
-    // A project that names its subject has outgrown the starter.
+    // If the project already names a subject, the example subject and its scenario would only be in the way.
     if !dir.join(PROJECT_FILE).exists() {
         let on_its_own = SUBJECT.replace(IMPORT, r#"import { createInterface } from "node:readline";"#)
             + include_str!("starter/node/serve.mjs");
@@ -46,7 +46,10 @@ pub(super) fn init(dir: &Path, editor_settings: &str) -> Status {
         write("scenarios.test.mjs", include_str!("starter/node/scenarios.test.mjs"))?;
         next.push(("npx vitest run".to_owned(), "run each scenario as a test"));
     } else {
-        next.push(("npm install --save-dev sessim vitest".to_owned(), "then `init` again adds a test file"));
+        next.push((
+            "npm install --save-dev vitest ./sessim-*.tgz".to_owned(),
+            "with those, `init` also writes a test file",
+        ));
     }
     if dir != Path::new("") {
         next.insert(

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// The fields of `Output`.
-const OUTPUT_FLAGS: [&str; 4] = ["json", "junit", "report", "force"];
+const OUTPUT_FLAGS: [&str; 5] = ["json", "junit", "report", "trace", "force"];
 
 pub(crate) static INVOCATION: OnceLock<String> = OnceLock::new();
 
@@ -48,7 +48,7 @@ pub(super) fn program_name(command: &[String]) -> String {
 pub(super) struct Invocation {
     grammar: Command,
     matches: ArgMatches,
-    /// The words came from a test or a program, whose executable would not take them.
+    /// The arguments came from `sessim::command` in a test or program, and not from this process's command line.
     is_embedded: bool,
 }
 

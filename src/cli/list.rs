@@ -3,7 +3,7 @@
 use super::output::print;
 use serde_json::{Value, json};
 use sessim_harness::Subject;
-use sessim_harness::command::catalogue::{self, Item};
+use sessim_harness::command::catalogue::{self, Explainer, Item};
 use sessim_harness::command::{Error, Status};
 use sessim_wire::text::{nearest, plain};
 use std::path::PathBuf;
@@ -24,46 +24,113 @@ pub(super) struct List {
 }
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  sessim explain INV-5\n  sessim explain identity-read-once\n  sessim explain OWN-4\n  sessim explain hold"
-)]
+#[command(after_help = "\
+Examples:
+  sessim explain hold           a step
+  sessim explain prompt         a request, with its parameters, result and errors
+  sessim explain 'turn/*'       some notices
+  sessim explain codex          a fake, with its script and its orders
+  sessim explain contains       the matcher $contains
+  sessim explain INV-5 OWN-4    an invariant and a scenario")]
 pub(super) struct Explain {
-    /// The id of anything that `sessim list` shows
-    id: String,
+    /// Anything that `sessim list` shows, or a key or value within one of those. * stands for anything
+    #[arg(required = true, value_name = "WORD")]
+    words: Vec<String>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Catalogue {
+    /// Stories that `run` runs
     Scenarios,
-    Defects,
+    /// What a scenario can do and expect, the subject's requests included
+    Steps,
+    /// What the subject can be asked
+    Requests,
+    /// What the subject tells its caller
+    Notices,
+    /// What the subject asks its caller
+    Callbacks,
+    /// The sections of the subject's settings
+    Settings,
+    /// The subject's executables, and the fakes
+    #[value(alias = "fakes")]
+    Programs,
+    /// What a fake's model can do in a turn
+    Acts,
+    /// The kinds of event that can be expected
+    Events,
+    /// Where a hold or a fault can act
+    Operations,
+    /// What a fault can do at an operation
+    Faults,
+    /// The words of faults in messages
+    MessageRules,
+    /// The words that start with $
+    Matchers,
+    /// The keys of a scenario that belong to no one step
+    Keys,
+    /// Rules that every run must keep
     Invariants,
+    /// Invariants that work out the right answer, and compare
     Models,
+    /// Rare situations that exploration should reach
+    Marks,
+    /// Bugs that --defect switches on
+    Defects,
+    /// The checks of providers
     #[cfg(feature = "checks")]
     Checks,
+    /// The checks of hosts
     #[cfg(feature = "checks")]
     HostChecks,
-    Marks,
-    Steps,
+    /// What only the file of a check can hold
+    #[cfg(feature = "checks")]
+    CheckWords,
 }
 
-fn items(what: Catalogue, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
-    Ok(match what {
-        Catalogue::Scenarios => catalogue::scenarios(subject, paths)?,
-        Catalogue::Defects => catalogue::defects(subject),
-        Catalogue::Invariants => catalogue::invariants(subject, false),
-        Catalogue::Models => catalogue::invariants(subject, true),
+impl Catalogue {
+    /// Whether its items come from files, which takes time.
+    fn is_loaded(self) -> bool {
         #[cfg(feature = "checks")]
-        Catalogue::Checks => super::check_catalogue::of_providers(),
-        #[cfg(feature = "checks")]
-        Catalogue::HostChecks => super::check_catalogue::of_hosts(),
-        Catalogue::Marks => catalogue::marks(subject),
-        Catalogue::Steps => catalogue::steps(subject),
-    })
+        if matches!(self, Self::Checks | Self::HostChecks) {
+            return true;
+        }
+        self == Self::Scenarios
+    }
+
+    fn items(self, subject: &Subject, paths: &[PathBuf]) -> Result<Vec<Item>, Error> {
+        Ok(match self {
+            Self::Scenarios => catalogue::scenarios(subject, paths)?,
+            Self::Steps => catalogue::steps(subject),
+            Self::Requests => catalogue::requests(subject),
+            Self::Notices => catalogue::notices(subject),
+            Self::Callbacks => catalogue::callbacks(subject),
+            Self::Settings => catalogue::settings(subject),
+            Self::Programs => catalogue::programs(subject),
+            Self::Acts => catalogue::acts(),
+            Self::Events => catalogue::events(subject),
+            Self::Operations => catalogue::operations(),
+            Self::Faults => catalogue::faults(),
+            Self::MessageRules => catalogue::message_rules(),
+            Self::Matchers => catalogue::matchers(),
+            Self::Keys => catalogue::keys(subject),
+            Self::Invariants => catalogue::invariants(subject, false),
+            Self::Models => catalogue::invariants(subject, true),
+            Self::Marks => catalogue::marks(subject),
+            Self::Defects => catalogue::defects(subject),
+            #[cfg(feature = "checks")]
+            Self::Checks => super::check_catalogue::of_providers(),
+            #[cfg(feature = "checks")]
+            Self::HostChecks => super::check_catalogue::of_hosts(),
+            #[cfg(feature = "checks")]
+            Self::CheckWords => super::check_catalogue::words(),
+        })
+    }
 }
 
 impl List {
     pub fn execute(self, subject: &Subject) -> Status {
-        let items = items(self.what, subject, &self.paths)?;
+        let items = self.what.items(subject, &self.paths)?;
         let text = if self.json {
             let entry = |item: Item| {
                 [("id".to_owned(), item.id.into()), ("summary".to_owned(), item.summary.into())]
@@ -88,19 +155,41 @@ impl List {
     }
 }
 
+/// For someone who knows the topic and not yet sessim's word for it: the first items whose summary has `word`.
+fn related(items: &[Item], word: &str) -> String {
+    let word = word.to_lowercase();
+    let about = items.iter().filter(|item| item.summary.to_lowercase().contains(&word)).take(12);
+    let lines = String::from_iter(about.map(|item| format!("\n  {}: {}", item.id, item.summary)));
+    if lines.is_empty() { lines } else { format!("\nThese speak of it:{lines}") }
+}
+
 impl Explain {
     pub fn execute(self, subject: &Subject) -> Status {
-        let catalogues =
-            <Catalogue as clap::ValueEnum>::value_variants().iter().map(|what| items(*what, subject, &[]));
-        let all: Vec<Item> = catalogues.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-        let hint = || nearest(&self.id, all.iter().map(|item| item.id.as_str()));
-        // One id may be both a scenario and a check of hosts.
-        let named = all.iter().filter(|item| item.id.eq_ignore_ascii_case(&self.id));
-        let pages = Vec::from_iter(
-            named.map(|item| format!("{}: {}\n\n{}\n", item.id, item.summary, item.more.trim())),
-        );
-        if pages.is_empty() {
-            return Err(Error::BadInput(format!("nothing has the id `{}`{}", self.id, hint())));
+        let gather = |is_loaded: bool| -> Result<Vec<Item>, Error> {
+            let all = <Catalogue as clap::ValueEnum>::value_variants().iter();
+            // The requests are among the steps.
+            let chosen = all.filter(|what| what.is_loaded() == is_loaded && **what != Catalogue::Requests);
+            let lists: Result<Vec<_>, _> = chosen.map(|what| what.items(subject, &[])).collect();
+            Ok(lists?.into_iter().flatten().collect())
+        };
+        let (explainer, mut items, mut pages) = (Explainer::new(subject), gather(false)?, Vec::new());
+        let is_among = |items: &[Item], word: &str| {
+            !word.contains('*')
+                && (items.iter().any(|item| item.is_named(word))
+                    || Explainer::mentions(items, word).is_some())
+        };
+        if !self.words.iter().all(|word| is_among(&items, word)) {
+            items.extend(gather(true)?);
+        }
+        for word in &self.words {
+            let mut found = explainer.pages(&items, word);
+            found.extend(Explainer::mentions(&items, word));
+            if found.is_empty() {
+                let hint = nearest(word, items.iter().map(|item| item.id.as_str()));
+                let related = related(&items, word);
+                return Err(Error::BadInput(format!("nothing has the id `{word}`{hint}{related}")));
+            }
+            pages.append(&mut found);
         }
         print(&plain(&pages.join("\n"))).map(|()| 0)
     }

@@ -1,4 +1,4 @@
-//! The command line: argument parsing and nothing clever.
+//! The command line: each command parses its arguments here, and the other crates do the work.
 
 #[cfg(feature = "checks")]
 mod check;
@@ -9,6 +9,8 @@ mod check_catalogue;
 mod completions;
 mod explore;
 mod fake;
+#[cfg(feature = "guests")]
+mod guest_declarations;
 #[cfg(feature = "guests")]
 mod guests;
 #[cfg(feature = "checks")]
@@ -29,6 +31,7 @@ mod run;
 mod run_flags;
 #[cfg(feature = "runtime")]
 mod runtime;
+mod watch;
 
 #[cfg(feature = "checks")]
 mod wrap;
@@ -61,6 +64,7 @@ Examples:
   sessim init && sessim run scenarios                 start a scenario of your own
   sessim run                                          run the built-in scenarios
   sessim run --only OWN-6 --defect unbind-by-pty-id   see a planted bug caught
+  sessim check-host claude -- node host.js {prompt}   find the bugs in a host
   sessim check acp --report report.html -- my-agent   check a provider
 
 Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run or tell.";
@@ -84,11 +88,11 @@ enum Command {
     #[command(name = sessim_conformance::launch::PROBE_COMMAND, hide = true)]
     #[cfg(feature = "checks")]
     ProbeIsolation,
-    /// List scenarios, defects, invariants or checks
+    /// List scenarios, checks, or the words that a scenario can hold
     List(list::List),
-    /// Say what an invariant, defect, scenario or step means
+    /// Say what a word means: a step, request, notice, fake, act, matcher, check or anything else
     Explain(list::Explain),
-    /// Print the JSON Schema of scenario files, for editors
+    /// Print the JSON Schema of scenarios, scripts or checks, for editors
     Schema(reference::Schema),
     /// Write the reference of steps, faults, invariants and checks as Markdown
     Reference(reference::Reference),

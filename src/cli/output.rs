@@ -23,6 +23,9 @@ pub(crate) struct Output {
     /// Write one HTML file with a timeline of each result
     #[arg(long, value_name = "FILE.html", value_parser = report_path)]
     report: Option<PathBuf>,
+    /// Print every event that matters, or the whole exchange of a check, also for a pass
+    #[arg(long)]
+    trace: bool,
     /// Replace a file even if it is not of the kind that this command writes there
     #[arg(long)]
     pub force: bool,
@@ -46,14 +49,26 @@ fn write_stdout(text: &str) -> Result<(), String> {
 impl Output {
     /// Whether outcomes should keep their traces.
     pub fn wants_traces(&self) -> bool {
+        self.trace || self.wants_page()
+    }
+
+    pub fn wants_page(&self) -> bool {
         self.report.is_some()
+    }
+
+    /// With `--trace`, shows the result's run or exchange.
+    pub fn show_trace(&self, outcome: &Outcome) {
+        if self.trace {
+            self.say(&terminal::trace(outcome));
+        }
     }
 
     fn colour(&self) -> bool {
         if self.json { terminal::wants_colour(&io::stderr()) } else { terminal::wants_colour(&io::stdout()) }
     }
 
-    /// Text for people. Failing to show it must not lose the results, so that waits for the summary.
+    /// Prints text for people. A failure to print is ignored here, so that the results are not lost; `finish` reports
+    /// it.
     pub fn say(&self, text: &str) {
         let _ = if self.json { io::stderr().write_all(text.as_bytes()).is_ok() } else { print(text).is_ok() };
     }
@@ -130,7 +145,10 @@ impl Output {
         readers: Readers,
         has_results: bool,
     ) -> u8 {
-        // Only a real program is isolated or not, and what it said may be a conversation.
+        // This shows the checks' exchanges. The traces of scenarios were shown as each came in.
+        report.results.iter().for_each(|outcome| self.show_trace(outcome));
+        // A report with `isolation` is about a real program, and may quote a conversation, so only its owner may read
+        // it.
         let readers = if report.extra.contains_key("isolation") { Readers::Owner } else { readers };
         let (streams, mut files): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|it| files::is_stream(&it.path));
@@ -169,7 +187,7 @@ fn save_all(report: &mut Report, files: &mut Vec<ReportFile>, title: &str, reade
     }
 }
 
-/// For a command line that cannot be parsed: earlier reports at the paths that it names give way to its error.
+/// After a usage error, overwrites any earlier report that the arguments name, so that it is not taken for this run's.
 pub(super) fn replace_stale_reports(words: &[OsString], usage: &str) {
     let words =
         Vec::from_iter(words.iter().take_while(|word| *word != "--").map(|word| word.to_string_lossy()));

@@ -43,15 +43,44 @@ impl Reference {
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
+Examples:
   sessim schema > sessim.schema.json
+  sessim schema script > script.schema.json
 
 Editors with the YAML language server use it for a file that starts with:
   # yaml-language-server: $schema=../sessim.schema.json")]
-pub(super) struct Schema {}
+pub(super) struct Schema {
+    /// The kind of file
+    #[arg(value_enum, default_value = "scenario")]
+    of: FileKind,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FileKind {
+    /// A scenario of this project's subject
+    Scenario,
+    /// The script of a stand-in
+    Script,
+    /// A check of providers
+    #[cfg(feature = "checks")]
+    Check,
+    /// A check of hosts
+    #[cfg(feature = "checks")]
+    HostCheck,
+}
 
 impl Schema {
     pub fn execute(self, subject: &Subject) -> Status {
-        print(&schema::text(subject)).map(|()| 0)
+        let text = match self.of {
+            FileKind::Scenario => schema::text(subject),
+            FileKind::Script => schema::of_scripts(),
+            #[cfg(feature = "checks")]
+            FileKind::Check => super::check_catalogue::schema(),
+            #[cfg(feature = "checks")]
+            FileKind::HostCheck => {
+                schema::offering("A sessim check of hosts", &sessim_conformance::host::file_form())
+            }
+        };
+        print(&text).map(|()| 0)
     }
 }

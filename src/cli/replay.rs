@@ -1,6 +1,6 @@
 //! Commands that run a result again.
 //!
-//! One starts as all that the user gave, so a new flag is carried without being named here.
+//! A replay command starts as a copy of all that the user gave, so a new flag is carried over without any code here.
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command};
@@ -64,7 +64,7 @@ fn word_without_secrets(before: &OsStr, word: &OsStr) -> String {
     shown + &quoted(&value[at..])
 }
 
-/// One that holds the secret already, or else one that is named after what held it.
+/// The variable to name in a secret's place: one that holds it already, or else one named after its flag or key.
 fn variable_for(secret: &str, holder: &str) -> String {
     let is_variable = |name: &String| {
         name.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -48,7 +48,7 @@ impl ReportFile {
     }
 }
 
-/// With its file's name forgotten, the flag would take an input for it.
+/// Refuses a name that ends as inputs do: in `--report a.yaml`, the report's name was probably forgotten.
 pub(super) fn report_path(text: &str) -> Result<PathBuf, String> {
     let path = Path::new(text);
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();

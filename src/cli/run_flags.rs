@@ -45,6 +45,15 @@ impl RunFlags {
         Ok(own)
     }
 
+    /// Whether the flags or the current folder name a Node program as the subject.
+    pub fn has_guest(&self) -> bool {
+        #[cfg(feature = "guests")]
+        if self.guests.is_given() || std::path::Path::new(super::guests::PROJECT_FILE).exists() {
+            return true;
+        }
+        false
+    }
+
     pub fn setup(&self, subject: Arc<Subject>, target: Target) -> Result<Setup, Error> {
         Setup::new(subject, target, self.defect.clone())
             .map_err(|cause| Error::BadInput(format!("{cause} (see `sessim list defects`)")))

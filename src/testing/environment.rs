@@ -26,6 +26,7 @@ pub(super) fn runner(subject: Subject) -> Result<ScenarioRunner, String> {
         variant: variable("SESSIM_VARIANT"),
         snapshots: Snapshots::Ignore,
         keep_traces: false,
+        keep_going: false,
         recheck: true,
         interrupted: Arc::default(),
     })

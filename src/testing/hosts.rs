@@ -100,7 +100,7 @@ impl Host {
         let [first, count] = [first.unwrap_or(1), count].map(|number| number.to_string());
         let mut words =
             vec!["explore", "--host", self.provider.protocol(), "--seed", &first, "--seeds", &count];
-        // These choose among the written checks.
+        // These flags choose among the written checks, so `explore` does not take them.
         let mut flags = self.flags.iter().map(String::as_str);
         while let Some(flag) = flags.next() {
             match flag.split('=').next() {

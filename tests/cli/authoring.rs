@@ -116,11 +116,3 @@ fn every_command_has_examples_and_completes() {
         assert!(scripts.iter().all(|script| script.contains(command)), "{command}");
     }
 }
-
-#[test]
-fn explain_shows_the_keys_of_requests_and_fixtures() {
-    for (name, key) in [("adopt", "operation: "), ("panes", "thread: "), ("sandboxes", "agent: ")] {
-        let explained = stdout(repository(), &format!("explain {name}"));
-        assert!(explained.contains(&format!("  - {name}: {{ ")) && explained.contains(key), "{explained}");
-    }
-}

@@ -172,8 +172,8 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
 /// Each check is tried in one of its protocols, and they take turns. `HOST_CHECK_ROUNDS=N` tries it N times,
 /// so five rounds reach every protocol.
 #[test]
-#[ignore = "takes minutes; .ci/run runs it"]
-fn every_check_tells_a_sound_host_from_a_broken_one() {
+#[ignore = "takes minutes; .ci/long runs it"]
+fn long_every_check_tells_a_sound_host_from_a_broken_one() {
     let (checks, rounds) =
         (checks(), std::env::var("HOST_CHECK_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()));
     let mut problems = Vec::new();
@@ -188,8 +188,8 @@ fn every_check_tells_a_sound_host_from_a_broken_one() {
 
 /// So it is the check's fault that brings the flaw out.
 #[test]
-#[ignore = "takes minutes; .ci/run runs it"]
-fn every_check_tells_of_a_flaw_that_a_plain_turn_hides() {
+#[ignore = "takes minutes; .ci/long runs it"]
+fn long_every_check_tells_of_a_flaw_that_a_plain_turn_hides() {
     let checks = checks();
     let setups: BTreeMap<_, _> =
         checks.iter().map(|check| (&*check.flaw, check.setup(check.protocols[0]))).collect();

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::text;
+use crate::support::{side_by_side, text};
 
 /// Plays a plain turn, so that only the rest of a host's line is on trial.
 const TURN: &str = "claude -p \"$0\"";
@@ -62,11 +62,11 @@ fn a_flood_is_cut_short() {
 
 #[test]
 fn a_host_that_never_ends_fails_whether_it_sleeps_spins_or_never_reads() {
-    let folder = TempDir::new().unwrap();
-    for rest in ["; trap '' TERM; sleep 600", "; while :; do :; done", " | sleep 600"] {
+    side_by_side(["; trap '' TERM; sleep 600", "; while :; do :; done", " | sleep 600"], |rest| {
+        let folder = TempDir::new().unwrap();
         let verdict = judge(folder.path(), "2s", &format!("{TURN}{rest}"));
         assert_eq!(verdict, "fail: the host was still running after 2s", "{rest}");
-    }
+    });
 }
 
 #[test]

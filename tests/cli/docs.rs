@@ -1,48 +1,44 @@
-//! The manual's examples run, and its links lead somewhere.
+//! The manual's links lead somewhere, and its code and flags exist. `doc_commands` runs its commands.
 
 use crate::support::sessim;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use tempfile::tempdir;
 
-/// The pages whose scenarios and console sessions are complete in themselves.
-const GUIDES: &[&str] = &["README.md", "docs/scenarios.md", "docs/exploring.md"];
+/// One fenced block of a page.
+pub struct Block {
+    pub language: String,
+    pub text: String,
+    /// The line above it.
+    pub above: String,
+}
+
+/// A page's blocks, and its other lines.
+pub fn parse(page: &str) -> (Vec<Block>, Vec<&str>) {
+    let (mut blocks, mut prose, mut lines) = (Vec::new(), Vec::<&str>::new(), page.lines());
+    while let Some(line) = lines.next() {
+        let Some(language) = line.trim_start().strip_prefix("```") else {
+            prose.push(line);
+            continue;
+        };
+        let text =
+            lines.by_ref().take_while(|line| line.trim() != "```").flat_map(|line| [line, "\n"]).collect();
+        let above = prose.last().copied().unwrap_or_default().to_owned();
+        blocks.push(Block { language: language.to_owned(), text, above });
+    }
+    (blocks, prose)
+}
 
 pub fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(page).unwrap();
-    text.split("```")
-        .skip(1)
-        .step_by(2)
-        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
-        .collect()
+    let (blocks, _) = parse(&fs::read_to_string(page).unwrap());
+    blocks.into_iter().filter(|block| block.language == language).map(|block| block.text).collect()
 }
 
-#[test]
-fn every_scenario_in_a_guide_passes() {
-    let folder = tempdir().unwrap();
-    let scenarios: Vec<String> = GUIDES.iter().flat_map(|page| blocks(page, "yaml")).collect();
-    assert!(scenarios.len() >= 5);
-    for (number, scenario) in scenarios.iter().enumerate() {
-        fs::write(folder.path().join(format!("{number}.yaml")), scenario).unwrap();
-    }
-    sessim(folder.path(), "run .").assert().success();
-}
-
-#[test]
-fn every_console_session_in_a_guide_prints_what_it_shows() {
-    let folder = tempdir().unwrap();
-    fs::write(folder.path().join("swap.yaml"), &blocks("README.md", "yaml")[0]).unwrap();
-    for session in GUIDES.iter().chain(&["docs/hosts.md"]).flat_map(|page| blocks(page, "console")) {
-        let (command, shown) = session.split_once('\n').unwrap();
-        let words = shlex::split(command.strip_prefix("$ sessim ").unwrap()).unwrap();
-        let output = sessim(folder.path(), "").args(words).output().unwrap();
-        let printed = String::from_utf8(output.stdout).unwrap();
-        shown.split('…').map(str::trim).fold(printed.as_str(), |rest, part| {
-            rest.split_once(part)
-                .unwrap_or_else(|| panic!("{command} does not print\n{part}\nbut\n{printed}"))
-                .1
-        });
-    }
+/// Each page, with its text.
+pub fn manual() -> Vec<(PathBuf, String)> {
+    let pages = sessim_harness::files::ending_in(&["md"], Path::new("docs"), 3);
+    let others = ["README.md", "CHANGELOG.md", "packages/sessim/README.md"].map(PathBuf::from);
+    pages.into_iter().chain(others).map(|page| (page.clone(), fs::read_to_string(page).unwrap())).collect()
 }
 
 #[test]
@@ -57,27 +53,56 @@ fn the_rust_guide_quotes_the_examples_that_run() {
     }
 }
 
-fn pages(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let expand = |path: PathBuf| if path.is_dir() { pages(&path) } else { vec![path] };
-    entries.flat_map(expand).filter(|path| path.extension().is_some_and(|ending| ending == "md")).collect()
+/// As GitHub makes them of a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = parse(page).1.into_iter().filter_map(|line| line.strip_prefix('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    headings.map(anchor).collect()
 }
 
 #[test]
-fn every_link_leads_to_a_file() {
+fn every_link_leads_to_a_file_and_a_heading() {
     let mut broken = Vec::new();
-    for page in pages(Path::new("docs")).into_iter().chain(["README.md".into(), "CHANGELOG.md".into()]) {
-        let text = fs::read_to_string(&page).unwrap();
-        let targets = text
-            .split("](")
-            .skip(1)
-            .filter_map(|rest| rest.split([')', '#']).next())
-            .filter(|target| !target.contains("://"));
-        broken.extend(
-            targets
-                .filter(|target| !page.with_file_name(target).exists() && !target.is_empty())
-                .map(|target| format!("{}: {target}", page.display())),
-        );
+    for (page, text) in manual() {
+        let prose = parse(&text).1.join("\n");
+        for link in prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|it| it == anchor);
+            if !(link.contains("://") || target.exists() && (anchor.is_empty() || has_anchor())) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+/// A command within a sentence or a table has placeholders, so it cannot be run as it stands.
+#[test]
+fn every_command_in_a_sentence_has_only_flags_that_exist() {
+    let (mut helps, mut unknown, mut seen) = (BTreeMap::new(), Vec::new(), 0);
+    for (page, text) in manual() {
+        for line in parse(&text).1 {
+            for command in line.split('`').skip(1).step_by(2).filter_map(|code| code.strip_prefix("sessim "))
+            {
+                let words = Vec::from_iter(command.split_whitespace().take_while(|word| *word != "--"));
+                let name = words[..if words.starts_with(&["fake", "install"]) { 2 } else { 1 }].join(" ");
+                let help = helps.entry(name.clone()).or_insert_with(|| {
+                    let output = sessim(Path::new("."), &name).arg("--help").output().unwrap();
+                    String::from_utf8(output.stdout).unwrap()
+                });
+                let flags =
+                    words.iter().filter(|word| word.starts_with("--")).flat_map(|it| it.split('=').next());
+                let has = |flag: &str| help.split([' ', '\n', '[', '=', ',']).any(|word| word == flag);
+                if help.is_empty() || !Vec::from_iter(flags).into_iter().all(has) {
+                    unknown.push(format!("{}: sessim {command}", page.display()));
+                }
+                seen += 1;
+            }
+        }
+    }
+    assert!(unknown.is_empty() && seen > 50, "{unknown:#?}");
 }

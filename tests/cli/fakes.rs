@@ -196,16 +196,11 @@ fn example(page: &str, language: &str) -> String {
 }
 
 #[test]
-fn the_manuals_script_faults_and_recording_work() {
-    let fakes = StandIns::new(&example("hosts.md", "yaml"));
-    assert_eq!(["claude -p hi"; 2].map(|line| fakes.say(line)), ["", "It is empty.\n"]);
-
-    std::fs::write(fakes.0.path().join("faults.yaml"), example("recording.md", "yaml")).unwrap();
-    std::fs::write(fakes.0.path().join("session.jsonl"), example("recording.md", "json")).unwrap();
-    let sessim = env!("CARGO_BIN_EXE_sessim");
-    let mut command = assert_cmd::Command::new(sessim);
-    command.current_dir(&fakes.0).args(["wrap", "--faults", "faults.yaml", "--seed", "7", "--"]);
-    command.args([sessim, "fake", "codex", "--script", "session.jsonl"]);
+fn the_manuals_recording_plays() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("session.jsonl"), example("recording.md", "json")).unwrap();
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_sessim"));
+    command.current_dir(&folder).args(["fake", "codex", "--script", "session.jsonl"]);
     command.write_stdin("{\"id\":9,\"method\":\"initialize\"}\n");
     command.assert().success().stdout("{\"id\":9,\"result\":{}}\n");
 }

@@ -246,7 +246,8 @@ fn a_check_that_a_suspension_spoilt_is_made_again() {
 }
 
 #[test]
-fn term_ends_a_command_that_is_stuck() {
+#[ignore = "waits out the grace period; .ci/long runs it"]
+fn long_term_ends_a_command_that_is_stuck() {
     let folder = tempdir().unwrap();
     // It traps TERM before it reads its scenarios, and this one never comes.
     let mut child = shell(&folder, &format!("mkfifo a.yaml; exec {ON_OS}")).spawn().unwrap();

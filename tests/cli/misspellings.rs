@@ -122,6 +122,7 @@ fn no_misspelling_passes(most: usize, repeats: bool) {
         variant: None,
         snapshots: Snapshots::Ignore,
         keep_traces: false,
+        keep_going: false,
         recheck: false,
         interrupted: Default::default(),
     };

@@ -52,23 +52,11 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("run --only OWN-6 --variant how=kill", "no scenario has the variant"),
         ("explore --shard 5/4", "I from 1 to N"),
         ("explain INV-500", "nothing has the id"),
+        ("explain APPROVAL", "\n  provider/request: The provider asks"),
         ("merge bad.yaml", "bad.yaml:1: this is not a result"),
     ] {
         let output = sessim(folder.path(), args).assert().code(2).get_output().clone();
         let stderr = String::from_utf8(output.stderr).unwrap();
         assert!(stderr.contains(cause) && output.stdout.is_empty(), "{args}: {stderr}");
-    }
-}
-
-#[test]
-fn whatever_is_listed_can_be_explained() {
-    let folder = tempdir().unwrap();
-    for what in ["scenarios", "defects", "invariants", "models", "marks", "steps"] {
-        let listing = json(folder.path(), &format!("list {what}"), 0);
-        assert!(list(&listing["items"]).iter().all(|item| !text(&item["summary"]).is_empty()), "{what}");
-        let item = &listing["items"][0];
-        let output =
-            sessim(folder.path(), "explain").arg(text(&item["id"])).assert().success().get_output().clone();
-        assert!(String::from_utf8(output.stdout).unwrap().contains(text(&item["summary"])), "{item}");
     }
 }

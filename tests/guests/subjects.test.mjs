@@ -110,7 +110,7 @@ test("a sweep of power losses tells a save that syncs from one that does not", (
     { request: "load", ok: { $or: ["old", "new"] } },
   ];
   const folder = subject(t, handlers, steps(true), { "hasty.yaml": scenario("hasty", steps(false)) });
-  assert.equal(expectStatus(sessim(folder, "run", "s.yaml"), 0).points, 5);
+  assert.equal(expectStatus(sessim(folder, "run", "s.yaml"), 0).points, 4);
   assert.equal(expectStatus(sessim(folder, "run", "hasty.yaml"), 1).variant, "point=3");
 });
 

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Measures the release binary, and writes the table in docs/figures.md. Run it on an idle machine.
+"""Measures the release binary, and rewrites the rows in docs/figures.md. Run it on an idle machine.
 
 Usage: tools/benches/figures.py [PART...]
 
-A part replaces its own rows. SESSIM names another binary than target/release/sessim.
+A part replaces its own rows, so give a new measure a row on the page first.
+SESSIM names another binary than target/release/sessim.
 """
 
 import sys
@@ -15,7 +16,6 @@ import speed
 from measuring import ROOT
 
 PAGE = ROOT / "docs" / "figures.md"
-HEAD = "| Measure | Target | Figure |\n|---|---|---|\n"
 PARTS = [speed.engines, speed.worlds, speed.core, speed.explore, growth.scaling, growth.memory]
 PARTS += [growth.imports, speed.wrap, hosts.hosts, guests.guests]
 
@@ -25,14 +25,13 @@ def main() -> None:
     if unknown := set(sys.argv[1:]) - set(parts):
         raise SystemExit(f"there is no part {min(unknown)}; the parts are {', '.join(parts)}")
     for name in sys.argv[1:] or parts:
-        measured = parts[name]()
-        before, rest = PAGE.read_text().split(HEAD)
-        table, after = rest.split("\n\n", 1)
-        lines = {line.split("|")[1].strip(): line for line in table.splitlines()}
-        for row in measured:
-            lines[row.measure] = f"| {row.measure} | {row.target} | {row.figure} |"
-            print(lines[row.measure], flush=True)
-        PAGE.write_text(before + HEAD + "\n".join(lines.values()) + "\n\n" + after)
+        for row in parts[name]():
+            start, lines = f"| {row.measure} |", PAGE.read_text().splitlines()
+            measured = f"{start} {row.figure} |"
+            print(measured, flush=True)
+            if not any(line.startswith(start) for line in lines):
+                print(f"warning: {PAGE.name} has no row for that measure", file=sys.stderr)
+            PAGE.write_text("".join(f"{measured if line.startswith(start) else line}\n" for line in lines))
 
 
 if __name__ == "__main__":

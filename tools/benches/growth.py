@@ -126,7 +126,7 @@ def scaling() -> list[Row]:
             pairs = [(cost(small), cost(large)) for _ in range(9)]
         time, memory = (statistics.median(more[part] / less[part] for less, more in pairs) for part in (0, 1))
         figure = f"{time:.1f} times the time, {memory:.1f} times the memory"
-        return Row(f"Ten times the {what} ({size} to {10 * size:,})", "at most 12 times", figure)
+        return Row(f"Ten times the {what} ({size} to {10 * size:,})", figure)
 
     return [
         row("steps: Codex turns", 200, lambda count: [turns("codex", count)]),
@@ -172,7 +172,7 @@ def imports() -> list[Row]:
     (less_time, less_peak), (time, peak) = costs
     figure = f"{time:.1f} s and {peak / 1024:.0f} MiB: {time / less_time:.1f} times the time"
     figure += f" and {peak / less_peak:.1f} times the memory of 10 MiB"
-    return [Row("`import` of a 100 MiB transcript", "at most 12 times", figure)]
+    return [Row("`import` of a 100 MiB transcript", figure)]
 
 
 def memory() -> list[Row]:
@@ -190,4 +190,4 @@ def memory() -> list[Row]:
         raise SystemExit(f"the exploration failed: {result['results']}")
     figure = f"a peak of {peaks[0]:.0f} MiB after one minute, {peaks[4]:.0f} after five, {peaks[9]:.0f} after ten"
     figure += f" and {result['runs']:,} runs"
-    return [Row("`explore` for ten minutes", "under 200 MiB a job, and flat", figure)]
+    return [Row("`explore` for ten minutes", figure)]

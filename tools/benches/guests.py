@@ -42,12 +42,11 @@ def guests() -> list[Row]:
         wait = check("--world=sim", "--timeout=10m", "--only=HOST-50")["results"][0]
         simulated, real = (check(f"--world={world}")["wall_ms"] / 1000 for world in ("sim", "os"))
     return [
-        Row("A small guest on two cores, in seeds a second", "10", f"{1000 * sound['runs'] / sound['wall_ms']:.1f}"),
-        Row("Finding a guest's race and shrinking it", "60 s", f"{race['wall_ms'] / 1000:.0f} s"),
-        Row("A host check that waits out ten minutes, in the simulator", "1 s", f"{wait['wall_ms'] / 1000:.2f} s"),
+        Row("A small guest on two cores, in seeds a second", f"{1000 * sound['runs'] / sound['wall_ms']:.1f}"),
+        Row("Finding a guest's race and shrinking it", f"{race['wall_ms'] / 1000:.0f} s"),
+        Row("A host check that waits out ten minutes, in the simulator", f"{wait['wall_ms'] / 1000:.2f} s"),
         Row(
             "All checks on a host that hangs, in the simulator and on the OS",
-            "5 times as fast",
             f"{simulated:.0f} s and {real:.0f} s: {real / simulated:.1f} times",
         ),
     ]

@@ -37,6 +37,6 @@ def hosts() -> list[Row]:
     )
     times = f"{shrinking('takes-any-text-for-the-reply'):.0f} s for a wrong reply, {shrinking('misses-the-death'):.0f} s for a hang"
     return [
-        Row("`explore --host` on two cores, in cases a second", "15", rates),
-        Row("Finding a host's bug and shrinking it", "60 s", times),
+        Row("`explore --host` on two cores, in cases a second", rates),
+        Row("Finding a host's bug and shrinking it", times),
     ]

@@ -15,7 +15,6 @@ SESSIM = os.environ.get("SESSIM", str(ROOT / "target/release/sessim"))
 @dataclass
 class Row:
     measure: str
-    target: str
     figure: str
 
 

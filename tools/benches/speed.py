@@ -21,12 +21,10 @@ def engines() -> list[Row]:
     return [
         Row(
             "HTTP and SSE for 60 simulated seconds, against `turmoil::Sim`",
-            "300 times faster",
             f"{turmoil / ours:.0f} times: {ours:.2f} ms against {turmoil:.0f} ms",
         ),
         Row(
             "The same with tracing, against bare paused tokio",
-            "at most 3 times slower",
             f"{ours / floor:.1f} times: {ours:.2f} ms against {floor:.2f} ms",
         ),
     ]
@@ -40,7 +38,7 @@ def worlds() -> list[Row]:
     median = statistics.median(slow / fast for slow, fast in pairs)
     total = sum(slow for slow, _ in pairs) / sum(fast for _, fast in pairs)
     figure = f"{median:.0f} times at the median, {total:.0f} in total, over {len(pairs)} scenarios"
-    return [Row("Simulated against `--world os`", "20 times faster at the median, 100 in total", figure)]
+    return [Row("Simulated against `--world os`", figure)]
 
 
 def core() -> list[Row]:
@@ -49,8 +47,8 @@ def core() -> list[Row]:
         statistics.median(map(ms_per_run, report("run", "--jobs=1", "--seeds=20", *CORE)["results"])) for _ in range(3)
     )
     return [
-        Row("The median core scenario on one core", "1,000 runs a second", f"{1000 / median:,.0f} runs a second"),
-        Row("All core scenarios on one core, whole command", "", f"{whole:.2f} s"),
+        Row("The median core scenario on one core", f"{1000 / median:,.0f} runs a second"),
+        Row("All core scenarios on one core, whole command", f"{whole:.2f} s"),
     ]
 
 
@@ -63,10 +61,9 @@ def explore() -> list[Row]:
     return [
         Row(
             "`explore` on one core",
-            "500 runs a second",
             f"{1000 / ms_per_run(one):.0f} runs a second; {steps:g} steps in the median run, a fault in {faulty:.0%}",
         ),
-        Row("Two jobs against one", "1.7 times faster", f"{ms_per_run(one) / ms_per_run(two):.2f} times"),
+        Row("Two jobs against one", f"{ms_per_run(one) / ms_per_run(two):.2f} times"),
     ]
 
 
@@ -96,11 +93,10 @@ def wrap() -> list[Row]:
     bare, *others = map(min, zip(*rounds, strict=True))
     plain, none, every, cats, recording, tees = (f"{taken / bare:.1f}" for taken in others)
     return [
-        Row("`wrap` on 100 MiB, against `cat`", "at most 2 times the time", f"{plain} times"),
+        Row("`wrap` on 100 MiB, against `cat`", f"{plain} times"),
         Row(
             "`wrap --faults`",
-            "",
             f"{none} times if no message is selected, {every} if each is; two more `cat`s take {cats}",
         ),
-        Row("`wrap --record`", "", f"{recording} times; two `tee`s to a file take {tees}"),
+        Row("`wrap --record`", f"{recording} times; two `tee`s to a file take {tees}"),
     ]

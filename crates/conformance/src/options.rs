@@ -1,6 +1,7 @@
 //! The options of the commands that run someone's provider or host.
 
 use sessim_harness::extend::{Level, duration_flag};
+use sessim_wire::pattern::glob;
 use sessim_wire::text::nearest;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -65,7 +66,7 @@ pub struct Conditions {
 impl Options {
     /// Refuses an id that selects no check.
     pub(crate) fn check_ids(&self, ids: &[&str]) -> Result<(), String> {
-        match self.only.iter().chain(&self.skip).find(|wanted| !ids.iter().any(|id| fits(wanted, id))) {
+        match self.only.iter().chain(&self.skip).find(|wanted| !ids.iter().any(|id| glob(wanted, id))) {
             Some(unknown) => {
                 Err(format!("no check has the id {unknown}{}", nearest(unknown, ids.iter().copied())))
             }
@@ -74,19 +75,10 @@ impl Options {
     }
 
     pub(crate) fn selects(&self, case: &Case) -> bool {
-        let is_among = |ids: &[String]| ids.iter().any(|wanted| fits(wanted, &case.id));
+        let is_among = |ids: &[String]| ids.iter().any(|wanted| glob(wanted, &case.id));
         (self.only.is_empty() || is_among(&self.only))
             && !is_among(&self.skip)
             && (self.level != "must" || case.level == Level::Must)
-    }
-}
-
-fn fits(wanted: &str, id: &str) -> bool {
-    match wanted.split_once('*') {
-        None => wanted == id,
-        Some((start, rest)) => id
-            .strip_prefix(start)
-            .is_some_and(|id| (0..=id.len()).filter_map(|at| id.get(at..)).any(|end| fits(rest, end))),
     }
 }
 

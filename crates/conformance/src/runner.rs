@@ -2,7 +2,8 @@
 
 use crate::suite::Findings;
 use sessim_harness::extend::{Error, Line, Outcome, Report, Speaker, Verdict};
-use std::collections::{BTreeMap, VecDeque};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
@@ -55,11 +56,15 @@ pub fn run_suite(
     let isolation = Isolation::arrange(options.conditions.require_isolation)?;
     let is_selected = |case: &&Case| options.selects(case);
     let rest: Vec<&Case> = all[1..].iter().filter(is_selected).collect();
+    let shown_early = RefCell::new(BTreeSet::new());
     let show_early = |found: &Outcome| {
-        let case = all.iter().find(|case| case.id == found.id).filter(|_| suite.is_of_hosts());
+        let case = all.iter().find(|case| case.id == found.id).filter(|case| !suite.may_fail_later(&case.id));
         let Some(case) = case.filter(|case| is_selected(case) || found.verdict != Verdict::Pass) else {
             return;
         };
+        if !shown_early.borrow_mut().insert(case.id.clone()) {
+            return;
+        }
         let mut outcome =
             Outcome { level: Some(case.level), ..Outcome::new(&found.id, found.verdict, &found.message) };
         baseline.iter().for_each(|baseline| baseline.apply(&mut outcome));
@@ -113,7 +118,7 @@ pub fn run_suite(
             outcome.details.splice(..0, details.map(|(label, text)| (label.to_owned(), text.clone())));
             outcome.events = excerpt(&outcome.exchange);
         }
-        if !suite.is_of_hosts() && !outcome.not_run {
+        if !shown_early.borrow().contains(&case.id) && !outcome.not_run {
             progress(outcome);
         }
     }

@@ -69,7 +69,12 @@ pub trait Suite {
         None
     }
 
-    /// Checks of hosts mostly wait, and each is over when it is reported. A provider's may fail later.
+    /// Whether this case can still fail after it has been reported, by what turns up in another.
+    fn may_fail_later(&self, _id: &str) -> bool {
+        false
+    }
+
+    /// Checks of hosts mostly wait, so more of them run at once.
     fn is_of_hosts(&self) -> bool {
         false
     }

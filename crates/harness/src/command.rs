@@ -9,6 +9,7 @@ pub use crate::report::junit;
 pub use crate::report::{Exploration, Outcome, Report, Totals, Verdict, html, terminal};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::load::{Loader, check_declarations};
+pub use crate::scenario::nearest_pass::add_nearest_pass;
 pub use crate::scenario::run::{OsLimits, Setup, Target, run as run_variant};
 pub use crate::scenario::runner::{ScenarioRunner, seed_range};
 pub use crate::scenario::snapshot::{self, Snapshots, Update};

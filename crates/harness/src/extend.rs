@@ -1,5 +1,6 @@
 //! All that the checks build on: steps of their own, a stage to take them on, and results.
 
+pub use crate::describe::schema::{RULES, TURN};
 pub use crate::error::Error;
 pub use crate::explore::Finding;
 pub use crate::files;
@@ -7,7 +8,7 @@ pub use crate::flags::duration_flag;
 pub use crate::host_rule::HostRule;
 pub use crate::messages::{SLEEPER, StandIn, as_stand_in, gateway, sleeper};
 pub use crate::pauses::Stopwatch;
-pub use crate::report::{Judged, Level, Line, Outcome, Report, Speaker, Totals, Verdict};
+pub use crate::report::{Judged, Level, Line, Outcome, PAYLOAD_ROOM, Report, Speaker, Totals, Verdict};
 pub use crate::scenario::Scenario;
 pub use crate::scenario::event_pattern::{self, EventPattern};
 pub use crate::scenario::fields::{Field, Shape};

@@ -146,7 +146,7 @@ impl<S> Functions<S> {
         let handler = request["method"].as_str().and_then(|method| self.handlers.get(method));
         let handler = handler.ok_or_else(|| error("unknown-method", &request["method"]))?;
         let call = handler(&request["params"]).map_err(|cause| error("bad-request", cause))?;
-        // What it starts outlives this request.
+        // The shared value's tasks outlive this request, so they are started on behalf of no actor.
         let start = || world.on_behalf_of(None, async { (self.start)(world.clone()).await.map(Rc::new) });
         call(state.get_or_try_init(start).await?.clone()).await
     }

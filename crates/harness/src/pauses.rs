@@ -31,7 +31,7 @@ fn look() -> Duration {
 }
 
 fn paused_so_far() -> Duration {
-    // The caller looks too, since after a pause it may be the first to run.
+    // The caller reads the clock too, since after a pause it may wake before the watching thread does.
     if *IS_WATCHED { look() } else { Duration::ZERO }
 }
 

@@ -8,6 +8,7 @@ mod queue;
 mod runs;
 mod sessions;
 mod steps;
+mod summaries;
 mod tables;
 mod timeouts;
 
@@ -22,5 +23,6 @@ pub fn subject() -> Subject {
         .request_timeouts(timeouts::of_request)
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());
+    let subject = summaries::register(subject);
     declarations::register(areas.into_iter().fold(subject, |subject, area| area(subject)))
 }

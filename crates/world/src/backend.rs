@@ -61,7 +61,7 @@ pub(crate) trait Backend: Files {
     fn trap(&self, signal: Signal) -> io::Result<mpsc::UnboundedReceiver<()>>;
     /// Ends this process as if by the signal of that name.
     fn die_by(&self, signal: &str);
-    /// The driver's view. Only the simulator has this and the next two, for a `Backstage`.
+    /// The simulator's controls. Only the simulator has this method and the next two, which serve `Backstage`.
     fn driver(&self) -> Option<Rc<dyn Backend>> {
         None
     }
@@ -86,7 +86,8 @@ pub(crate) trait Backend: Files {
     fn connect(&self, address: SocketAddr) -> LocalFuture<io::Result<Connection>>;
 }
 
-/// What a task in front of a program supplies in the backend's place. `None` leaves it to the backend.
+/// The streams and listener that a `Front` gives a program in place of its process's own. `None` keeps the process's
+/// own.
 pub(crate) trait Inside {
     fn args(&self) -> &[String];
     fn env(&self) -> Option<&BTreeMap<String, String>>;

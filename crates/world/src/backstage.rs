@@ -1,4 +1,4 @@
-//! What a simulated program may do that is no act of its own: it is not traced, held or failed.
+//! Access to the simulated machine that is not traced, and that no hold or fault can act on.
 //!
 //! It is for programs that stand for something else, such as a guest's real process or a stand-in.
 

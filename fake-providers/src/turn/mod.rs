@@ -101,10 +101,7 @@ pub enum Act {
     /// Reads the file at this path with the provider's tool.
     Read(String),
     /// Writes a file with the provider's tool.
-    Write {
-        path: String,
-        text: String,
-    },
+    Write { path: String, text: String },
     /// Asks the user with the provider's tool.
     Ask(Question),
     /// Hands a prompt to a subagent, for which the model plays these acts, and waits for its answer.
@@ -123,6 +120,7 @@ pub enum Act {
     Compact,
     /// Refuses the request once, as one that is too long for the context.
     Overflow,
+    /// Pauses for this long.
     Wait(Span),
     /// Sends nothing more until the order `{ go: true }`.
     Stall,

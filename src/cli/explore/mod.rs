@@ -138,6 +138,7 @@ impl Explore {
         if let Some(mut finding) = finding {
             let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
             errors.extend(self.save(&mut finding, &planted).err());
+            self.add_nearest_pass(&mut finding, &explorer);
             self.describe(&mut finding, invocation, totals.mismatches > 0);
             results.push(finding.outcome);
         }
@@ -147,7 +148,7 @@ impl Explore {
         Ok(Report { errors, ..Report::of_exploration(exploration, results, started.elapsed()) })
     }
 
-    /// The seeds of this shard. It first sees that a finding would have a place.
+    /// The seeds of this shard. It first checks that `--out` can be a folder, so that no finding is lost.
     fn own_seeds(&self) -> Result<Seeds, Error> {
         if let Some(file) = self.out.ancestors().find(|path| path.exists() && !path.is_dir()) {
             return Err(Error::BadInput(format!("--out takes a folder, and {} is a file", file.display())));
@@ -239,6 +240,24 @@ impl Explore {
         if body.len() <= 40 || outcome.file.is_none() {
             outcome.details.push(("scenario".to_owned(), body.join("\n")));
         }
+        self.output.show_trace(outcome);
         html::Timelines::for_results(1).draw(outcome);
+    }
+
+    /// Gives the HTML report a run to set beside the shrunk failure.
+    fn add_nearest_pass(&self, Finding { outcome, scenario }: &mut Finding, explorer: &Explorer) {
+        let source = text::Source::new("", scenario);
+        let load = || Loader::new(&explorer.setup.subject).sources(vec![Ok(source)]).ok()?.pop();
+        if let Some(shrunk) = self.output.wants_page().then(load).flatten() {
+            // The result names the seed that found it, and the file may do without one.
+            let found_at = outcome.seed.replace(shrunk.seed.unwrap_or_default());
+            sessim_harness::command::add_nearest_pass(
+                outcome,
+                &shrunk,
+                &explorer.setup,
+                &self.run_flags.pool(),
+            );
+            outcome.seed = found_at;
+        }
     }
 }

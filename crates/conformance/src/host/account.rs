@@ -1,10 +1,10 @@
 //! Tells what happened in a run, for whoever has to fix the host.
 
 use serde_json::{Value, json};
-use sessim_harness::extend::{Line, Speaker};
+use sessim_harness::extend::{Line, PAYLOAD_ROOM, Speaker};
 use sessim_wire::rules::items;
 use sessim_wire::template::as_text;
-use sessim_wire::text::brief;
+use sessim_wire::text::{abridge, brief};
 
 use super::catalog::{Catalog, FIXES};
 use super::check::Ending;
@@ -19,6 +19,7 @@ use crate::interposer::journal::Entry;
 const EXCHANGE_LINES_MAX: usize = 200;
 /// Of a longer stack trace, both ends are kept.
 const OUTPUT_LINES_MAX: usize = 40;
+const STDERR_LINE_MAX: usize = 400;
 const ACTS_MAX: usize = 8;
 
 pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
@@ -27,32 +28,37 @@ pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
     for (at, entry) in evidence.journal.iter().enumerate().filter(|(_, entry)| is_told(entry)) {
         let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
             _ if at + EXCHANGE_LINES_MAX < evidence.journal.len() => continue,
-            (Some(Side::Host), _) => (Speaker::Host, entry.json.to_string()),
-            (Some(Side::Provider), _) => (Speaker::Provider, entry.json.to_string()),
+            (Some(Side::Host), _) => (Speaker::Host, abridge(&entry.json, PAYLOAD_ROOM).to_string()),
+            (Some(Side::Provider), _) => (Speaker::Provider, abridge(&entry.json, PAYLOAD_ROOM).to_string()),
             (None, "launch") => (Speaker::Sessim, format!("launch {}", entry.detail("command"))),
             (None, "fault") => (Speaker::Sessim, format!("fault: {}", as_text(entry.detail("does")))),
             (None, event) if entry.details.is_empty() => (Speaker::Sessim, event.to_owned()),
             (None, event) => (Speaker::Sessim, format!("{event} {}", json!(entry.details))),
         };
-        lines.push(Line { ms: entry.at, from, text: excerpt(&text, 600) });
+        // An abridged message is within this, so it stays JSON.
+        lines.push(Line { ms: entry.at, from, text: excerpt(&text, 4 * PAYLOAD_ROOM.total) });
     }
     let ms = lines.last().map_or(0, |line| line.ms);
     let runs = evidence.calls.iter().map(|call| ("host", &call.run));
     for (who, run) in runs.chain(evidence.daemon.iter().map(|run| ("daemon", run))) {
         for (from, text) in [(Speaker::HostStdout, &run.stdout), (Speaker::HostStderr, &run.stderr)] {
-            lines.extend(output_lines(text).into_iter().map(|text| Line { ms, from, text }));
+            lines.extend(output_lines(text, PAYLOAD_ROOM.text).into_iter().map(|text| Line {
+                ms,
+                from,
+                text,
+            }));
         }
         lines.push(Line { ms, from: Speaker::Process, text: format!("the {who} {}", ending(run)) });
     }
     lines
 }
 
-fn output_lines(text: &str) -> Vec<String> {
+fn output_lines(text: &str, width: usize) -> Vec<String> {
     let mut lines = text.trim_end().lines();
     let start = Vec::from_iter(lines.by_ref().take(OUTPUT_LINES_MAX / 2));
     let end = Vec::from_iter(lines.by_ref().rev().take(OUTPUT_LINES_MAX / 2));
     let kept = start.into_iter().chain(lines.next().map(|_| "…")).chain(end.into_iter().rev());
-    kept.map(|line| excerpt(line, 400)).collect()
+    kept.map(|line| excerpt(line, width)).collect()
 }
 
 pub(super) fn ending(run: &Finished) -> String {
@@ -69,9 +75,11 @@ pub(super) fn details(hearing: Hearing, ruling: &Ruling, catalog: &Catalog) -> V
         let (ask, run) = (&plan.asks[at], &evidence.calls[at].run);
         details.push(("expected", expectation(ask, evidence)));
         details.push(("got", format!("{}, and the host {}", quote(&run.stdout), ending(run))));
-        details.push(("stderr", output_lines(&run.stderr).join("\n")));
+        details.push(("stderr", output_lines(&run.stderr, STDERR_LINE_MAX).join("\n")));
     }
-    details.extend(evidence.daemon.iter().map(|run| ("daemon", output_lines(&run.stderr).join("\n"))));
+    details.extend(
+        evidence.daemon.iter().map(|run| ("daemon", output_lines(&run.stderr, STDERR_LINE_MAX).join("\n"))),
+    );
     let likes = hearing.check.mixed_from.iter().filter_map(|id| catalog.find(id));
     let mut fixes =
         Vec::from_iter(likes.chain([hearing.check]).filter_map(|check| FIXES.get(check.exposes.as_ref()?)));

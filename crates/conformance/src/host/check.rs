@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use sessim_harness::extend::Level;
+use sessim_harness::Form;
+use sessim_harness::extend::{Level, RULES, TURN};
 use sessim_wire::text::Origin;
 use sessim_world::units;
 
@@ -104,7 +105,7 @@ pub(super) enum HostKind {
     ApplicationExits,
 }
 
-/// By default they count only if the host left none after the plain exchange.
+/// Whether processes left running fail the check. By default they do only if the host left none after a plain turn.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Leftovers {
@@ -150,7 +151,7 @@ pub(super) struct WrittenAsk {
     pub with: Vec<Value>,
 }
 
-/// Something that the provider does in a turn, and what must come of it.
+/// A *twist*: one thing that the provider does in a turn, such as dying, and what the host must then do.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct WrittenTwist {
@@ -211,6 +212,15 @@ pub(super) enum Habit {
     RepeatsTheReply,
     RepeatsThePrompt,
     EchoesThePrompt,
+}
+
+/// What a file of one check may hold, for `explain` and editors.
+pub fn file_form() -> Form {
+    let twist = Form::of::<WrittenTwist>().with("faults", RULES).with("script", "{ ... }");
+    let prompt = Form::of::<WrittenAsk>().or(twist).with("turn", TURN);
+    let step = Form::of::<WrittenStep>().with("ask", prompt.clone()).with("start", prompt.clone());
+    let check = Form::of::<Check>().or(prompt).with("steps", Form::list(step));
+    check.with("format", "number").with("protocol", Form::words(super::protocol::PROTOCOL_NAMES))
 }
 
 /// Moves the entries with these keys to a map of their own.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use sessim_world::os::descendants::{Thread, threads_below};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
-/// A sample says little about a longer gap, in which this process was held up too.
+/// The most time that one sample may stand for. In a longer gap this process was held up too, and saw nothing.
 const SAMPLE_WEIGHT_MAX: Duration = Duration::from_millis(200);
 
 pub(super) struct Clock {

@@ -90,7 +90,7 @@ impl Evidence {
     }
 }
 
-/// Whether it tells of a rule that did something. The others only watch.
+/// Whether a journal entry is the firing of a rule that has an action. Rules without one only watch for a message.
 pub(super) fn is_a_deed(entry: &Entry) -> bool {
     entry.is("fault") && *entry.detail("does") != ""
 }

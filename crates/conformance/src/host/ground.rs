@@ -30,7 +30,8 @@ pub(super) enum Flood {
 
 pub(super) trait Ground {
     fn clock(&self) -> &Clock;
-    /// Brings all that the other methods tell up to date. An error says why the host cannot be judged.
+    /// Polls the processes and the journal, so that the other methods are up to date. An error says why the host cannot
+    /// be judged.
     fn look(&mut self) -> Result<(), String>;
     /// Lets about this much time pass, or less if something may have happened.
     fn rest(&mut self, time: Duration);
@@ -52,16 +53,16 @@ pub(super) trait Ground {
     fn is_alive(&self, pid: u32) -> bool;
     fn have_all_ended(&self) -> bool;
     fn leftovers(&self) -> Vec<Leftover>;
-    /// Says that this command is about to be killed, so that the seed may pick an earlier point for that.
+    /// Announces that this command is about to be killed. In the simulator, the seed may then kill it a little earlier.
     fn doom(&mut self, _role: Role) {}
-    /// Whether it has. From now on it does not.
+    /// Whether such an earlier kill has happened. If not, it is called off.
     fn take_strike(&mut self) -> bool {
         false
     }
 
     fn journal(&self) -> &[Entry];
     fn model_log(&self) -> &[Entry];
-    /// Sends a steering instruction to the launches, and sets the one that those to come get first.
+    /// Sends a steering instruction to the running launches, and sets the first instruction for later ones.
     fn instruct(&mut self, instruction: &Value, greeting: &Value);
     /// How many running launches take instructions.
     fn steered_launches(&self) -> usize;

@@ -17,7 +17,7 @@ use crate::interposer::json_text::VALUES_MAX;
 const POLL_MIN: Duration = Duration::from_millis(2);
 /// A cancel command may not return until the provider, which is waiting for us, has gone on.
 const CANCEL_TIME: Duration = Duration::from_secs(2);
-/// A host that has slept this long has done what it will about the last thing that happened.
+/// Once a host has been idle this long, it is taken to have finished reacting to the last thing that happened.
 const SETTLING_TIME: Duration = Duration::from_millis(300);
 /// The same, for news that only has to be read: a message, or the death of a provider.
 const READING_TIME: Duration = Duration::from_millis(100);
@@ -35,9 +35,9 @@ pub(super) struct Patience {
     pub timeout: Duration,
     /// On top of that, once the host has been told to stop something.
     pub grace: Duration,
-    /// Nothing is known of the host yet, so it may be one that always waits out its grace.
+    /// This is the first, plain turn. The host may be one that always waits out its grace period.
     pub is_plain: bool,
-    /// For what it has left to end.
+    /// How long the processes that the host has left get to end.
     pub leftovers: Option<Duration>,
 }
 
@@ -205,11 +205,11 @@ impl<'a> HostRun<'a> {
         roles.iter().for_each(|role| self.ground.signal(*role, signal));
         self.open.iter().for_each(|at| self.evidence.calls[*at].disturbance = Some(Disturbance::HostStopped));
         self.is_serving = false;
-        // What the host leaves keeps its faults, or it would end by itself.
+        // Providers that the host leaves behind keep their faults. Healed, they would exit, and hide the leak.
         self.ground.abandon_launches();
         let settled = self.ground.clock().idle + SETTLING_TIME;
         self.wait(self.patience.timeout, |run| run.ground.clock().idle >= settled || run.have_ended(&roles))?;
-        // Whatever a launcher has left gets the signal before its turn can end.
+        // If the command was a launcher, what it started must get the signal before the turn is allowed to end.
         let signalled = self.signal_what_was_launched(&roles, signal, &[]);
         // A host may let its turns end before it does.
         self.let_turns_go_on();
@@ -294,7 +294,7 @@ impl<'a> HostRun<'a> {
     fn wind_up(&mut self) -> Result<(), EarlyEnd> {
         self.evidence.providers_kept = if self.is_serving { self.ground.launches_in_use() } else { 0 };
         self.ground.signal(Role::Daemon, StopSignal::Term);
-        // Even where leftovers do not count, the host's last words may still be on their way.
+        // Even if leftover processes are allowed, a short wait lets the host's last output arrive.
         let patience = self.patience.leftovers.unwrap_or(READING_TIME);
         if self.patience.leftovers.is_some() {
             let limit = self.patience.timeout + self.patience.grace;

@@ -15,9 +15,9 @@ use crate::import::{Session, literal};
 
 /// A longer prompt does not fit in an argument.
 const PROMPT_SIZE_MAX: usize = 100 << 10;
-/// What the turns of one check may weigh. A provider says each text several times, and a check's exchange has a limit.
+/// The most bytes of turns in one check. A provider repeats each text several times, and an exchange has a size limit.
 const WEIGHT_MAX: usize = 8 << 20;
-/// What the messages around an act weigh.
+/// The bytes that the messages around one act are estimated to add.
 const ACT_WEIGHT: usize = 200;
 /// A shorter text may be in the host's own output by chance.
 const DISTINCT_LENGTH: usize = 20;
@@ -148,8 +148,8 @@ pub(super) fn add_sessions(
     Ok(others)
 }
 
-/// Gives all of a turn's text but for its reply, which is the last of `messages`. It also makes `hidden`, which
-/// holds the thoughts, into the texts that a host can fairly be blamed for passing off as the reply.
+/// Returns all of a turn's text except its reply, which is the last of `messages`. It also narrows `hidden`, the
+/// turn's thoughts, to those that are distinct enough to blame a host for passing them off as the reply.
 pub(super) fn other_text(
     acts: &[Act],
     prompt: &str,

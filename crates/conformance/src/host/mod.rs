@@ -22,6 +22,7 @@ mod stand_in;
 mod suite;
 mod target;
 
+pub use check::file_form;
 pub use explore::{Explored, HostExplorer};
 pub use listing::check_ids;
 pub use protocol::PROTOCOL_NAMES;

@@ -29,7 +29,7 @@ use crate::sandbox::Sandbox;
 
 const REST_MAX: Duration = Duration::from_millis(50);
 
-/// What it leaves running is its maker's to end.
+/// Whoever creates this must end the processes that it leaves running.
 pub(super) struct OsGround {
     sandbox: Sandbox,
     processes: Processes,
@@ -101,7 +101,8 @@ impl Ground for OsGround {
         self.processes.reap();
         while let Ok((launch, _)) = self.listener.accept() {
             self.launches.retain(|launch| send(launch, ""));
-            // The reports repeat the journal, so they are refused.
+            // A launch would also send its journal over this socket. The file is read instead, so the socket is closed
+            // for reading.
             let deaf = launch.shutdown(Shutdown::Read).and_then(|()| launch.set_nonblocking(true));
             if deaf.is_ok() && send(&launch, &self.greeting) {
                 self.launches.push(launch);
@@ -112,7 +113,7 @@ impl Ground for OsGround {
         Ok(())
     }
 
-    /// A launch that wants to begin ends it.
+    /// Sleeps, but wakes early if a launch connects and waits to be started.
     fn rest(&mut self, time: Duration) {
         let time = Timespec::try_from(time.min(REST_MAX)).ok();
         let _ = poll(&mut [PollFd::new(&self.listener, PollFlags::IN)], time.as_ref());
@@ -124,7 +125,7 @@ impl Ground for OsGround {
     }
 
     fn finish(&mut self) -> Result<Option<Simulation>, String> {
-        // Now, while the run's files still take up their room.
+        // This must be measured now, before the run's files are removed and free the disk again.
         shortage::of_room(self.root.path()).map_or(Ok(None), Err)
     }
 

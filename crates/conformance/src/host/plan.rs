@@ -93,7 +93,7 @@ pub(super) struct Ask {
 
 pub(super) struct Twist {
     pub like: Option<String>,
-    /// Whether the check is about it, so that it must take effect.
+    /// Whether this twist is what the check is about. If so, its faults must fire.
     pub is_own: bool,
     pub conduct: Conduct,
     /// The words that it needs.
@@ -372,7 +372,8 @@ impl<'a> Planner<'a> {
         rules.extend(written.after.or(around).map(|actions| {
             (json!({ "on": "${closing}", "after": "${opening}", "times": 1, "do": actions }), serial + 1)
         }));
-        // Nothing else would show that a rule which must not fire cannot. The protocol's own come first.
+        // A misspelt rule that must never fire would pass unnoticed, so those are checked here. The protocol's rules
+        // come first.
         for (at, (rule, _)) in
             rules.iter().enumerate().filter(|(_, (rule, _))| place > 0 && rule.get("wrong").is_some())
         {
@@ -418,7 +419,7 @@ impl<'a> Planner<'a> {
         let unused = |key: &&str| self.protocol.unused.get(references(rule[key].as_str()?).next()?).cloned();
         let excuse = ["after", "on"].iter().find_map(unused);
         self.words.insert("serial".into(), serial.into());
-        // Twice, since a protocol's words hold ours.
+        // Filled twice, since what a protocol's word stands for may itself hold a word such as `${question}`.
         let mut rule = self.fill(&self.fill(&rule, origin)?, origin)?;
         // A word may stand for several actions.
         rule["do"] = items(&rule["do"]).iter().flat_map(items).cloned().collect();

@@ -122,7 +122,7 @@ impl Processes {
         self.started.get(&role)?.status
     }
 
-    /// The process group of a command that a signal has ended, or that a shell says so of.
+    /// The process group of a command that was killed by a signal, or whose shell's status says that it was.
     pub fn group_if_killed(&self, role: Role) -> Option<Pid> {
         let status = self.status(role)?;
         status.code().is_none_or(|code| code > 128).then_some(self.started[&role].pid)

@@ -63,7 +63,7 @@ impl Protocol {
         Self { name: PROTOCOL_NAMES[place], ..protocol }
     }
 
-    /// A key or text in `pattern` that is one keystroke from one that the protocol's words have, and that one.
+    /// Finds a likely typo: a key or text in `pattern` that is one keystroke from one of the protocol's. Returns both.
     pub fn slip_in(&self, pattern: &Value) -> Option<(String, String)> {
         let known = BTreeSet::from_iter(self.words.values().chain(&self.setup).flat_map(names));
         let slip = |name: &str| {

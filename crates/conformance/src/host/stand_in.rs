@@ -7,7 +7,7 @@ use super::check::StopSignal;
 use super::ground::Ground;
 use crate::interposer::journal::Entry;
 
-/// What the launches have been told.
+/// Steers the launches of the stand-in, and remembers what they have been told.
 #[derive(Default)]
 pub(super) struct Steering {
     /// The first instruction that each launch gets.

@@ -159,7 +159,7 @@ impl HostSuite {
         findings
     }
 
-    /// Those of the first seed that goes wrong, or else of the first that judged the host.
+    /// Tries each seed. Returns the findings of the first that goes wrong, or else of the first that is no skip.
     fn under_each_seed(&self, check: &Check, attempt: impl Fn(u64) -> Findings) -> Findings {
         let mut seeds = self.seeds.clone().unwrap_or(check.seed..=check.seed);
         let mut findings = attempt(seeds.next().unwrap_or_default());
@@ -187,7 +187,7 @@ impl HostSuite {
 
     fn patience_for(&self, check: &Check, habits: Option<&Habits>, timeout: Duration) -> Patience {
         let Commands { grace, .. } = self.host.commands;
-        // A search for a smaller case is in a hurry.
+        // A timeout below the user's means that a failure is being shrunk, so the grace period is shortened too.
         let grace = if timeout < self.host.conditions.timeout { grace.min(timeout) } else { grace };
         // What the host takes over a plain turn, such as a pause before it stops the provider, is not a hang.
         let usual = Duration::from_secs(habits.map_or(0, |habits| habits.takes.as_secs()));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use sessim_wire::text::cut;
 
-/// A log of something else may have a name of its own in each record.
+/// The most kinds of left-out record that are counted. In a log of something else, every record may be of a new kind.
 const NAMES_MAX: usize = 100;
 
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub(super) struct Turn {
     /// The provider wrote the prompt itself, so it is no turn unless something answers it.
     pub is_optional: bool,
     pub items: Vec<Item>,
-    /// Until the turn is over, it is how the turn ends if nothing follows.
+    /// How the turn ended. While it is open, how it will have ended if the log says no more.
     pub ending: Option<Ending>,
     pub is_over: bool,
     /// The provider said that it began, so it is a turn even if nothing follows.
@@ -35,7 +35,7 @@ pub(super) struct Turn {
     tools: BTreeMap<String, usize>,
     /// The places of the calls that may have no result yet.
     running: Vec<usize>,
-    /// The voice and label of the latest chunk, and its message, while another may go on from it.
+    /// The voice, label and message of the latest chunk, as long as the next chunk may continue that message.
     run: Option<(Voice, String, usize)>,
 }
 
@@ -166,7 +166,7 @@ impl Turn {
         self.items.push(Item::Text { voice, message, text: text.to_owned() });
     }
 
-    /// All the text so far of the message with this id. It wins over pieces that do not add up to it.
+    /// Sets the whole text of the message with this id. If its earlier pieces do not add up to that, they are replaced.
     pub fn whole(&mut self, id: &str, voice: Voice, whole: &str) {
         let Some(places) = self.texts.get_mut(id) else { return self.piece(id, voice, whole) };
         let rest = places.iter().try_fold(whole, |rest, place| match &self.items[*place] {
@@ -187,7 +187,8 @@ impl Turn {
         }
     }
 
-    /// A piece in a stream that marks no ends. It goes on from the last, unless its label is another.
+    /// Adds a piece from a stream that does not mark where messages end. It continues the last one if the labels are
+    /// equal.
     pub fn chunk(&mut self, label: &str, voice: Voice, text: &str) {
         match &self.run {
             Some((last, its, message)) if *last == voice && its == label => {
@@ -243,7 +244,7 @@ impl Turn {
         }
     }
 
-    /// How it ends unless the model goes on. Word that all is well does not undo a failure.
+    /// Sets how the turn will end if the model says no more. A later success does not replace a failure.
     pub fn may_end(&mut self, ending: Ending) {
         if self.ending.is_none() || ending != Ending::Completed {
             self.ending = Some(ending);
@@ -254,7 +255,7 @@ impl Turn {
         (self.ending, self.is_over) = (Some(ending), true);
     }
 
-    /// Ends it as the log has said it would, and otherwise well.
+    /// Ends the turn in the way that `may_end` recorded, or else as a success.
     pub fn close(&mut self) {
         self.may_end(Ending::Completed);
         self.is_over = true;

@@ -16,7 +16,7 @@ use super::{Recording, launches, script};
 /// How many lines are named, and how many kinds of thing that was left out.
 const LISTED_MAX: usize = 12;
 
-/// It holds no secrets.
+/// A log that has been read, with its secrets removed.
 pub struct Log {
     /// What it was recognised as.
     pub(super) kind: String,

@@ -24,7 +24,7 @@ pub struct Recording {
     launches: Vec<Vec<Entry>>,
     /// The place in `launches` of the latest launch that gave itself each number.
     places: BTreeMap<u64, usize>,
-    /// The numbers that a launch took while another that had it may still have been running.
+    /// The launch numbers that two launches may have had at the same time, so that their lines cannot be told apart.
     shared: BTreeSet<u64>,
     framings: Vec<Framing>,
     torn_lines: Vec<usize>,

@@ -56,7 +56,7 @@ fn messages(turn: &Turn) -> Vec<(Vec<usize>, String)> {
     messages.into_values().collect()
 }
 
-/// From what may be streamed. A message that loses a secret comes in one piece.
+/// Removes secrets from streamed text. A message that had one is joined into a single piece.
 fn remove_secrets(turn: &mut Turn, redactor: &Redactor) {
     for (places, whole) in messages(turn) {
         let mut clean = redactor.text(&whole).into_owned();

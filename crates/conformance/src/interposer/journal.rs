@@ -51,11 +51,11 @@ impl Entry {
     }
 }
 
-/// How long a stream that may have begun a secret gets for its next piece.
+/// How long a line that may hold the start of a secret is kept back, waiting for the stream's next piece.
 const RECORDING_PATIENCE: Duration = Duration::from_secs(2);
-/// A test may be waiting for the line.
+/// The same in a stand-in's journal. It is shorter, since a test may be waiting for the line.
 const STAND_IN_PATIENCE: Duration = Duration::from_secs(1);
-/// After one of these no piece is to come, and the host may kill us.
+/// Messages that end a turn. Lines that were kept back are then written at once, since the host may kill us next.
 const TURN_ENDS: [&str; 4] =
     ["\"turn/completed\"", "\"stopReason\"", "\"session.idle\"", "\"type\":\"result\""];
 
@@ -69,7 +69,7 @@ pub struct Journal {
 struct Sink {
     file: Option<File>,
     steering: Option<Arc<Mutex<UnixStream>>>,
-    /// With none, no line ever waits.
+    /// With no redactor, no line is ever kept back.
     redactor: Option<Redactor>,
     held: Holdback<Heading>,
     /// It is read while the session runs.

@@ -1,5 +1,5 @@
-//! The driver of message rules for real processes: it performs each effect on the thread that
-//! brought the occurrence.
+//! Applies message rules to real processes. Each effect is performed by the thread that read the message
+//! or met the moment.
 
 use std::io::Write;
 use std::sync::mpsc::Sender;
@@ -48,13 +48,13 @@ impl Relay {
         self.carry_out(passage);
     }
 
-    /// Applies the rules for a moment, and says whether it should take its course.
+    /// Applies the rules for a moment, such as the end of input. Returns whether it should then go on as usual.
     pub fn reach(self: &Arc<Self>, moment: Moment) -> bool {
         let passage = lock(&self.engine).reach(moment);
         self.carry_out(passage)
     }
 
-    /// Says whether the occurrence should take its course.
+    /// Performs a passage's effects. Returns whether the message or moment should then go on as usual.
     pub fn carry_out(self: &Arc<Self>, mut passage: Passage<Link>) -> bool {
         if let Some(Message { from: Side::Host, value, .. }) = &passage.message {
             self.journal.message(Side::Host, value);

@@ -109,7 +109,7 @@ fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> Result<(), Errno> {
     Ok(())
 }
 
-/// The reading end of a pipe, which another thread may wind up while a read waits.
+/// The reading end of a pipe. Another thread can interrupt a read that is waiting on it.
 pub(super) struct Tap {
     fd: Mutex<Option<OwnedFd>>,
     wake: PipeReader,
@@ -117,7 +117,7 @@ pub(super) struct Tap {
     waker: Mutex<Option<PipeWriter>>,
 }
 
-/// Why a tap gives no more.
+/// Why reading has stopped.
 #[derive(PartialEq)]
 pub(super) enum Dry {
     EndOfStream,
@@ -146,7 +146,7 @@ impl Tap {
         lock(&self.fd).take()
     }
 
-    /// Hands each read to `take`, until the tap is dry or `take` returns false.
+    /// Hands each read to `take`, until there is no more to read or `take` returns false.
     pub fn drain(&self, mut take: impl FnMut(&[u8]) -> bool) -> Dry {
         let mut buffer = vec![0; READ_SIZE];
         let mut leftover = 0;

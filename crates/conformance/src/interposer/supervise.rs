@@ -133,7 +133,7 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
     }
 }
 
-/// A child of the provider still has its pipes, which must go on working although we end with the provider.
+/// Keeps the pipes working for a child of the provider that still uses them, although this process is about to end.
 fn hand_over(relay: &Relay, output: &Tap, input_ended: &Receiver<Dry>) {
     let mut pipes = Vec::from_iter(output.release().zip(relay.stdout.duplicate()));
     relay.input.wind_up();
@@ -196,7 +196,7 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io:
                 let is_harmless = signals::HARMLESS.contains(&signal);
                 signalled |= !is_harmless;
                 match ending {
-                    // A rule plays a provider that lives on, and this ends it.
+                    // A rule is pretending that the provider is still alive, and this signal ends the pretence.
                     Some(_) if faulty && !is_harmless && !to_group => {
                         return Ok(Ending::Signal(os::signal_name(signal)));
                     }
@@ -217,7 +217,8 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io:
     }
 }
 
-/// In our place it would have led the group, and so could not have left it.
+/// Without `wrap`, the provider would have led the process group and could not have left it, so it still gets the
+/// signal.
 fn has_left_our_group(child: &Child) -> bool {
     let group = rustix::process::getpgrp();
     group == rustix::process::getpid()

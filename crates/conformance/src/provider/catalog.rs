@@ -20,7 +20,8 @@ static BUILT_IN: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_D
 
 /// How many checks share one launch. Some providers keep a process for each session.
 const BATCH_SIZE_MAX: usize = 12;
-static EXTENSION: Extension = Extension {
+/// What a check can hold that a scenario cannot.
+pub static EXTENSION: Extension = Extension {
     steps: steps::STEPS,
     keys: &["level", "rests-on", "harm", "broken-by", "covers", "alone", "everywhere"],
     variables: &["workspace", "home", "sessim", "permission", "calls", "sign_in", "asks_model", "url"],

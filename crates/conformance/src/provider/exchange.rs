@@ -1,20 +1,21 @@
 //! A check's trace as a provider's author would quote it.
 
 use serde_json::{Value, json};
-use sessim_harness::extend::{Line, Speaker};
-use sessim_wire::text::{self, Room, cut};
+use sessim_harness::extend::{Line, PAYLOAD_ROOM as ROOM, Speaker};
+use sessim_wire::text::{self, cut};
 use sessim_world::trace::{Event, EventKind, Stream};
 
 use super::protocol::Protocol;
 
 /// The latest lines are kept.
 const LINES_MAX: usize = 300;
-const ROOM: Room = Room { text: 300, items: 12, total: 16 << 10 };
+/// An abridged message is within this, so it stays JSON.
+const LINE_MAX: usize = 4 * ROOM.total;
 
 pub(super) fn quote(protocol: Protocol, events: &[Event]) -> Vec<Line> {
     let line = |event: &Event| {
         let (from, text) = describe(protocol, event)?;
-        Some(Line { ms: event.at.as_millis() as u64, from, text: cut(&text, ROOM.total) })
+        Some(Line { ms: event.at.as_millis() as u64, from, text: cut(&text, LINE_MAX) })
     };
     let mut lines: Vec<Line> = events.iter().rev().filter_map(line).take(LINES_MAX).collect();
     lines.reverse();

@@ -16,7 +16,7 @@ mod routines;
 mod schema;
 mod steps;
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, EXTENSION};
 pub use protocol::Protocol;
 
 use crate::suite::Findings;
@@ -165,6 +165,10 @@ impl Suite for ProviderSuite {
                 ..Findings::new(id, Verdict::Inconclusive, format!("cannot run the check: {error}"))
             });
         }
+    }
+
+    fn may_fail_later(&self, id: &str) -> bool {
+        self.common.catalog.checks.iter().any(|check| check.id == id && check.everywhere.is_some())
     }
 
     fn fixed_port(&self) -> bool {

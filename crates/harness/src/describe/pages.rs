@@ -2,13 +2,13 @@
 
 use super::catalogue;
 use super::catalogue::Item;
-use super::schema::EVENT_KEYS;
 use crate::Subject;
 use crate::scenario::event_pattern;
-use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::fields::{EVENT_KEYS, Field, GIVEN_KEYS, HEADER, Shape};
 use crate::scenario::run::rules::{ACTIONS, operations};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
 use sessim_wire::pattern::MATCHERS;
+use sessim_wire::rules::vocabulary as message;
 use sessim_wire::template::GENERATORS;
 use sessim_world::observe::Verdict;
 use sessim_world::trace::EventKind;
@@ -44,31 +44,14 @@ fn glossary<'a>(head: [&str; 2], entries: impl IntoIterator<Item = (&'a str, &'a
 }
 
 fn shape(shape: Shape) -> String {
-    let words = match shape {
-        Shape::CountOr(word) => return format!("number or `{word}`"),
-        Shape::OneOf(words) => return codes(words),
-        Shape::Text => "text",
-        Shape::Texts => "list of texts",
-        Shape::Flag => "`true` or `false`",
-        Shape::Count => "number",
-        Shape::Duration => "duration",
-        Shape::Size => "size",
-        Shape::Mode => "octal mode",
-        Shape::Path => "path",
-        Shape::Any => "any",
-        Shape::Map | Shape::Programs | Shape::Scripts | Shape::Files | Shape::Settings => "map",
-        Shape::Pattern => "[pattern](steps.md#patterns)",
-        Shape::Event => "[event](steps.md#events)",
-        Shape::Events => "[event](steps.md#events) or list",
-        Shape::Ops => "[operations](faults.md#operations)",
-        Shape::Action => "[action](faults.md#actions)",
-        Shape::Steps => "list of steps",
-        Shape::NewName => "new name",
-        Shape::Name => "name",
-        Shape::Names => "list of names",
-        Shape::Process => "process",
+    let page = match shape {
+        Shape::Pattern => "steps.md#patterns",
+        Shape::Event | Shape::Events => "steps.md#events",
+        Shape::Ops => "faults.md#operations",
+        Shape::Action => "faults.md#actions",
+        _ => return shape.in_words(),
     };
-    words.to_owned()
+    format!("[{}]({page})", shape.in_words())
 }
 
 fn fields(fields: &[Field]) -> String {
@@ -104,7 +87,7 @@ pub fn steps_page(subject: &Subject) -> Vec<String> {
     });
     let mut page = vec![
         "# Steps".to_owned(),
-        "Durations are written `20ms`, `3s` or `2m`, and sizes `64KiB` or `4MiB+1`. Paths are relative to the run's root.".into(),
+        "Durations are written `20ms`, `3s` or `2m`, and sizes `64KiB` or `4MiB+1`. Paths are relative to the run's folder, and HOME is `home/` in it.".into(),
         "## The file".into(),
         fields(HEADER),
         format!("`given` takes {}, each as the step of that name does.", codes(GIVEN_KEYS.iter().copied().chain(fixtures))),
@@ -118,7 +101,7 @@ pub fn steps_page(subject: &Subject) -> Vec<String> {
     page.extend(own.map(step));
     page.extend([
         "## Requests".to_owned(),
-        format!("A request's method is a step. {}", steps::REQUEST.summary),
+        format!("A request's method is a step. {} `sessim explain METHOD` gives those, the result and the errors.", steps::REQUEST.summary),
         fields(steps::REQUEST.fields),
         glossary(["Request", "Meaning"], subject.requests.iter().map(|entry| (&*entry.id, &*entry.summary))),
         "## Patterns".into(),
@@ -151,6 +134,21 @@ pub fn faults_page() -> Vec<String> {
         "## Steps".into(),
     ];
     page.extend(steps::all().filter(|kind| FAULT_STEPS.contains(&kind.name)).map(step));
+    let words = |head, words: &[message::Word]| {
+        glossary([head, "Meaning"], words.iter().map(|(_, example, summary)| (*example, *summary)))
+    };
+    page.extend([
+        "## Message rules".to_owned(),
+        "These act on what a program sends and receives. They go under `faults` in a script, or in a file for `sessim wrap`.".into(),
+        words("Key", message::KEYS),
+        words("Selector", message::SELECTORS),
+        "The message goes on after the last action, unless `drop`, `forward`, `duplicate`, `hold` or `answer` has dealt with it. \
+         A rule on a moment has no message, so it is refused if an action needs one."
+            .into(),
+        words("Action", message::ACTIONS),
+        "A value in an action may hold a [generator](steps.md#patterns), or one of these.".into(),
+        words("Value", message::VALUES),
+    ]);
     page
 }
 

@@ -1,13 +1,18 @@
-//! A JSON Schema of scenario files, from the tables that the loader checks against.
+//! JSON Schemas for editors, from the tables and declarations that the loader checks against.
 //!
-//! It is for editors, so it accepts all that the loader does. What depends on other steps, such as
-//! whether a name is defined, is left to the loader.
+//! What depends on other steps, such as whether a name is defined, is left to the loader.
 
+pub use super::scripts::{RULES, TURN};
+
+use super::declared_schema::{self as declared, named};
+use super::scripts;
 use crate::scenario::event_pattern;
-use crate::scenario::fields::{Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::fields::{EVENT_KEYS, Field, GIVEN_KEYS, HEADER, Shape};
+use crate::scenario::load::{Extension, event_form};
 use crate::scenario::run::rules::{ACTIONS, operations};
 use crate::scenario::steps::{self, OUTCOME, StepKind, files};
-use crate::{Form, Subject};
+use crate::subject::merge;
+use crate::{Form, Provider, Subject};
 use serde_json::{Map, Value, json};
 use sessim_wire::pattern::MATCHERS;
 use sessim_wire::template::GENERATORS;
@@ -16,16 +21,44 @@ use sessim_world::trace::EventKind;
 
 type Properties = Map<String, Value>;
 
-/// The keys that may stand beside an event's kind.
-pub(super) const EVENT_KEYS: &[Field] = &[
-    Field::optional("by", Shape::Pattern, "The process that did it."),
-    Field::optional("pid", Shape::Pattern, "That process's pid."),
-    Field::optional("actor", Shape::Pattern, "The request on whose behalf it was done."),
-    Field::optional("at", Shape::Pattern, "When, in milliseconds since the run began."),
-];
-
+/// The schema of this subject's scenarios.
 pub fn text(subject: &Subject) -> String {
+    extended(subject, Extension::default())
+}
+
+/// The schema of a stand-in's script, which may hold the keys of any fake provider.
+pub fn of_scripts() -> String {
+    let fakes = [Provider::Acp, Provider::Claude, Provider::Codex, Provider::OpenCode].map(Provider::fake);
+    let script = Form::union(fakes.iter().map(scripts::script));
+    let mut schema = declared::of_form(&script, true);
+    schema["properties"]["launches"]["items"] = json!({ "$ref": "#" });
+    document("A script for sessim's fakes", schema, declared::shared(true))
+}
+
+/// A schema that offers the keys and words of a form, and refuses none.
+pub fn offering(title: &str, form: &Form) -> String {
+    document(title, declared::of_form(form, false), declared::shared(false))
+}
+
+fn document(title: &str, root: Value, definitions: Value) -> String {
+    let mut schema = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": title });
+    merge(&mut schema, root);
+    // Projects commit this file, and indented it would have tens of thousands of lines.
+    let lines = |map: &Value| {
+        let entries = map.as_object().into_iter().flatten();
+        Vec::from_iter(entries.map(|(key, value)| format!("{}: {value}", json!(key)))).join(",\n")
+    };
+    format!("{{\n{},\n\"definitions\": {{\n{}\n}}\n}}\n", lines(&schema), lines(&definitions))
+}
+
+/// The schema of scenarios that have more keys and steps, as the checks of providers do.
+pub fn extended(subject: &Subject, extension: Extension) -> String {
     let mut root = object(HEADER, false);
+    extension.keys.iter().for_each(|key| root["properties"][*key] = json!({}));
+    if !extension.keys.is_empty() {
+        // A check that watches all the others has no steps.
+        root["required"] = json!(["format", "id"]);
+    }
     root["properties"]["format"] = described(HEADER[0].summary, json!({ "const": 1 }));
     for (key, stricter) in [
         ("given", json!([given(subject), { "type": "null" }])),
@@ -38,15 +71,10 @@ pub fn text(subject: &Subject) -> String {
     ] {
         root["properties"][key]["anyOf"] = stricter;
     }
-    let mut schema =
-        json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A sessim scenario" });
-    crate::subject::merge(&mut schema, root);
-    schema["definitions"] = definitions(subject);
-    format!("{schema:#}\n")
-}
-
-fn named(definition: &str) -> Value {
-    json!({ "$ref": format!("#/definitions/{definition}") })
+    let mut definitions = definitions(subject, extension);
+    merge(&mut definitions, declared::shared(true));
+    merge(&mut definitions, declared::scripts(subject));
+    document("A sessim scenario", root, definitions)
 }
 
 /// Any value may be a variable or a generator instead.
@@ -85,7 +113,8 @@ fn shape(shape: Shape) -> Value {
         Shape::Mode => json!({ "type": ["integer", "string"], "examples": ["0600"] }),
         Shape::OneOf(words) => json!({ "enum": words }),
         Shape::Any => json!({}),
-        Shape::Map | Shape::Scripts => json!({ "type": "object" }),
+        Shape::Map => json!({ "type": "object" }),
+        Shape::Scripts => named("scripts"),
         Shape::Pattern => named("pattern"),
         Shape::Event => named("event"),
         Shape::Events => {
@@ -103,17 +132,6 @@ fn shape(shape: Shape) -> Value {
     }
 }
 
-/// Offers a form's keys for completion. It refuses none, since a request may be wrong on purpose.
-fn offered(form: &Form) -> Value {
-    let keys = form.keys().map(|(key, inner)| {
-        let mut schema = offered(inner);
-        schema["description"] = inner.to_string().into();
-        (key.to_owned(), schema)
-    });
-    let keys: Properties = keys.collect();
-    if keys.is_empty() { json!({}) } else { json!({ "properties": keys }) }
-}
-
 fn takes_nothing(kind: &StepKind) -> bool {
     kind.fields.iter().all(|field| !field.required) && (kind.check)(&Map::new()).is_ok()
 }
@@ -126,7 +144,15 @@ fn arguments(kind: &StepKind, summary: &str) -> Value {
 }
 
 fn fixtures(subject: &Subject) -> impl Iterator<Item = (String, Value)> {
-    subject.fixture_keys().map(|key| (key.to_owned(), arguments(&steps::FIXTURE, steps::FIXTURE.summary)))
+    subject.programs.iter().flat_map(|program| {
+        program.fixtures.iter().map(move |(key, _)| {
+            let mut schema = arguments(&steps::FIXTURE, steps::FIXTURE.summary);
+            if let Some(entries) = program.orders.as_ref().and_then(|orders| orders.key(key)) {
+                merge(&mut schema, entries.json_schema(true));
+            }
+            (key.clone(), schema)
+        })
+    })
 }
 
 fn given(subject: &Subject) -> Value {
@@ -139,33 +165,76 @@ fn given(subject: &Subject) -> Value {
     closed(own.chain(fixtures(subject)).map(or_empty).collect())
 }
 
-fn step(subject: &Subject) -> Value {
-    let own = steps::all().map(|kind| (kind.name, kind, kind.summary));
+fn step(subject: &Subject, extension: Extension) -> Value {
+    let own = steps::all().chain(extension.steps.iter().copied().flatten());
+    let own = own.map(|kind| (kind.name, kind, kind.summary));
     let requests = subject.requests.iter().map(|request| (&*request.id, &steps::REQUEST, &*request.summary));
     let kinds = Vec::from_iter(own.chain(requests));
     let bare = Vec::from_iter(kinds.iter().filter(|(_, kind, _)| takes_nothing(kind)).map(|(name, ..)| name));
     let keyed = kinds.iter().map(|(name, kind, summary)| {
         let mut schema = arguments(kind, summary);
         if let Some(params) = subject.declared.params.get(*name) {
-            crate::subject::merge(&mut schema, offered(params));
+            merge(&mut schema, params.json_schema(false));
         }
         ((*name).to_owned(), schema)
     });
     let mut keyed = closed(keyed.chain(fixtures(subject)).chain(properties(OUTCOME)).collect());
     keyed["minProperties"] = 1.into();
-    json!({ "anyOf": [keyed, { "enum": bare }, shape(Shape::Steps), named("deferred")] })
+    all_of(
+        &mut keyed,
+        subject.requests.iter().map(|request| declared::request(subject, &request.id)).collect(),
+    );
+    let steps = &mut keyed["properties"];
+    all_of(&mut steps["tell"], declared::orders(subject));
+    all_of(&mut steps["error"], vec![named("error")]);
+    steps["expect"]["properties"] = json!({ "error": named("error") });
+    if !subject.declared.callbacks.is_empty() {
+        let callback =
+            json!({ "callback": { "examples": Vec::from_iter(subject.declared.callbacks.keys()) } });
+        (steps["reply"]["properties"], steps["answer"]["properties"]) = (callback.clone(), callback);
+    }
+    // The files of such a caller may also define steps of their own, as the routines of checks are.
+    let is_open = !extension.steps.is_empty();
+    keyed["additionalProperties"] = is_open.into();
+    let bare = if is_open { json!({ "type": "string", "examples": bare }) } else { json!({ "enum": bare }) };
+    json!({ "anyOf": [keyed, bare, shape(Shape::Steps), named("deferred")] })
+}
+
+/// The keyword takes no empty list.
+fn all_of(schema: &mut Value, more: Vec<Value>) {
+    if !more.is_empty() {
+        schema["allOf"] = more.into();
+    }
 }
 
 fn event(subject: &Subject) -> Value {
+    let declarations = &subject.declared;
     let built_in = EventKind::CATALOGUE.iter().filter_map(|(name, summary, _)| {
-        let fields =
-            event_pattern::fields_of(name)?.into_iter().map(|field| (field.to_owned(), named("pattern")));
-        let mut fields = closed(fields.collect());
+        let form = event_form(subject, name);
+        let field = |field: &str| {
+            // The step `request` may send a method that is not declared, but no step can cause a notice that is not.
+            let mut schema =
+                form.key(field)?.json_schema(field == "method" && matches!(*name, "notice" | "callback"));
+            schema["anyOf"] = json!([named("pattern")]);
+            Some((field.to_owned(), schema))
+        };
+        let mut fields = closed(event_pattern::fields_of(name)?.into_iter().filter_map(field).collect());
         (fields["type"], fields["patternProperties"]) = (json!(["object", "null"]), json!({ "^\\$": {} }));
+        let payloads = match *name {
+            "notice" => declared::payloads(&declarations.notices, "params"),
+            "callback" => declared::payloads(&declarations.callbacks, "params"),
+            "request" => declared::payloads(&declarations.params, "params"),
+            "reply" => declared::payloads(&declarations.results, "result"),
+            _ => Vec::new(),
+        };
+        all_of(&mut fields, payloads);
         Some(((*name).to_owned(), described(summary, fields)))
     });
-    let notes =
-        subject.notes.iter().map(|note| (note.id.clone(), described(&note.summary, named("pattern"))));
+    let notes = subject.notes.iter().map(|note| {
+        let mut schema = described(&note.summary, named("pattern"));
+        merge(&mut schema, event_form(subject, &note.id).json_schema(false));
+        (note.id.clone(), schema)
+    });
     let mut kinds: Properties = built_in.chain(notes).collect();
     let names = Vec::from_iter(kinds.keys().cloned());
     kinds.extend(properties(EVENT_KEYS));
@@ -190,7 +259,7 @@ fn word_or_map(words: Properties) -> [Value; 2] {
     [json!({ "enum": Vec::from_iter(words.keys()) }), closed(words)]
 }
 
-fn definitions(subject: &Subject) -> Value {
+fn definitions(subject: &Subject, extension: Extension) -> Value {
     let [operation, targeted] = word_or_map(
         operations().map(|(name, summary)| (name.to_owned(), json!({ "description": summary }))).collect(),
     );
@@ -202,17 +271,19 @@ fn definitions(subject: &Subject) -> Value {
         };
         ((*name).to_owned(), described(summary, argument))
     };
-    let generated = Vec::from_iter(GENERATORS.iter().map(|(name, _)| json!({ "required": [name] })));
+    let generators = GENERATORS.iter().map(|(name, _)| *name).chain([crate::files::BESIDE]);
+    let generated = Vec::from_iter(generators.map(|name| json!({ "required": [name] })));
     let programs = Vec::from_iter(subject.programs.iter().map(|program| &program.name));
     let sections: Properties =
-        subject.declared.settings.iter().map(|(key, form)| (key.clone(), offered(form))).collect();
+        subject.declared.settings.iter().map(|(key, form)| (key.clone(), form.json_schema(true))).collect();
     json!({
         "deferred": { "anyOf": [{ "type": "string", "pattern": "\\$" }, { "type": "object", "anyOf": generated }] },
         "duration": {
             "anyOf": [{ "type": "string", "pattern": "^\\s*[0-9.]+\\s*[a-z]+\\s*$" }, { "const": 0 }],
             "examples": ["20ms", "3s", "2m"],
         },
-        "step": step(subject),
+        "step": step(subject, extension),
+        "error": declared::error(subject.declared.error.clone()),
         "event": event(subject),
         "pattern": pattern(),
         "operations": {

@@ -1,7 +1,7 @@
 //! One seed's scenario: some of the subject's workloads woven together, with faults among them.
 //!
 //! Each seed leaves whole workloads and kinds of fault out (Groce and others, "Swarm Testing",
-//! 2012), since a run that does a little of everything reaches the depths of nothing.
+//! 2012), since a run that does a little of everything rarely gets deep into anything.
 
 use crate::subject::{Workload, merge};
 use crate::{Plan, Subject};
@@ -93,7 +93,7 @@ fn disturb_machine(groups: &mut Vec<Vec<Value>>, rng: &mut Rng) {
     }
 }
 
-/// Puts faults among groups of steps, at the sites and victims of `own`.
+/// Inserts fault steps between the groups of steps. They aim at the operations and processes that `own` lists.
 pub(super) fn with_faults(mut groups: Vec<Vec<Value>>, own: &mut Plan, main: &str) -> Vec<Vec<Value>> {
     own.victim(main);
     let (sites, victims) = (own.sites.clone(), own.victims.clone());

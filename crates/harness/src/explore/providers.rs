@@ -74,7 +74,7 @@ fn reply(number: usize, rng: &mut Rng) -> Value {
     }
 }
 
-/// Changes where reads end, when they come and how they are spelt.
+/// A message rule that changes how messages are split, timed or spelt, but not what they say.
 fn pace(rng: &mut Rng) -> Value {
     let (action, times) = match rng.below(6) {
         0 | 1 => (json!({ "split": "random" }), 20),

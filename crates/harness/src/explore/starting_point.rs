@@ -20,7 +20,7 @@ use sessim_world::units::show_duration;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-/// What stands in for an expectation, which may have waited for something.
+/// The pause that replaces a dropped expectation, since that may have been waiting for something.
 const PAUSE: &str = "100ms";
 
 /// One variant of a written scenario.
@@ -111,7 +111,7 @@ impl StartingPoint {
             let story = with_faults(groups, &mut plan, &setup.subject.main).concat();
             self.document(seed, [steps.clone(), story, vec!["settle".into()]].concat(), true)
         });
-        // A step may have needed one that has gone.
+        // A step may depend on one that was dropped, so the result has to load.
         let loads = |document: &Value| Loader::new(&setup.subject).value("", document.clone()).is_ok();
         disturbed.into_iter().find(loads).unwrap_or(rescheduled)
     }

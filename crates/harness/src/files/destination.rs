@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// As on Linux.
 const LINKS_MAX: usize = 40;
-/// More than any file that is recognised by all of its text, and not by its start.
+/// How much of a file is read to recognise it. Any of ours that is longer is recognised by its start.
 const READ_MAX: u64 = 8 << 20;
 
 pub(super) enum Destination {
@@ -60,7 +60,7 @@ pub fn is_same_destination(one: &Path, other: &Path) -> bool {
     )
 }
 
-/// Refuses a file that holds anything but `what` we write there, as `is_ours` tells from its text.
+/// Refuses to replace a file unless it is empty or `is_ours` accepts its text. `what` names our kind of file.
 pub fn check_replaceable(path: &Path, what: &str, is_ours: impl Fn(&str) -> bool) -> Result<(), String> {
     if is_stream(path) || !path.exists() {
         return Ok(());

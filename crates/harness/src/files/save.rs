@@ -17,7 +17,7 @@ pub enum Readers {
 }
 
 impl Readers {
-    /// Those of a file whose content is to be repeated.
+    /// The readers of an existing file, for a new file that will repeat its contents.
     pub fn of(path: &Path) -> Self {
         if path.metadata().is_ok_and(|found| found.mode() & 0o077 == 0) { Self::Owner } else { Self::Anyone }
     }
@@ -45,7 +45,7 @@ pub fn save(path: &Path, contents: impl AsRef<[u8]>, readers: Readers) -> Result
     let contents = contents.as_ref();
     let write = |stream: &mut dyn Write| stream.write_all(contents).and_then(|()| stream.flush());
     let written = Destination::of(path).and_then(|destination| match destination {
-        // Opened anew they would have a position of their own, and what is printed next would overwrite this.
+        // Reopening stdout would give it a second file position, and later output would overwrite this text.
         Destination::Descriptor(1) => write(&mut io::stdout()),
         Destination::Descriptor(2) => write(&mut io::stderr()),
         Destination::Descriptor(_) | Destination::Device => {
@@ -61,7 +61,7 @@ fn save_file(path: &Path, contents: &[u8], readers: Readers) -> io::Result<()> {
     let file =
         draft(path, contents, if earlier.is_some() || readers == Readers::Owner { 0o600 } else { 0o666 })?;
     if let Some(earlier) = earlier {
-        // Only root may give a file away, and only root needs to.
+        // Only root can keep another user as the owner, and for anyone else the owner stays the same anyway.
         let _ = fchown(file.as_file(), Some(earlier.uid()), Some(earlier.gid()));
         file.as_file().set_permissions(earlier.permissions())?;
     }

@@ -11,7 +11,7 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|ending| endings.iter().any(|wanted| ending.eq_ignore_ascii_case(wanted)))
 }
 
-/// Such files, down to `depth`, but for hidden ones such as editors leave. A link to a folder is followed
+/// The files with these endings, down to `depth`, leaving out hidden ones. A link to a folder is followed
 /// if it leads somewhere new. What cannot be looked into is listed too, so that reading it says why.
 pub fn ending_in(endings: &[&str], folder: &Path, depth: usize) -> Vec<PathBuf> {
     let is_shown = |name: &OsStr| !name.as_encoded_bytes().starts_with(b".") && name != "node_modules";

@@ -1,4 +1,4 @@
-//! Takes a server's requests, responses and events through message rules, for both drivers.
+//! Passes an HTTP server's requests, responses and events through message rules, in scenarios and under `wrap`.
 
 use std::cell::RefCell;
 use std::io;
@@ -41,7 +41,7 @@ enum Part {
 }
 
 impl Exchange {
-    /// A host that has hung up misses it.
+    /// Sends a part of the response. If the host has hung up, the part is dropped.
     async fn put(&self, part: Part) {
         let _ = self.parts.send(part).await;
     }
@@ -57,7 +57,7 @@ impl Exchange {
     }
 }
 
-/// What a gateway needs of its driver.
+/// What the gateway needs from the code that runs it: the simulator's relay, or the real interposer.
 pub trait Driver {
     /// Where the provider thinks that it listens.
     fn address(&self) -> std::net::SocketAddr;
@@ -123,7 +123,7 @@ impl Gateway {
         }
     }
 
-    /// That exchange, or else every open event stream.
+    /// The exchange that `link` names or, with no link, every open event stream.
     fn exchanges(&self, link: Option<Link>) -> Vec<Link> {
         link.map_or_else(|| self.event_streams.borrow().clone(), |link| vec![link])
     }
@@ -236,7 +236,7 @@ fn body_value(body: &[u8]) -> Value {
     if body.is_empty() { Value::Null } else { decode(body) }
 }
 
-/// Headers for a body whose length faults may have changed, and that we must be able to read.
+/// The headers without those on length and encoding, since a fault may resize the body and rules must read it.
 fn unframed(headers: Option<&HeaderMap>) -> HeaderMap {
     let json =
         || HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);

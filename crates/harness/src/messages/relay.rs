@@ -1,5 +1,5 @@
-//! The driver of message rules on a [`World`]: it performs each effect in the task that brought
-//! the occurrence.
+//! Applies message rules inside a [`World`]. Each effect is performed by the task that read the message
+//! or met the moment.
 
 use super::gateway::{Driver, Gateway, Link, leave_gap};
 use serde_json::{Value, json};
@@ -47,7 +47,7 @@ struct Relay {
     front: Rc<Front>,
     setting: Setting,
     engine: RefCell<Engine<Link>>,
-    /// The way to each side, until it is closed.
+    /// The writer to the host and the one to the provider, each `None` once it is closed.
     pipes: [Mutex<Option<Writer>>; 2],
     /// Whether each side has stopped reading.
     is_deaf: [Cell<bool>; 2],
@@ -57,7 +57,7 @@ struct Relay {
     program_ending: OnceCell<Ending>,
     /// How the whole process is to end, now.
     ending: OnceCell<Ending>,
-    /// Tells of a change in any of the above.
+    /// Notified whenever one of the fields above changes.
     changed: Notify,
 }
 
@@ -195,7 +195,7 @@ impl Relay {
     async fn carry(self: Rc<Self>, output: Reader, start: oneshot::Sender<()>) {
         self.reach(Moment::Start).await;
         if self.setting.stand_in.is_some() {
-            // A real one takes a moment to start, in which its host reads what a rule has printed.
+            // A real provider takes a moment to start, which lets its host read what a rule on `start` has printed.
             self.world.sleep(Duration::from_millis(1)).await;
         }
         self.until(|| (!self.is_stopped()).then_some(())).await;
@@ -260,7 +260,7 @@ impl Relay {
         self.clone().carry_out(passage).await
     }
 
-    /// Says whether the occurrence should take its course.
+    /// Performs a passage's effects. Returns whether the message or moment should then go on as usual.
     fn carry_out(self: Rc<Self>, mut passage: Passage<Link>) -> LocalFuture<bool> {
         Box::pin(async move {
             loop {
@@ -392,7 +392,7 @@ impl Driver for Relay {
     }
 }
 
-/// A firing in words.
+/// The trace event that tells of a rule's firing.
 fn fault(name: &str, rule: usize, action: String, passage: &Passage<Link>) -> EventKind {
     let (occasion, target) = match &passage.message {
         Some(Message { from: Side::Host, value, .. }) => (format!("input {}", brief(value, 100)), "input"),

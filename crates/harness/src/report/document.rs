@@ -40,7 +40,7 @@ pub struct Report {
     /// One of the errors is in the user's input.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub bad_input: bool,
-    /// It is meant to hold every shard.
+    /// It was made by `merge`, so a missing shard keeps it from passing.
     #[serde(skip)]
     pub is_merged: bool,
     /// What one command adds, such as `isolation` or `orphans`.

@@ -19,7 +19,7 @@ impl Report {
             let (report, document) = Self::read(path)?;
             let refuse = |cause: String| format!("{}: {cause}", path.display());
             let identities = Vec::from_iter(report.results.iter().filter_map(identity));
-            // Shards that ended early for one cause have equal documents.
+            // Two shards that failed to start for one reason have identical reports, and are no duplicates.
             let has_results = report.exploration.is_some() || !report.results.is_empty();
             merged.add(report).map_err(refuse)?;
             if let Some(first) = documents.insert(document, path).filter(|_| has_results) {
@@ -95,7 +95,7 @@ impl Report {
     }
 }
 
-/// A result's id, and what it shares only with a copy or a repeat of itself.
+/// The key by which a result that is given twice is recognised.
 fn identity(outcome: &Outcome) -> Option<(String, String)> {
     let Outcome { id, suite, file, seed, variant, digest, runs, verdict, wall_ms, .. } = outcome;
     // A digest names a run within a suite. Without both, only its exact time tells one run from another.

@@ -9,7 +9,8 @@ mod outcome;
 pub(crate) mod secrets;
 pub mod terminal;
 mod totals;
+mod trace_text;
 
 pub use document::{Exploration, Report};
-pub use outcome::{Level, Line, Outcome, SavedTimeline, Speaker, Trace, Verdict};
+pub use outcome::{Level, Line, Outcome, PAYLOAD_ROOM, RunSummary, SavedTimeline, Speaker, Trace, Verdict};
 pub use totals::{Judged, Totals};

@@ -1,10 +1,13 @@
 //! The verdict on one scenario or check, with all that explains it.
 
 use serde::{Deserialize, Serialize};
-use sessim_wire::text::Problem;
+use sessim_wire::text::{Problem, Room};
 use sessim_world::trace::Event;
 use std::fmt;
 use std::ops::Not;
+
+/// How much of one message or payload a report keeps.
+pub const PAYLOAD_ROOM: Room = Room { text: 2 << 10, items: usize::MAX, total: 8 << 10 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -53,17 +56,20 @@ pub struct Outcome {
     /// What a reader should know, whatever the verdict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// All that fired.
+    /// The ids of all the invariants that fired.
     pub invariants: Vec<String>,
     pub file: Option<String>,
     pub runs: u64,
     pub simulated_ms: u64,
-    /// How many variants its sweeps covered under the first seed.
+    /// How many variants its sweeps covered under the first seed, but for clean runs, which only count points.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub points: Option<usize>,
     /// The variant that failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
+    /// With `--keep-going`, every run that did not pass.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_runs: Vec<RunSummary>,
     /// Invariants that this target cannot give the events for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<String>,
@@ -112,6 +118,26 @@ pub struct Outcome {
     /// The trace as the HTML report holds it, which takes far less room.
     #[serde(skip)]
     pub timeline: Option<SavedTimeline>,
+    /// More runs as the HTML report holds them, each with the name that the page finds it by.
+    #[serde(skip)]
+    pub other_runs: Vec<(&'static str, String)>,
+}
+
+/// One run of a sweep, or of several seeds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunSummary {
+    pub verdict: Verdict,
+    pub seed: u64,
+    /// What `--variant` takes.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub variant: String,
+    /// The operation at which the swept fault or hold acted.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub point: String,
+    /// The first line of its failure.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
 }
 
 #[derive(Clone, Debug)]
@@ -166,7 +192,7 @@ pub struct Trace {
     pub failures: Vec<(usize, String)>,
     /// The program that takes the requests.
     pub main: String,
-    /// The programs that answer callbacks, each after the start of the methods that it answers.
+    /// For each program that answers callbacks: the prefix of the methods that it answers, and its name.
     pub answerers: Vec<(String, String)>,
 }
 

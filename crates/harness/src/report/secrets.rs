@@ -1,13 +1,13 @@
 //! Takes the secrets out of a result, before any form of it is written.
 
-use super::{Outcome, Trace};
+use super::{Outcome, RunSummary, Trace};
 use serde_json::{Value, json};
 use sessim_wire::redact::Redactor;
 use sessim_world::trace::{Event, EventKind};
 
 impl Outcome {
-    /// It learns from the exchange first, since a message only quotes parts of that. A run's events must have
-    /// been through `redact_events` before they were quoted.
+    /// The exchange is redacted first, so that secrets in it are known when the message quotes only a part of them.
+    /// A run's events must have been through `redact_events` before they were quoted.
     pub fn redact(&mut self, redactor: &Redactor) {
         self.trace.iter_mut().for_each(|trace| trace.redact(redactor));
         let lines = self.exchange.iter().map(|line| (line.from.to_string(), format!("{}\n", line.text)));
@@ -21,12 +21,21 @@ impl Outcome {
         let texts = texts.chain(&mut self.variant);
         let texts = texts.chain(self.details.iter_mut().map(|(_, text)| text)).chain(&mut self.events);
         texts.for_each(|text| *text = redactor.text(text).into_owned());
+        self.failed_runs.iter_mut().for_each(|run| run.redact(redactor));
         self.problem = self.problem.as_ref().map(|problem| problem.redacted(redactor));
     }
 }
 
+impl RunSummary {
+    pub(crate) fn redact(&mut self, redactor: &Redactor) {
+        for text in [&mut self.variant, &mut self.point, &mut self.message] {
+            *text = redactor.text(text).into_owned();
+        }
+    }
+}
+
 impl Trace {
-    fn redact(&mut self, redactor: &Redactor) {
+    pub(crate) fn redact(&mut self, redactor: &Redactor) {
         let texts = self.steps.iter_mut().chain(self.failures.iter_mut().map(|(_, text)| text));
         texts.for_each(|text| *text = redactor.text(text).into_owned());
     }
@@ -39,7 +48,7 @@ fn text_of(kind: &mut Value) -> Option<&mut Value> {
     fields.get_mut("text").filter(|text| !text.is_null())
 }
 
-/// Each pipe, and each kind of event of each process, is a stream in which a secret may be cut.
+/// A secret may be split across events, so each pipe, and each kind of event of a process, is redacted as one stream.
 pub(crate) fn redact_events(events: &mut [Event], redactor: &Redactor) {
     let mut said = Vec::new();
     for event in events.iter() {

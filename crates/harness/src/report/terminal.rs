@@ -1,11 +1,15 @@
 //! Reports as text for people.
 
 use super::{Exploration, Report};
-use crate::report::{Outcome, Verdict};
+use crate::report::{Outcome, RunSummary, Verdict};
 use std::fmt::Write;
 use std::io::IsTerminal;
 
+pub use super::trace_text::trace;
 pub use sessim_wire::text::plain;
+
+/// How many of a scenario's failed runs are listed. The JSON has them all.
+const FAILED_RUNS_SHOWN: usize = 40;
 
 /// Colour is for terminals only, and `NO_COLOR` turns it off there.
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -30,11 +34,14 @@ fn is_bad(outcome: &Outcome) -> bool {
 /// One line for one result.
 pub fn line(outcome: &Outcome, colour: bool) -> String {
     let mut line = format!("{} {}", badge(outcome.verdict, colour), plain(&outcome.id));
-    let points = outcome.points.map(|points| format!("{points} points"));
+    let points = outcome.points.map(|points| format!("{points} point{}", if points == 1 { "" } else { "s" }));
+    let failed = (!outcome.failed_runs.is_empty() && outcome.runs > 1)
+        .then(|| format!("{} of {} runs failed", outcome.failed_runs.len(), outcome.runs));
     let message = outcome.message.lines().next().filter(|_| !is_bad(outcome)).map(plain);
     for remark in [
         outcome.level.map(|level| level.to_string()).filter(|_| outcome.verdict != Verdict::Pass),
         points,
+        failed,
         message,
     ]
     .into_iter()
@@ -82,10 +89,37 @@ pub fn failure(outcome: &Outcome, colour: bool) -> String {
         out.push('\n');
         outcome.events.iter().for_each(|event| out.push_str(&format!("    {}\n", plain(event))));
     }
+    out += &failed_runs(outcome);
     if let Some(replay) = &outcome.replay {
         let _ = writeln!(out, "\n  replay: {}", plain(replay));
     }
     out
+}
+
+/// The runs that `--keep-going` found, under the message that they share.
+fn failed_runs(Outcome { failed_runs, runs, .. }: &Outcome) -> String {
+    if failed_runs.is_empty() || *runs < 2 {
+        return String::new();
+    }
+    let name = |run: &RunSummary| match (run.variant.as_str(), run.seed) {
+        (variant, 0) if !variant.is_empty() => variant.to_owned(),
+        (variant, seed) => format!("seed {seed} {variant}"),
+    };
+    let mut shown = Vec::from_iter(failed_runs.iter().take(FAILED_RUNS_SHOWN));
+    shown.sort_by_key(|run| failed_runs.iter().position(|first| first.message == run.message));
+    let width = shown.iter().map(|run| name(run).len()).max().unwrap_or_default();
+    let mut out = format!("\n  failed in {} of {runs} runs:\n", failed_runs.len());
+    for alike in shown.chunk_by(|a, b| a.message == b.message) {
+        let _ = writeln!(out, "    {}", alike[0].message);
+        for run in alike {
+            let _ = writeln!(out, "      {}", format!("{:width$}  {}", name(run), run.point).trim_end());
+        }
+    }
+    if failed_runs.len() > shown.len() {
+        let _ =
+            writeln!(out, "    and {} more, which --json and --report list", failed_runs.len() - shown.len());
+    }
+    plain(&out)
 }
 
 fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
@@ -182,6 +216,7 @@ pub fn totals(report: &Report) -> String {
     } else {
         String::new()
     };
-    let _ = writeln!(out, " ({} runs{simulated} in {:.2}s)", report.runs, report.wall_ms as f64 / 1000.0);
+    let runs = if report.runs == 1 { "1 run".to_owned() } else { format!("{} runs", report.runs) };
+    let _ = writeln!(out, " ({runs}{simulated} in {:.2}s)", report.wall_ms as f64 / 1000.0);
     out
 }

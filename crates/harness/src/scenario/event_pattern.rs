@@ -99,12 +99,12 @@ pub fn fields(event: &Event) -> Value {
     shown.into()
 }
 
-/// One of [`fields`], without a copy of the others where that can be done.
+/// One field, as [`fields`] would give it. It avoids copying the whole event where it can.
 pub(crate) fn field<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
     field_in_place(event, key).or_else(|| Some(Cow::Owned(fields(event).get_mut(key)?.take())))
 }
 
-/// One of [`fields`], if it is there and is among the commonest.
+/// The commonest fields, read straight from the event. `None` for any other, or if it is absent.
 fn field_in_place<'a>(event: &'a Event, key: &str) -> Option<Cow<'a, Value>> {
     use EventKind::*;
     let field = match (&event.kind, key) {
@@ -229,7 +229,7 @@ impl EventPattern {
         decided.then(|| saved.append(&mut caught)).map(|()| true)
     }
 
-    /// How an event that this concerns differs, and how deep in the difference is.
+    /// How an event of the right kind and process differs from the pattern, and how deep the difference lies.
     pub(crate) fn difference(&self, event: &Event) -> Option<(usize, String)> {
         let view = view(event);
         let mismatch = pattern::check(&self.rest, Some(&view), &mut Saved::new()).err()?;

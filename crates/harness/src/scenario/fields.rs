@@ -43,6 +43,36 @@ pub enum Shape {
     Settings,
 }
 
+impl Shape {
+    pub fn in_words(self) -> String {
+        let words = match self {
+            Self::CountOr(word) => return format!("number or `{word}`"),
+            Self::OneOf(words) => return format!("`{}`", words.join("`, `")),
+            Self::Text => "text",
+            Self::Texts => "list of texts",
+            Self::Flag => "`true` or `false`",
+            Self::Count => "number",
+            Self::Duration => "duration",
+            Self::Size => "size",
+            Self::Mode => "octal mode",
+            Self::Path => "path",
+            Self::Any => "any",
+            Self::Map | Self::Programs | Self::Scripts | Self::Files | Self::Settings => "map",
+            Self::Pattern => "pattern",
+            Self::Event => "event",
+            Self::Events => "event or list",
+            Self::Ops => "operations",
+            Self::Action => "action",
+            Self::Steps => "list of steps",
+            Self::NewName => "new name",
+            Self::Name => "name",
+            Self::Names => "list of names",
+            Self::Process => "process",
+        };
+        words.to_owned()
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
@@ -95,6 +125,14 @@ pub const HEADER: &[Field] = &[
         Shape::Flag,
         "Passes over steps that cannot be carried out, so that only expectations and invariants judge.",
     ),
+];
+
+/// The keys that may stand beside an event's kind.
+pub const EVENT_KEYS: &[Field] = &[
+    Field::optional("by", Shape::Pattern, "The process that did it."),
+    Field::optional("pid", Shape::Pattern, "That process's pid."),
+    Field::optional("actor", Shape::Pattern, "The request on whose behalf it was done."),
+    Field::optional("at", Shape::Pattern, "When, in milliseconds since the run began."),
 ];
 
 /// The steps that `given` may hold besides the subject's fixtures, in the order they are taken.

@@ -2,7 +2,9 @@
 
 pub mod event_pattern;
 pub mod fields;
+mod gathered;
 pub mod load;
+pub mod nearest_pass;
 mod outcome;
 pub mod run;
 pub mod runner;

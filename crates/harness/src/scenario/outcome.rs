@@ -1,14 +1,29 @@
 //! What a run puts in its scenario's outcome.
 
-use super::Variant;
 use super::run::{Failure, Run, transcript};
+use super::{Scenario, Variant};
 use crate::Subject;
 use crate::report::{Outcome, Trace, Verdict};
+use sessim_wire::redact::Redactor;
 use sessim_wire::text::Problem;
 use sessim_world::trace::{Event, EventKind};
 
 /// How many events are shown before a failure.
 const EVENTS_SHOWN: usize = 12;
+
+impl Scenario {
+    /// The redactor for its runs, if they need one. A secret can enter a simulated run only through its scenario,
+    /// and the tokens that a run makes up are kept, since they help to explain a failure.
+    pub(super) fn redactor(&self, is_simulated: bool) -> Option<Redactor> {
+        let redactor = if is_simulated { Redactor::default() } else { Redactor::shared().clone() };
+        redactor.learn("", &self.document);
+        // It may have inherited steps through `like` or `after`, which its own document does not hold.
+        for step in self.variants.iter().take(1).flat_map(|variant| &variant.steps) {
+            redactor.learn("", &serde_json::json!(step.args));
+        }
+        (!is_simulated || redactor.knows_a_secret()).then_some(redactor)
+    }
+}
 
 impl Trace {
     pub fn of(run: Run, variant: &Variant, subject: &Subject) -> Self {
@@ -39,14 +54,14 @@ fn failed_at(run: &Run) -> Option<usize> {
 }
 
 impl Outcome {
-    /// Takes on the place and the notes of `failure`.
+    /// Copies the place and the notes of `failure` into this outcome.
     pub(super) fn point_at(&mut self, failure: &Failure) {
         self.problem = failure.origin.as_ref().map(|origin| origin.key_problem(&failure.message));
         self.at = self.problem.as_ref().map(Problem::place);
         self.details.extend(failure.notes.iter().map(|(label, text)| ((*label).to_owned(), text.clone())));
     }
 
-    /// Takes on the failure of `run`.
+    /// Makes this outcome describe the failure of `run`.
     pub fn fail_with(&mut self, run: &Run, subject: &Subject) {
         let violations =
             run.violations.iter().map(|violation| format!("{}: {}", violation.id, violation.message));

@@ -1,12 +1,11 @@
 //! One scenario over all its variants, points, orders and seeds.
 
-use super::run::{self, Coverage, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism};
+use super::gathered::Gathered;
+use super::run::{self, INTERRUPTED, Run, SWEEP_RUNS_MAX, Setup, SweepBranch, Target, determinism};
 use super::snapshot::Snapshots;
 use super::thread_pool::{Heartbeat, Lost, ThreadPool};
 use super::{Scenario, Variant};
-use crate::report::secrets::redact_events;
-use crate::report::{Outcome, Trace, Verdict};
-use sessim_wire::redact::Redactor;
+use crate::report::{Outcome, Verdict};
 use sessim_world::sim::FIXED_SEED;
 use std::fmt::Write;
 use std::ops::{ControlFlow, RangeInclusive};
@@ -27,20 +26,12 @@ pub struct ScenarioRunner {
     pub variant: Option<String>,
     pub snapshots: Snapshots,
     pub keep_traces: bool,
+    /// Goes on past a run that does not pass, and lists all such runs.
+    pub keep_going: bool,
     /// Runs the first variant twice, to catch randomness that the seed does not control.
     pub recheck: bool,
     /// Once it is set, no further run starts.
     pub interrupted: Arc<AtomicBool>,
-}
-
-/// What has been gathered over a scenario's runs.
-struct Gathered {
-    /// If its runs may hold a secret.
-    redactor: Option<Redactor>,
-    outcome: Outcome,
-    digests: Vec<u8>,
-    coverage: Coverage,
-    transcript: Option<String>,
 }
 
 /// The seeds that a first seed and a count ask for. With neither, each scenario has its own.
@@ -80,25 +71,24 @@ impl ScenarioRunner {
             && self.setup.defects.is_empty()
             && matches!(self.setup.target, Target::Sim);
         let outcome = Outcome { seed: Some(*seeds.start()), ..self.blank(scenario) };
-        let mut gathered = Gathered {
-            outcome,
-            redactor: self.redactor(scenario),
-            digests: Vec::new(),
-            coverage: Coverage::default(),
-            transcript: (is_plain && self.snapshots.wants(&scenario.source)).then(String::new),
-        };
+        let redactor = scenario.redactor(matches!(self.setup.target, Target::Sim));
+        let mut gathered = Gathered::new(outcome, redactor, self.keep_traces, self.keep_going);
+        gathered.transcript = (is_plain && self.snapshots.wants(&scenario.source)).then(String::new);
         match scenario.needs_fake(&self.setup.subject).or_else(|| self.reason_to_skip(scenario)) {
             Some(reason) => (gathered.outcome.verdict, gathered.outcome.message) = (Verdict::Skip, reason),
             None if seeds
                 .into_iter()
                 .try_for_each(|seed| self.sweep(scenario, seed, heartbeat, &mut gathered))
-                .is_break() => {}
+                .is_break()
+                || gathered.outcome.verdict != Verdict::Pass => {}
             None => {
                 let digest = <[u8; 8]>::try_from(&gathered.digests[..])
                     .map_or_else(|_| xxhash_rust::xxh3::xxh3_64(&gathered.digests), u64::from_be_bytes);
                 gathered.outcome.digest = Some(format!("{digest:016x}"));
-                // One variant alone is not the sweep.
-                if let Some(gap) = gathered.coverage.gap().filter(|_| self.variant.is_none()) {
+                // A sweep must cover some point, unless `--variant` asked for one run of it alone.
+                if let Some(gap) =
+                    std::mem::take(&mut gathered.coverage).gap().filter(|_| self.variant.is_none())
+                {
                     let outcome = &mut gathered.outcome;
                     (outcome.verdict, outcome.message) = (gap.verdict, gap.message.clone());
                     outcome.point_at(&gap);
@@ -107,21 +97,7 @@ impl ScenarioRunner {
                 }
             }
         }
-        gathered.redactor.iter().for_each(|redactor| gathered.outcome.redact(redactor));
-        Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..gathered.outcome }
-    }
-
-    /// A secret can enter a simulated run only through its scenario. The tokens that a run makes up are
-    /// evidence, and stay.
-    fn redactor(&self, scenario: &Scenario) -> Option<Redactor> {
-        let is_simulated = matches!(self.setup.target, Target::Sim);
-        let redactor = if is_simulated { Redactor::default() } else { Redactor::shared().clone() };
-        redactor.learn("", &scenario.document);
-        // It may have more steps from the scenario that it is like.
-        for step in scenario.variants.iter().take(1).flat_map(|variant| &variant.steps) {
-            redactor.learn("", &serde_json::json!(step.args));
-        }
-        (!is_simulated || redactor.knows_a_secret()).then_some(redactor)
+        Outcome { wall_ms: started.elapsed().as_micros() as f64 / 1000.0, ..gathered.finish() }
     }
 
     /// The outcome of a scenario whose thread never came back.
@@ -154,7 +130,7 @@ impl ScenarioRunner {
         Some(format!("only the simulator can run it: {}", scenario.variants.iter().find_map(reason)?))
     }
 
-    /// Runs all variants under one seed, and breaks at the first that does not pass.
+    /// Runs all variants under one seed, and breaks if no more are to run.
     fn sweep(
         &self,
         scenario: &Scenario,
@@ -162,7 +138,7 @@ impl ScenarioRunner {
         heartbeat: &Heartbeat,
         gathered: &mut Gathered,
     ) -> ControlFlow<()> {
-        let mut runs = 0;
+        let (mut runs, mut clean_runs) = (0, 0);
         for (position, variant) in scenario.variants.iter().enumerate() {
             let first = self
                 .variant
@@ -171,9 +147,7 @@ impl ScenarioRunner {
             let mut pending = Vec::from_iter(first);
             while let Some(branch) = pending.pop() {
                 if self.interrupted.load(Ordering::Relaxed) {
-                    (gathered.outcome.verdict, gathered.outcome.message) =
-                        (Verdict::Inconclusive, INTERRUPTED.to_owned());
-                    return ControlFlow::Break(());
+                    return gathered.give_up(INTERRUPTED.to_owned());
                 }
                 heartbeat.beat(seed, &branch.label(&variant.label));
                 let mut run = run::run(&self.setup, variant, seed, &branch);
@@ -190,6 +164,7 @@ impl ScenarioRunner {
                 } else if run.failure.is_none() {
                     run.failure = run.coverage.missed_point.take();
                 }
+                let point = run.coverage.point.take();
                 if !variant.best_effort {
                     gathered.coverage.add(std::mem::take(&mut run.coverage));
                 }
@@ -204,64 +179,30 @@ impl ScenarioRunner {
                     transcript.push_str(&run::story(variant, &run.events, &self.setup.subject.main));
                 }
                 runs += 1;
-                self.count(variant, &branch, run, gathered)?;
+                clean_runs += usize::from(branch.is_clean(&run));
+                if gathered.outcome.runs == 0 && self.judges_nothing(variant, &run) {
+                    let note = "nothing judged this run: it expects nothing, and no invariant had a case";
+                    gathered.outcome.notes.push(note.into());
+                }
+                gathered.add(&self.setup.subject, variant, &branch, point, run)?;
                 if runs + pending.len() > SWEEP_RUNS_MAX {
-                    gathered.outcome.verdict = Verdict::Inconclusive;
-                    gathered.outcome.message =
-                        format!("the sweep needs more than the limit of {SWEEP_RUNS_MAX} runs; narrow it");
-                    return ControlFlow::Break(());
+                    return gathered.give_up(format!(
+                        "the sweep needs more than the limit of {SWEEP_RUNS_MAX} runs; narrow it"
+                    ));
                 }
             }
         }
         if runs > 1 {
-            gathered.outcome.points.get_or_insert(runs);
+            gathered.outcome.points.get_or_insert(runs - clean_runs);
         }
         ControlFlow::Continue(())
     }
 
-    /// Outside a best-effort scenario, each step must at least succeed.
+    /// Whether a run checked nothing at all. Only a best-effort one can, since elsewhere each step must succeed.
     fn judges_nothing(&self, variant: &Variant, run: &Run) -> bool {
         let totals = crate::report::Totals { judged: run.judged.clone(), runs: 1, ..Default::default() };
         variant.best_effort
             && !variant.steps.iter().any(|step| step.is_an_expectation())
             && crate::stock::why_unjudged(&self.setup.subject, &totals).is_some()
-    }
-
-    fn count(
-        &self,
-        variant: &Variant,
-        branch: &SweepBranch,
-        mut run: Run,
-        gathered: &mut Gathered,
-    ) -> ControlFlow<()> {
-        let outcome = &mut gathered.outcome;
-        outcome.runs += 1;
-        outcome.simulated_ms += run.elapsed().as_millis() as u64;
-        for id in &run.unchecked {
-            if !outcome.unchecked.contains(id) {
-                outcome.unchecked.push(id.clone());
-            }
-        }
-        if outcome.runs == 1 && self.judges_nothing(variant, &run) {
-            outcome
-                .notes
-                .push("nothing judged this run: it expects nothing, and no invariant had a case".into());
-        }
-        gathered.digests.extend(run.digest.to_be_bytes());
-        let passed = run.passed();
-        let is_quoted = !passed || (self.keep_traces && outcome.trace.is_none());
-        if let Some(redactor) = gathered.redactor.as_ref().filter(|_| is_quoted) {
-            redact_events(&mut run.events, redactor);
-        }
-        if !passed {
-            outcome.fail_with(&run, &self.setup.subject);
-            let turns = run.choices.iter().map(|choice| choice[0].clone()).collect();
-            outcome.variant = Some(SweepBranch { point: branch.point, turns }.label(&variant.label))
-                .filter(|label| !label.is_empty());
-        }
-        if self.keep_traces && (!passed || outcome.trace.is_none()) {
-            outcome.trace = Some(Trace::of(run, variant, &self.setup.subject));
-        }
-        if passed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }

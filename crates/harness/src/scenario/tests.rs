@@ -72,6 +72,7 @@ fn outcome_of(steps: &str, variant: Option<&str>) -> Outcome {
         snapshots: Snapshots::Ignore,
         interrupted: Default::default(),
         keep_traces: false,
+        keep_going: false,
         recheck: true,
     };
     runner.run(&scenario, &Heartbeat::default())
@@ -157,7 +158,7 @@ fn a_delay_ends_with_the_other_faults() {
 #[test]
 fn a_crash_sweep_names_the_point_that_fails_and_runs_it_alone() {
     let steps = "fault: { after: [file-open, file-write], nth: each, do: kill }, act: { as: x, do: write }";
-    assert_eq!(outcome_of(steps, None).points, Some(5));
+    assert_eq!(outcome_of(steps, None).points, Some(4));
     let steps = format!(
         "{steps}, expect: {{ file: one }}, never: {{ fault: {{ point: {{ $ends: file-open two }} }} }}"
     );
@@ -184,7 +185,7 @@ fn an_interleaving_sweep_covers_every_order() {
 #[test]
 fn a_split_sweep_covers_every_byte() {
     let steps = "start: puppet, fault: { by: puppet, before: pipe-read, do: { split: each } }, send: { to: puppet, raw: abcd }";
-    assert_eq!(outcome_of(steps, None).points, Some(4));
+    assert_eq!(outcome_of(steps, None).points, Some(3));
     let sizes = format!(
         "{steps}, expect: {{ events: {{ pipe-read: {{}}, by: puppet }}, are: [{{ size: 3 }}, {{ size: 1 }}] }}"
     );

@@ -39,7 +39,7 @@ struct Watched {
     position: Lost,
     since_beat: Stopwatch,
     pulse: Arc<Pulse>,
-    /// The turn that was last seen, and the watchdog's time when it was first seen.
+    /// The task poll that was last seen running, and the time at which it was first seen.
     seen: (Option<u64>, Duration),
 }
 
@@ -58,7 +58,7 @@ impl Watched {
         }
         let is_still = now.saturating_sub(self.seen.1) >= STILLNESS_MIN.max(watchdog / 2);
         let (verdict, cause) = match now > watchdog {
-            // A turn that is under way gets the time to show whether it ends.
+            // If a poll is running, it is watched a little longer, to tell a stuck task from a slow run.
             true if turn.is_none() || has_moved && was_in_overtime => {
                 (Verdict::Inconclusive, "the tested program is not stuck, and --watchdog gives it longer")
             }

@@ -26,11 +26,11 @@ pub(super) fn judge(history: &History, ruling: &mut Ruling) {
     }
 }
 
-/// The complaint about a request that has no answer, unless that is none of the subject's doing.
+/// The complaint about an unanswered request. `None` if the subject could not have answered it.
 fn silence(history: &History, request: &Request, server: &Life) -> Option<(usize, String)> {
     let (shutdown, events) = (history.shutdown?, history.events);
     if let Some((ended, status)) = server.ended.filter(|(ended, _)| *ended < shutdown) {
-        // It may have been on its way out, after a request to stop.
+        // The subject may have been exiting, after a request to stop.
         let mut just_now = events[..ended].iter().rev().take_while(|event| event.at == events[ended].at);
         let was_leaving =
             status.success() && just_now.any(|event| matches!(event.kind, EventKind::Reply { .. }));
@@ -55,7 +55,7 @@ fn silence(history: &History, request: &Request, server: &Life) -> Option<(usize
     Some((shutdown, format!("{} hangs: it has no answer after {waited}, though {though}", request.name())))
 }
 
-/// Whether the subject has been left waiting for something that lives on, and gives no sign of being stuck.
+/// Whether the subject is waiting for a process that is alive and silent, which it cannot tell from a slow one.
 pub(super) fn is_rightly_waiting(history: &History, server: &Life, now: usize) -> bool {
     let is_silent = |life: &Life| {
         life.tampered.is_some()

@@ -20,7 +20,7 @@ pub(super) fn judge(history: &History, ruling: &mut Ruling) {
         let name = &server.label.name;
         match server.ended {
             _ if server.tampered.is_some() => ruling.excuse(NOTHING_LEFT),
-            // Another rule speaks of the request that keeps it.
+            // An unanswered request is keeping it alive, and the rule about answers reports that.
             None if requests.any(|request| request.replies.is_empty()) => ruling.excuse(NOTHING_LEFT),
             None if is_rightly_waiting(history, server, end) => ruling.excuse(NOTHING_LEFT),
             None => {
@@ -37,7 +37,7 @@ pub(super) fn judge(history: &History, ruling: &mut Ruling) {
 }
 
 fn orphan(history: &History, server: &Life, end: usize) -> Option<String> {
-    // A pty is made to outlive its opener, and a fault's child or victim is the fault's doing.
+    // A pty is meant to outlive its opener, and a process that a fault started or froze is not the subject's leak.
     let is_ordered_to_stay = |life: &Life| match &history.events[life.began].kind {
         EventKind::Spawn { args, .. } => *args == HELPER_ARGS,
         _ => false,

@@ -23,7 +23,7 @@ struct Case<'a> {
     session: Option<&'a Value>,
     /// Its reply, or the end of the trace.
     until: usize,
-    /// The requests to the model that held it while it was open.
+    /// The requests to the model that contained this prompt while it was open.
     turns: Vec<&'a Turn<'a>>,
 }
 

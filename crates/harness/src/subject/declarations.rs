@@ -8,15 +8,28 @@ type Forms = BTreeMap<String, Form>;
 #[derive(Clone, Default)]
 pub(crate) struct Declarations {
     pub settings: Forms,
-    /// By method, as are the next three.
+    /// By method, as are the next four.
     pub params: Forms,
     pub results: Forms,
+    pub error_codes: Forms,
     pub notices: Forms,
     pub callbacks: Forms,
     pub note_fields: Forms,
     pub error: Option<Form>,
     pub messages: Option<Form>,
     pub runs_only_its_programs: bool,
+    /// A line about each notice, callback or program that has one.
+    pub summaries: BTreeMap<String, String>,
+}
+
+impl Declarations {
+    /// The error of a request that has one of these methods.
+    pub fn error_of(&self, methods: &[&str]) -> Option<Form> {
+        let codes: Option<Vec<Form>> = methods.iter().map(|it| self.error_codes.get(*it).cloned()).collect();
+        let Some(codes) = codes else { return self.error.clone() };
+        let error = self.error.clone().unwrap_or_else(|| "{ code, message: text, ... }".into());
+        Some(error.with("code", Form::union(codes).or("bad-request|unknown-method")))
+    }
 }
 
 /// Declarations. Each is optional, and lets a scenario's mistakes be refused before it runs: a
@@ -43,6 +56,18 @@ impl Subject {
     /// Declares the error of any request, as in `{ code: busy|timeout, message: text }`.
     pub fn error(mut self, error: impl Into<Form>) -> Self {
         self.declared.error = Some(error.into());
+        self
+    }
+
+    /// Declares the codes that one request can fail with, as in `busy|timeout`.
+    pub fn errors(mut self, method: &str, codes: impl Into<Form>) -> Self {
+        self.declared.error_codes.insert(method.to_owned(), codes.into());
+        self
+    }
+
+    /// Gives `explain` and editors a line about a notice, a callback or a program.
+    pub fn describe(mut self, name: &str, summary: &str) -> Self {
+        self.declared.summaries.insert(name.to_owned(), summary.to_owned());
         self
     }
 

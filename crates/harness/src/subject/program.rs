@@ -1,5 +1,6 @@
 use serde_json::Value;
 use sessim_fakes::declared::Declared;
+use sessim_fakes::documented::Introduction;
 use sessim_fakes::script::{Check, Script};
 use sessim_wire::form::Form;
 pub use sessim_wire::framing::Framing;
@@ -25,6 +26,7 @@ pub struct Program {
     pub(crate) has_model: bool,
     pub(crate) script: Option<Form>,
     pub(crate) orders: Option<Form>,
+    pub(crate) introduction: Introduction,
     pub(crate) remote: bool,
     pub(crate) callback_prefix: Option<String>,
     pub(crate) fixtures: Vec<(String, Option<String>)>,
@@ -50,6 +52,7 @@ impl Program {
             has_model: Declared::is_provider(main),
             script,
             orders,
+            introduction: Introduction::of(main),
             remote: false,
             callback_prefix: None,
             fixtures: Vec::new(),

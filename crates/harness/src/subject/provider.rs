@@ -38,7 +38,7 @@ impl Provider {
         }
     }
 
-    pub(super) fn fake(self) -> Program {
+    pub(crate) fn fake(self) -> Program {
         let name = self.executable();
         let program = match self {
             Self::Acp => Program::new(name, fakes::acp::main),

@@ -1,4 +1,4 @@
-//! What a subject gets without asking, and what it says to get more or less.
+//! The stock invariants and workload, which every subject gets by default, and the prompts that they judge.
 
 use crate::host_rule::HostRule;
 use crate::invariant::Kind;
@@ -75,7 +75,7 @@ impl Prompt {
 
 #[derive(Clone, Default)]
 pub(crate) struct Stock {
-    /// The subject wants none of it.
+    /// The subject has called `without_stock`.
     pub is_declined: bool,
     pub turned_off: BTreeSet<String>,
     pub prompts: Vec<Prompt>,

@@ -1,4 +1,4 @@
-//! The calls by which a subject gets more of what is stock, or less.
+//! The methods of `Subject` that configure the stock invariants and workload, or turn them off.
 
 use super::stock::{self, Stock};
 use super::{Prompt, Provider, Subject, requests};
@@ -58,7 +58,7 @@ impl Subject {
         self
     }
 
-    /// With nothing else to explore with, has the requests sent that declare no parameters.
+    /// If the subject has no workload, lets exploration send each request that declares no parameters.
     pub(super) fn send_requests_if_idle(&mut self) {
         if self.workloads.is_empty() {
             let bare = self.requests.iter().filter(|request| !self.declared.params.contains_key(&request.id));
@@ -76,7 +76,7 @@ impl Subject {
         }
     }
 
-    /// The stock, for a change that gives its workload something to send.
+    /// The stock, to add a prompt or a sample to. The first such addition also registers the stock workload.
     fn explored_stock(&mut self) -> &mut Stock {
         if self.stock.prompts.is_empty() && self.stock.samples.is_empty() {
             self.workloads.push((requests::NAME.to_owned(), requests::generate));

@@ -1,4 +1,4 @@
-//! Holds a value, a pattern or a JSON pointer against a form.
+//! Checks a value, a pattern or a JSON pointer against a form.
 
 use super::{ANY, Form};
 use crate::pattern::{self, list};
@@ -177,7 +177,7 @@ impl Judge<'_> {
         furthest.map_or(Ok(()), Err)
     }
 
-    /// Whether a misfit stands whatever the pending parts turn out to be.
+    /// Whether a misfit is certain, whatever values the variables in it turn out to have.
     fn is_sure(&self, misfit: &Misfit, value: &Value) -> bool {
         let is_plain = |key: &String| template::references(key).next().is_none();
         let at_fault = misfit.path.iter().try_fold(value, |around, key| {

@@ -1,9 +1,11 @@
 //! Declarations: which keys, words and types a value may have.
 
 mod derive;
+mod describe;
 mod judge;
 mod notation;
 
+pub use describe::only_keys;
 pub use judge::Judge;
 
 use crate::text::Misfit;
@@ -34,7 +36,8 @@ pub struct Form {
     has_more_words: bool,
     items: Option<Box<Form>>,
     keys: Option<Keys>,
-    /// If there are any, one of them must accept a value. They know of required keys and of units.
+    /// If there are any, one of them must accept a value. Unlike the rest of a form, they check required keys and
+    /// units.
     parsers: Vec<Parser>,
 }
 

@@ -3,12 +3,20 @@
 use super::Form;
 use std::fmt;
 
+impl std::str::FromStr for Form {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut reader = Reader(text);
+        let form = reader.form().filter(|_| reader.0.trim().is_empty());
+        form.ok_or_else(|| format!("the form `{text}` cannot be read from `{}` on", reader.0))
+    }
+}
+
 /// Panics if the text is no form: it is part of a program, not input.
 impl From<&str> for Form {
     fn from(text: &str) -> Self {
-        let mut reader = Reader(text);
-        let form = reader.form().filter(|_| reader.0.trim().is_empty());
-        form.unwrap_or_else(|| panic!("the form `{text}` cannot be read from `{}` on", reader.0))
+        text.parse().unwrap_or_else(|cause| panic!("{cause}"))
     }
 }
 

@@ -20,7 +20,7 @@ const LINES_MAX: usize = 50_000;
 const TAIL_SIZE_MIN: usize = 160;
 const TAIL_SIZE_NEAR: usize = 1024;
 const TAIL_SIZE_MAX: usize = 16 << 10;
-/// When there is no waiting any longer, so much of what may be a secret is taken for one.
+/// When a stream can wait no longer, the start of a possible secret is removed if it is at least this long.
 const BEGUN_SIZE_MIN: usize = 6;
 
 /// Codex and OpenCode put a piece under `delta`.
@@ -35,7 +35,7 @@ static LOOSE_PIECES: LazyLock<[Key; 5]> =
 static ID: LazyLock<Key> = LazyLock::new(|| Key::new("id"));
 static METHOD: LazyLock<Key> = LazyLock::new(|| Key::new("method"));
 static PART: LazyLock<Key> = LazyLock::new(|| Key::new("part"));
-/// What tells streams apart that run at once.
+/// The keys, such as a message's id, that tell apart streams that run at the same time.
 static NAMES: LazyLock<Vec<Key>> = LazyLock::new(|| {
     let names =
         "itemId item_id partID toolCallId parent_tool_use_id sessionId sessionID session_id session threadId";
@@ -94,7 +94,8 @@ fn stream_of(sender: &str, rest: &str, is_loose: bool) -> String {
     Vec::from_iter([sender].into_iter().chain(names)).join(" ")
 }
 
-/// Beside a piece, OpenCode may send all the text so far. If the piece was part of a secret, so is the end of that.
+/// OpenCode may send the whole text so far beside each piece. If the piece ends in part of a secret, that text does
+/// too.
 fn trim_text_so_far(redactor: &Redactor, json: &mut String) -> Option<()> {
     let place = DELTA.string(json).and(PIECES[0].string(json))?;
     let quoted = place.start - 1..=place.end;

@@ -6,7 +6,7 @@ use super::search::{Finds, Kind};
 
 /// Shorter values are too likely to occur by chance.
 const LENGTH_MIN: usize = 8;
-/// So much of a secret is removed where a mark says that the rest was cut.
+/// Where a text says that it was cut, this many characters of a secret's start or end are enough to remove.
 const END_SIZE: usize = 6;
 /// Past these a secret is still removed where its shape or its name shows.
 const LENGTH_MAX: usize = 16 << 10;

@@ -8,13 +8,13 @@ pub(super) const CLUES: [&str; 10] =
 
 const CERTAIN_ENDINGS: &str = "password passwords passwd passphrase secret apikey apikeys accesskey privatekey \
     secretkey secretkeybase";
-/// The word before `key`.
+/// Words that make `key` a secret when they come before it, as in `api_key`.
 const SECRET_KEYS: &str = "signing encryption master license auth client app service subscription ssh deploy \
     account consumer admin shared";
 const PLAIN_KEYS: &str = "cache sort primary foreign partition public pub idempotency row object map hot short \
     shortcut unique lookup group routing dedupe dedup storage translation config index hash range query state \
     message item parent project thread session s3 file";
-/// The word before `token`: of protocols, of parsers and of models.
+/// Words that make `token` no secret when they come before it, as in `progress_token` or `max_tokens`.
 const PLAIN_TOKENS: &str = "progress page paging pagination next prev previous continuation cursor sync cancel \
     cancellation resume resumption done result idempotency change delta fencing current first last start end stop \
     max min per eos bos pad unk sep cls mask spawn design semantic unexpected expected";
@@ -71,7 +71,7 @@ impl Secrecy {
         }
     }
 
-    /// What a map under this name hands to its member `key`.
+    /// How secret the member `key` is, in a map that stands under this name.
     pub fn handed_to(self, key: &str) -> Self {
         match self {
             Self::None | Self::Possible => Self::None,

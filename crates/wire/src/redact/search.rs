@@ -64,7 +64,7 @@ impl Finds<'_> {
     }
 }
 
-/// The searches that three bytes, in either case, may be the start of.
+/// A table from the first three bytes at a place, in either case, to the searches that could match there.
 #[derive(Clone)]
 struct Clues(Box<[u8; 1 << 16]>);
 
@@ -85,7 +85,7 @@ impl Clues {
         }
     }
 
-    /// The next place that has any. All of a recording passes through this loop.
+    /// The next place at which some search could match. Every byte of a recording passes through this loop.
     fn next(&self, text: &[u8], mut at: usize) -> Option<(usize, u8)> {
         let table = &*self.0;
         while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {

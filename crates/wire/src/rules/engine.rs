@@ -1,4 +1,4 @@
-//! What the actions mean: a state machine that takes occurrences and yields effects.
+//! What the actions mean: a state machine that takes *occurrences*, which are messages and moments, and yields effects.
 //!
 //! A driver turns each occurrence into a [`Passage`], and performs what [`Engine::next`] yields
 //! for it, in order. Several passages may be under way, one for each direction or HTTP exchange.
@@ -266,7 +266,7 @@ impl<L: Clone> Engine<L> {
             // Its answer will carry the id that it has now.
             self.matcher.pair(from, &value);
         } else if original.is_none() {
-            // An answer that was given back its id settles that request, or a later one with the id would be taken for it.
+            // This answer got its id from a rule. It closes that request, so that a later request can use the id again.
             self.matcher.close(from, &value);
         }
         if carrier != Carrier::Body {

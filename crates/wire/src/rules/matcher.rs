@@ -116,7 +116,8 @@ impl Matcher {
                 continue;
             }
             tracked.matches += 1;
-            // A draw depends on the rule and its own count, so the two directions may race freely.
+            // A random draw depends only on the rule and its own count of matches, so a race between the directions
+            // cannot change it.
             let place = [index as u64, tracked.matches].map(u64::to_le_bytes);
             let draw = xxh3_64_with_seed(place.as_flattened(), self.seed);
             let lucky = rule.chance.is_none_or(|chance| (draw as f64) < chance * u64::MAX as f64);

@@ -8,6 +8,7 @@ mod message;
 mod passage;
 mod selector;
 mod values;
+pub mod vocabulary;
 
 pub use action::{Close, Orphan, Written, actions, signal_named};
 pub use engine::Engine;

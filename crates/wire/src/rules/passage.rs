@@ -54,9 +54,9 @@ pub struct Passage<L> {
     pub(super) steps: VecDeque<Step<L>>,
     pub message: Option<Message<L>>,
     pub moment: Option<Moment>,
-    /// An action sent, kept or dropped the occurrence, so it does not take its course.
+    /// An action has sent, held or dropped the message, so the driver must not pass it on as well.
     pub is_settled: bool,
-    /// No rule has a word to say, so a driver may pass the frame on by itself.
+    /// No rule fired, so a driver may pass the frame on without asking for effects.
     pub is_uneventful: bool,
     /// The rule that is acting.
     pub rule: usize,

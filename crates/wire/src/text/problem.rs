@@ -129,7 +129,7 @@ pub fn render_problems(problems: &[Problem], colour: bool) -> String {
     shown.join("\n\n")
 }
 
-/// The known name that `name` may be a slip for.
+/// The known name that `name` may be a typo for.
 pub fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.chars().take(80).collect::<String>().to_lowercase();
     let distances =

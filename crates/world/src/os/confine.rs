@@ -22,7 +22,7 @@ use std::{fs, io};
 const LINKS_MAX: usize = 40;
 /// Variables by which the dynamic loader would run a file of the scenario's making.
 const LOADER_PREFIXES: [&str; 2] = ["LD_", "DYLD_"];
-/// Among the ports, it says that a program is running whose own we cannot know.
+/// In the list of the run's ports, this says that a third party's program is running, which may listen on any port.
 const ANY_PORT: &str = "any";
 
 impl Bounds {
@@ -157,7 +157,7 @@ impl Os {
         self.owns_streams && (self.terminal.is_some() || self.confinement().is_none())
     }
 
-    /// Checks an address to listen on, and gives what must be told the one that is then bound.
+    /// Checks an address to listen on. Returns a function that must be called with the address that was then bound.
     pub(super) fn may_listen(
         &self,
         address: SocketAddr,

@@ -34,7 +34,7 @@ pub(super) struct Link {
     unanswered: RefCell<BTreeMap<u64, oneshot::Receiver<Result<Value, String>>>>,
 }
 
-/// Nothing may outlive its supervisor.
+/// Ends this process, since its supervisor has gone and nothing of a run may outlive that.
 fn abandoned() -> ! {
     std::process::exit(super::sys::CANNOT_RUN)
 }
@@ -120,7 +120,7 @@ impl Link {
     }
 
     fn nudge(&self) {
-        // A full socket is news enough.
+        // If the socket is full, the supervisor has unread wake-ups already, so this one can be dropped.
         let _ = rustix::net::send(self.asking.borrow().get_ref(), b"\n", rustix::net::SendFlags::DONTWAIT);
     }
 

@@ -1,4 +1,4 @@
-//! Holds on processes: signalling them and waiting for them.
+//! Handles on processes: signalling them and waiting for them.
 
 use super::fd::is_ready;
 use super::table::{self, Row, pid};
@@ -51,7 +51,7 @@ pub(super) fn shortly(mut happened: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// The process that has a hold, and where it reports.
+/// The process that owns a handle, and the trace that it reports to.
 #[derive(Clone)]
 pub(super) struct Holder {
     pub label: Arc<Label>,

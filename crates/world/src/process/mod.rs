@@ -16,7 +16,7 @@ use std::io;
 use std::rc::Rc;
 use tokio::sync::mpsc;
 
-/// A hold on one process, like a pidfd: it never comes to mean another that reuses the pid.
+/// A handle on one process, like a pidfd: it never comes to mean another that reuses the pid.
 #[derive(Clone)]
 pub struct Process {
     world: World,
@@ -216,7 +216,7 @@ impl World {
         .await
     }
 
-    /// A hold on exactly this process, if it is still alive.
+    /// A handle on exactly this process, if it is still alive.
     pub fn open_process(&self, id: ProcessId) -> io::Result<Option<Process>> {
         Ok(self.backend.open_process(self.as_traced(id))?.map(|raw| Process {
             world: self.clone(),

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 const FIRST_PID: u32 = 100;
 
-/// How a process belongs to a pid other than its own.
+/// A relation to another pid: as its child, or as a member of its group or session.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Tie {
     Parent,
@@ -39,7 +39,7 @@ pub(super) struct Kernel {
     /// Each tie of each living process: its kind, the pid that it is to, and the process's own.
     ties: RefCell<BTreeSet<(Tie, u32, u32)>>,
     pub terminals: RefCell<BTreeMap<String, Rc<Terminal>>>,
-    /// Apart from the scheduler's stream, so that an added await draws no id.
+    /// Ids and scheduling use separate random streams, so adding an `await` does not change the ids that a seed gives.
     pub ids: RefCell<Rng>,
     pub began: Instant,
     pub elapsed: Cell<Duration>,

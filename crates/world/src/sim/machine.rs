@@ -21,7 +21,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use tokio::sync::oneshot;
 
-/// A cue's answer. The `null` that a dead process's dropped cue gives does not count.
+/// A cue's answer. A process that dies drops its cue, which answers `null`, and that must count as a failure.
 struct Awaited(RefCell<oneshot::Receiver<Result<Value, String>>>);
 
 impl Resource for Awaited {

@@ -23,7 +23,7 @@ const WINDOW: usize = 64 * 1024;
 type Route = (SocketAddr, SocketAddr);
 
 thread_local! {
-    /// What each read goes through. It outlasts a run, since zeroing it would be much of a short one.
+    /// The buffer for socket reads. It is kept between runs, since zeroing it would take much of a short run's time.
     static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; WINDOW]);
 }
 

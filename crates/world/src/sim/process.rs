@@ -354,7 +354,7 @@ fn check_sizes(args: &[String], env: &BTreeMap<String, String>) -> io::Result<()
     if fits { Ok(()) } else { Err(Errno::TOOBIG.into()) }
 }
 
-/// One process's hold on another.
+/// One process's handle on another.
 #[derive(Clone)]
 pub(super) struct Handle {
     pub holder: Rc<Proc>,

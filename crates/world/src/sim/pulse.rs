@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Pulse(AtomicU64);
 
 impl Pulse {
-    /// Names the turn that a task of a tested program is taking now. `None` while the simulator,
+    /// The number of the poll in which a tested program's task is running now. `None` while the simulator,
     /// the driver or the checkers are at work.
     pub fn turn(&self) -> Option<u64> {
         Some(self.0.load(Ordering::Relaxed)).filter(|count| count % 2 == 1)
     }
 
-    /// Calls `poll` as one such turn.
+    /// Calls `poll`, and counts it as a tested program's.
     pub(super) fn take_turn<T>(&self, poll: impl FnOnce() -> T) -> T {
         let count = self.0.load(Ordering::Relaxed);
         self.0.store(count + 1, Ordering::Relaxed);

@@ -1,6 +1,6 @@
 //! Draws a story from a seed, by mixing the checks with each other and with random text, pace and deaths.
 //!
-//! Each seed first leaves out some kinds of thing altogether, so that the rest come thickly.
+//! Each seed first leaves out some kinds of fault and text altogether, so that the remaining kinds occur more often.
 
 use std::collections::BTreeSet;
 
@@ -43,7 +43,7 @@ impl Pantry {
         self.known.iter().any(|together| *together == [id])
     }
 
-    /// `kin` are other checks whose bugs it would bring out too.
+    /// Whether the check `id` may be mixed in. `kin` are the other checks whose bugs that would bring out too.
     fn offers(&self, id: &str, kin: &[&str]) -> bool {
         self.usable.contains(id) && !self.is_known(id) && !kin.iter().any(|id| self.is_known(id))
     }
@@ -147,7 +147,7 @@ impl<'a> Generator<'a> {
         Story { seed, scenes: scenes.collect() }
     }
 
-    /// What disturbs a session shows in the scenes after it, so the last is seldom more than plain.
+    /// A disturbance shows its harm only in later prompts, so the last scene is usually a plain one.
     fn shape(&mut self, is_last: bool) -> Shape {
         let signal = *self.random.pick(&[StopSignal::Term, StopSignal::Kill]);
         let shape = *self.random.pick(&[
@@ -255,7 +255,7 @@ impl<'a> Generator<'a> {
         self.pantry.offers(like, kin).then(|| part(like, Kind::Acts(acts, None)))
     }
 
-    /// Changes where reads end, and when they come.
+    /// A message rule that changes how messages are split or timed.
     fn pace(&mut self) -> Option<Part> {
         let any = json!({ "provider": "$any" });
         let (like, kin, on, action) = match self.random.below(3) {

@@ -58,7 +58,7 @@ pub struct Explored {
     pub isolation: &'static str,
 }
 
-/// What workers are told, with ids that are seeds or else name one of `files`.
+/// What the worker processes need to know. Each id that they are given is a seed, or the name of one of `files`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Brief {
     habits: Habits,
@@ -163,7 +163,7 @@ impl HostExplorer {
             })?;
             let Some(((_, seed), outcome)) = troubles.borrow_mut().pop_first() else { return Ok(None) };
             if let Some(finding) = self.shrink(pool, brief.clone(), seed, &outcome)? {
-                // The others that failed meanwhile are neither reported nor passes.
+                // Other seeds that failed at the same time are not reported, so they must not count as passes either.
                 totals.runs -= troubles.borrow().len() as u64;
                 return Ok(Some(finding));
             }

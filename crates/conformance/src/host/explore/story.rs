@@ -1,4 +1,5 @@
-//! A generated case. Any scene or part can be taken out of one, and what is left is still a fair check.
+//! A *story* is a generated check: scenes of one or two turns, each made of parts. Without any of those, it is still
+//! fair.
 
 use std::collections::BTreeSet;
 
@@ -39,7 +40,7 @@ pub(super) enum Shape {
 }
 
 impl Shape {
-    /// The check that is about it.
+    /// The id of the written check that tests the same thing.
     pub fn like(self) -> Option<&'static str> {
         Some(match self {
             Self::Plain => return None,
@@ -70,7 +71,7 @@ pub(super) struct Turn {
 
 #[derive(Clone)]
 pub(super) struct Part {
-    /// The check that is about it.
+    /// The id of the written check that tests the same thing.
     pub like: String,
     pub kind: Kind,
 }

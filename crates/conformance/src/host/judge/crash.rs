@@ -22,7 +22,7 @@ const NODE_MISTAKES: [&str; 8] = [
     "TypeError [ERR_INVALID_ARG_",
     "FATAL ERROR",
 ];
-/// These are mistakes only if nothing awaited them.
+/// These errors are a crash only if no code awaited them. A host may also throw one to report a failure.
 const NODE_MISHAPS: [&str; 2] = ["Error: write EPIPE", "Error: spawn E"];
 const PYTHON_MISTAKES: [&str; 15] = [
     "AttributeError",

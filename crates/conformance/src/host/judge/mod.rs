@@ -67,7 +67,7 @@ const SPARE_PROVIDERS_MAX: usize = 8;
 /// Of a longer text, only the ends are searched for secrets, since only they are shown.
 const REDACTED_SIZE_MAX: usize = 64 << 10;
 
-/// Secrets go first, since half of one would not be recognised.
+/// Shortens a text for a message. Secrets are removed first, since half of one would not be recognised.
 pub(super) fn excerpt(text: &str, room: usize) -> String {
     match text.len() <= REDACTED_SIZE_MAX {
         true => cut(&Redactor::shared().text(text), room),
@@ -120,7 +120,8 @@ impl Hearing<'_> {
         format!("{whose}{text}")
     }
 
-    /// A fault that the check is about and that never fired, by its excuse.
+    /// If a fault that the check is about never fired: the reason why a sound host may have given it no chance, if
+    /// there is one.
     fn unfired(self) -> Option<Option<String>> {
         let twists = self.plan.asks.iter().take(self.evidence.calls.len()).flat_map(|ask| &ask.twists);
         let mut faults = twists.filter(|twist| twist.is_own).flat_map(|twist| &twist.faults);

@@ -27,11 +27,11 @@ pub(super) struct Living {
     pub kind: Leftover,
 }
 
-/// A crash that waits for a file operation of its victim's.
+/// A crash that the seed has planned. It happens at one of the victim's next file operations.
 pub(super) struct Doom {
     pub victim: ProcessId,
     pub operations_left: usize,
-    /// If it is the power that fails: the folders of the provider's, which lose nothing.
+    /// If the crash is a power loss: the provider's folders, which are spared.
     pub power_loss: Option<Vec<PathBuf>>,
 }
 

@@ -26,7 +26,7 @@ pub(super) fn kind(record: &Value) -> Option<Kind> {
     is_rollout.then_some(Kind::CodexRollout)
 }
 
-/// Which of the accounts a text is from.
+/// Which of a rollout's two records of a text this is: what the model saw, or what the user was shown.
 #[derive(Clone, Copy, PartialEq)]
 enum Account {
     Model,
@@ -128,7 +128,7 @@ impl Reader {
         }
     }
 
-    /// Whether no other account has had this text as often.
+    /// Counts a text, and says whether it is new, and not the other account's copy of one that was already seen.
     fn is_new(&mut self, account: Account, who: &'static str, text: &str) -> bool {
         let counts = self.counts.entry((who, checksum(text.trim()))).or_default();
         let most = counts.iter().copied().max();

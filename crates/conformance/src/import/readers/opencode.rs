@@ -38,7 +38,7 @@ pub(super) struct Reader {
     messages: BTreeMap<String, Message>,
     /// The texts of each prompt, by its turn, with their ids.
     prompts: BTreeMap<usize, Vec<(String, String)>>,
-    /// The session at the top, for each subagent's.
+    /// For each subagent's session, the top-level session that it belongs to.
     roots: BTreeMap<String, String>,
     /// The turn that each session is answering, or was last.
     answering: BTreeMap<String, usize>,

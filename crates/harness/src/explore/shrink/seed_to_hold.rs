@@ -22,7 +22,7 @@ pub(super) fn replace_seed(shrinker: &mut Shrinker<'_>) -> bool {
     let base = with(&shrinker.best, "seed", FIXED_SEED);
     let Some(run) = shrinker.run(&base) else { return false };
     let (written, given) = (steps(&base), base["given"].as_object().map_or(0, |given| given.len()));
-    // Races are mostly between the last few steps. Where runs are dear, the steps that overlap later ones go first.
+    // Races are mostly between the last few steps. If runs are slow, steps that overlap later ones are tried first.
     let mut points = Vec::from_iter(points(&run.events).into_iter().rev());
     if shrinker.setup.subject.has_guests() {
         let overlaps =

@@ -16,7 +16,8 @@ pub(super) const HOLD_NAME: &str = "race";
 pub(super) struct Budget {
     runs: usize,
     pub runs_for_a_hold: usize,
-    /// A smaller scenario draws different choices from the same seed, so a race gets this many others.
+    /// A smaller scenario draws different choices from the same seed, so a race is also tried under this many other
+    /// seeds.
     seeds_retried: u64,
     seeds_surveyed: u64,
 }
@@ -55,11 +56,11 @@ fn wording(run: &Run) -> Option<String> {
 
 pub(super) struct Shrinker<'a> {
     pub setup: &'a Setup,
-    /// The same without planted defects, if the original passes that way. So must every smaller one.
+    /// The same setup without planted defects, if the original scenario passes under it. Every smaller one must too.
     sound: Option<Setup>,
     heartbeat: &'a Heartbeat,
     signature: String,
-    /// If it is a written scenario's step that fails, how.
+    /// The message of the step that fails, if the failure is a written expectation and not an invariant.
     pub wording: Option<String>,
     pub budget: Budget,
     pub best: Value,

@@ -33,7 +33,7 @@ fn try_without(shrinker: &mut Shrinker<'_>, pointer: &str, key: &str) -> bool {
         }
         _ => None,
     };
-    // Without its `as` a step that overlapped the next would only sit out its patience first.
+    // A step that loses its `as` may only wait out its deadline, which is no simpler, so elapsed times are compared.
     let mut elapsed = |document: &Value| shrinker.run(document).map(|run| run.elapsed());
     let would_wait = key == "as" && elapsed(&candidate) > elapsed(&before);
     removed.is_some() && !would_wait && shrinker.accept(candidate)

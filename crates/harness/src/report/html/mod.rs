@@ -3,37 +3,40 @@
 //! The file is a fixed page plus JSON. Nothing from a run is ever written as markup.
 
 mod row;
+mod runs;
 mod timeline;
+
+pub(crate) use runs::{SavedRuns, passing_run};
 
 use super::Report;
 use crate::report::{Outcome, SavedTimeline, Verdict};
-use serde::Serialize;
 use serde_json::{Value, json};
-use timeline::Timeline;
+use timeline::{Timeline, inert};
 
 const STYLE: &str = include_str!("page/style.css");
 /// Each comes after those that it imports.
 const MODULES: &[&str] = &[
     include_str!("page/dom.js"),
     include_str!("page/format.js"),
+    include_str!("page/keyboard.js"),
     include_str!("page/exchange.js"),
     include_str!("page/layout.js"),
     include_str!("page/diagram.js"),
     include_str!("page/inspector.js"),
+    include_str!("page/search.js"),
     include_str!("page/timeline.js"),
+    include_str!("page/runs.js"),
+    include_str!("page/difference.js"),
+    include_str!("page/comparison.js"),
     include_str!("page/overview.js"),
     include_str!("page/result.js"),
+    include_str!("page/sidebar.js"),
     include_str!("page/main.js"),
 ];
 /// With more results than this, runs that passed leave out their small operations.
 const RESULTS_IN_FULL: usize = 10;
 /// Once the timelines take this many bytes, the rest are left out. Failures go first.
 const TIMELINES_SIZE_MAX: usize = 64 << 20;
-
-/// JSON for a script element. With no `<` in it, nothing can end the element early.
-fn inert(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default().replace('<', r"\u003c")
-}
 
 fn data(id: &str, json: &str) -> String {
     format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n")
@@ -56,13 +59,14 @@ impl Timelines {
         let Some(trace) = outcome.trace.take() else { return };
         let has_failed = outcome.verdict != Verdict::Pass;
         if (if has_failed { self.size_of_failures } else { self.size }) > TIMELINES_SIZE_MAX {
-            outcome.timeline = Some(SavedTimeline::LeftOut);
+            (outcome.timeline, outcome.other_runs) = (Some(SavedTimeline::LeftOut), Vec::new());
             return;
         }
         let mut json = inert(&Timeline::of(&trace, has_failed || self.has_few_results));
         json.shrink_to_fit();
-        self.size += json.len();
-        self.size_of_failures += if has_failed { json.len() } else { 0 };
+        let size = json.len() + outcome.other_runs.iter().map(|(_, json)| json.len()).sum::<usize>();
+        self.size += size;
+        self.size_of_failures += if has_failed { size } else { 0 };
         outcome.timeline = Some(SavedTimeline::Json(json));
     }
 }
@@ -89,6 +93,9 @@ fn timelines(results: &[Outcome], document: &mut Value) -> String {
             None => {}
             Some(SavedTimeline::Json(json)) if elements.len() <= TIMELINES_SIZE_MAX => {
                 elements += &data(&format!("timeline-{index}"), json);
+                elements.extend(
+                    outcome.other_runs.iter().map(|(name, json)| data(&format!("{name}-{index}"), json)),
+                );
             }
             Some(_) => document["results"][index]["timeline_left_out"] = true.into(),
         }

@@ -51,7 +51,8 @@ pub(super) struct Row {
 
 /// Marks the events that led to a failure.
 ///
-/// Nearly every earlier event is a ca
+/// Nearly every earlier event is a cause in some sense, so this keeps those that a reader asks about:
+/// faults, holds, signals and exits, what the actors in the failure did, and the last few events.
 pub(super) fn mark_lead_up(rows: &mut [Row]) {
     let Some(first) = rows.iter().position(|row| row.failure.is_some()) else { return };
     let words = |text: &str| -> Vec<String> {

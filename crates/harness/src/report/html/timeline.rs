@@ -3,12 +3,12 @@
 //! `page/types.d.ts` describes the same shapes to the script.
 
 use super::row::{Row, Tone, mark_lead_up};
-use crate::report::Trace;
+use crate::report::{PAYLOAD_ROOM, Trace};
 use crate::scenario::event_pattern;
 use crate::scenario::run::transcript;
 use serde::Serialize;
 use serde_json::Value;
-use sessim_wire::text::{Room, abridge, cut};
+use sessim_wire::text::{abridge, cut};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{DRIVER, Event, EventKind, Frame, Label, Level, Stream};
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,18 +18,22 @@ use std::sync::Arc;
 const ROWS_MAX: usize = 200_000;
 const ROWS_AFTER_FAILURE: usize = 1000;
 const TITLE_MAX: usize = 240;
-const PAYLOAD: Room = Room { text: 2 << 10, items: usize::MAX, total: 8 << 10 };
 
-#[derive(Serialize)]
-pub(super) struct Timeline {
-    lanes: Vec<Lane>,
-    rows: Vec<Row>,
-    /// How many events the trace had, saved or not.
-    events: usize,
+/// JSON for a script element. With no `<` in it, nothing can end the element early.
+pub(super) fn inert(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default().replace('<', r"\u003c")
 }
 
 #[derive(Serialize)]
-struct Lane {
+pub(super) struct Timeline {
+    pub lanes: Vec<Lane>,
+    pub rows: Vec<Row>,
+    /// How many events the trace had, saved or not.
+    pub events: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Lane {
     name: String,
     pid: u32,
     /// The stand-in that runs under this name.
@@ -188,7 +192,7 @@ impl Builder<'_> {
 /// An event's tone, title and payload.
 fn describe(event: &Event, steps: &[String]) -> (Tone, String, Value) {
     let bare = |tone, title: String| (tone, title, Value::Null);
-    let with = |tone, title: &str, value: &Value| (tone, title.to_owned(), abridge(value, PAYLOAD));
+    let with = |tone, title: &str, value: &Value| (tone, title.to_owned(), abridge(value, PAYLOAD_ROOM));
     let fields = || event_pattern::fields(event);
     match &event.kind {
         EventKind::Step { number } => bare(Tone::Step, steps.get(*number).cloned().unwrap_or_default()),
@@ -231,7 +235,7 @@ fn describe(event: &Event, steps: &[String]) -> (Tone, String, Value) {
 
 fn describe_frame(frame: &Frame) -> (Tone, String, Value) {
     let Some(json) = &frame.json else {
-        let text = abridge(&frame.text.clone().into(), PAYLOAD);
+        let text = abridge(&frame.text.clone().into(), PAYLOAD_ROOM);
         return match frame.flaw {
             Some(flaw) => {
                 (Tone::Error, format!("{flaw:?} frame of {} bytes", frame.size).to_lowercase(), text)
@@ -245,5 +249,5 @@ fn describe_frame(frame: &Frame) -> (Tone, String, Value) {
         None if json.get("result").is_some() => (Tone::Reply, "result"),
         None => (Tone::Message, "frame"),
     };
-    (tone, title.to_owned(), abridge(json, PAYLOAD))
+    (tone, title.to_owned(), abridge(json, PAYLOAD_ROOM))
 }

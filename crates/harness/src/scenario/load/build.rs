@@ -149,11 +149,11 @@ impl Builder<'_> {
     }
 }
 
-/// The variables and the `given` of a lineage, each member's laid over those before.
+/// Merges the variables and the `given` of a scenario and its ancestors. A later one overrides an earlier.
 fn inherit(lineage: &[(&Document, bool)]) -> (Variables, Value) {
     let (mut variables, mut given) = (Variables::new(), Value::Object(Map::new()));
     for (member, _) in lineage {
-        // An ancestor's sweep is not repeated: its first values stand.
+        // An ancestor's sweep is not repeated: each of its variables takes its first value.
         let first_values =
             entries(&member.value["sweep"]).filter_map(|(name, values)| Some((name, values.get(0)?)));
         let own = entries(&member.value["vars"]).chain(first_values);
@@ -165,7 +165,7 @@ fn inherit(lineage: &[(&Document, bool)]) -> (Variables, Value) {
     (variables, given)
 }
 
-/// The steps that a lineage takes. Only those of its last member are part of the story.
+/// The steps of a scenario and its ancestors. The ancestors' are muted, so they stay out of the transcript.
 fn listed_steps<'a>(lineage: &[(&'a Document, bool)], problems: &mut Vec<Problem>) -> Vec<Unfilled<'a>> {
     let mut all = Vec::new();
     for (generation, (member, _)) in lineage.iter().enumerate().filter(|(_, (_, with_steps))| *with_steps) {

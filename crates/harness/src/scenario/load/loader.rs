@@ -7,6 +7,7 @@ use crate::Subject;
 use crate::files::{self, natural_order};
 use crate::scenario::Scenario;
 use serde_json::Value;
+use sessim_wire::template::as_text;
 use sessim_wire::text::{Origin, Problem, Source};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -51,6 +52,20 @@ impl<'a> Loader<'a> {
             sources.extend(unseen.map(|file| files::read(file)));
         }
         self.sources(sources)
+    }
+
+    /// The built-in scenarios that hold one of these texts, and those that they build on. Checking all of
+    /// them takes longer than running a few.
+    pub fn built_in_holding(self, mut texts: Vec<String>) -> Result<Vec<Scenario>, Vec<Problem>> {
+        let (mut rest, mut chosen) = (Vec::from_iter(self.builder.library.built_in()), Vec::new());
+        while let Some(text) = texts.pop() {
+            for source in rest.extract_if(.., |source| source.text.contains(&text)) {
+                let document = source.parse().unwrap_or_default();
+                texts.extend(["like", "after"].iter().filter_map(|key| document.get(key)).map(as_text));
+                chosen.push(Ok(source));
+            }
+        }
+        self.sources(chosen)
     }
 
     /// All the scenarios in order of id, or all the problems.

@@ -11,5 +11,6 @@ mod steps;
 mod sweep;
 
 pub use declared::check_declarations;
+pub(crate) use declared::event_form;
 pub use loader::Loader;
 pub use scope::Extension;

@@ -31,7 +31,7 @@ pub(super) struct Scope<'a> {
     pub problems: Vec<Problem>,
     /// The variables that have been filled in already, to suggest.
     pub filled: Option<&'a Variables>,
-    /// False if its sweep or what it builds on is at fault, and might have defined any name.
+    /// False if its sweep or an ancestor failed to load. That might have defined any name, so none is refused.
     pub knows_all_names: bool,
     /// Requests may be wrong on purpose.
     pub best_effort: bool,

@@ -116,7 +116,8 @@ impl Scope<'_> {
             let cause = format!("there is no variable `{name}`{literal}{}", nearest(name, known));
             self.refuse(|| place().problem(cause));
         }
-        // Outside a pattern `$name` may be plain text, as `$HOME` is, but not if it is so close to a variable.
+        // Outside a pattern `$name` may be plain text, as `$HOME` is. It is refused only if it looks like a misspelt
+        // variable.
         let is_lower = |name: &&str| name.contains(char::is_lowercase);
         let unknown =
             bare_variable(value).filter(is_lower).filter(|name| !is_pattern && self.lacks_variable(name));

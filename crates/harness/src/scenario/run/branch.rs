@@ -47,7 +47,12 @@ impl SweepBranch {
         Some(branch)
     }
 
-    /// The runs that `run` shows to be possible and that no other run leads to.
+    /// Whether this run only counted the points of a sweep, and put its fault at none of them.
+    pub fn is_clean(&self, run: &Run) -> bool {
+        self.point.is_none() && !run.points.is_empty()
+    }
+
+    /// The runs still to make after `run`: one for each of its points, and each other choice of `interleave`.
     pub fn further(&self, run: &Run) -> Vec<Self> {
         let mut branches = Vec::new();
         if *self == SweepBranch::default() {

@@ -17,6 +17,8 @@ pub struct Coverage {
     pub(super) sweeps: BTreeMap<Sweep, Option<Failure>>,
     /// The run's point never came. Another order may have fewer points, so that is no failure of a sweep.
     pub missed_point: Option<Failure>,
+    /// The operation at which this run's swept rule acted.
+    pub point: Option<String>,
 }
 
 impl Coverage {

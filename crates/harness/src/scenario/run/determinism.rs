@@ -23,7 +23,7 @@ pub(crate) fn difference(subject: &Subject, first: &Run, second: &Run) -> Option
             show(second)
         )
     };
-    // A guest has promised nothing, so it is the shim that has failed.
+    // A guest was not written to be deterministic, so a difference is the shim's failure and not the program's.
     Some(match subject.has_guests() {
         true => Failure::blameless(cause("garbage collection, or a real file that changes")),
         false => {
@@ -36,7 +36,7 @@ fn in_full(event: Option<&Event>) -> String {
     event.map(|event| format!("{} {}", event.kind.name(), event_pattern::fields(event))).unwrap_or_default()
 }
 
-/// Tells from how two events differ what made them.
+/// Guesses the source of the nondeterminism from how two events differ.
 fn likely_source(one: &str, other: &str) -> &'static str {
     let [mut one, mut other] =
         [one, other].map(|text| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric())));

@@ -14,6 +14,6 @@ pub trait Dialect: Any {
     /// The message that answers the callback `id`. `key` is `result` or `error`.
     fn answer(&self, id: &Value, key: &str, answer: Value) -> Value;
 
-    /// Whether the program, and all that could speak for it, has ended.
+    /// Whether the program has ended, along with every child that could still write to its pipes.
     fn has_ended(&self, stage: &super::Stage) -> bool;
 }

@@ -41,7 +41,7 @@ impl Failure {
         failure
     }
 
-    /// The machine or sessim itself kept the run from showing anything.
+    /// An inconclusive failure: the machine or sessim itself is the cause, and not the tested program.
     pub(crate) fn blameless(cause: impl Into<String>) -> Self {
         Self::from(cause.into()).judged(Verdict::Inconclusive)
     }

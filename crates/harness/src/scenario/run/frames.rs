@@ -46,10 +46,10 @@ impl Decoder {
         frames
     }
 
-    /// What was left in the middle.
+    /// The unfinished frame that is left when the pipe ends, if there is one.
     pub fn finish(self) -> Option<Frame> {
         let flaw = (self.framing != Framing::Text).then_some(FrameFlaw::Unfinished);
-        // Blank space between lines is nothing, but the same bytes can be the start of a length.
+        // Leftover white space is no frame in a stream of lines, but it may be the start of a length prefix.
         let counts = |rest: &&[u8]| self.framing == Framing::LengthPrefixed || !rest.trim_ascii().is_empty();
         self.stream.finish().filter(counts).map(|rest| other(&self.pipe, rest, rest.len(), flaw))
     }

@@ -1,4 +1,4 @@
-//! Ends a run before its time: its trace has grown too large, it has overstepped its bounds, or the
+//! Ends a run early: its trace has grown too large, it has reached outside its folder, or the
 //! machine has failed it.
 
 use super::Failure;
@@ -22,13 +22,13 @@ pub struct Halt {
 }
 
 impl Halt {
-    /// The first cause stands.
+    /// Ends the run. If it has been ended already, the earlier cause is kept.
     pub fn call(&self, cause: Failure) {
         self.cause.get_or_init(|| cause.halted(self.events.get()));
         self.called.notify_one();
     }
 
-    /// Ends the run, and voids whatever it has found.
+    /// Ends the run as inconclusive, and discards whatever failure it has found.
     pub fn blame_machine(&self, cause: String) {
         self.is_machines_fault.set(self.is_machines_fault.get() || self.cause.get().is_none());
         self.call(Failure::blameless(cause));

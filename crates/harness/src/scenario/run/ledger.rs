@@ -34,7 +34,7 @@ pub struct Ledger {
     /// The actors with no outcome yet, by who serves them.
     pending: BTreeMap<ProcessId, BTreeSet<String>>,
     unnamed: usize,
-    /// The first among the entries whose name has since been used again.
+    /// The first forbidden error among requests whose name a later request has taken over.
     misunderstanding: Option<(Origin, Value)>,
 }
 
@@ -57,7 +57,7 @@ impl Ledger {
         self.entries.get_mut(actor).into_iter().for_each(|entry| entry.fatal = Some((origin.clone(), codes)));
     }
 
-    /// A step that got an error that was forbidden to it.
+    /// The first request that the subject rejected as malformed, although its step did not expect that.
     pub fn misunderstanding(&self) -> Option<(Origin, Value)> {
         self.misunderstanding.clone().or_else(|| self.entries.values().find_map(Entry::misunderstanding))
     }

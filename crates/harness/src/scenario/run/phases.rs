@@ -32,9 +32,9 @@ async fn all_phases(stage: Rc<Stage>, variant: Arc<Variant>) {
             .filter(|_| !variant.best_effort)
             .map(Failure::of_unused_rule)
     };
-    // A halted run loses events, which may be all that the step missed.
+    // A halted run loses events, and the step may have failed only for the lack of them.
     stage.recorder.failure.replace(failure.or_else(unused).filter(|_| stage.recorder.halt.cause().is_none()));
-    // Also after a failed step: an invariant often names the cause that the step only suffered from.
+    // This runs after a failed step too, since an invariant often names the cause of that failure.
     calm_down(&stage, variant.calm.unwrap_or(stage.subject.calm)).await;
     shut_down(&stage).await;
     let failure = stage.recorder.failure.take();

@@ -15,7 +15,7 @@ use std::time::Duration;
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);
 pub const INTERRUPTED: &str = "the run was interrupted";
 
-/// Gives the reason if the run could not be held.
+/// Runs `driver` on real processes. An error says why the run could not be set up or finished.
 pub(super) fn run<F: Future<Output = ()>>(
     interpreter: &Path,
     limits: &OsLimits,
@@ -47,7 +47,7 @@ pub(super) fn run<F: Future<Output = ()>>(
     Some(Failure::blameless(format!("cannot run on the OS: {cause}")))
 }
 
-/// Voids a failure that the machine may have caused unseen. Says whether that was by a suspension.
+/// Makes a failure inconclusive if a shortage or a suspension may have caused it. Returns whether it was a suspension.
 pub(super) fn excuse(run: &mut Run, stopwatch: Stopwatch) -> bool {
     let has_failed = run.failure.as_ref().is_some_and(|failure| failure.verdict == Verdict::Fail);
     if !has_failed && run.violations.is_empty() {

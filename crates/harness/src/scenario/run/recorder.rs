@@ -69,7 +69,7 @@ impl Recorder {
         self.machine.replace(Some(machine));
     }
 
-    /// Lets go of what also holds the recorder.
+    /// Drops the references that lead back to the recorder, so that it can be freed.
     pub fn detach(&self) {
         self.machine.take();
         self.dialect.take();
@@ -87,7 +87,7 @@ impl Recorder {
             failed_step = None;
         }
         let failure = match self.halt.cause().cloned().or(cut_short) {
-            // A limit of ours does not undo a failure that came before it.
+            // Reaching one of sessim's limits must not hide a failure that came before it.
             Some(end) if end.verdict == Verdict::Inconclusive => failed_step.or(Some(end)),
             // A panic explains a step that failed after it better than the step does.
             end => end.or(failed_step),
@@ -180,7 +180,7 @@ impl Recorder {
             EventKind::PipeRead { pipe, text: Some(text), .. } if pipe.stream != Stream::Stdin => {
                 decoded(pipe, text, &pipe.owner)
             }
-            // A third party's last words are read only after its exit.
+            // A third party's output may still be unread when it exits, so its pipes are not finished here.
             EventKind::Exit { .. } if event.process.program.is_some() => {
                 let streams = [Stream::Stdin, Stream::Stdout, Stream::Stderr];
                 streams.into_iter().filter_map(|stream| self.end_of_pipe(event.process.id, stream)).collect()

@@ -37,7 +37,7 @@ pub struct Request {
     pub message: Value,
 }
 
-/// What `reply` steps have found, by side and by the process that its name is an alias of.
+/// The open requests that `reply` steps have seen so far, for each side and process.
 pub(super) type Inboxes = BTreeMap<(Side, Option<ProcessId>), Inbox>;
 
 /// A side's open requests. Reading the trace again for each `reply` would take quadratic time.
@@ -149,7 +149,7 @@ impl Stage {
         self.write_to(request.process, line)
     }
 
-    /// Has `responder` answer up to `times` requests, those already waiting among them.
+    /// Installs a standing `answer`, for up to `times` requests. Those that are already waiting count.
     pub(crate) fn stand(self: &Rc<Self>, responder: Responder, times: usize) {
         self.standing.borrow_mut().push((Rc::new(responder), times));
         self.start_answering();

@@ -1,7 +1,7 @@
 //! Shows a finished trace to the subject's checkers, and gathers its marks.
 //!
-//! Each reads a long stretch in its turn, which is several times quicker than passing each event
-//! round all of them.
+//! Each checker reads a long stretch of events at a time, which is several times quicker than handing
+//! each event to all the checkers in turn.
 
 use super::record::Violation;
 use super::{Setup, Target};

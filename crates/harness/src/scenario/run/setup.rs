@@ -35,7 +35,7 @@ impl Setup {
     }
 }
 
-/// How the command line holds runs on the OS.
+/// The limits that the command line puts on runs on the OS.
 #[derive(Clone, Debug, Default)]
 pub struct OsLimits {
     /// What they may use outside their folders.

@@ -54,7 +54,7 @@ fn of_value(value: &Value) -> usize {
         }
 }
 
-/// What parsing `json` could take. A short text is taken at its length, since it is weighed once it is parsed.
+/// An estimate of the memory that parsing `json` would take. A short text counts as its length until it is parsed.
 pub(super) fn of_parsing(json: &[u8]) -> usize {
     const SHORT: usize = 64 << 10;
     json.len() + if json.len() > SHORT { count_values(json) * (size_of::<Value>() + ENTRY_SIZE) } else { 0 }

@@ -73,7 +73,7 @@ pub fn has_twin(scenario: &Path) -> bool {
         .any(|other| other != scenario && other.is_file() && !files::is_same_destination(&other, scenario))
 }
 
-/// `a.snap`, or `a.yml.snap` if `a.yaml` has the first.
+/// The snapshot's path in one folder: `a.snap`, or `a.yml.snap` if a scenario `a.yaml` has taken that name.
 fn in_home(home: &Path, scenario: &Path) -> PathBuf {
     let own = home.join(scenario.file_name().unwrap_or_default());
     let (plain, full) = (own.with_extension("snap"), own.with_added_extension("snap"));

@@ -23,7 +23,7 @@ pub(super) static STEPS: &[StepKind] = &[
     StepKind {
         name: "write",
         summary: "Writes a file, with any folders it needs. It is durable at once.",
-        example: "{ file: home/auth.json, json: {}, mode: 0600 }",
+        example: "{ file: home/.codex/auth.json, json: {}, mode: 0600 }",
         fields: &[
             Field::required("file", Shape::Path, "The path. A `*` in it must match exactly one name."),
             TEXT,
@@ -45,7 +45,7 @@ pub(super) static STEPS: &[StepKind] = &[
     StepKind {
         name: "files",
         summary: "Writes several files.",
-        example: "{ notes.txt: hello, home/auth.json: { json: {}, mode: 0600 } }",
+        example: "{ notes.txt: hello, home/.codex/auth.json: { json: {}, mode: 0600 } }",
         fields: &[Field::required(
             "files",
             Shape::Files,
@@ -59,7 +59,7 @@ pub(super) static STEPS: &[StepKind] = &[
     StepKind {
         name: "remove",
         summary: "Removes a file, or a folder with all in it.",
-        example: "home/auth.json",
+        example: "home/.codex/auth.json",
         fields: &[Field::required("file", Shape::Path, "The path. A `*` in it must match exactly one name.")],
         short: true,
         beside: |_| &[],

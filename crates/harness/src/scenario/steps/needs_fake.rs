@@ -1,4 +1,4 @@
-//! What in a step only a fake can give, so that a third party's program cannot take its place.
+//! Finds the steps that only a fake can serve. A scenario with one is skipped when a real provider replaces that fake.
 
 use super::step::Step;
 use crate::Subject;

@@ -47,7 +47,7 @@ pub struct StepKind {
 }
 
 impl StepKind {
-    /// What a description leaves unsaid.
+    /// The defaults, for the fields that a step's declaration leaves out.
     pub const PLAIN: Self = Self {
         name: "",
         summary: "",

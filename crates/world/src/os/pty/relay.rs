@@ -53,7 +53,7 @@ impl Drop for Relay {
 fn relay(master: &OwnedFd, keys: &File, mut log: File, stopped: &PipeReader) -> io::Result<()> {
     let (mut buffer, mut typed, mut recent) = ([0; 4096], Vec::new(), Vec::new());
     loop {
-        // Keys wait in the FIFO while the pty is full, so that typists feel it.
+        // While the pty is full, keys stay in the FIFO, so that whoever types them is blocked too.
         let source = if typed.is_empty() {
             PollFd::new(keys, PollFlags::IN)
         } else {

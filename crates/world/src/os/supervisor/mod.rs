@@ -25,7 +25,8 @@ use std::{fs, io};
 
 /// Leaves room for our own names within the 104 bytes that a socket's path may have on macOS.
 const TEMP_DIR_MAX: usize = 72;
-/// Kept for clearing up, which reads the process table, after a run that has used up all others.
+/// Descriptors that are reserved, so that clearing up can read the process table even if the run has used up all
+/// others.
 const SPARE_DESCRIPTORS: usize = 4;
 /// Well within the 256 bytes of a `#!` line.
 const INTERPRETER_MAX: usize = 200;
@@ -64,7 +65,7 @@ pub fn supervise<F: Future>(
 ) -> io::Result<F::Output> {
     let root = fs::canonicalize(root)?;
     shortage::prepare_process();
-    // What an earlier run met as it cleared up is not this one's.
+    // Forgets a shortage that an earlier run on this thread met while it cleared up.
     shortage::take();
     let private = PrivateFolder::beside(&root)?;
     let interpreter = private.shebang_path(interpreter)?;

@@ -19,7 +19,7 @@ const UMASK: u32 = 0o022;
 const FILE_SIZE_MAX: u64 = 1 << 30;
 
 impl Proc {
-    /// The driver sets the scene, and the remote machine keeps its power.
+    /// Whether this process's writes survive a power loss at once. The driver's do, and so do the remote machine's.
     fn writes_durably(&self) -> bool {
         self.is_driver() || self.remote
     }

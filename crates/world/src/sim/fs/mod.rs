@@ -140,7 +140,8 @@ impl Disk {
     fn new_inode(&self, contents: Contents, mode: u32, now: u64) -> Rc<Inode> {
         self.inodes_made.set(self.inodes_made.get() + 1);
         let (fresh, mut unused) = (self.inodes_made.get(), self.unused.borrow_mut());
-        // A power loss may bring the old file back, so that gets the fresh number.
+        // The new file reuses a freed inode number. A power loss may bring the old file back, so that one is
+        // renumbered.
         let free = std::iter::from_fn(|| unused.pop()).find(|old| old.uses.get() == 0);
         Inode::new(free.map_or(fresh, |old| old.number.replace(fresh)), contents, mode, now)
     }

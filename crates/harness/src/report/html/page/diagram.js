@@ -1,7 +1,7 @@
 // Drawing one line of the timeline.
 
 /** @import { Entry, Layout, Row, Span, Timeline } from "./types" */
-import { html, svg } from "./dom.js";
+import { ExactNumber, html, svg } from "./dom.js";
 import { counted, duration, inline } from "./format.js";
 import { ROW_HEIGHT } from "./layout.js";
 
@@ -79,8 +79,9 @@ function glyphs({ x, holds }, row, index) {
  * A row's payload, without the parts that every message has or that its title gives.
  * @param {Row} row
  */
-function gist({ payload, title }) {
-  if (typeof payload !== "object" || payload === null || Array.isArray(payload)) return inline(payload);
+export function gist({ payload, title }) {
+  const isMap = typeof payload === "object" && !Array.isArray(payload) && !(payload instanceof ExactNumber);
+  if (!isMap || payload === null) return inline(payload).slice(0, 300);
   const entries = Object.entries(payload).filter(([key, value]) => key !== "jsonrpc" && value !== title);
   return inline(Object.fromEntries(entries)).slice(0, 300);
 }
@@ -92,6 +93,42 @@ function gist({ payload, title }) {
 export function actorColours(rows) {
   const named = new Set(rows.flatMap(({ actor }) => (actor && !actor.startsWith("#") ? [actor] : [])));
   return new Map([...named].map((actor, position) => [actor, `actor-${position % ACTOR_COLOURS}`]));
+}
+
+/** What each tone's sign means. */
+const SIGNS = new Map([
+  ["message", "message"],
+  ["reply", "reply"],
+  ["spawn", "start"],
+  ["hold", "held"],
+  ["release", "released"],
+  ["fault", "fault"],
+  ["exit", "end"],
+]);
+
+/**
+ * The actors, each with what it asked for, and the signs that these rows use.
+ * @param {Row[]} rows
+ * @param {Map<string, string>} colours
+ */
+export function drawLegend(rows, colours) {
+  const requests = new Map(rows.filter((row) => row.kind === "request").map((row) => [row.actor, row.title]));
+  const actors = [...colours]
+    .slice(0, ACTOR_COLOURS)
+    .map(([actor, colour]) =>
+      html("li", { class: colour }, html("span", { class: "actor" }, actor), requests.get(actor)),
+    );
+  const tones = new Set(rows.map((row) => row.tone));
+  const signs = [...SIGNS]
+    .filter(([tone]) => tones.has(tone))
+    .map(([tone, meaning]) => {
+      const shape = SHAPES.get(tone);
+      const parts = shape ? [svg("path", { class: "shape", d: `M18 ${MIDDLE}${shape}` })] : arrow(0, 26, "");
+      const picture = svg("svg", { width: 26, height: 20, viewBox: "0 8 26 20" }, svg("g", {}, ...parts));
+      return html("li", { class: tone }, picture, meaning);
+    });
+  const leadUp = rows.some((row) => row.led) && html("li", { class: "led" }, "led to the failure");
+  return html("ul", { class: "legend", "aria-label": "Legend" }, ...actors, ...signs, leadUp);
 }
 
 /**
@@ -106,7 +143,7 @@ export function drawHeader({ lanes }, { columns, columnWidth }) {
     const attributes = { class: "lane", style: `width:${columnWidth}px`, title: `${name} ${remark}` };
     return html("div", attributes, html("b", {}, name), html("small", {}, remark));
   });
-  return html("div", { class: "lanes" }, html("div", { class: "time" }), ...heads);
+  return html("div", { class: "lanes", "aria-hidden": "true" }, html("div", { class: "time" }), ...heads);
 }
 
 /**

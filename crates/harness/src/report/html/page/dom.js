@@ -71,10 +71,41 @@ export function copyButton(text) {
   return element;
 }
 
+/** A number that JavaScript's own would change, kept as it was written. */
+export class ExactNumber {
+  /** @param {string} digits */
+  constructor(digits) {
+    this.digits = digits;
+  }
+
+  toString() {
+    return this.digits;
+  }
+
+  toJSON() {
+    return JSON.rawJSON(this.digits);
+  }
+}
+
+/**
+ * @param {string} _key
+ * @param {unknown} value
+ * @param {{ source?: string }} [context]
+ */
+function keepExact(_key, value, { source = "" } = {}) {
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? new ExactNumber(source) : value;
+}
+
+/** @param {string} json */
+export function parse(json) {
+  // A reviver makes parsing several times slower.
+  return /\d{16}/.test(json) ? JSON.parse(json, keepExact) : JSON.parse(json);
+}
+
 /**
  * The JSON in the script element with this id.
  * @param {string} id
  */
 export function embedded(id) {
-  return JSON.parse(document.getElementById(id)?.textContent ?? "null");
+  return parse(document.getElementById(id)?.textContent ?? "null");
 }

@@ -1,6 +1,7 @@
 // A check's exchange, in the shape of a timeline.
 
 /** @import { Line, Outcome, Row, Timeline } from "./types" */
+import { parse } from "./dom.js";
 import { isBad } from "./format.js";
 
 const [HOST, PROVIDER, MODEL] = [0, 1, 2];
@@ -12,7 +13,7 @@ const [HOST, PROVIDER, MODEL] = [0, 1, 2];
 function message(text) {
   let payload;
   try {
-    payload = JSON.parse(text);
+    payload = parse(text);
   } catch {
     return { tone: "message", title: "text", payload: text };
   }

@@ -1,7 +1,7 @@
 // Numbers, times, verdicts and payloads in words.
 
-/** @import { Outcome, Verdict } from "./types" */
-import { html } from "./dom.js";
+/** @import { Link, Outcome, Verdict } from "./types" */
+import { ExactNumber, html } from "./dom.js";
 
 /** @type {Record<Verdict, { sign: string, word: string }>} */
 export const VERDICTS = {
@@ -15,6 +15,16 @@ export const VERDICTS = {
 /** @param {Outcome} outcome */
 export function isBad({ verdict }) {
   return verdict === "fail" || verdict === "inconclusive";
+}
+
+/**
+ * Failures come first, and among results of one verdict the musts.
+ * @param {Link[]} links
+ */
+export function worstFirst(links) {
+  const rank = (/** @type {Link} */ { outcome }) =>
+    isBad(outcome) ? (outcome.verdict === "fail" ? 0 : 2) + Number(outcome.level === "should") : 4;
+  return links.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** @param {Verdict} verdict */
@@ -51,7 +61,7 @@ export function duration(ms) {
 export function inline(value) {
   if (typeof value === "string") return /^[\w./#@+-]+$/.test(value) ? value : JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
-  if (typeof value !== "object" || value === null) return String(value);
+  if (typeof value !== "object" || value === null || value instanceof ExactNumber) return String(value);
   const entries = Object.entries(value).map(([key, item]) => `${key}: ${inline(item)}`);
   return entries.length > 0 ? `{ ${entries.join(", ")} }` : "{}";
 }

@@ -28,13 +28,30 @@ export function facts(pairs) {
 /**
  * @param {Timeline} timeline
  * @param {Row} row
- * @param {() => void} close
+ * @returns {[string, string | undefined][]}
  */
-export function inspect({ lanes }, row, close) {
+export function factsOf({ lanes }, row) {
   const process = (/** @type {number | undefined} */ index) => {
     const lane = lanes[index ?? -1];
     return lane && (lane.pid === undefined ? lane.name : `${lane.name} (pid ${lane.pid})`);
   };
+  /** @type {[string, string | undefined][]} */
+  const all = [
+    ["kind", row.kind],
+    ["at", duration(row.ms)],
+    [row.to === undefined ? "in" : "from", process(row.lane)],
+    ["to", process(row.to)],
+    ["actor", row.actor],
+  ];
+  return all.filter(([, value]) => value);
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Row} row
+ * @param {() => void} close
+ */
+export function inspect(timeline, row, close) {
   const { payload } = row;
   const text = typeof payload === "string" ? payload : JSON.stringify(payload, null, 2);
   return html(
@@ -43,18 +60,12 @@ export function inspect({ lanes }, row, close) {
     html(
       "header",
       {},
-      html("h3", {}, row.title),
+      html("h2", {}, row.title),
       payload !== undefined && copyButton(text),
-      button("✕", close, { "aria-label": "Close" }),
+      button("✕", close, { class: "close", "aria-label": "Close", title: "Close (Escape)" }),
     ),
     row.failure && html("p", { class: "cause" }, row.failure),
-    facts([
-      ["kind", row.kind],
-      ["at", duration(row.ms)],
-      [row.to === undefined ? "in" : "from", process(row.lane)],
-      ["to", process(row.to)],
-      ["actor", row.actor],
-    ]),
+    facts(factsOf(timeline, row)),
     payload !== undefined && html("pre", {}, ...(typeof payload === "string" ? [text] : coloured(text))),
   );
 }

@@ -1,10 +1,9 @@
 // All results at a glance: totals, what failed, and a matrix that opens each.
 
-/** @import { Exploration, Outcome, Report, Verdict } from "./types" */
+/** @import { Exploration, Link, Report, Verdict } from "./types" */
 import { html } from "./dom.js";
-import { counted, duration, isBad, number, VERDICTS, verdictSign } from "./format.js";
-
-/** @typedef {{ outcome: Outcome, href: string }} Link */
+import { counted, duration, isBad, number, VERDICTS, verdictSign, worstFirst } from "./format.js";
+import { oneTabStop } from "./keyboard.js";
 
 /** @param {Report} report */
 export function totals(report) {
@@ -43,12 +42,14 @@ function matrix(links) {
     families.set(family, cells);
   }
   const rows = [...families].map(([family, cells]) => html("div", {}, html("dt", {}, family), cells));
+  const grid = html("dl", { class: "matrix" }, ...rows);
+  oneTabStop(grid);
   const hasLevels = links.some(({ outcome }) => outcome.level);
   return html(
     "section",
     {},
     html("h2", {}, "Results", hasLevels && html("small", {}, "a square is a must, a circle a should")),
-    html("dl", { class: "matrix" }, ...rows),
+    grid,
   );
 }
 
@@ -63,7 +64,9 @@ function troubles(links) {
       outcome.level && html("span", { class: "chip" }, outcome.level),
       html("span", { class: "why" }, outcome.message.split("\n")[0]),
     );
-  return html("section", {}, html("h2", {}, "Needs attention"), ...links.map(card));
+  const section = html("section", {}, html("h2", {}, "Needs attention"), ...worstFirst(links).map(card));
+  oneTabStop(section);
+  return section;
 }
 
 /**
@@ -108,13 +111,16 @@ function warnings({ status, doubts = [], results, exploration, orphans, isolatio
 /**
  * @param {Report} report
  * @param {Link[]} links
+ * @param {string} [wrongAddress] What was asked for, if the report has no such thing.
  */
-export function overview(report, links) {
+export function overview(report, links, wrongAddress) {
   const bad = links.filter(({ outcome }) => isBad(outcome));
   const covering = report.simulated_ms > 0 ? `, covering ${duration(report.simulated_ms)},` : "";
   return html(
     "div",
-    { class: "overview" },
+    { class: "overview", tabindex: 0, role: "region", "aria-label": "Overview" },
+    wrongAddress &&
+      html("p", { class: "warning", role: "alert" }, `This report has no result at ${wrongAddress}.`),
     html("h1", {}, ...totals(report)),
     html("p", { class: "muted" }, `${counted(report.runs, "run")}${covering} in ${duration(report.wall_ms)}`),
     ...warnings(report),

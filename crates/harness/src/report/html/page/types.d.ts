@@ -1,4 +1,13 @@
-// The JSON in the page: `Report` and `Outcome` as `--json` prints them, and timeline.rs.
+// The JSON in the page: `Report` and `Outcome` as `--json` prints them, timeline.rs and runs.rs.
+
+declare global {
+  interface JSON {
+    rawJSON(text: string): object;
+  }
+}
+
+/** A whole number that may be too large for a `number`. */
+export type Seed = { toString(): string };
 
 export type Verdict = "pass" | "fail" | "skip" | "inconclusive" | "expected-fail";
 
@@ -33,7 +42,7 @@ export interface Outcome {
   id: string;
   verdict: Verdict;
   summary?: string;
-  seed: number | null;
+  seed: Seed | null;
   message: string;
   notes?: string[];
   invariants: string[];
@@ -41,6 +50,9 @@ export interface Outcome {
   runs: number;
   points?: number;
   variant?: string;
+  failed_runs?: unknown[];
+  /** The length of a shrunk scenario. */
+  steps?: number;
   unchecked?: string[];
   level?: string;
   at?: string;
@@ -51,6 +63,41 @@ export interface Outcome {
   exchange?: Line[];
   replay?: string;
   timeline_left_out?: boolean;
+}
+
+/** A result, with its place among the results and its address. */
+export interface Link {
+  outcome: Outcome;
+  index: number;
+  href: string;
+}
+
+export interface SavedRuns {
+  runs: Run[];
+  /** The rows of all the runs, each once, without their times. */
+  rows: Row[];
+}
+
+export interface Run {
+  verdict: Verdict;
+  seed: Seed;
+  variant?: string;
+  point?: string;
+  message?: string;
+  is_clean: boolean;
+  timeline?: { lanes: Lane[]; rows: number[]; times: number[]; events: number };
+}
+
+export interface NamedRun {
+  name: string;
+  timeline: Timeline;
+}
+
+/** A line of a comparison. */
+export interface Pair {
+  failing?: Row;
+  passing?: Row;
+  isSame: boolean;
 }
 
 export interface Line {

@@ -43,7 +43,7 @@ impl EventForms<'_> {
         let Some(messages) = declared.messages.clone() else { return Form::any() };
         let requests = self.subject.requests.iter().map(|request| &request.id);
         let own = Form::words(requests.chain(declared.notices.keys()).chain(declared.callbacks.keys()));
-        // Not `any`, which would swallow the keys that `messages` has there.
+        // If this were `any`, joining it would lose the keys that `messages` declares for the payload.
         let payload = Form::from("{ ... }|[any]|text|number|flag");
         let envelope = Form::from("{ id, error }").with("params", payload.clone()).with("result", payload);
         messages.or(envelope.with("method", own))
@@ -133,6 +133,16 @@ impl Review<'_> {
     pub(super) fn executable_form(&self) -> Form {
         self.event_forms().executables(&[""])
     }
+}
+
+/// The fields of a kind of event. A message's payload is left open, since it depends on the method.
+pub(crate) fn event_form(subject: &Subject, kind: &str) -> Form {
+    let form = EventForms { subject, executables: Vec::new(), is_main_itself: true }.of(kind, &Value::Null);
+    let is_payload = |key: &&str| fields_of(kind).is_some() && form.key(key).is_some();
+    ["params", "result", "json"]
+        .into_iter()
+        .filter(is_payload)
+        .fold(form.clone(), |all, key| all.with(key, "any"))
 }
 
 /// How each event of a trace departs from what its subject declares. A declaration that lacks what

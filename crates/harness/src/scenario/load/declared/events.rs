@@ -66,7 +66,8 @@ impl Review<'_> {
         };
         let (kind, fields) = (&picker.kind, picker.for_fields());
         let form = self.event_form(kind, &fields["method"]);
-        // An executable may be named in any step. Only a payload can hold what a program was fed.
+        // A word that some step mentions may be an executable's name. One that is sent to a program may only be a
+        // payload.
         let is_mentioned = |name: &str| self.survey.mentions(name);
         let is_pipe = |name: &str| {
             [".stdin", ".stdout", ".stderr"]
@@ -161,7 +162,7 @@ impl Review<'_> {
         if is_plain { Ok(()) } else { self.is_given_by_no(name, &others, "process") }
     }
 
-    /// Refuses a name that only steps of these kinds have as their `as`.
+    /// Refuses a name if every step that defines it with `as` is of one of these kinds.
     fn is_given_by_no(&self, name: &str, kinds: &[&str], wanted: &str) -> Result<(), String> {
         let is_built = || self.survey.named.keys().any(|other| template::fixed_start(other).is_some());
         match self.survey.named.get(name) {
@@ -248,12 +249,12 @@ impl Review<'_> {
     }
 }
 
-/// An error that has no such name is a sentence.
+/// Whether it looks like `ENOENT`. Errors without such a name are traced as sentences.
 fn is_errno(name: &str) -> bool {
     name.starts_with('E') && name.bytes().all(|byte| byte.is_ascii_uppercase())
 }
 
-/// Refuses a path that is written as no event's is.
+/// Refuses a path that no event could have, since paths in events are relative to the run's folder.
 fn relative(pattern: &Value) -> Result<(), String> {
     let mut paths = template::parts(pattern).filter_map(Value::as_str);
     match paths.find_map(|path| path.strip_prefix("${root}/").or(path.strip_prefix("$root/"))) {

@@ -1,4 +1,4 @@
-//! Holds a scenario's steps against what its subject declares. This comes after each step has been
+//! Checks a scenario's steps against what its subject declares. This comes after each step has been
 //! read, since what one may say depends on the others.
 
 mod event_forms;
@@ -8,6 +8,7 @@ mod scene;
 mod survey;
 
 pub use event_forms::check_declarations;
+pub(crate) use event_forms::event_form;
 
 use super::scope::Scope;
 use crate::scenario::steps::{FIXTURE, REQUEST, Step};
@@ -18,7 +19,7 @@ use survey::Survey;
 
 type Checked = Result<(), Problem>;
 
-/// One scenario's steps, with the means to judge them.
+/// One scenario's steps, and the two judges that check their values against declarations.
 struct Review<'a> {
     scope: &'a Scope<'a>,
     survey: &'a Survey<'a>,

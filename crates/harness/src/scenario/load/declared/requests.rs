@@ -72,7 +72,7 @@ fn passed_on(step: &Step) -> Value {
 }
 
 impl Review<'_> {
-    /// For what a step hands to a program. In a best-effort scenario, that need not be whole.
+    /// The judge for values that a step sends to a program. A best-effort scenario may leave out required keys.
     fn handed_over(&self) -> Judge<'_> {
         Judge { is_supplied: &|_| false, is_lenient: self.scope.best_effort, ..self.strict }
     }
@@ -111,7 +111,7 @@ impl Review<'_> {
             (self.lenient.pattern(&Form::union(methods.iter().map(result)), ok))
                 .map_err(|misfit| misfit.problem(&origin.child("ok"), &what))?;
         }
-        let Some((error, form)) = keys.get("error").zip(declared.error.clone()) else { return Ok(()) };
+        let Some((error, form)) = keys.get("error").zip(declared.error_of(methods)) else { return Ok(()) };
         let form = form.or("{ code: lost, message: text }");
         // A bare word is the error's code.
         let code = self.strict.pointer(&form, "/code").ok().filter(|_| error.is_string());
@@ -121,7 +121,7 @@ impl Review<'_> {
 
     pub(super) fn order(&self, step: &Step) -> Checked {
         let to = template::as_text(&step.args["to"]);
-        // Any program might be in a pane. If that does not know the order, it says so in the run.
+        // The program in a pane is not known yet. If it does not understand the order, the run fails instead.
         let programs = self.survey.programs_behind(&to).filter(|_| !step.may_be_malformed);
         let orders: Option<Vec<_>> =
             programs.and_then(|all| all.iter().map(|it| it.orders.as_ref()).collect());
@@ -146,7 +146,7 @@ impl Review<'_> {
     }
 
     pub(super) fn reply(&self, step: &Step) -> Checked {
-        // A `reply` fails if no such request comes, but an `answer` just stands by.
+        // A `reply` fails if no request matches, but an `answer` would silently never apply, so it is checked strictly.
         let judge = if step.kind.name == "answer" { self.strict } else { self.lenient };
         let request = match step.args.get("callback") {
             Some(method) => {

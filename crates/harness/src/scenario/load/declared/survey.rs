@@ -1,4 +1,4 @@
-//! What a scenario's steps set up between them.
+//! What all of a scenario's steps define and replace, gathered before any one of them is checked.
 
 use crate::scenario::fields::{GIVEN_KEYS, Shape};
 use crate::scenario::load::scope::entries;
@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) struct Survey<'a> {
     subject: &'a Subject,
-    /// With those that are within others.
+    /// Every step, including those inside a `repeat`.
     pub steps: Vec<&'a Step>,
     /// The steps that have each name as their `as`.
     pub named: BTreeMap<&'a str, Vec<&'a Step>>,

@@ -14,7 +14,7 @@ use sessim_world::trace::{EventKind, Site};
 use std::cell::{Cell, RefCell};
 use tokio::sync::oneshot;
 
-/// What a task that waits its turn wakes the scenario with, as it leaves no event.
+/// Wakes the scenario when a task starts to wait for its turn under `interleave`, which leaves no event.
 pub(super) const TURN_WANTED: &str = "turn-wanted";
 
 pub struct Selector {
@@ -26,7 +26,7 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// How many of its points this one is: a write may complete several frames.
+    /// How many times this operation counts as a match. It may be several, if a write completes several frames.
     fn count(&self, point: &Point<'_>, frames: usize, recorder: &Recorder) -> usize {
         let weight = |target: &Target| match target.op {
             Some(op) => usize::from(op == point.op),
@@ -63,6 +63,8 @@ pub struct Rule {
     /// Points passed, or for a split, bytes.
     seen: usize,
     fired: usize,
+    /// For a swept rule, the operation at which it first acted.
+    point: Option<String>,
     parked: Vec<Parked>,
     /// Dropping one cuts its delay short.
     delayed: Vec<oneshot::Sender<()>>,
@@ -90,6 +92,7 @@ impl Rule {
             armed: true,
             seen: 0,
             fired: 0,
+            point: None,
             parked: Vec::new(),
             delayed: Vec::new(),
         }
@@ -208,6 +211,7 @@ impl Rules {
         Coverage {
             sweeps: points.chain(orders).collect(),
             missed_point: swept().find_map(|rule| rule.unfired(events)),
+            point: swept().find_map(|rule| rule.point.clone()),
         }
     }
 
@@ -276,6 +280,9 @@ impl Rules {
             return Decision::Now(Verdict::AtMost(at - rule.seen));
         }
         rule.fired += 1;
+        if rule.is_swept && rule.point.is_none() {
+            rule.point = Some(describe(point));
+        }
         let decision = match rule.action {
             Action::Hold | Action::Stall | Action::TakeTurns => rule.park(point),
             Action::Error(_, verdict) => Decision::Now(verdict),

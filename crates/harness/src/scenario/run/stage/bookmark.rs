@@ -7,7 +7,7 @@ use sessim_wire::template::Variables;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// All that steps can know of a run at one point.
+/// A copy of all that steps know of a run, such as its names and variables, to return to later.
 pub struct Bookmark {
     /// How many events there were.
     pub events: usize,

@@ -1,4 +1,4 @@
-//! Holding what happened against what a step expects, and saying how the two differ.
+//! Comparing what happened with what a step expects, and saying how the two differ.
 
 use super::Stage;
 use super::index::Lookup;
@@ -56,7 +56,7 @@ impl Stage {
         }
     }
 
-    /// The first eligible match from `searched` on, which is moved past it. Keeps what it saves.
+    /// The first eligible match at or after `searched`, which is advanced past it. Stores what `$save` catches.
     pub fn find(
         &self,
         patterns: &[EventPattern],

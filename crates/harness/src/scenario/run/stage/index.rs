@@ -9,7 +9,7 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// A search tries this many events before it goes by their values, since most searches end sooner.
+/// A search scans this many events before it builds an index of their values, since most searches end sooner.
 const TRIES_MAX: usize = 64;
 /// How many of a pattern's literals narrow its search. It may hold thousands.
 const LITERALS_MAX: usize = 8;

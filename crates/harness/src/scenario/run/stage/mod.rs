@@ -113,13 +113,13 @@ impl Stage {
     /// Takes one step and checks what stands beside it.
     pub async fn take(self: &Rc<Self>, step: &Step) -> Result<(), Failure> {
         if self.recorder.halt.cause().is_some() {
-            // Steps that never wait would otherwise keep the run from ending.
+            // Once the run is halted, no step may go on: a loop of steps that never wait would keep it from ending.
             std::future::pending::<()>().await;
         }
         let is_judged = !self.best_effort || step.is_an_expectation();
         let result = self.attempt(step).await;
         if self.recorder.halt.is_machines_fault() {
-            // The caller must not report what the machine did to the step.
+            // The run was halted during the step, so the step's own failure means nothing and is never returned.
             std::future::pending::<()>().await;
         }
         match result {
@@ -214,7 +214,7 @@ impl Stage {
         }
     }
 
-    /// Probes now and after each event of these kinds, for up to `limit` and that whole instant.
+    /// Calls the probe now and after each event of these kinds, until it gives a value or `limit` has wholly passed.
     pub async fn until<T>(
         &self,
         kinds: &[&'static str],
@@ -261,7 +261,7 @@ impl Stage {
         }
     }
 
-    /// Opens the books on something that has an outcome, and returns its actor.
+    /// Registers a request or order whose outcome a step can collect, and returns its actor.
     pub fn begin(&self, name: Option<&str>, method: &str, served_by: ProcessId) -> Result<String, Failure> {
         let actor = self.recorder.ledger.borrow_mut().open(name, method, served_by)?;
         name.into_iter().for_each(|name| self.name_moment(name, self.now()));

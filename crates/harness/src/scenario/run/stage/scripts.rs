@@ -128,7 +128,7 @@ impl Stage {
                 self.write_script(format!("scripts/{name}.{number}.json"), &launch.keys.into()).await?;
             briefing.launches.push(LaunchBriefing {
                 faults: launch.faults,
-                // The fixed schedule's seed is 0, so there a script's seed picks what it does in a stand-in.
+                // Under seed 0 this leaves the script's own seed, so the rules then act as they would in a stand-in.
                 seed: launch.seed ^ self.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15),
                 rules_before: rules_before.get(&launch.faults_entry).copied().unwrap_or_default(),
                 script: takes_script.then_some(file),
