@@ -250,6 +250,22 @@ fn paging_folders_and_the_options_of_a_prompt_are_honoured() {
 }
 
 #[test]
+fn what_a_script_injects_is_not_lost_to_a_password_or_to_a_recorded_folder() {
+    let script = "
+      session: ses_1
+      events: [{ event: { type: session.updated, properties: { info: { id: ses_1, directory: /recorded } } } }]
+      faults:
+        on: { host: { path: /vcs } }
+        do: { to-provider: { method: PATCH, path: /session/ses_1, body: { title: Injected } } }";
+    let server = Home::new(script, json!({})).serve();
+    let (mut events, session) = (server.listen("/event"), server.session());
+    server.prompt(&session, "hi");
+    events.until("/recorded");
+    let _unanswered = server.send("GET /vcs", SIGNED, &json!({}));
+    events.until("Injected");
+}
+
+#[test]
 fn failures_are_retried_and_named_as_by_the_real_server() {
     let script = "turns:
       - [{ fail: { status: 500, times: 1 } }, { say: Late }]

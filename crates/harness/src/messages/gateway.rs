@@ -71,12 +71,15 @@ pub struct Gateway {
     world: World,
     driver: Rc<dyn Driver>,
     event_streams: RefCell<Vec<Link>>,
+    /// The host's latest. A request that a rule makes up is sent with it.
+    authorization: RefCell<Option<HeaderValue>>,
 }
 
 impl Gateway {
     /// Starts to serve.
     pub fn open(world: &World, listener: TcpListener, driver: Rc<dyn Driver>) -> Rc<Self> {
-        let gateway = Rc::new(Self { world: world.clone(), driver, event_streams: RefCell::default() });
+        let (event_streams, authorization) = Default::default();
+        let gateway = Rc::new(Self { world: world.clone(), driver, event_streams, authorization });
         let serving = gateway.clone();
         world.spawn(async move {
             while let Ok(stream) = listener.accept().await {
@@ -140,6 +143,9 @@ impl Gateway {
             "query": head.uri.query().unwrap_or_default(),
             "body": body_value(&body),
         });
+        if let Some(authorization) = head.headers.get(header::AUTHORIZATION) {
+            self.authorization.replace(Some(authorization.clone()));
+        }
         let (parts, mut receiver) = mpsc::channel(4);
         let (response_headers, has_begun) = Default::default();
         let exchange = Exchange { request_headers: head.headers, response_headers, has_begun, parts };
@@ -177,6 +183,8 @@ impl Gateway {
         let mut request =
             Request::builder().method(text("method")).uri(target).body(Full::<Bytes>::from(bytes))?;
         *request.headers_mut() = unframed(link.as_ref().map(|exchange| &exchange.request_headers));
+        let borrowed = self.authorization.borrow().clone().filter(|_| link.is_none());
+        request.headers_mut().extend(borrowed.map(|value| (header::AUTHORIZATION, value)));
         request.headers_mut().insert(header::HOST, self.driver.address().to_string().parse()?);
         let stream = TokioIo::new(self.driver.connect().await?);
         let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;

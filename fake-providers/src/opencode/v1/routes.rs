@@ -222,9 +222,7 @@ impl Server {
 
     /// An order may name a session that does not exist. That belongs to every folder.
     fn is_here(&self, session: &str) -> bool {
-        self.store
-            .session(session)
-            .is_none_or(|session| session.info["directory"] == self.core.here.directory)
+        self.store.session(session).is_none_or(|session| session.directory == self.core.here.directory)
     }
 
     fn open_requests(&self, kind: &str) -> impl Iterator<Item = &Value> {
@@ -285,7 +283,7 @@ impl Server {
         let is_anywhere = text(&query["directory"]).is_empty() || !query["scope"].is_null();
         let search = text(&query["search"]).to_lowercase();
         let wanted = self.newest_first().into_iter().filter(|info| {
-            (is_anywhere || info["directory"] == self.core.here.directory)
+            (is_anywhere || self.is_here(text(&info["id"])))
                 && (query["roots"] != "true" || info["parentID"].is_null())
                 && info["time"]["updated"].as_u64() >= start
                 && text(&info["title"]).to_lowercase().contains(&search)

@@ -50,7 +50,8 @@ impl Machine for Server {
         if properties["info"]["slug"] == FOLDERLESS_SLUG
             && let Some(session) = self.store.session_mut(session_of(properties))
         {
-            session.info["directory"] = json!(self.core.here.directory);
+            session.directory.clone_from(&self.core.here.directory);
+            session.info["directory"] = json!(session.directory);
         }
     }
 
@@ -74,8 +75,7 @@ impl Machine for Server {
             ["session", id, ..] => self.store.session(id),
             _ => None,
         };
-        let own = session.and_then(|session| session.info["directory"].as_str());
-        own.map(str::to_owned).or_else(|| call.directory("directory"))
+        session.map(|session| session.directory.clone()).or_else(|| call.directory("directory"))
     }
 
     fn route(&mut self, call: &Call<'_>) -> Reply {
@@ -94,7 +94,7 @@ impl Machine for Server {
 
     fn enter(&mut self, session: &str) {
         if let Some(session) = self.store.session(session) {
-            self.core.enter(text(&session.info["directory"]));
+            self.core.enter(&session.directory);
         }
     }
 
@@ -137,6 +137,9 @@ impl Server {
         self.note_event(kind, &properties);
         if self.store.apply(kind, &properties) {
             self.core.save(kind, &properties);
+        }
+        if let Some(session) = self.store.sessions.last_mut().filter(|_| kind == "session.created") {
+            session.directory.clone_from(&self.core.here.directory);
         }
         let event = self.event(kind, properties);
         self.core.publish(event);

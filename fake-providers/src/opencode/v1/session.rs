@@ -12,6 +12,8 @@ use crate::opencode::machine::add_tokens;
 #[derive(Default)]
 pub(super) struct Session {
     pub info: Value,
+    /// The folder that it belongs to. A recorded event may put another in `info`.
+    pub directory: String,
     pub todos: Vec<Value>,
     /// Orders the sessions that were last used in one millisecond.
     pub touched: u64,
@@ -86,7 +88,7 @@ impl Message {
 
 impl Session {
     pub fn new(info: Value) -> Self {
-        Self { info, ..Self::default() }
+        Self { directory: text(&info["directory"]).to_owned(), info, ..Self::default() }
     }
 
     /// Oldest first.
