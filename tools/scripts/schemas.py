@@ -103,7 +103,7 @@ def codex(providers: Path, env: dict[str, str]) -> None:
 
 
 def openapi(modules: Path, path: str, env: dict[str, str]) -> Json:
-    command, env = [modules / ".bin/opencode", "serve"], {**env, "OPENCODE_SERVER_PASSWORD": "made-up"}
+    command, env = [str(modules / ".bin/opencode"), "serve"], {**env, "OPENCODE_SERVER_PASSWORD": "made-up"}
     headers = {"authorization": "Basic " + base64.b64encode(b"opencode:made-up").decode()}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -215,6 +215,7 @@ impl Player {
         let place = overflowed.or_else(|| self.turns.iter().rposition(is_quoted)).or(latest);
         let turn = place.map(|at| &mut self.turns[at]);
         let is_heard = prompt.source != Source::User
+            || overflowed.is_some()
             || is_providers(prompt.text)
             || prompt.text.is_empty()
             || !prompt.later.iter().all(Message::is_from_user)

@@ -100,7 +100,7 @@ REQUESTS: list[Json] = [
     ["DELETE", "/session/ses_x"],
     ["DELETE", OWN + "/message/{last}"],
     *(["POST", "/permission/per_x/reply", body] for body in ({"reply": "once"}, {"reply": "yes"}, {})),
-    *(["POST", "/question/que_x/reply", body] for body in ({"answers": []}, {"answers": ["a"]})),
+    *(["POST", "/question/que_x/reply", {"answers": answers}] for answers in ([], ["a"])),
     ["POST", "/log", {"service": "host", "level": "info", "message": "m"}],
     ["GET", "/session", None, "wrong password"],
     ["POST", "/session", {}, ""],
@@ -203,14 +203,13 @@ def turn(random: Random, key: str) -> tuple[list[Json], Json]:
         case "compact":
             acts = [random.choice(["compact", "overflow"]), *([call(random)] if random.random() < 0.5 else []), *acts]
         case "abort":
-            step["abort"], acts = random.choice(
-                [
-                    ("delta", [{"say": "Half"}, "stall"]),
-                    ("retry", [{"fail": {"status": 429, "retry-after": "20s"}}]),
-                    ("request", [call(random), {"say": "Done"}]),
-                    ("request", [{"ask": "Go on?"}, {"say": "Done"}]),
-                ]
-            )
+            moments: list[tuple[str, list[Json]]] = [
+                ("delta", [{"say": "Half"}, "stall"]),
+                ("retry", [{"fail": {"status": 429, "retry-after": "20s"}}]),
+                ("request", [call(random), {"say": "Done"}]),
+                ("request", [{"ask": "Go on?"}, {"say": "Done"}]),
+            ]
+            step["abort"], acts = random.choice(moments)
             step["queues"] = random.random() < 0.4
         case "queue":
             acts, step["queues"] = [{"ask": "Go on?"}, {"say": "Done"}], True

@@ -247,7 +247,8 @@ async fn run(world: &World, script: Script, flags: &Flags) -> Result<i32, String
     parts.push(json!({ "type": "text", "text": said }));
     let mut body = json!({ "parts": parts, "variant": flags.value("--variant") });
     if let Some(name) = flags.value("--agent") {
-        let fall_back = |why: &str| format!("{WARNING}agent \"{name}\" {why}. Falling back to default agent");
+        let fall_back =
+            |why: &str| format!("{WARNING} agent \"{name}\" {why}. Falling back to default agent");
         match Agent::named(&driver.server.core.here.config, name).map(|agent| agent.mode == "subagent") {
             None => screen.aside(&fall_back("not found")).await,
             Some(true) => screen.aside(&fall_back("is a subagent, not a primary agent")).await,

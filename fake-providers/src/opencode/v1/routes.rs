@@ -253,6 +253,7 @@ impl Server {
         {
             return Err(Reply::Unimplemented(format!("OpenCode's command `/{command}`")));
         }
+        let executed = json!({ "name": command, "sessionID": id, "arguments": given["arguments"] });
         let is_silent = given["noReply"] == true;
         let prompt = if how == "command" { self.expand_command(id, &given) } else { Ok(given) };
         match (prompt.and_then(|prompt| self.prompt(id, &prompt, how != "prompt_async")), how) {
@@ -265,7 +266,12 @@ impl Server {
             _ if is_silent => {
                 Ok(Reply::ok(self.stored(id)?.latest("user").map(Message::to_json).unwrap_or_default()))
             }
-            _ => Ok(Reply::AfterRun { session: id.to_owned(), answer: None }),
+            _ => {
+                if how == "command" && self.runs.contains_key(id) {
+                    self.commands.insert(id.to_owned(), executed);
+                }
+                Ok(Reply::AfterRun { session: id.to_owned(), answer: None })
+            }
         }
     }
 

@@ -26,6 +26,8 @@ pub(super) struct Server {
     pub approved: BTreeMap<String, Vec<Rule>>,
     /// For each subagent's session, the run and the tool call that wait for it.
     pub parents: BTreeMap<String, (Ticket, String)>,
+    /// For each session, the command that its run is for.
+    pub commands: BTreeMap<String, Value>,
     /// For each session, the user message that its current run took up last.
     answering: BTreeMap<String, String>,
     /// Every user message that was taken up, with its session.
@@ -37,8 +39,8 @@ impl Machine for Server {
     const HEARTBEAT: Duration = Duration::from_secs(10);
 
     fn new(core: Core) -> Self {
-        let (store, runs, approved, parents, answering, answered) = Default::default();
-        Self { core, store, runs, approved, parents, answering, answered }
+        let (store, runs, approved, parents, commands, answering, answered) = Default::default();
+        Self { core, store, runs, approved, parents, commands, answering, answered }
     }
 
     fn core(&mut self) -> &mut Core {
@@ -254,6 +256,11 @@ impl Server {
 
     /// Tells those who wait for a session's run.
     pub fn ended(&mut self, session: &str, is_broken: bool) {
+        if let Some(mut command) = self.commands.remove(session).filter(|_| !is_broken) {
+            let answer = self.store.session(session).and_then(|session| session.latest("assistant"));
+            command["messageID"] = answer.map(|answer| answer.info["id"].clone()).unwrap_or_default();
+            self.emit("command.executed", command);
+        }
         self.core.effects.push(Effect::Ended { session: session.to_owned(), is_broken });
         if let Some((run, call)) = self.parents.remove(session) {
             self.core.effects.push(Effect::Sleep { run, call, delay: Duration::ZERO });

@@ -103,14 +103,11 @@ impl Server {
         }
         part["state"] = json!({ "status": "running", "input": input, "time": { "start": self.core.now } });
         let part = self.emit_again(part);
-        run.step.calls.push(OpenCall { part, recorded, needs: VecDeque::new(), request: None });
-    }
-
-    pub fn start_calls(&mut self, mut run: Run) {
-        for mut call in std::mem::take(&mut run.step.calls) {
-            let shape =
-                TOOLS.iter().find(|(name, _)| *name == call.name()).filter(|_| call.recorded.is_none());
-            if let Some(Err(misfit)) = shape.map(|(_, shape)| shape.decode(call.input())) {
+        let call = OpenCall { part, recorded, needs: VecDeque::new(), request: None };
+        // A call that cannot be run is over before the reply is.
+        let shape = TOOLS.iter().find(|(name, _)| *name == call.name()).filter(|_| call.recorded.is_none());
+        match shape.map(|(_, shape)| shape.decode(call.input())) {
+            Some(Err(misfit)) => {
                 let error = format!(
                     "The {} tool was called with invalid arguments: SchemaError({}).\n\
                      Please rewrite the input so it satisfies the expected schema.",
@@ -118,10 +115,16 @@ impl Server {
                     misfit.describe(true)
                 );
                 self.conclude(call, Err(error));
-            } else {
-                call.needs = self.needs(&call).into();
-                self.advance(&mut run, call);
             }
+            _ if call.name() == "invalid" && call.recorded.is_none() => self.execute(run, call),
+            _ => run.step.calls.push(call),
+        }
+    }
+
+    pub fn start_calls(&mut self, mut run: Run) {
+        for mut call in std::mem::take(&mut run.step.calls) {
+            call.needs = self.needs(&call).into();
+            self.advance(&mut run, call);
         }
         self.await_calls(run);
     }
@@ -156,7 +159,7 @@ impl Server {
                 };
                 Vec::from_iter((tool.asks && self.core.script.ask != Some(false)).then_some(need))
             }
-            ("invalid" | "question" | STRUCTURED, _) => Vec::new(),
+            ("question" | STRUCTURED, _) => Vec::new(),
             ("bash", _) => vec![shell_need("bash", text(&input["command"]))],
             ("read", _) => on_file(Need::new("read", shown, json!({}))),
             ("write" | "edit", _) => {

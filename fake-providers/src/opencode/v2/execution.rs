@@ -209,6 +209,12 @@ impl Server {
         if execution.step.compaction.is_some() {
             return self.summary_grew(execution, output);
         }
+        if matches!(&output, Output::Failed(failure) if failure.is_overflow && !failure.is_mid_stream)
+            && !std::mem::replace(&mut execution.has_overflowed, true)
+        {
+            execution.is_unfinished = true;
+            return self.compact(execution, json!({ "reason": "auto" }));
+        }
         self.start_step(&mut execution);
         execution.step.has_streamed |= !matches!(output, Output::Failed(_));
         match output {
@@ -344,10 +350,6 @@ impl Server {
             self.end_stream(&mut execution);
             self.fail_step(&execution, error.clone());
         }
-        if failure.is_overflow && !std::mem::replace(&mut execution.has_overflowed, true) {
-            execution.is_unfinished = true;
-            return self.compact(execution, json!({ "reason": "auto" }));
-        }
         if !tries_again {
             return self.fail(session, error);
         }
@@ -392,7 +394,10 @@ impl Step {
 
 /// The error as the server reports it, and whether it is tried again.
 fn classify(failure: &Failure) -> (Value, bool) {
-    let Some(status) = failure.status else { return (error("provider.transport", &failure.message), true) };
+    let Some(status) = failure.status else {
+        let message = format!("Connection lost while reading the response: {}", failure.message);
+        return (json!({ "type": "provider.transport", "message": message, "status": 200 }), true);
+    };
     let (kind, is_passing) = match status {
         401 | 403 => ("provider.auth", false),
         402 => ("provider.quota", false),
