@@ -39,7 +39,7 @@ class Protocol(Turn):
         elif kind == "control_request":
             self.answer(message["request_id"], message["request"])
         elif kind == "system":
-            self.skip("kinds", message["subtype"], "init")
+            self.skip("kinds", message["subtype"], "init status")
             if message["subtype"] == "init":
                 self.remember(message["session_id"])
             elif message["subtype"] == "api_retry":

@@ -1,398 +1,285 @@
-//! One conversation, as a state machine without I/O.
-//!
-//! Feed it with [`Session::receive`], [`Session::hear`] and [`Session::end_input`], and carry out
-//! [`Session::take_effects`] after each.
+//! What one launch keeps, and how it speaks to its host.
 
-use std::collections::VecDeque;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
-use sessim_world::Rng;
+use sessim_world::{Instant, Rng, World};
+use tokio::sync::{mpsc, oneshot};
 
-use super::messages;
-use super::options::Options;
-use crate::json::texts;
-use crate::model::{Failure, Message, Output, Recorded, ToolCall};
-use crate::turn::{End, How, Native, overlaid, with_ids};
+use super::catalog::{self, CONTEXT_TOKENS, EFFORTS};
+use super::files::Files;
+use super::login::Login;
+use super::mcp::Servers;
+use super::messages::system;
+use super::output::Effect;
+use super::permissions::Permissions;
+use super::prompts::Queue;
+use super::settings::Settings;
+use super::tasks::Task;
+use super::transcript::timestamp;
+use crate::flags::Flags;
+use crate::json::text;
+use crate::model::{Api, Message, Model};
 
-pub(super) enum Effect {
-    Emit(Value),
-    Store(Value),
-    Ask(Rc<Vec<Message>>),
-    /// Stop listening to the model.
-    Abandon,
-    Exit(i32),
+/// It is shared with each request to the model, or a long session would be copied at every turn.
+pub(super) type History = Rc<RefCell<Rc<Vec<Message>>>>;
+
+/// The host's response to a request, or the error that the real program would quote.
+pub(super) type Answer = Result<Value, String>;
+
+/// What does not change in a launch.
+pub(super) struct Launch {
+    pub flags: Flags,
+    pub version: String,
+    pub login: Login,
+    pub needs_login: bool,
+    pub asks_always: bool,
 }
 
-#[derive(Default)]
-struct Turn {
-    /// How often it has asked the model; 0 between turns.
-    steps: u32,
-    /// The id of the model's message, once it has begun.
-    message_id: Option<String>,
-    blocks: usize,
-    /// The content block being streamed: `text` or `thinking`, and its text so far.
-    block: Option<(&'static str, String)>,
-    last_text: String,
-    calls: VecDeque<ToolCall>,
-    /// The id of the permission request for the first of `calls`.
-    asking: Option<String>,
-    denials: Vec<Value>,
-}
+/// Tokens of input and of output.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tokens(pub u64, pub u64);
 
 pub(super) struct Session {
-    options: Options,
-    id: String,
-    cwd: String,
-    version: String,
-    ids: Rng,
-    history: Rc<Vec<Message>>,
-    queue: VecDeque<Value>,
-    turn: Turn,
-    input_ended: bool,
-    last_turn_failed: bool,
-    effects: Vec<Effect>,
+    pub world: World,
+    pub model: Model,
+    pub launch: Launch,
+    pub started: Instant,
+    pub id: RefCell<String>,
+    pub history: History,
+    pub settings: RefCell<Settings>,
+    pub permissions: RefCell<Permissions>,
+    /// An alias or a full name.
+    pub model_choice: RefCell<String>,
+    /// What the host sent with `initialize`.
+    pub declared: RefCell<Value>,
+    pub queue: RefCell<Queue>,
+    pub servers: RefCell<Servers>,
+    pub tasks: RefCell<Vec<Task>>,
+    pub files: RefCell<Files>,
+    /// By model.
+    pub used: RefCell<BTreeMap<String, Tokens>>,
+    /// The size of the context at the latest reply.
+    pub context_tokens: Cell<u64>,
+    pub has_told_of_limits: Cell<bool>,
+    /// Requests that the host has not answered, each with its id.
+    open_requests: RefCell<Vec<(String, Value, oneshot::Sender<Answer>)>>,
+    state: Cell<&'static str>,
+    ids: RefCell<Rng>,
+    effects: mpsc::UnboundedSender<Effect>,
 }
 
 impl Session {
-    pub fn new(
-        options: &Options,
-        id: &str,
-        cwd: String,
-        version: String,
-        history: Vec<Message>,
-        seed: u64,
-    ) -> Self {
-        Self {
-            options: options.clone(),
-            id: id.to_owned(),
-            cwd,
-            version,
-            ids: Rng::new(seed, "ids"),
-            history: history.into(),
-            queue: VecDeque::new(),
-            turn: Turn::default(),
-            input_ended: false,
-            last_turn_failed: false,
-            effects: Vec::new(),
+    pub fn start(
+        world: &World,
+        launch: Launch,
+        settings: Settings,
+        script: crate::turn::Script,
+        (id, history): (String, Vec<Message>),
+        effects: mpsc::UnboundedSender<Effect>,
+    ) -> Rc<Self> {
+        let flags = &launch.flags;
+        let model = flags.value("--model").or(world.var("ANTHROPIC_MODEL")).or(settings.text("/model"));
+        let session = Rc::new(Self {
+            world: world.clone(),
+            model: Model::new(world, Api::Messages, script),
+            started: world.now(),
+            id: id.into(),
+            history: Rc::new(RefCell::new(Rc::new(history))),
+            permissions: Permissions::new(world.current_dir(), flags, &settings, launch.asks_always).into(),
+            model_choice: model.unwrap_or("default").to_owned().into(),
+            servers: Servers::of(&settings.mcp_servers).into(),
+            settings: settings.into(),
+            launch,
+            declared: RefCell::default(),
+            queue: RefCell::default(),
+            tasks: RefCell::default(),
+            files: RefCell::default(),
+            used: RefCell::default(),
+            context_tokens: Cell::new(0),
+            has_told_of_limits: Cell::new(false),
+            open_requests: RefCell::default(),
+            state: Cell::new("idle"),
+            ids: Rng::new(world.random(), "ids").into(),
+            effects,
+        });
+        if let Some(effort) = session.launch.flags.value("--effort").filter(|it| !EFFORTS.contains(it)) {
+            session.effect(Effect::Warn(format!(
+                "Warning: Unknown --effort value '{effort}' — ignoring it and using the default effort. \
+                 Valid values: {}.",
+                EFFORTS.join(", ")
+            )));
         }
+        if let Some(title) = session.launch.flags.value("--name") {
+            session.rename(title);
+        }
+        session
     }
 
-    pub fn take_effects(&mut self) -> Vec<Effect> {
-        std::mem::take(&mut self.effects)
-    }
-
-    /// A message from the host. Types that it does not know are skipped.
-    pub fn receive(&mut self, message: &Value) {
-        match message["type"].as_str() {
-            Some("user") => self.queue.push_back(message.clone()),
-            Some("control_request") => self.control(&message["request_id"], &message["request"]),
-            Some("control_response") => self.permission(&message["response"]),
+    /// Takes a message from the host, and skips one of a type that it does not know. An error ends the launch.
+    pub fn receive(self: &Rc<Self>, message: Value) -> Result<(), String> {
+        match text(&message["type"]) {
+            "user" => match message["message"]["role"].as_str().unwrap_or("undefined") {
+                "user" => self.enqueue(message),
+                other => return Err(format!("Error: Expected message role 'user', got '{other}'")),
+            },
+            "control_request" if message["request"].is_null() => {
+                return Err("Error: Missing request on control_request".into());
+            }
+            "control_request" => self.control(&message["request_id"], &message["request"]),
+            "control_response" => {
+                let response = &message["response"];
+                let answer = match response["subtype"] == "error" {
+                    true => Err(format!("Error: {}", text(&response["error"]))),
+                    false => Ok(response["response"].clone()),
+                };
+                self.close_requests(|id, _| response["request_id"] == id, &answer);
+            }
             _ => {}
         }
-        self.advance();
+        Ok(())
     }
 
-    pub fn end_input(&mut self) {
-        self.input_ended = true;
-        if self.turn.asking.take().is_some() {
-            self.settle_call(Err("Tool permission request failed: the stream closed".into()));
-            self.next_call();
+    pub fn effect(&self, effect: Effect) {
+        self.effects.send(effect).ok();
+    }
+
+    /// Waits until all that has been said or stored is written, so that a kill cannot overtake it.
+    pub async fn written(&self) {
+        let (mark, passed) = oneshot::channel();
+        self.effect(Effect::Mark(mark));
+        passed.await.ok();
+    }
+
+    pub fn emit(&self, mut message: Value) {
+        message["session_id"] = self.id.borrow().as_str().into();
+        self.identify(&mut message);
+        self.effect(Effect::Emit(message));
+    }
+
+    /// Gives a message the id and the time that it lacks.
+    pub fn identify(&self, message: &mut Value) {
+        if message.get("uuid").is_none() {
+            message["uuid"] = self.uuid().into();
         }
-        self.advance();
-    }
-
-    /// The model's next output.
-    pub fn hear(&mut self, output: Output) {
-        match output {
-            Output::Text(delta) => self.stream("text", &delta),
-            Output::Thought(delta) => self.stream("thinking", &delta),
-            Output::Call(call) => {
-                let block =
-                    |input| json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": input });
-                self.open_block(block(json!({})));
-                self.delta(json!({ "type": "input_json_delta", "partial_json": call.input.to_string() }));
-                self.close_block(block(call.input.clone()));
-                Rc::make_mut(&mut self.history).push(Message::Call(call.clone()));
-                self.turn.calls.push_back(call);
-            }
-            Output::Done(stop) => {
-                let reason = stop.reason();
-                self.end_message(reason.into());
-                if self.turn.calls.is_empty() {
-                    let text = std::mem::take(&mut self.turn.last_text);
-                    self.finish(
-                        json!({ "result": text, "stop_reason": reason, "terminal_reason": "completed" }),
-                    );
-                } else {
-                    self.next_call();
-                }
-            }
-            Output::Failed(failure) => self.fail(&failure, &Value::Null),
-            Output::ContextFull => {}
-            Output::Recorded(Recorded::Emit(message)) => self.repeat(&message),
-            Output::Recorded(Recorded::Break) => self.close_text(),
-            Output::Recorded(Recorded::End(end)) => self.end_as_recorded(&end),
-        }
-        self.advance();
-    }
-
-    fn repeat(&mut self, message: &Native) {
-        if let Some(message) = with_ids(&message.claude, &[("{session}", &self.id)]) {
-            self.emit(message);
+        if matches!(text(&message["type"]), "user" | "assistant") && message.get("timestamp").is_none() {
+            message["timestamp"] = timestamp(&self.world).into();
         }
     }
 
-    fn end_as_recorded(&mut self, End { how, message, shown }: &End) {
-        match shown.claude["subtype"].as_str() {
-            _ if *how == How::Interrupted => self.interrupt(),
-            None | Some("success") => {
-                self.fail(&Failure { message: message.clone(), ..Failure::default() }, &shown.claude)
-            }
-            Some(_) => {
-                self.end_message(Value::Null);
-                self.finish(overlaid(json!({ "is_error": true, "errors": [message] }), &shown.claude));
-            }
+    /// Sends a control request. Gives its id, and the answer to wait for.
+    pub fn request(&self, request: Value) -> (String, impl Future<Output = Answer> + use<>) {
+        let (id, (sender, answer)) = (self.uuid(), oneshot::channel());
+        if !self.queue.borrow().has_input_ended {
+            let message = json!({ "type": "control_request", "request_id": id, "request": request });
+            self.effect(Effect::Emit(message));
+            self.open_requests.borrow_mut().push((id.clone(), request, sender));
         }
+        (id, async move { answer.await.unwrap_or_else(|_| Err("AbortError: Stream closed".into())) })
     }
 
-    /// Starts the next turn, or exits, if it is time to.
-    fn advance(&mut self) {
-        if self.turn.steps > 0 {
-            return;
-        }
-        let Some(input) = self.queue.pop_front() else {
-            if self.input_ended {
-                self.effects.push(Effect::Exit(self.last_turn_failed.into()));
-            }
-            return;
+    /// Gives the ids of those that it has closed.
+    pub fn close_requests(&self, is_picked: impl Fn(&str, &Value) -> bool, answer: &Answer) -> Vec<String> {
+        let mut open = self.open_requests.borrow_mut();
+        let closed = open.extract_if(.., |(id, request, _)| is_picked(id, request));
+        let close = |(id, _, sender): (String, Value, oneshot::Sender<Answer>)| {
+            sender.send(answer.clone()).ok();
+            id
         };
-        self.emit(messages::init(
-            &self.cwd,
-            &self.options.model,
-            &self.options.permission_mode,
-            &self.version,
-        ));
-        let content = &input["message"]["content"];
-        Rc::make_mut(&mut self.history).push(Message::User(texts(content).concat()));
-        let mut prompt = messages::user(content.clone());
-        prompt["uuid"] = input.get("uuid").cloned().unwrap_or_else(|| self.uuid().into());
-        self.effects.push(Effect::Store(prompt.clone()));
-        if self.options.replays_input {
-            prompt["isReplay"] = true.into();
-            self.emit(prompt);
+        closed.map(close).collect()
+    }
+
+    pub fn withdraw_requests(&self, is_picked: impl Fn(&str, &Value) -> bool) {
+        for id in self.close_requests(is_picked, &Err("AbortError".into())) {
+            self.effect(Effect::Emit(json!({ "type": "control_cancel_request", "request_id": id })));
         }
-        self.ask();
     }
 
-    fn ask(&mut self) {
-        self.turn.steps += 1;
-        self.effects.push(Effect::Ask(self.history.clone()));
+    pub fn open_permission_requests(&self) -> Vec<Value> {
+        let open = self.open_requests.borrow();
+        let asking = open.iter().filter(|(_, request, _)| request["subtype"] == "can_use_tool");
+        asking
+            .map(
+                |(id, request, _)| json!({ "type": "control_request", "request_id": id, "request": request }),
+            )
+            .collect()
     }
 
-    fn control(&mut self, id: &Value, request: &Value) {
-        let subtype = request["subtype"].as_str().unwrap_or_default();
-        let Options { model, permission_mode, .. } = &mut self.options;
-        let outcome = match subtype {
-            "initialize" => Ok(messages::initialized(model, permission_mode, &self.version)),
-            "interrupt" => {
-                if let Some(asking) = self.turn.asking.take() {
-                    self.effects.push(Effect::Emit(
-                        json!({ "type": "control_cancel_request", "request_id": asking }),
-                    ));
-                }
-                Ok(json!({ "still_queued": [] }))
-            }
-            "set_permission_mode" => {
-                *permission_mode = request["mode"].as_str().unwrap_or("default").into();
-                Ok(json!({ "mode": permission_mode }))
-            }
-            "set_model" => {
-                *model = request["model"].as_str().unwrap_or(model).into();
-                Ok(json!({}))
-            }
-            "set_max_thinking_tokens" | "apply_flag_settings" => Ok(json!({})),
-            "mcp_status" => Ok(json!({ "mcpServers": [] })),
-            _ => Err(format!("Unsupported control request subtype: {subtype}")),
+    pub fn is_on(&self, variable: &str) -> bool {
+        self.world.var(variable).is_some_and(|value| matches!(value, "1" | "true"))
+    }
+
+    pub fn enter_state(&self, state: &'static str) {
+        if self.state.replace(state) != state && self.is_on("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS") {
+            self.emit(system("session_state_changed", json!({ "state": state })));
+        }
+    }
+
+    pub fn set_mode(&self, mode: &'static str) {
+        if std::mem::replace(&mut self.permissions.borrow_mut().mode, mode) != mode {
+            self.emit(system("status", json!({ "status": null, "permissionMode": mode })));
+        }
+    }
+
+    pub fn rename(&self, title: &str) {
+        self.effect(Effect::Name(title.to_owned()));
+        self.emit(system("session_title_changed", json!({ "title": title })));
+    }
+
+    pub fn model_id(&self) -> String {
+        catalog::model_id(&self.model_choice.borrow())
+    }
+
+    pub fn effort(&self) -> String {
+        let settings = self.settings.borrow();
+        let flag = self.launch.flags.value("--effort").filter(|effort| EFFORTS.contains(effort));
+        let applied = settings.source("flagSettings").and_then(|given| given["effortLevel"].as_str());
+        applied.or(flag).or(settings.text("/effortLevel")).unwrap_or("medium").to_owned()
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.used.borrow().iter().fold(0.0, |sum, (model, tokens)| sum + cost_of(model, *tokens))
+    }
+
+    pub fn model_usage(&self) -> Value {
+        let describe = |(model, tokens): (&String, &Tokens)| {
+            let usage = json!({
+                "inputTokens": tokens.0, "outputTokens": tokens.1, "cacheReadInputTokens": 0,
+                "cacheCreationInputTokens": 0, "webSearchRequests": 0, "costUSD": cost_of(model, *tokens),
+                "contextWindow": CONTEXT_TOKENS, "maxOutputTokens": 128_000,
+            });
+            (model.clone(), usage)
         };
-        self.effects.push(Effect::Emit(messages::control_response(id, outcome)));
-        if subtype == "interrupt" && self.turn.steps > 0 {
-            self.interrupt();
-        }
+        self.used.borrow().iter().map(describe).collect()
     }
 
-    fn permission(&mut self, response: &Value) {
-        if self.turn.asking.take_if(|asking| response["request_id"] == **asking).is_none() {
-            return;
-        }
-        let decision = &response["response"];
-        let refusal =
-            decision["message"].as_str().or(response["error"].as_str()).unwrap_or("Permission denied");
-        self.settle_call(if decision["behavior"] == "allow" { Ok(()) } else { Err(refusal.into()) });
-        if decision["interrupt"] == true { self.interrupt() } else { self.next_call() }
-    }
-
-    /// Settles calls until one needs the host. After the last, it asks the model again.
-    fn next_call(&mut self) {
-        while let Some(call) = self.turn.calls.front().cloned() {
-            let options = &self.options;
-            let can_ask = options.asks_host && !self.input_ended;
-            let is_settled = call.recorded.as_ref().is_some_and(|tool| !(tool.asks && can_ask));
-            if is_settled
-                || options.permission_mode == "bypassPermissions"
-                || options.allowed_tools.contains(&call.name)
-            {
-                self.settle_call(Ok(()));
-            } else if can_ask {
-                let id = self.uuid();
-                self.effects.push(Effect::Emit(messages::can_use_tool(&id, &call)));
-                self.turn.asking = Some(id);
-                return;
-            } else {
-                self.settle_call(Err("This command requires approval".into()));
-            }
-        }
-        self.ask();
-    }
-
-    fn settle_call(&mut self, outcome: Result<(), String>) {
-        let Some(call) = self.turn.calls.pop_front() else { return };
-        if outcome.is_err() {
-            self.turn
-                .denials
-                .push(json!({ "tool_name": call.name, "tool_use_id": call.id, "tool_input": call.input }));
-        }
-        let (text, is_error, shown) = match (outcome, &call.recorded) {
-            (Err(refusal), _) => (refusal, true, &Value::Null),
-            (Ok(()), None) => (format!("({} completed with no output)", call.name), false, &Value::Null),
-            (Ok(()), Some(tool)) => {
-                tool.during.iter().for_each(|message| self.repeat(message));
-                (tool.output.clone(), tool.failed, &tool.shown.claude)
-            }
-        };
-        let block =
-            json!({ "type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": is_error });
-        let block = overlaid(block, shown);
-        self.keep(messages::user(json!([block])));
-        Rc::make_mut(&mut self.history).push(Message::Result { id: call.id, text });
-    }
-
-    fn interrupt(&mut self) {
-        self.end_message(Value::Null);
-        let (reason, note) = match self.turn.calls.is_empty() {
-            true => ("aborted_streaming", "[Request interrupted by user]"),
-            false => ("aborted_tools", "[Request interrupted by user for tool use]"),
-        };
-        while !self.turn.calls.is_empty() {
-            self.settle_call(Err("The user doesn't want to proceed with this tool use.".into()));
-        }
-        self.keep(messages::user(json!([{ "type": "text", "text": note }])));
-        self.finish(json!({
-            "subtype": "error_during_execution", "is_error": true, "terminal_reason": reason, "errors": [note],
-        }));
-    }
-
-    /// The real one reports a model failure as a reply of its own, and a `success` with `is_error`.
-    fn fail(&mut self, failure: &Failure, shown: &Value) {
-        self.end_message(Value::Null);
-        let status = failure.status.map(|status| format!("{status} ")).unwrap_or_default();
-        let text = shown["result"]
-            .as_str()
-            .map_or_else(|| format!("API Error: {status}{}", failure.message), str::to_owned);
-        let mut notice =
-            messages::assistant(&self.uuid(), "<synthetic>", json!({ "type": "text", "text": text }));
-        notice["error"] = if failure.status == Some(429) { "rate_limit" } else { "unknown" }.into();
-        self.keep(notice);
-        let outcome = json!({
-            "is_error": true, "result": text, "api_error_status": failure.status,
-            "stop_reason": "stop_sequence", "terminal_reason": "api_error",
+    pub fn init(&self) -> Value {
+        let settings = self.settings.borrow();
+        let fields = json!({
+            "cwd": self.world.current_dir().to_string_lossy(), "tools": self.tools(),
+            "mcp_servers": self.servers.borrow().in_brief(), "model": self.model_id(),
+            "permissionMode": self.permissions.borrow().mode, "slash_commands": catalog::COMMANDS.map(|it| it.0),
+            "apiKeySource": self.launch.login.key_source(), "claude_code_version": self.launch.version,
+            "output_style": settings.text("/outputStyle").unwrap_or("default"), "agents": settings.agents,
+            "skills": [], "plugins": [],
+            "capabilities": ["interrupt_receipt_v1", "interrupt_cancel_queued_v1", "msg_lifecycle_v1"],
+            "fast_mode_state": "off",
         });
-        self.finish(overlaid(outcome, shown));
+        system("init", fields)
     }
 
-    fn finish(&mut self, outcome: Value) {
-        let turn = std::mem::take(&mut self.turn);
-        self.last_turn_failed = outcome["is_error"] == true;
-        self.emit(messages::result(turn.steps, &turn.denials, outcome));
+    pub fn hex(&self) -> String {
+        format!("{:016x}", self.ids.borrow_mut().next_u64())
     }
 
-    fn stream(&mut self, kind: &'static str, delta: &str) {
-        if self.turn.block.as_ref().is_none_or(|(open, _)| *open != kind) {
-            self.open_block(json!({ "type": kind, kind: "" }));
-        }
-        self.turn.block.get_or_insert((kind, String::new())).1.push_str(delta);
-        self.delta(json!({ "type": format!("{kind}_delta"), kind: delta }));
-    }
-
-    fn open_block(&mut self, block: Value) {
-        self.close_text();
-        if self.turn.message_id.is_none() {
-            let id = format!("msg_{:016x}", self.ids.next_u64());
-            let message = messages::api_message(&id, &self.options.model, json!([]));
-            self.partial(json!({ "type": "message_start", "message": message }));
-            (self.turn.message_id, self.turn.blocks) = (Some(id), 0);
-        }
-        self.partial(
-            json!({ "type": "content_block_start", "index": self.turn.blocks, "content_block": block }),
-        );
-    }
-
-    fn delta(&mut self, delta: Value) {
-        self.partial(json!({ "type": "content_block_delta", "index": self.turn.blocks, "delta": delta }));
-    }
-
-    fn close_text(&mut self) {
-        match self.turn.block.take() {
-            Some(("text", text)) => {
-                self.close_block(json!({ "type": "text", "text": text }));
-                Rc::make_mut(&mut self.history).push(Message::Assistant(text.clone()));
-                self.turn.last_text = text;
-            }
-            Some((_, text)) => {
-                self.close_block(json!({ "type": "thinking", "thinking": text, "signature": "" }))
-            }
-            None => {}
-        }
-    }
-
-    /// Each block is an `assistant` message of its own, under the id that they share.
-    fn close_block(&mut self, block: Value) {
-        let id = self.turn.message_id.as_deref().unwrap_or_default();
-        self.keep(messages::assistant(id, &self.options.model, block));
-        self.partial(json!({ "type": "content_block_stop", "index": self.turn.blocks }));
-        self.turn.blocks += 1;
-    }
-
-    fn end_message(&mut self, reason: Value) {
-        self.effects.push(Effect::Abandon);
-        self.close_text();
-        if self.turn.message_id.take().is_some() {
-            let delta = json!({ "stop_reason": reason, "stop_sequence": null });
-            self.partial(json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 1 } }));
-            self.partial(json!({ "type": "message_stop" }));
-        }
-    }
-
-    fn partial(&mut self, event: Value) {
-        if self.options.partial_messages {
-            self.emit(json!({ "type": "stream_event", "event": event, "parent_tool_use_id": null }));
-        }
-    }
-
-    /// Emits a message that also belongs in the transcript.
-    fn keep(&mut self, mut message: Value) {
-        message["uuid"] = self.uuid().into();
-        self.effects.push(Effect::Store(message.clone()));
-        self.emit(message);
-    }
-
-    fn emit(&mut self, mut message: Value) {
-        message["session_id"] = self.id.clone().into();
-        self.effects.push(Effect::Emit(message));
-    }
-
-    fn uuid(&mut self) -> String {
-        let hex = format!("{:016x}{:016x}", self.ids.next_u64(), self.ids.next_u64());
+    pub fn uuid(&self) -> String {
+        let hex = self.hex() + &self.hex();
         format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
     }
+}
+
+fn cost_of(model: &str, Tokens(input, output): Tokens) -> f64 {
+    catalog::price(model) * (input + 5 * output) as f64 / 1e6
 }

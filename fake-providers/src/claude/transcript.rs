@@ -1,4 +1,7 @@
 //! The session file: `~/.claude/projects/<cwd with dashes>/<session>.jsonl`.
+//!
+//! Each record names the one before it. Two launches that resume a session at once both go on from the
+//! same record, so the file forks, and a later launch sees only the branch that was written to last.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,124 +10,194 @@ use serde_json::{Map, Value, json};
 use sessim_world::World;
 use sessim_world::fs::OpenOptions;
 
-use super::options::Options;
-use crate::json::{is_torn, lines, texts};
+use super::command_line::is_uuid;
+use super::messages::for_model;
+use super::settings::config_folder;
+use crate::flags::Flags;
+use crate::json::{is_torn, lines};
 use crate::model::Message;
+
+const TITLE: &str = "custom-title";
 
 pub(super) struct Transcript {
     world: World,
     pub session_id: String,
-    /// `None` under `--no-session-persistence`, and for a file that the real program wrote.
-    path: Option<PathBuf>,
+    /// False under `--no-session-persistence`, and for a file that the real program wrote.
+    persists: bool,
     version: String,
     parent: Value,
     /// Written before the next record: a forked history, or the end of a torn line.
     preamble: Vec<u8>,
 }
 
+/// Why a launch cannot have the session that it asked for.
+pub(super) enum Unopened {
+    /// With its id.
+    Missing(String),
+    /// In words that also go into a result.
+    Unresumable(String),
+    InUse(String),
+}
+
 impl Transcript {
-    /// Gives the history too. The inner error is the id of a session that cannot be resumed.
+    /// Gives the history too.
     pub async fn open(
         world: &World,
-        options: &Options,
+        flags: &Flags,
         version: &str,
         pruned: bool,
-    ) -> io::Result<Result<(Self, Vec<Message>), String>> {
-        let folder = project_folder(world);
-        let path_of = |id: &str| folder.join(format!("{id}.jsonl"));
-        let earlier = match &options.resume {
-            None if options.continues => latest(world, &folder).await,
-            named => named.clone(),
-        };
+    ) -> Result<(Self, Vec<Message>), Unopened> {
+        let earlier = earlier_session(world, flags, pruned).await?;
         let mut stored = Vec::new();
         if let Some(id) = &earlier {
-            match world.fs().read(path_of(id)).await {
-                Ok(bytes) if !pruned && !id.contains('/') => stored = bytes,
-                _ => return Ok(Err(id.clone())),
-            }
+            let read = world.fs().read(path_of(world, id)).await.ok().filter(|_| !pruned);
+            stored = read.ok_or_else(|| Unopened::Missing(id.clone()))?;
         }
-        let records: Vec<Value> = lines(&stored).filter_map(|(_, record)| record).collect();
+        let is_linked = |record: &Value| record["uuid"].is_string() && record["isSidechain"] != true;
+        let mut records = Vec::from_iter(lines(&stored).filter_map(|(_, record)| record).filter(is_linked));
+        if let Some(last) = flags.value("--resume-session-at") {
+            let missing = || Unopened::Unresumable(format!("No message found with message.uuid of: {last}"));
+            let length =
+                branch(&records).iter().find(|at| records[**at]["uuid"] == last).ok_or_else(missing)? + 1;
+            records.truncate(length);
+        }
 
-        let resumed = earlier.filter(|_| !options.forks);
+        let resumed = earlier.filter(|_| !flags.has("--fork-session"));
+        let is_foreign = resumed.is_some() && is_real_transcript(&stored);
         let is_torn = is_torn(&stored);
-        let persists = options.persists && !(resumed.is_some() && is_real_transcript(&stored));
         let mut preamble = if resumed.is_some() { Vec::new() } else { stored };
         preamble.extend(is_torn.then_some(b'\n'));
-        let session_id = match (resumed, &options.session_id) {
+        let session_id = match (resumed, flags.value("--session-id")) {
             (Some(id), _) => id,
-            (None, Some(id)) if id.len() != 36 || !id.chars().all(|c| c == '-' || c.is_ascii_hexdigit()) => {
-                return Err(io::Error::other("Error: Invalid session ID. Must be a valid UUID."));
+            (None, Some(id)) if world.fs().metadata(path_of(world, id)).await.is_ok() => {
+                return Err(Unopened::InUse(id.to_owned()));
             }
-            (None, Some(id)) if world.fs().metadata(path_of(id)).await.is_ok() => {
-                return Err(io::Error::other(format!("Error: Session ID {id} is already in use.")));
-            }
-            (None, id) => id.clone().unwrap_or_else(|| world.uuid()),
+            (None, id) => id.map_or_else(|| world.uuid(), str::to_owned),
         };
         let transcript = Self {
             world: world.clone(),
-            path: persists.then(|| path_of(&session_id)),
+            persists: !flags.has("--no-session-persistence") && !is_foreign,
             session_id,
             version: version.to_owned(),
             parent: records.last().map_or(Value::Null, |record| record["uuid"].clone()),
             preamble,
         };
-        Ok(Ok((transcript, records.iter().filter_map(remembered).collect())))
+        Ok((transcript, branch(&records).iter().flat_map(|at| for_model(&records[*at])).collect()))
     }
 
-    /// Stores a `user` or `assistant` message.
-    pub async fn append(&mut self, message: Value) -> io::Result<()> {
-        let Some(path) = &self.path else { return Ok(()) };
-        let now = jiff::Timestamp::from_millisecond(self.world.unix_ms() as i64).unwrap_or_default();
-        let record = json!({
+    /// The next record follows none: it is a summary, or the first of the session `id`.
+    pub fn begin_anew(&mut self, id: String) {
+        if std::mem::replace(&mut self.session_id, id) != self.session_id {
+            self.preamble.clear();
+        }
+        self.parent = Value::Null;
+    }
+
+    /// Stores a `user` or `assistant` message. Gives its record, if that was written.
+    pub async fn append(&mut self, mut message: Value) -> io::Result<Option<Value>> {
+        let mut record = json!({
             "parentUuid": std::mem::replace(&mut self.parent, message["uuid"].clone()),
             "isSidechain": false,
             "type": message["type"],
-            "message": message["message"],
+            "message": null,
             "uuid": message["uuid"],
-            "timestamp": format!("{now:.3}"),
+            "timestamp": timestamp(&self.world),
             "userType": "external",
             "cwd": self.world.current_dir().to_string_lossy(),
             "sessionId": self.session_id,
             "version": self.version,
         });
-        let mut bytes = std::mem::take(&mut self.preamble);
-        bytes.extend(format!("{record}\n").into_bytes());
-        self.world.fs().make_dirs(project_folder(&self.world)).await?;
-        self.world.fs().open(path, OpenOptions::Append(0o600)).await?.write_all(&bytes).await
+        record["message"] = message["message"].take();
+        self.write(record).await
     }
+
+    pub async fn name(&mut self, title: &str) -> io::Result<Option<Value>> {
+        self.write(json!({ "type": TITLE, "customTitle": title, "sessionId": self.session_id })).await
+    }
+
+    async fn write(&mut self, record: Value) -> io::Result<Option<Value>> {
+        if !self.persists {
+            return Ok(None);
+        }
+        let mut bytes = std::mem::take(&mut self.preamble);
+        bytes.extend(crate::json::enclosed("", &record, "\n"));
+        self.world.fs().make_dirs(project_folder(&self.world)).await?;
+        let file = self.world.fs().open(path_of(&self.world, &self.session_id), OpenOptions::Append(0o600));
+        file.await?.write_all(&bytes).await.map(|()| Some(record))
+    }
+}
+
+pub(super) fn timestamp(world: &World) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(world.unix_ms() as i64).unwrap_or_default())
+}
+
+/// The places of the last record and those that it follows, oldest first. If a record's parent is damaged,
+/// the record before it takes that place.
+fn branch(records: &[Value]) -> Vec<usize> {
+    let before = |at: &usize| {
+        let parent = records[*at].get("parentUuid").filter(|parent| !parent.is_null())?;
+        records[..*at].iter().rposition(|record| record["uuid"] == *parent).or(at.checked_sub(1))
+    };
+    let mut places = Vec::from_iter(std::iter::successors(records.len().checked_sub(1), before));
+    places.reverse();
+    places
 }
 
 /// Whether the real Claude Code wrote the last of these records: it has other keys than ours.
 pub fn is_real_transcript(bytes: &[u8]) -> bool {
     const OURS: &str = "parentUuid isSidechain type message uuid timestamp userType cwd sessionId version";
-    let last = lines::<Map<String, Value>>(bytes).filter_map(|(_, record)| record).last();
+    let records = lines::<Map<String, Value>>(bytes).filter_map(|(_, record)| record);
+    let last = records.filter(|record| record.get("type").is_none_or(|kind| kind != TITLE)).last();
     last.is_some_and(|record| !record.keys().eq(OURS.split(' ')))
 }
 
-fn project_folder(world: &World) -> PathBuf {
-    let home = || Path::new(world.var("HOME").unwrap_or(".")).join(".claude");
-    let project = world.current_dir().to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    world.var("CLAUDE_CONFIG_DIR").map_or_else(home, PathBuf::from).join("projects").join(project)
+pub(super) fn project_name(world: &World) -> String {
+    world.current_dir().to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
-async fn latest(world: &World, folder: &Path) -> Option<String> {
-    let mut latest = None;
-    for name in world.fs().list_dir(folder).await.ok()? {
+fn project_folder(world: &World) -> PathBuf {
+    config_folder(world).join("projects").join(project_name(world))
+}
+
+pub(super) fn path_of(world: &World, id: &str) -> PathBuf {
+    project_folder(world).join(format!("{id}.jsonl"))
+}
+
+async fn earlier_session(world: &World, flags: &Flags, pruned: bool) -> Result<Option<String>, Unopened> {
+    const USAGE: &str = "Error: --resume requires a valid session ID or session title when used with --print. \
+        Usage: claude -p --resume <session-id|title>";
+    let folder = project_folder(world);
+    match flags.value("--resume") {
+        Some(id) if is_uuid(id) => Ok(Some(id.to_owned())),
+        Some(title) if !title.is_empty() => {
+            for id in sessions(world, &folder, pruned).await {
+                let stored = world.fs().read(path_of(world, &id)).await.unwrap_or_default();
+                let titles =
+                    lines::<Value>(&stored).filter_map(|(_, record)| record?.get("customTitle").cloned());
+                if titles.last().is_some_and(|latest| latest == title) {
+                    return Ok(Some(id));
+                }
+            }
+            Err(Unopened::Unresumable(format!(
+                "{USAGE}. Provided value \"{title}\" is not a UUID and does not match any session title."
+            )))
+        }
+        None if flags.has("--resume") => Err(Unopened::Unresumable(USAGE.to_owned())),
+        _ if flags.has("--continue") => Ok(sessions(world, &folder, pruned).await.into_iter().next()),
+        _ => Ok(None),
+    }
+}
+
+/// Their ids, latest first.
+async fn sessions(world: &World, folder: &Path, pruned: bool) -> Vec<String> {
+    let mut found = Vec::new();
+    for name in world.fs().list_dir(folder).await.ok().filter(|_| !pruned).unwrap_or_default() {
         if let (Some(id), Ok(file)) =
             (name.strip_suffix(".jsonl"), world.fs().metadata(folder.join(&name)).await)
         {
-            latest = latest.max(Some((file.modified, id.to_owned())));
+            found.push((file.modified, id.to_owned()));
         }
     }
-    latest.map(|(_, id)| id)
-}
-
-/// What the model is told of a record. Tool calls are left out.
-fn remembered(record: &Value) -> Option<Message> {
-    let text = Some(texts(&record["message"]["content"]).concat()).filter(|text| !text.is_empty())?;
-    match record["type"].as_str()? {
-        "user" => Some(Message::User(text)),
-        "assistant" => Some(Message::Assistant(text)),
-        _ => None,
-    }
+    found.sort();
+    found.into_iter().rev().map(|(_, id)| id).collect()
 }

@@ -73,8 +73,7 @@ checks:
     harm: With some versions, half an answer passes for all of it.
     rests-on: FIELD-36
     exposes: ignores-how-the-turn-ended
-    needs: ["${stops-quietly}", "${end}"]
-    turn: [{ say: "${reply}" }, { stop: max-tokens }]
+    faults: { on: "${end}", do: "${stops-quietly}" }
     outcome: cut-short
 
   - id: HOST-157

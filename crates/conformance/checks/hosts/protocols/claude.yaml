@@ -38,7 +38,8 @@ words:
   outlives-a-turn: true
   pipes: true
   listens: true
-  asking: {}
+  asking: { ask: true }
+  retries: true
 
   # Places.
   handshake: { host: { request: { subtype: initialize } } }
@@ -64,7 +65,7 @@ words:
   new-message: { <<: &first { session_id: &session { $at: /session_id }, uuid: "a-${serial}" }, type: quota_forecast_event, status: allowed }
   new-kind: { <<: *first, type: system, subtype: quota_forecast }
   new-field: { set: { /confidence: 1 } }
-  retrying: { <<: *first, type: system, subtype: api_retry, attempt: 1, max_retries: 10, retry_delay_ms: 500, error_status: 529, error: server_error }
+  retrying: { <<: *first, type: system, subtype: api_retry, attempt: 1, max_retries: 10, retry_delay_ms: 500, error_status: 529, error: overloaded }
 
   # Asides.
   raw-reasoning:
@@ -139,7 +140,7 @@ words:
     patch: { subtype: error_during_execution, is_error: true, terminal_reason: aborted_streaming, errors: ["[Request interrupted by user]"], result: null }
   at-the-limit: &failed { patch: { is_error: true, terminal_reason: api_error, result: "API Error: the response was not completed" } }
   refused: *failed
-  stops-quietly: true
+  stops-quietly: { patch: { stop_reason: max_tokens } }
   out-of-steps: { patch: { subtype: error_max_turns, is_error: true, terminal_reason: max_turns, errors: [Reached maximum number of turns], result: null } }
   out-of-money: { patch: { subtype: error_max_budget_usd, is_error: false, errors: [], result: null } }
   failing-exit: { exit: 1 }
