@@ -79,9 +79,9 @@ fn the_one_shot_modes_give_the_real_events() {
     ];
     assert_eq!((types(&codex), &codex[4]["item"]["text"]), (turn.into(), &json!("déjà")));
     let claude = fakes.events("claude -p déjà --output-format stream-json --verbose");
-    assert_eq!(types(&claude), ["system", "assistant", "user", "assistant", "result"]);
+    assert_eq!(types(&claude), ["system", "assistant", "system", "user", "assistant", "result"]);
     assert_eq!(
-        (&claude[4]["result"], &claude[4]["permission_denials"][0]["tool_name"]),
+        (&claude[5]["result"], &claude[5]["permission_denials"][0]["tool_name"]),
         (&json!("déjà"), &json!("Bash"))
     );
     let opencode = fakes.events("opencode run --format json déjà");
@@ -123,7 +123,7 @@ fn a_failed_turn_exits_1() {
 fn only_a_session_with_a_file_can_be_resumed() {
     let fakes = StandIns::new("");
     let session = fakes.events("claude -p hi --output-format json")[0]["session_id"].clone();
-    let resume = format!("claude -p again --output-format json --resume {}", session.as_str().unwrap());
+    let resume = format!("claude -p again --output-format stream-json --verbose --resume {}", session.as_str().unwrap());
     assert_eq!(fakes.events(&resume)[0]["session_id"], session);
     let thread = fakes.events("codex exec --json hi")[0]["thread_id"].clone();
     assert_eq!(fakes.events("codex exec --json resume --last again")[0]["thread_id"], thread);

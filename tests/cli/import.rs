@@ -29,7 +29,7 @@ fn import_and_run(folder: &Path, text: &str) -> String {
 fn claude_input(id: &str) -> String {
     let initialize =
         json!({ "type": "control_request", "request_id": id, "request": { "subtype": "initialize" } });
-    let prompt = json!({ "type": "user", "message": { "content": [{ "text": format!("${{root}} {KEY}") }, { "text": "$root" }] } });
+    let prompt = json!({ "type": "user", "message": { "role": "user", "content": [{ "text": format!("${{root}} {KEY}") }, { "text": "$root" }] } });
     format!("{initialize}\n{prompt}\n")
 }
 

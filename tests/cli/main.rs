@@ -18,6 +18,7 @@ mod explore;
 mod explore_host;
 mod fake_codex;
 mod fakes;
+mod fake_claude;
 mod false_blame;
 #[path = "../../tools/fuzz/src/properties.rs"]
 mod fuzzed_properties;

@@ -35,7 +35,7 @@ class Runner:
     def play(self, case: Json, *, is_fake: bool) -> list[Entry]:
         with fresh_side(self.options.sessim) as side:
             script, is_served = side.root / "script.json", not is_fake or case.get("served", False)
-            side.write(script, case["script"])
+            side.write(script, case["script"] | ({} if is_served else case.get("stand-in", {})))
             if is_served:
                 side.serve_model(script)
             if is_fake:

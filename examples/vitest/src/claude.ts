@@ -32,9 +32,12 @@ export class ClaudeChat {
 
   async #run(text: string): Promise<Result> {
     const resume = this.#sessionId ? ["--resume", this.#sessionId] : [];
-    const args = ["-p", "--output-format", "json", ...resume, "--", text];
+    const args = ["-p", "--output-format", "stream-json", "--verbose", ...resume, "--", text];
     const claude = spawn("claude", args, { env: this.#env, stdio: ["ignore", "pipe", "ignore"] });
-    for await (const line of lines(claude.stdout)) return JSON.parse(line);
+    for await (const line of lines(claude.stdout)) {
+      const message = JSON.parse(line);
+      if (message.type === "result") return message;
+    }
     throw new Error("Claude Code ended without a result");
   }
 }

@@ -35,7 +35,10 @@ class Provider(Protocol):
     """Matches an id within a text. Two ids agree if they are paired the same way throughout a case."""
 
     def generate(self, draw: Draw) -> Json:
-        """A case: a map whose `script` is for the model. With `served: true`, the fake too asks the model server."""
+        """A case: a map whose `script` is for the model, and whose `stand-in` has any more keys for the fake's script.
+
+        With `served: true`, the fake too asks the model server.
+        """
 
     def play(self, case: Json, side: Side) -> None:
         """Acts as the host, in the same way on both sides."""

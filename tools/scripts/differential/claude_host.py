@@ -1,6 +1,7 @@
 """The host in Claude Code's cases. It takes the steps of a case, and answers requests as the Agent SDKs would."""
 
 import json
+import time
 
 from targets import Json
 
@@ -34,12 +35,13 @@ class Host:
         """A step acts on the latest launch, or on the one that `to` counts back to. `$session` is the first id seen."""
         step = json.loads(json.dumps(step).replace("$session", self._session))
         if "launch" in step:
-            self._launches.append(self._side.launch(*step["launch"], env=step.get("env", {})))
+            self._launches.append(self._side.launch(*step["launch"]))
         launch = self._launches[step.get("to", -1)]
         if "send" in step:
             launch.send(step["send"])
         if "until" in step:
             launch.stdout.until(lambda message: self._hear(launch, message) or fits(step["until"], message))
+        time.sleep(step.get("pause", 0))
         if "signal" in step:
             launch.signal(step["signal"])
         if "finish" in step:
