@@ -134,7 +134,7 @@ fn command_lines_are_read_and_refused_as_the_real_one_does() {
 
 #[test]
 fn the_login_is_read_and_a_script_can_demand_one() {
-    let claude = Claude::new("needs-login: true");
+    let claude = Claude::new("strict: true");
     let (status, said) = claude.run("auth status");
     assert!(status == 1 && said.contains(r#""loggedIn": false"#), "{said}");
     assert_eq!(claude.run("-p hi"), (1, "Not logged in · Please run /login\n".into()));

@@ -249,7 +249,7 @@ impl Session {
                 };
             }
             "seed_read_state" => {
-                drop(self.files.borrow_mut().known.insert(self.path(text(&request["path"]))))
+                self.files.borrow_mut().known.extend([self.path(text(&request["path"]))])
             }
             "stop_task" => {
                 self.stop_tasks(Some(&request["task_id"]));

@@ -77,7 +77,7 @@ struct Script {
     ask: bool,
     /// A turn fails without a key, a token or a stored login.
     #[serde(default)]
-    needs_login: bool,
+    strict: bool,
 }
 
 pub(crate) fn declared() -> Declared {
@@ -147,7 +147,7 @@ async fn converse(world: &World, script: Script, version: String, flags: Flags) 
     let mut output = Output::new(world, &flags, transcript);
     let launch = Launch {
         login: Login::read(world).await,
-        needs_login: script.needs_login,
+        needs_login: script.strict,
         asks_always: script.ask,
         flags,
         version,

@@ -89,7 +89,7 @@ def view(case: Json, entries: list[Entry]) -> list[Message]:
     text = json.dumps(list(whole_documents(entries)))
     for task in set(re.findall(r'"backgroundTaskId": "(\w+)"', text)):
         text = text.replace(task, f"TASK{task}")
-    messages = [Message(channel, kind_of(channel, value, requests), plain(value)) for channel, value in json.loads(text)]
+    messages = [Message(channel, kind_of(channel, value, requests), masked(plain(value), MEASURES)) for channel, value in json.loads(text)]
     return [apart(message) for message in in_settled_order(messages)]
 
 
@@ -131,7 +131,7 @@ def kind_of(channel: str, message: Json, requests: Json) -> str:
 
 def plain(value: Json) -> Json:
     if isinstance(value, dict):
-        return masked({key: plain(item) for key, item in value.items()}, MEASURES)
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
     return ADVICE.sub("", value) if isinstance(value, str) else value

@@ -237,7 +237,7 @@ def refusal(case: Case) -> None:
 
 def login(case: Case) -> None:
     way = case.draw("login").choice(LOGINS)
-    case.env, case.more = dict(way.get("env", {})), {"stand-in": {"needs-login": True}}
+    case.env, case.more = dict(way.get("env", {})), {"stand-in": {"strict": True}}
     if "file" in way:
         case.files["home/.claude/.credentials.json"] = {"claudeAiOauth": way["file"]}
     case.run("auth", "status", *case.flags([["--text"], ["--json"]]))
