@@ -11,6 +11,7 @@ mod exit;
 mod flags;
 mod inputs;
 mod json;
+mod keys;
 pub mod model;
 pub mod opencode;
 pub mod puppet;

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 
 use crate::support::{read, sessim, text, write};
 
-const SDK: &str = "--input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio";
+const SDK: &str =
+    "--input-format stream-json --output-format stream-json --verbose --permission-prompt-tool stdio";
 
 struct Claude(TempDir);
 
@@ -69,7 +70,10 @@ impl Launch {
             if matches(&pattern, &message) {
                 return message;
             }
-            assert!(!matches!(text(&message["type"]), "result" | "control_request"), "{message} is not {pattern}");
+            assert!(
+                !matches!(text(&message["type"]), "result" | "control_request"),
+                "{message} is not {pattern}"
+            );
         }
     }
 
@@ -84,7 +88,8 @@ impl Launch {
     }
 
     fn answer(&mut self, request: &Value, response: Value) {
-        let response = json!({ "subtype": "success", "request_id": request["request_id"], "response": response });
+        let response =
+            json!({ "subtype": "success", "request_id": request["request_id"], "response": response });
         self.send(json!({ "type": "control_response", "response": response }));
     }
 
@@ -138,7 +143,9 @@ fn the_login_is_read_and_a_script_can_demand_one() {
     let (status, said) = claude.run("auth status");
     assert!(status == 1 && said.contains(r#""loggedIn": false"#), "{said}");
     assert_eq!(claude.run("-p hi"), (1, "Not logged in · Please run /login\n".into()));
-    assert!(claude.command("auth status").env("ANTHROPIC_API_KEY", "made-up").output().unwrap().status.success());
+    assert!(
+        claude.command("auth status").env("ANTHROPIC_API_KEY", "made-up").output().unwrap().status.success()
+    );
 
     let login = r#"{ "claudeAiOauth": { "accessToken": "made-up", "subscriptionType": "max" } }"#;
     write(claude.0.path(), "home/.claude/.credentials.json", login);
@@ -163,7 +170,9 @@ fn a_models_failure_is_retried_and_classed_as_the_real_one_does() {
     let claude = Claude::new(&format!("turns: [{}]", cases.map(|case| case.0).join(", ")));
     let mut launch = claude.start("");
     for (place, (turn, retries, class)) in cases.into_iter().enumerate() {
-        launch.say(format!("Prompt {place}")).ends(json!({ "subtype": "success", "is_error": class.is_some() }));
+        launch
+            .say(format!("Prompt {place}"))
+            .ends(json!({ "subtype": "success", "is_error": class.is_some() }));
         assert_eq!(launch.count(json!({ "subtype": "api_retry" })), retries, "{turn}");
         assert_eq!(launch.heard[launch.heard.len() - 2]["error"].as_str(), class, "{turn}");
     }
@@ -180,11 +189,16 @@ fn modes_rules_and_limits_decide_which_calls_run() {
         ("--permission-mode dontAsk --allowedTools Bash(make:*),Write", &["touch a"]),
         ("--dangerously-skip-permissions --disallowedTools Bash(ls)", &["ls"]),
     ] {
-        let result: Value = serde_json::from_str(&claude.run(&format!("-p go --output-format json {flags}")).1).unwrap();
+        let result: Value =
+            serde_json::from_str(&claude.run(&format!("-p go --output-format json {flags}")).1).unwrap();
         let denials = result["permission_denials"].as_array().unwrap().iter();
         let named = denials.map(|it| it["tool_input"]["command"].as_str().unwrap_or(text(&it["tool_name"])));
         assert_eq!(Vec::from_iter(named), denied, "{flags}");
-        assert_eq!(std::fs::remove_file(claude.0.path().join("b")).is_ok(), !denied.contains(&"Write"), "{flags}");
+        assert_eq!(
+            std::fs::remove_file(claude.0.path().join("b")).is_ok(),
+            !denied.contains(&"Write"),
+            "{flags}"
+        );
     }
     assert_eq!(claude.run("-p go --max-turns 2"), (1, "Error: Reached max turns (2)".into()));
 }
@@ -192,7 +206,9 @@ fn modes_rules_and_limits_decide_which_calls_run() {
 #[test]
 fn a_file_is_replaced_only_after_it_has_been_read() {
     let change = "{ write: { path: kept, text: new } }";
-    let claude = Claude::new(&format!("turns: [[{change}, echo-result], [{{ read: kept }}, {change}, {{ say: Done }}]]"));
+    let claude = Claude::new(&format!(
+        "turns: [[{change}, echo-result], [{{ read: kept }}, {change}, {{ say: Done }}]]"
+    ));
     write(claude.0.path(), "kept", "old");
     let mut launch = claude.start("--dangerously-skip-permissions");
     launch.say("one").ends(json!({ "result": { "$contains": "has not been read" } }));
@@ -216,12 +232,18 @@ fn the_hosts_hooks_and_mcp_servers_are_called() {
     let hooks = json!({ "PreToolUse": [{ "matcher": "Bash", "hookCallbackIds": ["guard"] }] });
     launch.control(json!({ "subtype": "initialize", "hooks": hooks, "sdkMcpServers": ["notes"] }));
     let serve = |launch: &mut Launch, method: &str, result: Value| {
-        launch.grants(json!({ "message": { "method": method } }), json!({ "mcp_response": { "result": result } }));
+        launch.grants(
+            json!({ "message": { "method": method } }),
+            json!({ "mcp_response": { "result": result } }),
+        );
     };
     serve(launch.say("go"), "initialize", json!({ "capabilities": { "tools": {} } }));
     serve(&mut launch, "notifications/initialized", json!({}));
     serve(&mut launch, "tools/list", json!({ "tools": [{ "name": "find" }] }));
-    launch.grants(json!({ "callback_id": "guard" }), json!({ "hookSpecificOutput": { "permissionDecision": "deny" } }));
+    launch.grants(
+        json!({ "callback_id": "guard" }),
+        json!({ "hookSpecificOutput": { "permissionDecision": "deny" } }),
+    );
     serve(&mut launch, "tools/call", json!({ "content": [{ "type": "text", "text": "A note" }] }));
     launch.ends(json!({ "result": "A note", "permission_denials": [{ "tool_name": "Bash" }] }));
 }
@@ -230,7 +252,10 @@ fn the_hosts_hooks_and_mcp_servers_are_called() {
 fn a_control_request_is_served_or_said_to_be_missing_from_the_fake() {
     let claude = Claude::new("");
     let mut launch = claude.start("");
-    for subtype in "get_context_usage get_usage get_settings mcp_set_servers stop_task reload_plugins set_model".split(' ') {
+    for subtype in
+        "get_context_usage get_usage get_settings mcp_set_servers stop_task reload_plugins set_model"
+            .split(' ')
+    {
         assert_eq!(launch.control(json!({ "subtype": subtype }))["subtype"], "success", "{subtype}");
     }
     for (request, error) in [
@@ -254,7 +279,8 @@ fn each_act_of_a_real_session_has_its_messages() {
         - [{ background: sleep 0.01 }, { say: Started }]",
     );
     let (mut launch, allow) = (claude.start(""), json!({ "behavior": "allow" }));
-    let answers = json!({ "behavior": "allow", "updatedInput": { "questions": [], "answers": { "Go on?": "Yes" } } });
+    let answers =
+        json!({ "behavior": "allow", "updatedInput": { "questions": [], "answers": { "Go on?": "Yes" } } });
     launch.say("ask").grants(json!({ "tool_name": "AskUserQuestion" }), answers);
     launch.ends(json!({ "result": { "$contains": r#""Go on?"="Yes""# } }));
 
@@ -266,10 +292,15 @@ fn each_act_of_a_real_session_has_its_messages() {
     both.iter().rev().for_each(|request| launch.answer(request, allow.clone()));
     launch.ends(json!({ "result": "Both" }));
 
-    let image = json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": "AAAA" } });
-    launch.say(json!([image, { "type": "text", "text": "see" }])).ends(json!({ "result": "image/png, 3 bytes" }));
+    let image =
+        json!({ "type": "image", "source": { "type": "base64", "media_type": "image/png", "data": "AAAA" } });
+    launch
+        .say(json!([image, { "type": "text", "text": "see" }]))
+        .ends(json!({ "result": "image/png, 3 bytes" }));
 
-    launch.say("fill").until(json!({ "subtype": "compact_boundary", "compact_metadata": { "trigger": "auto" } }));
+    launch
+        .say("fill")
+        .until(json!({ "subtype": "compact_boundary", "compact_metadata": { "trigger": "auto" } }));
     launch.ends(json!({ "result": "Shorter" }));
 
     launch.say("start").until(json!({ "subtype": "task_started", "is_backgrounded": true }));
@@ -306,6 +337,7 @@ fn two_launches_that_resume_a_session_at_once_fork_it() {
 #[test]
 fn a_scripts_turns_go_on_across_a_resume() {
     let claude = Claude::new("turns: [{ say: One }, { say: Two }, { say: Three }]");
-    let said = ["-p a --name Mine", "-p b --continue", "-p c --resume Mine --fork-session"].map(|line| claude.run(line).1);
+    let said = ["-p a --name Mine", "-p b --continue", "-p c --resume Mine --fork-session"]
+        .map(|line| claude.run(line).1);
     assert_eq!(said, ["One\n", "Two\n", "Three\n"]);
 }

@@ -123,7 +123,10 @@ fn a_failed_turn_exits_1() {
 fn only_a_session_with_a_file_can_be_resumed() {
     let fakes = StandIns::new("");
     let session = fakes.events("claude -p hi --output-format json")[0]["session_id"].clone();
-    let resume = format!("claude -p again --output-format stream-json --verbose --resume {}", session.as_str().unwrap());
+    let resume = format!(
+        "claude -p again --output-format stream-json --verbose --resume {}",
+        session.as_str().unwrap()
+    );
     assert_eq!(fakes.events(&resume)[0]["session_id"], session);
     let thread = fakes.events("codex exec --json hi")[0]["thread_id"].clone();
     assert_eq!(fakes.events("codex exec --json resume --last again")[0]["thread_id"], thread);

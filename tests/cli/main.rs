@@ -16,9 +16,9 @@ mod docs;
 mod explain;
 mod explore;
 mod explore_host;
+mod fake_claude;
 mod fake_codex;
 mod fakes;
-mod fake_claude;
 mod false_blame;
 #[path = "../../tools/fuzz/src/properties.rs"]
 mod fuzzed_properties;

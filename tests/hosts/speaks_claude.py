@@ -46,7 +46,7 @@ class Protocol(Turn):
                 self.retrying()
         elif kind == "stream_event" and "text" in message["event"].get("delta", {}):
             return self.piece(message["parent_tool_use_id"] or self.blocks, message["event"]["delta"]["text"])
-        elif kind == "assistant":
+        elif kind == "assistant" and "error" not in message:
             for block in message["message"]["content"]:
                 if block["type"] == "text":
                     self.whole(self.blocks, block["text"])

@@ -6,6 +6,7 @@ use sessim_world::Either;
 use super::catalog::capitalized;
 use super::messages::{self, system};
 use super::permissions::{Verdict, ask_plainly, mode_named};
+use super::session::Answer;
 use super::settings::absolute;
 use super::shell;
 use super::tools::{self, Outcome};
@@ -41,7 +42,9 @@ impl Agent {
                 settled.extend(task.await);
             }
         }
-        self.hook("PostToolBatch", "", json!({ "tool_calls": settled })).await;
+        if !self.turn.is_halted_by_hook.get() {
+            self.hook("PostToolBatch", "", json!({ "tool_calls": settled })).await;
+        }
     }
 
     /// Gives the call with its result, as a hook is told of them.
@@ -60,7 +63,9 @@ impl Agent {
             block = overlaid(block, &tool.shown.claude);
         }
         let mut message = messages::user(json!([block]));
-        if !detail.is_null() {
+        // Of a subagent's calls, the host gets the detail only where the model gets nothing.
+        let is_shown = self.subagent.is_none() || detail.is_string() || detail["stdout"] == "";
+        if !detail.is_null() && is_shown {
             message["tool_use_result"] = detail;
         }
         self.keep(message);
@@ -118,11 +123,10 @@ impl Agent {
             match (specific["permissionDecision"].as_str().unwrap_or(text(&hooked["decision"])), verdict) {
                 _ if self.turn.interruption().is_some() => return Err(Outcome::rejected()),
                 ("deny" | "block", _) => {
-                    let words = format!(
-                        "PreToolUse:{} hook error: {}",
-                        call.name,
-                        reason.unwrap_or("Blocked by hook")
-                    );
+                    let mut words = reason.unwrap_or("Blocked by hook").to_owned();
+                    if input.get("file_path").is_none() {
+                        words = format!("PreToolUse:{} hook error: {words}", call.name);
+                    }
                     return Err(self.deny(call, Outcome::failed(words)));
                 }
                 (_, Verdict::Deny(denial)) if denial["decision_reason_type"] != "mode" => {
@@ -209,9 +213,14 @@ impl Agent {
                 Ok(decision)
             }
         };
+        let decided = self.take_answer(call, input, answer);
         if session.open_permission_requests().is_empty() {
             session.enter_state("running");
         }
+        decided
+    }
+
+    fn take_answer(&self, call: &ToolCall, input: &Value, answer: Answer) -> Result<Value, Outcome> {
         let refusal = match answer {
             _ if self.turn.interruption().is_some() => Outcome::rejected(),
             Err(error) => Outcome::failed(format!("Tool permission request failed: {error}")),
@@ -221,7 +230,7 @@ impl Agent {
                         return self.take_consent(call, input, &answer);
                     }
                     ("deny", _, Some(_)) if answer["interrupt"] == true => {
-                        session.interrupt(Interruption::ByUser);
+                        self.session.interrupt(Interruption::ByUser);
                         Outcome::rejected()
                     }
                     ("deny", _, Some(message)) => Outcome::failed(message),

@@ -73,10 +73,17 @@ pub(super) fn model_title(model: &str) -> String {
     }
 }
 
-pub(super) fn models() -> Value {
-    let choices = ["default"].into_iter().chain(FAMILIES.iter().map(|family| family.alias));
+/// A model that was named in full is listed too.
+pub(super) fn models(chosen: &str) -> Value {
+    let mut choices = vec!["default"];
+    choices.extend(FAMILIES.iter().map(|family| family.alias));
+    choices.extend(family(chosen).is_none().then_some(chosen));
     let describe = |choice: &str| {
-        let name = if choice == "default" { "Default (recommended)".into() } else { capitalized(choice) };
+        let name = if choice == "default" {
+            "Default (recommended)".into()
+        } else {
+            capitalized(&model_title(choice))
+        };
         let mut model = json!({
             "value": choice, "resolvedModel": model_id(choice), "displayName": name,
             "description": model_title(&model_id(choice)), "supportsEffort": true, "supportedEffortLevels": EFFORTS,
@@ -87,7 +94,7 @@ pub(super) fn models() -> Value {
         }
         model
     };
-    choices.map(describe).collect()
+    choices.into_iter().map(describe).collect()
 }
 
 pub(super) fn commands() -> Value {

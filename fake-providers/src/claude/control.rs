@@ -29,7 +29,7 @@ fn fixed_answer(subtype: &str) -> Option<Answer> {
         "get_plan" => json!({ "exists": false }),
         "reload_skills" | "get_skills_dialog" => json!({ "skills": [] }),
         "reload_output_styles" => json!({ "available_output_styles": OUTPUT_STYLES }),
-        "list_models" => json!({ "models": catalog::models() }),
+
         "set_peer_delivery" => json!({ "always_deliver": { "session": null, "account": false } }),
         "get_chrome_dialog" => json!({ "allowed": true, "installed": false, "connected": false }),
         "get_memory_dialog" => json!({ "files": [], "folders": [], "memories": [] }),
@@ -90,6 +90,7 @@ impl Session {
                     receipt["cancelled"] = cancelled.into();
                 }
                 self.respond(id, Ok(receipt), Value::Null);
+ if self.has_running_tasks() && self.state.get() == "idle" { self.tell_of_state(); }
                 self.stop_tasks(None);
             }
             "end_session" => {
@@ -175,10 +176,10 @@ impl Session {
         }
         let mut response = json!({
             "commands": catalog::commands(), "agents": self.agents(), "output_style": self.init()["output_style"],
-            "available_output_styles": OUTPUT_STYLES, "models": catalog::models(),
+            "available_output_styles": OUTPUT_STYLES, "models": catalog::models(&self.model_choice.borrow()),
             "account": self.launch.login.account(), "pid": self.world.id().pid,
             "claude_code_version": self.launch.version, "current_permission_mode": self.permissions.borrow().mode,
-            "fast_mode_state": "off",
+            "session_state": self.state.get(), "fast_mode_state": "off",
         });
         for (key, receipt) in
             [("hooks", "hooks_applied"), ("settings", "settings_applied"), ("plugins", "plugins_applied")]
@@ -248,9 +249,7 @@ impl Session {
                     false => json!({ "cancelled": true, "message_uuid": uuid }),
                 };
             }
-            "seed_read_state" => {
-                self.files.borrow_mut().known.extend([self.path(text(&request["path"]))])
-            }
+            "seed_read_state" => self.files.borrow_mut().known.extend([self.path(text(&request["path"]))]),
             "stop_task" => {
                 self.stop_tasks(Some(&request["task_id"]));
                 response = json!({});
@@ -287,6 +286,7 @@ impl Session {
     fn describe(&self, subtype: &str, request: &Value) -> Option<Value> {
         let (cwd, servers) = (self.world.current_dir().to_string_lossy(), self.servers.borrow().in_full());
         Some(match subtype {
+            "list_models" => json!({ "models": catalog::models(&self.model_choice.borrow()) }),
             "mcp_status" => json!({ "mcpServers": servers }),
             "set_mcp_permission_mode_override" => match text(&request["serverName"]) {
                 name if self.has_server(name) => json!({}),
@@ -384,14 +384,25 @@ impl Session {
 
     fn context_usage(&self) -> Value {
         let used = self.context_tokens.get();
+        // The real program learns of the smaller window with the first reply.
+        let (window, latest) = if used == 0 {
+            (CONTEXT_TOKENS, Value::Null)
+        } else {
+            (
+                400_000,
+                json!({
+                    "input_tokens": used, "output_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+                }),
+            )
+        };
         let categories = json!([
             { "id": "messages", "name": "Messages", "tokens": used, "color": "inactive", "kind": "used" },
-            { "id": "free_space", "name": "Free space", "tokens": CONTEXT_TOKENS - used, "color": "promptBorder", "kind": "free" },
+            { "id": "free_space", "name": "Free space", "tokens": window.saturating_sub(used), "color": "promptBorder", "kind": "free" },
         ]);
         json!({
-            "categories": categories, "totalTokens": used, "maxTokens": CONTEXT_TOKENS, "rawMaxTokens": CONTEXT_TOKENS,
-            "percentage": used * 100 / CONTEXT_TOKENS, "gridRows": [], "model": self.model_id(), "memoryFiles": [],
-            "mcpTools": [], "agents": [], "isAutoCompactEnabled": true, "apiUsage": null,
+            "categories": categories, "totalTokens": used, "maxTokens": window, "rawMaxTokens": window,
+            "percentage": used * 100 / window, "gridRows": [], "model": self.model_id(), "memoryFiles": [],
+            "mcpTools": [], "agents": [], "isAutoCompactEnabled": true, "apiUsage": latest,
         })
     }
 }

@@ -56,7 +56,7 @@ pub(super) fn synthetic(id: &str, text: &str, stop_reason: &str) -> Value {
     let mut message = assistant(id, SYNTHETIC, text_block(text));
     message["message"]["stop_reason"] = stop_reason.into();
     message["message"]["stop_sequence"] = if stop_reason == "end_turn" { Value::Null } else { "".into() };
-    message["message"]["usage"] = usage(0, 0);
+    message["message"]["usage"] = overlaid(usage(0, 0), &json!({ "service_tier": null }));
     message
 }
 

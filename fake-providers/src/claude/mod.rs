@@ -1,4 +1,4 @@
-//! A fake of Claude Code 2.1: `claude -p`, and the stream-json protocol that the Agent SDKs speak.
+//! A fake of Claude Code 2.1: `claude -p`, the stream-json protocol that the Agent SDKs speak, and the terminal.
 //!
 //! Fault contract. It refuses, retries, fails and stops as the real one does, which
 //! `tools/scripts/compare_fakes.py` holds it to. It is silent until its first input. A prompt that comes
@@ -25,10 +25,12 @@ mod prompts;
 mod reply;
 mod requests;
 mod schema;
+mod screen;
 mod session;
 mod settings;
 mod shell;
 mod tasks;
+mod terminal;
 mod tools;
 mod transcript;
 mod turn;
@@ -136,28 +138,42 @@ async fn converse(world: &World, script: Script, version: String, flags: Flags) 
             settings.agents.join(", ")
         )));
     }
+    let is_interactive = terminal::is_wanted(world, &flags);
+    if is_interactive && flags.has("--resume") && flags.value("--resume").is_none() {
+        return Ok(unimplemented::refuse(world, "Claude Code's list of sessions to resume").await);
+    }
     let (transcript, history) = match Transcript::open(world, &flags, &version, script.pruned).await {
         Ok(opened) => opened,
         Err(unopened) => return Err(refuse_session(world, &flags, unopened).await),
     };
-    let prompt = if is_streamed { None } else { Some(prompt(world, &flags).await.map_err(refusal)?) };
+    let prompt = if is_streamed || is_interactive {
+        None
+    } else {
+        Some(prompt(world, &flags).await.map_err(refusal)?)
+    };
 
     let (effects, mut to_do) = mpsc::unbounded_channel();
-    let id = transcript.session_id.clone();
+    let (id, title) = (transcript.session_id.clone(), transcript.title.clone());
     let mut output = Output::new(world, &flags, transcript);
     let launch = Launch {
         login: Login::read(world).await,
         needs_login: script.strict,
         asks_always: script.ask,
+        is_interactive,
         flags,
         version,
     };
     let session = Session::start(world, launch, settings, script.model, (id, history), effects);
+    match (session.launch.flags.value("--name"), title) {
+        (Some(title), _) => session.rename(title),
+        (None, title) => title.iter().for_each(|title| session.tell_of_title(title)),
+    }
     match prompt {
         Some(prompt) => {
             session.enqueue(messages::user(prompt.into()));
             session.end_input();
         }
+        None if is_interactive => output.draw_on(terminal::open(&session)),
         None => drop(world.spawn(read_input(session.clone()))),
     }
     let failed = |error: io::Error| refusal(error.to_string());
@@ -212,7 +228,9 @@ async fn refuse_session(world: &World, flags: &Flags, unopened: Unopened) -> End
 async fn prompt(world: &World, flags: &Flags) -> Result<String, String> {
     let given = flags.operands.first().map_or("", String::as_str);
     let (mut stdin, mut piped) = (BufReader::new(world.stdin()), Vec::new());
-    if matches!(given, "" | "-") || world.timeout(STDIN_PATIENCE, stdin.fill_buf()).await.is_ok() {
+    if !terminal::is_typed_in(world)
+        && (matches!(given, "" | "-") || world.timeout(STDIN_PATIENCE, stdin.fill_buf()).await.is_ok())
+    {
         stdin.read_to_end(&mut piped).await.ok();
     }
     let piped = String::from_utf8_lossy(&piped);

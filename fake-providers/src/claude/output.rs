@@ -1,16 +1,20 @@
 //! Carries out what a session has to write, in order: stdout in the format that was asked for, stderr and
 //! the transcript.
 
+use std::cell::RefCell;
 use std::io;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 use sessim_world::{World, Writer};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
+use super::screen::{self, Screen};
 use super::transcript::{Transcript, path_of};
 use crate::flags::Flags;
 use crate::json::{enclosed, text};
+use crate::terminal::RawMode;
 
 pub(super) enum Effect {
     Emit(Value),
@@ -22,6 +26,8 @@ pub(super) enum Effect {
     BeginAnew(String),
     /// Is dropped once all that came before it has been done.
     Mark(oneshot::Sender<()>),
+    /// A key has changed the screen.
+    Paint,
     Exit(i32),
 }
 
@@ -42,6 +48,15 @@ pub(super) struct Output {
     mirrors: bool,
     /// For the formats that say nothing until the end.
     held: Vec<Value>,
+    /// It takes the place of the format.
+    terminal: Option<Terminal>,
+}
+
+struct Terminal {
+    screen: Rc<RefCell<Screen>>,
+    /// What was drawn last.
+    frame: String,
+    _raw: Option<RawMode>,
 }
 
 impl Output {
@@ -53,13 +68,37 @@ impl Output {
             _ => Format::Text,
         };
         let mirrors = flags.has("--session-mirror") && format == Format::StreamJson;
-        Self { world: world.clone(), stdout: world.stdout(), transcript, format, mirrors, held: Vec::new() }
+        Self {
+            world: world.clone(),
+            stdout: world.stdout(),
+            transcript,
+            format,
+            mirrors,
+            held: Vec::new(),
+            terminal: None,
+        }
+    }
+
+    pub fn draw_on(&mut self, screen: Rc<RefCell<Screen>>) {
+        self.terminal = Some(Terminal { screen, frame: String::new(), _raw: RawMode::enter(&self.world) });
+    }
+
+    async fn paint(&mut self, message: &Value) -> io::Result<()> {
+        let Some(Terminal { screen, frame, .. }) = &mut self.terminal else { return Ok(()) };
+        screen.borrow_mut().show(message);
+        let (start, latest) = (if frame.is_empty() { screen::ENTER } else { "" }, screen.borrow().frame());
+        match std::mem::replace(frame, latest) == *frame {
+            true => Ok(()),
+            false => self.stdout.write_all(format!("{start}{frame}").as_bytes()).await,
+        }
     }
 
     /// Gives the exit status, once there is one.
     pub async fn carry_out(&mut self, effect: Effect) -> io::Result<Option<i32>> {
         let mut stored = None;
         match effect {
+            Effect::Paint => self.paint(&Value::Null).await?,
+            Effect::Emit(message) if self.terminal.is_some() => self.paint(&message).await?,
             Effect::Emit(message) if self.format == Format::StreamJson => self.write(&message).await?,
             Effect::Emit(message) if self.format == Format::VerboseJson || message["type"] == "result" => {
                 self.held.push(message)
@@ -85,6 +124,10 @@ impl Output {
     }
 
     async fn conclude(&mut self) -> io::Result<()> {
+        if self.terminal.is_some() {
+            let hint = format!("Resume this session with:\r\nclaude --resume {}", self.transcript.session_id);
+            return self.stdout.write_all(format!("{}{hint}\r\n", screen::LEAVE).as_bytes()).await;
+        }
         let held = std::mem::take(&mut self.held);
         let Some(result) = held.iter().rfind(|message| message["type"] == "result") else { return Ok(()) };
         match self.format {

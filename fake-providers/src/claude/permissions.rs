@@ -168,6 +168,10 @@ impl Permissions {
         self.rules.iter().any(|rule| rule.behavior == behavior && rule.covers(tool, subject))
     }
 
+    fn names_exactly(&self, command: &str) -> bool {
+        self.rules.iter().any(|rule| rule.text.replace(":*", "") == format!("Bash({command})"))
+    }
+
     pub fn is_inside(&self, path: &Path) -> bool {
         self.folders.iter().any(|folder| path.starts_with(folder))
     }
@@ -194,7 +198,7 @@ impl Permissions {
             |behavior| subjects().chain([None]).any(|subject| self.has_rule(behavior, tool, subject));
         let verdict = match (tool, &path) {
             ("Bash", _) if has_rule("deny") => Verdict::Deny(json!({
-                "decision_reason_type": "subcommandResults",
+                "decision_reason_type": if self.names_exactly(text(&input["command"])) { "rule" } else { "subcommandResults" },
                 "message": format!("Permission to use Bash with command {} has been denied.", text(&input["command"])),
             })),
             _ if has_rule("deny") => Verdict::Deny(json!({

@@ -25,7 +25,7 @@ pub(super) struct Queue {
     is_shutting_down: bool,
     has_failed: bool,
     result_count: u64,
-    /// The model refused the prompt before this one.
+    /// The model refused the prompt before this one, and had called no tool for it.
     was_refused: bool,
 }
 
@@ -140,7 +140,13 @@ impl Session {
         let agent = Agent::main(self);
         queue.turn = Some(agent.turn.clone());
         self.enter_state("running");
-        prompts[..count - 1].iter().filter_map(|prompt| self.replay_of(prompt)).for_each(|it| self.emit(it));
+        let named = Vec::from_iter(prompts.iter().filter(|prompt| uuid_of(prompt).is_some()));
+        // The last of them lends its id to the echo of the whole.
+        named
+            .iter()
+            .take(named.len().saturating_sub(1))
+            .filter_map(|prompt| self.replay_of(prompt))
+            .for_each(|it| self.emit(it));
         prompts.iter().for_each(|prompt| self.tell_of(&prompt["uuid"], "started"));
         self.world.spawn(async move { agent.take_turn(prompts).await });
     }
@@ -163,16 +169,20 @@ impl Agent {
         turn.answer_to(&uuids);
         let mut prompt = prompts[prompts.len() - 1].clone();
         prompt["message"]["content"] = joined(&prompts);
+        uuids.last().into_iter().for_each(|uuid| prompt["uuid"] = uuid.clone());
         session.identify(&mut prompt);
         self.unless_interrupted(session.servers_connected()).await;
-        let outcome = match command_in(&prompt)
-            .filter(|_| !session.launch.flags.has("--disable-slash-commands"))
-        {
-            Some((name, rest)) => overlaid(self.obey(name, rest).await, &json!({ "local_command": name })),
-            None => self.answer(&prompt).await,
-        };
+        let outcome =
+            match command_in(&prompt).filter(|_| !session.launch.flags.has("--disable-slash-commands")) {
+                Some((name, rest)) => {
+                    overlaid(self.obey(name, rest, &prompt).await, &json!({ "local_command": name }))
+                }
+                None => self.answer(&prompt).await,
+            };
 
-        let end = if turn.interruption().is_some() { "cancelled" } else { "completed" };
+        let is_cut = turn.interruption().is_some()
+            || (outcome["is_error"] == true && outcome["terminal_reason"] != "max_turns");
+        let end = if is_cut { "cancelled" } else { "completed" };
         turn.prompt_uuids.borrow()[uuids.len()..].iter().for_each(|uuid| session.tell_of(uuid, end));
         let mut result = self.result(&outcome);
         if let Some(origin) = prompt.get("origin") {
@@ -182,7 +192,7 @@ impl Agent {
             let mut queue = session.queue.borrow_mut();
             result["result_index"] = queue.result_count.into();
             result["queued_turn_count"] = 0.into();
-            queue.was_refused = result["stop_reason"] == "refusal";
+            queue.was_refused = result["stop_reason"] == "refusal" && result["num_turns"] == 2;
             (queue.has_failed, queue.turn) = (result["is_error"] == true, None);
             queue.result_count += 1;
         }
@@ -240,7 +250,7 @@ impl Agent {
     }
 
     /// Carries out a slash command, and gives the outcome.
-    async fn obey(&self, name: &str, rest: &str) -> Value {
+    async fn obey(&self, name: &str, rest: &str, prompt: &Value) -> Value {
         let session = &self.session;
         let nothing = json!({ "result": "", "num_turns": 0 });
         let said = match name {
@@ -250,12 +260,19 @@ impl Agent {
                 return nothing;
             }
             "clear" | "reset" | "new" => {
-                let reset = json!({ "type": "conversation_reset", "new_conversation_id": session.uuid(), "trigger": "clear" });
-                self.emit(reset);
-                session.id.replace(session.uuid());
-                self.begin_anew();
+                let id = session.uuid();
+                self.emit(json!({
+                    "type": "conversation_reset", "new_conversation_id": id, "uuid": id, "trigger": "clear",
+                    "user_message_uuid": prompt["uuid"],
+                }));
                 session.tell_of_tasks();
+                session.id.replace(session.uuid());
+                session.used.take();
+                self.begin_anew();
                 self.emit(session.init());
+                let mut command = prompt.clone();
+                command["message"]["content"] = "<command-name>/clear</command-name>".into();
+                self.turn.replay.replace(session.replay_of(&command));
                 return nothing;
             }
             "usage" | "cost" | "stats" => session.cost_in_words(),

@@ -33,7 +33,20 @@ pub(super) struct Draft<'a> {
 
 impl Agent {
     pub fn shows_pieces(&self) -> bool {
-        self.subagent.is_none() && self.session.launch.flags.has("--include-partial-messages")
+        let launch = &self.session.launch;
+        self.subagent.is_none() && (launch.is_interactive || launch.flags.has("--include-partial-messages"))
+    }
+
+    fn stream(&self, event: impl FnOnce() -> Value) {
+        if self.shows_pieces() {
+            self.emit(json!({ "type": "stream_event", "event": event(), "parent_tool_use_id": null }));
+        }
+    }
+
+    pub fn end_stream(&self, reason: Value) {
+        let delta = json!({ "stop_reason": reason, "stop_sequence": null });
+        self.stream(|| json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 5 } }));
+        self.stream(|| json!({ "type": "message_stop" }));
     }
 
     /// Sends a message of a recorded session.
@@ -121,7 +134,10 @@ impl<'a> Draft<'a> {
     pub fn finish(mut self, stop: Stop) -> Said {
         self.begin();
         self.close_text();
-        self.end_message(stop.reason().into());
+        // What follows a refusal may come before that.
+        if stop != Stop::Refusal {
+            self.end_message(stop.reason().into());
+        }
         if self.agent.subagent.is_none() {
             self.agent.turn.stop_reason.set(Some(stop.reason()));
         }
@@ -190,9 +206,9 @@ impl<'a> Draft<'a> {
     }
 
     fn end_message(&self, reason: Value) {
-        let delta = json!({ "stop_reason": reason, "stop_sequence": null });
-        self.event(|| json!({ "type": "message_delta", "delta": delta, "usage": { "output_tokens": 5 } }));
-        self.event(|| json!({ "type": "message_stop" }));
+        if self.has_begun && self.whole.is_none() {
+            self.agent.end_stream(reason);
+        }
     }
 
     fn delta(&self, delta: impl FnOnce() -> Value) {
@@ -200,8 +216,8 @@ impl<'a> Draft<'a> {
     }
 
     fn event(&self, event: impl FnOnce() -> Value) {
-        if self.has_begun && self.whole.is_none() && self.agent.shows_pieces() {
-            self.agent.emit(json!({ "type": "stream_event", "event": event(), "parent_tool_use_id": null }));
+        if self.has_begun && self.whole.is_none() {
+            self.agent.stream(event);
         }
     }
 }

@@ -55,9 +55,9 @@ impl Agent {
             if failure.is_overflow || failure.status == Some(413) {
                 return Ended::TooLong(failures::of(&failure, &self.model_id()));
             } else if !tries.is_whole {
-                tries.partial = partial;
+                tries.partial = (format!("msg_cut_{}", partial.0), partial.1);
                 tries.is_whole = failure.is_mid_stream && failure.status.is_some();
-                if tries.is_whole && (self.retries_max() > 0 || !is_passing(&failure)) {
+                if tries.is_whole {
                     continue;
                 }
             }
@@ -157,7 +157,7 @@ impl Agent {
         let (model, status) = (self.model_id(), failure.status.unwrap_or_default());
         if !is_passing(failure) {
             let quiet_retries_max = match status {
-                _ if tries.is_whole => return false,
+                _ if tries.is_whole || status == 402 => return false,
                 400 | 422 => 3,
                 404 => 1,
                 _ => 0,
@@ -168,6 +168,8 @@ impl Agent {
             }
             tries.quiet_retries = 0;
             let older = catalog::older_model(&self.session.model_choice.borrow(), &model);
+            // A model that has answered before is not the cause.
+            let older = older.filter(|_| !self.session.used.borrow().contains_key(&model));
             let cause = format!(
                 "because {} returned an error that could not be retried ({status} {})",
                 model_title(&model),
@@ -227,7 +229,7 @@ impl Agent {
         let is_cut = failure.status.is_none();
         *count += 1;
         if *count > if is_cut { 3 } else { self.retries_max() } {
-            self.keep_partial(partial);
+            self.keep_partial((format!("msg_cut_{}", partial.0), partial.1));
             return Err(failures::incomplete(is_cut));
         }
         self.keep(aside("Your response above was cut off mid-stream. Resume directly from where it stops."));

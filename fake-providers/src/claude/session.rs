@@ -36,6 +36,8 @@ pub(super) struct Launch {
     pub login: Login,
     pub needs_login: bool,
     pub asks_always: bool,
+    /// The terminal interface is the host.
+    pub is_interactive: bool,
 }
 
 /// Tokens of input and of output.
@@ -66,7 +68,7 @@ pub(super) struct Session {
     pub has_told_of_limits: Cell<bool>,
     /// Requests that the host has not answered, each with its id.
     open_requests: RefCell<Vec<(String, Value, oneshot::Sender<Answer>)>>,
-    state: Cell<&'static str>,
+    pub state: Cell<&'static str>,
     ids: RefCell<Rng>,
     effects: mpsc::UnboundedSender<Effect>,
 }
@@ -112,9 +114,6 @@ impl Session {
                 EFFORTS.join(", ")
             )));
         }
-        if let Some(title) = session.launch.flags.value("--name") {
-            session.rename(title);
-        }
         session
     }
 
@@ -135,7 +134,10 @@ impl Session {
                     true => Err(format!("Error: {}", text(&response["error"]))),
                     false => Ok(response["response"].clone()),
                 };
-                self.close_requests(|id, _| response["request_id"] == id, &answer);
+                let closed = self.close_requests(|id, _| response["request_id"] == id, &answer);
+                if !closed.is_empty() && self.launch.flags.has("--replay-user-messages") {
+                    self.effect(Effect::Emit(message));
+                }
             }
             _ => {}
         }
@@ -212,8 +214,14 @@ impl Session {
     }
 
     pub fn enter_state(&self, state: &'static str) {
-        if self.state.replace(state) != state && self.is_on("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS") {
-            self.emit(system("session_state_changed", json!({ "state": state })));
+        if self.state.replace(state) != state {
+            self.tell_of_state();
+        }
+    }
+
+    pub fn tell_of_state(&self) {
+        if self.is_on("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS") {
+            self.emit(system("session_state_changed", json!({ "state": self.state.get() })));
         }
     }
 
@@ -225,6 +233,10 @@ impl Session {
 
     pub fn rename(&self, title: &str) {
         self.effect(Effect::Name(title.to_owned()));
+        self.tell_of_title(title);
+    }
+
+    pub fn tell_of_title(&self, title: &str) {
         self.emit(system("session_title_changed", json!({ "title": title })));
     }
 

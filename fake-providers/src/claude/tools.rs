@@ -44,9 +44,8 @@ impl Outcome {
     }
 }
 
-/// Says which of a tool's parameters the input lacks.
-pub(super) fn fault_in(tool: &str, input: &Value) -> Option<String> {
-    let required: &[&str] = match tool {
+fn missing_from(tool: &str, input: &Value) -> impl Iterator<Item = &'static str> {
+    let required: &'static [&str] = match tool {
         "Bash" => &["command"],
         "Read" => &["file_path"],
         "Write" => &["file_path", "content"],
@@ -55,7 +54,12 @@ pub(super) fn fault_in(tool: &str, input: &Value) -> Option<String> {
         "AskUserQuestion" => &["questions"],
         _ => &[],
     };
-    let missing = required.iter().filter(|key| input.get(**key).is_none());
+    required.iter().copied().filter(move |key| input.get(*key).is_none())
+}
+
+/// Says which of a tool's parameters the input lacks.
+pub(super) fn fault_in(tool: &str, input: &Value) -> Option<String> {
+    let missing = missing_from(tool, input);
     let missing = Vec::from_iter(missing.map(|key| format!("\nThe required parameter `{key}` is missing")));
     let issues = if missing.len() == 1 { "issue" } else { "issues" };
     (!missing.is_empty()).then(|| format!("{tool} failed due to the following {issues}:{}", missing.concat()))
@@ -64,7 +68,7 @@ pub(super) fn fault_in(tool: &str, input: &Value) -> Option<String> {
 impl Session {
     pub fn can_ask(&self) -> bool {
         let flags = &self.launch.flags;
-        flags.value("--permission-prompt-tool") == Some("stdio")
+        (self.launch.is_interactive || flags.value("--permission-prompt-tool") == Some("stdio"))
             && flags.value("--permission-prompts") != Some("none")
     }
 
@@ -109,8 +113,15 @@ impl Agent {
             return Err(Outcome { detail: words.as_str().into(), ..Outcome::misused(words) });
         }
         if let Some(fault) = fault_in(name, &call.input) {
-            let words = format!("InputValidationError: {fault}");
-            return Err(Outcome { detail: words.as_str().into(), ..Outcome::misused(words) });
+            let issue = |key| json!({ "expected": "string", "code": "invalid_type", "path": [key], "message": "Invalid input: expected string, received undefined" });
+            let detail = format!(
+                "InputValidationError: {:#}",
+                Value::from_iter(missing_from(name, &call.input).map(issue))
+            );
+            return Err(Outcome {
+                detail: detail.into(),
+                ..Outcome::misused(format!("InputValidationError: {fault}"))
+            });
         }
         match name {
             "ExitPlanMode" if self.session.permissions.borrow().mode != "plan" => {

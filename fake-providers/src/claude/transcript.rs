@@ -22,6 +22,8 @@ const TITLE: &str = "custom-title";
 pub(super) struct Transcript {
     world: World,
     pub session_id: String,
+    /// What an earlier launch named the session.
+    pub title: Option<String>,
     /// False under `--no-session-persistence`, and for a file that the real program wrote.
     persists: bool,
     version: String,
@@ -64,7 +66,7 @@ impl Transcript {
 
         let resumed = earlier.filter(|_| !flags.has("--fork-session"));
         let is_foreign = resumed.is_some() && is_real_transcript(&stored);
-        let is_torn = is_torn(&stored);
+        let (is_torn, title) = (is_torn(&stored), title_in(&stored));
         let mut preamble = if resumed.is_some() { Vec::new() } else { stored };
         preamble.extend(is_torn.then_some(b'\n'));
         let session_id = match (resumed, flags.value("--session-id")) {
@@ -78,6 +80,7 @@ impl Transcript {
             world: world.clone(),
             persists: !flags.has("--no-session-persistence") && !is_foreign,
             session_id,
+            title,
             version: version.to_owned(),
             parent: records.last().map_or(Value::Null, |record| record["uuid"].clone()),
             preamble,
@@ -127,6 +130,11 @@ impl Transcript {
     }
 }
 
+fn title_in(stored: &[u8]) -> Option<String> {
+    let start = memchr::memmem::rfind(stored, br#"{"type":"custom-title""#)?;
+    lines::<Value>(&stored[start..]).next()?.1?["customTitle"].as_str().map(str::to_owned)
+}
+
 pub(super) fn timestamp(world: &World) -> String {
     format!("{:.3}", jiff::Timestamp::from_millisecond(world.unix_ms() as i64).unwrap_or_default())
 }
@@ -172,9 +180,7 @@ async fn earlier_session(world: &World, flags: &Flags, pruned: bool) -> Result<O
         Some(title) if !title.is_empty() => {
             for id in sessions(world, &folder, pruned).await {
                 let stored = world.fs().read(path_of(world, &id)).await.unwrap_or_default();
-                let titles =
-                    lines::<Value>(&stored).filter_map(|(_, record)| record?.get("customTitle").cloned());
-                if titles.last().is_some_and(|latest| latest == title) {
+                if title_in(&stored).as_deref() == Some(title) {
                     return Ok(Some(id));
                 }
             }

@@ -70,6 +70,9 @@ impl Turn {
 
     fn stamp(&self, message: &mut Value) {
         let Some(uuid) = &*self.prompt_uuid.borrow() else { return };
+        if message["subtype"] == "thinking_tokens" {
+            message["user_message_uuid"] = uuid.clone();
+        }
         let mut unstamped = self.unstamped.borrow_mut();
         if let Some(at) = unstamped.iter().position(|kind| message["type"] == *kind) {
             unstamped.remove(at);
@@ -175,11 +178,12 @@ impl Agent {
                 message["subagent_type"] = subagent.kind.as_str().into();
                 message["task_description"] = subagent.description.as_str().into();
             }
-            None if is_spoken => {
+            None if is_spoken || message["subtype"] == "compact_boundary" => {
                 self.turn.replay.take().into_iter().for_each(|replay| self.session.emit(replay));
                 self.turn.stamp(&mut message);
             }
-            _ => {}
+            None => self.turn.stamp(&mut message),
+            Some(_) => {}
         }
         self.session.emit(message);
     }
@@ -336,6 +340,7 @@ impl Agent {
     async fn after_refusal(&self, message_id: &str, may_go_on: bool) -> Next {
         let title = super::catalog::model_title(&self.model_id());
         if may_go_on {
+            self.end_stream("refusal".into());
             let notice =
                 format!("{title}'s safeguards stopped the response above · continuing once with that noted");
             self.emit(informational("notice", &notice));
@@ -347,7 +352,9 @@ impl Agent {
             "api_refusal_explanation": null, "content": "",
         });
         self.emit(system("model_refusal_no_fallback", fields));
-        Next::End(self.fail(failures::refused(&title, message_id)).await)
+        let outcome = self.fail(failures::refused(&title, message_id)).await;
+        self.end_stream("refusal".into());
+        Next::End(outcome)
     }
 
     /// A hook may send the model back to work.
@@ -377,7 +384,7 @@ impl Agent {
         self.keep(aside(&format!("Stop hook feedback:\n{}", text(&hooked["reason"]))));
         let notice = json!({ "key": "stop-hook-error", "text": "stop hook problem · ctrl+o to see", "priority": "immediate" });
         self.emit(system("notification", notice));
-        Next::Ask
+        Next::AskAgain
     }
 
     fn interrupted(&self, is_in_calls: bool, said: &str) -> Value {
@@ -385,10 +392,12 @@ impl Agent {
             true => ("aborted_tools", "[Request interrupted by user for tool use]"),
             false => ("aborted_streaming", "[Request interrupted by user]"),
         };
-        if self.turn.interruption() == Some(Interruption::ByPrompt) || self.subagent.is_some() {
+        let is_by_prompt = self.turn.interruption() == Some(Interruption::ByPrompt);
+        if self.subagent.is_some() || (is_by_prompt && (is_in_calls || !said.is_empty())) {
             return overlaid(answered(said), &json!({ "terminal_reason": reason }));
+        } else if !is_by_prompt {
+            self.keep(messages::user(json!([text_block(note)])));
         }
-        self.keep(messages::user(json!([text_block(note)])));
         let stop_reason = self.turn.stop_reason.get().unwrap_or("null");
         let error =
             format!("[ede_diagnostic] result_type=user last_content_type=n/a stop_reason={stop_reason}");

@@ -16,7 +16,7 @@ __all__ = ["IDS", "REVISION", "STAND_IN", "generate", "play", "view"]
 
 STAND_IN = "claude"
 REVISION = 2
-IDS = re.compile(rf"{UUID}|\b(?:msg|call)_[0-9a-f]+\b|\b0\w{{8}}-[0-9a-f]{{8}}\b|\ba[0-9a-f]{{16}}\b|TASK\w+")
+IDS = re.compile(rf"{UUID}|(?:msg|call)_[0-9a-f]+\b|\b0\w{{8}}-[0-9a-f]{{8}}\b|\ba[0-9a-f]{{16}}\b|TASK\w+")
 MEASURES = set(
     "duration_ms duration_api_ms total_duration_ms total_api_duration_ms totalDurationMs retry_delay_ms end_time pid "
     "total_cost_usd costUSD input_tokens output_tokens inputTokens outputTokens total_tokens totalTokens pre_tokens "
@@ -43,7 +43,8 @@ ADVICE = re.compile(
             r"(?<=in don't ask mode\.).*",
             r"(?<=Permission for this tool use was denied\.).*",
             r"(?<=message: string\}\.).*",
-            r"(?<=You are not in plan mode\.).*?(?=</|$)",
+            r"(?<=You are not in plan mode\.)[^<]*",
+            r"(?<=</command-name>).*",
             r"(?<=\.output\.) You will be notified.*",
             r"(?<=JSON Parse error).*",
             r"(?<=must be an integer or null).*",

@@ -63,7 +63,14 @@ impl Fake {
     /// Whether these arguments ask for its terminal interface, and there is a terminal. No interposer may then stand between the two.
     fn takes_the_terminal(self, args: &[String]) -> bool {
         let has = |words: &[&str]| args.iter().any(|arg| words.contains(&arg.as_str()));
-        stdin().is_terminal() && self == Self::Codex && !has(&["app-server", "exec", "e"])
+        stdin().is_terminal()
+            && match self {
+                Self::Codex => !has(&["app-server", "exec", "e"]),
+                Self::Claude => {
+                    std::io::stdout().is_terminal() && !has(&["-p", "--print", "--output-format"])
+                }
+                _ => false,
+            }
     }
 
     /// `opencode acp` is served by the ACP agent.

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::keys::Key;
 use crate::codex::install::VERSION;
 use crate::json::{items, string, text};
+use crate::keys::Key;
 
 /// What an option stands for.
 #[derive(Clone)]

@@ -9,11 +9,9 @@
 mod conversation;
 mod dialog;
 mod draw;
-mod keys;
 mod state;
 
 use std::io;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,7 +20,6 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use self::conversation::Conversation;
 use self::draw::Painter;
-use self::keys::Decoder;
 use self::state::{Effect, Entry, STATUS_TABS};
 use super::config::Config;
 use super::engine::Input;
@@ -30,6 +27,7 @@ use super::script::{Quirks, Script};
 use crate::exit::complain;
 use crate::flags::Flags;
 use crate::inputs::when;
+use crate::keys::{Decoder, ESCAPE_DELAY};
 use crate::terminal::{RawMode, is_terminal};
 use crate::unimplemented;
 
@@ -40,9 +38,6 @@ pub const NOTES: &[(&str, &str, &str)] = &[
     ("tui.turn", "The Codex TUI took a prompt.", "{ thread: text, text: text }"),
     ("tui.interrupted", "Escape ended the Codex TUI's turn.", "{ thread: text }"),
 ];
-
-/// How long a lone escape byte waits for the rest of a sequence.
-const ESCAPE_DELAY: Duration = Duration::from_millis(25);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::dialog::{Choice, Dialog};
-use super::keys::Key;
 use crate::codex::script::{Generation, Quirks};
+use crate::keys::Key;
 
 /// More plain characters than this in one read look like a paste, and so does an Enter among them.
 const PASTE_BURST: usize = 16;

@@ -13,6 +13,7 @@ pub(super) const PROVIDER: Provider = Provider {
         "[SYSTEM NOTIFICATION",
         "[earlier conversation truncated",
         "Your response above was",
+        "Stop hook feedback:",
         "[Your previous response had no visible output",
         "[structured-output-enforce]",
         "The previous response failed to produce",

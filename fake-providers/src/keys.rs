@@ -1,10 +1,15 @@
 //! Turns the bytes a terminal sends into keys, wherever the reads happen to end.
 
+use std::time::Duration;
+
+/// How long a lone escape byte waits for the rest of a sequence.
+pub(crate) const ESCAPE_DELAY: Duration = Duration::from_millis(25);
+
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Key {
+pub(crate) enum Key {
     Char(char),
     Paste(String),
     Enter,
@@ -22,12 +27,12 @@ pub(super) enum Key {
 }
 
 #[derive(Default)]
-pub(super) struct Decoder {
+pub(crate) struct Decoder {
     pending: Vec<u8>,
 }
 
 impl Decoder {
-    pub(super) fn push(&mut self, bytes: &[u8]) -> Vec<Key> {
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Vec<Key> {
         self.pending.extend_from_slice(bytes);
         let mut keys = Vec::new();
         let mut at = 0;
@@ -40,12 +45,12 @@ impl Decoder {
     }
 
     /// Whether the last byte is either the Escape key or the start of a sequence. Only time tells.
-    pub(super) fn undecided(&self) -> bool {
+    pub(crate) fn undecided(&self) -> bool {
         self.pending == b"\x1b"
     }
 
     /// Nothing followed the undecided byte.
-    pub(super) fn give_up(&mut self) -> Key {
+    pub(crate) fn give_up(&mut self) -> Key {
         self.pending.clear();
         Key::Escape
     }
