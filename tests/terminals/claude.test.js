@@ -35,7 +35,9 @@ test("a reply streams, Escape interrupts it, and the next prompt works", async (
 });
 
 test("a permission and a question are dialogs", async (t) => {
-  const turns = [[{ shell: "make" }, { ask: { question: "Tea?", options: ["Green", "Black"] } }, "echo-result"]];
+  const turns = [
+    [{ shell: "make" }, { ask: { question: "Tea?", options: ["Green", "Black"] } }, "echo-result"],
+  ];
   const claude = standIns(t, { turns }).open("claude", ["go"]);
   await claude.shows(/make\n Do you want to proceed\?\n ❯ 1\. Yes/);
   claude.type("1");

@@ -156,10 +156,10 @@ impl Screen {
             }
             _ => return None,
         };
+        let answer = choices.swap_remove(chosen).1;
         self.choice = 0;
         let id = self.dialogs.pop_front()?["request_id"].take();
-        let response =
-            json!({ "subtype": "success", "request_id": id, "response": choices.swap_remove(chosen).1 });
+        let response = json!({ "subtype": "success", "request_id": id, "response": answer });
         Some(Deed::Send(json!({ "type": "control_response", "response": response })))
     }
 

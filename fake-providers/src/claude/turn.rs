@@ -325,11 +325,14 @@ impl Agent {
                      last StructuredOutput error: {fault}"
                 ),
             ),
-            (_, Some(max)) if f64::from(rounds) >= max => unfinished(
-                "error_max_turns",
-                "max_turns",
-                &format!("Reached maximum number of turns ({max})"),
-            ),
+            (_, Some(max)) if f64::from(rounds) >= max => {
+                turn.steps.set(rounds + 1);
+                unfinished(
+                    "error_max_turns",
+                    "max_turns",
+                    &format!("Reached maximum number of turns ({max})"),
+                )
+            }
             _ => {
                 self.take_in_waiting();
                 return Next::Ask;

@@ -9,14 +9,6 @@ pub(crate) use wording::{Ending, Style};
 
 use reader::Reader;
 
-/// Flag names, separated by white space. Any other flag is a switch, or has its value after `=`.
-pub(crate) struct Grammar {
-    /// Those that take one value.
-    pub valued: &'static str,
-    /// Those that take every argument up to the next flag.
-    pub listed: &'static str,
-}
-
 pub(crate) struct Flags {
     /// Each with all its names.
     given: Vec<(String, Option<String>)>,
@@ -42,31 +34,6 @@ impl Flags {
             reader.given.into_iter().map(|(flag, value)| (Vec::from_iter(flag.names()).join(" "), value));
         let command = reader.path[1..].iter().map(|command| command.first_name()).collect();
         Ok(Self { given: given.collect(), command, operands: reader.operands })
-    }
-
-    pub fn parse(args: &[String], grammar: &Grammar) -> Result<Self, String> {
-        let is_flag = |arg: &String| arg.len() > 1 && arg.starts_with('-');
-        let (mut given, mut operands) = (Vec::new(), Vec::new());
-        let mut args = args.iter().cloned().peekable();
-        while let Some(arg) = args.next() {
-            if arg == "--" {
-                operands.extend(args.by_ref());
-            } else if !is_flag(&arg) {
-                operands.push(arg);
-            } else if let Some((name, value)) = arg.split_once('=') {
-                given.push((name.to_owned(), Some(value.to_owned())));
-            } else if among(grammar.valued, &arg) {
-                let value = args.next().ok_or_else(|| format!("error: option '{arg}' argument missing"))?;
-                given.push((arg, Some(value)));
-            } else if among(grammar.listed, &arg) {
-                while let Some(value) = args.next_if(|next| !is_flag(next)) {
-                    given.push((arg.clone(), Some(value)));
-                }
-            } else {
-                given.push((arg, None));
-            }
-        }
-        Ok(Self { given, command: Vec::new(), operands })
     }
 
     /// `names` are separated by spaces, and any one name of a flag will do.

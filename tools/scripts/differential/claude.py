@@ -17,46 +17,44 @@ __all__ = ["IDS", "REVISION", "STAND_IN", "generate", "play", "view"]
 STAND_IN = "claude"
 REVISION = 2
 IDS = re.compile(rf"{UUID}|(?:msg|call)_[0-9a-f]+\b|\b0\w{{8}}-[0-9a-f]{{8}}\b|\ba[0-9a-f]{{16}}\b|TASK\w+")
-MEASURES = set(
-    "duration_ms duration_api_ms total_duration_ms total_api_duration_ms totalDurationMs retry_delay_ms end_time pid "
-    "total_cost_usd costUSD input_tokens output_tokens inputTokens outputTokens total_tokens totalTokens pre_tokens "
-    "post_tokens percentage".split()
-)
-"""Times, and what follows from the size of the real program's own prompts."""
-ADVICE = re.compile(
-    "|".join(
-        [
-            r"(?<=This is a server-side issue, usually temporary).*",
-            r"(?<=safeguards flagged this message).*(?=\n\nMessage ID)",
-            r"(?<=Your response above was stopped by a safety classifier).*",
-            r"(?<=Resume directly).*",
-            r"(?<=no visible output\. Please continue).*",
-            r"(?<=to complete this request\.).*",
-            r"(?<=ran out of context\.).*",
-            r"(?<=Claude no longer sees what you sent that got the error\.).*",
-            r"(?<=\(ECONNRESET\)\.).*",
-            r"(?<=output token maximum\.).*",
-            r"(?<=^Prompt is too long).*",
-            r"(?<=\(max 32MB\)\.).*",
-            r"(?<=to proceed with this tool use\.).*",
-            r"(?<=needs approval\.).*",
-            r"(?<=in don't ask mode\.).*",
-            r"(?<=Permission for this tool use was denied\.).*",
-            r"(?<=message: string\}\.).*",
-            r"(?<=You are not in plan mode\.)[^<]*",
-            r"(?<=</command-name>).*",
-            r"(?<=\.output\.) You will be notified.*",
-            r"(?<=JSON Parse error).*",
-            r"(?<=must be an integer or null).*",
-            r" \(file state is current.*",
-            r"\n\nThis tool's input schema was not in your prompt.*",
-            r"\nThis is a configuration issue.*?(?=</)",
-            r"^.*(?=The report follows:)",
-            r" \(use SendMessage with.*",
-        ]
-    ),
-    re.DOTALL,
-)
+MEASURES = {
+    *("duration_ms", "duration_api_ms", "total_duration_ms", "total_api_duration_ms", "totalDurationMs"),
+    *("retry_delay_ms", "end_time", "pid", "total_cost_usd", "costUSD"),
+    *("input_tokens", "output_tokens", "inputTokens", "outputTokens", "total_tokens"),
+    *("totalTokens", "pre_tokens", "post_tokens", "percentage", "total_lines_added"),
+    *("total_lines_removed"),
+}
+"""Times and statistics, most of which follow from the size of the real program's own prompts."""
+ADVICE_PATTERNS = [
+    r"(?<=This is a server-side issue, usually temporary).*",
+    r"(?<=safeguards flagged this message).*(?=\n\nMessage ID)",
+    r"(?<=Your response above was stopped by a safety classifier).*",
+    r"(?<=Resume directly).*",
+    r"(?<=no visible output\. Please continue).*",
+    r"(?<=to complete this request\.).*",
+    r"(?<=ran out of context\.).*",
+    r"(?<=Claude no longer sees what you sent that got the error\.).*",
+    r"(?<=\(ECONNRESET\)\.).*",
+    r"(?<=output token maximum\.).*",
+    r"(?<=^Prompt is too long).*",
+    r"(?<=\(max 32MB\)\.).*",
+    r"(?<=to proceed with this tool use\.).*",
+    r"(?<=needs approval\.).*",
+    r"(?<=in don't ask mode\.).*",
+    r"(?<=Permission for this tool use was denied\.).*",
+    r"(?<=message: string\}\.).*",
+    r"(?<=You are not in plan mode\.)[^<]*",
+    r"(?<=</command-name>).*",
+    r"(?<=\.output\.) You will be notified.*",
+    r"(?<=JSON Parse error).*",
+    r"(?<=must be an integer or null).*",
+    r" \(file state is current.*",
+    r"\n\nThis tool's input schema was not in your prompt.*",
+    r"\nThis is a configuration issue.*?(?=</)",
+    r"^.*(?=The report follows:)",
+    r" \(use SendMessage with.*",
+]
+ADVICE = re.compile("|".join(ADVICE_PATTERNS), re.DOTALL)
 """The advice for the model or the user that goes with some messages. The fake has the rest of each, and not this."""
 
 
@@ -90,7 +88,10 @@ def view(case: Json, entries: list[Entry]) -> list[Message]:
     text = json.dumps(list(whole_documents(entries)))
     for task in set(re.findall(r'"backgroundTaskId": "(\w+)"', text)):
         text = text.replace(task, f"TASK{task}")
-    messages = [Message(channel, kind_of(channel, value, requests), masked(plain(value), MEASURES)) for channel, value in json.loads(text)]
+    messages = [
+        Message(channel, kind_of(channel, value, requests), masked(plain(value), MEASURES))
+        for channel, value in json.loads(text)
+    ]
     return [apart(message) for message in in_settled_order(messages)]
 
 
@@ -158,7 +159,9 @@ def in_settled_order(messages: list[Message]) -> list[Message]:
         is_main = isinstance(message.value, dict) and not message.value.get("parent_tool_use_id")
         is_reply = is_main and message.kind.startswith(("assistant", "stream_event"))
         is_new_reply = message.kind == "stream_event message_start" or (
-            is_reply and message.kind.startswith("assistant") and message.value["message"]["id"] not in json.dumps(ordered[-9:])
+            is_reply
+            and message.kind.startswith("assistant")
+            and message.value["message"]["id"] not in json.dumps(ordered[-9:])
         )
         if is_new_reply or message.kind in ("result", "exit"):
             ordered += by_call(held) if calls > 1 else held

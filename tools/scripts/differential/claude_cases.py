@@ -105,11 +105,12 @@ CONTROLS: list[Json] = [
     {"subtype": "mcp_set_servers", "servers": {}},
     {"subtype": "remote_control", "enabled": False},
     {"subtype": "interrupt", "cancel_queued": True},
+    *[{"subtype": it} for it in ("interrupt", "mcp_status", "get_usage", "get_context_usage", "get_settings")],
     *[
         {"subtype": it}
-        for it in "interrupt mcp_status get_usage get_context_usage get_settings get_plan background_tasks list_models "
-        "reload_plugins reload_output_styles get_binary_version claude_oauth_callback get_chrome_browsers nope".split()
+        for it in ("get_plan", "background_tasks", "list_models", "reload_plugins", "reload_output_styles")
     ],
+    *[{"subtype": it} for it in ("get_binary_version", "claude_oauth_callback", "get_chrome_browsers", "nope")],
 ]
 BEFORE_TOOL: list[Json] = [
     {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": it, "permissionDecisionReason": "Why"}}
@@ -130,7 +131,14 @@ LOGINS: list[Json] = [
     {"env": {}},
     {"env": {"ANTHROPIC_API_KEY": "made-up"}},
     {"env": {"ANTHROPIC_AUTH_TOKEN": "made-up"}},
-    {"file": {"accessToken": "made-up", "expiresAt": 4102444800000, "scopes": ["user:inference"], "subscriptionType": "max"}},
+    {
+        "file": {
+            "accessToken": "made-up",
+            "expiresAt": 4102444800000,
+            "scopes": ["user:inference"],
+            "subscriptionType": "max",
+        }
+    },
 ]
 
 
@@ -283,7 +291,9 @@ def hooks(case: Case) -> None:
     events = rng.sample(list(HOOKS), 3)
     case.answers = {"can_use_tool": [ALLOW], **{event: [*rng.choices(HOOKS[event], k=2), {}] for event in events}}
     matcher = rng.choice([None, "Bash", "Read|Write"])
-    declared = {it: [{"hookCallbackIds": [it], **({"matcher": matcher} if matcher and "Use" in it else {})}] for it in events}
+    declared = {
+        it: [{"hookCallbackIds": [it], **({"matcher": matcher} if matcher and "Use" in it else {})}] for it in events
+    }
     case.connect(hooks=declared)
     for _ in range(2):
         case.say(case.turn({"shell": rng.choice(COMMANDS[:5])}, *case.work(), *case.words()))
@@ -363,7 +373,7 @@ def feature(case: Case) -> None:
     match rng.choice(["schema", "mcp", "background", "attachment", "question", "edit", "plan", "budget", "fallback"]):
         case "schema":
             case.connect("--json-schema", json.dumps(SCHEMA))
-            tries = rng.choice([[{"n": 1}], [{"n": "one"}, {"m": 1}, {"n": 2}], [{}] * 5, []])
+            tries: Json = rng.choice([[{"n": 1}], [{"n": "one"}, {"m": 1}, {"n": 2}], [{}] * 5, []])
             case.say(case.turn(*(call("StructuredOutput", **given) for given in tries), done))
         case "mcp":
             found = {"content": [{"type": "text", "text": "A note"}]}
@@ -393,9 +403,15 @@ def feature(case: Case) -> None:
             case.connect(*case.flags([["--dangerously-skip-permissions"]]))
             case.say(case.turn({"ask": "Go on?"}, "echo-result"))
         case "edit":
-            edit = call("Edit", file_path="notes.txt", old_string=rng.choice(["two", "six"]), new_string="2", replace_all=False)
+            edit = call(
+                "Edit", file_path="notes.txt", old_string=rng.choice(["two", "six"]), new_string="2", replace_all=False
+            )
             case.connect(*case.flags([["--permission-mode", "acceptEdits"]]))
-            case.say(case.turn({"read": "notes.txt"}, rng.choice([edit, {"write": {"path": "notes.txt", "text": "3"}}]), done))
+            case.say(
+                case.turn(
+                    {"read": "notes.txt"}, rng.choice([edit, {"write": {"path": "notes.txt", "text": "3"}}]), done
+                )
+            )
         case "plan":
             case.connect(*case.flags([["--permission-mode", "plan"]]))
             case.say(case.turn(call("ExitPlanMode"), done))

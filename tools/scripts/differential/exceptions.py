@@ -16,7 +16,11 @@ class Exceptions:
         self.file = Path(__file__).with_name(f"{name}.toml")
         listed = tomllib.loads(self.file.read_text()).get("exception", []) if self.file.exists() else []
         for each in listed:
-            if set(each) - {"left_out"} != {"reason", "match"} or not each["reason"] or not isinstance(each["match"], list):
+            if (
+                set(each) - {"left_out"} != {"reason", "match"}
+                or not each["reason"]
+                or not isinstance(each["match"], list)
+            ):
                 sys.exit(f"{self.file}: an exception has a `reason` and a list `match`, unlike {each}")
         self._patterns = {
             text: re.compile(".*".join(map(re.escape, text.split("*"))), re.DOTALL)
