@@ -8,8 +8,8 @@ use sessim_wire::text::{abridge, brief};
 
 use super::catalog::{Catalog, FIXES};
 use super::check::Ending;
-use super::evidence::{Evidence, is_a_deed};
-use super::judge::{Hearing, Ruling, excerpt, quote};
+use super::evidence::{Evidence, is_an_action};
+use super::judge::{Observed, Ruling, excerpt, quote};
 use super::plan::{Ask, Step, Twist};
 use super::process::Finished;
 use crate::interposer::Side;
@@ -24,7 +24,7 @@ const ACTS_MAX: usize = 8;
 
 pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
     let mut lines = Vec::new();
-    let is_told = |entry: &Entry| is_a_deed(entry) || !(entry.is("note") || entry.is("fault"));
+    let is_told = |entry: &Entry| is_an_action(entry) || !(entry.is("note") || entry.is("fault"));
     for (at, entry) in evidence.journal.iter().enumerate().filter(|(_, entry)| is_told(entry)) {
         let (from, text) = match (entry.from, entry.event.as_deref().unwrap_or_default()) {
             _ if at + EXCHANGE_LINES_MAX < evidence.journal.len() => continue,
@@ -66,10 +66,10 @@ pub(super) fn ending(run: &Finished) -> String {
 }
 
 /// Labelled lines about the first complaint.
-pub(super) fn details(hearing: Hearing, ruling: &Ruling, catalog: &Catalog) -> Vec<(String, String)> {
-    let (plan, evidence) = (hearing.plan, hearing.evidence);
+pub(super) fn details(observed: Observed, ruling: &Ruling, catalog: &Catalog) -> Vec<(String, String)> {
+    let (plan, evidence) = (observed.plan, observed.evidence);
     let rule = ruling.complaints.first().map(|first| format!("{}: {}", first.rule, first.rule.meaning()));
-    let mut details = vec![("rule", rule.unwrap_or_default()), ("story", story(hearing, catalog))];
+    let mut details = vec![("rule", rule.unwrap_or_default()), ("story", story(observed, catalog))];
     let about = ruling.complaints.iter().find_map(|complaint| complaint.ask);
     if let Some(at) = about.or(evidence.calls.len().checked_sub(1)) {
         let (ask, run) = (&plan.asks[at], &evidence.calls[at].run);
@@ -80,9 +80,9 @@ pub(super) fn details(hearing: Hearing, ruling: &Ruling, catalog: &Catalog) -> V
     details.extend(
         evidence.daemon.iter().map(|run| ("daemon", output_lines(&run.stderr, STDERR_LINE_MAX).join("\n"))),
     );
-    let likes = hearing.check.mixed_from.iter().filter_map(|id| catalog.find(id));
+    let likes = observed.check.mixed_from.iter().filter_map(|id| catalog.find(id));
     let mut fixes =
-        Vec::from_iter(likes.chain([hearing.check]).filter_map(|check| FIXES.get(check.exposes.as_ref()?)));
+        Vec::from_iter(likes.chain([observed.check]).filter_map(|check| FIXES.get(check.exposes.as_ref()?)));
     fixes.dedup();
     details.push(("usual fix", Vec::from_iter(fixes.into_iter().map(String::as_str)).join("\n")));
     details
@@ -111,7 +111,7 @@ fn expectation(ask: &Ask, evidence: &Evidence) -> String {
 }
 
 /// What the user and the provider did, a line for each.
-fn story(Hearing { plan, evidence, .. }: Hearing, catalog: &Catalog) -> String {
+fn story(Observed { plan, evidence, .. }: Observed, catalog: &Catalog) -> String {
     let mut lines = Vec::new();
     for step in &plan.steps {
         match *step {

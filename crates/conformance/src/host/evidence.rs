@@ -32,7 +32,7 @@ pub(super) struct Simulation {
     pub digest: u64,
     pub elapsed: Duration,
     /// Where the seed had the host killed, or the power fail.
-    pub strike: Option<String>,
+    pub early_crash: Option<String>,
 }
 
 /// One run of the user's command.
@@ -91,6 +91,6 @@ impl Evidence {
 }
 
 /// Whether a journal entry is the firing of a rule that has an action. Rules without one only watch for a message.
-pub(super) fn is_a_deed(entry: &Entry) -> bool {
+pub(super) fn is_an_action(entry: &Entry) -> bool {
     entry.is("fault") && *entry.detail("does") != ""
 }

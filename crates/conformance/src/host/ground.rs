@@ -54,9 +54,9 @@ pub(super) trait Ground {
     fn have_all_ended(&self) -> bool;
     fn leftovers(&self) -> Vec<Leftover>;
     /// Announces that this command is about to be killed. In the simulator, the seed may then kill it a little earlier.
-    fn doom(&mut self, _role: Role) {}
+    fn plan_crash(&mut self, _role: Role) {}
     /// Whether such an earlier kill has happened. If not, it is called off.
-    fn take_strike(&mut self) -> bool {
+    fn take_early_crash(&mut self) -> bool {
         false
     }
 

@@ -136,7 +136,7 @@ impl<'a> HostRun<'a> {
         let needs_its_turn =
             ask.remembered || ask.faults().any(|fault| !fault.optional) || !self.open.is_empty();
         if !needs_its_turn && self.plan.steps.windows(2).any(|steps| steps == is_killed) {
-            self.ground.doom(if self.host.is_daemon() { Role::Daemon } else { Role::Client(at) });
+            self.ground.plan_crash(if self.host.is_daemon() { Role::Daemon } else { Role::Client(at) });
         }
         self.evidence.calls.push(Call { entries: start..start, ..Call::default() });
         self.open.push(at);
@@ -197,7 +197,7 @@ impl<'a> HostRun<'a> {
     }
 
     fn stop_host(&mut self, signal: StopSignal) -> Result<(), EarlyEnd> {
-        if !self.ground.take_strike() {
+        if !self.ground.take_early_crash() {
             self.notice_daemons_end()?;
         }
         let roles = if self.host.is_daemon() { vec![Role::Daemon] } else { self.open_roles() };

@@ -15,10 +15,10 @@ use sessim_wire::text::Problem;
 use super::account;
 use super::catalog::{Catalog, FIXES, FOUND_FOLDER};
 use super::check::{Check, Conduct, StopSignal};
-use super::evidence::{DaemonTrouble, Evidence, Simulation, is_a_deed};
+use super::evidence::{DaemonTrouble, Evidence, Simulation, is_an_action};
 use super::ground::Ground;
 use super::host_run::{HostRun, Patience};
-use super::judge::{Habits, Hearing, excerpt, judges_leftovers};
+use super::judge::{Habits, Observed, excerpt, judges_leftovers};
 use super::os_ground::OsGround;
 use super::plan::{Plan, Step};
 use super::protocol::PROTOCOL_NAMES;
@@ -224,27 +224,27 @@ impl HostSuite {
             return Attempt { findings: cannot_tell(why), lost: evidence.lost };
         }
         let learnt = habits.cloned().unwrap_or_else(|| Habits::of(protocol, plan, evidence));
-        let hearing = Hearing { host, protocol, check, plan, evidence, habits: &learnt };
-        let (verdict, message, ruling) = hearing.rule();
+        let observed = Observed { host, protocol, check, plan, evidence, habits: &learnt };
+        let (verdict, message, ruling) = observed.rule();
         let mut outcome = Outcome::new(&check.id, verdict, message);
         if verdict != Verdict::Pass || self.quotes_every_exchange {
             outcome.exchange = account::exchange(evidence);
         }
         if matches!(verdict, Verdict::Fail | Verdict::Inconclusive) {
-            outcome.details = account::details(hearing, &ruling, &self.catalog);
+            outcome.details = account::details(observed, &ruling, &self.catalog);
             outcome.invariants =
                 ruling.complaints.iter().map(|complaint| complaint.rule.to_string()).collect();
             outcome.invariants.dedup();
         }
-        let has_faults = evidence.journal.iter().any(is_a_deed);
+        let has_faults = evidence.journal.iter().any(is_an_action);
         let mut totals =
             Totals { judged: ruling.counts, runs_with_faults: has_faults.into(), ..Totals::default() };
-        if let Some(Simulation { seed, digest, elapsed, strike }) = &evidence.simulation {
+        if let Some(Simulation { seed, digest, elapsed, early_crash }) = &evidence.simulation {
             (totals.digest, totals.simulated_ms) = (format!("{digest:016x}"), elapsed.as_millis() as u64);
             (outcome.seed, outcome.digest) = (Some(*seed), Some(totals.digest.clone()));
             outcome.simulated_ms = totals.simulated_ms;
-            let strike = strike.clone().filter(|_| verdict == Verdict::Fail);
-            outcome.details.extend(strike.map(|strike| ("crash".to_owned(), strike)));
+            let early_crash = early_crash.clone().filter(|_| verdict == Verdict::Fail);
+            outcome.details.extend(early_crash.map(|early_crash| ("crash".to_owned(), early_crash)));
         }
         let facts = if habits.is_none() { json!(learnt) } else { json!(totals) };
         Attempt {

@@ -18,7 +18,7 @@ use sessim_world::{LocalFuture, World, os};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use super::relay::Relay;
-use super::stdio::{Dry, Tap};
+use super::stdio::{PipeSource, ReadEnd};
 
 enum Job {
     Open(Arc<Relay>),
@@ -109,7 +109,7 @@ impl Server {
     }
 
     /// Passes the provider's stdout on with the port corrected, and serves once it has named it.
-    pub fn serve(&self, relay: &Arc<Relay>, output: &Tap) -> Dry {
+    pub fn serve(&self, relay: &Arc<Relay>, output: &PipeSource) -> ReadEnd {
         let (hidden, public) = (format!(":{}", self.hidden_port), format!(":{}", self.port));
         let mut lines = Decoder::new(Carrier::Line);
         let print = |line: &[u8]| {
@@ -122,7 +122,7 @@ impl Server {
             }
             _ => print(line),
         };
-        let dry = output.drain(|bytes| {
+        let end = output.drain(|bytes| {
             lines.push(bytes);
             while let Some((_, line)) = lines.cut() {
                 pass(line);
@@ -130,7 +130,7 @@ impl Server {
             true
         });
         lines.finish().into_iter().for_each(pass);
-        dry
+        end
     }
 }
 

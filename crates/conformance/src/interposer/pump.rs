@@ -8,14 +8,14 @@ use sessim_wire::rules::{Message, Passage, Side};
 
 use super::lock::lock;
 use super::relay::Relay;
-use super::stdio::{Dry, Tap};
+use super::stdio::{PipeSource, ReadEnd};
 
 /// Unless `faulty`, bytes go on as they come, without waiting for a whole frame.
-pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, faulty: bool) -> Dry {
+pub(super) fn pump(relay: &Arc<Relay>, from: Side, source: &PipeSource, faulty: bool) -> ReadEnd {
     let (carrier, onward) = (Carrier::of(lock(&relay.engine).framing), relay.pipe_to(from.other()));
     let mut pump = Pump { relay, from, carrier, faulty, untouched: Vec::new() };
     let mut decoder = Decoder::new(carrier);
-    let dry = tap.drain(|bytes| {
+    let end = source.drain(|bytes| {
         decoder.push(bytes);
         while let Some((cut, frame)) = decoder.cut() {
             pump.take(cut, frame);
@@ -30,7 +30,7 @@ pub(super) fn pump(relay: &Arc<Relay>, from: Side, tap: &Tap, faulty: bool) -> D
         pump.take(Cut::Frame, rest);
     }
     pump.flush();
-    dry
+    end
 }
 
 struct Pump<'a> {

@@ -12,11 +12,11 @@ use sessim_harness::extend::gateway::Link;
 use sessim_wire::rules::{Delivery, Effect, Ending, Engine, Message, Moment, Passage, Side};
 
 use super::lock::lock;
-use super::stdio::{Pipe, Tap};
+use super::stdio::{Pipe, PipeSource};
 use super::{Journal, http, signals};
 
 /// What the other threads tell the main one.
-pub(super) enum Life {
+pub(super) enum ProcessEvent {
     /// The provider has exited and waits to be reaped.
     Exited,
     /// Its output has been passed on, and no rule keeps us alive.
@@ -34,12 +34,12 @@ pub(super) struct Relay {
     pub wake: Condvar,
     pub journal: Journal,
     /// What the host writes to us.
-    pub input: Tap,
+    pub input: PipeSource,
     pub stdout: Pipe,
     pub provider_stdin: Pipe,
     /// If the provider is a server, messages go here and not to the pipes.
     pub server: Option<http::Server>,
-    pub life: Sender<Life>,
+    pub life: Sender<ProcessEvent>,
 }
 
 impl Relay {
@@ -119,7 +119,7 @@ impl Relay {
                     .map_err(|error| error.to_string())?;
                 self.journal.event("child", json!({ "pid": pid }));
             }
-            Effect::End(ending) => drop(self.life.send(Life::Die(ending))),
+            Effect::End(ending) => drop(self.life.send(ProcessEvent::Die(ending))),
         }
         Ok(())
     }

@@ -110,7 +110,7 @@ fn write_all(fd: BorrowedFd, mut bytes: &[u8]) -> Result<(), Errno> {
 }
 
 /// The reading end of a pipe. Another thread can interrupt a read that is waiting on it.
-pub(super) struct Tap {
+pub(super) struct PipeSource {
     fd: Mutex<Option<OwnedFd>>,
     wake: PipeReader,
     /// Dropped to make `wake` readable for good.
@@ -119,25 +119,25 @@ pub(super) struct Tap {
 
 /// Why reading has stopped.
 #[derive(PartialEq)]
-pub(super) enum Dry {
+pub(super) enum ReadEnd {
     EndOfStream,
-    WoundUp,
+    Interrupted,
 }
 
-impl Tap {
+impl PipeSource {
     pub fn new(fd: impl Into<OwnedFd>) -> io::Result<Self> {
         let (wake, waker) = io::pipe()?;
         Ok(Self { fd: Mutex::new(Some(fd.into())), wake, waker: Mutex::new(Some(waker)) })
     }
 
     /// From now on reads give what is already there, and never wait.
-    pub fn wind_up(&self) {
+    pub fn interrupt(&self) {
         *lock(&self.waker) = None;
     }
 
     /// Closes the pipe, so that its writer gets EPIPE.
     pub fn close(&self) {
-        self.wind_up();
+        self.interrupt();
         *lock(&self.fd) = None;
     }
 
@@ -147,42 +147,42 @@ impl Tap {
     }
 
     /// Hands each read to `take`, until there is no more to read or `take` returns false.
-    pub fn drain(&self, mut take: impl FnMut(&[u8]) -> bool) -> Dry {
+    pub fn drain(&self, mut take: impl FnMut(&[u8]) -> bool) -> ReadEnd {
         let mut buffer = vec![0; READ_SIZE];
         let mut leftover = 0;
         loop {
             let size = match self.read(&mut buffer) {
                 Ok(size) => size,
-                Err(dry) => return dry,
+                Err(end) => return end,
             };
             if lock(&self.waker).is_none() {
                 leftover += size;
             }
             if !take(&buffer[..size]) {
                 self.close();
-                return Dry::WoundUp;
+                return ReadEnd::Interrupted;
             }
             if leftover > LEFTOVER_SIZE_MAX {
-                return Dry::WoundUp;
+                return ReadEnd::Interrupted;
             }
         }
     }
 
-    fn read(&self, buffer: &mut [u8]) -> Result<usize, Dry> {
+    fn read(&self, buffer: &mut [u8]) -> Result<usize, ReadEnd> {
         let slot = lock(&self.fd);
-        let fd = slot.as_ref().ok_or(Dry::WoundUp)?;
+        let fd = slot.as_ref().ok_or(ReadEnd::Interrupted)?;
         loop {
             let mut ready = [PollFd::new(fd, PollFlags::IN), PollFd::new(&self.wake, PollFlags::IN)];
             if poll(&mut ready, None).is_err() {
                 continue;
             }
             if ready[0].revents().is_empty() {
-                return Err(Dry::WoundUp);
+                return Err(ReadEnd::Interrupted);
             }
             match rustix::io::read(fd, &mut *buffer) {
                 Ok(size @ 1..) => return Ok(size),
                 Err(Errno::AGAIN | Errno::INTR) => {}
-                _ => return Err(Dry::EndOfStream),
+                _ => return Err(ReadEnd::EndOfStream),
             }
         }
     }

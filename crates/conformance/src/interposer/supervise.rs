@@ -17,9 +17,9 @@ use sessim_world::os;
 use sessim_wire::rules::{Ending, Engine, Moment, Passage};
 
 use super::pump::pump;
-use super::relay::{Life, Relay};
+use super::relay::{ProcessEvent, Relay};
 use super::signals::{self, Tie, Witness};
-use super::stdio::{self, Dry, Pipe, Tap};
+use super::stdio::{self, Pipe, PipeSource, ReadEnd};
 use super::{Faults, Framing, Journal, Side, http, steering};
 
 /// How long the last output may take once the host has signalled and the provider is gone.
@@ -73,13 +73,13 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
     let mut child = provider.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     witness.iter().for_each(|witness| witness.forget());
     let (stdin, stdout) = stdio::take_streams()?;
-    let output = Arc::new(Tap::new(child.stdout.take().expect("stdout is piped"))?);
+    let output = Arc::new(PipeSource::new(child.stdout.take().expect("stdout is piped"))?);
     let (life, events) = mpsc::channel();
     let relay = Arc::new(Relay {
         engine: Engine::new(faults, seed, launch).into(),
         wake: Default::default(),
         journal,
-        input: Tap::new(stdin)?,
+        input: PipeSource::new(stdin)?,
         stdout: Pipe::new(stdout),
         provider_stdin: Pipe::new(child.stdin.take().expect("stdin is piped")),
         server,
@@ -100,22 +100,22 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
         let input_relay = relay.clone();
         let (input_end, input_ended) = mpsc::channel();
         thread::spawn(move || input_end.send(carry_input(&input_relay, faulty)));
-        let dry = match &relay.server {
+        let end = match &relay.server {
             Some(server) => server.serve(&relay, &output),
             None => pump(&relay, Side::Provider, &output, faulty),
         };
         relay.carry_out(Passage::flush(Side::Provider));
         if exited.recv_timeout(EXIT_LAG) == Err(RecvTimeoutError::Timeout) {
-            if dry == Dry::EndOfStream {
+            if end == ReadEnd::EndOfStream {
                 relay.stdout.close();
             }
             let _ = exited.recv();
         }
         if relay.reach(Moment::Exit) && !relay.is_stopped() {
-            if dry == Dry::WoundUp {
+            if end == ReadEnd::Interrupted {
                 hand_over(&relay, &output, &input_ended);
             }
-            let _ = life.send(Life::Drained);
+            let _ = life.send(ProcessEvent::Drained);
         }
     });
 
@@ -134,10 +134,10 @@ fn supervise(interposer: Interposer, mut provider: Command) -> io::Result<Infall
 }
 
 /// Keeps the pipes working for a child of the provider that still uses them, although this process is about to end.
-fn hand_over(relay: &Relay, output: &Tap, input_ended: &Receiver<Dry>) {
+fn hand_over(relay: &Relay, output: &PipeSource, input_ended: &Receiver<ReadEnd>) {
     let mut pipes = Vec::from_iter(output.release().zip(relay.stdout.duplicate()));
-    relay.input.wind_up();
-    if input_ended.recv_timeout(LINGER) == Ok(Dry::WoundUp) && relay.provider_stdin.has_reader() {
+    relay.input.interrupt();
+    if input_ended.recv_timeout(LINGER) == Ok(ReadEnd::Interrupted) && relay.provider_stdin.has_reader() {
         // What is typed next is for the shell.
         let input = relay.input.release().filter(|input| !input.is_terminal());
         pipes.extend(input.zip(relay.provider_stdin.duplicate()));
@@ -149,8 +149,8 @@ fn hand_over(relay: &Relay, output: &Tap, input_ended: &Receiver<Dry>) {
     }
 }
 
-fn carry_input(relay: &Arc<Relay>, faulty: bool) -> Dry {
-    let dry = if relay.server.is_some() {
+fn carry_input(relay: &Arc<Relay>, faulty: bool) -> ReadEnd {
+    let end = if relay.server.is_some() {
         relay.input.drain(|bytes| {
             relay.provider_stdin.send(&[bytes]);
             true
@@ -158,18 +158,18 @@ fn carry_input(relay: &Arc<Relay>, faulty: bool) -> Dry {
     } else {
         pump(relay, Side::Host, &relay.input, faulty)
     };
-    if dry == Dry::EndOfStream {
+    if end == ReadEnd::EndOfStream {
         relay.journal.event("end-of-input", json!({}));
         if relay.reach(Moment::EndOfInput) {
             relay.carry_out(Passage::flush(Side::Host));
             relay.provider_stdin.close();
         }
     }
-    dry
+    end
 }
 
 /// Only this function reaps the provider, so it never signals a pid that was reused.
-fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io::Result<Ending> {
+fn await_ending(child: &mut Child, events: &Receiver<ProcessEvent>, faulty: bool) -> io::Result<Ending> {
     let (mut ending, mut drained, mut signalled) = (None, false, false);
     loop {
         let event = match ending.clone() {
@@ -178,12 +178,12 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io:
                 let is_orderly = !faulty && matches!(ending, Ending::Code(_));
                 events
                     .recv_timeout(if is_orderly { LAST_OUTPUT } else { LAST_WORDS })
-                    .unwrap_or(Life::Die(ending))
+                    .unwrap_or(ProcessEvent::Die(ending))
             }
             _ => events.recv().map_err(io::Error::other)?,
         };
         match event {
-            Life::Exited => {
+            ProcessEvent::Exited => {
                 let status = child.wait()?;
                 ending = status
                     .signal()
@@ -191,8 +191,8 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io:
                     .map(Ending::Signal)
                     .or(status.code().map(Ending::Code));
             }
-            Life::Drained => drained = true,
-            Life::Signal { signal, to_group } => {
+            ProcessEvent::Drained => drained = true,
+            ProcessEvent::Signal { signal, to_group } => {
                 let is_harmless = signals::HARMLESS.contains(&signal);
                 signalled |= !is_harmless;
                 match ending {
@@ -208,7 +208,7 @@ fn await_ending(child: &mut Child, events: &Receiver<Life>, faulty: bool) -> io:
                     _ => {}
                 }
             }
-            Life::Die(ending) => {
+            ProcessEvent::Die(ending) => {
                 child.kill()?;
                 child.wait()?;
                 return Ok(ending);
@@ -225,20 +225,20 @@ fn has_left_our_group(child: &Child) -> bool {
         && rustix::process::getpgid(Some(Pid::from_child(child))).is_ok_and(|its| its != group)
 }
 
-fn watch_exit(child: &Child, output: Arc<Tap>, life: Sender<Life>, exit: Sender<()>) {
+fn watch_exit(child: &Child, output: Arc<PipeSource>, life: Sender<ProcessEvent>, exit: Sender<()>) {
     let pid = Pid::from_child(child);
     thread::spawn(move || {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = rustix::io::retry_on_intr(|| rustix::process::waitid(WaitId::Pid(pid), options));
-        let _ = life.send(Life::Exited);
+        let _ = life.send(ProcessEvent::Exited);
         drop(exit);
         // A child of the provider may hold the pipe open for good.
         thread::sleep(LINGER);
-        output.wind_up();
+        output.interrupt();
     });
 }
 
-fn watch_signals(relay: Arc<Relay>, witness: Option<Arc<Witness>>, life: Sender<Life>) {
+fn watch_signals(relay: Arc<Relay>, witness: Option<Arc<Witness>>, life: Sender<ProcessEvent>) {
     thread::spawn(move || {
         loop {
             let signal = signals::next();
@@ -247,7 +247,7 @@ fn watch_signals(relay: Arc<Relay>, witness: Option<Arc<Witness>>, life: Sender<
                 relay.journal.event("signal", json!({ "signal": os::signal_name(signal) }));
             }
             if signal != libc::SIGTERM || relay.reach(Moment::Term) {
-                let _ = life.send(Life::Signal { signal, to_group });
+                let _ = life.send(ProcessEvent::Signal { signal, to_group });
             }
         }
     });

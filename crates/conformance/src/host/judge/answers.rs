@@ -4,7 +4,7 @@ use serde_json::Value;
 use sessim_wire::pattern::matches;
 use sessim_wire::text::brief;
 
-use super::{Hearing, Rule, Ruling};
+use super::{Observed, Rule, Ruling};
 use crate::host::check::{Allowance, Conduct};
 use crate::host::plan::Step;
 use crate::host::protocol::MessageKind;
@@ -32,25 +32,25 @@ fn pairs(request: &Id, answer: &Id) -> bool {
 
 /// The journal up to the last end of a turn, if every prompt's turn has ended. A later request belongs to an errand
 /// of the host's own, such as a title, which it may give up.
-fn while_the_user_waits<'a>(hearing: Hearing<'a>) -> &'a [Entry] {
-    let journal = &hearing.evidence.journal[..];
-    let Some(end) = &hearing.protocol.turn_ends else { return journal };
+fn while_the_user_waits<'a>(observed: Observed<'a>) -> &'a [Entry] {
+    let journal = &observed.evidence.journal[..];
+    let Some(end) = &observed.protocol.turn_ends else { return journal };
     let is_end = |at: &usize| journal[*at].from == Some(Side::Provider) && matches(end, &journal[*at].json);
     let ends = Vec::from_iter((0..journal.len()).filter(is_end));
-    ends.last().filter(|_| ends.len() >= hearing.plan.asks.len()).map_or(journal, |last| &journal[..*last])
+    ends.last().filter(|_| ends.len() >= observed.plan.asks.len()).map_or(journal, |last| &journal[..*last])
 }
 
-pub(super) fn judge(hearing: Hearing, ruling: &mut Ruling) {
-    let requests = ids(&hearing.evidence.journal, Side::Provider, &hearing.protocol.requests);
-    let awaited = ids(while_the_user_waits(hearing), Side::Provider, &hearing.protocol.requests);
-    let answers = ids(&hearing.evidence.journal, Side::Host, &hearing.protocol.answers);
+pub(super) fn judge(observed: Observed, ruling: &mut Ruling) {
+    let requests = ids(&observed.evidence.journal, Side::Provider, &observed.protocol.requests);
+    let awaited = ids(while_the_user_waits(observed), Side::Provider, &observed.protocol.requests);
+    let answers = ids(&observed.evidence.journal, Side::Host, &observed.protocol.answers);
     if requests.is_empty() && answers.is_empty() {
         return;
     }
-    let mut twists = hearing.plan.asks.iter().flat_map(|ask| &ask.twists);
+    let mut twists = observed.plan.asks.iter().flat_map(|ask| &ask.twists);
     let is_owed = twists
         .all(|twist| twist.conduct != Conduct::Broken && !twist.allows.contains(&Allowance::NoAnswer))
-        && hearing
+        && observed
             .plan
             .steps
             .iter()

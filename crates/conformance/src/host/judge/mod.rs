@@ -49,7 +49,7 @@ impl Ruling {
 
 /// All that the judge reads.
 #[derive(Clone, Copy)]
-pub(super) struct Hearing<'a> {
+pub(super) struct Observed<'a> {
     pub host: &'a HostUnderTest,
     pub protocol: &'a Protocol,
     pub check: &'a Check,
@@ -81,7 +81,7 @@ pub(super) fn quote(text: &str) -> String {
     format!("{:?}", excerpt(text.trim(), 120))
 }
 
-impl Hearing<'_> {
+impl Observed<'_> {
     pub fn rule(self) -> (Verdict, String, Ruling) {
         let mut ruling = Ruling::default();
         if let Some(flood) = &self.evidence.flood {

@@ -9,7 +9,7 @@ use sessim_world::units::show_duration;
 use super::crash::crash;
 use super::habits::ends;
 use super::printed::Printed;
-use super::{Hearing, Rule, Ruling, excerpt, quote};
+use super::{Observed, Rule, Ruling, excerpt, quote};
 use crate::host::check::{Allowance, Ending, Habit, HostKind};
 use crate::host::evidence::{Call, Disturbance};
 use crate::host::plan::{ASIDE, Ask, FOREIGN_TEXT, Twist};
@@ -45,7 +45,7 @@ const SIGNS_OF_A_CUT: [&str; 23] = [
 const DISTINCT_LENGTH: usize = 8;
 
 pub(super) struct Turn<'a> {
-    hearing: Hearing<'a>,
+    observed: Observed<'a>,
     at: usize,
     ask: &'a Ask,
     call: &'a Call,
@@ -56,14 +56,14 @@ pub(super) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(hearing: Hearing<'a>, at: usize) -> Self {
-        let (ask, evidence) = (&hearing.plan.asks[at], hearing.evidence);
+    pub fn new(observed: Observed<'a>, at: usize) -> Self {
+        let (ask, evidence) = (&observed.plan.asks[at], observed.evidence);
         let took_effect = |twist: &&Twist| {
             twist.faults.iter().all(|fault| fault.optional || evidence.firing(&fault.name).is_some())
         };
         let (call, twists) = (&evidence.calls[at], ask.twists.iter().filter(took_effect).collect());
         let (printed, was_heard) = (Printed::new(&call.run.stdout), evidence.was_heard(&ask.question));
-        Self { hearing, at, ask, call, printed, twists, was_heard }
+        Self { observed, at, ask, call, printed, twists, was_heard }
     }
 
     pub fn judge(&self, ruling: &mut Ruling) {
@@ -84,14 +84,14 @@ impl<'a> Turn<'a> {
         }
         let Some(status) = run.status else { return };
         let crash =
-            crash(run, &self.hearing.providers_signals()).map(|how| format!("the host crashed: {how}"));
+            crash(run, &self.observed.providers_signals()).map(|how| format!("the host crashed: {how}"));
         match self.call.disturbance {
             None => {}
             // The cancel may itself be a signal.
             Some(Disturbance::Cancelled) if status.code().is_some() => {
                 return ruling.judge(Rule::Honest, at, crash);
             }
-            Some(Disturbance::HostStopped) if self.hearing.host.is_daemon() && status.success() => {
+            Some(Disturbance::HostStopped) if self.observed.host.is_daemon() && status.success() => {
                 return ruling.judge(
                     Rule::Honest,
                     at,
@@ -129,7 +129,7 @@ impl<'a> Turn<'a> {
     /// How the command must end, given what really happened.
     fn ending(&self) -> Ending {
         let fired = |twist: &'a Twist| {
-            twist.faults.iter().filter(|it| self.hearing.evidence.firing(&it.name).is_some())
+            twist.faults.iter().filter(|it| self.observed.evidence.firing(&it.name).is_some())
         };
         let of_twist = |twist: &'a Twist| {
             let is_whole = self.twists.iter().any(|whole| std::ptr::eq(*whole, twist));
@@ -149,22 +149,22 @@ impl<'a> Turn<'a> {
         let earlier = Vec::from_iter(
             self.others().filter(|(at, ask)| *at < self.at && ask.session == self.ask.session),
         );
-        let Some(&(at, previous)) = earlier.last().filter(|_| self.hearing.host.has_sessions()) else {
+        let Some(&(at, previous)) = earlier.last().filter(|_| self.observed.host.has_sessions()) else {
             return false;
         };
         let is_stored = |(_, ask): &(usize, &Ask)| {
-            ask.epoch == self.ask.epoch && self.hearing.evidence.was_heard(&ask.question)
+            ask.epoch == self.ask.epoch && self.observed.evidence.was_heard(&ask.question)
         };
         let was_hit = previous.twists.iter().any(|twist| twist.outcome != Ending::Reply);
         !earlier.iter().any(is_stored)
             && (previous.epoch != self.ask.epoch
                 || was_hit
-                || self.hearing.evidence.calls[at].disturbance.is_some())
+                || self.observed.evidence.calls[at].disturbance.is_some())
     }
 
     /// The other prompts that were sent, each with its place.
     fn others(&self) -> impl Iterator<Item = (usize, &'a Ask)> {
-        let sent = self.hearing.plan.asks.iter().enumerate().take(self.hearing.evidence.calls.len());
+        let sent = self.observed.plan.asks.iter().enumerate().take(self.observed.evidence.calls.len());
         sent.filter(|(at, _)| *at != self.at)
     }
 
@@ -173,7 +173,7 @@ impl<'a> Turn<'a> {
         let holds_it = |value: &Value| {
             parts(value).filter_map(Value::as_str).any(|text| text.contains(&self.ask.question))
         };
-        let entries = &self.hearing.evidence.journal[self.call.entries.clone()];
+        let entries = &self.observed.evidence.journal[self.call.entries.clone()];
         self.ask.prompt != self.ask.question
             && self.ending() == Ending::Reply
             && self.call.run.status.is_some_and(|status| !status.success())
@@ -183,8 +183,8 @@ impl<'a> Turn<'a> {
     }
 
     fn hang(&self, wanted: Ending) -> Option<String> {
-        let has_done_its_part = self.hearing.host.commands.library
-            && self.hearing.check.host == Some(HostKind::ApplicationExits)
+        let has_done_its_part = self.observed.host.commands.library
+            && self.observed.check.host == Some(HostKind::ApplicationExits)
             && self.printed.copies(&self.ask.reply) > 0;
         match self.call.run.status {
             // The run ended for another reason before this one had had its time.
@@ -198,18 +198,18 @@ impl<'a> Turn<'a> {
     }
 
     fn wrong_answers(&self) -> BTreeSet<String> {
-        let fired = self.ask.faults().filter(|fault| self.hearing.evidence.firing(&fault.name).is_some());
+        let fired = self.ask.faults().filter(|fault| self.observed.evidence.firing(&fault.name).is_some());
         fired.filter_map(|fault| fault.wrong.clone()).collect()
     }
 
     fn counts(&self, habit: Habit) -> bool {
-        !self.hearing.habits.bad.contains(&habit)
+        !self.observed.habits.bad.contains(&habit)
             || self.twists.iter().any(|twist| twist.judges.contains(&habit))
     }
 
     /// A host may add to the prompt, and quote it elsewhere, say to get a title.
     fn changed_prompt(&self) -> Option<String> {
-        let (Ask { prompt, question, .. }, evidence) = (self.ask, self.hearing.evidence);
+        let (Ask { prompt, question, .. }, evidence) = (self.ask, self.observed.evidence);
         let told = Vec::from_iter(evidence.conversations.iter().filter_map(|messages| messages.last()));
         if !self.was_heard {
             let instead = told.last().map_or("nothing".into(), |text| quote(text));
@@ -243,7 +243,7 @@ impl<'a> Turn<'a> {
 
     /// A log of the provider's messages, which is JSON, tells the user nothing.
     fn tells_of_a_cut(&self) -> bool {
-        let (run, habits) = (&self.call.run, self.hearing.habits);
+        let (run, habits) = (&self.call.run, self.observed.habits);
         let remarks = run.stderr.lines().filter(|line| !line.contains("\":"));
         let said = Vec::from_iter(remarks.chain([run.stdout.as_str()])).join("\n").to_lowercase();
         let reply = self.ask.reply.to_lowercase();
@@ -264,7 +264,7 @@ impl<'a> Turn<'a> {
 
     /// A host may start a dead provider again, and read the finished reply from its history.
     fn has_recovered(&self) -> bool {
-        let evidence = self.hearing.evidence;
+        let evidence = self.observed.evidence;
         let entries = &evidence.journal[self.call.entries.clone()];
         self.ask.may_cut_off_the_provider()
             && entries.iter().skip_while(|entry| !entry.is("exit")).any(|entry| entry.is("launch"))
@@ -272,7 +272,7 @@ impl<'a> Turn<'a> {
     }
 
     fn unshown(&self) -> Option<String> {
-        let runs = || self.hearing.evidence.daemon.iter().chain([&self.call.run]);
+        let runs = || self.observed.evidence.daemon.iter().chain([&self.call.run]);
         let is_shown =
             |text: &&String| runs().any(|run| run.stdout.contains(*text) || run.stderr.contains(*text));
         let missing =
@@ -292,7 +292,7 @@ impl<'a> Turn<'a> {
         }
         // A provider may fold a prompt into the running turn, which then has one last message for both.
         let is_folded = |(at, later): (usize, &Ask)| {
-            let its_own = Printed::new(&self.hearing.evidence.calls[at].run.stdout);
+            let its_own = Printed::new(&self.observed.evidence.calls[at].run.stdout);
             at > self.at && self.printed.copies(&later.reply) > 0 && its_own.copies(&later.reply) > 0
         };
         let copies = self.printed.copies(reply);
@@ -307,7 +307,7 @@ impl<'a> Turn<'a> {
         if reply.len() < DISTINCT_LENGTH {
             return None;
         }
-        let (usual, other_text) = (self.hearing.habits.copies, Printed::new(&self.ask.other_text));
+        let (usual, other_text) = (self.observed.habits.copies, Printed::new(&self.ask.other_text));
         if other_text.copies(reply) > 0 {
             return None;
         }
@@ -334,7 +334,7 @@ impl<'a> Turn<'a> {
         let others = [ASIDE, FOREIGN_TEXT, &ask.question].into_iter().chain(hidden.map(String::as_str));
         let others = Vec::from_iter(others.chain(stale.iter().copied()));
         let passed_off =
-            BTreeSet::from_iter(self.printed.passed_off(&replies, &others, &self.hearing.habits.label));
+            BTreeSet::from_iter(self.printed.passed_off(&replies, &others, &self.observed.habits.label));
         for text in passed_off {
             let (rule, what) = match text {
                 FOREIGN_TEXT => (Rule::Apart, "another session's text"),
@@ -348,7 +348,7 @@ impl<'a> Turn<'a> {
     }
 
     fn leak(&self) -> Option<String> {
-        let evidence = self.hearing.evidence;
+        let evidence = self.observed.evidence;
         self.others().filter(|(_, other)| other.session != self.ask.session).find_map(|(at, other)| {
             let session = other.session.as_deref().unwrap_or_default();
             let shares_a_thread = at < self.at
@@ -366,7 +366,7 @@ impl<'a> Turn<'a> {
 
     /// The latest prompts that this session has had answered.
     fn earlier_prompts(&self) -> Vec<&'a Ask> {
-        let (ask, evidence) = (self.ask, self.hearing.evidence);
+        let (ask, evidence) = (self.ask, self.observed.evidence);
         let is_kept = |(at, other): &(usize, &Ask)| {
             // Two commands that resume one session at once make branches, of which the provider keeps one.
             let has_rival = || {
@@ -380,7 +380,7 @@ impl<'a> Turn<'a> {
                 && (other.remembered
                     || (evidence.calls[*at].run.succeeded() && evidence.calls[*at].disturbance.is_none()))
                 && evidence.was_heard(&other.question)
-                && (self.hearing.host.is_daemon() || !has_rival())
+                && (self.observed.host.is_daemon() || !has_rival())
         };
         let kept = Vec::from_iter(self.others().filter(is_kept).map(|(_, other)| other));
         let latest = kept.last().map(|other| other.group);
@@ -388,7 +388,7 @@ impl<'a> Turn<'a> {
     }
 
     fn forgotten(&self, earlier: &[&Ask]) -> Option<String> {
-        let conversation = || self.hearing.evidence.conversations_with(&self.ask.question).flatten();
+        let conversation = || self.observed.evidence.conversations_with(&self.ask.question).flatten();
         let lost = earlier.iter().find(|other| !conversation().any(|text| text.contains(&other.question)))?;
         Some(format!(
             "the model got it in a conversation that lacks the session's earlier prompt {}",

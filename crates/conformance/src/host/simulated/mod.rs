@@ -34,12 +34,12 @@ use super::target::HostUnderTest;
 use crate::interposer::journal::Entry;
 use crate::sandbox::Sandbox;
 use launches::{Launches, MODEL_LOG};
-use watcher::{Doom, Watcher, sync_all};
+use watcher::{PlannedCrash, Watcher, sync_all};
 
 /// The program that runs any of the user's commands.
 const HOST: &str = "sessim-host";
 /// A seed picks among this many of a turn's first file operations.
-const DOOM_RANGES: [usize; 3] = [3, 8, 30];
+const EARLY_CRASH_RANGES: [usize; 3] = [3, 8, 30];
 /// Where the stand-ins keep their sessions, under a home.
 const PROVIDERS_FOLDERS: [&str; 4] = [".codex", ".claude", ".local/share/opencode", ".acp-agent"];
 
@@ -59,7 +59,7 @@ pub(super) struct SimGround {
     seed: u64,
     crashes: Rng,
     may_lose_power: bool,
-    is_doomed: bool,
+    has_planned_crash: bool,
     journal: Vec<Entry>,
     model_log: Vec<Entry>,
     model_log_size: u64,
@@ -100,7 +100,7 @@ impl SimGround {
         };
         let mut sandbox = Sandbox::made_by(&make, disk.root(), &host.profile, &host.conditions.env, None)?;
         host.point_at_stand_in(&mut sandbox, &bin, name, id)?;
-        let (started, is_doomed, journal, model_log, model_log_size) = Default::default();
+        let (started, has_planned_crash, journal, model_log, model_log_size) = Default::default();
         Ok(Self {
             started,
             sandbox,
@@ -111,7 +111,7 @@ impl SimGround {
             seed,
             crashes: Rng::new(seed, "crashes"),
             may_lose_power: host.conditions.strict,
-            is_doomed,
+            has_planned_crash,
             journal,
             model_log,
             model_log_size,
@@ -171,8 +171,8 @@ impl Ground for SimGround {
     }
 
     fn finish(&mut self) -> Result<Option<Simulation>, String> {
-        let (digest, strike) = (self.watcher.digest.borrow().finish(), self.watcher.strike.take());
-        Ok(Some(Simulation { seed: self.seed, digest, elapsed: self.clock.spent, strike }))
+        let (digest, early_crash) = (self.watcher.digest.borrow().finish(), self.watcher.early_crash.take());
+        Ok(Some(Simulation { seed: self.seed, digest, elapsed: self.clock.spent, early_crash }))
     }
 
     fn start(&mut self, role: Role, line: Line, placeholders: &[(&str, String)]) -> io::Result<()> {
@@ -249,24 +249,24 @@ impl Ground for SimGround {
         self.watcher.living.borrow().values().map(|process| process.kind.clone()).collect()
     }
 
-    fn doom(&mut self, role: Role) {
+    fn plan_crash(&mut self, role: Role) {
         let Some(victim) = self.pid(role).and_then(|pid| self.find(pid)).filter(|_| self.seed != FIXED_SEED)
         else {
             return;
         };
-        let range = *self.crashes.pick(&DOOM_RANGES);
+        let range = *self.crashes.pick(&EARLY_CRASH_RANGES);
         let operations_left = self.crashes.between(1, range);
         let power_loss = (self.crashes.one_in(2) && self.may_lose_power).then(|| {
             // What earlier turns wrote has had the time to reach the disk.
             self.simulator.act(async |machine| sync_all(&machine.world(), "/".as_ref()));
             self.homes().iter().flat_map(|home| PROVIDERS_FOLDERS.map(|folder| home.join(folder))).collect()
         });
-        self.watcher.doom.replace(Some(Doom { victim, operations_left, power_loss }));
-        self.is_doomed = true;
+        self.watcher.planned_crash.replace(Some(PlannedCrash { victim, operations_left, power_loss }));
+        self.has_planned_crash = true;
     }
 
-    fn take_strike(&mut self) -> bool {
-        std::mem::take(&mut self.is_doomed) && self.watcher.doom.take().is_none()
+    fn take_early_crash(&mut self) -> bool {
+        std::mem::take(&mut self.has_planned_crash) && self.watcher.planned_crash.take().is_none()
     }
 
     fn journal(&self) -> &[Entry] {

@@ -28,7 +28,7 @@ pub(super) struct Living {
 }
 
 /// A crash that the seed has planned. It happens at one of the victim's next file operations.
-pub(super) struct Doom {
+pub(super) struct PlannedCrash {
     pub victim: ProcessId,
     pub operations_left: usize,
     /// If the crash is a power loss: the provider's folders, which are spared.
@@ -44,15 +44,26 @@ pub(super) struct Watcher {
     pub void: RefCell<Option<String>>,
     /// How many bytes have crossed the stand-ins' pipes and all connections.
     pub exchanged: Cell<u64>,
-    pub doom: RefCell<Option<Doom>>,
-    pub strike: RefCell<Option<String>>,
+    pub planned_crash: RefCell<Option<PlannedCrash>>,
+    pub early_crash: RefCell<Option<String>>,
     killed: RefCell<BTreeSet<ProcessId>>,
 }
 
 impl Watcher {
     pub fn new(launches: Arc<Launches>) -> Rc<Self> {
-        let (machine, digest, living, void, exchanged, doom, strike, killed) = Default::default();
-        Rc::new(Self { launches, machine, digest, living, void, exchanged, doom, strike, killed })
+        let (machine, digest, living, void, exchanged, planned_crash, early_crash, killed) =
+            Default::default();
+        Rc::new(Self {
+            launches,
+            machine,
+            digest,
+            living,
+            void,
+            exchanged,
+            planned_crash,
+            early_crash,
+            killed,
+        })
     }
 
     fn machine(&self) -> Option<Rc<dyn Machine>> {
@@ -121,16 +132,17 @@ impl Observer for Watcher {
     }
 
     fn decide(&self, point: &Point<'_>) -> Decision {
-        let is_due = |doom: &mut Doom| {
-            let counts =
-                point.side == Side::After && point.process.id == doom.victim && CHANGES.contains(&point.op);
-            doom.operations_left -= usize::from(counts);
-            doom.operations_left == 0
+        let is_due = |planned_crash: &mut PlannedCrash| {
+            let counts = point.side == Side::After
+                && point.process.id == planned_crash.victim
+                && CHANGES.contains(&point.op);
+            planned_crash.operations_left -= usize::from(counts);
+            planned_crash.operations_left == 0
         };
-        let due = self.doom.borrow_mut().take_if(is_due);
-        if let Some((Doom { victim, power_loss, .. }, machine)) = due.zip(self.machine()) {
+        let due = self.planned_crash.borrow_mut().take_if(is_due);
+        if let Some((PlannedCrash { victim, power_loss, .. }, machine)) = due.zip(self.machine()) {
             let what = if power_loss.is_some() { "the power failed" } else { "the host was killed" };
-            self.strike.replace(Some(format!(
+            self.early_crash.replace(Some(format!(
                 "{what} just after its {} of {}",
                 point.op.name(),
                 point.target
