@@ -77,13 +77,44 @@ impl Checker for Assertions {
     }
 }
 
+/// Finds in the project the packages that a command names, as in `npx tsx` and `node --import tsx`.
+fn anchor_packages(words: &mut Vec<String>) {
+    let named = usize::from(words[0] == "npx");
+    let local = words.get(named).map(|name| format!("node_modules/.bin/{name}"));
+    if let Some(local) = local.filter(|file| Path::new(file).is_file()) {
+        words.splice(..=named, [local]);
+    }
+    let mut at = 1;
+    while words[0].ends_with("node") && at < words.len() {
+        let word = words[at].clone();
+        let (option, joined) = word.split_once('=').map_or((&*word, None), |(it, name)| (it, Some(name)));
+        at += 1;
+        let (kind, resolver) = match option {
+            "--import" | "--loader" => ("--input-type=module", "import.meta.resolve"),
+            "-r" | "--require" => ("--input-type=commonjs", "require.resolve"),
+            _ => continue,
+        };
+        let Some(name) = joined.or(words.get(at).map(String::as_str)) else { continue };
+        let code = format!("process.stdout.write({resolver}(process.argv[1]))");
+        let asked = std::process::Command::new(&words[0]).args([kind, "-e", &code, name]).output();
+        // If it cannot be found, Node says so when the subject starts.
+        let Some(found) = asked.ok().filter(|asked| asked.status.success()) else { continue };
+        let found = String::from_utf8_lossy(&found.stdout).into_owned();
+        if joined.is_some() { words[at - 1] = format!("{option}={found}") } else { words[at] = found }
+    }
+}
+
 /// Splits a command, and anchors the files that it names, since a subject starts in the run's folder.
 fn words_of(command: &str) -> Result<Vec<String>, Error> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
-    let words = words.ok_or_else(|| Error::BadInput(format!("`{command}` is not a command")))?;
+    let mut words = words.ok_or_else(|| Error::BadInput(format!("`{command}` is not a command")))?;
+    anchor_packages(&mut words);
     let anchored = |(at, word): (usize, String)| {
-        let is_file = Path::new(&word).is_file() && (at > 0 || word.contains('/'));
-        std::path::absolute(&word).ok().filter(|_| is_file).map_or(word, |file| file.display().to_string())
+        let (option, name) =
+            word.split_at(word.find('=').filter(|_| word.starts_with('-')).map_or(0, |it| it + 1));
+        let is_file = Path::new(name).is_file() && (at > 0 || name.contains('/'));
+        let file = std::path::absolute(name).ok().filter(|_| is_file);
+        file.map(|file| format!("{option}{}", file.display())).unwrap_or(word)
     };
     let words = Vec::from_iter(words.into_iter().enumerate().map(anchored));
     let is_script =

@@ -29,7 +29,7 @@ for (const node of NODES) {
   test(`the contract holds on ${node}`, async (t) => {
     const folder = project(t);
     const seen = await withoutTheShim(node, folder);
-    assert.ok(seen.length >= 19);
+    assert.ok(seen.length >= 29);
     for (const [name, values] of seen) assert.doesNotMatch(values, /"threw"/, name);
     const steps = seen.map(([name, values]) => ({ request: name, ok: values }));
     writeFileSync(join(folder, "contract.yaml"), JSON.stringify(scenario("contract", steps)));

@@ -83,7 +83,7 @@ test("exploration shrinks a failure in the simulator, and its command fails the 
 });
 
 test("a host that leaves the simulator is not judged", (t) => {
-  const folder = project(t, { "host.cjs": `require("node:fs").watch(".")` });
+  const folder = project(t, { "host.cjs": `require("node:dgram").createSocket("udp4")` });
   const { status, said } = sessim(
     folder,
     "check-host",
@@ -95,5 +95,5 @@ test("a host that leaves the simulator is not judged", (t) => {
     "{prompt}",
   );
   assert.equal(status, 3);
-  assert.match(said, /fs\.watch \(at host\.cjs:1\).*--world os -- node host\.cjs/);
+  assert.match(said, /UDP socket \(at host\.cjs:1\).*--world os -- node host\.cjs/);
 });

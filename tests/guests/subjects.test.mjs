@@ -26,7 +26,7 @@ function expectStatus(report, status) {
 test("each way out of the simulator is inconclusive, with its line and the command for the OS", (t) => {
   const escapes = {
     worker: [`new (await import("node:worker_threads")).Worker("1", { eval: true })`, /starts a worker/],
-    watch: [`fs.watch(".")`, /fs\.watch/],
+    exchange: [`(await import("node:crypto")).createECDH("prime256v1").generateKeys()`, /generates a key/],
     udp: [`(await import("node:dgram")).createSocket("udp4")`, /UDP/],
     tls: [`(await import("node:tls")).connect(1, "127.0.0.1")`, /uses TLS/],
     name: [`(await import("node:dns")).lookup("sessim.invalid", () => {})`, /looks up sessim\.invalid/],
@@ -53,7 +53,7 @@ test("each way out of the simulator is inconclusive, with its line and the comma
 });
 
 test("the command that an escape gives runs the subject and the fakes on the OS", (t) => {
-  const handlers = `ask: () => cp.execSync("codex exec hello < /dev/null | cat").toString()`;
+  const handlers = `ask: () => cp.execSync("codex exec hello < /dev/null | head -1").toString()`;
   const steps = [{ scripts: { codex: { otherwise: { say: "Hi" } } } }, { request: "ask", ok: "Hi\n" }];
   const folder = subject(t, handlers, steps);
   const { message } = expectStatus(sessim(folder, "run", "s.yaml"), 3);
@@ -130,21 +130,50 @@ test("exploration adds faults for the subject's own assertions, and accuses no s
   expectStatus(sessim(sound, "explore", "--from", "s.yaml", "--seeds=10"), 0);
 });
 
-test("node-pty's stand-in runs another guest on a simulated terminal", (t) => {
+test("node-pty's stand-in has a terminal's echo, line editing, raw mode, size and Ctrl-C", (t) => {
   const handlers = `async talk() {
-    const pty = (await import("node-pty")).spawn("helper", [], {});
+    const pty = (await import("node-pty")).spawn("helper", [], { cols: 90 });
+    const turns = [() => pty.write("pinx\\x7fg\\r"), () => pty.write("\\x03"), () => pty.resize(50, 20), () => pty.write("\\x03")];
     let screen = "";
-    pty.onData((text) => (screen += text));
-    pty.write("ping");
+    pty.onData((text) => (screen += text).endsWith(">") && turns.shift()());
     return [await new Promise((resolve) => pty.onExit(resolve)), screen];
   }`;
-  const folder = subject(t, handlers, [{ request: "talk", ok: [{ exitCode: 4 }, "PING"] }], {
+  // This is what the real package gives.
+  const screen = 'true 90\r\n>pinx\b \bg\r\n"ping\\n"\r\n>"\\u0003"\r\n>50\r\n>^C';
+  const folder = subject(t, handlers, [{ request: "talk", ok: [{ exitCode: 0, signal: 2 }, screen] }], {
     "node_modules/node-pty/package.json": { main: "lib/index.js" },
     "node_modules/node-pty/lib/index.js": `exports.spawn = require("../build/pty.node");`,
-    "helper.cjs": `process.stdin.once("data", (keys) => {
-      process.stdout.write(String(keys).toUpperCase()); process.exit(4) })`,
+    "helper.cjs": `const { stdin, stdout } = process, say = (text) => stdout.write(text + "\\n>");
+      stdout.on("resize", () => say(stdout.columns));
+      stdin.on("data", (keys) => { stdin.setRawMode(!stdin.isRaw); say(JSON.stringify(String(keys))) });
+      say(stdin.isTTY + " " + stdout.columns);`,
   });
   expectStatus(sessim(folder, "run", "s.yaml", "--program=helper=node helper.cjs"), 0);
+});
+
+test("a fake takes a file as its stdout, and a wrapper that execs it ends with it", (t) => {
+  const handlers = `async ask() {
+    cp.spawnSync("codex", ["exec", "hello"], { stdio: ["ignore", fs.openSync("log", "w"), "ignore"] });
+    const wrapper = cp.spawn("sh", ["-c", "exec codex app-server"]);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    const running = () => cp.spawnSync("pgrep", ["-x", "codex"]).status === 0;
+    const before = running();
+    wrapper.kill("SIGKILL");
+    return [fs.readFileSync("log", "utf8"), before, running()];
+  }`;
+  const steps = [{ scripts: { codex: { otherwise: { say: "Hi" } } } }, { request: "ask", ok: ["Hi\n", true, false] }];
+  expectStatus(sessim(subject(t, handlers, steps), "run", "s.yaml"), 0);
+});
+
+test("the packages and files that a subject's command names are the project's, in both worlds", (t) => {
+  const folder = subject(t, "ask: () => [globalThis.loaded, process.env.A]", [{ request: "ask", ok: [1, "2"] }], {
+    "node_modules/loader/index.js": "globalThis.loaded = 1",
+    vars: "A=2",
+  });
+  for (const world of ["sim", "os"]) {
+    const command = "--subject=node --import loader --env-file=vars subject.mjs";
+    expectStatus(sessim(folder, "run", "s.yaml", command, `--world=${world}`), 0);
+  }
 });
 
 test("a mistake in a command or in sessim.yaml is bad input", (t) => {

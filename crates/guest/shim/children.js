@@ -27,10 +27,10 @@ function destination(stdio, fd) {
   if (fd > 2) return giveUp(`gives a child the descriptor ${fd}`);
   if (stdio.type === "pipe" || stdio.type === "overlapped") return "pipe";
   const descriptor = descriptors.get(stdio.fd);
-  if (descriptor?.stream === fd) return "inherit";
-  if (descriptor?.file !== undefined && fd > 0) return { file: descriptor.path };
+  if (descriptor?.stream !== undefined) return { stream: descriptor.stream };
+  if (descriptor?.file !== undefined) return { file: descriptor.file };
   if (descriptor?.path === "/dev/null") return "ignore";
-  return giveUp("gives a child a stream that it has open for something else");
+  return giveUp("gives a child a socket, a pipe of another child, or a real file as a standard stream");
 }
 
 /** @param {Internal} options */
@@ -38,12 +38,21 @@ function describe({ file, args, cwd, envPairs, stdio, detached }) {
   const split = (/** @type {string} */ pair) => [pair.split("=", 1)[0], pair.slice(pair.indexOf("=") + 1)];
   return {
     file,
-    args: args?.slice(1) ?? [],
+    args: args?.slice(1).map(String) ?? [],
     cwd: resolve(cwd || "."),
     env: envPairs ? Object.fromEntries(envPairs.map(split)) : { ...process.env },
     stdio: stdio.map(destination),
     detached: Boolean(detached),
   };
+}
+
+/** The pids, and as negative numbers the groups, of children whose exit Node has not been told of. */
+const unreaped = new Set();
+
+/** A child that has ended is a zombie until then, and takes any signal. @param {number} pid @param {number} signal */
+function kill(pid, signal) {
+  const { errno } = ask({ call: "kill", pid: Number(pid), signal: signalName(signal) });
+  return errno === binding("uv").UV_ESRCH && unreaped.has(Number(pid)) ? 0 : errno;
 }
 
 class Process extends Handle {
@@ -65,8 +74,12 @@ class Process extends Handle {
     for (const [fd, { handle }] of options.stdio.entries()) {
       if (handle) handle.id = value.streams[fd];
     }
-    const finish = (/** @type {import("./types.d.ts").Reply} */ { value: { code, signal } }) =>
-      this.isClosed || this.onexit(code ?? 0, signal ? `SIG${signal}` : "");
+    const names = options.detached ? [value.pid, -value.pid] : [value.pid];
+    for (const name of names) unreaped.add(name);
+    const finish = (/** @type {import("./types.d.ts").Reply} */ { value: { code, signal } }) => {
+      for (const name of names) unreaped.delete(name);
+      if (!this.isClosed) this.onexit(code ?? 0, signal ? `SIG${signal}` : "");
+    };
     loop.start({ call: "wait", child: value.child }, undefined, finish, this.keepsAlive);
     return 0;
   }
@@ -81,14 +94,12 @@ class Process extends Handle {
 /** @param {Internal} options */
 function spawnSync(options) {
   const { timeout, killSignal = signals.SIGTERM, maxBuffer, stdio } = options;
-  const limits = { timeout: timeout || null, signal: signalName(killSignal) };
+  const limits = { timeout: timeout || null, room: maxBuffer ? Math.floor(maxBuffer) : null, signal: signalName(killSignal) };
   const { errno, value, bytes } = ask({ call: "run", launch: describe(options), ...limits }, stdio[0].input);
   if (errno) return { error: errno, status: null, signal: null, output: null, pid: 0 };
   const printed = [null, bytes.subarray(0, value.stdoutSize), bytes.subarray(value.stdoutSize)];
-  const { UV_ETIMEDOUT, UV_ENOBUFS } = binding("uv");
-  const error = value.timedOut ? UV_ETIMEDOUT : bytes.length > maxBuffer ? UV_ENOBUFS : 0;
   return {
-    ...(error ? { error } : {}),
+    ...(value.error ? { error: value.error } : {}),
     status: value.status.code ?? null,
     signal: value.status.signal ? `SIG${value.status.signal}` : null,
     output: printed.map((output, fd) => (stdio[fd].type === "pipe" ? output : null)),
@@ -99,10 +110,7 @@ function spawnSync(options) {
 function install() {
   replace(binding("process_wrap"), { Process });
   replace(binding("spawn_sync"), { spawn: spawnSync });
-  replace(process, {
-    _kill: (/** @type {number} */ pid, /** @type {number} */ signal) =>
-      ask({ call: "kill", pid: Number(pid), signal: signalName(signal) }).errno,
-  });
+  replace(process, { _kill: kill });
 }
 
 module.exports = { install, signalName };

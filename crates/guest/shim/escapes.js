@@ -2,6 +2,7 @@
 
 const { createHook } = require("node:async_hooks");
 const { giveUp } = require("./channel.js");
+const routing = require("./file-routing.js");
 const { binding, callSites, replace } = require("./internals.js");
 
 /** @typedef {import("./types.d.ts").Internal} Internal */
@@ -11,21 +12,18 @@ const ALLOWED = new Set(
   `PROMISE FSREQCALLBACK FSREQPROMISE FILEHANDLE FILEHANDLECLOSEREQ DIRHANDLE ZLIB MESSAGEPORT DNSCHANNEL
    HTTPINCOMINGMESSAGE HTTPCLIENTREQUEST BLOBREADER SIGINTWATCHDOG ARGON2REQUEST CHECKPRIMEREQUEST CIPHERREQUEST
    DERIVEBITSREQUEST HASHREQUEST KEYEXPORTREQUEST KEYGENREQUEST KEYPAIRGENREQUEST PBKDF2REQUEST
-   RANDOMPRIMEREQUEST SCRYPTREQUEST SIGNREQUEST VERIFYREQUEST`.split(/\s+/),
+   RANDOMPRIMEREQUEST SCRYPTREQUEST SIGNREQUEST VERIFYREQUEST FSEVENTWRAP STATWATCHER`.split(/\s+/),
 );
 
 /** @type {Record<string, string>} */
 const MEANINGS = {
   WORKER: "starts a worker thread",
-  FSEVENTWRAP: "watches files with fs.watch",
-  STATWATCHER: "watches a file with fs.watchFile",
   UDPWRAP: "opens a UDP socket",
   QUERYWRAP: "asks a DNS server",
   GETNAMEINFOREQWRAP: "looks up an address's name",
   TLSWRAP: "uses TLS",
   HTTP2SESSION: "uses HTTP/2",
   JSSTREAM: "uses TLS or HTTP/2",
-  TTYWRAP: "opens a terminal",
   ELDHISTOGRAM: "measures the event loop's real delay",
 };
 
@@ -71,22 +69,31 @@ function guard(name, key, objection) {
   });
 }
 
-/** Node runs module hooks in a thread of its own, which only turns source into other source. */
-function isStartingModuleHooks() {
-  return callSites().some((site) => site.getFileName() === "node:internal/modules/esm/hooks");
+/** Node's thread for module hooks, and the one in which tsx waits for esbuild, only turn source into other source. */
+function isStartingCompiler() {
+  const files = callSites().map((site) => site.getFileName() ?? "");
+  const isIn = (/** @type {string} */ name) => files.some((file) => file.includes(`/node_modules/${name}/`));
+  return files.includes("node:internal/modules/esm/hooks") || (isIn("tsx") && isIn("esbuild"));
+}
+
+/** Node reads a package's manifest natively, and so from the real disk. */
+function refuseSimulatedPackages() {
+  const isSimulated = (/** @type {string} */ file) =>
+    file.includes("/node_modules/") && routing.isSimulated(file) && require("node:fs").existsSync(file);
+  guard("modules", "readPackageJSON", ([file]) => isSimulated(`${file}`) && `loads ${file} from the simulated disk`);
 }
 
 function install() {
   const { Providers } = binding("async_wrap");
   createHook({
     init(_id, type) {
-      if (ALLOWED.has(type) || !(type in Providers) || (type === "WORKER" && isStartingModuleHooks())) return;
+      if (ALLOWED.has(type) || !(type in Providers) || (type === "WORKER" && isStartingCompiler())) return;
       giveUp(MEANINGS[type] ?? `opens a real ${type}`);
     },
   }).enable();
 
   refuseUnknown("process_methods", PROCESS_METHODS);
-  refuseUnknown("fs", require("./file-routing.js").KNOWN);
+  refuseUnknown("fs", routing.KNOWN);
   refuseUnknown("fs_dir", ["opendir", "opendirSync", "DirHandle"]);
   replace(process, {
     dlopen: (/** @type {unknown} */ _, /** @type {string} */ file) =>
@@ -94,6 +101,10 @@ function install() {
     _debugProcess: () => giveUp("starts a debugger"),
   });
   guard("sqlite", "DatabaseSync", ([path]) => path !== ":memory:" && "opens a database with node:sqlite");
+  refuseSimulatedPackages();
+  for (const exchange of [binding("crypto").ECDH, binding("crypto").DiffieHellman, binding("crypto").DiffieHellmanGroup]) {
+    replace(exchange.prototype, { generateKeys: () => giveUp("generates a key, from randomness that no seed controls") });
+  }
   guard("wasi", "WASI", () => "uses node:wasi");
   guard("inspector", "open", () => "starts a debugger");
   guard("report", "writeReport", () => "writes a diagnostic report");

@@ -28,24 +28,9 @@ function encoded(text, encoding) {
 }
 
 /** @param {Internal} metadata @param {boolean} isBig */
-function statValues({ mode, inode = 0, size = 0, modified = 0 }, isBig) {
-  const time = [Math.floor(modified / 1000), (modified % 1000) * 1e6];
-  const values = [
-    1,
-    mode,
-    1,
-    uid,
-    gid,
-    0,
-    4096,
-    inode,
-    size,
-    Math.ceil(size / 512),
-    time,
-    time,
-    time,
-    time,
-  ].flat();
+function statValues({ mode, inode = 0, size = 0, links = 1, times = [0, 0, 0, 0] }, isBig) {
+  const stamps = times.flatMap((/** @type {number} */ ms) => [Math.floor(ms / 1000), (ms % 1000) * 1e6]);
+  const values = [1, mode, links, uid, gid, 0, 4096, inode, size, Math.ceil(size / 512), ...stamps];
   return isBig ? BigInt64Array.from(values, BigInt) : Float64Array.from(values);
 }
 
@@ -92,7 +77,7 @@ function* open(path, flags, mode) {
   if (processFiles.isProcessFile(path))
     return { path, unread: Buffer.from((yield* processFiles.contents(path)) ?? "") };
   if (STANDARD_STREAMS.includes(path)) return { path, stream: STANDARD_STREAMS.indexOf(path) };
-  return { path, file: (yield [{ call: "open", path, flags, mode }]).value };
+  return { path, file: (yield [{ call: "open", path, flags, mode: mode & ~process.umask() }]).value };
 }
 
 /** The simulator changes a mode or a time by name. @param {Descriptor} descriptor @returns {Steps<string>} */
@@ -277,7 +262,7 @@ const operations = {
     yield* removeTree(path, isRecursive);
   },
   *mkdir(path, mode, isRecursive) {
-    return (yield [{ call: "make-dir", path, mode, isRecursive }]).value ?? undefined;
+    return (yield [{ call: "make-dir", path, mode: mode & ~process.umask(), isRecursive }]).value ?? undefined;
   },
   *mkdtemp(given, template, encoding) {
     for (;;) {
@@ -329,7 +314,12 @@ const operations = {
   *copyFile(from, to, mode) {
     const { value: permissions, bytes } = yield [{ call: "read-whole", path: from }];
     const flags = O_WRONLY | O_CREAT | (mode & constants.COPYFILE_EXCL ? O_EXCL : O_TRUNC);
-    yield* using(to, flags, permissions, (descriptor) => write(descriptor, bytes));
+    yield* using(to, flags, permissions, function* (descriptor) {
+      const { file } = descriptor;
+      const found = file === undefined ? undefined : (yield [{ call: "stat-file", file }]).value;
+      if (found && (found.mode & 0o7777) !== permissions) yield* operations.chmod(to, permissions);
+      yield* write(descriptor, bytes);
+    });
   },
   *chmod(path, mode) {
     yield [{ call: "set-mode", path, mode }];

@@ -64,12 +64,25 @@ function needsSimulator(name, args, path) {
   return opens && Boolean(args[1] & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC));
 }
 
+/**
+ * The kernel takes `..` and a last slash by what is on the disk, which `resolve` does not.
+ * @param {string} name
+ * @param {string} given
+ */
+function absolute(name, given) {
+  const resolved = resolve(given);
+  const whole = given.startsWith("/") ? given : `${process.cwd()}/${given}`;
+  const staysInRoot = [whole, resolved].every((path) => path.startsWith(`${root}/`)) && !whole.startsWith(`${root}/..`);
+  return name !== "mkdir" && staysInRoot && /\/\.\.(\/|$)|\/$/.test(whole) ? whole : resolved;
+}
+
 /** The error that Node would give. @param {unknown} errno @param {string} name @param {Internal[]} args */
 function errorOf(errno, name, args) {
   if (typeof errno !== "number") return errno;
   const [code, meaning] = binding("uv").getErrorMap().get(errno) ?? ["UNKNOWN", "unknown error"];
   const given = args.slice(0, name in TARGETS ? 2 : 1).filter((arg) => typeof arg !== "number");
-  const [syscall, paths] = [SYSCALLS[name] ?? name, given.map(String)];
+  const hasOpened = name === "readFileUtf8" && code === "EISDIR";
+  const [syscall, paths] = hasOpened ? ["read", []] : [SYSCALLS[name] ?? name, given.map(String)];
   const shown = paths.map((path) => ` '${path}'`).join(" ->");
   const named = Object.fromEntries(paths.map((path, at) => [at ? "dest" : "path", path]));
   return Object.assign(new Error(`${code}: ${meaning}, ${syscall}${shown}`), { errno, code, syscall }, named);
@@ -165,7 +178,7 @@ function route(name, real, operation) {
         isForSimulator ||= descriptors.has(given);
       } else if (typeof given === "string" || given instanceof Uint8Array) {
         if (given.length === 0 && CHANGES.includes(name)) return runSimulated(name, args, noSuchFile());
-        targets[at] = given.length ? resolve(Buffer.from(/** @type {Internal} */ (given)).toString()) : "";
+        targets[at] = given.length ? absolute(name, Buffer.from(/** @type {Internal} */ (given)).toString()) : "";
         isForSimulator ||= needsSimulator(name, args, targets[at]);
       }
     }
@@ -207,4 +220,4 @@ function install(hello) {
   require("./file-shortcuts.js").install();
 }
 
-module.exports = { KNOWN, install };
+module.exports = { KNOWN, install, isSimulated };

@@ -21,6 +21,8 @@ function install(hello) {
   require("./network.js").install(hello);
   require("./children.js").install();
   require("./file-routing.js").install(hello);
+  require("./watchers.js").install();
+  require("./standard-streams.js").install(hello);
   require("./own-process.js").install(hello);
   require("./terminals.js").install();
   require("./escapes.js").install();

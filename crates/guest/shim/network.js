@@ -116,10 +116,11 @@ class TCP extends Socket {
     const { errno, value } = ask({ call: "listen", port: own.port });
     if (errno) return errno;
     [this.id, this.own] = [value.listener, { ...own, port: value.port }];
+    const address = { "::": "::ffff:127.0.0.1", "0.0.0.0": "127.0.0.1" }[own.address] ?? own.address;
     let clients = 0;
     return this.accept(() => {
-      const peer = onLoopback("127.0.0.1", FIRST_CLIENT_PORT + (clients++ % 28000));
-      return Object.assign(new TCP(), { own: onLoopback("127.0.0.1", value.port), peer });
+      const peer = onLoopback(address, FIRST_CLIENT_PORT + (clients++ % 28000));
+      return Object.assign(new TCP(), { own: onLoopback(address, value.port), peer });
     });
   }
 

@@ -30,10 +30,31 @@ function simulateDirectory(first) {
   replace(process, {
     cwd: () => directory,
     chdir(/** @type {string} */ path) {
-      fs.opendirSync(path).closeSync();
+      try {
+        fs.opendirSync(path).closeSync();
+      } catch (error) {
+        throw Object.assign(/** @type {Error} */ (error), { syscall: "chdir" });
+      }
       directory = fs.realpathSync(path);
     },
   });
+}
+
+function simulateUmask() {
+  let mask = 0o022;
+  replace(process, {
+    umask(/** @type {number | string} */ given = mask) {
+      const previous = mask;
+      mask = (typeof given === "string" ? Number.parseInt(given, 8) : given) & 0o777;
+      return previous;
+    },
+  });
+}
+
+/** Node's own reads the real disk. @param {import("node:fs").PathLike} file */
+function loadEnvFile(file = ".env") {
+  const variables = require("node:util").parseEnv(fs.readFileSync(file, "utf8"));
+  for (const [key, value] of Object.entries(variables)) process.env[key] ??= value;
 }
 
 /** Figures that differ from run to run are fixed. */
@@ -57,15 +78,19 @@ function simulateMachine() {
 }
 
 /** @param {import("./types.d.ts").Hello} hello */
-function install({ pid, cwd, env, ownOptions, ipc }) {
-  for (const key of Object.keys(process.env)) if (!(key in env)) delete process.env[key];
+function install({ pid, cwd, env, ownOptions, ipc, envFiles }) {
+  delete process.env.SESSIM_GUEST_BOOT;
   Object.assign(process.env, env);
   process.execArgv.splice(0, ownOptions);
   replace(process, { pid, abort: () => ask({ call: "kill", pid, signal: "ABRT" }) });
   Object.defineProperty(process, "ppid", { get: () => ask({ call: "parent" }).value });
   replace(binding("signal_wrap"), { Signal });
   simulateDirectory(cwd);
+  simulateUmask();
   simulateMachine();
+  replace(process, { loadEnvFile });
+  // The last file wins, and the environment wins over all.
+  for (const file of envFiles.toReversed()) loadEnvFile(file);
   if (ipc !== null) {
     const { NODE_CHANNEL_FD: fd, NODE_CHANNEL_SERIALIZATION_MODE: mode = "json" } = process.env;
     delete process.env.NODE_CHANNEL_FD;

@@ -1,6 +1,6 @@
 // `Math.random` and the random bytes behind `crypto`, from the seed.
 
-const { binding, replace } = require("./internals.js");
+const { binding, internal, replace } = require("./internals.js");
 const { later } = require("./loop.js");
 
 let [a, b, c, counter] = [0, 0, 0, 1];
@@ -35,12 +35,24 @@ class RandomBytesJob {
   }
 }
 
+/** Node stamps these with the real time. */
+function stampUuids() {
+  const random = internal("crypto/random");
+  const { randomUUIDv7 } = random;
+  if (!randomUUIDv7) return;
+  random.randomUUIDv7 = (/** @type {unknown} */ options) => {
+    const time = Date.now().toString(16).padStart(12, "0");
+    return `${time.slice(0, 8)}-${time.slice(8)}${randomUUIDv7(options).slice(13)}`;
+  };
+}
+
 /** @param {import("./types.d.ts").Hello} hello */
 function install({ seed }) {
   [a, b, c] = seed;
   for (let round = 0; round < 12; round++) next();
   Math.random = () => (next() * 2 ** 21 + (next() >>> 11)) / 2 ** 53;
   replace(binding("crypto"), { RandomBytesJob });
+  stampUuids();
 }
 
 module.exports = { install };

@@ -14,7 +14,6 @@ const ENTRY_POINT = /\/node_modules\/(@[^/]+\/)?node-pty(-prebuilt[^/]*)?\/(lib\
 
 class Terminal extends EventEmitter {
   #decoder = new TextDecoder();
-  #offset = 0;
   /** @type {Buffer[]} */
   #keys = [];
   #isPaused = false;
@@ -25,12 +24,13 @@ class Terminal extends EventEmitter {
   constructor(
     file,
     args = [],
-    { name = "xterm", cols = 80, rows = 24, cwd = ".", env = process.env, encoding } = {},
+    { name = "", cols = 80, rows = 24, cwd = ".", env = process.env, encoding } = {},
   ) {
     super();
-    const variables = { ...env, TERM: name, PWD: resolve(cwd) };
-    const launch = { file, args, cwd: resolve(cwd), env: variables, stdio: [], detached: false };
-    const { errno, value } = ask({ call: "open-terminal", launch });
+    const variables = { ...env, TERM: name || env.TERM || "xterm", PWD: resolve(cwd) };
+    const texts = Object.fromEntries(Object.entries(variables).map(([key, value]) => [key, `${value}`]));
+    const launch = { file, args, cwd: resolve(cwd), env: texts, stdio: [], detached: false };
+    const { errno, value } = ask({ call: "open-terminal", launch, size: [cols, rows] });
     if (errno) throw new Error(`cannot start ${file}: ${binding("uv").errname(errno)}`);
     Object.assign(this, { process: file, cols, rows });
     /** @type {number} */
@@ -44,10 +44,9 @@ class Terminal extends EventEmitter {
   #read() {
     if (this.#isPaused || this.#isReading || this.#hasEnded) return;
     this.#isReading = true;
-    const call = { call: "watch-terminal", terminal: this.terminal, offset: this.#offset };
+    const call = { call: "watch-terminal", terminal: this.terminal };
     loop.start(call, undefined, ({ bytes, value: status }) => {
       [this.#isReading, this.#hasEnded] = [false, bytes.length === 0];
-      this.#offset += bytes.length;
       const signal = binding("constants").os.signals[`SIG${status?.signal}`] ?? 0;
       if (this.#hasEnded) this.emit("exit", status?.code ?? 0, signal);
       else this.emit("data", this.givesText ? this.#decoder.decode(bytes, { stream: true }) : bytes);
@@ -84,6 +83,7 @@ class Terminal extends EventEmitter {
   /** @param {number} cols @param {number} rows */
   resize(cols, rows) {
     Object.assign(this, { cols, rows });
+    ask({ call: "resize", terminal: this.terminal, size: [cols, rows] });
   }
 
   clear() {}

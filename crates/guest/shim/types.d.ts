@@ -14,6 +14,10 @@ export interface Hello {
   servesRequests: boolean;
   /** The stream that leads to the parent, if that used `fork`. */
   ipc: number | null;
+  /** What each standard stream leads to. */
+  streams: ("file" | "pipe" | "terminal")[];
+  /** The files of `--env-file` that are on the simulated disk. */
+  envFiles: string[];
 }
 
 /** A request to the simulator. `src/call.rs` lists them. */

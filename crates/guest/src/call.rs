@@ -58,6 +58,7 @@ pub(crate) enum FileCall {
     Open {
         path: PathBuf,
         flags: i32,
+        /// Less the guest's umask, as every mode of something new is.
         mode: u32,
     },
     /// Without `at`, these two use and move the file's own position.
@@ -126,6 +127,12 @@ pub(crate) enum FileCall {
         path: PathBuf,
         ms: u64,
     },
+    Watch {
+        path: PathBuf,
+    },
+    NextChange {
+        watch: Handle,
+    },
 }
 
 #[derive(Deserialize)]
@@ -180,6 +187,8 @@ pub(crate) enum ProcessCall {
     Run {
         launch: Launch,
         timeout: Option<u64>,
+        /// How many bytes it may print.
+        room: Option<usize>,
         signal: Option<String>,
     },
     Wait {
@@ -209,11 +218,20 @@ pub(crate) enum ProcessCall {
 pub(crate) enum TerminalCall {
     OpenTerminal {
         launch: Launch,
+        size: [u16; 2],
     },
-    /// Gives the output from `offset` on, or once there will be no more, the exit status.
+    /// Gives the next output, or once there will be no more, the exit status.
     WatchTerminal {
         terminal: Handle,
-        offset: u64,
+    },
+    Resize {
+        terminal: Handle,
+        size: [u16; 2],
+    },
+    /// Gives the columns and rows of the terminal that a standard stream leads to, and may set its mode.
+    OwnTerminal {
+        stream: usize,
+        raw: Option<bool>,
     },
     Type {
         terminal: Handle,
@@ -234,11 +252,12 @@ pub(crate) struct Launch {
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Destination {
     Ignore,
-    Inherit,
+    /// Where this one of the guest's own standard streams leads.
+    Stream(usize),
     Pipe,
     /// The channel of `fork`.
     Ipc,
-    File(PathBuf),
+    File(Handle),
 }
 
 #[derive(Default)]

@@ -2,31 +2,27 @@
 
 use crate::call::{Answer, Destination, Event, Handle, Launch, Outcome, ProcessCall, Refusal};
 use crate::executable::{self, Kind};
+use crate::files;
 use crate::network::HIDDEN_ADDRESS;
+use crate::redirection::{Redirection, STANDARD};
 use crate::state::Guest;
 use crate::streams::Stream;
+use crate::terminal_modes::Modes;
 use rustix::io::Errno;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 use sessim_world::Reader;
 use sessim_world::process::{Command, Process, ProcessInfo, Signal, Stdio};
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-/// Holds an [`Inheritance`] as JSON. The child's own code does not see it.
-pub(crate) const INHERITANCE: &str = "SESSIM_GUEST_INHERITS";
-
-/// The descriptors that a world cannot hand to a child, and that a guest opens for itself.
-#[derive(Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Inheritance {
-    /// The files that stdout and stderr lead to, by descriptor.
-    pub files: BTreeMap<usize, PathBuf>,
-    pub ipc: Option<SocketAddr>,
-}
+/// Holds the address at which a child reaches the parent that used `fork`. The child's own code does not see it.
+pub(crate) const PARENT_ADDRESS: &str = "SESSIM_GUEST_PARENT";
+/// It is always there, though no process of the simulator.
+const INIT_PID: i32 = 1;
 
 struct Child {
     process: Process,
@@ -42,9 +38,10 @@ pub(crate) async fn perform(guest: &Rc<Guest>, call: ProcessCall, bytes: Vec<u8>
     let world = &guest.world;
     match call {
         ProcessCall::Spawn { launch } => return spawn(guest, launch).await,
-        ProcessCall::Run { launch, timeout, signal } => {
+        ProcessCall::Run { launch, timeout, room, signal } => {
             let signal = signal_named(signal.as_deref().unwrap_or("TERM"))?;
-            return run(guest, launch, bytes, timeout.map(Duration::from_millis), signal).await;
+            let limits = (timeout.map_or(Duration::MAX, Duration::from_millis), room.unwrap_or(usize::MAX));
+            return run(guest, launch, bytes, limits, signal).await;
         }
         ProcessCall::Wait { child } => return wait(guest, child).await,
         ProcessCall::Signal { child, signal } => {
@@ -80,13 +77,13 @@ pub(crate) async fn perform(guest: &Rc<Guest>, call: ProcessCall, bytes: Vec<u8>
     Ok(Answer::default())
 }
 
-/// The command for a launch, without its streams. Also says whether the child is a guest.
-pub(crate) fn prepare(guest: &Guest, launch: &Launch) -> Outcome<(Command, bool)> {
+/// The command for a launch, without its streams. Also says what kind of program it is.
+pub(crate) fn prepare(guest: &Guest, launch: &Launch) -> Outcome<(Command, Kind)> {
     guest.overlay.mirror(&launch.cwd)?;
     let kind = executable::find(&guest.overlay, &launch.file, &launch.env, &launch.cwd)?;
     let command = kind.command(&guest.overlay, &launch.file).args(&launch.args).current_dir(&launch.cwd);
     let command = command.env_clear().envs(&launch.env);
-    Ok((if launch.detached { command.new_session() } else { command }, matches!(kind, Kind::Node(_))))
+    Ok((if launch.detached { command.new_session() } else { command }, kind))
 }
 
 async fn start(
@@ -94,22 +91,30 @@ async fn start(
     launch: &Launch,
     ipc: Option<SocketAddr>,
 ) -> Outcome<sessim_world::process::Child> {
-    let (mut command, is_guest) = prepare(guest, launch)?;
-    let mut inheritance = Inheritance { ipc, ..Inheritance::default() };
-    let [stdin, stdout, stderr] = [0, 1, 2].map(|fd| match launch.stdio.get(fd) {
-        Some(Destination::Pipe) => Stdio::Piped,
-        Some(Destination::Inherit) => Stdio::Inherit,
-        Some(Destination::File(path)) => (inheritance.files.insert(fd, path.clone()), Stdio::Null).1,
-        _ => Stdio::Null,
-    });
-    if inheritance != Inheritance::default() {
-        if !is_guest {
-            let what = format!("gives a file or a channel to {}, which is not a Node program", launch.file);
-            return Err(Refusal::Escape(what));
+    let (mut command, kind) = prepare(guest, launch)?;
+    if let Some(address) = ipc {
+        if matches!(kind, Kind::Simulated(_)) {
+            return Err(Refusal::Escape(format!(
+                "gives a channel to {}, which is not a Node program",
+                launch.file
+            )));
         }
-        command = command.env(INHERITANCE, json!(inheritance).to_string());
+        command = command.env(PARENT_ADDRESS, address.to_string());
     }
-    Ok(command.stdio(stdin, stdout, stderr).spawn(&guest.world).await?)
+    let (redirection, mut stdio) = (Redirection::new(&guest.backstage), [Stdio::Null; 3]);
+    for (fd, destination) in launch.stdio.iter().take(3).enumerate() {
+        stdio[fd] = Stdio::Inherit;
+        match *destination {
+            Destination::Stream(own) => guest.backstage.redirect(STANDARD[fd], redirection.original(own)),
+            Destination::File(file) => guest.backstage.redirect(STANDARD[fd], files::channel(guest, file)?),
+            Destination::Pipe => stdio[fd] = Stdio::Piped,
+            Destination::Ignore | Destination::Ipc => stdio[fd] = Stdio::Null,
+        }
+    }
+    if matches!(kind, Kind::Simulated(_)) && stdio[0] == Stdio::Inherit {
+        Modes::leave_to_a_fake(guest);
+    }
+    Ok(command.stdio(stdio[0], stdio[1], stdio[2]).spawn(&guest.world).await?)
 }
 
 async fn spawn(guest: &Rc<Guest>, launch: Launch) -> Outcome {
@@ -165,42 +170,52 @@ async fn run(
     guest: &Guest,
     launch: Launch,
     input: Vec<u8>,
-    limit: Option<Duration>,
+    (time, room): (Duration, usize),
     signal: Signal,
 ) -> Outcome {
     let child = start(guest, &launch, None).await?;
-    let (process, mut outputs) = (child.process, [Vec::new(), Vec::new()]);
+    let (process, mut outputs, printed) = (child.process, [Vec::new(), Vec::new()], Cell::new(0));
     let [stdout, stderr] = &mut outputs;
     let read = async |pipe: Option<Reader>, bytes: &mut Vec<u8>| {
-        if let Some(mut pipe) = pipe {
-            let _ = pipe.read_to_end(bytes).await;
+        let Some(mut pipe) = pipe else { return Ok(()) };
+        while let Ok(size @ 1..) = pipe.read_buf(bytes).await {
+            printed.update(|printed| printed + size);
+            if printed.get() > room {
+                return Err(Errno::NOBUFS);
+            }
+            bytes.reserve(1 << 16);
         }
+        Ok(())
     };
     if let Some(mut stdin) = child.stdin {
         guest.world.spawn(async move { stdin.write_all(&input).await });
     }
-    let work =
-        async { tokio::join!(read(child.stdout, stdout), read(child.stderr, stderr), process.exited()) };
-    let is_late = guest.world.timeout(limit.unwrap_or(Duration::MAX), work).await.is_err();
-    if is_late {
+    let work = async {
+        tokio::try_join!(read(child.stdout, stdout), read(child.stderr, stderr))?;
+        Ok::<_, Errno>(process.exited().await)
+    };
+    let error = guest.world.timeout(time, work).await.unwrap_or(Err(Errno::TIMEDOUT)).err();
+    if error.is_some() {
         let _ = process.signal(signal).await;
     }
     let (status, pid, size) = (process.exited().await, process.id().pid, outputs[0].len());
-    let value = json!({ "status": status, "pid": pid, "stdoutSize": size, "timedOut": is_late });
+    let error = error.map(|errno| -errno.raw_os_error());
+    let value = json!({ "status": status, "pid": pid, "stdoutSize": size, "error": error });
     Ok(Answer { value, bytes: outputs.concat() })
 }
 
 /// As kill(2): a negative number is a group, and 0 is the guest's own.
 pub(crate) async fn kill(guest: &Guest, pid: i32, signal: Option<String>) -> Outcome<()> {
     let (world, own) = (&guest.world, guest.world.id().pid);
+    if pid == INIT_PID && signal.is_none() {
+        return Ok(());
+    }
     if let Some(name) = signal.as_ref().filter(|_| pid as u32 == own) {
-        let is_harmless = ["STOP", "CONT", "CHLD", "WINCH", "URG", "PIPE", "USR1"].contains(&name.as_str());
         if guest.traps.borrow().get(name) == Some(&true) {
             let _ = guest.events.send(Event::Signal(name.clone()));
             return Ok(());
-        } else if !is_harmless {
-            guest.backstage.die_by(name);
-            return std::future::pending().await;
+        } else if name != "STOP" {
+            return take_default_action(guest, name).await;
         }
     }
     let receivers = match pid {
@@ -229,8 +244,17 @@ pub(crate) async fn kill(guest: &Guest, pid: i32, signal: Option<String>) -> Out
     Ok(())
 }
 
+/// Node ignores PIPE, and USR1 only starts its debugger.
+async fn take_default_action(guest: &Guest, signal: &str) -> Outcome<()> {
+    if !["CONT", "CHLD", "WINCH", "URG", "PIPE", "USR1"].contains(&signal) {
+        guest.backstage.die_by(signal);
+        std::future::pending::<()>().await;
+    }
+    Ok(())
+}
+
 /// A world's trap is for good, so a signal that has lost its listener ends the process from here.
-fn trap(guest: &Rc<Guest>, name: String, is_on: bool) -> Outcome<()> {
+pub(crate) fn trap(guest: &Rc<Guest>, name: String, is_on: bool) -> Outcome<()> {
     let is_new = guest.traps.borrow_mut().insert(name.clone(), is_on).is_none();
     // No other process can send a signal that the simulator does not have.
     let Some(signal) = signal_named(&name).ok().filter(|_| is_new) else { return Ok(()) };
@@ -242,7 +266,7 @@ fn trap(guest: &Rc<Guest>, name: String, is_on: bool) -> Outcome<()> {
             if is_heard {
                 _ = owner.events.send(Event::Signal(name.clone()))
             } else {
-                owner.backstage.die_by(&name)
+                _ = take_default_action(&owner, &name).await
             }
         }
     });

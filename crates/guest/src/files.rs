@@ -1,39 +1,43 @@
 //! A guest's file operations.
 
-use crate::call::{Answer, FileCall, Outcome};
-use crate::network::{SOCKET_MARK, is_socket};
+use crate::call::{Answer, FileCall, Handle, Outcome};
+use crate::overlay::{SOCKET_MARK, is_socket, type_of};
 use crate::state::Guest;
-use rustix::fs::{FileType, OFlags};
+use rustix::fs::OFlags;
 use rustix::io::Errno;
 use serde_json::{Value, json};
 use sessim_world::fs::{Edit, File, FileKind, Metadata, OpenOptions};
+use sessim_world::sim::{Channel, Watch};
 use std::cell::Cell;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-
-const UMASK: u32 = 0o022;
+use std::rc::Rc;
 
 struct OpenFile {
     file: File,
     flags: OFlags,
-    position: Cell<u64>,
+    position: Rc<Cell<u64>>,
 }
 
 /// The mode as `stat` gives it, with the kind of file.
 fn full_mode(found: &Metadata) -> u32 {
-    let (kind, mode) = match found.kind {
-        _ if is_socket(found) => (FileType::Socket, found.mode & !SOCKET_MARK),
-        FileKind::Dir => (FileType::Directory, found.mode),
-        FileKind::Symlink => (FileType::Symlink, found.mode),
-        _ => (FileType::RegularFile, found.mode),
-    };
+    let mode = if is_socket(found) { found.mode & !SOCKET_MARK } else { found.mode };
     // It has 16 bits on some systems.
-    mode | u64::from(kind.as_raw_mode()) as u32
+    mode | u64::from(type_of(found).as_raw_mode()) as u32
 }
 
 fn describe(found: &Metadata) -> Answer {
-    let Metadata { size, inode, modified, .. } = found;
-    Answer::of(json!({ "mode": full_mode(found), "size": size, "inode": inode, "modified": modified }))
+    let Metadata { size, inode, links, modified, changed, created, .. } = found;
+    Answer::of(json!({
+        "mode": full_mode(found), "size": size, "inode": inode, "links": links,
+        "times": [modified, modified, changed, created],
+    }))
+}
+
+/// An open file as a child's standard stream.
+pub(crate) fn channel(guest: &Guest, file: Handle) -> Outcome<Channel> {
+    let open = guest.get::<OpenFile>(file)?;
+    Ok(Channel::file(&open.file, open.position.clone()))
 }
 
 fn shown(path: &Path) -> Answer {
@@ -92,6 +96,16 @@ pub(crate) async fn perform(guest: &Guest, call: FileCall, bytes: Vec<u8>) -> Ou
             fs.set_mode(claimed(path)?, if is_socket { mode | SOCKET_MARK } else { mode }).await?;
         }
         FileCall::SetTime { path, ms } => fs.set_modified(claimed(path)?, ms).await?,
+        FileCall::Watch { path } => {
+            return Ok(Answer::of(guest.keep(guest.backstage.watch(&claimed(path)?)?)));
+        }
+        FileCall::NextChange { watch } => {
+            let change =
+                guest.while_open(watch, async { Ok(guest.get::<Rc<Watch>>(watch)?.next().await) }).await?;
+            return Ok(Answer::of(
+                json!({ "isOfName": change.is_of_name, "entry": change.entry.as_deref() }),
+            ));
+        }
     }
     Ok(Answer::default())
 }
@@ -120,12 +134,17 @@ async fn open(guest: &Guest, path: &Path, flags: OFlags, mode: u32) -> Outcome {
         append: flags.contains(OFlags::APPEND),
     };
     let changes = flags.intersects(OFlags::WRONLY | OFlags::RDWR | OFlags::CREATE | OFlags::TRUNC);
+    let is_new = edit.create.is_some() && kind(true).is_none();
     let file = guest
         .world
         .fs()
         .open(path, if changes { OpenOptions::Edit(edit) } else { OpenOptions::Read })
         .await?;
-    Ok(Answer::of(guest.keep(OpenFile { file, flags, position: Cell::new(0) })))
+    // The disk applies the usual umask, and the guest may have another.
+    if is_new && file.metadata()?.mode != mode {
+        let _ = guest.backstage.set_mode(path, mode);
+    }
+    Ok(Answer::of(guest.keep(OpenFile { file, flags, position: Rc::default() })))
 }
 
 async fn write(open: &OpenFile, at: Option<u64>, bytes: &[u8]) -> Outcome<()> {
@@ -175,7 +194,7 @@ async fn make_dir(guest: &Guest, path: &Path, mode: u32, is_recursive: bool) -> 
     }
     for folder in &missing {
         // Another task may have removed it meanwhile.
-        let _ = guest.backstage.set_mode(folder, mode & !UMASK);
+        let _ = guest.backstage.set_mode(folder, mode);
     }
     Ok(missing.last().filter(|_| is_recursive).map(|first| shown(first)).unwrap_or_default())
 }

@@ -26,8 +26,10 @@ impl Installation {
         let file = locate(program).ok_or_else(|| format!("cannot find `{program}`"))?;
         let node = match kind_of_real(&file) {
             Some(Kind::Node(script)) if script.is_empty() => file,
-            Some(_) => locate("node").ok_or("there is no `node` on PATH, and guests run on Node")?,
-            None => {
+            Some(Kind::Node(_) | Kind::Shell(..)) => {
+                locate("node").ok_or("there is no `node` on PATH, and guests run on Node")?
+            }
+            _ => {
                 return Err(format!(
                     "`{program}` is not a Node program, and only those run in the simulator. \
                      To use real processes: {os_command}"

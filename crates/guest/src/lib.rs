@@ -8,6 +8,7 @@
 
 mod call;
 mod children;
+mod command_line;
 mod executable;
 mod files;
 mod installation;
@@ -16,10 +17,12 @@ mod network;
 mod overlay;
 mod programs;
 mod real_process;
+mod redirection;
 mod session;
 mod shell;
 mod state;
 mod streams;
+mod terminal_modes;
 mod terminals;
 
 pub use executable::{NODE, SHELL};

@@ -4,19 +4,18 @@
 //! at a port that follows from the file's inode. So it can be renamed or removed, and outlives a crash.
 
 use crate::call::{Answer, NetworkCall, Outcome};
+use crate::overlay::{SOCKET_MARK, is_socket};
 use crate::state::Guest;
 use crate::streams::Stream;
 use rustix::io::Errno;
 use serde_json::json;
-use sessim_world::fs::{File, FileKind, Metadata, OpenOptions};
+use sessim_world::fs::{File, Metadata, OpenOptions};
 use sessim_world::net::TcpListener;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr};
 
 /// For Unix sockets and the channels of `fork`.
 pub(crate) const HIDDEN_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
-/// The sticky bit, which means nothing on a file.
-pub(crate) const SOCKET_MARK: u32 = 0o1000;
 /// Those above are for listeners that ask for any port.
 const SOCKET_PORTS: u64 = 30_000;
 
@@ -24,10 +23,6 @@ struct Listener {
     tcp: TcpListener,
     /// Keeps a Unix socket's inode, and so its port, from being used again.
     _file: Option<File>,
-}
-
-pub(crate) fn is_socket(file: &Metadata) -> bool {
-    file.kind == FileKind::File && file.mode & SOCKET_MARK != 0
 }
 
 fn address_of(socket: &Metadata) -> SocketAddr {

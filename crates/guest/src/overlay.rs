@@ -4,8 +4,10 @@
 //! run, it and all under it are then on the simulated disk alone.
 
 use crate::call::{Outcome, Refusal};
+use rustix::fs::FileType;
 use rustix::io::Errno;
 use sessim_world::backstage::Backstage;
+use sessim_world::fs::{FileKind, Metadata};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +15,29 @@ use std::path::{Path, PathBuf};
 const SHADOWED: &str = "/.shadowed";
 const COPIED_ENTRIES_MAX: usize = 5000;
 const COPIED_SIZE_MAX: u64 = 64 << 20;
+
+/// The sticky bit, which means nothing on a file, makes it a Unix socket.
+pub(crate) const SOCKET_MARK: u32 = 0o1000;
+
+pub(crate) fn is_socket(file: &Metadata) -> bool {
+    file.kind == FileKind::File && file.mode & SOCKET_MARK != 0
+}
+
+pub(crate) fn type_of(found: &Metadata) -> FileType {
+    match found.kind {
+        _ if is_socket(found) => FileType::Socket,
+        FileKind::Dir => FileType::Directory,
+        FileKind::Symlink => FileType::Symlink,
+        _ => FileType::RegularFile,
+    }
+}
+
+/// What a path leads to, on either disk.
+pub(crate) struct Found {
+    pub kind: FileType,
+    pub mode: u32,
+    pub size: u64,
+}
 
 pub(crate) struct Overlay {
     pub disk: Backstage,
@@ -37,6 +62,16 @@ impl Overlay {
 
     pub fn is_simulated(&self, path: &Path) -> bool {
         path.starts_with(self.disk.root()) || self.shadowed().iter().any(|top| path.starts_with(top))
+    }
+
+    pub fn look(&self, path: &Path) -> Option<Found> {
+        if self.is_simulated(path) {
+            let found = self.disk.metadata(path, true).ok()?;
+            return Some(Found { kind: type_of(&found), mode: found.mode, size: found.size });
+        }
+        let found = path.metadata().ok()?;
+        let mode = found.permissions().mode();
+        Some(Found { kind: FileType::from_raw_mode(mode as _), mode, size: found.len() })
     }
 
     /// Gives the simulated disk an empty folder in the place of a real one, so that things can be put in it.

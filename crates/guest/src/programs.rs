@@ -1,6 +1,6 @@
 //! The entry points that a run registers to have guests.
 
-use crate::executable::{NODE, SHELL};
+use crate::executable::{NODE, SHELL, STANDS_FOR};
 use crate::installation::Installation;
 use crate::session::{self, Context, Escape};
 use crate::shell::Shell;
@@ -21,8 +21,9 @@ pub fn helpers(installation: &Arc<Installation>) -> [(&'static str, Main); 2] {
     let node = entry_point(installation, async |installation, world, backstage, context| {
         session::run(installation, world, &backstage, world.args().to_vec(), context).await
     });
-    let shell = entry_point(installation, async |installation, world, backstage, context| {
-        Shell::new(installation, world, backstage, context).interpret(world.args()).await
+    let shell = entry_point(installation, async |installation, world, backstage, mut context| {
+        let name = context.env.remove(STANDS_FOR).unwrap_or_else(|| SHELL.into());
+        Shell::new(installation, world, backstage, context).run_as(&name, world.args()).await
     });
     [(NODE, node), (SHELL, shell)]
 }
@@ -39,8 +40,9 @@ pub fn command(installation: &Arc<Installation>, argv: Vec<String>, role: Role) 
         backstage.make_dirs(&temporary)?;
         context.env.entry("TMPDIR".into()).or_insert_with(|| temporary.display().to_string());
         context.serves_requests = role == Role::Subject;
-        let shell = Shell::new(installation, world, backstage, context.clone());
-        shell.execute(&[&argv, world.args()].concat(), context, true).await
+        Shell::new(installation, world, backstage, context)
+            .run_for_test(&[&argv, world.args()].concat())
+            .await
     })
 }
 

@@ -24,7 +24,8 @@ const BOOT: &str = include_str!("../shim/boot.cjs");
 const SOURCES: &[(&str, &str)] = sources! {
     "actors.js" "channel.js" "children.js" "clock.js" "descriptors.js" "escapes.js" "file-operations.js"
     "file-routing.js" "file-shortcuts.js" "handles.js" "internals.js" "loop.js" "main.js" "network.js"
-    "own-process.js" "process-files.js" "random.js" "real-work.js" "terminals.js"
+    "own-process.js" "process-files.js" "random.js" "real-work.js" "standard-streams.js" "terminals.js"
+    "watchers.js"
 };
 
 /// How long a guest may compute, or wait for something real, between two calls. It is less than the watchdog's time.
@@ -67,6 +68,10 @@ impl RealProcess {
             .current_dir(&installation.project)
             .process_group(0);
         command.env_clear().envs(env.iter().filter(|(key, _)| !early.contains(&key.as_str())));
+        // tsx keeps a cache, partly from a thread that has no shim and may not write.
+        if args.iter().any(|arg| arg.split(['/', '=']).any(|part| part == "tsx")) {
+            command.env("TSX_DISABLE_CACHE", "1");
+        }
         command.env("SESSIM_GUEST_BOOT", "1").stdin(OwnedFd::from(theirs));
         jail::confine(command.stdout(native_output.try_clone()?).stderr(native_output.try_clone()?));
         let child = command.spawn()?;

@@ -1,18 +1,20 @@
 //! One guest's life: its real process asks, and this program does each thing in the simulated world.
 
 use crate::call::{Answer, Call, Control, Event, Outcome, Refusal, Request};
-use crate::children::{self, INHERITANCE, Inheritance};
+use crate::children::{self, PARENT_ADDRESS};
 use crate::installation::Installation;
 use crate::real_process::RealProcess;
+use crate::redirection::STANDARD;
 use crate::state::Guest;
 use crate::streams::{self, Stream};
-use crate::{files, network, terminals};
+use crate::{command_line, files, network, terminals};
 use serde_json::{Value, json};
 use sessim_world::backstage::Backstage;
-use sessim_world::fs::OpenOptions;
+use sessim_world::sim::Channel;
 use sessim_world::{Either, Instant, World};
 use std::collections::BTreeMap;
 use std::io;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -33,6 +35,15 @@ pub(crate) struct Escape(pub String, pub Option<String>);
 impl From<String> for Escape {
     fn from(what: String) -> Self {
         Self(what, None)
+    }
+}
+
+impl From<Refusal> for Escape {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Escape(what) => what.into(),
+            Refusal::Error(error) => error.into(),
+        }
     }
 }
 
@@ -61,11 +72,10 @@ pub(crate) async fn run(
 ) -> Result<i32, Escape> {
     let (sender, events) = mpsc::unbounded_channel();
     let guest = Guest::new(world, backstage.clone(), sender);
-    let inheritance = env.remove(INHERITANCE).and_then(|text| serde_json::from_str(&text).ok());
-    let ipc = open_streams(&guest, inheritance.unwrap_or_default()).await?;
-    if cwd != installation.project {
-        anchor_script(&guest, &mut args, &cwd);
-    }
+    let ipc = open_streams(&guest, env.remove(PARENT_ADDRESS).and_then(|text| text.parse().ok())).await;
+    // Node starts its debugger at this signal, and does not die of it.
+    let _ = children::trap(&guest, "USR1".into(), false);
+    let env_files = command_line::anchor(&guest.overlay, &mut args, &cwd);
     let hello = json!({
         "pid": world.id().pid,
         "cwd": cwd.to_string_lossy(),
@@ -77,40 +87,32 @@ pub(crate) async fn run(
         "shadowed": guest.overlay.shadowed(),
         "servesRequests": serves_requests,
         "ipc": ipc,
+        "streams": STANDARD.map(|stream| kind_of(&backstage.channel_of(stream))),
+        "envFiles": env_files,
     });
     let process = RealProcess::start(installation, &args, &env, hello)?;
     let overlay_version = guest.overlay.version();
     Session { guest, process, events, began: world.now(), overlay_version }.serve().await
 }
 
-/// Node looks for its script before the shim can tell it the working directory.
-fn anchor_script(guest: &Guest, args: &mut [String], cwd: &std::path::Path) {
-    let exists = |file: PathBuf| match guest.overlay.is_simulated(&file) {
-        true => guest.backstage.metadata(&file, true).is_ok(),
-        false => file.exists(),
-    };
-    let is_inline = |arg: &String| ["-e", "--eval", "-p", "--print"].contains(&arg.as_str());
-    let is_script = |arg: &&mut String| {
-        !arg.starts_with('-') && (exists(cwd.join(&**arg)) || exists(cwd.join(format!("{arg}.js"))))
-    };
-    if let Some(script) = args.iter_mut().take_while(|arg| !is_inline(arg)).find(is_script) {
-        *script = cwd.join(&*script).display().to_string();
-    }
-}
-
 /// Opens the standard streams as handles 0 to 2. Gives the handle of the channel to the parent, if there is one.
-async fn open_streams(guest: &Guest, Inheritance { files, ipc }: Inheritance) -> io::Result<Option<u32>> {
+async fn open_streams(guest: &Guest, parent: Option<SocketAddr>) -> Option<u32> {
     let world = &guest.world;
     guest.keep(Stream::new(Some(world.stdin()), None));
-    for (fd, writer) in [(1, world.stdout()), (2, world.stderr())] {
-        guest.keep(match files.get(&fd) {
-            Some(path) => Stream::to_file(world.fs().open(path, OpenOptions::Append(0o666)).await?),
-            None => Stream::new(None, Some(writer)),
-        });
+    for writer in [world.stdout(), world.stderr()] {
+        guest.keep(Stream::new(None, Some(writer)));
     }
-    let Some(parent) = ipc else { return Ok(None) };
     // A parent that has gone leaves a channel that is at its end.
-    Ok(Some(guest.keep(world.connect(parent).await.map_or_else(|_| Stream::new(None, None), Stream::over))))
+    Some(guest.keep(world.connect(parent?).await.map_or_else(|_| Stream::new(None, None), Stream::over)))
+}
+
+/// What Node is to take a standard stream for. The test itself reads all output at once, as a file would.
+fn kind_of(channel: &Channel) -> &'static str {
+    match channel.terminal() {
+        Some(_) => "terminal",
+        None if channel.is_pipe_between_programs() => "pipe",
+        None => "file",
+    }
 }
 
 impl Session {

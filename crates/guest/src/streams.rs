@@ -1,9 +1,9 @@
 //! A guest's pipes and connections.
 
 use crate::call::{Answer, Handle, Outcome, StreamCall};
+use crate::redirection::STANDARD;
 use crate::state::{Guest, Latch};
 use rustix::io::Errno;
-use sessim_world::fs::File;
 use sessim_world::net::TcpStream;
 use sessim_world::{Reader, Writer};
 use std::future::poll_fn;
@@ -20,8 +20,6 @@ const OFFER_POLLS: usize = 3;
 pub(crate) struct Stream {
     reader: Mutex<Option<Reader>>,
     writer: Mutex<Option<Writer>>,
-    /// Where a standard stream leads instead, if the parent sent it to a file.
-    file: Option<File>,
     is_joined: Latch,
     /// Whether a read has come to its end.
     pub is_drained: Latch,
@@ -37,10 +35,6 @@ impl Stream {
     pub fn over(connection: TcpStream) -> Self {
         let (reader, writer) = connection.into_inner();
         Self::new(Some(reader), Some(writer))
-    }
-
-    pub fn to_file(file: File) -> Self {
-        Self { file: Some(file), ..Self::new(None, None) }
     }
 
     /// Gives a default stream, whose reads and writes have waited, its connection or else its end.
@@ -66,10 +60,7 @@ impl Stream {
 
     pub async fn write(&self, bytes: &[u8]) -> Outcome {
         self.is_joined.wait().await;
-        match &self.file {
-            Some(file) => file.write_all(bytes).await?,
-            None => self.writer.lock().await.as_mut().ok_or(Errno::PIPE)?.write_all(bytes).await?,
-        }
+        self.writer.lock().await.as_mut().ok_or(Errno::PIPE)?.write_all(bytes).await?;
         Ok(Answer::default())
     }
 
@@ -85,10 +76,29 @@ pub(crate) async fn perform(guest: &Rc<Guest>, call: StreamCall, bytes: Vec<u8>)
         StreamCall::Read { stream, size } => {
             guest.while_open(stream, async { guest.get::<Stream>(stream)?.read(size).await }).await
         }
+        StreamCall::Shutdown { stream: stream @ (1 | 2) } => {
+            let outcome = guest.get::<Stream>(stream)?.shut_down().await;
+            guest.world.close_stream(STANDARD[stream as usize]);
+            outcome
+        }
         StreamCall::Shutdown { stream } => {
             guest.while_open(stream, async { guest.get::<Stream>(stream)?.shut_down().await }).await
         }
         StreamCall::Write { stream } => write(guest.clone(), stream, bytes).await,
+        // What fits is written before the guest goes on, even under a hold, since it may exit next.
+        StreamCall::Offer { stream: stream @ (1 | 2), otherwise } => {
+            let mut writing = Box::pin(write(guest.clone(), stream, bytes));
+            let is_full = || guest.backstage.channel_of(STANDARD[stream as usize]).is_full();
+            let written = poll_fn(|cx| match writing.as_mut().poll(cx) {
+                Poll::Pending if is_full() => Poll::Ready(None),
+                polled => polled.map(Some),
+            });
+            let outcome = written.await;
+            outcome.unwrap_or_else(|| {
+                guest.complete_later(otherwise, writing);
+                Ok(Answer::of(true))
+            })
+        }
         StreamCall::Offer { stream, otherwise } => {
             let mut writing = Box::pin(write(guest.clone(), stream, bytes));
             for _ in 0..OFFER_POLLS {

@@ -21,7 +21,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 
 /// One process's view of its world.
-pub(crate) trait Backend: Files {
+pub(crate) trait Backend: Files + std::any::Any {
     fn label(&self) -> &Arc<Label>;
     fn args(&self) -> &[String];
     fn env(&self) -> &BTreeMap<String, String>;

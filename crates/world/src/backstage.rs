@@ -13,7 +13,7 @@ use std::rc::Rc;
 /// Paths are absolute, and what is written is durable at once.
 #[derive(Clone)]
 pub struct Backstage {
-    own: Rc<dyn Backend>,
+    pub(crate) own: Rc<dyn Backend>,
     driver: Rc<dyn Backend>,
 }
 

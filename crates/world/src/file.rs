@@ -28,6 +28,12 @@ pub struct Metadata {
     pub inode: u64,
     /// When it last changed, in milliseconds since 1970.
     pub modified: u64,
+    /// When its contents, names, mode or times last changed, by the same clock.
+    pub changed: u64,
+    /// When it was made, or `changed` on a filesystem that does not say.
+    pub created: u64,
+    /// How many names a file has.
+    pub links: u64,
 }
 
 /// How to open a file. A mode applies only to a file that is created, less the usual umask of 022.

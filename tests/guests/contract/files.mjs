@@ -2,6 +2,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import fsp from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { createGunzip, createGzip } from "node:zlib";
 
@@ -93,4 +94,54 @@ export async function modulesThatItWrote(see) {
   fs.writeFileSync("made.mjs", "export default 7");
   see((await import(`${process.cwd()}/made.mjs`)).default);
   see((await fsp.readFile(new URL(import.meta.url), "utf8")).slice(0, 6));
+}
+
+export async function metadata(see) {
+  fs.writeFileSync("a", "");
+  fs.linkSync("a", "b");
+  const first = fs.statSync("a");
+  await sleep(20);
+  fs.utimesSync("a", 5, 7);
+  const second = fs.statSync("a");
+  see(first.nlink, second.birthtimeMs === first.birthtimeMs, second.ctimeMs > first.ctimeMs);
+  for (const mask of [0o077, 0]) {
+    const usual = process.umask(mask);
+    fs.writeFileSync(`file-${mask}`, "");
+    fs.mkdirSync(`folder-${mask}`);
+    see(fs.statSync(`file-${mask}`).mode, fs.statSync(`folder-${mask}`).mode, process.umask(usual));
+  }
+  fs.copyFileSync("file-0", "a");
+  see(fs.statSync("a").mode);
+}
+
+export async function pathsAsTheKernelReadsThem(see) {
+  fs.mkdirSync("d/e", { recursive: true });
+  fs.writeFileSync("d/f", "SESSIM_LOADED=1");
+  fs.symlinkSync("d/e", "link");
+  see(["link/../f", "d/f/", "absent/../d", "d/"].map(fs.existsSync), fs.lstatSync("link/").isDirectory());
+  process.loadEnvFile("d/f");
+  see(process.env.SESSIM_LOADED);
+}
+
+export async function watching(see) {
+  fs.writeFileSync("old", "");
+  const seen = { ".": new Set(), old: new Set() };
+  const watchers = Object.keys(seen).map((path) => fs.watch(path, (...event) => seen[path].add(`${event}`)));
+  fs.appendFileSync("old", "more");
+  fs.writeFileSync("draft", "new");
+  fs.renameSync("draft", "old");
+  fs.writeFileSync("last", "");
+  while (!seen["."].has("rename,last") || !seen.old.has("rename,old")) await sleep(5);
+  for (const watcher of watchers) watcher.close();
+  seen["."].delete("change,last");
+  see([...seen["."]].sort(), [...seen.old]);
+  see(await promisify(() => fs.watch("absent"))().catch((error) => error.code));
+
+  const sizes = [];
+  fs.watchFile("polled", { interval: 5 }, (now, before) => sizes.push([now.size, before.size]));
+  while (sizes.length < 1) await sleep(5);
+  fs.renameSync("old", "polled");
+  while (sizes.length < 2) await sleep(5);
+  fs.unwatchFile("polled");
+  see(sizes);
 }

@@ -89,3 +89,41 @@ export async function endings(see) {
   for (const program of programs) see((await run("-e", program)).stdout);
   see((await run("--input-type=module", "-e", "await new Promise(() => {})")).code);
 }
+
+export async function outputThatNobodyReads(see) {
+  const child = node("console.error(process.stdout.write('x'.repeat(4 << 20))); process.exit()");
+  see(await text(child.stderr), (await text(child.stdout)).length < 4 << 20);
+}
+
+export async function filesAsStreams(see) {
+  const log = fs.openSync("log", "w");
+  fs.writeSync(log, "first\n");
+  fs.writeFileSync("input", "second");
+  const code = "child_process.spawnSync('cat', { stdio: [0, 2, 2] }); console.log()";
+  await once(node(code, { stdio: [fs.openSync("input"), log, log] }), "exit");
+  fs.writeSync(log, "third");
+  see(fs.readFileSync("log", "utf8"));
+}
+
+export async function moreSignals(see) {
+  const child = node(`process.on("SIGUSR2", (name) => console.log(name)); ${READY}`);
+  await once(child.stdout, "data");
+  child.kill("SIGWINCH");
+  child.kill("SIGUSR2");
+  see(`${await once(child.stdout, "data")}`, child.kill(), await once(child, "exit"));
+
+  // Until Node hears of the exit, the child is a zombie.
+  const brief = spawn("true", { detached: true });
+  spawnSync("sleep", ["0.1"]);
+  see(process.kill(brief.pid), process.kill(-brief.pid), await once(brief, "exit"));
+}
+
+export async function limitsAndOptions(see) {
+  const { error, signal } = spawnSync("sh", ["-c", "echo too much; exec sleep 60"], { maxBuffer: 3 });
+  see(error.code, signal);
+  fs.mkdirSync("w");
+  fs.writeFileSync("w/vars", "A=1");
+  fs.writeFileSync("w/first.cjs", "process.env.B = 2");
+  fs.writeFileSync("w/main.cjs", "console.log(process.env.A, process.env.B)");
+  see(`${spawnSync("node", ["--env-file=vars", "-r", "./first.cjs", "main.cjs"], { cwd: "w" }).stdout}`);
+}

@@ -4,9 +4,10 @@ import { createInterface } from "node:readline";
 import * as files from "./files.mjs";
 import * as network from "./network.mjs";
 import * as processes from "./processes.mjs";
+import * as shell from "./shell.mjs";
 import * as time from "./time.mjs";
 
-const cases = { ...files, ...network, ...processes, ...time };
+const cases = { ...files, ...network, ...processes, ...shell, ...time };
 const start = process.cwd();
 
 createInterface({ input: process.stdin }).on("line", async (line) => {

@@ -55,6 +55,8 @@ export async function workOnThePool(see) {
   ];
   // These enter the trace, so a second run of the seed must draw the same.
   await fsp.writeFile("drawn", `${drawn} ${crypto.getRandomValues(new Uint8Array(4))} ${performance.now()}`);
+  const stamp = crypto.randomUUIDv7?.().replace("-", "").slice(0, 12);
+  see(stamp && Math.abs(Number.parseInt(stamp, 16) - Date.now()) < 60_000);
   see(drawn.map((value) => typeof value));
 }
 

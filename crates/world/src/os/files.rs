@@ -17,8 +17,19 @@ fn describe(found: fs::Metadata) -> Metadata {
         kind if kind.is_symlink() => FileKind::Symlink,
         _ => FileKind::Other,
     };
-    let modified = found.mtime().max(0) as u64 * 1000 + found.mtime_nsec() as u64 / 1_000_000;
-    Metadata { kind, size: found.len(), mode: found.mode() & 0o7777, inode: found.ino(), modified }
+    let in_ms = |seconds: i64, nanos: i64| seconds.max(0) as u64 * 1000 + nanos as u64 / 1_000_000;
+    let changed = in_ms(found.ctime(), found.ctime_nsec());
+    let age = found.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    Metadata {
+        kind,
+        size: found.len(),
+        mode: found.mode() & 0o7777,
+        inode: found.ino(),
+        modified: in_ms(found.mtime(), found.mtime_nsec()),
+        changed,
+        created: age.map_or(changed, |age| age.as_millis() as u64),
+        links: found.nlink(),
+    }
 }
 
 impl Os {

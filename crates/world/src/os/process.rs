@@ -32,6 +32,11 @@ pub(super) fn os_signal(signal: Signal) -> OsSignal {
         Signal::Term => OsSignal::TERM,
         Signal::Stop => OsSignal::STOP,
         Signal::Cont => OsSignal::CONT,
+        Signal::Quit => OsSignal::QUIT,
+        Signal::Abrt => OsSignal::ABORT,
+        Signal::Usr1 => OsSignal::USR1,
+        Signal::Usr2 => OsSignal::USR2,
+        Signal::Winch => OsSignal::WINCH,
     }
 }
 
@@ -137,7 +142,7 @@ impl Handle {
         let (me, number) = (&self.0.holder.label, os_signal(signal));
         let ends = |row: &Row| match signal {
             Signal::Kill => true,
-            Signal::Stop | Signal::Cont => false,
+            Signal::Stop | Signal::Cont | Signal::Winch => false,
             _ => !row.handles(number.as_raw()) && !row.is_stopped(),
         };
         // The supervisor puts the full label in, for a process that it knows.

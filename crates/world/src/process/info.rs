@@ -30,7 +30,7 @@ pub struct ProcessInfo {
     pub args: Vec<String>,
 }
 
-/// The signals a program can send. `Kill` and `Stop` cannot be trapped.
+/// The signals a program can send. `Kill` and `Stop` cannot be trapped, and `Winch` ends nobody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
@@ -42,6 +42,11 @@ pub enum Signal {
     Term,
     Stop,
     Cont,
+    Quit,
+    Abrt,
+    Usr1,
+    Usr2,
+    Winch,
 }
 
 impl Signal {
@@ -54,6 +59,11 @@ impl Signal {
             Self::Term => "TERM",
             Self::Stop => "STOP",
             Self::Cont => "CONT",
+            Self::Quit => "QUIT",
+            Self::Abrt => "ABRT",
+            Self::Usr1 => "USR1",
+            Self::Usr2 => "USR2",
+            Self::Winch => "WINCH",
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The simulator as one process sees it.
 
 use super::config::{EPOCH_MS, ROOT};
+use super::descriptors::Descriptor;
 use super::kernel::Tie;
 use super::net;
 use super::pipe::Null;
-use super::process::{Descriptor, Handle, Proc, Resource};
+use super::process::{Handle, Proc, Resource};
 use super::pty::{Attached, Keys};
 use crate::backend::{
     Backend, Connection, Endpoint, RawListener, RawProcess, RawPty, RawReader, RawWriter, Spawned,
@@ -138,7 +139,8 @@ impl Backend for SimBackend {
     fn stdin(&self) -> (Box<dyn RawReader>, Endpoint) {
         match &self.0.stdio.borrow()[Stream::Stdin as usize] {
             Descriptor::Null => (Box::new(Null), Endpoint::Other),
-            Descriptor::Pipe(end, pipe) => (Box::new(end.clone()), Endpoint::Pipe(pipe.clone())),
+            Descriptor::Pipe(pipe) => (Box::new(pipe.end.clone()), pipe.endpoint.clone()),
+            Descriptor::File(file) => (Box::new(file.clone()), Endpoint::Other),
             Descriptor::Terminal(terminal) => {
                 (Box::new(Keys::new(&self.0, terminal)), Endpoint::Terminal(terminal.id.clone()))
             }
@@ -148,7 +150,8 @@ impl Backend for SimBackend {
     fn output(&self, stream: Stream) -> (Box<dyn RawWriter>, Endpoint) {
         match &self.0.stdio.borrow()[stream as usize] {
             Descriptor::Null => (Box::new(Null), Endpoint::Other),
-            Descriptor::Pipe(end, pipe) => (Box::new(end.clone()), Endpoint::Pipe(pipe.clone())),
+            Descriptor::Pipe(pipe) => (Box::new(pipe.end.clone()), pipe.endpoint.clone()),
+            Descriptor::File(file) => (Box::new(file.clone()), Endpoint::Other),
             Descriptor::Terminal(terminal) => {
                 let screen = Attached { process: self.0.clone(), terminal: terminal.clone() };
                 (Box::new(screen), Endpoint::Terminal(terminal.id.clone()))
@@ -158,8 +161,8 @@ impl Backend for SimBackend {
 
     fn close_stream(&self, stream: Stream) {
         let closed = std::mem::replace(&mut self.0.stdio.borrow_mut()[stream as usize], Descriptor::Null);
-        if let Descriptor::Pipe(end, _) = closed {
-            end.close();
+        if let Descriptor::Pipe(pipe) = closed {
+            pipe.end.close();
         }
     }
 

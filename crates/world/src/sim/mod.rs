@@ -9,6 +9,7 @@
 mod backend;
 mod clock;
 mod config;
+mod descriptors;
 mod front;
 mod fs;
 mod kernel;
@@ -26,7 +27,11 @@ mod strangers;
 
 pub use config::{Config, FIXED_SEED};
 #[doc(hidden)]
+pub use descriptors::Channel;
+#[doc(hidden)]
 pub use front::Front;
+#[doc(hidden)]
+pub use fs::{Change, Watch};
 pub use mount::mount;
 pub use pulse::Pulse;
 pub use scheduler::Abort;

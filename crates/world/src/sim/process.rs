@@ -2,16 +2,19 @@
 
 use super::backend::SimBackend;
 use super::config::ROOT;
+use super::descriptors::{Descriptor, PipeEnd};
 use super::fs;
 use super::kernel::{Kernel, Tie};
 use super::pipe::{End, PIPE_CAPACITY};
 use super::pty::Terminal;
-use crate::backend::{Files, RawProcess, RawReader, RawWriter, Spawned};
+use crate::backend::{Endpoint, Files, RawProcess, RawReader, RawWriter, Spawned};
+use crate::backstage::Backstage;
 use crate::fs::FileKind;
 use crate::process::{Command, ExitStatus, Grouping, ProcessId, ProcessInfo, Signal, Stdio};
 use crate::trace::{DRIVER, Event, EventKind, Label, Pipe, Stream};
 use crate::{Cue, LocalFuture, Main, World, launcher, task};
 use rustix::io::Errno;
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
@@ -30,13 +33,6 @@ const STRINGS_SIZE_MAX: usize = 2 << 20;
 /// Something the kernel closes when its process ends, even if the program has leaked it.
 pub(super) trait Resource {
     fn close(&self);
-}
-
-#[derive(Clone)]
-pub(super) enum Descriptor {
-    Null,
-    Pipe(Rc<End>, Arc<Pipe>),
-    Terminal(Rc<Terminal>),
 }
 
 pub(super) struct Proc {
@@ -67,8 +63,10 @@ pub(super) struct Life {
     pub traps: RefCell<BTreeMap<Signal, Vec<mpsc::UnboundedSender<()>>>>,
     pub cues: RefCell<VecDeque<Cue>>,
     pub cued: Notify,
+    /// A process that is killed when this one ends.
+    pub companion: Cell<Option<ProcessId>>,
     resources: RefCell<Vec<Weak<dyn Resource>>>,
-    /// Signals that wait for `Cont`, each once and in order of number; `None` unless stopped.
+    /// Signals that wait for `Cont`, each once; `None` unless stopped.
     stopped: RefCell<Option<BTreeSet<Signal>>>,
     status: RefCell<Option<ExitStatus>>,
     ended: Notify,
@@ -104,6 +102,11 @@ impl Proc {
         });
         kernel.enrol(&driver);
         driver
+    }
+
+    /// Only a simulated process is given a backstage.
+    pub fn of(backstage: &Backstage) -> &Rc<Self> {
+        &(&*backstage.own as &dyn Any).downcast_ref::<SimBackend>().expect("it is simulated").0
     }
 
     pub fn world(self: &Rc<Self>) -> World {
@@ -254,10 +257,12 @@ impl Proc {
                 let (reading, writing) = End::pair(&self.kernel, PIPE_CAPACITY);
                 let (theirs, ours) =
                     if stream == Stream::Stdin { (reading, writing) } else { (writing, reading) };
-                (Descriptor::Pipe(child.own(theirs), Pipe::of(&child.label, stream)), Some(self.own(ours)))
+                let endpoint = Endpoint::Pipe(Pipe::of(&child.label, stream));
+                let pipe = PipeEnd { end: child.own(theirs), endpoint, leads_to_driver: self.is_driver() };
+                (Descriptor::Pipe(pipe), Some(self.own(ours)))
             }
-            (Stdio::Inherit, Descriptor::Pipe(end, pipe)) => {
-                (Descriptor::Pipe(child.own(end.duplicate()), pipe.clone()), None)
+            (Stdio::Inherit, Descriptor::Pipe(pipe)) => {
+                (Descriptor::Pipe(PipeEnd { end: child.own(pipe.end.duplicate()), ..pipe.clone() }), None)
             }
             (Stdio::Inherit, other) => (other.clone(), None),
             (Stdio::Null, _) => (Descriptor::Null, None),
@@ -290,6 +295,7 @@ impl Proc {
             _ if self.traps.borrow().contains_key(&signal) => {
                 self.traps.borrow_mut().entry(signal).or_default().retain(|trap| trap.send(()).is_ok());
             }
+            Signal::Winch => {}
             _ => self.end(ExitStatus { code: None, signal: Some(signal.name().to_owned()) }),
         }
     }
@@ -309,6 +315,13 @@ impl Proc {
         kernel.reparent(self.label.id.pid, INIT_PID);
         self.cut_off();
         kernel.process_left_terminals(self);
+        if let Some(companion) = self.companion.take().and_then(|id| kernel.find(id)) {
+            self.report(
+                None,
+                EventKind::Signal { to: companion.label.clone(), signal: Signal::Kill, group: false },
+            );
+            companion.receive(Signal::Kill);
+        }
         // Nobody is left to wake a stopped job whose group has just been orphaned, so the kernel does.
         for members in groups.into_iter().map(|group| kernel.tied(Tie::Group, group)) {
             if !members.iter().any(|member| member.is_anchored()) && members.iter().any(|it| !it.is_running())
@@ -343,6 +356,13 @@ impl Proc {
         if self.is_alive() {
             self.ended.notified().await;
         }
+    }
+}
+
+impl Backstage {
+    /// Has another process killed when this one ends, so that the two can pass for one.
+    pub fn take_along(&self, other: ProcessId) {
+        Proc::of(self).companion.set(Some(other));
     }
 }
 

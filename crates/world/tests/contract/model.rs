@@ -68,8 +68,8 @@ fn show<T: std::fmt::Debug>(result: io::Result<T>) -> String {
     }
 }
 
-fn essentials(found: Metadata) -> (FileKind, u32, Option<u64>) {
-    (found.kind, found.mode, (found.kind == FileKind::File).then_some(found.size))
+fn essentials(found: Metadata) -> (FileKind, u32, Option<(u64, u64)>) {
+    (found.kind, found.mode, (found.kind == FileKind::File).then_some((found.size, found.links)))
 }
 
 /// A line for each act's result, then lines for what each path has come to.

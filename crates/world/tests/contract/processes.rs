@@ -104,6 +104,12 @@ async fn a_trapped_signal_does_not_end_it(rig: Rig) {
     assert!(rig.is_alive(id).await);
     child.process.signal(Signal::Int).await.unwrap();
     assert_eq!(child.process.exited().await.to_string(), "signal INT");
+
+    let (child, _) = rig.probe().await;
+    for signal in [Signal::Winch, Signal::Usr2] {
+        child.process.signal(signal).await.unwrap();
+    }
+    assert_eq!(child.process.exited().await.to_string(), "signal USR2");
 }
 
 async fn a_stopped_process_waits(rig: Rig) {

@@ -153,7 +153,7 @@ impl Coordinator {
             EventKind::Signal { to, signal, .. } => {
                 *to = known(to);
                 if let Some(member) = self.members.borrow_mut().get_mut(&to.id)
-                    && !matches!(signal, Signal::Stop | Signal::Cont)
+                    && !matches!(signal, Signal::Stop | Signal::Cont | Signal::Winch)
                 {
                     member.last_signal = Some(*signal);
                 }

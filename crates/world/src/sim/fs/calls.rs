@@ -189,12 +189,16 @@ impl Files for SimBackend {
     }
 
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
-        self.disk().inode(path)?.mode.set(mode & 0o7777);
+        let inode = self.disk().inode(path)?;
+        inode.mode.set(mode & 0o7777);
+        self.disk().note_edit(&inode, self.0.unix_ms());
         Ok(())
     }
 
     fn set_modified(&self, path: &Path, unix_ms: u64) -> io::Result<()> {
-        self.disk().inode(path)?.modified.set(unix_ms);
+        let inode = self.disk().inode(path)?;
+        inode.modified.set(unix_ms);
+        self.disk().note_edit(&inode, self.0.unix_ms());
         Ok(())
     }
 }
@@ -226,6 +230,7 @@ impl OpenFile {
             *synced = Synced::Prefix(bytes.len());
         }
         self.inode.modified.set(self.process.unix_ms());
+        self.process.kernel.disk.note_edit(&self.inode, self.process.unix_ms());
         Ok(())
     }
 }

@@ -4,11 +4,13 @@
 
 mod calls;
 mod power;
+mod watch;
 
 pub(super) use calls::inode_of;
+pub use watch::{Change, Watch};
 
 use crate::fs::{FileKind, Metadata};
-use power::{Change, Synced};
+use power::Synced;
 use rustix::io::Errno;
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
@@ -31,8 +33,12 @@ pub(super) struct Inode {
     number: Cell<u64>,
     /// How many names and open files lead to it.
     uses: Cell<usize>,
+    /// How many of those are names.
+    links: Cell<u64>,
     mode: Cell<u32>,
     modified: Cell<u64>,
+    changed: Cell<u64>,
+    created: u64,
     /// It holds the lock for as long as it is open and its process lives.
     locker: RefCell<Weak<calls::OpenFile>>,
     contents: Contents,
@@ -44,8 +50,11 @@ impl Inode {
         Rc::new(Self {
             number: number.into(),
             uses: 0.into(),
+            links: 0.into(),
             mode,
             modified,
+            changed: now.into(),
+            created: now,
             locker: RefCell::default(),
             contents,
         })
@@ -74,6 +83,9 @@ impl Inode {
             mode: self.mode.get(),
             inode: self.number.get(),
             modified: self.modified.get(),
+            changed: self.changed.get(),
+            created: self.created,
+            links: self.links.get(),
         }
     }
 
@@ -117,7 +129,8 @@ pub(super) struct Disk {
     /// Whether all folders share one journal, or each reaches the disk by itself.
     has_one_journal: bool,
     /// Changes of names that are not durable yet, oldest first. Each inner list is atomic.
-    journal: RefCell<Vec<Vec<Change>>>,
+    journal: RefCell<Vec<Vec<power::Change>>>,
+    watches: RefCell<Vec<Weak<Watch>>>,
 }
 
 impl Disk {
@@ -130,6 +143,7 @@ impl Disk {
             unused: RefCell::default(),
             has_one_journal,
             journal: RefCell::default(),
+            watches: RefCell::default(),
         }
     }
 
@@ -144,6 +158,12 @@ impl Disk {
         // renumbered.
         let free = std::iter::from_fn(|| unused.pop()).find(|old| old.uses.get() == 0);
         Inode::new(free.map_or(fresh, |old| old.number.replace(fresh)), contents, mode, now)
+    }
+
+    /// For a change to an inode's contents, mode or time.
+    fn note_edit(&self, inode: &Rc<Inode>, now: u64) {
+        inode.changed.set(now);
+        self.tell_of_edit(inode);
     }
 
     fn stop_using(&self, inode: &Rc<Inode>) {

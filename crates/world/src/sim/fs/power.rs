@@ -46,12 +46,18 @@ impl Disk {
         inode: Option<Rc<Inode>>,
     ) -> io::Result<Option<Rc<Inode>>> {
         let mut entries = folder.entries()?;
-        inode.iter().for_each(|inode| inode.uses.update(|uses| uses + 1));
+        if let Some(inode) = &inode {
+            inode.uses.update(|uses| uses + 1);
+            inode.links.update(|links| links + 1);
+        }
         let previous = match inode {
             Some(inode) => entries.insert(name.clone(), inode),
             None => entries.remove(name),
         };
-        Ok(previous.inspect(|previous| self.stop_using(previous)))
+        Ok(previous.inspect(|previous| {
+            previous.links.update(|links| links - 1);
+            self.stop_using(previous);
+        }))
     }
 
     /// Points names at inodes, or at nothing, in one atomic change.
@@ -66,6 +72,12 @@ impl Disk {
             let (folder, name) = (place.folder()?.clone(), place.name.clone());
             let previous = self.set_entry(&folder, &name, inode.cloned())?;
             folder.modified.set(now);
+            [Some(&folder), *inode, previous.as_ref()]
+                .into_iter()
+                .flatten()
+                .for_each(|it| it.changed.set(now));
+            let has_moved = |lost| names.iter().any(|(_, new)| new.is_some_and(|new| Rc::ptr_eq(new, lost)));
+            self.tell_of_name(&folder, &name, previous.as_ref().map(|lost| (lost, has_moved(lost))));
             changes.push(Change { folder, name, previous });
         }
         let mut journal = self.journal.borrow_mut();
