@@ -4,7 +4,7 @@
 //! the agent did not touch is left as the user has it by then.
 
 use super::link::{Entry, Link};
-use super::merge::{Edit, Sent, fingerprint, look, read};
+use super::merge::{Edit, Sent, fingerprint, look, read, suffixes, with_suffix};
 use crate::files::{naming, unless_absent};
 use crate::{Error, Result, fail};
 use serde::{Deserialize, Serialize};
@@ -95,24 +95,23 @@ impl Folder {
             }
             let is_taken = |suffix: &str| files.contains_key(&format!("{name}.{suffix}"));
             let applied = async {
-                let path = match self.destination(&link.world, name).await {
+                let path = match self.destination(&link.world, name, entry.is_some()).await {
                     // Behind a link, the file that we sent is not there any more.
                     Err(error) if error.kind() == io::ErrorKind::InvalidFilename && entry.is_none() => {
-                        return Ok(());
+                        return Ok(self.local.join(name));
                     }
                     path => path?,
                 };
-                Edit { world: &link.world, path: &path, sent, entry }.apply(is_taken).await
+                Edit { world: &link.world, path: &path, sent, entry }.apply(is_taken).await.map(|()| path)
             };
             let applied = applied.await;
-            if applied.is_ok() {
+            if let Ok(path) = &applied {
                 let levels = Path::new(name).components().count() + 1;
-                changed_folders
-                    .extend(self.local.join(name).ancestors().skip(1).take(levels).map(Path::to_owned));
+                changed_folders.extend(path.ancestors().skip(1).take(levels).map(Path::to_owned));
             }
             // One file that cannot be written must not cost the others.
             outcome =
-                outcome.and(applied.map_err(|error| {
+                outcome.and(applied.map(drop).map_err(|error| {
                     Error::new("io", format!("{name:?} in {}: {error}", self.local.display()))
                 }));
         }
@@ -149,8 +148,9 @@ impl Folder {
         removed.chain(travelling.into_iter().map(|(name, entry)| (name, Some(entry)))).collect()
     }
 
-    /// The sandbox chooses the name, so it may neither climb out nor pass through a link.
-    async fn destination(&self, world: &World, name: &str) -> io::Result<PathBuf> {
+    /// The sandbox chooses the name, so it may neither climb out nor pass through a link. If the user has
+    /// a file where something that `is_written` needs a folder, that folder goes beside the file.
+    async fn destination(&self, world: &World, name: &str, is_written: bool) -> io::Result<PathBuf> {
         let refusal = || io::Error::new(io::ErrorKind::InvalidFilename, "the name leads out of the folder");
         if name.is_empty() || !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(refusal());
@@ -159,6 +159,16 @@ impl Folder {
             let found = look(world, &self.local.join(parent)).await?;
             if found.is_some_and(|found| found.kind == FileKind::Symlink) {
                 return Err(refusal());
+            }
+            if is_written && found.is_some_and(|found| found.kind != FileKind::Dir) {
+                let rest = Path::new(name).strip_prefix(parent).map_err(|_| refusal())?;
+                for beside in suffixes().map(|suffix| with_suffix(parent, &suffix)) {
+                    let found = look(world, &self.local.join(&beside)).await?;
+                    if found.is_none_or(|found| found.kind == FileKind::Dir) {
+                        return Box::pin(self.destination(world, &beside.join(rest).to_string_lossy(), true))
+                            .await;
+                    }
+                }
             }
         }
         Ok(self.local.join(name))

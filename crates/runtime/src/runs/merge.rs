@@ -88,7 +88,7 @@ impl Edit<'_> {
         self.world.mark("file-changed-on-both-sides");
         self.world.warn("a file changed on the host and in the sandbox", json!({ "path": self.path }));
         for suffix in suffixes().filter(|suffix| !is_taken(suffix)).take_while(|_| self.entry.is_some()) {
-            let beside = self.path.with_added_extension(suffix);
+            let beside = with_suffix(self.path, &suffix);
             match self.examine(&beside).await? {
                 None if self.create(&beside, mode).await? => break,
                 Some(found) if self.is_edit(Some(&found)) => break,
@@ -212,9 +212,8 @@ impl Edit<'_> {
                 continue;
             }
             // If the user has saved yet again, both of their versions stay.
-            for place in [self.path.to_owned()]
-                .into_iter()
-                .chain(suffixes().map(|it| self.path.with_added_extension(it)))
+            for place in
+                [self.path.to_owned()].into_iter().chain(suffixes().map(|it| with_suffix(self.path, &it)))
             {
                 if self.move_unless_taken(&aside, &place).await? {
                     break;
@@ -225,7 +224,15 @@ impl Edit<'_> {
     }
 }
 
+/// A name that would grow too long loses its end.
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    const NAME_SIZE_MAX: usize = 255;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let kept = &name[..name.floor_char_boundary(NAME_SIZE_MAX - 1 - suffix.len())];
+    path.with_file_name(format!("{kept}.{suffix}"))
+}
+
 /// `sandbox`, `sandbox-2` and so on.
-fn suffixes() -> impl Iterator<Item = String> {
+pub(super) fn suffixes() -> impl Iterator<Item = String> {
     ["sandbox".to_owned()].into_iter().chain((2..).map(|number| format!("sandbox-{number}")))
 }
