@@ -132,7 +132,7 @@ test("exploration adds faults for the subject's own assertions, and accuses no s
 
 test("node-pty's stand-in has a terminal's echo, line editing, raw mode, size and Ctrl-C", (t) => {
   const handlers = `async talk() {
-    const pty = (await import("node-pty")).spawn("helper", [], { cols: 90 });
+    const pty = (await import("node-pty")).spawn("node", [import.meta.dirname + "/helper.cjs"], { cols: 90 });
     const turns = [() => pty.write("pinx\\x7fg\\r"), () => pty.write("\\x03"), () => pty.resize(50, 20), () => pty.write("\\x03")];
     let screen = "";
     pty.onData((text) => (screen += text).endsWith(">") && turns.shift()());
@@ -148,7 +148,7 @@ test("node-pty's stand-in has a terminal's echo, line editing, raw mode, size an
       stdin.on("data", (keys) => { stdin.setRawMode(!stdin.isRaw); say(JSON.stringify(String(keys))) });
       say(stdin.isTTY + " " + stdout.columns);`,
   });
-  expectStatus(sessim(folder, "run", "s.yaml", "--program=helper=node helper.cjs"), 0);
+  expectStatus(sessim(folder, "run", "s.yaml"), 0);
 });
 
 test("a fake takes a file as its stdout, and a wrapper that execs it ends with it", (t) => {
@@ -161,15 +161,23 @@ test("a fake takes a file as its stdout, and a wrapper that execs it ends with i
     wrapper.kill("SIGKILL");
     return [fs.readFileSync("log", "utf8"), before, running()];
   }`;
-  const steps = [{ scripts: { codex: { otherwise: { say: "Hi" } } } }, { request: "ask", ok: ["Hi\n", true, false] }];
+  const steps = [
+    { scripts: { codex: { otherwise: { say: "Hi" } } } },
+    { request: "ask", ok: ["Hi\n", true, false] },
+  ];
   expectStatus(sessim(subject(t, handlers, steps), "run", "s.yaml"), 0);
 });
 
 test("the packages and files that a subject's command names are the project's, in both worlds", (t) => {
-  const folder = subject(t, "ask: () => [globalThis.loaded, process.env.A]", [{ request: "ask", ok: [1, "2"] }], {
-    "node_modules/loader/index.js": "globalThis.loaded = 1",
-    vars: "A=2",
-  });
+  const folder = subject(
+    t,
+    "ask: () => [globalThis.loaded, process.env.A]",
+    [{ request: "ask", ok: [1, "2"] }],
+    {
+      "node_modules/loader/index.js": "globalThis.loaded = 1",
+      vars: "A=2",
+    },
+  );
   for (const world of ["sim", "os"]) {
     const command = "--subject=node --import loader --env-file=vars subject.mjs";
     expectStatus(sessim(folder, "run", "s.yaml", command, `--world=${world}`), 0);

@@ -94,7 +94,11 @@ class Process extends Handle {
 /** @param {Internal} options */
 function spawnSync(options) {
   const { timeout, killSignal = signals.SIGTERM, maxBuffer, stdio } = options;
-  const limits = { timeout: timeout || null, room: maxBuffer ? Math.floor(maxBuffer) : null, signal: signalName(killSignal) };
+  const limits = {
+    timeout: timeout || null,
+    room: maxBuffer ? Math.floor(maxBuffer) : null,
+    signal: signalName(killSignal),
+  };
   const { errno, value, bytes } = ask({ call: "run", launch: describe(options), ...limits }, stdio[0].input);
   if (errno) return { error: errno, status: null, signal: null, output: null, pid: 0 };
   const printed = [null, bytes.subarray(0, value.stdoutSize), bytes.subarray(value.stdoutSize)];

@@ -80,7 +80,11 @@ function isStartingCompiler() {
 function refuseSimulatedPackages() {
   const isSimulated = (/** @type {string} */ file) =>
     file.includes("/node_modules/") && routing.isSimulated(file) && require("node:fs").existsSync(file);
-  guard("modules", "readPackageJSON", ([file]) => isSimulated(`${file}`) && `loads ${file} from the simulated disk`);
+  guard(
+    "modules",
+    "readPackageJSON",
+    ([file]) => isSimulated(`${file}`) && `loads ${file} from the simulated disk`,
+  );
 }
 
 function install() {
@@ -102,8 +106,14 @@ function install() {
   });
   guard("sqlite", "DatabaseSync", ([path]) => path !== ":memory:" && "opens a database with node:sqlite");
   refuseSimulatedPackages();
-  for (const exchange of [binding("crypto").ECDH, binding("crypto").DiffieHellman, binding("crypto").DiffieHellmanGroup]) {
-    replace(exchange.prototype, { generateKeys: () => giveUp("generates a key, from randomness that no seed controls") });
+  for (const exchange of [
+    binding("crypto").ECDH,
+    binding("crypto").DiffieHellman,
+    binding("crypto").DiffieHellmanGroup,
+  ]) {
+    replace(exchange.prototype, {
+      generateKeys: () => giveUp("generates a key, from randomness that no seed controls"),
+    });
   }
   guard("wasi", "WASI", () => "uses node:wasi");
   guard("inspector", "open", () => "starts a debugger");

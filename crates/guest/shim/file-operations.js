@@ -262,7 +262,9 @@ const operations = {
     yield* removeTree(path, isRecursive);
   },
   *mkdir(path, mode, isRecursive) {
-    return (yield [{ call: "make-dir", path, mode: mode & ~process.umask(), isRecursive }]).value ?? undefined;
+    return (
+      (yield [{ call: "make-dir", path, mode: mode & ~process.umask(), isRecursive }]).value ?? undefined
+    );
   },
   *mkdtemp(given, template, encoding) {
     for (;;) {

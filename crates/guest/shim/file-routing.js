@@ -72,7 +72,8 @@ function needsSimulator(name, args, path) {
 function absolute(name, given) {
   const resolved = resolve(given);
   const whole = given.startsWith("/") ? given : `${process.cwd()}/${given}`;
-  const staysInRoot = [whole, resolved].every((path) => path.startsWith(`${root}/`)) && !whole.startsWith(`${root}/..`);
+  const staysInRoot =
+    [whole, resolved].every((path) => path.startsWith(`${root}/`)) && !whole.startsWith(`${root}/..`);
   return name !== "mkdir" && staysInRoot && /\/\.\.(\/|$)|\/$/.test(whole) ? whole : resolved;
 }
 
@@ -178,7 +179,9 @@ function route(name, real, operation) {
         isForSimulator ||= descriptors.has(given);
       } else if (typeof given === "string" || given instanceof Uint8Array) {
         if (given.length === 0 && CHANGES.includes(name)) return runSimulated(name, args, noSuchFile());
-        targets[at] = given.length ? absolute(name, Buffer.from(/** @type {Internal} */ (given)).toString()) : "";
+        targets[at] = given.length
+          ? absolute(name, Buffer.from(/** @type {Internal} */ (given)).toString())
+          : "";
         isForSimulator ||= needsSimulator(name, args, targets[at]);
       }
     }

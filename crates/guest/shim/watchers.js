@@ -28,7 +28,8 @@ class Watcher extends Handle {
       if (this.isClosed) return;
       next();
       const name = Buffer.from(change.entry ?? basename(`${path}`));
-      const shown = encoding === "buffer" ? name : name.toString(/** @type {BufferEncoding} */ (encoding ?? "utf8"));
+      const shown =
+        encoding === "buffer" ? name : name.toString(/** @type {BufferEncoding} */ (encoding ?? "utf8"));
       owner.onchange(0, change.isOfName ? "rename" : "change", shown);
     };
     next();
@@ -49,11 +50,15 @@ class Poller extends Handle {
   start(owner, path, interval) {
     const native = binding("fs");
     const options = Object.getOwnPropertySymbols(owner).map((key) => owner[key]);
-    const isBig = options.some((it) => Object.getOwnPropertySymbols(Object(it)).some((key) => key.description === "kUseBigint" && it[key]));
+    const isBig = options.some((it) =>
+      Object.getOwnPropertySymbols(Object(it)).some((key) => key.description === "kUseBigint" && it[key]),
+    );
     const Values = /** @type {Internal} */ (isBig ? BigInt64Array : Float64Array);
     let [previous, seen] = [new Values(STAT_FIELDS), ""];
     const poll = async () => {
-      const found = await native.stat(path, isBig, native.kUsePromises).catch((/** @type {Internal} */ error) => error.errno);
+      const found = await native
+        .stat(path, isBig, native.kUsePromises)
+        .catch((/** @type {Internal} */ error) => error.errno);
       if (this.isClosed) return;
       const [errno, values] = typeof found === "number" ? [found, new Values(STAT_FIELDS)] : [0, found];
       const state = `${errno} ${[...values].filter((_, at) => !ACCESS_TIME_FIELDS.includes(at))}`;

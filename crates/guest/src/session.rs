@@ -18,6 +18,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
+use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 
 /// What a process starts with. A shell changes it before it becomes a guest.
@@ -142,9 +143,16 @@ impl Session {
             let first = printed.lines().find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
             return Err(format!("lost its real process to {status}: {first}").into());
         };
+        // What it had left to write is lost with it.
+        for handle in [1, 2] {
+            self.guest.close(handle).await;
+        }
         // Of these, Node itself prints only what `--version` and `--help` ask for.
-        if let Ok(stream) = self.guest.get::<Stream>(if code == 0 { 1 } else { 2 }) {
-            let _ = stream.write(&printed).await;
+        let Guest { world, backstage, .. } = &*self.guest;
+        let (fd, mut output) = if code == 0 { (1, world.stdout()) } else { (2, world.stderr()) };
+        let channel = backstage.channel_of(STANDARD[fd]);
+        if !(channel.is_pipe_between_programs() && channel.is_full()) {
+            let _ = output.write_all(&printed).await;
         }
         Ok(code)
     }

@@ -58,7 +58,7 @@ impl Stream {
         Ok(Answer::bytes(bytes))
     }
 
-    pub async fn write(&self, bytes: &[u8]) -> Outcome {
+    async fn write(&self, bytes: &[u8]) -> Outcome {
         self.is_joined.wait().await;
         self.writer.lock().await.as_mut().ok_or(Errno::PIPE)?.write_all(bytes).await?;
         Ok(Answer::default())

@@ -34,8 +34,17 @@ impl Modes {
 
     /// For when a fake is about to inherit stdin. It expects a raw terminal, and cannot ask for one.
     pub fn leave_to_a_fake(guest: &Guest) {
+        Self::set_cooked(guest, false);
+    }
+
+    /// For a guest that the test has put on PATH, which its parent cannot tell from a fake.
+    pub fn take_back_from_a_fake(guest: &Guest) {
+        Self::set_cooked(guest, true);
+    }
+
+    fn set_cooked(guest: &Guest, is_cooked: bool) {
         if let Some(pty) = Self::pty_behind(guest, Stream::Stdin) {
-            Self { edits_lines: false, adds_returns: false, ..Self::of(&pty) }.store(&pty);
+            Self { edits_lines: is_cooked, adds_returns: is_cooked, ..Self::of(&pty) }.store(&pty);
         }
     }
 }

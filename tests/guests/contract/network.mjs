@@ -37,7 +37,9 @@ export async function unixSockets(see) {
 
 export async function httpAndFetch(see) {
   const respond = async (request, response) => {
-    response.write(`${request.socket.remoteFamily === server.address().family} ${request.method} ${await text(request)}`);
+    response.write(
+      `${request.socket.remoteFamily === server.address().family} ${request.method} ${await text(request)}`,
+    );
     if (request.url !== "/endless") setTimeout(() => response.end("."), 5);
   };
   const server = await listening(http.createServer(respond), 0);

@@ -78,6 +78,7 @@ impl<'a> Shell<'a> {
     /// Makes this process the program that the test names.
     pub async fn run_for_test(mut self, argv: &[String]) -> Result<i32, Escape> {
         self.is_for_test = true;
+        Modes::take_back_from_a_fake(&self.own);
         self.exec(argv, self.context.clone()).await
     }
 
