@@ -16,7 +16,7 @@ const {
   kLastWriteWasAsync,
   kLastWriteErr,
 } = binding("stream_wrap");
-const { UV_EOF, UV_EPIPE } = binding("uv");
+const { UV_ECANCELED, UV_EOF, UV_EPIPE } = binding("uv");
 const READ_SIZE = 64 * 1024;
 
 class Handle {
@@ -63,6 +63,8 @@ class Stream extends Handle {
   bytesRead = 0;
   bytesWritten = 0;
   writeQueueSize = 0;
+  /** How to end each write that is under way, by its id. @type {Map<number, (errno: number) => void>} */
+  #writes = new Map();
   #wantsBytes = false;
   #isAsking = false;
   #hasEnded = false;
@@ -150,12 +152,15 @@ class Stream extends Handle {
     if (handle) giveUp("sends a socket to another process");
     streamBaseState[kLastWriteWasAsync] = 0;
     if (this.id === undefined) return UV_EPIPE;
-    const otherwise = loop.expect(({ errno }) => {
+    const finish = (/** @type {number} */ errno) => {
+      this.#writes.delete(otherwise);
       this.writeQueueSize -= bytes.length;
       request.oncomplete?.(errno);
-    });
+    };
+    const otherwise = loop.expect(({ errno }) => finish(errno));
     const { errno, value: isPending } = ask({ call: "offer", stream: this.id, otherwise }, bytes);
     if (isPending) this.writeQueueSize += bytes.length;
+    if (isPending) this.#writes.set(otherwise, finish);
     else loop.forget(otherwise);
     this.bytesWritten += bytes.length;
     streamBaseState[kBytesWritten] = bytes.length;
@@ -206,6 +211,12 @@ class Stream extends Handle {
   close(callback) {
     // libuv never closes the standard streams.
     if (this.id !== undefined && this.id > 2 && !this.isClosed) ask({ call: "close", handle: this.id });
+    // It cancels the writes that are under way before it tells of the close.
+    for (const [id, finish] of this.#writes) {
+      loop.forget(id);
+      loop.later(() => finish(UV_ECANCELED));
+    }
+    this.#writes.clear();
     super.close(callback);
   }
 }
