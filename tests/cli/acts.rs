@@ -4,8 +4,9 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
+use crate::docs::blocks;
 use crate::reference_host::{Mode, arguments};
-use crate::support::{json, sessim, shell, text, write};
+use crate::support::{json, read, sessim, shell, text, write};
 
 /// Installs stand-ins, and gives what each of these command lines prints.
 fn replies(folder: &Path, script: &str, lines: &[&str]) -> Vec<String> {
@@ -43,6 +44,18 @@ fn a_launch_with_turns_of_its_own_plays_them_from_the_first() {
     );
 }
 
+#[test]
+fn the_manuals_script_plays_as_shown_on_every_fake() {
+    let [script, session] = ["yaml", "console"].map(|language| blocks("docs/scripts.md", language).remove(0));
+    let exchanges = session.split("$ bin/").skip(1).map(|exchange| exchange.trim().split_once('\n').unwrap());
+    let (lines, shown): (Vec<_>, Vec<_>) = exchanges.unzip();
+    assert_eq!(replies(tempdir().unwrap().path(), &script, &lines), shown);
+    for line in ["codex exec --skip-git-repo-check Go", "opencode run Go"] {
+        let said = replies(tempdir().unwrap().path(), &script, &[line]).remove(0);
+        assert!(said.ends_with(shown[0]), "{line}: {said}");
+    }
+}
+
 const LACK: &str = "sessim's fake does not implement ACP's `providers/list`";
 const INITIALIZE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1}}"#;
 const LIST: &str = r#"{"jsonrpc":"2.0","id":2,"method":"providers/list","params":{}}"#;
@@ -76,11 +89,11 @@ fn so_is_a_check_of_a_host_and_a_stand_in_tells_its_user() {
     let folder = tempdir().unwrap();
     let requests = format!("printf '%s\\n' '{INITIALIZE}' '{LIST}'");
     write(folder.path(), "script.yaml", "capabilities: { providers: {} }");
-    let output = shell(folder.path(), &format!("{requests} | HOME=. sessim fake acp --script script.yaml"))
-        .output()
-        .unwrap();
-    for stream in [output.stdout, output.stderr] {
-        assert!(String::from_utf8(stream).unwrap().contains(LACK));
+    sessim(folder.path(), "fake install bin --script script.yaml").assert().success();
+    let output = shell(folder.path(), &format!("{requests} | HOME=. bin/acp-agent")).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    for told in [stdout, stderr, read(folder.path(), "bin/unimplemented.txt")] {
+        assert!(told.contains(LACK), "{told}");
     }
 
     let check = "format: 1

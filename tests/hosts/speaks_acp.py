@@ -1,11 +1,15 @@
 """A turn in the Agent Client Protocol."""
 
 import os
+import subprocess
 from typing import ClassVar
 
 from flaws import flawed
 from json_rpc import JsonRpc
-from provider import Json
+from provider import Json, background
+
+# Elsewhere the agent runs its commands itself.
+OFFERS_TERMINALS = os.environ.get("HOST_CHECK") in ("HOST-230", "HOST-231")
 
 
 class Protocol(JsonRpc):
@@ -18,7 +22,40 @@ class Protocol(JsonRpc):
 
     def begin(self) -> None:
         super().begin()
-        self.request("initialize", {"protocolVersion": 1, "clientCapabilities": {"fs": {"readTextFile": True}}})
+        self.terminals: list[subprocess.Popen[str]] = []
+        offers = {"fs": {"readTextFile": True}, "terminal": OFFERS_TERMINALS}
+        self.request("initialize", {"protocolVersion": 1, "clientCapabilities": offers})
+
+    def answer(self, request: Json) -> None:
+        def serve() -> None:
+            result = self.use_terminal(request["method"], request["params"])
+            self.provider.send({**self.envelope, "id": request["id"], "result": result})
+
+        if not request["method"].startswith("terminal/"):
+            super().answer(request)
+        elif flawed("waits-for-a-command"):
+            serve()
+        else:
+            background(serve)
+
+    def use_terminal(self, method: str, params: Json) -> Json:
+        if method == "terminal/create":
+            words = [params["command"], *params["args"]]
+            command = ["sh", "-c", " ".join(words)] if flawed("joins-the-arguments") else words
+            self.terminals.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+            return {"terminalId": str(len(self.terminals) - 1)}
+        terminal = self.terminals[int(params["terminalId"])]
+        if method == "terminal/wait_for_exit":
+            return {"exitCode": terminal.wait()}
+        if method == "terminal/output":
+            return {"output": terminal.communicate()[0], "truncated": False}
+        terminal.kill()
+        return {}
+
+    def stop(self) -> None:
+        super().stop()
+        for terminal in self.terminals:
+            terminal.kill()
 
     def cancel(self) -> None:
         self.provider.send({**self.envelope, "method": "session/cancel", "params": {"sessionId": self.session}})

@@ -1,9 +1,7 @@
 //! Tells the requests that a provider makes for itself from the turns of a conversation.
 
-use serde_json::Value;
-
 use super::api::ApiRequest;
-use super::fit::fit;
+use super::fit::sample;
 use super::providers::{is_chore, is_providers, summary_for};
 use super::talk::Message;
 
@@ -16,9 +14,7 @@ pub(super) fn answer(asked: &ApiRequest) -> Option<String> {
     let mut texts = std::iter::once(asked.instructions.as_str()).chain(latest_words(&asked.ask.messages));
     let is_one = (asked.ask.tools.is_empty() && (wants_only_a_title || asks_for_title(&asked.instructions)))
         || ((asked.ask.tools.is_empty() || schema.is_object()) && texts.any(is_chore));
-    is_one.then(|| {
-        if schema.is_object() { fit(Value::Null, schema, TITLE).to_string() } else { TITLE.to_owned() }
-    })
+    is_one.then(|| if schema.is_object() { sample(schema, TITLE).to_string() } else { TITLE.to_owned() })
 }
 
 /// The summary, if that is what is asked for.

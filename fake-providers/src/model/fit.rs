@@ -16,15 +16,22 @@ const SYNONYMS: [&[&str]; 5] = [
 /// A schema may refer to itself.
 const DEPTH_MAX: usize = 8;
 
-/// Renames keys to the schema's, drops those that it lacks, and adds those that it requires. Null becomes
-/// the least value that fits, and each text that has to be made up is `filler`.
-pub(super) fn fit(value: Value, schema: &Value, filler: &str) -> Value {
-    Fitter { root: schema, filler }.fit(value, schema, 0)
+/// Renames keys to the schema's, drops those that it lacks, and adds those that it requires.
+pub(super) fn fit(input: Value, schema: &Value) -> Value {
+    // A number that a tool requires is most often a timeout, in seconds or milliseconds.
+    Fitter { root: schema, text: "As the script says", number: 10_000 }.fit(input, schema, 0)
+}
+
+/// The least value that fits, with `text` for each text in it.
+pub(super) fn sample(schema: &Value, text: &str) -> Value {
+    Fitter { root: schema, text, number: 1 }.fit(Value::Null, schema, 0)
 }
 
 struct Fitter<'a> {
     root: &'a Value,
-    filler: &'a str,
+    /// For the values that have to be made up.
+    text: &'a str,
+    number: i64,
 }
 
 impl Fitter<'_> {
@@ -82,12 +89,11 @@ impl Fitter<'_> {
             Some(value) => value.clone(),
             None if allows(schema, "null") => Value::Null,
             None if allows(schema, "boolean") => false.into(),
-            // It is most often a timeout, in seconds or milliseconds.
             None if allows(schema, "integer") || allows(schema, "number") => {
                 let bound = |key: &str| schema[key].as_f64().map(|bound| bound as i64);
                 bound("maximum")
                     .unwrap_or(i64::MAX)
-                    .min(10_000)
+                    .min(self.number)
                     .max(bound("minimum").unwrap_or(i64::MIN))
                     .into()
             }
@@ -98,7 +104,7 @@ impl Fitter<'_> {
             None if allows(schema, "object") || schema["properties"].is_object() => {
                 self.object(Map::new(), schema, depth)
             }
-            None => self.filler.into(),
+            None => self.text.into(),
         }
     }
 }

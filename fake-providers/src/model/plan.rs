@@ -96,7 +96,7 @@ fn add_call(act: &Act, ask: &Ask, reply: &mut PlannedReply, sequel: &mut Planned
 
 fn fitted(tool: &str, input: Value, ask: &Ask) -> Value {
     match ask.schemas.get(tool) {
-        Some(schema) => fit(input, schema, "As the script says"),
+        Some(schema) => fit(input, schema),
         None => input,
     }
 }

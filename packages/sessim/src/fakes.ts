@@ -157,6 +157,9 @@ export class Fakes {
     const closed = once(this.#server.close(), "close");
     for (const launch of this.#launches.filter((launch) => launch.running)) launch.kill();
     await closed;
+    const lacks = join(this.bin, "unimplemented.txt");
+    if (existsSync(lacks))
+      for (const lack of new Set(readFileSync(lacks, "utf8").trim().split("\n"))) console.warn(lack);
     await rm(this.#root, { recursive: true, force: true, maxRetries: 3 });
   }
 

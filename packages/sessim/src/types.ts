@@ -14,18 +14,33 @@ export type Size = number | `${number}${"KiB" | "MiB"}`;
 
 export type Text = string | { $repeat: string; size: Size } | { $repeat: string; times: number };
 
+/** An act that calls a tool. */
+export type Call =
+  | { shell: string }
+  | { background: string }
+  | { read: string }
+  | { write: { path: string; text: Text } }
+  | { ask: string | { question: string; options?: string[] } }
+  | { subagent: { prompt: string; do: Turn } }
+  | { call: { name: string; input?: Json } }
+  | { "call-any": { name: string; input?: Json }[] };
+
 /** One thing that the model does. */
 export type Act =
+  | Call
   | "echo"
+  | "echo-result"
+  | "list-attachments"
   | "stall"
   | "cut-off"
+  | "compact"
+  | "overflow"
   | { say: Text }
   | { think: Text }
   | { stream: { text: Text; chunk?: number; every?: Duration } }
-  | { shell: string }
-  | { call: { name: string; input?: Json } }
+  | { parallel: Call[] }
   | { wait: Duration }
-  | { fail: number | { status: number; message?: string; times?: number } }
+  | { fail: number | { status: number; message?: string; times?: number; "retry-after"?: Duration } }
   | { stop: "max-tokens" | "refusal" };
 
 export type Turn = Act | Act[];

@@ -41,6 +41,7 @@ ignores-session-ids: Compare each message's session, thread or parent with the t
 ignores-turn-ids: End a turn only on the result that belongs to its prompt.
 ignores-unknown-requests: Answer every request. For one that the host does not handle, send an error or a rejection.
 is-impatient: Give the provider many seconds to start.
+joins-the-arguments: Run `command` with `args` as a list, with no shell around them. Answer `terminal/wait_for_exit` with `exitCode` at the top level.
 keeps-a-cancel-to-itself: Send the protocol's cancel, with the ids of the running turn.
 keeps-a-cancelled-reply: Keep the session busy until the cancelled turn has ended, and drop its text then.
 keeps-a-dead-session: Tie each event and each cleanup to the process that it came from, and start a new one after a death.
@@ -108,6 +109,7 @@ takes-zero-for-no-text: Keep the reply as text, and test its length.
 trims-each-piece: Join the pieces as they are, and trim only the whole.
 trusts-a-silent-stream: Give up a stream that has had no bytes for longer than its heartbeat, and reconnect.
 trusts-the-turn-id: Follow the turn that takes up the prompt.
+waits-for-a-command: Answer each request in a task of its own, and end the terminals that are left when the session ends.
 waits-for-a-lost-end: When the thread has been idle for a while, read the turn's state and settle it.
 waits-for-end-of-stream: Watch for the process's exit apart from the end of its output.
 waits-for-idle-after-an-error: Let an error that ends the run clear the busy state too.

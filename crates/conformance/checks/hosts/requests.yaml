@@ -171,3 +171,32 @@ checks:
     faults:
       - { on: "${ask}", times: 1, do: "${ask-and-withdraw}" }
       - { on: "${late-answer}", do: "${refuse-late-answer}", optional: true }
+
+  - id: HOST-230
+    summary: A command in the host's terminal gives the agent its output and its exit code.
+    rests-on: ACP v1, Terminals
+    harm: The agent runs another command than it meant to, or takes a failed one for a success.
+    exposes: joins-the-arguments
+    turn: [{ shell: "echo 'two  words' && exit 3" }, { say: "${reply}" }]
+    faults:
+      - { on: "${terminal-made}", do: [] }
+      - on:
+          answer-to: &exit { method: terminal/wait_for_exit }
+          host: { error: $absent, result: { $not: { $or: [{ exitCode: { $gt: 0 } }, { signal: { $type: string } }] } } }
+        wrong: the host gave no `exitCode`, or 0, for a command that exited with 3
+      - after: { answer-to: *exit, host: { result: { exitCode: 3 } } }
+        on:
+          answer-to: { method: terminal/output }
+          host: { error: $absent, result: { $not: { output: { $contains: "two  words" } } } }
+        wrong: the host's `output` lacks what the command prints if it gets its arguments as they are
+
+  - id: HOST-231
+    level: should
+    summary: A command that the agent leaves running in the host's terminal does not hold up the turn.
+    harm: The host reads no more once the agent has started a server or a watcher.
+    exposes: waits-for-a-command
+    graced: true
+    leftovers: allowed
+    allows: [no-answer]
+    turn: [{ background: sleep 600 }, { say: "${reply}" }]
+    faults: { on: "${terminal-made}", do: [] }

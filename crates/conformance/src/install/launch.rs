@@ -231,6 +231,9 @@ impl Folder {
         child.env_remove("OPENAI_BASE_URL").env_remove("ANTHROPIC_BASE_URL");
         child.envs(fake.keep_out_of_home(&args, || writable(&self.0.join("home")))?);
         child.envs(log.map(|log| (fakes::model::log::VARIABLE, log)));
+        let lacks =
+            std::path::absolute(writable(&self.unimplemented())?).map_err(|error| error.to_string())?;
+        child.env(fakes::unimplemented::VARIABLE, lacks);
         if fake.takes_the_terminal(&args) {
             return Err(child.exec().to_string());
         }

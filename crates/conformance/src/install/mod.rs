@@ -131,6 +131,11 @@ impl Folder {
         self.0.join("model.jsonl")
     }
 
+    /// Has a line for each time that a host asked for what a fake lacks.
+    pub(crate) fn unimplemented(&self) -> PathBuf {
+        self.0.join("unimplemented.txt")
+    }
+
     pub(crate) fn steering_socket(&self) -> PathBuf {
         self.0.join("steer.sock")
     }

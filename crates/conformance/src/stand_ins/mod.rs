@@ -264,6 +264,10 @@ impl Drop for StandIns {
         self.launches.close();
         // This wakes the thread that listens, which then ends.
         let _ = socket_path::shortened(&self.folder.steering_socket(), |path| UnixStream::connect(path));
+        let lacks = std::fs::read_to_string(self.folder.unimplemented()).unwrap_or_default();
+        std::collections::BTreeSet::from_iter(lacks.lines())
+            .iter()
+            .for_each(|lack| eprintln!("warning: {lack}"));
         let state = self.launches.state();
         if let Some(rule) = state.unfired().filter(|_| !std::thread::panicking()) {
             let what = format!("{} never fired: nothing matched {}", flow(&rule["name"]), flow(&rule["on"]));

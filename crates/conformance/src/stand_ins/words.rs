@@ -109,7 +109,7 @@ impl Script {
         Self(keys)
     }
 
-    /// Adds the turn for a launch's next prompt.
+    /// Adds the turn for the next prompt.
     pub fn turn(self, turn: Turn) -> Self {
         self.with_turn(turn.0.into())
     }

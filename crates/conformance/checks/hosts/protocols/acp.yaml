@@ -8,6 +8,7 @@ turn-ends: { result: { stopReason: $any } }
 # Why a fault on one of these words may never fire. The check is then skipped.
 unused:
   offers-files: the host does not offer to read files
+  terminal-made: the host ran no command in a terminal
 setup:
   - { on: { host: { method: session/prompt, params: { sessionId: { $save: session } } } }, times: 1 }
   - on:
@@ -142,3 +143,4 @@ words:
       toolCall: { $at: /params/toolCall }
       options: [{ optionId: opt-1, name: Reject, kind: reject_once }, { optionId: opt-2, name: Allow, kind: allow_once }]
   read-missing-file: { jsonrpc: "2.0", id: "${serial}", method: fs/read_text_file, params: { sessionId: *session, path: /nonexistent/notes.txt } }
+  terminal-made: { answer-to: { method: terminal/create }, host: { result: { terminalId: $any } } }
