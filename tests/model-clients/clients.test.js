@@ -273,6 +273,16 @@ test("custom tools and namespaces are called as Codex offers them", async () => 
   assert.deepEqual([wait.name, wait.arguments], ["wait_agent", '{"targets":["a"]}']);
 });
 
+test("a subagent that the provider refuses takes no later prompt", async () => {
+  const { chat } = APIS;
+  const { calls, history } = await chat.ask([chat.user("[subagent] in vain")], {});
+  assert.equal(
+    (await chat.ask([...history, chat.result(calls[0], "No such tool")], {})).text,
+    "No such tool",
+  );
+  assert.equal((await chat.ask([chat.user("Count them")], {})).text, "Count them");
+});
+
 test("a refusal says when to retry, and the retry stays in its turn", async () => {
   const ask = () => APIS.messages.ask([APIS.messages.user("[busy]")], {});
   const { headers } = await ask().catch((error) => error);

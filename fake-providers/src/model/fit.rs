@@ -1,5 +1,7 @@
 //! Makes a value fit the JSON schema that a provider sent for it.
 
+use std::cell::Cell;
+
 use serde_json::{Map, Value, json};
 
 use crate::json::{items, text};
@@ -14,17 +16,19 @@ const SYNONYMS: [&[&str]; 5] = [
 ];
 
 /// A schema may refer to itself.
-const DEPTH_MAX: usize = 8;
+const DEPTH_MAX: usize = 12;
+const STEPS_MAX: usize = 10_000;
 
 /// Renames keys to the schema's, drops those that it lacks, and adds those that it requires.
 pub(super) fn fit(input: Value, schema: &Value) -> Value {
     // A number that a tool requires is most often a timeout, in seconds or milliseconds.
-    Fitter { root: schema, text: "As the script says", number: 10_000 }.fit(input, schema, 0)
+    Fitter { root: schema, text: "As the script says", number: 10_000, steps: Cell::new(0) }
+        .fit(input, schema, 0)
 }
 
 /// The least value that fits, with `text` for each text in it.
 pub(super) fn sample(schema: &Value, text: &str) -> Value {
-    Fitter { root: schema, text, number: 1 }.fit(Value::Null, schema, 0)
+    Fitter { root: schema, text, number: 1, steps: Cell::new(0) }.fit(Value::Null, schema, 0)
 }
 
 struct Fitter<'a> {
@@ -32,11 +36,12 @@ struct Fitter<'a> {
     /// For the values that have to be made up.
     text: &'a str,
     number: i64,
+    steps: Cell<usize>,
 }
 
 impl Fitter<'_> {
     fn fit(&self, value: Value, schema: &Value, depth: usize) -> Value {
-        if depth > DEPTH_MAX {
+        if depth > DEPTH_MAX || self.steps.replace(self.steps.get() + 1) > STEPS_MAX {
             return value;
         }
         if let Some(named) = text(&schema["$ref"]).strip_prefix('#').and_then(|path| self.root.pointer(path))

@@ -138,6 +138,11 @@ impl Setting<'_> {
 }
 
 impl PlannedReply {
+    /// Whether its calls only wait for what those of the reply before have started.
+    pub fn is_sequel(&self) -> bool {
+        self.calls.iter().any(|call| call.from_result.is_some())
+    }
+
     /// The last beat is `Done` or `Failed`. Also says whether the script counts on a retry.
     pub fn play(&mut self, mut setting: Setting) -> (VecDeque<Beat>, bool) {
         let (mut beats, mut ending, mut is_passing, mut is_full) = (VecDeque::new(), None, false, false);

@@ -26,10 +26,16 @@ pub(super) struct Player {
     call_count: u64,
     /// The latest to be played is last.
     turns: VecDeque<Playing>,
-    /// The prompts and acts of the subagents that have been called for.
-    subagents: VecDeque<(String, Vec<Act>)>,
+    subagents: VecDeque<Subagent>,
     /// A prompt that went into a summary before the model had heard it.
     summed_up_prompt: Option<String>,
+}
+
+/// One that has been called for, and has not begun.
+struct Subagent {
+    call: String,
+    prompt: String,
+    acts: Vec<Act>,
 }
 
 /// A turn that has begun.
@@ -67,6 +73,7 @@ impl Player {
     pub(super) fn replace(&mut self, script: Script) {
         (self.script, self.plain_turns_used, self.is_replaced) = (script, 0, true);
         self.turns.iter_mut().for_each(|turn| turn.retry_at = None);
+        self.subagents.clear();
     }
 
     pub(super) fn play(&mut self, ask: &Ask) -> Played {
@@ -123,12 +130,13 @@ impl Player {
     }
 
     fn begin(&mut self, ask: &Ask, prompt: Prompt) -> Playing {
-        let subagents = || self.subagents.iter().map(|(text, _)| text.as_str());
-        let subagent = (subagents().position(|text| text == prompt.text))
-            .or_else(|| subagents().position(|text| prompt.text.contains(text)))
+        // A provider may add words of its own to the prompt.
+        let is_first = prompt.earlier.iter().all(Message::is_from_user);
+        let subagent = (self.subagents.iter().position(|it| it.prompt == prompt.text))
+            .or_else(|| self.subagents.iter().position(|it| is_first && prompt.text.contains(&it.prompt)))
             .and_then(|at| self.subagents.remove(at));
         let is_subagents = subagent.is_some();
-        let mut acts = subagent.map(|(_, acts)| acts).unwrap_or_else(|| self.choose(ask, prompt));
+        let mut acts = subagent.map(|subagent| subagent.acts).unwrap_or_else(|| self.choose(ask, prompt));
         acts.retain(|act| !(self.is_server && matches!(act, Act::Tool(_) | Act::Emit(_) | Act::Break)));
         Playing {
             prompt: prompt.text.into(),
@@ -178,6 +186,11 @@ impl Player {
         let before = at.checked_sub(1).and_then(|before| turn.replies.get(before));
         let earlier_calls =
             before.iter().flat_map(|reply| &reply.calls).map(|call| call.id.clone()).collect();
+        if !turn.replies.get(at).is_some_and(PlannedReply::is_sequel) {
+            // The provider has refused those that have not begun by now.
+            let calls = || turn.replies.iter().take(at).flat_map(|reply| &reply.calls);
+            self.subagents.retain(|subagent| calls().all(|call| call.id != subagent.call));
+        }
         let mut past_the_end = PlannedReply::default();
         let reply = turn.replies.get_mut(at).unwrap_or(&mut past_the_end);
         let (call_count, is_fake) = (&mut self.call_count, !self.is_server);
@@ -194,8 +207,11 @@ impl Player {
         (turn.next, turn.is_answered) =
             (at + usize::from(stop == Some(Stop::ToolUse)), stop == Some(Stop::End));
         if stop == Some(Stop::ToolUse) {
-            let called = reply.calls.iter().filter_map(|call| call.subagent.clone());
-            called.for_each(|subagent| keep(&mut self.subagents, subagent));
+            for call in &reply.calls {
+                if let Some((prompt, acts)) = call.subagent.clone() {
+                    keep(&mut self.subagents, Subagent { call: call.id.clone(), prompt, acts });
+                }
+            }
         }
         beats
     }

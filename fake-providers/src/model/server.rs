@@ -146,8 +146,8 @@ impl Service {
         }
         let is_responses = asked.api == "responses";
         let keeper = (is_responses && body["store"] != false).then(|| {
-            let service = self.clone();
-            Box::new(move |reply| service.stored.borrow_mut().keep(conversation, reply)) as Keeper
+            let (service, size) = (self.clone(), request.body.len());
+            Box::new(move |reply| service.stored.borrow_mut().keep(conversation, reply, size)) as Keeper
         });
         drop(body);
         let (chore, summary) = (chores::answer(&asked), chores::summary(&asked));

@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::json::{items, text};
 
 const REPLIES_MAX: usize = 1024;
+/// Of their requests together. A client may send its whole conversation each time.
+const SIZE_MAX: usize = 256 << 20;
 
 /// The latest is last.
 #[derive(Default)]
@@ -17,14 +19,17 @@ struct Exchange {
     /// The conversation before the reply. Its items are shared with the exchanges that went before.
     input: Vec<Rc<Value>>,
     reply: Value,
+    request_size: usize,
 }
 
 impl Stored {
-    pub fn keep(&mut self, input: Vec<Rc<Value>>, reply: Value) {
-        if self.0.len() == REPLIES_MAX {
+    pub fn keep(&mut self, input: Vec<Rc<Value>>, reply: Value, request_size: usize) {
+        self.0.push_back(Exchange { input, reply, request_size });
+        while self.0.len() > REPLIES_MAX
+            || self.0.iter().map(|kept| kept.request_size).sum::<usize>() > SIZE_MAX
+        {
             self.0.pop_front();
         }
-        self.0.push_back(Exchange { input, reply });
     }
 
     pub fn reply(&self, id: &str) -> Option<&Value> {
@@ -39,7 +44,7 @@ impl Stored {
     pub fn conversation<'a>(&self, body: &'a Value) -> Result<Vec<Rc<Value>>, &'a str> {
         let mut whole = Vec::new();
         if let Some(id) = body["previous_response_id"].as_str() {
-            let Exchange { input, reply } = self.exchange(id).ok_or(id)?;
+            let Exchange { input, reply, .. } = self.exchange(id).ok_or(id)?;
             whole.extend(input.iter().cloned().chain(items(&reply["output"]).iter().cloned().map(Rc::new)));
         }
         let said = body["input"].as_str().map(|text| serde_json::json!({ "role": "user", "content": text }));
