@@ -6,7 +6,6 @@ use super::{Need, PLAIN, Provider, Way, detached, labelled};
 
 pub(super) const PROVIDER: Provider = Provider {
     ways,
-    asides: &["What did we do so far?"],
     summary_requests: &["You are a context summarization agent", "Create a new anchored summary"],
     resumptions: &[
         "Continue if you have next steps",
