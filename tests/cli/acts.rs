@@ -8,6 +8,13 @@ use crate::docs::blocks;
 use crate::reference_host::{Mode, arguments};
 use crate::support::{json, read, sessim, shell, text, write};
 
+/// How each provider begins a conversation, and goes on with the latest.
+const ONE_SHOTS: [(&str, &str); 3] = [
+    ("claude -p", "claude --continue -p"),
+    ("codex exec --skip-git-repo-check", "codex exec --skip-git-repo-check resume --last"),
+    ("opencode run", "opencode run --continue"),
+];
+
 /// Installs stand-ins, and gives what each of these command lines prints.
 fn replies(folder: &Path, script: &str, lines: &[&str]) -> Vec<String> {
     write(folder, "script.yaml", script);
@@ -22,11 +29,7 @@ fn replies(folder: &Path, script: &str, lines: &[&str]) -> Vec<String> {
 #[test]
 fn plain_turns_go_on_in_a_resumed_conversation_and_start_again_in_a_new_one() {
     let script = "turns: [{ say: One }, { when: aside, do: { say: Keyed } }, echo, { say: Three }]";
-    for (new, resumed) in [
-        ("claude -p", "claude --continue -p"),
-        ("codex exec --skip-git-repo-check", "codex exec --skip-git-repo-check resume --last"),
-        ("opencode run", "opencode run --continue"),
-    ] {
+    for (new, resumed) in ONE_SHOTS {
         let lines =
             [(new, "a"), (resumed, "aside"), (resumed, "b"), (resumed, "c"), (resumed, "d"), (new, "e")];
         let lines = lines.map(|(command, prompt)| format!("{command} {prompt}"));
@@ -50,9 +53,10 @@ fn the_manuals_script_plays_as_shown_on_every_fake() {
     let exchanges = session.split("$ bin/").skip(1).map(|exchange| exchange.trim().split_once('\n').unwrap());
     let (lines, shown): (Vec<_>, Vec<_>) = exchanges.unzip();
     assert_eq!(replies(tempdir().unwrap().path(), &script, &lines), shown);
-    for line in ["codex exec --skip-git-repo-check Go", "opencode run Go"] {
-        let said = replies(tempdir().unwrap().path(), &script, &[line]).remove(0);
-        assert!(said.ends_with(shown[0]), "{line}: {said}");
+    for (new, resumed) in &ONE_SHOTS[1..] {
+        let lines = [format!("{new} Go"), format!("{resumed} Thanks")];
+        let said = replies(tempdir().unwrap().path(), &script, &lines.each_ref().map(String::as_str));
+        assert!(said[0].ends_with(shown[0]) && said[1] == shown[2], "{new}: {said:?}");
     }
 }
 

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::agent::{Purpose, Run};
 use super::server::Server;
-use super::session::{Message, Session};
+use super::session::{Message, SUMMARY_QUESTION, Session};
 use crate::json::text;
-use crate::model::Ask;
+use crate::model::{self, Ask};
 use crate::opencode::machine::copy;
 
 /// How much of the context is kept free for the reply, at most.
@@ -64,6 +64,9 @@ impl Server {
         run.step.purpose = Purpose::Summary(request);
         let messages =
             self.store.session_mut(&run.ticket.session).map(Session::conversation).unwrap_or_default();
+        // The model would take it for a prompt that is still to be answered.
+        let question = model::Message::User(SUMMARY_QUESTION.to_owned());
+        let messages = Vec::from_iter(messages.iter().filter(|message| **message != question).cloned());
         self.ask(run, Ask::summary(&messages));
     }
 

@@ -30,6 +30,9 @@ pub(super) struct Session {
     compacted: bool,
 }
 
+/// What the model is told of a request for a summary.
+pub(super) const SUMMARY_QUESTION: &str = "What did we do so far?";
+
 pub(super) struct Message {
     pub info: Value,
     /// By id, which is the order that the real server keeps.
@@ -59,7 +62,7 @@ impl Message {
         let mut texts = Vec::from_iter(texts.filter(|said| !said.is_empty()));
         let error = &self.info["error"];
         if self.is_from("user") {
-            texts.extend(self.parts_of("compaction").map(|_| "What did we do so far?"));
+            texts.extend(self.parts_of("compaction").map(|_| SUMMARY_QUESTION));
             texts.extend(self.parts_of("subtask").map(|_| "The following tool was executed by the user"));
             conversation.push(model::Message::User(texts.join("\n")));
             // The text of a plain file is in the parts before it.
