@@ -126,11 +126,15 @@ impl Check<'_> {
                 }
                 required.iter().find(|key| !map.contains_key(*key)).map_or(Ok(()), |key| Err(missing(key)))
             }
-            (Shape::Record { fields, .. }, Value::Array(items)) => Err(format!(
-                "invalid length {}, expected struct {name} with {} elements",
-                items.len(),
-                fields.len()
-            )),
+            // serde takes a list for the fields in their order.
+            (Shape::Record { fields, required, .. }, Value::Array(items)) => {
+                required.iter().zip(items).try_for_each(|(key, it)| self.value(&fields[key], name, it))?;
+                Err(format!(
+                    "invalid length {}, expected struct {name} with {} elements",
+                    items.len(),
+                    fields.len()
+                ))
+            }
             (Shape::Record { .. }, _) => expected(&format!("struct {name}")),
             (Shape::Choice(options), Value::String(word)) => match options.pick(word)? {
                 Some(_) => Err("invalid type: unit variant, expected struct variant".to_owned()),

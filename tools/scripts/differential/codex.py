@@ -87,6 +87,17 @@ def complaint(lines: list[str]) -> list[str]:
     return [line for line in lines if re.match(said, line)]
 
 
+def in_order_of_calls(value: Json) -> Json:
+    """A turn holds its commands in the order in which they ended."""
+    if isinstance(value, dict):
+        return {key: in_order_of_calls(item) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    places = [at for at, item in enumerate(value) if isinstance(item, dict) and item.get("type") == "commandExecution"]
+    ordered = dict(zip(places, sorted((value[at] for at in places), key=lambda item: item["command"]), strict=True))
+    return [ordered.get(at) or in_order_of_calls(item) for at, item in enumerate(value)]
+
+
 def view(case: Json, entries: list[Entry]) -> list[Message]:
     messages, stderr = [], list[str]()
     spawned = re.findall(r"'receiverThreadIds': \['([^']+)'", str(entries))
@@ -104,11 +115,12 @@ def view(case: Json, entries: list[Entry]) -> list[Message]:
         elif not (kind := kind_of(value)).startswith(PAUSE):
             params = value.get("params", {})
             call = params.get("itemId") or params.get("item", {}).get("id", "")
-            lane = "subagents" if params.get("threadId") in spawned else ""
+            lane = f"subagent {spawned.index(thread)}" if (thread := params.get("threadId")) in spawned else ""
             # These race with the reply to `turn/start`.
             lane = kind if kind in ("warning", "thread/settings/updated") and not lane else lane
             # The calls of one reply run side by side.
             if is_parallel and (call.startswith("call_") or kind == "serverRequest/resolved"):
                 lane, value = call or "resolved", masked(value, {"requestId"}) | {"id": None}
+            value = in_order_of_calls(value) if is_parallel else value
             messages.append(Message(f"{channel} {lane}".strip(), kind, masked(value, VARYING)))
     return messages

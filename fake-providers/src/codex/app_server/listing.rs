@@ -61,7 +61,7 @@ impl Server {
             let mut thread = stored.to_json(false, detail);
             if let Some(live) = self.engine.threads.get(&stored.id) {
                 thread["status"] = live.thread.status.clone();
-                thread = detail.with(thread, || json!({ "environments": live.thread.environments() }));
+                thread = detail.with(thread, || json!({ "environments": live.thread.environments(), "daybreakProgramPropagationEnrolled": false }));
             }
             thread["forkedFromId"] = Value::Null;
             thread

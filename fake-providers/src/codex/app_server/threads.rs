@@ -192,7 +192,8 @@ impl Server {
         let new = self.new_thread(request, &source.cwd, config).await?;
         let mut thread =
             self.engine.copy(new, &path, source.turns.get(end).map(|turn| turn.id.as_str())).await?;
-        (thread.goal, thread.settings.chosen) = (Value::Null, source.settings.chosen.clone());
+        let inherited = overlaid(source.settings.chosen.clone(), &json!({ "model": null, "effort": null }));
+        (thread.goal, thread.settings.chosen) = (Value::Null, inherited);
         if let Some(name) = &source.name {
             self.engine.out.name(&mut thread, name);
         }
@@ -204,6 +205,9 @@ impl Server {
         live.interrupt(out);
         let (id, end) = (request.text("threadId"), request.text("beforeTurnId"));
         live.set_status(out, json!({ "type": "notLoaded" }));
+        if live.thread.settings.get("serviceTier").is_null() && !live.thread.turns.is_empty() {
+            live.thread.settings.chosen["serviceTier"] = json!("default");
+        }
         out.mention("thread/settings/updated", || live.thread.settings_notice());
         live.set_status(out, json!({ "type": "idle" }));
         place_of(&live.thread, end)?;
@@ -254,49 +258,67 @@ impl Server {
         Ok(())
     }
 
-    /// Archives or deletes.
+    /// Archives or deletes a thread, and its subagents' threads with it.
     pub async fn put_away(&mut self, request: Request<'_>) -> Handled {
         let (id, deletes) = (request.thread()?, request.method == "thread/delete");
-        match self.engine.threads.get_mut(id) {
-            Some(live) if live.thread.path.is_none() && deletes => {
-                return Err(format!("thread is not persisted and cannot be deleted: {id}").into());
-            }
-            Some(live) if live.thread.path.is_some() => {
-                let out = &mut self.engine.out;
-                out.store(&mut live.thread);
-                live.interrupt(out);
-                live.set_status(out, json!({ "type": "notLoaded" }));
-                self.engine.threads.remove(id);
-                self.engine.write_records().await?;
-            }
-            _ => {}
+        if deletes && self.engine.threads.get(id).is_some_and(|live| live.thread.path.is_none()) {
+            return Err(format!("thread is not persisted and cannot be deleted: {id}").into());
         }
-        let mut paths = self.engine.disk.find(id, Shelf::Current).await;
-        if deletes {
-            paths.extend(self.engine.disk.find(id, Shelf::Archive).await);
-        }
-        self.shelve(id, &paths, (!deletes).then_some(Shelf::Archive), no_rollout(id)).await?;
+        let (from, to, notice) = match deletes {
+            true => (&[Shelf::Current, Shelf::Archive][..], None, "thread/deleted"),
+            false => (&[Shelf::Current][..], Some(Shelf::Archive), "thread/archived"),
+        };
+        let family = self.shelve(id, from, to, no_rollout(id)).await?;
         self.engine.out.reply(request.id, json!({}));
-        self.engine
-            .out
-            .notify(if deletes { "thread/deleted" } else { "thread/archived" }, json!({ "threadId": id }));
+        family.iter().for_each(|id| self.engine.out.notify(notice, json!({ "threadId": id })));
         Ok(())
     }
 
+    /// Closes a thread and its descendants, and moves their rollouts. Gives their ids.
     async fn shelve(
         &mut self,
         id: &str,
-        paths: &[String],
-        shelf: Option<Shelf>,
+        from: &[Shelf],
+        to: Option<Shelf>,
         if_none: Refusal,
-    ) -> Handled {
+    ) -> Result<Vec<String>, Refusal> {
+        let mut stored = Vec::new();
+        for shelf in from {
+            stored.extend(self.engine.read_all(*shelf).await?);
+        }
+        // Ids sort by time, so a parent comes before its children.
+        let mut family = vec![id.to_owned()];
+        for thread in stored {
+            if family.iter().any(|parent| thread.origin.parent() == Some(parent.as_str())) {
+                family.push(thread.id);
+            }
+        }
+        let mut paths = Vec::new();
+        for id in &family {
+            self.close(id).await?;
+            for shelf in from {
+                paths.extend(self.engine.disk.find(id, *shelf).await);
+            }
+        }
         paths.first().ok_or(if_none)?;
         self.claim(id).await?;
-        for path in paths {
-            self.engine.disk.shelve(path, shelf).await?;
+        for path in &paths {
+            self.engine.disk.shelve(path, to).await?;
         }
         self.engine.disk.release(id);
-        Ok(())
+        Ok(family)
+    }
+
+    /// Leaves an open thread stored and unloaded, unless it is ephemeral.
+    async fn close(&mut self, id: &str) -> Handled {
+        if let Some(live) = self.engine.threads.get_mut(id).filter(|live| live.thread.path.is_some()) {
+            let out = &mut self.engine.out;
+            out.store(&mut live.thread);
+            live.interrupt(out);
+            live.set_status(out, json!({ "type": "notLoaded" }));
+            self.engine.threads.remove(id);
+        }
+        Ok(self.engine.write_records().await?)
     }
 
     pub async fn unarchive(&mut self, request: Request<'_>) -> Handled {
@@ -304,18 +326,12 @@ impl Server {
         if self.engine.threads.get(id).is_some_and(|live| live.thread.path.is_some()) {
             return Err(format!("thread {id} already has an active writer").into());
         }
-        let paths = self.engine.disk.find(id, Shelf::Archive).await;
-        self.shelve(
-            id,
-            &paths,
-            Some(Shelf::Current),
-            format!("no archived rollout found for thread id {id}").into(),
-        )
-        .await?;
-        let (thread, out) =
-            (self.unless_open(id, false).await?.ok_or_else(|| no_rollout(id))?, &mut self.engine.out);
+        let if_none = format!("no archived rollout found for thread id {id}").into();
+        let family = self.shelve(id, &[Shelf::Archive], Some(Shelf::Current), if_none).await?;
+        let thread = self.unless_open(id, false).await?.ok_or_else(|| no_rollout(id))?;
+        let out = &mut self.engine.out;
         out.reply(request.id, json!({ "thread": thread.to_json(false, out.detail) }));
-        out.notify("thread/unarchived", json!({ "threadId": id }));
+        family.iter().for_each(|id| out.notify("thread/unarchived", json!({ "threadId": id })));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::listing::page;
-use super::request::{Handled, Refusal, Request};
+use super::request::{Handled, Refusal, Request, check_uuid};
 use super::server::Server;
 use super::threads::check_permissions;
 use crate::codex::engine::detail::Detail;
@@ -170,7 +170,7 @@ impl Server {
 
     /// A side question, which leaves the thread as it is. It takes no turn of the script.
     pub fn sample(&mut self, request: Request) -> Handled {
-        request.thread()?;
+        check_uuid(request.text("threadId"))?;
         let (live, out) = self.open(request).map_err(|_| "thread/sample requires a loaded source")?;
         let expected = request.text("expectedTurnId");
         let latest = live.thread.turns.last().ok_or("thread has no completed turn to sample")?;
@@ -188,6 +188,11 @@ impl Server {
         let (live, out) = self.open(request)?;
         let has_changed = configure(&mut live.thread, request)?;
         out.reply(request.id, json!({}));
+        if has_changed && live.thread.stored {
+            let record =
+                json!({ "type": "thread_settings_applied", "settings": live.thread.settings.lasting() });
+            out.record(&mut live.thread, "event_msg", record);
+        }
         if has_changed {
             out.notify("thread/settings/updated", live.thread.settings_notice());
         }

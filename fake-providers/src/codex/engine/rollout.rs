@@ -128,6 +128,9 @@ fn replay(thread: &mut Thread, record: Value, detail: Detail) {
     let written = record["timestamp"].as_str().and_then(|at| at.parse().ok());
     let at_ms = written.map_or(0, Timestamp::as_millisecond);
     let mut item = None;
+    if payload["settings"].is_object() {
+        thread.settings.chosen = payload["settings"].clone();
+    }
     match payload["type"].as_str().or(record["type"].as_str()).unwrap_or_default() {
         "session_meta" => {
             (thread.cwd, thread.created_ms) = (field("cwd"), at_ms);
@@ -142,12 +145,7 @@ fn replay(thread: &mut Thread, record: Value, detail: Detail) {
         "user_message" if thread.preview.is_empty() => thread.preview = field("message"),
         "thread_goal_updated" => thread.goal = payload["goal"].clone(),
         "compacted" => thread.compact(&field("message")),
-        "task_started" => {
-            thread.turns.push(Turn::new(field("turn_id"), at_ms));
-            if payload["settings"].is_object() {
-                thread.settings.chosen = payload["settings"].clone();
-            }
-        }
+        "task_started" => thread.turns.push(Turn::new(field("turn_id"), at_ms)),
         ending @ ("task_complete" | "turn_aborted") => {
             thread.usage = Usage::deserialize(&payload["usage"]).unwrap_or(thread.usage);
             let Some(turn) = thread.turns.last_mut() else { return };

@@ -55,11 +55,11 @@ impl Settings {
         }
     }
 
-    /// What a rollout keeps for the next process.
+    /// What a rollout keeps for the next process. Codex forgets the sandbox `workspace-write`.
     pub fn lasting(&self) -> Value {
         json!({
             "model": self.model(), "effort": self.get("effort"), "approvalPolicy": self.approval_policy(),
-            "sandbox": self.named_sandbox(), "dynamicTools": self.chosen["dynamicTools"],
+            "sandbox": self.named_sandbox().filter(|_| self.sandbox("")["type"] != "workspaceWrite"), "dynamicTools": self.chosen["dynamicTools"],
         })
     }
 
@@ -140,7 +140,7 @@ impl Settings {
     pub fn mode(&self) -> Value {
         json!({
             "mode": self.chosen["mode"].as_str().unwrap_or("default"),
-            "settings": { "model": self.model(), "reasoning_effort": self.get("effort"), "developer_instructions": null },
+            "settings": { "model": self.model(), "reasoning_effort": self.get("effort"), "developer_instructions": (self.chosen["mode"] == "plan").then_some("Make a plan.") },
         })
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::detail::Detail;
 use super::settings::Settings;
 use crate::codex::install::VERSION;
-use crate::model::Message;
+use crate::model::{Message, ToolCall};
 
 pub(super) const CONTEXT_WINDOW: u64 = 258_400;
 const PREVIEW_CHARS_MAX: usize = 200;
@@ -53,22 +53,42 @@ impl Origin {
     }
 }
 
-/// Tokens in and out.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(in crate::codex) struct Tokens {
+    /// More than the sum of the others, where Codex has only an estimate.
+    pub all: u64,
+    input: u64,
+    output: u64,
+}
+
+impl Tokens {
+    pub fn new(input: u64, output: u64) -> Self {
+        Self { all: input + output, input, output }
+    }
+
+    pub fn estimate(all: u64) -> Self {
+        Self { all, ..Self::default() }
+    }
+
+    pub fn plus(self, more: Self) -> Self {
+        Self { all: self.all + more.all, input: self.input + more.input, output: self.output + more.output }
+    }
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(in crate::codex) struct Usage {
-    pub total: (u64, u64),
-    pub last: (u64, u64),
+    pub total: Tokens,
+    /// Of the latest whole reply.
+    pub last: Tokens,
+    /// The place of the turn that reported it.
+    pub turn: usize,
 }
 
 impl Usage {
-    pub fn add(&mut self, (input, output): (u64, u64)) {
-        *self = Self { total: (self.total.0 + input, self.total.1 + output), last: (input, output) };
-    }
-
     pub fn to_json(self) -> Value {
-        let [total, last] = [self.total, self.last].map(|(input, output)| {
+        let [total, last] = [self.total, self.last].map(|Tokens { all, input, output }| {
             json!({
-                "totalTokens": input + output, "inputTokens": input, "cachedInputTokens": 0,
+                "totalTokens": all, "inputTokens": input, "cachedInputTokens": 0,
                 "cacheWriteInputTokens": 0, "outputTokens": output, "reasoningOutputTokens": 0,
             })
         });
@@ -145,11 +165,19 @@ impl Thread {
         Rc::make_mut(&mut self.history).push(message);
     }
 
-    /// Leaves the model only what the user said, and then the summary.
+    /// Leaves the model what the user said, and then the summary. Its latest call stays too, since it numbers the next from that.
     pub fn compact(&mut self, summary: &str) {
         const PREFACE: &str = "Another language model started to solve this problem";
         let history = Rc::make_mut(&mut self.history);
-        history.retain(|message| matches!(message, Message::User(text) if !text.starts_with(PREFACE)));
+        let latest = history.iter().rev().find_map(|message| match message {
+            Message::Result { id, .. } => Some(id.clone()),
+            _ => None,
+        });
+        history.retain(|message| match message {
+            Message::User(text) => !text.starts_with(PREFACE),
+            Message::Call(ToolCall { id, .. }) | Message::Result { id, .. } => Some(id) == latest.as_ref(),
+            _ => false,
+        });
         history.push(Message::User(format!("{PREFACE}. Its summary:\n{summary}")));
     }
 
@@ -204,7 +232,7 @@ impl Thread {
                 "canAcceptDirectInput": is_loaded.then_some(true),
                 "threadSource": origin.purpose,
                 "agentNickname": origin.source["subAgent"]["thread_spawn"]["agent_nickname"],
-                "agentRole": null, "daybreakEnabled": null, "daybreakProgramPropagationEnrolled": false,
+                "agentRole": null, "daybreakEnabled": null, "daybreakProgramPropagationEnrolled": is_loaded.then_some(false),
             })
         })
     }

@@ -173,6 +173,7 @@ impl Live {
         match decision.as_str() {
             _ if is_lasting => self.carry_out(out, call, item),
             Some("accept") => self.carry_out(out, call, item),
+            Some("cancel") if item["type"] == "fileChange" => self.answer(out, &call, "aborted by user"),
             Some("decline" | "cancel") => self.refuse(out, &call, item, "declined", "rejected by user"),
             _ => self.refuse(out, &call, item, "failed", "approval request failed"),
         }

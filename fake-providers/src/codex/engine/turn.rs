@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::detail::Detail;
 use super::outbox::{Effect, Job, Outbox};
 use super::retry::{Retries, Trouble, Verdict, turn_error};
-use super::thread::{CONTEXT_WINDOW, Status, Thread, Turn, Usage, agent_item, text_of, user_item};
+use super::thread::{CONTEXT_WINDOW, Status, Thread, Tokens, Turn, Usage, agent_item, text_of, user_item};
 use super::tools::{self, Pending, Terminal};
 use super::{recorded, rollout};
 use crate::json::{items, string};
@@ -91,16 +91,7 @@ impl Live {
     }
 
     pub fn start(&mut self, out: &mut Outbox, turn: Turn, prompt: Prompt) {
-        let (thread, model) = (&self.thread, self.thread.settings.model());
-        if thread.settings.config.is_strict()
-            && !["gpt-5", "gpt-6"].iter().any(|known| model.starts_with(known))
-        {
-            let message = format!(
-                "Model metadata for `{model}` not found. \
-                Defaulting to fallback metadata; this can degrade performance and cause issues."
-            );
-            out.mention("warning", || json!({ "threadId": thread.id, "message": message }));
-        }
+        self.warn_of_model(out);
         self.open_turn(out, turn);
         self.announce_turn(out);
         self.work.unheard.push(prompt);
@@ -119,10 +110,16 @@ impl Live {
     /// `subject` is for the user, and `prompt` for the model.
     pub fn start_review(&mut self, out: &mut Outbox, turn: Turn, subject: &str, prompt: &str) {
         self.interrupt(out);
+        self.warn_of_model(out);
         self.open_turn(out, turn);
         let entered = json!({ "type": "enteredReviewMode", "id": out.new_id(), "review": subject });
         self.show_item(out, entered);
+        // The reviewer is an agent of its own. Its turn is the one that is announced, and that never completes.
+        self.warn_of_model(out);
+        let root = self.thread.turns.last().map(|turn| turn.id.clone());
+        self.thread.turns.push(Turn { root, ..Turn::new(out.new_id(), out.now_ms) });
         self.announce_turn(out);
+        self.thread.turns.pop();
         self.work.special = Some("review");
         self.work.unheard.push(Prompt::text(prompt));
         self.go_on(out);
@@ -156,6 +153,19 @@ impl Live {
         }
     }
 
+    fn warn_of_model(&self, out: &mut Outbox) {
+        let (thread, model) = (&self.thread, self.thread.settings.model());
+        if thread.settings.config.is_strict()
+            && !["gpt-5", "gpt-6"].iter().any(|known| model.starts_with(known))
+        {
+            let message = format!(
+                "Model metadata for `{model}` not found. \
+                Defaulting to fallback metadata; this can degrade performance and cause issues."
+            );
+            out.mention("warning", || json!({ "threadId": thread.id, "message": message }));
+        }
+    }
+
     fn open_turn(&mut self, out: &mut Outbox, turn: Turn) {
         let record =
             json!({ "type": "task_started", "turn_id": turn.id, "settings": self.thread.settings.lasting() });
@@ -173,9 +183,9 @@ impl Live {
     pub(super) fn go_on(&mut self, out: &mut Outbox) {
         self.close_reply(out);
         self.work.retries = Retries::default();
-        let (input, output) = self.thread.usage.last;
+
         let limit = self.thread.settings.config.values["model_auto_compact_token_limit"].as_u64();
-        if input > 0 && input + output >= limit.unwrap_or(CONTEXT_WINDOW * 9 / 10) {
+        if self.thread.usage.last.all >= limit.unwrap_or(CONTEXT_WINDOW * 9 / 10).max(1) {
             return self.compact(out);
         }
         self.hear_and_ask(out);
@@ -236,7 +246,13 @@ impl Live {
             !matches!(&output, Output::Failed(it) if it.status.is_some() && !it.is_overflow);
         match output {
             Output::Text(delta) if is_shown => self.stream(out, "agentMessage", &delta),
-            Output::Text(delta) => self.work.reply.text += &delta,
+            Output::Text(delta) => {
+                if self.work.compaction.is_none() && self.work.reply.text.is_empty() {
+                    let never_completed = agent_item(&format!("msg_{}", out.new_id()), "", out.detail);
+                    self.start_item(out, never_completed);
+                }
+                self.work.reply.text += &delta;
+            }
             Output::Thought(delta) => self.stream(out, "reasoning", &delta),
             Output::Call(call) => self.work.reply.calls.push(call),
             Output::ContextFull => self.work.reply.fills_context = true,
@@ -245,9 +261,14 @@ impl Live {
                 if self.work.compaction.is_some() {
                     self.report_usage(out);
                 }
-                self.thread
-                    .usage
-                    .add((if self.work.reply.fills_context { FULL_CONTEXT_TOKENS } else { 10 }, 5));
+                let tokens =
+                    Tokens::new(if self.work.reply.fills_context { FULL_CONTEXT_TOKENS } else { 10 }, 5);
+                let usage = &mut self.thread.usage;
+                match stop {
+                    Stop::Refusal => {}
+                    Stop::MaxTokens => usage.total = usage.total.plus(tokens),
+                    _ => (usage.total, usage.last) = (usage.total.plus(tokens), tokens),
+                }
                 match stop {
                     Stop::MaxTokens => self.suffer(out, Trouble::fatal(incomplete("max_output_tokens"))),
                     Stop::Refusal => self.suffer(out, Trouble::broken_stream(&incomplete("content_filter"))),
@@ -256,7 +277,10 @@ impl Live {
             }
             Output::Failed(failure) => {
                 if failure.is_overflow {
-                    self.thread.usage = Usage { total: (CONTEXT_WINDOW, 0), last: (CONTEXT_WINDOW, 0) };
+                    self.close_reply(out);
+                    let full = Tokens::estimate(CONTEXT_WINDOW);
+                    (self.thread.usage.total, self.thread.usage.last) = (full, full);
+                    self.report_usage(out);
                 }
                 self.suffer(out, Trouble::of(&failure, &self.thread.settings.config));
             }
@@ -313,8 +337,7 @@ impl Live {
         self.close_reply(out);
         self.thread.compact(summary);
         out.record(&mut self.thread, "compacted", json!({ "message": summary }));
-        // Codex now gives its own estimate of what is left.
-        self.thread.usage.last = (0, 0);
+        self.thread.usage.last = Tokens::estimate(summary.len() as u64 / 4);
         self.report_usage(out);
         self.complete_item(out, item);
         match self.work.special {
@@ -339,14 +362,15 @@ impl Live {
         }
         let reply = std::mem::take(&mut self.work.reply);
         if reply.is_whole && out.detail == Detail::Brief {
-            let usage = Usage { total: (1, 1), last: (1, 1) }.to_json();
+            let usage = Usage { total: Tokens::new(1, 1), last: Tokens::new(1, 1), turn: 0 }.to_json();
             out.notify("thread/tokenUsage/updated", self.in_turn(json!({ "tokenUsage": usage })));
         } else if reply.has_begun {
             self.report_usage(out);
         }
     }
 
-    fn report_usage(&self, out: &mut Outbox) {
+    fn report_usage(&mut self, out: &mut Outbox) {
+        self.thread.usage.turn = self.thread.turns.len().saturating_sub(1);
         self.mention_usage(out);
         if !out.muted.contains(&self.thread.id) {
             out.mention("account/rateLimits/updated", || json!({ "rateLimits": rate_limits() }));
@@ -354,9 +378,12 @@ impl Live {
     }
 
     pub fn mention_usage(&self, out: &mut Outbox) {
-        if self.thread.usage != Usage::default() {
-            let usage = || json!({ "tokenUsage": self.thread.usage.to_json() });
-            out.mention("thread/tokenUsage/updated", || self.in_turn(usage()));
+        let Thread { id, turns, usage, .. } = &self.thread;
+        if let Some(turn) = turns.get(usage.turn).filter(|_| usage.total.all > 0) {
+            out.mention(
+                "thread/tokenUsage/updated",
+                || json!({ "threadId": id, "turnId": turn.id, "tokenUsage": usage.to_json() }),
+            );
         }
     }
 

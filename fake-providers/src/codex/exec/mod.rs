@@ -10,6 +10,7 @@ use std::io;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use sessim_world::fs::OpenOptions;
 use sessim_world::process::Signal;
 use sessim_world::{Either, World};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -83,6 +84,9 @@ impl Exec<'_> {
             return Err(Stop::Said(
                 "Not inside a trusted directory and --skip-git-repo-check was not specified.".into(),
             ));
+        }
+        if let Some(file) = flags.value("--output-last-message") {
+            world.fs().open(file, OpenOptions::Append(0o644)).await?;
         }
         let mut settings = json!({
             "cwd": self.cwd, "model": config.text("model"), "threadSource": flags.value("--thread-source"),
@@ -229,7 +233,10 @@ impl Exec<'_> {
                 }
             }
         };
-        let last_message = events.last_message.filter(|_| has_succeeded);
+        if !has_succeeded {
+            return Ok(1);
+        }
+        let last_message = events.last_message;
         if let Some(file) = self.flags.value("--output-last-message") {
             world.fs().write(file, last_message.as_deref().unwrap_or_default()).await?;
             if last_message.is_none() {
@@ -239,6 +246,6 @@ impl Exec<'_> {
         if let Some(message) = last_message.filter(|_| !self.is_json()) {
             world.stdout().write_all(format!("{message}\n").as_bytes()).await?;
         }
-        Ok((!has_succeeded).into())
+        Ok(0)
     }
 }
