@@ -124,7 +124,7 @@ impl Server {
     pub fn interrupt(&mut self, request: Request) -> Handled {
         let ((live, out), expected) = (self.open(request)?, request.text("turnId"));
         if !expected.is_empty() {
-            let active = &live.thread.active_turn().ok_or("no active turn to interrupt")?.id;
+            let active = live.announced_turn().ok_or("no active turn to interrupt")?;
             if active != expected {
                 return Err(format!("expected active turn id {expected} but found {active}").into());
             }
@@ -173,9 +173,8 @@ impl Server {
         check_uuid(request.text("threadId"))?;
         let (live, out) = self.open(request).map_err(|_| "thread/sample requires a loaded source")?;
         let expected = request.text("expectedTurnId");
-        let latest = live.thread.turns.last().ok_or("thread has no completed turn to sample")?;
-        if latest.id != expected {
-            return Err(format!("expected latest turn id `{expected}` but found `{}`", latest.id).into());
+        if live.thread.turns.last().is_none_or(|latest| latest.id != expected) {
+            return Err("sample source turn must be the latest finished turn".into());
         }
         let sample = json!({
             "sourceTurnId": expected, "responseId": format!("resp_{}", out.new_id()), "text": "OK",

@@ -53,6 +53,7 @@ pub(in crate::codex) struct Live {
 pub(super) struct Work {
     /// `compact` or `review`, for a turn that takes no steer.
     special: Option<&'static str>,
+    reviewers_turn: Option<String>,
     /// The item of a compaction under way.
     compaction: Option<Value>,
     reply: Reply,
@@ -119,10 +120,15 @@ impl Live {
         let root = self.thread.turns.last().map(|turn| turn.id.clone());
         self.thread.turns.push(Turn { root, ..Turn::new(out.new_id(), out.now_ms) });
         self.announce_turn(out);
-        self.thread.turns.pop();
+        self.work.reviewers_turn = self.thread.turns.pop().map(|turn| turn.id);
         self.work.special = Some("review");
         self.work.unheard.push(Prompt::text(prompt));
         self.go_on(out);
+    }
+
+    /// The id that `turn/started` gave the active turn, which an interrupt must name.
+    pub fn announced_turn(&self) -> Option<&String> {
+        self.work.reviewers_turn.as_ref().or(self.thread.active_turn().map(|turn| &turn.id))
     }
 
     /// The kind of the active turn, if it is one that takes no steer.
