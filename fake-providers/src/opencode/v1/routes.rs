@@ -202,8 +202,12 @@ impl Server {
             ("POST", ["permissions", request]) => {
                 check_id("permissionID", "per", request)?;
                 let body = self.body(call, &Fields(&[("response", REPLY)]))?;
-                self.stored(id)?;
-                self.permit(&self.open_request("Permission", request)?, text(&body["response"]), None);
+                let request = self.open_request("Permission", request);
+                // A fault may have shown the host this request under a session that the fault made up.
+                if request.is_err() {
+                    self.stored(id)?;
+                }
+                self.permit(&request?, text(&body["response"]), None);
                 json!(true)
             }
             _ => return Err(lacking(call)),
