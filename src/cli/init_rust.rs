@@ -97,13 +97,13 @@ impl Package {
         PROVIDERS.into_iter().rev().max_by_key(|(_, words)| score(words)).map_or("Codex", |(name, _)| name)
     }
 
-    /// It names the checkout that this executable was built from, while that is there.
+    /// It names the checkout that this executable was built from, while that is there. crates.io has no sessim.
     fn dependency_lines(&self) -> String {
         let checkout = env!("CARGO_MANIFEST_DIR");
         let source = match Path::new(checkout).join("crates").is_dir() {
             _ if self.mentions("sessim") => return String::new(),
             true => format!("path = {}", serde_json::Value::from(checkout)),
-            false => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
+            false => "path = \"../sessim\" # Your clone of sessim.".to_owned(),
         };
         let features = if self.binary().is_some() { "features = [\"checks\"]\n" } else { "" };
         format!("\n[dev-dependencies.sessim]\n{source}\ndefault-features = false\n{features}")
