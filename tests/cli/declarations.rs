@@ -277,7 +277,8 @@ fn a_subject_is_held_only_to_what_it_declares() {
 
 /// A declaration that lacked something would have a sound scenario refused.
 #[test]
-fn the_runtime_sends_only_what_it_declares() {
+#[ignore = "runs the scenarios once more; .ci/long runs it"]
+fn long_the_runtime_sends_only_what_it_declares() {
     let subject = Arc::new(sessim::runtime_subject());
     let (loader, setup) =
         (Loader::new(&subject), Setup::new(subject.clone(), Target::Sim, Vec::new()).unwrap());

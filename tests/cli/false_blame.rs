@@ -119,7 +119,8 @@ fn the_runtime_refuses_endless_settings_and_a_request_of_too_many_values() {
 }
 
 #[test]
-fn the_limit_on_a_trace_counts_parsed_messages_too() {
+#[ignore = "fills a whole trace; .ci/long runs it"]
+fn long_the_limit_on_a_trace_counts_parsed_messages_too() {
     let folder = with_scenario(
         "start: puppet, repeat: { times: 100, steps: [send: { to: puppet, json: { $repeat: [0], times: 1000000 } }] }",
     );
