@@ -89,7 +89,7 @@ pub(super) fn models(chosen: &str) -> Value {
             "description": model_title(&model_id(choice)), "supportsEffort": true, "supportedEffortLevels": EFFORTS,
             "supportsAdaptiveThinking": true, "supportsAutoMode": true, "supportsThinkingOff": false,
         });
-        if choice == "fable" {
+        if matches!(choice, "fable" | "claude-opus-5-5") {
             model["supportsFastMode"] = true.into();
         }
         model

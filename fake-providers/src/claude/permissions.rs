@@ -95,6 +95,8 @@ fn folder_of(file: &Path) -> String {
 
 pub(super) struct Permissions {
     pub mode: &'static str,
+    /// The mode that leaving plan mode goes back to.
+    pub mode_before_plan: &'static str,
     pub may_bypass: bool,
     pub rules: Vec<Rule>,
     /// The working directory, and then the added ones.
@@ -110,8 +112,14 @@ impl Permissions {
             false => named.and_then(mode_named).unwrap_or("default"),
         };
         let may_bypass = mode == "bypassPermissions" || flags.has("--allow-dangerously-skip-permissions");
-        let mut permissions =
-            Self { mode, may_bypass, rules: Vec::new(), folders: vec![cwd.to_owned()], asks_always };
+        let mut permissions = Self {
+            mode,
+            mode_before_plan: "default",
+            may_bypass,
+            rules: Vec::new(),
+            folders: vec![cwd.to_owned()],
+            asks_always,
+        };
         permissions.add_folders(flags.values("--add-dir"));
         for (flag, behavior) in [("--allowedTools", "allow"), ("--disallowedTools", "deny")] {
             permissions.add_rules(behavior, "cliArg", flags.values(flag).flat_map(listed));
@@ -252,7 +260,7 @@ impl Permissions {
             ),
             (Some(part), Some(file)) => ask(
                 json!({
-                    "permission_suggestions": [rules, add_folder(&file), accept_edits()],
+                    "permission_suggestions": self.suggesting_edits(vec![rules, add_folder(&file)]),
                     "blocked_path": file.to_string_lossy(),
                 }),
                 format!("{} in '{}' needs approval.", part.word(0), file.display()),
@@ -263,6 +271,12 @@ impl Permissions {
                 ask(fields, REASON.into())
             }
         }
+    }
+
+    fn suggesting_edits(&self, mut suggestions: Vec<Value>) -> Vec<Value> {
+        let mode = if self.mode == "plan" { self.mode_before_plan } else { self.mode };
+        suggestions.extend((mode == "default").then(accept_edits));
+        suggestions
     }
 
     fn judge_file(&self, tool: &str, path: &Path) -> Verdict {

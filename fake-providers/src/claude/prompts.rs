@@ -272,7 +272,8 @@ impl Agent {
                 self.emit(session.init());
                 let mut command = prompt.clone();
                 command["message"]["content"] = "<command-name>/clear</command-name>".into();
-                self.turn.replay.replace(session.replay_of(&command));
+                let is_named = !self.turn.prompt_uuids.borrow().is_empty();
+                self.turn.replay.replace(session.replay_of(&command).filter(|_| is_named));
                 return nothing;
             }
             "usage" | "cost" | "stats" => session.cost_in_words(),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::messages::{self, system, text_block};
 use super::session::Tokens;
 use super::turn::Agent;
-use crate::model::{FULL_CONTEXT_TOKENS, Stop, ToolCall};
+use crate::model::{FULL_CONTEXT_TOKENS, Failure, Stop, ToolCall};
 use crate::turn::{Native, with_ids};
 
 /// A reply that came to its end.
@@ -23,6 +23,7 @@ pub(super) struct Draft<'a> {
     /// A reply that is not streamed has its reason to stop from the start.
     whole: Option<Stop>,
     has_begun: bool,
+    tokens: Tokens,
     /// How many are finished.
     pub blocks: usize,
     /// The block being streamed: `text` or `thinking`, and its text so far.
@@ -56,7 +57,7 @@ impl Agent {
         message.into_iter().for_each(|message| self.session.emit(message));
     }
 
-    pub fn count(&self, Tokens(input, output): Tokens) {
+    fn count(&self, Tokens(input, output): Tokens) {
         let add = |sum: Tokens| Tokens(sum.0 + input, sum.1 + output);
         let mut used = self.session.used.borrow_mut();
         let of_model = used.entry(self.model_id()).or_default();
@@ -85,6 +86,7 @@ impl<'a> Draft<'a> {
             id,
             whole,
             has_begun: false,
+            tokens: Tokens(10, 5),
             blocks: 0,
             open: None,
             text: String::new(),
@@ -118,8 +120,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn fill_context(&mut self) {
-        self.begin();
-        self.agent.count(Tokens(FULL_CONTEXT_TOKENS, 0));
+        self.tokens.0 = FULL_CONTEXT_TOKENS;
     }
 
     pub fn close_text(&mut self) {
@@ -133,6 +134,7 @@ impl<'a> Draft<'a> {
 
     pub fn finish(mut self, stop: Stop) -> Said {
         self.begin();
+        self.count();
         self.close_text();
         // What follows a refusal may come before that.
         if stop != Stop::Refusal {
@@ -148,18 +150,29 @@ impl<'a> Draft<'a> {
     pub fn interrupt(mut self) -> String {
         let partial = self.partial();
         let text = partial.1.clone();
+        self.count();
         self.agent.keep_partial(partial);
         self.stop_open_block();
         self.end_message(Value::Null);
         text
     }
 
-    /// Gives the message's id, and the text that was under way.
-    pub fn abandon(&mut self) -> (String, String) {
-        let partial = self.partial();
+    /// Gives the text that was under way, and an id to show it under.
+    pub fn abandon(&mut self, failure: &Failure) -> (String, String) {
+        // An error within the stream is not paid for.
+        if failure.status.is_none() {
+            self.count();
+        }
+        let (id, text) = self.partial();
         self.stop_open_block();
         self.event(|| json!({ "type": "message_stop" }));
-        partial
+        (format!("msg_cut_{id}"), text)
+    }
+
+    fn count(&self) {
+        if self.has_begun {
+            self.agent.count(self.tokens);
+        }
     }
 
     fn partial(&self) -> (String, String) {
@@ -175,7 +188,6 @@ impl<'a> Draft<'a> {
 
     fn begin(&mut self) {
         if !std::mem::replace(&mut self.has_begun, true) {
-            self.agent.count(Tokens(10, 5));
             let message = || messages::api_message(&self.id, &self.agent.model_id());
             self.event(|| json!({ "type": "message_start", "message": message() }));
         }
@@ -190,7 +202,10 @@ impl<'a> Draft<'a> {
     fn close_block(&mut self, block: Value) {
         let (agent, is_call) = (self.agent, block["type"] == "tool_use");
         let mut message = messages::assistant(&self.id, &agent.model_id(), block);
-        message["message"]["stop_reason"] = self.whole.map(Stop::reason).into();
+        if let Some(stop) = self.whole {
+            message["message"]["stop_reason"] = stop.reason().into();
+            message["message"]["usage"] = messages::usage(self.tokens.0, self.tokens.1);
+        }
         let forwards = || {
             let session = &agent.session;
             session.launch.flags.has("--forward-subagent-text")

@@ -55,7 +55,7 @@ impl Agent {
             if failure.is_overflow || failure.status == Some(413) {
                 return Ended::TooLong(failures::of(&failure, &self.model_id()));
             } else if !tries.is_whole {
-                tries.partial = (format!("msg_cut_{}", partial.0), partial.1);
+                tries.partial = partial;
                 tries.is_whole = failure.is_mid_stream && failure.status.is_some();
                 if tries.is_whole {
                     continue;
@@ -90,9 +90,13 @@ impl Agent {
             }
             match output {
                 Output::Failed(failure) if draft.blocks > 0 && is_passing(&failure) => {
-                    return Ok(Ended::Broken(failure, draft.abandon()));
+                    let partial = draft.abandon(&failure);
+                    return Ok(Ended::Broken(failure, partial));
                 }
-                Output::Failed(failure) => return Err((failure, draft.abandon())),
+                Output::Failed(failure) => {
+                    let partial = draft.abandon(&failure);
+                    return Err((failure, partial));
+                }
                 Output::Recorded(Recorded::End(end)) => {
                     draft.close_text();
                     draft.interrupt();
@@ -229,7 +233,7 @@ impl Agent {
         let is_cut = failure.status.is_none();
         *count += 1;
         if *count > if is_cut { 3 } else { self.retries_max() } {
-            self.keep_partial((format!("msg_cut_{}", partial.0), partial.1));
+            self.keep_partial(partial);
             return Err(failures::incomplete(is_cut));
         }
         self.keep(aside("Your response above was cut off mid-stream. Resume directly from where it stops."));

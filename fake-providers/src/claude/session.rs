@@ -135,7 +135,7 @@ impl Session {
                     false => Ok(response["response"].clone()),
                 };
                 let closed = self.close_requests(|id, _| response["request_id"] == id, &answer);
-                if !closed.is_empty() && self.launch.flags.has("--replay-user-messages") {
+                if !closed.is_empty() && answer.is_ok() && self.launch.flags.has("--replay-user-messages") {
                     self.effect(Effect::Emit(message));
                 }
             }
@@ -226,7 +226,9 @@ impl Session {
     }
 
     pub fn set_mode(&self, mode: &'static str) {
-        if std::mem::replace(&mut self.permissions.borrow_mut().mode, mode) != mode {
+        let before = std::mem::replace(&mut self.permissions.borrow_mut().mode, mode);
+        if before != mode {
+            self.permissions.borrow_mut().mode_before_plan = before;
             self.emit(system("status", json!({ "status": null, "permissionMode": mode })));
         }
     }

@@ -147,9 +147,10 @@ impl Agent {
                 Outcome::done("Entered plan mode.", json!({ "message": "Entered plan mode." }))
             }
             "ExitPlanMode" => {
-                if session.permissions.borrow().mode == "plan" {
-                    session.set_mode("default");
-                }
+                let next = Some(session.permissions.borrow())
+                    .filter(|it| it.mode == "plan")
+                    .map(|it| it.mode_before_plan);
+                next.into_iter().for_each(|mode| session.set_mode(mode));
                 let detail = json!({ "plan": input["plan"], "isAgent": false });
                 Outcome::done("User has approved exiting plan mode. You can now proceed.", detail)
             }

@@ -229,13 +229,14 @@ impl Agent {
     /// Gives the outcome: the fields of the result that say how the turn ended.
     pub async fn converse(&self) -> Value {
         let launch = &self.session.launch;
-        if launch.needs_login && launch.login == Login::None {
-            return self.fail(failures::signed_out()).await;
-        }
+
         let (mut nudges, mut rounds, mut is_retry) = (Nudges::default(), 0, false);
         loop {
             if self.shows_pieces() {
                 self.emit(system("status", json!({ "status": "requesting" })));
+            }
+            if launch.needs_login && launch.login == Login::None {
+                return self.fail(failures::signed_out()).await;
             }
             if self.subagent.is_none() && self.session.context_tokens.get() >= FULL_CONTEXT_TOKENS {
                 self.compact_by_itself().await;
@@ -386,7 +387,9 @@ impl Agent {
         }
         self.keep(aside(&format!("Stop hook feedback:\n{}", text(&hooked["reason"]))));
         let notice = json!({ "key": "stop-hook-error", "text": "stop hook problem · ctrl+o to see", "priority": "immediate" });
-        self.emit(system("notification", notice));
+        if *blocks == 1 {
+            self.emit(system("notification", notice));
+        }
         Next::AskAgain
     }
 

@@ -142,7 +142,10 @@ def plain(value: Json) -> Json:
 def apart(message: Message) -> Message:
     """An MCP server's handshake goes on beside everything else."""
     is_handshake = message.kind.startswith("control_request mcp_message") and not message.kind.endswith("tools/call")
-    return message._replace(channel=f"{message.channel}, MCP") if is_handshake else message
+    is_echo = message.kind == "control_response" and re.search(
+        r'"mcp_response": (?!.*"content")', json.dumps(message.value)
+    )
+    return message._replace(channel=f"{message.channel}, MCP") if is_handshake or is_echo else message
 
 
 def call_of(message: Message) -> int:
