@@ -138,7 +138,10 @@ impl Agent {
                 ("allow" | "approve", _) => Verdict::Allow,
                 ("ask", _) => ask_plainly(
                     &call.name,
-                    json!({ "decision_reason": reason, "decision_reason_type": "hook" }),
+                    json!({
+                        "decision_reason": reason, "decision_reason_type": "hook",
+                        "decision_reason_hook_event": "PreToolUse", "decision_reason_hook_source": "settings",
+                    }),
                 ),
                 (_, verdict) => verdict,
             };

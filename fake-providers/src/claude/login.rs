@@ -68,7 +68,10 @@ impl Login {
             Self::Subscription(plan) => (
                 "claude.ai",
                 format!("Login method: {} account", plan_title(plan)),
-                json!({ "email": null, "orgId": null, "orgName": null, "subscriptionType": plan }),
+                json!({
+                    "email": null, "orgId": null, "orgName": null, "subscriptionType": plan,
+                    "storedClaudeAiLogin": true, "planTier": format!("{plan}_other"),
+                }),
             ),
         };
         let folder = config_folder(world);
