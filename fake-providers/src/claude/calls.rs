@@ -223,6 +223,7 @@ impl Agent {
         decided
     }
 
+    #[allow(clippy::result_large_err, reason = "a refusal is as common as a consent")]
     fn take_answer(&self, call: &ToolCall, input: &Value, answer: Answer) -> Result<Value, Outcome> {
         let refusal = match answer {
             _ if self.turn.interruption().is_some() => Outcome::rejected(),
@@ -244,6 +245,7 @@ impl Agent {
         Err(self.deny(call, refusal))
     }
 
+    #[allow(clippy::result_large_err, reason = "a refusal is as common as a consent")]
     fn take_consent(&self, call: &ToolCall, input: &Value, consent: &Value) -> Result<Value, Outcome> {
         for update in items(&consent["updatedPermissions"]) {
             match update["mode"].as_str().and_then(mode_named) {
