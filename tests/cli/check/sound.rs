@@ -71,6 +71,8 @@ fn a_fork_of_opencode_is_held_to_its_own_document() {
     });
     let id = "OPENCODE-WIRE-1";
     check_fork(folder.path(), id, json!([serves("properties"), differs])).all_pass();
+    let adds = json!({ "on": differs["on"], "do": { "set": { "/event/properties/info/cheer": 1 } } });
+    check_fork(folder.path(), id, json!([has_none, adds])).all_pass();
     check_fork(folder.path(), id, json!([has_none, differs])).has(id, "fail", "by opencode-ai");
     check_fork(folder.path(), id, json!([serves("serial")])).has(id, "fail", "by its own OpenAPI document");
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::{Checked, FAKE, SESSIM, check};
-use crate::support::list;
+use crate::support::{list, text};
 
 #[test]
 fn a_failure_quotes_the_exchange_and_says_what_it_costs() {
@@ -140,4 +140,21 @@ fn a_skip_has_its_exchange() {
             .contains("agentCapabilities")
     );
     assert!(checked.result("ACP-INIT-1")["exchange"].is_null());
+}
+
+#[test]
+fn a_report_shows_the_models_side() {
+    let folder = TempDir::new().unwrap();
+    let checked = check(folder.path(), "acp --only ACP-SESSION-7 --exchanges", FAKE);
+    let lines =
+        list(&checked.result("ACP-SESSION-7")["exchange"]).iter().filter(|line| line["from"] == "model");
+    let said = String::from_iter(lines.map(|line| text(&line["text"])));
+    for part in ["called \"", "ls . /", "given the result", "only-here", "said \"Done\""] {
+        assert!(said.contains(part), "{part}\n{said}");
+    }
+
+    let lost = "python3 -c 'import os, urllib.request as r; r.urlopen(os.environ[\"OPENAI_BASE_URL\"] + \"/guess\", b\"{}\")' 2>&-";
+    let checked =
+        check(folder.path(), "acp --only ACP-TURN-1", &format!("{lost}; unset ANTHROPIC_BASE_URL; {FAKE}"));
+    assert!(checked.stderr.contains("the fake model answered 404 to POST /v1/guess"), "{}", checked.stderr);
 }

@@ -70,7 +70,26 @@ fn compile(schema: &Value, definitions: &Map<String, Value>) -> Option<Validator
             }
         }
     }
-    jsonschema::validator_for(&json!({ "allOf": [schema], "$defs": needed })).ok()
+    let mut whole = json!({ "allOf": [schema], "$defs": needed });
+    allow_more_fields(&mut whole);
+    jsonschema::validator_for(&whole).ok()
+}
+
+/// A field that the schema does not name harms no host, though some generators forbid it in every object.
+fn allow_more_fields(schema: &mut Value) {
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(allow_more_fields),
+        Value::Object(keys) => {
+            keys.retain(|key, value| key != "additionalProperties" || *value != false);
+            // A value may now fit several variants.
+            if keys.get("oneOf").is_some_and(Value::is_array) && !keys.contains_key("anyOf") {
+                let variants = keys.shift_remove("oneOf");
+                keys.insert("anyOf".to_owned(), variants.into());
+            }
+            keys.values_mut().for_each(allow_more_fields);
+        }
+        _ => {}
+    }
 }
 
 /// Follows a failed union into the branch that the value was meant for: one whose tag matches.
