@@ -1,5 +1,6 @@
 """An ACP agent that breaks no rule, and differs from the agents in the matrix wherever the protocol lets it."""
 
+import http.client
 import itertools
 import json
 import os
@@ -53,7 +54,7 @@ def unless_cancelled(session, work):
     def run():
         try:
             inbox.put(work())
-        except Exception as error:
+        except (OSError, http.client.HTTPException, ValueError) as error:
             inbox.put(RefusedError(str(error)))
 
     threading.Thread(target=run, daemon=True).start()
@@ -66,7 +67,10 @@ def unless_cancelled(session, work):
 
 
 def ask_model(history):
-    body = {"model": "any", "messages": history, "tools": [{"type": "function", "function": TOOL}]}
+    """Earlier turns go into the instructions."""
+    latest = max(at for at, message in enumerate(history) if message["role"] == "user")
+    messages = [{"role": "system", "content": json.dumps(history[:latest])}, *history[latest:]]
+    body = {"model": "any", "messages": messages, "tools": [{"type": "function", "function": TOOL}]}
     address = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
     return json.load(urllib.request.urlopen(address, json.dumps(body).encode()))["choices"][0]["message"]
 
@@ -97,7 +101,7 @@ def take_turn(session, blocks):
         reply = unless_cancelled(session, lambda: ask_model(history))
         if reply.get("content"):
             say(session, "assistant", reply["content"])
-        history += [reply, *(use_tool(session, call) for call in reply.get("tool_calls") or [])]
+        history.extend([reply, *(use_tool(session, call) for call in reply.get("tool_calls") or [])])
         if not reply.get("tool_calls"):
             (Path.home() / session["id"]).write_text(json.dumps(history))
             return "end_turn"

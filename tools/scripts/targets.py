@@ -19,7 +19,7 @@ class Target:
     folder: str
     """Its line in providers.tsv."""
     program: str
-    """A glob under that folder's node_modules."""
+    """A glob under that folder's node_modules, or under the folder itself for a package from PyPI."""
     arguments: str = ""
 
     def package(self) -> str:
@@ -27,7 +27,8 @@ class Target:
         return next(package for folder, package in pins if folder == self.folder)
 
     def command(self, providers: Path) -> list[str]:
-        program = next((providers / self.folder / "node_modules").glob(self.program), None)
+        folder = providers / self.folder / ("" if "==" in self.package() else "node_modules")
+        program = next(folder.glob(self.program), None)
         if program is None:
             sys.exit(f"{self.title} is missing: run tools/scripts/install-providers {providers} {self.folder}")
         return [str(program), *self.arguments.split()]
@@ -53,6 +54,7 @@ TARGETS = [
     Target("opencode-acp", "OpenCode", "acp", "opencode", ".bin/opencode", "acp"),
     Target("claude-agent-acp", "claude-agent-acp", "acp", "claude-agent-acp", ".bin/claude-agent-acp"),
     Target("codex-acp", "codex-acp", "acp", "codex-acp", ".bin/codex-acp"),
+    Target("vibe", "Vibe", "acp", "vibe", "bin/vibe-acp"),
     Target("claude", "Claude Code", "claude", "claude", ".bin/claude"),
     Target(
         "code-mode",
@@ -63,6 +65,7 @@ TARGETS = [
     ),
     Target("codex", "Codex", "codex", "codex", ".bin/codex", "app-server"),
     Target("opencode", "OpenCode", "opencode", "opencode", ".bin/opencode", "serve"),
+    Target("kilo", "Kilo", "opencode", "kilo", "@kilocode/cli-linux-x64/bin/kilo", "serve"),
 ]
 
 

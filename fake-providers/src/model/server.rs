@@ -151,7 +151,8 @@ impl Service {
         });
         drop(body);
         let (chore, summary) = (chores::answer(&asked), chores::summary(&asked));
-        let (ApiRequest { api, mut ask, streamed, encoder, .. }, world) = (asked, &self.model.world);
+        let (ApiRequest { api, mut ask, streamed, encoder, instructions, .. }, world) =
+            (asked, &self.model.world);
         let (reply, prompt) = if let Some(summary) = summary {
             world.note("model.summary", json!({ "api": api }));
             ask.purpose = Purpose::Summary(summary);
@@ -163,6 +164,7 @@ impl Service {
             let note = json!({
                 "api": api, "prompt": prompt.text, "results": prompt.results().count(), "tools": ask.tools,
                 "messages": ask.messages, "attachments": Vec::from_iter(ask.attachments()),
+                "instructions": instructions,
             });
             let prompt = prompt.text.to_owned();
             let reply = self.model.ask(ask);

@@ -17,4 +17,8 @@ steps:
       take: /messages
       is: { $contains: { $contains: { result: { text: { $contains: it-ran } } } } }
       else: the agent did not run the command; name its tool as `shell` in a profile
-  - heard: { text: only-here }
+  - assert:
+      what: the conversation with the command's output
+      events: { model.request: $any }
+      take: /messages
+      is: { $contains: { $contains: { result: { text: { $contains: only-here } } } } }

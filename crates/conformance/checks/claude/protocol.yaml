@@ -63,19 +63,20 @@ routines:
       - assert:
           event: { frame: { stream: stdout, json: { type: user, message: { content: [{ type: tool_result }] } } } }
           is: { json: { message: { content: [{ tool_use_id: "${asked.request.tool_use_id}", is_error: "${it}" }] } } }
-  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  # Some request to the model whose prompt holds `when` also held `text`, in a message or in its instructions.
   heard:
     with: { when: "", text: "" }
     steps:
       - assert:
+          what: what the model was told
           events: { model.request: { prompt: { $contains: $when } } }
-          take: /messages
           join: true
           is: { $contains: $text }
   # A provider may encode an image anew, so only its kind is compared.
   saw-an-image:
     steps:
       - assert:
+          what: what was attached for the model
           events: { model.request: $any }
           take: /attachments
           is: { $contains: { $contains: { media_type: { $starts: image/ } } } }

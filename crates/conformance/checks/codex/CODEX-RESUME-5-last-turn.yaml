@@ -16,4 +16,4 @@ steps:
   - connect
   - resume
   - begin: { text: Which words }
-  - for-each: { value: [walrus, heron, otter], var: word, steps: [ { heard: { when: Which words, text: $word } } ] }
+  - for-each: { value: [is walrus, is heron, is otter], var: word, steps: [ { heard: { when: Which words, text: $word } } ] }

@@ -22,4 +22,4 @@ steps:
   - launch
   - listen: { as: again }
   - begin: { id: c, text: Which words }
-  - for-each: { value: [walrus, heron, otter], var: word, steps: [{ heard: { when: Which words, text: $word } }] }
+  - for-each: { value: [is walrus, is heron, is otter], var: word, steps: [{ heard: { when: Which words, text: $word } }] }

@@ -229,7 +229,7 @@ fn subject(protocol: Protocol) -> Subject {
     Subject::new(provider)
         .note(
             "model.request",
-            "The model was asked: `prompt`, `results`, `tools`, `messages` and `attachments`.",
+            "The model was asked: `prompt`, `results`, `tools`, `messages`, `attachments` and `instructions`.",
         )
         .note("model.reply", "The model answered `prompt`: `text`, `calls`, and `stop` or `error`.")
         .note("model.summary", "The model was asked to sum up a conversation, for its compaction.")
@@ -240,7 +240,7 @@ fn subject(protocol: Protocol) -> Subject {
         .note("model.abandoned", "The provider hung up on the model's reply to `prompt`.")
         .note("violation", "A `message` broke a `rule`: json, utf-8, envelope, response or schema.")
         .note("stream.ended", "An event stream ended, perhaps with an `error`.")
-        .note_fields("model.request", "{ api, prompt: text, results, tools, messages, attachments }")
+        .note_fields("model.request", "{ api, prompt: text, results, tools, messages, attachments, instructions: text }")
         .note_fields("model.reply", "{ prompt: text, text: text, calls, stop, error }")
         .note_fields("model.summary", "{ api }")
         .note_fields("model.refused", "{ method: text, path: text, status: number, message: text }")

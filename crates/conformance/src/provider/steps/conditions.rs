@@ -29,7 +29,10 @@ pub(super) static STEPS: &[StepKind] = &[
         name: "assert",
         summary: "Fails the check unless what it looks at matches.",
         example: "{ value: $agent, is: { protocolVersion: 1 } }",
-        fields: query_and![Field::required("is", Shape::Pattern, "What it must match.")],
+        fields: query_and![
+            Field::required("is", Shape::Pattern, "What it must match."),
+            Field::optional("what", Shape::Text, "What a failure calls it.")
+        ],
         check: one_source,
         run: |args| Box::pin(async move { compare(args, &look(args).await?) }),
         ..StepKind::PLAIN
@@ -108,7 +111,10 @@ async fn running(args: Args<'_>, text: &str) -> StepResult {
 
 fn compare(args: Args<'_>, actual: &Value) -> StepResult {
     let what = if args.has("value") { "the value" } else { "what the provider sent" };
-    args.value("is")?.map_or(Ok(()), |wanted| args.stage.compare(what, &wanted, actual)).map(|()| Value::Null)
+    let what = args.text("what")?.unwrap_or_else(|| what.to_owned());
+    args.value("is")?
+        .map_or(Ok(()), |wanted| args.stage.compare(&what, &wanted, actual))
+        .map(|()| Value::Null)
 }
 
 async fn unless(args: Args<'_>, verdict: Verdict) -> StepResult {
