@@ -1,7 +1,4 @@
 format: 1
-fail:
-  ACP-CHILD-13: "`session/close` for a child that has finished answers `{}`."
-  ACP-CURSOR-3: "The fork succeeds in spite of the unknown `cursorId`. The agent announces no cursors itself."
 skip:
   ACP-ARCHIVE-1: "the agent does not offer sessionCapabilities.archive"
   ACP-ARCHIVE-2: "the agent does not offer sessionCapabilities.archive"
@@ -10,20 +7,7 @@ skip:
   ACP-ARCHIVE-5: "the agent does not offer sessionCapabilities.archive"
   ACP-ARCHIVE-6: "the agent does not offer sessionCapabilities.archive"
   ACP-AUTH-3: "no sign-in method is known to work offline; a profile can name one"
-  ACP-AUTH-5: "the agent does not offer auth.status"
   ACP-CHILD-2: "no tool call referred to a session"
-  ACP-CURSOR-1: "the agent sent no such update"
-  ACP-CURSOR-2: "the agent sent no such update"
-  ACP-OPTIONS-1: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-2: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-3: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-4: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-5: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-6: "the agent does not offer sessionCapabilities.options"
-  ACP-OPTIONS-7: "the agent does not offer sessionCapabilities.options"
   ACP-PLAN-1: "the agent sent no such update"
   ACP-PLAN-2: "the agent sent no such update"
-  ACP-SUGGEST-1: "the agent sent no such update"
-  ACP-SUGGEST-2: "the agent sent no such update"
-  ACP-SUGGEST-3: "the agent suggested nothing after its first turn"
   ACP-TURN-6: "the agent does not offer promptCapabilities.audio"

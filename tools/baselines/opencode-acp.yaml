@@ -1,6 +1,5 @@
 format: 1
 fail:
-  ACP-CURSOR-3: "The fork succeeds in spite of the unknown `cursorId`. The agent announces no cursors itself."
   ACP-MODEL-4: "The model finishes with `length`, and the turn ends as `end_turn`."
 flaky:
   ACP-CANCEL-6: "A cancel right behind the first prompt ends it with error -32603, \"Internal service failure\"."
@@ -30,6 +29,7 @@ skip:
   ACP-CHILD-14: "the agent announced no child session"
   ACP-CURSOR-1: "the agent sent no such update"
   ACP-CURSOR-2: "the agent sent no such update"
+  ACP-CURSOR-3: "the agent sent no such update"
   ACP-DELETE-1: "the agent does not offer sessionCapabilities.delete"
   ACP-DELETE-2: "the agent does not offer sessionCapabilities.delete"
   ACP-DELETE-3: "the agent does not offer sessionCapabilities.delete"
