@@ -66,6 +66,7 @@ TARGETS = [
     Target("codex", "Codex", "codex", "codex", ".bin/codex", "app-server"),
     Target("opencode", "OpenCode", "opencode", "opencode", ".bin/opencode", "serve"),
     Target("kilo", "Kilo", "opencode", "kilo", "@kilocode/cli-linux-x64/bin/kilo", "serve"),
+    Target("opencode2", "OpenCode 2", "opencode2", "opencode2", ".bin/opencode", "serve"),
 ]
 
 

@@ -78,6 +78,18 @@ fn a_fork_of_opencode_is_held_to_its_own_document() {
 }
 
 #[test]
+fn another_version_of_opencode_2_is_held_to_its_own_document() {
+    let (folder, id) = (TempDir::new().unwrap(), "OPENCODE2-WIRE-1");
+    let body = json!({ "content": { "application/json": { "schema": { "required": ["serial"] } } } });
+    let document = json!({ "paths": { "/api/session": { "post": { "responses": { "200": body } } } } });
+    let serves = json!({ "on": { "host": { "path": "/openapi.json" } }, "do": { "answer": { "status": 200, "body": document } } });
+    write(folder.path(), "faults.json", &json!({ "framing": "http", "faults": serves }).to_string());
+    let server = "exec \"$0\" wrap --faults faults.json -- \"$0\" fake opencode2";
+    let checked = check(folder.path(), &format!("opencode2 --timeout 60s --only {id}"), server);
+    checked.has(id, "fail", "by its own OpenAPI document");
+}
+
+#[test]
 fn a_fork_of_opencode_is_told_the_folder_and_gets_each_permission() {
     let first = json!({ "id": "per_first", "sessionID": { "$at": "/event/properties/sessionID" } });
     let faults = json!([

@@ -14,5 +14,5 @@ steps:
   - http: { get: "/api/session/${session}/permission" }
     ok: { body: { data: { $contains: { id: $request } } } }
   - decide: once
-  - ended
+  - expect: { order: [{ notice: { method: session.execution.succeeded, params: { data: { sessionID: $session } } } }] }
   - history: { $contains: { content: { $contains: { type: tool, state: { status: completed } } } } }

@@ -12,5 +12,4 @@ steps:
   - open
   - begin-asking
   - decide: reject
-  - ended: { as: $any }
   - history: { $contains: { content: { $contains: { type: tool, state: { status: error } } } } }

@@ -1,8 +1,8 @@
 format: 1
 id: OPENCODE2-WIRE-1
-summary: Every answer fits the published schema, in every check.
+summary: Every answer fits the server's OpenAPI document, in every check.
 level: must
-rests-on: The OpenAPI document at /openapi.json, as OpenCode 2.2.5 serves it
+rests-on: The OpenAPI document at /openapi.json, or that of OpenCode 2.2.5 if the server has none
 harm: A host built on the typed SDK reads a field that is not there.
 after: serving
 everywhere: { violation: { rule: schema } }

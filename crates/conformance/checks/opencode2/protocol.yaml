@@ -2,7 +2,7 @@
 format: 1
 first: OPENCODE2-TURN-1
 sources:
-  The OpenAPI document at /openapi.json: https://www.npmjs.com/package/@opencode/cli
+  The OpenAPI document at /openapi.json: https://github.com/anomalyco/opencode
 vars:
   png: iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAAAAADhZOFXAAAADElEQVR4nGNgoA4AAABIAAEuuDx+AAAAAElFTkSuQmCC
 routines:
@@ -45,20 +45,30 @@ routines:
             - notice: { method: session.execution.succeeded, params: { data: { sessionID: $session } } }
           is: { method: permission.asked }
           else: the server asked for no permission; name a tool call that needs one as `permission` in a profile
+  # Gives this decision on the open request and on any that follow, until the execution ends.
   decide:
     steps:
       - http: { post: "/api/session/${session}/permission/${request}/reply", json: { decision: $it } }
         ok: { status: 204 }
+      - repeat:
+          times: 8
+          until: &ended
+            notice:
+              method: { $or: [session.execution.succeeded, session.execution.failed, session.execution.interrupted] }
+              params: { data: { sessionID: $session } }
+          steps:
+            - assert:
+                event: [{ notice: { method: permission.asked, params: { data: { sessionID: $session } } } }, *ended]
+                is: { $save: next }
+            - when:
+                value: $next
+                is: { method: permission.asked, params: { data: { id: { $save: request } } } }
+                steps: [{ http: { post: "/api/session/${session}/permission/${request}/reply", json: { decision: $it } } }]
   # Waits for the end of an execution, and judges the type of its event.
   ended:
     with: { session: $session, as: session.execution.succeeded }
     steps:
-      - assert:
-          event:
-            notice:
-              method: { $or: [session.execution.succeeded, session.execution.failed, session.execution.interrupted] }
-              params: { data: { sessionID: $session } }
-          is: { method: $as }
+      - assert: { event: *ended, is: { method: $as } }
   interrupt:
     with: { session: $session, found: true }
     steps:
@@ -72,12 +82,12 @@ routines:
     steps:
       - http: { get: "/api/session/${session}/inbox" }
         ok: { status: 200, body: { data: $it } }
-  # Some request to the model whose prompt holds `when` also held `text`, in any message.
+  # Some request to the model whose prompt holds `when` also held `text`, in a message or in its instructions.
   heard:
     with: { when: "", text: "" }
     steps:
       - assert:
+          what: what the model was told
           events: { model.request: { prompt: { $contains: $when } } }
-          take: /messages
           join: true
           is: { $contains: $text }

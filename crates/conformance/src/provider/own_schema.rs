@@ -9,20 +9,24 @@ use sessim_harness::extend::Stage;
 
 use super::context::CheckContext;
 use super::schema::Schemas;
+use super::{Protocol, opencode};
 
 /// OpenCode's document and Codex's schema each have about 1 MB.
 const SIZE_MAX: usize = 16 << 20;
 
 /// The OpenAPI document of the server at `url`.
-pub(super) async fn of_opencode(stage: &Stage, url: &str) -> Option<Schemas> {
+pub(super) async fn of_opencode(stage: &Stage, context: &CheckContext, url: &str) -> Option<Schemas> {
+    let is_first = context.protocol == Protocol::Opencode;
+    let address = format!("{url}{}", if is_first { "/doc" } else { "/openapi.json" });
+    let authorization = opencode::authorization(context.protocol, &context.sandbox.env);
+    let headers = Vec::from_iter(authorization.iter().map(|value| ("authorization", value.as_str())));
     let fetch = async {
-        let mut response =
-            http::send(&stage.world, "GET", &format!("{url}/doc"), &[], String::new()).await.ok()?;
+        let mut response = http::send(&stage.world, "GET", &address, &headers, String::new()).await.ok()?;
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.ok().filter(|_| bytes.len() <= SIZE_MAX)? {
             bytes.extend(chunk);
         }
-        from_openapi(&serde_json::from_slice(&bytes).ok()?)
+        from_openapi(&serde_json::from_slice(&bytes).ok()?, is_first)
     };
     stage.world.timeout_at(stage.world.now() + stage.patience(), fetch).await.ok()?
 }
@@ -39,13 +43,14 @@ pub(super) async fn of_codex(stage: &Stage, context: &CheckContext, limit: Durat
     from_codex(&serde_json::from_slice(&std::fs::read(file).ok()?).ok()?)
 }
 
-fn from_openapi(document: &Value) -> Option<Schemas> {
+/// The document of OpenCode 2 describes no events. One that describes too little is of no use.
+fn from_openapi(document: &Value, needs_events: bool) -> Option<Schemas> {
     let mut messages = Map::new();
     let stream = &document["paths"]["/event"]["get"]["responses"]["200"]["content"]["text/event-stream"];
     for event in variants(document, &stream["schema"]) {
         messages.extend(tag(document, event, "type").map(|kind| (format!("{kind} event"), event.clone())));
     }
-    if messages.is_empty() {
+    if needs_events && messages.is_empty() {
         return None;
     }
     for (path, operations) in entries(&document["paths"]) {
@@ -60,7 +65,8 @@ fn from_openapi(document: &Value) -> Option<Schemas> {
             }
         }
     }
-    Some(gather("its own OpenAPI document", messages, entries(&document["components"]["schemas"])))
+    let definitions = entries(&document["components"]["schemas"]);
+    (!messages.is_empty()).then(|| gather("its own OpenAPI document", messages, definitions))
 }
 
 fn from_codex(document: &Value) -> Option<Schemas> {

@@ -8,7 +8,7 @@ use sessim_world::trace::EventKind;
 
 use crate::launch::descendants;
 use crate::provider::context::{CheckContext, GRACE, PROVIDER};
-use crate::provider::{Protocol, opencode, own_schema};
+use crate::provider::{opencode, own_schema};
 use sessim_harness::extend::{Args, Failure, Field, Shape, Stage, StepKind, StepResult};
 use sessim_wire::template::with_placeholders;
 use sessim_wire::text::brief;
@@ -102,11 +102,9 @@ async fn launch(args: Args<'_>) -> StepResult {
             context.monitor.borrow_mut().is_other_version = true;
             return Err("the server is another version of OpenCode".into());
         }
-        if context.protocol == Protocol::Opencode
-            && !std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true)
-        {
+        if !std::mem::replace(&mut context.schemas.borrow_mut().has_asked, true) {
             let began = stage.world.now();
-            if let Some(own) = own_schema::of_opencode(stage, &url).await {
+            if let Some(own) = own_schema::of_opencode(stage, &context, &url).await {
                 context.schemas.replace(own);
             }
             context.add_time(stage, began.elapsed());
