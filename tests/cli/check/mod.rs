@@ -2,7 +2,6 @@
 
 mod catalog;
 mod launching;
-mod manual;
 mod output_files;
 mod selection;
 mod sound;
