@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Checked, check};
-use crate::support::{list, write};
+use crate::support::{list, sessim, write};
 
 const UNUSUAL: &str =
     concat!("exec python3 -S ", env!("CARGO_MANIFEST_DIR"), "/tests/providers/unusual_agent.py");
@@ -138,4 +138,13 @@ fn another_version_of_codex_is_held_to_the_schema_that_it_generates() {
     run().all_pass();
     generates("threadId");
     run().has("CODEX-WIRE-2", "fail", "by the schema that it generates");
+}
+
+#[test]
+fn a_host_of_acp_is_held_to_no_more_than_acp_requires() {
+    let host = "python3 tests/hosts/strict_acp.py {provider} {prompt}";
+    let args = format!("check-host acp --json --only FIELD-28 --only HOST-13 --timeout 60s -- {host}");
+    let checked = Checked::of(sessim(Path::new("."), &args).output().unwrap());
+    checked.exits(0).has("HOST-13", "pass", "").has("FIELD-28", "fail", "");
+    assert_eq!(checked.result("FIELD-28")["level"], "should");
 }
