@@ -17,7 +17,8 @@ pub use serde_json::{Value, json};
 pub use sessim_conformance::stand_ins::{Hold, On, Script, StandIns, Turn, Wait, Yaml};
 pub use sessim_fakes as fakes;
 pub use sessim_harness::{
-    Checker, Form, Framing, Invariant, Library, Plan, Program, Prompt, Provider, Subject,
+    Audit, Checker, Form, Framing, Invariant, InvariantKind, Library, Plan, Program, Prompt, Provider,
+    Subject,
 };
 pub use sessim_world as world;
 #[cfg(feature = "checks")]

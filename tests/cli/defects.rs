@@ -4,11 +4,8 @@ use crate::support::{json, list, text};
 use std::collections::BTreeSet;
 use tempfile::tempdir;
 
-/// No defect breaks these. crates/runtime-subject/src/invariants/sessions/tests.rs fires them with traces of its own.
-const FIRED_BY_UNIT_TESTS: [&str; 4] = ["INV-3", "INV-8", "MODEL-answers", "MODEL-prompts"];
-
 #[test]
-fn every_listed_scenario_fails_and_every_invariant_fires() {
+fn every_listed_scenario_fails_and_every_listed_invariant_fires() {
     let folder = tempdir().unwrap();
     let items = |what: &str| list(&json(folder.path(), &format!("list {what}"), 0)["items"]).to_vec();
     let rules: BTreeSet<String> = [items("invariants"), items("models")]
@@ -16,8 +13,7 @@ fn every_listed_scenario_fails_and_every_invariant_fires() {
         .iter()
         .map(|item| text(&item["id"]).to_owned())
         .collect();
-    let (mut fired_somewhere, mut problems) =
-        (BTreeSet::from(FIRED_BY_UNIT_TESTS.map(str::to_owned)), Vec::new());
+    let mut problems = Vec::new();
     for defect in items("defects") {
         let id = text(&defect["id"]);
         let (invariants, scenarios): (Vec<&str>, Vec<&str>) =
@@ -38,8 +34,6 @@ fn every_listed_scenario_fails_and_every_invariant_fires() {
                 .filter(|listed| !fired.contains(**listed))
                 .map(|listed| format!("{listed} is silent with {id}")),
         );
-        fired_somewhere.extend(fired);
     }
-    problems.extend(rules.difference(&fired_somewhere).map(|rule| format!("no defect makes {rule} fire")));
     assert!(problems.is_empty(), "{problems:#?}");
 }

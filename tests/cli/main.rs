@@ -43,6 +43,7 @@ mod reference_host;
 mod released;
 mod replays;
 mod reports;
+mod rules;
 mod run;
 mod runtime;
 mod rust;

@@ -2,7 +2,7 @@
 
 pub use crate::describe::{catalogue, pages, schema};
 pub use crate::error::{Error, Status};
-pub use crate::explore::{Explorer, Finding, Seeds, StartingPoint, generate};
+pub use crate::explore::{Corpus, Explorer, Finding, Search, Seeds, StartingPoint, generate};
 pub use crate::flags::duration_flag;
 #[cfg(feature = "junit")]
 pub use crate::report::junit;

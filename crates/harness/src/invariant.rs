@@ -11,15 +11,19 @@ pub trait Checker {
     fn check(&mut self, event: &Event) -> Result<(), String>;
 }
 
+/// When an invariant can be judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// See [`Invariant::safety`].
     Safety,
+    /// See [`Invariant::liveness`].
     Liveness,
+    /// See [`Invariant::model`].
     Model,
 }
 
 impl Kind {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Safety => "safety",
             Self::Liveness => "liveness",
@@ -27,7 +31,7 @@ impl Kind {
         }
     }
 
-    pub fn meaning(self) -> &'static str {
+    pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::Safety => "A safety invariant: it is checked at every event of every run.",
             Self::Liveness => {
@@ -47,6 +51,8 @@ pub struct Invariant {
     pub(crate) needs: Vec<String>,
     pub(crate) trusts: Vec<String>,
     pub(crate) start: fn() -> TraceReader,
+    /// The name and statement of each rule that an auditor judges.
+    pub(crate) rules: Vec<(&'static str, &'static str)>,
 }
 
 /// Reads a trace, a stretch at a time. Gives the first event of a stretch that breaks the rule, and how it does.
@@ -63,13 +69,20 @@ impl Invariant {
                     .find_map(|(index, event)| Some((index, checker.check(event).err()?)))
             })
         };
+        Self { start, ..Self::of_rules(kind, id, statement, &[]) }
+    }
+
+    /// An invariant that the subject's [auditor](crate::Subject::auditor) judges, and no checker. Each rule is a
+    /// name, `ID/RULE`, with a statement. Exploration reports how many cases each has judged and excused.
+    pub fn of_rules(kind: Kind, id: &str, statement: &str, rules: &[(&'static str, &'static str)]) -> Self {
         Self {
             id: id.to_owned(),
             kind,
             statement: statement.to_owned(),
             needs: Vec::new(),
             trusts: Vec::new(),
-            start,
+            start: || Box::new(|_| None),
+            rules: rules.to_vec(),
         }
     }
 

@@ -3,6 +3,7 @@
 //! Use it through the crate `sessim`. The hidden modules serve sessim's command line and its checks,
 //! and may change in any release.
 
+mod audit;
 #[doc(hidden)]
 pub mod command;
 mod describe;
@@ -25,6 +26,7 @@ mod signals;
 mod stock;
 mod subject;
 
-pub use invariant::{Checker, Invariant};
+pub use audit::Audit;
+pub use invariant::{Checker, Invariant, Kind as InvariantKind};
 pub use library::Library;
 pub use subject::{Form, Framing, Plan, Program, Prompt, Provider, Subject};

@@ -1,6 +1,5 @@
 mod workload;
 
-use crate::invariants::cells::{at_most_once, closed, model, output, promptness};
 use sessim_harness::{Framing, Program, Subject};
 use sessim_runtime::cells::{Settings, server};
 
@@ -52,11 +51,8 @@ pub(super) fn register(subject: Subject) -> Subject {
         .program(server)
         .settings::<Settings>("cells")
         .note("cell.emitted", "A script emitted `texts`. Only our own cell server reports it.")
-        .invariant(output::invariant().trusts("cell-host"))
-        .invariant(closed::invariant().trusts("cell-host"))
-        .invariant(at_most_once::invariant().trusts("cell-host"))
-        .invariant(model::invariant().trusts("cell-host"))
-        .invariant(promptness::invariant().trusts("cell-host"))
         .workload("cells", workload::generate);
+    let invariants = crate::invariants::cells::all().map(|invariant| invariant.trusts("cell-host"));
+    let subject = invariants.into_iter().fold(subject, Subject::invariant);
     crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS)
 }

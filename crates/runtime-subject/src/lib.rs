@@ -20,6 +20,8 @@ pub fn subject() -> Subject {
     let subject = Subject::new(Program::new("runtime", sessim_runtime::main));
     let subject = subject
         .without_stock()
+        .auditor(invariants::audit)
+        .invariant(invariants::durability::invariant())
         .request_timeouts(timeouts::of_request)
         .program(Program::new("acp", sessim_fakes::acp::main).scripted())
         .program(Program::new("claude", sessim_fakes::claude::main).scripted());

@@ -3,6 +3,18 @@
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
+/// Chooses how the caller answers what providers ask, if it does.
+pub(crate) fn answer_questions(plan: &mut Plan) {
+    let mut answer =
+        match *plan.rng().pick(&["accept", "accept", "acceptForSession", "decline", "error", "silence"]) {
+            "silence" => return,
+            "error" => json!({ "error": { "message": "no" } }),
+            decision => json!({ "result": { "decision": decision } }),
+        };
+    answer["callback"] = "provider/request".into();
+    plan.step(json!({ "answer": answer }));
+}
+
 pub(crate) fn tell(plan: &mut Plan, to: &str, mut cue: Value) {
     cue["to"] = to.into();
     plan.step(json!({ "tell": cue }));

@@ -7,8 +7,8 @@ use super::replay::Replay;
 use super::run_flags::RunFlags;
 use sessim_harness::Subject;
 use sessim_harness::command::{
-    Error, Exploration, Explorer, Finding, Loader, Report, Seeds, StartingPoint, Status, Target, Totals,
-    duration_flag, html, interrupt_flag, keep_workloads,
+    Corpus, Error, Exploration, Explorer, Finding, Loader, Report, Search, Seeds, StartingPoint, Status,
+    Target, Totals, duration_flag, html, interrupt_flag, keep_workloads,
 };
 use sessim_harness::files::{self, Readers};
 use sessim_wire::text;
@@ -36,7 +36,7 @@ pub(super) struct Explore {
     /// Explore COMMAND, a host in any language that speaks this protocol
     #[cfg(feature = "checks")]
     #[arg(long, value_name = "PROTOCOL", value_parser = sessim_conformance::host::PROTOCOL_NAMES)]
-    #[arg(conflicts_with_all = ["recheck", "workload", "defect", "watchdog"])]
+    #[arg(conflicts_with_all = ["recheck", "workload", "defect", "watchdog", "corpus", "keep_going"])]
     #[cfg_attr(feature = "guests", arg(conflicts_with_all = ["subject", "program"]))]
     host: Option<String>,
     /// Vary the steps, faults and schedules of the scenarios in these files and folders.
@@ -64,6 +64,12 @@ pub(super) struct Explore {
     /// Use only this workload; the same seed then means another scenario
     #[arg(long, value_name = "NAME")]
     workload: Vec<String>,
+    /// Keep each run that reaches a new mark or kind of answer in this folder, for --from to vary
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Go on after a failure, and shrink the first failure of each rule
+    #[arg(long)]
+    keep_going: bool,
 
     /// Print the first seed's scenario instead of running it
     #[arg(long)]
@@ -86,7 +92,7 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
 }
 
 fn only_seed(given: Replay, seed: Option<u64>) -> Replay {
-    let given = given.without(&["seed", "seeds", "time", "shard"]);
+    let given = given.without(&["seed", "seeds", "time", "shard", "corpus", "keep_going"]);
     given.flag("seed", &seed.unwrap_or_default().to_string()).flag("seeds", "1")
 }
 
@@ -130,15 +136,20 @@ impl Explore {
         let seeds = explorer.seeds;
         let (interrupt, started) = (interrupt_flag()?, Instant::now());
         let progress = self.progress(seeds.count, started);
-        let (totals, finding) = explorer.explore(&self.run_flags.pool(), |totals| {
+        let mut search =
+            Search { keeps_going: self.keep_going, corpus: self.corpus.clone().map(Corpus::new) };
+        let (totals, findings) = explorer.search(&mut search, &self.run_flags.pool(), |totals| {
             if interrupt.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { progress(totals) }
         });
         drop(progress);
         let (mut results, mut errors) = (Vec::new(), Vec::new());
-        if let Some(mut finding) = finding {
+        errors.extend(search.corpus.and_then(|corpus| corpus.error));
+        for mut finding in findings {
             let planted: String = self.run_flags.defect.iter().map(|defect| format!("{defect}-")).collect();
-            errors.extend(self.save(&mut finding, &planted).err());
-            self.add_nearest_pass(&mut finding, &explorer);
+            if !finding.scenario.is_empty() {
+                errors.extend(self.save(&mut finding, &planted).err());
+                self.add_nearest_pass(&mut finding, &explorer);
+            }
             self.describe(&mut finding, invocation, totals.mismatches > 0);
             results.push(finding.outcome);
         }
@@ -237,7 +248,7 @@ impl Explore {
         });
         outcome.replay = Some(replay);
         let body: Vec<&str> = scenario.lines().filter(|line| !line.starts_with('#')).collect();
-        if body.len() <= 40 || outcome.file.is_none() {
+        if !body.is_empty() && (body.len() <= 40 || outcome.file.is_none()) {
             outcome.details.push(("scenario".to_owned(), body.join("\n")));
         }
         self.output.show_trace(outcome);

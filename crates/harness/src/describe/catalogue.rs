@@ -40,7 +40,10 @@ pub fn invariants(subject: &Subject, models: bool) -> Vec<Item> {
         .filter(|_| !models)
         .map(|(id, kind, statement)| (id, kind, statement.to_owned()));
     by_id(own.chain(stock).map(|(id, kind, statement)| {
-        let more = format!("{}\n{}", kind.meaning(), catches(subject, &id));
+        let rules =
+            Vec::from_iter(subject.rules().filter(|(rule, _)| crate::audit::invariant_of(rule) == id));
+        let listed = String::from_iter(rules.iter().map(|(name, rule)| format!("\n{name}: {rule}")));
+        let more = format!("{}\n{}{listed}", kind.meaning(), catches(subject, &id));
         Item::new(&id, &statement, more).with("kind", json!(kind.name()))
     }))
 }

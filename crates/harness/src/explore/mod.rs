@@ -1,24 +1,29 @@
 //! Looking for bugs that no scenario describes: generate, run, and shrink the first failure.
 
+mod aim;
+mod corpus;
 mod finding;
 mod generate;
 mod providers;
 mod shrink;
 mod starting_point;
 
+pub use corpus::Corpus;
 pub use finding::Finding;
 pub use generate::generate;
 pub use starting_point::StartingPoint;
 
 use crate::report::{Outcome, Totals, Verdict};
-use crate::scenario::run::{Setup, determinism};
+use crate::scenario::run::{Run, Setup, determinism};
 use crate::scenario::thread_pool::{Heartbeat, Lost, ThreadPool};
 use finding::{comment, id, run_document};
 
+use generate::Draft;
 use serde_json::Value;
 use sessim_wire::text;
 use sessim_world::Rng;
 use sessim_world::trace::EventKind;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -47,14 +52,30 @@ pub struct Explorer {
     pub from: Arc<[StartingPoint]>,
 }
 
+/// What an exploration does besides looking for the first failure.
+#[derive(Default)]
+pub struct Search {
+    /// Goes on after a failure. The first of each rule is shrunk, and the others are only named.
+    pub keeps_going: bool,
+    pub corpus: Option<Corpus>,
+}
+
+/// How many failures a search that keeps going reports.
+const FAILURES_MAX: usize = 200;
+
 /// What one seed did.
 struct Sample {
     totals: Totals,
     trouble: Option<Trouble>,
+    /// For the corpus: what a run that passed reached, and its scenario.
+    novelty: Option<(BTreeSet<String>, Value)>,
 }
 
 enum Trouble {
-    Failed,
+    Failed {
+        signature: String,
+        message: String,
+    },
     /// A failure that cannot be shrunk, since it cannot be run again at will.
     Unshrinkable(Verdict, String),
 }
@@ -65,36 +86,84 @@ impl Explorer {
     pub fn explore(
         &self,
         pool: &ThreadPool,
-        mut progress: impl FnMut(&Totals) -> ControlFlow<()>,
+        progress: impl FnMut(&Totals) -> ControlFlow<()>,
     ) -> (Totals, Option<Finding>) {
-        let marks = self.setup.subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect();
-        let mut totals = Totals { marks, ..Totals::default() };
-        let (mut failure, explorer) = (None, self.clone());
-        let work =
-            move |position, heartbeat: &Heartbeat| explorer.sample(explorer.seeds.nth(position), heartbeat);
+        let (totals, mut findings) = self.search(&mut Search::default(), pool, progress);
+        (totals, findings.pop())
+    }
+
+    /// As [`Self::explore`], with the failures in the order of their seeds.
+    pub fn search(
+        &self,
+        search: &mut Search,
+        pool: &ThreadPool,
+        mut progress: impl FnMut(&Totals) -> ControlFlow<()>,
+    ) -> (Totals, Vec<Finding>) {
+        let subject = &self.setup.subject;
+        let marks = subject.marks.iter().map(|mark| (mark.id.clone(), 0)).collect();
+        let judged = subject.rules().map(|(rule, _)| (rule.to_owned(), Default::default())).collect();
+        let mut totals = Totals { marks, judged, ..Totals::default() };
+        let (mut failures, explorer, has_corpus) = (Vec::new(), self.clone(), search.corpus.is_some());
+        let wanted = if search.keeps_going { FAILURES_MAX } else { 1 };
+        let work = move |position, heartbeat: &Heartbeat| {
+            explorer.sample(explorer.seeds.nth(position), has_corpus, heartbeat)
+        };
         pool.run(self.seeds.count, work, |position, sample| {
-            if failure.is_none() {
+            if failures.len() < wanted {
                 let sample =
                     sample.unwrap_or_else(|Lost { verdict, cause, .. }| Sample::without_run(verdict, cause));
                 totals.merge(&sample.totals);
-                failure = sample.trouble.map(|trouble| (self.seeds.nth(position), trouble));
+                failures.extend(sample.trouble.map(|trouble| (self.seeds.nth(position), trouble)));
+                if let Some((corpus, (features, document))) = search.corpus.as_mut().zip(sample.novelty) {
+                    corpus.offer(features, document);
+                }
             }
-            if failure.is_some() { ControlFlow::Break(()) } else { progress(&totals) }
+            if failures.len() < wanted { progress(&totals) } else { ControlFlow::Break(()) }
         });
-        (totals, failure.map(|(seed, trouble)| self.examine(seed, trouble, pool)))
+        let mut shrunk = BTreeSet::new();
+        let examine = |(seed, trouble)| match trouble {
+            Trouble::Failed { signature, message } if !shrunk.insert(signature.clone()) => {
+                let outcome = Outcome::new(&id(seed), Verdict::Fail, format!("{signature} again: {message}"));
+                Finding { outcome: Outcome { seed: Some(seed), runs: 1, ..outcome }, scenario: String::new() }
+            }
+            trouble => self.examine(seed, trouble, pool),
+        };
+        (totals, failures.into_iter().map(examine).collect())
     }
 
     /// The scenario of one seed.
     pub fn document(&self, seed: u64) -> Value {
-        match &self.from[..] {
-            [] => generate(&self.setup.subject, seed),
-            from => Rng::new(seed, "starting point").pick(from).vary(&self.setup, seed),
+        self.prepare(seed).0
+    }
+
+    /// Also gives the rehearsal, if there was one that passed. One that fails is the seed's scenario.
+    fn prepare(&self, seed: u64) -> (Value, Option<Run>) {
+        if !self.from.is_empty() {
+            return (Rng::new(seed, "starting point").pick(&self.from).vary(&self.setup, seed), None);
+        }
+        let draft = Draft::new(&self.setup.subject, seed);
+        if !draft.is_rehearsed {
+            return (draft.with_blind_faults(), None);
+        }
+        match run_document(&self.setup, draft.without_faults()) {
+            Ok(rehearsal) if rehearsal.passed() => {
+                (draft.with_aimed_faults(&rehearsal.events), Some(rehearsal))
+            }
+            _ => (draft.without_faults(), None),
         }
     }
 
-    fn sample(&self, seed: u64, heartbeat: &Heartbeat) -> Sample {
+    fn sample(&self, seed: u64, has_corpus: bool, heartbeat: &Heartbeat) -> Sample {
         heartbeat.beat(seed, "");
-        let document = self.document(seed);
+        let (document, rehearsal) = self.prepare(seed);
+        let rehearsed = rehearsal.map(|run| Totals {
+            rehearsals: 1,
+            steps: run.events.iter().filter(|event| matches!(event.kind, EventKind::Step { .. })).count()
+                as u64,
+            judged: run.judged,
+            ..Totals::default()
+        });
+        heartbeat.beat(seed, "");
         let attempt = || {
             let mut run = run_document(&self.setup, document.clone())?;
             // Another schedule need not lead to where a written fault or hold waits.
@@ -121,7 +190,7 @@ impl Explorer {
         let faults = count(|kind| {
             matches!(kind, EventKind::Fault { .. } | EventKind::Hold { .. } | EventKind::PowerLoss {})
         }) + by_step.filter(|event| matches!(event.kind, EventKind::Signal { .. })).count();
-        let totals = Totals {
+        let mut totals = Totals {
             simulated_ms: run.elapsed().as_millis() as u64,
             digest: format!("{:016x}", run.digest),
             rechecked: rechecked.into(),
@@ -131,6 +200,7 @@ impl Explorer {
             judged: run.judged.clone(),
             ..Totals::of_one_run(steps)
         };
+        rehearsed.iter().for_each(|rehearsed| totals.merge(rehearsed));
         let trouble =
             difference.map(|it| Trouble::Unshrinkable(it.verdict, it.message.clone())).or_else(|| match &run
                 .failure
@@ -138,16 +208,35 @@ impl Explorer {
                 Some(failure) if failure.verdict == Verdict::Inconclusive && run.violations.is_empty() => {
                     Some(Trouble::Unshrinkable(failure.verdict, failure.message.clone()))
                 }
-                _ => (!run.passed()).then_some(Trouble::Failed),
+                _ => shrink::signatures(&run).next().map(|signature| {
+                    let accident = run.failure.iter().map(|failure| &failure.message);
+                    let mut messages =
+                        accident.chain(run.violations.iter().map(|violation| &violation.message));
+                    Trouble::Failed {
+                        signature: signature.to_owned(),
+                        message: messages.next().cloned().unwrap_or_default(),
+                    }
+                }),
             });
-        Sample { totals, trouble }
+        let novelty = (has_corpus && trouble.is_none())
+            .then(|| (corpus::features(&run, &self.setup.subject.main), document));
+        Sample { totals, trouble, novelty }
     }
 
     fn examine(&self, seed: u64, trouble: Trouble, pool: &ThreadPool) -> Finding {
-        let document = self.document(seed);
+        // On a watched thread, since it may be the rehearsal that spins.
+        let explorer = self.clone();
+        let prepare = move |heartbeat: &Heartbeat| {
+            heartbeat.beat(seed, "");
+            explorer.document(seed)
+        };
+        let document = pool.run_one(prepare).unwrap_or_else(|_| match self.from.is_empty() {
+            true => Draft::new(&self.setup.subject, seed).without_faults(),
+            false => Value::Null,
+        });
         let (verdict, cause) = match trouble {
             Trouble::Unshrinkable(verdict, cause) => (verdict, cause),
-            Trouble::Failed => {
+            Trouble::Failed { .. } => {
                 // On a watched thread, since a smaller scenario may spin where this one did not.
                 let (setup, keep_traces, original) = (self.setup.clone(), self.keep_traces, document.clone());
                 let work = move |heartbeat: &_| {
@@ -172,6 +261,10 @@ impl Explorer {
 
 impl Sample {
     fn without_run(verdict: Verdict, cause: String) -> Self {
-        Self { totals: Totals::of_one_run(0), trouble: Some(Trouble::Unshrinkable(verdict, cause)) }
+        Self {
+            totals: Totals::of_one_run(0),
+            trouble: Some(Trouble::Unshrinkable(verdict, cause)),
+            novelty: None,
+        }
     }
 }

@@ -139,7 +139,15 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
             totals.rechecked, totals.mismatches
         );
     }
-    if !totals.judged.is_empty() {
+    // More than this many would bury the rest.
+    const RULES_SHOWN_MAX: usize = 12;
+    if totals.judged.len() > RULES_SHOWN_MAX {
+        let sum =
+            |count: fn(&super::Judged) -> u64| totals.judged.values().map(count).fold(0, u64::saturating_add);
+        let used = totals.judged.values().filter(|counts| counts.judged > 0).count();
+        let (rules, judged, excused) = (totals.judged.len(), sum(|it| it.judged), sum(|it| it.excused));
+        let _ = write!(out, "\n{used} of {rules} rules judged {judged} cases, and excused {excused}");
+    } else if !totals.judged.is_empty() {
         let counts =
             totals.judged.iter().map(|(rule, it)| format!("{} {} ({})", plain(rule), it.judged, it.excused));
         let _ = write!(out, "\njudged (and excused): {}", Vec::from_iter(counts).join(", "));

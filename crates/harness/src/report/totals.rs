@@ -17,6 +17,12 @@ pub struct Totals {
     pub runs_by_steps: BTreeMap<String, u64>,
     /// How many runs had at least one fault, hold or signal take effect.
     pub runs_with_faults: u64,
+    /// How many seeds first ran without faults, to see where to put them. Those runs are judged too.
+    #[serde(default)]
+    pub rehearsals: u64,
+    /// How many steps were taken in all, those of rehearsals included.
+    #[serde(default)]
+    pub steps: u64,
     /// By rule.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub judged: BTreeMap<String, Judged>,
@@ -31,7 +37,12 @@ pub struct Judged {
 
 impl Totals {
     pub fn of_one_run(steps: usize) -> Self {
-        Self { runs: 1, runs_by_steps: [(format!("{:03}", steps.min(999)), 1)].into(), ..Self::default() }
+        Self {
+            runs: 1,
+            steps: steps as u64,
+            runs_by_steps: [(format!("{:03}", steps.min(999)), 1)].into(),
+            ..Self::default()
+        }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -39,6 +50,8 @@ impl Totals {
         let number = |digest: &str| u64::from_str_radix(digest, 16).unwrap_or(0);
         self.digest = format!("{:016x}", number(&self.digest).wrapping_add(number(&other.digest)));
         add(&mut self.runs, other.runs);
+        add(&mut self.rehearsals, other.rehearsals);
+        add(&mut self.steps, other.steps);
         add(&mut self.simulated_ms, other.simulated_ms);
         add(&mut self.rechecked, other.rechecked);
         add(&mut self.mismatches, other.mismatches);

@@ -77,6 +77,10 @@ impl Outcome {
         for violation in &run.violations {
             let stock = subject.stock.in_force().find(|(name, ..)| *name == violation.id);
             self.details.extend(stock.map(|(name, _, rule)| ("rule".to_owned(), format!("({name}) {rule}"))));
+            if let Some((name, rule)) = subject.rules().find(|(name, _)| Some(*name) == violation.rule) {
+                self.details.push(("rule".to_owned(), format!("({name}) {rule}")));
+                continue;
+            }
             let statement = subject.invariants.iter().find(|invariant| invariant.id == violation.id);
             self.details.extend(
                 statement.map(|invariant| {

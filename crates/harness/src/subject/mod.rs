@@ -17,6 +17,7 @@ pub use provider::Provider;
 pub use sessim_wire::form::Form;
 pub use stock::Prompt;
 
+use crate::audit::Audit;
 use crate::error::Error;
 use crate::invariant::Invariant;
 use crate::messages;
@@ -66,6 +67,7 @@ pub struct Subject {
     pub(crate) requests: Vec<Entry>,
     pub(crate) notes: Vec<Entry>,
     pub(crate) invariants: Vec<Invariant>,
+    pub(crate) auditors: Vec<fn(&Audit<'_>)>,
     pub(crate) defects: Vec<Defect>,
     pub(crate) marks: Vec<Entry>,
     pub(crate) workloads: Vec<Workload>,
@@ -86,6 +88,7 @@ impl Subject {
             requests: Vec::new(),
             notes: Vec::new(),
             invariants: Vec::new(),
+            auditors: Vec::new(),
             defects: Vec::new(),
             marks: Vec::new(),
             workloads: Vec::new(),
@@ -124,6 +127,26 @@ impl Subject {
     pub fn invariant(mut self, invariant: Invariant) -> Self {
         self.invariants.push(invariant);
         self
+    }
+
+    /// Adds a function that gets each run's whole trace, and judges the rules of [`Invariant::of_rules`]. Unlike
+    /// checkers, its rules can share one reading of the trace, look ahead in it, and count their cases.
+    pub fn auditor(mut self, auditor: fn(&Audit<'_>)) -> Self {
+        self.auditors.push(auditor);
+        self
+    }
+
+    /// The rules that the auditors find broken in `events`, each with the event and the complaint. With it a
+    /// test can show that a rule fails.
+    pub fn broken_rules(&self, events: &[sessim_world::trace::Event]) -> Vec<(&'static str, usize, String)> {
+        let audit = Audit::new(events, Vec::new());
+        self.auditors.iter().for_each(|auditor| auditor(&audit));
+        audit.complaints()
+    }
+
+    /// The name and statement of each rule that the auditors judge.
+    pub fn rules(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.invariants.iter().flat_map(|invariant| invariant.rules.iter().copied())
     }
 
     /// Declares a planted defect, with the ids of the scenarios and invariants that must catch it.

@@ -12,6 +12,7 @@ pub struct Plan {
     rng: Rng,
     pub(crate) given: Value,
     pub(crate) groups: Vec<Vec<Value>>,
+    pub(crate) probe: Vec<Value>,
     pub(crate) sites: Vec<(Value, Vec<Value>)>,
     pub(crate) victims: Vec<String>,
     pub(crate) stock: Arc<Stock>,
@@ -25,6 +26,7 @@ impl Plan {
             rng: Rng::new(seed, workload),
             given: Value::Object(serde_json::Map::new()),
             groups: Vec::new(),
+            probe: Vec::new(),
             sites: Vec::new(),
             victims: Vec::new(),
             stock: Arc::default(),
@@ -51,6 +53,13 @@ impl Plan {
     /// Adds steps that nothing else is put between. Shrinking may still drop any of them.
     pub fn steps(&mut self, steps: impl IntoIterator<Item = Value>) {
         self.groups.push(steps.into_iter().collect());
+    }
+
+    /// Adds steps to the closing probe, which most seeds take once their faults have ended and the subject has had
+    /// time to recover, and half of those after a restart. It should use all that the workload made, since damage
+    /// shows only when the thing is next used.
+    pub fn probe(&mut self, steps: impl IntoIterator<Item = Value>) {
+        self.probe.extend(steps);
     }
 
     /// A name for `as` that no other step has.

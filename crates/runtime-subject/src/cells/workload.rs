@@ -20,6 +20,7 @@ enum Action {
     Terminate,
     Shutdown,
     Pause,
+    AnswerLate,
     KillServer,
 }
 
@@ -33,11 +34,13 @@ enum Statement {
     Call,
     Sleep,
     Timer,
+    ClearedTimer,
 }
 
 #[derive(Clone, Copy)]
 enum Ending {
     Return,
+    Exit,
     Throw,
     Hang,
     Loop,
@@ -56,28 +59,39 @@ struct Generator<'a> {
 pub(super) fn generate(plan: &mut Plan) {
     use {Action::*, Ending::*, Statement::*};
 
-    let mut actions = plan.swarm(&[Execute, Wait, Terminate, Shutdown, Pause, KillServer]);
+    let mut actions = plan.swarm(&[Execute, Wait, Wait, Terminate, Shutdown, Pause, AnswerLate]);
+    actions.extend(plan.rng().one_in(3).then_some(KillServer));
     actions.extend(vec![Execute; actions.len().div_ceil(2)]);
-    let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer]);
-    let mut endings = plan.swarm(&[Return, Throw, Hang, Loop, Flood]);
+    let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer, ClearedTimer]);
+    let mut endings = plan.swarm(&[Return, Exit, Throw, Hang, Loop, Flood]);
     endings.extend(vec![Return; endings.len()]);
     let padding_max = set_scene(plan);
     let mut generator = Generator { plan, statements, endings, padding_max, texts_made: 0 };
 
-    // How many cells each session has probably started.
+    // For each session, the cells that probably outlived their first response, and how many it has started.
+    let mut waiting = vec![Vec::new(); SESSIONS.len()];
     let mut started = vec![0_usize; generator.plan.rng().between(1, SESSIONS.len())];
     let patience = *generator.plan.rng().pick(&[1, 2, 8]);
     for _ in 0..generator.plan.rng().between(4, 20) {
         let rng = generator.plan.rng();
         let index = rng.below(started.len());
-        let (session, cell) = (SESSIONS[index], started[index].saturating_sub(rng.below(2)).max(1));
+        let any = started[index].saturating_sub(rng.below(2)).max(1);
+        let cell = if waiting[index].is_empty() || rng.one_in(5) { any } else { *rng.pick(&waiting[index]) };
+        let session = SESSIONS[index];
         let yield_time = *rng.pick(&YIELD_TIMES);
-        let (method, params) = match *rng.pick(&actions) {
+        let action = match *rng.pick(&actions) {
+            Wait | Terminate if waiting[index].is_empty() && !rng.one_in(4) => Execute,
+            action => action,
+        };
+        let (method, params) = match action {
             Execute => {
                 started[index] += 1;
                 let tools = ["good", "bad", "slow"].map(|name| json!({ "name": name }));
                 let source = generator.script();
-                let mut params = json!({ "session": session, "source": source, "yield_time": yield_time });
+                let mut params = json!({ "session": session, "source": source, "yield_time": yield_time, "call_id": generator.plan.name() });
+                if ["await", "for (;;)", "yield_control"].iter().any(|word| source.contains(word)) {
+                    waiting[index].push(started[index]);
+                }
                 if source.contains("tools.") {
                     params["tools"] = json!(tools);
                 }
@@ -86,11 +100,17 @@ pub(super) fn generate(plan: &mut Plan) {
             Wait => ("cell-wait", json!({ "session": session, "cell": cell, "yield_time": yield_time })),
             Terminate => ("cell-terminate", json!({ "session": session, "cell": cell })),
             Shutdown => {
-                started[index] = 0;
+                (started[index], waiting[index]) = (0, Vec::new());
                 ("cell-shutdown", json!({ "session": session }))
             }
             Pause => {
                 generator.plan.step(json!({ "wait": yield_time }));
+                continue;
+            }
+            AnswerLate => {
+                let request = json!({ "params": { "tool": "slow" } });
+                let answer = json!({ "callback": "tool/call", "request": request, "result": generator.plan.name(), "times": 1 });
+                generator.plan.step(json!({ "answer": answer }));
                 continue;
             }
             KillServer => {
@@ -99,6 +119,21 @@ pub(super) fn generate(plan: &mut Plan) {
             }
         };
         generator.request(method, params, patience);
+        if generator.plan.rng().one_in(4) {
+            generator.plan.step(json!({ "wait": "1ms" }));
+        }
+    }
+    let load = KEYS.map(|key| format!("text(load({key:?}))")).join("\n");
+    for (session, waiting) in SESSIONS[..started.len()].iter().zip(waiting) {
+        let execute =
+            |call: String| json!({ "cell-execute": { "session": session, "source": load, "call_id": call } });
+        let collect = waiting
+            .into_iter()
+            .take(3)
+            .map(|cell| json!({ "cell-terminate": { "session": session, "cell": cell } }));
+        let shutdown = json!({ "cell-shutdown": { "session": session } });
+        let (first, second) = (execute(plan.name()), execute(plan.name()));
+        plan.probe(collect.chain([first, shutdown.clone(), second, shutdown]));
     }
 }
 
@@ -122,7 +157,8 @@ fn set_scene(plan: &mut Plan) -> usize {
     }
     plan.given(json!({ "settings": { "cells": settings } }));
 
-    // The tool `slow` is never answered.
+    plan.given(json!({ "env": { "OPENAI_API_KEY": "sk-of-the-runtime" } }));
+    // The tool `slow` is answered late or never.
     let tool = |name: &str| json!({ "params": { "tool": name } });
     plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("good"), "result": "done" } }));
     plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("bad"), "error": { "message": "no" } } }));
@@ -131,6 +167,10 @@ fn set_scene(plan: &mut Plan) -> usize {
     }
 
     plan.victim("cell-host");
+    plan.fault_site(
+        json!({ "by": "runtime", "before": { "rename": "*store/cells*" } }),
+        [json!({ "error": "ENOSPC" })],
+    );
     plan.fault_site(json!({ "before": { "spawn": "cell-host" } }), [json!({ "error": "EAGAIN" })]);
     plan.fault_site(json!({ "after": { "frame": "cell-host.*" } }), []);
     for op in ["pipe-read", "pipe-write"] {
@@ -159,6 +199,7 @@ impl Generator<'_> {
         let mut lines: Vec<String> = (0..self.plan.rng().below(6)).map(|_| self.statement()).collect();
         match *self.plan.rng().pick(&self.endings) {
             Ending::Return => {}
+            Ending::Exit => lines.extend(["exit()".into(), r#"text("too late")"#.into()]),
             Ending::Throw => lines.push(r#"throw "thrown""#.into()),
             Ending::Hang => lines.push("await new Promise(() => {})".into()),
             Ending::Loop => lines.push("for (;;) {}".into()),
@@ -176,7 +217,12 @@ impl Generator<'_> {
             Statement::Load => format!("text(load({key:?}))"),
             Statement::Notify => format!("notify({})", self.literal()),
             Statement::Yield => "yield_control()".into(),
-            Statement::Call => format!("text(await tools.{}())", rng.pick(&["good", "good", "bad", "slow"])),
+            Statement::Call => {
+                let (tool, input) =
+                    (rng.pick(&["good", "good", "bad", "slow"]), rng.pick(&["", r#""input""#]));
+                format!("text(await tools.{tool}({input}))")
+            }
+            Statement::ClearedTimer => r#"clearTimeout(setTimeout(() => text("never"), 1))"#.into(),
             Statement::Sleep => format!("await new Promise(wake => setTimeout(wake, {delay}))"),
             Statement::Timer => format!("setTimeout(() => {{}}, {delay})"),
         }

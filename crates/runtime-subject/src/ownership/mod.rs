@@ -2,9 +2,6 @@
 
 mod workload;
 
-use crate::invariants::ownership::{
-    fenced_leases, gated_keys, lease_model, leases_settle, one_adoption_wins, one_owner, pane_model,
-};
 use sessim_fakes::{codex, shell, ui};
 use sessim_harness::{Framing, Program, Subject};
 use sessim_runtime::ownership::Settings;
@@ -106,14 +103,8 @@ pub(super) fn register(subject: Subject) -> Subject {
                 .fixture("panes", Some("pane"))
                 .numbers_fixtures("t"),
         )
-        .invariant(one_owner::invariant())
-        .invariant(fenced_leases::invariant())
-        .invariant(gated_keys::invariant())
-        .invariant(one_adoption_wins::invariant())
-        .invariant(leases_settle::invariant())
-        .invariant(lease_model::invariant())
-        .invariant(pane_model::invariant())
         .workload("own", workload::generate);
+    subject = crate::invariants::ownership::all().into_iter().fold(subject, Subject::invariant);
     subject = crate::tables::declare(subject, REQUESTS, MARKS, DEFECTS);
     codex::tui::NOTES.iter().chain(shell::NOTES).fold(subject, |subject, (name, summary, fields)| {
         subject.note(name, summary).note_fields(name, *fields)

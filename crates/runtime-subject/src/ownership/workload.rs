@@ -26,6 +26,13 @@ const ACTIONS: &[Action] = &[
     hand_off,
     hand_off,
     use_native,
+    hand_back_and_forth,
+    queue_across_handoff,
+    fail_launch,
+    contest_thread,
+    repeat_operation,
+    change_thread,
+    watch_turn,
     type_keys,
     prompt_terminal,
     ask,
@@ -45,19 +52,126 @@ struct Workload<'a> {
     plan: &'a mut Plan,
     sessions: Vec<&'static str>,
     panes: Vec<&'static str>,
+    /// The requests that had an operation id.
+    operations: Vec<Value>,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
     set_scene(plan);
     name_faults(plan);
     let actions = plan.swarm(ACTIONS);
-    let mut work = Workload { sessions: plan.swarm(&SESSIONS), panes: plan.swarm(&PANES), plan };
+    // The first session belongs with the first pane, and most requests go to those two.
+    let (mut sessions, mut panes) = (vec![SESSIONS[0]; 3], vec![PANES[0]; 4]);
+    if plan.rng().one_in(2) {
+        sessions.extend(plan.swarm(&SESSIONS));
+        panes.extend(plan.swarm(&PANES[..2]));
+    }
+    let mut work = Workload { sessions, panes, plan, operations: Vec::new() };
     // Most of what can go wrong needs an owner first.
-    work.pick(&[adopt as Action, adopt, race, overtake, swap_under_keys, use_native])(&mut work);
-    for _ in 0..work.plan.rng().between(2, 12) {
+    work.pick(&[own as Action, own, own, own, adopt, race, overtake, swap_under_keys, use_native])(&mut work);
+    for _ in 0..work.plan.rng().between(2, 10) {
         work.pick(&actions)(&mut work);
     }
     work.plan.step(json!({ "list-panes": {} }));
+    probe(work);
+}
+
+/// Uses each session, repeats each operation, kills every owner, and starts a new one.
+fn probe(Workload { plan, sessions, operations, .. }: Workload) {
+    let used = Vec::from_iter(SESSIONS.into_iter().filter(|session| sessions.contains(session)));
+    let ask =
+        |method: &'static str| used.iter().map(move |session| json!({ method: { "session": session } }));
+    plan.probe(ask("recover-owner").chain(ask("terminal-status")).chain(operations.into_iter().take(2)));
+    plan.probe([
+        json!({ "terminal-prompt": { "session": used[0], "text": "The last word" } }),
+        json!({ "list-panes": {} }),
+    ]);
+    plan.probe(["p", "q", "codex"].map(|agent| json!({ "kill": agent })));
+    plan.probe([json!({ "wait": "2s" })].into_iter().chain(ask("get-owner")));
+    plan.probe([json!({ "open-session": { "session": used[0], "provider": "codex" } })]);
+}
+
+fn own(work: &mut Workload) {
+    work.plan.step(json!({ "adopt": { "session": SESSIONS[0], "pane": PANES[0] } }));
+}
+
+/// Gives a session one owner after another, and perhaps kills the last.
+fn hand_back_and_forth(work: &mut Workload) {
+    let session = work.session();
+    for to in
+        &["native", "terminal", "native", "terminal"][work.plan.rng().below(2)..work.plan.rng().between(2, 4)]
+    {
+        work.plan.step(json!({ "handoff": { "session": session, "to": to } }));
+    }
+    work.panes.push(PANES[2]);
+    if work.plan.rng().one_in(2) {
+        work.plan.steps([json!({ "wait": "1ms" }), json!({ "kill": "codex" }), json!({ "wait": "2s" })]);
+    }
+}
+
+/// A handoff to a terminal that does not come up, or does not show its thread.
+fn fail_launch(work: &mut Workload) {
+    let (session, quirks) =
+        (work.session(), work.pick(&[json!({ "hides-thread": true }), json!({ "loads-for": "8s" })]));
+    let script = |tui: Value| json!({ "scripts": { "codex": { "tui": tui } } });
+    work.plan.steps([json!({ "handoff": { "session": session, "to": "native" } }), script(quirks)]);
+    work.request("handoff", json!({ "session": session, "to": "terminal" }));
+    work.plan.steps([json!({ "wait": "5s" }), script(json!({}))]);
+}
+
+/// A second session adopts a pane on the first one's thread, while that is between owners.
+fn contest_thread(work: &mut Workload) {
+    let (actor, pane) = (work.plan.name(), work.plan.name());
+    let hold =
+        json!({ "hold": { "actor": actor, "before": work.pick(&["spawn", "signal", "process-list"]) } });
+    let handoff = json!({ "handoff": { "as": actor, "session": SESSIONS[0], "to": work.pick(&["native", "terminal"]) } });
+    let (second, adopt) = (
+        json!({ "panes": { &pane: { "thread": THREADS[0] } } }),
+        json!({ "adopt": { "session": SESSIONS[1], "pane": pane } }),
+    );
+    work.plan.steps([second, hold, handoff, adopt, json!({ "release": actor }), json!({ "wait": "1s" })]);
+}
+
+fn queue_across_handoff(work: &mut Workload) {
+    let session = work.session();
+    let prompt = json!({ "prompt": { "session": session, "text": "Hello", "during_turn": "wait" } });
+    work.plan.steps([json!({ "handoff": { "session": session, "to": "native" } }), prompt.clone(), prompt]);
+    work.request("handoff", json!({ "session": session, "to": "terminal" }));
+}
+
+fn repeat_operation(work: &mut Workload) {
+    if work.operations.is_empty() {
+        let handoff = json!({ "session": work.session(), "to": work.pick(&["native", "terminal"]), "operation": "once" });
+        work.operations.push(json!({ "handoff": handoff }));
+        work.plan.step(work.operations[0].clone());
+    }
+    let again = work.pick(&work.operations.clone());
+    work.plan.step(again);
+}
+
+/// The user moves to another conversation in the pane, and then prompts the session.
+fn change_thread(work: &mut Workload) {
+    let pane = Some(work.pane()).filter(|pane| AGENTS.contains(pane)).unwrap_or("codex");
+    tell(work.plan, pane, json!({ "switch": THREADS[1] }));
+    if work.plan.rng().one_in(3) {
+        work.plan.step(json!({ "report-agent": { "pane": PANES[0], "thread": THREADS[1] } }));
+    }
+    prompt_terminal(work);
+}
+
+/// Starts a turn in a terminal, and asks about it while it runs or after.
+fn watch_turn(work: &mut Workload) {
+    let (session, text, pause) = (
+        work.session(),
+        format!("Prompt {}", work.plan.name().replace('-', " ")),
+        work.pick(&["1200ms", "1200ms", "4s"]),
+    );
+    work.plan.steps([
+        json!({ "terminal-prompt": { "session": session, "text": text } }),
+        json!({ "wait": pause }),
+    ]);
+    let method = work.pick(&["terminal-status", "wait-idle", "wait-exit", "recover-owner"]);
+    work.plan.step(json!({ method: { "session": session } }));
 }
 
 fn set_scene(plan: &mut Plan) {
@@ -68,13 +182,15 @@ fn set_scene(plan: &mut Plan) {
         json!({}),
         json!({ "runs": "shell" }),
     ];
+    let replies =
+        [json!([{ "say": "done" }]), json!([{ "wait": "2500ms" }, { "say": "done" }]), json!(["stall"])];
     let given = json!({
         "panes": { "p": { "thread": THREADS[0] }, "q": rng.pick(&second) },
-        "scripts": { "codex": { "tui": {
+        "scripts": { "codex": { "otherwise": rng.pick(&replies), "tui": {
             "generation": rng.pick(&["inline", "full-screen"]),
-            "loads-for": rng.pick(&["0s", "0s", "0s", "300ms", "8s"]),
-            "swallows-enters": rng.pick(&[0, 0, 0, 1, 2]),
-            "hides-thread": rng.one_in(8),
+            "loads-for": rng.pick(&["0s", "0s", "0s", "0s", "0s", "0s", "300ms", "8s"]),
+            "swallows-enters": rng.pick(&[0, 0, 0, 0, 0, 0, 1, 2]),
+            "hides-thread": rng.one_in(12),
         } } },
         // Short enough for a failed recovery and its rollback to end within the calm phase.
         "settings": { "ownership": {
@@ -116,9 +232,10 @@ impl Workload<'_> {
         self.pick(&self.panes.clone())
     }
 
-    fn with_operation(&mut self, mut params: Value) -> Value {
+    fn with_operation(&mut self, method: &str, mut params: Value) -> Value {
         if self.plan.rng().one_in(4) {
             params["operation"] = self.pick(&["once", "twice"]).into();
+            self.operations.push(json!({ method: params }));
         }
         params
     }
@@ -135,7 +252,7 @@ impl Workload<'_> {
     }
 
     fn adoption(&mut self, pane: &str) -> Value {
-        let thread = self.pick(&[None, None, Some(THREADS[0]), Some(THREADS[0]), Some(THREADS[1])]);
+        let thread = self.pick(&[None, None, None, Some(THREADS[0]), Some(THREADS[0]), Some(THREADS[1])]);
         json!({ "session": self.session(), "pane": pane, "thread": thread })
     }
 }
@@ -143,7 +260,7 @@ impl Workload<'_> {
 fn adopt(work: &mut Workload) {
     let pane = work.pane();
     let adoption = work.adoption(pane);
-    let adoption = work.with_operation(adoption);
+    let adoption = work.with_operation("adopt", adoption);
     work.request("adopt", adoption);
 }
 
@@ -166,7 +283,8 @@ fn race(work: &mut Workload) {
 /// to the same session and pane.
 fn overtake(work: &mut Workload) {
     let (session, pane, actor) = (work.session(), work.pane(), work.plan.name());
-    let mut work = Workload { plan: work.plan, sessions: vec![session], panes: vec![pane] };
+    let mut work =
+        Workload { plan: work.plan, sessions: vec![session], panes: vec![pane], operations: Vec::new() };
     let adoption = json!({ "session": session, "pane": pane });
     let paste = json!({ "pane": pane, "text": { "$repeat": "\u{15}", "size": 3000 } });
     let handoff = json!({ "session": session, "to": work.pick(&["native", "terminal"]) });
@@ -215,13 +333,18 @@ fn swap_under_keys(work: &mut Workload) {
     params["as"] = actor.as_str().into();
     let hold = json!({ "hold": { "actor": actor, "before": "pty-write" } });
     work.plan.steps([hold, json!({ method: params }), json!({ "wait": "350ms" })]);
-    replace_agent(&mut Workload { plan: work.plan, sessions: work.sessions.clone(), panes: vec![pane] });
+    replace_agent(&mut Workload {
+        plan: work.plan,
+        sessions: work.sessions.clone(),
+        panes: vec![pane],
+        operations: Vec::new(),
+    });
     work.plan.steps([json!({ "release": actor }), json!({ "wait": "1s" })]);
 }
 
 fn hand_off(work: &mut Workload) {
     let handoff = json!({ "session": work.session(), "to": work.pick(&["native", "terminal"]) });
-    let handoff = work.with_operation(handoff);
+    let handoff = work.with_operation("handoff", handoff);
     work.request("handoff", handoff);
 }
 
@@ -255,7 +378,7 @@ fn type_keys(work: &mut Workload) {
 }
 
 fn prompt_terminal(work: &mut Workload) {
-    let text = json!({ "$repeat": "x", "size": work.pick(&[5, 1013, 3000]) });
+    let text = json!({ "$repeat": "x", "size": work.pick(&[5, 1013, 3000]) + work.plan.rng().below(9) });
     let prompt = json!({ "session": work.session(), "text": text });
     work.request("terminal-prompt", prompt);
 }
@@ -269,6 +392,8 @@ fn ask(work: &mut Workload) {
         "recover-owner",
         "terminal-status",
         "wait-idle",
+        "wait-exit",
+        "get-owner",
     ]) {
         "list-panes" => work.request("list-panes", json!({})),
         "report-agent" => {
@@ -290,7 +415,10 @@ fn close(work: &mut Workload) {
 fn open_tab(work: &mut Workload) {
     let (session, pane, view) = (work.session(), work.pane(), work.pick(&["chat", "chat", "terminal"]));
     match work.plan.rng().one_in(2) {
-        true => work.request("launch-tab", json!({ "session": session, "view": view })),
+        true => {
+            work.panes.push(PANES[2]);
+            work.request("launch-tab", json!({ "session": session, "view": view }))
+        }
         false => work.request("toggle-view", json!({ "session": session, "pane": pane })),
     }
 }

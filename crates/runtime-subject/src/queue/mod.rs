@@ -4,8 +4,7 @@ mod workload;
 
 use sessim_fakes::opencode;
 
-use crate::invariants::queue::{aborts, delivery, replays, timing};
-use sessim_harness::{Framing, Invariant, Program, Subject};
+use sessim_harness::{Framing, Program, Subject};
 use sessim_runtime::proxy::{self, ProxySettings, QueueSettings};
 
 const DEFECTS: &[(&str, &str, &[&str])] = &[
@@ -59,19 +58,14 @@ const MARKS: &[(&str, &str)] = &[
 pub(super) fn register(subject: Subject) -> Subject {
     let proxy = Program::new("proxy", proxy::main).frames(Framing::Lines, 4 << 20);
     let opencode = Program::new("opencode", opencode::main).frames(Framing::Http, 4 << 20);
-    let invariants = [
-        Invariant::liveness::<delivery::Delivery>("INV-4", delivery::STATEMENT),
-        Invariant::safety::<aborts::Aborts>("INV-15", aborts::STATEMENT),
-        Invariant::safety::<replays::Replays>("INV-16", replays::STATEMENT),
-        Invariant::model::<timing::Timing>("MODEL-queue", timing::STATEMENT),
-    ];
+
     let mut subject = subject
         .program(proxy)
         .program(opencode.scripted().healed_by(serde_json::json!({ "heal": true })).stands_in_for("opencode"))
         .settings::<ProxySettings>("proxy")
         .settings::<QueueSettings>("queue")
         .workload("queue", workload::generate);
-    for invariant in invariants {
+    for invariant in crate::invariants::queue::all() {
         subject = subject.invariant(invariant.needs("opencode").trusts("proxy"));
     }
     subject = opencode::NOTES.iter().fold(subject, |subject, (name, summary, fields)| {

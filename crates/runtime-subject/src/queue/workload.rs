@@ -1,7 +1,7 @@
 //! Users who keep typing while OpenCode works, on a server that has its bad moments.
 
-use crate::steps::tell;
-use serde_json::json;
+use crate::steps::{answer_questions, tell};
+use serde_json::{Value, json};
 
 use sessim_harness::Plan;
 
@@ -20,22 +20,19 @@ enum Move {
     HoldAnswer,
     BreakStream,
     Noise,
+    Permissions,
+    Compaction,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
     use Move::*;
     let tasks = set_scene(plan);
-    let mut moves = plan.swarm(&[
-        RichPrompt,
-        Wait,
-        Interrupt,
-        Restore,
-        FailCall,
-        SlowCalls,
-        HoldAnswer,
-        BreakStream,
-        Noise,
-    ]);
+    let mut moves = plan.swarm(&[RichPrompt, Wait, Wait, Interrupt, Restore, Noise]);
+    // Times are judged only on a server that has no bad moments, so half have none.
+    if plan.rng().one_in(2) {
+        moves.extend(plan.swarm(&[FailCall, SlowCalls, HoldAnswer, BreakStream, BreakStream]));
+    }
+    moves.extend([Permissions, Compaction].into_iter().filter(|_| plan.rng().one_in(6)));
     moves.extend(vec![Prompt; 1 + moves.len() / 2]);
     let sessions = &["queue-a", "queue-b"][..*plan.rng().pick(&[1, 1, 1, 2])];
     for session in sessions {
@@ -62,21 +59,74 @@ pub(super) fn generate(plan: &mut Plan) {
                 tell(plan, "opencode", json!({ "release": true }));
             }
             BreakStream => {
-                let how = *plan.rng().pick(&["close", "cut", "silence"]);
+                let (how, plan_span) =
+                    (*plan.rng().pick(&["close", "close", "cut", "cut", "silence"]), *plan.rng().pick(SPANS));
+                if plan.rng().one_in(2) {
+                    plan.steps([
+                        json!({ "prompt": { "session": session, "text": "task-streamed" } }),
+                        json!({ "wait": span }),
+                    ]);
+                }
                 tell(plan, "opencode", json!({ "stream": how }));
+                plan.step(json!({ "wait": plan_span }));
             }
             Noise => noise(plan),
+            Permissions => permissions(plan),
+            Compaction => compaction(plan),
         }
     }
     // A silent stream, then a line of recoveries, can take longer than the calm phase.
     plan.step(json!({ "wait": "1m" }));
+    for session in sessions {
+        let ask = |method: &str| json!({ method: { "session": session } });
+        let prompt = json!({ "prompt": { "session": session, "text": "task-quick" } });
+        plan.probe([
+            json!({ "tell": { "to": "opencode", "heal": true } }),
+            ask("open-session"),
+            prompt,
+            json!({ "wait": "5s" }),
+            ask("session-status"),
+        ]);
+    }
     name_fault_sites(plan);
+}
+
+/// A session of its own, on the newest server, in a turn that does not end by itself.
+fn busy_session(plan: &mut Plan, order: Value) {
+    let session = plan.name();
+    let prompt = json!({ "session": session, "text": "task-endless", "message": "own" });
+    let start = [
+        json!({ "open-session": { "session": session } }),
+        json!({ "prompt": prompt }),
+        json!({ "wait": "50ms" }),
+    ];
+    let ask = |method: &str| json!({ method: { "session": session } });
+    let end = [json!({ "wait": "50ms" }), ask("interrupt"), json!({ "wait": "2s" }), ask("stop-session")];
+    plan.steps(start.into_iter().chain([order]).chain(end));
+}
+
+fn emit(events: Value) -> Value {
+    json!({ "tell": { "to": "opencode", "emit": events } })
+}
+
+/// Two permissions are asked for, and OpenCode settles the second by itself.
+fn permissions(plan: &mut Plan) {
+    let settled =
+        json!({ "type": "permission.replied", "properties": { "requestID": "per_b", "reply": "always" } });
+    busy_session(plan, emit(json!([{ "permission": "per_a" }, { "permission": "per_b" }, settled])));
+}
+
+/// OpenCode sums the history up in the middle of a turn.
+fn compaction(plan: &mut Plan) {
+    let info = json!({ "id": "msg_sum", "role": "assistant", "parentID": "msg_own", "summary": true, "time": { "created": 1 } });
+    let summary = json!({ "text": { "message": "msg_sum", "text": "The story so far." } });
+    busy_session(plan, emit(json!([{ "type": "message.updated", "properties": { "info": info } }, summary])));
 }
 
 /// Chooses the timeouts and the provider's habits. Returns the prompts that its model knows.
 fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
     let mut span = || *plan.rng().pick(SPANS);
-    let queue = json!({
+    let mut queue = json!({
         "interrupt_timeout": span(), "aborted_update_timeout": span(), "idle_timeout": span(),
         "start_timeout": "2s",
     });
@@ -90,11 +140,20 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
             json!([{ "wait": span() }, { "shell": "make" }, { "wait": span() }, { "shell": "make" }, "stall"]),
         ),
         (
-            "task-limited",
-            json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }]),
+            "task-streamed",
+            json!([{ "stream": { "text": "abcdéfghijklmnopqrst", "chunk": 2, "every": "50ms" } }]),
         ),
+        (
+            "task-parts",
+            json!([{ "say": "first" }, { "think": "hm" }, { "wait": span() }, { "shell": "make" }, { "say": "second" }]),
+        ),
+        ("task-cut", json!([{ "say": "The ans" }, { "stop": "max-tokens" }])),
+        ("task-limited", json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }])),
         ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
     ];
+    if plan.rng().one_in(5) {
+        queue["pending_limit"] = plan.rng().between(1, 3).into();
+    }
     let endings = [
         json!(["error", "idle", "update", "idle"]),
         json!(["error", "idle", "update"]),
@@ -107,9 +166,10 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
         "pause": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
         "lag": *plan.rng().pick(&["0ms", "0ms", "0ms", "1ms", "20ms"]),
         "unwind": *plan.rng().pick(&["0ms", "0ms", "1ms", "20ms"]),
-        "ending": plan.rng().pick(&endings),
+        "ending": plan.rng().pick(&endings), "ask": plan.rng().one_in(4),
     });
     plan.given(json!({ "settings": { "queue": queue }, "scripts": { "opencode": script } }));
+    answer_questions(plan);
     // Two verbose answers outgrow this, and megabytes would only be slower.
     if plan.rng().one_in(3) {
         plan.given(json!({ "settings": { "sessions": { "frame_limit": "16KiB" } } }));

@@ -1,6 +1,5 @@
 mod workload;
 
-use crate::invariants::credentials::{never_leaked, newest_wins, only_forward, provisioning, teardown};
 use sessim_fakes::sandbox;
 use sessim_harness::{Framing, Program, Subject};
 
@@ -63,11 +62,7 @@ pub(super) fn register(subject: Subject) -> Subject {
         .note("sandbox.call", "The sandbox service served a call: `op`, `path`, `sandbox`, `run`, `error`.")
         .note("agent.paused", "The agent in `sandbox` waits to be told anything.")
         .note("agent.answered", "The agent's call over the bridge got `status` and `body`.")
-        .invariant(only_forward::invariant())
-        .invariant(never_leaked::invariant())
-        .invariant(teardown::invariant())
-        .invariant(newest_wins::invariant())
-        .invariant(provisioning::invariant())
         .workload("runs", workload::generate);
+    let subject = crate::invariants::credentials::all().into_iter().fold(subject, Subject::invariant);
     crate::tables::declare(subject, &[], MARKS, DEFECTS)
 }

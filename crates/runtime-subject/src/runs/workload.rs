@@ -9,6 +9,9 @@ const LINKED_HOME: &str = "linked";
 const SANDBOXES: [&str; 3] = ["box-a", "box-b", "box-c"];
 /// Id tokens of two users of one workspace.
 const SEATS: [&str; 2] = ["e30.eyJzdWIiOiJhbm4ifQ.x", "e30.eyJzdWIiOiJib2IifQ.x"];
+/// A key that has no shape of its own, so that only reading the login shows it to be one.
+const ACCESS_TOKEN: &str = "at-7fce01b2";
+const FILES: [&str; 5] = ["a.txt", "a.txt", "b/c.txt", "private.txt", "tool.sh"];
 const PAUSES: [&str; 5] = ["0ms", "10ms", "50ms", "1s", "12s"];
 
 #[derive(Clone, Copy)]
@@ -21,6 +24,8 @@ enum Move {
     UserEdits,
     LeaveInSandbox,
     LeaveLock,
+    Overlap,
+    Collide,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +34,9 @@ enum Act {
     LogOut,
     Refresh,
     Edit,
+    Delete,
+    Link,
+    Say,
     Sleep,
     Call,
     Babble,
@@ -55,6 +63,9 @@ impl Logins {
         let account = if rng.one_in(6) { "bob" } else { "ann" };
         let token = *rng.pick(&["refresh_token", "refresh_token", "access_token", "id_token"]);
         let mut login = json!({ "tokens": { "account_id": account, token: secret }, "last_refresh": time });
+        if rng.one_in(2) {
+            login["personal_access_token"] = ACCESS_TOKEN.into();
+        }
         match rng.below(30) {
             0 => login["OPENAI_API_KEY"] = json!(format!("sk-{secret}")),
             1 => login["OPENAI_API_KEY"] = json!(" "),
@@ -65,7 +76,7 @@ impl Logins {
                 (login["auth_mode"], login["OPENAI_API_KEY"]) =
                     (json!("chatgpt"), json!(format!("sk-{secret}")))
             }
-            8..=11 => login["tokens"]["id_token"] = json!(rng.pick(&SEATS)),
+            8..=15 => login["tokens"]["id_token"] = json!(rng.pick(&SEATS)),
             5 => return login.to_string()[..30].to_owned(),
             _ => {}
         }
@@ -89,30 +100,50 @@ pub(super) fn generate(plan: &mut Plan) {
             LOCAL_FILE: { "text": logins.next(rng), "mode": "0600" },
             format!("{LINKED_HOME}/auth.json"): { "link": LOCAL_FILE },
             "project/a.txt": "first",
+            "project/notes.txt": "notes",
+            "project/private.txt": { "text": "private", "mode": "0600" },
+            "project/tool.sh": { "text": "tool", "mode": "0755" },
+            "home/.codex/config.toml": "model = \"large\"\ncli_auth_credentials_store = \"keyring\"\n",
+            "home/.codex/AGENTS.md": "Be brief.",
         },
     });
     plan.given(given);
+    if plan.rng().one_in(10) {
+        // The folder begins with 21 bytes.
+        let limit = plan.rng().between(20, 30);
+        plan.given(json!({ "settings": { "runs": { "folder_limit": limit } } }));
+    }
     plan.steps([
-        json!({ "answer": { "callback": "run/call", "result": {} } }),
+        json!({ "answer": { "callback": "run/call", "result": { "pong": 1 } } }),
         json!({ "answer": { "callback": "login/refresh", "result": {} } }),
     ]);
-    let mut moves =
-        plan.swarm(&[Move::Cancel, Move::Wait, Move::UserLogsIn, Move::UserEdits, Move::LeaveInSandbox]);
+    let mut moves = plan.swarm(&[
+        Move::Cancel,
+        Move::Wait,
+        Move::UserLogsIn,
+        Move::UserEdits,
+        Move::LeaveInSandbox,
+        Move::Overlap,
+        Move::Collide,
+    ]);
     moves.extend([Move::Run].repeat(moves.len()));
     moves.extend([Move::UserLogsOut, Move::LeaveLock].into_iter().filter(|_| plan.rng().one_in(4)));
     let mut acts = plan.swarm(&[
         Act::LogOut,
         Act::Refresh,
         Act::Edit,
+        Act::Delete,
+        Act::Link,
+        Act::Say,
         Act::Sleep,
         Act::Call,
         Act::Babble,
         Act::IgnoreTerm,
         Act::Fail,
     ]);
-    acts.extend([Act::LogIn].repeat(acts.len() / 2 + 1));
+    acts.extend([Act::LogIn, Act::Edit].repeat(acts.len() / 3 + 1));
 
-    for _ in 0..plan.rng().between(2, 12) {
+    for _ in 0..plan.rng().between(2, 9) {
         let (name, rng) = (plan.name(), plan.rng());
         let sandbox = *rng.pick(sandboxes);
         let steps = match rng.pick(&moves) {
@@ -123,7 +154,9 @@ pub(super) fn generate(plan: &mut Plan) {
                 vec![json!({ "write": { "file": LOCAL_FILE, "text": logins.next(rng), "mode": "0600" } })]
             }
             Move::UserLogsOut => vec![json!({ "remove": LOCAL_FILE })],
-            Move::UserEdits => vec![json!({ "write": { "file": "project/a.txt", "text": name } })],
+            Move::UserEdits => vec![user_edits(FILES[rng.below(FILES.len())], &name)],
+            Move::Overlap => overlap(rng, &name, sandboxes, &mut logins),
+            Move::Collide => collide(rng, &name, sandbox, &mut logins),
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -143,7 +176,67 @@ pub(super) fn generate(plan: &mut Plan) {
         };
         plan.steps(steps);
     }
+    for sandbox in sandboxes {
+        let run = json!({ "run": { "sandbox": sandbox, "workspace": "project" } });
+        plan.probe([json!({ "sandboxes": { *sandbox: { "agent": [] } } }), run]);
+    }
     name_sites(plan);
+}
+
+fn user_edits(file: &str, name: &str) -> Value {
+    json!({ "write": { "file": format!("project/{file}"), "text": format!("the user's {name}") } })
+}
+
+/// Long runs on one login in all sandboxes at once, of which one or two refresh it.
+fn overlap(rng: &mut Rng, name: &str, sandboxes: &[&str], logins: &mut Logins) -> Vec<Value> {
+    logins.made += 1;
+    let login = json!({ "tokens": { "account_id": "ann", "refresh_token": logins.last_secret() }, "last_refresh": "2025-12-01T23:00:00Z" });
+    let mut steps = vec![
+        json!({ "write": { "file": LOCAL_FILE, "json": login, "mode": "0600" } }),
+        json!({ "wait": "1ms" }),
+    ];
+    for (place, sandbox) in sandboxes.iter().enumerate() {
+        let (before, after) = (rng.pick(&["100ms", "500ms", "1500ms"]), rng.pick(&["0ms", "1500ms", "3s"]));
+        let refresh = if place == 0 || rng.one_in(2) { json!("refresh") } else { json!({ "sleep": "2s" }) };
+        steps.push(json!({ "sandboxes": { *sandbox: { "agent": [{ "sleep": before }, refresh, { "sleep": after }] } } }));
+        steps.push(json!({ "run": { "as": format!("{name}-{place}"), "sandbox": sandbox } }));
+    }
+    if rng.one_in(3) {
+        // The runtime starts again for a run that comes before the others have been torn down.
+        let probe = json!({ "run": { "sandbox": "box-new" } });
+        steps.extend([json!({ "wait": "1600ms" }), json!({ "sandboxes": { "box-new": { "agent": [] } } })]);
+        steps.extend(rng.one_in(2).then(|| json!({ "kill": "runtime" })).into_iter().chain([probe]));
+    }
+    steps.push(json!({ "wait": "5s" }));
+    steps
+}
+
+/// The user changes what the agent has changed: while it runs, or just as that comes home.
+fn collide(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
+    let file = *rng.pick(&FILES);
+    let (act, users, target) = match rng.below(4) {
+        0 => {
+            let act = json!({ "write": { "home/auth.json": logins.next(rng) } });
+            (
+                act,
+                json!({ "write": { "file": LOCAL_FILE, "text": logins.next(rng), "mode": "0600" } }),
+                "home/.codex/*",
+            )
+        }
+        1 => (json!({ "remove": format!("workspace/{file}") }), user_edits(file, name), "project/*"),
+        _ => (json!({ "write": { format!("workspace/{file}"): name } }), user_edits(file, name), "project/*"),
+    };
+    let mut steps = vec![json!({ "sandboxes": { sandbox: { "agent": [act, { "sleep": "10ms" }] } } })];
+    let run = json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } });
+    if rng.one_in(2) {
+        let hold =
+            json!({ "hold": { "actor": name, "before": { "rename": target }, "nth": rng.pick(&[1, 1, 2]) } });
+        steps.extend([hold, run, json!({ "wait": "20ms" }), users, json!({ "release": name })]);
+    } else {
+        steps.extend([run, json!({ "wait": "5ms" }), users]);
+    }
+    steps.push(json!({ "wait": "20ms" }));
+    steps
 }
 
 fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logins) -> Vec<Value> {
@@ -153,7 +246,11 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
             Act::LogIn => json!({ "write": { "home/auth.json": logins.next(rng) } }),
             Act::LogOut => json!({ "remove": "home/auth.json" }),
             Act::Refresh => json!("refresh"),
-            Act::Edit => json!({ "write": { *rng.pick(&["workspace/a.txt", "workspace/b/c.txt", "instructions/AGENTS.md"]): name } }),
+            Act::Edit if rng.one_in(5) => json!({ "write": { "instructions/AGENTS.md": name } }),
+            Act::Edit => json!({ "write": { format!("workspace/{}", rng.pick(&FILES)): name } }),
+            Act::Delete => json!({ "remove": format!("workspace/{}", rng.pick(&FILES)) }),
+            Act::Link => json!({ "link": { "workspace/notes.txt": rng.pick(&["a.txt", "/etc/passwd"]) } }),
+            Act::Say => json!({ "stdout": rng.pick(&[name.to_owned(), ACCESS_TOKEN.to_owned(), logins.last_secret()]) }),
             Act::Sleep => json!({ "sleep": rng.pick(&PAUSES) }),
             Act::Call => json!({ "call": { "method": "ping" } }),
             Act::Babble => json!({ "stderr": format!("{} was refused", logins.last_secret()) }),
@@ -167,7 +264,8 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
         ("bridge", json!(true), 2),
         ("share_login", json!(true), 5),
         ("home", json!(LINKED_HOME), 4),
-        ("workspace", json!("project"), 3),
+        ("workspace", json!("project"), 2),
+        ("workspace", json!("project"), 2),
     ];
     for (key, value, rarity) in options {
         if rng.one_in(rarity) {
@@ -183,6 +281,11 @@ fn name_sites(plan: &mut Plan) {
         let side = *plan.rng().pick(&["before", "after"]);
         plan.fault_site(json!({ "by": "runtime", side: { op: "home/.codex*" } }), errors(&["EIO", "ENOSPC"]));
     }
+    for op in ["file-write", "file-sync", "rename", "remove"] {
+        let side = *plan.rng().pick(&["before", "after"]);
+        plan.fault_site(json!({ "by": "runtime", side: { op: "project*" } }), errors(&["EIO"]));
+    }
+    plan.fault_site(json!({ "by": "runtime", "before": { "rename": "*store/runs*" } }), errors(&["ENOSPC"]));
     for op in ["file-read", "list-dir", "remove"] {
         plan.fault_site(json!({ "by": "sandbox", "before": { op: "sandboxes/*" } }), errors(&["EIO"]));
     }

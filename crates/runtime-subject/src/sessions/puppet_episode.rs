@@ -27,13 +27,17 @@ pub(super) fn episode(plan: &mut Plan, frame_limit: usize, held_frames: usize) {
     episode.reply("initialize", json!({}));
     episode.reply("thread/start", json!({ "thread": { "id": THREAD } }));
     for _ in 0..episode.plan.rng().between(1, 5) {
-        match episode.plan.rng().below(5) {
+        match episode.plan.rng().below(9) {
             0 | 1 => episode.prompt(&session),
             2 => episode.restore(&session),
             3 => episode.interrupt(&session),
-            _ => episode.complete_turn(),
+            4 => episode.complete_turn(),
+            5 | 6 => episode.speak(&session),
+            7 => episode.fall_idle(&session),
+            _ => episode.join(&session),
         }
     }
+    episode.steps.push(json!({ "wait": "1ms" }));
     episode.steps.push(json!({ "stop-session": { "session": session } }));
     episode.steps.push(json!({ "programs": { "proxy": "proxy" } }));
     episode.plan.steps(episode.steps);
@@ -81,6 +85,73 @@ impl Episode<'_> {
             self.reply_or_miss_turn("turn/interrupt", json!({}));
             self.complete_turn();
         }
+    }
+
+    fn notify(&mut self, method: &str, mut params: Value) {
+        params["threadId"] = THREAD.into();
+        self.send(json!({ "json": { "method": method, "params": params } }));
+    }
+
+    /// The running turn, which is begun if there is none.
+    fn running_turn(&mut self, session: &str) -> String {
+        if self.turn.is_none() {
+            self.request("prompt", json!({ "session": session, "text": "hello" }));
+            let turn = self.plan.name();
+            self.reply("turn/start", json!({ "turn": { "id": turn } }));
+            self.notify("turn/started", json!({ "turn": { "id": turn } }));
+            self.turn = Some(turn);
+        }
+        self.turn.clone().unwrap_or_default()
+    }
+
+    /// Streams none, some or all of a message, and then completes it. A subagent may speak meanwhile.
+    fn speak(&mut self, session: &str) {
+        let (turn, item, pieces) =
+            (self.running_turn(session), self.plan.name(), ["Do ", "né à ", "deploy."]);
+        for piece in &pieces[..self.plan.rng().below(pieces.len() + 1)] {
+            self.notify("item/agentMessage/delta", json!({ "turnId": turn, "itemId": item, "delta": piece }));
+        }
+        if self.plan.rng().one_in(3) {
+            let params =
+                json!({ "threadId": "subagent", "turnId": turn, "itemId": "aside", "delta": "Aside." });
+            self.send(json!({ "json": { "method": "item/agentMessage/delta", "params": params } }));
+        }
+        let item = json!({ "type": "agentMessage", "id": item, "text": pieces.concat() });
+        if self.plan.rng().one_in(4) {
+            self.turn = None;
+            self.notify(
+                "turn/completed",
+                json!({ "turn": { "id": turn, "status": "completed", "items": [item] } }),
+            );
+        } else {
+            self.notify("item/completed", json!({ "turnId": turn, "item": item }));
+        }
+    }
+
+    /// Ends a turn and says only that the thread is idle.
+    fn fall_idle(&mut self, session: &str) {
+        let (turn, idle) = (self.running_turn(session), json!({ "type": "idle" }));
+        self.notify("thread/status/changed", json!({ "status": idle }));
+        self.steps.push(json!({ "wait": "6s" }));
+        let turns = json!([{ "id": turn, "status": self.plan.rng().pick(&["completed", "failed"]) }]);
+        self.reply("thread/read", json!({ "thread": { "id": THREAD, "status": idle, "turns": turns } }));
+        self.steps.push(json!({ "wait": "2s" }));
+        self.turn = None;
+    }
+
+    /// Names a new turn for a prompt, and takes the prompt up in a turn of its own.
+    fn join(&mut self, session: &str) {
+        self.complete_turn();
+        let (message, own, named) = (self.plan.name(), self.plan.name(), self.plan.name());
+        self.request("prompt", json!({ "session": session, "text": "hello", "message": message }));
+        self.notify("turn/started", json!({ "turn": { "id": own } }));
+        self.reply("turn/start", json!({ "turn": { "id": named } }));
+        self.notify(
+            "item/started",
+            json!({ "turnId": own, "item": { "type": "userMessage", "clientId": message } }),
+        );
+        self.turn = Some(own);
+        self.complete_turn();
     }
 
     fn complete_turn(&mut self) {

@@ -1,12 +1,14 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
 use super::puppet_episode::near;
-use crate::steps::tell;
+use crate::steps::{answer_questions, tell};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
 const SPANS: &[&str] = &["1ms", "5ms", "20ms", "500ms", "2s"];
-const TASKS: &[&str] = &["say-quick", "say-slow", "say-streamed", "say-endless", "say-failing"];
+const TASKS: &[&str] = &["say-quick", "say-slow", "say-streamed", "say-endless", "say-failing", "say-asking"];
+/// A session's record holds this many prompts.
+const PROMPTS_KEPT: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Limits {
@@ -21,7 +23,10 @@ enum Move {
     LongPrompt,
     RepeatedPrompt,
     Interrupt,
+    Burst,
+    Status,
     Open,
+    Reconfigure,
     Restore,
     Stop,
     Wait,
@@ -32,40 +37,128 @@ enum Move {
 pub(super) fn generate(plan: &mut Plan) {
     use Move::*;
     let limits = set_scene(plan);
-    let mut moves =
-        plan.swarm(&[LongPrompt, RepeatedPrompt, Interrupt, Open, Restore, Stop, Wait, Misbehave, Puppet]);
+    let mut moves = plan.swarm(&[
+        LongPrompt,
+        RepeatedPrompt,
+        Interrupt,
+        Burst,
+        Status,
+        Open,
+        Reconfigure,
+        Restore,
+        Stop,
+        Wait,
+        Misbehave,
+        Puppet,
+    ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 3]);
     let providers = plan.swarm(&["codex", "opencode"]);
-    let names = &["chat-a", "chat-b", "chat-c"][..plan.rng().between(1, 3)];
+    let names = &["chat-a", "chat-b", "chat-c"][..*plan.rng().pick(&[1, 1, 2, 3])];
     let sessions: Vec<_> = names.iter().map(|name| (*name, *plan.rng().pick(&providers))).collect();
     for (session, provider) in &sessions {
-        plan.step(json!({ "open-session": { "session": session, "provider": provider } }));
+        let open = opening(plan, session, provider);
+        plan.step(json!({ "open-session": open }));
     }
-    for _ in 0..plan.rng().between(2, 12) {
+    let (tasks, mut named) = (plan.swarm(TASKS), Vec::<Value>::new());
+    for _ in 0..plan.rng().between(3, 14) {
         let (session, provider) = *plan.rng().pick(&sessions);
-        let (task, span) = (*plan.rng().pick(TASKS), *plan.rng().pick(SPANS));
-        let during_turn = *plan.rng().pick(&["steer", "wait"]);
-        let mut prompt = json!({ "session": session, "text": task, "during_turn": during_turn });
+        let span = *plan.rng().pick(SPANS);
+        let mut prompt = any_prompt(plan, session, &tasks, &mut named);
         match *plan.rng().pick(&moves) {
             Prompt => request(plan, "prompt", prompt),
             LongPrompt => {
                 prompt["text"] = json!({ "$repeat": "x", "size": near(plan, limits.prompt) });
                 request(plan, "prompt", prompt);
             }
+            RepeatedPrompt if !named.is_empty() => {
+                let again = plan.rng().pick(&named).clone();
+                request(plan, "prompt", again);
+            }
+            // The ids that the runtime makes up have this form.
             RepeatedPrompt => {
-                prompt["message"] = json!(format!("m{}", plan.rng().between(1, 2)));
+                prompt["message"] = json!(format!("m{}", plan.rng().between(1, 3)));
                 request(plan, "prompt", prompt);
             }
             Interrupt => request(plan, "interrupt", json!({ "session": session })),
+            // Fills the queue behind a turn that does not end by itself.
+            Burst => {
+                plan.step(json!({ "prompt": { "session": session, "text": "say-endless task-endless" } }));
+                for _ in 0..plan.rng().between(1, 4) {
+                    let mut prompt = any_prompt(plan, session, &tasks, &mut named);
+                    prompt["during_turn"] = json!(plan.rng().pick(&["wait", "wait", "wait", "steer"]));
+                    plan.steps([json!({ "prompt": prompt }), json!({ "wait": "1ms" })]);
+                }
+            }
+            Status => plan.step(json!({ "session-status": { "session": session } })),
             Open => request(plan, "open-session", json!({ "session": session, "provider": provider })),
+            Reconfigure => {
+                let open = opening(plan, session, provider);
+                request(plan, "open-session", open);
+            }
             Restore => request(plan, "restore", json!({ "session": session })),
             Stop => request(plan, "stop-session", json!({ "session": session })),
             Wait => plan.step(json!({ "wait": span })),
-            Misbehave => misbehave(plan),
+            Misbehave => misbehave(plan, provider),
             Puppet => super::puppet_episode::episode(plan, limits.frame, limits.held_frames),
         }
+        // Most rules can judge only what was over before time passed.
+        if plan.rng().one_in(2) {
+            plan.step(json!({ "wait": "1ms" }));
+        }
+    }
+    if plan.rng().one_in(100) {
+        let prompt =
+            |id: &str| json!({ "prompt": { "session": "chat-long", "text": "say-quick", "message": id } });
+        let many = json!({ "repeat": { "times": PROMPTS_KEPT + 2, "var": "round", "steps": [prompt("n${round}")] } });
+        plan.steps([
+            json!({ "open-session": { "session": "chat-long", "provider": "codex" } }),
+            many,
+            prompt("n1"),
+        ]);
+        plan.probe([prompt("n2")]);
+    }
+    for (session, _) in sessions {
+        let ask = |method: &str| json!({ method: { "session": session } });
+        let again = named
+            .iter()
+            .filter(|prompt| prompt["session"] == session)
+            .take(4)
+            .map(|prompt| json!({ "prompt": prompt }));
+        plan.probe(
+            [ask("session-status"), ask("open-session"), json!({ "wait": "1ms" })].into_iter().chain(again),
+        );
+        plan.probe([
+            json!({ "prompt": { "session": session, "text": "say-quick" } }),
+            json!({ "wait": "1ms" }),
+        ]);
+        let last = *plan.rng().pick(&["interrupt", "interrupt", "stop-session"]);
+        plan.probe([ask(last), json!({ "wait": "1ms" }), ask("session-status")]);
     }
     name_fault_sites(plan);
+}
+
+/// The parameters of `open-session`, with some options or none.
+fn opening(plan: &mut Plan, session: &str, provider: &str) -> Value {
+    let (mut open, rng) = (json!({ "session": session, "provider": provider }), plan.rng());
+    let options = [
+        ("model", json!(rng.pick(&["fake/small", "fake/large"]))),
+        ("effort", json!(rng.pick(&["low", "high"]))),
+        ("env", json!({ "PROJECT": rng.pick(&["one", "two"]) })),
+    ];
+    options.into_iter().filter(|_| rng.one_in(3)).for_each(|(key, value)| open[key] = value);
+    open
+}
+
+/// A prompt with a text of its own. Those that get an id are added to `named`.
+fn any_prompt(plan: &mut Plan, session: &str, tasks: &[&str], named: &mut Vec<Value>) -> Value {
+    let (name, rng) = (plan.name(), plan.rng());
+    let text = format!("{} {name}", rng.pick(tasks));
+    let mut prompt = json!({ "session": session, "text": text, "during_turn": rng.pick(&["steer", "wait"]) });
+    if rng.one_in(2) {
+        prompt["message"] = name.into();
+        named.push(prompt.clone());
+    }
+    prompt
 }
 
 fn set_scene(plan: &mut Plan) -> Limits {
@@ -73,27 +166,37 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let frame = *rng.pick(&[16 << 10, 16 << 10, 70_000]);
     let prompt = *rng.pick(&[1000, frame / 2, frame * 3 / 4, frame]);
     let limits = Limits { frame, prompt, held_frames: *rng.pick(&[16, 64]) };
-    let settings = json!({
+    let mut settings = json!({
         "frame_limit": limits.frame,
         "prompt_limit": limits.prompt,
         "held_frames": limits.held_frames,
         "queued_prompts": rng.pick(&[1, 3, 32]),
-        "junk": rng.pick(&["fail", "skip", "skip-text"]),
+
         "stop_grace": rng.pick(&["20ms", "2s"]),
     });
+    if rng.one_in(2) {
+        settings["junk"] = json!(rng.pick(&["fail", "skip", "skip-text"]));
+    }
     let turns = [
         json!([{ "say": "done" }]),
         json!([{ "wait": rng.pick(SPANS) }, { "say": "done" }]),
         json!([{ "stream": { "text": "né à Zürich", "chunk": 3, "every": rng.pick(SPANS) } }]),
         json!([{ "say": "working" }, "stall"]),
         json!([{ "wait": rng.pick(SPANS) }, { "fail": 400 }]),
+        json!([{ "say": "asking" }, { "shell": "make" }, { "say": "made" }]),
     ];
     let script = json!({
         "turns": TASKS.iter().zip(turns).map(|(when, acts)| json!({ "when": when, "do": acts })).collect::<Vec<_>>(),
         "ignores": rng.pick(&[&[][..], &[], &["end-of-input"], &["term", "end-of-input"]]),
         "launcher": rng.one_in(4),
     });
-    plan.given(json!({ "settings": { "sessions": settings }, "scripts": { "codex": script } }));
+    let behind_proxy = json!({ "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
+    let (scripts, env) = (
+        json!({ "codex": script, "opencode": behind_proxy }),
+        json!({ "OPENAI_API_KEY": "sk-of-the-runtime" }),
+    );
+    plan.given(json!({ "settings": { "sessions": settings }, "scripts": scripts, "env": env }));
+    answer_questions(plan);
     limits
 }
 
@@ -105,7 +208,11 @@ fn request(plan: &mut Plan, method: &str, mut params: Value) {
     plan.step(json!({ method: params }));
 }
 
-fn misbehave(plan: &mut Plan) {
+fn misbehave(plan: &mut Plan, provider: &str) {
+    if plan.rng().one_in(3) {
+        let victim = if provider == "codex" { provider } else { *plan.rng().pick(&["proxy", "opencode"]) };
+        return plan.step(json!({ "kill": victim }));
+    }
     let cues = [
         json!({ "leave-child": "group" }),
         json!({ "leave-child": "session" }),
@@ -142,7 +249,9 @@ fn name_fault_sites(plan: &mut Plan) {
         );
         plan.fault_site(json!({ "by": "runtime", "before": { "pipe-read": stdout } }), [chunk]);
         plan.fault_site(json!({ "by": provider, "before": { "pipe-write": stdout } }), []);
+        plan.fault_site(json!({ "by": provider, "after": { "frame": stdout } }), [json!("kill")]);
         plan.victim(provider);
     }
+    plan.fault_site(json!({ "by": "runtime", "before": "process-list" }), []);
     plan.fault_site(json!({ "by": "runtime", "before": "signal" }), [error("EPERM")]);
 }

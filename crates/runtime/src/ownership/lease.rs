@@ -267,6 +267,7 @@ impl Lease {
 
     /// Makes the reservation's process the owner, which completes any handoff and operation.
     pub(super) fn go_live(&mut self) {
+        assert_eq!(self.status, Status::Reserved, "only a reservation goes live");
         self.status = Status::Live;
         self.stage = None;
         let wanted = self.handoff.take().is_none_or(|to| Some(to) == self.kind());
@@ -325,3 +326,6 @@ impl Lease {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -96,6 +96,8 @@ impl Edit<'_> {
     pub(super) async fn save(&self, lease: Lease) -> Result<Lease> {
         self.slot.unconfirmed.replace(Some(lease.clone()));
         if let Some(old) = self.slot.lease() {
+            assert!(old.fence <= lease.fence, "a fence never falls");
+            assert!(old.token == lease.token || old.fence < lease.fence, "a new token has a new fence");
             self.ownership.archive_outcomes(&old, &lease).await?;
         }
         self.ownership.store.put(TABLE, &lease.session, &lease).await?;

@@ -156,6 +156,7 @@ impl Run {
 
     /// Runs every step, and returns the failures in order.
     async fn tear_down(&self, exited_zero: bool) -> Vec<(Step, Error)> {
+        assert!(!self.is_running.get(), "teardown follows the provider's stop");
         let world = self.world();
         let mut steps = vec![Step::Collect, Step::StopBridge, Step::Restore];
         if world.planted("restore-before-collect") {

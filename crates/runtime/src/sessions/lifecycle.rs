@@ -38,6 +38,7 @@ impl Session {
         locked: &Locked<'_>,
         leased: Option<String>,
     ) -> Result<Rc<Live>> {
+        assert!(self.live().is_none(), "the previous provider has been retired");
         let options = self.record.borrow().options.clone();
         let spawn = Spawn {
             leased: leased.is_some(),

@@ -109,6 +109,7 @@ impl Turns {
 
     /// Ends an open turn, and returns the prompts that it accepted and never took up, but for the proxy's.
     pub fn close(&mut self, turn: &str) -> Vec<Accepted> {
+        assert!(self.is_open(turn), "a turn ends once");
         // Its texts stay until the next end, in case an item completes late.
         self.texts.retain(|(of, _), _| self.open.contains(of));
         self.open.retain(|open| open != turn);

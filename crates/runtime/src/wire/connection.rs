@@ -327,6 +327,7 @@ impl Drop for Ticket<'_> {
     fn drop(&mut self) {
         let mut state = self.connection.state.borrow_mut();
         state.open.remove(&self.id);
+        assert!(state.holders > 0 || !self.holds, "a ticket that holds was counted");
         state.holders -= usize::from(self.holds);
         self.connection.arrived.notify_waiters();
     }

@@ -46,6 +46,7 @@ impl Pages {
             self.filled.pop_front();
             self.read -= first;
         }
+        assert!(self.read == 0 || !self.filled.is_empty(), "more was read from a pipe than was written");
     }
 }
 
@@ -155,6 +156,7 @@ impl RawReader for Rc<End> {
         }
         let available = buffer.bytes.len().min(into.len());
         let size = buffer.kernel.upgrade().map_or(available, |kernel| kernel.scheduler.read_size(available));
+        assert_eq!(size == 0, available == 0, "only the end of a pipe reads as empty");
         buffer.bytes.read_exact(&mut into[..size])?;
         buffer.pages.iter_mut().for_each(|pages| pages.drain(size));
         buffer.writers.wake();
@@ -192,6 +194,7 @@ impl RawWriter for Rc<End> {
         let size =
             buffer.pages.as_mut().map_or(bytes.len().min(room), |pages| pages.fill(bytes.len(), pages_max));
         buffer.bytes.extend(&bytes[..size]);
+        assert!(buffer.bytes.len() <= buffer.capacity, "a pipe holds more than its capacity");
         buffer.readers.wake();
         Ok(size)
     }

@@ -233,6 +233,7 @@ impl Scheduler {
         {
             task.priority = -(self.steps.get() as i64);
         }
+        assert!(task.process.is_running(), "a task of a stopped or dead process was picked");
         self.last_run.set(id);
         Some((id, task))
     }
@@ -255,6 +256,7 @@ impl Kernel {
         if scheduler.instant.get().0 != Instant::now() {
             scheduler.instant.set((Instant::now(), scheduler.steps.get()));
         }
+        assert!(self.elapsed.get() <= self.began.elapsed(), "time ran backwards");
         self.elapsed.set(self.began.elapsed());
         while !scheduler.finished.get() {
             self.drop_doomed_tasks()?;

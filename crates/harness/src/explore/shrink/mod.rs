@@ -7,6 +7,8 @@ mod shrinker;
 mod values;
 mod written;
 
+pub(super) use shrinker::signatures;
+
 use super::finding::Finding;
 use super::starting_point::without_expectations;
 use crate::scenario::run::Setup;

@@ -28,12 +28,12 @@ const BUDGET_WITH_GUESTS: Budget =
     Budget { runs: 80, runs_for_a_hold: 160, seeds_retried: 1, seeds_surveyed: 5 };
 
 /// What makes two failures the same: the invariant, or else the kind of accident.
-fn signatures(run: &Run) -> impl Iterator<Item = &str> {
+pub(in crate::explore) fn signatures(run: &Run) -> impl Iterator<Item = &str> {
     let accident = run.failure.as_ref().and_then(|failure| failure.accident);
     let expectation = run.failure.as_ref().filter(|_| accident.is_none()).map(|_| "expectation");
     accident
         .into_iter()
-        .chain(run.violations.iter().map(|violation| violation.id.as_str()))
+        .chain(run.violations.iter().map(|violation| violation.rule.unwrap_or(&violation.id)))
         .chain(expectation)
 }
 

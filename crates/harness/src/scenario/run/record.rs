@@ -14,7 +14,7 @@ pub struct Run {
     pub failure: Option<Failure>,
     pub violations: Vec<Violation>,
     pub unchecked: Vec<String>,
-    /// By stock invariant.
+    /// By rule, or by stock invariant.
     pub judged: std::collections::BTreeMap<String, crate::report::Judged>,
     pub marks: BTreeSet<String>,
     pub coverage: Coverage,
@@ -38,6 +38,8 @@ impl Run {
 #[derive(Clone, Debug)]
 pub struct Violation {
     pub id: String,
+    /// Which of its rules, if an auditor judged it.
+    pub rule: Option<&'static str>,
     pub message: String,
     /// The index of the event at which it did.
     pub event: usize,

@@ -5,6 +5,7 @@
 
 use super::record::Violation;
 use super::{Setup, Target};
+use crate::audit::{Audit, invariant_of};
 use crate::invariant::{Invariant, Kind};
 use crate::report::Judged;
 use sessim_world::trace::{Event, EventKind, FaultKind};
@@ -51,11 +52,25 @@ pub(super) fn review(setup: &Setup, events: &[Event]) -> Review {
             *broken = read(&events[from..to]).map(|(index, message)| (from + index, message));
         }
     }
+    let limits = setup.subject.invariants.iter().zip(&readings);
+    let audit = Audit::new(
+        events,
+        limits.filter_map(|(it, (_, seen, _))| Some((it.id.as_str(), (*seen)?))).collect(),
+    );
+    setup.subject.auditors.iter().for_each(|auditor| auditor(&audit));
+    review.judged.extend(audit.counts());
+    for (rule, event, message) in audit.complaints() {
+        let id = invariant_of(rule).to_owned();
+        if review.violations.iter().all(|violation| violation.id != id) {
+            review.violations.push(Violation { id, rule: Some(rule), message, event });
+        }
+    }
     for (invariant, (_, seen, broken)) in setup.subject.invariants.iter().zip(readings) {
         match broken {
             Some((event, message)) => {
-                review.violations.push(Violation { id: invariant.id.clone(), message, event })
+                review.violations.push(Violation { id: invariant.id.clone(), rule: None, message, event })
             }
+            None if review.violations.iter().any(|violation| violation.id == invariant.id) => {}
             None => review.unchecked.extend(seen.map(|_| invariant.id.clone())),
         }
     }
@@ -72,7 +87,12 @@ fn review_by_stock(setup: &Setup, events: &[Event], review: &mut Review) {
     let ruling = crate::stock::judge(&setup.subject, events);
     review.judged.extend(ruling.counts);
     let complaints = ruling.complaints.into_iter();
-    review.violations.extend(complaints.map(|(id, (event, message))| Violation { id, message, event }));
+    review.violations.extend(complaints.map(|(id, (event, message))| Violation {
+        id,
+        rule: None,
+        message,
+        event,
+    }));
 }
 
 fn applies(invariant: &Invariant, target: &Target) -> bool {

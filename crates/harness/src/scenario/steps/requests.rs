@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 /// The errors with which a subject says that it did not understand a request.
 pub(crate) const MALFORMED: &[&str] = &["bad-request", "unknown-method"];
 
+/// Tells checkers what the scenario has made a fake do. It has the process, `to`, and the `order`.
+const ORDER_NOTE: &str = "sessim.order";
+
 const AS: Field = Field::optional(
     "as",
     Shape::NewName,
@@ -88,7 +91,9 @@ async fn tell(args: Args<'_>) -> StepResult {
     if let Some(answer) = stage.cue_substitute(&to, &cue) {
         return answer;
     }
-    let answer = stage.machine.cue(stage.living(&to).await?, cue);
+    let fake = stage.living(&to).await?;
+    stage.world.note(ORDER_NOTE, json!({ "to": fake, "order": cue }));
+    let answer = stage.machine.cue(fake, cue);
     let actor = stage.begin(name.as_deref(), "tell", stage.world.id())?;
     if name.is_some() && !args.step.may_be_malformed {
         stage.must_understand(&actor, &args.step.origin, &["refused"]);

@@ -6,20 +6,20 @@ use std::sync::Arc;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 
-use super::wire::{CellKey, Message, Wire, excerpt, is_server, is_stand_in, text};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::wire::{CellKey, Message, excerpt, is_server, is_stand_in, text};
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<AtMostOnce>(
-        "INV-14",
-        "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, a \
-         runtime never has two living cell servers, and an id that was in a response names no other cell of its session.",
-    )
+rules! {
+    Safety "INV-14" "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, a \
+         runtime never has two living cell servers, and an id that was in a response names no other cell of its session.";
+    SCRIPT "script" "A script is sent to a server at most once.",
+    TOOL_CALL "tool-call" "A tool call reaches the caller at most once.",
+    SERVER "server" "A runtime never has two living cell servers.",
+    ID "id" "An id that was in a response names no other cell of its session.",
 }
 
 #[derive(Default)]
-struct AtMostOnce {
-    wire: Wire,
+pub(super) struct AtMostOnce {
     /// For each source text, how many times it was requested and not yet sent.
     unsent: BTreeMap<String, usize>,
     tool_calls: BTreeSet<(CellKey, String)>,
@@ -41,7 +41,7 @@ fn spend(count: Option<&mut usize>) -> bool {
 }
 
 impl AtMostOnce {
-    fn check_ids(&mut self, event: &Event) -> Result<(), String> {
+    fn check_ids(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Request { id, method, params } if method.starts_with("cell-") => {
                 self.requests.insert(id.clone(), (method.clone(), text(&params["session"]).into()));
@@ -60,6 +60,7 @@ impl AtMostOnce {
                 self.relayed.retain(|[of, id, _]| of != session || id != cell);
                 let is_ending =
                     self.requests.values().any(|(method, of)| method == "cell-shutdown" && of == session);
+                cx.case(ID);
                 if !is_ending && self.given.contains(&(session.into(), cell.into())) {
                     return Err(format!(
                         "a new cell of session {session} got the id {cell}, which the caller holds for another"
@@ -72,15 +73,16 @@ impl AtMostOnce {
     }
 }
 
-impl Checker for AtMostOnce {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        self.check_ids(event)?;
+impl AtMostOnce {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        self.check_ids(cx, event)?;
         match &event.kind {
             EventKind::Request { method, params, .. } if method == "cell-execute" => {
                 *self.unsent.entry(text(&params["source"]).into()).or_default() += 1;
             }
             EventKind::Callback { method, params, .. } if method == "tool/call" => {
                 let (cell, call) = (text(&params["cell"]), text(&params["tool_call"]));
+                cx.case(TOOL_CALL);
                 let is_new = self.relayed.insert([text(&params["session"]), cell, call].map(Into::into));
                 if !is_new || !spend(self.unrelayed.get_mut(call)) {
                     return Err(format!(
@@ -89,6 +91,7 @@ impl Checker for AtMostOnce {
                 }
             }
             EventKind::Spawn { child, .. } if is_server(child) && event.process.runs("runtime") => {
+                cx.case(SERVER);
                 if let Some(first) = self.servers.insert(event.process.id, child.id) {
                     return Err(format!(
                         "the runtime started a second cell server (pid {}) while pid {} was alive, so sessions are split between them",
@@ -101,11 +104,12 @@ impl Checker for AtMostOnce {
             }
             _ => {}
         }
-        match self.wire.read(event) {
+        match cx.seen.clone() {
             Some((server, Message::Request { request, .. }))
                 if request["method"] == "session/execute" && event.process.runs("runtime") =>
             {
                 let source = text(&request["request"]["source"]);
+                cx.case(SCRIPT);
                 if !spend(self.unsent.get_mut(source)) {
                     return Err(format!(
                         "the script {} was sent again, to the server with pid {}, so its side effects may happen twice",
@@ -116,6 +120,7 @@ impl Checker for AtMostOnce {
             }
             Some((server, Message::ToolCall { cell, id })) => {
                 *self.unrelayed.entry(id.into()).or_default() += 1;
+                cx.case(TOOL_CALL);
                 if !self.tool_calls.insert((cell.clone(), id.into())) && !is_stand_in(server) {
                     return Err(format!("the server sent {id} of {cell} twice"));
                 }

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::wire::{CellKey, Message, Wire, is_server, is_stand_in, text};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::wire::{CellKey, Message, is_server, is_stand_in, text};
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::liveness::<CellsClosed>(
-        "INV-13",
-        "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
-         server dies, unless the runtime crashes first.",
-    )
+rules! {
+    Liveness "INV-13" "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
+         server dies, unless the runtime crashes first.";
+    BY_SERVER "by-server" "The server closes each cell once, at the latest when its session is shut down.",
+    FOR_CALLER "for-caller" "The caller hears so once, also if the server dies.",
 }
 
 struct Live {
@@ -23,8 +22,7 @@ struct Live {
 }
 
 #[derive(Default)]
-struct CellsClosed {
-    wire: Wire,
+pub(super) struct CellsClosed {
     live_in_server: BTreeSet<CellKey>,
     /// By the caller's session name and cell id.
     live_for_caller: BTreeMap<(String, String), Live>,
@@ -32,18 +30,21 @@ struct CellsClosed {
     runtime_alive: bool,
 }
 
-impl Checker for CellsClosed {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        self.check_server(event)?;
-        self.check_runtime(event)
+impl CellsClosed {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        self.check_server(cx)?;
+        self.check_runtime(cx, event)
     }
 }
 
 impl CellsClosed {
-    fn check_server(&mut self, event: &Event) -> Result<(), String> {
-        let Some((_, message)) = self.wire.read(event).filter(|(server, _)| !is_stand_in(server)) else {
+    fn check_server(&mut self, cx: &Judging) -> Result<(), String> {
+        let Some((_, message)) = cx.seen.clone().filter(|(server, _)| !is_stand_in(server)) else {
             return Ok(());
         };
+        if matches!(message, Message::Closed { .. } | Message::ShutDown { .. }) {
+            cx.case(BY_SERVER);
+        }
         match message {
             Message::Started { cell, .. } => drop(self.live_in_server.insert(cell)),
             Message::Closed { cell } if !self.live_in_server.remove(&cell) => {
@@ -62,7 +63,7 @@ impl CellsClosed {
         Ok(())
     }
 
-    fn check_runtime(&mut self, event: &Event) -> Result<(), String> {
+    fn check_runtime(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, .. } if child.runs("runtime") => {
                 self.runtime_alive = true;
@@ -79,6 +80,7 @@ impl CellsClosed {
             }
             EventKind::Notice { method, params } if method == "cell/started" || method == "cell/closed" => {
                 let (session, cell) = (text(&params["session"]), text(&params["cell"]));
+                cx.case(FOR_CALLER);
                 let was_live = self.live_for_caller.remove(&(session.into(), cell.into())).is_some();
                 match (method == "cell/started", was_live) {
                     (true, true) => {
@@ -106,17 +108,18 @@ impl CellsClosed {
                 of_session.for_each(|(_, cell)| cell.shutdowns.push(id.clone()));
             }
             EventKind::Reply { id, method, result: Some(_), .. } if method == "cell-shutdown" => {
-                return self.none_live(|cell| cell.shutdowns.contains(id), "its session was shut down");
+                return self.none_live(cx, |cell| cell.shutdowns.contains(id), "its session was shut down");
             }
             EventKind::Phase { phase: Phase::Shutdown } if self.runtime_alive => {
-                return self.none_live(|cell| cell.server_died, "its server died");
+                return self.none_live(cx, |cell| cell.server_died, "its server died");
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn none_live(&self, overdue: impl Fn(&Live) -> bool, although: &str) -> Result<(), String> {
+    fn none_live(&self, cx: &Judging, overdue: impl Fn(&Live) -> bool, although: &str) -> Result<(), String> {
+        cx.case(FOR_CALLER);
         match self.live_for_caller.iter().find(|(_, cell)| overdue(cell)) {
             Some(((session, cell), _)) => {
                 Err(format!("cell {cell} of session {session} has no closed notice, although {although}"))

@@ -7,19 +7,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::Event;
 
+use super::Judging;
 use super::script::{self, Statement};
-use super::wire::{CellKey, Ending, Message, SessionKey, Wire, excerpt, is_stand_in, text};
-use sessim_harness::{Checker, Invariant};
+use super::wire::{CellKey, Ending, Message, SessionKey, excerpt, is_stand_in, text};
 
 /// What `text` shows for a key that has no value.
 const UNSET: &str = "undefined";
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<CellModel>(
-        "MODEL-cells",
-        "A simple script emits, notifies and ends as its statements say, in their order. It loads the values that its \
-         session held when it started, and what it stores is kept if it finishes and dropped if it is terminated.",
-    )
+rules! {
+    Model "MODEL-cells" "A simple script emits, notifies and ends as its statements say, in their order. It loads the values that its \
+         session held when it started, and what it stores is kept if it finishes and dropped if it is terminated.";
+    OUTPUT "output" "A simple script emits, loads and ends as its statements say.",
+    NOTIFIED "notified" "Its notifications are its own, and overtake no response.",
 }
 
 #[derive(Default)]
@@ -49,23 +48,23 @@ struct Cell {
 }
 
 #[derive(Default)]
-struct CellModel {
-    wire: Wire,
+pub(super) struct CellModel {
     moment: u64,
     sessions: BTreeMap<SessionKey, Session>,
     cells: BTreeMap<CellKey, Cell>,
 }
 
-impl Checker for CellModel {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((_, message)) = self.wire.read(event).filter(|(server, _)| !is_stand_in(server)) else {
+impl CellModel {
+    pub fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
+        let Some((_, message)) = cx.seen.clone().filter(|(server, _)| !is_stand_in(server)) else {
             return Ok(());
         };
         self.moment += 1;
         match message {
-            Message::Started { cell, source } => self.start(cell, &source),
+            Message::Started { cell, source } => self.start(cell, source),
             Message::Response { cell: key, ending, items } => {
                 let Some(cell) = self.cells.get_mut(&key) else { return Ok(()) };
+                cx.case(OUTPUT);
                 let reached = cell.follow(items.iter().map(|item| text(&item["text"])), ending);
                 let reached = reached.map_err(|why| format!("{key} {why}"))?;
                 match ending {
@@ -78,6 +77,7 @@ impl Checker for CellModel {
                 self.cells.get_mut(&cell).into_iter().for_each(|cell| cell.lost_track = true)
             }
             Message::Notification { cell: key, text } => {
+                cx.case(NOTIFIED);
                 return self
                     .cells
                     .get(&key)

@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 
-use super::wire::{CellKey, Ending, Message, Wire, excerpt, is_our_server, is_stand_in, text};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::wire::{CellKey, Ending, Message, excerpt, is_our_server, is_stand_in, text};
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<CellOutput>(
-        "INV-12",
-        "A cell's responses carry what it emitted, in order and once, and all of it by its result; only a response \
+rules! {
+    Safety "INV-12" "A cell's responses carry what it emitted, in order and once, and all of it by its result; only a response \
          refused for its size may be lost. A cell is announced before anything else is said of it, and makes no \
-         callback once it is closed.",
-    )
+         callback once it is closed.";
+    EMITTED "emitted" "A cell's responses carry what it emitted, in order and once.",
+    PASSED_ON "passed-on" "The caller gets those responses in order and once.",
+    LIVE "live" "A cell is announced before anything else is said of it, and makes no callback once it is closed.",
 }
 
 #[derive(Default)]
@@ -27,8 +27,7 @@ struct Cell {
 }
 
 #[derive(Default)]
-struct CellOutput {
-    wire: Wire,
+pub(super) struct CellOutput {
     /// Emitted texts can precede the frame that announces their cell, which may still be queued.
     cells: BTreeMap<CellKey, Cell>,
     announced: BTreeSet<CellKey>,
@@ -38,8 +37,8 @@ struct CellOutput {
     live_for_caller: BTreeSet<(String, String)>,
 }
 
-impl Checker for CellOutput {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl CellOutput {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let named = |params: &Value| (text(&params["session"]).to_owned(), text(&params["cell"]).to_owned());
         match &event.kind {
             EventKind::Note { name, data } if name == "cell.emitted" => {
@@ -61,6 +60,7 @@ impl Checker for CellOutput {
                 if method == "tool/call" || method == "cell/notify" =>
             {
                 let (session, cell) = named(params);
+                cx.case(LIVE);
                 if !self.live_for_caller.contains(&(session.clone(), cell.clone())) {
                     return Err(format!(
                         "the caller got {method} from cell {cell} of session {session}, which is not live"
@@ -68,11 +68,11 @@ impl Checker for CellOutput {
                 }
             }
             EventKind::Reply { id, method, result: Some(result), .. } if method.starts_with("cell-") => {
-                return self.passed_on(id, result["output"].as_array().map_or(&[], Vec::as_slice));
+                return self.passed_on(cx, id, result["output"].as_array().map_or(&[], Vec::as_slice));
             }
             _ => {}
         }
-        let Some((server, message)) = self.wire.read(event) else { return Ok(()) };
+        let Some((server, message)) = cx.seen.clone() else { return Ok(()) };
         if let Message::Response { items: items @ [_, ..], .. } = &message {
             let output = items.iter().map(|item| item.get("text").unwrap_or(item).clone()).collect();
             self.in_transit.push_back(output);
@@ -83,7 +83,8 @@ impl Checker for CellOutput {
         match message {
             Message::Started { cell, .. } => drop(self.announced.insert(cell)),
             Message::Response { cell, ending, items } => {
-                self.require_announced(&cell, "a response")?;
+                self.require_announced(cx, &cell, "a response")?;
+                cx.case(EMITTED);
                 if is_our_server(server) {
                     self.cells
                         .entry(cell.clone())
@@ -94,13 +95,13 @@ impl Checker for CellOutput {
             }
             Message::TooLarge { cell } => self.cells.entry(cell).or_default().lossy = true,
             Message::ToolCall { cell, .. } | Message::Notification { cell, .. } => {
-                self.require_announced(&cell, "a callback")?;
+                self.require_announced(cx, &cell, "a callback")?;
                 if self.cells.get(&cell).is_some_and(|cell| cell.closed) {
                     return Err(format!("{cell} made a callback after its closed notice"));
                 }
             }
             Message::Closed { cell } => {
-                self.require_announced(&cell, "a closed notice")?;
+                self.require_announced(cx, &cell, "a closed notice")?;
                 self.cells.entry(cell).or_default().closed = true;
             }
             Message::Request { .. } | Message::ShutDown { .. } => {}
@@ -110,18 +111,20 @@ impl Checker for CellOutput {
 }
 
 impl CellOutput {
-    fn require_announced(&self, cell: &CellKey, what: &str) -> Result<(), String> {
+    fn require_announced(&self, cx: &Judging, cell: &CellKey, what: &str) -> Result<(), String> {
+        cx.case(LIVE);
         match self.announced.contains(cell) {
             true => Ok(()),
             false => Err(format!("the server sent {what} for {cell} before saying that it had started")),
         }
     }
 
-    fn passed_on(&mut self, request: &str, output: &[Value]) -> Result<(), String> {
+    fn passed_on(&mut self, cx: &Judging, request: &str, output: &[Value]) -> Result<(), String> {
         if output.is_empty() {
             return Ok(());
         }
         // Responses may be skipped: a runtime reads no more once it has given a server up, or crashed.
+        cx.case(PASSED_ON);
         let position = self.in_transit.iter().position(|transit| transit == output);
         let Some(position) = position else {
             let first = excerpt(text(&output[0]));

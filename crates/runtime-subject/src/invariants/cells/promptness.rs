@@ -1,152 +1,239 @@
-//! A reference model of when cell requests are answered, while nothing slows anyone down.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
-use std::time::Duration;
-
-use sessim_world::process::{ProcessId, Signal};
-use sessim_world::trace::{Event, EventKind, FaultKind};
+//! When the cell server answers, how much it takes on, and how long it lives.
 
 use super::script::{self, Statement};
-use super::wire::{CellKey, Ending, Message, Wire, is_our_server, is_server, text};
-use sessim_harness::{Checker, Invariant};
+use super::wire::{Ending, Operation, is_our_server};
+use crate::invariants::view::{CELLS, Harm, Life, NEVER, View, text};
+use std::time::Duration;
 
-/// More than any chain of prompt steps takes.
-const SLACK: Duration = Duration::from_secs(5);
-/// Faults that keep nobody waiting.
-const PROMPT_FAULTS: [FaultKind; 4] =
-    [FaultKind::Kill, FaultKind::PowerLoss, FaultKind::Swap, FaultKind::Fragment];
+rules! {
+    Model "MODEL-cell-times" "Cells answer when they should, the server's limits hold from both sides, and the server lives as long as it is needed.";
+    YIELD "yield" "A cell answers by its yield time, and yields earlier only if its script says so.",
+    SCRIPT "script" "A script takes as long as it sleeps: its result comes no earlier, and it does not run on.",
+    LIMIT "limit" "An execute is refused if, and only if, `live_cells` are live. A wait is refused only if the cell has a waiter.",
+    DEATH "death" "A server's death fails its open requests at once.",
+    LIFE "life" "A server gets none of the runtime's keys. It is stopped when its last session has shut down, and only then.",
+}
+
 const YIELD_TIME_MS_DEFAULT: u64 = 10_000;
+/// What the slices of a short script may cost.
+const COMPUTING: Duration = Duration::from_millis(10);
 /// A longer script may be paused on the way.
 const SHORT_SCRIPT_MAX: usize = 16;
+/// A server's exit and the end of its output may lie this far apart.
+const LAST_WORDS: Duration = Duration::from_millis(3100);
+const INHERITED: [&str; 5] = ["PATH", "HOME", "TMPDIR", "LANG", "TZ"];
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<Promptness>(
-        "MODEL-cell-times",
-        "Unless an operation is held or delayed: a cell answers by its yield time, a script that waits for nothing \
-         gives its result at once, a server's death fails its open requests at once, and the next execute starts a new server.",
-    )
-}
-
-#[derive(Default)]
-struct Promptness {
-    wire: Wire,
-    slowed: bool,
-    /// When each request to a server is due.
-    due: BTreeMap<(ProcessId, i64), Duration>,
-    /// When the deadlines were last checked. Nothing more is overdue until time has passed.
-    checked: Duration,
-    /// Cells whose script has nothing to wait for.
-    instant: BTreeSet<CellKey>,
-    /// The running runtime's server.
-    server: Option<ProcessId>,
-    /// The runtime has said that its server is lost, and has started no other.
-    server_lost: bool,
-    /// When a server died with requests open, until one of them has failed.
-    failure_owed_since: Option<Duration>,
-    /// Executes made with no server, until the runtime tries to start another.
-    needing_server: BTreeSet<Arc<str>>,
-}
-
-impl Checker for Promptness {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        self.slowed |= match &event.kind {
-            EventKind::Hold { .. } | EventKind::Signal { signal: Signal::Stop, .. } => true,
-            EventKind::Fault { kind, .. } => !PROMPT_FAULTS.contains(kind),
-            _ => false,
-        };
-        if self.slowed {
-            return Ok(());
+pub(super) fn judge(view: &View, operations: &[Operation]) {
+    for server in view.lives.iter().filter(|life| is_our_server(life.label)) {
+        let own = Vec::from_iter(
+            operations.iter().filter(|it| it.server == server.label.id && server.is_alive_at(it.at)),
+        );
+        for operation in &own {
+            judge_times(view, server, operation, &own);
         }
-        self.check_deadlines(event.at)?;
-        self.check_server(event)?;
-        self.check_runtime(event)
+        judge_limits(view, server, &own);
+        if let Some(runtime) = view.parent(server).filter(|parent| parent.label.runs("runtime")) {
+            judge_life(view, server, runtime, &own);
+        }
+    }
+}
+
+fn judge_times(view: &View, server: &Life, operation: &Operation, all: &[&Operation]) {
+    let is_execute = operation.method == "session/execute";
+    let default = if is_execute { YIELD_TIME_MS_DEFAULT } else { 0 };
+    let yield_time =
+        Duration::from_millis(operation.request["request"]["yield_time_ms"].as_u64().unwrap_or(default));
+    let due = view.after(operation.at, yield_time);
+    let at = due.min(operation.answered);
+    let is_slowed =
+        |from: usize| view.is_troubled(CELLS, "", from, at) || server.ended.min(server.stdin_closed) < at;
+    view.judge(
+        YIELD,
+        at,
+        operation.answered < due,
+        || is_slowed(operation.at),
+        || {
+            format!(
+                "the cell server (pid {}) has not answered {} within {yield_time:?}",
+                server.label.id.pid, operation.method
+            )
+        },
+    );
+    let Some((ending, _)) = operation.response else { return };
+    let start = all
+        .iter()
+        .find(|it| it.method == "session/execute" && it.is_about(operation.session, operation.cell));
+    let Some((start, statements)) =
+        start.and_then(|it| Some((it, script::parse(text(&it.request["request"]["source"]))?)))
+    else {
+        return;
+    };
+    if ending == Ending::Yielded && !statements.contains(&Statement::Yield) {
+        let waited = view.elapsed(operation.at, operation.answered);
+        view.require(YIELD, operation.answered, waited >= yield_time, || {
+            format!("cell {} yielded after {waited:?} of its {yield_time:?}", operation.cell)
+        });
+    }
+    let sleep = |statement: &Statement| {
+        if let Statement::Sleep(ms) = statement {
+            Duration::from_millis((*ms).max(1).into())
+        } else {
+            Duration::ZERO
+        }
+    };
+    let took = view.elapsed(start.at, operation.answered);
+    if let Ending::Result { .. } = ending {
+        let least: Duration =
+            statements.iter().take_while(|it| **it != Statement::TextOfTool).map(sleep).sum();
+        return view.require(SCRIPT, operation.answered, took >= least, || {
+            format!("cell {} ended after {took:?}, and its script sleeps for {least:?}", operation.cell)
+        });
+    }
+    let waits = |it: &Statement| {
+        matches!(
+            it,
+            Statement::Hang | Statement::TextForEver(_) | Statement::TextOfTool | Statement::Notify(_)
+        )
+    };
+    if statements.len() <= SHORT_SCRIPT_MAX && !statements.iter().any(waits) {
+        let most: Duration = statements.iter().map(sleep).sum();
+        let may_run = if most.is_zero() && !statements.contains(&Statement::Yield) {
+            false
+        } else {
+            took <= most + COMPUTING
+        };
+        view.judge(
+            SCRIPT,
+            operation.answered,
+            may_run,
+            || is_slowed(start.at),
+            || format!("cell {} is still running, although its script has ended", operation.cell),
+        );
     }
 }
 
-impl Promptness {
-    fn check_deadlines(&mut self, now: Duration) -> Result<(), String> {
-        if std::mem::replace(&mut self.checked, now) == now {
-            return Ok(());
-        }
-        for ((server, id), due) in self.due.extract_if(.., |_, due| now > due.saturating_add(SLACK)) {
-            if self.wire.unanswered(server).any(|open| open == id) {
-                return Err(format!(
-                    "the server (pid {}) has not answered request {id}, whose yield time ended at {due:?}",
-                    server.pid
-                ));
+fn judge_limits(view: &View, server: &Life, all: &[&Operation]) {
+    let limit = match view.parent(server).filter(|parent| parent.label.runs("runtime")) {
+        Some(runtime) => runtime.size("cells", "live_cells", 128),
+        None => server.env.get("SESSIM_LIVE_CELLS").and_then(|it| it.parse().ok()).unwrap_or(128),
+    };
+    let closed =
+        Vec::from_iter(server.output.iter().filter(|it| it.data["type"] == "cell/closed").map(|it| it.at));
+    let mut started = 0;
+    for operation in all {
+        let at = operation.started.min(operation.answered);
+        let refusal = operation
+            .refusal
+            .filter(|why| !why.contains("frame") && !why.contains("session") && !why.contains("cancelled"));
+        match operation.method {
+            "session/execute" if operation.started != NEVER || refusal.is_some() => {
+                let live = usize::saturating_sub(started, closed.partition_point(|it| *it < at));
+                view.require(LIMIT, at, refusal.is_some() == (live >= limit), || {
+                    format!(
+                        "an execute was {} with {live} cells live, and the limit at {limit}",
+                        if refusal.is_some() { "refused" } else { "taken" }
+                    )
+                });
+                started += usize::from(refusal.is_none());
             }
-        }
-        match self.failure_owed_since {
-            Some(died) if now > died + SLACK => {
-                Err(format!("the cell server died at {died:?}, and its open requests were left waiting"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn check_server(&mut self, event: &Event) -> Result<(), String> {
-        let Some((server, message)) = self.wire.read(event).filter(|(server, _)| is_our_server(server))
-        else {
-            return Ok(());
-        };
-        match message {
-            Message::Request { id, request } if self.server == Some(server.id) => {
-                let default = if request["method"] == "session/execute" { YIELD_TIME_MS_DEFAULT } else { 0 };
-                let yield_time =
-                    Duration::from_millis(request["request"]["yield_time_ms"].as_u64().unwrap_or(default));
-                self.due.insert((server.id, id), event.at.saturating_add(yield_time));
-            }
-            Message::Started { cell, source } => {
-                let waits_for_nothing = |statement: &Statement| {
-                    use Statement::*;
-                    matches!(statement, Text(_) | TextOfKey(_) | Store(..) | IdleTimer | Throw(_))
+            "session/wait" | "session/terminate" if at != NEVER => {
+                let has_waiter = || {
+                    all.iter().any(|it| {
+                        it.at < operation.at
+                            && it.answered > at
+                            && it.is_about(operation.session, operation.cell)
+                    })
                 };
-                if script::parse(&source)
-                    .is_some_and(|all| all.len() <= SHORT_SCRIPT_MAX && all.iter().all(waits_for_nothing))
-                {
-                    self.instant.insert(cell);
-                }
-            }
-            Message::Response { cell, ending, .. }
-                if self.instant.remove(&cell) && !matches!(ending, Ending::Result { .. }) =>
-            {
-                return Err(format!("{cell} is still running, although its script has ended"));
+                view.require(
+                    LIMIT,
+                    at,
+                    refusal.is_none() || (operation.method == "session/wait" && has_waiter()),
+                    || {
+                        format!(
+                            "{} of cell {} was refused, and it had no waiter: {}",
+                            operation.method,
+                            operation.cell,
+                            refusal.unwrap_or_default()
+                        )
+                    },
+                );
             }
             _ => {}
         }
-        Ok(())
     }
+}
 
-    fn check_runtime(&mut self, event: &Event) -> Result<(), String> {
-        match &event.kind {
-            EventKind::Spawn { child, .. } if is_server(child) && event.process.runs("runtime") => {
-                (self.server, self.server_lost) = (is_our_server(child).then_some(child.id), false);
-                self.needing_server.clear();
-            }
-            EventKind::SpawnFailed { .. } => self.needing_server.clear(),
-            EventKind::Log { message, .. } if message == "cell host lost" => self.server_lost = true,
-            EventKind::Exit { .. } if event.process.runs("runtime") => {
-                *self = Self { wire: std::mem::take(&mut self.wire), ..Self::default() }
-            }
-            EventKind::Exit { .. } if self.server == Some(event.process.id) => {
-                self.server = None;
-                self.due.clear();
-                self.failure_owed_since = self.wire.unanswered(event.process.id).next().map(|_| event.at);
-            }
-            EventKind::Request { id, method, .. } if method == "cell-execute" && self.server_lost => {
-                self.needing_server.insert(id.clone());
-            }
-            EventKind::Reply { id, error: Some(error), .. } if text(&error["code"]) == "cell-host-failed" => {
-                self.failure_owed_since = None;
-                if self.needing_server.contains(id) {
-                    return Err(format!(
-                        "{id} failed on a cell server that was already dead, and no new one was started"
-                    ));
-                }
-            }
-            _ => {}
+fn judge_life(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
+    let pid = server.label.id.pid;
+    let stray =
+        server.env.keys().find(|key| !key.starts_with("SESSIM_") && !INHERITED.contains(&key.as_str()));
+    view.require(LIFE, server.began, stray.is_none(), || {
+        format!("the cell server was given {}", stray.map_or("", String::as_str))
+    });
+    let is_of = |method: &str, session: &serde_json::Value, at: usize| {
+        all.iter().any(|it| it.method == method && it.session == session && it.answered < at)
+    };
+    let open_at = |at: usize| {
+        all.iter().find(|it| {
+            it.method == "session/open"
+                && it.answered < at
+                && it.refusal.is_none()
+                && !is_of("session/shutdown", it.session, at)
+        })
+    };
+    let signalled = server.signals.iter().find(|it| it.by.id == runtime.label.id).map_or(NEVER, |it| it.at);
+    let dismissed = server.stdin_closed.min(signalled);
+    let settings = &runtime.settings["cells"];
+    if dismissed < server.ended {
+        // A frame that is too small for a message of the protocol's own ends the connection.
+        let is_excused = || {
+            view.is_troubled(CELLS, "", server.began, dismissed)
+                || runtime.size("cells", "frame_limit", usize::MAX) < 1024
+                || settings.get("command").is_some()
+        };
+        view.judge(
+            LIFE,
+            dismissed,
+            dismissed != signalled && open_at(dismissed).is_none(),
+            is_excused,
+            || format!("the cell server (pid {pid}) was stopped while it was in use and in order"),
+        );
+    } else if server.ended < runtime.ended {
+        let due = view.after(server.ended, LAST_WORDS);
+        for call in view.calls.iter().filter(|call| {
+            call.method.starts_with("cell-")
+                && call.asked < view.instant(server.ended)
+                && call.ended > server.ended
+        }) {
+            view.judge(
+                DEATH,
+                due.min(call.ended),
+                call.ended < due,
+                || view.is_hindered(CELLS, "", call.asked, due),
+                || format!("the cell server died, and {call} was left waiting"),
+            );
         }
-        Ok(())
+    }
+    let last = all.last().filter(|last| {
+        last.method == "session/shutdown" && last.answered != NEVER && open_at(NEVER).is_none()
+    });
+    if let Some(last) = last {
+        let due = view.settled(last.answered);
+        let is_wanted = || {
+            view.calls.iter().any(|call| {
+                call.method == "cell-execute" && !call.is_ok() && call.overlaps(server.began, due)
+            })
+        };
+        view.judge(
+            LIFE,
+            due,
+            dismissed.min(server.ended) < due,
+            || {
+                is_wanted()
+                    || view.has_harm(&[Harm::Wait, Harm::Error, Harm::Crash], CELLS, "", server.began, due)
+                    || due == NEVER
+            },
+            || format!("the cell server (pid {pid}) runs on, though its last session has shut down"),
+        );
     }
 }

@@ -6,7 +6,7 @@ pub(super) enum Statement {
     Text(String),
     /// `text(load("k"))`
     TextOfKey(String),
-    /// `text(await tools.name())`, which throws if the tool fails.
+    /// `text(await tools.name())`, perhaps with a text as input, which throws if the tool fails.
     TextOfTool,
     /// `store("k", "a")`
     Store(String, String),
@@ -15,8 +15,8 @@ pub(super) enum Statement {
     /// `yield_control()`
     Yield,
     /// `await new Promise(wake => setTimeout(wake, 5))`
-    Sleep,
-    /// `setTimeout(() => {}, 5)`
+    Sleep(u32),
+    /// `setTimeout(() => {}, 5)`, or a timer that is cleared at once
     IdleTimer,
     /// `throw "a"`
     Throw(String),
@@ -30,6 +30,9 @@ pub(super) enum Statement {
 pub(super) fn parse(source: &str) -> Option<Vec<Statement>> {
     let mut statements = Vec::new();
     for line in source.lines().map(|line| line.trim().trim_end_matches(';')).filter(|line| !line.is_empty()) {
+        if line == "exit()" {
+            break;
+        }
         statements.push(statement(line)?);
     }
     let last = |statement: &Statement| {
@@ -45,6 +48,7 @@ fn statement(line: &str) -> Option<Statement> {
     let number = |start: &str, end: &str| between(start, end)?.parse::<u32>().ok();
     match line {
         "yield_control()" => Some(Statement::Yield),
+        r#"clearTimeout(setTimeout(() => text("never"), 1))"# => Some(Statement::IdleTimer),
         "await new Promise(() => {})" | "for (;;) {}" => Some(Statement::Hang),
         _ => None,
     }
@@ -53,11 +57,13 @@ fn statement(line: &str) -> Option<Statement> {
     .or_else(|| string("notify(", ")").filter(|text| !text.trim().is_empty()).map(Statement::Notify))
     .or_else(|| string("throw ", "").map(Statement::Throw))
     .or_else(|| string("for (;;) text(", ")").map(Statement::TextForEver))
-    .or_else(|| number("await new Promise(wake => setTimeout(wake, ", "))").map(|_| Statement::Sleep))
+    .or_else(|| number("await new Promise(wake => setTimeout(wake, ", "))").map(Statement::Sleep))
     .or_else(|| number("setTimeout(() => {}, ", ")").map(|_| Statement::IdleTimer))
     .or_else(|| {
-        let name = between("text(await tools.", "())")?;
-        name.chars().all(char::is_alphabetic).then_some(Statement::TextOfTool)
+        let (name, input) = between("text(await tools.", "))")?.split_once('(')?;
+        (name.chars().all(char::is_alphabetic)
+            && (input.is_empty() || serde_json::from_str::<String>(input).is_ok()))
+        .then_some(Statement::TextOfTool)
     })
     .or_else(|| {
         let (key, value) = serde_json::from_str(&format!("[{}]", between("store(", ")")?)).ok()?;

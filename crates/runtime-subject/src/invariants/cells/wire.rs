@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crate::invariants::view::NEVER;
+pub(super) use crate::invariants::view::text;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Label, Stream};
@@ -56,15 +58,15 @@ pub(super) enum Ending<'a> {
     Result { error: Option<&'a str> },
 }
 
+#[derive(Clone)]
 pub(super) enum Message<'a> {
     /// To the server. `request` holds `method` and the rest.
     Request {
-        id: i64,
         request: &'a Value,
     },
     Started {
         cell: CellKey,
-        source: String,
+        source: &'a str,
     },
     Response {
         cell: CellKey,
@@ -91,21 +93,38 @@ pub(super) enum Message<'a> {
     },
 }
 
-struct Open {
-    session: Value,
-    cell: Value,
-    source: String,
+/// A request to a server, and what came of it.
+pub(super) struct Operation<'a> {
+    pub server: ProcessId,
+    pub at: usize,
+    pub method: &'a str,
+    pub request: &'a Value,
+    pub session: &'a Value,
+    /// The cell that it named, or started.
+    pub cell: &'a Value,
+    pub started: usize,
+    pub answered: usize,
+    pub refusal: Option<&'a str>,
+    /// A live cell's response.
+    pub response: Option<(Ending<'a>, &'a [Value])>,
+}
+
+impl Operation<'_> {
+    pub fn is_about(&self, session: &Value, cell: &Value) -> bool {
+        self.session == session && self.cell == cell && !cell.is_null()
+    }
 }
 
 /// Pairs replies with requests, since a reply does not name its session.
 #[derive(Default)]
-pub(super) struct Wire {
-    open: BTreeMap<(ProcessId, i64), Open>,
+pub(super) struct Wire<'a> {
+    pub operations: Vec<Operation<'a>>,
+    open: BTreeMap<(ProcessId, i64), usize>,
 }
 
-impl Wire {
+impl<'a> Wire<'a> {
     /// The server whose pipe `event` is a frame of, and what the frame says.
-    pub fn read<'a>(&mut self, event: &'a Event) -> Option<(&'a Label, Message<'a>)> {
+    pub fn read(&mut self, at: usize, event: &'a Event) -> Option<(&'a Label, Message<'a>)> {
         let EventKind::Frame { frame } = &event.kind else { return None };
         let (owner, json) = (&*frame.pipe.owner, frame.json.as_deref()?);
         if !is_server(owner) {
@@ -114,14 +133,23 @@ impl Wire {
         let (server, request) = (owner.id, &json["request"]);
         let message = match (frame.pipe.stream, text(&json["type"])) {
             (Stream::Stdin, "operation/request") => {
-                let cell = request.get("cellId").unwrap_or(&request["request"]["cell_id"]).clone();
-                let source = text(&request["request"]["source"]).into();
-                let id = json["id"].as_i64()?;
-                self.open.insert((server, id), Open { session: request["sessionId"].clone(), cell, source });
-                Message::Request { id, request }
+                self.open.insert((server, json["id"].as_i64()?), self.operations.len());
+                self.operations.push(Operation {
+                    server,
+                    at,
+                    method: text(&request["method"]),
+                    request,
+                    session: &request["sessionId"],
+                    cell: request.get("cellId").unwrap_or(&request["request"]["cell_id"]),
+                    started: NEVER,
+                    answered: NEVER,
+                    refusal: None,
+                    response: None,
+                });
+                Message::Request { request }
             }
             (Stream::Stdout, "operation/response" | "execute/initialResponse") => {
-                self.answer((server, json["id"].as_i64()?), &json["result"])?
+                self.answer(at, (server, json["id"].as_i64()?), &json["result"])?
             }
             (Stream::Stdout, "delegate/request") => match request.get("invocation") {
                 Some(call) => Message::ToolCall {
@@ -141,29 +169,24 @@ impl Wire {
         Some((owner, message))
     }
 
-    /// The ids of the requests that `server` has been sent and has not fully answered.
-    pub fn unanswered(&self, server: ProcessId) -> impl Iterator<Item = i64> {
-        self.open.range((server, i64::MIN)..=(server, i64::MAX)).map(|((_, id), _)| *id)
-    }
-
-    fn answer<'a>(&mut self, key: (ProcessId, i64), result: &'a Value) -> Option<Message<'a>> {
+    fn answer(&mut self, at: usize, key: (ProcessId, i64), result: &'a Value) -> Option<Message<'a>> {
         let (server, value) = (key.0, &result["value"]);
-        let mut open = self.open.remove(&key)?;
-        if let Some(error) = result["message"].as_str() {
-            let cell = CellKey::new(server, &open.session, &open.cell);
+        let open = &mut self.operations[*self.open.get(&key)?];
+        if value["type"] == "execution/started" {
+            (open.cell, open.started) = (&value["cellId"], at);
+            let source = text(&open.request["request"]["source"]);
+            return Some(Message::Started { cell: CellKey::new(server, open.session, open.cell), source });
+        }
+        self.open.remove(&key);
+        (open.answered, open.refusal) = (at, result["message"].as_str());
+        if let Some(error) = open.refusal {
+            let cell = CellKey::new(server, open.session, open.cell);
             return error.contains("frame").then_some(Message::TooLarge { cell });
         }
         let response = match text(&value["type"]) {
-            "execution/started" => {
-                open.cell = value["cellId"].clone();
-                let (cell, source) =
-                    (CellKey::new(server, &open.session, &open.cell), std::mem::take(&mut open.source));
-                self.open.insert(key, open);
-                return Some(Message::Started { cell, source });
-            }
             "session/closed" => {
                 return Some(Message::ShutDown {
-                    session: SessionKey { server, id: text(&open.session).into() },
+                    session: SessionKey { server, id: text(open.session).into() },
                 });
             }
             "wait/completed" => value["outcome"].get("LiveCell")?,
@@ -176,13 +199,11 @@ impl Wire {
             "Result" => Ending::Result { error: report["error_text"].as_str() },
             _ => return None,
         };
-        let cell = CellKey::new(server, &open.session, &report["cell_id"]);
-        Some(Message::Response { cell, ending, items: report["content_items"].as_array()? })
+        let (cell, items) =
+            (CellKey::new(server, open.session, &report["cell_id"]), report["content_items"].as_array()?);
+        open.response = Some((ending, items));
+        Some(Message::Response { cell, ending, items })
     }
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// The start of `text`, quoted.

@@ -55,6 +55,16 @@ impl Login {
         }
     }
 
+    pub fn has_owner_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (
+                Self::Subscription { account, user, .. },
+                Self::Subscription { account: held, user: holder, .. },
+            ) => account == held && (user.is_none() || holder.is_none() || user == holder),
+            _ => false,
+        }
+    }
+
     /// Why this may not take the place of `old`, if it may not.
     pub fn objection(&self, old: &Self) -> Option<&'static str> {
         let (

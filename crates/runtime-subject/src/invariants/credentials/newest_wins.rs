@@ -1,23 +1,22 @@
 //! INV-11: a copy-back that succeeded has left the newest credential on the user's machine, and nothing else.
 
+use super::Judging;
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
 use super::login::Login;
 use super::runs::{News, Runs};
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::liveness::<NewestWins>(
-        "INV-11",
-        "After copy-backs that succeeded, the user has the newest credential that the merge rule allows, also after \
-         a power loss, and no lock or temporary file of theirs remains.",
-    )
+rules! {
+    Liveness "INV-11" "After copy-backs that succeeded, the user has the newest credential that the merge rule allows, also after \
+         a power loss, and no lock or temporary file of theirs remains.";
+    NEWEST "newest" "The user has the newest login that the merge rule allows.",
+    TIDY "tidy" "A copy-back that succeeded leaves no lock or draft.",
 }
 
 #[derive(Default)]
-struct NewestWins {
+pub(super) struct NewestWins {
     disk: Disk,
     runs: Runs<Offer>,
     /// The offers of runs that succeeded, as the request and the sandbox's login. They are kept by the user's
@@ -32,8 +31,8 @@ struct Offer {
     failed: bool,
 }
 
-impl Checker for NewestWins {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl NewestWins {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|path| is_credential(path));
         if let Some(path) = &changed
             && !is_runtimes(event)
@@ -55,6 +54,7 @@ impl Checker for NewestWins {
             Some((run, News::Replied { result: Some(_), .. }))
                 if !run.state.failed && !run.flag("share_login") =>
             {
+                cx.case(TIDY);
                 let is_litter =
                     |path: &str, actor: Option<&str>| !is_credential(path) && actor == Some(&run.request);
                 if let Some((path, _)) =
@@ -74,7 +74,7 @@ impl Checker for NewestWins {
             _ => return Ok(()),
         }
         self.settled.iter().try_for_each(|(local, offers)| {
-            let held = Login::of(self.disk.bytes(local));
+            cx.case(NEWEST); let held = Login::of(self.disk.bytes(local));
             match offers.iter().find(|(_, offered)| offered.objection(&held).is_none()) {
                 None => Ok(()),
                 Some((request, offered)) => Err(format!(

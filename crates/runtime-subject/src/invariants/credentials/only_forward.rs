@@ -1,27 +1,26 @@
 //! INV-2: the user's credential only moves forward, a whole file at a time.
 
+use super::Judging;
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
 use super::login::Login;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<OnlyForward>(
-        "INV-2",
-        "Whatever the runtime writes and wherever it crashes, the user's credential is a whole file that the user \
+rules! {
+    Safety "INV-2" "Whatever the runtime writes and wherever it crashes, the user's credential is a whole file that the user \
          or a sandbox made. The runtime replaces it only with a strictly later one of the same account and user, at mode \
-         0600. If the user writes the file at that very moment, theirs is put back.",
-    )
+         0600. If the user writes the file at that very moment, theirs is put back.";
+    WHOLE "whole" "The user's login is always a whole file that the user or a sandbox made.",
+    FORWARD "forward" "The runtime replaces it only with a later one of the same user, and keeps one that the user has just written.",
 }
 
 /// A path, and the request that read it.
 type Reading = (String, Option<Arc<str>>);
 
 #[derive(Default)]
-struct OnlyForward {
+pub(super) struct OnlyForward {
     disk: Disk,
     /// Every credential that another process than the runtime has written.
     produced: BTreeSet<Vec<u8>>,
@@ -35,8 +34,8 @@ struct OnlyForward {
     displaced_again: BTreeSet<String>,
 }
 
-impl Checker for OnlyForward {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl OnlyForward {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let mut old = None;
         match &event.kind {
             EventKind::FileOpen { path, mode: None, .. } if is_credential(path) && is_runtimes(event) => {
@@ -60,6 +59,7 @@ impl Checker for OnlyForward {
             EventKind::Remove { path, error: None } if is_runtimes(event) => {
                 self.displaced_again.remove(path);
                 if let Some(home) = self.displaced.remove(path) {
+                    cx.case(FORWARD);
                     return Err(format!(
                         "the runtime deleted the login that the user had just written to {home}"
                     ));
@@ -75,6 +75,7 @@ impl Checker for OnlyForward {
         }
         let Some(path) = self.disk.apply(event).filter(|path| is_credential(path)) else { return Ok(()) };
         let new = self.disk.files.get(&path);
+        cx.case(WHOLE);
         let is_whole = new.is_some_and(|file| self.produced.contains(&file.bytes));
         if let EventKind::Disk { .. } = event.kind {
             let size = new.map_or(0, |file| file.bytes.len());
@@ -99,6 +100,9 @@ impl Checker for OnlyForward {
             ));
         };
         let login = Login::of(Some(&file.bytes));
+        if is_whole {
+            cx.case(FORWARD);
+        }
         match login.objection(&old) {
             _ if !is_whole => {
                 Err(format!("the runtime put bytes in {path} that neither the user nor a sandbox made"))

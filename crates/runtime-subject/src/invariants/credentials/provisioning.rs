@@ -1,22 +1,20 @@
 //! A reference model of provisioning: which credential a provider starts with.
 
+use super::Judging;
 use super::disk::Disk;
 use super::is_runtimes;
 use super::login::Login;
 use super::runs::{News, Runs};
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<Provisioning>(
-        "MODEL-merge",
-        "A provider starts with the sandbox's own credential if the merge rule prefers that, and otherwise with the \
-         user's, byte for byte and at mode 0600.",
-    )
+rules! {
+    Model "MODEL-merge" "A provider starts with the sandbox's own credential if the merge rule prefers that, and otherwise with the \
+         user's, byte for byte and at mode 0600.";
+    CHOSEN "chosen" "A provider starts with the login that the merge rule chooses, at mode 0600.",
 }
 
 #[derive(Default)]
-struct Provisioning {
+pub(super) struct Provisioning {
     disk: Disk,
     runs: Runs<Sides>,
 }
@@ -30,8 +28,8 @@ struct Sides {
     disturbed: bool,
 }
 
-impl Checker for Provisioning {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl Provisioning {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|_| !event.process.runs("sandbox"));
         for run in &mut self.runs.open {
             let is_local = |path: &String| {
@@ -64,6 +62,7 @@ impl Checker for Provisioning {
                 (&sides.local, format!("the sandbox's own should give way to {local}: {objection}"))
             }
         };
+        cx.case(CHOSEN);
         let given = self.disk.files.get(&run.sandbox_file());
         let login = Login::of(given.map(|file| file.bytes.as_slice()));
         match given {

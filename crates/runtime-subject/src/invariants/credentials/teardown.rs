@@ -1,22 +1,21 @@
 //! INV-10: teardown follows the provider's stop, whole and in order, and its failures are told.
 
+use super::Judging;
 use super::runs::{News, Run, Runs};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::liveness::<Teardown>(
-        "INV-10",
-        "Unless the runtime crashes, cannot reach the sandbox or is refused the stop, the provider's stop is followed by collect, bridge \
+rules! {
+    Liveness "INV-10" "Unless the runtime crashes, cannot reach the sandbox or is refused the stop, the provider's stop is followed by collect, bridge \
          stop if there is a bridge, and restore: once each, in that order. If one fails, the run is no success, and a \
-         failure of the provider is still the one reported.",
-    )
+         failure of the provider is still the one reported.";
+    ORDER "order" "Teardown follows the provider's stop, whole and in order.",
+    TOLD "told" "A failed step is no success, and hides no failure of the provider.",
 }
 
 #[derive(Default)]
-struct Teardown(Runs<Progress>);
+pub(super) struct Teardown(Runs<Progress>);
 
 #[derive(Default)]
 struct Progress {
@@ -42,8 +41,8 @@ fn step_of(call: &Value) -> Option<&'static str> {
     }
 }
 
-impl Checker for Teardown {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl Teardown {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let Some((run, news)) = self.0.follow(event) else { return Ok(()) };
         let progress = &mut run.state;
         match news {
@@ -53,7 +52,7 @@ impl Checker for Teardown {
                 progress.provider_failed =
                     matches!(&event.kind, EventKind::Exit { status } if !status.success());
             }
-            News::Replied { result, error } => return judge(run, result, error),
+            News::Replied { result, error } => return judge(cx, run, result, error),
             News::Call(call) if call["op"] == "stop" => {
                 progress.recovering |= !progress.steps.is_empty();
                 progress.stop_refused = !call["error"].is_null();
@@ -63,6 +62,7 @@ impl Checker for Teardown {
                 let (Some(step), Some(number)) = (step_of(call), call["call"].as_u64()) else {
                     return Ok(());
                 };
+                cx.case(ORDER);
                 if progress.running {
                     return Err(format!(
                         "run {} began {step} while its provider was still running",
@@ -88,7 +88,12 @@ impl Checker for Teardown {
     }
 }
 
-fn judge(run: &Run<Progress>, result: Option<&Value>, error: Option<&Value>) -> Result<(), String> {
+fn judge(
+    cx: &Judging,
+    run: &Run<Progress>,
+    result: Option<&Value>,
+    error: Option<&Value>,
+) -> Result<(), String> {
     let Progress { started, steps, calls, logged_failures, .. } = &run.state;
     let code = error.and_then(|error| error["code"].as_str());
     let lost_touch = code == Some("sandbox-unreachable") && logged_failures.is_empty();
@@ -101,6 +106,7 @@ fn judge(run: &Run<Progress>, result: Option<&Value>, error: Option<&Value>) -> 
         .into_iter()
         .filter(|step| bridged || *step != "bridge-stop")
         .collect();
+    cx.case(ORDER);
     if *steps != due {
         let (done, due) = (steps.join(", "), due.join(", "));
         return Err(format!(
@@ -108,6 +114,7 @@ fn judge(run: &Run<Progress>, result: Option<&Value>, error: Option<&Value>) -> 
             run.request
         ));
     }
+    cx.case(TOLD);
     if let Some(error) = error.filter(|_| run.state.provider_failed) {
         return Err(format!(
             "the provider of run {} failed, but a later error hides that: {error}",

@@ -1,28 +1,29 @@
 //! INV-17: the lease store survives crashes, fences only rise, and nothing runs ahead of its reservation.
 
-use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeSet;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<FencedLeases>(
-        "INV-17",
-        "Stored leases always parse and their fences never fall. A lease goes live only from a reservation with its fence \
-         and token, which was on disk before any launch or proof key.",
-    )
+rules! {
+    Safety "INV-17" "Stored leases always parse and their fences never fall. A lease goes live only from a reservation with its fence \
+         and token, which was on disk before any launch or proof key.";
+    FENCE "fence" "A stored lease parses, its fence never falls, and it goes live only from its reservation.",
+    FIRST "first" "The reservation is on disk before any launch or proof key.",
 }
 
 #[derive(Default)]
-struct FencedLeases {
-    observed: Observed,
+pub(super) struct FencedLeases {
     /// The spawn tokens that processes have been given.
     spent: BTreeSet<String>,
 }
 
-impl Checker for FencedLeases {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        match self.observed.follow(event) {
+impl FencedLeases {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        if cx.seen.change.is_some() {
+            cx.case(FENCE);
+        }
+        match cx.seen.change.clone() {
             Some(Change::Unparsable(why)) => return Err(why),
             Some(Change::Stored { before, after }) => return self.stored(before.as_ref(), &after),
             Some(Change::Reverted { durable: Some(durable), after }) => {
@@ -39,11 +40,8 @@ impl Checker for FencedLeases {
             EventKind::Spawn { env, child, .. } => {
                 let Some(token) = env.get(SPAWN_TOKEN) else { return Ok(()) };
                 self.spent.insert(token.clone());
-                match self
-                    .observed
-                    .leases()
-                    .find(|lease| lease.token == *token && !self.observed.is_durable(lease))
-                {
+                cx.case(FIRST);
+                match cx.seen.leases().find(|lease| lease.token == *token && !cx.seen.is_durable(lease)) {
                     Some(lease) => {
                         Err(format!("{} was launched before {lease} was flushed to disk", child.name))
                     }
@@ -51,10 +49,11 @@ impl Checker for FencedLeases {
                 }
             }
             EventKind::PtyWrite { pty, text, error: None }
-                if self.observed.by_runtime(event)
-                    && !self.observed.is_user_input(event)
-                    && !self.observed.leases_on(pty).any(|lease| self.observed.is_durable(lease)) =>
+                if cx.seen.by_runtime(event)
+                    && !cx.seen.is_user_input(event)
+                    && !cx.seen.leases_on(pty).any(|lease| cx.seen.is_durable(lease)) =>
             {
+                cx.case(FIRST);
                 Err(format!(
                     "the proof key {:?} was typed into pty {pty} with no reservation for it on disk",
                     text.text()

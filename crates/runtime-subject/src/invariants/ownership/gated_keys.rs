@@ -1,18 +1,17 @@
 //! INV-18: a bound pty gets only the keys that its lease allows.
 
-use super::observed::{Change, Lease, Observed, Status, is_store_error};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::observed::{Change, Lease, Status, is_store_error};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<GatedKeys>(
-        "INV-18",
-        "A claimed or settled pty gets user input only under one live, checked terminal lease, and proof keys only from \
-         the holder of the current token, once it has seen Codex there.",
-    )
+rules! {
+    Safety "INV-18" "A claimed or settled pty gets user input only under one live, checked terminal lease, and proof keys only from \
+         the holder of the current token, once it has seen Codex there.";
+    USER "user" "A bound pty gets the user's keys only under one live, checked terminal lease.",
+    PROOF "proof" "It gets proof keys only from the holder of the token, once that has seen Codex there.",
 }
 
 /// The attempt that a token was made for.
@@ -24,8 +23,7 @@ struct Holder {
 }
 
 #[derive(Default)]
-struct GatedKeys {
-    observed: Observed,
+pub(super) struct GatedKeys {
     holders: BTreeMap<String, Holder>,
     /// Who has seen Codex on which pty, in the present runtime.
     seen: BTreeSet<(Option<Arc<str>>, Arc<str>)>,
@@ -35,9 +33,9 @@ struct GatedKeys {
     began_under: BTreeMap<Option<Arc<str>>, Option<u64>>,
 }
 
-impl Checker for GatedKeys {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { after, .. }) = self.observed.follow(event) {
+impl GatedKeys {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        if let Some(Change::Stored { after, .. }) = cx.seen.change.clone() {
             let holder = Holder { runtime: event.process.id, actor: event.actor.clone(), claimed: false };
             self.holders.entry(after.token).or_insert(holder);
         }
@@ -51,17 +49,17 @@ impl Checker for GatedKeys {
             }
             // An attempt whose release fails drops its claim all the same.
             _ if is_store_error(event) => self.holders.values_mut().for_each(|holder| holder.claimed = false),
-            _ if !self.observed.by_runtime(event) => {}
+            _ if !cx.seen.by_runtime(event) => {}
             EventKind::ProcessRead { pid, .. } => drop(self.probed.insert(*pid)),
-            EventKind::ProcessList { found, .. } => self.listed(event, found),
-            EventKind::PtyWrite { pty, text, error: None } if self.observed.is_user_input(event) => {
+            EventKind::ProcessList { found, .. } => self.listed(cx, event, found),
+            EventKind::PtyWrite { pty, text, error: None } if cx.seen.is_user_input(event) => {
                 return self
-                    .user_input(event, pty)
+                    .user_input(cx, event, pty)
                     .map_err(|why| format!("{} bytes of user input reached pty {pty} {why}", text.len()));
             }
             EventKind::PtyWrite { pty, text, error: None } => {
                 return self
-                    .proof_key(event, pty)
+                    .proof_key(cx, event, pty)
                     .map_err(|why| format!("the proof key {:?} reached pty {pty} {why}", text.text()));
             }
 
@@ -79,13 +77,13 @@ impl GatedKeys {
             .for_each(|holder| holder.claimed = false);
     }
 
-    fn listed(&mut self, event: &Event, found: &[ProcessId]) {
+    fn listed(&mut self, cx: &Judging, event: &Event, found: &[ProcessId]) {
         let agents = found
             .iter()
-            .filter_map(|process| self.observed.alive.get(process))
+            .filter_map(|process| cx.seen.alive.get(process))
             .filter(|process| process.name == "codex" || !process.traced);
         self.seen.extend(agents.filter_map(|agent| Some((event.actor.clone(), agent.pty.clone()?))));
-        for lease in self.observed.leases() {
+        for lease in cx.seen.leases() {
             if let Some(holder) = self.holders.get_mut(&lease.token) {
                 holder.claimed |= holder.runtime == event.process.id
                     && holder.actor == event.actor
@@ -98,9 +96,10 @@ impl GatedKeys {
         lease.status == Status::Live || self.holders.get(&lease.token).is_some_and(|holder| holder.claimed)
     }
 
-    fn user_input(&mut self, event: &Event, pty: &str) -> Result<(), String> {
+    fn user_input(&mut self, cx: &Judging, event: &Event, pty: &str) -> Result<(), String> {
+        cx.case(USER);
         let mut fence = None;
-        for lease in self.observed.leases_on(pty).filter(|lease| self.binds(lease)) {
+        for lease in cx.seen.leases_on(pty).filter(|lease| self.binds(lease)) {
             if !lease.takes_keys() {
                 return Err(format!("under {lease}"));
             }
@@ -122,21 +121,19 @@ impl GatedKeys {
         }
     }
 
-    fn proof_key(&self, event: &Event, pty: &Arc<str>) -> Result<(), String> {
+    fn proof_key(&self, cx: &Judging, event: &Event, pty: &Arc<str>) -> Result<(), String> {
         // After a restart the token passes to whoever checks the lease, which is no adoption.
-        let checking = !self.observed.is_adoption(event);
+        cx.case(PROOF);
+        let checking = !cx.seen.is_adoption(event);
         let holds = |lease: &Lease| {
             let holder = self.holders.get(&lease.token);
             (checking && lease.process().is_some())
                 || holder
                     .is_some_and(|holder| holder.runtime == event.process.id && holder.actor == event.actor)
         };
-        if !self.observed.leases_on(pty).any(holds) {
-            let current = self
-                .observed
-                .leases_on(pty)
-                .next()
-                .map_or_else(|| "any lease on it".to_owned(), Lease::to_string);
+        if !cx.seen.leases_on(pty).any(holds) {
+            let current =
+                cx.seen.leases_on(pty).next().map_or_else(|| "any lease on it".to_owned(), Lease::to_string);
             return Err(format!(
                 "from {}, which does not hold the token of {current}",
                 event.actor.as_deref().unwrap_or("the runtime")

@@ -1,8 +1,8 @@
 //! A reference model of the lease: which change may follow which, and what callers must be told.
 
-use super::observed::{Change, Lease, Observed, Status};
+use super::Judging;
+use super::observed::{Change, Lease, Status};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Phase};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,17 +11,17 @@ use std::sync::Arc;
 /// Within this, a reused pid passes for its earlier process by the probe's own rule.
 const START_TOLERANCE_MS: u64 = 2000;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<LeaseModel>(
-        "MODEL-lease",
-        "Fences count reservations and removed owners. Only its holder gives up a reservation, and a failed one does. \
-         An owner is removed when it is dead, and only then. Its thread never changes.",
-    )
+rules! {
+    Model "MODEL-lease" "Fences count reservations and removed owners. Only its holder gives up a reservation, and a failed one does. \
+         An owner is removed when it is dead, and only then. Its thread never changes.";
+    FENCE "fence" "A fence counts reservations and removed owners.",
+    THREAD "thread" "A lease keeps its thread, and goes live on none that another holds.",
+    ENDED "ended" "An owner is removed when it is dead and only then, and a reservation only by its holder.",
+    GIVEN_BACK "given-back" "An adoption that fails gives its reservation back, and reports its own error.",
 }
 
 #[derive(Default)]
-struct LeaseModel {
-    observed: Observed,
+pub(super) struct LeaseModel {
     /// The open request that each token was made for.
     holders: BTreeMap<String, Arc<str>>,
     /// Requests that met a store error, and so may leave a reservation behind.
@@ -32,17 +32,17 @@ struct LeaseModel {
     found_dead: BTreeSet<ProcessId>,
 }
 
-impl Checker for LeaseModel {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { before, after }) = self.observed.follow(event) {
+impl LeaseModel {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        if let Some(Change::Stored { before, after }) = cx.seen.change.clone() {
             if before.as_ref().is_none_or(|before| before.token != after.token) {
                 self.holders.extend(event.actor.clone().map(|actor| (after.token.clone(), actor)));
             }
-            return self.step(event, before.as_ref(), &after);
+            return self.step(cx, event, before.as_ref(), &after);
         }
         match (&event.kind, &event.actor) {
             (EventKind::Reply { id, method, error, .. }, _) => {
-                return self.replied(id, method, error.as_deref());
+                return self.replied(cx, id, method, error.as_deref());
             }
             (EventKind::FileWrite { path, text, .. }, Some(actor))
                 if path.contains("store/leases")
@@ -57,19 +57,20 @@ impl Checker for LeaseModel {
                     found.is_none_or(|found| found.started.abs_diff(owner.started) > START_TOLERANCE_MS)
                 };
                 self.found_dead.extend(
-                    self.observed
+                    cx.seen
                         .leases()
                         .filter_map(Lease::process)
                         .filter(|owner| owner.pid == *pid)
                         .filter(stranger),
                 );
             }
-            (EventKind::Phase { phase: Phase::Shutdown }, _) if self.observed.runtime.is_some() => {
+            (EventKind::Phase { phase: Phase::Shutdown }, _) if cx.seen.runtime.is_some() => {
+                cx.case(ENDED);
                 let lingers = |lease: &&Lease| {
                     lease.status == Status::Live
                         && lease.process().is_some_and(|owner| self.found_dead.contains(&owner))
                 };
-                if let Some(lease) = self.observed.leases().find(lingers) {
+                if let Some(lease) = cx.seen.leases().find(lingers) {
                     return Err(format!(
                         "{lease} was never released, although a probe showed that its owner is dead"
                     ));
@@ -78,70 +79,76 @@ impl Checker for LeaseModel {
             _ => {}
         }
         if super::observed::is_store_error(event) {
-            self.excused.extend(self.observed.requests.keys().cloned());
+            self.excused.extend(cx.seen.requests.keys().cloned());
         }
         Ok(())
     }
 }
 
 impl LeaseModel {
-    fn step(&self, event: &Event, before: Option<&Lease>, after: &Lease) -> Result<(), String> {
+    fn step(&self, cx: &Judging, event: &Event, before: Option<&Lease>, after: &Lease) -> Result<(), String> {
         let held = before.filter(|before| before.status != Status::Released);
         let reserved = before.is_none_or(|before| before.token != after.token);
         let ended = held.filter(|_| reserved || after.status == Status::Released);
         let removed = ended.and_then(Lease::process);
         let fence =
             before.map_or(0, |before| before.fence) + u64::from(removed.is_some()) + u64::from(reserved);
+        cx.case(FENCE);
         if after.fence != fence {
             return Err(format!(
                 "{after} should be at fence {fence}, which counts each reservation and each removed owner"
             ));
         }
+        cx.case(THREAD);
         if let Some(old) = before.and_then(Lease::thread).filter(|old| Some(*old) != after.thread()) {
             return Err(format!("{after} is no longer linked to its thread {old}"));
         }
-        if let Some(other) =
-            self.observed.leases().take_while(|_| after.status == Status::Live).find(|other| {
-                other.status == Status::Live
-                    && other.thread() == after.thread()
-                    && other.session != after.session
-            })
-        {
+        if let Some(other) = cx.seen.leases().take_while(|_| after.status == Status::Live).find(|other| {
+            // An adoption that has proved nothing yet writes nothing.
+            !other.is_free()
+                && !(other.is_adopted() && other.process().is_none())
+                && other.thread() == after.thread()
+                && other.session != after.session
+        }) {
             return Err(format!("{after} and {other} are on one thread"));
         }
         let Some(ended) = ended else { return Ok(()) };
-        let holder =
-            self.holders.get(&ended.token).filter(|holder| self.observed.requests.contains_key(*holder));
+        cx.case(ENDED);
+        let holder = self.holders.get(&ended.token).filter(|holder| cx.seen.requests.contains_key(*holder));
         let by_holder = holder.is_some() && holder == event.actor.as_ref();
         if ended.status == Status::Reserved && ended.is_adopted() {
             return match holder {
-                Some(holder)
-                    if !by_holder && !reserved && self.observed.method_of(event) == Some("adopt") =>
-                {
+                Some(holder) if !by_holder && !reserved && cx.seen.method_of(event) == Some("adopt") => {
                     Err(format!("{ended} was released by another attempt while {holder} still held it"))
                 }
                 _ => Ok(()),
             };
         }
         // An adoption whose last write reported an error takes back what may have landed.
-        match removed
-            .filter(|owner| self.observed.alive.contains_key(owner) && !(by_holder && ended.is_adopted()))
+        match removed.filter(|owner| cx.seen.alive.contains_key(owner) && !(by_holder && ended.is_adopted()))
         {
             Some(owner) => Err(format!("{ended} was ended while its owner, pid {}, was alive", owner.pid)),
             None => Ok(()),
         }
     }
 
-    fn replied(&mut self, actor: &Arc<str>, method: &str, error: Option<&Value>) -> Result<(), String> {
+    fn replied(
+        &mut self,
+        cx: &Judging,
+        actor: &Arc<str>,
+        method: &str,
+        error: Option<&Value>,
+    ) -> Result<(), String> {
         let (excused, failed_first) = (self.excused.remove(actor), self.failed_first.remove(actor));
         let own = |lease: &&Lease| {
             lease.status == Status::Reserved && self.holders.get(&lease.token) == Some(actor)
         };
-        let kept = self.observed.leases().find(own).map(Lease::to_string);
+        let kept = cx.seen.leases().find(own).map(Lease::to_string);
         self.holders.retain(|_, holder| holder != actor);
         let Some(code) = error.filter(|_| method == "adopt").and_then(|error| error["code"].as_str()) else {
             return Ok(());
         };
+        cx.case(GIVEN_BACK);
         match kept {
             Some(lease) if !excused && code != "lost" && code != "shutting-down" => {
                 Err(format!("the adoption {actor} failed with {code} and kept {lease}"))

@@ -106,6 +106,7 @@ impl fmt::Display for Lease {
 }
 
 /// What an event did to a lease file.
+#[derive(Clone)]
 pub(super) enum Change {
     /// The runtime replaced it.
     Stored { before: Option<Lease>, after: Lease },
@@ -124,6 +125,10 @@ pub(super) struct Process {
 
 #[derive(Default)]
 pub(super) struct Observed {
+    /// What the latest event did to a lease file.
+    pub change: Option<Change>,
+    /// The parameters of the request that was answered last.
+    pub answered: Option<Arc<Value>>,
     /// By path.
     leases: BTreeMap<String, Lease>,
     durable: BTreeMap<String, Lease>,
@@ -252,7 +257,7 @@ impl Observed {
             EventKind::Request { id, method, params } => {
                 drop(self.requests.insert(id.clone(), (method.clone(), params.clone())))
             }
-            EventKind::Reply { id, .. } => drop(self.requests.remove(id)),
+            EventKind::Reply { id, .. } => self.answered = self.requests.remove(id).map(|(_, params)| params),
             _ => return self.follow_files(event),
         }
         None

@@ -1,8 +1,8 @@
 //! INV-19: of adoptions that race for one healthy pane, exactly one succeeds.
 
-use super::observed::{Change, Lease, Observed};
+use super::Judging;
+use super::observed::{Change, Lease};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,11 +10,9 @@ use std::sync::Arc;
 /// The errors by which an attempt says that it lost to another.
 const LOST: [&str; 2] = ["conflict", "stale-fence"];
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::liveness::<OneAdoptionWins>(
-        "INV-19",
-        "If adoptions of one healthy pane overlap and nothing else goes wrong, exactly one succeeds.",
-    )
+rules! {
+    Liveness "INV-19" "If adoptions of one healthy pane overlap and nothing else goes wrong, exactly one succeeds.";
+    ONE "one" "Of adoptions that race for one healthy pane, exactly one succeeds.",
 }
 
 /// Adoptions of one pane, from the first request until none is open.
@@ -33,23 +31,24 @@ struct Race {
 }
 
 #[derive(Default)]
-struct OneAdoptionWins {
-    observed: Observed,
+pub(super) struct OneAdoptionWins {
     races: BTreeMap<String, Race>,
 }
 
-impl Checker for OneAdoptionWins {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        let change = self.observed.follow(event);
+impl OneAdoptionWins {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        let change = cx.seen.change.clone();
         match &event.kind {
-            EventKind::Request { id, method, params } if method == "adopt" => self.enter(id, params),
-            EventKind::Reply { id, result, error, .. } => return self.leave(id, result.as_deref(), error),
+            EventKind::Request { id, method, params } if method == "adopt" => self.enter(cx, id, params),
+            EventKind::Reply { id, result, error, .. } => {
+                return self.leave(cx, id, result.as_deref(), error);
+            }
             EventKind::Fault { .. } | EventKind::Exit { .. } => {
                 self.races.values_mut().for_each(|race| race.disturbed = true)
             }
             EventKind::Note { name, data } if name.starts_with("tui.") => {
                 if let Some(race) =
-                    self.observed.pty_of(event.process.id).and_then(|pty| self.races.get_mut(&**pty))
+                    cx.seen.pty_of(event.process.id).and_then(|pty| self.races.get_mut(&**pty))
                 {
                     race.garbled |=
                         data["text"].as_str().is_some_and(|text| text.starts_with("/status/status"));
@@ -70,22 +69,20 @@ impl Checker for OneAdoptionWins {
 }
 
 impl OneAdoptionWins {
-    fn enter(&mut self, actor: &Arc<str>, params: &Value) {
+    fn enter(&mut self, cx: &Judging, actor: &Arc<str>, params: &Value) {
         let pane = params["pane"].as_str().unwrap_or_default();
         let first = !self.races.contains_key(pane);
         let race = self.races.entry(pane.to_owned()).or_default();
         let elsewhere = |lease: &Lease| {
             !lease.is_free() && (first || lease.place().is_none_or(|place| place.pane != pane))
         };
-        race.disturbed |= params["session"]
-            .as_str()
-            .and_then(|session| self.observed.lease(session))
-            .is_some_and(elsewhere);
-        race.disturbed |= first && self.observed.leases_on(pane).next().is_some();
+        race.disturbed |=
+            params["session"].as_str().and_then(|session| cx.seen.lease(session)).is_some_and(elsewhere);
+        race.disturbed |= first && cx.seen.leases_on(pane).next().is_some();
         // A repeated operation only echoes an old outcome, and other requests may hold the session or the pane.
         let meddles = |method: &str| !matches!(method, "adopt" | "type" | "get-owner" | "list-panes");
-        race.disturbed |= params["operation"].is_string()
-            || self.observed.requests.values().any(|(method, _)| meddles(method));
+        race.disturbed |=
+            params["operation"].is_string() || cx.seen.requests.values().any(|(method, _)| meddles(method));
         race.threads.extend(params["thread"].as_str().map(Into::into));
         race.errors.insert(actor.clone(), None);
         race.open += 1;
@@ -93,6 +90,7 @@ impl OneAdoptionWins {
 
     fn leave(
         &mut self,
+        cx: &Judging,
         actor: &Arc<str>,
         result: Option<&Value>,
         error: &Option<Arc<Value>>,
@@ -112,6 +110,7 @@ impl OneAdoptionWins {
         if race.disturbed || race.errors.len() < 2 {
             return Ok(());
         }
+        cx.case(ONE);
         if race.winners.len() > 1 {
             return Err(format!("{} overlapping adoptions of pane {pane} all succeeded", race.winners.len()));
         }
@@ -120,7 +119,7 @@ impl OneAdoptionWins {
         };
         let errors = || race.errors.iter().filter_map(|(actor, error)| Some((actor, error.as_deref()?)));
         let all_lost = errors().all(|(_, error)| LOST.iter().any(|code| error["code"] == *code));
-        if race.winners.is_empty() && (all_lost || race.garbled) && !self.observed.leases().any(taken) {
+        if race.winners.is_empty() && (all_lost || race.garbled) && !cx.seen.leases().any(taken) {
             let told: Vec<String> = errors()
                 .map(|(actor, error)| format!("{actor}: {}", error["message"].as_str().unwrap_or_default()))
                 .collect();

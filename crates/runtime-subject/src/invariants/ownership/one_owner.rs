@@ -1,22 +1,20 @@
 //! INV-5: a session has at most one owner, and it is the process that was proved.
 
-use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<OneOwner>(
-        "INV-5",
-        "A session's owner is the one process that gave the proof. No successor is reserved or launched while it is alive.",
-    )
+rules! {
+    Safety "INV-5" "A session's owner is the one process that gave the proof. No successor is reserved or launched while it is alive.";
+    ALONE "alone" "No successor is reserved, launched or made the owner while an owner is alive.",
+    PROVED "proved" "The owner is the process that gave the proof, on the thread that it showed.",
 }
 
 #[derive(Default)]
-struct OneOwner {
-    observed: Observed,
+pub(super) struct OneOwner {
     /// Each process that has owned a session or was launched to, with its session and token.
     owners: BTreeMap<ProcessId, (String, String)>,
     /// The process that last answered `/status` on each pty, and each thread that this answer showed.
@@ -28,22 +26,22 @@ struct OneOwner {
     opaque: Vec<Arc<str>>,
 }
 
-impl Checker for OneOwner {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Change::Stored { before, after }) = self.observed.follow(event) {
+impl OneOwner {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        if let Some(Change::Stored { before, after }) = cx.seen.change.clone() {
             // An adoption whose last write reported an error takes it back, and so never had an owner.
             let undone =
                 before.as_ref().filter(|before| before.is_adopted() && after.status == Status::Released);
-            if self.observed.is_adoption(event)
+            if cx.seen.is_adoption(event)
                 && let Some(process) = undone.and_then(Lease::process)
             {
                 self.owners.remove(&process);
             }
-            return self.stored(before.as_ref(), &after);
+            return self.stored(cx, before.as_ref(), &after);
         }
         match &event.kind {
             EventKind::Note { name, data } if name == "tui.status" => {
-                let Some(pty) = self.observed.pty_of(event.process.id) else { return Ok(()) };
+                let Some(pty) = cx.seen.pty_of(event.process.id) else { return Ok(()) };
                 let answer = self.answered.entry(pty.clone()).or_insert((event.process.id, Vec::new()));
                 if self.asked_again.remove(pty) || answer.0 != event.process.id {
                     *answer = (event.process.id, Vec::new());
@@ -54,14 +52,12 @@ impl Checker for OneOwner {
                 _ = self.asked_again.insert(pty.clone())
             }
             EventKind::Spawn { child, env, pty, .. } => {
-                self.opaque.extend(pty.clone().filter(|_| !self.observed.alive[&child.id].traced));
+                self.opaque.extend(pty.clone().filter(|_| !cx.seen.alive[&child.id].traced));
                 let launched = event.process.runs("runtime") || event.process.runs("ui");
-                if let Some(lease) = self
-                    .observed
-                    .leases()
-                    .find(|lease| launched && env.get(SPAWN_TOKEN) == Some(&lease.token))
+                if let Some(lease) =
+                    cx.seen.leases().find(|lease| launched && env.get(SPAWN_TOKEN) == Some(&lease.token))
                 {
-                    self.alone(lease, "an owner was launched")?;
+                    self.alone(cx, lease, "an owner was launched")?;
                     self.owners.insert(child.id, (lease.session.clone(), lease.token.clone()));
                 }
             }
@@ -72,14 +68,14 @@ impl Checker for OneOwner {
 }
 
 impl OneOwner {
-    fn stored(&mut self, before: Option<&Lease>, after: &Lease) -> Result<(), String> {
+    fn stored(&mut self, cx: &Judging, before: Option<&Lease>, after: &Lease) -> Result<(), String> {
         let new = before.is_none_or(|before| before.token != after.token || before.status != after.status);
         match after.status {
-            Status::Reserved if new => self.alone(after, "a successor was reserved"),
+            Status::Reserved if new => self.alone(cx, after, "a successor was reserved"),
             Status::Live if new => {
                 let owner = after.process().ok_or_else(|| format!("{after} names no process"))?;
-                self.alone(after, "a second owner went live")?;
-                self.proved(after, owner)?;
+                self.alone(cx, after, "a second owner went live")?;
+                self.proved(cx, after, owner)?;
                 self.owners.insert(owner, (after.session.clone(), after.token.clone()));
                 Ok(())
             }
@@ -87,12 +83,13 @@ impl OneOwner {
         }
     }
 
-    fn alone(&self, lease: &Lease, what: &str) -> Result<(), String> {
+    fn alone(&self, cx: &Judging, lease: &Lease, what: &str) -> Result<(), String> {
+        cx.case(ALONE);
         let mut earlier = self
             .owners
             .iter()
             .filter(|(_, (session, token))| *session == lease.session && *token != lease.token);
-        match earlier.find(|(process, _)| self.observed.alive.contains_key(process)) {
+        match earlier.find(|(process, _)| cx.seen.alive.contains_key(process)) {
             Some((process, _)) => Err(format!(
                 "{what} under {lease} while the previous owner, pid {}, was still alive",
                 process.pid
@@ -101,7 +98,8 @@ impl OneOwner {
         }
     }
 
-    fn proved(&self, lease: &Lease, owner: ProcessId) -> Result<(), String> {
+    fn proved(&self, cx: &Judging, lease: &Lease, owner: ProcessId) -> Result<(), String> {
+        cx.case(PROVED);
         let Some(place) = lease.place() else {
             return match self.owners.get(&owner) {
                 Some((_, token)) if *token == lease.token => Ok(()),

@@ -1,23 +1,22 @@
 //! A reference model of what the UI should be told about owners, and of which terminals can be recovered.
 
-use super::observed::{Change, Lease, Observed, SPAWN_TOKEN, Status};
+use super::Judging;
+use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{Event, EventKind, Level};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<PaneModel>(
-        "MODEL-panes",
-        "A launched terminal has its session's options and is revealed only once live. A settled pane is listed as \
-         settled. Recovery goes by the saved layout and gives a current handle. Only a ready Codex is adopted unasked.",
-    )
+rules! {
+    Model "MODEL-panes" "A launched terminal has its session's options and is revealed only once live. A settled pane is listed as \
+         settled. Recovery goes by the saved layout and gives a current handle. Only a ready Codex is adopted unasked.";
+    LAUNCH "launch" "A launched terminal has its session's options and is revealed only once live, and only a ready one is adopted unasked.",
+    SETTLED "settled" "A settled pane is listed as settled.",
+    RECOVERED "recovered" "Recovery goes by the saved layout, and gives a current handle.",
 }
 
 #[derive(Default)]
-struct PaneModel {
-    observed: Observed,
+pub(super) struct PaneModel {
     /// The UI's last listing.
     listing: Arc<Value>,
     /// Every handle that the UI has given the present runtime.
@@ -31,16 +30,11 @@ struct PaneModel {
     settled: BTreeMap<String, String>,
 }
 
-impl Checker for PaneModel {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        let request = match &event.kind {
-            EventKind::Reply { id, .. } => self.observed.requests.get(id).map(|(_, params)| params.clone()),
-            _ => None,
-        };
-        if let Some(Change::Stored { after, .. }) = self.observed.follow(event) {
-            self.settled.retain(|_, token| {
-                self.observed.leases().any(|lease| lease.takes_keys() && lease.token == *token)
-            });
+impl PaneModel {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        if let Some(Change::Stored { after, .. }) = cx.seen.change.clone() {
+            self.settled
+                .retain(|_, token| cx.seen.leases().any(|lease| lease.takes_keys() && lease.token == *token));
             self.opened.retain(|tab| {
                 !(after.status == Status::Live && after.place().is_some_and(|place| place.tab == *tab))
             });
@@ -54,12 +48,12 @@ impl Checker for PaneModel {
                 "reload-panes" | "recover-owner" => self.settled.clear(),
                 _ => {}
             },
-            EventKind::Callback { id, method, params } => return self.called(id, method, params),
+            EventKind::Callback { id, method, params } => return self.called(cx, id, method, params),
             EventKind::Answer { id, method, result: Some(result), .. } => self.answered(id, method, result),
             EventKind::Reply { method, result: Some(result), .. } => {
-                return self.replied(method, request.unwrap_or_default(), result);
+                return self.replied(cx, method, cx.seen.answered.clone().unwrap_or_default(), result);
             }
-            EventKind::Log { level: Level::Warn, fields, .. } => return self.warned(fields),
+            EventKind::Log { level: Level::Warn, fields, .. } => return self.warned(cx, fields),
             _ => {}
         }
         Ok(())
@@ -71,15 +65,15 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 impl PaneModel {
-    fn called(&mut self, id: &Value, method: &str, params: &Value) -> Result<(), String> {
+    fn called(&mut self, cx: &Judging, id: &Value, method: &str, params: &Value) -> Result<(), String> {
         match method {
             "ui/open-terminal" => {
-                let Some(lease) =
-                    self.observed.leases().find(|lease| params["env"][SPAWN_TOKEN] == *lease.token)
+                let Some(lease) = cx.seen.leases().find(|lease| params["env"][SPAWN_TOKEN] == *lease.token)
                 else {
                     return Ok(());
                 };
                 self.opening.insert(id.to_string());
+                cx.case(LAUNCH);
                 let Some(options) = self.options.get(&lease.session) else { return Ok(()) };
                 let effort =
                     options["effort"].as_str().map(|effort| format!("model_reasoning_effort={effort}"));
@@ -93,6 +87,7 @@ impl PaneModel {
                 }
             }
             "ui/reveal" if params["tab"].as_str().is_some_and(|tab| self.opened.contains(tab)) => {
+                cx.case(LAUNCH);
                 Err(format!("the tab {} was revealed before its Codex was proved", params["tab"]))
             }
             _ => Ok(()),
@@ -112,13 +107,17 @@ impl PaneModel {
         self.handles.extend(panes.filter_map(|pane| pane["handle"].as_str().map(Into::into)));
     }
 
-    fn replied(&mut self, method: &str, request: Arc<Value>, result: &Value) -> Result<(), String> {
+    fn replied(
+        &mut self,
+        cx: &Judging,
+        method: &str,
+        request: Arc<Value>,
+        result: &Value,
+    ) -> Result<(), String> {
         let session = request["session"].as_str().unwrap_or_default().to_owned();
-        let open = |name: &str| self.observed.requests.values().any(|(method, _)| method == name);
-        let lease = self
-            .observed
-            .lease(&session)
-            .filter(|lease| lease.takes_keys() && result["token"] == *lease.token);
+        let open = |name: &str| cx.seen.requests.values().any(|(method, _)| method == name);
+        let lease =
+            cx.seen.lease(&session).filter(|lease| lease.takes_keys() && result["token"] == *lease.token);
         match method {
             "open-session" if !open(method) => drop(self.options.insert(session, request)),
             "adopt"
@@ -131,6 +130,7 @@ impl PaneModel {
                     .extend(lease.and_then(|lease| Some((lease.place()?.pty.clone(), lease.token.clone()))));
             }
             "list-panes" => {
+                cx.case(SETTLED);
                 let unsettled = |pane: &&Value| {
                     pane["pty"].as_str().is_some_and(|pty| self.settled.contains_key(pty))
                         && pane["binding"]["state"] != "settled"
@@ -143,6 +143,7 @@ impl PaneModel {
                 }
             }
             "recover-owner" => {
+                cx.case(RECOVERED);
                 let handle = result["owner"]["place"]["handle"]
                     .as_str()
                     .filter(|_| lease.is_some() && !self.handles.is_empty());
@@ -156,6 +157,7 @@ impl PaneModel {
                 if result["ready"] == false
                     && (result["view"] != "terminal" || result["reason"].is_string()) =>
             {
+                cx.case(LAUNCH);
                 return Err(format!(
                     "the tab {} was never ready, but was adopted for chat view",
                     result["pane"]
@@ -167,20 +169,19 @@ impl PaneModel {
     }
 
     /// A recovery that finds no pty must be right that the layout has none.
-    fn warned(&self, fields: &Value) -> Result<(), String> {
+    fn warned(&self, cx: &Judging, fields: &Value) -> Result<(), String> {
         let none_found = fields["reason"].as_str().is_some_and(|reason| reason.starts_with("0 ptys"));
-        let lease = fields["session"]
-            .as_str()
-            .and_then(|session| self.observed.lease(session))
-            .filter(|_| none_found);
+        let lease =
+            fields["session"].as_str().and_then(|session| cx.seen.lease(session)).filter(|_| none_found);
         let Some(place) = lease.and_then(Lease::place) else { return Ok(()) };
         let owner_there = lease
             .and_then(Lease::process)
-            .and_then(|owner| self.observed.pty_of(owner))
+            .and_then(|owner| cx.seen.pty_of(owner))
             .is_some_and(|pty| **pty == place.pty);
         let shown = items(&self.listing["panes"]).find(|pane| pane["pty"] == *place.pty);
         let saved = items(&self.listing["layout"])
             .find(|saved| saved["pty"] == *place.pty && saved["pane"] == *place.pane);
+        cx.case(RECOVERED);
         match shown.zip(saved) {
             Some((shown, saved))
                 if owner_there

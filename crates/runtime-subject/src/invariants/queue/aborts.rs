@@ -6,12 +6,16 @@ use std::time::Duration;
 use sessim_world::trace::Event;
 use sessim_world::units::show_duration;
 
-use super::reader::{Blocker, QueueEvent, Timeouts, TraceReader, is_empty};
-use sessim_harness::Checker;
+use super::Judging;
+use super::reader::{Blocker, QueueEvent, Timeouts, is_empty};
 
-pub(crate) const STATEMENT: &str = "Unless the caller interrupts, an abort is sent only for a pending message whose \
+rules! {
+    Safety "INV-15" "Unless the caller interrupts, an abort is sent only for a pending message whose \
 timeout passed, whose blocker finished a step, or whose turn came after an earlier recovery. A session's recoveries \
 never overlap.";
+    CAUSE "cause" "An abort has a cause.",
+    ALONE "alone" "A session's recoveries never overlap.",
+}
 
 struct Pending {
     id: String,
@@ -46,21 +50,20 @@ struct Thread {
 }
 
 #[derive(Default)]
-pub(crate) struct Aborts {
-    reader: TraceReader,
+pub(super) struct Aborts {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Checker for Aborts {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
+impl Aborts {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name.clone()).or_default();
-        thread.follow(event.at, queue_event).map_err(|why| format!("the proxy aborted {name} {why}"))
+        thread.follow(cx, event.at, queue_event).map_err(|why| format!("the proxy aborted {name} {why}"))
     }
 }
 
 impl Thread {
-    fn follow(&mut self, now: Duration, queue_event: QueueEvent<'_>) -> Result<(), String> {
+    fn follow(&mut self, cx: &Judging, now: Duration, queue_event: QueueEvent<'_>) -> Result<(), String> {
         if self.blocker.finished_step(&queue_event) {
             self.step_finished = true;
             self.release_all();
@@ -105,9 +108,9 @@ impl Thread {
             }
             QueueEvent::DecidedToAbort => {
                 self.judged += 1;
-                return self.abort(now);
+                return self.abort(cx, now);
             }
-            QueueEvent::Abort { .. } if self.judged == 0 => return self.abort(now),
+            QueueEvent::Abort { .. } if self.judged == 0 => return self.abort(cx, now),
             QueueEvent::Abort { .. } => self.judged -= 1,
             _ => {}
         }
@@ -125,15 +128,17 @@ impl Thread {
         self.pending.iter_mut().for_each(|pending| pending.released = true);
     }
 
-    fn abort(&mut self, now: Duration) -> Result<(), String> {
+    fn abort(&mut self, cx: &Judging, now: Duration) -> Result<(), String> {
         let retry = std::mem::take(&mut self.may_retry);
         if self.interrupted {
             self.recovering = None;
             return Ok(());
         }
+        cx.case(ALONE);
         if let Some(subject) = self.recovering.as_ref().filter(|_| !retry) {
             return Err(format!("again, while the recovery of {subject} was still under way"));
         }
+        cx.case(CAUSE);
         let timeout = self.timeouts.interrupt;
         let due = self.pending.iter().find(|pending| pending.released || now >= pending.sent + timeout);
         self.recovering = match (due, self.pending.first(), &self.last_gone) {

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::reader::{QueueEvent, TraceReader, is_empty};
-use sessim_harness::Checker;
+use super::Judging;
+use super::reader::{QueueEvent, is_empty};
 
-pub(crate) const STATEMENT: &str = "Every message with parts that the proxy took is started, or accepted in a replay \
+rules! {
+    Liveness "INV-4" "Every message with parts that the proxy took is started, or accepted in a replay \
 that no later abort wiped, or reported undelivered. A deleted session is exempt, and a thread that no proxy holds \
 waits for its restore.";
+    KEPT "kept" "No message that the proxy took is lost.",
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
@@ -29,17 +32,16 @@ struct Thread {
 }
 
 #[derive(Default)]
-pub(crate) struct Delivery {
-    reader: TraceReader,
+pub(super) struct Delivery {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Checker for Delivery {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl Delivery {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let EventKind::Phase { phase: Phase::Shutdown } = event.kind {
-            return self.judge();
+            return self.judge(cx);
         }
-        let Some((thread, queue_event)) = self.reader.read(event) else { return Ok(()) };
+        let Some((thread, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let Thread { proxies, deleted, unresolved, started } = self.threads.entry(thread).or_default();
         if matches!(queue_event, QueueEvent::Closed | QueueEvent::Abort { took_effect: true }) {
             unresolved
@@ -58,7 +60,10 @@ impl Checker for Delivery {
                     *fate = if *fate == Fate::Unsent { Fate::Queued } else { Fate::Replayed };
                 }
             }
-            QueueEvent::Started(id) => drop(started.insert(id.to_owned())),
+            QueueEvent::Started(id) => {
+                cx.case(KEPT);
+                started.insert(id.to_owned());
+            }
             QueueEvent::Undelivered(id) => drop(unresolved.remove(&id)),
             QueueEvent::Deleted => *deleted = true,
             _ => {}
@@ -68,10 +73,11 @@ impl Checker for Delivery {
 }
 
 impl Delivery {
-    fn judge(&self) -> Result<(), String> {
+    fn judge(&self, cx: &Judging) -> Result<(), String> {
         for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
         {
             for (id, fate) in thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id)) {
+                cx.case(KEPT);
                 let how = match fate {
                     Fate::Unsent => "it never reached the provider",
                     Fate::Queued => {

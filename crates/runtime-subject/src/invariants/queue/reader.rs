@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::invariants::view::{PROXY, View};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Stream};
 use sessim_world::units::duration_of;
 
+#[derive(Clone)]
 pub(super) enum QueueEvent<'a> {
     /// A proxy opened the thread, with these settings for its queue.
     Opened(Timeouts),
@@ -101,7 +103,7 @@ fn text(value: &Value) -> &str {
 }
 
 /// OpenCode's id for the caller's message.
-fn message_id(client_id: &Value) -> Option<String> {
+pub(super) fn message_id(client_id: &Value) -> Option<String> {
     let escape = |byte: u8| match byte {
         b'-' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
         _ => format!("~{byte:02x}"),
@@ -115,7 +117,7 @@ pub(super) fn is_empty(parts: &Value) -> bool {
 
 impl TraceReader {
     /// The thread that an event concerns, and what it means there.
-    pub fn read<'a>(&mut self, event: &'a Event) -> Option<(String, QueueEvent<'a>)> {
+    pub fn read<'a>(&mut self, view: &View, at: usize, event: &'a Event) -> Option<(String, QueueEvent<'a>)> {
         match &event.kind {
             EventKind::Settings { settings } => self.settings = settings.clone(),
             EventKind::Spawn { child, .. } if child.runs("proxy") => {
@@ -128,7 +130,16 @@ impl TraceReader {
             EventKind::Frame { frame } => return self.proxies.get_mut(&frame.pipe.owner.id)?.frame(frame),
             EventKind::Log { message, fields, .. } => {
                 let thread = self.proxies.get(&event.process.id)?.thread.clone()?;
-                return Some((thread, logged(message, fields)?));
+                // A failure that the proxy logs lets it off only if the world bears it out.
+                let is_borne_out = || {
+                    view.life_of(event.process.id, at)
+                        .is_some_and(|proxy| view.is_troubled(PROXY, proxy.session, proxy.began, at))
+                };
+                let is_excuse = |it: &QueueEvent| matches!(it, QueueEvent::CallFailed { .. });
+                return Some((
+                    thread,
+                    logged(message, fields).filter(|it| !is_excuse(it) || is_borne_out())?,
+                ));
             }
             EventKind::Note { name, data } => {
                 let queue_event = noted(name.strip_prefix("opencode.")?, data)?;

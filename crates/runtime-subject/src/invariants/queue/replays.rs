@@ -5,12 +5,16 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use sessim_world::trace::Event;
 
-use super::reader::{QueueEvent, TraceReader, is_empty};
-use sessim_harness::Checker;
+use super::Judging;
+use super::reader::{QueueEvent, is_empty};
 
-pub(crate) const STATEMENT: &str = "What reaches the provider matches what the caller sent in id, parts, agent and \
+rules! {
+    Safety "INV-16" "What reaches the provider matches what the caller sent in id, parts, agent and \
 model. A server accepts at most one replay of a message, and none is sent after the proxy saw it start or \
 reported it undelivered. A session's replays are in sending order. A call that the proxy saw fail may be repeated.";
+    CONTENT "content" "What reaches the provider is what the caller sent.",
+    ONCE "once" "A message is replayed once at most, in its turn, and not after it has started or been given up.",
+}
 
 #[derive(Default)]
 struct Message {
@@ -37,14 +41,13 @@ struct Thread {
 }
 
 #[derive(Default)]
-pub(crate) struct Replays {
-    reader: TraceReader,
+pub(super) struct Replays {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Checker for Replays {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
+impl Replays {
+    pub fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
+        let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name).or_default();
         match queue_event {
             QueueEvent::Opened(_) => {
@@ -65,6 +68,7 @@ impl Checker for Replays {
             }
             QueueEvent::DecidedToResend(id) => {
                 thread.update(id, |message| message.judged += 1);
+                cx.case(ONCE);
                 match thread.messages.get(id) {
                     Some(Message { heard: true, .. }) => return Err(after_start(id)),
                     Some(Message { given_up: true, .. }) => {
@@ -73,7 +77,7 @@ impl Checker for Replays {
                     _ => {}
                 }
             }
-            QueueEvent::Prompt { id, body, took_effect } => return thread.prompt(id, body, took_effect),
+            QueueEvent::Prompt { id, body, took_effect } => return thread.prompt(cx, id, body, took_effect),
             _ => {}
         }
         Ok(())
@@ -91,7 +95,8 @@ impl Thread {
         self.messages.get_mut(id).map(change);
     }
 
-    fn prompt(&mut self, id: &str, body: &Value, took_effect: bool) -> Result<(), String> {
+    fn prompt(&mut self, cx: &Judging, id: &str, body: &Value, took_effect: bool) -> Result<(), String> {
+        cx.case(CONTENT);
         let Some(message) = self.messages.get_mut(id) else {
             let stands_in = !self.messages.is_empty() && is_empty(&body["parts"]);
             return if stands_in {
@@ -122,6 +127,7 @@ impl Thread {
             return Ok(());
         }
         message.accepted += 1;
+        cx.case(ONCE);
         match (message.accepted, &self.last_replayed) {
             (1, _) => return Ok(()),
             // The copy of a failed call may come at any time, so this one need not be the replay.

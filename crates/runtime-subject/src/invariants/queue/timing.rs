@@ -1,21 +1,25 @@
 //! A reference model of the queue's order and timing. It works out which call is due next, and when.
 //!
-//! Time is exact only while nothing interferes, so it stops judging at the first hold, fault, failed
-//! call or break in the event stream. Of two things at one instant the proxy may see either first;
+//! Time is exact only while nothing interferes, so a turn is judged only until the first trouble that touches its
+//! proxy. Of two things at one instant the proxy may see either first;
 //! the model allows both.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use sessim_world::process::Signal;
 use sessim_world::trace::{Event, EventKind};
 use sessim_world::units::show_duration;
 
-use super::reader::{Blocker, QueueEvent, Timeouts, TraceReader, is_empty};
-use sessim_harness::Checker;
+use super::Judging;
+use super::reader::{Blocker, QueueEvent, Timeouts, is_empty};
+use crate::invariants::view::{Harm, PROXY};
 
-pub(crate) const STATEMENT: &str = "While nothing interferes, the oldest pending message is recovered at its timeout, \
+rules! {
+    Model "MODEL-queue" "While nothing interferes, the oldest pending message is recovered at its timeout, \
 at its blocker's step finish or 50 ms after the recovery before, and is replayed exactly when settling ends.";
+    DUE "due" "A recovery begins when it is due, and the replay comes when settling ends.",
+    ORDER "order" "Messages are sent in order, and none is replayed before settling has ended.",
+}
 
 struct Pending {
     id: String,
@@ -67,39 +71,49 @@ struct Thread {
     abort_on_its_way: bool,
     /// The abort's answer is held back.
     awaits_answer: bool,
+    /// The session that the proxy serves, and the event at which its last turn ended.
+    session: String,
+    since: usize,
 }
 
 #[derive(Default)]
-pub(crate) struct Timing {
-    reader: TraceReader,
+pub(super) struct Timing {
     threads: BTreeMap<String, Thread>,
     /// The threads with a pending message. No other has a deadline, so an event need not visit them.
     waiting: BTreeSet<String>,
-    disturbed: bool,
 }
 
-impl Checker for Timing {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
-        if self.disturbed {
-            return Ok(());
+impl Timing {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        for name in &self.waiting {
+            let thread = &self.threads[name];
+            thread.unless_disturbed(cx, DUE, thread.on_time(event.at))?;
         }
-        self.waiting.iter().try_for_each(|name| self.threads[name].on_time(event.at))?;
-        match &event.kind {
-            EventKind::Hold { .. }
-            | EventKind::Fault { .. }
-            | EventKind::Signal { signal: Signal::Stop, .. } => self.disturbed = true,
-            EventKind::Note { name, data } if name == "opencode.stream" => {
-                self.disturbed = data["state"] != "open"
-            }
-            EventKind::Note { name, data } if name == "opencode.answer" => self.answer(event.at, data),
-            _ => {}
+        if let EventKind::Note { name, data } = &event.kind
+            && name == "opencode.answer"
+        {
+            self.answer(event.at, data);
         }
-        let Some((name, queue_event)) = self.reader.read(event) else { return Ok(()) };
-        self.disturbed = matches!(queue_event, QueueEvent::CallFailed { .. });
+        let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name.clone()).or_default();
-        thread.follow(event.at, queue_event)?;
+        let (is_prompt, is_over) = (
+            matches!(queue_event, QueueEvent::Prompt { .. }),
+            matches!(queue_event, QueueEvent::Opened(_) | QueueEvent::TurnEnded),
+        );
+        let (was_disturbed, was_due) =
+            (is_over && thread.is_disturbed(cx), matches!(queue_event, QueueEvent::Abort { .. }));
+        let verdict = thread.follow(event.at, queue_event);
+        if is_over {
+            let session = cx.view.life_of(event.process.id, cx.at).map_or("", |proxy| proxy.session);
+            (thread.since, thread.session) = (cx.at, session.to_owned());
+            thread.may_be_stale |= was_disturbed;
+        }
         _ = if thread.pending.is_empty() { self.waiting.remove(&name) } else { self.waiting.insert(name) };
-        Ok(())
+        if is_prompt || was_due {
+            let rule = if is_prompt { ORDER } else { DUE };
+            if thread.is_disturbed(cx) { cx.view.excuse(rule) } else { cx.case(rule) }
+        }
+        thread.unless_disturbed(cx, ORDER, verdict)
     }
 }
 
@@ -111,12 +125,31 @@ impl Timing {
             Some(Thread { stage: Stage::Settling { answered, .. }, awaits_answer, .. }) => {
                 (*answered, *awaits_answer) = (now, note["state"] == "held");
             }
-            _ => self.disturbed = true,
+            _ => {}
         }
     }
 }
 
 impl Thread {
+    fn is_disturbed(&self, cx: &Judging) -> bool {
+        let is_modelled =
+            |harm| harm == Harm::SlowAbort && matches!(self.stage, Stage::Settling { .. } | Stage::Replayed);
+        cx.view.troubles(PROXY, &self.session, self.since, cx.at).any(|trouble| !is_modelled(trouble.harm))
+    }
+
+    fn unless_disturbed(
+        &self,
+        cx: &Judging,
+        rule: &'static str,
+        verdict: Result<(), String>,
+    ) -> Result<(), String> {
+        if verdict.is_ok() || self.is_disturbed(cx) {
+            return Ok(());
+        }
+        cx.case(rule);
+        verdict
+    }
+
     /// The earliest and the latest time at which settling may end.
     fn settled(&self) -> Option<(Duration, Duration)> {
         let Stage::Settling { since, aborted_update, idle, answered } = self.stage else { return None };

@@ -1,22 +1,17 @@
-//! A model of what answers may say. The other rules allow any error and any success, so a runtime that
-//! refused everything, or only claimed to act, would keep them all.
+//! A model of what any request's answer may say, whichever part of the runtime serves it.
 
+use super::Judging;
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::trace::{DRIVER, Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<Answers>(
-        "MODEL-answers",
-        "A request fails with `store` only once something has harmed the store, with `no-session` only if its session \
-         had not been opened, with `not-codex` only if its session was asked of another provider, and for too many \
-         cells only after that many executes. An adoption or handoff that succeeds gives a live owner of the kind asked for.",
-    )
+rules! {
+    Model "MODEL-answers" "A request fails with `store` only once something has harmed the store, with `no-session` only if its session \
+         had not been opened, and with `not-codex` only if its session was asked of another provider. An adoption or handoff that succeeds gives a live owner of the kind asked for.";
+    REFUTED "refuted" "An error does not contradict what has been asked and done.",
+    OWNER "owner" "An adoption or a handoff that succeeds gives a live owner of the kind asked for.",
 }
-
-const LIVE_CELLS_DEFAULT: u64 = 128;
 
 /// An open request.
 struct Asked {
@@ -25,7 +20,7 @@ struct Asked {
 }
 
 #[derive(Default)]
-struct Answers {
+pub(super) struct Answers {
     /// A fault may have hit the store.
     harmed: bool,
     /// The scenario changed the runtime's files, so its records may say anything.
@@ -33,17 +28,14 @@ struct Answers {
     asked: BTreeMap<Arc<str>, Asked>,
     opened: BTreeSet<String>,
     maybe_not_codex: BTreeSet<String>,
-    executes: u64,
-    /// The lowest that was ever set.
-    live_cells: Option<u64>,
 }
 
 fn session_of(params: &Value) -> &str {
     params["session"].as_str().unwrap_or_default()
 }
 
-impl Checker for Answers {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl Answers {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Fault { .. } | EventKind::PowerLoss {} => self.harmed = true,
             EventKind::FileOpen { path, mode: Some(_), .. }
@@ -55,23 +47,21 @@ impl Checker for Answers {
                 self.tampered |= path.starts_with("runtime");
             }
             EventKind::FileOpen { error: Some(error), .. } => self.harmed |= error != "ENOENT",
-            EventKind::Settings { settings } => {
-                self.live_cells =
-                    self.live_cells.into_iter().chain(settings["cells"]["live_cells"].as_u64()).min();
-            }
+
             EventKind::Request { id, method, params } => {
                 if method == "open-session" && params["provider"] != "codex" {
                     self.maybe_not_codex.insert(session_of(params).to_owned());
                 }
-                self.executes += u64::from(method == "cell-execute");
+
                 let session_was_opened = self.opened.contains(session_of(params));
                 self.asked.insert(id.clone(), Asked { params: params.clone(), session_was_opened });
             }
             EventKind::Reply { id, method, result, error } if !self.tampered => {
                 let Some(asked) = self.asked.remove(id) else { return Ok(()) };
                 if let Some(result) = result {
-                    return self.succeeded(method, &asked.params, result);
+                    return self.succeeded(cx, method, &asked.params, result);
                 }
+                cx.case(REFUTED);
                 if let Some(error) = error
                     && let Some(fact) = self.refutation(error, &asked)
                 {
@@ -85,7 +75,13 @@ impl Checker for Answers {
 }
 
 impl Answers {
-    fn succeeded(&mut self, method: &str, params: &Value, result: &Value) -> Result<(), String> {
+    fn succeeded(
+        &mut self,
+        cx: &Judging,
+        method: &str,
+        params: &Value,
+        result: &Value,
+    ) -> Result<(), String> {
         let wanted = match method {
             "open-session" => {
                 self.opened.insert(session_of(params).to_owned());
@@ -95,6 +91,7 @@ impl Answers {
             "handoff" => params["to"].as_str().unwrap_or_default(),
             _ => return Ok(()),
         };
+        cx.case(OWNER);
         if result["status"] != "live" || result["owner"]["kind"] != wanted {
             return Err(format!("{method} succeeded, but gave no live {wanted} owner: {result}"));
         }
@@ -102,16 +99,13 @@ impl Answers {
     }
 
     fn refutation(&self, error: &Value, asked: &Asked) -> Option<&'static str> {
-        let has_room = self.executes <= self.live_cells.unwrap_or(u64::MAX).min(LIVE_CELLS_DEFAULT);
         match error["code"].as_str()? {
             "store" if !self.harmed => Some("nothing had harmed the store"),
             "no-session" if asked.session_was_opened => Some("the session had been opened"),
             "not-codex" if !self.maybe_not_codex.contains(session_of(&asked.params)) => {
                 Some("no other provider was asked for")
             }
-            "cell-refused" if has_room && error["message"].as_str()?.contains("too many active cells") => {
-                Some("fewer cells than the limit had been started")
-            }
+
             _ => None,
         }
     }

@@ -1,23 +1,20 @@
 //! INV-1: what our own programs write is within its channel's limit, and parses.
 
-use super::frame_limit;
+use super::{Judging, frame_limit};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, FaultKind, Frame, FrameFlaw, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 
 const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<FramesFit>(
-        "INV-1",
-        "Each frame that the runtime, the proxy or the cell server writes parses and fits its channel, unless its writer was cut off.",
-    )
+rules! {
+    Safety "INV-1" "Each frame that the runtime, the proxy or the cell server writes parses and fits its channel, unless its writer was cut off.";
+    FITS "fits" "Each frame that our own programs write parses and fits its channel.",
 }
 
 #[derive(Default)]
-struct FramesFit {
+pub(super) struct FramesFit {
     /// The section `sessions`.
     settings: Value,
     /// Processes that were signalled, or whose reader went away.
@@ -28,8 +25,8 @@ struct FramesFit {
     children: BTreeMap<ProcessId, Vec<ProcessId>>,
 }
 
-impl Checker for FramesFit {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl FramesFit {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Settings { settings } => self.settings = settings["sessions"].clone(),
             EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
@@ -45,6 +42,7 @@ impl Checker for FramesFit {
             EventKind::Frame { frame }
                 if frame.pipe.stream == Stream::Stdout && self.faulted.contains(&frame.pipe.owner.id) => {}
             EventKind::Frame { frame } if OURS.iter().any(|program| event.process.runs(program)) => {
+                cx.case(FITS);
                 if let Some(problem) = self.problem(event, frame) {
                     return Err(format!("{} wrote to {} {problem}", event.process.name, frame.pipe.name));
                 }

@@ -1,8 +1,8 @@
 //! INV-8: signals go only to processes that are the runtime's to end.
 
+use super::Judging;
 use serde::Deserialize;
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Label, Payload};
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,15 +10,13 @@ use std::sync::Arc;
 
 const OURS: [&str; 3] = ["runtime", "proxy", "cell-host"];
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<NoStrangers>(
-        "INV-8",
-        "The runtime signals only a process that it started or that a lease names, or a descendant of one; never another that got the same pid.",
-    )
+rules! {
+    Safety "INV-8" "The runtime signals only a process that it started or that a lease names, or a descendant of one; never another that got the same pid.";
+    OWN "own" "A signal goes only to a process that is the runtime's to end.",
 }
 
 #[derive(Default)]
-struct NoStrangers {
+pub(super) struct NoStrangers {
     parents: BTreeMap<ProcessId, Arc<Label>>,
     /// The lease files written so far, which are read only when a signal needs them.
     unread: Vec<Payload>,
@@ -29,8 +27,8 @@ struct NoStrangers {
     carriers: BTreeSet<u32>,
 }
 
-impl Checker for NoStrangers {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl NoStrangers {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, .. } => {
                 self.began.get_or_insert(event.process.id.started);
@@ -41,6 +39,7 @@ impl Checker for NoStrangers {
             }
             EventKind::ProcessEnv { pid, value: Some(_), .. } => _ = self.carriers.insert(*pid),
             EventKind::Signal { to, signal, group } if is_ours(&event.process) => {
+                cx.case(OWN);
                 let untraced = !self.parents.contains_key(&to.id);
                 if self.may_signal(to.id) || (untraced && (*group || self.carriers.contains(&to.id.pid))) {
                     return Ok(());

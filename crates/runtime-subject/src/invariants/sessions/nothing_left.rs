@@ -1,23 +1,21 @@
 //! INV-7: what the runtime starts, it ends.
 
-use sessim_harness::{Checker, Invariant};
+use super::Judging;
+use crate::invariants::view::{Harm, SESSIONS};
 use sessim_world::process::{ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, FaultKind, Label, Phase};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// What an error or a log line says when the runtime admits that a process may remain.
-const ADMISSION: &str = "stop-failed";
-
-pub(crate) fn invariant() -> Invariant {
-    Invariant::liveness::<NothingLeft>(
-        "INV-7",
-        "A stop, a shutdown or a failed launch leaves none of the processes that the runtime started, or that they did, unless it reports `stop-failed`.",
-    )
+rules! {
+    Liveness "INV-7" "A stop, a shutdown or a failed launch leaves none of the processes that the runtime started, or that they did, unless a signal or a look at the processes failed.";
+    STOPPED "stopped" "Once a stop has succeeded, none of the session's processes is left.",
+    ENDED "ended" "Nothing is left of a child that ended, was told to stop or failed to launch.",
+    EXITED "exited" "Nothing is left once the runtime has shut down.",
 }
 
 #[derive(Default)]
-struct NothingLeft {
+pub(super) struct NothingLeft {
     trees: Vec<Tree>,
     /// The living members of all trees.
     members: BTreeMap<ProcessId, (Arc<Label>, usize)>,
@@ -42,8 +40,8 @@ struct Tree {
     excused: bool,
 }
 
-impl Checker for NothingLeft {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl NothingLeft {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let by_runtime = event.process.runs("runtime");
         match &event.kind {
             EventKind::Spawn { child, .. } if child.runs("runtime") => {
@@ -84,16 +82,15 @@ impl Checker for NothingLeft {
             EventKind::Signal { to, signal: Signal::Term | Signal::Kill, .. } if by_runtime => {
                 self.end(|tree| tree.root.id == to.id, "was told to stop");
             }
-            EventKind::Log { message, fields, .. } if by_runtime => {
-                self.excuse(&format!("{message} {fields}"), fields["session"].as_str())
+            EventKind::Fault { .. } | EventKind::Hold { .. } if hinders_stop(cx) => {
+                self.trees.iter_mut().for_each(|tree| tree.excused = true)
             }
             EventKind::Request { id, method, params } if method == "stop-session" => {
                 let session = params["session"].as_str().unwrap_or_default().to_owned();
                 self.stops.insert(id.clone(), (session, self.trees.len()));
             }
-            EventKind::Reply { id, method, error: Some(error), .. } => {
-                let session = self.stops.remove(id).map(|(session, _)| session);
-                self.excuse(error["code"].as_str().unwrap_or_default(), session.as_deref());
+            EventKind::Reply { id, method, error: Some(_), .. } => {
+                self.stops.remove(id);
                 if ["open-session", "restore"].contains(&method.as_str()) {
                     self.end(|tree| tree.actor.as_ref() == Some(id), "failed to launch");
                 }
@@ -101,39 +98,45 @@ impl Checker for NothingLeft {
             EventKind::Reply { id, .. } => {
                 if let Some((session, before)) = self.stops.remove(id) {
                     let when = format!("stop-session for {session} has succeeded");
+                    cx.case(STOPPED);
                     self.demand_gone(|index, tree| {
                         (index < before && tree.session.as_ref() == Some(&session)).then(|| when.clone())
                     })?;
                 }
             }
-            EventKind::Phase { phase: Phase::Shutdown } => self.demand_gone(|_, tree| {
-                let ended = tree.ended.filter(|_| Some(tree.runtime) == self.runtime && !tree.excused)?;
-                Some(format!("that {} {ended} and every timeout has passed", tree.root.name))
-            })?,
-            EventKind::Phase { phase: Phase::End } if self.shut_down => self.demand_gone(|_, tree| {
-                // Of what a crashed runtime started, its successor knows only the providers of sessions.
-                let answerable = !tree.excused && (!tree.orphaned || tree.session.is_some());
-                answerable.then(|| "the runtime has shut down".to_owned())
-            })?,
+            EventKind::Phase { phase: Phase::Shutdown } => {
+                cx.case(ENDED);
+                self.demand_gone(|_, tree| {
+                    let ended = tree.ended.filter(|_| Some(tree.runtime) == self.runtime && !tree.excused)?;
+                    Some(format!("that {} {ended} and every timeout has passed", tree.root.name))
+                })?
+            }
+            EventKind::Phase { phase: Phase::End } if self.shut_down => {
+                cx.case(EXITED);
+                self.demand_gone(|_, tree| {
+                    // Of what a crashed runtime started, its successor knows only the providers of sessions.
+                    let answerable = !tree.excused && (!tree.orphaned || tree.session.is_some());
+                    answerable.then(|| "the runtime has shut down".to_owned())
+                })?
+            }
             _ => {}
         }
         Ok(())
     }
 }
 
+/// Whether this fault or hold is at an operation that a stop needs.
+pub(super) fn hinders_stop(cx: &Judging) -> bool {
+    let is_needed = |operation: &str| operation == "signal" || operation.starts_with("process-");
+    cx.view
+        .troubles(SESSIONS, "", cx.at, cx.at)
+        .any(|it| it.from == cx.at && matches!(it.harm, Harm::Error | Harm::Wait) && is_needed(it.operation))
+}
+
 impl NothingLeft {
     fn end(&mut self, chosen: impl Fn(&Tree) -> bool, why: &'static str) {
         for tree in self.trees.iter_mut().filter(|tree| chosen(tree)) {
             tree.ended.get_or_insert(why);
-        }
-    }
-
-    fn excuse(&mut self, report: &str, session: Option<&str>) {
-        if report.contains(ADMISSION) {
-            let concerned = |tree: &&mut Tree| {
-                session.is_none() || tree.session.is_none() || tree.session.as_deref() == session
-            };
-            self.trees.iter_mut().filter(concerned).for_each(|tree| tree.excused = true);
         }
     }
 

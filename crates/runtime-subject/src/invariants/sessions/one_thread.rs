@@ -1,21 +1,20 @@
 //! INV-6: a session keeps its thread, and runs one turn at a time.
 
+use super::Judging;
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::safety::<OneThread>(
-        "INV-6",
-        "A session that has a thread never gets another, and never has two turns at once.",
-    )
+rules! {
+    Safety "INV-6" "A session that has a thread never gets another, and never has two turns at once.";
+    THREAD "thread" "A session that has a thread never gets another.",
+    TURN "turn" "A session never has two turns at once.",
 }
 
 #[derive(Default)]
-struct OneThread {
+pub(super) struct OneThread {
     /// The thread that the caller was told each session has.
     threads: BTreeMap<String, String>,
     providers: BTreeMap<ProcessId, Provider>,
@@ -35,12 +34,13 @@ struct Provider {
     promised: BTreeMap<String, String>,
 }
 
-impl Checker for OneThread {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl OneThread {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, env, .. } => {
                 let session = env.get("SESSIM_SESSION").filter(|_| event.process.runs("runtime"));
                 if let Some(session) = session {
+                    cx.case(TURN);
                     self.check_none_working(session)?;
                 }
                 if session.is_some() || child.runs("proxy") {
@@ -52,6 +52,7 @@ impl Checker for OneThread {
             EventKind::Reply { method, result: Some(result), .. } => {
                 if let (Some(session), Some(thread)) = (result["session"].as_str(), result["thread"].as_str())
                 {
+                    cx.case(THREAD);
                     let first = self.threads.entry(session.to_owned()).or_insert_with(|| thread.to_owned());
                     if first != thread {
                         return Err(format!(
@@ -63,8 +64,8 @@ impl Checker for OneThread {
             EventKind::Frame { frame: Frame { pipe, json: Some(json), .. } } => {
                 let Some(provider) = self.providers.get_mut(&pipe.owner.id) else { return Ok(()) };
                 match pipe.stream {
-                    Stream::Stdin => provider.asked(json, &self.threads)?,
-                    Stream::Stdout => provider.said(json, pipe.owner.runs("proxy"))?,
+                    Stream::Stdin => provider.asked(cx, json, &self.threads)?,
+                    Stream::Stdout => provider.said(cx, json, pipe.owner.runs("proxy"))?,
                     Stream::Stderr => {}
                 }
             }
@@ -92,11 +93,18 @@ impl Provider {
         self.replied.first()
     }
 
-    fn asked(&mut self, request: &Arc<Value>, threads: &BTreeMap<String, String>) -> Result<(), String> {
+    fn asked(
+        &mut self,
+        cx: &Judging,
+        request: &Arc<Value>,
+        threads: &BTreeMap<String, String>,
+    ) -> Result<(), String> {
         let Some(method) = request["method"].as_str() else { return Ok(()) };
         self.requests.insert(request["id"].to_string(), request.clone());
         let Some(session) = &self.session else { return Ok(()) };
         let named = request["params"]["threadId"].as_str();
+        let is_other = threads.get(session).is_some_and(|thread| named.is_some_and(|named| named != thread));
+        cx.case(if method == "turn/start" && !is_other { TURN } else { THREAD });
         match (method, threads.get(session), self.active_turn()) {
             ("thread/start", Some(thread), _) => {
                 Err(format!("thread/start was sent for {session}, which has the thread {thread}"))
@@ -113,7 +121,7 @@ impl Provider {
     }
 
     /// Only our own proxy is held to the rules; other providers may be scripted to break them.
-    fn said(&mut self, message: &Value, ours: bool) -> Result<(), String> {
+    fn said(&mut self, cx: &Judging, message: &Value, ours: bool) -> Result<(), String> {
         let id_of = |turn: &Value| turn["id"].as_str().map(str::to_owned);
         let (result, turn) = (&message["result"], id_of(&message["params"]["turn"]));
         match (message["method"].as_str(), turn) {
@@ -123,6 +131,7 @@ impl Provider {
                 self.completed.insert(turn);
             }
             (Some("turn/started"), Some(turn)) => {
+                cx.case(TURN);
                 if let Some(open) = self.announced.iter().find(|open| ours && **open != turn) {
                     return Err(format!("the proxy started the turn {turn} before it completed {open}"));
                 }
@@ -145,6 +154,7 @@ impl Provider {
                 let is_open = |turn: &String| !self.completed.contains(turn);
                 match request["method"].as_str().unwrap_or_default() {
                     "thread/resume" if ours && got.is_string() && got != wanted => {
+                        cx.case(THREAD);
                         return Err(format!(
                             "the proxy answered thread/resume for {wanted} with the new thread {got}, so the conversation is lost"
                         ));

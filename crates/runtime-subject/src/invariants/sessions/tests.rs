@@ -1,7 +1,7 @@
 //! Traces that break the rules which no planted defect breaks, each beside one that keeps them.
 
 use serde_json::{Value, json};
-use sessim_harness::Invariant;
+
 use sessim_world::process::{ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, Frame, Label, Payload, Phase, Pipe, Stream};
 use std::sync::Arc;
@@ -17,10 +17,11 @@ fn spawn(child: &Arc<Label>) -> EventKind {
 }
 
 /// What `invariant` objects to, or nothing.
-fn objection(invariant: Invariant, trace: &[(&Arc<Label>, EventKind)]) -> String {
+fn objection(invariant: &str, trace: &[(&Arc<Label>, EventKind)]) -> String {
     let events =
         trace.iter().map(|(by, kind)| Event::new(Duration::ZERO, Arc::clone(by), None, kind.clone()));
-    invariant.first_violation(&events.collect::<Vec<_>>()).unwrap_or_default().1
+    let broken = crate::subject().broken_rules(&events.collect::<Vec<_>>());
+    broken.into_iter().find(|(rule, ..)| rule.starts_with(invariant)).unwrap_or_default().2
 }
 
 #[test]
@@ -33,7 +34,7 @@ fn inv_3_wants_exactly_one_answer() {
         let mut trace = vec![(&runtime, request)];
         trace.extend(vec![(&runtime, reply); replies]);
         trace.push((&runtime, EventKind::Phase { phase: Phase::Shutdown }));
-        objection(super::requests_answered::invariant(), &trace)
+        objection("INV-3/", &trace)
     };
     assert!(judge(0).contains("has no answer"));
     assert_eq!(judge(1), "");
@@ -56,7 +57,7 @@ fn inv_8_tells_a_child_or_an_owner_from_a_stranger_with_its_pid() {
             (&shell, spawn(&strangers[1])),
             (&runtime, EventKind::Signal { to: to.clone(), signal: Signal::Kill, group: true }),
         ];
-        objection(super::no_strangers::invariant(), &trace)
+        objection("INV-8/", &trace)
     };
     assert_eq!(judge(&child), "");
     assert_eq!(judge(&owner), "");
@@ -76,7 +77,7 @@ fn a_prompt_may_be_sent_again_only_after_a_refusal() {
         let reply = frame(Stream::Stdout, json!({ "id": 1, outcome: {} }));
         let trace =
             [(&runtime, spawn(&provider)), (&runtime, prompt(1)), (&provider, reply), (&runtime, prompt(2))];
-        objection(super::prompts::invariant(), &trace)
+        objection("MODEL-prompts/", &trace)
     };
     assert_eq!(judge("error"), "");
     assert!(judge("result").contains("was sent again"));
@@ -96,7 +97,7 @@ fn an_answer_needs_its_cause() {
     let open = |provider| exchange("open-session", json!({ "session": "s", "provider": provider }), None);
     let judge = |before: Vec<EventKind>, code| {
         let events = before.into_iter().chain(exchange("adopt", json!({ "session": "s" }), Some(code)));
-        objection(super::answers::invariant(), &events.map(|kind| (&runtime, kind)).collect::<Vec<_>>())
+        objection("MODEL-answers/", &events.map(|kind| (&runtime, kind)).collect::<Vec<_>>())
     };
     assert!(judge(Vec::new(), "store").contains("nothing had harmed"));
     assert_eq!(judge(vec![EventKind::PowerLoss {}], "store"), "");
@@ -104,9 +105,7 @@ fn an_answer_needs_its_cause() {
     assert_eq!(judge(Vec::new(), "no-session"), "");
     assert!(judge(open("codex"), "not-codex").contains("no other provider"));
     assert_eq!(judge(open("opencode"), "not-codex"), "");
-    let executes = |count| vec![exchange("cell-execute", json!({}), None); count].concat();
-    assert!(judge(executes(128), "cell-refused").contains("fewer cells"));
-    assert_eq!(judge(executes(129), "cell-refused"), "");
+
     let handoff = |to| exchange("handoff", json!({ "to": to }), None);
     assert!(judge(handoff("terminal"), "conflict").contains("no live terminal owner"));
     assert_eq!(judge(handoff("native"), "conflict"), "");

@@ -1,23 +1,22 @@
 //! A model of the transport: from a provider's bytes alone, what may the runtime conclude?
 
-use super::frame_limit;
+use super::{Judging, frame_limit};
 use serde_json::Value;
-use sessim_harness::{Checker, Invariant};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) fn invariant() -> Invariant {
-    Invariant::model::<Transport>(
-        "MODEL-transport",
-        "A provider is blamed for an oversized or malformed line only if it wrote one. Once it has, or has named the wrong thread, \
-         no request that still depends on it succeeds, and it is stopped.",
-    )
+rules! {
+    Model "MODEL-transport" "A provider is blamed for an oversized or malformed line only if it wrote one. Once it has, or has named the wrong thread, \
+         no request that still depends on it succeeds, and it is stopped.";
+    BLAME "blame" "A provider is blamed for an oversized or malformed line only if it wrote one.",
+    DOOMED "doomed" "No request that depends on such a provider succeeds.",
+    STOPPED "stopped" "Such a provider is stopped.",
 }
 
 #[derive(Default)]
-struct Transport {
+pub(super) struct Transport {
     /// The `sessions` settings for the next runtime, and those of the one that runs.
     next_settings: Value,
     settings: Value,
@@ -39,8 +38,8 @@ struct Provider {
     alive: bool,
 }
 
-impl Checker for Transport {
-    fn check(&mut self, event: &Event) -> Result<(), String> {
+impl Transport {
+    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Settings { settings } => self.next_settings = settings["sessions"].clone(),
             EventKind::Spawn { child, .. } if child.runs("runtime") => {
@@ -64,20 +63,22 @@ impl Checker for Transport {
             EventKind::Frame { frame } => self.follow(event, frame),
             EventKind::Reply { id, method, result: Some(result), .. } => {
                 // A prompt that is only queued, or an interrupt, claims nothing about the provider.
+                cx.case(DOOMED);
                 if let Some(why) =
                     self.doomed.remove(id).filter(|_| method != "interrupt" && result["status"] != "queued")
                 {
                     return Err(format!("{method} succeeded, though its provider {why}"));
                 }
             }
-            EventKind::Reply { error: Some(error), .. } => self.check_earned(error)?,
+            EventKind::Reply { error: Some(error), .. } => self.check_earned(cx, error)?,
             EventKind::Notice { method, params } if method == "session/closed" => {
-                self.check_earned(&params["reason"])?
+                self.check_earned(cx, &params["reason"])?
             }
-            EventKind::Log { fields, .. } if fields["error"]["code"] == "stop-failed" => {
-                self.providers.clear()
+            EventKind::Fault { .. } | EventKind::Hold { .. } if super::nothing_left::hinders_stop(cx) => {
+                self.providers.values_mut().for_each(|provider| provider.alive = false)
             }
             EventKind::Phase { phase: Phase::Shutdown } => {
+                cx.case(STOPPED);
                 let mut living = self.providers.iter().filter(|(_, provider)| provider.alive);
                 if let Some((pid, why)) =
                     living.find_map(|(id, provider)| Some((id.pid, provider.offence.as_ref()?)))
@@ -154,7 +155,8 @@ impl Transport {
         self.doomed.extend(waiting.map(|actor| (actor, why.clone())));
     }
 
-    fn check_earned(&self, error: &Value) -> Result<(), String> {
+    fn check_earned(&self, cx: &Judging, error: &Value) -> Result<(), String> {
+        cx.case(BLAME);
         match error["code"].as_str().filter(|code| !self.earned.contains(code)) {
             Some("frame-too-large") => Err(format!(
                 "no provider wrote a line longer than its limit, yet the runtime says {}",

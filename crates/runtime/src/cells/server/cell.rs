@@ -333,6 +333,9 @@ impl Cell {
     }
 
     fn close(&mut self, peer: &Peer) {
+        assert!(!self.is_closed(), "a cell closes once");
+        assert!(self.waiter.is_none(), "a cell answers its waiter before it closes");
+        assert!(self.callbacks.is_empty(), "a cell cancels its callbacks before it closes");
         self.state = State::Closed;
         peer.tell(&FromServer::Closed { session_id: self.session.clone(), cell_id: self.id.clone() });
     }

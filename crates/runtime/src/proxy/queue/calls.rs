@@ -97,6 +97,7 @@ impl Queue {
     }
 
     fn call(&mut self, call: Call) {
+        assert!(!self.call_open, "one call is open at a time");
         self.call_open = true;
         self.tries += 1;
         self.actions.push_back(Action::Call(call));
@@ -125,6 +126,7 @@ impl Queue {
     }
 
     pub fn answered(&mut self, now: Duration, answer: Answer) {
+        assert!(self.call_open, "an answer is to a call");
         self.call_open = false;
         // The phase that made the call is over if this one has made none.
         if self.tries == 0 {

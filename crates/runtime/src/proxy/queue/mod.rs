@@ -6,6 +6,8 @@
 
 mod calls;
 mod observe;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;

@@ -172,6 +172,7 @@ fn tear(file: &Inode, choices: &Scheduler) -> bool {
         Synced::Prefix(safe) => (safe, None),
         Synced::Earlier(earlier) => (0, Some(earlier)),
     };
+    assert!(safe <= bytes.len(), "more of a file is synced than it holds");
     let fate = choices.choose(4);
     let cut = safe + choices.choose(bytes.len() - safe);
     match (fate, earlier) {

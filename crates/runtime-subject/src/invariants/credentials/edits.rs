@@ -1,0 +1,195 @@
+//! What the user had is what the agent got, what the agent made is what the user has, and nobody's work is lost.
+
+use super::files::{Files, Node, are_alike, is_draft};
+use super::journey::{Folder, Journey, is_changed_by_user};
+use crate::invariants::view::{Harm, NEVER, RUNS, View};
+
+rules! {
+    Model "MODEL-edits" "The agent gets the user's files, the user gets the agent's edits, and neither loses work.";
+    SENT "sent" "A provider starts with the user's files and settings, and no others.",
+    HOME "home" "Once a run is torn down, each edit is in the user's folder: in its place, or beside a file that changed on both sides.",
+    MODE "mode" "A file that comes home gains no rights but the one to execute, and no draft is left beside it.",
+    KEPT "kept" "The runtime removes or replaces only the very file that an agent was sent and changed.",
+}
+
+/// A link that may lead out of the folder does not come home.
+fn travels(node: Option<&Node>) -> bool {
+    node.is_none_or(|node| !node.is_link || !node.bytes.contains(&b'/') && *node.bytes != *b"..")
+}
+
+pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
+    for journey in journeys {
+        judge_settings(view, files, journey);
+        for folder in &journey.folders {
+            judge_sending(view, files, journey, folder);
+            if journey.due != NEVER {
+                judge_return(view, files, journey, folder, journeys);
+            }
+        }
+    }
+    for loss in &files.losses {
+        let places = || {
+            let folders = journeys
+                .iter()
+                .flat_map(|journey| journey.folders.iter().map(move |folder| (journey, folder)));
+            folders.filter_map(|(journey, folder)| {
+                Some((journey, folder, loss.path.strip_prefix(&folder.local)?.strip_prefix('/')?))
+            })
+        };
+        if places().next().is_none() {
+            continue;
+        }
+        let is_licensed =
+            places().filter(|(journey, ..)| journey.agent.began < loss.at).any(|(journey, folder, name)| {
+                let (sent, left) = (folder.sent.get(name), folder.left.get(name));
+                // The agent's own version may be taken out again, to be put beside the user's.
+                let is_own = are_alike(left, Some(&loss.node)) && loss.at < journey.due;
+                let is_dropped = || {
+                    folder
+                        .left
+                        .iter()
+                        .any(|(other, node)| name.starts_with(&format!("{other}/")) && !travels(Some(node)))
+                };
+                !are_alike(sent, left)
+                    && (is_own || (are_alike(sent, Some(&loss.node)) && travels(left) && !is_dropped()))
+            });
+        let remains =
+            || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
+        view.judge(
+            KEPT,
+            loss.at,
+            is_licensed || remains(),
+            || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at),
+            || {
+                format!(
+                    "the runtime destroyed {} in {}, which no agent had been sent and had changed",
+                    Node::quoted(Some(&loss.node)),
+                    loss.path
+                )
+            },
+        );
+    }
+}
+
+fn judge_settings(view: &View, files: &Files, journey: &Journey) {
+    let (call, began) = (journey.call, journey.agent.began);
+    for name in ["config.toml", "AGENTS.md"] {
+        let path = format!("{}/{name}", journey.home);
+        let Some(ours) = files
+            .at(&path, began)
+            .filter(|it| !it.is_link && files.changes(&path, call.asked, began).next().is_none())
+        else {
+            continue;
+        };
+        let theirs = files.at(&format!("{}/home/{name}", journey.sandbox), began);
+        let (ours, got) = (
+            String::from_utf8_lossy(&ours.bytes),
+            theirs.map(|it| String::from_utf8_lossy(&it.bytes)).unwrap_or_default(),
+        );
+        let is_adapted = |(ours, got): (&str, &str)| {
+            if ours.contains("cli_auth_credentials_store") && name.ends_with(".toml") {
+                got.contains("\"file\"") || got.trim_start().starts_with('#')
+            } else {
+                ours == got
+            }
+        };
+        let holds =
+            ours.lines().count() == got.lines().count() && ours.lines().zip(got.lines()).all(is_adapted);
+        view.require(SENT, began, holds, || {
+            format!(
+                "the provider of {call} got {} as its {name}, and the user has {ours:?}",
+                Node::quoted(theirs)
+            )
+        });
+    }
+}
+
+fn judge_sending(view: &View, files: &Files, journey: &Journey, folder: &Folder) {
+    let (call, began) = (journey.call, journey.agent.began);
+    let users = files.folder(&folder.local, began);
+    for name in users.keys().chain(folder.sent.keys().filter(|name| !users.contains_key(*name))) {
+        let path = format!("{}/{name}", folder.local);
+        let (ours, theirs) = (users.get(name).filter(|node| !node.is_link), folder.sent.get(name));
+        let is_moving = || {
+            files.changes(&path, call.asked, began).next().is_some()
+                || is_changed_by_user(
+                    view,
+                    files,
+                    &format!("{}/workspace/{name}", journey.sandbox),
+                    call.asked,
+                    began,
+                )
+        };
+        view.judge(SENT, began, are_alike(ours, theirs), is_moving, || {
+            format!(
+                "the provider of {call} got {} as {name}, and the user has {}",
+                Node::quoted(theirs),
+                Node::quoted(ours)
+            )
+        });
+    }
+}
+
+fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, journeys: &[Journey]) {
+    let (call, due) = (journey.call, journey.due);
+    let is_reset = || {
+        files.removed_folders.iter().any(|(at, path)| *path == journey.sandbox && *at < due)
+            || view.has_harm(&[Harm::Forgery], RUNS, "", call.asked, due)
+    };
+    for name in folder.edits().into_iter().filter(|name| travels(folder.left.get(name)) && !is_draft(name)) {
+        let (path, left) = (format!("{}/{name}", folder.local), folder.left.get(name));
+        let is_rival = |other: &Journey| {
+            other.agent.began != journey.agent.began
+                && other.agent.began < due
+                && other.due > call.asked
+                && other.folders.iter().any(|it| {
+                    it.local == folder.local && it.edits().iter().any(|edit| name.starts_with(edit))
+                })
+        };
+        let is_behind_link =
+            path.match_indices('/').any(|(end, _)| files.at(&path[..end], call.ended).is_some());
+        let is_tangled = is_behind_link
+            || folder.edits().iter().any(|other| name.starts_with(&format!("{other}/")))
+            || !files.paths(&format!("{path}/")).is_empty();
+        let is_contested = is_tangled
+            || is_changed_by_user(view, files, &path, call.asked, due)
+            || journeys.iter().any(is_rival)
+            || !are_alike(files.at(&path, call.asked), folder.sent.get(name));
+        let held = files.at(&path, due);
+        let has_held = |path: &&str| {
+            are_alike(files.at(path, journey.agent.began), left)
+                || files
+                    .changes(path, journey.agent.began, due)
+                    .any(|(_, node)| are_alike(node.as_ref(), left))
+        };
+        let holds = are_alike(held, left)
+            || (is_contested && (left.is_none() || files.paths(&path).iter().any(has_held)));
+        view.judge(HOME, due, holds, || is_reset() || is_tangled, || {
+            format!("the agent of {call} left {} in {name}, and the user has {} there and nothing like it beside", Node::quoted(left), Node::quoted(held))
+        });
+        if let Some((before, after)) = files
+            .at(&path, call.asked)
+            .zip(held)
+            .filter(|(before, after)| !is_contested && !before.is_link && !after.is_link)
+        {
+            let is_kept = (before.mode ^ after.mode) & 0o622 == 0 && after.mode & !before.mode & 0o666 == 0;
+            view.require(MODE, due, is_kept, || {
+                format!("{path} had the mode {:04o}, and came home with {:04o}", before.mode, after.mode)
+            });
+        }
+    }
+    if call.ended == due && !journeys.iter().any(|other| other.call.races(call)) {
+        let made = |path: &&&str| {
+            is_draft(path) && files.at(path, due).is_some() && files.at(path, call.asked).is_none()
+        };
+        let drafts = files.paths(&folder.local);
+        let draft = drafts.iter().find(made);
+        view.judge(
+            MODE,
+            due,
+            draft.is_none(),
+            || view.is_troubled(RUNS, "", 0, due),
+            || format!("{call} succeeded, and left {} behind", draft.copied().unwrap_or_default()),
+        );
+    }
+}

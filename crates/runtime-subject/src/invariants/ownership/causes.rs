@@ -1,0 +1,293 @@
+//! Each error about a lease or a pane is one that the leases, the terminals and the UI give a cause for.
+
+use super::observed::Status;
+use super::scene::{Scene, Version};
+use crate::invariants::view::{Call, Harm, Life, PANES, show, text};
+use std::collections::BTreeSet;
+
+rules! {
+    Model "MODEL-owner-errors" "A request about a lease or a pane fails only for a cause, and an operation runs once.";
+    CAUSE "cause" "An error has its cause in the leases, a terminal, the UI, another request or a fault at that time.",
+    OPERATION "operation" "A repeated operation gets its first outcome, also after a restart, and another request with its id is refused.",
+}
+
+pub(super) const REQUESTS: &[&str] = &[
+    "adopt",
+    "commit-owner",
+    "handoff",
+    "get-owner",
+    "recover-owner",
+    "launch-tab",
+    "toggle-view",
+    "list-panes",
+    "reload-panes",
+    "type",
+    "terminal-prompt",
+    "report-agent",
+    "terminal-status",
+    "wait-idle",
+    "wait-exit",
+    "close-terminal",
+];
+/// The errors by which a lease refuses any request about its session.
+const OF_LEASES: [&str; 5] =
+    ["conflict", "reconciling", "ownership-unknown", "operation-conflict", "stale-fence"];
+/// What changes nothing about a lease or a terminal.
+const LOOKS: [&str; 7] =
+    ["get-owner", "list-panes", "terminal-status", "wait-idle", "wait-exit", "session-status", "interrupt"];
+const TRY_AGAIN: [&str; 3] = ["reconciling", "operation-conflict", "bad-request"];
+
+pub(super) fn judge(scene: &Scene) {
+    let view = scene.view;
+    for call in view
+        .calls
+        .iter()
+        .filter(|call| call.is_answered() && (call.is(REQUESTS) || OF_LEASES.contains(&call.code())))
+    {
+        if call.params["operation"].is_string() && judge_repeat(scene, call) {
+            continue;
+        }
+        let is_excused = || {
+            scene.is_hindered(call.asked, call.ended)
+                || view.has_harm(&[Harm::Forgery], PANES, "", 0, call.ended)
+        };
+        view.judge(CAUSE, call.ended, call.is_ok() || has_cause(scene, call), is_excused, || {
+            format!(
+                "{call} failed with {}, and nothing that happened gives a cause for that",
+                show(call.error)
+            )
+        });
+    }
+}
+
+/// The requests that had this one's operation id before it ended.
+pub(super) fn namesakes<'a>(scene: &Scene<'a>, call: &Call) -> Vec<&'a Call<'a>> {
+    let (view, id) = (scene.view, &call.params["operation"]);
+    view.calls
+        .iter()
+        .filter(|it| {
+            id.is_string()
+                && it.asked != call.asked
+                && it.asked < call.ended
+                && it.session == call.session
+                && it.params["operation"] == *id
+        })
+        .collect()
+}
+
+/// Returns whether the request had an id that was in use.
+fn judge_repeat(scene: &Scene, call: &Call) -> bool {
+    let earlier = namesakes(scene, call);
+    let Some(first) = earlier.first() else { return false };
+    let is_alone = earlier.iter().skip(1).all(|other| other.asked > first.ended);
+    if is_alone && first.ended < call.asked && first.is_answered() && !TRY_AGAIN.contains(&first.code()) {
+        let is_same = first.method == call.method
+            && ["pane", "thread", "account", "workspace", "to"]
+                .iter()
+                .all(|key| first.params[key] == call.params[key]);
+        let holds = if is_same {
+            (first.result, first.error) == (call.result, call.error)
+        } else {
+            call.code() == "operation-conflict"
+        };
+        // An outcome is stored with the lease, if there is one.
+        let is_unstored = || {
+            first.runtime != call.runtime
+                && (scene.lease_at(call.session, first.ended).is_none()
+                    || scene.has_failed_operation(first.asked, call.ended))
+        };
+        scene.view.judge(
+            OPERATION,
+            call.ended,
+            holds,
+            || {
+                is_unstored()
+                    || scene.has_failed_operation(call.asked, call.ended)
+                    || call.code() == "bad-request"
+                    || call.code() == "shutting-down"
+            },
+            || {
+                let outcome = |it: &Call| show(if it.is_ok() { it.result } else { it.error });
+                format!("{first} gave {}, and {call} with its id gave {}", outcome(first), outcome(call))
+            },
+        );
+    }
+    true
+}
+
+/// The other requests of that time that may have changed the session's lease or typed into its pane.
+pub(super) fn has_rival(scene: &Scene, call: &Call) -> bool {
+    let is_owners =
+        |it: &Call| it.is(REQUESTS) || (it.session == call.session && !it.method.starts_with("cell-"));
+    scene.view.calls.iter().any(|it| it.races(call) && is_owners(it) && !it.is(&LOOKS))
+}
+
+fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
+    let (view, session, from, to) = (scene.view, call.session, call.asked, call.ended);
+    let own = || scene.during(session, from, to);
+    let named = call.params["pane"].as_str();
+    let mut ptys = BTreeSet::<&str>::from_iter(named);
+    let is_places = |pty: &&str| {
+        named.is_none() && own().any(|it| it.lease.place().is_some_and(|place| place.pty == **pty))
+    };
+    ptys.extend(view.lives.iter().filter_map(|life| life.pty).filter(is_places));
+    let opened = view.callbacks.iter().filter(|it| {
+        it.method == "ui/open-terminal" && call.spans(it.at) && call.is(&["handoff", "launch-tab"])
+    });
+    ptys.extend(opened.filter_map(|it| it.result["pty"].as_str()));
+    let terminals = Vec::from_iter(ptys.iter().flat_map(|pty| scene.terminals(pty, from, to)));
+    let is_launch = call.is(&["handoff", "launch-tab"]);
+    let has_come_or_gone = || {
+        terminals.iter().any(|it| (it.began > from && !is_launch) || it.ended < to) || terminals.is_empty()
+    };
+    let is_odd =
+        || has_come_or_gone() || !terminals.iter().all(|it| scene.is_plain(it, from.max(it.began), to));
+    let threads = || {
+        let reported = view
+            .calls
+            .iter()
+            .filter(|it| it.asked < to && it.method == "report-agent")
+            .filter_map(|it| it.params["thread"].as_str());
+        let recorded = view
+            .calls
+            .iter()
+            .filter(|it| it.session == session && it.asked < to)
+            .filter_map(|it| it.result["thread"].as_str());
+        let shown = terminals.iter().flat_map(|it| scene.threads(it, to));
+        let linked = scene.during(session, 0, to).filter_map(|it| it.lease.thread());
+        BTreeSet::<String>::from_iter(
+            shown
+                .chain(reported)
+                .chain(recorded)
+                .chain(call.params["thread"].as_str())
+                .map(str::to_owned)
+                .chain(linked.map(str::to_owned)),
+        )
+    };
+    let is_rivalled = || has_rival(scene, call);
+    let is_held = |it: &Version| {
+        let is_ours = it.actor == Some(call.id)
+            || own().any(|mine| {
+                mine.actor == Some(call.id)
+                    && mine.lease.token == it.lease.token
+                    && mine.lease.status == Status::Reserved
+            });
+        let is_on_pane = it.lease.place().is_some_and(|place| ptys.contains(place.pty.as_str()));
+        !it.lease.is_free()
+            && !is_ours
+            && (it.lease.session == session
+                || is_on_pane
+                || it.lease.thread().is_some_and(|thread| threads().contains(thread)))
+    };
+    let is_open = |pty: &str| {
+        view.lives.iter().any(|it: &Life| {
+            it.pty == Some(pty)
+                && it.began < from
+                && to < it.ended
+                && view.parent(it).is_some_and(|parent| parent.pty.is_none())
+                && it.signals.is_empty()
+        })
+    };
+    let has_launched_native = || {
+        view.lives.iter().any(|it| it.session == session && it.pty.is_none() && it.overlaps(from, to))
+            || view.failed_spawns.iter().any(|at| call.spans(*at))
+    };
+    match call.code() {
+        "bad-request" => {
+            text(&call.error["message"]).starts_with(call.method)
+                || call.method == "terminal-prompt"
+                    && !text(&call.params["text"]).chars().all(|it| it.is_alphanumeric() || it == ' ')
+                || call.params["thread"].as_str().is_some_and(|it| it.len() != 36)
+                || text(&call.params["text"]).trim().is_empty() && call.method == "terminal-prompt"
+        }
+        "too-large" => text(&call.params["text"]).len() > 1 << 20,
+        "not-codex" => true,
+        "conflict" => {
+            let has_other_provider = call.method == "open-session"
+                && view.calls.iter().any(|it| {
+                    it.session == session
+                        && it.asked < to
+                        && it.params["provider"] != call.params["provider"]
+                        && it.is(&["open-session", "adopt", "toggle-view", "launch-tab"])
+                });
+            let is_steady = call.is(&["type", "terminal-prompt"])
+                && scene
+                    .all_during(from, to)
+                    .filter(|it| is_held(it))
+                    .all(|it| it.lease.takes_keys() && it.from < view.instant(from));
+            (!is_steady && scene.all_during(from, to).any(is_held))
+                || is_rivalled()
+                || has_other_provider
+                || scene.is_checking(call)
+                || scene.has_failed_operation(0, to) && scene.all_during(from, to).any(is_held)
+        }
+        "stale-fence" => {
+            call.method == "commit-owner"
+                || is_rivalled()
+                || own().any(|it| it.from > from && it.actor != Some(call.id))
+                || scene.is_checking(call)
+        }
+        "operation-conflict" => {
+            view.calls.iter().any(|it| it.method == "handoff" && it.session == session && it.races(call))
+        }
+        "reconciling" | "ownership-unknown" => {
+            let held = || {
+                scene
+                    .all_during(from, to)
+                    .filter(|it| !it.lease.is_free() && (it.lease.session == session || named.is_some()))
+            };
+            let is_asked_to_check = call.method == "recover-owner";
+            held().any(|it| {
+                scene.may_be_lost(&it.lease, to)
+                    && (it.lease.stage.is_some() || is_asked_to_check || scene.is_ui_odd(to))
+            }) || (!is_asked_to_check && scene.is_checking(call))
+                || is_rivalled()
+                || is_asked_to_check && has_come_or_gone()
+        }
+        "no-record" => {
+            scene.lease_at(session, from).is_none()
+                || own().any(|it| it.from >= view.instant(from))
+                || scene.is_checking(call)
+        }
+        "no-terminal" => scene.steady_owner(session, view.instant(from), to).is_none() || is_rivalled(),
+        "no-rollout" => {
+            !own().all(|it| it.lease.thread().is_some_and(|thread| scene.has_rollout(thread, from)))
+        }
+        "no-pane" | "pty-failed" => {
+            ptys.is_empty() || !ptys.iter().all(|pty| is_open(pty)) || scene.is_ui_odd(to)
+        }
+        "ui-failed" => {
+            view.callbacks.iter().any(|it| {
+                it.method.starts_with("ui/") && call.spans(it.at) && (it.result.is_null() || it.answered > to)
+            }) || scene.is_ui_odd(to)
+        }
+        "no-agent-process" | "process-changed" => {
+            has_come_or_gone()
+                || terminals.len() > 1
+                || is_odd() && terminals.iter().any(|it| !it.label.runs("codex"))
+        }
+        "wrong-thread" => {
+            threads().len() > 1
+                || has_come_or_gone()
+                || is_rivalled()
+                || has_launched_native()
+                || scene
+                    .during(session, 0, to)
+                    .any(|it| it.lease.thread().is_none() && !it.lease.is_adopted())
+        }
+        "proof-failed" | "not-ready" | "input-busy" | "prompt-unconfirmed" => {
+            let lacks_rollout = || {
+                call.params["account"].is_string()
+                    || threads().iter().any(|thread| !scene.has_rollout(thread, from))
+                        && (is_launch || call.params["thread"].is_string() || threads().len() > 1)
+            };
+            is_odd() || is_rivalled() || lacks_rollout() || scene.is_checking(call)
+        }
+        // The rules for sessions ask why a provider failed.
+        "provider-exited" | "provider-refused" | "timeout" | "stopped" | "spawn-failed"
+        | "malformed-frame" | "frame-too-large" | "bad-reply" | "backlog" => {
+            call.method == "handoff" && has_launched_native()
+        }
+        _ => false,
+    }
+}

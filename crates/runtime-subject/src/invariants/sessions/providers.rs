@@ -1,0 +1,270 @@
+//! A provider is started as its session says, and stopped only for a cause.
+
+use super::session::{Provider, Session};
+use crate::invariants::view::{Call, Harm, NEVER, NULL, PANES, items, show, text};
+use serde_json::Value;
+use sessim_world::process::Signal;
+use std::time::Duration;
+
+rules! {
+    Model "MODEL-providers" "A provider runs with its session's options and nothing more, and is stopped only for a cause.";
+    OPTIONS "options" "A provider gets the model, effort and variables that the session was last opened with, also after a restart.",
+    ENVIRONMENT "environment" "A provider inherits only the variables in `pass_env`.",
+    ALONE "alone" "A session's provider has ended before the next is started.",
+    STOP "stop" "A provider is stopped only because a request asked, the runtime is exiting, or it failed.",
+    GRACE "grace" "A provider gets TERM, and KILL only once `stop_grace` has passed.",
+    CLOSED "closed" "The caller gets `session/closed` if a provider is lost, and only then.",
+    STATUS "status" "What is said of a session's process, turn and prompts is so.",
+}
+
+const HARMLESS: [&str; 9] = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];
+
+/// The values that an option may have had at some time from `from` to `to`.
+fn possible<'a>(session: &Session<'a>, key: &str, from: usize, to: usize) -> Vec<&'a Value> {
+    let opens = Vec::from_iter(
+        session.calls(&["open-session"]).filter(|open| open.asked < to && !open.params[key].is_null()),
+    );
+    let is_clean = |open: &Call| !session.has_harm(&[Harm::Error], open.asked, open.ended);
+    let last = opens.iter().rfind(|open| open.is_ok() && open.ended < from && is_clean(open));
+    let had_thread =
+        |open: &Call| session.calls(&["open-session"]).any(|other| other.is_ok() && other.ended < open.asked);
+    let is_undone =
+        |open: &Call| !open.error.is_null() && open.ended < from && is_clean(open) && had_thread(open);
+    let standing =
+        opens.iter().filter(|open| last.is_none_or(|last| open.ended > last.asked) && !is_undone(open));
+    standing.map(|open| &open.params[key]).chain(last.is_none().then_some(&NULL)).collect()
+}
+
+/// Whether the request may have given the session other options than the provider has.
+fn may_change_options(session: &Session, open: &Call, provider: &Provider) -> bool {
+    ["provider", "workspace", "model", "effort", "env"].iter().any(|key| {
+        let before = || possible(session, key, provider.life.began, provider.life.began);
+        !open.params[key].is_null()
+            && before()
+                .iter()
+                .any(|value| **value != open.params[key] && (*key != "provider" || !value.is_null()))
+    })
+}
+
+pub(super) fn judge(session: &Session) {
+    let view = session.view;
+    for (place, provider) in session.providers.iter().enumerate() {
+        let life = provider.life;
+        judge_launch(session, provider);
+        judge_stop(session, provider);
+        if let Some(last) = place.checked_sub(1).map(|last| session.providers[last].life) {
+            view.judge(
+                ALONE,
+                life.began,
+                last.ended < life.began,
+                || session.has_harm(&[Harm::Forgery], 0, life.began),
+                || {
+                    format!(
+                        "a provider was started for {} while pid {} still ran for it",
+                        session.name, last.label.id.pid
+                    )
+                },
+            );
+        }
+        let is_told =
+            session.notices("session/closed").any(|it| (life.began..provider.runtime.ended).contains(&it.at));
+        let due = view.after(
+            life.ended,
+            provider.runtime.duration("sessions", "exit_drain", 500) + Duration::from_secs(1),
+        );
+        if provider.heard == life.ended && view.settled(provider.opened) < life.ended {
+            let is_moot = || {
+                provider.stopping < due
+                    || session.is_hindered(provider.opened, due)
+                    || session.calls(&["restore", "open-session"]).any(|it| it.overlaps(life.ended, due))
+            };
+            view.judge(CLOSED, due, is_told, is_moot, || {
+                format!("the provider of {} ended, and the caller was not told", session.name)
+            });
+        }
+    }
+    let mut faulty = session.providers.iter().filter(|it| it.faulty < it.dismissed);
+    for closed in session.notices("session/closed") {
+        let holds = faulty.find(|it| it.runtime.ended > closed.at).is_some_and(|it| it.faulty < closed.at);
+        view.judge(
+            CLOSED,
+            closed.at,
+            holds,
+            || session.has_harm(&[Harm::Forgery], 0, closed.at),
+            || {
+                format!(
+                    "the caller was told {}, though nothing was wrong with the provider",
+                    show(closed.data)
+                )
+            },
+        );
+    }
+    session
+        .calls(&["session-status", "open-session", "restore"])
+        .filter(|call| call.is_ok())
+        .for_each(|call| judge_status(session, call));
+}
+
+fn judge_launch(session: &Session, provider: &Provider) {
+    let (view, life, name) = (session.view, provider.life, session.name);
+    let settings = &provider.runtime.settings["sessions"];
+    let is_forged = || session.has_harm(&[Harm::Forgery], 0, life.began);
+    let check = |key: &str, got: &Value, from: usize, at: usize| {
+        let allowed = possible(session, key, from, at);
+        view.judge(OPTIONS, at, allowed.contains(&got), is_forged, || {
+            format!(
+                "the provider of {name} got the {key} {got}, where the session has {}",
+                show(allowed.first().unwrap_or(&&NULL))
+            )
+        });
+    };
+    for opening in provider.exchanges("thread/start").chain(provider.exchanges("thread/resume")) {
+        check("model", &opening.params["model"], life.began, opening.at);
+    }
+    for prompt in life.exchanges.iter().filter(|it| it.is_prompt()).take(8) {
+        // A prompt keeps the effort that it was queued with.
+        let written = session
+            .calls(&["prompt"])
+            .find(|call| call.result["message"].as_str().is_none_or(|it| it == prompt.message()));
+        check("effort", &prompt.params["effort"], written.map_or(0, |call| call.asked), prompt.at);
+    }
+    let envs = possible(session, "env", life.began, life.began);
+    let has_all = |env: &&Value| {
+        env.as_object()
+            .into_iter()
+            .flatten()
+            .all(|(key, value)| life.env.get(key).is_some_and(|got| value == got))
+    };
+    view.judge(OPTIONS, life.began, envs.iter().any(has_all), is_forged, || {
+        format!(
+            "the provider of {name} lacks the session's variables {}",
+            show(envs.first().unwrap_or(&&NULL))
+        )
+    });
+    let is_passed = |key: &str| {
+        settings
+            .get("pass_env")
+            .map_or(HARMLESS.contains(&key), |passed| items(passed).iter().any(|it| it == key))
+    };
+    let is_given = |key: &str| {
+        envs.iter().any(|env| env.get(key).is_some())
+            || ["codex", "opencode"].iter().any(|it| settings["providers"][it]["env"].get(key).is_some())
+    };
+    let stray = life
+        .env
+        .keys()
+        .find(|key| !key.starts_with("SESSIM_") && *key != "CODEX_HOME" && !is_passed(key) && !is_given(key));
+    view.judge(ENVIRONMENT, life.began, stray.is_none(), is_forged, || {
+        format!("the provider of {name} was given {}", stray.map_or("", String::as_str))
+    });
+}
+
+fn judge_stop(session: &Session, provider: &Provider) {
+    let (view, life, at) = (session.view, provider.life, provider.dismissed);
+    if at > life.ended {
+        return;
+    }
+    let is_asked = session.calls.iter().filter(|call| call.spans(at)).any(|call| match call.method {
+        "restore" => Some(call.id) != life.actor,
+        "open-session" => Some(call.id) != life.actor && may_change_options(session, call, provider),
+        _ => false,
+    });
+    // A launch that fails stops its provider, and other rules ask why it failed.
+    let is_launching =
+        session.calls.iter().any(|call| Some(call.id) == life.actor && call.spans(at) && !call.is_ok());
+    let holds = provider.faulty.min(provider.stopping) < at || is_asked || is_launching;
+    let is_leased = life.label.name == "codex";
+    let is_excused = || {
+        session.has_harm(&[Harm::Error], life.began, at)
+            || (is_leased && view.has_harm(&[Harm::Error], PANES, "", life.began, at))
+    };
+    view.judge(STOP, at, holds, is_excused, || {
+        format!(
+            "the provider of {} (pid {}) was stopped, though nobody asked and nothing was wrong with it",
+            session.name, life.label.id.pid
+        )
+    });
+    let first = |signal| {
+        life.signals
+            .iter()
+            .find(|it| it.signal == signal && it.by.id == provider.runtime.label.id)
+            .map_or(NEVER, |it| it.at)
+    };
+    let (term, kill) = (first(Signal::Term), first(Signal::Kill));
+    if kill < life.ended {
+        let grace = provider.runtime.duration("sessions", "stop_grace", 2000);
+        view.judge(
+            GRACE,
+            kill,
+            term < kill && view.elapsed(term, kill) >= grace,
+            || session.has_harm(&[Harm::Error], at, kill),
+            || format!("the provider of {} was killed without {grace:?} to end after TERM", session.name),
+        );
+    }
+}
+
+fn judge_status(session: &Session, call: &Call) {
+    let (view, result) = (session.view, call.result);
+    let is_status = call.method == "session-status";
+    let from = if is_status { view.instant(call.asked) } else { call.ended };
+    // The last output of a provider that failed is read before it counts as gone.
+    let is_known_gone = |it: &Provider| {
+        let drain = it.runtime.duration("sessions", "exit_drain", 500);
+        let drained = if it.faulty < it.dismissed { view.after(it.dismissed, drain) } else { it.dismissed };
+        it.until < call.asked || (drained < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
+    };
+    let mut complaint = None;
+    if let Some(provider) = session
+        .sound_provider(from, call.ended)
+        .filter(|it| !is_status || !session.has_harm(&[Harm::Wait], it.opened, call.ended))
+    {
+        let open = provider.turns.iter().find(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
+        let active = provider.turns.get(text(&result["active_turn"]));
+        if result["pid"] != provider.life.label.id.pid
+            || result["running"] == false
+            || result["thread"] != *provider.thread()
+        {
+            complaint =
+                Some(format!("pid {} has the thread {} open", provider.life.label.id.pid, provider.thread()));
+        } else if let Some((id, _)) = open.filter(|_| active.is_none()) {
+            complaint = Some(format!("the turn {id} is running"));
+        } else if result["active_turn"].is_string() && active.is_none_or(|turn| turn.told_ended < call.asked)
+        {
+            complaint = Some("that turn is not running".to_owned());
+        } else if let Some(opening) =
+            provider.exchanges("thread/start").chain(provider.exchanges("thread/resume")).next()
+        {
+            let is_other =
+                call.params["model"].is_string() && opening.params["model"] != call.params["model"];
+            let is_raced = session.calls(&["open-session"]).any(|other| other.races(call));
+            complaint = (is_other && !is_raced)
+                .then(|| format!("its provider has the model {}", opening.params["model"]));
+        }
+    } else if result["pid"].is_u64()
+        && session
+            .providers
+            .iter()
+            .all(|it| it.life.began > call.ended || is_known_gone(it))
+    {
+        complaint = Some("it has no provider".to_owned());
+    }
+    // The record holds the last 256.
+    if is_status && items(&result["prompts"]).len() < 256 {
+        let is_listed = |prompt: &Call| {
+            items(&result["prompts"])
+                .iter()
+                .any(|it| it["message"] == prompt.result["message"] && it["status"] != "queued")
+        };
+        let mut taken =
+            session.calls(&["prompt"]).filter(|it| it.ended < call.asked && it.result["turn"].is_string());
+        complaint =
+            complaint.or(taken.find(|prompt| !is_listed(prompt)).map(|prompt| format!("{prompt} was sent")));
+    }
+    view.judge(
+        STATUS,
+        call.ended,
+        complaint.is_none(),
+        || session.has_harm(&[Harm::Forgery], 0, call.ended),
+        || format!("{call} gave {}, though {}", show(result), complaint.unwrap_or_default()),
+    );
+}

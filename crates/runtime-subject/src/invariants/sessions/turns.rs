@@ -1,0 +1,337 @@
+//! What a provider said of its turns is what the caller got.
+
+use super::session::{Provider, Session, Turn};
+use crate::invariants::view::{Harm, NEVER, Said, quote, show, text, within};
+use std::time::Duration;
+
+rules! {
+    Model "MODEL-turns" "The caller gets a provider's turns as the provider gave them, and the provider gets the caller's interrupts and answers.";
+    TEXT "text" "The caller gets the text of each turn whole, in order and once.",
+    ENDING "ending" "A turn ends for the caller as its provider ended it. Otherwise the provider was lost, was stopped or no longer knew the turn.",
+    RELAYED "relayed" "Each start, error and end of a turn reaches the caller, also if the provider only falls idle or joins two turns.",
+    INTERRUPT "interrupt" "An interrupt reaches the turn that was running or about to start.",
+    UNASKED "unasked-interrupt" "A turn is interrupted only if the caller asked, or it was silent for too long.",
+    QUESTION "question" "A provider's request reaches the caller, and the answer goes back unchanged.",
+    WITHDRAWN "withdrawn" "The caller's callback is cancelled if, and only if, the provider took the request back, or the turn or the provider ended.",
+}
+
+/// How long a provider may be idle before it is asked about its turn, and a little more.
+const IDLE_GRACE: Duration = Duration::from_millis(5500);
+
+pub(super) fn judge(session: &Session) {
+    for provider in &session.providers {
+        for (id, turn) in &provider.turns {
+            judge_text(session, provider, id, turn);
+            judge_ending(session, provider, id, turn);
+        }
+        judge_relay(session, provider);
+        judge_interrupts(session, provider);
+        judge_questions(session, provider);
+    }
+}
+
+fn is_forged(session: &Session, provider: &Provider) -> bool {
+    session.has_harm(&[Harm::Forgery], provider.life.began, provider.until)
+}
+
+fn judge_text(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
+    if turn.text.is_empty() && turn.told_text.is_empty() {
+        return;
+    }
+    let is_whole = turn.told["status"] == "completed"
+        && turn.completed < turn.told_ended
+        && provider.life.output.last().is_some_and(|it| it.at <= turn.completed);
+    let least = if is_whole { turn.text.len() } else { turn.text_heard };
+    let holds = turn.text.starts_with(&turn.told_text) && turn.told_text.len() >= least;
+
+    let is_excused = || turn.is_garbled || is_forged(session, provider);
+    session.view.judge(TEXT, turn.told_ended.min(provider.until), holds, is_excused, || {
+        format!(
+            "the provider of {} said {} in the turn {id}, and the caller got {}",
+            session.name,
+            quote(&turn.text),
+            quote(&turn.told_text)
+        )
+    });
+}
+
+fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
+    let (at, status) = (turn.told_ended, text(&turn.told["status"]));
+    if at == NEVER {
+        return;
+    }
+    let (said, told) = (&turn.ending["error"]["message"], &turn.told["error"]);
+    let is_as_said = turn.completed < at
+        && status == turn.ending["status"].as_str().unwrap_or("completed")
+        && (said == told || text(told).contains("[redacted]"));
+    let is_cut_off = turn.completed >= provider.heard
+        && match status {
+            "failed" => provider.faulty < at,
+            "interrupted" => provider.stopping.min(provider.dismissed) < at,
+            _ => false,
+        };
+    let was_looked_up = turn.completed > at
+        && provider.exchanges("thread/read").any(|read| {
+            let thread = &read.result["thread"];
+            let is_active = thread["status"]["type"] == "active"
+                && thread["turns"][0]["status"].as_str().is_none_or(|it| it == "inProgress");
+            turn.told_started < read.at && read.replied < at && !is_active
+        });
+    let has_joined = || {
+        taker_of(provider, id).is_some_and(|taker| taker.told_ended < at && taker.told["status"] == status)
+    };
+    let holds = is_as_said || is_cut_off || was_looked_up || has_joined();
+    session.view.judge(
+        ENDING,
+        at,
+        holds,
+        || is_forged(session, provider),
+        || {
+            let truth = if turn.completed < at {
+                format!("ended it as {}", show(turn.ending))
+            } else {
+                "had not ended it".to_owned()
+            };
+            format!("the caller was told {}, but the provider {truth}", show(turn.told))
+        },
+    );
+}
+
+/// The other turn that took up the prompt for which a reply named the turn `id`.
+fn taker_of<'b, 'a>(provider: &'b Provider<'a>, id: &str) -> Option<&'b Turn<'a>> {
+    let prompt = provider.exchanges("turn/start").find(|prompt| prompt.turn() == id)?;
+    provider.turns.get(provider.echo(prompt).filter(|(_, taker)| *taker != id)?.1)
+}
+
+fn judge_relay(session: &Session, provider: &Provider) {
+    let (view, name, at) = (session.view, session.name, provider.until.min(session.view.shutdown));
+    for (id, turn) in &provider.turns {
+        let is_unannounced = turn.announced == NEVER && turn.told_started != NEVER;
+        let completed = is_unannounced
+            .then(|| taker_of(provider, id))
+            .flatten()
+            .map_or(turn.completed, |taker| taker.completed.min(turn.completed));
+        if turn.announced < provider.heard {
+            view.require(RELAYED, at, turn.told_started != NEVER, || {
+                format!("the caller never heard that the turn {id} of {name} started")
+            });
+        }
+        if completed < provider.heard && turn.told_started != NEVER {
+            // The last words of a provider that has ended may wait for its pipes to drain.
+            let due = if provider.heard == provider.life.ended { NEVER } else { provider.heard };
+            view.require(RELAYED, at, turn.told_ended < due, || {
+                format!("the provider of {name} is done with the turn {id}, and the caller was not told")
+            });
+        }
+    }
+    let told = within(&session.notices, provider.life.began, provider.runtime.ended);
+    for Said { at: said, name: method, data } in
+        provider.notifications().take_while(|it| it.at < provider.heard)
+    {
+        let later = within(told, said, NEVER);
+        let holds = match method {
+            "error" => later.iter().any(|it| {
+                it.name == "turn/error"
+                    && it.data["turn"] == data["turnId"]
+                    && it.data["will_retry"] == (data["willRetry"] == true)
+            }),
+            "message/undelivered" => later.iter().any(|it| {
+                it.name == "prompt/undelivered"
+                    && it.data["message"] == data["clientUserMessageId"]
+                    && it.data["maybe_delivered"] == (data["maybeDelivered"] == true)
+            }),
+            "thread/status/changed" if data["status"]["type"] != "active" => {
+                let due = view.after(said, IDLE_GRACE);
+                let is_open = |turn: &Turn| turn.is_open_for_caller(said, due);
+                let is_silent = within(&provider.life.output, said + 1, due).is_empty();
+                let has_asked =
+                    || provider.exchanges("thread/read").any(|read| (said..due).contains(&read.at));
+                !is_silent
+                    || due >= provider.broken
+                    || !provider.turns.values().any(is_open)
+                    || has_asked()
+                    || session.is_hindered(said, due)
+            }
+            _ => continue,
+        };
+        view.require(RELAYED, at, holds, || {
+            format!("the provider of {name} sent {method} {}, and nothing came of it", show(data))
+        });
+    }
+}
+
+fn judge_interrupts(session: &Session, provider: &Provider) {
+    let (view, name) = (session.view, session.name);
+    let sent = Vec::from_iter(provider.exchanges("turn/interrupt"));
+    let was_sent = |turn: &str, from: usize, to: usize| {
+        sent.iter().any(|it| it.params["turnId"] == turn && (from..to).contains(&it.at))
+    };
+    for call in session
+        .calls(&["interrupt"])
+        .filter(|call| call.is_ok() && provider.opened < call.ended && call.ended < provider.broken)
+    {
+        let mut open =
+            provider.turns.iter().filter(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
+        if let Some((id, _)) = open.next() {
+            let holds = sent.iter().any(|it| {
+                call.spans(it.at)
+                    && provider
+                        .turns
+                        .get(text(&it.params["turnId"]))
+                        .is_some_and(|turn| turn.told_ended > call.asked)
+            });
+            view.require(INTERRUPT, call.ended, holds, || {
+                format!("{call} gave {}, and the turn {id} of {name} was not interrupted", call.result)
+            });
+            continue;
+        }
+        // The prompt was with the provider for the whole of the interrupt, or the interrupt said that it would wait for it.
+        let only_prompt =
+            Some(Vec::from_iter(session.calls(&["prompt"]).filter(|prompt| prompt.races(call))))
+                .filter(|it| it.len() == 1);
+        let has_queue = session.calls(&["prompt"]).any(|prompt| prompt.result["status"] == "queued");
+        let is_awaited = |at: usize| {
+            call.result["status"] == "pending"
+                && !has_queue
+                && only_prompt.as_ref().is_some_and(|it| it[0].spans(at))
+        };
+        for start in provider.exchanges("turn/start").filter(|it| {
+            it.is_accepted() && ((it.at < call.asked && call.ended < it.replied) || is_awaited(it.at))
+        }) {
+            let due = view.settled(start.replied);
+            view.judge(INTERRUPT, due, was_sent(start.turn(), start.replied, due), || due > provider.broken || session.is_hindered(start.replied, due), || {
+                format!("{call} came while a prompt of {name} was starting, and its turn {} was not interrupted", start.turn())
+            });
+        }
+    }
+    for interrupt in &sent {
+        let id = text(&interrupt.params["turnId"]);
+        let turn = provider.turns.get(id);
+        if let Some(turn) = turn.filter(|turn| {
+            interrupt.is_refused() && interrupt.at < turn.announced && turn.announced < provider.heard
+        }) {
+            let due = view.settled(turn.announced.max(interrupt.replied));
+            let is_moot = || {
+                turn.completed < due
+                    || due > provider.broken
+                    || view.elapsed(interrupt.at, due) >= provider.reply_timeout()
+                    || session.is_hindered(interrupt.at, due)
+            };
+            view.judge(INTERRUPT, due, was_sent(id, turn.announced, due), is_moot, || {
+                format!("the turn {id} of {name} refused an interrupt before it began, and got no other")
+            });
+        }
+        let start =
+            provider.exchanges("turn/start").find(|start| start.turn() == id).map_or(NEVER, |start| start.at);
+        let began =
+            start.min(turn.map_or(NEVER, |turn| turn.announced.min(turn.told_started))).min(interrupt.at);
+        let prompt = session
+            .calls(&["prompt"])
+            .find(|prompt| prompt.spans(began) && prompt.result["status"] != "queued");
+        let since = prompt.map_or(view.instant(began), |prompt| prompt.asked);
+        let is_silent = view.elapsed(began, interrupt.at)
+            >= provider.runtime.duration("sessions", "turn_silence", 3_600_000);
+        let holds = is_silent || session.calls(&["interrupt"]).any(|call| call.overlaps(since, interrupt.at));
+        view.judge(
+            UNASKED,
+            interrupt.at,
+            holds,
+            || session.is_hindered(since, interrupt.at),
+            || {
+                format!(
+                    "the turn {id} of {name} was interrupted, and nobody had asked for that since its prompt"
+                )
+            },
+        );
+    }
+}
+
+fn judge_questions(session: &Session, provider: &Provider) {
+    let (view, name, life) = (session.view, session.name, provider.life);
+    let mut callbacks = Vec::from_iter(
+        session.callbacks.iter().filter(|it| (life.began..provider.runtime.ended).contains(&it.at)),
+    );
+    for question in life.output.iter().filter(|it| !it.name.is_empty() && !it.data["id"].is_null()) {
+        let (id, params) = (&question.data["id"], &question.data["params"]);
+        let resolved = life
+            .sent("serverRequest/resolved")
+            .find(|it| it.at > question.at && it.data["params"]["requestId"] == *id);
+        let turn = provider
+            .turns
+            .get(text(&params["turnId"]))
+            .filter(|turn| turn.told_started != NEVER && turn.told_ended > question.at);
+        let void = resolved
+            .map_or(NEVER, |it| it.at)
+            .min(turn.map_or(NEVER, |turn| turn.completed.min(turn.told_ended)));
+        let place = callbacks.iter().position(|it| {
+            it.at > question.at && it.params["method"] == question.name && it.params["params"] == *params
+        });
+        let due = view.settled(question.at);
+        let is_moot = |due: usize| void.min(provider.broken) < due || session.is_hindered(question.at, due);
+        view.judge(
+            QUESTION,
+            due,
+            place.is_some(),
+            || is_moot(due),
+            || format!("{} of {name}'s provider never reached the caller", question.name),
+        );
+        let Some(callback) = place.map(|place| callbacks.remove(place)) else { continue };
+        if callback.answered < callback.cancelled {
+            let due = view.settled(callback.answered);
+            let answer = within(&life.input, callback.answered, due)
+                .iter()
+                .find(|it| it.name.is_empty() && it.data["id"] == *id);
+            let is_too_large = || {
+                callback.result.to_string().len() > provider.runtime.size("sessions", "prompt_limit", 1 << 20)
+            };
+            let holds = answer.is_some_and(|it| {
+                if is_too_large() {
+                    it.data["result"].is_null()
+                } else {
+                    it.data["result"] == *callback.result
+                }
+            });
+            let is_overtaken = || {
+                callback.cancelled != NEVER
+                    || provider.broken < due
+                    || session.is_hindered(question.at, due)
+                    || (answer.is_none() && void < due)
+            };
+            view.judge(QUESTION, due, holds, is_overtaken, || {
+                format!(
+                    "the caller answered {} with {}, and the provider of {name} got {}",
+                    question.name,
+                    show(callback.result),
+                    answer.map_or("nothing".to_owned(), |it| show(it.data))
+                )
+            });
+        }
+        if callback.cancelled != NEVER {
+            let is_ending = turn.is_some_and(|turn| turn.told_ended < view.settled(callback.cancelled));
+            view.require(
+                WITHDRAWN,
+                callback.cancelled,
+                void.min(provider.broken) < callback.cancelled || is_ending,
+                || {
+                    format!(
+                        "{} was cancelled, though the provider of {name} still waits for its answer",
+                        question.name
+                    )
+                },
+            );
+        } else if callback.answered == NEVER && (void < provider.heard || provider.dismissed < view.shutdown)
+        {
+            let since = void.min(provider.dismissed);
+            let is_moot = || {
+                provider.runtime.ended < view.settled(since)
+                    || session.is_hindered(since, view.settled(since))
+            };
+            view.judge(WITHDRAWN, view.settled(since), false, is_moot, || {
+                format!(
+                    "the caller is still asked {}, though the provider of {name} no longer waits for that",
+                    question.name
+                )
+            });
+        }
+    }
+}
