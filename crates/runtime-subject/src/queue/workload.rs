@@ -148,7 +148,10 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
             json!([{ "say": "first" }, { "think": "hm" }, { "wait": span() }, { "shell": "make" }, { "say": "second" }]),
         ),
         ("task-cut", json!([{ "say": "The ans" }, { "stop": "max-tokens" }])),
-        ("task-limited", json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }])),
+        (
+            "task-limited",
+            json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }]),
+        ),
         ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
     ];
     if plan.rng().one_in(5) {

@@ -78,7 +78,11 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
         "no-session" => !has_thread(),
         "too-large" => {
             size_of(call) > runtime.size("sessions", "prompt_limit", 1 << 20)
-                || call.params.to_string().len() + ENVELOPE > super::frame_limit(&runtime.settings["sessions"], session.providers.last().map_or("", |it| &it.life.label.name))
+                || call.params.to_string().len() + ENVELOPE
+                    > super::frame_limit(
+                        &runtime.settings["sessions"],
+                        session.providers.last().map_or("", |it| &it.life.label.name),
+                    )
         }
         "queue-full" => deliveries.most_waiting(call) >= runtime.size("sessions", "queued_prompts", 32),
         "maybe-delivered" => deliveries.may_be_in_doubt(call),

@@ -211,7 +211,8 @@ fn judge_status(session: &Session, call: &Call) {
     let is_known_gone = |it: &Provider| {
         let drain = it.runtime.duration("sessions", "exit_drain", 500);
         let drained = if it.faulty < it.dismissed { view.after(it.dismissed, drain) } else { it.dismissed };
-        it.until < call.asked || (drained < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
+        it.until < call.asked
+            || (drained < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
     };
     let mut complaint = None;
     if let Some(provider) = session
@@ -241,10 +242,7 @@ fn judge_status(session: &Session, call: &Call) {
                 .then(|| format!("its provider has the model {}", opening.params["model"]));
         }
     } else if result["pid"].is_u64()
-        && session
-            .providers
-            .iter()
-            .all(|it| it.life.began > call.ended || is_known_gone(it))
+        && session.providers.iter().all(|it| it.life.began > call.ended || is_known_gone(it))
     {
         complaint = Some("it has no provider".to_owned());
     }

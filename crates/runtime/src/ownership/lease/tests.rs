@@ -17,7 +17,8 @@ enum Move {
 
 fn any_move() -> impl Strategy<Value = Move> {
     use {Kind::*, Move::*};
-    let moves = [Reserve(Native), Reserve(Terminal), HandOff(Native), HandOff(Terminal), Release, TurnBack, Abandon];
+    let moves =
+        [Reserve(Native), Reserve(Terminal), HandOff(Native), HandOff(Terminal), Release, TurnBack, Abandon];
     prop::sample::select([&moves[..], &[Identify, GoLive].repeat(3)].concat())
 }
 

@@ -80,7 +80,9 @@ impl Pair {
                     self.queue.answered(self.now, answer);
                 }
             }
-            Move::Hear => self.events.pop_front().into_iter().for_each(|event| self.queue.observe(self.now, event)),
+            Move::Hear => {
+                self.events.pop_front().into_iter().for_each(|event| self.queue.observe(self.now, event))
+            }
             Move::Finish => {
                 if let Some(id) = self.running.take() {
                     self.report(id, Progress::Completed);
@@ -97,7 +99,11 @@ impl Pair {
         match action {
             Action::Call(call) => {
                 if let Call::Prompt { message, .. } = &call {
-                    assert!(!self.settled.contains(&message.id), "{} was sent after the caller heard its fate", message.id);
+                    assert!(
+                        !self.settled.contains(&message.id),
+                        "{} was sent after the caller heard its fate",
+                        message.id
+                    );
                 }
                 assert!(self.call.replace(call).is_none(), "two calls are open");
             }
@@ -111,7 +117,11 @@ impl Pair {
                 self.settled.push(id);
             }
             Action::GaveUp(message, why) if !message.is_continuation() => {
-                assert!(why.maybe_delivered || !self.answered.contains(&message.id), "{} was delivered", message.id);
+                assert!(
+                    why.maybe_delivered || !self.answered.contains(&message.id),
+                    "{} was delivered",
+                    message.id
+                );
                 self.settled.push(message.id);
             }
             Action::Started { .. } | Action::GaveUp(..) | Action::InterruptFailed(_) => {}
@@ -131,7 +141,12 @@ fn every_message_starts_or_is_given_up_once_and_the_queue_comes_to_rest() {
     ];
     let moves = prop::collection::vec(step, 0..60);
     sessim_world::os::run("test", Vec::new(), async move |world| {
-        let config = Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        let config = Config {
+            cases: 500,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::default()
+        };
         let outcome = TestRunner::new(config).run(&moves, |moves| {
             let mut pair = Pair {
                 queue: Queue::new(world.clone(), QueueSettings::default(), Vec::new()),
