@@ -41,6 +41,27 @@ steps:
 }
 
 #[test]
+fn a_corpus_holds_scenarios_that_pass_and_can_be_varied() {
+    let folder = tempdir().unwrap();
+    let report = json(folder.path(), "explore --workload cells --seeds 4 --corpus corpus", 0);
+    assert!(
+        report["exploration"]["judged"]["MODEL-cell-caller/cause"]["judged"].as_u64() > Some(0),
+        "{report}"
+    );
+    json(folder.path(), "run corpus", 0);
+    json(folder.path(), "explore --from corpus --seeds 4", 0);
+}
+
+#[test]
+fn keep_going_runs_every_seed() {
+    let folder = tempdir().unwrap();
+    let report =
+        json(folder.path(), "explore --defect credential-logged --workload runs --seeds 6 --keep-going", 1);
+    assert_eq!(report["runs"], 6);
+    assert!(report["failed"].as_u64() > Some(1), "{report}");
+}
+
+#[test]
 fn four_shards_merged_give_the_totals_of_one_run() {
     let folder = tempdir().unwrap();
     let whole = json(folder.path(), "explore --seed 40 --seeds 22", 0);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Explores with each planted defect on, checks the shrunk file, and writes docs/defects-found.md.
 
-Usage: tools/scripts/defect_table.py [SESSIM [DURATION]]
+Usage: tools/scripts/defect_table.py [SESSIM [SEEDS]]
 """
 
 import json
@@ -14,13 +14,16 @@ from pathlib import Path
 from typing import Any
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "defects-found.md"
-TABLE_START = "<!-- The rest is written by tools/scripts/defect_table.py. -->"
+HEADING = """# Which defects exploration finds
+
+<!-- Written by tools/scripts/defect_table.py. -->
+
+Each row is `sessim explore --defect ID`: the seeds it took, and the steps of the shrunk file, which passes without the defect."""
 
 
 @dataclass
 class Find:
     seeds: int
-    seconds: float
     steps: int
     oracles: str
     pinned: bool
@@ -33,9 +36,9 @@ def sessim(binary: str, *args: str) -> tuple[int, Any]:
     return done.returncode, json.loads(done.stdout)
 
 
-def search(binary: str, defect: str, duration: str) -> Find | None:
+def search(binary: str, defect: str, seeds: str) -> Find | None:
     with tempfile.TemporaryDirectory() as out:
-        status, report = sessim(binary, "explore", "--defect", defect, "--for", duration, "--out", out)
+        status, report = sessim(binary, "explore", "--defect", defect, "--seeds", seeds, "--out", out)
         if status == 0:
             return None
         failure = report["results"][0]
@@ -44,29 +47,28 @@ def search(binary: str, defect: str, duration: str) -> Find | None:
             sys.exit(f"{defect}: this should fail with the defect and only with it:\n{Path(file).read_text()}")
         oracles = ", ".join(failure["invariants"]) or "the run's end"
         pinned = "\nseed: 0\n" in Path(file).read_text()
-        return Find(report["runs"], report["wall_ms"] / 1000, failure["steps"], oracles, pinned)
+        return Find(report["runs"], failure["steps"], oracles, pinned)
 
 
 def main() -> None:
     binary = sys.argv[1] if len(sys.argv) > 1 else "target/release/sessim"
-    duration = sys.argv[2] if len(sys.argv) > 2 else "30s"
+    seeds = sys.argv[2] if len(sys.argv) > 2 else "10000"
     defects = sessim(binary, "list", "defects")[1]["items"]
     rows: list[str] = []
     finds: list[Find] = []
     for defect in defects:
-        find = search(binary, defect["id"], duration)
-        cells = f"{find.seeds} | {find.seconds:.1f} | {find.steps} | {find.oracles}" if find else "missed | | |"
+        find = search(binary, defect["id"], seeds)
+        cells = f"{find.seeds} | {find.steps} | {find.oracles}" if find else "missed | |"
         rows.append(f"| `{defect['id']}` | {cells} |")
         finds += [find] if find else []
         print(rows[-1], file=sys.stderr)
     summary = (
-        f"Found within {duration}: {len(finds)} of {len(defects)}. "
+        f"Found within {int(seeds):,} seeds: {len(finds)} of {len(defects)}. "
         f"The median shrunk file has {statistics.median(find.steps for find in finds):g} steps, "
         f"and {sum(find.pinned for find in finds)} of the files need no seed."
     )
-    header = ["| Defect | Seeds | Seconds | Steps | Caught by |", "|---|--:|--:|--:|---|"]
-    introduction = PAGE.read_text().split(TABLE_START)[0]
-    PAGE.write_text("\n".join([introduction + TABLE_START, "", summary, "", *header, *rows, ""]))
+    header = ["| Defect | Seeds | Steps | Caught by |", "|---|--:|--:|---|"]
+    PAGE.write_text("\n".join([HEADING, "", summary, "", *header, *rows, ""]))
 
 
 if __name__ == "__main__":
