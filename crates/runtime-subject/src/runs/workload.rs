@@ -26,6 +26,7 @@ enum Move {
     LeaveLock,
     Overlap,
     Collide,
+    Crowd,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +48,8 @@ enum Act {
 /// Makes credentials from few accounts and times, so that ties and near misses are common.
 struct Logins {
     made: usize,
+    /// Whether every login names its user, as those of a shared workspace do.
+    has_seats: bool,
 }
 
 impl Logins {
@@ -66,6 +69,9 @@ impl Logins {
         if rng.one_in(2) {
             login["personal_access_token"] = ACCESS_TOKEN.into();
         }
+        if self.has_seats || rng.one_in(8) {
+            login["tokens"]["id_token"] = json!(rng.pick(&SEATS));
+        }
         match rng.below(30) {
             0 => login["OPENAI_API_KEY"] = json!(format!("sk-{secret}")),
             1 => login["OPENAI_API_KEY"] = json!(" "),
@@ -76,7 +82,6 @@ impl Logins {
                 (login["auth_mode"], login["OPENAI_API_KEY"]) =
                     (json!("chatgpt"), json!(format!("sk-{secret}")))
             }
-            8..=15 => login["tokens"]["id_token"] = json!(rng.pick(&SEATS)),
             5 => return login.to_string()[..30].to_owned(),
             _ => {}
         }
@@ -85,7 +90,7 @@ impl Logins {
 }
 
 pub(super) fn generate(plan: &mut Plan) {
-    let mut logins = Logins { made: 0 };
+    let mut logins = Logins { made: 0, has_seats: plan.rng().one_in(4) };
     let rng = plan.rng();
     let sandboxes = &SANDBOXES[..rng.between(1, SANDBOXES.len())];
     let given = json!({
@@ -125,6 +130,7 @@ pub(super) fn generate(plan: &mut Plan) {
         Move::LeaveInSandbox,
         Move::Overlap,
         Move::Collide,
+        Move::Crowd,
     ]);
     moves.extend([Move::Run].repeat(moves.len()));
     moves.extend([Move::UserLogsOut, Move::LeaveLock].into_iter().filter(|_| plan.rng().one_in(4)));
@@ -157,6 +163,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::UserEdits => vec![user_edits(FILES[rng.below(FILES.len())], &name)],
             Move::Overlap => overlap(rng, &name, sandboxes, &mut logins),
             Move::Collide => collide(rng, &name, sandbox, &mut logins),
+            Move::Crowd => crowd(rng, &name, sandboxes),
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -208,6 +215,25 @@ fn overlap(rng: &mut Rng, name: &str, sandboxes: &[&str], logins: &mut Logins) -
         steps.extend(rng.one_in(2).then(|| json!({ "kill": "runtime" })).into_iter().chain([probe]));
     }
     steps.push(json!({ "wait": "5s" }));
+    steps
+}
+
+/// The user and an agent in each sandbox all change one file at once, and perhaps do so again.
+fn crowd(rng: &mut Rng, name: &str, sandboxes: &[&str]) -> Vec<Value> {
+    let (file, mut steps) = (*rng.pick(&FILES), Vec::new());
+    for round in 0..rng.between(1, 2) {
+        for sandbox in sandboxes {
+            let name = format!("{name}-{round}-{sandbox}");
+            let agent = json!([{ "write": { format!("workspace/{file}"): name } }, { "sleep": "10ms" }]);
+            steps.push(json!({ "sandboxes": { *sandbox: { "agent": agent } } }));
+            steps.push(json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } }));
+        }
+        steps.extend([
+            json!({ "wait": "5ms" }),
+            user_edits(file, &format!("{name}-{round}")),
+            json!({ "wait": "50ms" }),
+        ]);
+    }
     steps
 }
 

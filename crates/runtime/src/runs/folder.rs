@@ -15,6 +15,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+const UNFLUSHABLE: [io::ErrorKind; 3] =
+    [io::ErrorKind::PermissionDenied, io::ErrorKind::ReadOnlyFilesystem, io::ErrorKind::InvalidInput];
+
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Folder {
     #[serde(rename = "on_host")]
@@ -106,7 +109,9 @@ impl Folder {
             };
             let applied = applied.await;
             if let Ok(path) = &applied {
-                let levels = Path::new(name).components().count() + 1;
+                // A folder that sent nothing may be new, along with any number of those above it.
+                let levels =
+                    if self.sent.is_empty() { usize::MAX } else { Path::new(name).components().count() + 1 };
                 changed_folders.extend(path.ancestors().skip(1).take(levels).map(Path::to_owned));
             }
             // One file that cannot be written must not cost the others.
@@ -120,6 +125,8 @@ impl Folder {
                 // The agent may have put a file or a link in the folder's place.
                 Err(error)
                     if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
+                // We made nothing in a folder above that cannot be flushed.
+                Err(error) if UNFLUSHABLE.contains(&error.kind()) && !folder.starts_with(&self.local) => {}
                 synced => synced.map_err(naming(&folder))?,
             }
         }
