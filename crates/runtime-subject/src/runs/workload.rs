@@ -69,7 +69,7 @@ impl Logins {
         if rng.one_in(2) {
             login["personal_access_token"] = ACCESS_TOKEN.into();
         }
-        if self.has_seats || rng.one_in(8) {
+        if self.has_seats {
             login["tokens"]["id_token"] = json!(rng.pick(&SEATS));
         }
         match rng.below(30) {

@@ -59,11 +59,14 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     for loss in
         files.losses.iter().filter(|loss| loss.path.ends_with("auth.json.lock") && loss.node.bytes.is_empty())
     {
-        let made = files.changes(loss.path, 0, loss.at - 1).last().map_or(0, |(at, _)| *at);
-        let Some(runtime) = view.runtime_at(loss.at).filter(|_| {
-            view.events[made].process.name == DRIVER
-                && matches!(view.events[made].kind, EventKind::FileOpen { .. })
-        }) else {
+        let made = files
+            .changes(loss.path, 0, loss.at - 1)
+            .map(|(at, _)| *at)
+            .filter(|at| matches!(view.events[*at].kind, EventKind::FileOpen { .. }))
+            .last();
+        let made = made.unwrap_or(loss.at);
+        let Some(runtime) = view.runtime_at(loss.at).filter(|_| view.events[made].process.name == DRIVER)
+        else {
             continue;
         };
         let (age, limit) = (view.elapsed(made, loss.at), runtime.duration("runs", "lock_timeout", 30_000));
@@ -71,7 +74,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             let has_jumped = view
                 .between(made, loss.at)
                 .iter()
-                .any(|event| matches!(&event.kind, EventKind::Note { name, .. } if name == "sessim.clock" ));
+                .any(|event| matches!(&event.kind, EventKind::Note { name, .. } if name == "sessim.clock"));
             // The scenario may have written over a lock of the runtime's own, or into one that it had judged stale.
             has_jumped
                 || files.changes(loss.path, 0, made - 1).last().is_some_and(|(_, node)| node.is_some())
@@ -169,7 +172,7 @@ fn judge_overlap(view: &View, files: &Files, journey: &Journey, writes: &[usize]
             let is_behind = |path: &str, at: usize| new.objection(&login_at(files, path, at)).is_none();
             let has_come_home =
                 files.at(&ours, home).map(|it| &it.bytes) == files.at(&theirs, written).map(|it| &it.bytes);
-            let holds = !is_behind(&ours, home) && !(has_come_home && is_behind(&others, there));
+            let holds = !(is_behind(&ours, home) || has_come_home && is_behind(&others, there));
             let is_excused = || {
                 let since = journey.call.asked.min(other.call.asked);
                 let is_written = |path: &str| {

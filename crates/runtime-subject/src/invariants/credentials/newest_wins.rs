@@ -67,14 +67,18 @@ impl NewestWins {
                 }
                 if let Some(login) = run.state.login.take() {
                     let local = self.disk.resolve(&run.local_file()).to_owned();
-                    self.settled.entry(local).or_default().push((run.request.to_string(), login));
+                    // Another user's login was refused for good, even if the file later names no user.
+                    if login.has_owner_of(&Login::of(self.disk.bytes(&local))) {
+                        self.settled.entry(local).or_default().push((run.request.to_string(), login));
+                    }
                 }
             }
             _ if changed.is_some() => {}
             _ => return Ok(()),
         }
         self.settled.iter().try_for_each(|(local, offers)| {
-            cx.case(NEWEST); let held = Login::of(self.disk.bytes(local));
+            cx.case(NEWEST);
+            let held = Login::of(self.disk.bytes(local));
             match offers.iter().find(|(_, offered)| offered.objection(&held).is_none()) {
                 None => Ok(()),
                 Some((request, offered)) => Err(format!(

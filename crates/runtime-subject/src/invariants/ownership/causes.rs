@@ -102,6 +102,8 @@ fn judge_repeat(scene: &Scene, call: &Call) -> bool {
             holds,
             || {
                 is_unstored()
+                    // The outcome may have been stored by the very write that reported an error.
+                    || (first.code() == "store" && scene.has_failed_operation(first.asked, first.ended))
                     || scene.has_failed_operation(call.asked, call.ended)
                     || call.code() == "bad-request"
                     || call.code() == "shutting-down"

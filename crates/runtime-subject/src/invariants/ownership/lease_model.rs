@@ -105,8 +105,7 @@ impl LeaseModel {
         }
         if let Some(other) = cx.seen.leases().take_while(|_| after.status == Status::Live).find(|other| {
             // An adoption that has proved nothing yet writes nothing.
-            !other.is_free()
-                && !(other.is_adopted() && other.process().is_none())
+            !(other.is_free() || other.is_adopted() && other.process().is_none())
                 && other.thread() == after.thread()
                 && other.session != after.session
         }) {

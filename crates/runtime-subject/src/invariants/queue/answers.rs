@@ -15,7 +15,7 @@ rules! {
     SPAN "span" "A turn lasts as long as the server works, and an interrupt stops that work.",
     PARTS "parts" "A message that starts has its own parts once, and the caller hears that it has started.",
     REFUSAL "refusal" "A request is refused only for a cause, and a message past `pending_limit` always.",
-    GIVEN_UP "given-up" "A message is given up only for an interrupt or after `call_tries` failed calls, with `maybeDelivered` if the server took it.",
+    GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls or if its replay does not start, with `maybeDelivered` if the server took it.",
     PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked only while the server waits.",
     SERVER "server" "The server has a password and the thread's model. The proxy ends when its server does, and only then.",
 }
@@ -256,7 +256,7 @@ impl<'a> Proxy<'a> {
         let is_second_interrupt = last.is_some_and(|last| last.ending["status"] == "interrupted");
         let due = match ending {
             _ if turn.interrupted != NEVER => "interrupted",
-            _ if is_second_interrupt && status == "interrupted" => status,
+            _ if is_second_interrupt && (status == "interrupted" || reply.is_none()) => status,
             "stopped" if reply.is_some_and(|reply| reply.is_whole) => "failed",
             "failed" if !error.is_empty() && error != "MessageAbortedError" => "failed",
             _ if has_given_up => status,
@@ -310,10 +310,10 @@ impl<'a> Proxy<'a> {
             else {
                 continue;
             };
-            // The server adds a text for each file and each agent.
+            // The server adds up to two texts for each file, and one for each agent.
             let parts = items(&prompt.params["input"])
                 .iter()
-                .map(|part| 1 + u64::from(part["type"] == "file" || part["type"] == "agent"))
+                .map(|part| 1 + 2 * u64::from(part["type"] == "file") + u64::from(part["type"] == "agent"))
                 .sum::<u64>();
             let is_told = self
                 .sent_in(turn, "item/started")
@@ -471,15 +471,24 @@ impl<'a> Proxy<'a> {
         let troubles = || view.troubles(PROXY, self.life.session, sent.at, report.at);
         let is_out_of_tries = troubles().filter(|it| it.harm == Harm::FailedCall).count()
             >= self.life.size("queue", "call_tries", 3);
+        let notes = within(&self.server.notes, sent.at, view.instant(report.at));
+        let is_unstarted = notes.iter().filter(is_taken).count() > 1
+            && !notes.iter().any(|it| it.name == "opencode.started" && it.data["message"] == id);
         let is_excused =
             || !is_had && (troubles().any(|it| it.harm != Harm::FailedCall) || self.is_forged(report.at));
-        view.judge(GIVEN_UP, report.at, !is_had && (is_interrupted || is_out_of_tries), is_excused, || {
-            format!(
-                "the proxy reported {}, though {}",
-                show(params),
-                if is_had { "the server took it" } else { "it had not tried enough" }
-            )
-        });
+        view.judge(
+            GIVEN_UP,
+            report.at,
+            !is_had && (is_interrupted || is_out_of_tries || is_unstarted),
+            is_excused,
+            || {
+                format!(
+                    "the proxy reported {}, though {}",
+                    show(params),
+                    if is_had { "the server took it" } else { "it had not tried enough" }
+                )
+            },
+        );
     }
 
     fn judge_permissions(&self) {

@@ -115,17 +115,14 @@ impl Timing {
         }
         thread.unless_disturbed(cx, ORDER, verdict)
     }
-}
 
-impl Timing {
     /// Only a held answer to an abort is modelled.
     fn answer(&mut self, now: Duration, note: &serde_json::Value) {
         let thread = note["session"].as_str().and_then(|session| self.threads.get_mut(session));
-        match thread.filter(|_| note["call"] == "abort") {
-            Some(Thread { stage: Stage::Settling { answered, .. }, awaits_answer, .. }) => {
-                (*answered, *awaits_answer) = (now, note["state"] == "held");
-            }
-            _ => {}
+        if let Some(Thread { stage: Stage::Settling { answered, .. }, awaits_answer, .. }) =
+            thread.filter(|_| note["call"] == "abort")
+        {
+            (*answered, *awaits_answer) = (now, note["state"] == "held");
         }
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Provider<'a> {
     /// When its successor started, or its runtime ended.
     pub until: usize,
     pub turns: BTreeMap<&'a str, Turn<'a>>,
+    /// The thread that it was started for, if the session had one.
+    inherited: &'a Value,
 }
 
 pub(super) struct Turn<'a> {
@@ -194,6 +196,9 @@ impl<'a> Provider<'a> {
             asked.min(runtime.stdin_closed).min(runtime.ended).min(terminated.map_or(NEVER, |it| it.at));
         let opening = life.exchanges.iter().find(|it| matches!(it.method, "thread/start" | "thread/read"));
         let opened = opening.filter(|it| it.is_accepted()).map_or(NEVER, |it| it.replied);
+        let resumed = life.exchanges.iter().find(|it| it.method == "thread/resume");
+        let earlier = session.providers.iter().map(Provider::thread).rfind(|it| !it.is_null());
+        let inherited = resumed.map(|it| &it.params["threadId"]).or(earlier).unwrap_or(&NULL);
         let misdeed = first_misdeed(session, life, runtime);
         let faulty = misdeed.min(life.ended).min(life.pipe_failed);
         let broken = faulty.min(dismissed).min(stopping);
@@ -229,13 +234,12 @@ impl<'a> Provider<'a> {
             heard,
             until: runtime.ended,
             turns: BTreeMap::new(),
+            inherited,
         }
     }
 
     pub fn thread(&self) -> &'a Value {
-        let opening =
-            self.life.exchanges.iter().find(|it| matches!(it.method, "thread/start" | "thread/resume"));
-        opening.map_or(&NULL, |it| &it.result["thread"]["id"])
+        self.exchanges("thread/start").next().map_or(self.inherited, |it| &it.result["thread"]["id"])
     }
 
     /// Its notifications about the session's own thread, each with its parameters.

@@ -144,8 +144,13 @@ fn judge_relay(session: &Session, provider: &Provider) {
                 let due = view.after(said, IDLE_GRACE);
                 let is_open = |turn: &Turn| turn.is_open_for_caller(said, due);
                 let is_silent = within(&provider.life.output, said + 1, due).is_empty();
-                let has_asked =
-                    || provider.exchanges("thread/read").any(|read| (said..due).contains(&read.at));
+                let has_asked = || {
+                    provider
+                        .life
+                        .exchanges
+                        .iter()
+                        .any(|it| it.method.starts_with("thread/") && it.at < due && it.replied > said)
+                };
                 !is_silent
                     || due >= provider.broken
                     || !provider.turns.values().any(is_open)

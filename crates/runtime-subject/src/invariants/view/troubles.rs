@@ -147,6 +147,9 @@ impl<'a> View<'a> {
                 let delay = action.strip_prefix("delay ").and_then(|delay| duration_of(&delay.into()).ok());
                 let (harm, to) = match (kind, delay) {
                     (FaultKind::Error, _) => (Harm::Error, at),
+                    (_, Some(delay)) if point.contains(" after pipe-write ") => {
+                        (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at)))
+                    }
                     (_, Some(delay)) => (Harm::Wait, self.after(at, delay) - 1),
                     _ => (Harm::Wait, self.next(at, |_| false)),
                 };
@@ -157,6 +160,20 @@ impl<'a> View<'a> {
             _ => (Harm::Forgery, NEVER, "", (ALL, "")),
         };
         Some(Trouble { from: at, to, harm, operation, areas, session })
+    }
+
+    /// A delay after a write begins at the next use of that pipe, which may be the next write.
+    fn next_write(&self, at: usize) -> usize {
+        let pipe_of = |place: usize| match &self.events[place].kind {
+            EventKind::PipeWrite { pipe, .. }
+                if self.events[place].process.id == self.events[at].process.id =>
+            {
+                Some((pipe.owner.id, pipe.stream))
+            }
+            _ => None,
+        };
+        let pipe = (0..at).rev().find_map(pipe_of);
+        (at..self.events.len()).find(|place| pipe.is_some() && pipe_of(*place) == pipe).unwrap_or(at)
     }
 
     fn troubles_of_life(&self, life: &Life, add: &mut impl FnMut(Harm, usize, usize, Areas)) {
