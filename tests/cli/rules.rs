@@ -44,7 +44,7 @@ fn edited(events: &[Event], at: usize, edit: &str) -> Option<Vec<Event>> {
     match edit {
         "drop" => drop(events.remove(at)),
         "twice" => events.insert(at, events[at].clone()),
-        "slow" => events[at..].iter_mut().for_each(|event| event.at += Duration::from_secs(3600)),
+        "slow" => events[at..].iter_mut().for_each(|event| event.at += Duration::from_secs(7200)),
         "soon" => {
             let gap = events[at].at - events[at.checked_sub(1)?].at;
             events[at..].iter_mut().for_each(|event| event.at -= gap);
