@@ -70,8 +70,14 @@ pub(super) fn judge<'a>(view: &'a View<'a>) {
 
 fn replies_of<'a>(server: &Life<'a>) -> Vec<Reply<'a>> {
     let mut replies = Vec::<Reply>::new();
+    // A subtask has a session of its own, whose replies are not for the caller.
+    let mut is_subtask = false;
     for note in &server.notes {
+        if note.name == "opencode.assistant" && note.data["done"] == false {
+            is_subtask = server.notes("opencode.prompt").all(|it| it.data["session"] != note.data["session"]);
+        }
         match (note.name, replies.last_mut()) {
+            _ if is_subtask => {}
             (ASKED, _) => replies.push(Reply { asked: note.at, ended: NEVER, said: &NULL, is_whole: false }),
             (SAID, Some(reply)) => (reply.ended, reply.said) = (note.at, note.data),
             ("opencode.step-finish", Some(reply)) if note.data["id"] != "msg_old" => {

@@ -164,9 +164,13 @@ fn judge_stop(session: &Session, provider: &Provider) {
     if at > life.ended {
         return;
     }
+    // A request that first has to undo a handoff starts a provider for that, and may then replace it.
+    let is_older = |call: &Call| {
+        Some(call.id) != life.actor || session.calls(&["handoff"]).any(|it| it.asked < at && !it.is_ok())
+    };
     let is_asked = session.calls.iter().filter(|call| call.spans(at)).any(|call| match call.method {
-        "restore" => Some(call.id) != life.actor,
-        "open-session" => Some(call.id) != life.actor && may_change_options(session, call, provider),
+        "restore" => is_older(call),
+        "open-session" => is_older(call) && may_change_options(session, call, provider),
         _ => false,
     });
     // A launch that fails stops its provider, and other rules ask why it failed.
