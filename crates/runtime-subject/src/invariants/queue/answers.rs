@@ -271,7 +271,8 @@ impl<'a> Proxy<'a> {
             "failed" | "stopped" => status,
             _ => "completed",
         };
-        let has_failed_silently = due == "failed" && self.sent_in(turn, "error").next().is_none();
+        let has_failed_silently =
+            due == "failed" && !has_given_up && self.sent_in(turn, "error").next().is_none();
         let is_excused = || {
             self.is_troubled(last.map_or(turn.began, |last| last.began), turn.ended)
                 || self.is_forged(turn.ended)

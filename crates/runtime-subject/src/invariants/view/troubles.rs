@@ -3,7 +3,7 @@
 use super::View;
 use super::parts::{Life, NEVER, items, text};
 use sessim_world::process::Signal;
-use sessim_world::trace::{DRIVER, EventKind, FaultKind, Phase, Site};
+use sessim_world::trace::{DRIVER, Event, EventKind, FaultKind, Phase, Site};
 use sessim_world::units::duration_of;
 
 /// A set of the runtime's parts.
@@ -148,7 +148,7 @@ impl<'a> View<'a> {
                 let (harm, to) = match (kind, delay) {
                     (FaultKind::Error, _) => (Harm::Error, at),
                     (_, Some(delay)) if point.contains(" after pipe-write ") => {
-                        (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at)))
+                        (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at, site)))
                     }
                     (_, Some(delay)) => (Harm::Wait, self.after(at, delay) - 1),
                     _ => (Harm::Wait, self.next(at, |_| false)),
@@ -163,17 +163,12 @@ impl<'a> View<'a> {
     }
 
     /// A delay after a write begins at the next use of that pipe, which may be the next write.
-    fn next_write(&self, at: usize) -> usize {
-        let pipe_of = |place: usize| match &self.events[place].kind {
-            EventKind::PipeWrite { pipe, .. }
-                if self.events[place].process.id == self.events[at].process.id =>
-            {
-                Some((pipe.owner.id, pipe.stream))
-            }
-            _ => None,
+    fn next_write(&self, at: usize, site: &Site) -> usize {
+        let is_next = |event: &Event| {
+            event.process.name == site.process
+                && matches!(&event.kind, EventKind::PipeWrite { pipe, .. } if pipe.name == site.target)
         };
-        let pipe = (0..at).rev().find_map(pipe_of);
-        (at..self.events.len()).find(|place| pipe.is_some() && pipe_of(*place) == pipe).unwrap_or(at)
+        at + self.events[at..].iter().position(is_next).unwrap_or(0)
     }
 
     fn troubles_of_life(&self, life: &Life, add: &mut impl FnMut(Harm, usize, usize, Areas)) {
