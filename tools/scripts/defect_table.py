@@ -18,7 +18,8 @@ HEADING = """# Which defects exploration finds
 
 <!-- Written by tools/scripts/defect_table.py. -->
 
-Each row is `sessim explore --defect ID`: the seeds it took, and the steps of the shrunk file, which passes without the defect."""
+Each row is `sessim explore --defect ID`: the seeds it took, and the steps of the shrunk file.
+That file passes without the defect."""
 
 
 @dataclass
