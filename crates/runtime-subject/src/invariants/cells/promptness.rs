@@ -200,11 +200,21 @@ fn judge_life(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
         );
     } else if server.ended < runtime.ended {
         let due = view.after(server.ended, LAST_WORDS);
-        for call in view.calls.iter().filter(|call| {
-            call.method.starts_with("cell-")
-                && call.asked < view.instant(server.ended)
-                && call.ended > server.ended
-        }) {
+        let open = Vec::from_iter(
+            view.calls.iter().filter(|call| call.method.starts_with("cell-") && call.spans(server.ended)),
+        );
+        // A request of the same instant may be for the next server, unless this one had got it.
+        let is_under_way = |asked: usize| {
+            open.len() == 1
+                && all.iter().any(|it| {
+                    it.at > asked
+                        && it.answered == NEVER
+                        && matches!(it.method, "session/execute" | "session/wait")
+                })
+        };
+        for call in
+            open.iter().filter(|call| call.asked < view.instant(server.ended) || is_under_way(call.asked))
+        {
             view.judge(
                 DEATH,
                 due.min(call.ended),
