@@ -10,7 +10,8 @@ broken-by:
   do: { answer: { status: 200, body: true } }
 steps:
   - open
-  - begin: { acts: [{ fail: 429 }] }
+  # With a short pause the retries would run out, and end the turn by themselves.
+  - begin: { acts: [{ fail: { status: 429, retry-after: 60s } }] }
   - require:
       event:
         - notice: { params: { properties: { sessionID: $session, status: { type: { $or: [retry, idle] } } } } }
