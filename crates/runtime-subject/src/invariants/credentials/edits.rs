@@ -17,6 +17,13 @@ fn travels(node: Option<&Node>) -> bool {
     node.is_none_or(|node| !node.is_link || !node.bytes.contains(&b'/') && *node.bytes != *b"..")
 }
 
+/// How the path of a copy beside this file starts. A long name loses its end to make room for a suffix.
+fn stem_of(path: &str) -> &str {
+    const NAME_KEPT: usize = 240;
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    &path[..path.floor_char_boundary(name_start + NAME_KEPT)]
+}
+
 pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     for journey in journeys {
         judge_settings(view, files, journey);
@@ -163,7 +170,7 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                     .any(|(_, node)| are_alike(node.as_ref(), left))
         };
         let holds = are_alike(held, left)
-            || (is_contested && (left.is_none() || files.paths(&path).iter().any(has_held)));
+            || (is_contested && (left.is_none() || files.paths(stem_of(&path)).iter().any(has_held)));
         view.judge(HOME, due, holds, || is_reset() || is_tangled, || {
             format!("the agent of {call} left {} in {name}, and the user has {} there and nothing like it beside", Node::quoted(left), Node::quoted(held))
         });
