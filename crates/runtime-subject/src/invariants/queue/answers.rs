@@ -71,10 +71,13 @@ pub(super) fn judge<'a>(view: &'a View<'a>) {
 fn replies_of<'a>(server: &Life<'a>) -> Vec<Reply<'a>> {
     let mut replies = Vec::<Reply>::new();
     // A subtask has a session of its own, whose replies are not for the caller.
-    let mut is_subtask = false;
+    let (mut is_elsewhere, mut is_subtask) = (false, false);
     for note in &server.notes {
         if note.name == "opencode.assistant" && note.data["done"] == false {
-            is_subtask = server.notes("opencode.prompt").all(|it| it.data["session"] != note.data["session"]);
+            is_elsewhere =
+                server.notes("opencode.prompt").all(|it| it.data["session"] != note.data["session"]);
+        } else if note.name == ASKED {
+            is_subtask = is_elsewhere;
         }
         match (note.name, replies.last_mut()) {
             _ if is_subtask => {}
