@@ -14,6 +14,7 @@ use sessim_world::fs::FileKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use tokio::sync::Mutex;
 
 const UNFLUSHABLE: [io::ErrorKind; 3] =
     [io::ErrorKind::PermissionDenied, io::ErrorKind::ReadOnlyFilesystem, io::ErrorKind::InvalidInput];
@@ -76,7 +77,7 @@ impl Folder {
     }
 
     /// Applies the agent's edits to the user's folder. Doing so twice changes nothing more.
-    pub async fn bring_back(&self, link: &Link) -> Result<()> {
+    pub async fn bring_back(&self, link: &Link, merging: &Mutex<()>) -> Result<()> {
         let files: Option<BTreeMap<String, Entry>> =
             link.call("download", json!({ "path": self.in_sandbox })).await?;
         let Some(files) = files else {
@@ -89,6 +90,7 @@ impl Folder {
         };
         let size = |entry: &Entry| if let Entry::File(file) = entry { file.bytes().len() } else { 0 };
         self.check_size(files.values().map(size).sum(), link)?;
+        let _turn = merging.lock().await;
         let (mut changed_folders, mut outcome) = (BTreeSet::new(), Ok(()));
         for (name, entry) in self.changes(&link.world, &files) {
             let sent =

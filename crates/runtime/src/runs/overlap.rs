@@ -8,7 +8,7 @@ use crate::waiting::until_some;
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex, Notify};
 
 /// The runs whose providers are running.
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub(super) struct Overlap {
     running: RefCell<Vec<Weak<Run>>>,
     /// A run has begun, or a login has been brought home.
     changed: Notify,
+    /// Held while a run's edits are applied. Two runs may have one file, and so one name for its draft.
+    pub merging: Mutex<()>,
 }
 
 impl Overlap {

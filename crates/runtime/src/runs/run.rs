@@ -166,13 +166,15 @@ impl Run {
         for step in steps {
             let done = match step {
                 Step::Collect if !exited_zero && world.planted("collect-only-on-success") => continue,
-                Step::Collect => self.record.instructions.bring_back(&self.link).await,
+                Step::Collect => self.record.instructions.bring_back(&self.link, &self.overlap.merging).await,
                 Step::StopBridge if !self.record.bridge => continue,
                 Step::StopBridge => self.link.call("bridge-stop", json!({})).await,
                 // The credential goes first and regardless, since its predecessor no longer works.
                 Step::Restore => {
-                    let (home, workspace) =
-                        (self.restore_home().await, self.record.workspace.bring_back(&self.link).await);
+                    let (home, workspace) = (
+                        self.restore_home().await,
+                        self.record.workspace.bring_back(&self.link, &self.overlap.merging).await,
+                    );
                     if let (Err(_), Err(error)) = (&home, &workspace) {
                         self.warn("the workspace was not restored either", error);
                     }
