@@ -270,7 +270,7 @@ fn no_report_on_a_provider_holds_a_secret_and_its_replay_command_takes_them_from
     // The end of a line that is too long is quoted too.
     let long = format!("{} sk-{} {}", "a".repeat(400), "QZ".repeat(30), "b".repeat(60));
     fs::write(folder.join("said"), session(9, 12).replace("method", "m") + &long + "\n").unwrap();
-    let agent = "echo \"$KEY $2\" >> given; echo bad $ACME_API_KEY $KEY $2 >&2; cat said >&2; read line; \
+    let agent = "echo \"$KEY $2\" >> given; cat said >&2; echo bad $ACME_API_KEY $KEY $2 >&2; read line; \
         echo '{\"jsonrpc\":\"2.0\",\"id\":99,\"result\":{}}'; cat > /dev/null";
     fs::write(folder.join("agent.sh"), agent).unwrap();
     let args = format!(

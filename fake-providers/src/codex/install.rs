@@ -28,12 +28,8 @@ pub(super) fn absolute(folder: impl AsRef<Path>, path: &str) -> String {
 
 /// The root of the Git repository that `folder` is in.
 pub(super) async fn repository(world: &World, folder: &str) -> Option<String> {
-    for root in Path::new(folder).ancestors() {
-        if world.fs().metadata(root.join(".git")).await.is_ok() {
-            return Some(root.to_string_lossy().into_owned());
-        }
-    }
-    None
+    let (folders, is_repository) = crate::project::folders_up_to_root(world, Path::new(folder)).await;
+    folders.last().filter(|_| is_repository).map(|root| root.to_string_lossy().into_owned())
 }
 
 /// Replaces a file in the Codex home, which need not exist yet.

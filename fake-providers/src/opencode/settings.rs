@@ -107,14 +107,9 @@ impl Settings {
     }
 
     async fn load(&self, world: &World, directory: &Path) -> Result<Instance, Unreadable> {
-        let (mut projects, mut worktree) = (Vec::new(), PathBuf::from("/"));
-        for folder in directory.ancestors() {
-            projects.insert(0, folder);
-            if world.fs().metadata(folder.join(".git")).await.is_ok() {
-                worktree = folder.to_owned();
-                break;
-            }
-        }
+        let (mut projects, is_repository) = crate::project::folders_up_to_root(world, directory).await;
+        projects.reverse();
+        let worktree = if is_repository { projects[0].to_owned() } else { PathBuf::from("/") };
         projects.retain(|_| self.variable("OPENCODE_DISABLE_PROJECT_CONFIG").is_none());
         let mut config = json!({});
         self.add_folder(world, &self.config_folder, &mut config).await?;

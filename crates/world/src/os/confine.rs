@@ -106,6 +106,16 @@ impl Os {
         self.refuse(format!("{verb} {}, which is outside the run's folder", resolved.display()))
     }
 
+    /// Programs search the folders above their own for a project. That ends at the bounds, and is no offence.
+    pub(super) fn hide_folders_above(&self, path: &Path) -> io::Result<()> {
+        let Some((run, bounds)) = self.confinement() else { return Ok(()) };
+        let is_above = bounds.allowed.iter().chain([&run.root]).any(|within| within.starts_with(path));
+        match is_above && !path.starts_with(&run.root) && !bounds.allows(path) {
+            true => Err(Errno::ACCESS.into()),
+            false => Ok(()),
+        }
+    }
+
     /// Whether a search of `PATH` sees this file. As in the simulator, it misses the machine's programs.
     pub(super) fn finds(&self, file: &Path) -> bool {
         self.confinement().is_none_or(|(run, bounds)| {

@@ -108,6 +108,7 @@ impl Files for Os {
     }
 
     fn metadata(&self, path: &Path, follow: bool) -> io::Result<Metadata> {
+        self.hide_folders_above(path)?;
         self.reach("look at", path, if follow { Followed } else { Itself })?;
         if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }.map(describe)
     }
