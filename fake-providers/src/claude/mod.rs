@@ -6,7 +6,7 @@
 //! waited. At the end of its input it finishes its queue and its background tasks. A kill loses the reply in
 //! progress, but not its prompt. It starts no process.
 //!
-//! The files that extend [`session::Session`] and [`turn::Agent`] are parts of one state machine.
+//! The files that extend `session::Session` and `turn::Agent` are parts of one state machine.
 
 mod calls;
 mod catalog;
