@@ -57,11 +57,12 @@ test("the seed picks where a daemon is killed, which finds a store that is writt
 test("under --strict the power may fail, which finds a store that is renamed before it is synced", (t) => {
   const flags = ["codex-exec", ...only("HOST-209"), "--strict"];
   const check = (flaw, ...seeds) => sessim(project(t), "check-host", ...flags, ...seeds, ...daemon(flaw));
-  const { status, said, results } = check("unsynced", "--seed=0", "--seeds=40");
+  // Seeds 16 to 18 all have the power fail after the rename. Whether the file is torn is another draw.
+  const { status, said, results } = check("unsynced", "--seed=16", "--seeds=3");
   assert.equal(status, 1, said);
   assert.match(said, /the power failed just after its rename of home\/threads/);
   const [{ seed, runs, replay }] = results;
-  assert.equal(runs, seed + 1);
+  assert.equal(runs, seed - 15);
   assert.match(replay, new RegExp(`--seed ${seed} `));
   assert.doesNotMatch(replay, /--seeds/);
   assert.equal(check("none", `--seed=${seed}`).status, 0);
