@@ -72,8 +72,12 @@ fn replies_of<'a>(server: &Life<'a>) -> Vec<Reply<'a>> {
     let mut replies = Vec::<Reply>::new();
     // A subtask has a session of its own, whose replies are not for the caller.
     let (mut is_elsewhere, mut is_subtask) = (false, false);
+    let is_made_up = |note: &Said| {
+        let mut events = server.orders.iter().flat_map(|order| items(&order.data["emit"]));
+        events.any(|event| event["session"] == note.data["session"])
+    };
     for note in &server.notes {
-        if note.name == "opencode.assistant" && note.data["done"] == false {
+        if note.name == "opencode.assistant" && note.data["done"] == false && !is_made_up(note) {
             is_elsewhere =
                 server.notes("opencode.prompt").all(|it| it.data["session"] != note.data["session"]);
         } else if note.name == ASKED {

@@ -298,13 +298,27 @@ async fn perform(client: &Client, session: &str, call: Call) -> Answer {
         Call::Consult => return Ok(client.answered(session, CONSULT_LIMIT).await?),
         Call::Abort => client.post(&format!("/session/{session}/abort"), &json!({})).await?,
         Call::Prompt { message, again } => {
-            if again {
-                // Otherwise it keeps its old place, and the model answers what follows it. If the server refuses,
-                // the model still gets it.
-                let _ = client.delete(&format!("/session/{session}/message/{}", message.id)).await;
+            let stored = format!("/session/{session}/message/{}", message.id);
+            // Otherwise it keeps its old place, and the model answers what follows it. A busy server refuses.
+            let stays = again && client.delete(&stored).await.is_err_and(|error| !error.not_found);
+            let added = if stays { added_parts(client, &stored, &message).await } else { Vec::new() };
+            client.post(&format!("/session/{session}/prompt_async"), &message.body()).await?;
+            for part in added {
+                client.delete(&format!("{stored}/part/{part}")).await.ok();
             }
-            client.post(&format!("/session/{session}/prompt_async"), &message.body()).await?
+            Value::Null
         }
     };
     Ok(Vec::new())
+}
+
+/// The ids of the texts that OpenCode added for a message's files and agents. It adds them again at each sending.
+async fn added_parts(client: &Client, stored: &str, message: &Message) -> Vec<String> {
+    if !message.parts.iter().any(|part| part["type"] == "file" || part["type"] == "agent") {
+        return Vec::new();
+    }
+    let stored = client.get(stored).await.unwrap_or_default();
+    let is_added = |part: &&Value| message.parts.iter().all(|own| own["id"] != part["id"]);
+    let added = stored["parts"].as_array().into_iter().flatten().filter(is_added);
+    added.map(|part| field(&part["id"]).to_owned()).collect()
 }
