@@ -218,6 +218,11 @@ fn judge_cause(
             && (local.is_empty()
                 || times().chain([call.asked]).any(|at| size(&files.folder(local, at)) > limit))
     };
+    // With time for only one more try, another run may hold the lock at both.
+    let is_outrun = || {
+        runtime.duration("runs", "lock_timeout", 30_000) <= runtime.duration("runs", "lock_retry", 50)
+            && journeys.iter().any(|it| it.call.id != call.id && it.call.overlaps(call.asked, call.ended))
+    };
     let holds = match call.code() {
         "" if journey.is_none() => {
             call.result["status"] == "failed"
@@ -247,7 +252,7 @@ fn judge_cause(
                 || runtime.settings["runs"].get("service").is_some()
         }
         "too-large" => journey.is_some_and(|it| largest(it) > limit) || has_lain_over(),
-        "lock-timeout" => has_lock() || is_lending(),
+        "lock-timeout" => has_lock() || is_lending() || is_outrun(),
         "unfinished-run" => has_lock() || is_lending() || earlier.any(|it| largest(it) > limit || is_odd(it)),
         "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
         _ => false,

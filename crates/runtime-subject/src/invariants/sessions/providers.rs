@@ -164,9 +164,16 @@ fn judge_stop(session: &Session, provider: &Provider) {
     if at > life.ended {
         return;
     }
-    // A request that first has to undo a handoff starts a provider for that, and may then replace it.
+    // A request that first has to undo a handoff, or take a lease from a crash's survivor, starts a provider for
+    // that, and may then replace it.
+    let follows_survivor = |call: &Call| {
+        let is_inherited = |it: &Provider| it.runtime.began < provider.runtime.began;
+        session.providers.iter().any(|it| is_inherited(it) && call.spans(it.life.ended))
+    };
     let is_older = |call: &Call| {
-        Some(call.id) != life.actor || session.calls(&["handoff"]).any(|it| it.asked < at && !it.is_ok())
+        Some(call.id) != life.actor
+            || follows_survivor(call)
+            || session.calls(&["handoff"]).any(|it| it.asked < at && !it.is_ok())
     };
     let is_asked = session.calls.iter().filter(|call| call.spans(at)).any(|call| match call.method {
         "restore" => is_older(call),

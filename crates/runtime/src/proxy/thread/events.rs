@@ -46,6 +46,7 @@ impl Thread {
             }
             "question.asked" => self.approvals.question(properties),
             _ if !is_ours => {}
+            "message.updated" if !is_complete(info) && self.completed.contains(field(&info["id"])) => {}
             "message.updated" if info["role"] == "assistant" => self.assistant(info, outbox),
             "message.part.updated" if part["type"] == "step-finish" => {
                 self.observe(Observation::StepFinish { assistant: field(&part["messageID"]).to_owned() });
@@ -75,7 +76,7 @@ impl Thread {
     fn assistant(&mut self, info: &Value, outbox: &mut Outbox) {
         let (id, parent) = (info["id"].is_string().then(|| field(&info["id"])), field(&info["parentID"]));
         let progress = match &info["error"] {
-            Value::Null if info["time"]["completed"].is_null() => Progress::Running,
+            Value::Null if !is_complete(info) => Progress::Running,
             Value::Null => Progress::Completed,
             error if error["name"] == ABORTED => Progress::Aborted,
             _ => Progress::Failed,
@@ -103,6 +104,10 @@ impl Thread {
     fn snapshot(&mut self, snapshot: Snapshot, outbox: &mut Outbox) {
         self.observe(Observation::StreamRestored);
         let Some(history) = snapshot.history else { return self.delete() };
+        // While the server is busy the turn goes on, and itself forwards nothing twice.
+        let infos = history.iter().map(|message| &message["info"]).filter(|_| !snapshot.busy);
+        self.completed =
+            infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()).collect();
         let mut newest = None;
         for message in &history {
             let (info, parent) = (&message["info"], field(&message["info"]["parentID"]));
@@ -147,6 +152,10 @@ impl Thread {
             turn.outcome = Outcome::Failed("the session was deleted".to_owned());
         }
     }
+}
+
+fn is_complete(info: &Value) -> bool {
+    !info["time"]["completed"].is_null()
 }
 
 /// Whether an assistant message is a compaction's summary, which is no part of the answer.

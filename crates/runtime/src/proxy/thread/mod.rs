@@ -3,6 +3,7 @@
 mod events;
 mod open;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -43,6 +44,8 @@ pub(super) struct Thread {
     pub is_refusal_in_doubt: bool,
     approvals: Approvals,
     turn: Option<Turn>,
+    /// The assistant messages that the last snapshot showed complete. The stream may still hold their earlier events.
+    completed: BTreeSet<String>,
     deleted: bool,
     opened: Instant,
     /// When the server last reported on a session, in seconds since 1970.

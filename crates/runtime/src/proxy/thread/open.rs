@@ -1,5 +1,6 @@
 //! `thread/start` and `thread/resume`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -175,6 +176,7 @@ impl Opener<'_> {
             recorded: Some(recorded),
             is_refusal_in_doubt: false,
             turn: None,
+            completed: BTreeSet::new(),
             deleted: false,
             opened: world.now(),
             resync,
