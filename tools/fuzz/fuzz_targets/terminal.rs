@@ -1,7 +1,8 @@
 //! What is read off a terminal's screen, and off its keyboard, does not depend on where reads end.
 #![no_main]
 
-#[path = "../../../fake-providers/src/codex/tui/keys.rs"]
+#[expect(dead_code, reason = "the delay after Escape is for a driver with a clock")]
+#[path = "../../../fake-providers/src/keys.rs"]
 mod keys;
 #[path = "../../../crates/runtime/src/ownership/screen.rs"]
 mod screen;
