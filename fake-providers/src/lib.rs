@@ -14,6 +14,7 @@ mod json;
 mod keys;
 pub mod model;
 pub mod opencode;
+mod pretend;
 mod project;
 pub mod puppet;
 pub mod sandbox;

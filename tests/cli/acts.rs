@@ -39,6 +39,16 @@ fn plain_turns_go_on_in_a_resumed_conversation_and_start_again_in_a_new_one() {
 }
 
 #[test]
+fn a_prompt_in_a_tag_is_a_prompt_like_any_other() {
+    for (new, resumed) in ONE_SHOTS {
+        let lines = [format!("{new} a"), format!("{resumed} '<task>b</task>'"), format!("{resumed} c")];
+        let script = "turns: [{ say: One }, echo, { say: Three }]";
+        let said = replies(tempdir().unwrap().path(), script, &lines.each_ref().map(String::as_str));
+        assert_eq!(said, ["One", "<task>b</task>", "Three"], "{new}");
+    }
+}
+
+#[test]
 fn a_launch_with_turns_of_its_own_plays_them_from_the_first() {
     let script = "launches: [{ turns: [{ say: One }] }, { turns: [{ say: Two }] }]";
     assert_eq!(

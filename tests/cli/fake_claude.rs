@@ -268,6 +268,47 @@ fn a_control_request_is_served_or_said_to_be_missing_from_the_fake() {
 }
 
 #[test]
+fn every_request_of_the_agent_sdks_is_served() {
+    const CALLED: &str = "apply_flag_settings ask_remote_control background_tasks cancel_async_message channel_enable \
+        claim_session claude_authenticate claude_oauth_callback claude_oauth_wait_for_completion \
+        decide_held_peer_message export_conversation generate_session_title get_chrome_browsers get_chrome_dialog \
+        get_context_usage get_hooks_listing get_memory_dialog get_plan get_sandbox_dialog get_settings \
+        get_skills_dialog get_spend_tags get_status get_task_output get_usage initialize interrupt \
+        list_permission_rules mcp_authenticate mcp_clear_auth mcp_message mcp_oauth_callback_url mcp_read_resource \
+        mcp_reconnect mcp_set_servers mcp_status mcp_toggle message_rated prompt_draft_activity read_file \
+        reload_output_styles reload_plugins reload_skills remote_control rename_session report_under_notice \
+        rewind_files seed_read_state select_chrome_browser set_chrome_browser_hints set_cwd set_max_thinking_tokens \
+        set_mcp_permission_mode_override set_model set_peer_delivery set_permission_mode \
+        set_prompt_suggestions_paused set_spend_tags side_question stop_task submit_feedback submit_survey_feedback \
+        ultrareview_launch update_settings end_session";
+    let claude = Claude::new("");
+    let mut launch = claude.start("");
+    for subtype in CALLED.split(' ') {
+        let response = launch.control(json!({ "subtype": subtype })).to_string();
+        assert!(!response.contains("does not implement") && !response.contains("Unsupported"), "{response}");
+    }
+}
+
+#[test]
+fn a_session_moves_to_a_folder_that_the_host_trusts_and_takes_its_transcript_along() {
+    let claude = Claude::new("turns: [{ say: One }, [{ read: notes }, echo-result], { say: Three }]");
+    write(claude.0.path(), "other/notes", "Buy tea");
+    let mut launch = claude.start("");
+    launch.say("one").ends(json!({}));
+    let mut request = json!({ "subtype": "set_cwd", "path": "other" });
+    let doubt = launch.control(request.clone())["response"].take();
+    assert_eq!(doubt["status"], "needs_trust");
+    (request["trust_accepted"], request["trusted_directory"]) = (json!(true), doubt["directory"].clone());
+    launch.send(json!({ "type": "control_request", "request_id": "r", "request": request }));
+    launch.ends(json!({ "num_turns": 0 }));
+    launch.until(json!({ "response": { "response": { "status": "ok", "cwd": doubt["directory"] } } }));
+    launch.say("two").ends(json!({ "result": "1\tBuy tea" }));
+    let later =
+        claude.command("-p three --continue").current_dir(text(&doubt["directory"])).output().unwrap();
+    assert_eq!(later.stdout, b"Three\n");
+}
+
+#[test]
 fn each_act_of_a_real_session_has_its_messages() {
     let claude = Claude::new(
         "turns:

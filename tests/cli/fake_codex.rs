@@ -226,6 +226,19 @@ fn command_lines_are_read_as_codex_reads_them() {
         ("app-server --listen off", "", 1, "no transport configured"),
         ("-c sandbox_mode=loose app-server", "", 1, "unknown variant `loose`"),
         ("--enable nonsense exec hi", "", 1, "Unknown feature flag"),
+        (
+            "app-server --listen ws://127.0.0.1:0",
+            "",
+            1,
+            "sessim's fake does not implement `codex app-server --listen ws",
+        ),
+        (
+            "app-server --listen unix://",
+            "",
+            1,
+            "sessim's fake does not implement `codex app-server --listen unix",
+        ),
+        ("cloud", "", 2, "unrecognized subcommand 'cloud'"),
         ("mcp list --json", "", 1, "does not implement `codex mcp`"),
         ("hello", "", 1, "stdin is not a terminal"),
         ("exec hi", "more\n", 0, "hi\n\n<stdin>\nmore\n</stdin>\n"),
@@ -254,6 +267,43 @@ fn a_strict_fake_needs_a_repository_and_a_login() {
     assert_eq!(answer(&host.turn("Hello")), "OK");
     host.ok("account/logout", Value::Null);
     assert!(!home.0.path().join(".codex/auth.json").exists());
+}
+
+#[test]
+fn exec_waits_for_the_end_of_its_stdin() {
+    let home = Home::new("otherwise: echo");
+    let mut codex = home.start("exec hi");
+    let mut stderr = BufReader::new(codex.stderr.take().unwrap()).lines();
+    assert_eq!(stderr.next().unwrap().unwrap(), "Reading additional input from stdin...");
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    codex.stdin.take().unwrap().write_all(b"late").unwrap();
+    assert_eq!(codex.wait_with_output().unwrap().stdout, b"hi\n\n<stdin>\nlate\n</stdin>\n");
+}
+
+#[test]
+fn a_question_reaches_the_host_only_where_codex_allows_it() {
+    let plan = json!({ "mode": "plan", "settings": { "model": "gpt-fake" } });
+    for (keys, mode, is_asked) in
+        [("", &Value::Null, false), ("", &plan, true), ("ask: true", &Value::Null, true)]
+    {
+        let home = Home::new(&format!("otherwise: {{ ask: Go on? }}\n{keys}"));
+        let mut host = home.host(true);
+        host.open(json!({}));
+        host.ok("thread/settings/update", json!({ "collaborationMode": mode }));
+        host.turn("Hello");
+        assert_eq!(!host.params_of("item/tool/requestUserInput").is_empty(), is_asked, "{keys} {mode}");
+    }
+}
+
+#[test]
+fn a_review_against_a_branch_outside_a_repository_gives_an_error_and_no_turn() {
+    let home = Home::new("");
+    let mut host = home.host(false);
+    host.open(json!({ "cwd": "/" }));
+    host.ok("review/start", json!({ "target": { "type": "baseBranch", "branch": "main" } }));
+    host.ok("thread/read", json!({}));
+    assert_eq!(host.params_of("error")[0]["error"]["message"], r#""/" is not a git repository"#);
+    assert!(host.params_of("turn/started").is_empty());
 }
 
 #[test]
@@ -324,7 +374,9 @@ fn each_act_has_the_messages_of_codex() {
           - echo
           - list-attachments",
     );
-    let home = home.with("notes", "Buy tea").with(".codex/config.toml", "features.instant_interrupt = true");
+    let home = home
+        .with("notes", "Buy tea")
+        .with(".codex/config.toml", "features.default_mode_request_user_input = true");
     let mut host = home.host(true);
     host.open(json!({}));
     host.begin("Ask");

@@ -42,7 +42,7 @@ test("a command waits for its dialog, where Escape cancels the turn", async (t) 
 });
 
 test("it offers an update and asks for trust, and remembers both answers", async (t) => {
-  const { home, cwd, open } = standIns(t, { strict: true, otherwise: "echo" });
+  const { home, cwd, open } = standIns(t, { otherwise: "echo" });
   mkdirSync(join(cwd, ".git"));
   mkdirSync(join(home, ".codex"));
   writeFileSync(join(home, ".codex/auth.json"), '{"OPENAI_API_KEY":"made-up"}');

@@ -52,11 +52,15 @@ test.each(["ends", "crashes"])(
 
 test("a hold takes one message, and a crash reaches every provider", async () => {
   const fakes = await fakesFor({ turns: [{ when: "slowly", do: "stall" }] });
-  const run = (prompt: string) =>
-    promisify(execFile)("codex", ["exec", "--json", prompt], { env: fakes.env }).then(
+  const run = (prompt: string) => {
+    const running = promisify(execFile)("codex", ["exec", "--json", prompt], { env: fakes.env });
+    // Codex waits for more of the prompt until its stdin ends.
+    running.child.stdin?.end();
+    return running.then(
       () => "completed",
       (error) => error.signal,
     );
+  };
   const turnEnd = await fakes.hold({ provider: { type: "turn.completed" } });
 
   const held = run("First");

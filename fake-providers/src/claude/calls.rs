@@ -7,12 +7,11 @@ use super::catalog::capitalized;
 use super::messages::{self, system};
 use super::permissions::{Verdict, ask_plainly, mode_named};
 use super::session::Answer;
-use super::settings::absolute;
-use super::shell;
 use super::tools::{self, Outcome};
 use super::turn::{Agent, Interruption};
 use crate::json::{items, text};
 use crate::model::ToolCall;
+use crate::pretend::{Part, parts};
 use crate::turn::{Tool, overlaid};
 
 const INVALID_ANSWER: &str = "The canUseTool callback returned an invalid permission result. Expected \
@@ -22,7 +21,7 @@ const INVALID_ANSWER: &str = "The canUseTool callback returned an invalid permis
 fn is_concurrent(call: &ToolCall) -> bool {
     match call.name.as_str() {
         _ if call.recorded.is_some() => false,
-        "Bash" => shell::parts(text(&call.input["command"])).iter().all(shell::Part::only_reads),
+        "Bash" => parts(text(&call.input["command"])).iter().all(Part::only_reads),
         name => matches!(
             name,
             "Agent" | "Task" | "AskUserQuestion" | "Read" | "Glob" | "Grep" | "WebFetch" | "WebSearch"
@@ -64,7 +63,10 @@ impl Agent {
         }
         let mut message = messages::user(json!([block]));
         // Of a subagent's calls, the host gets the detail only where the model gets nothing.
-        let is_shown = self.subagent.is_none() || detail.is_string() || detail["stdout"] == "";
+        let is_shown = self.subagent.is_none()
+            || detail.is_string()
+            || detail["stdout"] == ""
+            || detail["agentId"].is_string();
         if !detail.is_null() && is_shown {
             message["tool_use_result"] = detail;
         }
@@ -106,7 +108,7 @@ impl Agent {
     }
 
     fn with_full_path(&self, input: &Value) -> Value {
-        let path = input["file_path"].as_str().map(|path| absolute(self.session.world.current_dir(), path));
+        let path = input["file_path"].as_str().map(|path| self.session.path(path));
         overlaid(
             input.clone(),
             &path.map_or(Value::Null, |path| json!({ "file_path": path.to_string_lossy() })),

@@ -96,8 +96,12 @@ pub(super) fn at_output_limit() -> Notice {
 }
 
 pub(super) fn refused(model_title: &str, message_id: &str) -> Notice {
-    let words =
-        format!("API Error: {model_title}'s safeguards flagged this message.\n\nMessage ID: {message_id}");
+    let what = if model_title.starts_with("Haiku") {
+        " can't help with this"
+    } else {
+        "'s safeguards flagged this message"
+    };
+    let words = format!("API Error: {model_title}{what}.\n\nMessage ID: {message_id}");
     Notice { stop_reason: "refusal", ..Notice::new(words, "invalid_request") }
 }
 

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use super::session::Session;
-use super::settings::absolute;
+use super::session::{Answer, Session};
 use super::tools::Outcome;
 use crate::json::text;
+use crate::project::absolute;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -55,7 +57,7 @@ fn patch(old: &str, new: &str) -> Value {
 
 impl Session {
     pub fn path(&self, given: &str) -> PathBuf {
-        absolute(self.world.current_dir(), given)
+        absolute(self.cwd().as_ref(), given)
     }
 
     pub async fn text_of(&self, given: &str) -> Option<String> {
@@ -68,19 +70,54 @@ impl Session {
     }
 
     fn no_such_file(&self) -> String {
-        format!(
-            "File does not exist. Note: your current working directory is {}.",
-            self.world.current_dir().display()
-        )
+        format!("File does not exist. Note: your current working directory is {}.", self.cwd())
     }
 
-    pub async fn read_file(&self, given: &str) -> Outcome {
-        let Some(content) = self.text_of(given).await else { return Outcome::failed(self.no_such_file()) };
-        self.files.borrow_mut().known.insert(self.path(given));
+    /// Serves the control request `read_file`.
+    pub async fn lend_file(&self, request: &Value) -> Answer {
+        let (given, path) = (text(&request["path"]), self.path(text(&request["path"])));
+        let is_inside = self.permissions.borrow().is_inside(&path);
+        let whole = self
+            .world
+            .fs()
+            .read(&path)
+            .await
+            .ok()
+            .filter(|_| is_inside)
+            .ok_or(format!("read denied: {given}"))?;
+        let lent = &whole[..whole.len().min(request["max_bytes"].as_u64().unwrap_or(1_000_000) as usize)];
+        let mut response = match request["encoding"] == "base64" {
+            true => json!({ "contents": BASE64_STANDARD.encode(lent), "encoding": "base64" }),
+            false => {
+                json!({ "contents": String::from_utf8_lossy(lent), "lossy": str::from_utf8(lent).is_err() })
+            }
+        };
+        response["absPath"] = path.to_string_lossy().into();
+        if lent.len() < whole.len() {
+            response["truncated"] = true.into();
+        }
+        Ok(response)
+    }
+
+    pub async fn read_file(&self, input: &Value) -> Outcome {
+        let (given, path) = (text(&input["file_path"]), self.path(text(&input["file_path"])));
+        let Some(whole) = self.text_of(given).await else {
+            return Outcome::failed(match self.world.fs().list_dir(&path).await {
+                Ok(_) => format!("EISDIR: illegal operation on a directory, read '{}'", path.display()),
+                Err(_) => self.no_such_file(),
+            });
+        };
+        self.files.borrow_mut().known.insert(path);
+        let [first, count] = [("offset", 1), ("limit", u64::MAX)]
+            .map(|(key, default)| input[key].as_u64().unwrap_or(default).max(1) as usize);
+        let picked = Vec::from_iter(whole.split('\n').skip(first - 1).take(count));
         let lines =
-            Vec::from_iter((1..).zip(content.split('\n')).map(|(number, line)| format!("{number}\t{line}")));
-        let file = json!({ "filePath": given, "content": content, "numLines": lines.len(), "startLine": 1, "totalLines": lines.len() });
-        let shown = match content.is_empty() {
+            Vec::from_iter(picked.iter().zip(first..).map(|(line, number)| format!("{number}\t{line}")));
+        let file = json!({
+            "filePath": given, "content": picked.join("\n"), "numLines": lines.len(), "startLine": first,
+            "totalLines": whole.split('\n').count(),
+        });
+        let shown = match whole.is_empty() {
             true => "<system-reminder>Warning: the file exists but the contents are empty.</system-reminder>"
                 .into(),
             false => lines.join("\n"),

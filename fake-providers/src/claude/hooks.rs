@@ -6,7 +6,6 @@ use sessim_wire::pattern::glob;
 use super::catalog::CONTEXT_TOKENS;
 use super::messages::informational;
 use super::output::Effect;
-use super::transcript::path_of;
 use super::turn::Agent;
 use crate::json::{items, text};
 use crate::turn::overlaid;
@@ -74,8 +73,8 @@ impl Agent {
     fn hook_input(&self, event: &str) -> Value {
         let (session, id) = (&self.session, self.session.id.borrow());
         let mut input = json!({
-            "session_id": *id, "transcript_path": path_of(&session.world, &id).to_string_lossy(),
-            "cwd": session.world.current_dir().to_string_lossy(), "prompt_id": self.turn.id, "hook_event_name": event,
+            "session_id": *id, "transcript_path": session.transcript_path().to_string_lossy(),
+            "cwd": session.cwd(), "prompt_id": self.turn.id, "hook_event_name": event,
         });
         let is_in_step = event.contains("Tool") || event.ends_with("Stop") || event == "PermissionRequest";
         if is_in_step || event == "UserPromptSubmit" {

@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::io;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::oneshot;
 
 use super::screen::{self, Screen};
-use super::transcript::{Transcript, path_of};
+use super::transcript::Transcript;
 use crate::flags::Flags;
 use crate::json::{enclosed, text};
 use crate::terminal::RawMode;
@@ -24,6 +25,8 @@ pub(super) enum Effect {
     Name(String),
     /// What is stored next follows nothing, in the session with this id.
     BeginAnew(String),
+    /// The session has this working directory from now on.
+    Move(PathBuf),
     /// Is dropped once all that came before it has been done.
     Mark(oneshot::Sender<()>),
     /// A key has changed the screen.
@@ -108,11 +111,12 @@ impl Output {
             Effect::Store(message) => stored = self.transcript.append(message).await?,
             Effect::Name(title) => stored = self.transcript.name(&title).await?,
             Effect::BeginAnew(id) => self.transcript.begin_anew(id),
+            Effect::Move(cwd) => self.transcript.move_to(cwd).await?,
             Effect::Mark(mark) => drop(mark),
             Effect::Exit(status) => return self.conclude().await.map(|()| Some(status)),
         }
         if let Some(record) = stored.filter(|_| self.mirrors) {
-            let path = path_of(&self.world, &self.transcript.session_id);
+            let path = self.transcript.path();
             let mirror = json!({ "type": "transcript_mirror", "filePath": path.to_string_lossy(), "entries": [record] });
             self.write(&mirror).await?;
         }

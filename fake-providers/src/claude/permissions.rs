@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sessim_wire::pattern::glob;
 
-use super::settings::{Settings, absolute};
-use super::shell::{self, Part};
+use super::settings::Settings;
 use crate::flags::Flags;
 use crate::json::{items, text};
+use crate::pretend::{self, Part};
+use crate::project::absolute;
 use crate::turn::overlaid;
 
 const MODES: [&str; 6] = ["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "plan"];
@@ -100,7 +101,7 @@ pub(super) struct Permissions {
     pub may_bypass: bool,
     pub rules: Vec<Rule>,
     /// The working directory, and then the added ones.
-    folders: Vec<PathBuf>,
+    pub folders: Vec<PathBuf>,
     asks_always: bool,
 }
 
@@ -196,7 +197,7 @@ impl Permissions {
     }
 
     pub fn judge(&self, tool: &str, input: &Value) -> Verdict {
-        let parts = shell::parts(if tool == "Bash" { text(&input["command"]) } else { "" });
+        let parts = pretend::parts(if tool == "Bash" { text(&input["command"]) } else { "" });
         let path = input["file_path"].as_str().map(|path| absolute(&self.folders[0], path));
         let paths =
             Vec::from_iter(path.iter().flat_map(|path| [self.shown(path), path.display().to_string()]));
@@ -260,7 +261,7 @@ impl Permissions {
             ),
             (Some(part), Some(file)) => ask(
                 json!({
-                    "permission_suggestions": self.suggesting_edits(vec![rules, add_folder(&file)]),
+                    "permission_suggestions": self.suggesting_edits(part, vec![rules, add_folder(&file)]),
                     "blocked_path": file.to_string_lossy(),
                 }),
                 format!("{} in '{}' needs approval.", part.word(0), file.display()),
@@ -273,9 +274,9 @@ impl Permissions {
         }
     }
 
-    fn suggesting_edits(&self, mut suggestions: Vec<Value>) -> Vec<Value> {
+    fn suggesting_edits(&self, part: &Part, mut suggestions: Vec<Value>) -> Vec<Value> {
         let mode = if self.mode == "plan" { self.mode_before_plan } else { self.mode };
-        suggestions.extend((mode == "default").then(accept_edits));
+        suggestions.extend((mode == "default" && !part.text.contains('>')).then(accept_edits));
         suggestions
     }
 

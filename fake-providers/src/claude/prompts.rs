@@ -26,7 +26,7 @@ pub(super) struct Queue {
     has_failed: bool,
     result_count: u64,
     /// The model refused the prompt before this one, and had called no tool for it.
-    was_refused: bool,
+    pub was_refused: bool,
 }
 
 fn uuid_of(prompt: &Value) -> Option<&str> {
@@ -75,9 +75,23 @@ impl Session {
     }
 
     fn enter_state_unless_busy(&self, state: &'static str) {
-        if self.queue.borrow().turn.is_none() {
+        if !self.is_in_turn() {
             self.enter_state(state);
         }
+    }
+
+    pub fn is_in_turn(&self) -> bool {
+        self.queue.borrow().turn.is_some()
+    }
+
+    /// Tells the model of an idle session something. That takes a turn, whose result is empty.
+    pub async fn remind(self: &Rc<Self>, words: &str) {
+        let note = messages::user(format!("<system-reminder>\n{words}\n</system-reminder>").into());
+        let note = overlaid(note, &json!({ "uuid": self.uuid(), "shouldQuery": false }));
+        let agent = Agent::main(self);
+        self.queue.borrow_mut().turn = Some(agent.turn.clone());
+        self.tell_of(&note["uuid"], "started");
+        agent.take_turn(vec![note]).await;
     }
 
     fn tell_of(&self, uuid: &Value, state: &str) {
@@ -204,6 +218,13 @@ impl Agent {
     async fn answer(&self, prompt: &Value) -> Value {
         let session = &self.session;
         let words = texts(&prompt["message"]["content"]).join("\n");
+        if prompt["message"]["content"].as_str().is_some_and(|it| !it.is_empty() && it.trim().is_empty()) {
+            const BLANK: &str =
+                "Blank prompt — the message was only whitespace, so nothing was sent to the model.";
+            self.emit(session.init());
+            self.emit(informational("warning", BLANK));
+            return json!({ "result": BLANK, "num_turns": 0 });
+        }
         let hooked = self.hook("UserPromptSubmit", "", json!({ "prompt": words })).await;
         self.emit(session.init());
         let objection = match (hooked["decision"] == "block", hooked["continue"] == false) {
@@ -220,9 +241,6 @@ impl Agent {
                 &json!({ "prevent_continuation": true }),
             ));
             return json!({ "result": objection, "num_turns": 0 });
-        }
-        if session.queue.borrow().was_refused {
-            self.emit(informational("warning", "Claude no longer sees what you sent that got the error."));
         }
         session.files.borrow_mut().checkpoint(text(&prompt["uuid"]));
         self.remember(prompt.clone());
@@ -249,6 +267,14 @@ impl Agent {
         }
     }
 
+    /// Only a command that the host gave an id is echoed.
+    fn replay_command(&self, name: &str, prompt: &Value) {
+        let mut command = prompt.clone();
+        command["message"]["content"] = format!("<command-name>/{name}</command-name>").into();
+        let is_named = !self.turn.prompt_uuids.borrow().is_empty();
+        self.turn.replay.replace(self.session.replay_of(&command).filter(|_| is_named));
+    }
+
     /// Carries out a slash command, and gives the outcome.
     async fn obey(&self, name: &str, rest: &str, prompt: &Value) -> Value {
         let session = &self.session;
@@ -257,6 +283,7 @@ impl Agent {
             "compact" if self.history.borrow().is_empty() => "Error: No messages to compact".to_owned(),
             "compact" => {
                 self.compact_on_request(rest).await;
+                self.replay_command(name, prompt);
                 return nothing;
             }
             "clear" | "reset" | "new" => {
@@ -270,10 +297,7 @@ impl Agent {
                 session.used.take();
                 self.begin_anew();
                 self.emit(session.init());
-                let mut command = prompt.clone();
-                command["message"]["content"] = "<command-name>/clear</command-name>".into();
-                let is_named = !self.turn.prompt_uuids.borrow().is_empty();
-                self.turn.replay.replace(session.replay_of(&command).filter(|_| is_named));
+                self.replay_command("clear", prompt);
                 return nothing;
             }
             "usage" | "cost" | "stats" => session.cost_in_words(),

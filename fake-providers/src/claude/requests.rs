@@ -213,14 +213,19 @@ impl Agent {
 
     async fn wait_to_retry(&self, failure: &Failure, attempt: u32, retries_max: u32) {
         let delay = failure.retry_after.unwrap_or(RETRY_DELAY);
-        let fields = json!({
+        let mut fields = json!({
             "attempt": attempt, "max_retries": retries_max, "retry_delay_ms": delay.as_millis() as u64,
-            "error_status": failure.status, "error": failures::class_of_retry(failure),
+            "error_status": failure.status,
         });
         if self.subagent.is_none() {
+            fields["error"] = failures::class_of_retry(failure).into();
             self.emit(system("api_retry", fields));
+        } else {
+            fields["error_category"] = failures::class_of_retry(failure).into();
+            self.tell_of_retry(Some(fields));
         }
         self.unless_interrupted(self.session.world.sleep(delay)).await;
+        self.tell_of_retry(None);
     }
 
     /// Tells the model to go on with a reply that broke. `count` is how often it has been told.

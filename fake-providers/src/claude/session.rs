@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -18,7 +19,7 @@ use super::permissions::Permissions;
 use super::prompts::Queue;
 use super::settings::Settings;
 use super::tasks::Task;
-use super::transcript::timestamp;
+use super::transcript::{path_of, timestamp};
 use crate::flags::Flags;
 use crate::json::text;
 use crate::model::{Api, Message, Model};
@@ -66,6 +67,10 @@ pub(super) struct Session {
     /// The size of the context at the latest reply.
     pub context_tokens: Cell<u64>,
     pub has_told_of_limits: Cell<bool>,
+    /// The folders that the host has vouched for, to `set_cwd`.
+    pub trusted: RefCell<Vec<PathBuf>>,
+    /// While a sign-in with a browser is under way, the ids of the requests that wait for its end.
+    pub sign_in: RefCell<Option<Vec<Value>>>,
     /// Requests that the host has not answered, each with its id.
     open_requests: RefCell<Vec<(String, Value, oneshot::Sender<Answer>)>>,
     pub state: Cell<&'static str>,
@@ -102,6 +107,8 @@ impl Session {
             used: RefCell::default(),
             context_tokens: Cell::new(0),
             has_told_of_limits: Cell::new(false),
+            trusted: RefCell::default(),
+            sign_in: RefCell::default(),
             open_requests: RefCell::default(),
             state: Cell::new("idle"),
             ids: Rng::new(world.random(), "ids").into(),
@@ -242,6 +249,14 @@ impl Session {
         self.emit(system("session_title_changed", json!({ "title": title })));
     }
 
+    pub fn cwd(&self) -> String {
+        self.permissions.borrow().folders[0].to_string_lossy().into_owned()
+    }
+
+    pub fn transcript_path(&self) -> PathBuf {
+        path_of(&self.world, self.cwd().as_ref(), &self.id.borrow())
+    }
+
     pub fn model_id(&self) -> String {
         catalog::model_id(&self.model_choice.borrow())
     }
@@ -272,7 +287,7 @@ impl Session {
     pub fn init(&self) -> Value {
         let settings = self.settings.borrow();
         let fields = json!({
-            "cwd": self.world.current_dir().to_string_lossy(), "tools": self.tools(),
+            "cwd": self.cwd(), "tools": self.tools(),
             "mcp_servers": self.servers.borrow().in_brief(), "model": self.model_id(),
             "permissionMode": self.permissions.borrow().mode, "slash_commands": catalog::COMMANDS.map(|it| it.0),
             "apiKeySource": self.launch.login.key_source(), "claude_code_version": self.launch.version,

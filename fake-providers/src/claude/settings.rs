@@ -1,29 +1,18 @@
 //! What a launch is set up with: the files of settings, and the files and JSON that its flags name.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use sessim_world::World;
 
 use super::catalog::AGENTS;
 use crate::flags::Flags;
+use crate::project::absolute;
 use crate::turn::overlaid;
 
 pub(super) fn config_folder(world: &World) -> PathBuf {
     let home = || Path::new(world.var("HOME").unwrap_or(".")).join(".claude");
     world.var("CLAUDE_CONFIG_DIR").map_or_else(home, PathBuf::from)
-}
-
-/// The path from the root, without `.` and `..`.
-pub(super) fn absolute(cwd: &Path, path: &str) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in cwd.join(path).components() {
-        match part {
-            Component::ParentDir => drop(whole.pop()),
-            part => whole.push(part),
-        }
-    }
-    whole
 }
 
 /// `None` if there is no such file, and null if it holds no JSON.

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::messages::{self, system, text_block};
 use super::session::Session;
-use super::shell;
 use super::tools::Outcome;
-use super::transcript::{path_of, project_name};
+use super::transcript::project_name;
 use super::turn::{Agent, Subagent};
 use crate::json::text;
 use crate::model::{Message, ToolCall};
+use crate::pretend;
 use crate::turn::overlaid;
 
 /// Even the quickest command outlasts the model's next request.
@@ -43,16 +43,17 @@ impl Session {
     }
 
     pub fn subagent_transcript(&self, id: &str) -> String {
-        format!(
-            "{}/subagents/agent-{id}.jsonl",
-            path_of(&self.world, &self.id.borrow()).with_extension("").display()
-        )
+        format!("{}/subagents/agent-{id}.jsonl", self.transcript_path().with_extension("").display())
     }
 
     /// Where the real program would keep a task's output.
     fn output_file(&self, id: &str) -> String {
         let temporary = self.world.var("TMPDIR").unwrap_or("/tmp");
-        format!("{temporary}/claude-0/{}/{}/tasks/{id}.output", project_name(&self.world), self.id.borrow())
+        format!(
+            "{temporary}/claude-0/{}/{}/tasks/{id}.output",
+            project_name(self.cwd().as_ref()),
+            self.id.borrow()
+        )
     }
 
     fn run_id(&self) -> String {
@@ -65,7 +66,10 @@ impl Session {
 
     /// `more` is for the notification.
     fn tell_of_end(&self, ids: &Value, status: &str, summary: &str, more: &Value) {
-        let patch = json!({ "status": if status == "stopped" { "killed" } else { status }, "end_time": self.world.unix_ms() });
+        let mut patch = json!({ "status": if status == "stopped" { "killed" } else { status }, "end_time": self.world.unix_ms() });
+        if more.get("failure").is_some() {
+            patch["error"] = summary.into();
+        }
         self.emit(system(
             "task_updated",
             json!({ "task_id": ids["task_id"], "run_id": ids["run_id"], "patch": patch }),
@@ -81,10 +85,10 @@ impl Session {
         let started =
             json!({ "description": description, "is_backgrounded": true, "task_type": "local_bash" });
         let started = overlaid(ids.clone(), &started);
-        let run = shell::pretend(command, &self.world.current_dir().to_string_lossy());
+        let run = pretend::run(command, &self.cwd());
         let (session, place) = (self.clone(), self.tasks.borrow().len());
         let running = self.world.spawn(async move {
-            session.world.sleep(STARTUP + run.takes).await;
+            session.world.sleep(STARTUP + run.takes.unwrap_or_default()).await;
             session.end_task(place, run);
         });
         self.tasks.borrow_mut().push(Task {
@@ -106,7 +110,7 @@ impl Session {
     }
 
     /// The model hears of it, in a turn of its own unless one is under way.
-    fn end_task(self: &Rc<Self>, place: usize, run: shell::Run) {
+    fn end_task(self: &Rc<Self>, place: usize, run: pretend::Run) {
         let (ids, description) = {
             let task = &mut self.tasks.borrow_mut()[place];
             (task.running, task.output) = (None, run.output);
@@ -174,6 +178,19 @@ impl Agent {
         self.emit(system("task_progress", overlaid(self.task_ids(), &progress)));
     }
 
+    /// A subagent's retry is progress of the call that started it, and so is the end of its retries.
+    pub fn tell_of_retry(&self, retry: Option<Value>) {
+        let Some(subagent) = &self.subagent else { return };
+        let mut progress = json!({
+            "type": "tool_progress", "tool_use_id": format!("agent_msg_{}", &subagent.id[1..]), "tool_name": "Agent",
+            "parent_tool_use_id": subagent.call_id, "elapsed_time_seconds": 0, "subagent_type": subagent.kind,
+        });
+        if let Some(retry) = retry {
+            progress["subagent_retry"] = overlaid(json!({ "agent_id": subagent.id }), &retry);
+        }
+        self.emit(progress);
+    }
+
     /// Runs a subagent to its end. It is boxed, since a subagent may delegate too.
     pub fn delegate<'a>(&'a self, call: &'a ToolCall) -> Pin<Box<dyn Future<Output = Outcome> + 'a>> {
         Box::pin(async move {
@@ -195,13 +212,20 @@ impl Agent {
                 depth: self.subagent.as_ref().map_or(1, |parent| parent.depth + 1),
             });
             let child = Self { history: Rc::default(), subagent: Some(subagent.clone()), ..self.clone() };
-            let started = json!({
+            let mut started = json!({
                 "description": subagent.description, "subagent_type": kind, "is_backgrounded": false,
                 "spawn_depth": subagent.depth, "task_type": "local_agent", "prompt": prompt,
             });
+            if let Some(parent) = &self.subagent {
+                started["parent_task_id"] = parent.id.as_str().into();
+            }
             self.emit(system("task_started", overlaid(child.task_ids(), &started)));
             child.hook("SubagentStart", kind, Value::Null).await;
-            child.keep(messages::user(json!([text_block(prompt)])));
+            let order = messages::user(json!([text_block(prompt)]));
+            match self.subagent {
+                None => drop(child.keep(order)),
+                Some(_) => child.remember(order),
+            }
             let outcome = child.converse().await;
             child.hand_back(&subagent, prompt, &outcome)
         })
@@ -216,7 +240,14 @@ impl Agent {
         let usage = json!({ "usage": task_usage(self.calls_so_far()) });
         if outcome["is_error"] == true {
             let error = format!("Agent terminated early due to an API error: {report}");
-            session.tell_of_end(&ids, "failed", &error, &usage);
+            let status = &outcome["api_error_status"];
+            let details = format!("HTTP {status}, model sent to the API: {}", self.model_id());
+            session.tell_of_end(
+                &ids,
+                "failed",
+                &error,
+                &json!({ "failure": { "message": report, "details": details } }),
+            );
             return Outcome::failed(error);
         }
         session.tell_of_end(&ids, "completed", report, &usage);
@@ -225,10 +256,12 @@ impl Agent {
             "content": [text_block(report)], "resolvedModel": self.model_id(), "totalDurationMs": 0, "totalTokens": 15,
             "totalToolUseCount": self.calls_so_far(), "usage": messages::usage(10, 5),
         });
-        let mut used = Vec::new();
+        let (offered, mut used) = (self.tools_for_model(), Vec::new());
         for message in self.history.borrow().iter() {
             match message {
-                Message::Call(call) if !used.contains(&call.name) => used.push(call.name.clone()),
+                Message::Call(call) if offered.contains(&call.name) && !used.contains(&call.name) => {
+                    used.push(call.name.clone())
+                }
                 _ => {}
             }
         }

@@ -6,9 +6,10 @@ use super::catalog::TOOLS;
 use super::permissions::listed;
 use super::session::Session;
 use super::turn::Agent;
-use super::{mcp, schema, shell};
+use super::{mcp, schema};
 use crate::json::text;
 use crate::model::ToolCall;
+use crate::pretend;
 
 /// What came of a call.
 pub(super) struct Outcome {
@@ -137,7 +138,7 @@ impl Agent {
         match call.name.as_str() {
             "Bash" if input["run_in_background"] == true => session.run_in_background(call),
             "Bash" => self.run_command(text(&input["command"])).await,
-            "Read" => session.read_file(text(&input["file_path"])).await,
+            "Read" => session.read_file(input).await,
             "Write" | "Edit" => session.change_file(input).await.unwrap_or_else(|refusal| refusal),
             "Agent" | "Task" => self.delegate(call).await,
             "AskUserQuestion" => answers_in(input),
@@ -166,8 +167,10 @@ impl Agent {
 
     async fn run_command(&self, command: &str) -> Outcome {
         let world = &self.session.world;
-        let run = shell::pretend(command, &world.current_dir().to_string_lossy());
-        if !run.takes.is_zero() && self.unless_interrupted(world.sleep(run.takes)).await.is_none() {
+        let run = pretend::run(command, &self.session.cwd());
+        if let Some(time) = run.takes.filter(|time| !time.is_zero())
+            && self.unless_interrupted(world.sleep(time)).await.is_none()
+        {
             return Outcome::rejected();
         }
         let output = run.output.trim_end();
@@ -177,8 +180,10 @@ impl Agent {
         let mut detail = json!({ "stdout": output, "stderr": "", "interrupted": false });
         if self.subagent.is_none() {
             detail["isImage"] = false.into();
-            detail["noOutputExpected"] =
-                shell::parts(command).iter().all(|part| part.changed_file().is_some()).into();
+            detail["noOutputExpected"] = pretend::parts(command)
+                .iter()
+                .all(|part| part.changed_file().is_some() && !part.text.contains('>'))
+                .into();
         }
         let content = if output.is_empty() { "(Bash completed with no output)" } else { output };
         Outcome { is_error: Some(false), ..Outcome::done(content, detail) }

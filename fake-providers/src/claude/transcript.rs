@@ -22,6 +22,7 @@ const TITLE: &str = "custom-title";
 pub(super) struct Transcript {
     world: World,
     pub session_id: String,
+    cwd: PathBuf,
     /// What an earlier launch named the session.
     pub title: Option<String>,
     /// False under `--no-session-persistence`, and for a file that the real program wrote.
@@ -52,7 +53,8 @@ impl Transcript {
         let earlier = earlier_session(world, flags, pruned).await?;
         let mut stored = Vec::new();
         if let Some(id) = &earlier {
-            let read = world.fs().read(path_of(world, id)).await.ok().filter(|_| !pruned);
+            let read =
+                world.fs().read(path_of(world, world.current_dir(), id)).await.ok().filter(|_| !pruned);
             stored = read.ok_or_else(|| Unopened::Missing(id.clone()))?;
         }
         let is_linked = |record: &Value| record["uuid"].is_string() && record["isSidechain"] != true;
@@ -71,7 +73,9 @@ impl Transcript {
         preamble.extend(is_torn.then_some(b'\n'));
         let session_id = match (resumed, flags.value("--session-id")) {
             (Some(id), _) => id,
-            (None, Some(id)) if world.fs().metadata(path_of(world, id)).await.is_ok() => {
+            (None, Some(id))
+                if world.fs().metadata(path_of(world, world.current_dir(), id)).await.is_ok() =>
+            {
                 return Err(Unopened::InUse(id.to_owned()));
             }
             (None, id) => id.map_or_else(|| world.uuid(), str::to_owned),
@@ -80,6 +84,7 @@ impl Transcript {
             world: world.clone(),
             persists: !flags.has("--no-session-persistence") && !is_foreign,
             session_id,
+            cwd: world.current_dir().to_owned(),
             title,
             version: version.to_owned(),
             parent: records.last().map_or(Value::Null, |record| record["uuid"].clone()),
@@ -96,6 +101,22 @@ impl Transcript {
         self.parent = Value::Null;
     }
 
+    pub fn path(&self) -> PathBuf {
+        path_of(&self.world, &self.cwd, &self.session_id)
+    }
+
+    /// Goes on among the sessions of another working directory.
+    pub async fn move_to(&mut self, cwd: PathBuf) -> io::Result<()> {
+        let before = self.path();
+        self.cwd = cwd;
+        let fs = self.world.fs();
+        if self.persists && fs.metadata(&before).await.is_ok() {
+            fs.make_dirs(project_folder(&self.world, &self.cwd)).await?;
+            fs.rename(before, self.path()).await?;
+        }
+        Ok(())
+    }
+
     /// Stores a `user` or `assistant` message. Gives its record, if that was written.
     pub async fn append(&mut self, mut message: Value) -> io::Result<Option<Value>> {
         let mut record = json!({
@@ -106,7 +127,7 @@ impl Transcript {
             "uuid": message["uuid"],
             "timestamp": timestamp(&self.world),
             "userType": "external",
-            "cwd": self.world.current_dir().to_string_lossy(),
+            "cwd": self.cwd.to_string_lossy(),
             "sessionId": self.session_id,
             "version": self.version,
         });
@@ -124,8 +145,8 @@ impl Transcript {
         }
         let mut bytes = std::mem::take(&mut self.preamble);
         bytes.extend(crate::json::enclosed("", &record, "\n"));
-        self.world.fs().make_dirs(project_folder(&self.world)).await?;
-        let file = self.world.fs().open(path_of(&self.world, &self.session_id), OpenOptions::Append(0o600));
+        self.world.fs().make_dirs(project_folder(&self.world, &self.cwd)).await?;
+        let file = self.world.fs().open(self.path(), OpenOptions::Append(0o600));
         file.await?.write_all(&bytes).await.map(|()| Some(record))
     }
 }
@@ -159,27 +180,28 @@ pub fn is_real_transcript(bytes: &[u8]) -> bool {
     last.is_some_and(|record| !record.keys().eq(OURS.split(' ')))
 }
 
-pub(super) fn project_name(world: &World) -> String {
-    world.current_dir().to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+pub(super) fn project_name(cwd: &Path) -> String {
+    cwd.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
-fn project_folder(world: &World) -> PathBuf {
-    config_folder(world).join("projects").join(project_name(world))
+fn project_folder(world: &World, cwd: &Path) -> PathBuf {
+    config_folder(world).join("projects").join(project_name(cwd))
 }
 
-pub(super) fn path_of(world: &World, id: &str) -> PathBuf {
-    project_folder(world).join(format!("{id}.jsonl"))
+pub(super) fn path_of(world: &World, cwd: &Path, id: &str) -> PathBuf {
+    project_folder(world, cwd).join(format!("{id}.jsonl"))
 }
 
 async fn earlier_session(world: &World, flags: &Flags, pruned: bool) -> Result<Option<String>, Unopened> {
     const USAGE: &str = "Error: --resume requires a valid session ID or session title when used with --print. \
         Usage: claude -p --resume <session-id|title>";
-    let folder = project_folder(world);
+    let folder = project_folder(world, world.current_dir());
     match flags.value("--resume") {
         Some(id) if is_uuid(id) => Ok(Some(id.to_owned())),
         Some(title) if !title.is_empty() => {
             for id in sessions(world, &folder, pruned).await {
-                let stored = world.fs().read(path_of(world, &id)).await.unwrap_or_default();
+                let stored =
+                    world.fs().read(path_of(world, world.current_dir(), &id)).await.unwrap_or_default();
                 if title_in(&stored).as_deref() == Some(title) {
                     return Ok(Some(id));
                 }

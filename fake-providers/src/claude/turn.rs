@@ -229,11 +229,16 @@ impl Agent {
     /// Gives the outcome: the fields of the result that say how the turn ended.
     pub async fn converse(&self) -> Value {
         let launch = &self.session.launch;
-
         let (mut nudges, mut rounds, mut is_retry) = (Nudges::default(), 0, false);
         loop {
             if self.shows_pieces() {
                 self.emit(system("status", json!({ "status": "requesting" })));
+            }
+            if std::mem::take(&mut self.session.queue.borrow_mut().was_refused) {
+                self.emit(informational(
+                    "warning",
+                    "Claude no longer sees what you sent that got the error.",
+                ));
             }
             if launch.needs_login && launch.login == Login::None {
                 return self.fail(failures::signed_out()).await;

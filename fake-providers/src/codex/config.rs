@@ -158,9 +158,9 @@ impl Config {
         self.values[key].as_str()
     }
 
-    /// Of the two features that the fake has, a strict one steers at once and asks no question, as Codex does.
-    pub fn feature(&self, name: &str) -> bool {
-        self.values["features"][name].as_bool().unwrap_or(self.is_strict() == (name == "instant_interrupt"))
+    /// Whether the user has switched it on or off.
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        self.values["features"][name].as_bool()
     }
 
     /// Whether to demand all the setting up that the real Codex does. Whoever names a model provider has begun that.

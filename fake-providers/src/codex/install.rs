@@ -1,6 +1,6 @@
 //! Which Codex this is, and where it keeps its files.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use sessim_world::World;
 
@@ -14,16 +14,8 @@ pub(crate) fn home(world: &World) -> String {
     world.current_dir().join(home).to_string_lossy().into_owned()
 }
 
-/// `path` as seen from `folder`, with no `.` or `..` in it. Like Codex, this follows no link.
 pub(super) fn absolute(folder: impl AsRef<Path>, path: &str) -> String {
-    let mut whole = PathBuf::new();
-    for part in folder.as_ref().join(path).components() {
-        match part {
-            Component::ParentDir => _ = whole.pop(),
-            part => whole.push(part),
-        }
-    }
-    whole.to_string_lossy().into_owned()
+    crate::project::absolute(folder.as_ref(), path).to_string_lossy().into_owned()
 }
 
 /// The root of the Git repository that `folder` is in.

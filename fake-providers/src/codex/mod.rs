@@ -80,6 +80,12 @@ fn check(flags: &Flags) -> Result<(), String> {
     {
         return Err(format!("the argument '{one}' cannot be used with '{other}'"));
     }
+    // These were commands once, and are not taken for a prompt.
+    if let ([], [word]) = (&flags.command[..], &flags.operands[..])
+        && ["apply", "cloud"].contains(&word.as_str())
+    {
+        return Err(format!("unrecognized subcommand '{word}'"));
+    }
     flags.value("--listen").map_or(Ok(()), app_server::check_address)
 }
 

@@ -2,8 +2,8 @@
 
 use super::api::ApiRequest;
 use super::fit::sample;
-use super::providers::{is_chore, is_providers, summary_for};
-use super::talk::Message;
+use super::providers::{is_chore, summary_for};
+use super::talk::{Message, prompt_at};
 
 pub(crate) const TITLE: &str = "A session";
 
@@ -23,8 +23,8 @@ pub(super) fn summary(asked: &ApiRequest) -> Option<&'static str> {
 }
 
 fn latest_words(messages: &[Message]) -> Option<&str> {
-    let latest = messages.iter().rev().take_while(|message| message.is_from_user());
-    latest.filter_map(Message::users_text).find(|text| !is_providers(text))
+    let mut latest = (0..messages.len()).rev().take_while(|at| messages[*at].is_from_user());
+    latest.find_map(|at| prompt_at(messages, at))
 }
 
 /// Whether one of the first sentences tells the model to make a title for a conversation.

@@ -7,7 +7,7 @@ use super::plan::{Beat, PlannedReply, Setting, plan};
 use super::providers::{is_providers, summary_for};
 use super::resume::plain_turns_played;
 use super::session::next_turn;
-use super::talk::{Ask, Message, Output, Prompt, Purpose, Source};
+use super::talk::{Ask, Message, Output, Prompt, Purpose, Source, prompt_at};
 use crate::turn::{Act, Script, Stop};
 
 /// How many turns are kept for a later tool result or retry, and how many subagents may be still to start.
@@ -245,7 +245,7 @@ impl Player {
 }
 
 fn prompt_count(messages: &[Message]) -> usize {
-    messages.iter().filter_map(Message::users_text).filter(|text| !is_providers(text)).count()
+    (0..messages.len()).filter_map(|at| prompt_at(messages, at)).count()
 }
 
 fn keep<T>(latest: &mut VecDeque<T>, one: T) {

@@ -2,8 +2,8 @@
 //!
 //! It goes by what the model said, since each launch may have a script of its own.
 
-use super::providers::{is_providers, is_resumption};
-use super::talk::Message;
+use super::providers::is_resumption;
+use super::talk::{Message, prompt_at};
 use crate::turn::{Act, Stop, Turn};
 
 /// How many of the plain turns to pass over, given the messages before the latest prompt.
@@ -12,9 +12,8 @@ pub(super) fn plain_turns_played(turns: &[Turn], earlier: &[Message]) -> usize {
     let mut played = 0;
     for (at, message) in earlier.iter().enumerate() {
         let Some(prompt) = message.users_text() else { continue };
-        let mut reply =
-            earlier[at + 1..].iter().take_while(|message| message.users_text().is_none_or(is_providers));
-        let said = reply.find_map(|message| match message {
+        let mut reply = (at + 1..earlier.len()).take_while(|at| prompt_at(earlier, *at).is_none());
+        let said = reply.find_map(|at| match &earlier[at] {
             Message::Assistant(text) => Some(text.trim()),
             _ => None,
         });
@@ -25,7 +24,7 @@ pub(super) fn plain_turns_played(turns: &[Turn], earlier: &[Message]) -> usize {
             let is_only_cause = !turns.iter().any(|turn| !turn.is_plain() && fills_the_context(turn));
             (left.iter().position(|turn| fills_the_context(turn) && goes_on(turn)))
                 .or_else(|| left.iter().position(|turn| is_only_cause && fills_the_context(turn)))
-        } else if is_providers(prompt) || turns.iter().any(|turn| turn.is_chosen_by(prompt)) {
+        } else if prompt_at(earlier, at).is_none() || turns.iter().any(|turn| turn.is_chosen_by(prompt)) {
             None
         } else {
             let found = said.and_then(|said| left.iter().position(|turn| begins_like(turn, prompt, said)));

@@ -167,7 +167,7 @@ impl<'a> Prompt<'a> {
                 continue;
             };
             let found = |source| Self { text, source, earlier: &messages[..at], later: &messages[at + 1..] };
-            if !providers::is_providers(text) || is_known(text) {
+            if prompt_at(messages, at).is_some() || is_known(text) {
                 return found(Source::User);
             } else if providers::is_resumption(text) {
                 return found(Source::Resumption);
@@ -186,6 +186,30 @@ impl<'a> Prompt<'a> {
             _ => None,
         })
     }
+}
+
+/// The text of the message at this place, unless that is not the user's or a provider wrote it in the user's name.
+///
+/// Providers put their notes in a tag, and some hosts their prompts. So a text in an unknown tag is a prompt
+/// only where the model would otherwise have nothing to answer.
+pub(super) fn prompt_at(messages: &[Message], at: usize) -> Option<&str> {
+    fn is_tagged(text: &str) -> bool {
+        text.trim_start().starts_with('<') && text.trim_end().ends_with('>') && text.contains("</")
+    }
+    let text = messages[at].users_text().filter(|text| !providers::is_providers(text))?;
+    if !is_tagged(text) {
+        return Some(text);
+    }
+    let cause = messages[..at].iter().rfind(|message| !message.users_text().is_some_and(is_tagged));
+    let start = messages[..at].iter().rposition(|message| !message.is_from_user()).map_or(0, |at| at + 1);
+    let mut beside =
+        messages[start..].iter().take_while(|it| it.is_from_user()).filter_map(Message::users_text);
+    let wants_an_answer = |text: &str| {
+        providers::is_resumption(text)
+            || providers::is_wake_up(text)
+            || !(is_tagged(text) || providers::is_providers(text))
+    };
+    (!matches!(cause, Some(Message::Result { .. })) && !beside.any(wants_an_answer)).then_some(text)
 }
 
 impl Message {

@@ -28,6 +28,11 @@ MEASURES = {
 ADVICE_PATTERNS = [
     r"(?<=This is a server-side issue, usually temporary).*",
     r"(?<=safeguards flagged this message).*(?=\n\nMessage ID)",
+    r"(?<=can't help with this).*(?=\n\nMessage ID)",
+    r"(?<=only change while the session is idle\.).*",
+    r"(?<=trust_accepted requires trusted_directory).*",
+    r"(?<=^https://).*/oauth/authorize.*",
+    r"^(?:error type \w+, )?HTTP \w+, (?=model sent to the API)",
     r"(?<=Your response above was stopped by a safety classifier).*",
     r"(?<=Resume directly).*",
     r"(?<=no visible output\. Please continue).*",
@@ -122,7 +127,7 @@ def kind_of(channel: str, message: Json, requests: Json) -> str:
     details = [
         message.get("subtype") if message["type"] != "result" else None,
         message.get("state"),
-        message.get("event", {}).get("type"),
+        message["event"]["type"] if message["type"] == "stream_event" else None,
         request.get("subtype"),
         request.get("callback_id") or request.get("message", {}).get("method"),
         requests.get(message.get("response", {}).get("request_id"), {}).get("subtype"),

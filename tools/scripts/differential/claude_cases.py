@@ -146,6 +146,20 @@ def call(name: str, **given: Json) -> Json:
     return {"call": {"name": name, "input": given}}
 
 
+VOUCHING = {"trust_accepted": True, "trusted_directory": "/usr"}
+RARE_CONTROLS: list[Json] = [
+    {"subtype": "ask_remote_control"},
+    {"subtype": "ask_remote_control", "mcp_server_name": "notes", "message": "Go on?", "elicitation_request_id": "1"},
+    {"subtype": "read_file", "path": "notes.txt", "encoding": "base64"},
+    {"subtype": "update_queued_message", "message_uuid": NO_SESSION},
+]
+RARE_CALLS: list[Json] = [
+    *[{"shell": line} for line in ("echo -n 'a  b'", "echo a > out.txt", "exit 3")],
+    {"read": "."},
+    call("Read", file_path="Makefile", offset=2, limit=1),
+]
+
+
 @dataclass
 class Case:
     draw: Draw
@@ -216,7 +230,7 @@ class Case:
         return acts
 
     def mishap(self) -> list[Json]:
-        rng, pause = self.draw("mishap"), {"wait": "60ms"}
+        rng, pause = self.draw("mishap"), {"wait": "300ms"}
         passing, lasting = rng.choice([401, 408, 429, 500, 503, 529]), rng.choice([400, 402, 403, 404, 413, 422])
         ways: list[list[Json]] = [
             [{"fail": {"status": passing, "times": 1}}, {"say": "At last"}],
@@ -426,6 +440,39 @@ def feature(case: Case) -> None:
     case.steps.append(FINISH)
 
 
+def oddity(case: Case) -> None:
+    """What few hosts and models do."""
+    rng, done = case.draw("oddity"), {"say": "Done"}
+    case.answers["can_use_tool"], case.env["CLAUDE_CODE_MAX_RETRIES"] = [ALLOW], "1"
+    case.connect()
+    for way in rng.sample(["move", "sign in", "request", "prompt", "call", "subagent"], 3):
+        match way:
+            case "move":
+                path = rng.choice(["/usr", "/usr", "none", "notes.txt", ".", ""])
+                vouching = rng.choice([{}, {"trust_accepted": True}, *[VOUCHING] * 3])
+                case.control({"subtype": "set_cwd", "path": path, **vouching})
+                case.say(case.turn({"shell": "pwd"}, done))
+                case.steps.append(RESULT)
+                break
+            case "sign in":
+                for step in ("authenticate", "oauth_callback", "oauth_wait_for_completion"):
+                    case.control({"subtype": f"claude_{step}", "authorizationCode": "made-up", "state": "made-up"})
+                continue
+            case "request":
+                case.control(rng.choice(RARE_CONTROLS))
+                continue
+            case "prompt":
+                case.say(rng.choice(["  ", f"<task>{case.turn('echo')}</task>"]))
+            case "call":
+                case.say(case.turn(rng.choice(RARE_CALLS), done))
+            case _:
+                inner = {"subagent": {"prompt": "Inner job", "do": [done]}}
+                acts = [rng.choice([inner, {"fail": 500}, {"ask": "Go on?"}]), {"say": "Found"}]
+                case.say(case.turn({"subagent": {"prompt": "Outer job", "do": acts}}, done))
+        case.steps.append(RESULT)
+    case.steps.append(FINISH)
+
+
 KINDS = [
     *(conversation, failure, refusal, disturbance, one_shot, feature, hooks, resumption, conversation, failure),
     *(compaction, disturbance, one_shot, feature, conversation, failure, refusal, feature, login, conversation),
@@ -435,6 +482,6 @@ KINDS = [
 
 def generate(draw: Draw) -> Json:
     case = Case(draw)
-    KINDS[draw.seed % len(KINDS)](case)
+    (oddity if draw.chance("kind", 0.1) else KINDS[draw.seed % len(KINDS)])(case)
     parts = {"env": case.env, "files": case.files, "answers": case.answers, "steps": case.steps}
     return {"script": {"turns": case.turns}, **parts, **case.more}

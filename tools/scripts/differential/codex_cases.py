@@ -218,6 +218,7 @@ def trouble(draw: Draw) -> list[Json]:
 def turn(draw: Draw, number: int, kinds: list[str]) -> tuple[Json, Json]:
     """What the model does, and what the host does meanwhile."""
     choose, kind = draw("turn").choice, draw("kind of turn").choice(kinds)
+    kind = "oddity" if draw.chance("oddity", 0.08) else kind
     step: Json = {"prompt": f"task {number}", "decision": choose(DECISIONS), "params": {}}
     acts = reply(draw)
     if kind == "trouble":
@@ -239,6 +240,17 @@ def turn(draw: Draw, number: int, kinds: list[str]) -> tuple[Json, Json]:
         step |= {"params": {"approvalPolicy": "untrusted"}, "together": 2, "decision": choose(["accept", "decline"])}
     elif kind == "background":
         acts, step["decision"] = [{"background": "sleep 60"}, *acts], "accept"
+    elif kind == "oddity":
+        step["decision"] = "accept"
+        match choose(["tags", "parts", "line", "tier"]):
+            case "tags":
+                acts, step["prompt"] = ["echo"], f"<task>{step['prompt']}</task>"
+            case "parts":
+                acts, step["parts"] = ["echo"], WORDS
+            case "line":
+                acts = [{"shell": choose(["pwd", "false || echo 'a  b'", "echo a && false"])}, *acts]
+            case _:
+                step["params"] = {"serviceTier": "fast"}
     elif kind == "attachment":
         image = {"type": "image", "url": f"data:image/png;base64,{PIXEL}"}
         acts, step["parts"] = ["list-attachments"], [choose([image, {"type": "localImage", "path": "pixel.png"}])]
@@ -275,6 +287,7 @@ def server_case(draw: Draw) -> Json:
     kinds += ["subagent", "parallel", "attachment", *(["question", "background"] if is_experimental else [])]
     opening = choose([{}, {}, {"sandbox": "workspace-write"}, {"sandbox": "danger-full-access"}])
     opening |= choose([{}, {}, {"approvalPolicy": "untrusted"}, {"approvalPolicy": "never"}, {"cwd": "$workspace"}])
+    opening |= {"ephemeral": True} if draw.chance("ephemeral", 0.05) else {}
     experiment: Json = choose(
         [{"dynamicTools": [HOST_TOOL]}, {"dynamicTools": [HOST_TOOL]}, {"approvalPolicy": GRANULAR}]
     )

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::request::{Handled, Refusal, Request, check_uuid};
 use super::server::Server;
-use crate::codex::engine::turn::rate_limits;
+use crate::codex::engine::reply::rate_limits;
 use crate::codex::login::{Login, claims};
 use crate::turn::overlaid;
 

@@ -97,7 +97,7 @@ impl Server {
             "turn/start" => self.start_turn(request).await,
             "turn/steer" => self.steer(request).await,
             "turn/interrupt" => self.interrupt(request),
-            "review/start" => self.review(request),
+            "review/start" => self.review(request).await,
             "account/read" | "account/rateLimits/read" | "getAuthStatus" => self.read_account(request).await,
             "account/login/start" => self.log_in(request).await,
             "account/login/cancel" => self.cancel_login(request),

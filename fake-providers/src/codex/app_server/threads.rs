@@ -254,7 +254,11 @@ impl Server {
             out.store(thread);
             deprecate(out, "omit `includeTurns` or set it to `false`");
         }
-        out.reply(request.id, json!({ "thread": thread.to_json(with_turns, out.detail) }));
+        let mut shown = thread.to_json(with_turns, out.detail);
+        if thread.path.is_none() {
+            shown["preview"] = "".into();
+        }
+        out.reply(request.id, json!({ "thread": shown }));
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use super::threads::check_permissions;
 use crate::codex::engine::detail::Detail;
 use crate::codex::engine::thread::{Thread, Turn, user_item};
 use crate::codex::engine::turn::Prompt;
-use crate::codex::install::absolute;
+use crate::codex::install::{absolute, repository};
 use crate::json::{items, part_texts, text};
 use crate::model::{Attachment, Message};
 use crate::turn::overlaid;
@@ -86,7 +86,7 @@ impl Server {
                 None if items(&prompt.input).is_empty() => return refuse("EmptyInput"),
                 None => out.reply(request.id, json!({ "turn": accepted(turn, out.detail) })),
             }
-            live.steer(out, prompt, live.thread.settings.config.feature("instant_interrupt"));
+            live.steer(out, prompt);
             return Ok(());
         }
         let (turn, thread) = (Turn::new(out.new_id(), out.now_ms), &live.thread);
@@ -116,7 +116,7 @@ impl Server {
         }
         items(&prompt.input).first().ok_or("input must not be empty")?;
         out.reply(request.id, json!({ "turnId": expected }));
-        live.steer(out, prompt, live.thread.settings.config.feature("instant_interrupt"));
+        live.steer(out, prompt);
         Ok(())
     }
 
@@ -142,11 +142,11 @@ impl Server {
         Ok(())
     }
 
-    pub fn review(&mut self, request: Request) -> Handled {
+    pub async fn review(&mut self, request: Request<'_>) -> Handled {
+        let cwd = self.open(request)?.0.thread.cwd.clone();
+        let lacks_base =
+            request.params["target"]["type"] == "baseBranch" && repository(&self.world, &cwd).await.is_none();
         let ((live, out), target) = (self.open(request)?, &request.params["target"]);
-        if request.params["delivery"] == "detached" {
-            return Err(Refusal::Lacking("Codex's detached review".to_owned()));
-        }
         let field = |key: &str| match text(&target[key]).trim() {
             "" => Err(format!("{key} must not be empty")),
             filled => Ok(filled),
@@ -154,7 +154,10 @@ impl Server {
         let subject = match text(&target["type"]) {
             "custom" => field("instructions")?.to_owned(),
             "baseBranch" => format!("changes against '{}'", field("branch")?),
-            "commit" => format!("commit {}", String::from_iter(field("sha")?.chars().take(7))),
+            "commit" => {
+                let title = field("title").map(|title| format!(": {title}")).unwrap_or_default();
+                format!("commit {}{title}", String::from_iter(field("sha")?.chars().take(7)))
+            }
             _ => "current changes".to_owned(),
         };
         let prompt =
@@ -164,7 +167,10 @@ impl Server {
         let asked = out.detail.with(asked, || json!({ "startedAtMs": null, "completedAtMs": null }));
         let shown = overlaid(accepted(&turn, out.detail), &json!({ "items": [asked], "rootTurnId": null }));
         out.reply(request.id, json!({ "turn": shown, "reviewThreadId": live.thread.id }));
-        live.start_review(out, turn, &subject, &prompt);
+        match lacks_base {
+            true => live.fail_to_start(out, &turn, &format!("{cwd:?} is not a git repository")),
+            false => live.start_review(out, turn, &subject, &prompt),
+        }
         Ok(())
     }
 

@@ -2,14 +2,17 @@
 //!
 //! A thread is a state machine without I/O. The engine performs its effects, and feeds it what comes of them.
 
-mod command;
+mod commands;
 pub(super) mod detail;
 pub(super) mod disk;
+mod edits;
 pub(super) mod outbox;
 pub(super) mod recorded;
+pub(super) mod reply;
 mod retry;
 pub(super) mod rollout;
 pub(super) mod settings;
+mod subagents;
 pub(super) mod thread;
 mod tools;
 pub(super) mod turn;
@@ -248,7 +251,7 @@ impl Engine {
         let Some(Live { thread: parent, .. }) = self.threads.get(parent) else { return };
         let depth = parent.origin.source["subAgent"]["thread_spawn"]["depth"].as_u64().unwrap_or(0) + 1;
         let spawn = json!({
-            "parent_thread_id": parent.id, "depth": depth, "agent_path": null, "agent_nickname": tools::NICKNAME,
+            "parent_thread_id": parent.id, "depth": depth, "agent_path": null, "agent_nickname": subagents::NICKNAME,
             "agent_role": null,
         });
         let (source, client) =

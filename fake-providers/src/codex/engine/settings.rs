@@ -34,6 +34,7 @@ pub(in crate::codex) struct Settings {
 impl Settings {
     /// Takes the parameters of any request that opens a thread or starts a turn.
     pub fn update(&mut self, params: &Value) {
+        let had_tier = !self.chosen["serviceTier"].is_null();
         let mut choose = |key: &str, value: &Value| {
             if !value.is_null() {
                 self.chosen[key] = value.clone();
@@ -42,6 +43,11 @@ impl Settings {
         for (key, in_config) in KEYS {
             choose(key, &params["config"][in_config]);
             choose(key, &params[key]);
+        }
+        match params.get("serviceTier") {
+            Some(Value::Null) if had_tier => choose("serviceTier", &json!("default")),
+            Some(tier) if tier == "fast" => choose("serviceTier", &json!("priority")),
+            _ => {}
         }
         let mode = &params["collaborationMode"];
         choose("mode", &mode["mode"]);

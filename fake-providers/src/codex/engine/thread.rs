@@ -226,7 +226,7 @@ impl Thread {
             json!({
                 "environments": is_loaded.then(|| self.environments()),
                 "extra": null, "attachedToThreadId": null, "section": null, "sectionEnteredAt": null,
-                "historyMode": if self.path.is_some() { "paginated" } else { "legacy" },
+                "historyMode": "paginated",
                 "recencyAt": self.updated_ms() / 1000,
                 "originator": origin.client,
                 "canAcceptDirectInput": is_loaded.then_some(true),

@@ -115,7 +115,7 @@ impl Events {
                 let change =
                     |change: &Value| json!({ "path": change["path"], "kind": change["kind"]["type"] });
                 let changes = Vec::from_iter(items(&item["changes"]).iter().map(change));
-                json!({ "id": id, "type": "file_change", "changes": changes, "status": status })
+                json!({ "id": id, "type": "file_change", "changes": changes, "status": status.replace("declined", "failed") })
             }
             "webSearch" => json!({ "id": id, "type": "web_search", "query": item["query"] }),
             "mcpToolCall" => {

@@ -7,13 +7,12 @@ mod client;
 mod events;
 
 use std::io;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use sessim_world::fs::OpenOptions;
 use sessim_world::process::Signal;
 use sessim_world::{Either, World};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use self::client::Client;
 use self::events::{Events, for_a_person};
@@ -24,9 +23,6 @@ use super::script::Script;
 use crate::exit::complain;
 use crate::flags::Flags;
 use crate::json::{items, text};
-
-/// How long a stdin that is open and silent is waited for, unless the fake is strict.
-const STDIN_PATIENCE: Duration = Duration::from_millis(50);
 
 /// Why it exits with status 1.
 enum Stop {
@@ -74,7 +70,7 @@ impl Exec<'_> {
         if flags.has("--cd") {
             world.fs().metadata(&self.cwd).await?;
         }
-        let prompt = self.read_prompt(config.is_strict()).await?;
+        let prompt = self.read_prompt().await?;
         let schema = self.read_schema().await?;
         if flags.has("--trust") {
             config.trust(world, &self.cwd).await?;
@@ -138,8 +134,8 @@ impl Exec<'_> {
         }
     }
 
-    async fn read_prompt(&self, is_strict: bool) -> Result<String, Stop> {
-        let (mut stdin, mut piped) = (BufReader::new(self.world.stdin()), String::new());
+    async fn read_prompt(&self) -> Result<String, Stop> {
+        let (mut stdin, mut piped) = (self.world.stdin(), String::new());
         let is_terminal = crate::terminal::is_terminal(self.world) == Some(true);
         let Some(prompt) = self.prompt.filter(|prompt| *prompt != "-") else {
             if self.prompt.is_none() && is_terminal {
@@ -157,9 +153,7 @@ impl Exec<'_> {
         };
         if self.flags.command.len() == 1 && !is_terminal {
             self.remark("Reading additional input from stdin...").await;
-            if is_strict || self.world.timeout(STDIN_PATIENCE, stdin.fill_buf()).await.is_ok() {
-                stdin.read_to_string(&mut piped).await?;
-            }
+            stdin.read_to_string(&mut piped).await?;
         }
         Ok(match piped.strip_suffix('\n').unwrap_or(&piped) {
             more if more.trim().is_empty() => prompt.to_owned(),

@@ -60,7 +60,7 @@ impl Conversation {
         let update = latest.or(is_forced(Greeting::Update).then_some("9.9.9")).map(Dialog::update);
         let lacks_login = config.is_strict() && config.uses_login() && Login::find(world).await.is_none();
         let login = (lacks_login || is_forced(Greeting::Login)).then(Dialog::login);
-        let untrusted = match config.is_strict() && config.trust_level(&tui.directory).is_none() {
+        let untrusted = match config.trust_level(&tui.directory).is_none() {
             true => repository(world, &tui.directory).await,
             false => None,
         };
@@ -155,7 +155,7 @@ impl Conversation {
             Effect::Submit(text) => {
                 world.note("tui.turn", json!({ "thread": thread, "text": text }));
                 if live.thread.active_turn().is_some() {
-                    live.steer(out, Prompt::text(&text), true);
+                    live.steer(out, Prompt::text(&text));
                 } else {
                     let turn = Turn::new(out.new_id(), out.now_ms);
                     live.start(out, turn, Prompt::text(&text));

@@ -41,7 +41,10 @@ pub(super) fn read(body: &Value, conversation: &[Rc<Value>], number: u64) -> Api
                 });
             }
             (_, "user") => {
-                messages.extend(said.map(Message::User));
+                // The parts of one message are one prompt, apart from those in tags, which a provider adds.
+                let (tagged, plain): (Vec<_>, Vec<_>) = said.partition(|text| text.starts_with('<'));
+                let plain = (!plain.is_empty()).then(|| plain.join("\n"));
+                messages.extend(plain.into_iter().chain(tagged).map(Message::User));
                 messages.extend(
                     items(&item["content"]).iter().filter_map(read_attachment).map(Message::Attachment),
                 );

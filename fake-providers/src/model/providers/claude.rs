@@ -7,6 +7,9 @@ use super::{Need, PLAIN, Provider, Way, labelled};
 pub(super) const PROVIDER: Provider = Provider {
     ways,
     asides: &[
+        "<system-reminder>",
+        "<local-command-",
+        "<command-name>",
         "[Request interrupted",
         "Output token limit hit",
         "[Image: source:",

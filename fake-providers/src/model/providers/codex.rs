@@ -7,7 +7,15 @@ use super::{Need, PLAIN, Provider, Way, labelled};
 
 pub(super) const PROVIDER: Provider = Provider {
     ways,
-    asides: &["<image name=", "</image>"],
+    asides: &[
+        "<image name=",
+        "</image>",
+        "<image>",
+        "<environment_context>",
+        "<turn_aborted>",
+        "<subagent_notification>",
+        "<skill>",
+    ],
     summary_requests: &["You are performing a CONTEXT CHECKPOINT COMPACTION"],
     resumptions: &["Another language model started to solve this problem"],
     chores: &["Generate a concise, single-line task title"],

@@ -6,6 +6,7 @@ use super::{Need, PLAIN, Provider, Way, labelled};
 
 pub(super) const PROVIDER: Provider = Provider {
     ways,
+    asides: &["<session_context>"],
     summary_requests: &["responsible for distilling chat history into a structured XML <state_snapshot>"],
     summary: "<state_snapshot>A summary of the conversation so far.</state_snapshot>",
     resumptions: &["<state_snapshot>"],

@@ -95,13 +95,10 @@ pub(super) fn way(need: Need, offered: &[String]) -> Way {
         .unwrap_or_else(|| others::by_act(need))
 }
 
-/// Whether a provider wrote this message of the user's. Most such are in a tag, such as `<system-reminder>`.
+/// Whether a known provider writes this in the user's name.
 pub(super) fn is_providers(text: &str) -> bool {
-    let text = text.trim();
-    let mut starts =
-        ALL.iter().flat_map(|provider| [provider.asides, provider.resumptions, provider.wake_ups]);
-    (text.starts_with('<') && text.ends_with('>') && text.contains("</"))
-        || starts.any(|starts| starts.iter().any(|start| text.starts_with(start)))
+    let starts = ALL.iter().flat_map(|provider| [provider.asides, provider.resumptions, provider.wake_ups]);
+    starts.flatten().any(|start| text.trim_start().starts_with(start))
 }
 
 pub(super) fn is_resumption(text: &str) -> bool {
