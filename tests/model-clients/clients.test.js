@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { after, describe, test } from "node:test";
 import Anthropic from "@anthropic-ai/sdk";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 
@@ -209,11 +210,20 @@ for (const [name, api] of Object.entries(APIS)) {
 
       test("only a request for a title is kept from the script", async () => {
         const answer = async (system) => (await say("[words]", { system })).text;
-        assert.equal(await answer("Write a short title for this conversation."), "A session");
+        for (const system of [
+          "Write a short title for this conversation.",
+          "Given the following chat, suggest a title.",
+          "You generate session titles.",
+          "Generate a title (five words) for the user's message.",
+        ]) {
+          assert.equal(await answer(system), "A session");
+        }
         for (const system of [
           "You are entitled to chat.",
           "Give each section a title.",
           "The session's title is X.",
+          "Create a title slide for this session.",
+          "You are a chat bot that gives the title of a song.",
         ]) {
           assert.equal(await answer(system), "Café ☕ is open.");
         }
@@ -255,6 +265,32 @@ test("a request may name an earlier response or its items", async () => {
   assert.equal((await next({ input })).output_text, "listed");
   assert.equal((await openai.responses.retrieve(first.id)).output[0].name, "bash");
   await assert.rejects(next({ previous_response_id: "resp_unknown" }), { status: 400 });
+});
+
+test("the vendors' own tool loops reach the end of a turn", async () => {
+  const run = ({ command }) => `ran ${command}`;
+  const messages = () => [{ role: "user", content: "[shell]" }];
+  for (const stream of [false, true]) {
+    const bash = { name: "bash", parameters: TOOLS.bash, parse: JSON.parse, function: run };
+    const tools = [{ type: "function", function: bash }];
+    const chat = openai.chat.completions.runTools({ model, stream, messages: messages(), tools });
+    assert.equal(await chat.finalContent(), "ran ls");
+
+    // This one leaves the conversation and the tools with the server, as a thread.
+    const runner = anthropic.beta.messages.toolRunner({
+      model,
+      stream,
+      max_tokens: 100,
+      messages: messages(),
+      tools: [betaTool({ name: "bash", description: "", inputSchema: TOOLS.bash, run })],
+    });
+    assert.equal((await runner.runUntilDone()).content[0].text, "ran ls");
+  }
+  const thread = { type: "continue", previous_message_id: "msg_unknown" };
+  await assert.rejects(
+    anthropic.beta.messages.create({ model, max_tokens: 100, messages: messages(), thread }),
+    ({ error }) => error.error.details.error_code === "thread_not_found",
+  );
 });
 
 test("custom tools and namespaces are called as Codex offers them", async () => {

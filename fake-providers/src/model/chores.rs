@@ -30,16 +30,23 @@ fn latest_words(messages: &[Message]) -> Option<&str> {
 /// Whether one of the first sentences tells the model to make a title for a conversation.
 fn asks_for_title(instructions: &str) -> bool {
     const VERBS: &str = "generate create write produce suggest give make provide choose come";
-    const TITLED: &str = "conversation conversations session sessions thread threads chat chats";
+    const TITLED: &str = "conversation session thread chat message prompt request";
+    const SEQUELS: &str = "for of from to that which based in with describing summarizing";
+    let is_among = |names: &str, word: &str| {
+        names.split(' ').any(|name| name == word || Some(name) == word.strip_suffix('s'))
+    };
     let sentences = instructions.split(['.', '\n', '!', '?']).filter(|sentence| !sentence.trim().is_empty());
     sentences.take(3).any(|sentence| {
         let words = sentence.to_lowercase();
         let words = Vec::from_iter(words.split(|letter: char| !letter.is_alphanumeric()));
-        let is_among = |names: &str, word: &str| names.split(' ').any(|name| name == word);
-        let Some(title) = words.iter().position(|word| is_among("title titles", word)) else { return false };
-        let is_order =
-            words[..title].iter().any(|word| is_among(VERBS, word.strip_suffix('s').unwrap_or(word)));
-        words.get(title + 1) == Some(&"generator")
-            || (is_order && words.iter().any(|word| is_among(TITLED, word)))
+        let Some(title) = words.iter().position(|word| is_among("title", word)) else { return false };
+        let (before, after) = (&words[..title], &words[title + 1..]);
+        // It is neither "a title slide", nor "a chat bot" that gives titles of songs.
+        let is_whole = after.first().is_none_or(|next| next.is_empty() || is_among(SEQUELS, next));
+        let names_it = |pair: &[&str]| is_among("this the following", pair[0]) && is_among(TITLED, pair[1]);
+        let is_of_a_conversation = before.last().into_iter().chain(after).any(|word| is_among(TITLED, word))
+            || before.windows(2).any(names_it);
+        after.first() == Some(&"generator")
+            || (before.iter().any(|word| is_among(VERBS, word)) && is_whole && is_of_a_conversation)
     })
 }

@@ -133,8 +133,14 @@ impl Service {
             return Err(Failure::refused(413, format!("the request holds over {VALUES_MAX} JSON values")));
         }
         let body = request.json();
-        let conversation = (self.stored.borrow().conversation(&body))
-            .map_err(|id| Failure::refused(400, format!("Previous response with id '{id}' not found.")))?;
+        let is_threaded = body["thread"].is_object();
+        let conversation = match self.stored.borrow().conversation(&body) {
+            Ok(conversation) => conversation,
+            Err(id) if is_threaded => return Ok(lost_thread(id)),
+            Err(id) => {
+                return Err(Failure::refused(400, format!("Previous response with id '{id}' not found.")));
+            }
+        };
         let number = self.requests.replace(self.requests.get() + 1);
         let asked =
             api::read(&request.path, &body, &conversation, number).ok_or_else(|| not_found(request))?;
@@ -145,7 +151,7 @@ impl Service {
             return Ok(http::json(200, &count));
         }
         let is_responses = asked.api == "responses";
-        let keeper = (is_responses && body["store"] != false).then(|| {
+        let keeper = (is_threaded || (is_responses && body["store"] != false)).then(|| {
             let (service, size) = (self.clone(), request.body.len());
             Box::new(move |reply| service.stored.borrow_mut().keep(conversation, reply, size)) as Keeper
         });
@@ -207,6 +213,14 @@ fn vendor_of(request: &Request) -> Vendor {
         }
         _ => Vendor::OpenAi,
     }
+}
+
+/// At this code, Anthropic's clients send the whole conversation again.
+fn lost_thread(id: &str) -> Response {
+    let mut body =
+        Vendor::Anthropic.error_body(&Failure::refused(404, format!("No thread has the message {id}.")));
+    body["error"]["details"] = json!({ "error_code": "thread_not_found" });
+    http::json(404, &body)
 }
 
 fn not_found(request: &Request) -> Failure {

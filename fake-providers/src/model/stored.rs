@@ -1,9 +1,9 @@
-//! The replies that the Responses API keeps, so that a request can name them and need not repeat them.
+//! The replies that the Responses API and the threads of the Messages API keep, so that a request can name them and need not repeat them.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::json::{items, text};
 
@@ -42,15 +42,30 @@ impl Stored {
 
     /// The whole conversation of a request. The error is the id of a reply that is not kept.
     pub fn conversation<'a>(&self, body: &'a Value) -> Result<Vec<Rc<Value>>, &'a str> {
+        if body["thread"].is_object() {
+            return self.thread(body);
+        }
         let mut whole = Vec::new();
         if let Some(id) = body["previous_response_id"].as_str() {
             let Exchange { input, reply, .. } = self.exchange(id).ok_or(id)?;
             whole.extend(input.iter().cloned().chain(items(&reply["output"]).iter().cloned().map(Rc::new)));
         }
-        let said = body["input"].as_str().map(|text| serde_json::json!({ "role": "user", "content": text }));
+        let said = body["input"].as_str().map(|text| json!({ "role": "user", "content": text }));
         let given = items(&body["input"]).iter().map(|item| self.named_by(item).unwrap_or(item).clone());
         whole.extend(said.into_iter().chain(given).map(Rc::new));
         Ok(whole)
+    }
+
+    /// Its first item has the `system` and `tools` that only the first request of a thread gives.
+    fn thread<'a>(&self, body: &'a Value) -> Result<Vec<Rc<Value>>, &'a str> {
+        let earlier = match body["thread"]["previous_message_id"].as_str() {
+            None => vec![Rc::new(json!({ "system": body["system"], "tools": body["tools"] }))],
+            Some(id) => {
+                let Exchange { input, reply, .. } = self.exchange(id).ok_or(id)?;
+                input.iter().cloned().chain([Rc::new(reply.clone())]).collect()
+            }
+        };
+        Ok(earlier.into_iter().chain(items(&body["messages"]).iter().cloned().map(Rc::new)).collect())
     }
 
     fn named_by(&self, item: &Value) -> Option<&Value> {

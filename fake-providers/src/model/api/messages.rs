@@ -1,5 +1,7 @@
 //! The Anthropic Messages API.
 
+use std::rc::Rc;
+
 use serde_json::{Value, json};
 
 use super::codec::{self, ApiRequest, Decoder, Encoder, OUTPUT_TOKENS, arguments, input_tokens, typed_event};
@@ -36,9 +38,14 @@ pub(super) fn request(ask: &Ask) -> Value {
     })
 }
 
-pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
+/// `thread` is empty unless the server holds the conversation.
+pub(super) fn read(body: &Value, thread: &[Rc<Value>], number: u64) -> ApiRequest {
+    let (setup, given) = match thread {
+        [setup, held @ ..] => (&**setup, Vec::from_iter(held.iter().map(Rc::as_ref))),
+        [] => (body, Vec::from_iter(items(&body["messages"]))),
+    };
     let mut messages = Vec::new();
-    for message in items(&body["messages"]) {
+    for message in given {
         let said = match message["role"].as_str() {
             Some("user") => Message::User,
             Some("assistant") => Message::Assistant,
@@ -58,12 +65,12 @@ pub(super) fn read(body: &Value, number: u64) -> ApiRequest {
             },
         ));
     }
-    let tools = items(&body["tools"]).iter().map(|tool| (&tool["name"], &tool["input_schema"]));
+    let tools = items(&setup["tools"]).iter().map(|tool| (&tool["name"], &tool["input_schema"]));
     let format = body.get("output_format").unwrap_or(&body["output_config"]["format"]);
     ApiRequest {
         api: "messages",
         ask: codec::ask(messages, tools),
-        instructions: texts(&body["system"]).join("\n"),
+        instructions: texts(&setup["system"]).join("\n"),
         reply_schema: format["schema"].clone(),
         streamed: body["stream"] == true,
         encoder: Box::new(Writer { number, model: body["model"].clone(), ..Writer::default() }),

@@ -57,12 +57,12 @@ pub(super) fn operation(path: &str) -> &str {
 }
 
 /// Reads a request for a reply or for a count of its tokens, if it is one. `conversation` stands for the
-/// `input` of the Responses API, and `number` makes the reply's ids unique.
+/// `input` of the Responses API or a thread of the Messages API, and `number` makes the reply's ids unique.
 pub(super) fn read(path: &str, body: &Value, conversation: &[Rc<Value>], number: u64) -> Option<ApiRequest> {
     Some(match operation(path) {
         "responses" | "input_tokens" => responses::read(body, conversation, number),
         "completions" => chat::read(body, number),
-        "messages" | "count_tokens" => messages::read(body, number),
+        "messages" | "count_tokens" => messages::read(body, conversation, number),
         "generateContent" => gemini::read(body, false, number),
         "streamGenerateContent" => gemini::read(body, true, number),
         "countTokens" => gemini::read(body.get("generateContentRequest").unwrap_or(body), false, number),
