@@ -2,7 +2,6 @@
 
 use super::invocation::{Invocation, program_name};
 use super::output::Output;
-use clap::builder::{PossibleValue, PossibleValuesParser};
 use sessim_conformance::host::{Commands, HostSuite, PROTOCOL_NAMES};
 use sessim_conformance::launch;
 use sessim_conformance::options::Options;
@@ -59,7 +58,7 @@ Examples:
 #[command(mut_arg("client", |command| command.required(true)))]
 pub(super) struct CheckHost {
     /// What the host speaks
-    #[arg(value_parser = PossibleValuesParser::new(host_protocols()))]
+    #[arg(value_parser = PROTOCOL_NAMES)]
     protocol: String,
     /// With --world sim: the seed, or the first of several [default: the check's own, or 0, the fixed schedule; with --seeds, 1]
     #[arg(long, value_name = "N")]
@@ -75,19 +74,10 @@ pub(super) struct CheckHost {
     commands: Commands,
 }
 
-/// OpenCode 2 is among them only to be refused by name.
-fn host_protocols() -> impl Iterator<Item = PossibleValue> {
-    PROTOCOL_NAMES.into_iter().map(PossibleValue::new).chain([PossibleValue::new("opencode2").hide(true)])
-}
-
 impl CheckHost {
     pub fn execute(self, invocation: &Invocation) -> Status {
         let program = program_name(&invocation.trailing_command());
         let status = run(invocation, &program, self.options.clone(), &self.output, || {
-            if self.protocol == "opencode2" {
-                let advice = "test such a host against the stand-in, which `sessim fake install` writes";
-                return Err(Error::BadInput(format!("check-host has no checks for OpenCode 2; {advice}")));
-            }
             let seeds = seed_range(self.seed, self.seeds).map_err(Error::BadInput)?;
             if seeds.is_some() && !self.commands.is_simulated() {
                 return Err(Error::BadInput("--seed and --seeds need --world sim".to_owned()));

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use crate::reference_host::{Mode, PROTOCOLS, arguments};
+use crate::reference_host::{Mode, PROTOCOLS, arguments, name_of};
 use crate::support::{json, list, text};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -43,7 +43,7 @@ impl Setup {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
         command.args([
             "check-host",
-            protocol,
+            name_of(protocol),
             "--json",
             "--jobs",
             "4",
@@ -110,7 +110,7 @@ fn checks() -> Vec<Check> {
         let id = text(&listed["id"]);
         let entry = written.split("\n  - id: ").find(|entry| entry.lines().next() == Some(id)).unwrap();
         let field = |name: &str| entry.lines().find_map(|line| line.trim().strip_prefix(name));
-        let applies = |protocol: &&str| list(&listed["protocols"]).contains(&Value::from(*protocol));
+        let applies = |protocol: &&str| list(&listed["protocols"]).contains(&Value::from(name_of(protocol)));
         Check {
             id: id.to_owned(),
             flaw: field("exposes: ").unwrap().to_owned(),
@@ -159,8 +159,13 @@ fn wrong_verdicts<'a>(pairs: impl Iterator<Item = (&'a Check, &'static str)>) ->
 #[test]
 fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
     let checks = checks();
-    let sample =
-        [("FIELD-28", "claude"), ("HOST-21", "opencode"), ("HOST-55", "codex-exec"), ("HOST-45", "acp")];
+    let sample = [
+        ("FIELD-28", "claude"),
+        ("HOST-21", "opencode/global"),
+        ("HOST-23", "opencode2"),
+        ("HOST-55", "codex-exec"),
+        ("HOST-45", "acp"),
+    ];
     let problems = wrong_verdicts(
         sample
             .into_iter()
@@ -170,7 +175,7 @@ fn a_sample_of_checks_tell_a_sound_host_from_a_broken_one() {
 }
 
 /// Each check is tried in one of its protocols, and they take turns. `HOST_CHECK_ROUNDS=N` tries it N times,
-/// so five rounds reach every protocol.
+/// so seven rounds reach every protocol.
 #[test]
 #[ignore = "takes minutes; .ci/long runs it"]
 fn long_every_check_tells_a_sound_host_from_a_broken_one() {

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::reference_host::{Mode, PROTOCOLS, arguments};
+use crate::reference_host::{Mode, PROTOCOLS, arguments, name_of};
 use crate::support::{list, sessim, shell, text};
 
 #[track_caller]
@@ -20,8 +20,8 @@ fn the_sound_host_passes_in_every_protocol() {
     let folder = TempDir::new().unwrap();
     for protocol in PROTOCOLS {
         let mode = if protocol == "codex" { Mode::Daemon } else { Mode::OnceWithSessions };
-        let report =
-            run(folder.path(), &format!("explore --host {protocol} --seeds 8 --strict"), protocol, mode, 0);
+        let explore = format!("explore --host {} --seeds 8 --strict", name_of(protocol));
+        let report = run(folder.path(), &explore, protocol, mode, 0);
         assert_eq!(report["passed"], 8);
         for rule in ["Faithful", "Honest", "Apart", "Lasting", "Live"] {
             assert!(report["exploration"]["judged"][rule]["judged"].as_u64() > Some(0), "{protocol} {rule}");

@@ -69,6 +69,43 @@ codex.wait()
     command.args(["--", "python3", "-c", host, "{prompt}"]).assert().success();
 }
 
+/// The message of each check that is not passed.
+fn reservations(line: &str, host: &[&str]) -> Vec<String> {
+    let folder = TempDir::new().unwrap();
+    let mut command = sessim(folder.path(), &format!("check-host {line} --json --"));
+    let assert = command.args(host).arg("{prompt}").assert().success();
+    let report: Value = serde_json::from_slice(&assert.get_output().stdout).unwrap();
+    let others = list(&report["results"]).iter().filter(|result| result["verdict"] != "pass");
+    others.map(|result| text(&result["message"]).to_owned()).collect()
+}
+
+#[test]
+fn a_host_finds_opencode_2_under_either_name_and_need_not_use_its_server() {
+    let host = "opencode --version | grep -q v2 && opencode2 run \"$0\" </dev/null";
+    let skipped = reservations("opencode2 --only HOST-50 --only HOST-51", &["sh", "-c", host]);
+    assert_eq!(skipped, ["the host does not use `opencode serve`"]);
+}
+
+#[test]
+fn a_host_that_reads_both_of_opencodes_streams_gets_no_event_of_the_wrong_kind() {
+    let host = r#"
+import json, subprocess, sys
+from urllib.request import Request, urlopen
+server = subprocess.Popen(["opencode", "serve", "--port", "0"], stdout=subprocess.PIPE, text=True)
+url = next(line for line in server.stdout if "listening" in line).split()[-1]
+def post(path, **body): return json.load(urlopen(Request(url + path, json.dumps(body).encode(), {"content-type": "application/json"})))
+bare, enveloped = urlopen(url + "/event"), urlopen(url + "/global/event")
+reply = post(f"/session/{post('/session')['id']}/message", parts=[{"type": "text", "text": sys.argv[1]}])
+events = lambda stream: (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
+next(event for event in events(bare) if event["type"] == "session.idle")
+next(event for event in events(enveloped) if event["payload"]["type"] == "session.idle")
+print(*(part.get("text", "") for part in reply["parts"]))
+server.terminate()
+"#;
+    let skipped = reservations("opencode --only HOST-23 --only HOST-72", &["python3", "-c", host]);
+    assert_eq!(skipped, ["the host reads both `/event` and `/global/event`"]);
+}
+
 #[test]
 fn a_wrong_prompt_and_a_repeated_reply_are_found() {
     let wrong = judge("HOST-1", "", "claude -p 'Something else'");

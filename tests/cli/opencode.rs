@@ -403,7 +403,7 @@ fn version_2_makes_up_a_password() {
 }
 
 #[test]
-fn check_tells_the_versions_apart_and_check_host_refuses_the_second() {
+fn check_tells_the_versions_apart() {
     let sessim = |line: &str| {
         let words = line.split(' ').map(|word| if word == "SESSIM" { SESSIM } else { word });
         let Output { status, stdout, stderr } = Command::new(SESSIM).args(words).output().unwrap();
@@ -413,7 +413,6 @@ fn check_tells_the_versions_apart_and_check_host_refuses_the_second() {
         ("check opencode --only *-TURN-2 -- SESSIM fake opencode2", 0, "OPENCODE2-TURN-2"),
         ("check opencode --only OPENCODE2-TURN-2 -- SESSIM fake opencode2", 0, "OPENCODE2-TURN-2"),
         ("check opencode2 -- SESSIM fake opencode", 3, "the server is OpenCode 1"),
-        ("check-host opencode2 -- true", 2, "no checks for OpenCode 2"),
     ] {
         let (status, output) = sessim(line);
         assert!(status == expected && output.contains(words), "{line}: {status} {output}");

@@ -3,7 +3,14 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
-pub const PROTOCOLS: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
+/// What the host can speak. After a slash comes another way to use the same protocol.
+pub const PROTOCOLS: [&str; 7] =
+    ["acp", "claude", "codex", "codex-exec", "opencode", "opencode/global", "opencode2"];
+
+/// What sessim calls one of those.
+pub fn name_of(protocol: &str) -> &str {
+    protocol.split('/').next().unwrap()
+}
 
 /// The interpreter itself, since a version manager's shim needs the real HOME and is slow.
 pub static HOST: LazyLock<[String; 3]> = LazyLock::new(|| {

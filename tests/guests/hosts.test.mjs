@@ -13,6 +13,7 @@ for (const [protocol, ...command] of [
   ["claude", "claude.ts", "{prompt}", "{provider}"],
   ["codex-exec", "codex-exec.ts", "{prompt}", "{provider}"],
   ["opencode", "opencode.ts", "{prompt}"],
+  ["opencode2", "opencode2.ts", "{prompt}"],
 ]) {
   test(`${command[0]} gets the same verdicts in both worlds, and one digest for a seed`, () => {
     const check = (...flags) =>

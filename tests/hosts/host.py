@@ -40,7 +40,7 @@ class Host:
         from sessions import Sessions
         from turn import Turn
 
-        self.protocol: type[Turn] = import_module("speaks_" + protocol.replace("-", "_")).Protocol
+        self.protocol: type[Turn] = import_module("speaks_" + protocol.replace("-", "_").replace("/", "_")).Protocol
         self.executable = executable
         self.sessions = Sessions()
         self.turns: dict[Turn, str] = {}

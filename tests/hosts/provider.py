@@ -17,7 +17,7 @@ from flaws import Failed, flawed
 
 Json = Any
 CANCEL = object()
-END_OF_TURN = re.compile('"stopReason"|"turn.completed"|"type":"result"|"session.idle"')
+END_OF_TURN = re.compile('"stopReason"|"turn.completed"|"type":"result"|"session.idle"|execution.succeeded')
 
 
 def background(work: Callable[[], None]) -> threading.Thread:

@@ -16,6 +16,8 @@ KNOWN_EVENTS = "server. message. session.status session.idle session.created ses
 
 class Protocol(Turn):
     speaks_json = False
+    stream = "/event"
+    headers = ""
 
     def arguments(self) -> list[str]:
         return ["serve", "--port", "0"]
@@ -39,8 +41,8 @@ class Protocol(Turn):
         connection.settimeout(None if flawed("trusts-a-silent-stream") else SILENCE_MAX)
         connection.connect(("127.0.0.1", self.port))
         data = b"" if body is None else json.dumps(body).encode()
-        head = f"{method} {path} HTTP/1.0\r\ncontent-type: application/json\r\ncontent-length: {len(data)}\r\n\r\n"
-        connection.sendall(head.encode() + data)
+        head = f"{self.headers}content-type: application/json\r\ncontent-length: {len(data)}\r\n"
+        connection.sendall(f"{method} {path} HTTP/1.0\r\n{head}\r\n".encode() + data)
         response = b""
         while not response.endswith(b"\r\n\r\n"):
             if not (byte := connection.recv(1)):
@@ -63,7 +65,7 @@ class Protocol(Turn):
     def listen(self) -> None:
         data: list[str] = []
         try:
-            for whole_line in lines(self.fetch("GET", "/event")[1]):
+            for whole_line in lines(self.fetch("GET", self.stream)[1]):
                 line = whole_line if flawed("refuses-carriage-returns") else whole_line.removesuffix("\r")
                 if line.startswith("data:") or (line and flawed("takes-every-line-for-data")):
                     data.append(line.removeprefix("data:"))
@@ -82,15 +84,24 @@ class Protocol(Turn):
             self.remember(self.session)
             self.call(f"/session/{self.session}/prompt_async", {"parts": [{"type": "text", "text": self.prompt}]})
 
+    def connect(self) -> None:
+        if flawed("listens-only-after-the-reply"):
+            self.send_prompt()
+        background(self.listen)
+
     def handle(self, message: Json) -> str | None:
-        if isinstance(message, str):
-            if "listening on" in message:
-                self.port = int(message.rsplit(":", 1)[1])
-                if flawed("listens-only-after-the-reply"):
-                    self.send_prompt()
-                background(self.listen)
-            return None
-        kind, about = message["type"], message["properties"]
+        if not isinstance(message, str):
+            return self.take(message)
+        self.printed(message)
+        return None
+
+    def printed(self, line: str) -> None:
+        if "listening on" in line:
+            self.port = int(line.rsplit(":", 1)[1])
+            self.connect()
+
+    def take(self, event: Json) -> str | None:
+        kind, about = event["type"], event["properties"]
         self.skip("messages", kind, KNOWN_EVENTS)
         if kind == "server.connected" and not self.session:
             self.send_prompt()

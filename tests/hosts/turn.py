@@ -114,7 +114,7 @@ class Turn:
         for flaw, sign in ALARMS.items():
             if flawed(flaw) and re.search(sign, json.dumps(message)):
                 raise Failed(f"stumbled on {message}")
-        if flawed("ends-at-a-compaction") and re.search('[cC]ompacti(on|ng)"', json.dumps(message)):
+        if flawed("ends-at-a-compaction") and re.search('[cC]ompacti(on|ng)[".]', json.dumps(message)):
             return self.text
         if flawed("takes-any-text-for-the-reply") and isinstance(message, dict):
             self.overheard += sentences(message)

@@ -2,7 +2,7 @@
 
 It needs SESSIM or `sessim` on PATH, Node 22, `npm ci` in examples/clients and its products/, and a Python with
 claude-agent-sdk. A failure that has no entry in examples/clients/findings.json stops it: read the
-exchange in its report, find the cause, and add one.
+exchange in its report, find the cause, and add one. An entry with `"race": true` may also pass.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+SESSIM = os.environ.get("SESSIM", "sessim")
 ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = ROOT / "examples/clients"
 REPORTS = ROOT / "target/host-results"
@@ -35,6 +36,7 @@ RUNS = {
     "@anthropic-ai/claude-agent-sdk": ["claude", "--", "node", "claude.ts", "{prompt}", "{provider}"],
     "claude-agent-sdk": ["claude", "--", sys.executable, "claude.py", "{prompt}", "{provider}"],
     "@opencode-ai/sdk": ["opencode", "--", "node", "opencode.ts", "{prompt}"],
+    "@opencode/client": ["opencode2", "--", "node", "opencode2.ts", "{prompt}"],
     "@paperclipai/adapter-codex-local": [
         *("codex-exec", "--"),
         *("node", "products/paperclip.ts", "codex", "{prompt}", "{provider}"),
@@ -61,13 +63,13 @@ cancelling are skipped.
 
 Each cause is a model's reading of the exchange and of the client's source, kept in
 `examples/clients/findings.json`. Where an SDK leaves the job to its caller and those few lines do not
-do it, the cause says so.
+do it, the cause says so. The totals count a race as failing.
 """
 
 
 def check(client: str, *options: str) -> list[Any]:
     protocol, *rest = RUNS[client]
-    command = [os.environ.get("SESSIM", "sessim"), "check-host", protocol, "--json", "--timeout", "8s"]
+    command = [SESSIM, "check-host", protocol, "--json", "--timeout", "8s"]
     command += [] if client in APPLICATIONS else ["--library"]
     run = subprocess.run([*command, *options, *rest], cwd=CLIENTS, capture_output=True, text=True, check=False)
     results: list[Any] = json.loads(run.stdout or "{}").get("results", [])
@@ -82,10 +84,15 @@ def kept(client: str) -> Path:
     return REPORTS / f"{client.removeprefix('@').replace('/', '-')}.json"
 
 
+def applying(client: str) -> list[str]:
+    listed = json.loads(subprocess.check_output([SESSIM, "list", "host-checks", "--json"]))["items"]
+    return [check["id"] for check in listed if RUNS[client][0] in check["protocols"]]
+
+
 def rerun(client: str, only: list[str]) -> None:
     """Runs all checks, or those in `only` that apply to it, and keeps the results."""
     results = {result["id"]: result for result in json.loads(kept(client).read_text())} if only else {}
-    chosen = [f"--only={id}" for id in only if id in results]
+    chosen = [f"--only={id}" for id in applying(client) if id in only]
     if chosen or not only:
         results |= {result["id"]: result for result in check(client, "--require-isolation", "--jobs=8", *chosen)}
         REPORTS.mkdir(parents=True, exist_ok=True)
@@ -99,6 +106,8 @@ def report() -> str:
     for client, (protocol, *_) in RUNS.items():
         explained = [id for finding in findings[client] for id in finding["checks"]]
         results = json.loads(kept(client).read_text())
+        races = [id for finding in findings[client] if finding.get("race") for id in finding["checks"]]
+        results = [{**result, "verdict": "fail"} if result["id"] in races else result for result in results]
         troubled = {result["id"]: result for result in results if result["verdict"] not in ("pass", "skip")}
         if sorted(troubled) != sorted(explained):
             changed = [troubled.get(id, {"id": id, "message": "passes now"}) for id in troubled.keys() ^ explained]
@@ -110,7 +119,8 @@ def report() -> str:
         sections += ["", f"## {client}", "", "| Checks | Cause |", "|---|---|"]
         for finding in findings[client]:
             checks = ", ".join(f"{id} ({troubled[id]['level']})" for id in finding["checks"])
-            sections.append(f"| {checks} | {finding['cause']} |")
+            race = " It is a race, so a run may pass." if finding.get("race") else ""
+            sections.append(f"| {checks} | {finding['cause']}{race} |")
     if surprises:
         sys.exit("\n".join(surprises))
     node = subprocess.check_output(["node", "--version"], text=True).strip().removeprefix("v")

@@ -1,6 +1,7 @@
 //! JSON as text: what can be learnt without parsing it, and parsing within a limit. No I/O.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -25,6 +26,21 @@ pub fn parse<T: DeserializeOwned>(json: &[u8]) -> serde_json::Result<T> {
         Cow::Owned(mended) => serde_json::from_slice(&mended),
         Cow::Borrowed(_) => Err(error),
     })
+}
+
+/// The strings under each key, joined, since a text may be streamed as a message for each piece.
+pub fn joined_by_key<'a>(values: impl IntoIterator<Item = &'a Value>) -> BTreeMap<&'a str, String> {
+    fn gather<'a>(key: &'a str, value: &'a Value, texts: &mut BTreeMap<&'a str, String>) {
+        match value {
+            Value::String(text) => texts.entry(key).or_default().push_str(text),
+            Value::Array(items) => items.iter().for_each(|item| gather(key, item, texts)),
+            Value::Object(map) => map.iter().for_each(|(key, value)| gather(key, value, texts)),
+            _ => {}
+        }
+    }
+    let mut texts = BTreeMap::new();
+    values.into_iter().for_each(|value| gather("", value, &mut texts));
+    texts
 }
 
 /// The same JSON, of the same length, with U+FFFD for each escape of a lone surrogate.

@@ -132,7 +132,7 @@ pub async fn main2(world: World) -> i32 {
 pub fn is_server(args: &[String]) -> bool {
     [(&v1::COMMAND, Style::Yargs), (&v2::COMMAND, Style::Commander)].into_iter().any(|(command, style)| {
         Flags::read(args, command, style)
-            .is_ok_and(|flags| flags.command == ["serve"] && !flags.has("--version") && !flags.has("--stdio"))
+            .is_ok_and(|flags| flags.command == ["serve"] && !flags.has("--version"))
     })
 }
 

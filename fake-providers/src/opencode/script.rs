@@ -21,8 +21,6 @@ pub(super) struct Script {
     pub signed_in: bool,
     /// The wait before the first retry, where the model names none. The real one is 2s.
     pub backoff: Option<Span>,
-    /// With `false`, `/global/event` is not implemented. Host checks cannot yet read or write its wrapped events.
-    pub global_events: Option<bool>,
     /// Never run: only orders and `events` say what happens.
     pub manual: bool,
     /// The id of the first session, so that recorded events can name it.

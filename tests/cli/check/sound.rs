@@ -107,8 +107,10 @@ fn a_fork_of_opencode_is_told_the_folder_and_gets_each_permission() {
             "do": { "answer": { "status": 200, "body": true } },
         },
     ]);
-    let checked = check_fork(TempDir::new().unwrap().path(), "OPENCODE-PERMISSION-2", faults);
+    let checked = check_fork(TempDir::new().unwrap().path(), "OPENCODE-PERMISSION-2 --exchanges", faults);
     checked.all_pass();
+    // A fork asks once more about a file outside the session's folder.
+    assert!(checked.result("OPENCODE-PERMISSION-2")["exchange"].to_string().contains("/workspace/touched"));
     assert_eq!(list(&checked.report["results"]).len(), 1);
 }
 

@@ -1,8 +1,8 @@
 format: 1
 id: ACP-AUTH-5
 summary: '`auth/status` gives a state where it is offered.'
-level: must
-rests-on: The ACP v1 schema, AuthStatusResponse
+level: should
+rests-on: The ACP v1 schema, AuthStatusResponse, which is marked unstable
 harm: A host cannot tell whether to show a sign-in screen.
 covers: [ACP-AUTH-007]
 after: connected

@@ -78,7 +78,7 @@ refuses-stray-replies: Skip a reply whose id is not open.
 remembers-a-cancel: Tie a cancel to the turn that is running, and drop it if there is none.
 resends-blindly: Send a prompt again only if it certainly never arrived.
 retries-a-lost-session: When the provider says that the thread is gone, forget its id, start afresh and tell the user.
-runs-turns-at-once: Take the session's lock before looking up or creating its thread.
+runs-turns-at-once: Take the session's lock before looking up or creating its thread, and hold it until the turn has ended.
 saves-only-after-success: Store the thread's id as soon as it is known, and not at the end of the turn.
 searches-for-the-end: Parse each message, and never search its text.
 sends-only-ascii: Encode the prompt as UTF-8, and count lengths in bytes.

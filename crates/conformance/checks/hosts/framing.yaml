@@ -124,7 +124,7 @@ checks:
     rests-on: the event stream format of the HTML standard
     exposes: takes-a-data-line-for-an-event
     mix: aside
-    faults: { on: "${event}", do: { raw: "data: {\"type\":\"server.heartbeat\",\ndata: \"properties\":{}}\n\n" } }
+    faults: { on: "${event}", do: { raw: "${two-line-event}" } }
 
   - id: FIELD-5
     summary: 1 MiB on stderr during a turn does not block it.

@@ -126,7 +126,7 @@ checks:
     faults:
       - { on: "${opening}", times: 1, do: [{ to-host: "${question-for-user}" }, &wait { pause: "answered-${serial}" }] }
       - { on: "${question-answer}", do: ["${swallow}", &go { release: "answered-${serial}" }], optional: true }
-      - { on: "${open-questions}", do: "${list-the-question}", optional: true }
+      - { on: "${open-questions}", after: "${opening}", do: "${list-the-question}", optional: true }
       - { on: "${blocking-reply}", after: "${prompt}", times: 1, do: *wait, optional: true }
 
   - id: HOST-170

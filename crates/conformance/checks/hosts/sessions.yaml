@@ -228,6 +228,20 @@ checks:
       - finish
       - ask: { session: chat-1, outcome: reply-or-refusal }
 
+  - id: HOST-226
+    level: should
+    summary: Two calls at once in one session do not fork its conversation.
+    harm: Both get their replies, and the agent then knows nothing of one of them.
+    rests-on: HOST-203
+    exposes: runs-turns-at-once
+    host: application
+    steps:
+      - *a
+      - start: { session: chat-1, needs: "${forks}", turn: *halfway, remembered: true }
+      - start: { session: chat-1, remembered: true, outcome: reply-or-refusal }
+      - finish
+      - *a
+
   - id: FIELD-20
     summary: The history that an agent replays on loading a session is not the reply.
     harm: After each restart, old answers come again.

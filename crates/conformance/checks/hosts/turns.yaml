@@ -92,7 +92,7 @@ checks:
     harm: The session stays busy, and its queue never moves.
     exposes: waits-for-idle-after-an-error
     graced: true
-    needs: "${event}"
+    needs: ["${event}", "${errs-without-idle}"]
     turn: [{ fail: 400 }]
     faults: { on: "${idle}", do: drop, optional: true }
     outcome: failure

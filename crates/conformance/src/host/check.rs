@@ -99,7 +99,7 @@ pub(super) enum Mix {
 #[serde(rename_all = "kebab-case")]
 pub(super) enum HostKind {
     Daemon,
-    /// It is about the process's signals, which a library leaves to its caller.
+    /// It is about the process's signals or its other instances, which a library leaves to its caller.
     Application,
     /// For all, but a library has done its part once the reply is printed.
     ApplicationExits,

@@ -103,7 +103,7 @@ pub(super) fn read(
         history += own;
         weight += history;
         let session = turn["session"].as_str().filter(|_| host.has_sessions()).map(str::to_owned);
-        let tells_of_stops = ["acp", "opencode"].contains(&protocol);
+        let tells_of_stops = ["acp", "opencode", "opencode2"].contains(&protocol);
         checks.last_mut().expect("one was just added").push(Recorded {
             session,
             prompt,

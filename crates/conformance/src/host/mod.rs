@@ -5,6 +5,7 @@ mod account;
 mod catalog;
 mod check;
 mod clock;
+mod envelope;
 mod evidence;
 mod explore;
 mod ground;

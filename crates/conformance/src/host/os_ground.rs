@@ -19,6 +19,7 @@ use super::clock::Clock;
 use super::evidence::{Leftover, Simulation};
 use super::ground::{Flood, Ground, JOURNAL_SIZE_MAX, Line};
 use super::process::{Finished, Processes, Role};
+use super::protocol::Protocol;
 use super::target::HostUnderTest;
 use crate::install::Folder;
 use crate::interposer::ORPHAN_COMMAND;
@@ -46,12 +47,14 @@ pub(super) struct OsGround {
 }
 
 impl OsGround {
-    /// `name` is the stand-in's.
-    pub fn new(host: &HostUnderTest, name: &str, check: &Check, script: &Value) -> io::Result<Self> {
-        let root = tempfile::tempdir()?;
+    pub fn new(host: &HostUnderTest, protocol: &Protocol, check: &Check, script: &Value) -> io::Result<Self> {
+        let (root, name) = (tempfile::tempdir()?, &protocol.stand_in);
         let mut sandbox =
             Sandbox::within(&root.path().canonicalize()?, &host.profile, &host.conditions.env, None)?;
         let folder = Folder::install(&sandbox.home.with_file_name("bin"))?;
+        for alias in &protocol.aliases {
+            files::replace(&folder.0.join(alias), &std::fs::read(folder.0.join(name))?, 0o755)?;
+        }
         host.point_at_stand_in(&mut sandbox, &folder.0, name, &check.id)?;
         files::replace(&folder.0.join(name).with_extension("json"), script.to_string().as_bytes(), 0o600)?;
         let listener =

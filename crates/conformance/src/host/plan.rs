@@ -11,6 +11,7 @@ use super::check::{
     Allowance, Check, Conduct, Ending, Habit, PROMPTS_MAX, StopSignal, TWIST_KEYS, WrittenAsk, WrittenStep,
     WrittenTwist, take_keys,
 };
+use super::envelope;
 use super::protocol::Protocol;
 use crate::install::Script;
 
@@ -65,7 +66,7 @@ pub(super) enum Step {
 /// One prompt.
 pub(super) struct Ask {
     pub session: Option<String>,
-    /// Whether the session must go on from it even if its turn fails.
+    /// Whether the session must go on from it even if its turn fails, or overlaps with another.
     pub remembered: bool,
     /// The parts of the prompt and of the usual reply that no other prompt has.
     pub question: String,
@@ -173,18 +174,34 @@ impl Plan {
 
     /// Adds a rule for each word that a host may not use, named by that word.
     pub fn probe(&mut self, protocol: &Protocol) {
-        self.asks[0].twists[0].faults.extend(protocol.unused.keys().map(|word| {
+        self.asks[0].twists[0].faults.extend(protocol.unused.keys().flat_map(|word| {
             let mut rule = json!({ "name": word, "on": protocol.words[word], "times": 1, "do": [] });
             keep_names_apart(&mut rule, 0);
-            Fault {
+            envelope::reworded(&rule).into_iter().chain([rule]).map(|rule| Fault {
                 name: word.clone(),
                 rule,
                 optional: true,
                 excuse: None,
                 wrong: None,
                 outcome: Ending::Reply,
-            }
+            })
         }));
+    }
+
+    /// Rewords every rule for a host whose events come in envelopes.
+    pub fn envelop_events(&mut self) {
+        let twists = self.asks.iter_mut().flat_map(|ask| &mut ask.twists);
+        for fault in twists.flat_map(|twist| &mut twist.faults) {
+            if let Some(rule) = envelope::reworded(&fault.rule) {
+                fault.rule = rule;
+            }
+        }
+    }
+
+    /// Whether a rule, other than the protocol's setup, is about events.
+    pub fn touches_events(&self) -> bool {
+        let twists = self.asks.iter().flat_map(|ask| &ask.twists[1..]);
+        twists.flat_map(|twist| &twist.faults).any(|fault| envelope::reworded(&fault.rule).is_some())
     }
 
     pub fn script(&self) -> Value {

@@ -8,14 +8,15 @@ use sessim_wire::template::{Variables, parts};
 use sessim_wire::text::{Source, is_slip};
 
 /// The protocols that a host may speak.
-pub const PROTOCOL_NAMES: [&str; 5] = ["acp", "claude", "codex", "codex-exec", "opencode"];
+pub const PROTOCOL_NAMES: [&str; 6] = ["acp", "claude", "codex", "codex-exec", "opencode", "opencode2"];
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("../../checks/hosts/protocols/acp.yaml"),
     include_str!("../../checks/hosts/protocols/claude.yaml"),
     include_str!("../../checks/hosts/protocols/codex.yaml"),
     include_str!("../../checks/hosts/protocols/codex-exec.yaml"),
     include_str!("../../checks/hosts/protocols/opencode.yaml"),
+    include_str!("../../checks/hosts/protocols/opencode2.yaml"),
 ];
 
 #[derive(Deserialize)]
@@ -26,6 +27,9 @@ pub(super) struct Protocol {
     #[serde(skip)]
     pub name: &'static str,
     pub stand_in: String,
+    /// Other names that the provider's package installs it under.
+    #[serde(default)]
+    pub aliases: Vec<String>,
     /// The folder, under a home, in which the provider keeps its sessions.
     pub sessions_in: String,
     /// The provider's requests, and the host's answers to them.
@@ -49,8 +53,8 @@ pub(super) struct Protocol {
 #[serde(deny_unknown_fields)]
 pub(super) struct MessageKind {
     pub is: Value,
-    /// A JSON pointer to its id, or to a path that holds it.
-    pub id: String,
+    /// A JSON pointer to its id, or to a path that holds it. In a list, the first that leads somewhere counts.
+    pub id: Value,
 }
 
 impl Protocol {

@@ -15,6 +15,7 @@ use sessim_wire::text::Problem;
 use super::account;
 use super::catalog::{Catalog, FIXES, FOUND_FOLDER};
 use super::check::{Check, Conduct, StopSignal};
+use super::envelope::Events;
 use super::evidence::{DaemonTrouble, Evidence, Simulation, is_an_action};
 use super::ground::Ground;
 use super::host_run::{HostRun, Patience};
@@ -129,7 +130,9 @@ impl HostSuite {
     pub(super) fn reason_to_skip(&self, check: &Check, plan: &Plan, habits: &Habits) -> Option<String> {
         let mut needs = plan.asks.iter().flat_map(|ask| &ask.twists).flat_map(|twist| &twist.needs);
         let unused = needs.find(|word| habits.unused.contains(word));
-        self.host.lack(check, plan).or_else(|| self.catalog.protocol.unused.get(unused?).cloned())
+        let is_ambiguous = habits.events == Events::Both && plan.touches_events();
+        let lack = self.host.lack(check, plan).or_else(|| self.catalog.protocol.unused.get(unused?).cloned());
+        lack.or(is_ambiguous.then(|| "the host reads both `/event` and `/global/event`".to_owned()))
     }
 
     /// `habits` is `None` for the plain exchange, which finds them out.
@@ -141,6 +144,9 @@ impl HostSuite {
         };
         match habits.map(|habits| self.reason_to_skip(check, &plan, habits)) {
             Some(Some(reason)) => return Findings::new(&check.id, Verdict::Skip, reason),
+            Some(None) if habits.is_some_and(|habits| habits.events == Events::Enveloped) => {
+                plan.envelop_events()
+            }
             Some(None) => {}
             None => plan.probe(&self.catalog.protocol),
         }
@@ -178,10 +184,10 @@ impl HostSuite {
     }
 
     fn ground(&self, check: &Check, plan: &Plan, seed: u64) -> std::io::Result<Box<dyn Ground>> {
-        let (host, name, script) = (&self.host, &self.catalog.protocol.stand_in, plan.script());
+        let (host, protocol, script) = (&self.host, &self.catalog.protocol, plan.script());
         Ok(match &self.guests {
-            Some(guests) => Box::new(SimGround::new(host, name, &check.id, script, guests, seed)?),
-            None => Box::new(OsGround::new(host, name, check, &script)?),
+            Some(guests) => Box::new(SimGround::new(host, protocol, &check.id, script, guests, seed)?),
+            None => Box::new(OsGround::new(host, protocol, check, &script)?),
         })
     }
 

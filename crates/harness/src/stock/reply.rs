@@ -1,6 +1,7 @@
 //! Reads what a prompt's caller got, whatever shape the subject gives it.
 
 use serde_json::Value;
+use sessim_wire::json_text::joined_by_key;
 use std::collections::BTreeMap;
 
 /// A result may say that its turn did not end well, with one of these in a key or a text of its own.
@@ -26,7 +27,9 @@ const SIGNS_OF_SUCCESS: [&str; 5] = ["complete", "done", "finished", "ok", "succ
 pub(super) struct Reply<'a> {
     /// Each value that holds no other, with its key.
     result: Vec<(&'a str, &'a Value)>,
-    notices: Vec<(&'a str, &'a Value)>,
+    result_texts: BTreeMap<&'a str, String>,
+    notice_texts: BTreeMap<&'a str, String>,
+    has_notices: bool,
 }
 
 fn gather<'a>(key: &'a str, value: &'a Value, leaves: &mut Vec<(&'a str, &'a Value)>) {
@@ -40,33 +43,33 @@ fn gather<'a>(key: &'a str, value: &'a Value, leaves: &mut Vec<(&'a str, &'a Val
     }
 }
 
-/// Whether `text` is among the texts of one key, which may be the pieces of a stream.
-fn is_among(leaves: &[(&str, &Value)], text: &str) -> bool {
-    let mut joined = BTreeMap::<&str, String>::new();
-    for (key, leaf) in leaves {
-        joined.entry(key).or_default().push_str(leaf.as_str().unwrap_or_default());
-    }
-    joined.values().any(|whole| whole.contains(text))
+fn is_among(texts: &BTreeMap<&str, String>, text: &str) -> bool {
+    texts.values().any(|whole| whole.contains(text))
 }
 
 impl<'a> Reply<'a> {
     pub fn new(result: &'a Value, notices: impl Iterator<Item = &'a Value>) -> Self {
-        let mut reply = Self { result: Vec::new(), notices: Vec::new() };
-        gather("", result, &mut reply.result);
-        notices.for_each(|params| gather("", params, &mut reply.notices));
-        reply
+        let (mut leaves, mut notices) = (Vec::new(), notices.peekable());
+        gather("", result, &mut leaves);
+        let has_notices = notices.peek().is_some();
+        Self {
+            result: leaves,
+            result_texts: joined_by_key([result]),
+            notice_texts: joined_by_key(notices),
+            has_notices,
+        }
     }
 
     pub fn has_notices(&self) -> bool {
-        !self.notices.is_empty()
+        self.has_notices
     }
 
     pub fn result_holds(&self, text: &str) -> bool {
-        is_among(&self.result, text)
+        is_among(&self.result_texts, text)
     }
 
     pub fn holds(&self, text: &str) -> bool {
-        self.result_holds(text) || is_among(&self.notices, text)
+        self.result_holds(text) || is_among(&self.notice_texts, text)
     }
 
     /// Whether one text of the result has it more than once.

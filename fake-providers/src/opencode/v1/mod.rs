@@ -13,10 +13,12 @@ mod failure;
 mod listings;
 mod ordered;
 mod prompt;
+mod requests;
 mod routes;
 mod server;
 mod session;
 mod store;
+mod subagents;
 mod tool_calls;
 
 pub(super) use commands::{COMMAND, main};

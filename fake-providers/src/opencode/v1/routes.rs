@@ -91,7 +91,7 @@ impl Server {
                     ..Subscription::default()
                 }));
             }
-            ("GET", ["global", "event"]) if self.core.script.global_events != Some(false) => {
+            ("GET", ["global", "event"]) => {
                 return Ok(Reply::Events(Subscription { is_wrapped: true, ..Subscription::default() }));
             }
             ("GET", ["session"]) => self.list_sessions(call)?,
@@ -383,7 +383,8 @@ fn encoded(messages: &[Message]) -> Answer {
 fn lacking(call: &Call<'_>) -> Reply {
     match call.among(OPERATIONS) {
         Some(operation) if call.path[0] == "api" => Reply::Unimplemented(format!(
-            "OpenCode 1's `{operation}`. If that is meant for OpenCode 2, give the script `opencode-version: 2`"
+            "OpenCode 1's `{operation}`. If that is meant for OpenCode 2, give the script `opencode-version: 2`, or \
+             use the protocol `opencode2`"
         )),
         Some(operation) => Reply::Unimplemented(format!("OpenCode's `{operation}`")),
         None if call.method == "OPTIONS" => {

@@ -1,4 +1,4 @@
-//! A step's tool calls, which run side by side, and what they ask of the user.
+//! A step's tool calls, which run side by side.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -13,10 +13,10 @@ use super::prompt::as_read;
 use super::server::Server;
 use crate::json::{items, string, text};
 use crate::model::ToolCall;
-use crate::opencode::machine::{Effect, copy};
-use crate::opencode::rules::{Need, Rule, Verdict, decide, hides, matches};
+use crate::opencode::machine::Effect;
+use crate::opencode::rules::{Need, Rule, Verdict, hides, matches};
 use crate::opencode::shape::Shape::{self, Any, Fields, List, Text};
-use crate::opencode::tools::{Pretence, QUESTIONS, answered, is_added, outside_need, patch, shell_need};
+use crate::opencode::tools::{Pretence, QUESTIONS, is_added, outside_need, patch, shell_need};
 use crate::turn::{Tool, overlaid};
 
 /// Each with the input that it demands.
@@ -35,23 +35,26 @@ pub(super) const TOOLS: [(&str, Shape); 11] = [
 ];
 /// Offered when the prompt gives a schema for the answer.
 const STRUCTURED: &str = "StructuredOutput";
-const REJECTED: &str = "The user rejected permission to use this specific tool call";
 
 pub(super) struct OpenCall {
-    part: Value,
+    pub part: Value,
     /// What came of it in a recorded session.
     recorded: Option<Rc<Tool>>,
     /// The permissions that it still lacks.
     needs: VecDeque<Need>,
     /// The id of the request that the user is to answer.
-    request: Option<String>,
+    pub request: Option<String>,
 }
 
 /// What comes of a call: its title, output and metadata, or an error.
-type Outcome = Result<(String, String, Value), String>;
+pub(super) type Outcome = Result<(String, String, Value), String>;
 
 impl OpenCall {
-    fn input(&self) -> &Value {
+    pub fn new(part: Value, recorded: Option<Rc<Tool>>) -> Self {
+        Self { part, recorded, needs: VecDeque::new(), request: None }
+    }
+
+    pub fn input(&self) -> &Value {
         &self.part["state"]["input"]
     }
 
@@ -103,7 +106,7 @@ impl Server {
         }
         part["state"] = json!({ "status": "running", "input": input, "time": { "start": self.core.now } });
         let part = self.emit_again(part);
-        let call = OpenCall { part, recorded, needs: VecDeque::new(), request: None };
+        let call = OpenCall::new(part, recorded);
         // A call that cannot be run is over before the reply is.
         let shape = TOOLS.iter().find(|(name, _)| *name == call.name()).filter(|_| call.recorded.is_none());
         match shape.map(|(_, shape)| shape.decode(call.input())) {
@@ -129,7 +132,7 @@ impl Server {
         self.await_calls(run);
     }
 
-    fn await_calls(&mut self, mut run: Run) {
+    pub fn await_calls(&mut self, mut run: Run) {
         match run.step.purpose {
             _ if !run.step.calls.is_empty() => self.keep(run),
             Purpose::Subtask => {
@@ -181,12 +184,12 @@ impl Server {
         }
     }
 
-    fn approved_here(&self) -> &[Rule] {
+    pub fn approved_here(&self) -> &[Rule] {
         self.approved.get(&self.core.here.directory).map_or(&[], Vec::as_slice)
     }
 
     /// Takes a call as far as it can go without waiting.
-    fn advance(&mut self, run: &mut Run, mut call: OpenCall) {
+    pub fn advance(&mut self, run: &mut Run, mut call: OpenCall) {
         while let Some(need) = call.needs.pop_front() {
             match need.verdict(&run.step.rules, self.approved_here(), self.core.script.ask) {
                 Verdict::Allow if call.recorded.is_none() => {}
@@ -208,15 +211,6 @@ impl Server {
             }
         }
         self.execute(run, call);
-    }
-
-    fn ask_user(&mut self, run: &mut Run, mut call: OpenCall, kind: &str, asked: Value) {
-        let id = self.core.id(&kind[..3]);
-        let mut request = overlaid(json!({ "id": id, "sessionID": run.ticket.session }), &asked);
-        request["tool"] = json!({ "messageID": call.part["messageID"], "callID": call.part["callID"] });
-        self.emit(&format!("{kind}.asked"), request);
-        call.request = Some(id);
-        run.step.calls.push(call);
     }
 
     fn execute(&mut self, run: &mut Run, mut call: OpenCall) {
@@ -305,7 +299,7 @@ impl Server {
         Ok((command, output.clone(), json!({ "output": output, "exit": status })))
     }
 
-    fn conclude(&mut self, OpenCall { mut part, recorded, .. }: OpenCall, outcome: Outcome) {
+    pub fn conclude(&mut self, OpenCall { mut part, recorded, .. }: OpenCall, outcome: Outcome) {
         let is_plain = recorded.is_none() && part["tool"] != STRUCTURED;
         let state = &mut part["state"];
         state["time"]["end"] = json!(self.core.now);
@@ -372,167 +366,5 @@ impl Server {
             };
             self.conclude(call, outcome);
         }
-    }
-
-    /// Goes on with the call that waits for this request, if one still does.
-    fn settle(&mut self, session: &str, request: &str, then: impl FnOnce(&mut Self, &mut Run, OpenCall)) {
-        let waits =
-            |run: &Run| run.step.calls.iter().position(|call| call.request.as_deref() == Some(request));
-        if let Some(at) = self.runs.get(session).and_then(waits)
-            && let Some(mut run) = self.runs.remove(session)
-        {
-            let call = OpenCall { request: None, ..run.step.calls.remove(at) };
-            then(self, &mut run, call);
-            self.await_calls(run);
-        }
-    }
-
-    fn refuse_call(&mut self, run: &mut Run, call: OpenCall, error: String) {
-        run.step.is_blocked = self.core.here.config["experimental"]["continue_loop_on_deny"] != true;
-        self.conclude(call, Err(error));
-    }
-
-    /// Replies to an open permission request. A rejection goes for all of its session's, and `always` for their like.
-    pub fn permit(&mut self, asked: &Value, reply: &str, feedback: Option<&str>) {
-        let session = text(&asked["sessionID"]);
-        self.core.note("opencode.permit", json!({ "request": asked["id"], "reply": reply }));
-        if reply == "always" {
-            let rules = items(&asked["always"])
-                .iter()
-                .map(|it| Rule::new(text(&asked["permission"]), text(it), "allow"));
-            self.approved.entry(self.core.here.directory.clone()).or_default().extend(rules);
-        }
-        let is_approved = |other: &Value| {
-            let allows = |pattern| decide(self.approved_here(), text(&other["permission"]), text(pattern));
-            items(&other["patterns"]).iter().all(|pattern| allows(pattern) == Verdict::Allow)
-        };
-        let others = self
-            .store
-            .permissions
-            .values()
-            .filter(|it| it["sessionID"] == session && it["id"] != asked["id"]);
-        let alike = others.filter(|other| reply == "reject" || (reply == "always" && is_approved(other)));
-        let settled = Vec::from_iter([asked].into_iter().chain(alike).map(|request| string(&request["id"])));
-        for request in &settled {
-            self.emit(
-                "permission.replied",
-                json!({ "sessionID": session, "requestID": request, "reply": reply }),
-            );
-        }
-        for (at, request) in settled.iter().enumerate() {
-            self.settle(session, request, |server, run, call| {
-                match feedback.filter(|it| at == 0 && !it.is_empty()) {
-                    _ if reply != "reject" => server.advance(run, call),
-                    Some(words) => {
-                        server.conclude(call, Err(format!("{REJECTED} with the following feedback: {words}")))
-                    }
-                    None => server.refuse_call(run, call, format!("{REJECTED}.")),
-                }
-            });
-        }
-    }
-
-    /// Answers an open question, or with `None` dismisses it.
-    pub fn answer_question(&mut self, asked: &Value, answers: Option<&Value>) {
-        let (session, request) = (text(&asked["sessionID"]), text(&asked["id"]));
-        let mut properties = json!({ "sessionID": session, "requestID": request });
-        answers.into_iter().for_each(|answers| properties["answers"] = answers.clone());
-        self.emit(if answers.is_some() { "question.replied" } else { "question.rejected" }, properties);
-        self.settle(session, request, |server, run, call| match answers {
-            None => server.refuse_call(run, call, "The user dismissed this question".to_owned()),
-            Some(answers) => {
-                let count = items(&asked["questions"]).len();
-                let title = format!("Asked {count} question{}", if count > 1 { "s" } else { "" });
-                server.conclude(
-                    call,
-                    Ok((title, answered(&asked["questions"], answers), json!({ "answers": answers }))),
-                );
-            }
-        });
-    }
-
-    /// A step for the user's own request for a subagent.
-    pub fn begin_subtask(&mut self, mut run: Run, task: &Value) {
-        let name = text(&task["agent"]);
-        (run.step.assistant["mode"], run.step.assistant["agent"]) = (json!(name), json!(name));
-        copy(&["modelID", "providerID"], &task["model"], &mut run.step.assistant);
-        self.emit_message(&run.step.assistant);
-        let mut input = json!({ "subagent_type": name });
-        copy(&["prompt", "description", "command"], task, &mut input);
-        let state = json!({ "status": "running", "input": input, "time": { "start": self.core.now } });
-        let part = json!({ "type": "tool", "callID": self.core.id("call"), "tool": "task", "state": state });
-        let part = self.emit_own_part(&run, part);
-        if Agent::named(&self.core.here.config, name).is_none() {
-            self.refuse_agent(&run.ticket.session, name);
-            return self.break_off(run, "UnknownError: UnknownError");
-        }
-        run.step.purpose = Purpose::Subtask;
-        self.begin_subagent(
-            &mut run,
-            OpenCall { part, recorded: None, needs: VecDeque::new(), request: None },
-        );
-        self.await_calls(run);
-    }
-
-    pub fn finish_subtask(&mut self, run: &mut Run) {
-        let assistant = &mut run.step.assistant;
-        (assistant["finish"], assistant["time"]["completed"]) = (json!("tool-calls"), json!(self.core.now));
-        self.emit_message(&run.step.assistant);
-    }
-
-    fn begin_subagent(&mut self, run: &mut Run, mut call: OpenCall) {
-        let (here, input, session) = (self.core.here.clone(), call.input().clone(), run.session());
-        let parent = self.store.session(&session).map(|parent| parent.info.clone()).unwrap_or_default();
-        let (name, title) = (text(&input["subagent_type"]), text(&input["description"]));
-        if parent["parentID"].is_string() && here.config["subagent_depth"].is_null() {
-            let error =
-                "Subagent depth limit reached (1). Increase \"subagent_depth\" to allow nested subagents.";
-            return self.conclude(call, Err(error.to_owned()));
-        }
-        let Some(agent) = Agent::named(&here.config, name) else {
-            return self.conclude(call, Err(format!("Unknown agent type: {name} is not a valid agent type")));
-        };
-        let (own, inherited) = (agent.rules(), Rule::listed(&parent["permission"], RULE_KEYS));
-        let inherited =
-            inherited.filter(|rule| rule.action == "deny" || rule.permission == "external_directory");
-        let withheld =
-            ["todowrite", "task"].into_iter().filter(|tool| own.iter().all(|it| it.permission != *tool));
-        let rules = inherited.chain(withheld.map(|tool| Rule::new(tool, "*", "deny")));
-        let options = json!({
-            "parentID": session, "title": format!("{title} (@{name} subagent)"), "agent": name,
-            "permission": Value::from_iter(rules.map(|rule| rule.to_json(RULE_KEYS))),
-        });
-        let earlier = self.store.session(text(&input["task_id"])).map(|child| child.info.clone());
-        let child = string(&earlier.unwrap_or_else(|| self.create_session(None, &options))["id"]);
-        let mut prompt = json!({ "agent": name, "parts": [{ "type": "text", "text": input["prompt"] }] });
-        let mut model = json!({});
-        copy(&["modelID", "providerID"], &run.step.assistant, &mut model);
-        if agent.model.is_none() {
-            prompt["model"] = model.clone();
-            copy(&["variant"], &run.step.assistant, &mut prompt);
-        }
-        let state = &mut call.part["state"];
-        state["title"] = json!(title);
-        state["metadata"] = json!({ "parentSessionId": session, "sessionId": child, "model": model });
-        call.part = self.emit_again(call.part);
-        self.parents.insert(child.clone(), (run.ticket.clone(), string(&call.part["callID"])));
-        run.step.calls.push(call);
-        self.prompt(&child, &prompt, true).ok();
-    }
-
-    fn subagent_outcome(&self, call: &OpenCall) -> Outcome {
-        let metadata = &call.part["state"]["metadata"];
-        let child = text(&metadata["sessionId"]);
-        let last =
-            self.store.session(child).and_then(|child| child.latest("assistant")).ok_or("Task failed")?;
-        let failed_call = last.parts_of("tool").rev().find_map(|tool| tool["state"]["error"].as_str());
-        if let Some(error) = last.info["error"]["data"]["message"].as_str().or(failed_call) {
-            return Err(format!("Subagent failed (task_id: {child}): {error}"));
-        }
-        let said = last.parts_of("text").next_back().map_or("", |part| text(&part["text"]));
-        let output = format!(
-            "<task id=\"{child}\" state=\"completed\">\n<task_result>\n{said}\n</task_result>\n</task>"
-        );
-        Ok((string(&call.input()["description"]), output, metadata.clone()))
     }
 }

@@ -38,6 +38,7 @@ words:
   outlives-a-turn: true
   pipes: true
   listens: true
+  forks: true
   asking: { ask: true }
   retries: true
 

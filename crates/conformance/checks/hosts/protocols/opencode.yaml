@@ -1,13 +1,20 @@
 # What the host checks' words mean for `opencode serve`. A host may read its reply from the event
-# stream or from the response to its prompt, so `end` covers both.
+# stream or from the response to its prompt, so `end` covers both. The words are for `/event`, and
+# src/host/envelope.rs rewords them for `/global/event`.
 format: 1
 stand-in: opencode
 sessions-in: .local/share/opencode
-requests: { is: { event: { type: permission.asked } }, id: /event/properties/id }
+requests:
+  is: { event: { $or: [{ type: permission.asked }, { payload: { type: permission.asked } }] } }
+  id: [/event/properties/id, /event/payload/properties/id]
 answers: { is: &answer { method: POST, path: { $contains: /permission } }, id: /path }
-turn-ends: { event: { type: session.idle } }
+turn-ends: { event: { $or: [{ type: session.idle }, { payload: { type: session.idle } }] } }
 # Why a fault on one of these words may never fire. The check is then skipped.
 unused:
+  serves: &runs the host does not use `opencode serve`
+  handshake: *runs
+  prompt: *runs
+  prompt-reply: *runs
   accepted: the host does not use `prompt_async`
   listens: &deaf the host does not read the event stream
   event: *deaf
@@ -23,8 +30,6 @@ script:
   backlog: true
   # A host may count on its user's login.
   signed-in: true
-  # These words do not fit the wrapped events of `/global/event`, so a host that reads those is not judged.
-  global-events: false
 setup:
   - on:
       provider:
@@ -43,11 +48,12 @@ words:
   level-for-unstreamed: should
   outlives-a-turn: true
   retries: true
-  serves: true
+  errs-without-idle: true
   hasty: { backlog: false }
   asking: { ask: true }
 
   # Places.
+  serves: { host: { method: $any } }
   handshake: { host: { method: POST, path: /session } }
   subscription: { host: { method: GET, path: { $ends: /event } } }
   prompt: { host: &prompt { method: POST, path: { $or: [{ $ends: /prompt_async }, { $ends: /message }] } } }
@@ -71,6 +77,7 @@ words:
 
   # Replies and notices.
   end-lookalike: 'data: {"type":"session.idle","properties":{}}'
+  two-line-event: "data: {\"type\":\"server.heartbeat\",\ndata: \"properties\":{}}\n\n"
   refusal: &refusal { status: 500, body: { name: UnknownError, data: { message: Unexpected server error } } }
   handshake-refusal: *refusal
   error-page: { status: 502, body: <html><body>Bad Gateway</body></html> }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use sessim_wire::pattern::matches;
+use sessim_wire::rules::items;
 use sessim_wire::text::brief;
 
 use super::{Observed, Rule, Ruling};
@@ -16,11 +17,14 @@ const COMPLAINTS_MAX: usize = 5;
 /// A message's launch and id.
 type Id<'a> = (u64, &'a Value);
 
-fn ids<'a>(journal: &'a [Entry], from: Side, kind: &Option<MessageKind>) -> Vec<Id<'a>> {
+/// Each with its place in the journal.
+fn ids<'a>(journal: &'a [Entry], from: Side, kind: &Option<MessageKind>) -> Vec<(usize, Id<'a>)> {
     let Some(kind) = kind else { return Vec::new() };
-    let entries = journal.iter().filter(|entry| entry.from == Some(from));
-    let of_kind = entries.filter(|entry| matches(&kind.is, &entry.json));
-    of_kind.filter_map(|entry| Some((entry.launch, entry.json.pointer(&kind.id)?))).collect()
+    let id_of =
+        |entry: &'a Entry| items(&kind.id).iter().find_map(|pointer| entry.json.pointer(pointer.as_str()?));
+    let entries = journal.iter().enumerate();
+    let of_kind = entries.filter(|(_, entry)| entry.from == Some(from) && matches(&kind.is, &entry.json));
+    of_kind.filter_map(|(at, entry)| Some((at, (entry.launch, id_of(entry)?)))).collect()
 }
 
 fn pairs(request: &Id, answer: &Id) -> bool {
@@ -30,19 +34,18 @@ fn pairs(request: &Id, answer: &Id) -> bool {
     }
 }
 
-/// The journal up to the last end of a turn, if every prompt's turn has ended. A later request belongs to an errand
-/// of the host's own, such as a title, which it may give up.
-fn while_the_user_waits<'a>(observed: Observed<'a>) -> &'a [Entry] {
+/// The place in the journal of the last end of a turn, if every prompt's turn has ended. A later request belongs to
+/// an errand of the host's own, such as a title, which it may give up.
+fn end_of_waiting(observed: Observed) -> Option<usize> {
     let journal = &observed.evidence.journal[..];
-    let Some(end) = &observed.protocol.turn_ends else { return journal };
+    let end = observed.protocol.turn_ends.as_ref()?;
     let is_end = |at: &usize| journal[*at].from == Some(Side::Provider) && matches(end, &journal[*at].json);
     let ends = Vec::from_iter((0..journal.len()).filter(is_end));
-    ends.last().filter(|_| ends.len() >= observed.plan.asks.len()).map_or(journal, |last| &journal[..*last])
+    ends.last().copied().filter(|_| ends.len() >= observed.plan.asks.len())
 }
 
 pub(super) fn judge(observed: Observed, ruling: &mut Ruling) {
     let requests = ids(&observed.evidence.journal, Side::Provider, &observed.protocol.requests);
-    let awaited = ids(while_the_user_waits(observed), Side::Provider, &observed.protocol.requests);
     let answers = ids(&observed.evidence.journal, Side::Host, &observed.protocol.answers);
     if requests.is_empty() && answers.is_empty() {
         return;
@@ -55,20 +58,21 @@ pub(super) fn judge(observed: Observed, ruling: &mut Ruling) {
             .steps
             .iter()
             .all(|step| !matches!(step, Step::Cancel | Step::StopHost(_) | Step::KillProvider));
-    let miscounted = requests.iter().filter_map(|request| {
-        match answers.iter().filter(|answer| pairs(request, answer)).count() {
-            0 if is_owed && awaited.contains(request) => {
+    let end = end_of_waiting(observed);
+    let miscounted = requests.iter().filter_map(|(at, request)| {
+        match answers.iter().filter(|(_, answer)| pairs(request, answer)).count() {
+            0 if is_owed && end.is_none_or(|end| *at < end) => {
                 Some(format!("request {} was never answered", request.1))
             }
             // An id may be used again once it has been answered.
-            times if times <= requests.iter().filter(|other| *other == request).count() => None,
+            times if times <= requests.iter().filter(|(_, other)| other == request).count() => None,
             times => Some(format!("request {} was answered {times} times", request.1)),
         }
     });
     // JSON-RPC answers a line that it cannot read under the id null.
     let is_stray =
-        |answer: &&Id| !answer.1.is_null() && !requests.iter().any(|request| pairs(request, answer));
-    let stray = answers.iter().filter(is_stray);
+        |answer: &&Id| !answer.1.is_null() && !requests.iter().any(|(_, request)| pairs(request, answer));
+    let stray = answers.iter().map(|(_, answer)| answer).filter(is_stray);
     let stray = stray.map(|(_, id)| format!("the host answered {}, which nobody asked", brief(id, 120)));
     ruling.judge(Rule::Live, None, miscounted.chain(stray).take(COMPLAINTS_MAX));
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::printed::Printed;
 use crate::host::check::Habit;
+use crate::host::envelope::Events;
 use crate::host::evidence::Evidence;
 use crate::host::plan::Plan;
 use crate::host::protocol::Protocol;
@@ -25,6 +26,7 @@ pub(in crate::host) struct Habits {
     pub leaves_processes: bool,
     /// The words for messages that never came, since the host does not use that feature.
     pub unused: Vec<String>,
+    pub events: Events,
     pub takes: Duration,
 }
 
@@ -60,6 +62,7 @@ impl Habits {
                 .to_lowercase(),
             leaves_processes: !evidence.leftovers.is_empty(),
             unused: protocol.unused.keys().filter(|word| evidence.firing(word).is_none()).cloned().collect(),
+            events: Events::in_journal(&evidence.journal),
             takes: call.took,
         }
     }

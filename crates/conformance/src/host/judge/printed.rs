@@ -1,11 +1,10 @@
 //! Reads what a host printed, past the labels, progress and colour that it may rightly add.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-use sessim_wire::json_text::{VALUES_MAX, count_values};
+use sessim_wire::json_text::{VALUES_MAX, count_values, joined_by_key};
 
 /// Colours, cursor movements and window titles.
 const ESCAPE: &str = r"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)";
@@ -56,15 +55,6 @@ fn count(output: &str, text: &str) -> usize {
     lines.windows(wanted.len()).filter(fits).count()
 }
 
-fn gather(value: &Value, key: &str, texts: &mut BTreeMap<String, String>) {
-    match value {
-        Value::String(text) => texts.entry(key.to_owned()).or_default().push_str(text),
-        Value::Array(items) => items.iter().for_each(|item| gather(item, key, texts)),
-        Value::Object(map) => map.iter().for_each(|(key, value)| gather(value, key, texts)),
-        _ => {}
-    }
-}
-
 impl<'a> Printed<'a> {
     pub fn new(raw: &'a str) -> Self {
         Self { raw, plain: undecorated(raw) }
@@ -75,26 +65,24 @@ impl<'a> Printed<'a> {
         let text = undecorated(text.trim());
         match count(&self.plain, &text) {
             0 => {
-                self.json_texts().values().map(|joined| count(&undecorated(joined), &text)).max().unwrap_or(0)
+                let copies = |joined: &String| count(&undecorated(joined), &text);
+                joined_by_key(&self.json()).values().map(copies).max().unwrap_or(0)
             }
             copies => copies,
         }
     }
 
-    /// The strings under each key, joined, since a reply may be streamed as a line of JSON for each piece.
-    fn json_texts(&self) -> BTreeMap<String, String> {
-        let mut texts = BTreeMap::new();
+    /// The whole output if it is JSON, or else those of its lines that are.
+    fn json(&self) -> Vec<Value> {
         if count_values(self.plain.as_bytes()) > VALUES_MAX {
-            return texts;
+            return Vec::new();
         }
-        let candidates = match serde_json::from_str::<Value>(&self.plain) {
+        match serde_json::from_str(&self.plain) {
             Ok(document) => vec![document],
             Err(_) => (self.plain.lines().filter(|line| line.starts_with('{')))
                 .filter_map(|line| serde_json::from_str(line).ok())
                 .collect(),
-        };
-        candidates.iter().for_each(|value| gather(value, "", &mut texts));
-        texts
+        }
     }
 
     /// What stands in front of the reply, given the other texts that may have been printed.

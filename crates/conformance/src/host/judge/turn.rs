@@ -369,6 +369,7 @@ impl<'a> Turn<'a> {
         let (ask, evidence) = (self.ask, self.observed.evidence);
         let is_kept = |(at, other): &(usize, &Ask)| {
             // Two commands that resume one session at once make branches, of which the provider keeps one.
+            // Whether the host or its caller must prevent that is open, so it counts only where the check says so.
             let has_rival = || {
                 self.others().any(|(third, it)| {
                     third != *at && (it.group, &it.session) == (other.group, &other.session)
@@ -380,7 +381,7 @@ impl<'a> Turn<'a> {
                 && (other.remembered
                     || (evidence.calls[*at].run.succeeded() && evidence.calls[*at].disturbance.is_none()))
                 && evidence.was_heard(&other.question)
-                && (self.observed.host.is_daemon() || !has_rival())
+                && (self.observed.host.is_daemon() || other.remembered || !has_rival())
         };
         let kept = Vec::from_iter(self.others().filter(is_kept).map(|(_, other)| other));
         let latest = kept.last().map(|other| other.group);

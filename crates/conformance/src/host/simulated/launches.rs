@@ -87,6 +87,10 @@ impl Launches {
         let main: Main = match fake.serving(args) {
             Fake::Acp => Arc::new(|world| Box::pin(fakes::acp::main(world))),
             Fake::Claude => Arc::new(|world| Box::pin(fakes::claude::main(world))),
+            // `--version` gets no script.
+            Fake::Opencode if self.script.launch(1).keys.get("opencode-version") == Some(&2.into()) => {
+                Arc::new(|world| Box::pin(fakes::opencode::main2(world)))
+            }
             Fake::Opencode => Arc::new(|world| Box::pin(fakes::opencode::main(world))),
             _ => Arc::new(|world| Box::pin(fakes::codex::main(world))),
         };

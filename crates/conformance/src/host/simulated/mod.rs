@@ -30,6 +30,7 @@ use super::clock::Clock;
 use super::evidence::{Leftover, Simulation};
 use super::ground::{Flood, Ground, JOURNAL_SIZE_MAX, Line};
 use super::process::{Finished, OUTPUT_SIZE_MAX, Role};
+use super::protocol::Protocol;
 use super::target::HostUnderTest;
 use crate::interposer::journal::Entry;
 use crate::sandbox::Sandbox;
@@ -67,15 +68,16 @@ pub(super) struct SimGround {
 }
 
 impl SimGround {
-    /// `name` is the stand-in's, and `id` the check's.
+    /// `id` is the check's.
     pub fn new(
         host: &HostUnderTest,
-        name: &str,
+        protocol: &Protocol,
         id: &str,
         script: Value,
         guests: &Arc<Installation>,
         seed: u64,
     ) -> io::Result<Self> {
+        let name = &protocol.stand_in;
         let watcher = Watcher::new(Launches::new(name, script)?);
         let own = [
             (HOST, sessim_guest::command(guests, Vec::new(), sessim_guest::Role::Other)),
@@ -83,7 +85,10 @@ impl SimGround {
         ];
         let programs =
             own.into_iter().chain(sessim_guest::helpers(guests)).chain(watcher.launches.programs());
-        let programs = Arc::new(BTreeMap::from_iter(programs.map(|(name, main)| (name.to_owned(), main))));
+        let mut programs = BTreeMap::from_iter(programs.map(|(name, main)| (name.to_owned(), main)));
+        let stand_in = programs[name].clone();
+        programs.extend(protocol.aliases.iter().map(|alias| (alias.clone(), stand_in.clone())));
+        let programs = Arc::new(programs);
         let simulator = Stepped::new(Config::new(seed, programs.clone()), watcher.clone());
         let machine = simulator.act(async |machine| machine);
         watcher.machine.replace(Some(Rc::downgrade(&machine)));

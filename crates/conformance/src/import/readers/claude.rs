@@ -37,9 +37,7 @@ pub(super) struct Reader {
     /// The stream's latest session. What the host sends names none.
     session: String,
     /// The host's prompts whose turns have not begun.
-    queued: VecDeque<String>,
-    /// The session that a prompt named.
-    addressed: BTreeMap<String, String>,
+    queued: VecDeque<Queued>,
     /// The id that we gave each block that is being streamed, by its index.
     blocks: BTreeMap<u64, (String, Voice)>,
     /// The streamed blocks that no whole message has repeated yet.
@@ -49,6 +47,12 @@ pub(super) struct Reader {
     seen: BTreeMap<String, String>,
     /// Some versions give a session a new id between a prompt and its reply.
     renamed: BTreeMap<String, String>,
+}
+
+struct Queued {
+    prompt: String,
+    /// The session that it named, if any.
+    session: String,
 }
 
 fn said(block: &Value) -> Option<(Voice, &str)> {
@@ -121,9 +125,8 @@ impl Reader {
 
     /// The oldest that names this session, or else the oldest.
     fn next_prompt(&mut self) -> Option<String> {
-        let is_ours = |prompt: &String| self.addressed.get(prompt) == Some(&self.session);
-        let at = self.queued.iter().take(64).position(is_ours);
-        self.queued.remove(at.unwrap_or(0))
+        let at = self.queued.iter().take(64).position(|queued| queued.session == self.session);
+        self.queued.remove(at.unwrap_or(0)).map(|queued| queued.prompt)
     }
 
     fn turn<'a>(&mut self, talk: &'a mut Conversation) -> &'a mut Turn {
@@ -137,18 +140,25 @@ impl Reader {
     fn queue(&mut self, talk: &mut Conversation, record: &Value) {
         let prompt = prompt_of(talk, &record["message"]["content"]);
         let open = talk.open(&self.session).map(|at| &mut talk.turns[at]);
-        self.addressed.insert(prompt.clone(), text(&record["session_id"]).to_owned());
         let is_replay = record["isReplay"] == true;
         match open {
             Some(turn) if turn.prompt.is_none() && !turn.is_answered() => turn.prompt = Some(prompt),
             Some(turn) if is_replay && turn.prompt.as_ref() == Some(&prompt) => {}
             // The provider has taken a queued prompt into the turn.
             Some(turn) if is_replay && turn.is_answered() => {
-                self.queued.retain(|queued| *queued != prompt);
+                self.queued.retain(|queued| queued.prompt != prompt);
                 talk.steer(&self.session, prompt);
             }
-            _ if is_replay && self.queued.contains(&prompt) => {}
-            _ => self.queued.push_back(prompt),
+            _ => {
+                let session = text(&record["session_id"]).to_owned();
+                match is_replay
+                    .then(|| self.queued.iter().position(|queued| queued.prompt == prompt))
+                    .flatten()
+                {
+                    Some(echoed) => self.queued[echoed].session = session,
+                    None => self.queued.push_back(Queued { prompt, session }),
+                }
+            }
         }
     }
 

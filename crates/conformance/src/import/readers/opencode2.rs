@@ -1,4 +1,4 @@
-//! OpenCode 2: its event stream and its session exports. Our fake speaks version 1, so no event is kept as it is.
+//! OpenCode 2: its event stream and its session exports. No event is kept as it is, since `emit` takes those of version 1.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
