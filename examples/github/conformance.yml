@@ -46,11 +46,13 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
 
       # To accept today's failures and gate only on changes, commit the file that
-      # `--write-baseline sessim-baseline.yaml` makes.
+      # `--write-baseline sessim-baseline.yaml` makes. If the provider needs variables or files
+      # to run offline, commit a profile named sessim-profile.yaml.
       - name: Check
         run: |
           flags=(--junit conformance.xml --report conformance.html)
           if [ -f sessim-baseline.yaml ]; then flags+=(--baseline sessim-baseline.yaml); fi
+          if [ -f sessim-profile.yaml ]; then flags+=(--profile sessim-profile.yaml); fi
           read -ra provider <<< "$PROVIDER"
           sessim check "$PROTOCOL" "${flags[@]}" -- "${provider[@]}"
 

@@ -1,4 +1,4 @@
-//! The checks of providers and of hosts.
+//! The checks of providers and of hosts, as `list`, `explain` and the reference show them.
 
 use serde_json::{Value, json};
 use sessim_conformance::host;
@@ -6,6 +6,7 @@ use sessim_conformance::provider::{Catalog, EXTENSION, Protocol};
 use sessim_conformance::suite::Case;
 use sessim_harness::command::catalogue::{self, Item, by_id};
 use sessim_harness::command::pages::table;
+use sessim_wire::text::document;
 
 /// `protocols` is the field that says where the check applies.
 fn item(case: &Case, more: String, protocols: (&str, Value)) -> Item {
@@ -17,10 +18,30 @@ fn item(case: &Case, more: String, protocols: (&str, Value)) -> Item {
         .with("file", json!(case.file))
 }
 
+fn catalogs() -> impl Iterator<Item = (Protocol, Catalog)> {
+    let protocols = <Protocol as clap::ValueEnum>::value_variants().iter();
+    protocols.map(|protocol| (*protocol, built_in(*protocol)))
+}
+
+fn built_in(protocol: Protocol) -> Catalog {
+    Catalog::read(protocol, None, &[]).expect("the built-in checks can be read")
+}
+
+pub(super) fn routines() -> Vec<Item> {
+    let mut items = Vec::new();
+    for (protocol, catalog) in catalogs() {
+        let summary =
+            format!("A step that the checks of {} have. It stands for these steps.", protocol.name());
+        items.extend(
+            catalog.routines().iter().map(|(name, steps)| Item::new(name, &summary, document(steps))),
+        );
+    }
+    items
+}
+
 pub(super) fn of_providers() -> Vec<Item> {
     let mut items = Vec::new();
-    for protocol in <Protocol as clap::ValueEnum>::value_variants() {
-        let Ok(catalog) = Catalog::read(*protocol, None, &[]) else { continue };
+    for (protocol, catalog) in catalogs() {
         items.extend(catalog.cases().iter().zip(&catalog.checks).map(|(case, check)| {
             let (Case { level, rests_on, harm, file, .. }, name, text) =
                 (case, protocol.name(), check.text());
@@ -49,15 +70,14 @@ pub(super) fn of_hosts() -> Vec<Item> {
 pub(super) fn words() -> Vec<Item> {
     let steps = EXTENSION.steps.iter().copied().flatten();
     let steps = steps.map(|kind| catalogue::step(kind, "A step that only the checks of providers have."));
-    let more = "The manual's page \"Writing host checks\" says what each key means.".to_owned();
+    let more = "`explain KEY` says what a key means.".to_owned();
     let file = Item::new("host-check", "The file of a check of hosts.", more);
     steps.chain([file.with_form("Keys", Some(&host::file_form()))]).collect()
 }
 
 /// The editor schema of the checks of providers.
 pub(super) fn schema() -> String {
-    let catalog = Catalog::read(Protocol::Acp, None, &[]).expect("the built-in checks can be read");
-    sessim_harness::command::schema::extended(&catalog.subject, EXTENSION)
+    sessim_harness::command::schema::extended(&built_in(Protocol::Acp).subject, EXTENSION)
 }
 
 pub(super) fn page() -> Vec<String> {

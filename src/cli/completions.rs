@@ -1,4 +1,6 @@
-use super::invocation::own_name;
+//! `sessim completions`.
+
+use super::invocation::started_as;
 use super::output::print;
 use sessim_harness::command::Status;
 
@@ -15,8 +17,10 @@ pub(super) struct Completions {
 
 impl Completions {
     pub fn execute(self, mut command: clap::Command) -> Status {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut command, own_name(), &mut script);
+        // A shell completes the name, wherever the executable was when this script was made.
+        let (path, mut script) = (started_as(), Vec::new());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        clap_complete::generate(self.shell, &mut command, name, &mut script);
         print(&String::from_utf8_lossy(&script)).map(|()| 0)
     }
 }

@@ -1,9 +1,8 @@
 //! `sessim fake`.
 
+use sessim_conformance::install::{Fake, Folder, Script};
 use sessim_harness::command::{Error, Status};
 use std::path::PathBuf;
-
-use sessim_conformance::install::{Fake, Folder, Script};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -32,7 +31,7 @@ enum Which {
     /// The code-mode host, which is the same as `sessim cell-host`
     #[cfg(feature = "runtime")]
     CodeMode,
-    /// A model server for the OpenAI and Anthropic APIs. It prints its URL
+    /// A model server for the OpenAI, Anthropic and Gemini APIs. It prints its URL
     Model(Launch),
     /// An MCP server with no tools, on stdio
     Mcp {

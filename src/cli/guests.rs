@@ -17,7 +17,8 @@ use std::time::Duration;
 
 pub(super) const PROJECT_FILE: &str = "sessim.yaml";
 const SUBJECT: &str = "subject";
-/// No invariant waits for a guest's timeouts, and each tick of an interval costs real time.
+/// How long a run goes on after its last step. It is short, since no invariant waits for a guest's timeouts and
+/// each tick of a `setInterval` costs real time.
 const CALM: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
@@ -104,7 +105,7 @@ fn anchor_packages(words: &mut Vec<String>) {
     }
 }
 
-/// Splits a command, and anchors the files that it names, since a subject starts in the run's folder.
+/// Splits a command, and makes the paths in it absolute, since a subject starts in the run's folder.
 fn words_of(command: &str) -> Result<Vec<String>, Error> {
     let words = shlex::split(command).filter(|words| !words.is_empty());
     let mut words = words.ok_or_else(|| Error::BadInput(format!("`{command}` is not a command")))?;
@@ -134,8 +135,8 @@ impl GuestFlags {
         self.subject.is_some() || !self.program.is_empty()
     }
 
-    /// The subject that the flags or the project's file name, if any. `os_command` tests it on real
-    /// processes, and is `None` if this command does that.
+    /// The subject that the flags or the project's file name, if any. It runs in the simulator if there is an
+    /// `os_command`, which is what to suggest when the simulator cannot run it.
     pub fn subject(&self, os_command: Option<String>) -> Result<Option<Subject>, Error> {
         let Project { subject, mut programs, mut requests, mut notices, .. } = Project::read("".as_ref())?;
         if self.subject.is_some() && self.subject != subject {
@@ -187,7 +188,7 @@ fn completed(subject: Subject) -> Subject {
     subject.calm(CALM).invariant(Invariant::safety::<Assertions>("ASSERTIONS", statement))
 }
 
-/// The same command as `run --world os`.
+/// The command that runs these scenarios on real processes.
 pub(super) fn os_command(invocation: &Invocation, paths: &[std::path::PathBuf]) -> String {
     invocation.replay(|given| {
         let run = paths
@@ -197,7 +198,7 @@ pub(super) fn os_command(invocation: &Invocation, paths: &[std::path::PathBuf]) 
     })
 }
 
-/// The first program is the main one. The rest win over the fakes.
+/// The first program is the subject. Any other replaces the fake that has its name.
 fn with_fakes(programs: impl IntoIterator<Item = Program>) -> Subject {
     let mut programs = programs.into_iter();
     let fakes = [

@@ -1,15 +1,14 @@
 //! `sessim import`.
 
 use super::output::print;
+use sessim_conformance::import::{Imported, Log};
+use sessim_conformance::interposer::Redactor;
 use sessim_harness::command::{Error, Status};
+use sessim_harness::files::{self, Readers};
+use sessim_wire::text::plain;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-
-use sessim_conformance::import::{Imported, Log};
-use sessim_conformance::interposer::Redactor;
-use sessim_harness::files::{self, Readers};
-use sessim_wire::text::plain;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -13,17 +13,38 @@ const OUTPUT_FLAGS: [&str; 5] = ["json", "junit", "report", "trace", "force"];
 
 pub(crate) static INVOCATION: OnceLock<String> = OnceLock::new();
 
-/// How to start this command line, for the commands that reports suggest: by name if PATH leads to
-/// it, and otherwise by the path that started it.
+/// How to start this executable, for the commands that reports suggest: by name if PATH leads to it,
+/// through `npx` if npm installed it in this project, and otherwise by the path that started it.
 pub(super) fn own_name() -> &'static str {
     INVOCATION.get_or_init(|| {
-        let given = PathBuf::from(std::env::args_os().next().unwrap_or_else(|| "sessim".into()));
+        let given = started_as();
         let name = given.file_name().unwrap_or_default();
         let path = std::env::var_os("PATH").unwrap_or_default();
         let found = std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
         let is_on_path = found.is_some_and(|found| is_same_destination(&found, &given));
-        printable_word(if is_on_path { name } else { given.as_os_str() })
+        match is_on_path {
+            true => printable_word(name),
+            false if is_what_npx_runs(&given) => "npx sessim".to_owned(),
+            false => printable_word(&given),
+        }
     })
+}
+
+/// The path that this process was started by.
+pub(super) fn started_as() -> PathBuf {
+    std::env::args_os().next().unwrap_or_else(|| "sessim".into()).into()
+}
+
+/// `npx` takes the launcher in the nearest `node_modules`, which runs the executable that is installed with it.
+fn is_what_npx_runs(executable: &Path) -> bool {
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut installs = here.ancestors().map(|folder| folder.join("node_modules"));
+    installs.find(|it| it.join(".bin/sessim").is_file()).is_some_and(|it| executable.starts_with(it))
+}
+
+/// Whether these arguments came from `sessim::command` in a test or program, and not from this process's command line.
+pub(super) fn is_embedded(args: &[OsString]) -> bool {
+    !Vec::from_iter(std::env::args_os()).ends_with(args)
 }
 
 /// The words of a user's command that say which program it is, such as `node agent.js`. Flags and
@@ -48,14 +69,12 @@ pub(super) fn program_name(command: &[String]) -> String {
 pub(super) struct Invocation {
     grammar: Command,
     matches: ArgMatches,
-    /// The arguments came from `sessim::command` in a test or program, and not from this process's command line.
     is_embedded: bool,
 }
 
 impl Invocation {
     pub fn new(grammar: Command, matches: ArgMatches, words: &[OsString]) -> Self {
-        let is_embedded = !Vec::from_iter(std::env::args_os()).ends_with(words);
-        Self { grammar, matches, is_embedded }
+        Self { grammar, matches, is_embedded: is_embedded(words) }
     }
 
     fn parts(&self) -> (&Command, &ArgMatches) {
@@ -81,8 +100,8 @@ impl Invocation {
         last.map(|argument| self.values(argument.get_id().as_str())).unwrap_or_default()
     }
 
-    /// This command again, with no output but the terminal's and with what `narrow` changes. Where a
-    /// program gave the words, only that program can give them again.
+    /// This command as a line of shell, without its output flags, and changed by `narrow`. If it came from
+    /// `sessim::command`, this is the calling program's own command line.
     pub fn replay(&self, narrow: impl FnOnce(Replay) -> Replay) -> String {
         if self.is_embedded {
             return Vec::from_iter(std::env::args_os().map(printable_word)).join(" ");

@@ -1,10 +1,11 @@
 //! `list` and `explain`: what there is, and what it means.
 
+use super::manual;
 use super::output::print;
 use serde_json::{Value, json};
 use sessim_harness::Subject;
 use sessim_harness::command::catalogue::{self, Explainer, Item};
-use sessim_harness::command::{Error, Status};
+use sessim_harness::command::{Error, Status, main_program};
 use sessim_wire::text::{nearest, plain};
 use std::path::PathBuf;
 
@@ -31,9 +32,10 @@ Examples:
   sessim explain 'turn/*'       some notices
   sessim explain codex          a fake, with its script and its orders
   sessim explain contains       the matcher $contains
-  sessim explain INV-5 OWN-4    an invariant and a scenario")]
+  sessim explain INV-5 OWN-4    an invariant and a scenario
+  sessim explain baseline       a term of the manual")]
 pub(super) struct Explain {
-    /// Anything that `sessim list` shows, or a key or value within one of those. * stands for anything
+    /// Anything that `sessim list` shows, a key or value within one of those, or a term of the manual. * stands for anything
     #[arg(required = true, value_name = "WORD")]
     words: Vec<String>,
 }
@@ -86,13 +88,16 @@ enum Catalogue {
     /// What only the file of a check can hold
     #[cfg(feature = "checks")]
     CheckWords,
+    /// The named lists of steps that a check of providers can use
+    #[cfg(feature = "checks")]
+    Routines,
 }
 
 impl Catalogue {
     /// Whether its items come from files, which takes time.
     fn is_loaded(self) -> bool {
         #[cfg(feature = "checks")]
-        if matches!(self, Self::Checks | Self::HostChecks) {
+        if matches!(self, Self::Checks | Self::HostChecks | Self::Routines) {
             return true;
         }
         self == Self::Scenarios
@@ -124,6 +129,8 @@ impl Catalogue {
             Self::HostChecks => super::check_catalogue::of_hosts(),
             #[cfg(feature = "checks")]
             Self::CheckWords => super::check_catalogue::words(),
+            #[cfg(feature = "checks")]
+            Self::Routines => super::check_catalogue::routines(),
         })
     }
 }
@@ -163,6 +170,21 @@ fn related(items: &[Item], word: &str) -> String {
     if lines.is_empty() { lines } else { format!("\nThese speak of it:{lines}") }
 }
 
+/// What the manual's tables, and those on the pages of fakes, say of a word that names no item.
+fn from_tables(subject: &Subject, items: &[Item], word: &str) -> Vec<String> {
+    if word.contains('*') || items.iter().any(|item| item.is_named(word)) {
+        return Vec::new();
+    }
+    let mut found = manual::look_up(manual::GUIDES, word);
+    if main_program(subject) == "runtime" {
+        found.extend(manual::look_up(manual::OF_RUNTIME, word));
+    }
+    for fake in catalogue::programs(subject) {
+        found.extend(manual::look_up(&[(&format!("`explain {}`", fake.id), &fake.more)], word));
+    }
+    found
+}
+
 impl Explain {
     pub fn execute(self, subject: &Subject) -> Status {
         let gather = |is_loaded: bool| -> Result<Vec<Item>, Error> {
@@ -183,11 +205,12 @@ impl Explain {
         }
         for word in &self.words {
             let mut found = explainer.pages(&items, word);
+            found.extend(from_tables(subject, &items, word));
             found.extend(Explainer::mentions(&items, word));
             if found.is_empty() {
                 let hint = nearest(word, items.iter().map(|item| item.id.as_str()));
                 let related = related(&items, word);
-                return Err(Error::BadInput(format!("nothing has the id `{word}`{hint}{related}")));
+                return Err(Error::BadInput(format!("sessim has no word or id `{word}`{hint}{related}")));
             }
             pages.append(&mut found);
         }

@@ -1,3 +1,5 @@
+//! `sessim merge`.
+
 use super::invocation::Invocation;
 use super::output::Output;
 use sessim_harness::command::{Error, Report, Status};

@@ -4,7 +4,6 @@
 mod check;
 #[cfg(feature = "checks")]
 mod check_catalogue;
-
 #[cfg(feature = "completions")]
 mod completions;
 mod explore;
@@ -16,12 +15,9 @@ mod guests;
 #[cfg(feature = "checks")]
 mod import;
 mod init;
-#[cfg(feature = "guests")]
-mod init_node;
-mod init_rust;
-
 mod invocation;
 mod list;
+mod manual;
 mod merge;
 mod output;
 mod reference;
@@ -32,7 +28,6 @@ mod run_flags;
 #[cfg(feature = "runtime")]
 mod runtime;
 mod watch;
-
 #[cfg(feature = "checks")]
 mod wrap;
 
@@ -40,7 +35,7 @@ pub(crate) use invocation::INVOCATION;
 pub(crate) use replay::printable_word;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use invocation::Invocation;
+use invocation::{Invocation, is_embedded};
 use sessim_conformance::own_command;
 use sessim_harness::Subject;
 use sessim_harness::command::{Error, entry_point};
@@ -71,7 +66,7 @@ Exit status: 0 nothing failed, 1 something failed, 2 bad input, 3 could not run 
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a first scenario, a test file and editor settings; in a Cargo package, tests of its code
+    /// Write a first test: of your Node project, of your Cargo package, or else a scenario
     Init(init::Init),
     /// Run scenario files, in the simulator or on real processes
     Run(run::Run),
@@ -90,7 +85,7 @@ enum Command {
     ProbeIsolation,
     /// List scenarios, checks, or the words that a scenario can hold
     List(list::List),
-    /// Say what a word means: a step, request, notice, fake, act, matcher, check or anything else
+    /// Say what a word means: a step, request, notice, fake, act, matcher, check, or a term of the manual
     Explain(list::Explain),
     /// Print the JSON Schema of scenarios, scripts or checks, for editors
     Schema(reference::Schema),
@@ -143,8 +138,7 @@ pub fn main(subject: Subject) -> ExitCode {
 /// made by [`scenario_tests!`](crate::scenario_tests).
 pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     let args = Vec::from_iter(args.into_iter().map(Into::into));
-    let is_embedded = !Vec::from_iter(std::env::args_os()).ends_with(&args);
-    if !(is_embedded && takes_over_its_process(&args)) {
+    if !(is_embedded(&args) && takes_over_its_process(&args)) {
         return ExitCode::from(status_of(subject, args));
     }
     match own_command::command().and_then(|mut command| command.args(args).status()) {
@@ -153,8 +147,8 @@ pub fn command(subject: Subject, args: impl IntoIterator<Item = impl Into<OsStri
     }
 }
 
-/// These start their process again as a worker, end all its children, or end as their provider does. Beside
-/// other tests, they need a process of their own.
+/// Whether the command would disturb other tests in this process: it starts the executable again as a worker,
+/// kills every child, or exits as its provider did.
 fn takes_over_its_process(args: &[OsString]) -> bool {
     let is_host = |word: &OsString| word.to_string_lossy().split('=').next() == Some("--host");
     match args.first().and_then(|command| command.to_str()) {
@@ -200,13 +194,11 @@ pub(crate) fn status_of(subject: Subject, args: Vec<OsString>) -> u8 {
         Command::Reference(reference) => reference.execute(&subject),
         #[cfg(feature = "completions")]
         Command::Completions(completions) => completions.execute(Cli::command()),
-
         Command::Fake(args) => fake::run(args),
         #[cfg(feature = "checks")]
         Command::Wrap(args) => wrap::run(args),
         #[cfg(feature = "checks")]
         Command::Import(args) => import::run(args),
-
         #[cfg(feature = "runtime")]
         Command::Runtime(command) => command.execute(&subject),
     };

@@ -88,6 +88,8 @@ impl Output {
         work: impl FnOnce() -> Result<Report, Error>,
     ) -> Status {
         let (title, mut files) = (format!("sessim {}", invocation.subcommand()), self.files());
+        let changed_at = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+        let baseline_changed_at = baseline.and_then(changed_at);
         let result = match self.check_outputs(&files, baseline) {
             Ok(()) => work(),
             Err(cause) => {
@@ -96,12 +98,22 @@ impl Output {
             }
         };
         match result {
-            Ok(report) => Ok(self.finish(report, files, &title, readers, true)),
+            Ok(report) => {
+                let status = self.finish(report, files, &title, readers, true);
+                if let Some(path) = baseline.filter(|path| changed_at(path) != baseline_changed_at) {
+                    self.say_written(path);
+                }
+                Ok(status)
+            }
             Err(error) => {
                 self.finish(Report::of_error(&error), files, &title, readers, false);
                 Err(error)
             }
         }
+    }
+
+    fn say_written(&self, path: &Path) {
+        self.say(&terminal::plain(&format!("wrote {}\n", path.display())));
     }
 
     fn files(&self) -> Vec<ReportFile> {
@@ -168,7 +180,7 @@ impl Output {
         if report.errors.len() > errors_saved {
             save_all(&mut report, &mut files, title, readers);
         }
-        files.iter().for_each(|file| self.say(&terminal::plain(&format!("wrote {}\n", file.path.display()))));
+        files.iter().for_each(|file| self.say_written(&file.path));
         report.errors[earlier_errors..]
             .iter()
             .for_each(|error| _ = Error::CannotRun(error.clone()).complain());

@@ -1,3 +1,5 @@
+//! `sessim run`.
+
 use super::invocation::{Invocation, own_name};
 use super::output::Output;
 use super::replay::Replay;

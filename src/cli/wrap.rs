@@ -1,16 +1,14 @@
 //! `sessim wrap`.
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use sessim_conformance::import::Recording;
+use sessim_conformance::install::count_launch;
+use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal};
 use sessim_harness::command::{Error, Status};
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-
-use sessim_conformance::import::Recording;
-use sessim_conformance::install::count_launch;
-use sessim_conformance::interposer::{Faults, Framing, Interposer, Journal};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

@@ -58,7 +58,7 @@ fn the_schema_accepts_every_scenario_and_refuses_mistakes() {
     let validator = jsonschema::validator_for(&schema).unwrap();
     let files = files_under(&repository().join("scenarios"));
     assert!(files.len() > 100);
-    for file in files.iter().chain([&repository().join("src/cli/starter/first.yaml")]) {
+    for file in files.iter().chain([&repository().join("src/cli/init/starter/first.yaml")]) {
         // As editors read it: YAML 1.2, in which only `true` and `false` are flags.
         let options = serde_saphyr::options! { strict_booleans: true };
         let text = fs::read_to_string(file).unwrap();

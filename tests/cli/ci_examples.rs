@@ -1,6 +1,6 @@
 //! The examples for GitHub Actions and Kubernetes.
 
-use crate::support::{json, list, shell, text};
+use crate::support::{json, list, shell, text, write};
 use serde_json::{Value, json};
 use sessim_wire::text::Source;
 use tempfile::tempdir;
@@ -38,8 +38,10 @@ fn the_conformance_workflow_allows_namespaces_and_then_writes_what_it_uploads() 
     assert!(running("kernel.apparmor_restrict_unprivileged_userns=0").unwrap() < check);
     let (folder, script) =
         (tempdir().unwrap(), text(&steps[check]["run"]).replace(" -- ", " --only ACP-TURN-1 -- "));
+    write(folder.path(), "sessim-profile.yaml", "format: 1\nenv: { FAKE: acp }");
+    write(folder.path(), "agent.sh", "exec sessim fake \"$FAKE\"");
     let mut bash = shell(folder.path(), "bash -ec \"$SCRIPT\"");
-    bash.envs([("SCRIPT", script.as_str()), ("PROTOCOL", "acp"), ("PROVIDER", "sessim fake acp")])
+    bash.envs([("SCRIPT", script.as_str()), ("PROTOCOL", "acp"), ("PROVIDER", "sh agent.sh")])
         .assert()
         .success();
     let uploaded = text(&steps.last().unwrap()["with"]["path"]);

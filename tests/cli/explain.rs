@@ -72,7 +72,18 @@ fn every_kind_of_word_is_explained() {
             ("turn_silence", &["a key of the settings of `sessions`"]),
             ("nth", &["a key of `hold` (number or `each`)", "A key of a message rule"]),
             ("launch", &["only the checks of providers"]),
-            ("reply-or-failure", &["a value of `outcome` in the keys of `host-check`"]),
+            ("reply-or-failure", &["a value of `outcome` in a `host-check`", "Outcome: `reply-or-failure`"]),
+            ("new-session", &["the checks of acp", "session/new"]),
+            (
+                "baseline",
+                &["From docs/glossary.md, under \"Tests\":\n  Word: Baseline\n  Meaning: A list of"],
+            ),
+            (
+                "Faithful sign-in broken-by ${end}",
+                &["each once and whole", "`authenticate`", "`--with-faults`", "last message"],
+            ),
+            ("start-timeout", &["Meaning: The time that each launch adds"]),
+            ("process-changed deaf", &["Codex was replaced during the proof", "From `explain puppet`"]),
         ],
     );
 }
@@ -114,9 +125,12 @@ fn a_node_subject_declares_its_requests_once_for_explain_the_schema_and_the_load
             ("chat/renamed", &["A chat has a new name.", "{ name: text }"]),
         ],
     );
+    // The reference runtime's pages are not about this subject.
+    sessim(folder, "explain frame_limit").assert().code(2);
     let schema = validator(folder, "schema");
     assert!(schema.is_valid(&with_step("remember: { chat: a, mode: keep }")));
     for (step, hint, is_refused_by_the_schema) in [
+        ("forget: {}", "the subject's requests are remember, threads", true),
         ("remember: { chta: a }", "did you mean `chat`", true),
         ("remember: { mode: kep }", "did you mean `keep`", true),
         ("never: { notice: { method: chat/renamd } }", "did you mean `chat/renamed`", true),

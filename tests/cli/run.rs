@@ -51,7 +51,7 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         ("run --defect identity-read-once --world os", "only in the simulator"),
         ("run --only OWN-6 --variant how=kill", "no scenario has the variant"),
         ("explore --shard 5/4", "I from 1 to N"),
-        ("explain INV-500", "nothing has the id"),
+        ("explain INV-500", "has no word or id"),
         ("explain APPROVAL", "\n  provider/request: The provider asks"),
         ("merge bad.yaml", "bad.yaml:1: this is not a result"),
     ] {

@@ -2,6 +2,7 @@
 
 use crate::support::{json, list, path_with_sessim, scenario, sessim, text, write};
 use rustix::process::{Pid, Signal, kill_process};
+use sessim_wire::text::Source;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -50,6 +51,52 @@ fn a_trace_shows_a_whole_run_whether_it_passes_or_fails() {
     json(folder.path(), "run s.yaml --trace", 1);
     let exchange = printed(folder.path(), "check acp --only ACP-TURN-1 --trace -- sessim fake acp", 0);
     assert_in_order(&exchange, &["pass ACP-TURN-1", "host", "session/prompt", "provider", "end_turn"]);
+}
+
+#[test]
+fn a_trace_gives_one_line_to_an_event_that_repeats() {
+    let folder = tempdir().unwrap();
+    let steps = "[{ start: puppet }, { send: { from: puppet, text: beat, times: 50 } }, settle, settle]";
+    write(folder.path(), "s.yaml", &format!("format: 1\nid: S\nsteps: {steps}"));
+    let trace = printed(folder.path(), "run s.yaml --trace", 0);
+    assert_in_order(&trace, &["beat  (50 times, the last at 0ms)", "- settle", "- settle"]);
+    assert!(trace.lines().count() < 20, "{trace}");
+}
+
+#[test]
+fn many_failures_are_listed_again_at_the_end_with_the_musts_first() {
+    let folder = tempdir().unwrap();
+    let results = serde_json::json!([
+        { "id": "S-1", "verdict": "fail", "level": "should", "summary": "It is polite." },
+        { "id": "M-10", "verdict": "fail", "level": "must", "summary": "It answers." },
+        { "id": "M-2", "verdict": "pass", "level": "must" },
+        { "id": "M-3", "verdict": "fail", "level": "must", "message": "it hung\nfor long" },
+    ]);
+    let counts = "passed: 1, failed: 3, skipped: 0, inconclusive: 0, runs: 4, simulated_ms: 0, wall_ms: 0";
+    let report = Source::new("", &format!("{{ format: 1, {counts}, results: {results} }}")).parse().unwrap();
+    write(folder.path(), "r.json", &report.to_string());
+    let said = printed(folder.path(), "merge r.json", 1);
+    let (_, recap) = said.split_once("These did not pass:\n").unwrap();
+    assert_in_order(recap, &["M-10  must    It answers.\n", "S-1   should  It is polite.\n", "3 failed"]);
+    assert!(recap.contains("M-3   must    it hung\n") && !recap.contains("M-2"), "{recap}");
+}
+
+#[test]
+fn what_npm_installed_suggests_npx_and_completes_its_own_name() {
+    let folder = tempdir().unwrap();
+    let folder = folder.path().canonicalize().unwrap();
+    let installed = folder.join("node_modules/sessim-linux-x64/sessim");
+    write(&folder, "node_modules/sessim-linux-x64/package.json", "{}");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_sessim"), &installed).unwrap();
+    write(&folder, "s.yaml", &scenario("S", false));
+    let printed = |args: [&str; 2]| {
+        let output = Command::new(&installed).args(args).current_dir(&folder).env("PATH", "").output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    assert!(printed(["run", "s.yaml"]).contains(&format!("replay: {} run", installed.display())));
+    write(&folder, "node_modules/.bin/sessim", "");
+    assert!(printed(["run", "s.yaml"]).contains("replay: npx sessim run s.yaml\n"));
+    assert!(printed(["completions", "bash"]).contains(" -o default sessim\n"));
 }
 
 #[test]

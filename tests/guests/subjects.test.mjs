@@ -206,6 +206,19 @@ test("init gives a project with no packages a subject that runs", (t) => {
   assert.ok(!existsSync(join(folder, "tests")));
 });
 
+test("a key that a guest reads from the real disk reaches no report and no finding", (t) => {
+  const handlers = `go() { always(false, fs.readFileSync(new URL("dotenv", import.meta.url), "utf8")) }`;
+  const dotenv = "KEY=sk-ant-api03-madeUpMadeUpMadeUpMadeUp1234567890";
+  const folder = subject(t, handlers, [{ request: "go" }], { dotenv });
+  for (const args of [["run"], ["explore", "--from"]]) {
+    const report = sessim(folder, ...args, "s.yaml", "--trace", "--report=r.html");
+    const { file, message } = expectStatus(report, 1);
+    assert.match(message, /KEY=\[redacted\]/);
+    const files = [file, "r.html"].map((name) => readFileSync(join(folder, name), "utf8"));
+    assert.doesNotMatch(JSON.stringify([report, files]), /madeUp/);
+  }
+});
+
 const PRODUCTS = join(ROOT, "examples/clients/products");
 const PAPERCLIP = "--subject=node paperclip-subject.ts";
 

@@ -356,6 +356,7 @@ test("an exploration shows its marks and its shrunk failure, and so does a merge
   await page.getByRole("link", { name: "Compare with a passing run" }).waitFor();
   await page.getByRole("link", { name: "Overview" }).click();
   await page.locator(".mark").first().waitFor();
+  assert.match((await texts(page, "section:last-of-type .mark")).join("\n"), /^INV-\S+.*\d$/m);
   await shoot(page, "explore");
 
   const report = JSON.parse(await page.evaluate(() => document.getElementById("report").textContent));

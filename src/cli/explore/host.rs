@@ -11,7 +11,7 @@ use sessim_harness::files::Readers;
 use std::path::Path;
 use std::time::Instant;
 
-/// What `check-host` takes too.
+/// The flags that `explore --host` shares with `check-host`.
 #[derive(clap::Args)]
 #[command(next_help_heading = "With --host")]
 pub(super) struct HostFlags {

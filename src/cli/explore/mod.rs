@@ -1,3 +1,5 @@
+//! `sessim explore`.
+
 #[cfg(feature = "checks")]
 mod host;
 
@@ -70,7 +72,6 @@ pub(super) struct Explore {
     /// Go on after a failure, and shrink the first failure of each rule
     #[arg(long)]
     keep_going: bool,
-
     /// Print the first seed's scenario instead of running it
     #[arg(long)]
     show: bool,
@@ -237,7 +238,7 @@ impl Explore {
         Ok(())
     }
 
-    /// Adds how to see it again, and the scenario if it is short or is in no file.
+    /// Adds the replay command to a finding, and its scenario if that is short or was not saved.
     fn describe(&self, Finding { outcome, scenario }: &mut Finding, invocation: &Invocation, varies: bool) {
         let replay = invocation.replay(|given| match &outcome.file {
             Some(file) => {

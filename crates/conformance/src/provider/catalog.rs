@@ -162,6 +162,11 @@ impl Catalog {
         sources.find(|(name, _)| check.rests_on.starts_with(*name)).map(|(_, address)| address.as_str())
     }
 
+    /// The named lists of steps that its checks share.
+    pub fn routines(&self) -> &Map<String, Value> {
+        &self.shared.routines
+    }
+
     /// Puts the profile's calls in the place of the shared variables with their names.
     pub(super) fn use_calls_of(&mut self, profile: &Profile) {
         self.shared

@@ -74,7 +74,10 @@ impl Item {
         for (title, form) in &self.forms {
             for (path, inner) in form.places_of(name) {
                 let under = if path.is_empty() { String::new() } else { format!("`{}` in ", path.join(".")) };
-                let place = format!("{under}the {} of `{id}`", title.to_lowercase());
+                let place = match *title {
+                    "Keys" => format!("{under}a `{id}`"),
+                    _ => format!("{under}the {} of `{id}`", title.to_lowercase()),
+                };
                 lines.push(match inner {
                     Some(inner) => format!("a key of {place}: {}", shorten(&inner.to_string(), 200, 0)),
                     None if with_values => format!("a value of {place}"),

@@ -20,6 +20,7 @@ use finding::{comment, id, run_document};
 
 use generate::Draft;
 use serde_json::Value;
+use sessim_wire::redact::Redactor;
 use sessim_wire::text;
 use sessim_world::Rng;
 use sessim_world::trace::EventKind;
@@ -120,6 +121,11 @@ impl Explorer {
             }
             if failures.len() < wanted { progress(&totals) } else { ControlFlow::Break(()) }
         });
+        // A guest may have read a secret from the real disk.
+        for (_, trouble) in failures.iter_mut().filter(|_| subject.has_guests()) {
+            let (Trouble::Failed { message, .. } | Trouble::Unshrinkable(_, message)) = trouble;
+            *message = Redactor::shared().text(message).into_owned();
+        }
         let mut shrunk = BTreeSet::new();
         let examine = |(seed, trouble)| match trouble {
             Trouble::Failed { signature, message } if !shrunk.insert(signature.clone()) => {

@@ -133,7 +133,7 @@ impl Report {
             || self.results.iter().any(|it| !matches!(it.verdict, Verdict::Skip | Verdict::Inconclusive))
     }
 
-    /// What the command left undone that no result stands for.
+    /// The reasons, other than a result, why the command did not judge all that it should have.
     fn gaps(&self) -> Vec<String> {
         let mut gaps = Vec::new();
         if self.incomplete && self.errors.is_empty() && !self.results.iter().any(|outcome| outcome.not_run) {

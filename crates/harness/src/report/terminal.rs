@@ -2,14 +2,17 @@
 
 use super::{Exploration, Report};
 use crate::report::{Outcome, RunSummary, Verdict};
+use sessim_wire::text::shorten;
 use std::fmt::Write;
 use std::io::IsTerminal;
 
 pub use super::trace_text::trace;
 pub use sessim_wire::text::plain;
 
-/// How many of a scenario's failed runs are listed. The JSON has them all.
-const FAILED_RUNS_SHOWN: usize = 40;
+/// How many failed runs or results a list names. The JSON has them all.
+const LISTED_MAX: usize = 40;
+/// This many failures in full no longer fit a screen, so a list of them follows.
+const RECAP_MIN: usize = 3;
 
 /// Colour is for terminals only, and `NO_COLOR` turns it off there.
 pub fn wants_colour(stream: &impl IsTerminal) -> bool {
@@ -105,7 +108,7 @@ fn failed_runs(Outcome { failed_runs, runs, .. }: &Outcome) -> String {
         (variant, 0) if !variant.is_empty() => variant.to_owned(),
         (variant, seed) => format!("seed {seed} {variant}"),
     };
-    let mut shown = Vec::from_iter(failed_runs.iter().take(FAILED_RUNS_SHOWN));
+    let mut shown = Vec::from_iter(failed_runs.iter().take(LISTED_MAX));
     shown.sort_by_key(|run| failed_runs.iter().position(|first| first.message == run.message));
     let width = shown.iter().map(|run| name(run).len()).max().unwrap_or_default();
     let mut out = format!("\n  failed in {} of {runs} runs:\n", failed_runs.len());
@@ -125,10 +128,11 @@ fn failed_runs(Outcome { failed_runs, runs, .. }: &Outcome) -> String {
 fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
     let (totals, mut out) = (&exploration.totals, String::new());
     let unreached = totals.unreached();
+    let rate = totals.runs as f64 * 1000.0 / wall_ms.max(1) as f64;
+    let decimals = if rate < 10.0 { 1 } else { 0 };
     let _ = write!(
         out,
-        "\n{} runs a second; {} steps in the median run; faults took effect in {}%",
-        totals.runs.saturating_mul(1000) / wall_ms.max(1),
+        "\n{rate:.decimals$} runs a second; {} steps in the median run; faults took effect in {}%",
         totals.median_steps(),
         totals.runs_with_faults.saturating_mul(100) / totals.runs.max(1),
     );
@@ -152,7 +156,10 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
             totals.judged.iter().map(|(rule, it)| format!("{} {} ({})", plain(rule), it.judged, it.excused));
         let _ = write!(out, "\njudged (and excused): {}", Vec::from_iter(counts).join(", "));
     }
-    let _ = write!(out, "\n{} of {} marks reached", totals.marks.len() - unreached.len(), totals.marks.len());
+    if !totals.marks.is_empty() {
+        let _ =
+            write!(out, "\n{} of {} marks reached", totals.marks.len() - unreached.len(), totals.marks.len());
+    }
     if !unreached.is_empty() {
         let _ = write!(out, "; never reached: {}", plain(&unreached.join(", ")));
     }
@@ -164,6 +171,30 @@ fn exploration(exploration: &Exploration, wall_ms: u64) -> String {
         );
     }
     out
+}
+
+/// A line for each result that did not pass. Those that affect the exit status come first.
+fn recap(mut bad: Vec<&Outcome>) -> String {
+    if bad.len() < RECAP_MIN {
+        return String::new();
+    }
+    bad.sort_by_key(|outcome| (!outcome.counts(), outcome.verdict != Verdict::Fail));
+    let unlisted = bad.split_off(bad.len().min(LISTED_MAX)).len();
+    let width = bad.iter().map(|outcome| outcome.id.len()).max().unwrap_or_default();
+    let mut out = "\nThese did not pass:\n".to_owned();
+    for Outcome { id, level, summary, message, .. } in bad {
+        let level = level.map(|level| format!("{:6}  ", level.to_string())).unwrap_or_default();
+        let about = if summary.is_empty() { message } else { summary };
+        let _ = writeln!(
+            out,
+            "  {id:width$}  {level}{}",
+            shorten(about.lines().next().unwrap_or_default(), 120, 0)
+        );
+    }
+    if unlisted > 0 {
+        let _ = writeln!(out, "  and {unlisted} more");
+    }
+    plain(&out)
 }
 
 /// Every failure in full, then the totals.
@@ -185,6 +216,7 @@ pub fn summary(report: &Report, colour: bool) -> String {
     for outcome in report.results.iter().filter(|outcome| !is_bad(outcome) && !outcome.notes.is_empty()) {
         let _ = write!(out, "\n{}\n{}", line(outcome, colour), notes(outcome));
     }
+    out += &recap(bad);
     let unchecked: std::collections::BTreeSet<&str> =
         report.results.iter().flat_map(|outcome| &outcome.unchecked).map(String::as_str).collect();
     if !unchecked.is_empty() {

@@ -24,18 +24,31 @@ pub fn trace(outcome: &Outcome) -> String {
 
 /// Each step, with the events that matter under it, and each failure where it came.
 fn events(Trace { events, steps, failures, main, .. }: &Trace) -> Vec<String> {
+    // Each has a time if it is an event.
     let mut lines = Vec::new();
     for (index, event) in events.iter().enumerate() {
         let mut failed = failures.iter().filter(|(at, _)| *at == index).peekable();
         match &event.kind {
-            EventKind::Step { number } => lines.extend(steps.get(*number).map(|step| format!("- {step}"))),
-            EventKind::Phase { .. } => lines.push(format!("({})", transcript::summary(event))),
+            EventKind::Step { number } => {
+                lines.extend(steps.get(*number).map(|step| (None, format!("- {step}"))))
+            }
+            EventKind::Phase { .. } => lines.push((None, format!("({})", transcript::summary(event)))),
             _ if transcript::matters(event, main) || failed.peek().is_some() => {
-                lines.push(format!("{:>9}  {}", show_duration(event.at), transcript::summary(event)));
+                lines.push((Some(show_duration(event.at)), transcript::summary(event)));
             }
             _ => {}
         }
-        lines.extend(failed.map(|(_, message)| format!("{:>9}  {message}", "FAILED")));
+        lines.extend(failed.map(|(_, message)| (None, format!("{:>9}  {message}", "FAILED"))));
     }
-    lines
+    // An event that comes again and again, such as a heartbeat, takes one line.
+    let repeats =
+        lines.chunk_by(|(at, text), (next_at, next)| at.is_some() && next_at.is_some() && text == next);
+    let folded = repeats.map(|alike| match alike {
+        [(Some(first), text), .., (Some(last), _)] => {
+            format!("{first:>9}  {text}  ({} times, the last at {last})", alike.len())
+        }
+        [(Some(at), text)] => format!("{at:>9}  {text}"),
+        _ => alike[0].1.clone(),
+    });
+    folded.collect()
 }

@@ -80,7 +80,7 @@ pub fn add_nearest_pass(outcome: &mut Outcome, scenario: &Scenario, setup: &Setu
             heartbeat.beat(seed, "");
             let variant = Arc::new(variant);
             let mut run = Some(run::run(&setup, &variant, seed, &branch)).filter(|run| run.passed())?;
-            let redactor = scenario.redactor(true);
+            let redactor = scenario.redactor(&setup);
             redactor.iter().for_each(|redactor| redact_events(&mut run.events, redactor));
             let mut trace = Trace::of(run, &variant, &setup.subject);
             redactor.iter().for_each(|redactor| trace.redact(redactor));

@@ -1,6 +1,6 @@
 //! What a run puts in its scenario's outcome.
 
-use super::run::{Failure, Run, transcript};
+use super::run::{Failure, Run, Setup, Target, transcript};
 use super::{Scenario, Variant};
 use crate::Subject;
 use crate::report::{Outcome, Trace, Verdict};
@@ -12,16 +12,17 @@ use sessim_world::trace::{Event, EventKind};
 const EVENTS_SHOWN: usize = 12;
 
 impl Scenario {
-    /// The redactor for its runs, if they need one. A secret can enter a simulated run only through its scenario,
-    /// and the tokens that a run makes up are kept, since they help to explain a failure.
-    pub(super) fn redactor(&self, is_simulated: bool) -> Option<Redactor> {
-        let redactor = if is_simulated { Redactor::default() } else { Redactor::shared().clone() };
+    /// The redactor for its runs, if they need one. Unless a guest reads one from the real disk, a secret can enter a
+    /// simulated run only through its scenario. The tokens that such a run makes up are kept, to explain a failure.
+    pub(super) fn redactor(&self, setup: &Setup) -> Option<Redactor> {
+        let is_sealed = matches!(setup.target, Target::Sim) && !setup.subject.has_guests();
+        let redactor = if is_sealed { Redactor::default() } else { Redactor::shared().clone() };
         redactor.learn("", &self.document);
         // It may have inherited steps through `like` or `after`, which its own document does not hold.
         for step in self.variants.iter().take(1).flat_map(|variant| &variant.steps) {
             redactor.learn("", &serde_json::json!(step.args));
         }
-        (!is_simulated || redactor.knows_a_secret()).then_some(redactor)
+        (!is_sealed || redactor.knows_a_secret()).then_some(redactor)
     }
 }
 

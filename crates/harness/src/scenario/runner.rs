@@ -71,7 +71,7 @@ impl ScenarioRunner {
             && self.setup.defects.is_empty()
             && matches!(self.setup.target, Target::Sim);
         let outcome = Outcome { seed: Some(*seeds.start()), ..self.blank(scenario) };
-        let redactor = scenario.redactor(matches!(self.setup.target, Target::Sim));
+        let redactor = scenario.redactor(&self.setup);
         let mut gathered = Gathered::new(outcome, redactor, self.keep_traces, self.keep_going);
         gathered.transcript = (is_plain && self.snapshots.wants(&scenario.source)).then(String::new);
         match scenario.needs_fake(&self.setup.subject).or_else(|| self.reason_to_skip(scenario)) {

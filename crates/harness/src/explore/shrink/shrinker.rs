@@ -1,10 +1,12 @@
 //! The smallest scenario so far that fails the same way, and the dropping of its steps.
 
 use crate::explore::finding::{Finding, comment, id, run_document};
+use crate::report::secrets::redact_events;
 use crate::report::{Outcome, Trace, Verdict};
 use crate::scenario::run::{Run, Setup};
 use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
+use sessim_wire::redact::Redactor;
 use sessim_wire::template::parts;
 use sessim_wire::text;
 use sessim_world::sim::FIXED_SEED;
@@ -189,7 +191,10 @@ impl<'a> Shrinker<'a> {
 
     pub fn conclude(mut self, found_at: u64, steps_before: usize, keep_trace: bool) -> Option<Finding> {
         self.runs_left = usize::MAX;
-        let run = self.run(&self.best.clone())?;
+        let mut run = self.run(&self.best.clone())?;
+        // A guest may have read a secret from the real disk.
+        let redactor = self.setup.subject.has_guests().then(|| Redactor::shared().clone());
+        redactor.iter().for_each(|redactor| redact_events(&mut run.events, redactor));
         let mut failing = 0;
         let surveyed = self.budget.seeds_surveyed;
         for seed in 1..=surveyed {
@@ -199,6 +204,7 @@ impl<'a> Shrinker<'a> {
         }
         let mut outcome = Outcome::new(&id(found_at), Verdict::Fail, "");
         outcome.fail_with(&run, &self.setup.subject);
+        redactor.iter().for_each(|redactor| outcome.redact(redactor));
         let count = steps(&self.best).len();
         let schedule = match run.seed {
             FIXED_SEED => "on the fixed schedule".to_owned(),
@@ -217,7 +223,8 @@ impl<'a> Shrinker<'a> {
                 crate::scenario::load::Loader::new(&self.setup.subject).value("", self.best.clone()).ok()
             })
             .flatten();
-        let trace = trace.map(|scenario| Trace::of(run, &scenario.variants[0], &self.setup.subject));
+        let mut trace = trace.map(|scenario| Trace::of(run, &scenario.variants[0], &self.setup.subject));
+        trace.iter_mut().zip(&redactor).for_each(|(trace, redactor)| trace.redact(redactor));
         Some(Finding {
             outcome: Outcome {
                 seed: Some(found_at),

@@ -77,7 +77,7 @@ pub fn is_ours(text: &str) -> bool {
         && text.lines().take(10).any(|line| line == "<title>sessim report</title>")
 }
 
-/// The modules as one, which has no use for their imports.
+/// Joins the page's modules into one script, without their `import` lines.
 fn script() -> String {
     let lines = MODULES.iter().flat_map(|module| module.lines());
     lines.filter(|line| !line.starts_with("import ")).flat_map(|line| [line, "\n"]).collect()

@@ -115,7 +115,10 @@ impl Scope<'_> {
         let origin = around.child(&name);
         let Some(kind) = self.kind(&name) else {
             let requests = self.subject.requests.iter().map(|request| request.id.as_str());
-            let hint = nearest(&name, steps::all().map(|kind| kind.name).chain(requests));
+            let mut hint = nearest(&name, steps::all().map(|kind| kind.name).chain(requests.clone()));
+            if hint.is_empty() && (1..=16).contains(&requests.len()) {
+                hint = format!("; the subject's requests are {}", Vec::from_iter(requests).join(", "));
+            }
             self.refuse(|| origin.key_problem(format!("there is no step `{name}`{hint}")));
             return None;
         };

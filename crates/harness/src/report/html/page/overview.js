@@ -70,29 +70,38 @@ function troubles(links) {
 }
 
 /**
- * @param {Exploration} exploration
- * @param {number} runs
+ * A bar for each count, on a log scale and with the smallest first.
+ * @param {string} title
+ * @param {string} caption
+ * @param {[name: string, count: number][]} counts
  */
-function coverage({ marks, rechecked, mismatches, runs_with_faults }, runs) {
-  const rarestFirst = Object.entries(marks).sort(([, a], [, b]) => a - b);
+function bars(title, caption, counts) {
+  const largest = Math.max(1, ...counts.map(([, count]) => count));
   const bar = (/** @type {[string, number]} */ [name, count]) =>
     html(
       "div",
       { class: count > 0 ? "mark" : "mark unreached" },
       html("span", {}, name),
-      html("i", { style: `--share:${Math.log1p(count) / Math.log1p(Math.max(runs, count, 1))}` }),
+      html("i", { style: `--share:${Math.log1p(count) / Math.log1p(largest)}` }),
       html("span", {}, count > 0 ? number(count) : "never"),
     );
-  const summary =
-    `Faults took effect in ${counted(runs_with_faults, "run")}. ` +
-    `${counted(rechecked, "seed")} ran twice, ${number(mismatches)} with different traces.`;
-  return html(
-    "section",
-    {},
-    html("h2", {}, "Marks", html("small", {}, "runs that reached each rare situation, on a log scale")),
-    html("p", {}, summary),
-    ...rarestFirst.map(bar),
-  );
+  const heading = html("h2", {}, title, html("small", {}, `${caption}, on a log scale`));
+  return counts.length > 0 && html("section", {}, heading, ...counts.sort(([, a], [, b]) => a - b).map(bar));
+}
+
+/** @param {Exploration} exploration */
+function coverage({ marks, judged = {}, rechecked, mismatches, runs_with_faults }) {
+  /** @type {[string, number][]} */
+  const rules = Object.entries(judged).map(([rule, { judged, excused }]) => [
+    excused > 0 ? `${rule} (${number(excused)} excused)` : rule,
+    judged,
+  ]);
+  const twice = `${counted(rechecked, "seed")} ran twice, ${number(mismatches)} with different traces.`;
+  return [
+    html("p", {}, `Faults took effect in ${counted(runs_with_faults, "run")}. `, rechecked > 0 && twice),
+    bars("Marks", "runs that reached each rare situation", Object.entries(marks)),
+    bars("Rules", "cases that each judged", rules),
+  ];
 }
 
 /** @param {Report} report */
@@ -126,6 +135,6 @@ export function overview(report, links, wrongAddress) {
     ...warnings(report),
     !report.exploration && links.length > 0 && matrix(links),
     bad.length > 0 && troubles(bad),
-    report.exploration && coverage(report.exploration, report.runs),
+    ...(report.exploration ? coverage(report.exploration) : []),
   );
 }

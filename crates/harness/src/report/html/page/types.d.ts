@@ -36,6 +36,7 @@ export interface Exploration {
   mismatches: number;
   runs_with_faults: number;
   marks: Record<string, number>;
+  judged?: Record<string, { judged: number; excused: number }>;
 }
 
 export interface Outcome {
