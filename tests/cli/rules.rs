@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 const LIST: &str = "tests/cli/rules.txt";
-/// In place of a way to break the rule: no planted defect does, and no single edit.
+/// What `find_rules` prints if no planted defect and no simple edit breaks the rule. Its line is then written by hand.
 const NOT_FOUND: &str = "NOT FOUND";
 
 struct Bench {
@@ -36,7 +36,8 @@ fn name_of(event: &Event) -> String {
     format!("{}:{detail}", event.kind.name())
 }
 
-/// The trace with one event dropped, repeated, put off, moved in time with all that follows, turned into an error, or changed at a JSON pointer.
+/// The trace with one event dropped, repeated, put off, moved in time with all that follows, turned into an error, changed at a JSON pointer,
+/// or with `OLD => NEW` applied to its JSON.
 fn edited(events: &[Event], at: usize, edit: &str) -> Option<Vec<Event>> {
     let mut kind = serde_json::to_value(&events[at].kind).ok()?;
     let fields = kind.as_object_mut()?.values_mut().next()?;
@@ -58,6 +59,10 @@ fn edited(events: &[Event], at: usize, edit: &str) -> Option<Vec<Event>> {
                 events.remove(at).kind,
             );
             events.insert(place, event);
+        }
+        _ if edit.contains(" => ") => {
+            let (old, new) = edit.split_once(" => ")?;
+            events[at].kind = serde_json::from_str(&kind.to_string().replacen(old, new, 1)).ok()?;
         }
         _ => {
             if let Some(code) = edit.strip_prefix("fail:") {
@@ -115,7 +120,7 @@ impl Bench {
     }
 
     fn fires(&self, line: &str) -> bool {
-        let words = Vec::from_iter(line.split_whitespace());
+        let words = Vec::from_iter(line.splitn(4, ' '));
         let [rule, scenario, name, edit] = words[..] else { panic!("{line} should have four words") };
         if name == "defect" {
             return self.broken(&self.trace(scenario, Some(edit)).0).contains(&rule);
@@ -132,7 +137,7 @@ impl Bench {
 fn long_each_rule_fires_as_listed() {
     let (bench, text) = (Bench::new(), fs::read_to_string(LIST).unwrap());
     let lines = Vec::from_iter(text.lines());
-    let silent = Vec::from_iter(lines.iter().filter(|line| !line.ends_with(NOT_FOUND) && !bench.fires(line)));
+    let silent = Vec::from_iter(lines.iter().filter(|line| !bench.fires(line)));
     assert!(silent.is_empty(), "{silent:#?}");
     let is_listed = |rule: &&str| lines.iter().any(|line| line.split(' ').next() == Some(rule));
     let unlisted =

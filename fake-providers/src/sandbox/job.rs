@@ -39,7 +39,8 @@ impl Job {
         stdin: Option<String>,
     ) -> io::Result<Rc<Self>> {
         if files::unless_absent(world.fs().metadata(folder.join(agent::SCRIPT)).await)?.is_some() {
-            argv = vec!["agent".to_owned()];
+            let prompt = argv.pop().filter(|prompt| !prompt.is_empty());
+            argv = Vec::from_iter(["agent".to_owned()].into_iter().chain(prompt));
         }
         let (program, args) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let within = |name| folder.join(name).to_string_lossy().into_owned();

@@ -22,6 +22,7 @@ enum Action {
     Pause,
     AnswerLate,
     KillServer,
+    FreezeServer,
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +62,7 @@ pub(super) fn generate(plan: &mut Plan) {
 
     let mut actions = plan.swarm(&[Execute, Wait, Wait, Terminate, Shutdown, Pause, AnswerLate]);
     actions.extend(plan.rng().one_in(3).then_some(KillServer));
+    actions.extend(plan.rng().one_in(12).then_some(FreezeServer));
     actions.extend(vec![Execute; actions.len().div_ceil(2)]);
     let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer, ClearedTimer]);
     let mut endings = plan.swarm(&[Return, Exit, Throw, Hang, Loop, Flood]);
@@ -86,14 +88,14 @@ pub(super) fn generate(plan: &mut Plan) {
         let (method, params) = match action {
             Execute => {
                 started[index] += 1;
-                let tools = ["good", "bad", "slow"].map(|name| json!({ "name": name }));
+                let tools = json!([{ "name": "good", "description": "Works." }, { "name": "bad", "kind": "freeform" }, { "name": "slow" }]);
                 let source = generator.script();
                 let mut params = json!({ "session": session, "source": source, "yield_time": yield_time, "call_id": generator.plan.name() });
                 if ["await", "for (;;)", "yield_control"].iter().any(|word| source.contains(word)) {
                     waiting[index].push(started[index]);
                 }
                 if source.contains("tools.") {
-                    params["tools"] = json!(tools);
+                    params["tools"] = tools;
                 }
                 ("cell-execute", params)
             }
@@ -111,6 +113,15 @@ pub(super) fn generate(plan: &mut Plan) {
                 let request = json!({ "params": { "tool": "slow" } });
                 let answer = json!({ "callback": "tool/call", "request": request, "result": generator.plan.name(), "times": 1 });
                 generator.plan.step(json!({ "answer": answer }));
+                continue;
+            }
+            FreezeServer => {
+                let wait = json!({ "cell-wait": { "session": session, "cell": cell, "yield_time": "1ms" } });
+                generator.plan.steps([
+                    json!({ "freeze": "cell-host" }),
+                    wait,
+                    json!({ "thaw": "cell-host" }),
+                ]);
                 continue;
             }
             KillServer => {
@@ -155,6 +166,9 @@ fn set_scene(plan: &mut Plan) -> usize {
             settings[timeout] = (*plan.rng().pick(&["50ms", "1s"])).into();
         }
     }
+    if plan.rng().one_in(2) {
+        settings["yield_time"] = "30ms".into();
+    }
     plan.given(json!({ "settings": { "cells": settings } }));
 
     plan.given(json!({ "env": { "OPENAI_API_KEY": "sk-of-the-runtime" } }));
@@ -189,6 +203,9 @@ fn set_scene(plan: &mut Plan) -> usize {
 impl Generator<'_> {
     /// Sends a request, and waits for it one time in `patience`.
     fn request(&mut self, method: &str, mut params: Value, patience: usize) {
+        if let Some(params) = params.as_object_mut().filter(|_| self.plan.rng().one_in(8)) {
+            params.shift_remove("yield_time");
+        }
         if !self.plan.rng().one_in(patience) {
             params["as"] = self.plan.name().into();
         }
@@ -212,8 +229,8 @@ impl Generator<'_> {
         let rng = self.plan.rng();
         let (key, delay) = (rng.pick(&KEYS), rng.pick(&DELAYS_MS));
         match *rng.pick(&self.statements) {
-            Statement::Text => format!("text({})", self.literal()),
-            Statement::Store => format!("store({key:?}, {})", self.literal()),
+            Statement::Text => format!("text({})", self.value()),
+            Statement::Store => format!("store({key:?}, {})", self.value()),
             Statement::Load => format!("text(load({key:?}))"),
             Statement::Notify => format!("notify({})", self.literal()),
             Statement::Yield => "yield_control()".into(),
@@ -226,6 +243,11 @@ impl Generator<'_> {
             Statement::Sleep => format!("await new Promise(wake => setTimeout(wake, {delay}))"),
             Statement::Timer => format!("setTimeout(() => {{}}, {delay})"),
         }
+    }
+
+    fn value(&mut self) -> Value {
+        let literal = self.literal();
+        if self.plan.rng().one_in(4) { json!([literal]) } else { literal }
     }
 
     /// A text that no other statement has, so that it shows where it came from.

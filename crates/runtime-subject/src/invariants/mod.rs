@@ -9,7 +9,7 @@
 /// Declares an invariant, and a constant with the name of each of its rules.
 macro_rules! rules {
     ($kind:ident $id:literal $statement:literal; $($name:ident $key:literal $rule:literal,)*) => {
-        $(const $name: &str = concat!($id, "/", $key);)*
+        $(pub(super) const $name: &str = concat!($id, "/", $key);)*
 
         pub(crate) fn invariant() -> sessim_harness::Invariant {
             let kind = sessim_harness::InvariantKind::$kind;

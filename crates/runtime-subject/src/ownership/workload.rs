@@ -33,6 +33,7 @@ const ACTIONS: &[Action] = &[
     repeat_operation,
     change_thread,
     watch_turn,
+    leave_draft,
     type_keys,
     prompt_terminal,
     ask,
@@ -170,8 +171,16 @@ fn watch_turn(work: &mut Workload) {
         json!({ "terminal-prompt": { "session": session, "text": text } }),
         json!({ "wait": pause }),
     ]);
-    let method = work.pick(&["terminal-status", "wait-idle", "wait-exit", "recover-owner"]);
+    let method = work.pick(&["terminal-status", "wait-idle", "wait-exit", "recover-owner", "close-terminal"]);
     work.plan.step(json!({ method: { "session": session } }));
+}
+
+/// The user leaves text on the input line, where the runtime is about to type.
+fn leave_draft(work: &mut Workload) {
+    let pane = work.pane();
+    work.plan.step(json!({ "type": { "pane": pane, "text": "draft" } }));
+    work.pick(&[adopt as Action, prompt_terminal])(work);
+    work.plan.step(json!({ "type": { "pane": pane, "text": "\u{15}" } }));
 }
 
 fn set_scene(plan: &mut Plan) {
@@ -198,6 +207,7 @@ fn set_scene(plan: &mut Plan) {
             "proof_timeout": rng.pick(&["4s", "1500ms"]),
             "ready_timeout": rng.pick(&["4s", "1s"]),
             "identity_timeout": rng.pick(&["1s", "200ms"]),
+                "idle_wait": rng.pick(&["250ms", "400ms"]),
             "terminal_args": rng.pick(&[json!([]), json!(["-m", "default", "-c", "model_reasoning_effort=high"])]),
         } },
     });
@@ -378,7 +388,10 @@ fn type_keys(work: &mut Workload) {
 }
 
 fn prompt_terminal(work: &mut Workload) {
-    let text = json!({ "$repeat": "x", "size": work.pick(&[5, 1013, 3000]) + work.plan.rng().below(9) });
+    let text = match work.plan.rng().one_in(4) {
+        true => json!(work.pick(&[" /quit", "!ls", "a\u{1b}b", " ", " Two\r\nlines\té\n"])),
+        false => json!({ "$repeat": "x", "size": work.pick(&[5, 1013, 3000]) + work.plan.rng().below(9) }),
+    };
     let prompt = json!({ "session": work.session(), "text": text });
     work.request("terminal-prompt", prompt);
 }
@@ -419,7 +432,8 @@ fn open_tab(work: &mut Workload) {
             work.panes.push(PANES[2]);
             work.request("launch-tab", json!({ "session": session, "view": view }))
         }
-        false => work.request("toggle-view", json!({ "session": session, "pane": pane })),
+        false => (0..work.plan.rng().between(1, 2))
+            .for_each(|_| work.request("toggle-view", json!({ "session": session, "pane": pane }))),
     }
 }
 

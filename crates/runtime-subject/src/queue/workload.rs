@@ -154,6 +154,13 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
         ),
         ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
     ];
+    for (key, value) in
+        [("next_recovery_delay", json!("20ms")), ("call_tries", json!(2)), ("retry_delay", json!("50ms"))]
+    {
+        if plan.rng().one_in(4) {
+            queue[key] = value;
+        }
+    }
     if plan.rng().one_in(5) {
         queue["pending_limit"] = plan.rng().between(1, 3).into();
     }

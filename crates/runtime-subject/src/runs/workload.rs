@@ -27,6 +27,8 @@ enum Move {
     Overlap,
     Collide,
     Crowd,
+    Lend,
+    Misname,
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +101,8 @@ pub(super) fn generate(plan: &mut Plan) {
             "link_timeout": rng.pick(&["500ms", "5s"]),
             "lock_retry": rng.pick(&["50ms", "200ms"]),
             "lock_timeout": rng.pick(&["200ms", "3s"]),
+                "login_sync": rng.pick(&["500ms", "300ms"]),
+                "timeout": rng.pick(&["60m", "15s"]),
         } },
         "sandboxes": Value::from_iter(sandboxes.iter().map(|name| (*name, json!({ "agent": [] })))),
         "files": {
@@ -106,6 +110,7 @@ pub(super) fn generate(plan: &mut Plan) {
             format!("{LINKED_HOME}/auth.json"): { "link": LOCAL_FILE },
             "project/a.txt": "first",
             "project/notes.txt": "notes",
+            "project-guide/AGENTS.md": "guide",
             "project/private.txt": { "text": "private", "mode": "0600" },
             "project/tool.sh": { "text": "tool", "mode": "0755" },
             "home/.codex/config.toml": "model = \"large\"\ncli_auth_credentials_store = \"keyring\"\n",
@@ -131,9 +136,12 @@ pub(super) fn generate(plan: &mut Plan) {
         Move::Overlap,
         Move::Collide,
         Move::Crowd,
+        Move::Lend,
     ]);
     moves.extend([Move::Run].repeat(moves.len()));
-    moves.extend([Move::UserLogsOut, Move::LeaveLock].into_iter().filter(|_| plan.rng().one_in(4)));
+    moves.extend(
+        [Move::UserLogsOut, Move::LeaveLock, Move::Misname].into_iter().filter(|_| plan.rng().one_in(4)),
+    );
     let mut acts = plan.swarm(&[
         Act::LogOut,
         Act::Refresh,
@@ -164,6 +172,8 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::Overlap => overlap(rng, &name, sandboxes, &mut logins),
             Move::Collide => collide(rng, &name, sandbox, &mut logins),
             Move::Crowd => crowd(rng, &name, sandboxes),
+            Move::Lend => lend(rng, &name, sandbox, &mut logins),
+            Move::Misname => vec![json!({ "run": { "sandbox": "box-none" } })],
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -215,6 +225,20 @@ fn overlap(rng: &mut Rng, name: &str, sandboxes: &[&str], logins: &mut Logins) -
         steps.extend(rng.one_in(2).then(|| json!({ "kill": "runtime" })).into_iter().chain([probe]));
     }
     steps.push(json!({ "wait": "5s" }));
+    steps
+}
+
+/// A provider that shares the login refreshes it, perhaps after the user has got another.
+fn lend(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
+    let mut steps = vec![
+        json!({ "sandboxes": { sandbox: { "agent": [{ "sleep": "10ms" }, "refresh"] } } }),
+        json!({ "run": { "as": name, "sandbox": sandbox, "share_login": true } }),
+        json!({ "wait": "5ms" }),
+    ];
+    if rng.one_in(2) {
+        steps.push(json!({ "write": { "file": LOCAL_FILE, "text": logins.next(rng), "mode": "0600" } }));
+    }
+    steps.push(json!({ "wait": "20ms" }));
     steps
 }
 
@@ -275,18 +299,22 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
             Act::Edit if rng.one_in(5) => json!({ "write": { "instructions/AGENTS.md": name } }),
             Act::Edit => json!({ "write": { format!("workspace/{}", rng.pick(&FILES)): name } }),
             Act::Delete => json!({ "remove": format!("workspace/{}", rng.pick(&FILES)) }),
-            Act::Link => json!({ "link": { "workspace/notes.txt": rng.pick(&["a.txt", "/etc/passwd"]) } }),
+            Act::Link => json!({ "link": { "workspace/notes.txt": rng.pick(&["a.txt", "a.txt", "/etc/passwd", "../outside"]) } }),
             Act::Say => json!({ "stdout": rng.pick(&[name.to_owned(), ACCESS_TOKEN.to_owned(), logins.last_secret()]) }),
             Act::Sleep => json!({ "sleep": rng.pick(&PAUSES) }),
-            Act::Call => json!({ "call": { "method": "ping" } }),
+            Act::Call => json!({ "call": { "method": rng.pick(&["ping", "a/b"]), "params": { "from": name } } }),
             Act::Babble => json!({ "stderr": format!("{} was refused", logins.last_secret()) }),
             Act::IgnoreTerm => json!("ignore-term"),
             Act::Fail => json!({ "exit": 1 }),
         });
     }
-    let mut params = json!({ "sandbox": sandbox, "timeout": rng.pick(&["1s", "20s", "20s"]) });
+    let mut params = json!({ "sandbox": sandbox });
     let options = [
         ("as", json!(name), 2),
+        ("timeout", json!("20s"), 2),
+        ("timeout", json!("1s"), 3),
+        ("prompt", json!(format!("--{name} é")), 2),
+        ("instructions", json!("project-guide"), 4),
         ("bridge", json!(true), 2),
         ("share_login", json!(true), 5),
         ("home", json!(LINKED_HOME), 4),

@@ -1,39 +1,44 @@
 //! A stretch of a workload in which the seed plays the provider on the wire: mostly by the rules,
 //! with each frame now and then stretched to a limit, garbled, cut short or overtaken.
 
+use super::workload::Limits;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
 const SESSION: &str = "chat-puppet";
 const THREAD: &str = "puppet-thread";
+/// Every provider is given this key, and quotes it in its errors. It does not look like one.
+pub(super) const KEY: &str = "given-7fce01b2";
 
 struct Episode<'a> {
     plan: &'a mut Plan,
     steps: Vec<Value>,
-    frame_limit: usize,
-    held_frames: usize,
+    limits: Limits,
     /// One frame in this many is odd.
     oddity: usize,
     turn: Option<String>,
 }
 
 /// Adds one block of steps, so that no other workload meets the puppet in the proxy's place.
-pub(super) fn episode(plan: &mut Plan, frame_limit: usize, held_frames: usize) {
+pub(super) fn episode(plan: &mut Plan, limits: Limits) {
     let oddity = *plan.rng().pick(&[3, 8, 100]);
-    let mut episode = Episode { plan, steps: Vec::new(), frame_limit, held_frames, oddity, turn: None };
+    let mut episode = Episode { plan, steps: Vec::new(), limits, oddity, turn: None };
     let session = format!("{SESSION}-{}", episode.plan.name());
     episode.steps.push(json!({ "programs": { "proxy": "puppet" } }));
     episode.request("open-session", json!({ "session": session }));
     episode.reply("initialize", json!({}));
     episode.reply("thread/start", json!({ "thread": { "id": THREAD } }));
     for _ in 0..episode.plan.rng().between(1, 5) {
-        match episode.plan.rng().below(9) {
+        match episode.plan.rng().below(12) {
             0 | 1 => episode.prompt(&session),
             2 => episode.restore(&session),
             3 => episode.interrupt(&session),
             4 => episode.complete_turn(),
             5 | 6 => episode.speak(&session),
             7 => episode.fall_idle(&session),
+            8 => episode.fail(&session),
+            9 => episode.ask(&session),
+            10 => episode.let_down(&session),
             _ => episode.join(&session),
         }
     }
@@ -154,6 +159,60 @@ impl Episode<'_> {
         self.complete_turn();
     }
 
+    /// Reports an error in a turn, which then fails or goes on.
+    fn fail(&mut self, session: &str) {
+        let (turn, will_retry) = (self.running_turn(session), self.plan.rng().one_in(2));
+        let error = json!({ "message": format!("{KEY} is not valid") });
+        self.notify("error", json!({ "turnId": turn, "error": error, "willRetry": will_retry }));
+        if !will_retry {
+            self.notify(
+                "turn/completed",
+                json!({ "turn": { "id": turn, "status": "failed", "error": error } }),
+            );
+            self.turn = None;
+        }
+    }
+
+    /// Asks the caller something, and may take that back or end the turn.
+    fn ask(&mut self, session: &str) {
+        let (turn, id) = (self.running_turn(session), self.plan.name());
+        let params = json!({ "threadId": THREAD, "turnId": turn, "itemId": id });
+        self.send(json!({ "json": { "id": id, "method": "item/tool/call", "params": params } }));
+        self.steps.push(json!({ "wait": "1ms" }));
+        match self.plan.rng().below(3) {
+            0 => self.notify("serverRequest/resolved", json!({ "requestId": id })),
+            1 => self.complete_turn(),
+            _ => {}
+        }
+        self.steps.push(json!({ "wait": "1ms" }));
+    }
+
+    /// Refuses a prompt, names no turn for it or never answers, or goes on with a turn after accepting its interrupt.
+    fn let_down(&mut self, session: &str) {
+        let (how, timeout) = (self.plan.rng().below(4), self.limits.reply_timeout);
+        if how == 0 {
+            let turns = json!([{ "id": self.running_turn(session), "status": "inProgress" }]);
+            self.request("interrupt", json!({ "session": session }));
+            self.reply("turn/interrupt", json!({}));
+            self.steps.push(json!({ "wait": format!("{}s", timeout * 2) }));
+            self.reply(
+                "thread/read",
+                json!({ "thread": { "id": THREAD, "status": { "type": "active" }, "turns": turns } }),
+            );
+            self.steps.push(json!({ "wait": "3s" }));
+        } else {
+            self.complete_turn();
+            self.request("prompt", json!({ "session": session, "text": "hello" }));
+            match how {
+                1 => return self.refuse("turn/start"),
+                2 => self.reply("turn/start", json!({})),
+                _ => self.steps.push(json!({ "wait": format!("{}s", timeout + 2) })),
+            }
+        }
+        self.steps.push(json!({ "wait": "1ms" }));
+        self.restore(session);
+    }
+
     fn complete_turn(&mut self) {
         if let Some(id) = self.turn.take() {
             let params = json!({ "threadId": THREAD, "turn": { "id": id, "status": "completed" } });
@@ -170,7 +229,7 @@ impl Episode<'_> {
     }
 
     fn refuse(&mut self, method: &str) {
-        let error = json!({ "code": -32600, "message": "no active turn" });
+        let error = json!({ "code": -32600, "message": format!("not now, {KEY}") });
         self.steps
             .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "error": error } }));
     }
@@ -187,21 +246,24 @@ impl Episode<'_> {
         let notification = |text: Value| json!({ "method": "warning", "params": { "message": text } });
         let output = match self.plan.rng().below(6) {
             0 | 1 => {
-                json!({ "json": notification(json!("$pad")), "size": near(self.plan, self.frame_limit) })
+                json!({ "json": notification(json!("$pad")), "size": near(self.plan, self.limits.frame) })
             }
             2 => {
                 let character = *self.plan.rng().pick(&["é", "€", "😀"]);
-                let times = self.frame_limit / character.len() * self.plan.rng().between(2, 5) / 4;
+                let times = self.limits.frame / character.len() * self.plan.rng().between(2, 5) / 4;
                 json!({ "json": notification(json!({ "$repeat": character, "times": times })) })
             }
-            3 => json!({ "json": notification(json!("")), "times": near(self.plan, self.held_frames) }),
-            4 => json!({ "text": self.plan.rng().pick(&["", "\r", "not json", "{}", "[1]"]) }),
+            3 => {
+                json!({ "json": notification(json!("")), "times": near(self.plan, self.limits.held_frames) })
+            }
+            4 => json!({ "text": self.plan.rng().pick(&["", "\r", "not json", "{}", "[1]", KEY]) }),
             _ => {
                 if self.plan.rng().one_in(2) {
                     let how = *self.plan.rng().pick(&["run", "detach"]);
                     let helper = ["puppet", "--script-json", r#"{"ignore-eof":true}"#];
                     self.steps.push(json!({ "tell": { "to": "proxy", how: helper } }));
                 }
+                self.send(json!({ "raw": format!("{KEY} is not valid"), "stream": "stderr" }));
                 self.send(json!({ "raw": "{\"id\":" }));
                 return self.steps.extend([json!("settle"), json!({ "kill": "proxy" })]);
             }

@@ -1,6 +1,6 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
-use super::puppet_episode::near;
+use super::puppet_episode::{KEY, near};
 use crate::steps::{answer_questions, tell};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
@@ -11,10 +11,12 @@ const TASKS: &[&str] = &["say-quick", "say-slow", "say-streamed", "say-endless",
 const PROMPTS_KEPT: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Limits {
-    frame: usize,
+pub(super) struct Limits {
+    pub frame: usize,
     prompt: usize,
-    held_frames: usize,
+    pub held_frames: usize,
+    /// In seconds.
+    pub reply_timeout: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +55,7 @@ pub(super) fn generate(plan: &mut Plan) {
     ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 3]);
     let providers = plan.swarm(&["codex", "opencode"]);
-    let names = &["chat-a", "chat-b", "chat-c"][..*plan.rng().pick(&[1, 1, 2, 3])];
+    let names = &["chat-a", "chat/é.b", "chat-c"][..*plan.rng().pick(&[1, 1, 2, 3])];
     let sessions: Vec<_> = names.iter().map(|name| (*name, *plan.rng().pick(&providers))).collect();
     for (session, provider) in &sessions {
         let open = opening(plan, session, provider);
@@ -92,6 +94,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Status => plan.step(json!({ "session-status": { "session": session } })),
             Open => request(plan, "open-session", json!({ "session": session, "provider": provider })),
             Reconfigure => {
+                let provider = *plan.rng().pick(&[provider, provider, provider, "codex", "opencode"]);
                 let open = opening(plan, session, provider);
                 request(plan, "open-session", open);
             }
@@ -99,7 +102,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Stop => request(plan, "stop-session", json!({ "session": session })),
             Wait => plan.step(json!({ "wait": span })),
             Misbehave => misbehave(plan, provider),
-            Puppet => super::puppet_episode::episode(plan, limits.frame, limits.held_frames),
+            Puppet => super::puppet_episode::episode(plan, limits),
         }
         // Most rules can judge only what was over before time passed.
         if plan.rng().one_in(2) {
@@ -144,6 +147,7 @@ fn opening(plan: &mut Plan, session: &str, provider: &str) -> Value {
         ("model", json!(rng.pick(&["fake/small", "fake/large"]))),
         ("effort", json!(rng.pick(&["low", "high"]))),
         ("env", json!({ "PROJECT": rng.pick(&["one", "two"]) })),
+        ("workspace", json!(rng.pick(&["work/one", "work/two"]))),
     ];
     options.into_iter().filter(|_| rng.one_in(3)).for_each(|(key, value)| open[key] = value);
     open
@@ -155,7 +159,7 @@ fn any_prompt(plan: &mut Plan, session: &str, tasks: &[&str], named: &mut Vec<Va
     let text = format!("{} {name}", rng.pick(tasks));
     let mut prompt = json!({ "session": session, "text": text, "during_turn": rng.pick(&["steer", "wait"]) });
     if rng.one_in(2) {
-        prompt["message"] = name.into();
+        prompt["message"] = format!("{name}{}", rng.pick(&["", "", "_é/"])).into();
         named.push(prompt.clone());
     }
     prompt
@@ -165,7 +169,8 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let rng = plan.rng();
     let frame = *rng.pick(&[16 << 10, 16 << 10, 70_000]);
     let prompt = *rng.pick(&[1000, frame / 2, frame * 3 / 4, frame]);
-    let limits = Limits { frame, prompt, held_frames: *rng.pick(&[16, 64]) };
+    let limits =
+        Limits { frame, prompt, held_frames: *rng.pick(&[16, 64]), reply_timeout: *rng.pick(&[30, 30, 12]) };
     let mut settings = json!({
         "frame_limit": limits.frame,
         "prompt_limit": limits.prompt,
@@ -174,6 +179,17 @@ fn set_scene(plan: &mut Plan) -> Limits {
 
         "stop_grace": rng.pick(&["20ms", "2s"]),
     });
+    if limits.reply_timeout != 30 {
+        settings["reply_timeout"] = format!("{}s", limits.reply_timeout).into();
+    }
+    if rng.one_in(4) {
+        (settings["turn_check"], settings["turn_silence"]) = ("17s".into(), "40s".into());
+    }
+    if rng.one_in(4) {
+        settings["pass_env"] = json!(["PATH", "HOME", "EDITOR"]);
+    }
+    let own = |project: &str| json!({ "env": { "PROJECT": project, "SERVICE_API_KEY": KEY } });
+    settings["providers"] = json!({ "codex": own("of-codex"), "opencode": own("of-opencode") });
     if rng.one_in(2) {
         settings["junk"] = json!(rng.pick(&["fail", "skip", "skip-text"]));
     }
@@ -193,8 +209,9 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let behind_proxy = json!({ "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
     let (scripts, env) = (
         json!({ "codex": script, "opencode": behind_proxy }),
-        json!({ "OPENAI_API_KEY": "sk-of-the-runtime" }),
+        json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed" }),
     );
+    plan.given(json!({ "files": { "work/one/notes.txt": "", "work/two/notes.txt": "" } }));
     plan.given(json!({ "settings": { "sessions": settings }, "scripts": scripts, "env": env }));
     answer_questions(plan);
     limits

@@ -81,8 +81,12 @@ impl Ownership {
 
     /// Releases the lease of a process that is gone.
     pub(super) async fn remove_owner(&self, lease: &Lease) -> Result<Lease> {
-        let turn_lost =
-            lease.place().and_then(|place| self.attached(place)).is_some_and(|terminal| terminal.working());
+        let mut turn_lost = false;
+        if let Some(terminal) = lease.place().and_then(|place| self.attached(place)) {
+            // If the pty has gone, the last look must do.
+            let _ = terminal.look().await;
+            turn_lost = terminal.working();
+        }
         let released = self.update(&lease.grant(), Lease::release).await?;
         self.drop_claims(&lease.grant());
         if lease.status == Status::Live && lease.kind() == Some(Kind::Terminal) {

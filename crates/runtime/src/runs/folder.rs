@@ -16,9 +16,6 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use tokio::sync::Mutex;
 
-const UNFLUSHABLE: [io::ErrorKind; 3] =
-    [io::ErrorKind::PermissionDenied, io::ErrorKind::ReadOnlyFilesystem, io::ErrorKind::InvalidInput];
-
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Folder {
     #[serde(rename = "on_host")]
@@ -29,6 +26,9 @@ pub(super) struct Folder {
     /// And its mode.
     #[serde(default)]
     modes: BTreeMap<String, u32>,
+    /// How many folders were missing then, from this one upwards. An earlier try may have made them, and not flushed them.
+    #[serde(default)]
+    missing: usize,
 }
 
 /// Whether a link at `name` leads somewhere in the folder. It may climb only at its start, since
@@ -42,12 +42,29 @@ fn stays_inside(name: &str, target: &str) -> bool {
 
 impl Folder {
     pub fn new(local: PathBuf, in_sandbox: &str) -> Self {
-        Self { local, in_sandbox: in_sandbox.to_owned(), sent: BTreeMap::new(), modes: BTreeMap::new() }
+        Self {
+            local,
+            in_sandbox: in_sandbox.to_owned(),
+            sent: BTreeMap::new(),
+            modes: BTreeMap::new(),
+            missing: 0,
+        }
     }
 
     fn check_size(&self, size: usize, link: &Link) -> Result<()> {
         let (limit, name) = (link.settings.folder_limit, &self.in_sandbox);
         if size > limit { fail!("too-large", "the {name} folder holds over {limit} bytes") } else { Ok(()) }
+    }
+
+    async fn count_missing(&self, world: &World) -> io::Result<usize> {
+        let mut count = 0;
+        for folder in self.local.ancestors() {
+            if look(world, folder).await.map_err(naming(folder))?.is_some() {
+                break;
+            }
+            count += 1;
+        }
+        Ok(count)
     }
 
     pub async fn send(&mut self, link: &Link) -> Result<()> {
@@ -72,6 +89,7 @@ impl Folder {
             }
         }
         self.sent = files.iter().map(|(name, file)| (name.clone(), fingerprint(file))).collect();
+        self.missing = if files.is_empty() { self.count_missing(&link.world).await? } else { 0 };
         self.modes = files.iter().map(|(name, file)| (name.clone(), file.mode)).collect();
         link.call("upload", json!({ "path": self.in_sandbox, "files": files })).await
     }
@@ -92,6 +110,8 @@ impl Folder {
         self.check_size(files.values().map(size).sum(), link)?;
         let _turn = merging.lock().await;
         let (mut changed_folders, mut outcome) = (BTreeSet::new(), Ok(()));
+        // The user may have removed the folder since.
+        let missing = self.missing.max(self.count_missing(&link.world).await?);
         for (name, entry) in self.changes(&link.world, &files) {
             let sent =
                 self.sent.get(name).map(|print| Sent { print: *print, mode: self.modes.get(name).copied() });
@@ -111,9 +131,7 @@ impl Folder {
             };
             let applied = applied.await;
             if let Ok(path) = &applied {
-                // A folder that sent nothing may be new, along with any number of those above it.
-                let levels =
-                    if self.sent.is_empty() { usize::MAX } else { Path::new(name).components().count() + 1 };
+                let levels = Path::new(name).components().count() + missing;
                 changed_folders.extend(path.ancestors().skip(1).take(levels).map(Path::to_owned));
             }
             // One file that cannot be written must not cost the others.
@@ -127,8 +145,6 @@ impl Folder {
                 // The agent may have put a file or a link in the folder's place.
                 Err(error)
                     if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {}
-                // We made nothing in a folder above that cannot be flushed.
-                Err(error) if UNFLUSHABLE.contains(&error.kind()) && !folder.starts_with(&self.local) => {}
                 synced => synced.map_err(naming(&folder))?,
             }
         }

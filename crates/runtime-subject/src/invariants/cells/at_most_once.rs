@@ -6,8 +6,8 @@ use std::sync::Arc;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 
-use super::Judging;
 use super::wire::{CellKey, Message, excerpt, is_server, is_stand_in, text};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Safety "INV-14" "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, a \
@@ -73,8 +73,8 @@ impl AtMostOnce {
     }
 }
 
-impl AtMostOnce {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for AtMostOnce {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         self.check_ids(cx, event)?;
         match &event.kind {
             EventKind::Request { method, params, .. } if method == "cell-execute" => {

@@ -10,7 +10,7 @@ use std::time::Duration;
 rules! {
     Model "MODEL-cell-caller" "The caller's requests reach the cells that they name, and it gets what those cells gave.";
     SESSION "session" "Each of the caller's sessions is one session of the server's, until it is shut down.",
-    RESPONSE "response" "A reply is the server's response for that cell, unchanged, to a request with the same yield time.",
+    RESPONSE "response" "A reply is the server's response for that cell, unchanged, to a request with the same yield time and tools.",
     MISSING "missing" "A cell is said to be missing only if it is not live.",
     CALLBACK "callback" "A script's tool calls and notifications reach the caller in order, and the script gets the answers.",
     CANCELLED "cancelled" "A cell's open callbacks are cancelled before it closes, and no others are.",
@@ -110,13 +110,21 @@ pub(super) fn judge<'a>(view: &'a View<'a>, operations: &'a [Operation<'a>]) {
                         other.method == "cell-shutdown" && other.session == call.session && other.races(call)
                     })
                 };
+                let is_missing =
+                    call.result["state"] == "result" && text(&call.result["error"]).contains("not found");
                 let live = named.find(|cell| cell.started < call.asked && cell.closed > call.ended);
                 view.judge(
                     MISSING,
                     call.ended,
-                    live.is_none() || is_ending(),
+                    is_missing && (live.is_none() || is_ending()),
                     || is_forged(view, call),
-                    || format!("{call} gave {}, and that cell is live", show(call.result)),
+                    || {
+                        format!(
+                            "{call} gave {}, and that cell is {}",
+                            show(call.result),
+                            if is_missing { "live" } else { "missing" }
+                        )
+                    },
                 );
             } else if is_all_known {
                 let named = Vec::from_iter(named);
@@ -153,7 +161,14 @@ fn judge_response<'a>(view: &View, call: &Call, mut operations: impl Iterator<It
             Ending::Result { error } => ("result", error),
         };
         let asked = operation.request["request"]["yield_time_ms"].as_u64().map(Duration::from_millis);
-        (call.result["state"] == state && call.result["error"].as_str() == error)
+        let (given, sent) =
+            (items(&call.params["tools"]), items(&operation.request["request"]["enabled_tools"]));
+        let is_same = |(given, sent): (&Value, &Value)| {
+            given["name"] == sent["name"] && text(&given["description"]) == text(&sent["description"])
+        };
+        given.len() == sent.len()
+            && given.iter().zip(sent).all(is_same)
+            && (call.result["state"] == state && call.result["error"].as_str() == error)
             && output.iter().map(|item| item.get("text").unwrap_or(item)).eq(items(&call.result["output"]))
             && asked.is_none_or(|asked| asked.as_millis() == yield_time.as_millis().min(u64::MAX.into()))
     };
@@ -281,8 +296,12 @@ fn judge_callbacks(view: &View, cell: &Cell, operations: &[Operation]) {
                 let input = Some(&callback.params["input"])
                     .filter(|it| !it.is_null())
                     .map_or(String::new(), Value::to_string);
+                let tool =
+                    items(&call.params["tools"]).iter().find(|it| it["name"] == callback.params["tool"]);
+                let kind = tool.and_then(|it| it["kind"].as_str()).unwrap_or("function");
                 require(
-                    line.contains(&format!("tools.{}({input})", text(&callback.params["tool"]))),
+                    line.contains(&format!("tools.{}({input})", text(&callback.params["tool"])))
+                        && callback.params["kind"] == kind,
                     &|| format!("has {line}, and the caller got {}", show(callback.params)),
                 );
                 let got = output.next();

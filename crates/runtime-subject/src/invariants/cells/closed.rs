@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::Judging;
 use super::wire::{CellKey, Message, is_server, is_stand_in, text};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Liveness "INV-13" "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
@@ -30,8 +30,8 @@ pub(super) struct CellsClosed {
     runtime_alive: bool,
 }
 
-impl CellsClosed {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for CellsClosed {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         self.check_server(cx)?;
         self.check_runtime(cx, event)
     }

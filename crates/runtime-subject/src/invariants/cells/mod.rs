@@ -9,12 +9,14 @@ mod promptness;
 mod script;
 mod wire;
 
+use super::judging::{Follower, follow};
 use super::view::View;
 use sessim_harness::Invariant;
 use sessim_world::trace::Label;
 
 /// With the server whose frame the event is, and what that says.
-type Judging<'a> = super::judging::Judging<'a, Option<(&'a Label, wire::Message<'a>)>>;
+type Seen<'a> = Option<(&'a Label, wire::Message<'a>)>;
+type Judging<'a> = super::judging::Judging<'a, Seen<'a>>;
 
 pub(crate) fn all() -> [Invariant; 6] {
     [
@@ -32,20 +34,17 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
         return;
     }
     let mut wire = wire::Wire::default();
-    let (mut output, mut closed, mut at_most_once, mut model): (
-        output::CellOutput,
-        closed::CellsClosed,
-        at_most_once::AtMostOnce,
-        model::CellModel,
-    ) = Default::default();
-    for (at, event) in view.story() {
-        let seen = wire.read(at, event);
-        let cx = &Judging::new(view, &seen, at);
-        cx.conclude(output.check(cx, event));
-        cx.conclude(closed.check(cx, event));
-        cx.conclude(at_most_once.check(cx, event));
-        cx.conclude(model.check(cx, event));
-    }
+    follow(
+        view,
+        None,
+        |seen, at, event| *seen = wire.read(at, event),
+        &mut [
+            &mut output::CellOutput::default(),
+            &mut closed::CellsClosed::default(),
+            &mut at_most_once::AtMostOnce::default(),
+            &mut model::CellModel::default(),
+        ],
+    );
     promptness::judge(view, &wire.operations);
     caller::judge(view, &wire.operations);
 }

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::Event;
 
-use super::Judging;
 use super::script::{self, Statement};
 use super::wire::{CellKey, Ending, Message, SessionKey, excerpt, is_stand_in, text};
+use super::{Follower, Judging, Seen};
 
 /// What `text` shows for a key that has no value.
 const UNSET: &str = "undefined";
@@ -54,8 +54,8 @@ pub(super) struct CellModel {
     cells: BTreeMap<CellKey, Cell>,
 }
 
-impl CellModel {
-    pub fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for CellModel {
+    fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
         let Some((_, message)) = cx.seen.clone().filter(|(server, _)| !is_stand_in(server)) else {
             return Ok(());
         };

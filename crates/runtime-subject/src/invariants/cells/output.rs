@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 
-use super::Judging;
 use super::wire::{CellKey, Ending, Message, excerpt, is_our_server, is_stand_in, text};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Safety "INV-12" "A cell's responses carry what it emitted, in order and once, and all of it by its result; only a response \
@@ -37,8 +37,8 @@ pub(super) struct CellOutput {
     live_for_caller: BTreeSet<(String, String)>,
 }
 
-impl CellOutput {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for CellOutput {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let named = |params: &Value| (text(&params["session"]).to_owned(), text(&params["cell"]).to_owned());
         match &event.kind {
             EventKind::Note { name, data } if name == "cell.emitted" => {

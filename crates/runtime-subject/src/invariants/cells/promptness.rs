@@ -11,6 +11,7 @@ rules! {
     SCRIPT "script" "A script takes as long as it sleeps: its result comes no earlier, and it does not run on.",
     LIMIT "limit" "An execute is refused if, and only if, `live_cells` are live. A wait is refused only if the cell has a waiter.",
     DEATH "death" "A server's death fails its open requests at once.",
+    OVERDUE "overdue" "A server that is `reply_timeout` late with a reply is killed.",
     LIFE "life" "A server gets none of the runtime's keys. It is stopped when its last session has shut down, and only then.",
 }
 
@@ -34,6 +35,7 @@ pub(super) fn judge(view: &View, operations: &[Operation]) {
         judge_limits(view, server, &own);
         if let Some(runtime) = view.parent(server).filter(|parent| parent.label.runs("runtime")) {
             judge_life(view, server, runtime, &own);
+            own.iter().for_each(|operation| judge_deadline(view, server, runtime, operation));
         }
     }
 }
@@ -110,6 +112,17 @@ fn judge_times(view: &View, server: &Life, operation: &Operation, all: &[&Operat
             || format!("cell {} is still running, although its script has ended", operation.cell),
         );
     }
+}
+
+fn judge_deadline(view: &View, server: &Life, runtime: &Life, operation: &Operation) {
+    let yield_time = operation.request["request"]["yield_time_ms"].as_u64().unwrap_or_default();
+    let limit =
+        Duration::from_millis(yield_time).saturating_add(runtime.duration("cells", "reply_timeout", 61_000));
+    let (due, over) = (view.after(operation.at, limit), operation.answered.min(server.ended));
+    let is_hindered = || view.troubles(CELLS, "", operation.at, due).any(|it| !it.is_freeze_in(CELLS));
+    view.judge(OVERDUE, over.min(due), over <= due, is_hindered, || {
+        format!("the cell server has not answered {} within {limit:?}, and runs on", operation.method)
+    });
 }
 
 fn judge_limits(view: &View, server: &Life, all: &[&Operation]) {

@@ -1,8 +1,10 @@
 //! The small part of JavaScript that the reference model understands: one simple statement a line.
 
+use serde_json::Value;
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Statement {
-    /// `text("a")`
+    /// `text("a")` or `text(["a"])`, with what that shows
     Text(String),
     /// `text(load("k"))`
     TextOfKey(String),
@@ -42,6 +44,15 @@ pub(super) fn parse(source: &str) -> Option<Vec<Statement>> {
     Some(statements)
 }
 
+/// What `text` shows for a text or a list of texts.
+fn shown(value: Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text),
+        Value::Array(ref items) if items.iter().all(Value::is_string) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
 fn statement(line: &str) -> Option<Statement> {
     let between = |start: &str, end: &str| line.strip_prefix(start)?.strip_suffix(end);
     let string = |start: &str, end: &str| serde_json::from_str::<String>(between(start, end)?).ok();
@@ -52,7 +63,7 @@ fn statement(line: &str) -> Option<Statement> {
         "await new Promise(() => {})" | "for (;;) {}" => Some(Statement::Hang),
         _ => None,
     }
-    .or_else(|| string("text(", ")").map(Statement::Text))
+    .or_else(|| serde_json::from_str(between("text(", ")")?).ok().and_then(shown).map(Statement::Text))
     .or_else(|| string("text(load(", "))").map(Statement::TextOfKey))
     .or_else(|| string("notify(", ")").filter(|text| !text.trim().is_empty()).map(Statement::Notify))
     .or_else(|| string("throw ", "").map(Statement::Throw))
@@ -67,6 +78,6 @@ fn statement(line: &str) -> Option<Statement> {
     })
     .or_else(|| {
         let (key, value) = serde_json::from_str(&format!("[{}]", between("store(", ")")?)).ok()?;
-        Some(Statement::Store(key, value))
+        Some(Statement::Store(key, shown(value)?))
     })
 }

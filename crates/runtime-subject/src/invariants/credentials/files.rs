@@ -1,6 +1,5 @@
 //! Every version of every file of the user's and the sandboxes', as the trace shows them.
 
-use crate::invariants::view::View;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
@@ -65,13 +64,7 @@ fn is_tracked(path: &str) -> bool {
 }
 
 impl<'a> Files<'a> {
-    pub fn read(view: &View<'a>) -> Self {
-        let mut files = Self::default();
-        view.story().for_each(|(at, event)| files.follow(at, event));
-        files
-    }
-
-    fn follow(&mut self, at: usize, event: &'a Event) {
+    pub fn follow(&mut self, at: usize, event: &'a Event) {
         let by_runtime = super::is_runtimes(event);
         let node = |bytes: &[u8], mode: u32, is_link: bool| Node { bytes: bytes.into(), mode, is_link };
         match &event.kind {

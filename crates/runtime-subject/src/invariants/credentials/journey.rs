@@ -1,8 +1,10 @@
 //! A run as the sandbox saw it: what its provider was given, what it left, and by when that must be home.
 
 use super::files::{Files, Node, are_alike};
+use super::lock::has_foreign_lock;
 use crate::invariants::view::{Call, Life, NEVER, RUNS, View, text};
-use sessim_world::trace::{DRIVER, EventKind};
+use serde_json::Value;
+use sessim_world::trace::{DRIVER, EventKind, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -15,6 +17,10 @@ pub(super) struct Journey<'a> {
     pub folders: Vec<Folder<'a>>,
     /// When the runtime said that it was torn down, went on to the sandbox's next run, or had had time enough.
     pub due: usize,
+    /// When the next run's files were put in the sandbox.
+    pub overwritten: usize,
+    /// The script of an `agent`.
+    pub acts: Vec<Value>,
 }
 
 pub(super) struct Folder<'a> {
@@ -42,6 +48,30 @@ impl Journey<'_> {
 
     pub fn users_login(&self, files: &Files) -> String {
         files.resolve(&format!("{}/auth.json", self.home), self.agent.began).to_owned()
+    }
+
+    pub fn id(&self) -> &str {
+        self.agent.env.get("SANDBOX_RUN").map_or("", String::as_str)
+    }
+
+    /// What its provider wrote to that stream.
+    pub fn written(&self, view: &View, stream: Stream) -> String {
+        let texts =
+            view.between(self.agent.began, self.agent.ended).iter().filter_map(|event| match &event.kind {
+                EventKind::PipeWrite { pipe, text, .. }
+                    if pipe.owner.id == self.agent.label.id && pipe.stream == stream =>
+                {
+                    Some(text.text())
+                }
+                _ => None,
+            });
+        texts.collect()
+    }
+
+    /// Whether the scenario gave its provider another script before that had read the one in `acts`.
+    pub fn may_have_other_acts(&self, view: &View, files: &Files) -> bool {
+        let (script, began) = (format!("{}/agent.json", self.sandbox), self.agent.began);
+        files.changes(&script, began, view.settled(began)).next().is_some()
     }
 
     pub fn shares_login(&self) -> bool {
@@ -105,10 +135,7 @@ fn journey<'a>(view: &'a View<'a>, files: &Files<'a>, agent: &'a Life<'a>) -> Op
             .troubles(RUNS, "", call.asked, **rest)
             .map(|it| it.to)
             .fold(call.ended.max(agent.ended), usize::max);
-        let has_lock = files
-            .paths("")
-            .iter()
-            .any(|path| path.ends_with(".lock") && is_changed_by_user(view, files, path, 0, **rest));
+        let has_lock = has_foreign_lock(view, files, call.asked, **rest);
         let is_limited = view
             .runtime_at(**rest)
             .is_none_or(|runtime| runtime.settings["runs"].get("folder_limit").is_some());
@@ -123,5 +150,7 @@ fn journey<'a>(view: &'a View<'a>, files: &Files<'a>, agent: &'a Life<'a>) -> Op
         .min()
         .unwrap_or(NEVER);
     let home = call.params["home"].as_str().unwrap_or("home/.codex");
-    Some(Journey { call, agent, sandbox, home, folders, due })
+    let script = files.at(&format!("{sandbox}/agent.json"), agent.began);
+    let acts = script.and_then(|it| serde_json::from_slice(&it.bytes).ok()).unwrap_or_default();
+    Some(Journey { call, agent, sandbox, home, folders, due, overwritten: next.unwrap_or(NEVER), acts })
 }

@@ -29,6 +29,10 @@ pub(super) fn secrets(bytes: &[u8]) -> Vec<String> {
     TOKENS.iter().chain(&others).filter_map(|pointer| Some(text_at(&json, pointer)?.to_owned())).collect()
 }
 
+pub(super) fn refresh_token(bytes: &[u8]) -> Option<String> {
+    text_at(&json(bytes), TOKENS[2]).map(str::to_owned)
+}
+
 /// The subject of the id token, if that is a JWT.
 fn user_of(login: &Value) -> Option<String> {
     let claims = BASE64_URL_SAFE_NO_PAD.decode(text_at(login, TOKENS[0])?.split('.').nth(1)?).ok()?;

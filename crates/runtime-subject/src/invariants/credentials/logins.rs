@@ -11,6 +11,7 @@ rules! {
     Model "MODEL-logins" "A refreshed login reaches all who need it, and another program's lock on it is respected.";
     HOME "home" "Once a run is torn down, however late, the user has its login if the merge rule prefers that. A shared one is taken out of the sandbox.",
     IN_STEP "in-step" "While runs of one user overlap, a login that one has refreshed reaches the user and the others within `login_sync`, and a new run at once.",
+    LENT "lent" "With `share_login`, a provider that refreshes gets its own user's newest tokens. If those are spent, the caller is first asked to renew them.",
     LOCK "lock" "A lock with no holder's name is broken only at the age of `lock_timeout`.",
 }
 
@@ -28,6 +29,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         };
         judge_start(view, files, journey, journeys);
         if journey.shares_login() {
+            super::lending::judge(view, files, journey);
             if call.ended == due {
                 view.judge(
                     HOME,

@@ -1,9 +1,12 @@
 //! The rules for runs and credentials, and what they share.
 
+mod bridge;
 mod disk;
 mod edits;
 mod files;
 mod journey;
+mod lending;
+mod lock;
 mod login;
 mod logins;
 mod never_leaked;
@@ -14,11 +17,13 @@ mod provisioning;
 mod runs;
 mod teardown;
 
+use super::judging::{Follower, follow};
 use super::view::View;
+use files::Files;
 use sessim_harness::Invariant;
 use sessim_world::trace::Event;
 
-type Judging<'a> = super::judging::Judging<'a, ()>;
+type Judging<'a> = super::judging::Judging<'a, Files<'a>>;
 
 pub(crate) fn all() -> [Invariant; 8] {
     [
@@ -37,32 +42,26 @@ fn is_runtimes(event: &Event) -> bool {
     event.process.runs("runtime")
 }
 
-#[derive(Default)]
-struct Followers {
-    only_forward: only_forward::OnlyForward,
-    teardown: teardown::Teardown,
-    newest_wins: newest_wins::NewestWins,
-    provisioning: provisioning::Provisioning,
-}
-
 pub(super) fn audit<'a>(view: &'a View<'a>) {
-    let (mut never_leaked, mut all) = (never_leaked::NeverLeaked::default(), Followers::default());
-    let has_runs = view.calls.iter().any(|call| call.method == "run") || view.has("sandbox");
-    for (at, event) in view.story() {
-        let cx = &Judging::new(view, &(), at);
-        cx.conclude(never_leaked.check(cx, event));
-        if has_runs {
-            cx.conclude(all.only_forward.check(cx, event));
-            cx.conclude(all.teardown.check(cx, event));
-            cx.conclude(all.newest_wins.check(cx, event));
-            cx.conclude(all.provisioning.check(cx, event));
-        }
+    let mut never_leaked = never_leaked::NeverLeaked::default();
+    if !view.has("sandbox") && view.calls.iter().all(|call| call.method != "run") {
+        follow(view, Files::default(), |_, _, _| {}, &mut [&mut never_leaked]);
+        return;
     }
-    if has_runs {
-        let files = files::Files::read(view);
-        let journeys = journey::all(view, &files);
-        edits::judge(view, &files, &journeys);
-        logins::judge(view, &files, &journeys);
-        outcomes::judge(view, &files, &journeys);
-    }
+    let files = follow(
+        view,
+        Files::default(),
+        Files::follow,
+        &mut [
+            &mut never_leaked,
+            &mut only_forward::OnlyForward::default(),
+            &mut teardown::Teardown::default(),
+            &mut newest_wins::NewestWins::default(),
+            &mut provisioning::Provisioning::default(),
+        ],
+    );
+    let journeys = journey::all(view, &files);
+    edits::judge(view, &files, &journeys);
+    logins::judge(view, &files, &journeys);
+    outcomes::judge(view, &files, &journeys);
 }

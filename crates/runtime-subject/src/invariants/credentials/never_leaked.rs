@@ -1,7 +1,7 @@
 //! INV-9: secrets stay out of messages and command lines, and out of files that others can read.
 
-use super::Judging;
 use super::disk::{is_credential, is_tracked};
+use super::{Files, Follower, Judging};
 use super::{is_runtimes, login};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind, Stream};
@@ -50,8 +50,8 @@ impl NeverLeaked {
     }
 }
 
-impl NeverLeaked {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Files<'_>> for NeverLeaked {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, args, env, .. } => {
                 self.learn(

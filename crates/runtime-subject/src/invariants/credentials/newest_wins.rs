@@ -1,10 +1,12 @@
 //! INV-11: a copy-back that succeeded has left the newest credential on the user's machine, and nothing else.
 
-use super::Judging;
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
+use super::lock::may_be_locked_out;
 use super::login::Login;
 use super::runs::{News, Runs};
+use super::{Files, Follower, Judging};
+use crate::invariants::view::RUNS;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
 
@@ -28,11 +30,12 @@ pub(super) struct NewestWins {
 struct Offer {
     /// What the sandbox held when its provider stopped, unless either side was rewritten since.
     login: Option<Login>,
-    failed: bool,
+    /// Whether the sandbox answered a call with an error.
+    is_refused: bool,
 }
 
-impl NewestWins {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Files<'_>> for NewestWins {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|path| is_credential(path));
         if let Some(path) = &changed
             && !is_runtimes(event)
@@ -46,14 +49,26 @@ impl NewestWins {
                 }
             }
         }
-        match self.runs.follow(event) {
+        match self.runs.follow(cx.at, event) {
             Some((run, News::ProviderStopped)) if !run.flag("share_login") => {
                 run.state.login = Some(Login::of(self.disk.bytes(&run.sandbox_file())));
             }
-            Some((run, News::StepFailed(step))) => run.state.failed |= step == "restore",
-            Some((run, News::Replied { result: Some(_), .. }))
-                if !run.state.failed && !run.flag("share_login") =>
-            {
+            Some((run, News::Call(call))) => {
+                run.state.is_refused |= !call["error"].is_null();
+                return Ok(());
+            }
+            Some((run, News::Replied { result: Some(result), .. })) if !run.flag("share_login") => {
+                // A provider's failure is reported in place of its copy-back's.
+                let may_have_failed = || {
+                    let call = cx.view.calls.iter().find(|call| call.asked == run.asked);
+                    run.state.is_refused
+                        || cx.view.is_hindered(RUNS, "", run.asked, cx.at)
+                        || call.is_some_and(|call| may_be_locked_out(cx.view, cx.seen, call))
+                };
+                if result["status"] != "succeeded" && may_have_failed() {
+                    cx.view.excuse(TIDY);
+                    return Ok(());
+                }
                 cx.case(TIDY);
                 let is_litter =
                     |path: &str, actor: Option<&str>| !is_credential(path) && actor == Some(&run.request);

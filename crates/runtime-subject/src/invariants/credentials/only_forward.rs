@@ -1,9 +1,9 @@
 //! INV-2: the user's credential only moves forward, a whole file at a time.
 
-use super::Judging;
 use super::disk::{Disk, is_credential};
 use super::is_runtimes;
 use super::login::Login;
+use super::{Files, Follower, Judging};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -34,8 +34,8 @@ pub(super) struct OnlyForward {
     displaced_again: BTreeSet<String>,
 }
 
-impl OnlyForward {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Files<'_>> for OnlyForward {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let mut old = None;
         match &event.kind {
             EventKind::FileOpen { path, mode: None, .. } if is_credential(path) && is_runtimes(event) => {

@@ -2,17 +2,21 @@
 
 use super::files::Files;
 use super::journey::{Journey, is_changed_by_user};
+use super::lock::may_be_locked_out;
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, quote, show, text};
-use sessim_world::trace::{DRIVER, EventKind, Stream};
+use sessim_world::trace::{DRIVER, Stream};
 use sessim_world::units::duration_of;
 use std::time::Duration;
 
 rules! {
     Model "MODEL-runs" "A run's answer says what became of its provider, and each error and stop has a cause.";
-    RESULT "result" "A run gives its provider's exit status and output, and succeeds if, and only if, the provider did.",
+    RESULT "result" "A run gives its provider's exit status, output and complaint, and succeeds if, and only if, the provider did.",
     STOP "stop" "A provider is stopped at its timeout or when it is cancelled, and not otherwise.",
     CAUSE "cause" "An error has its cause in the request, another run, a lock, a limit or a fault. A folder past `folder_limit` is refused.",
-    BRIDGE "bridge" "A call over the bridge reaches the caller once, and its answer reaches the provider.",
+    BRIDGE "bridge" "A call over the bridge reaches the caller once and unchanged, and its answer reaches the provider.",
+    LAUNCH "launch" "A provider gets the run's prompt, and a bridge only if the run asks for one.",
+    RECOVERED "recovered" "The caller hears when a run that was left open has been torn down, and of no other.",
+    PATIENCE "patience" "A call to the sandbox is repeated for `link_timeout`.",
 }
 
 /// The sandbox's own time from TERM to KILL, and a little more.
@@ -30,7 +34,10 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         let journey = journeys.iter().find(|it| it.call.asked == call.asked);
         if call.method == "run" {
             judge_cause(view, files, call, journey, &others, journeys);
-            journey.into_iter().for_each(|journey| judge_provider(view, journey, &others));
+            if let Some(journey) = journey {
+                judge_provider(view, journey, &others);
+                super::bridge::judge(view, files, journey);
+            }
         } else if let Some(is_cancelled) = call.result["cancelled"].as_bool() {
             let mut runs =
                 others.iter().filter(|it| it.method == "run" && !matches!(it.code(), "busy" | "bad-request"));
@@ -47,6 +54,56 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                 || format!("{call} gave {}, which is not so", call.result),
             );
         }
+    }
+    for journey in journeys {
+        judge_launch(view, journey);
+        judge_recovery(view, files, journey);
+    }
+}
+
+fn judge_launch(view: &View, journey: &Journey) {
+    let (call, agent) = (journey.call, journey.agent);
+    let (prompt, last) = (text(&call.params["prompt"]), agent.args.last().map_or("", String::as_str));
+    let is_piped = prompt.len() >= 128 << 10 || prompt.contains('\0');
+    let has_bridge = call.params["bridge"] == true || journey.shares_login();
+    let holds = last == if is_piped { "-" } else { prompt }
+        && agent.env.contains_key("SESSIM_BRIDGE_URL") == has_bridge
+        && agent.env.contains_key("CODEX_REFRESH_TOKEN_URL_OVERRIDE") == journey.shares_login();
+    view.require(LAUNCH, agent.began, holds, || {
+        let variables = Vec::from_iter(agent.env.keys().filter(|key| key.contains("_URL")));
+        format!(
+            "{call} asked for {}, and its provider got {} and {variables:?}",
+            show(call.params),
+            quote(last)
+        )
+    });
+}
+
+fn judge_recovery(view: &View, files: &Files, journey: &Journey) {
+    let call = journey.call;
+    let told = view.notices.iter().find(|it| it.name == "run/recovered" && it.data["run"] == journey.id());
+    if let Some(told) = told {
+        let holds = call.result["status"] != "succeeded" && told.data["sandbox"] == call.params["sandbox"];
+        return view.judge(
+            RECOVERED,
+            told.at,
+            holds,
+            || view.has_harm(&[Harm::Error, Harm::Forgery], RUNS, "", call.asked, call.ended),
+            || format!("{call} gave {}, and later the caller was told {}", show(call.result), told.data),
+        );
+    }
+    let mut notes = view.lives.iter().flat_map(|life| life.notes("sandbox.call"));
+    let fetched = notes
+        .find(|it| it.data["run"] == journey.id() && it.data["op"] == "download")
+        .map_or(NEVER, |it| it.at);
+    if !call.is_ok() && fetched > call.ended && journey.overwritten != NEVER {
+        let is_excused = || {
+            view.is_hindered(RUNS, "", fetched, journey.overwritten)
+                || files.removed_folders.iter().any(|(_, path)| *path == journey.sandbox)
+        };
+        view.judge(RECOVERED, journey.overwritten, false, is_excused, || {
+            format!("{call} was left open, and its sandbox has a new run with no word of that one")
+        });
     }
 }
 
@@ -86,22 +143,22 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
         || is_hindered(due),
         || format!("the provider of {call} runs on, past its timeout or a cancel"),
     );
-    let during = view.between(agent.began, agent.ended);
-    judge_bridge(view, journey);
     let Some(status) = agent.status.filter(|_| call.is_ok() && agent.ended < call.ended) else { return };
-    let written = during.iter().filter_map(|event| match &event.kind {
-        EventKind::PipeWrite { pipe, text, .. }
-            if pipe.owner.id == agent.label.id && pipe.stream == Stream::Stdout =>
-        {
-            Some(text.text())
-        }
-        _ => None,
-    });
-    let (said, output, code) =
-        (String::from_iter(written), text(&call.result["output"]), text(&call.result["error"]["code"]));
+    let (said, output, code) = (
+        journey.written(view, Stream::Stdout),
+        text(&call.result["output"]),
+        text(&call.result["error"]["code"]),
+    );
     let is_right = match code {
         "" => status.success() && stopped > agent.ended,
-        "provider-failed" => !status.success(),
+        "provider-failed" => {
+            let (complaint, told) =
+                (journey.written(view, Stream::Stderr), text(&call.result["error"]["message"]));
+            !status.success()
+                && (complaint.trim().ends_with(told) && !told.is_empty()
+                    || complaint.trim().is_empty()
+                    || told.contains("[redacted]"))
+        }
         "timeout" => {
             view.elapsed(call.asked, call.ended) >= timeout
                 && view.elapsed(agent.began, agent.ended) >= timeout
@@ -110,6 +167,7 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
         _ => false,
     };
     let holds = is_right
+        && call.result["run"] == journey.id()
         && call.result["exit"] == serde_json::json!(status)
         && (call.result["status"] == "succeeded") == code.is_empty()
         && (said.ends_with(output) && output.len() >= said.len().min(60_000)
@@ -129,34 +187,6 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
     );
 }
 
-fn judge_bridge(view: &View, journey: &Journey) {
-    let (call, agent) = (journey.call, journey.agent);
-    let is_own =
-        |params: &serde_json::Value| agent.env.get("SANDBOX_RUN").is_some_and(|run| params["run"] == **run);
-    let mut answers = agent.notes("agent.answered");
-    let connections = view
-        .between(agent.began, agent.ended)
-        .iter()
-        .filter(|it| it.process.id == agent.label.id && matches!(it.kind, EventKind::TcpConnect { .. }))
-        .count();
-    for (place, callback) in
-        view.callbacks.iter().filter(|it| it.method == "run/call" && is_own(it.params)).enumerate()
-    {
-        let (got, due) = (answers.next(), view.settled(callback.answered));
-        let is_passed_on = match got {
-            Some(got) if callback.error.is_null() => {
-                got.data["status"] == 200 && got.data["body"] == *callback.result
-            }
-            Some(got) => got.data["status"] != 200,
-            None => callback.answered == NEVER || agent.ended < due || callback.cancelled != NEVER,
-        };
-        let is_unseen = agent.label.name != "agent";
-        view.judge(BRIDGE, due.min(call.ended), is_unseen || (place < connections && is_passed_on), || view.is_troubled(RUNS, "", call.asked, due), || {
-            format!("the provider of {call} made {connections} calls. The caller answered number {} with {}, and the provider got {}", place + 1, show(callback.result), got.map_or("nothing".to_owned(), |it| show(it.data)))
-        });
-    }
-}
-
 fn judge_cause(
     view: &View,
     files: &Files,
@@ -172,18 +202,6 @@ fn judge_cause(
     };
     let largest = |journey: &Journey| {
         journey.folders.iter().map(|it| size(&it.sent).max(size(&it.left))).max().unwrap_or(0)
-    };
-    let has_lock = || {
-        files
-            .paths("")
-            .iter()
-            .any(|path| path.ends_with(".lock") && is_changed_by_user(view, files, path, 0, call.ended))
-    };
-    // A refresh for another run holds the lock while the caller thinks.
-    let is_lending = || {
-        view.callbacks.iter().any(|it| {
-            it.method == "login/refresh" && it.at < call.ended && it.answered.min(it.cancelled) > call.asked
-        })
     };
     let is_odd = |journey: &Journey| {
         let is_tangled = |folder: &super::journey::Folder| {
@@ -205,8 +223,8 @@ fn judge_cause(
             && it.call.params["sandbox"] == call.params["sandbox"]
             && it.due > call.ended
     });
-    let has_lain_over = || {
-        let local = text(&call.params["workspace"]);
+    let has_lain_over = |role: &str| {
+        let local = text(&call.params[role]);
         let times = || {
             files
                 .paths(local)
@@ -215,48 +233,64 @@ fn judge_cause(
                 .map(|(at, _)| *at)
         };
         runtime.settings["runs"].get("folder_limit").is_some()
-            && (local.is_empty()
-                || times().chain([call.asked]).any(|at| size(&files.folder(local, at)) > limit))
+            && (local.is_empty() && role == "workspace"
+                || !local.is_empty()
+                    && times().chain([call.asked]).any(|at| size(&files.folder(local, at)) > limit))
     };
-    // With time for only one more try, another run may hold the lock at both.
-    let is_outrun = || {
-        runtime.duration("runs", "lock_timeout", 30_000) <= runtime.duration("runs", "lock_retry", 50)
-            && journeys.iter().any(|it| it.call.id != call.id && it.call.overlaps(call.asked, call.ended))
-    };
-    let holds = match call.code() {
-        "" if journey.is_none() => {
-            call.result["status"] == "failed"
-                && (others.iter().any(|it| it.method == "cancel-run")
-                    || view.failed_spawns.iter().any(|at| call.spans(*at))
-                    || timeout_of(view, call).is_zero())
-        }
-        "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
-        "bad-request" => {
-            text(&call.error["message"]).starts_with("run")
-                || !text(&call.params["sandbox"])
-                    .bytes()
-                    .all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
-                || !(1..=64).contains(&text(&call.params["sandbox"]).len())
-        }
-        "busy" => others.iter().any(|it| it.method == "run"),
-        "no-sandbox" => view
-            .lives
-            .iter()
-            .flat_map(|life| life.notes("sandbox.call"))
-            .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
-        "sandbox-unreachable" => {
-            !view
+    let is_second = others.iter().any(|it| {
+        it.method == "run"
+            && !matches!(it.code(), "busy" | "bad-request")
+            && it.asked < view.instant(call.asked)
+            && it.ended > view.settled(call.asked)
+    });
+    if call.code() == "sandbox-unreachable" {
+        // The pauses double, and the last one is not begun unless it fits.
+        let (timeout, took) =
+            (runtime.duration("runs", "link_timeout", 30_000), view.elapsed(call.asked, call.ended));
+        view.require(PATIENCE, call.ended, took * 2 + Duration::from_millis(100) >= timeout, || {
+            format!("{call} gave the sandbox up after {took:?} of its {timeout:?}")
+        });
+    }
+    let holds =
+        match call.code() {
+            code if is_second && !matches!(code, "busy" | "bad-request") => false,
+            "" if journey.is_none() => {
+                call.result["status"] == "failed"
+                    && (others.iter().any(|it| it.method == "cancel-run")
+                        || view.failed_spawns.iter().any(|at| call.spans(*at))
+                        || timeout_of(view, call).is_zero())
+            }
+            "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
+            "bad-request" => {
+                text(&call.error["message"]).starts_with("run")
+                    || !text(&call.params["sandbox"])
+                        .bytes()
+                        .all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+                    || !(1..=64).contains(&text(&call.params["sandbox"]).len())
+            }
+            "busy" => others.iter().any(|it| it.method == "run"),
+            "no-sandbox" => view
                 .lives
                 .iter()
-                .any(|life| life.label.runs("sandbox") && life.began < call.asked && call.ended < life.ended)
-                || runtime.settings["runs"].get("service").is_some()
-        }
-        "too-large" => journey.is_some_and(|it| largest(it) > limit) || has_lain_over(),
-        "lock-timeout" => has_lock() || is_lending() || is_outrun(),
-        "unfinished-run" => has_lock() || is_lending() || earlier.any(|it| largest(it) > limit || is_odd(it)),
-        "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
-        _ => false,
-    };
+                .flat_map(|life| life.notes("sandbox.call"))
+                .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
+            "sandbox-unreachable" => {
+                !view.lives.iter().any(|life| {
+                    life.label.runs("sandbox") && life.began < call.asked && call.ended < life.ended
+                }) || runtime.settings["runs"].get("service").is_some()
+            }
+            "too-large" => {
+                journey.is_some_and(|it| largest(it) > limit)
+                    || has_lain_over("workspace")
+                    || has_lain_over("instructions")
+            }
+            "lock-timeout" => may_be_locked_out(view, files, call),
+            "unfinished-run" => {
+                may_be_locked_out(view, files, call) || earlier.any(|it| largest(it) > limit || is_odd(it))
+            }
+            "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
+            _ => false,
+        };
     // The sandbox may still be serving a call that the runtime has given up.
     let is_excused = || {
         view.is_hindered(RUNS, "", call.asked, call.ended)

@@ -1,10 +1,10 @@
 //! A reference model of provisioning: which credential a provider starts with.
 
-use super::Judging;
 use super::disk::Disk;
 use super::is_runtimes;
 use super::login::Login;
 use super::runs::{News, Runs};
+use super::{Files, Follower, Judging};
 use sessim_world::trace::{Event, EventKind};
 
 rules! {
@@ -28,8 +28,8 @@ struct Sides {
     disturbed: bool,
 }
 
-impl Provisioning {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Files<'_>> for Provisioning {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let changed = self.disk.apply(event).filter(|_| !event.process.runs("sandbox"));
         for run in &mut self.runs.open {
             let is_local = |path: &String| {
@@ -45,7 +45,7 @@ impl Provisioning {
                 _ => {}
             }
         }
-        let (run, sides) = match self.runs.follow(event) {
+        let (run, sides) = match self.runs.follow(cx.at, event) {
             Some((run, News::Call(call))) if call["op"] == "read" && run.state.local.is_none() => {
                 run.state.sandbox = self.disk.bytes(&run.sandbox_file()).map(<[u8]>::to_vec);
                 return Ok(());

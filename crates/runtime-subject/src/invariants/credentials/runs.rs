@@ -1,13 +1,15 @@
-//! The runs under way, joined up from requests, log lines, sandbox calls and providers.
+//! The runs under way, joined up from requests, stored records, sandbox calls and providers.
 
 use super::is_runtimes;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(super) struct Run<S> {
     pub request: Arc<str>,
+    pub asked: usize,
     pub params: Arc<Value>,
     id: Option<String>,
     provider: Option<ProcessId>,
@@ -34,8 +36,7 @@ pub(super) enum News<'a> {
     ProviderStopped,
     /// The fake's note of a call that it served.
     Call(&'a Value),
-    /// The runtime logged that this teardown step failed.
-    StepFailed(&'a str),
+
     Replied {
         result: Option<&'a Value>,
         error: Option<&'a Value>,
@@ -46,15 +47,24 @@ pub(super) enum News<'a> {
 pub(super) struct Runs<S> {
     pub open: Vec<Run<S>>,
     replied: Option<Run<S>>,
+    /// The id of every run so far.
+    ids: BTreeSet<String>,
 }
 
 impl<S: Default> Runs<S> {
     /// What the event means, and for which run. A crash of the runtime ends all of them unjudged.
-    pub fn follow<'a>(&mut self, event: &'a Event) -> Option<(&mut Run<S>, News<'a>)> {
+    pub fn follow<'a>(&mut self, at: usize, event: &'a Event) -> Option<(&mut Run<S>, News<'a>)> {
         let (id, news) = match &event.kind {
             EventKind::Request { id, method, params } if method == "run" => {
                 let (request, params) = (id.clone(), params.clone());
-                self.open.push(Run { request, params, id: None, provider: None, state: S::default() });
+                self.open.push(Run {
+                    request,
+                    asked: at,
+                    params,
+                    id: None,
+                    provider: None,
+                    state: S::default(),
+                });
                 return None;
             }
             _ if self.open.is_empty() => return None,
@@ -71,13 +81,13 @@ impl<S: Default> Runs<S> {
                 let news = News::Replied { result: result.as_deref(), error: error.as_deref() };
                 return Some((self.replied.insert(self.open.remove(index)), news));
             }
-            EventKind::Log { message, fields, .. } if message == "run started" => {
+            // A request may first write the record of an earlier run, to finish that.
+            EventKind::FileWrite { path, text, .. } if path.contains("store/runs/") => {
+                let stored = serde_json::from_slice::<Value>(text).ok()?;
+                let id = stored["record"]["run"].as_str().filter(|id| self.ids.insert((*id).to_owned()))?;
                 let run = self.open.iter_mut().find(|run| Some(&run.request) == event.actor.as_ref())?;
-                run.id = fields["run"].as_str().map(str::to_owned);
+                run.id = Some(id.to_owned());
                 return None;
-            }
-            EventKind::Log { fields, .. } => {
-                (fields["run"].as_str()?, News::StepFailed(fields["step"].as_str()?))
             }
             EventKind::Note { name, data } if name == "sandbox.call" => {
                 (data["run"].as_str()?, News::Call(data))

@@ -1,7 +1,8 @@
 //! INV-10: teardown follows the provider's stop, whole and in order, and its failures are told.
 
-use super::Judging;
 use super::runs::{News, Run, Runs};
+use super::{Files, Follower, Judging};
+use crate::invariants::view::{Harm, RUNS, Trouble};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
@@ -26,10 +27,10 @@ struct Progress {
     stop_refused: bool,
     /// Whether the runtime has begun a second teardown, of a run that the first left open.
     recovering: bool,
-    steps: Vec<String>,
+    /// When its provider ended.
+    stopped: usize,
     /// By call number: the step, and whether any try of that call succeeded.
     calls: BTreeMap<u64, (&'static str, bool)>,
-    logged_failures: Vec<String>,
 }
 
 fn step_of(call: &Value) -> Option<&'static str> {
@@ -41,20 +42,20 @@ fn step_of(call: &Value) -> Option<&'static str> {
     }
 }
 
-impl Teardown {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
-        let Some((run, news)) = self.0.follow(event) else { return Ok(()) };
+impl Follower<Files<'_>> for Teardown {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+        let Some((run, news)) = self.0.follow(cx.at, event) else { return Ok(()) };
         let progress = &mut run.state;
         match news {
             News::ProviderStarted => (progress.started, progress.running) = (true, true),
             News::ProviderStopped => {
-                progress.running = false;
+                (progress.running, progress.stopped) = (false, cx.at);
                 progress.provider_failed =
                     matches!(&event.kind, EventKind::Exit { status } if !status.success());
             }
             News::Replied { result, error } => return judge(cx, run, result, error),
             News::Call(call) if call["op"] == "stop" => {
-                progress.recovering |= !progress.steps.is_empty();
+                progress.recovering |= !progress.calls.is_empty();
                 progress.stop_refused = !call["error"].is_null();
             }
             _ if progress.recovering => {}
@@ -69,19 +70,7 @@ impl Teardown {
                         run.request
                     ));
                 }
-                // A try that the runtime has given up on may still arrive.
-                if !progress.calls.contains_key(&number)
-                    && !progress.logged_failures.iter().any(|it| it == step)
-                {
-                    progress.steps.push(step.to_owned());
-                }
                 progress.calls.entry(number).or_insert((step, false)).1 |= call["error"].is_null();
-            }
-            News::StepFailed(step) => {
-                progress.logged_failures.push(step.to_owned());
-                if progress.steps.last().is_none_or(|last| last != step) {
-                    progress.steps.push(step.to_owned());
-                }
             }
         }
         Ok(())
@@ -94,9 +83,10 @@ fn judge(
     result: Option<&Value>,
     error: Option<&Value>,
 ) -> Result<(), String> {
-    let Progress { started, steps, calls, logged_failures, .. } = &run.state;
+    let Progress { started, stopped, calls, .. } = &run.state;
+    let steps = Vec::from_iter(calls.values().map(|(step, _)| *step));
     let code = error.and_then(|error| error["code"].as_str());
-    let lost_touch = code == Some("sandbox-unreachable") && logged_failures.is_empty();
+    let lost_touch = code == Some("sandbox-unreachable") && steps.is_empty();
     let never_stopped = run.state.stop_refused && error.is_some() && steps.is_empty();
     if !started || lost_touch || never_stopped || matches!(code, Some("lost" | "shutting-down")) {
         return Ok(());
@@ -106,8 +96,23 @@ fn judge(
         .into_iter()
         .filter(|step| bridged || *step != "bridge-stop")
         .collect();
-    cx.case(ORDER);
-    if *steps != due {
+    // A call that the link has lost leaves no note.
+    let is_on_link = |it: &Trouble| match it.harm {
+        Harm::Death => false,
+        Harm::Error => it.operation.is_empty() || it.operation.starts_with("tcp-"),
+        _ => true,
+    };
+    let is_success = result.is_some_and(|result| result["status"] == "succeeded");
+    let mut left = due.iter();
+    let is_incomplete = steps.len() < due.len() && steps.iter().all(|step| left.any(|due| due == step));
+    let is_excused =
+        is_incomplete && !is_success && cx.view.troubles(RUNS, "", *stopped, cx.at).any(is_on_link);
+    if is_excused {
+        cx.view.excuse(ORDER)
+    } else {
+        cx.case(ORDER)
+    }
+    if steps != due && !is_excused {
         let (done, due) = (steps.join(", "), due.join(", "));
         return Err(format!(
             "after the provider of run {} stopped, teardown did [{done}] and not [{due}]",
@@ -122,8 +127,8 @@ fn judge(
         ));
     }
     let refused = calls.values().find(|(_, succeeded)| !succeeded).map(|(step, _)| *step);
-    match refused.or(logged_failures.first().map(String::as_str)) {
-        Some(step) if result.is_some_and(|result| result["status"] == "succeeded") => {
+    match refused {
+        Some(step) if is_success => {
             Err(format!("run {} was reported as a success, though its {step} failed", run.request))
         }
         _ => Ok(()),

@@ -57,6 +57,25 @@ pub(super) fn judge(scene: &Scene) {
                 show(call.error)
             )
         });
+        if is_invalid(call) {
+            view.require(CAUSE, call.ended, matches!(call.code(), "bad-request" | "too-large"), || {
+                format!("{call} was not refused for its {}", show(call.params))
+            });
+        }
+    }
+}
+
+/// Whether it has a thread that is no UUID, or a prompt that Codex would take for keys or a command.
+fn is_invalid(call: &Call) -> bool {
+    let prompt = text(&call.params["text"]).replace("\r\n", "\n");
+    let is_key = |char: char| char.is_control() && !"\n\t".contains(char);
+    match call.method {
+        "adopt" => call.params["thread"].as_str().is_some_and(|it| it.len() != 36),
+        "terminal-prompt" => {
+            prompt.trim().chars().next().is_none_or(|first| "/!".contains(first))
+                || prompt.trim().contains(is_key)
+        }
+        _ => false,
     }
 }
 
@@ -195,13 +214,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
             || view.failed_spawns.iter().any(|at| call.spans(*at))
     };
     match call.code() {
-        "bad-request" => {
-            text(&call.error["message"]).starts_with(call.method)
-                || call.method == "terminal-prompt"
-                    && !text(&call.params["text"]).chars().all(|it| it.is_alphanumeric() || it == ' ')
-                || call.params["thread"].as_str().is_some_and(|it| it.len() != 36)
-                || text(&call.params["text"]).trim().is_empty() && call.method == "terminal-prompt"
-        }
+        "bad-request" => text(&call.error["message"]).starts_with(call.method) || is_invalid(call),
         "too-large" => text(&call.params["text"]).len() > 1 << 20,
         "not-codex" => true,
         "conflict" => {

@@ -1,7 +1,7 @@
 //! INV-17: the lease store survives crashes, fences only rise, and nothing runs ahead of its reservation.
 
-use super::Judging;
 use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
+use super::{Follower, Judging, Observed};
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeSet;
 
@@ -18,8 +18,8 @@ pub(super) struct FencedLeases {
     spent: BTreeSet<String>,
 }
 
-impl FencedLeases {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for FencedLeases {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if cx.seen.change.is_some() {
             cx.case(FENCE);
         }

@@ -1,7 +1,7 @@
 //! INV-18: a bound pty gets only the keys that its lease allows.
 
-use super::Judging;
 use super::observed::{Change, Lease, Status, is_store_error};
+use super::{Follower, Judging, Observed};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -33,8 +33,8 @@ pub(super) struct GatedKeys {
     began_under: BTreeMap<Option<Arc<str>>, Option<u64>>,
 }
 
-impl GatedKeys {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for GatedKeys {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let Some(Change::Stored { after, .. }) = cx.seen.change.clone() {
             let holder = Holder { runtime: event.process.id, actor: event.actor.clone(), claimed: false };
             self.holders.entry(after.token).or_insert(holder);

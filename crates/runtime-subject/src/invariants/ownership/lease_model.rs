@@ -1,7 +1,7 @@
 //! A reference model of the lease: which change may follow which, and what callers must be told.
 
-use super::Judging;
 use super::observed::{Change, Lease, Status};
+use super::{Follower, Judging, Observed};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Phase};
@@ -32,8 +32,8 @@ pub(super) struct LeaseModel {
     found_dead: BTreeSet<ProcessId>,
 }
 
-impl LeaseModel {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for LeaseModel {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let Some(Change::Stored { before, after }) = cx.seen.change.clone() {
             if before.as_ref().is_none_or(|before| before.token != after.token) {
                 self.holders.extend(event.actor.clone().map(|actor| (after.token.clone(), actor)));

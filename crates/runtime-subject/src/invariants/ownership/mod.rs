@@ -11,14 +11,16 @@ mod one_owner;
 mod pane_model;
 mod results;
 mod scene;
+mod tabs;
 
+use super::judging::{Follower, follow};
 use super::view::View;
 use observed::Observed;
 use sessim_harness::Invariant;
 
 type Judging<'a> = super::judging::Judging<'a, Observed>;
 
-pub(crate) fn all() -> [Invariant; 9] {
+pub(crate) fn all() -> [Invariant; 10] {
     [
         one_owner::invariant(),
         fenced_leases::invariant(),
@@ -29,17 +31,8 @@ pub(crate) fn all() -> [Invariant; 9] {
         pane_model::invariant(),
         causes::invariant(),
         results::invariant(),
+        tabs::invariant(),
     ]
-}
-
-#[derive(Default)]
-struct Followers {
-    one_owner: one_owner::OneOwner,
-    fenced_leases: fenced_leases::FencedLeases,
-    gated_keys: gated_keys::GatedKeys,
-    one_adoption_wins: one_adoption_wins::OneAdoptionWins,
-    lease_model: lease_model::LeaseModel,
-    pane_model: pane_model::PaneModel,
 }
 
 pub(super) fn audit<'a>(view: &'a View<'a>) {
@@ -48,20 +41,26 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
         || view.has("ui")
         || view.calls.iter().any(|call| call.params["provider"] == "codex" || call.is(causes::REQUESTS))
     {
-        let (mut observed, mut all) = (Observed::default(), Followers::default());
-        for (at, event) in view.story() {
+        let read = |observed: &mut Observed, at, event| {
             observed.change = observed.follow(event);
-            scene.follow(at, event, &observed);
-            let cx = &Judging::new(view, &observed, at);
-            cx.conclude(all.one_owner.check(cx, event));
-            cx.conclude(all.fenced_leases.check(cx, event));
-            cx.conclude(all.gated_keys.check(cx, event));
-            cx.conclude(all.one_adoption_wins.check(cx, event));
-            cx.conclude(all.lease_model.check(cx, event));
-            cx.conclude(all.pane_model.check(cx, event));
-        }
+            scene.follow(at, event, observed);
+        };
+        follow(
+            view,
+            Observed::default(),
+            read,
+            &mut [
+                &mut one_owner::OneOwner::default(),
+                &mut fenced_leases::FencedLeases::default(),
+                &mut gated_keys::GatedKeys::default(),
+                &mut one_adoption_wins::OneAdoptionWins::default(),
+                &mut lease_model::LeaseModel::default(),
+                &mut pane_model::PaneModel::default(),
+            ],
+        );
     }
     leases_settle::judge(&scene);
     causes::judge(&scene);
     results::judge(&scene);
+    tabs::judge(&scene);
 }

@@ -22,6 +22,7 @@ pub(super) struct Lease {
     pub token: String,
     pub owner: Option<Owner>,
     pub link: Option<Link>,
+    pub home: Home,
     pub handoff: Option<String>,
 }
 
@@ -62,6 +63,11 @@ pub(super) struct Place {
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Link {
     pub thread: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(super) struct Home {
+    pub account: String,
 }
 
 #[derive(Deserialize)]

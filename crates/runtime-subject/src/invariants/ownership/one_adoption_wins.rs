@@ -1,7 +1,7 @@
 //! INV-19: of adoptions that race for one healthy pane, exactly one succeeds.
 
-use super::Judging;
 use super::observed::{Change, Lease};
+use super::{Follower, Judging, Observed};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,8 +35,8 @@ pub(super) struct OneAdoptionWins {
     races: BTreeMap<String, Race>,
 }
 
-impl OneAdoptionWins {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for OneAdoptionWins {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let change = cx.seen.change.clone();
         match &event.kind {
             EventKind::Request { id, method, params } if method == "adopt" => self.enter(cx, id, params),

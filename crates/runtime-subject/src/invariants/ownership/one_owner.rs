@@ -1,7 +1,7 @@
 //! INV-5: a session has at most one owner, and it is the process that was proved.
 
-use super::Judging;
 use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
+use super::{Follower, Judging, Observed};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,8 +26,8 @@ pub(super) struct OneOwner {
     opaque: Vec<Arc<str>>,
 }
 
-impl OneOwner {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for OneOwner {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let Some(Change::Stored { before, after }) = cx.seen.change.clone() {
             // An adoption whose last write reported an error takes it back, and so never had an owner.
             let undone =

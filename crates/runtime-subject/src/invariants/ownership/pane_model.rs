@@ -1,24 +1,23 @@
-//! A reference model of what the UI should be told about owners, and of which terminals can be recovered.
+//! A reference model of what the UI should be told about owners.
 
-use super::Judging;
-use super::observed::{Change, Lease, SPAWN_TOKEN, Status};
+use super::observed::{Change, SPAWN_TOKEN, Status};
+use super::{Follower, Judging, Observed};
+use crate::invariants::view::items;
 use serde_json::Value;
-use sessim_world::trace::{Event, EventKind, Level};
+use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 rules! {
     Model "MODEL-panes" "A launched terminal has its session's options and is revealed only once live. A settled pane is listed as \
-         settled. Recovery goes by the saved layout and gives a current handle. Only a ready Codex is adopted unasked.";
+         settled. Recovery gives a current handle. Only a ready Codex is adopted unasked.";
     LAUNCH "launch" "A launched terminal has its session's options and is revealed only once live, and only a ready one is adopted unasked.",
     SETTLED "settled" "A settled pane is listed as settled.",
-    RECOVERED "recovered" "Recovery goes by the saved layout, and gives a current handle.",
+    RECOVERED "recovered" "Recovery gives a current handle.",
 }
 
 #[derive(Default)]
 pub(super) struct PaneModel {
-    /// The UI's last listing.
-    listing: Arc<Value>,
     /// Every handle that the UI has given the present runtime.
     handles: BTreeSet<String>,
     /// The model and effort of each session's last successful `open-session`, unless another is in doubt.
@@ -30,8 +29,8 @@ pub(super) struct PaneModel {
     settled: BTreeMap<String, String>,
 }
 
-impl PaneModel {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Observed> for PaneModel {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let Some(Change::Stored { after, .. }) = cx.seen.change.clone() {
             self.settled
                 .retain(|_, token| cx.seen.leases().any(|lease| lease.takes_keys() && lease.token == *token));
@@ -53,15 +52,11 @@ impl PaneModel {
             EventKind::Reply { method, result: Some(result), .. } => {
                 return self.replied(cx, method, cx.seen.answered.clone().unwrap_or_default(), result);
             }
-            EventKind::Log { level: Level::Warn, fields, .. } => return self.warned(cx, fields),
+
             _ => {}
         }
         Ok(())
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 impl PaneModel {
@@ -78,7 +73,7 @@ impl PaneModel {
                 let effort =
                     options["effort"].as_str().map(|effort| format!("model_reasoning_effort={effort}"));
                 let mut wanted = options["model"].as_str().map(str::to_owned).into_iter().chain(effort);
-                match wanted.find(|word| !items(&params["command"]).any(|given| given == word)) {
+                match wanted.find(|word| !items(&params["command"]).iter().any(|given| given == word)) {
                     Some(word) => Err(format!(
                         "the terminal for {lease} was started without the session's {word}: {}",
                         params["command"]
@@ -94,16 +89,13 @@ impl PaneModel {
         }
     }
 
-    fn answered(&mut self, id: &Value, method: &str, result: &Arc<Value>) {
-        if method == "ui/list-panes" {
-            self.listing = result.clone();
-        }
+    fn answered(&mut self, id: &Value, method: &str, result: &Value) {
         if let Some(tab) = result["tab"].as_str().filter(|_| method == "ui/open-terminal") {
             // A restarted UI uses its tab names again.
             self.opened.remove(tab);
             self.opened.extend(self.opening.remove(&id.to_string()).then(|| tab.to_owned()));
         }
-        let panes = items(&result["panes"]).chain([&**result]);
+        let panes = items(&result["panes"]).iter().chain([result]);
         self.handles.extend(panes.filter_map(|pane| pane["handle"].as_str().map(Into::into)));
     }
 
@@ -135,7 +127,7 @@ impl PaneModel {
                     pane["pty"].as_str().is_some_and(|pty| self.settled.contains_key(pty))
                         && pane["binding"]["state"] != "settled"
                 };
-                if let Some(pane) = items(&result["panes"]).find(unsettled) {
+                if let Some(pane) = items(&result["panes"]).iter().find(unsettled) {
                     return Err(format!(
                         "pane {} has a live owner, but its binding is {}",
                         pane["pane"], pane["binding"]
@@ -166,33 +158,5 @@ impl PaneModel {
             _ => {}
         }
         Ok(())
-    }
-
-    /// A recovery that finds no pty must be right that the layout has none.
-    fn warned(&self, cx: &Judging, fields: &Value) -> Result<(), String> {
-        let none_found = fields["reason"].as_str().is_some_and(|reason| reason.starts_with("0 ptys"));
-        let lease =
-            fields["session"].as_str().and_then(|session| cx.seen.lease(session)).filter(|_| none_found);
-        let Some(place) = lease.and_then(Lease::place) else { return Ok(()) };
-        let owner_there = lease
-            .and_then(Lease::process)
-            .and_then(|owner| cx.seen.pty_of(owner))
-            .is_some_and(|pty| **pty == place.pty);
-        let shown = items(&self.listing["panes"]).find(|pane| pane["pty"] == *place.pty);
-        let saved = items(&self.listing["layout"])
-            .find(|saved| saved["pty"] == *place.pty && saved["pane"] == *place.pane);
-        cx.case(RECOVERED);
-        match shown.zip(saved) {
-            Some((shown, saved))
-                if owner_there
-                    && (saved["incarnation"].is_null() || saved["incarnation"] == shown["incarnation"]) =>
-            {
-                Err(format!(
-                    "pane {} was not recovered, although the saved layout has it and its owner runs there",
-                    place.pane
-                ))
-            }
-            _ => Ok(()),
-        }
     }
 }

@@ -2,11 +2,11 @@
 
 use super::causes::{has_rival, namesakes};
 use super::observed::{SPAWN_TOKEN, Status};
-use super::scene::Scene;
-use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, items, quote, show, text, within};
-use sessim_fakes::model::testimony::SAID;
+use super::scene::{SHOWING, Scene};
+use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, Said, items, quote, show, text, within};
+
 use sessim_world::process::Signal;
-use sessim_world::trace::EventKind;
+use sessim_world::trace::{Event, EventKind};
 use std::time::Duration;
 
 rules! {
@@ -15,13 +15,12 @@ rules! {
     KEYS "keys" "Keys that were accepted reached their pane, whole and in order.",
     PROMPT "prompt" "A terminal prompt runs on its session's thread or nowhere, and once and whole if it succeeds.",
     PROOF "proof" "A proof starts no turn, and interrupts none.",
-    ACTIVITY "activity" "A terminal is said to be busy, idle or gone only if it is.",
+    DRAFT "draft" "The runtime's Enter never sends what the user had left on the input line.",
+    ACTIVITY "activity" "A terminal is said to be busy, idle or gone only if it is, and a wait for it lasts as long as its setting says.",
+    EXITED "exited" "The caller hears of an owner's exit only once it has exited, and whether a turn was running.",
     HANDOFF "handoff" "A handoff or a close shows the new owner and closes the old one's tab. One that fails tries to bring back an owner of the old kind.",
     SIGNAL "signal" "A terminal's Codex is stopped only for a handoff, a close or a failed launch, and with TERM first.",
 }
-
-/// By then a turn's start or end is on the screen and in the rollout.
-const SHOWING: Duration = Duration::from_millis(1100);
 
 pub(super) fn judge(scene: &Scene) {
     let view = scene.view;
@@ -40,6 +39,15 @@ pub(super) fn judge(scene: &Scene) {
                 call.result["token"] == lease.token
                     && call.result["fence"] == lease.fence
                     && (call.result["status"] == "live") == (lease.status == Status::Live)
+                    && call.result["session"] == lease.session
+                    && call.result["stage"].as_str() == lease.stage.as_deref()
+                    && call.result["link"]["thread"].as_str() == lease.thread()
+                    && call.result["owner"]["place"]["pane"].as_str()
+                        == lease.place().map(|place| place.pane.as_str())
+                    && call.result["owner"]["identity"]["pid"].as_u64()
+                        == lease.process().map(|owner| owner.pid.into())
+                    && (lease.status != Status::Live
+                        || lease.is_adopted() == (call.result["link"]["origin"] == "adopted"))
             };
             // A write is on disk a little before the runtime knows.
             let holds = scene
@@ -57,7 +65,9 @@ pub(super) fn judge(scene: &Scene) {
     for terminal in view.lives.iter().filter(|life| life.pty.is_some() && life.label.runs("codex")) {
         judge_proofs(scene, terminal);
         judge_signals(scene, terminal);
+        judge_drafts(scene, terminal);
     }
+    view.notices.iter().filter(|it| it.name == "owner/exited").for_each(|notice| judge_exit(scene, notice));
 }
 
 fn judge_keys(scene: &Scene, call: &Call) {
@@ -151,7 +161,109 @@ fn judge_proofs(scene: &Scene, terminal: &Life) {
     }
 }
 
+fn judge_drafts(scene: &Scene, terminal: &Life) {
+    let view = scene.view;
+    let typed =
+        || view.calls.iter().filter(|it| it.method == "type" && it.params["pane"].as_str() == terminal.pty);
+    for turn in terminal.notes("tui.turn") {
+        let is_enter = |event: &&Event| matches!(&event.kind, EventKind::PtyWrite { pty, text, .. } if Some(&**pty) == terminal.pty && text.contains(&b'\r'));
+        let actor =
+            view.between(terminal.began, turn.at).iter().rfind(is_enter).and_then(|it| it.actor.as_deref());
+        let Some(call) =
+            view.calls.iter().find(|it| Some(it.id) == actor && it.spans(turn.at) && it.method != "type")
+        else {
+            continue;
+        };
+        let is_sent = |draft: &str| {
+            draft.len() > 2
+                && !draft.starts_with('/')
+                && text(&turn.data["text"]).contains(draft)
+                && !text(&call.params["text"]).contains(draft)
+        };
+        let draft = typed().rfind(|it| it.asked < turn.at && is_sent(text(&it.params["text"])));
+        let is_excused = || {
+            draft.is_some_and(|it| {
+                it.ended > call.asked || it.asked < terminal.began || scene.is_troubled(it.asked, turn.at)
+            })
+        };
+        view.judge(DRAFT, turn.at, draft.is_none(), is_excused, || {
+            format!("{call} had Codex run {}, with the user's draft in it", quote(text(&turn.data["text"])))
+        });
+    }
+}
+
+fn judge_exit(scene: &Scene, notice: &Said) {
+    let (view, session) = (scene.view, text(&notice.data["session"]));
+    let owners = scene
+        .during(session, 0, notice.at)
+        .filter(|it| it.lease.status == Status::Live && it.lease.place().is_some());
+    let Some(version) = owners
+        .filter(|it| scene.owner(&it.lease, notice.at).is_none_or(|owner| owner.ended < notice.at))
+        .last()
+    else {
+        return view.judge(
+            EXITED,
+            notice.at,
+            false,
+            || view.has_harm(&[Harm::Forgery], PANES, "", 0, notice.at),
+            || {
+                format!(
+                    "the caller was told that the owner of {session} has exited, and no terminal owner has"
+                )
+            },
+        );
+    };
+    let Some(owner) = scene.owner(&version.lease, notice.at) else { return };
+    // The screen may also show an earlier Codex, or the tabs of a proof. An agent's own report overrules it.
+    let is_on_screen = view.elapsed(owner.ended, notice.at).is_zero()
+        && view.runtime_at(notice.at).is_some_and(|runtime| runtime.began < version.from)
+        && owner.pty.is_some_and(|pty| scene.terminals(pty, 0, notice.at).count() == 1)
+        && !view.calls.iter().any(|it| it.method == "report-agent" && it.asked < notice.at);
+    let since = view.before(owner.ended, SHOWING);
+    if let Some(is_working) =
+        scene.is_working(owner, owner.ended - 1, owner.ended - 1).filter(|_| is_on_screen)
+    {
+        let is_excused = || {
+            scene.is_hindered(owner.began, notice.at)
+                || scene.is_ui_odd(notice.at)
+                || view.calls.iter().any(|it| {
+                    it.is(super::causes::REQUESTS)
+                        && it.method != "close-terminal"
+                        && it.overlaps(since, notice.at)
+                })
+        };
+        view.judge(EXITED, notice.at, notice.data["turn_lost"] == is_working, is_excused, || {
+            format!(
+                "the caller was told {}, and the owner was {}",
+                notice.data,
+                if is_working { "busy" } else { "idle" }
+            )
+        });
+    }
+}
+
+fn judge_wait(scene: &Scene, call: &Call) {
+    let (view, runtime) = (scene.view, &scene.view.lives[call.runtime]);
+    let limit = match call.method {
+        "wait-idle" if call.result["status"] != "idle" && call.result["status"] != "exited" => {
+            runtime.duration("ownership", "idle_wait", 250)
+        }
+        "wait-exit" if call.result["exited"] != true => runtime.duration("ownership", "stop_timeout", 5000),
+        _ => return,
+    };
+    let took = view.elapsed(call.asked, call.ended);
+    let holds = call.result["status"].is_null() && took >= limit && took <= limit + SHOWING;
+    view.judge(
+        ACTIVITY,
+        call.ended,
+        holds,
+        || took >= limit && scene.is_hindered(call.asked, call.ended),
+        || format!("{call} gave {} after {took:?} of its {limit:?}", call.result),
+    );
+}
+
 fn judge_activity(scene: &Scene, call: &Call) {
+    judge_wait(scene, call);
     let (view, status) = (scene.view, text(&call.result["status"]));
     let has_exited = status == "exited" || call.result["exited"] == true;
     let Some((lease, owner)) = scene.steady_owner(call.session, view.instant(call.asked), call.ended) else {
@@ -192,15 +304,7 @@ fn judge_activity(scene: &Scene, call: &Call) {
         {
             Some(report.params["state"] == "working")
         }
-        None if scene.is_plain(owner, since.max(owner.began), call.ended)
-            && within(&owner.notes, since, call.ended).is_empty() =>
-        {
-            let last = owner.notes.iter().rfind(|it| {
-                it.at < call.asked
-                    && [sessim_fakes::model::testimony::ASKED, SAID, "tui.interrupted"].contains(&it.name)
-            });
-            Some(last.is_some_and(|it| it.name == sessim_fakes::model::testimony::ASKED))
-        }
+        None => scene.is_working(owner, call.asked, call.ended),
         _ => None,
     };
     let holds = !has_exited
@@ -265,6 +369,11 @@ fn judge_handoff(scene: &Scene, call: &Call) {
             .collect::<std::collections::BTreeSet<_>>()
             .len()
     };
+    let is_only_copy = scene.owner(before, call.asked).is_some_and(|owner| {
+        owner.label.runs("codex") && owner.signals.iter().any(|it| it.by.runs("runtime") && call.spans(it.at))
+    }) && before
+        .thread()
+        .is_some_and(|thread| !scene.may_have_rollout(thread, call.ended));
     let is_revealed =
         after.place().is_none_or(|place| asked_ui("ui/reveal").any(|it| it.params["tab"] == *place.tab));
     let complaint = match call.method {
@@ -272,10 +381,22 @@ fn judge_handoff(scene: &Scene, call: &Call) {
             Some("succeeded, and the owner still holds the lease")
         }
         _ if !is_replaced => None,
+        "handoff" if is_only_copy => Some("stopped an owner whose thread has no rollout to resume"),
         _ if has_tab && (call.is_ok() || call.method == "handoff") => Some("left the old owner's tab open"),
+        "close-terminal"
+            if call.is_ok()
+                && before.thread().is_some_and(|thread| {
+                    scene.has_rollout(thread, call.asked) && !text(&call.result["rollout"]).contains(thread)
+                }) =>
+        {
+            Some("did not name the thread's rollout")
+        }
         "close-terminal" => None,
         _ if call.is_ok() && !is_revealed => Some("never revealed the new owner's tab"),
-        _ if call.is_ok() && after.place().is_none() && asked_ui("ui/focus-chat").next().is_none() => {
+        _ if call.is_ok()
+            && after.place().is_none()
+            && asked_ui("ui/focus-chat").all(|it| it.params["session"] != session) =>
+        {
             Some("never focused the chat")
         }
         _ if !call.is_ok() && tries() == 1 && after.status == Status::Released => {

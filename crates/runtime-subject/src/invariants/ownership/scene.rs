@@ -1,12 +1,16 @@
 //! Every version of every lease, and the terminals as they really were.
 
 use super::observed::{Change, Lease, Observed, Status};
-use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, SESSIONS, View, text};
+use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, SESSIONS, View, text, within};
 use serde_json::Value;
+use sessim_fakes::model::testimony::{ASKED, SAID};
 use sessim_world::trace::{Event, EventKind, Level};
 use sessim_world::units::duration_of;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
+
+/// By then a turn's start or end is on the screen and in the rollout.
+pub(super) const SHOWING: Duration = Duration::from_millis(1100);
 
 /// A lease, for as long as it was the one on disk.
 pub(super) struct Version<'a> {
@@ -150,6 +154,23 @@ impl<'a> Scene<'a> {
                 .any(|(written, path)| *written < self.view.instant(at) && path.contains(thread))
     }
 
+    /// Whether anything that may be a rollout of that thread had been written by then.
+    pub fn may_have_rollout(&self, thread: &str, at: usize) -> bool {
+        self.rollouts.iter().any(|(written, path)| *written < at && path.contains(thread))
+    }
+
+    /// Whether a TUI was running a turn, if that was so for long enough before `from` to show, and until `to`.
+    pub fn is_working(&self, terminal: &Life, from: usize, to: usize) -> Option<bool> {
+        let since = self.view.before(from, SHOWING);
+        let last = terminal
+            .notes
+            .iter()
+            .rfind(|it| it.at < from && [ASKED, SAID, "tui.interrupted"].contains(&it.name));
+        (self.is_plain(terminal, since.max(terminal.began), to)
+            && within(&terminal.notes, since, to).is_empty())
+        .then(|| last.is_some_and(|it| it.name == ASKED))
+    }
+
     /// Whether a TUI had nothing about it, in that time, that may keep it from answering `/status` or taking a prompt.
     pub fn is_plain(&self, terminal: &Life, from: usize, to: usize) -> bool {
         let quirks =
@@ -182,8 +203,12 @@ impl<'a> Scene<'a> {
 
     /// Whether the UI has been told to misremember, refuse or close anything by then, or is not ours.
     pub fn is_ui_odd(&self, at: usize) -> bool {
-        let is_odd =
-            |life: &Life| life.orders.iter().any(|it| it.at < at && it.data.get("retire-handle").is_none());
+        // The fake gives a pane and its pty one name, and a layout need not have incarnations.
+        let is_true = |saved: &Value| {
+            saved["pane"].is_string() && saved["pane"] == saved["pty"] && saved["incarnation"].is_null()
+        };
+        let is_harmless = |order: &Value| order.get("retire-handle").is_some() || is_true(&order["save"]);
+        let is_odd = |life: &Life| life.orders.iter().any(|it| it.at < at && !is_harmless(it.data));
         let is_refused = |it: &crate::invariants::view::Callback| {
             it.method.starts_with("ui/")
                 && it.at < at

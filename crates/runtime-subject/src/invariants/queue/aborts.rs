@@ -6,8 +6,8 @@ use std::time::Duration;
 use sessim_world::trace::Event;
 use sessim_world::units::show_duration;
 
-use super::Judging;
 use super::reader::{Blocker, QueueEvent, Timeouts, is_empty};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Safety "INV-15" "Unless the caller interrupts, an abort is sent only for a pending message whose \
@@ -54,8 +54,8 @@ pub(super) struct Aborts {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Aborts {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for Aborts {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name.clone()).or_default();
         thread.follow(cx, event.at, queue_event).map_err(|why| format!("the proxy aborted {name} {why}"))

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sessim_world::trace::{Event, EventKind, Phase};
 
-use super::Judging;
 use super::reader::{QueueEvent, is_empty};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Liveness "INV-4" "Every message with parts that the proxy took is started, or accepted in a replay \
@@ -36,8 +36,8 @@ pub(super) struct Delivery {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Delivery {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for Delivery {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         if let EventKind::Phase { phase: Phase::Shutdown } = event.kind {
             return self.judge(cx);
         }

@@ -7,11 +7,13 @@ mod reader;
 mod replays;
 mod timing;
 
+use super::judging::{Follower, follow};
 use super::view::View;
 use sessim_harness::Invariant;
 
 /// With the thread that the event concerns, and what it means there.
-type Judging<'a> = super::judging::Judging<'a, Option<(String, reader::QueueEvent<'a>)>>;
+type Seen<'a> = Option<(String, reader::QueueEvent<'a>)>;
+type Judging<'a> = super::judging::Judging<'a, Seen<'a>>;
 
 pub(crate) fn all() -> [Invariant; 5] {
     [
@@ -28,19 +30,16 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
         return;
     }
     let mut reader = reader::TraceReader::default();
-    let (mut delivery, mut aborts, mut replays, mut timing): (
-        delivery::Delivery,
-        aborts::Aborts,
-        replays::Replays,
-        timing::Timing,
-    ) = Default::default();
-    for (at, event) in view.story() {
-        let seen = reader.read(view, at, event);
-        let cx = &Judging::new(view, &seen, at);
-        cx.conclude(delivery.check(cx, event));
-        cx.conclude(aborts.check(cx, event));
-        cx.conclude(replays.check(cx, event));
-        cx.conclude(timing.check(cx, event));
-    }
+    follow(
+        view,
+        None,
+        |seen, at, event| *seen = reader.read(view, at, event),
+        &mut [
+            &mut delivery::Delivery::default(),
+            &mut aborts::Aborts::default(),
+            &mut replays::Replays::default(),
+            &mut timing::Timing::default(),
+        ],
+    );
     answers::judge(view);
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::invariants::view::{PROXY, View};
+use crate::invariants::view::{PROXY, View, text};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Stream};
@@ -96,10 +96,6 @@ struct Proxy {
 pub(super) struct TraceReader {
     settings: Arc<Value>,
     proxies: BTreeMap<ProcessId, Proxy>,
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// OpenCode's id for the caller's message.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use sessim_world::trace::Event;
 
-use super::Judging;
 use super::reader::{QueueEvent, is_empty};
+use super::{Follower, Judging, Seen};
 
 rules! {
     Safety "INV-16" "What reaches the provider matches what the caller sent in id, parts, agent and \
@@ -45,8 +45,8 @@ pub(super) struct Replays {
     threads: BTreeMap<String, Thread>,
 }
 
-impl Replays {
-    pub fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for Replays {
+    fn check(&mut self, cx: &Judging, _: &Event) -> Result<(), String> {
         let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name).or_default();
         match queue_event {

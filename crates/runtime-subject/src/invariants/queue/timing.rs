@@ -10,8 +10,8 @@ use std::time::Duration;
 use sessim_world::trace::{Event, EventKind};
 use sessim_world::units::show_duration;
 
-use super::Judging;
 use super::reader::{Blocker, QueueEvent, Timeouts, is_empty};
+use super::{Follower, Judging, Seen};
 use crate::invariants::view::{Harm, PROXY};
 
 rules! {
@@ -69,6 +69,8 @@ struct Thread {
     /// Starts that the proxy had not seen when it last could have decided on an abort.
     unseen_starts: Vec<String>,
     abort_on_its_way: bool,
+    /// The caller has interrupted the turn, so its aborts are no recovery's.
+    is_interrupted: bool,
     /// The abort's answer is held back.
     awaits_answer: bool,
     /// The session that the proxy serves, and the event at which its last turn ended.
@@ -83,8 +85,8 @@ pub(super) struct Timing {
     waiting: BTreeSet<String>,
 }
 
-impl Timing {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<Seen<'_>> for Timing {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         for name in &self.waiting {
             let thread = &self.threads[name];
             thread.unless_disturbed(cx, DUE, thread.on_time(event.at))?;
@@ -100,8 +102,19 @@ impl Timing {
             matches!(queue_event, QueueEvent::Prompt { .. }),
             matches!(queue_event, QueueEvent::Opened(_) | QueueEvent::TurnEnded),
         );
-        let (was_disturbed, was_due) =
-            (is_over && thread.is_disturbed(cx), matches!(queue_event, QueueEvent::Abort { .. }));
+        let was_disturbed = is_over && thread.is_disturbed(cx);
+        // A recovery has two deadlines: its abort and its replay.
+        let was_due = !thread.is_interrupted
+            && match queue_event {
+                QueueEvent::Abort { took_effect } => took_effect,
+                QueueEvent::Prompt { id, took_effect, .. } => {
+                    took_effect && thread.pending.iter().any(|it| it.id == id && it.queued)
+                }
+                _ => false,
+            };
+        let was_modelled = !matches!(thread.stage, Stage::Unknown);
+        thread.is_interrupted =
+            !is_over && (thread.is_interrupted || matches!(queue_event, QueueEvent::InterruptAsked));
         let verdict = thread.follow(event.at, queue_event);
         if is_over {
             let session = cx.view.life_of(event.process.id, cx.at).map_or("", |proxy| proxy.session);
@@ -109,13 +122,14 @@ impl Timing {
             thread.may_be_stale |= was_disturbed;
         }
         _ = if thread.pending.is_empty() { self.waiting.remove(&name) } else { self.waiting.insert(name) };
-        if is_prompt || was_due {
-            let rule = if is_prompt { ORDER } else { DUE };
-            if thread.is_disturbed(cx) { cx.view.excuse(rule) } else { cx.case(rule) }
+        for rule in [is_prompt.then_some(ORDER), was_due.then_some(DUE)].into_iter().flatten() {
+            if was_modelled && !thread.is_disturbed(cx) { cx.case(rule) } else { cx.view.excuse(rule) }
         }
         thread.unless_disturbed(cx, ORDER, verdict)
     }
+}
 
+impl Timing {
     /// Only a held answer to an abort is modelled.
     fn answer(&mut self, now: Duration, note: &serde_json::Value) {
         let thread = note["session"].as_str().and_then(|session| self.threads.get_mut(session));

@@ -1,6 +1,6 @@
 //! A model of what any request's answer may say, whichever part of the runtime serves it.
 
-use super::Judging;
+use super::{Follower, Judging};
 use serde_json::Value;
 use sessim_world::trace::{DRIVER, Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,8 +34,8 @@ fn session_of(params: &Value) -> &str {
     params["session"].as_str().unwrap_or_default()
 }
 
-impl Answers {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for Answers {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Fault { .. } | EventKind::PowerLoss {} => self.harmed = true,
             EventKind::FileOpen { path, mode: Some(_), .. }

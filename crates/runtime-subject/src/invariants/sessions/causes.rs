@@ -70,6 +70,11 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
         .filter(|it| it.life.began < call.ended && it.dismissed.min(it.until) > call.asked);
     let timeout = runtime.duration("sessions", "reply_timeout", 30_000);
     let has_thread = || session.calls(&["open-session"]).any(|open| open.is_ok() && open.ended < call.asked);
+    let has_setting = |key: &str| {
+        ["codex", "opencode"]
+            .iter()
+            .any(|it| runtime.settings["sessions"]["providers"][it].get(key).is_some())
+    };
     match call.code() {
         // The first kind is the parser's, which the declared parameters hold to account.
         "bad-request" => {
@@ -97,9 +102,10 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
         "busy" => view.elapsed(call.asked, call.ended) >= timeout * 4,
         "spawn-failed" => {
             view.failed_spawns.iter().any(|at| call.spans(*at))
-                || runtime.settings["sessions"].get("providers").is_some()
+                || has_setting("sha256")
+                || has_setting("command")
         }
-        "pin-mismatch" => runtime.settings["sessions"].get("providers").is_some(),
+        "pin-mismatch" => has_setting("sha256"),
         "provider-refused" => providers.any(|it| {
             it.life.exchanges.iter().any(|exchange| exchange.is_refused() && call.spans(exchange.replied))
         }),

@@ -1,6 +1,6 @@
 //! INV-1: what our own programs write is within its channel's limit, and parses.
 
-use super::{Judging, frame_limit};
+use super::{Follower, Judging, frame_limit};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, FaultKind, Frame, FrameFlaw, Stream};
@@ -25,8 +25,8 @@ pub(super) struct FramesFit {
     children: BTreeMap<ProcessId, Vec<ProcessId>>,
 }
 
-impl FramesFit {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for FramesFit {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Settings { settings } => self.settings = settings["sessions"].clone(),
             EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),

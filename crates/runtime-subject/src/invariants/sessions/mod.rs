@@ -2,6 +2,7 @@
 
 mod answers;
 mod causes;
+mod deadlines;
 mod deliveries;
 mod frames_fit;
 mod no_strangers;
@@ -16,12 +17,13 @@ mod tests;
 mod transport;
 mod turns;
 
+use super::judging::{Follower, follow};
 use super::view::View;
 use sessim_harness::Invariant;
 
 type Judging<'a> = super::judging::Judging<'a, ()>;
 
-pub(crate) fn all() -> [Invariant; 12] {
+pub(crate) fn all() -> [Invariant; 13] {
     [
         frames_fit::invariant(),
         requests_answered::invariant(),
@@ -35,6 +37,7 @@ pub(crate) fn all() -> [Invariant; 12] {
         deliveries::invariant(),
         providers::invariant(),
         causes::invariant(),
+        deadlines::invariant(),
     ]
 }
 
@@ -44,36 +47,28 @@ fn frame_limit(sessions: &serde_json::Value, provider: &str) -> usize {
     sessim_world::units::size_of(&sessions["frame_limit"]).unwrap_or(usual)
 }
 
-#[derive(Default)]
-struct Followers {
-    frames_fit: frames_fit::FramesFit,
-    requests_answered: requests_answered::RequestsAnswered,
-    one_thread: one_thread::OneThread,
-    nothing_left: nothing_left::NothingLeft,
-    no_strangers: no_strangers::NoStrangers,
-    transport: transport::Transport,
-    prompts: prompts::Prompts,
-    answers: answers::Answers,
-}
-
 pub(super) fn audit<'a>(view: &'a View<'a>) {
-    let mut all = Followers::default();
-    for (at, event) in view.story() {
-        let cx = &Judging::new(view, &(), at);
-        cx.conclude(all.frames_fit.check(cx, event));
-        cx.conclude(all.requests_answered.check(cx, event));
-        cx.conclude(all.one_thread.check(cx, event));
-        cx.conclude(all.nothing_left.check(cx, event));
-        cx.conclude(all.no_strangers.check(cx, event));
-        cx.conclude(all.transport.check(cx, event));
-        cx.conclude(all.prompts.check(cx, event));
-        cx.conclude(all.answers.check(cx, event));
-    }
+    follow(
+        view,
+        (),
+        |_, _, _| {},
+        &mut [
+            &mut frames_fit::FramesFit::default(),
+            &mut requests_answered::RequestsAnswered::default(),
+            &mut one_thread::OneThread::default(),
+            &mut nothing_left::NothingLeft::default(),
+            &mut no_strangers::NoStrangers::default(),
+            &mut transport::Transport::default(),
+            &mut prompts::Prompts::default(),
+            &mut answers::Answers::default(),
+        ],
+    );
     for session in &session::all(view) {
         let deliveries = deliveries::Deliveries::new(session);
         turns::judge(session);
         deliveries.judge();
         providers::judge(session);
+        deadlines::judge(session);
         causes::judge(session, &deliveries);
     }
 }

@@ -1,6 +1,6 @@
 //! INV-8: signals go only to processes that are the runtime's to end.
 
-use super::Judging;
+use super::{Follower, Judging};
 use serde::Deserialize;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
@@ -27,8 +27,8 @@ pub(super) struct NoStrangers {
     carriers: BTreeSet<u32>,
 }
 
-impl NoStrangers {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for NoStrangers {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, .. } => {
                 self.began.get_or_insert(event.process.id.started);

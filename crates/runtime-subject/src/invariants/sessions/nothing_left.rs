@@ -1,6 +1,6 @@
 //! INV-7: what the runtime starts, it ends.
 
-use super::Judging;
+use super::{Follower, Judging};
 use crate::invariants::view::{Harm, SESSIONS};
 use sessim_world::process::{ProcessId, Signal};
 use sessim_world::trace::{Event, EventKind, FaultKind, Label, Phase};
@@ -40,8 +40,8 @@ struct Tree {
     excused: bool,
 }
 
-impl NothingLeft {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for NothingLeft {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let by_runtime = event.process.runs("runtime");
         match &event.kind {
             EventKind::Spawn { child, .. } if child.runs("runtime") => {

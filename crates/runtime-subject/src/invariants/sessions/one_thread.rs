@@ -1,6 +1,6 @@
 //! INV-6: a session keeps its thread, and runs one turn at a time.
 
-use super::Judging;
+use super::{Follower, Judging};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Stream};
@@ -34,8 +34,8 @@ struct Provider {
     promised: BTreeMap<String, String>,
 }
 
-impl OneThread {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for OneThread {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Spawn { child, env, .. } => {
                 let session = env.get("SESSIM_SESSION").filter(|_| event.process.runs("runtime"));

@@ -1,6 +1,6 @@
 //! A model of prompts and turns, as the caller and the provider each see them.
 
-use super::Judging;
+use super::{Follower, Judging};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, Phase, Stream};
@@ -32,8 +32,8 @@ fn key(fields: &Value, name: &str) -> Key {
     (text("session"), text(name))
 }
 
-impl Prompts {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for Prompts {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         let by_runtime = event.process.runs("runtime");
         match &event.kind {
             EventKind::Spawn { child, env, .. } if by_runtime => {

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 rules! {
     Model "MODEL-providers" "A provider runs with its session's options and nothing more, and is stopped only for a cause.";
-    OPTIONS "options" "A provider gets the model, effort and variables that the session was last opened with, also after a restart.",
-    ENVIRONMENT "environment" "A provider inherits only the variables in `pass_env`.",
+    OPTIONS "options" "A provider is the one, and gets the workspace, model, effort and variables, that the session was last opened with, also after a restart.",
+    ENVIRONMENT "environment" "A provider gets the variables in `pass_env` and in its settings, and no others.",
+    OPENING "opening" "A new Codex thread is given a name, and a restore asks for no history.",
     ALONE "alone" "A session's provider has ended before the next is started.",
     STOP "stop" "A provider is stopped only because a request asked, the runtime is exiting, or it failed.",
     GRACE "grace" "A provider gets TERM, and KILL only once `stop_grace` has passed.",
@@ -120,7 +121,29 @@ fn judge_launch(session: &Session, provider: &Provider) {
     };
     for opening in provider.exchanges("thread/start").chain(provider.exchanges("thread/resume")) {
         check("model", &opening.params["model"], life.began, opening.at);
+        let (cwd, allowed) =
+            (text(&opening.params["cwd"]), possible(session, "workspace", life.began, opening.at));
+        let is_there = |folder: &&Value| cwd.starts_with('/') && cwd.ends_with(text(folder));
+        view.judge(OPTIONS, opening.at, allowed.iter().any(is_there), is_forged, || {
+            format!(
+                "the provider of {name} got the workspace {cwd:?}, where the session has {}",
+                allowed.first().unwrap_or(&&NULL)
+            )
+        });
     }
+    if let Some(first) = session.providers.iter().find(|it| {
+        session.calls(&["open-session"]).any(|open| {
+            open.is_ok() && open.ended < life.began && Some(open.id) == it.life.actor && open.spans(it.opened)
+        })
+    }) {
+        view.judge(OPTIONS, life.began, first.life.label.name == life.label.name, is_forged, || {
+            format!(
+                "{name} has a thread of {}, and {} was started for it",
+                first.life.label.name, life.label.name
+            )
+        });
+    }
+    judge_opening(session, provider);
     for prompt in life.exchanges.iter().filter(|it| it.is_prompt()).take(8) {
         // A prompt keeps the effort that it was queued with.
         let written = session
@@ -146,10 +169,16 @@ fn judge_launch(session: &Session, provider: &Provider) {
             .get("pass_env")
             .map_or(HARMLESS.contains(&key), |passed| items(passed).iter().any(|it| it == key))
     };
-    let is_given = |key: &str| {
-        envs.iter().any(|env| env.get(key).is_some())
-            || ["codex", "opencode"].iter().any(|it| settings["providers"][it]["env"].get(key).is_some())
-    };
+    let own = &settings["providers"][kind_of(provider)]["env"];
+    let inherited = provider.runtime.env.iter().filter(|(key, _)| is_passed(key) && own.get(key).is_none());
+    let set = own.as_object().into_iter().flatten().map(|(key, value)| (key, text(value)));
+    let missing = set.chain(inherited.map(|(key, value)| (key, value.as_str()))).find(|(key, value)| {
+        life.env.get(*key).is_none_or(|got| got != value) && envs.iter().all(|env| env.get(key).is_none())
+    });
+    view.judge(ENVIRONMENT, life.began, missing.is_none(), is_forged, || {
+        format!("the provider of {name} lacks {}", missing.map_or("", |(key, _)| key))
+    });
+    let is_given = |key: &str| envs.iter().any(|env| env.get(key).is_some()) || own.get(key).is_some();
     let stray = life
         .env
         .keys()
@@ -157,6 +186,39 @@ fn judge_launch(session: &Session, provider: &Provider) {
     view.judge(ENVIRONMENT, life.began, stray.is_none(), is_forged, || {
         format!("the provider of {name} was given {}", stray.map_or("", String::as_str))
     });
+}
+
+/// What settings and answers call it. A provider with a command of its own may have any name.
+fn kind_of(provider: &Provider) -> &'static str {
+    if provider.life.args.last().is_some_and(|arg| arg == "app-server") { "codex" } else { "opencode" }
+}
+
+fn judge_opening(session: &Session, provider: &Provider) {
+    let is_codex = kind_of(provider) == "codex";
+    for exchange in &provider.life.exchanges {
+        let is_named =
+            || provider.exchanges("thread/name/set").any(|it| it.params["threadId"] == *provider.thread());
+        let is_used = || {
+            session
+                .calls
+                .iter()
+                .any(|call| Some(call.id) == provider.life.actor && call.spans(exchange.at) && call.is_ok())
+        };
+        let holds = match exchange.method {
+            "thread/start" if is_codex && is_used() => is_named(),
+            "thread/resume" => exchange.params["excludeTurns"] == true,
+            "thread/read" if is_codex => exchange.params["includeTurns"] != true,
+            _ => continue,
+        };
+        session.view.require(OPENING, exchange.at, holds, || match exchange.method {
+            "thread/start" => {
+                format!("the new thread of {} has no name, so Codex will forget it", session.name)
+            }
+            method => {
+                format!("{method} for {} asks for the whole history, which may fit no frame", session.name)
+            }
+        });
+    }
 }
 
 fn judge_stop(session: &Session, provider: &Provider) {
@@ -234,6 +296,7 @@ fn judge_status(session: &Session, call: &Call) {
         let active = provider.turns.get(text(&result["active_turn"]));
         if result["pid"] != provider.life.label.id.pid
             || result["running"] == false
+            || is_status && result["provider"] != kind_of(provider)
             || result["thread"] != *provider.thread()
         {
             complaint =
@@ -252,17 +315,22 @@ fn judge_status(session: &Session, call: &Call) {
             complaint = (is_other && !is_raced)
                 .then(|| format!("its provider has the model {}", opening.params["model"]));
         }
-    } else if result["pid"].is_u64()
+    } else if (result["pid"].is_u64() || result["running"] == true)
         && session.providers.iter().all(|it| it.life.began > call.ended || is_known_gone(it))
     {
         complaint = Some("it has no provider".to_owned());
     }
     // The record holds the last 256.
     if is_status && items(&result["prompts"]).len() < 256 {
+        let is_reused = |prompt: &Call| {
+            session.notices("prompt/undelivered").any(|it| it.data["message"] == prompt.result["message"])
+        };
         let is_listed = |prompt: &Call| {
-            items(&result["prompts"])
-                .iter()
-                .any(|it| it["message"] == prompt.result["message"] && it["status"] != "queued")
+            items(&result["prompts"]).iter().any(|it| {
+                it["message"] == prompt.result["message"]
+                    && it["status"] != "queued"
+                    && (it["turn"].is_null() || it["turn"] == prompt.result["turn"] || is_reused(prompt))
+            })
         };
         let mut taken =
             session.calls(&["prompt"]).filter(|it| it.ended < call.asked && it.result["turn"].is_string());

@@ -1,6 +1,6 @@
 //! INV-3: one request, one answer.
 
-use super::Judging;
+use super::{Follower, Judging};
 use sessim_world::trace::{Event, EventKind, Phase};
 use sessim_world::units::show_duration;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,8 +20,8 @@ pub(super) struct RequestsAnswered {
     answered: BTreeSet<Arc<str>>,
 }
 
-impl RequestsAnswered {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for RequestsAnswered {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Request { id, method, .. } => {
                 self.answered.remove(id);

@@ -1,6 +1,6 @@
 //! A model of the transport: from a provider's bytes alone, what may the runtime conclude?
 
-use super::{Judging, frame_limit};
+use super::{Follower, Judging, frame_limit};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
@@ -38,8 +38,8 @@ struct Provider {
     alive: bool,
 }
 
-impl Transport {
-    pub fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
+impl Follower<()> for Transport {
+    fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Settings { settings } => self.next_settings = settings["sessions"].clone(),
             EventKind::Spawn { child, .. } if child.runs("runtime") => {

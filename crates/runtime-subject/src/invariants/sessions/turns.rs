@@ -1,7 +1,8 @@
 //! What a provider said of its turns is what the caller got.
 
 use super::session::{Provider, Session, Turn};
-use crate::invariants::view::{Harm, NEVER, Said, quote, show, text, within};
+use crate::invariants::view::{Exchange, Harm, NEVER, Said, items, quote, show, text, within};
+use serde_json::Value;
 use std::time::Duration;
 
 rules! {
@@ -34,6 +35,10 @@ fn is_forged(session: &Session, provider: &Provider) -> bool {
     session.has_harm(&[Harm::Forgery], provider.life.began, provider.until)
 }
 
+fn is_relayed(said: &Value, told: &Value) -> bool {
+    said == told || text(told).contains("[redacted]")
+}
+
 fn judge_text(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
     if turn.text.is_empty() && turn.told_text.is_empty() {
         return;
@@ -63,7 +68,7 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
     let (said, told) = (&turn.ending["error"]["message"], &turn.told["error"]);
     let is_as_said = turn.completed < at
         && status == turn.ending["status"].as_str().unwrap_or("completed")
-        && (said == told || text(told).contains("[redacted]"));
+        && is_relayed(said, told);
     let is_cut_off = turn.completed >= provider.heard
         && match status {
             "failed" => provider.faulty < at,
@@ -75,7 +80,9 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
             let thread = &read.result["thread"];
             let is_active = thread["status"]["type"] == "active"
                 && thread["turns"][0]["status"].as_str().is_none_or(|it| it == "inProgress");
-            turn.told_started < read.at && read.replied < at && !is_active
+            let listed = items(&thread["turns"]).iter().find(|it| it["id"] == id);
+            let is_as_listed = listed.is_none_or(|it| it["status"] == status || it["status"] == "inProgress");
+            turn.told_started < read.at && read.replied < at && !is_active && is_as_listed
         });
     let has_joined = || {
         taker_of(provider, id).is_some_and(|taker| taker.told_ended < at && taker.told["status"] == status)
@@ -134,6 +141,7 @@ fn judge_relay(session: &Session, provider: &Provider) {
                 it.name == "turn/error"
                     && it.data["turn"] == data["turnId"]
                     && it.data["will_retry"] == (data["willRetry"] == true)
+                    && is_relayed(&data["error"]["message"], &it.data["error"])
             }),
             "message/undelivered" => later.iter().any(|it| {
                 it.name == "prompt/undelivered"
@@ -175,18 +183,36 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
         .calls(&["interrupt"])
         .filter(|call| call.is_ok() && provider.opened < call.ended && call.ended < provider.broken)
     {
+        let has_prompt = || {
+            session
+                .calls(&["prompt"])
+                .any(|it| it.races(call) || it.asked < call.ended && it.result["turn"].is_null())
+        };
+        let is_so = match text(&call.result["status"]) {
+            "sent" => session
+                .providers
+                .iter()
+                .any(|it| it.exchanges("turn/interrupt").any(|sent| call.spans(sent.at))),
+            "pending" => has_prompt(),
+            _ => true,
+        };
+        view.require(INTERRUPT, call.ended, is_so, || {
+            format!("{call} gave {}, and {name} had nothing to interrupt", call.result)
+        });
         let mut open =
             provider.turns.iter().filter(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
         if let Some((id, _)) = open.next() {
-            let holds = sent.iter().any(|it| {
-                call.spans(it.at)
-                    && provider
-                        .turns
-                        .get(text(&it.params["turnId"]))
-                        .is_some_and(|turn| turn.told_ended > call.asked)
-            });
+            let own = || sent.iter().filter(|it| call.spans(it.at));
+            let is_running = |it: &&Exchange| {
+                provider
+                    .turns
+                    .get(text(&it.params["turnId"]))
+                    .is_some_and(|turn| turn.told_ended > call.asked)
+            };
+            let is_accepted = own().all(|it| it.is_accepted() && it.replied < call.ended);
+            let holds = own().any(is_running) && (call.result["status"] == "sent" || !is_accepted);
             view.require(INTERRUPT, call.ended, holds, || {
-                format!("{call} gave {}, and the turn {id} of {name} was not interrupted", call.result)
+                format!("{call} gave {}, which is not what became of the turn {id} of {name}", call.result)
             });
             continue;
         }
@@ -234,8 +260,13 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
             .calls(&["prompt"])
             .find(|prompt| prompt.spans(began) && prompt.result["status"] != "queued");
         let since = prompt.map_or(view.instant(began), |prompt| prompt.asked);
-        let is_silent = view.elapsed(began, interrupt.at)
-            >= provider.runtime.duration("sessions", "turn_silence", 3_600_000);
+        let mut heard =
+            within(&provider.life.output, began, view.instant(interrupt.at).saturating_sub(1)).iter();
+        let quiet_since = heard.rfind(|it| !it.name.is_empty()).map_or(began, |it| it.at);
+        let is_told = || session.notices("turn/error").any(|it| it.data["turn"] == id && it.at > quiet_since);
+        let is_silent = view.elapsed(quiet_since, interrupt.at)
+            >= provider.runtime.duration("sessions", "turn_silence", 3_600_000)
+            && is_told();
         let holds = is_silent || session.calls(&["interrupt"]).any(|call| call.overlaps(since, interrupt.at));
         view.judge(
             UNASKED,

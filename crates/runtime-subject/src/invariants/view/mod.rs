@@ -228,7 +228,7 @@ impl<'a> View<'a> {
     }
 
     fn begin_life(&mut self, reading: &mut Reading<'a>, at: usize, event: &'a Event) {
-        let EventKind::Spawn { child, env, pty, .. } = &event.kind else { return };
+        let EventKind::Spawn { child, args, env, pty, .. } = &event.kind else { return };
         let parent = self.by_id.get(&event.process.id).and_then(|places| places.last().copied());
         let inherited = parent.map_or("", |parent| self.lives[parent].session);
         self.by_id.entry(child.id).or_default().push(self.lives.len());
@@ -238,6 +238,7 @@ impl<'a> View<'a> {
         self.lives.push(Life {
             label: child,
             parent,
+            args,
             env,
             pty: pty.as_deref(),
             actor: event.actor.as_deref(),

@@ -145,6 +145,7 @@ pub struct Life<'a> {
     pub label: &'a Label,
     pub parent: Option<usize>,
 
+    pub args: &'a [String],
     pub env: &'a BTreeMap<String, String>,
     pub pty: Option<&'a str>,
     /// The request that it was started for.
@@ -179,6 +180,11 @@ impl<'a> Life<'a> {
 
     pub fn overlaps(&self, from: usize, to: usize) -> bool {
         self.began <= to && from <= self.ended
+    }
+
+    /// Whether these words follow each other on its command line.
+    pub fn has_args(&self, words: &[&str]) -> bool {
+        self.args.windows(words.len()).any(|window| window == words)
     }
 
     pub fn notes(&self, name: &'static str) -> impl DoubleEndedIterator<Item = &Said<'a>> + Clone {

@@ -46,6 +46,11 @@ pub struct Trouble<'a> {
 }
 
 impl Trouble<'_> {
+    /// Whether it is a frozen process of that area alone, which keeps the runtime itself from nothing.
+    pub fn is_freeze_in(&self, areas: Areas) -> bool {
+        self.harm == Harm::Wait && self.operation.is_empty() && self.areas == areas
+    }
+
     pub fn touches(&self, areas: Areas, session: &str, from: usize, to: usize) -> bool {
         let shared = self.areas & areas;
         let is_theirs = self.session.is_empty() || session.is_empty() || self.session == session;
@@ -229,6 +234,18 @@ impl<'a> View<'a> {
                     add(Harm::SlowAbort, note.at, until("sent"))
                 }
                 ("opencode.answer", "held") => add(Harm::Wait, note.at, until("sent")),
+                ("opencode.answer", "delayed") => {
+                    let orders = server
+                        .orders
+                        .iter()
+                        .filter(|it| it.at < note.at && it.data["call"] == note.data["call"]);
+                    let delay = orders.filter_map(|it| duration_of(&it.data["do"]["delay"]).ok()).max();
+                    add(
+                        Harm::Wait,
+                        note.at,
+                        (self.after(note.at, delay.unwrap_or_default()) - 1).min(server.ended),
+                    )
+                }
                 ("opencode.prompt" | "opencode.abort", _)
                     if note.data["status"].as_u64().is_none_or(|it| it >= 300) =>
                 {
@@ -239,13 +256,14 @@ impl<'a> View<'a> {
         }
         for order in &server.orders {
             let is_noted = matches!(text(&order.data["call"]), "prompt" | "abort")
-                && order.data["do"].get("delay").is_none();
+                || order.data["do"].get("delay").is_some();
             if order.data["call"].is_string() && !is_noted && order.data["do"] != "hold-answer" {
                 let healed = server.orders.iter().find(|it| it.at > order.at && it.data["heal"] == true);
-                let healed = healed.map_or(self.calm, |it| it.at).max(order.at);
-                // A call that has been delayed still is.
-                let delay = duration_of(&order.data["do"]["delay"]).unwrap_or_default();
-                add(Harm::Wait, order.at, (self.after(healed, delay) - 1).min(server.ended));
+                add(
+                    Harm::Wait,
+                    order.at,
+                    (self.settled(healed.map_or(self.calm, |it| it.at).max(order.at)) - 1).min(server.ended),
+                );
             }
             if items(&order.data["emit"]).iter().any(is_forged) {
                 add(Harm::Forgery, order.at, server.ended);

@@ -1,0 +1,171 @@
+//! What the model behind OpenCode said is what the proxy's caller got.
+
+mod messages;
+mod permissions;
+mod server;
+mod turns;
+
+use crate::invariants::view::{Harm, Life, NEVER, NULL, PROXY, Said, View, items, within};
+use serde_json::Value;
+use sessim_fakes::model::testimony::{ASKED, SAID};
+
+rules! {
+    Model "MODEL-proxy" "The proxy's caller gets what the model said and how it ended, and the proxy refuses or gives up only for a cause.";
+    TEXT "text" "Each reply that the model finished reaches the caller whole, in order and once, also across a break in the events, and nothing else does.",
+    STATUS "status" "A turn ends as the model's last reply did, or as interrupted if the caller asked for that.",
+    SPAN "span" "A turn lasts as long as the server works, and an interrupt stops that work.",
+    PARTS "parts" "A message that starts has its own parts once, and the caller hears that it has started.",
+    REFUSAL "refusal" "A request is refused only for a cause, and a message past `pending_limit` always.",
+    GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls or if its replay does not start, with `maybeDelivered` if the server took it.",
+    PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked only while the server waits.",
+    SERVER "server" "The server is private, and has the thread's model. The proxy ends when its server does, and only then.",
+}
+
+/// One request to the model.
+struct Reply<'a> {
+    asked: usize,
+    /// The model's note of its end.
+    ended: usize,
+    said: &'a Value,
+    /// Whether the server got all of it before any abort.
+    is_whole: bool,
+}
+
+struct Turn<'a> {
+    began: usize,
+    ended: usize,
+    ending: &'a Value,
+    /// The first `turn/interrupt` that the proxy accepted in it.
+    interrupted: usize,
+    /// Nothing is pending for a prompt with no parts, so its turn may end before the server's work on it shows.
+    has_empty_prompt: bool,
+}
+
+struct Proxy<'a> {
+    view: &'a View<'a>,
+    life: &'a Life<'a>,
+    server: &'a Life<'a>,
+    replies: Vec<Reply<'a>>,
+    turns: Vec<Turn<'a>>,
+}
+
+pub(super) fn judge<'a>(view: &'a View<'a>) {
+    for server in view.lives.iter().filter(|life| life.label.runs("opencode")) {
+        let Some(life) = view.parent(server).filter(|parent| parent.label.runs("proxy")) else { continue };
+        let proxy = Proxy { view, life, server, replies: replies_of(server), turns: turns_of(life) };
+        for (place, turn) in proxy.turns.iter().enumerate().filter(|(_, turn)| turn.ended != NEVER) {
+            let last = place.checked_sub(1).map(|last| &proxy.turns[last]);
+            if turn.has_empty_prompt || last.is_some_and(|last| last.has_empty_prompt) {
+                [TEXT, STATUS].into_iter().for_each(|rule| view.excuse(rule));
+                continue;
+            }
+            proxy.judge_text(turn, last);
+            proxy.judge_status(turn, last);
+        }
+        proxy.judge_rests();
+        proxy.judge_messages();
+        proxy.judge_permissions();
+        proxy.judge_server();
+    }
+}
+
+fn replies_of<'a>(server: &Life<'a>) -> Vec<Reply<'a>> {
+    let mut replies = Vec::<Reply>::new();
+    // A subtask has a session of its own, whose replies are not for the caller.
+    let (mut is_elsewhere, mut is_subtask) = (false, false);
+    let is_made_up = |note: &Said| {
+        let mut events = server.orders.iter().flat_map(|order| items(&order.data["emit"]));
+        events.any(|event| event["session"] == note.data["session"])
+    };
+    for note in &server.notes {
+        if note.name == "opencode.assistant" && note.data["done"] == false && !is_made_up(note) {
+            is_elsewhere =
+                server.notes("opencode.prompt").all(|it| it.data["session"] != note.data["session"]);
+        } else if note.name == ASKED {
+            is_subtask = is_elsewhere;
+        }
+        match (note.name, replies.last_mut()) {
+            _ if is_subtask => {}
+            (ASKED, _) => replies.push(Reply { asked: note.at, ended: NEVER, said: &NULL, is_whole: false }),
+            (SAID, Some(reply)) => (reply.ended, reply.said) = (note.at, note.data),
+            ("opencode.step-finish", Some(reply)) if note.data["id"] != "msg_old" => {
+                reply.is_whole = reply.ended != NEVER
+            }
+            _ => {}
+        }
+    }
+    replies
+}
+
+fn turns_of<'a>(proxy: &Life<'a>) -> Vec<Turn<'a>> {
+    let mut turns = Vec::<Turn>::new();
+    for message in &proxy.output {
+        match (message.name, turns.last_mut()) {
+            ("turn/started", _) => turns.push(Turn {
+                began: message.at,
+                ended: NEVER,
+                ending: &NULL,
+                interrupted: NEVER,
+                has_empty_prompt: false,
+            }),
+            ("turn/completed", Some(turn)) => {
+                (turn.ended, turn.ending) = (message.at, &message.data["params"]["turn"])
+            }
+            _ => {}
+        }
+    }
+    for prompt in proxy
+        .exchanges
+        .iter()
+        .filter(|it| it.is_prompt() && it.is_accepted() && items(&it.params["input"]).is_empty())
+    {
+        turns
+            .iter_mut()
+            .find(|turn| turn.ended > prompt.replied)
+            .into_iter()
+            .for_each(|turn| turn.has_empty_prompt = true);
+    }
+    for interrupt in proxy.exchanges.iter().filter(|it| it.method == "turn/interrupt" && it.is_accepted()) {
+        if let Some(turn) = turns.iter_mut().rfind(|turn| turn.began < interrupt.replied) {
+            turn.interrupted = turn.interrupted.min(interrupt.replied);
+        }
+    }
+    turns
+}
+
+impl<'a> Proxy<'a> {
+    fn is_troubled(&self, from: usize, to: usize) -> bool {
+        self.view.is_troubled(PROXY, self.life.session, from, to) || self.server.ended < to
+    }
+
+    fn is_forged(&self, at: usize) -> bool {
+        self.view.has_harm(&[Harm::Forgery], PROXY, self.life.session, self.life.began, at)
+    }
+
+    fn replies_in(&self, turn: &Turn) -> &[Reply<'a>] {
+        let start = self.replies.partition_point(|reply| reply.asked < turn.began);
+        &self.replies[start..self.replies.partition_point(|reply| reply.asked < turn.ended)]
+    }
+
+    fn sent_in(&self, turn: &Turn, method: &'static str) -> impl Iterator<Item = &'a Value> {
+        within(&self.life.output, turn.began, turn.ended)
+            .iter()
+            .filter(move |it| it.name == method)
+            .map(|it| &it.data["params"])
+    }
+
+    fn emitted(&self) -> impl Iterator<Item = (usize, &'a Value)> {
+        self.server
+            .orders
+            .iter()
+            .flat_map(|order| items(&order.data["emit"]).iter().map(|event| (order.at, event)))
+    }
+
+    fn was_aborted(&self, from: usize, to: usize) -> bool {
+        within(&self.server.notes, from, to).iter().any(|it| {
+            it.name == "opencode.abort"
+                && !matches!(it.data["status"].as_u64(), Some(300..))
+                && it.data["status"] != "hung-up"
+        })
+    }
+}

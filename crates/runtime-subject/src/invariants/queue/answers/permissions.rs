@@ -1,0 +1,52 @@
+//! OpenCode's requests for permission, and the caller's decisions.
+
+use super::{PERMISSION, Proxy};
+use crate::invariants::view::{NEVER, text};
+
+impl Proxy<'_> {
+    pub(super) fn judge_permissions(&self) {
+        let (view, life) = (self.view, self.life);
+        let is_excused =
+            |from: usize, to: usize| self.is_troubled(from, to) || life.stdin_closed.min(life.ended) < to;
+        for question in life.sent("item/commandExecution/requestApproval") {
+            let (id, request) = (&question.data["id"], &question.data["params"]["itemId"]);
+            let resolved = life
+                .sent("serverRequest/resolved")
+                .find(|it| it.data["params"]["requestId"] == *id)
+                .map_or(NEVER, |it| it.at);
+            let answer =
+                life.input.iter().find(|it| it.name.is_empty() && it.data["id"] == *id && it.at < resolved);
+            let permit = self.server.notes("opencode.permit").find(|it| it.data["request"] == *request);
+            let decided = match answer.map_or("", |it| text(&it.data["result"]["decision"])) {
+                "accept" => "once",
+                "acceptForSession" => "always",
+                _ => "reject",
+            };
+            let got = permit.map_or("nothing", |it| text(&it.data["reply"]));
+            let settled = self.emitted().find(|(_, event)| {
+                event["type"] == "permission.replied" && event["properties"]["requestID"] == *request
+            });
+            if let Some((at, _)) = settled {
+                let due = view.settled(at.max(question.at));
+                view.judge(
+                    PERMISSION,
+                    due,
+                    resolved < due,
+                    || is_excused(at, due),
+                    || format!("OpenCode has settled {request} by itself, and the caller is still asked"),
+                );
+            } else if let Some(since) = answer.map(|it| it.at).or(permit.map(|it| it.at)) {
+                let due = view.settled(since);
+                let is_void = || {
+                    matches!(got, "nothing" | "reject")
+                        && (is_excused(question.at, due)
+                            || self.was_aborted(question.at, due)
+                            || self.turns.iter().any(|turn| (question.at..due).contains(&turn.ended)))
+                };
+                view.judge(PERMISSION, due, got == decided, is_void, || {
+                    format!("the caller decided {decided} on {request}, and OpenCode got {got}")
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! A turn's text, ending and span.
+
+use super::{PARTS, Proxy, SPAN, STATUS, TEXT, Turn};
+use crate::invariants::queue::reader::message_id;
+use crate::invariants::view::{Exchange, NEVER, NULL, REST, items, quote, show, text, within};
+use serde_json::Value;
+use sessim_fakes::model::testimony::TEXT_SIZE_MAX;
+
+/// Whether `text` is the pieces in order, where `None` stands for any text.
+fn is_made_of(mut text: &str, pieces: &[Option<&str>]) -> bool {
+    let known = Vec::from_iter(
+        pieces.split(Option::is_none).map(|run| String::from_iter(run.iter().flatten().copied())),
+    );
+    let [first, middle @ .., last] = &known[..] else {
+        return known.first().is_some_and(|only| only == text);
+    };
+    let Some(rest) = text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()))
+    else {
+        return false;
+    };
+    text = rest;
+    middle.iter().all(|piece| text.split_once(piece.as_str()).map(|(_, rest)| text = rest).is_some())
+}
+
+impl Proxy<'_> {
+    pub(super) fn judge_text(&self, turn: &Turn, last: Option<&Turn>) {
+        let got = String::from_iter(
+            self.sent_in(turn, "item/agentMessage/delta").map(|params| text(&params["delta"])),
+        );
+        for (_, event) in self
+            .emitted()
+            .filter(|(at, event)| *at < turn.ended && event["properties"]["info"]["summary"] == true)
+        {
+            let is_its = |it: &&Value| it["text"]["message"] == event["properties"]["info"]["id"];
+            let summary = self
+                .emitted()
+                .map(|(_, event)| event)
+                .find(is_its)
+                .map_or("", |it| text(&it["text"]["text"]));
+            self.view.require(TEXT, turn.ended, summary.is_empty() || !got.contains(summary), || {
+                format!("the caller got OpenCode's own summary, {}", quote(summary))
+            });
+        }
+        // A run that an interrupt missed may go on into this turn.
+        let mut pieces =
+            Vec::from_iter(last.filter(|last| last.ending["status"] != "completed").map(|_| None));
+        for reply in self.replies_in(turn) {
+            let said = text(&reply.said["text"]);
+            match text(&reply.said["ending"]) {
+                _ if reply.is_whole && reply.ended < turn.ended && said.len() < TEXT_SIZE_MAX => {
+                    pieces.push(Some(said))
+                }
+                "failed" if said.is_empty() => {}
+                _ => pieces.push(None),
+            }
+        }
+        let is_cut_off = || {
+            turn.ending["status"] != "completed"
+                && (turn.interrupted != NEVER || self.is_troubled(turn.began, turn.ended))
+        };
+        let is_scripted =
+            || self.replies_in(turn).iter().any(|reply| reply.said["ending"] == "stopped" && !reply.is_whole);
+        self.view.judge(
+            TEXT,
+            turn.ended,
+            is_made_of(&got, &pieces),
+            || is_cut_off() || is_scripted() || self.is_forged(turn.ended),
+            || {
+                let said = Vec::from_iter(pieces.iter().map(|piece| piece.map_or("…".to_owned(), quote)));
+                format!("the model said {}, and the proxy's caller got {}", said.join(" "), quote(&got))
+            },
+        );
+        for item in self
+            .sent_in(turn, "item/completed")
+            .map(|params| &params["item"])
+            .filter(|item| item["type"] == "agentMessage")
+        {
+            let deltas =
+                self.sent_in(turn, "item/agentMessage/delta").filter(|params| params["itemId"] == item["id"]);
+            let whole = String::from_iter(deltas.map(|params| text(&params["delta"])));
+            let holds = if item["truncated"] == true {
+                whole.starts_with(text(&item["text"]))
+            } else {
+                item["text"] == whole
+            };
+            self.view.require(TEXT, turn.ended, holds, || {
+                format!("a message was completed as {}, after the deltas {}", show(item), quote(&whole))
+            });
+        }
+    }
+
+    pub(super) fn judge_status(&self, turn: &Turn, last: Option<&Turn>) {
+        let (view, status) = (self.view, text(&turn.ending["status"]));
+        let notes = within(&self.server.notes, turn.began, turn.ended);
+        let reply = self.replies_in(turn).last();
+        let ending =
+            reply.filter(|reply| reply.ended < turn.ended).map_or("", |reply| text(&reply.said["ending"]));
+        let assistant =
+            notes.iter().rfind(|it| it.name == "opencode.assistant").map_or(&NULL, |it| &it.data["id"]);
+        let error = within(&self.server.notes, turn.began, NEVER)
+            .iter()
+            .take_while(|it| it.at < view.settled(turn.ended))
+            .filter(|it| it.name == "opencode.assistant" && it.data["id"] == *assistant)
+            .last();
+        let error = error.map_or("", |it| text(&it.data["error"]));
+        let has_given_up = self.sent_in(turn, "message/undelivered").next().is_some();
+        // An interrupt that overtook a message is sent again when that begins.
+        let is_second_interrupt = last.is_some_and(|last| last.ending["status"] == "interrupted");
+        let due = match ending {
+            _ if turn.interrupted != NEVER => "interrupted",
+            _ if is_second_interrupt && (status == "interrupted" || reply.is_none()) => status,
+            "stopped" if reply.is_some_and(|reply| reply.is_whole) => "failed",
+            "failed" if !error.is_empty() && error != "MessageAbortedError" => "failed",
+            _ if has_given_up => status,
+            "done" if reply.is_some_and(|reply| reply.is_whole) => "completed",
+            // The server may say nothing of a failure, and a recording may say anything.
+            "failed" | "stopped" => status,
+            _ => "completed",
+        };
+        let has_failed_silently =
+            due == "failed" && !has_given_up && self.sent_in(turn, "error").next().is_none();
+        let is_excused = || {
+            self.is_troubled(last.map_or(turn.began, |last| last.began), turn.ended)
+                || self.is_forged(turn.ended)
+        };
+        let is_false_success = status == "completed" && due == "failed" && !self.is_forged(turn.ended);
+        view.judge(
+            STATUS,
+            turn.ended,
+            status == due && !has_failed_silently,
+            || !is_false_success && is_excused(),
+            || {
+                let told = if status == due {
+                    "with no `error` before".to_owned()
+                } else {
+                    format!("and not as {due}")
+                };
+                format!(
+                    "the proxy ended a turn as {status}, {told}: the model's last reply ended as {ending:?}"
+                )
+            },
+        );
+        let works_on =
+            reply.is_some_and(|reply| reply.ended > turn.ended && !self.was_aborted(reply.asked, turn.ended));
+        let is_unstopped = turn.interrupted != NEVER && !self.was_aborted(turn.interrupted, turn.ended);
+        view.judge(
+            SPAN,
+            turn.ended,
+            !is_unstopped && (!works_on || turn.interrupted != NEVER || is_second_interrupt),
+            is_excused,
+            || format!("the proxy ended a turn as {status}, and had not stopped the server's work on it"),
+        );
+        for started in notes.iter().filter(|it| it.name == "opencode.started" && turn.interrupted == NEVER) {
+            let is_it = |it: &&Exchange| {
+                it.is_prompt()
+                    && it.is_accepted()
+                    && it.turn() == text(&turn.ending["id"])
+                    && message_id(&it.params["clientUserMessageId"])
+                        .is_some_and(|id| started.data["message"] == id)
+            };
+            let Some(prompt) =
+                self.life.exchanges.iter().rfind(is_it).filter(|it| !items(&it.params["input"]).is_empty())
+            else {
+                continue;
+            };
+            // The server adds up to two texts for each file, and one for each agent.
+            let parts = items(&prompt.params["input"])
+                .iter()
+                .map(|part| 1 + 2 * u64::from(part["type"] == "file") + u64::from(part["type"] == "agent"))
+                .sum::<u64>();
+            let is_told = self
+                .sent_in(turn, "item/started")
+                .any(|params| params["item"]["clientId"] == prompt.message());
+            let got = started.data["parts"].as_u64().unwrap_or_default();
+            view.judge(PARTS, turn.ended, is_told && got <= parts, is_excused, || {
+                let flaw = if is_told {
+                    format!("with {got} parts, where it should have {parts}")
+                } else {
+                    "and the caller was not told".to_owned()
+                };
+                format!("{} started {flaw}", started.data["message"])
+            });
+        }
+    }
+
+    pub(super) fn judge_rests(&self) {
+        let view = self.view;
+        for &rest in
+            view.rests.iter().filter(|rest| self.life.is_alive_at(**rest) && self.life.stdin_closed > **rest)
+        {
+            let since = view.before(rest, REST);
+            let Some(turn) = self.turns.iter().rfind(|turn| turn.began < rest) else { continue };
+            let reply = self.replies.iter().rfind(|reply| reply.asked < rest);
+            let is_asking = self.life.output.iter().rfind(|it| {
+                it.at < rest && (it.name.ends_with("requestApproval") || it.name == "serverRequest/resolved")
+            });
+            let is_working = reply
+                .is_some_and(|reply| reply.ended > rest && !self.was_aborted(reply.asked, rest))
+                || is_asking.is_some_and(|it| it.name != "serverRequest/resolved");
+            let is_open = turn.ended > rest;
+            let is_changing = || {
+                !within(&self.server.notes, since, rest).is_empty()
+                    || self.life.settings["queue"].get("start_timeout").is_none()
+                        && self.is_troubled(turn.began, rest)
+            };
+            let holds = is_open == is_working && !(is_open && turn.interrupted < since);
+            view.judge(
+                SPAN,
+                rest,
+                holds,
+                || is_changing() || self.is_troubled(since, rest) || self.is_forged(rest),
+                || match is_working {
+                    true => "the server still works on a turn that has ended or was interrupted".to_owned(),
+                    false => "the server is idle, and the proxy's turn has not ended".to_owned(),
+                },
+            );
+        }
+    }
+}
