@@ -449,7 +449,7 @@ def oddity(case: Case) -> None:
         match way:
             case "move":
                 path = rng.choice(["/usr", "/usr", "none", "notes.txt", ".", ""])
-                vouching = rng.choice([{}, {"trust_accepted": True}, *[VOUCHING] * 3])
+                vouching: Json = rng.choice([{}, {"trust_accepted": True}, *[VOUCHING] * 3])
                 case.control({"subtype": "set_cwd", "path": path, **vouching})
                 case.say(case.turn({"shell": "pwd"}, done))
                 case.steps.append(RESULT)

@@ -285,7 +285,7 @@ def server_case(draw: Draw) -> Json:
     choose, is_experimental = draw("server").choice, draw.chance("experimental", 0.7)
     kinds = [*["plain", "trouble", "trouble", "tool", "tool", "tool", "stall", "stall"] * 2, "compact", "compact"]
     kinds += ["subagent", "parallel", "attachment", *(["question", "background"] if is_experimental else [])]
-    opening = choose([{}, {}, {"sandbox": "workspace-write"}, {"sandbox": "danger-full-access"}])
+    opening: Json = choose([{}, {}, {"sandbox": "workspace-write"}, {"sandbox": "danger-full-access"}])
     opening |= choose([{}, {}, {"approvalPolicy": "untrusted"}, {"approvalPolicy": "never"}, {"cwd": "$workspace"}])
     opening |= {"ephemeral": True} if draw.chance("ephemeral", 0.05) else {}
     experiment: Json = choose(
