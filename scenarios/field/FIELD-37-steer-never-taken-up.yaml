@@ -1,5 +1,5 @@
-# Codex accepts a steer at once, but takes it up only when the model has answered. If the turn ends
-# first, the message is gone.
+# Without `instant_interrupt`, Codex accepts a steer at once, but takes it up only when the model has answered.
+# If the turn ends first, the message is gone.
 format: 1
 id: FIELD-37
 summary: A steer is reported undelivered unless Codex echoes it.
@@ -14,6 +14,7 @@ sweep:
       steps: [{ expect: { event: { notice: { method: turn/ended } }, within: 1m } }, settle, { restart: runtime }]
       then: [{ never: { event: { notice: { method: prompt/undelivered } }, for: 1s } }]
 given:
+  files: { home/.codex/config.toml: features.instant_interrupt = false }
   scripts: { codex: { turns: [[{ wait: 20s }, { say: Yes. }]] } }
 steps:
   - open-session: { session: s, provider: codex }

@@ -287,3 +287,22 @@ fn parameters_that_the_schema_forbids_are_refused() {
         assert!(error["code"] == -32602 && text(&error["message"]).contains(words), "{words}: {error}");
     }
 }
+
+#[test]
+fn turns_go_on_in_a_session_that_a_new_process_loads() {
+    let mut client = Client::new("turns: [{ say: One }, { say: Two }]", json!({}));
+    client.prompt("a");
+    assert_eq!(client.said(), "One");
+    drop(client.agent.stdin.take());
+    client.agent.wait().unwrap();
+
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sessim"));
+    command.args(["fake", "acp", "--script", "script.yaml"]).current_dir(&client.folder);
+    command.env("HOME", client.folder.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    client.agent = command.spawn().unwrap();
+    client.output = BufReader::new(client.agent.stdout.take().unwrap());
+    client.call("initialize", json!({ "protocolVersion": 1 }));
+    client.call("session/load", client.setup());
+    client.prompt("b");
+    assert_eq!(client.said(), "Two");
+}

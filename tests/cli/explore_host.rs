@@ -48,7 +48,8 @@ fn a_bug_is_shrunk_to_a_file_that_replays_and_that_check_host_runs_from_then_on(
 }
 
 #[test]
-fn a_failure_that_a_baseline_lists_is_passed_over() {
+#[ignore = "shrinks on real processes; .ci/long runs it"]
+fn long_a_failure_that_a_baseline_lists_is_passed_over() {
     let folder = TempDir::new().unwrap();
     let flaw = "--env HOST_FLAW=decodes-each-read";
     let write = format!("check-host codex-exec --only FIELD-3 --write-baseline known.yaml {flaw}");

@@ -161,6 +161,7 @@ fn a_models_failure_is_retried_and_classed_as_the_real_one_does() {
         ("[{ fail: 400 }]", 0, Some("unknown")),
         ("[{ fail: 401 }]", 10, Some("authentication_failed")),
         ("[{ fail: 404 }]", 0, Some("model_not_found")),
+        ("[{ fail: 500 }]", 10, Some("server_error")),
         ("[{ fail: 529 }]", 10, Some("server_error")),
         ("[{ fail: { status: 429, retry-after: 5m } }]", 0, Some("rate_limit")),
         ("[{ say: Half }, cut-off]", 10, Some("server_error")),
@@ -381,4 +382,10 @@ fn a_scripts_turns_go_on_across_a_resume() {
     let said = ["-p a --name Mine", "-p b --continue", "-p c --resume Mine --fork-session"]
         .map(|line| claude.run(line).1);
     assert_eq!(said, ["One\n", "Two\n", "Three\n"]);
+}
+
+#[test]
+fn the_text_of_a_turn_is_printed_also_if_a_background_command_brings_another() {
+    let claude = Claude::new("turns: [[{ background: sleep 0.1 }, { say: Started }]]");
+    assert_eq!(claude.run("-p go --allowedTools Bash"), (0, "Started\n\nOK\n".into()));
 }

@@ -224,6 +224,9 @@ for (const [name, api] of Object.entries(APIS)) {
           "The session's title is X.",
           "Create a title slide for this session.",
           "You are a chat bot that gives the title of a song.",
+          "You are a coding agent. Create a title for each pull request.",
+          "Write a title for the commit message.",
+          "You are a blog title generator.",
         ]) {
           assert.equal(await answer(system), "Café ☕ is open.");
         }
@@ -249,6 +252,8 @@ test("a call fits the schema of its tool", async () => {
   assert.deepEqual(await input({ shell: object({ command: { type: "array", items: text } }) }), {
     command: ["sh", "-c", "ls"],
   });
+  assert.deepEqual(await input({ bash: object({ line: text }) }), { line: "ls" });
+  assert.deepEqual(await input({ bash: object({ folder: text, line: text }, ["line"]) }), { line: "ls" });
 });
 
 test("a request may name an earlier response or its items", async () => {

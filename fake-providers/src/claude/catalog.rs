@@ -19,9 +19,9 @@ pub(super) const COMMANDS: [(&str, &str); 4] = [
     ("usage", "Show what the session has cost"),
     ("context", "Show how full the context is"),
 ];
-/// The other commands that the real program carries out without its model.
+/// The real program's other commands.
 pub(super) const OTHER_COMMANDS: &str = "agents auto-mode-setup autocompact color config effort fast focus goal \
-    heapdump list-agents mcp model output-style recap reload-plugins reload-skills rename";
+    heapdump init list-agents mcp model output-style recap reload-plugins reload-skills rename";
 
 struct Family {
     alias: &'static str,

@@ -133,9 +133,12 @@ impl Output {
             return self.stdout.write_all(format!("{}{hint}\r\n", screen::LEAVE).as_bytes()).await;
         }
         let held = std::mem::take(&mut self.held);
-        let Some(result) = held.iter().rfind(|message| message["type"] == "result") else { return Ok(()) };
+        let results = || held.iter().filter(|message| message["type"] == "result");
+        let Some(result) = results().next_back() else { return Ok(()) };
         match self.format {
-            Format::Text => self.stdout.write_all(in_words(result).as_bytes()).await,
+            Format::Text => {
+                self.stdout.write_all(Vec::from_iter(results().map(in_words)).join("\n").as_bytes()).await
+            }
             Format::Json => self.write(result).await,
             _ => self.write(&held.into()).await,
         }

@@ -44,9 +44,11 @@ fn asks_for_title(instructions: &str) -> bool {
         // It is neither "a title slide", nor "a chat bot" that gives titles of songs.
         let is_whole = after.first().is_none_or(|next| next.is_empty() || is_among(SEQUELS, next));
         let names_it = |pair: &[&str]| is_among("this the following", pair[0]) && is_among(TITLED, pair[1]);
-        let is_of_a_conversation = before.last().into_iter().chain(after).any(|word| is_among(TITLED, word))
-            || before.windows(2).any(names_it);
-        after.first() == Some(&"generator")
-            || (before.iter().any(|word| is_among(VERBS, word)) && is_whole && is_of_a_conversation)
+        let is_of_code = after.iter().any(|word| is_among("pull merge commit", word));
+        let is_of_a_conversation = before.windows(2).any(names_it)
+            || (!is_of_code && before.last().into_iter().chain(after).any(|word| is_among(TITLED, word)));
+        let is_generator = after.first() == Some(&"generator")
+            && before.last().is_none_or(|word| is_among("a the", word) || is_among(TITLED, word));
+        is_generator || (before.iter().any(|word| is_among(VERBS, word)) && is_whole && is_of_a_conversation)
     })
 }

@@ -73,11 +73,22 @@ impl Fitter<'_> {
         let Some(properties) = schema["properties"].as_object().filter(|named| !named.is_empty()) else {
             return given.into();
         };
+        let known_as = |key: &str| {
+            let synonyms = SYNONYMS.iter().filter(|names| names.contains(&key)).copied().flatten();
+            std::iter::once(key).chain(synonyms.copied()).find_map(|name| properties.get_key_value(name))
+        };
+        // A shell's tool may have any name for the command. It is then the first parameter that nothing else fills.
+        let taken = Vec::from_iter(given.keys().filter_map(|key| known_as(key)).map(|(name, _)| name));
+        let required =
+            items(&schema["required"]).iter().filter_map(|name| properties.get_key_value(text(name)));
+        let unfilled = required.chain(properties).find(|(name, property)| {
+            !taken.contains(name) && (allows(property, "string") || allows(property, "array"))
+        });
         let mut fitted = Map::new();
         for (key, value) in given {
-            let synonyms = SYNONYMS.iter().filter(|names| names.contains(&key.as_str())).copied().flatten();
-            let mut names = std::iter::once(key.as_str()).chain(synonyms.copied());
-            if let Some((name, property)) = names.find_map(|name| properties.get_key_value(name)) {
+            if let Some((name, property)) =
+                known_as(&key).or(unfilled.filter(|_| SYNONYMS[0].contains(&&*key)))
+            {
                 fitted.insert(name.clone(), self.fit(value, property, depth + 1));
             }
         }

@@ -78,7 +78,7 @@ fn every_must_rests_on_a_specification_or_on_the_providers_own_documents() {
     let is_unfounded = |check: &&serde_json::Value| {
         let reason = text(&check["rests_on"]).to_lowercase();
         !check["source"].is_string()
-            || ["draft", "marked unstable", "hosts", "clients that"].iter().any(|word| reason.contains(word))
+            || ["draft", "unstable", "hosts", "clients that"].iter().any(|word| reason.contains(word))
     };
     let musts = list(&listed["items"])
         .iter()

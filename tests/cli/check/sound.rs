@@ -150,3 +150,36 @@ fn a_host_of_acp_is_held_to_no_more_than_acp_requires() {
     checked.exits(0).has("HOST-13", "pass", "").has("FIELD-28", "fail", "");
     assert_eq!(checked.result("FIELD-28")["level"], "should");
 }
+
+#[test]
+fn an_agent_that_leaves_its_history_with_the_model_remembers() {
+    let folder = TempDir::new().unwrap();
+    let agent = r#"import json, os, sys, urllib.request
+latest = {}
+for line in sys.stdin:
+    request = json.loads(line)
+    params, result = request["params"], {"protocolVersion": 1, "sessionId": str(request["id"])}
+    if request["method"] == "session/prompt":
+        session = params["sessionId"]
+        body = {"model": "any", "input": params["prompt"][0]["text"], "previous_response_id": latest.get(session)}
+        address = os.environ["OPENAI_BASE_URL"] + "/responses"
+        latest[session] = json.load(urllib.request.urlopen(address, json.dumps(body).encode()))["id"]
+        result = {"stopReason": "end_turn"}
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
+"#;
+    write(folder.path(), "agent.py", agent);
+    check(folder.path(), "acp --only ACP-TURN-9 --timeout 60s", "exec python3 -S agent.py").all_pass();
+}
+
+#[test]
+fn a_profile_names_the_calls_that_write_and_delegate() {
+    let folder = TempDir::new().unwrap();
+    let profile = "format: 1
+write: { call: { name: run_line, input: { line: 'echo writing in {workspace}' } } }
+delegate: { call: { name: run_line, input: { line: 'echo delegating in {workspace}' } } }";
+    write(folder.path(), "profile.yaml", profile);
+    let args = "acp --only ACP-TOOL-1 --profile profile.yaml --exchanges --timeout 60s";
+    let checked = check(folder.path(), args, UNUSUAL);
+    let exchange = checked.has("ACP-TOOL-1", "pass", "").result("ACP-TOOL-1")["exchange"].to_string();
+    assert!(exchange.contains("writing in /") && exchange.contains("delegating in /"), "{exchange}");
+}

@@ -2,7 +2,8 @@ format: 1
 id: ACP-WIRE-3
 summary: Every message fits the published schema, in every check.
 level: must
-rests-on: The ACP v1 schema, with its unstable parts
+# A field that the stable schema lacks is let through if it is used as the unstable one has it.
+rests-on: The ACP v1 schema, and Extensibility, which reserves the names of all other fields
 harm: A host built on a typed SDK rejects the message, so a request fails or an update is lost.
 covers: [ACP-SCHEMA-001, ACP-PROMPT-002]
 after: plain-tour

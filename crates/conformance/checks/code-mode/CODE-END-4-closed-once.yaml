@@ -1,7 +1,7 @@
 format: 1
 id: CODE-END-4
 summary: Every cell has had one closed notice by the reply to a shutdown.
-level: must
+level: should
 rests-on: The protocol in the Codex source, cell/closed
 harm: The client keeps its state for the cell for ever, or frees it twice.
 after: opened

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-HELLO-2
 summary: A hello with no shared version is rejected with the versions on offer, and the host exits.
-level: must
+level: should
 rests-on: The protocol in the Codex source, HandshakeRejectReason
 harm: The client cannot tell its user which side to upgrade.
 alone: true

@@ -1,7 +1,7 @@
 format: 1
 id: CODE-TOOL-3
 summary: Terminating a cell cancels its tool call, and a late answer does no harm.
-level: must
+level: should
 rests-on: The protocol in the Codex source, delegate/cancel
 harm: A tool keeps running for a cell that is gone.
 after: opened

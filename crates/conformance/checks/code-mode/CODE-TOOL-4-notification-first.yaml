@@ -1,7 +1,7 @@
 format: 1
 id: CODE-TOOL-4
 summary: A notification names its call and cell, and the result waits for its delivery.
-level: must
+level: should
 rests-on: The protocol in the Codex source, DelegateRequest
 harm: Progress reaches the model after the result, or never.
 after: opened

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 
 #[derive(Deserialize)]
@@ -46,6 +47,12 @@ async fn open(sessions: Rc<Sessions>, request: Open) -> Result<Value> {
     let had_thread = session.thread().is_some();
     if had_thread && options.provider != old.provider {
         return fail!("conflict", "{} has a thread with another provider", session.name);
+    }
+    if had_thread
+        && options.provider == Provider::Opencode
+        && Path::new(&options.workspace) != Path::new(&old.workspace)
+    {
+        return fail!("conflict", "{} began in {}, and OpenCode cannot move it", session.name, old.workspace);
     }
     session.retire(&locked).await?;
     // The launch makes them durable.

@@ -37,7 +37,7 @@ pub(super) struct Network {
     /// Made on first use, since many runs open no socket.
     fabric: RefCell<Option<Fabric>>,
     on_remote: Cell<bool>,
-    /// Whether a socket was used since the last pump.
+    /// Whether a socket has something to send. A pump goes through every socket, so none is done in vain.
     busy: Cell<bool>,
     /// Each end of each connection.
     ends: RefCell<BTreeMap<Route, Weak<Socket<TcpStream>>>>,
@@ -106,10 +106,11 @@ impl<T: 'static> Socket<T> {
 
     fn poll<R>(&self, call: impl FnOnce(&mut T) -> Poll<io::Result<R>>) -> Poll<io::Result<R>> {
         let polled = self.inner.borrow_mut().as_mut().map_or(Poll::Ready(Err(Errno::BADF.into())), call);
-        if polled.is_ready() {
-            self.process.kernel.network.busy.set(true);
-        }
         polled.map_err(numbered)
+    }
+
+    fn ask_for_pump(&self) {
+        self.process.kernel.network.busy.set(true);
     }
 }
 
@@ -213,6 +214,9 @@ impl RawReader for Incoming {
                 Ok(()) if !buffer.filled().is_empty() => self.bytes.extend(buffer.filled()),
                 ended => self.ended = Some(ended.map(|()| 0)),
             }
+            if self.bytes.len() >= WINDOW / 2 {
+                self.socket.ask_for_pump();
+            }
             Poll::Ready(())
         })
     }
@@ -265,7 +269,7 @@ impl RawWriter for Outgoing {
         }
         let mut cx = Context::from_waker(&self.blocked_on);
         match self.socket.poll(|stream| Pin::new(stream).poll_write(&mut cx, bytes)) {
-            Poll::Ready(result) => result,
+            Poll::Ready(result) => result.inspect(|_| self.socket.ask_for_pump()),
             Poll::Pending => {
                 self.blocked = true;
                 Err(Errno::AGAIN.into())
@@ -279,6 +283,7 @@ impl Drop for Outgoing {
         let _ = self
             .socket
             .poll(|stream| Pin::new(stream).poll_shutdown(&mut Context::from_waker(Waker::noop())));
+        self.socket.ask_for_pump();
     }
 }
 

@@ -247,7 +247,7 @@ impl<'a> View<'a> {
                     )
                 }
                 ("opencode.prompt" | "opencode.abort", _)
-                    if note.data["status"].as_u64().is_none_or(|it| it >= 300) =>
+                    if note.data["status"].as_u64().is_none_or(|it| !(200..300).contains(&it)) =>
                 {
                     add(Harm::FailedCall, note.at, note.at)
                 }

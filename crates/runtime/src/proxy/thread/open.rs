@@ -195,8 +195,7 @@ fn override_with(params: &Value, record: &mut ThreadRecord) -> Result<(), String
         message::model(model)?;
         record.model = Some(model.to_owned());
     }
-    if let Some(workspace) = params["cwd"].as_str() {
-        record.workspace = Some(workspace.to_owned());
-    }
+    // OpenCode runs a session where it began, and a server in another folder would show none of its events.
+    record.workspace = record.workspace.take().or(params["cwd"].as_str().map(str::to_owned));
     Ok(())
 }

@@ -164,7 +164,7 @@ impl<'a> Proxy<'a> {
     fn was_aborted(&self, from: usize, to: usize) -> bool {
         within(&self.server.notes, from, to).iter().any(|it| {
             it.name == "opencode.abort"
-                && !matches!(it.data["status"].as_u64(), Some(300..))
+                && it.data["status"].as_u64().is_none_or(|status| (200..300).contains(&status))
                 && it.data["status"] != "hung-up"
         })
     }

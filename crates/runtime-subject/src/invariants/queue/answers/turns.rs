@@ -203,7 +203,14 @@ impl Proxy<'_> {
                     || self.life.settings["queue"].get("start_timeout").is_none()
                         && self.is_troubled(turn.began, rest)
             };
-            let holds = is_open == is_working && !(is_open && turn.interrupted < since);
+            // If the server refuses every abort, the caller is told, and the turn goes on.
+            let is_unstoppable = || {
+                within(&self.server.notes, turn.interrupted, rest)
+                    .iter()
+                    .any(|it| it.name == "opencode.abort")
+                    && within(&self.life.output, turn.interrupted, rest).iter().any(|it| it.name == "error")
+            };
+            let holds = is_open == is_working && (!is_open || turn.interrupted >= since || is_unstoppable());
             view.judge(
                 SPAN,
                 rest,
