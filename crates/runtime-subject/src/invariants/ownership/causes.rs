@@ -218,11 +218,16 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
         "too-large" => text(&call.params["text"]).len() > 1 << 20,
         "not-codex" => true,
         "conflict" => {
-            let has_other_provider = call.method == "open-session"
+            let moves_opencode = |first: &Call| {
+                first.params["provider"] != "codex"
+                    && call.params["workspace"].is_string()
+                    && first.params["workspace"] != call.params["workspace"]
+            };
+            let changes_thread = call.method == "open-session"
                 && view.calls.iter().any(|it| {
                     it.session == session
                         && it.asked < to
-                        && it.params["provider"] != call.params["provider"]
+                        && (it.params["provider"] != call.params["provider"] || moves_opencode(it))
                         && it.is(&["open-session", "adopt", "toggle-view", "launch-tab"])
                 });
             let is_steady = call.is(&["type", "terminal-prompt"])
@@ -232,7 +237,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                     .all(|it| it.lease.takes_keys() && it.from < view.instant(from));
             (!is_steady && scene.all_during(from, to).any(is_held))
                 || is_rivalled()
-                || has_other_provider
+                || changes_thread
                 || scene.is_checking(call)
                 || scene.has_failed_operation(0, to) && scene.all_during(from, to).any(is_held)
         }
