@@ -24,6 +24,8 @@ from differential.side import Entry, fresh_side, isolate
 from targets import Json, Target, target
 
 WHOLE_RUN = "0..200"
+# On a busy machine a real provider's own tasks race. The fake need show only one of the outcomes.
+TRIES = 3
 
 
 @dataclass
@@ -45,10 +47,10 @@ class Runner:
             self.provider.play(case, side)
         return side.entries
 
-    def real_entries(self, case: Json) -> list[Entry]:
+    def real_entries(self, case: Json, *, again: bool) -> list[Entry]:
         key = hashlib.sha256(json.dumps([self.real.package(), self.provider.REVISION, case]).encode()).hexdigest()
         file = self.options.cache and self.options.cache / self.real.name / f"{key[:20]}.json"
-        if file and file.exists() and not self.options.again:
+        if file and file.exists() and not again:
             return [Entry(*each) for each in json.loads(file.read_text())]
         entries = self.play(case, is_fake=False)
         if file:
@@ -57,9 +59,9 @@ class Runner:
             file.with_suffix(".part").rename(file)
         return entries
 
-    def differences(self, seed: int) -> list[Difference]:
+    def differences(self, seed: int, *, again: bool) -> list[Difference]:
         case = self.provider.generate(Draw(seed))
-        sides = {"real": self.real_entries(case)}
+        sides = {"real": self.real_entries(case, again=again)}
         if not self.options.real_only:
             sides["fake"] = self.play(case, is_fake=True)
         views = {name: self.provider.view(case, entries) for name, entries in sides.items()}
@@ -76,9 +78,12 @@ class Runner:
     def compare(self, exceptions: Exceptions) -> bool:
         seeds, found = seeds_in(self.options.seeds), defaultdict[str, dict[int, str]](dict)
         for seed in seeds:
-            for summary, detail in self.differences(seed):
-                if not exceptions.allow(summary):
-                    found[summary].setdefault(seed, detail)
+            for tried in range(1 if self.options.show else TRIES):
+                differences = self.differences(seed, again=self.options.again or tried > 0)
+                if not (refused := [each for each in differences if not exceptions.allow(each[0])]):
+                    break
+            for summary, detail in refused:
+                found[summary].setdefault(seed, detail)
         for summary, details in found.items():
             seed, detail = next(iter(details.items()))
             print(f"{summary}\n  in {len(details)} of the cases, first with seed {seed}, {detail}")
