@@ -140,6 +140,15 @@ impl Server {
                 );
                 self.engine.out.mention("warning", || json!({ "threadId": id, "message": message }));
             }
+            if let Some(tier) = thread.settings.get("serviceTier").as_str().filter(|tier| *tier != "default")
+            {
+                let message = format!(
+                    "Configured service tier `{tier}` is not advertised as supported for model `{}` and will be \
+                    omitted from requests.",
+                    thread.settings.model()
+                );
+                self.engine.out.mention("warning", || json!({ "threadId": id, "message": message }));
+            }
             self.engine.threads.insert(id.to_owned(), Live::new(thread));
         }
         let (live, out) = self.open(request)?;

@@ -57,8 +57,10 @@ impl Live {
                 self.run_command(out, call, item);
             }
             Ruling::Ask => {
-                let words =
-                    plain_words(line).unwrap_or_else(|| ["/bin/bash", "-lc", line].map(str::to_owned).into());
+                // Of several plain commands, Codex offers to allow the first.
+                let commands = pretend::parts(line).into_iter().map(|part| plain_words(part.text));
+                let first = commands.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().next());
+                let words = first.unwrap_or_else(|| ["/bin/bash", "-lc", line].map(str::to_owned).into());
                 let amend = json!({ "acceptWithExecpolicyAmendment": { "execpolicy_amendment": words } });
                 let params = overlaid(json!({ "itemId": call.id, "startedAtMs": out.now_ms }), &shown);
                 let mut params = overlaid(

@@ -188,6 +188,7 @@ fn replay_message(thread: &mut Thread, payload: &Value, detail: Detail) -> Optio
         "user" => {
             let plain = || json!([{ "type": "text", "text": text, "text_elements": [] }]);
             let content = payload.get("input").cloned().unwrap_or_else(plain);
+            thread.offer_preview_of(&content);
             (user_item(&id, &payload["client_id"], content), Message::User(text))
         }
         "assistant" => (agent_item(&id, &text, detail), Message::Assistant(text)),

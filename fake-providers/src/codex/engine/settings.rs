@@ -65,7 +65,8 @@ impl Settings {
     pub fn lasting(&self) -> Value {
         json!({
             "model": self.model(), "effort": self.get("effort"), "approvalPolicy": self.approval_policy(),
-            "sandbox": self.named_sandbox().filter(|_| self.sandbox("")["type"] != "workspaceWrite"), "dynamicTools": self.chosen["dynamicTools"],
+            "sandbox": self.named_sandbox().filter(|_| self.sandbox("")["type"] != "workspaceWrite"),
+            "dynamicTools": self.chosen["dynamicTools"], "serviceTier": self.chosen["serviceTier"],
         })
     }
 

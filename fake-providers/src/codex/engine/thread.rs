@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::detail::Detail;
 use super::settings::Settings;
 use crate::codex::install::VERSION;
+use crate::json::items;
 use crate::model::{Message, ToolCall};
 
 pub(super) const CONTEXT_WINDOW: u64 = 258_400;
@@ -157,12 +158,21 @@ impl Turn {
 
 impl Thread {
     pub fn remember(&mut self, message: Message) {
-        if let Message::User(text) = &message
-            && self.preview.is_empty()
-        {
-            self.preview = text.trim().chars().take(PREVIEW_CHARS_MAX).collect();
+        if let Message::User(text) = &message {
+            self.offer_preview(text);
         }
         Rc::make_mut(&mut self.history).push(message);
+    }
+
+    fn offer_preview(&mut self, text: &str) {
+        if self.preview.is_empty() {
+            self.preview = text.trim().chars().take(PREVIEW_CHARS_MAX).collect();
+        }
+    }
+
+    /// A preview has nothing between a prompt's texts, where the model gets line breaks.
+    pub fn offer_preview_of(&mut self, input: &Value) {
+        self.offer_preview(&String::from_iter(items(input).iter().filter_map(|part| part["text"].as_str())));
     }
 
     /// Leaves the model what the user said, and then the summary. Its latest call stays too, since it numbers the next from that.
@@ -244,7 +254,8 @@ impl Thread {
             "thread": self.to_json(with_turns, detail),
             "model": settings.model(),
             "modelProvider": settings.config.provider_id(),
-            "serviceTier": settings.get("serviceTier"),
+            // No model here offers a tier.
+            "serviceTier": Some(settings.get("serviceTier")).filter(|tier| *tier == "default"),
             "cwd": self.cwd,
             "instructionSources": [],
             "approvalPolicy": settings.approval_policy(),

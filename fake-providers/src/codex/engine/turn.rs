@@ -214,6 +214,7 @@ impl Live {
         if !matches!(items(&input), [part] if part["type"] == "text") {
             shown["input"] = input.clone();
         }
+        self.thread.offer_preview_of(&input);
         self.remember(out, Message::User(text_of(&input)), shown);
         self.show_item(out, user_item(&id, &client_id, input));
     }
