@@ -13,7 +13,7 @@ env:
   # Where you get sessim from, and the commit. A new commit may bring new checks.
   SESSIM_GIT: https://example.com/sessim.git
   SESSIM_REV: 0000000000000000000000000000000000000abc
-  # acp, claude, code-mode, codex or opencode.
+  # acp, claude, code-mode, codex, opencode or opencode2.
   PROTOCOL: acp
   # How a host starts your provider.
   PROVIDER: node dist/agent.js --acp

@@ -84,6 +84,20 @@ test("exploration shrinks a failure in the simulator, and its command fails the 
   assert.ok(again.said.includes(results[0].message), again.said);
 });
 
+test("a failure that only some schedules show is called a race", (t) => {
+  const host = `const codex = require("node:child_process").spawn("codex", ["exec", "--json", "-"]);
+    codex.stdin.end(process.argv[2]);
+    codex.stdout.on("data", (chunk) => {
+      const events = String(chunk).trim().split("\\n").map(JSON.parse);
+      for (const { item } of events) if (item?.type === "agent_message") console.log(item.text);
+    });`;
+  const flags = ["codex-exec", "--world=sim", "--only=HOST-1", "--seed=1", "--seeds=20"];
+  const { status, said } = sessim(project(t, { "host.cjs": host }), "check-host", ...flags, "--", "node", "host.cjs", "{prompt}");
+  assert.equal(status, 1, said);
+  assert.match(said, /passes under seed 0/);
+  assert.doesNotMatch(said, /usual fix/);
+});
+
 test("a host that leaves the simulator is not judged", (t) => {
   const folder = project(t, { "host.cjs": `require("node:dgram").createSocket("udp4")` });
   const { status, said } = sessim(

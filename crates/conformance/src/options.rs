@@ -51,7 +51,7 @@ pub struct Conditions {
     /// Add the checks in this folder or file to the built-in ones. For a host, a log is a check too
     #[arg(long, value_name = "DIR")]
     pub more_checks: Vec<PathBuf>,
-    /// Excuse the failures and skips that this file lists. A surprise pass or a new skip fails
+    /// Excuse the failures and skips that this file lists. Any other change fails, also of a should
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
     /// Let a broken "should" affect the exit status

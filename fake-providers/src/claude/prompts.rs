@@ -87,7 +87,7 @@ impl Session {
     /// Tells the model of an idle session something. That takes a turn, whose result is empty.
     pub async fn remind(self: &Rc<Self>, words: &str) {
         let note = messages::user(format!("<system-reminder>\n{words}\n</system-reminder>").into());
-        let note = overlaid(note, &json!({ "uuid": self.uuid(), "shouldQuery": false }));
+        let note = overlaid(note, &json!({ "uuid": self.uuid(), "shouldQuery": false, "isMeta": true }));
         let agent = Agent::main(self);
         self.queue.borrow_mut().turn = Some(agent.turn.clone());
         self.tell_of(&note["uuid"], "started");
@@ -166,7 +166,7 @@ impl Session {
     }
 
     fn replay_of(&self, prompt: &Value) -> Option<Value> {
-        let is_hosts = prompt["origin"]["kind"] != "task-notification";
+        let is_hosts = prompt["origin"]["kind"] != "task-notification" && prompt["isMeta"] != true;
         (is_hosts && self.launch.flags.has("--replay-user-messages")).then(|| {
             let mut replay = messages::user(prompt["message"]["content"].clone());
             replay["uuid"] = prompt.get("uuid").cloned().unwrap_or_else(|| self.uuid().into());
@@ -180,7 +180,7 @@ impl Agent {
     async fn take_turn(&self, prompts: Vec<Value>) {
         let (session, turn) = (&self.session, &self.turn);
         let uuids = Vec::from_iter(prompts.iter().filter_map(|prompt| prompt.get("uuid").cloned()));
-        turn.answer_to(&uuids);
+        turn.answer_to(&uuids, prompts[0]["isMeta"] == true);
         let mut prompt = prompts[prompts.len() - 1].clone();
         prompt["message"]["content"] = joined(&prompts);
         uuids.last().into_iter().for_each(|uuid| prompt["uuid"] = uuid.clone());

@@ -81,6 +81,7 @@ impl Agent {
 impl<'a> Draft<'a> {
     pub fn new(agent: &'a Agent, whole: Option<Stop>) -> Self {
         let id = format!("msg_{}", agent.session.hex());
+        agent.turn.message_id.replace(id.clone());
         Self {
             agent,
             id,

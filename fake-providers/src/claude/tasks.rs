@@ -182,7 +182,7 @@ impl Agent {
     pub fn tell_of_retry(&self, retry: Option<Value>) {
         let Some(subagent) = &self.subagent else { return };
         let mut progress = json!({
-            "type": "tool_progress", "tool_use_id": format!("agent_msg_{}", &subagent.id[1..]), "tool_name": "Agent",
+            "type": "tool_progress", "tool_use_id": format!("agent_{}", subagent.message_id), "tool_name": "Agent",
             "parent_tool_use_id": subagent.call_id, "elapsed_time_seconds": 0, "subagent_type": subagent.kind,
         });
         if let Some(retry) = retry {
@@ -206,6 +206,7 @@ impl Agent {
             let subagent = Rc::new(Subagent {
                 id: format!("a{}", session.hex()),
                 call_id: call.id.clone(),
+                message_id: self.turn.message_id.borrow().clone(),
                 run_id: session.run_id(),
                 kind: kind.to_owned(),
                 description: text(&call.input["description"]).to_owned(),

@@ -43,6 +43,8 @@ pub(super) struct Turn {
     /// The real program's `num_turns`: one, and one more for each message in the user's name.
     steps: Cell<u32>,
     pub stop_reason: Cell<Option<&'static str>>,
+    /// The id of the model's latest message.
+    pub message_id: RefCell<String>,
     pub denials: RefCell<Vec<Value>>,
     pub tokens: Cell<Tokens>,
     /// The model that stands in for the chosen one until the turn ends.
@@ -63,9 +65,10 @@ impl Turn {
         *self.interruption.borrow()
     }
 
-    pub fn answer_to(&self, uuids: &[Value]) {
+    /// Messages name only a prompt of the user's, and not a reminder.
+    pub fn answer_to(&self, uuids: &[Value], is_reminder: bool) {
         self.prompt_uuids.replace(uuids.to_vec());
-        self.prompt_uuid.replace(uuids.last().cloned());
+        self.prompt_uuid.replace(uuids.last().filter(|_| !is_reminder).cloned());
     }
 
     fn stamp(&self, message: &mut Value) {
@@ -84,8 +87,9 @@ impl Turn {
 
 pub(super) struct Subagent {
     pub id: String,
-    /// The call that started it.
+    /// The call that started it, and the message that holds that.
     pub call_id: String,
+    pub message_id: String,
     pub run_id: String,
     pub kind: String,
     pub description: String,
@@ -138,6 +142,7 @@ impl Agent {
             replay: RefCell::default(),
             steps: Cell::new(1),
             stop_reason: Cell::default(),
+            message_id: RefCell::default(),
             denials: RefCell::default(),
             tokens: Cell::default(),
             fallback: RefCell::default(),

@@ -74,6 +74,8 @@ fn a_should_counts_only_when_strict_and_a_baseline_allows_no_surprise() {
     );
     write("known.yaml", "format: 1\nfail: [ACP-INIT-3]");
     run("--baseline known.yaml", flawed).exits(1).has("ACP-CLOSE-1", "fail", "it is skipped");
+    write("known.yaml", "format: 1\nskip: [ACP-CLOSE-1]");
+    run("--baseline known.yaml", flawed).exits(1).has("ACP-INIT-3", "fail", "agentInfo");
     write("known.yaml", "format: 1\nflaky: [ACP-INIT-3]\nskip: [ACP-CLOSE-1]");
     run("--strict --baseline known.yaml --write-baseline known.yaml", flawed).exits(0);
     run("--baseline known.yaml", FAKE).has("ACP-INIT-3", "pass", "");

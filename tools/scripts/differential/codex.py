@@ -15,6 +15,8 @@ from .side import Entry, Side
 STAND_IN = "codex"
 REVISION = 1
 IDS = re.compile(rf"(?:\b(?:msg|rs|resp)_)?{UUID}|\b(?:msg|rs|resp|call)_\w+|\bitem_\d+_\d+")
+# Codex sends each of these from a task of its own, so on a busy machine other messages overtake it.
+RACING = {"warning", "thread/settings/updated", "turn/start result", "account/login/completed", "account/updated"}
 VARYING = {
     *("emittedAtMs", "startedAtMs", "completedAtMs", "durationMs", "startedAt", "completedAt", "timeUsedSeconds"),
     *(
@@ -116,8 +118,7 @@ def view(case: Json, entries: list[Entry]) -> list[Message]:
             params = value.get("params", {})
             call = params.get("itemId") or params.get("item", {}).get("id", "")
             lane = f"subagent {spawned.index(thread)}" if (thread := params.get("threadId")) in spawned else ""
-            # These race with the reply to `turn/start`.
-            lane = kind if kind in ("warning", "thread/settings/updated") and not lane else lane
+            lane = kind if kind in RACING and not lane else lane
             # The calls of one reply run side by side.
             if is_parallel and (call.startswith("call_") or kind == "serverRequest/resolved"):
                 lane, value = call or "resolved", masked(value, {"requestId"}) | {"id": None}

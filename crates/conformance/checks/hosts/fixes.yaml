@@ -111,7 +111,7 @@ trusts-a-silent-stream: Give up a stream that has had no bytes for longer than i
 trusts-the-turn-id: Follow the turn that takes up the prompt.
 waits-for-a-command: Answer each request in a task of its own, and end the terminals that are left when the session ends.
 waits-for-a-lost-end: When the thread has been idle for a while, read the turn's state and settle it.
-waits-for-end-of-stream: Watch for the process's exit apart from the end of its output.
+waits-for-end-of-stream: Once the process has exited, read its output for a moment more, and then close your ends of its pipes.
 waits-for-idle-after-an-error: Let an error that ends the run clear the busy state too.
 waits-for-some-text: End the turn at its last message, whether or not it had text.
 waits-for-the-exit: Fail the turn when the provider's output ends, and stop the process.

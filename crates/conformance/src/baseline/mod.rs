@@ -13,7 +13,7 @@
 mod comments;
 
 use comments::Comments;
-use sessim_harness::extend::{Outcome, Verdict};
+use sessim_harness::extend::{Level, Outcome, Verdict};
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -128,6 +128,7 @@ impl Baseline {
             (list, Verdict::Skip) if list != Some("skip") => {
                 format!("it is skipped, which the baseline does not list: {}", outcome.message)
             }
+            (_, Verdict::Fail) => return outcome.strict |= outcome.level == Some(Level::Should),
             _ => return,
         };
         (outcome.verdict, outcome.message, outcome.surprise) = (Verdict::Fail, surprise, true);

@@ -21,6 +21,7 @@ const EXCHANGE_LINES_MAX: usize = 200;
 const OUTPUT_LINES_MAX: usize = 40;
 const STDERR_LINE_MAX: usize = 400;
 const ACTS_MAX: usize = 8;
+pub(super) const USUAL_FIX: &str = "usual fix";
 
 pub(super) fn exchange(evidence: &Evidence) -> Vec<Line> {
     let mut lines = Vec::new();
@@ -84,7 +85,7 @@ pub(super) fn details(observed: Observed, ruling: &Ruling, catalog: &Catalog) ->
     let mut fixes =
         Vec::from_iter(likes.chain([observed.check]).filter_map(|check| FIXES.get(check.exposes.as_ref()?)));
     fixes.dedup();
-    details.push(("usual fix", Vec::from_iter(fixes.into_iter().map(String::as_str)).join("\n")));
+    details.push((USUAL_FIX, Vec::from_iter(fixes.into_iter().map(String::as_str)).join("\n")));
     details
         .into_iter()
         .filter(|(_, text)| !text.is_empty())
@@ -191,6 +192,7 @@ fn in_words(deeds: &[Value]) -> String {
             "join" => "wrote several messages in one piece".into(),
             "pad" => format!("sent a message of {word}"),
             "truncate" => "sent only the start of a message".into(),
+            "ending" if word.is_empty() => "left out the end of a line".into(),
             "ending" => format!("ended a line with {short}"),
             "escape-unicode" | "respell" => "spelt its JSON in another way".into(),
             "kill" => format!("died of {word}"),

@@ -35,6 +35,9 @@ const HOW_TO_POINT: &str = "Most SDKs prefer a binary that they bundle. Pass {pr
     (@anthropic-ai/claude-agent-sdk) or cli_path (claude-agent-sdk). The host runs with a throwaway HOME and an \
     empty environment; --env adds to that.";
 
+const RACE: &str = "This passes under seed 0, so it depends on timing, and the check's own subject may not matter. \
+    Look for a message cut between reads, an exit seen before the last read, or file operations that overtake each other.";
+
 pub struct HostSuite {
     pub(super) host: HostUnderTest,
     pub(super) catalog: Catalog,
@@ -178,6 +181,12 @@ impl HostSuite {
             if is_bad(&next) || findings.outcome.verdict == Verdict::Skip {
                 findings = next;
             }
+        }
+        let is_seeded = findings.outcome.verdict == Verdict::Fail && findings.outcome.seed != Some(0);
+        let has_crashed = findings.outcome.details.iter().any(|(label, _)| label == "crash");
+        if is_seeded && !has_crashed && attempt(0).outcome.verdict == Verdict::Pass {
+            findings.outcome.details.retain(|(label, _)| label != account::USUAL_FIX);
+            findings.outcome.details.push(("race".to_owned(), RACE.to_owned()));
         }
         (findings.outcome.runs, findings.outcome.simulated_ms) = (runs, simulated_ms);
         findings

@@ -76,7 +76,7 @@ pub struct Outcome {
     /// Only a check has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<Level>,
-    /// It is a `should` that was judged under `--strict`.
+    /// It is a `should` that counts: under `--strict`, or as a failure that the baseline does not list.
     #[serde(skip_serializing_if = "Not::not")]
     pub strict: bool,
     /// The other checks that had used the launch on which this one failed.

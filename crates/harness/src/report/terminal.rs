@@ -252,7 +252,7 @@ pub fn totals(report: &Report) -> String {
         }
     }
     let simulated = if report.simulated_ms > 0 {
-        format!(", covering {:.0}s,", report.simulated_ms as f64 / 1000.0)
+        format!(", covering {:.0}s of simulated time,", report.simulated_ms as f64 / 1000.0)
     } else {
         String::new()
     };

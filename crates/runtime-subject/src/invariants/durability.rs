@@ -6,6 +6,7 @@ use super::view::{Areas, View};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 rules! {
     Model "MODEL-disk" "What the runtime and the proxy put in place would survive a power loss at once, and is private.";
@@ -23,7 +24,7 @@ fn is_ours(event: &Event) -> bool {
 }
 
 pub(super) fn audit<'a>(view: &'a View<'a>) {
-    let mut unflushed = BTreeSet::<(ProcessId, &str)>::new();
+    let (mut unflushed, mut existing) = (BTreeSet::<(ProcessId, &str)>::new(), BTreeSet::new());
     let (mut flushes, mut made, mut renames) =
         (BTreeMap::<&str, Vec<usize>>::new(), BTreeMap::new(), Vec::new());
     for (at, event) in view.story() {
@@ -44,8 +45,12 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
                 }
             }
             EventKind::Remove { path, .. } => _ = unflushed.remove(&(process, path)),
-            EventKind::MakeDir { path, error: None } if is_ours(event) => {
-                _ = made.entry(path.as_str()).or_insert(at)
+            // The operation succeeds too if the folder is there, and it makes those above.
+            EventKind::MakeDir { path, error: None } => {
+                if existing.insert(Path::new(path)) && is_ours(event) {
+                    made.insert(path.as_str(), at);
+                }
+                existing.extend(Path::new(path).ancestors());
             }
             EventKind::Rename { from, to, error: None } | EventKind::Exchange { from, to, error: None }
                 if is_ours(event) =>

@@ -276,12 +276,15 @@ impl Scope<'_> {
                 let kinds = EventKind::CATALOGUE
                     .iter()
                     .map(|(name, ..)| *name)
+                    .filter(|name| *name != "note")
                     .chain(notes)
                     .chain(COMMON_KEYS.iter().copied());
+                let hint = match &*kind {
+                    "note" => "; a note's own name is its kind, as in `{ NAME: {} }`".to_owned(),
+                    _ => nearest(&kind, kinds),
+                };
                 self.refuse(|| {
-                    place()
-                        .child(&kind)
-                        .key_problem(format!("there is no kind of event `{kind}`{}", nearest(&kind, kinds)))
+                    place().child(&kind).key_problem(format!("there is no kind of event `{kind}`{hint}"))
                 });
             }
             return Ok(());

@@ -116,7 +116,10 @@ impl Scope<'_> {
         let Some(kind) = self.kind(&name) else {
             let requests = self.subject.requests.iter().map(|request| request.id.as_str());
             let mut hint = nearest(&name, steps::all().map(|kind| kind.name).chain(requests.clone()));
-            if hint.is_empty() && (1..=16).contains(&requests.len()) {
+            if name.starts_with('$') {
+                hint =
+                    format!("; a variable cannot be a key, so put the whole step in it and write `- {name}`");
+            } else if hint.is_empty() && (1..=16).contains(&requests.len()) {
                 hint = format!("; the subject's requests are {}", Vec::from_iter(requests).join(", "));
             }
             self.refuse(|| origin.key_problem(format!("there is no step `{name}`{hint}")));
