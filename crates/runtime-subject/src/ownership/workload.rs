@@ -29,6 +29,7 @@ const ACTIONS: &[Action] = &[
     hand_back_and_forth,
     queue_across_handoff,
     fail_launch,
+    fail_native_launch,
     contest_thread,
     repeat_operation,
     change_thread,
@@ -120,6 +121,15 @@ fn fail_launch(work: &mut Workload) {
     work.plan.steps([json!({ "wait": "5s" }), script(json!({}))]);
 }
 
+/// A launch fails, and perhaps so does the write that gives its reservation back. The user tries again.
+fn fail_native_launch(work: &mut Workload) {
+    let open = json!({ "open-session": { "session": work.plan.name(), "provider": "codex" } });
+    let fault = |before: Value, nth: usize| json!({ "fault": { "by": "runtime", "before": before, "nth": nth, "do": { "error": "EIO" } } });
+    let mut steps = vec![fault(json!({ "spawn": "codex" }), 1)];
+    steps.extend(work.plan.rng().one_in(2).then(|| fault(json!({ "rename": "*/leases/*" }), 2)));
+    work.plan.steps(steps.into_iter().chain([open.clone(), json!({ "wait": "1s" }), open]));
+}
+
 /// A second session adopts a pane on the first one's thread, while that is between owners.
 fn contest_thread(work: &mut Workload) {
     let (actor, pane) = (work.plan.name(), work.plan.name());
@@ -207,7 +217,7 @@ fn set_scene(plan: &mut Plan) {
             "proof_timeout": rng.pick(&["4s", "1500ms"]),
             "ready_timeout": rng.pick(&["4s", "1s"]),
             "identity_timeout": rng.pick(&["1s", "200ms"]),
-                "idle_wait": rng.pick(&["250ms", "400ms"]),
+            "idle_wait": rng.pick(&["250ms", "400ms"]),
             "terminal_args": rng.pick(&[json!([]), json!(["-m", "default", "-c", "model_reasoning_effort=high"])]),
         } },
     });

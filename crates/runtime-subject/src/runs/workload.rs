@@ -14,6 +14,9 @@ const ACCESS_TOKEN: &str = "at-7fce01b2";
 const FILES: [&str; 5] = ["a.txt", "a.txt", "b/c.txt", "private.txt", "tool.sh"];
 const PAUSES: [&str; 5] = ["0ms", "10ms", "50ms", "1s", "12s"];
 
+/// From this size on, Linux refuses an argument.
+const ARGUMENT_SIZE_MAX: usize = 128 << 10;
+
 #[derive(Clone, Copy)]
 enum Move {
     Run,
@@ -59,6 +62,14 @@ impl Logins {
         format!("rt_{:06}", self.made)
     }
 
+    /// The step that gives the user a sound login, refreshed at that minute.
+    fn log_in(&mut self, minute: usize) -> Value {
+        self.made += 1;
+        let tokens = json!({ "account_id": "ann", "refresh_token": self.last_secret() });
+        let login = json!({ "tokens": tokens, "last_refresh": format!("2025-12-01T23:{minute:02}:00Z") });
+        json!({ "write": { "file": LOCAL_FILE, "json": login, "mode": "0600" } })
+    }
+
     fn next(&mut self, rng: &mut Rng) -> String {
         self.made += 1;
         let secret = self.last_secret();
@@ -101,8 +112,8 @@ pub(super) fn generate(plan: &mut Plan) {
             "link_timeout": rng.pick(&["500ms", "5s"]),
             "lock_retry": rng.pick(&["50ms", "200ms"]),
             "lock_timeout": rng.pick(&["200ms", "3s"]),
-                "login_sync": rng.pick(&["500ms", "300ms"]),
-                "timeout": rng.pick(&["60m", "15s"]),
+            "login_sync": rng.pick(&["500ms", "300ms"]),
+            "timeout": rng.pick(&["60m", "15s"]),
         } },
         "sandboxes": Value::from_iter(sandboxes.iter().map(|name| (*name, json!({ "agent": [] })))),
         "files": {
@@ -123,10 +134,11 @@ pub(super) fn generate(plan: &mut Plan) {
         let limit = plan.rng().between(20, 30);
         plan.given(json!({ "settings": { "runs": { "folder_limit": limit } } }));
     }
-    plan.steps([
-        json!({ "answer": { "callback": "run/call", "result": { "pong": 1 } } }),
-        json!({ "answer": { "callback": "login/refresh", "result": {} } }),
-    ]);
+    plan.step(json!({ "answer": { "callback": "run/call", "result": { "pong": 1 } } }));
+    let renews = plan.rng().one_in(2);
+    if !renews {
+        plan.step(json!({ "answer": { "callback": "login/refresh", "result": {} } }));
+    }
     let mut moves = plan.swarm(&[
         Move::Cancel,
         Move::Wait,
@@ -172,6 +184,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::Overlap => overlap(rng, &name, sandboxes, &mut logins),
             Move::Collide => collide(rng, &name, sandbox, &mut logins),
             Move::Crowd => crowd(rng, &name, sandboxes),
+            Move::Lend if renews => renew(&name, sandbox, &mut logins),
             Move::Lend => lend(rng, &name, sandbox, &mut logins),
             Move::Misname => vec![json!({ "run": { "sandbox": "box-none" } })],
             Move::LeaveInSandbox => {
@@ -206,12 +219,7 @@ fn user_edits(file: &str, name: &str) -> Value {
 
 /// Long runs on one login in all sandboxes at once, of which one or two refresh it.
 fn overlap(rng: &mut Rng, name: &str, sandboxes: &[&str], logins: &mut Logins) -> Vec<Value> {
-    logins.made += 1;
-    let login = json!({ "tokens": { "account_id": "ann", "refresh_token": logins.last_secret() }, "last_refresh": "2025-12-01T23:00:00Z" });
-    let mut steps = vec![
-        json!({ "write": { "file": LOCAL_FILE, "json": login, "mode": "0600" } }),
-        json!({ "wait": "1ms" }),
-    ];
+    let mut steps = vec![logins.log_in(0), json!({ "wait": "1ms" })];
     for (place, sandbox) in sandboxes.iter().enumerate() {
         let (before, after) = (rng.pick(&["100ms", "500ms", "1500ms"]), rng.pick(&["0ms", "1500ms", "3s"]));
         let refresh = if place == 0 || rng.one_in(2) { json!("refresh") } else { json!({ "sleep": "2s" }) };
@@ -240,6 +248,19 @@ fn lend(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Va
     }
     steps.push(json!({ "wait": "20ms" }));
     steps
+}
+
+/// The same, with a caller that renews the login when it is asked to.
+fn renew(name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
+    vec![
+        logins.log_in(0),
+        json!({ "sandboxes": { sandbox: { "agent": ["refresh"] } } }),
+        json!({ "run": { "as": name, "sandbox": sandbox, "share_login": true } }),
+        json!({ "wait": "5ms" }),
+        logins.log_in(1),
+        json!({ "reply": { "callback": "login/refresh", "result": {} } }),
+        json!({ "wait": "20ms" }),
+    ]
 }
 
 /// The user and an agent in each sandbox all change one file at once, and perhaps do so again.
@@ -296,7 +317,7 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
             Act::LogIn => json!({ "write": { "home/auth.json": logins.next(rng) } }),
             Act::LogOut => json!({ "remove": "home/auth.json" }),
             Act::Refresh => json!("refresh"),
-            Act::Edit if rng.one_in(5) => json!({ "write": { "instructions/AGENTS.md": name } }),
+            Act::Edit if rng.one_in(4) => json!({ "write": { "instructions/AGENTS.md": name } }),
             Act::Edit => json!({ "write": { format!("workspace/{}", rng.pick(&FILES)): name } }),
             Act::Delete => json!({ "remove": format!("workspace/{}", rng.pick(&FILES)) }),
             Act::Link => json!({ "link": { "workspace/notes.txt": rng.pick(&["a.txt", "a.txt", "/etc/passwd", "../outside"]) } }),
@@ -314,6 +335,8 @@ fn run(rng: &mut Rng, name: &str, sandbox: &str, acts: &[Act], logins: &mut Logi
         ("timeout", json!("20s"), 2),
         ("timeout", json!("1s"), 3),
         ("prompt", json!(format!("--{name} é")), 2),
+        ("prompt", json!(rng.pick(&["-", "a\0b"])), 20),
+        ("prompt", json!({ "$repeat": "x", "size": ARGUMENT_SIZE_MAX - 1 + rng.below(3) }), 20),
         ("instructions", json!("project-guide"), 4),
         ("bridge", json!(true), 2),
         ("share_login", json!(true), 5),
@@ -339,7 +362,9 @@ fn name_sites(plan: &mut Plan) {
         let side = *plan.rng().pick(&["before", "after"]);
         plan.fault_site(json!({ "by": "runtime", side: { op: "project*" } }), errors(&["EIO"]));
     }
-    plan.fault_site(json!({ "by": "runtime", "before": { "rename": "*store/runs*" } }), errors(&["ENOSPC"]));
+    for folder in ["*store/runs*", "runtime/runs/*"] {
+        plan.fault_site(json!({ "by": "runtime", "before": { "rename": folder } }), errors(&["ENOSPC"]));
+    }
     for op in ["file-read", "list-dir", "remove"] {
         plan.fault_site(json!({ "by": "sandbox", "before": { op: "sandboxes/*" } }), errors(&["EIO"]));
     }

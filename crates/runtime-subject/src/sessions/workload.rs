@@ -34,6 +34,7 @@ enum Move {
     Wait,
     Misbehave,
     Puppet,
+    ColdStart,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
@@ -52,6 +53,7 @@ pub(super) fn generate(plan: &mut Plan) {
         Wait,
         Misbehave,
         Puppet,
+        ColdStart,
     ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 3]);
     let providers = plan.swarm(&["codex", "opencode"]);
@@ -101,6 +103,23 @@ pub(super) fn generate(plan: &mut Plan) {
             Restore => request(plan, "restore", json!({ "session": session })),
             Stop => request(plan, "stop-session", json!({ "session": session })),
             Wait => plan.step(json!({ "wait": span })),
+            // A second request comes while a prompt is launching the provider.
+            ColdStart => {
+                prompt["as"] = plan.name().into();
+                let rival = *plan.rng().pick(&[
+                    "interrupt",
+                    "interrupt",
+                    "stop-session",
+                    "restore",
+                    "session-status",
+                ]);
+                plan.steps([
+                    json!({ "stop-session": { "session": session } }),
+                    json!({ "prompt": prompt }),
+                    json!({ rival: { "session": session } }),
+                    json!({ "wait": "1ms" }),
+                ]);
+            }
             Misbehave => misbehave(plan, provider),
             Puppet => super::puppet_episode::episode(plan, limits),
         }

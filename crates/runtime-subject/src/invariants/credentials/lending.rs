@@ -30,8 +30,18 @@ pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
     let token_of = |node: Option<&Node>| refresh_token(&node?.bytes);
     let later = files.changes(&ours, agent.began, agent.ended).map(|(_, node)| node.as_ref());
     let held = Vec::from_iter([files.at(&ours, agent.began)].into_iter().chain(later));
-    let is_asked = view.callbacks.iter().any(|it| {
+    let asked = view.callbacks.iter().find(|it| {
         it.method == "login/refresh" && agent.is_alive_at(it.at) && text(&it.params["file"]).ends_with(&ours)
+    });
+    let is_renewed_by_caller = asked.filter(|it| it.answered < agent.ended).is_some_and(|it| {
+        token_of(files.at(&ours, it.answered)).is_some_and(|token| token != spent)
+            && files.changes(&ours, it.answered, agent.ended).next().is_none()
+            && view
+                .callbacks
+                .iter()
+                .filter(|it| it.method == "login/refresh" && agent.is_alive_at(it.at))
+                .count()
+                == 1
     });
 
     let mut writes = files.changes(&theirs, agent.began, agent.ended);
@@ -44,7 +54,8 @@ pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
         Some(lent) if lent == spent => {
             let is_unrenewed = held.iter().all(|it| token_of(*it).as_ref() == Some(&spent));
             let is_renewed = held.iter().all(|it| token_of(*it).is_some_and(|it| it != spent));
-            (is_renewed || is_unrenewed && !is_asked).then_some("got its own spent token back")
+            (is_renewed || is_renewed_by_caller || is_unrenewed && asked.is_none())
+                .then_some("got its own spent token back")
         }
         Some(lent) => {
             let is_users = held.iter().any(|it| is_owners(*it) && token_of(*it).as_ref() == Some(&lent));

@@ -96,9 +96,11 @@ fn judge_recovery(view: &View, files: &Files, journey: &Journey) {
     let fetched = notes
         .find(|it| it.data["run"] == journey.id() && it.data["op"] == "download")
         .map_or(NEVER, |it| it.at);
-    if !call.is_ok() && fetched > call.ended && journey.overwritten != NEVER {
+    let has_failed_teardown =
+        matches!(call.code(), "collect-failed" | "restore-failed" | "lock-timeout" | "too-large");
+    if !call.is_ok() && (fetched > call.ended || has_failed_teardown) && journey.overwritten != NEVER {
         let is_excused = || {
-            view.is_hindered(RUNS, "", fetched, journey.overwritten)
+            view.is_hindered(RUNS, "", fetched.max(call.ended), journey.overwritten)
                 || files.removed_folders.iter().any(|(_, path)| *path == journey.sandbox)
         };
         view.judge(RECOVERED, journey.overwritten, false, is_excused, || {

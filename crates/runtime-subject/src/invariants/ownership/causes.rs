@@ -1,6 +1,6 @@
 //! Each error about a lease or a pane is one that the leases, the terminals and the UI give a cause for.
 
-use super::observed::Status;
+use super::observed::{SPAWN_TOKEN, Status};
 use super::scene::{Scene, Version};
 use crate::invariants::view::{Call, Harm, Life, PANES, show, text};
 use std::collections::BTreeSet;
@@ -63,6 +63,23 @@ pub(super) fn judge(scene: &Scene) {
             });
         }
     }
+}
+
+/// Whether it is the session's own reservation, which an earlier request gave up with nothing running.
+fn is_superseded_by(scene: &Scene, version: &Version, call: &Call) -> bool {
+    let (view, lease) = (scene.view, &version.lease);
+    let is_over =
+        view.calls.iter().any(|it| Some(it.id) == version.actor && it.ended < view.instant(call.asked));
+    let has_carrier = view
+        .lives
+        .iter()
+        .any(|life| life.overlaps(call.asked, call.ended) && life.env.get(SPAWN_TOKEN) == Some(&lease.token));
+    call.method == "open-session"
+        && lease.session == call.session
+        && lease.status == Status::Reserved
+        && lease.place().is_none()
+        && is_over
+        && !has_carrier
 }
 
 /// Whether it has a thread that is no UUID, or a prompt that Codex would take for keys or a command.
@@ -235,6 +252,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                     .all_during(from, to)
                     .filter(|it| is_held(it))
                     .all(|it| it.lease.takes_keys() && it.from < view.instant(from));
+            let is_held = |it: &Version| is_held(it) && !is_superseded_by(scene, it, call);
             (!is_steady && scene.all_during(from, to).any(is_held))
                 || is_rivalled()
                 || changes_thread

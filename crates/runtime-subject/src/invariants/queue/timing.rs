@@ -27,6 +27,8 @@ struct Pending {
     why: &'static str,
     /// The provider has it.
     queued: bool,
+    /// An abort has made the provider forget it.
+    wiped: bool,
     lined_up: bool,
 }
 
@@ -212,7 +214,14 @@ impl Thread {
             }
             QueueEvent::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
                 let due = now + self.timeouts.interrupt;
-                self.pending.push(Pending { id, due, why: "its timeout", queued: false, lined_up: false });
+                self.pending.push(Pending {
+                    id,
+                    due,
+                    why: "its timeout",
+                    queued: false,
+                    wiped: false,
+                    lined_up: false,
+                });
             }
             QueueEvent::Prompt { id, body, .. } if !is_empty(&body["parts"]) || self.is_pending(id) => {
                 return self.prompt(now, id);
@@ -253,6 +262,7 @@ impl Thread {
 
     fn abort(&mut self, now: Duration) {
         self.abort_on_its_way = false;
+        self.pending.iter_mut().for_each(|pending| pending.wiped = pending.queued);
         let just_now =
             |last: Option<Duration>| Sign { possible: last.filter(|at| *at == now), certain: None };
         let (aborted_update, idle) = (just_now(self.last_aborted_update), just_now(self.last_idle));
@@ -273,7 +283,9 @@ impl Thread {
         };
         let queued = std::mem::replace(&mut self.pending[index].queued, true);
         match (queued, index, self.settled()) {
-            (false, ..) if self.pending[..index].iter().all(|older| older.queued) => return Ok(()),
+            (false, ..) if self.pending[..index].iter().all(|older| older.queued && !older.wiped) => {
+                return Ok(());
+            }
             (false, ..) | (true, 1.., _) => {
                 return Err(format!("{id} was sent ahead of the older {}", self.pending[0].id));
             }

@@ -1,7 +1,7 @@
 //! What a provider said of its turns is what the caller got.
 
 use super::session::{Provider, Session, Turn};
-use crate::invariants::view::{Exchange, Harm, NEVER, Said, items, quote, show, text, within};
+use crate::invariants::view::{Call, Exchange, Harm, NEVER, Said, items, quote, show, text, within};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -179,9 +179,11 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
     let was_sent = |turn: &str, from: usize, to: usize| {
         sent.iter().any(|it| it.params["turnId"] == turn && (from..to).contains(&it.at))
     };
+    // A prompt that is pending may still be launching this provider.
+    let concerns_it = |call: &Call| provider.opened < call.ended || call.result["status"] == "pending";
     for call in session
         .calls(&["interrupt"])
-        .filter(|call| call.is_ok() && provider.opened < call.ended && call.ended < provider.broken)
+        .filter(|call| call.is_ok() && concerns_it(call) && call.ended < provider.broken)
     {
         let has_prompt = || {
             session

@@ -175,6 +175,8 @@ impl<'a> View<'a> {
         let place_of = |id: ProcessId| self.by_id.get(&id).and_then(|places| places.last().copied());
         let subject = match &event.kind {
             EventKind::Spawn { .. } => return self.begin_life(reading, at, event),
+            // A command line that is too long is its author's doing, and no cause.
+            EventKind::SpawnFailed { error, .. } if error == "E2BIG" => return,
             EventKind::SpawnFailed { .. } => return self.failed_spawns.push(at),
             EventKind::Note { name, data } if name == "sessim.order" => {
                 ProcessId::deserialize(&data["to"]).ok()

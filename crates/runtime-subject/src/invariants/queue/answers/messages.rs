@@ -1,6 +1,6 @@
 //! Which messages the proxy refuses or gives up.
 
-use super::{GIVEN_UP, Proxy, REFUSAL};
+use super::{GIVEN_UP, Proxy, REFUSAL, WITHDRAWN};
 use crate::invariants::queue::reader::message_id;
 use crate::invariants::view::{Harm, NEVER, PROXY, SESSIONS, Said, items, show, text, within};
 
@@ -89,6 +89,33 @@ impl Proxy<'_> {
         life.sent("message/undelivered").for_each(|report| self.judge_report(report));
     }
 
+    fn judge_late_start(&self, report: &Said, id: &str) {
+        let (view, life) = (self.view, self.life);
+        let Some(turn) = self.turns.iter().rfind(|turn| turn.interrupted < report.at) else { return };
+        let later = within(&self.server.notes, report.at, NEVER).iter();
+        let Some(start) = later.take_while(|it| it.name != "opencode.abort").find(|it| {
+            it.name == "opencode.assistant" && it.data["parent"] == id && it.data["done"] == false
+        }) else {
+            return;
+        };
+        let due = view.settled(start.at);
+        // The run is then a new message's too.
+        let has_new_message =
+            life.exchanges.iter().any(|it| it.is_prompt() && it.replied > report.at && it.at < due);
+        if turn.ended < view.instant(report.at) || has_new_message || life.stdin_closed.min(life.ended) < due
+        {
+            return;
+        }
+        let holds = within(&self.server.notes, start.at, due).iter().any(|it| it.name == "opencode.abort");
+        view.judge(
+            WITHDRAWN,
+            due,
+            holds,
+            || self.is_troubled(turn.began, due) || self.is_forged(due),
+            || format!("{id} was reported undelivered at an interrupt, and the server then ran it"),
+        );
+    }
+
     fn judge_report(&self, report: &Said) {
         let (view, params) = (self.view, &report.data["params"]);
         let sent = self.life.exchanges.iter().rfind(|it| {
@@ -97,6 +124,7 @@ impl Proxy<'_> {
         // Otherwise it is an earlier proxy's verdict.
         let Some(sent) = sent else { return };
         let id = message_id(&params["clientUserMessageId"]).unwrap_or_default();
+        self.judge_late_start(report, &id);
         let is_taken = |it: &&Said| {
             it.data["body"]["messageID"] == id
                 && (it.data["status"] == "answer-lost"

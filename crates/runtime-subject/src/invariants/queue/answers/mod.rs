@@ -2,6 +2,7 @@
 
 mod messages;
 mod permissions;
+mod record;
 mod server;
 mod turns;
 
@@ -17,6 +18,8 @@ rules! {
     PARTS "parts" "A message that starts has its own parts once, and the caller hears that it has started.",
     REFUSAL "refusal" "A request is refused only for a cause, and a message past `pending_limit` always.",
     GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls or if its replay does not start, with `maybeDelivered` if the server took it.",
+    RECORD "record" "A message is in the queue's record before it is acknowledged, and is marked there before it is reported undelivered.",
+    WITHDRAWN "withdrawn" "A message that an interrupt overtook, and that starts all the same, is aborted.",
     PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked only while the server waits.",
     SERVER "server" "The server is private, and has the thread's model. The proxy ends when its server does, and only then.",
 }
@@ -64,6 +67,7 @@ pub(super) fn judge<'a>(view: &'a View<'a>) {
         }
         proxy.judge_rests();
         proxy.judge_messages();
+        proxy.judge_record();
         proxy.judge_permissions();
         proxy.judge_server();
     }
