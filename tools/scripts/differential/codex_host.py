@@ -44,8 +44,10 @@ class Host:
                 self._start([])
             elif "prompt" in step:
                 self._turn(step)
-            elif self._call(*step["request"]) is not None and step["request"][0] in STARTERS:
+            elif (result := self._call(*step["request"])) is not None and step["request"][0] in STARTERS:
                 self._await(self._is_the_end)
+            elif step["request"][0] == "account/login/start" and result == {"type": "apiKey"}:
+                self._await(lambda message: message.get("method") == "account/updated")
             self._call(PAUSE, None)
         self._codex.finish()
 

@@ -120,7 +120,7 @@ fn judge_deadline(view: &View, server: &Life, runtime: &Life, operation: &Operat
         Duration::from_millis(yield_time).saturating_add(runtime.duration("cells", "reply_timeout", 61_000));
     let (due, over) = (view.after(operation.at, limit), operation.answered.min(server.ended));
     let is_hindered = || view.troubles(CELLS, "", operation.at, due).any(|it| !it.is_freeze_in(CELLS));
-    view.judge(OVERDUE, over.min(due), over <= due, is_hindered, || {
+    view.judge(OVERDUE, over.min(due), over < due || due == NEVER, is_hindered, || {
         format!("the cell server has not answered {} within {limit:?}, and runs on", operation.method)
     });
 }

@@ -46,7 +46,7 @@ fn judge_reply(session: &Session, provider: &Provider, exchange: &Exchange) {
     view.judge(
         REPLY,
         over.min(due),
-        over <= due,
+        over < due || due == NEVER,
         || session.is_hindered(exchange.at, due),
         || {
             format!(
@@ -65,7 +65,7 @@ fn judge_interrupt(session: &Session, provider: &Provider, interrupt: &Exchange)
     let over = turn.told_ended.min(given_up(provider));
     let is_excused =
         || session.is_hindered(interrupt.at, due) || is_slow(session, provider, interrupt.replied, due);
-    view.judge(INTERRUPT, over.min(due), over <= due, is_excused, || {
+    view.judge(INTERRUPT, over.min(due), over < due || due == NEVER, is_excused, || {
         format!(
             "the turn {id} of {} runs on, {limit:?} after its provider accepted an interrupt",
             session.name
