@@ -132,6 +132,13 @@ impl Bench {
     }
 }
 
+/// Exploration found these, and in each a rule accused a runtime that did right.
+#[test]
+fn no_rule_accuses_the_acquitted() {
+    let report = crate::support::json(std::path::Path::new("."), "run tests/cli/acquitted", 0);
+    assert_eq!(report["passed"], fs::read_dir("tests/cli/acquitted").unwrap().count());
+}
+
 #[test]
 #[ignore = "runs a scenario for each rule"]
 fn long_each_rule_fires_as_listed() {

@@ -333,7 +333,7 @@ fn judge_questions(session: &Session, provider: &Provider) {
                 callback.cancelled != NEVER
                     || provider.broken < due
                     || session.is_hindered(question.at, due)
-                    || (answer.is_none() && void < due)
+                    || (void < due && answer.is_none_or(|it| it.data["result"].is_null()))
             };
             view.judge(QUESTION, due, holds, is_overtaken, || {
                 format!(

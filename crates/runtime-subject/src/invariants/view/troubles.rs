@@ -5,6 +5,7 @@ use super::parts::{Life, NEVER, items, text};
 use sessim_world::process::Signal;
 use sessim_world::trace::{DRIVER, Event, EventKind, FaultKind, Phase, Site};
 use sessim_world::units::duration_of;
+use std::time::Duration;
 
 /// A set of the runtime's parts.
 pub type Areas = u8;
@@ -151,6 +152,9 @@ impl<'a> View<'a> {
             EventKind::Fault { kind: kind @ (FaultKind::Error | FaultKind::Wait), action, point, site } => {
                 let delay = action.strip_prefix("delay ").and_then(|delay| duration_of(&delay.into()).ok());
                 let (harm, to) = match (kind, delay) {
+                    (FaultKind::Error, _) if site.process == "proxy" && point.contains(" tcp-read ") => {
+                        (Harm::Error, self.reconnection(at))
+                    }
                     (FaultKind::Error, _) => (Harm::Error, at),
                     (_, Some(delay)) if point.contains(" after pipe-write ") => {
                         (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at, site)))
@@ -165,6 +169,12 @@ impl<'a> View<'a> {
             _ => (Harm::Forgery, NEVER, "", (ALL, "")),
         };
         Some(Trouble { from: at, to, harm, operation, areas, session })
+    }
+
+    /// If the read that failed was of the event stream, the proxy is blind until it has opened another.
+    fn reconnection(&self, at: usize) -> usize {
+        let is_opening = |event: &Event| matches!(&event.kind, EventKind::Note { name, data } if name == "opencode.stream" && data["state"] == "open");
+        at + self.between(at, self.after(at, Duration::from_secs(1))).iter().position(is_opening).unwrap_or(0)
     }
 
     /// A delay after a write begins at the next use of that pipe, which may be the next write.

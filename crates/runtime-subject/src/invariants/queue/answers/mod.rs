@@ -58,7 +58,8 @@ pub(super) fn judge<'a>(view: &'a View<'a>) {
         let proxy = Proxy { view, life, server, replies: replies_of(server), turns: turns_of(life) };
         for (place, turn) in proxy.turns.iter().enumerate().filter(|(_, turn)| turn.ended != NEVER) {
             let last = place.checked_sub(1).map(|last| &proxy.turns[last]);
-            if turn.has_empty_prompt || last.is_some_and(|last| last.has_empty_prompt) {
+            let has_empty_prompt = turn.has_empty_prompt || last.is_some_and(|last| last.has_empty_prompt);
+            if has_empty_prompt || proxy.has_stray_subtask(turn) {
                 [TEXT, STATUS].into_iter().for_each(|rule| view.excuse(rule));
                 continue;
             }
@@ -144,6 +145,19 @@ impl<'a> Proxy<'a> {
 
     fn is_forged(&self, at: usize) -> bool {
         self.view.has_harm(&[Harm::Forgery], PROXY, self.life.session, self.life.began, at)
+    }
+
+    /// A subtask that an abort overtook runs on beside the session, and the model's notes do not tell the two apart.
+    fn has_stray_subtask(&self, turn: &Turn) -> bool {
+        let is_own = |note: &Said| {
+            self.server.notes("opencode.prompt").any(|it| it.data["session"] == note.data["session"])
+        };
+        let mut starts = self.server.notes("opencode.started").filter(|it| it.at < turn.ended && !is_own(it));
+        starts.any(|start| {
+            let own = || self.server.notes.iter().filter(|it| it.data["session"] == start.data["session"]);
+            own().next().is_some_and(|first| first.data["status"] == "idle")
+                && own().next_back().is_some_and(|last| last.at > turn.began)
+        })
     }
 
     fn replies_in(&self, turn: &Turn) -> &[Reply<'a>] {
