@@ -108,7 +108,7 @@ pub(super) fn generate(plan: &mut Plan) {
     let sandboxes = &SANDBOXES[..rng.between(1, SANDBOXES.len())];
     let given = json!({
         "settings": { "runs": {
-            "link_silence": rng.pick(&["2s", "10s"]),
+            "link_silence": rng.pick(&["3s", "10s"]),
             "link_timeout": rng.pick(&["500ms", "5s"]),
             "lock_retry": rng.pick(&["50ms", "200ms"]),
             "lock_timeout": rng.pick(&["200ms", "3s"]),

@@ -85,7 +85,9 @@ impl Ownership {
         if let Some(terminal) = lease.place().and_then(|place| self.attached(place)) {
             // If the pty has gone, the last look must do.
             let _ = terminal.look().await;
-            turn_lost = terminal.working();
+            // A shell may have wiped a full-screen Codex's screen by now.
+            turn_lost = terminal.working()
+                || super::rollout::shows_open_turn(&self.world, lease).await.unwrap_or(false);
         }
         let released = self.update(&lease.grant(), Lease::release).await?;
         self.drop_claims(&lease.grant());

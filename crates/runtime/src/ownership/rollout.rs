@@ -83,16 +83,32 @@ impl<'a> Bookmark<'a> {
 
 /// Whether the rollout shows that the thread's last turn is over.
 pub(super) async fn shows_rest(world: &World, lease: &Lease) -> io::Result<bool> {
-    let Some(path) = of(world, lease).await? else { return Ok(false) };
+    Ok(last_turn_event(world, lease).await?.is_some_and(|event| event["payload"]["type"] != "task_started"))
+}
+
+/// Whether it ends in a turn that the lease's owner began. An earlier owner that died may have left one too.
+pub(super) async fn shows_open_turn(world: &World, lease: &Lease) -> io::Result<bool> {
+    let start =
+        last_turn_event(world, lease).await?.filter(|event| event["payload"]["type"] == "task_started");
+    let began = start.and_then(|event| event["timestamp"].as_str()?.parse::<jiff::Timestamp>().ok());
+    Ok(began
+        .zip(lease.identity())
+        .is_some_and(|(began, owner)| began.as_millisecond() >= owner.started as i64))
+}
+
+/// The latest record of a turn's start or end.
+async fn last_turn_event(world: &World, lease: &Lease) -> io::Result<Option<Value>> {
+    let Some(path) = of(world, lease).await? else { return Ok(None) };
     let start = world.fs().metadata(&path).await?.size.saturating_sub(TAIL_SIZE);
     let tail = read(world, &path, start, usize::MAX).await?;
-    let events = records(&tail).filter(|record| record["type"] == "event_msg");
-    let ends = events.filter_map(|event| match event["payload"]["type"].as_str()? {
-        "task_started" => Some(false),
-        "task_complete" | "turn_aborted" => Some(true),
-        _ => None,
-    });
-    Ok(ends.last() == Some(true))
+    let is_of_a_turn = |record: &Value| {
+        record["type"] == "event_msg"
+            && matches!(
+                record["payload"]["type"].as_str(),
+                Some("task_started" | "task_complete" | "turn_aborted")
+            )
+    };
+    Ok(records(&tail).filter(is_of_a_turn).last())
 }
 
 /// The rollout of the lease's thread, if it has one.

@@ -253,46 +253,47 @@ fn judge_cause(
             format!("{call} gave the sandbox up after {took:?} of its {timeout:?}")
         });
     }
-    let holds =
-        match call.code() {
-            code if is_second && !matches!(code, "busy" | "bad-request") => false,
-            "" if journey.is_none() => {
-                call.result["status"] == "failed"
-                    && (others.iter().any(|it| it.method == "cancel-run")
-                        || view.failed_spawns.iter().any(|at| call.spans(*at))
-                        || timeout_of(view, call).is_zero())
-            }
-            "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
-            "bad-request" => {
-                text(&call.error["message"]).starts_with("run")
-                    || !text(&call.params["sandbox"])
-                        .bytes()
-                        .all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
-                    || !(1..=64).contains(&text(&call.params["sandbox"]).len())
-            }
-            "busy" => others.iter().any(|it| it.method == "run"),
-            "no-sandbox" => view
-                .lives
-                .iter()
-                .flat_map(|life| life.notes("sandbox.call"))
-                .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
-            "sandbox-unreachable" => {
-                !view.lives.iter().any(|life| {
+    let holds = match call.code() {
+        code if is_second && !matches!(code, "busy" | "bad-request") => false,
+        "" if journey.is_none() => {
+            call.result["status"] == "failed"
+                && (others.iter().any(|it| it.method == "cancel-run")
+                    || view.failed_spawns.iter().any(|at| call.spans(*at))
+                    || timeout_of(view, call).is_zero())
+        }
+        "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
+        "bad-request" => {
+            text(&call.error["message"]).starts_with("run")
+                || !text(&call.params["sandbox"])
+                    .bytes()
+                    .all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
+                || !(1..=64).contains(&text(&call.params["sandbox"]).len())
+        }
+        "busy" => others.iter().any(|it| it.method == "run"),
+        "no-sandbox" => view
+            .lives
+            .iter()
+            .flat_map(|life| life.notes("sandbox.call"))
+            .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
+        "sandbox-unreachable" => {
+            !view.lives.iter().any(|life| {
                     life.label.runs("sandbox") && life.began < call.asked && call.ended < life.ended
                 }) || runtime.settings["runs"].get("service").is_some()
-            }
-            "too-large" => {
-                journey.is_some_and(|it| largest(it) > limit)
-                    || has_lain_over("workspace")
-                    || has_lain_over("instructions")
-            }
-            "lock-timeout" => may_be_locked_out(view, files, call),
-            "unfinished-run" => {
-                may_be_locked_out(view, files, call) || earlier.any(|it| largest(it) > limit || is_odd(it))
-            }
-            "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
-            _ => false,
-        };
+ // The sandbox is silent while it stops a provider.
+ || runtime.duration("runs", "link_silence", 10_000) < STOPPING
+        }
+        "too-large" => {
+            journey.is_some_and(|it| largest(it) > limit)
+                || has_lain_over("workspace")
+                || has_lain_over("instructions")
+        }
+        "lock-timeout" => may_be_locked_out(view, files, call),
+        "unfinished-run" => {
+            may_be_locked_out(view, files, call) || earlier.any(|it| largest(it) > limit || is_odd(it))
+        }
+        "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
+        _ => false,
+    };
     // The sandbox may still be serving a call that the runtime has given up.
     let is_excused = || {
         view.is_hindered(RUNS, "", call.asked, call.ended)

@@ -224,7 +224,10 @@ fn judge_exit(scene: &Scene, notice: &Said) {
         scene.is_working(owner, owner.ended - 1, owner.ended - 1).filter(|_| is_on_screen)
     {
         let is_excused = || {
+            let is_clock_set =
+                |event: &Event| matches!(&event.kind, EventKind::Note { name, .. } if name == "sessim.clock");
             scene.is_hindered(owner.began, notice.at)
+                || view.between(0, notice.at).iter().any(is_clock_set)
                 || scene.is_ui_odd(notice.at)
                 || view.calls.iter().any(|it| {
                     it.is(super::causes::REQUESTS)

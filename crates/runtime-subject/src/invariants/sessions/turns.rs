@@ -72,7 +72,7 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
     let is_cut_off = turn.completed >= provider.heard
         && match status {
             "failed" => provider.faulty < at,
-            "interrupted" => provider.stopping.min(provider.dismissed) < at,
+            "interrupted" => provider.stopping.min(provider.dismissed) < session.view.settled(at),
             _ => false,
         };
     let was_looked_up = turn.completed > at
