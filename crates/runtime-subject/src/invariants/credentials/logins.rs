@@ -148,10 +148,13 @@ fn judge_start(view: &View, files: &Files, journey: &Journey, journeys: &[Journe
 
 fn judge_overlap(view: &View, files: &Files, journey: &Journey, writes: &[usize], journeys: &[Journey]) {
     let (theirs, ours) = (journey.sandbox_login(), journey.users_login(files));
-    let period =
-        view.lives[journey.call.runtime].duration("runs", "login_sync", 500) + Duration::from_millis(20);
+    let runtime = &view.lives[journey.call.runtime];
+    let period = runtime.duration("runs", "login_sync", 500) + Duration::from_millis(20);
+    // The runs compare their logins at the same time, and so may find the lock taken.
+    let waiting = runtime.duration("runs", "lock_retry", 50) * 2;
     for (place, &written) in writes.iter().enumerate() {
-        let (home, there) = (view.after(written, period), view.after(written, period * 2));
+        let (home, there) =
+            (view.after(written, period + waiting), view.after(written, period * 2 + waiting * 2));
         let new = login_at(files, &theirs, written);
         let is_running = |it: &Journey| {
             it.agent.began < written

@@ -62,6 +62,12 @@ impl Queue {
                 self.world.mark("queue-late-start");
                 self.interrupt();
             }
+            // The abort found the session idle, and its answer is still on the way.
+            let is_missed = self.aftermath.saw_idle && self.position(parent).is_some();
+            if is_missed && matches!(self.phase, Phase::Interrupting { .. }) {
+                self.world.mark("queue-late-start");
+                self.enter(Phase::Interrupting { answered: false });
+            }
         }
         if self.world.planted("any-assistant-starts-message") {
             self.pending.front_mut().into_iter().for_each(|first| first.message.id = parent.into());

@@ -108,7 +108,7 @@ impl Thread {
         let infos = history.iter().map(|message| &message["info"]).filter(|_| !snapshot.busy);
         self.completed =
             infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()).collect();
-        let mut newest = None;
+        let (mut newest, mut is_unseen) = (None, false);
         for message in &history {
             let (info, parent) = (&message["info"], field(&message["info"]["parentID"]));
             // A compaction adds user messages of its own, which the rest of the answer names as parents.
@@ -121,7 +121,7 @@ impl Thread {
             let Some(turn) = self.turn.as_mut().filter(|turn| turn.prompts.contains(parent)) else {
                 continue;
             };
-            turn.assistants.extend((!is_summary(info)).then(|| field(&info["id"]).to_owned()));
+            is_unseen = !is_summary(info) && turn.assistants.insert(field(&info["id"]).to_owned());
             for part in message["parts"].as_array().into_iter().flatten() {
                 turn.part(part, false, outbox);
             }
@@ -130,7 +130,9 @@ impl Thread {
         }
         // An error that came as an event may have left no trace in the history.
         let follows_summary = history.iter().any(|message| is_summary(&message["info"]));
-        let is_news = |info: &&Value| flaw_of(info).is_some() || follows_summary && info["finish"] == "stop";
+        let is_news = |info: &&Value| {
+            flaw_of(info).is_some() || (follows_summary || is_unseen) && info["finish"] == "stop"
+        };
         if let Some(info) = newest.filter(|info| snapshot.busy || is_news(info)) {
             self.assistant(info, outbox);
         }
