@@ -92,7 +92,15 @@ test("a failure that only some schedules show is called a race", (t) => {
       for (const { item } of events) if (item?.type === "agent_message") console.log(item.text);
     });`;
   const flags = ["codex-exec", "--world=sim", "--only=HOST-1", "--seed=1", "--seeds=20"];
-  const { status, said } = sessim(project(t, { "host.cjs": host }), "check-host", ...flags, "--", "node", "host.cjs", "{prompt}");
+  const { status, said } = sessim(
+    project(t, { "host.cjs": host }),
+    "check-host",
+    ...flags,
+    "--",
+    "node",
+    "host.cjs",
+    "{prompt}",
+  );
   assert.equal(status, 1, said);
   assert.match(said, /passes under seed 0/);
   assert.doesNotMatch(said, /usual fix/);
