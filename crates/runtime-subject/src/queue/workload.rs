@@ -92,7 +92,7 @@ pub(super) fn generate(plan: &mut Plan) {
 }
 
 /// A session of its own, on the newest server, in a turn that does not end by itself.
-fn busy_session(plan: &mut Plan, order: Value) {
+fn busy_session(plan: &mut Plan, orders: impl IntoIterator<Item = Value>) {
     let session = plan.name();
     let prompt = json!({ "session": session, "text": "task-endless", "message": "own" });
     let start = [
@@ -102,25 +102,34 @@ fn busy_session(plan: &mut Plan, order: Value) {
     ];
     let ask = |method: &str| json!({ method: { "session": session } });
     let end = [json!({ "wait": "50ms" }), ask("interrupt"), json!({ "wait": "2s" }), ask("stop-session")];
-    plan.steps(start.into_iter().chain([order]).chain(end));
+    plan.steps(start.into_iter().chain(orders).chain(end));
 }
 
 fn emit(events: Value) -> Value {
     json!({ "tell": { "to": "opencode", "emit": events } })
 }
 
-/// Two permissions are asked for, and OpenCode settles the second by itself.
+/// A permission is asked for while the event stream is down. Or two are, and OpenCode settles the second by itself.
 fn permissions(plan: &mut Plan) {
+    if plan.rng().one_in(2) {
+        let cut = json!({ "tell": { "to": "opencode", "stream": "cut" } });
+        let unseen =
+            [cut, emit(json!([{ "permission": "per_a" }])), json!({ "wait": "1s" }), json!("settle")];
+        return busy_session(plan, unseen);
+    }
     let settled =
         json!({ "type": "permission.replied", "properties": { "requestID": "per_b", "reply": "always" } });
-    busy_session(plan, emit(json!([{ "permission": "per_a" }, { "permission": "per_b" }, settled])));
+    busy_session(plan, [emit(json!([{ "permission": "per_a" }, { "permission": "per_b" }, settled]))]);
 }
 
 /// OpenCode sums the history up in the middle of a turn.
 fn compaction(plan: &mut Plan) {
     let info = json!({ "id": "msg_sum", "role": "assistant", "parentID": "msg_own", "summary": true, "time": { "created": 1 } });
     let summary = json!({ "text": { "message": "msg_sum", "text": "The story so far." } });
-    busy_session(plan, emit(json!([{ "type": "message.updated", "properties": { "info": info } }, summary])));
+    busy_session(
+        plan,
+        [emit(json!([{ "type": "message.updated", "properties": { "info": info } }, summary]))],
+    );
 }
 
 /// Chooses the timeouts and the provider's habits. Returns the prompts that its model knows.

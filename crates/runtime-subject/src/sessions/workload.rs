@@ -35,6 +35,8 @@ enum Move {
     Misbehave,
     Puppet,
     ColdStart,
+    RetryInDoubt,
+    BadOptions,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
@@ -54,6 +56,8 @@ pub(super) fn generate(plan: &mut Plan) {
         Misbehave,
         Puppet,
         ColdStart,
+        RetryInDoubt,
+        BadOptions,
     ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 3]);
     let providers = plan.swarm(&["codex", "opencode"]);
@@ -119,6 +123,23 @@ pub(super) fn generate(plan: &mut Plan) {
                     json!({ rival: { "session": session } }),
                     json!({ "wait": "1ms" }),
                 ]);
+            }
+            // The provider dies with the prompt in its pipe, and the caller tries again.
+            RetryInDoubt => {
+                let (name, program) = (plan.name(), if provider == "codex" { provider } else { "proxy" });
+                let fault = json!({ "by": "runtime", "after": { "frame": format!("{program}.stdin") }, "do": { "kill": program } });
+                prompt["message"] = name.into();
+                plan.steps([
+                    json!({ "fault": fault }),
+                    json!({ "prompt": prompt }),
+                    json!({ "prompt": prompt }),
+                ]);
+            }
+            // The proxy refuses a model that names no provider, and Codex cannot start in no folder.
+            BadOptions => {
+                let (key, value) =
+                    if provider == "codex" { ("workspace", "work/none") } else { ("model", "bare") };
+                plan.step(json!({ "open-session": { "session": session, key: value } }));
             }
             Misbehave => misbehave(plan, provider),
             Puppet => super::puppet_episode::episode(plan, limits),

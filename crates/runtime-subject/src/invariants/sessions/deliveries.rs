@@ -10,7 +10,7 @@ rules! {
     SENT "sent" "A prompt that is answered `started` or `steered` was taken by that turn, as it was written.",
     WAY "way" "During a turn a prompt is steered, unless it asks to wait or others wait. Then it is queued, if the queue has room.",
     ORDER "order" "No prompt overtakes a queued one.",
-    REPEATED "repeated" "An id that has been used gets its first outcome, also after a restart, and a new prompt gets a new id.",
+    REPEATED "repeated" "An id that has been used gets its first outcome and is not sent again, also after a restart, and a new prompt gets a new id.",
     ACCOUNTED "accounted" "The caller hears what became of a prompt that was queued, or whose provider or turn ended before taking it up.",
     MOVING "moving" "A prompt waits only for a running turn, or for a session that has not been opened since a restart.",
     UNDELIVERED "undelivered" "A prompt is reported undelivered only for a cause, and with `maybe_delivered` if a provider may have it.",
@@ -271,6 +271,13 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                 "the provider of {name} got {}, which no prompt that still stood had asked for",
                 show(sending.params)
             )
+        });
+        let may_be_had = |(_, earlier): &(&Provider, &Exchange)| {
+            earlier.at < sending.at && !earlier.is_refused() && !message.was_dropped(earlier.at, sending.at)
+        };
+        let is_once = id.is_empty() || !message.sendings.iter().any(may_be_had);
+        view.judge(REPEATED, sending.at, is_once, is_forged, || {
+            format!("{id} of {name} was sent again, though a provider may have had it")
         });
         let own = message.calls.iter().rfind(|call| call.asked < sending.at && !self.may_repeat(call));
         if let Some(own) = own.filter(|_| !self.waits.is_empty()) {

@@ -20,7 +20,7 @@ rules! {
     GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls or if its replay does not start, with `maybeDelivered` if the server took it.",
     RECORD "record" "A message is in the queue's record before it is acknowledged, and is marked there before it is reported undelivered.",
     WITHDRAWN "withdrawn" "A message that an interrupt overtook, and that starts all the same, is aborted.",
-    PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked only while the server waits.",
+    PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked if, and only while, the server waits.",
     SERVER "server" "The server is private, and has the thread's model. The proxy ends when its server does, and only then.",
 }
 

@@ -2,12 +2,32 @@
 
 use super::{PERMISSION, Proxy};
 use crate::invariants::view::{NEVER, text};
+use std::time::Duration;
+
+/// By then the proxy has caught up after a break in the events.
+const RECONNECTING: Duration = Duration::from_millis(900);
 
 impl Proxy<'_> {
     pub(super) fn judge_permissions(&self) {
         let (view, life) = (self.view, self.life);
         let is_excused =
             |from: usize, to: usize| self.is_troubled(from, to) || life.stdin_closed.min(life.ended) < to;
+        for (at, event) in self.emitted().filter(|(_, event)| event["permission"].is_string()) {
+            let (request, due) = (&event["permission"], view.after(at, RECONNECTING));
+            let is_settled = self.emitted().any(|(_, event)| event["properties"]["requestID"] == *request);
+            if !is_settled
+                && self.turns.iter().any(|turn| turn.began < at && due < turn.interrupted.min(turn.ended))
+            {
+                let mut asked = life.sent("item/commandExecution/requestApproval");
+                view.judge(
+                    PERMISSION,
+                    due,
+                    asked.any(|it| it.data["params"]["itemId"] == *request),
+                    || is_excused(view.after(at, RECONNECTING / 2).min(due - 1), due) || self.is_forged(due),
+                    || format!("OpenCode waits for the permission {request}, and the caller was never asked"),
+                );
+            }
+        }
         for question in life.sent("item/commandExecution/requestApproval") {
             let (id, request) = (&question.data["id"], &question.data["params"]["itemId"]);
             let resolved = life
