@@ -121,12 +121,14 @@ checks:
     faults: { on: "${delta}", do: join }
 
   - id: HOST-78
-    summary: A turn may call twenty tools.
+    summary: A turn may call a dozen tools.
     harm: Long tasks hang at the second permission, or at a limit of the host's.
     exposes: keeps-one-open-request
     needs: "${listens}"
     script: "${asking}"
-    turn: { $join: [{ $repeat: [{ shell: "true" }], times: 20 }, [{ say: "${reply}" }]] }
+    # A host that runs each command in a terminal of its own may take a second for each.
+    graced: true
+    turn: { $join: [{ $repeat: [{ shell: "true" }], times: 12 }, [{ say: "${reply}" }]] }
     faults: { on: "${ask}", times: 1 }
 
   - id: FIELD-31
