@@ -35,6 +35,8 @@ const ACTIONS: &[Action] = &[
     change_thread,
     watch_turn,
     leave_draft,
+    exit_under_prompt,
+    recover_late,
     type_keys,
     prompt_terminal,
     ask,
@@ -183,6 +185,31 @@ fn watch_turn(work: &mut Workload) {
     ]);
     let method = work.pick(&["terminal-status", "wait-idle", "wait-exit", "recover-owner", "close-terminal"]);
     work.plan.step(json!({ method: { "session": session } }));
+}
+
+/// Codex dies between two of the keys of a prompt.
+fn exit_under_prompt(work: &mut Workload) {
+    let (actor, session) = (work.plan.name(), work.session());
+    let pause = format!("{}50ms", work.plan.rng().between(1, 7));
+    work.plan.steps([
+        json!({ "terminal-prompt": { "as": actor, "session": session, "text": "rm -rf project" } }),
+        json!({ "wait": pause }),
+        json!({ "kill": PANES[0] }),
+        json!({ "wait": "1s" }),
+    ]);
+}
+
+/// The UI is not ready for the first recovery after a restart.
+fn recover_late(work: &mut Workload) {
+    let refuse = |methods: Value| json!({ "tell": { "to": "ui", "refuse": methods } });
+    let recover = json!({ "recover-owner": { "session": work.session() } });
+    let restart = json!({ "restart": "runtime" });
+    let misplace = |pane: &str| json!({ "tell": { "to": "ui", "save": { "pty": PANES[0], "pane": pane } } });
+    let (before, after) = work.pick(&[
+        (refuse(json!(["ui/list-panes"])), refuse(json!([]))),
+        (misplace(PANES[1]), misplace(PANES[0])),
+    ]);
+    work.plan.steps([before, restart, recover.clone(), after, recover]);
 }
 
 /// The user leaves text on the input line, where the runtime is about to type.

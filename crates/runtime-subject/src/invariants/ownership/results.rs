@@ -16,6 +16,7 @@ rules! {
     PROMPT "prompt" "A terminal prompt runs on its session's thread or nowhere, and once and whole if it succeeds.",
     PROOF "proof" "A proof starts no turn, and interrupts none.",
     DRAFT "draft" "The runtime's Enter never sends what the user had left on the input line.",
+    SHELL "shell" "A prompt gets no Enter once its Codex has exited, since a shell would run it.",
     ACTIVITY "activity" "A terminal is said to be busy, idle or gone only if it is, and a wait for it lasts as long as its setting says.",
     EXITED "exited" "The caller hears of an owner's exit only once it has exited, and whether a turn was running.",
     HANDOFF "handoff" "A handoff or a close shows the new owner and closes the old one's tab. One that fails tries to bring back an owner of the old kind.",
@@ -26,12 +27,18 @@ pub(super) fn judge(scene: &Scene) {
     let view = scene.view;
     for call in view.calls.iter().filter(|call| call.is_answered() && namesakes(scene, call).is_empty()) {
         match call.method {
-            "terminal-prompt" => judge_prompt(scene, call),
+            "terminal-prompt" => {
+                judge_prompt(scene, call);
+                judge_enter(scene, call);
+            }
             "handoff" | "close-terminal" => judge_handoff(scene, call),
             _ if !call.is_ok() => {}
             "type" => judge_keys(scene, call),
             "terminal-status" | "wait-idle" | "wait-exit" => judge_activity(scene, call),
             "list-panes" => judge_bindings(scene, call),
+            "recover-owner" => view.require(LEASE, call.ended, call.result["stage"] != "recovering", || {
+                format!("{call} succeeded, and left the lease recovering")
+            }),
             _ => {}
         }
         if call.result["token"].is_string() {
@@ -137,6 +144,33 @@ fn judge_prompt(scene: &Scene, call: &Call) {
         complaint.is_none(),
         || twins > 1 || is_overtaken(),
         || format!("{call} {}", complaint.unwrap_or_default()),
+    );
+}
+
+fn judge_enter(scene: &Scene, call: &Call) {
+    let view = scene.view;
+    let own = (call.asked..)
+        .zip(view.between(call.asked, call.ended))
+        .filter(|(_, it)| it.actor.as_deref() == Some(call.id));
+    let keys = Vec::from_iter(own.filter_map(|(at, event)| match &event.kind {
+        EventKind::PtyWrite { pty, text, error: None } => Some((at, &**pty, &text[..])),
+        _ => None,
+    }));
+    let [.., (pasted, _, paste), (at, pty, b"\r")] = keys[..] else { return };
+    if paste.ends_with(b"/status\x1b[201~") {
+        return;
+    }
+    // Codex may always exit between the last look and the key.
+    let is_there = view
+        .lives
+        .iter()
+        .any(|it| it.pty == Some(pty) && it.label.name == "codex" && it.overlaps(view.instant(at), at));
+    view.judge(
+        SHELL,
+        at,
+        is_there,
+        || scene.is_hindered(pasted, at),
+        || format!("{call} pressed Enter in {pty}, where Codex had exited"),
     );
 }
 
