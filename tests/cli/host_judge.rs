@@ -287,5 +287,5 @@ fn the_guides_checks_pass_on_the_sound_host() {
 fn an_id_that_is_a_scenario_and_a_host_check_is_explained_as_both() {
     let output = sessim(Path::new("."), "explain FIELD-7").assert().success().get_output().stdout.clone();
     let output = String::from_utf8(output).unwrap();
-    assert!(output.contains("steps:") && output.contains("The usual fix: Watch for"), "{output}");
+    assert!(output.contains("steps:") && output.contains("The usual fix: Once the process"), "{output}");
 }

@@ -12,7 +12,8 @@ broken-by:
 steps:
   - new-thread
   - begin: { acts: [ stall, { say: Done } ] }
-  - model: { otherwise: [ { say: Noted } ] }
+  # The first steer may break off the reply, and the turn must last until the second has come.
+  - model: { turns: [ { when: Use tabs, do: [ { wait: 3s }, { say: Noted } ] } ], otherwise: [ { say: Noted } ] }
   - call: { turn/steer: { threadId: $thread, expectedTurnId: $turn, input: [ { type: text, text: Use tabs } ] } }
   - call: { turn/steer: { threadId: $thread, expectedTurnId: $turn, input: [ { type: text, text: And be brief } ] } }
   - model: { go: true }
