@@ -276,7 +276,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
             };
             let is_asked_to_check = call.method == "recover-owner";
             held().any(|it| {
-                scene.may_be_lost(&it.lease, to)
+                (scene.may_be_lost(&it.lease, from) || scene.may_be_lost(&it.lease, to))
                     && (it.lease.stage.is_some() || is_asked_to_check || scene.is_ui_odd(to))
             }) || (!is_asked_to_check && scene.is_checking(call))
                 || is_rivalled()

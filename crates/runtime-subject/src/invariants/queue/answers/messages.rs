@@ -92,7 +92,9 @@ impl Proxy<'_> {
     fn judge_late_start(&self, report: &Said, id: &str) {
         let (view, life) = (self.view, self.life);
         let Some(turn) = self.turns.iter().rfind(|turn| turn.interrupted < report.at) else { return };
-        let later = within(&self.server.notes, report.at, NEVER).iter();
+        let thread = &report.data["params"]["threadId"];
+        let later =
+            within(&self.server.notes, report.at, NEVER).iter().filter(|it| it.data["session"] == *thread);
         let Some(start) = later.take_while(|it| it.name != "opencode.abort").find(|it| {
             it.name == "opencode.assistant" && it.data["parent"] == id && it.data["done"] == false
         }) else {
