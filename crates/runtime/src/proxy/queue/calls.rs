@@ -182,7 +182,8 @@ impl Queue {
             }
             Phase::Replaying => {
                 let ran_without_it = self.activity == Activity::Idle;
-                let wait = if ran_without_it { Duration::ZERO } else { self.settings.start_timeout };
+                let wait =
+                    if ran_without_it { self.settings.error_grace } else { self.settings.start_timeout };
                 self.enter(Phase::AwaitingStart { until: now + wait, checked: false });
             }
             Phase::Interrupting { .. } => self.enter(Phase::Interrupting { answered: true }),

@@ -148,8 +148,9 @@ impl Queue {
         if self.hears_aftermath() && !too_early {
             self.aftermath.saw_idle = true;
         }
+        // The idle may be an earlier run's, and the replay yet to begin.
         if let Phase::AwaitingStart { until, .. } = &mut self.phase {
-            *until = now;
+            *until = (*until).min(now + self.settings.error_grace);
         }
     }
 
