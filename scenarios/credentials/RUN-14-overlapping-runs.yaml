@@ -4,11 +4,11 @@ id: RUN-14
 summary: A login that one run refreshes reaches the runs that overlap it.
 like: CRED-5
 sweep:
-  first: [0ms, 5s]
+  first: [5s, 0ms]
 given:
   sandboxes:
     box: { agent: [{ sleep: 1s }, refresh, { sleep: $first }] }
-    other: { agent: [{ sleep: 2s }, refresh] }
+    other: { agent: [{ sleep: 3s }, refresh] }
 steps:
   - run: { as: x, sandbox: box }
   - run: { as: y, sandbox: other }
