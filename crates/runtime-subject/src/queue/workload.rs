@@ -88,6 +88,11 @@ pub(super) fn generate(plan: &mut Plan) {
             ask("session-status"),
         ]);
     }
+    // Each but the first has to be recovered, on a server that has no more bad moments.
+    let send = |text: &str| json!({ "prompt": { "session": sessions[0], "text": text } });
+    plan.probe([send("task-endless"), json!({ "wait": "50ms" })]);
+    plan.probe(["task-endless", "task-endless", "task-quick"].map(send));
+    plan.probe([json!({ "wait": "9s" })]);
     name_fault_sites(plan);
 }
 

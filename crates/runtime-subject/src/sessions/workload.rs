@@ -7,8 +7,6 @@ use sessim_harness::Plan;
 
 const SPANS: &[&str] = &["1ms", "5ms", "20ms", "500ms", "2s"];
 const TASKS: &[&str] = &["say-quick", "say-slow", "say-streamed", "say-endless", "say-failing", "say-asking"];
-/// A session's record holds this many prompts.
-const PROMPTS_KEPT: usize = 256;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -149,17 +147,6 @@ pub(super) fn generate(plan: &mut Plan) {
             plan.step(json!({ "wait": "1ms" }));
         }
     }
-    if plan.rng().one_in(100) {
-        let prompt =
-            |id: &str| json!({ "prompt": { "session": "chat-long", "text": "say-quick", "message": id } });
-        let many = json!({ "repeat": { "times": PROMPTS_KEPT + 2, "var": "round", "steps": [prompt("n${round}")] } });
-        plan.steps([
-            json!({ "open-session": { "session": "chat-long", "provider": "codex" } }),
-            many,
-            prompt("n1"),
-        ]);
-        plan.probe([prompt("n2")]);
-    }
     for (session, _) in sessions {
         let ask = |method: &str| json!({ method: { "session": session } });
         let again = named
@@ -216,7 +203,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
         "prompt_limit": limits.prompt,
         "held_frames": limits.held_frames,
         "queued_prompts": rng.pick(&[1, 3, 32]),
-
+        "kept_prompts": rng.pick(&[1, 3, 256, 256]),
         "stop_grace": rng.pick(&["20ms", "2s"]),
     });
     if limits.reply_timeout != 30 {
@@ -290,6 +277,9 @@ fn name_fault_sites(plan: &mut Plan) {
         for op in ["file-write", "rename", "file-sync"] {
             plan.fault_site(json!({ "by": "runtime", side: { op: "*store/sessions*" } }), [error("ENOSPC")]);
         }
+    }
+    for op in ["file-open", "rename"] {
+        plan.fault_site(json!({ "by": "runtime", "before": { op: "*store/prompts/*" } }), [error("EIO")]);
     }
     for provider in ["codex", "proxy"] {
         let (stdin, stdout) = (format!("{provider}.stdin"), format!("{provider}.stdout"));

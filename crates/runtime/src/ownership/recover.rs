@@ -121,7 +121,10 @@ impl Ownership {
         self.world.mark("native-owner-replaced");
         match self.launch(slot, &released, Kind::Native).await {
             Err(error) if !slot.surely(Lease::is_free) => return Err(error),
-            Err(error) => self.warn(slot, "no owner could be started", &error),
+            Err(error) => {
+                self.warn(slot, "no owner could be started", &error);
+                self.sessions.give_up_stranded(&slot.session, "no provider could be started after a restart").await;
+            }
             Ok(_) => {}
         }
         Ok(Progress::Done)

@@ -95,7 +95,8 @@ impl Session {
 
     /// Keeps the session's record small, since all of it is written at each change.
     async fn make_room(&self, _: &Locked<'_>) -> Result<()> {
-        let Some(oldest) = self.record.borrow().next_to_leave().cloned() else { return Ok(()) };
+        let kept = self.shared.settings.kept_prompts;
+        let Some(oldest) = self.record.borrow().next_to_leave(kept).cloned() else { return Ok(()) };
         let key = digest_key(&self.name, &oldest.message);
         self.shared.context.store.put(OLD_PROMPTS, &key, &oldest.state).await?;
         self.record.borrow_mut().forget(&oldest.message);

@@ -11,9 +11,6 @@ pub(super) const TABLE: &str = "sessions";
 /// Holds the [`Delivery`] of each prompt that has left its session's record.
 pub(super) const OLD_PROMPTS: &str = "prompts";
 
-/// How many prompts a session's own record holds.
-const PROMPTS_KEPT: usize = 256;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Provider {
@@ -101,13 +98,15 @@ impl Record {
     }
 
     pub fn may_have_old_prompts(&self) -> bool {
-        self.prompts_accepted >= PROMPTS_KEPT as u64
+        self.prompts_accepted > self.prompts.len() as u64
     }
 
     /// The prompt that must leave before another is added, if one must.
-    pub fn next_to_leave(&self) -> Option<&Prompt> {
-        let settled = |prompt: &&Prompt| !matches!(prompt.state, Delivery::Queued { .. });
-        self.prompts.iter().find(settled).filter(|_| self.prompts.len() >= PROMPTS_KEPT)
+    pub fn next_to_leave(&self, kept: usize) -> Option<&Prompt> {
+        let settled = |prompt: &&Prompt| {
+            !matches!(prompt.state, Delivery::Queued { .. } | Delivery::Steered { unheard: true, .. })
+        };
+        self.prompts.iter().find(settled).filter(|_| self.prompts.len() >= kept)
     }
 
     pub fn set_delivery(&mut self, message: &str, state: Delivery) {

@@ -26,6 +26,8 @@ section! {
         /// For a prompt, and for the answer to a provider's request.
         pub(super) prompt_limit: usize as "size" = 1 << 20,
         pub(super) queued_prompts: usize = 32,
+        /// How many prompts a session's own record holds. Older ones get a record each.
+        pub(super) kept_prompts: usize = 256,
         /// From TERM to KILL.
         pub(super) stop_grace: Duration as "duration" = Duration::from_secs(2),
         /// From the end of that grace to giving up.

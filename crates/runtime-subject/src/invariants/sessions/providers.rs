@@ -320,8 +320,8 @@ fn judge_status(session: &Session, call: &Call) {
     {
         complaint = Some("it has no provider".to_owned());
     }
-    // The record holds the last 256.
-    if is_status && items(&result["prompts"]).len() < 256 {
+    let kept = view.lives[call.runtime].size("sessions", "kept_prompts", 256);
+    if is_status && session.calls(&["prompt"]).filter(|it| it.asked < call.ended).count() <= kept {
         let is_reused = |prompt: &Call| {
             session.notices("prompt/undelivered").any(|it| it.data["message"] == prompt.result["message"])
         };

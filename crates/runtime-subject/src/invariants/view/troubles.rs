@@ -132,6 +132,12 @@ impl<'a> View<'a> {
                 self.troubles_of_opencode(life, &mut |harm, from, to| add(harm, from, to, PROXY));
             }
         }
+        for place in 0..troubles.len() {
+            let it = &troubles[place];
+            if it.harm == Harm::Error && it.operation == "tcp-read" && it.areas & PROXY != 0 {
+                troubles[place].to = self.reconnection(it, &troubles);
+            }
+        }
         troubles
     }
 
@@ -152,9 +158,6 @@ impl<'a> View<'a> {
             EventKind::Fault { kind: kind @ (FaultKind::Error | FaultKind::Wait), action, point, site } => {
                 let delay = action.strip_prefix("delay ").and_then(|delay| duration_of(&delay.into()).ok());
                 let (harm, to) = match (kind, delay) {
-                    (FaultKind::Error, _) if site.process == "proxy" && point.contains(" tcp-read ") => {
-                        (Harm::Error, self.reconnection(at))
-                    }
                     (FaultKind::Error, _) => (Harm::Error, at),
                     (_, Some(delay)) if point.contains(" after pipe-write ") => {
                         (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at, site)))
@@ -172,9 +175,17 @@ impl<'a> View<'a> {
     }
 
     /// If the read that failed was of the event stream, the proxy is blind until it has opened another.
-    fn reconnection(&self, at: usize) -> usize {
+    /// That takes it less than a second, once nothing keeps it waiting.
+    fn reconnection(&self, failed: &Trouble, troubles: &[Trouble]) -> usize {
+        let due_after = |at: usize| self.after(at, Duration::from_secs(1));
+        let mut waits = Vec::from_iter(troubles.iter().filter(|it| it.harm == Harm::Wait));
+        waits.sort_by_key(|it| it.from);
+        let due = waits.iter().fold(due_after(failed.from), |due, wait| {
+            let is_in_the_way = wait.touches(PROXY, failed.session, failed.from, due);
+            if is_in_the_way { due.max(due_after(wait.to)) } else { due }
+        });
         let is_opening = |event: &Event| matches!(&event.kind, EventKind::Note { name, data } if name == "opencode.stream" && data["state"] == "open");
-        at + self.between(at, self.after(at, Duration::from_secs(1))).iter().position(is_opening).unwrap_or(0)
+        failed.from + self.between(failed.from, due).iter().position(is_opening).unwrap_or(0)
     }
 
     /// A delay after a write begins at the next use of that pipe, which may be the next write.

@@ -151,6 +151,7 @@ impl Queue {
                 self.world.mark("queue-unseen-start");
                 self.busy();
                 self.start(now, id);
+                self.ahead_of_events = Some(id.clone());
             }
         }
         if self.position(&self.subject).is_none() {

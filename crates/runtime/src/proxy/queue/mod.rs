@@ -126,6 +126,8 @@ pub(super) struct Queue {
     activity: Activity,
     /// An abort or an error is followed by two idles. The second says nothing about later work.
     idle_is_stale: bool,
+    /// A message whose start only the history has shown. Until the events catch up, their idle may be an earlier run's.
+    ahead_of_events: Option<String>,
     /// The assistant messages of this run, in order. The last is the blocker.
     assistants: Vec<String>,
     /// When to stop waiting for the idle that should follow an error.
@@ -154,6 +156,7 @@ impl Queue {
             aftermath: Aftermath::default(),
             activity: Activity::Idle,
             idle_is_stale: false,
+            ahead_of_events: None,
             assistants: Vec::new(),
             doubt_at: None,
             withdrawn: BTreeSet::new(),

@@ -51,11 +51,12 @@ impl Queue {
                 self.doubt_at = None;
             }
             Observation::StreamLost => self.blind = true,
-            Observation::StreamRestored => self.blind = false,
+            Observation::StreamRestored => (self.blind, self.ahead_of_events) = (false, None),
         }
     }
 
     fn assistant(&mut self, now: Duration, id: Option<String>, parent: &str, progress: Progress) {
+        self.ahead_of_events.take_if(|id| id == parent);
         if progress == Progress::Running {
             self.busy();
             if self.withdrawn.remove(parent) {
@@ -135,6 +136,9 @@ impl Queue {
         self.doubt_at = None;
         if matches!(self.phase, Phase::Interrupting { .. }) {
             self.aftermath.saw_idle = true;
+        }
+        if self.ahead_of_events.is_some() && self.phase == Phase::Rest {
+            return self.doubt(now);
         }
         if self.idle_is_stale {
             self.world.mark("queue-stale-idle");
