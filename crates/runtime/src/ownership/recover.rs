@@ -47,7 +47,13 @@ impl Ownership {
         if lease.identity().is_none() && launched {
             // A launch that is still on its way must arrive before the scan can show anything.
             match lease.kind() {
-                Some(Kind::Native) => drop(self.sessions.stop(&lease.session).await),
+                // A session that never had a thread may have been opened with another provider since.
+                Some(Kind::Native) => {
+                    let is_launching = slot.launching.borrow().is_some();
+                    if is_launching || self.sessions.has_spawn(&lease.session, &lease.token).await {
+                        let _ = self.sessions.stop(&lease.session).await;
+                    }
+                }
                 _ => self.hear_from_ui().await?,
             }
         }
@@ -123,7 +129,9 @@ impl Ownership {
             Err(error) if !slot.surely(Lease::is_free) => return Err(error),
             Err(error) => {
                 self.warn(slot, "no owner could be started", &error);
-                self.sessions.give_up_stranded(&slot.session, "no provider could be started after a restart").await;
+                self.sessions
+                    .give_up_stranded(&slot.session, "no provider could be started after a restart")
+                    .await;
             }
             Ok(_) => {}
         }

@@ -83,6 +83,12 @@ impl Sessions {
         session.retire(&session.lock_to_stop().await).await
     }
 
+    /// Whether the provider that may be running was started with this token.
+    pub async fn has_spawn(&self, name: &str, token: &str) -> bool {
+        let Ok(Some(session)) = self.find(name).await else { return false };
+        session.record.borrow().spawn.as_ref().is_some_and(|spawn| spawn.token == token)
+    }
+
     /// Reports the queued prompts as undelivered, unless a provider runs that will take them.
     pub async fn give_up_stranded(&self, name: &str, reason: &'static str) {
         let Ok(Some(session)) = self.find(name).await else { return };
