@@ -115,8 +115,7 @@ impl<'a> Draft<'a> {
         self.document(groups.into_iter().flatten().collect())
     }
 
-    /// Puts a few faults at operations that the run without faults reached. Each site that it reached is as
-    /// likely as any other, however often it was passed.
+    /// Puts a few faults at operations that the run without faults reached.
     pub fn with_aimed_faults(mut self, rehearsal: &[Event]) -> Value {
         let steps = Vec::from_iter(std::mem::take(&mut self.groups).into_iter().flatten());
         let (own, given) = (&mut self.own, self.given.as_object().map_or(0, Map::len));
@@ -131,15 +130,11 @@ impl<'a> Draft<'a> {
         for _ in 0..*own.rng().pick(&[1, 1, 2, 2, 3]) {
             let kind = *own.rng().pick(&bag);
             let is_crash = matches!(kind, Mischief::CrashAtSite | Mischief::PowerLossAtSite);
-            let usable =
-                (0..if is_crash { sites.len() } else { declared }).filter(|at| !reached[*at].is_empty());
-            let usable = Vec::from_iter(usable);
-            if usable.is_empty() {
+            let usable = &reached[..if is_crash { sites.len() } else { declared }];
+            let Some((chosen, aim::Reached { step, nth, .. })) = aim::choose(usable, own.rng()) else {
                 continue;
-            }
-            let chosen = *own.rng().pick(&usable);
-            let (aim::Reached { step, nth }, mut site) =
-                (*own.rng().pick(&reached[chosen]), sites[chosen].clone());
+            };
+            let mut site = sites[chosen].clone();
             site.0["nth"] = nth.into();
             let (first, undo) = mischief(kind, own, site, &victims, self.main);
             let place = step.saturating_sub(given);

@@ -42,6 +42,8 @@ fn try_without(shrinker: &mut Shrinker<'_>, pointer: &str, key: &str) -> bool {
 fn visit(shrinker: &mut Shrinker<'_>, pointer: &str) {
     let keys: Vec<String> = match shrinker.best.pointer(pointer) {
         Some(Value::Object(map)) => map.keys().cloned().collect(),
+        // A setting goes back to its default or stays. A timeout of 1 ms would fail a sound program too.
+        _ if pointer.starts_with("/given/settings") => return,
         Some(Value::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
         _ => return lessen(shrinker, pointer),
     };
