@@ -19,3 +19,10 @@ pub(crate) fn tell(plan: &mut Plan, to: &str, mut cue: Value) {
     cue["to"] = to.into();
     plan.step(json!({ "tell": cue }));
 }
+
+/// Arms the death of `process` just before or after one of its next few writes to `folder`. A request's writes
+/// are its stages, and blind faults seldom fall between two of them.
+pub(crate) fn crash_at_a_write(plan: &mut Plan, process: &str, folder: &str, writes: usize) -> Value {
+    let (side, nth) = (*plan.rng().pick(&["before", "after"]), plan.rng().between(1, writes));
+    json!({ "fault": { "by": process, side: { "rename": format!("*/{folder}/*") }, "nth": nth, "do": "kill" } })
+}

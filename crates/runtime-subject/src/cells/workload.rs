@@ -2,8 +2,8 @@
 //!
 //! Scripts are written one simple statement a line, which is the form that the reference model reads.
 
+use crate::invariants::cells::EXERCISES;
 use serde_json::{Value, json};
-
 use sessim_harness::Plan;
 
 const SESSIONS: [&str; 3] = ["cells-a", "cells-b", "cells-c"];
@@ -36,6 +36,7 @@ enum Statement {
     Sleep,
     Timer,
     ClearedTimer,
+    Exercise,
 }
 
 #[derive(Clone, Copy)]
@@ -64,7 +65,8 @@ pub(super) fn generate(plan: &mut Plan) {
     actions.extend(plan.rng().one_in(3).then_some(KillServer));
     actions.extend(plan.rng().one_in(12).then_some(FreezeServer));
     actions.extend(vec![Execute; actions.len().div_ceil(2)]);
-    let statements = plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer, ClearedTimer]);
+    let statements =
+        plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer, ClearedTimer, Exercise]);
     let mut endings = plan.swarm(&[Return, Exit, Throw, Hang, Loop, Flood]);
     endings.extend(vec![Return; endings.len()]);
     let padding_max = set_scene(plan);
@@ -100,7 +102,7 @@ pub(super) fn generate(plan: &mut Plan) {
                 ("cell-execute", params)
             }
             Wait => ("cell-wait", json!({ "session": session, "cell": cell, "yield_time": yield_time })),
-            Terminate => ("cell-terminate", json!({ "session": session, "cell": cell })),
+            Terminate => ("cell-terminate", json!({ "session": session, "cell": cell.to_string() })),
             Shutdown => {
                 (started[index], waiting[index]) = (0, Vec::new());
                 ("cell-shutdown", json!({ "session": session }))
@@ -111,7 +113,11 @@ pub(super) fn generate(plan: &mut Plan) {
             }
             AnswerLate => {
                 let request = json!({ "params": { "tool": "slow" } });
-                let answer = json!({ "callback": "tool/call", "request": request, "result": generator.plan.name(), "times": 1 });
+                let is_huge = generator.plan.rng().one_in(3);
+                let result =
+                    generator.plan.name() + &"x".repeat(if is_huge { generator.padding_max } else { 0 });
+                let answer =
+                    json!({ "callback": "tool/call", "request": request, "result": result, "times": 1 });
                 generator.plan.step(json!({ "answer": answer }));
                 continue;
             }
@@ -176,8 +182,10 @@ fn set_scene(plan: &mut Plan) -> usize {
     let tool = |name: &str| json!({ "params": { "tool": name } });
     plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("good"), "result": "done" } }));
     plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("bad"), "error": { "message": "no" } } }));
-    if !plan.rng().one_in(4) {
-        plan.step(json!({ "answer": { "callback": "cell/notify", "result": {} } }));
+    match plan.rng().below(5) {
+        0 => {}
+        1 => plan.step(json!({ "answer": { "callback": "cell/notify", "error": { "message": "no" } } })),
+        _ => plan.step(json!({ "answer": { "callback": "cell/notify", "result": {} } })),
     }
 
     plan.victim("cell-host");
@@ -240,6 +248,7 @@ impl Generator<'_> {
                 format!("text(await tools.{tool}({input}))")
             }
             Statement::ClearedTimer => r#"clearTimeout(setTimeout(() => text("never"), 1))"#.into(),
+            Statement::Exercise => rng.pick(EXERCISES).0.into(),
             Statement::Sleep => format!("await new Promise(wake => setTimeout(wake, {delay}))"),
             Statement::Timer => format!("setTimeout(() => {{}}, {delay})"),
         }
@@ -254,7 +263,8 @@ impl Generator<'_> {
     fn literal(&mut self) -> Value {
         self.texts_made += 1;
         let rng = self.plan.rng();
-        let padding = if rng.one_in(3) { rng.below(self.padding_max / 2) } else { 0 };
+        let most = self.padding_max / *rng.pick(&[2, 2, 2, 1]);
+        let padding = if rng.one_in(3) { rng.below(most) } else { 0 };
         format!("{}{}{}", rng.pick(&["t", "t", "é", "\"\n"]), self.texts_made, "x".repeat(padding)).into()
     }
 }

@@ -1,6 +1,6 @@
 //! Random use of a few panes by a few sessions, which share fewer threads.
 
-use crate::steps::tell;
+use crate::steps::{crash_at_a_write, tell};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -50,6 +50,13 @@ const ACTIONS: &[Action] = &[
     disturb_ui,
     pause,
     restart,
+    crash_midway,
+    crash_midway,
+    keep_owner,
+    blind_probe,
+    hand_off_unsaved,
+    cut_prompt,
+    adopt_wrongly,
 ];
 
 struct Workload<'a> {
@@ -145,6 +152,78 @@ fn contest_thread(work: &mut Workload) {
     work.plan.steps([second, hold, handoff, adopt, json!({ "release": actor }), json!({ "wait": "1s" })]);
 }
 
+/// The runtime dies between two stages of a change of owner, and the next one finds what is left.
+fn crash_midway(work: &mut Workload) {
+    let (session, pane) = (work.session(), work.pane());
+    let hand_to = |to: &str| json!({ "handoff": { "session": session, "to": to } });
+    let (mut steps, request) = work.pick(&[
+        (vec![hand_to("native")], hand_to("terminal")),
+        (vec![hand_to("native")], hand_to("terminal")),
+        (vec![], hand_to("native")),
+        (vec![], json!({ "adopt": { "session": session, "pane": pane } })),
+    ]);
+    steps.extend([crash_at_a_write(work.plan, "runtime", "leases", 5), request]);
+    work.plan.steps(steps);
+    work.pick(&[pause as Action, pause, replace_agent, misbehave])(work);
+    let method = work.pick(&["recover-owner", "recover-owner", "close-terminal"]);
+    work.plan.steps([
+        json!({ "get-owner": { "session": session } }),
+        json!({ "wait": "1s" }),
+        json!({ method: { "session": session } }),
+    ]);
+}
+
+/// An owner that is to be replaced takes no notice of TERM, or can be sent no signal at all.
+fn keep_owner(work: &mut Workload) {
+    let session = work.session();
+    let unsignalled = json!({ "fault": { "by": "runtime", "before": "signal", "times": work.pick(&[1, 2, 4]), "do": { "error": "EPERM" } } });
+    let obstacle = work.pick(&[json!({ "freeze": PANES[0] }), unsignalled]);
+    let request = work.pick(&[
+        json!({ "handoff": { "session": session, "to": "native" } }),
+        json!({ "close-terminal": { "session": session } }),
+    ]);
+    work.plan.steps([obstacle, request, json!({ "wait": "1s" }), json!({ "thaw": PANES[0] })]);
+}
+
+/// The process table cannot be read at a renewal, or at a restart.
+fn blind_probe(work: &mut Workload) {
+    let operations =
+        work.pick(&[json!("process-read"), json!(["process-read", "process-env", "process-list"])]);
+    let mut steps = vec![
+        json!({ "fault": { "by": "runtime", "before": operations, "times": work.pick(&[1, 3, 9]), "do": { "error": "EACCES" } } }),
+    ];
+    steps.extend(work.plan.rng().one_in(2).then(|| json!({ "restart": "runtime" })));
+    steps.push(json!({ "wait": "11s" }));
+    work.plan.steps(steps);
+}
+
+/// A conversation that has had no turn is only in its process.
+fn hand_off_unsaved(work: &mut Workload) {
+    let name = work.plan.name();
+    work.plan.steps([
+        json!({ "panes": { &name: {} } }),
+        json!({ "adopt": { "session": name, "pane": name } }),
+        json!({ "handoff": { "session": name, "to": "native" } }),
+    ]);
+}
+
+/// Codex takes only the end of a long paste.
+fn cut_prompt(work: &mut Workload) {
+    let prompt = json!({ "session": work.session(), "text": { "$repeat": "xy", "size": 3000 } });
+    tell(work.plan, PANES[0], json!({ "set": { "keeps-last": 1000 } }));
+    work.request("terminal-prompt", prompt);
+}
+
+fn adopt_wrongly(work: &mut Workload) {
+    let (session, pane) = (work.plan.name(), work.pane());
+    let adopt = |thread: &str| json!({ "adopt": { "session": session, "pane": pane, "thread": thread } });
+    let steps = work.pick(&[
+        vec![adopt("../other")],
+        vec![json!({ "open-session": { "session": session } }), adopt(THREADS[0])],
+    ]);
+    work.plan.steps(steps);
+}
+
 fn queue_across_handoff(work: &mut Workload) {
     let session = work.session();
     let prompt = json!({ "prompt": { "session": session, "text": "Hello", "during_turn": "wait" } });
@@ -158,7 +237,10 @@ fn repeat_operation(work: &mut Workload) {
         work.operations.push(json!({ "handoff": handoff }));
         work.plan.step(work.operations[0].clone());
     }
-    let again = work.pick(&work.operations.clone());
+    let mut again = work.pick(&work.operations.clone());
+    if let Some(handoff) = again.get_mut("handoff").filter(|_| work.plan.rng().one_in(3)) {
+        handoff["to"] = if handoff["to"] == "native" { "terminal" } else { "native" }.into();
+    }
     work.plan.step(again);
 }
 
@@ -191,25 +273,32 @@ fn watch_turn(work: &mut Workload) {
 fn exit_under_prompt(work: &mut Workload) {
     let (actor, session) = (work.plan.name(), work.session());
     let pause = format!("{}50ms", work.plan.rng().between(1, 7));
+    let release = work.plan.name();
     work.plan.steps([
         json!({ "terminal-prompt": { "as": actor, "session": session, "text": "rm -rf project" } }),
         json!({ "wait": pause }),
+        // Once the lease is released, the write gate would stop the keys in any case.
+        json!({ "hold": { "as": release, "by": "runtime", "before": { "rename": "*/leases/*" } } }),
         json!({ "kill": PANES[0] }),
         json!({ "wait": "1s" }),
+        json!({ "release": release }),
     ]);
 }
 
 /// The UI is not ready for the first recovery after a restart.
 fn recover_late(work: &mut Workload) {
     let refuse = |methods: Value| json!({ "tell": { "to": "ui", "refuse": methods } });
-    let recover = json!({ "recover-owner": { "session": work.session() } });
+    let session = work.session();
+    let recover = json!({ "recover-owner": { "session": session } });
+    let handoff =
+        json!({ "handoff": { "session": session, "to": "terminal", "operation": work.plan.name() } });
     let restart = json!({ "restart": "runtime" });
     let misplace = |pane: &str| json!({ "tell": { "to": "ui", "save": { "pty": PANES[0], "pane": pane } } });
     let (before, after) = work.pick(&[
         (refuse(json!(["ui/list-panes"])), refuse(json!([]))),
         (misplace(PANES[1]), misplace(PANES[0])),
     ]);
-    work.plan.steps([before, restart, recover.clone(), after, recover]);
+    work.plan.steps([before, restart, recover.clone(), handoff.clone(), after, recover, handoff]);
 }
 
 /// The user leaves text on the input line, where the runtime is about to type.
@@ -263,6 +352,8 @@ fn name_faults(plan: &mut Plan) {
     plan.fault_site(json!({ "by": "runtime", "before": "process-read" }), error("EACCES"));
     plan.fault_site(json!({ "by": "runtime", "before": "process-list" }), error("EACCES"));
     plan.fault_site(json!({ "by": "runtime", "before": "signal" }), error("EPERM"));
+    plan.fault_site(json!({ "by": "runtime", "before": "process-env" }), error("EIO"));
+    plan.fault_site(json!({ "by": "runtime", "before": { "list-dir": "*/leases" } }), error("EIO"));
     plan.victim("p");
 }
 

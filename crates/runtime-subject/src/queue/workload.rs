@@ -1,6 +1,6 @@
 //! Users who keep typing while OpenCode works, on a server that has its bad moments.
 
-use crate::steps::{answer_questions, tell};
+use crate::steps::{answer_questions, crash_at_a_write, tell};
 use serde_json::{Value, json};
 
 use sessim_harness::Plan;
@@ -13,12 +13,16 @@ enum Move {
     Prompt,
     RichPrompt,
     Wait,
+    SeeThrough,
     Interrupt,
     Restore,
     FailCall,
     SlowCalls,
     HoldAnswer,
     BreakStream,
+    SlowCatchUp,
+    Overtake,
+    Crash,
     Noise,
     Permissions,
     Compaction,
@@ -27,12 +31,21 @@ enum Move {
 pub(super) fn generate(plan: &mut Plan) {
     use Move::*;
     let tasks = set_scene(plan);
-    let mut moves = plan.swarm(&[RichPrompt, Wait, Wait, Interrupt, Restore, Noise]);
+    let mut moves = plan.swarm(&[RichPrompt, Wait, Wait, SeeThrough, Interrupt, Restore, Noise]);
     // Times are judged only on a server that has no bad moments, so half have none.
     if plan.rng().one_in(2) {
-        moves.extend(plan.swarm(&[FailCall, SlowCalls, HoldAnswer, BreakStream, BreakStream]));
+        moves.extend(plan.swarm(&[
+            FailCall,
+            SlowCalls,
+            HoldAnswer,
+            BreakStream,
+            BreakStream,
+            SlowCatchUp,
+            Overtake,
+            Crash,
+        ]));
     }
-    moves.extend([Permissions, Compaction].into_iter().filter(|_| plan.rng().one_in(6)));
+    moves.extend([Permissions, Compaction].into_iter().filter(|_| plan.rng().one_in(3)));
     moves.extend(vec![Prompt; 1 + moves.len() / 2]);
     let sessions = &["queue-a", "queue-b"][..*plan.rng().pick(&[1, 1, 1, 2])];
     for session in sessions {
@@ -42,9 +55,11 @@ pub(super) fn generate(plan: &mut Plan) {
         let (session, task) = (*plan.rng().pick(sessions), *plan.rng().pick(&tasks));
         let span = *plan.rng().pick(SPANS);
         match *plan.rng().pick(&moves) {
-            Prompt => plan.step(json!({ "prompt": { "session": session, "text": task } })),
+            Prompt => plan.step(send(session, task)),
             RichPrompt => rich_prompt(plan, session, task),
             Wait => plan.step(json!({ "wait": span })),
+            // A turn that hangs shows only if nothing comes to its rescue.
+            SeeThrough => plan.steps([send(session, task), json!({ "wait": "36s" })]),
             Interrupt => plan.step(json!({ "interrupt": { "session": session } })),
             Restore => plan.step(json!({ "restore": { "session": session } })),
             FailCall => fail_call(plan),
@@ -70,6 +85,9 @@ pub(super) fn generate(plan: &mut Plan) {
                 tell(plan, "opencode", json!({ "stream": how }));
                 plan.step(json!({ "wait": plan_span }));
             }
+            SlowCatchUp => slow_catch_up(plan, session, span),
+            Overtake => overtake(plan, session, span),
+            Crash => crash(plan, session, task),
             Noise => noise(plan),
             Permissions => permissions(plan),
             Compaction => compaction(plan),
@@ -89,11 +107,68 @@ pub(super) fn generate(plan: &mut Plan) {
         ]);
     }
     // Each but the first has to be recovered, on a server that has no more bad moments.
-    let send = |text: &str| json!({ "prompt": { "session": sessions[0], "text": text } });
-    plan.probe([send("task-endless"), json!({ "wait": "50ms" })]);
-    plan.probe(["task-endless", "task-endless", "task-quick"].map(send));
-    plan.probe([json!({ "wait": "9s" })]);
+    plan.probe([send(sessions[0], "task-endless"), json!({ "wait": "50ms" })]);
+    plan.probe(
+        ["task-endless", "task-endless", "task-endless", "task-quick"].map(|task| send(sessions[0], task)),
+    );
+    plan.probe([json!({ "wait": "12s" })]);
     name_fault_sites(plan);
+}
+
+fn send(session: &str, text: &str) -> Value {
+    json!({ "prompt": { "session": session, "text": text } })
+}
+
+fn order(mut order: Value) -> Value {
+    order["to"] = "opencode".into();
+    json!({ "tell": order })
+}
+
+/// The run goes on, and may end, between two of the calls by which the proxy catches up after a break.
+fn slow_catch_up(plan: &mut Plan, session: &str, span: &str) {
+    let call = *plan.rng().pick(&["history", "history", "status", "permissions"]);
+    let task = *plan.rng().pick(&["task-streamed", "task-streamed", "task-parts", "task-overflowing"]);
+    plan.steps([
+        json!({ "interrupt": { "session": session } }),
+        json!({ "wait": "2s" }),
+        send(session, task),
+        order(json!({ "call": call, "do": "hold-answer" })),
+        order(json!({ "stream": "cut" })),
+        json!({ "wait": span }),
+        json!({ "wait": "400ms" }),
+        order(json!({ "release": true })),
+    ]);
+}
+
+/// A message starts by itself while the abort for its recovery is on its way, or fails.
+fn overtake(plan: &mut Plan, session: &str, span: &str) {
+    let fault = plan
+        .rng()
+        .pick(&[json!({ "delay": span }), json!({ "delay": "70ms" }), json!("lose-answer")])
+        .clone();
+    let first = *plan.rng().pick(&["task-steps", "task-parts", "task-slow"]);
+    plan.steps([
+        json!({ "interrupt": { "session": session } }),
+        json!({ "wait": "2s" }),
+        order(json!({ "call": "abort", "do": fault })),
+        send(session, first),
+        send(session, "task-streamed"),
+        json!({ "wait": "4s" }),
+    ]);
+}
+
+/// The proxy dies at a write of its record, as messages are taken, started or given up.
+fn crash(plan: &mut Plan, session: &str, task: &str) {
+    let mut steps = vec![
+        send(session, "task-endless"),
+        send(session, task),
+        json!({ "interrupt": { "session": session } }),
+        json!({ "wait": "1s" }),
+        json!({ "restore": { "session": session } }),
+        json!({ "wait": "1s" }),
+    ];
+    steps.insert(*plan.rng().pick(&[0, 2, 2]), crash_at_a_write(plan, "proxy", "queue", 3));
+    plan.steps(steps);
 }
 
 /// A session of its own, on the newest server, in a turn that does not end by itself.
@@ -111,15 +186,23 @@ fn busy_session(plan: &mut Plan, orders: impl IntoIterator<Item = Value>) {
 }
 
 fn emit(events: Value) -> Value {
-    json!({ "tell": { "to": "opencode", "emit": events } })
+    order(json!({ "emit": events }))
 }
 
 /// A permission is asked for while the event stream is down. Or two are, and OpenCode settles the second by itself.
 fn permissions(plan: &mut Plan) {
     if plan.rng().one_in(2) {
-        let cut = json!({ "tell": { "to": "opencode", "stream": "cut" } });
-        let unseen =
-            [cut, emit(json!([{ "permission": "per_a" }])), json!({ "wait": "1s" }), json!("settle")];
+        let mut asked = json!({ "permission": "per_a" });
+        if plan.rng().one_in(2) {
+            // As a subagent would.
+            asked["session"] = "ses_other".into();
+        }
+        let unseen = [
+            order(json!({ "stream": "cut" })),
+            emit(json!([asked])),
+            json!({ "wait": "1s" }),
+            json!("settle"),
+        ];
         return busy_session(plan, unseen);
     }
     let settled =
@@ -165,6 +248,16 @@ fn set_scene(plan: &mut Plan) -> Vec<&'static str> {
         (
             "task-limited",
             json!([{ "fail": { "status": 429, "times": 1, "retry-after": "2s" } }, { "say": "done" }]),
+        ),
+        ("task-refused", json!([{ "say": "No" }, { "stop": "refusal" }])),
+        ("task-overflowing", json!([{ "wait": span() }, "overflow", { "say": "done" }])),
+        (
+            "task-curious",
+            json!([{ "say": "hm" }, { "ask": { "question": "Which?", "options": ["a", "b"] } }, { "say": "done" }]),
+        ),
+        (
+            "task-delegating",
+            json!([{ "subagent": { "prompt": "look", "do": [{ "shell": "make" }, { "say": "aside" }] } }, { "say": "done" }]),
         ),
         ("task-failing", json!([{ "wait": span() }, { "fail": 400 }])),
     ];
@@ -214,11 +307,17 @@ fn rich_prompt(plan: &mut Plan, session: &str, task: &str) {
             prompt[key] = json!(value);
         }
     }
+    match plan.rng().below(12) {
+        0 => prompt["input"] = json!([parts[0], { "type": plan.rng().pick(&["image", "text"]) }]),
+        1 => prompt["message"] = format!("{:x<1$}", plan.name(), plan.rng().between(128, 129)).into(),
+        _ => {}
+    }
     plan.step(json!({ "prompt": prompt }));
 }
 
 fn fail_call(plan: &mut Plan) {
-    let call = *plan.rng().pick(&["prompt", "prompt", "abort", "abort", "history", "status", "events"]);
+    let call =
+        *plan.rng().pick(&["prompt", "prompt", "abort", "abort", "history", "status", "events", "permit"]);
     let fault = plan.rng().pick(&[json!({ "status": 500 }), json!("hang-up"), json!("lose-answer")]).clone();
     let times = plan.rng().between(1, 4);
     tell(plan, "opencode", json!({ "call": call, "do": fault, "times": times }));
@@ -245,6 +344,11 @@ fn name_fault_sites(plan: &mut Plan) {
     plan.fault_site(
         json!({ "by": "proxy", "before": ["file-write", "file-sync", "rename"] }),
         error("ENOSPC"),
+    );
+    plan.fault_site(json!({ "by": "proxy", "after": "rename" }), error("EIO"));
+    plan.fault_site(
+        json!({ "by": "proxy", "before": ["spawn", "set-mode", "list-dir", "file-read"] }),
+        error("EIO"),
     );
     plan.fault_site(json!({ "by": "opencode", "after": "file-sync" }), []);
     plan.victim("proxy");

@@ -11,7 +11,11 @@ const SANDBOXES: [&str; 3] = ["box-a", "box-b", "box-c"];
 const SEATS: [&str; 2] = ["e30.eyJzdWIiOiJhbm4ifQ.x", "e30.eyJzdWIiOiJib2IifQ.x"];
 /// A key that has no shape of its own, so that only reading the login shows it to be one.
 const ACCESS_TOKEN: &str = "at-7fce01b2";
-const FILES: [&str; 5] = ["a.txt", "a.txt", "b/c.txt", "private.txt", "tool.sh"];
+/// `b` and `d` may each be a file on one side and a folder on the other.
+const FILES: [&str; 9] =
+    ["a.txt", "a.txt", "a.txt", "b/c.txt", "private.txt", "tool.sh", "b", "d", "d/e.txt"];
+/// The process that takes a simulated scenario's steps, which is alive throughout.
+const SCENARIO_PROCESS: &str = r#"{"pid": 2, "started": 1767225600000}"#;
 const PAUSES: [&str; 5] = ["0ms", "10ms", "50ms", "1s", "12s"];
 
 /// From this size on, Linux refuses an argument.
@@ -32,6 +36,9 @@ enum Move {
     Crowd,
     Lend,
     Misname,
+    Meanwhile,
+    Reset,
+    LogInLate,
 }
 
 #[derive(Clone, Copy)]
@@ -121,6 +128,7 @@ pub(super) fn generate(plan: &mut Plan) {
             format!("{LINKED_HOME}/auth.json"): { "link": LOCAL_FILE },
             "project/a.txt": "first",
             "project/notes.txt": "notes",
+            "project/d/e.txt": "deep",
             "project-guide/AGENTS.md": "guide",
             "project/private.txt": { "text": "private", "mode": "0600" },
             "project/tool.sh": { "text": "tool", "mode": "0755" },
@@ -149,10 +157,14 @@ pub(super) fn generate(plan: &mut Plan) {
         Move::Collide,
         Move::Crowd,
         Move::Lend,
+        Move::Meanwhile,
+        Move::LogInLate,
     ]);
     moves.extend([Move::Run].repeat(moves.len()));
     moves.extend(
-        [Move::UserLogsOut, Move::LeaveLock, Move::Misname].into_iter().filter(|_| plan.rng().one_in(4)),
+        [Move::UserLogsOut, Move::LeaveLock, Move::Misname, Move::Reset]
+            .into_iter()
+            .filter(|_| plan.rng().one_in(4)),
     );
     let mut acts = plan.swarm(&[
         Act::LogOut,
@@ -186,7 +198,10 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::Crowd => crowd(rng, &name, sandboxes),
             Move::Lend if renews => renew(&name, sandbox, &mut logins),
             Move::Lend => lend(rng, &name, sandbox, &mut logins),
-            Move::Misname => vec![json!({ "run": { "sandbox": "box-none" } })],
+            Move::Misname => vec![json!({ "run": { "sandbox": rng.pick(&["box-none", "../box-a", ""]) } })],
+            Move::Meanwhile => meanwhile(rng, &name, sandbox),
+            Move::Reset => reset(rng, &name, sandbox),
+            Move::LogInLate => log_in_late(&name, sandbox, &mut logins),
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -194,7 +209,7 @@ pub(super) fn generate(plan: &mut Plan) {
                 ]
             }
             Move::LeaveLock => {
-                let text = *rng.pick(&["", r#"{"pid": 100, "started": 1}"#]);
+                let text = *rng.pick(&["", r#"{"pid": 100, "started": 1}"#, SCENARIO_PROCESS]);
                 let mut steps =
                     vec![json!({ "write": { "file": format!("{LOCAL_FILE}.lock"), "text": text } })];
                 steps.extend(
@@ -215,6 +230,62 @@ pub(super) fn generate(plan: &mut Plan) {
 
 fn user_edits(file: &str, name: &str) -> Value {
     json!({ "write": { "file": format!("project/{file}"), "text": format!("the user's {name}") } })
+}
+
+/// While an agent waits, a file changes on one side, or on both: in what it holds or only in its mode.
+fn meanwhile(rng: &mut Rng, name: &str, sandbox: &str) -> Vec<Value> {
+    let mut steps = vec![
+        json!({ "sandboxes": { sandbox: { "agent": [{ "sleep": "10ms" }] } } }),
+        json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } }),
+        json!({ "wait": "5ms" }),
+    ];
+    let (file, text) = *rng.pick(&[("a.txt", "first"), ("tool.sh", "tool"), ("private.txt", "private")]);
+    for side in ["project".to_owned(), format!("sandboxes/{sandbox}/workspace")] {
+        let (file, mode) = (format!("{side}/{file}"), rng.pick(&["0644", "0755", "0600"]));
+        match rng.below(4) {
+            0 => steps.push(json!({ "write": { "file": file, "text": text, "mode": mode } })),
+            1 => steps.push(
+                json!({ "write": { "file": file, "text": format!("{name} in {side}"), "mode": mode } }),
+            ),
+            2 => steps.push(json!({ "remove": file })),
+            _ => {}
+        }
+    }
+    steps.push(json!({ "wait": "20ms" }));
+    steps
+}
+
+/// A sandbox or its workspace is wiped under a run, perhaps while no runtime is there to see it.
+fn reset(rng: &mut Rng, name: &str, sandbox: &str) -> Vec<Value> {
+    let mut steps = vec![
+        json!({ "sandboxes": { sandbox: { "agent": [{ "sleep": "10ms" }] } } }),
+        json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } }),
+        json!({ "wait": "5ms" }),
+    ];
+    steps.extend(rng.one_in(2).then(|| json!({ "kill": "runtime" })));
+    let wiped = format!("sandboxes/{sandbox}{}", rng.pick(&["", "/workspace"]));
+    steps.extend([
+        json!({ "remove": wiped }),
+        json!({ "wait": "20ms" }),
+        json!({ "cancel-run": { "sandbox": sandbox } }),
+    ]);
+    steps
+}
+
+/// The user logs in to another account at the very moment that a refreshed login is put in place.
+fn log_in_late(name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
+    let (first, mut other) = (logins.log_in(0), logins.log_in(1));
+    other["write"]["json"]["tokens"]["account_id"] = "bob".into();
+    vec![
+        first,
+        json!({ "sandboxes": { sandbox: { "agent": ["refresh"] } } }),
+        json!({ "hold": { "actor": name, "before": { "rename": LOCAL_FILE } } }),
+        json!({ "run": { "as": name, "sandbox": sandbox } }),
+        json!({ "wait": "20ms" }),
+        other,
+        json!({ "release": name }),
+        json!({ "wait": "20ms" }),
+    ]
 }
 
 /// Long runs on one login in all sandboxes at once, of which one or two refresh it.
@@ -285,7 +356,7 @@ fn crowd(rng: &mut Rng, name: &str, sandboxes: &[&str]) -> Vec<Value> {
 /// The user changes what the agent has changed: while it runs, or just as that comes home.
 fn collide(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
     let file = *rng.pick(&FILES);
-    let (act, users, target) = match rng.below(4) {
+    let (act, users, target) = match rng.below(5) {
         0 => {
             let act = json!({ "write": { "home/auth.json": logins.next(rng) } });
             (
@@ -295,6 +366,11 @@ fn collide(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec
             )
         }
         1 => (json!({ "remove": format!("workspace/{file}") }), user_edits(file, name), "project/*"),
+        2 => (
+            json!({ "write": { format!("workspace/{file}"): name } }),
+            json!({ "remove": format!("project/{file}") }),
+            "project/*",
+        ),
         _ => (json!({ "write": { format!("workspace/{file}"): name } }), user_edits(file, name), "project/*"),
     };
     let mut steps = vec![json!({ "sandboxes": { sandbox: { "agent": [act, { "sleep": "10ms" }] } } })];
@@ -362,6 +438,8 @@ fn name_sites(plan: &mut Plan) {
         let side = *plan.rng().pick(&["before", "after"]);
         plan.fault_site(json!({ "by": "runtime", side: { op: "project*" } }), errors(&["EIO"]));
     }
+    // As on a filesystem that cannot exchange two names.
+    plan.fault_site(json!({ "by": "runtime", "before": { "rename": "project*" } }), errors(&["EINVAL"]));
     for folder in ["*store/runs*", "runtime/runs/*"] {
         plan.fault_site(json!({ "by": "runtime", "before": { "rename": folder } }), errors(&["ENOSPC"]));
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use sessim_harness::Plan;
 
 const SESSION: &str = "chat-puppet";
-const THREAD: &str = "puppet-thread";
+const THREAD: &str = "0199a213-81c0-7800-8aa1-0000000000ff";
 /// Every provider is given this key, and quotes it in its errors. It does not look like one.
 pub(super) const KEY: &str = "given-7fce01b2";
 
@@ -14,22 +14,28 @@ struct Episode<'a> {
     plan: &'a mut Plan,
     steps: Vec<Value>,
     limits: Limits,
+    /// Whose place the puppet takes: `proxy` or `codex`.
+    program: &'static str,
     /// One frame in this many is odd.
     oddity: usize,
     turn: Option<String>,
 }
 
-/// Adds one block of steps, so that no other workload meets the puppet in the proxy's place.
+/// Adds one block of steps, so that no other workload meets the puppet in a provider's place.
 pub(super) fn episode(plan: &mut Plan, limits: Limits) {
     let oddity = *plan.rng().pick(&[3, 8, 100]);
-    let mut episode = Episode { plan, steps: Vec::new(), limits, oddity, turn: None };
+    let (program, provider) = *plan.rng().pick(&[("proxy", "opencode"), ("codex", "codex")]);
+    let mut episode = Episode { plan, steps: Vec::new(), limits, program, oddity, turn: None };
     let session = format!("{SESSION}-{}", episode.plan.name());
-    episode.steps.push(json!({ "programs": { "proxy": "puppet" } }));
-    episode.request("open-session", json!({ "session": session }));
+    episode.steps.push(json!({ "programs": { program: "puppet" } }));
+    episode.request("open-session", json!({ "session": session, "provider": provider }));
     episode.reply("initialize", json!({}));
     episode.reply("thread/start", json!({ "thread": { "id": THREAD } }));
+    if episode.is_codex() {
+        episode.reply("thread/name/set", json!({}));
+    }
     for _ in 0..episode.plan.rng().between(1, 5) {
-        match episode.plan.rng().below(12) {
+        match episode.plan.rng().below(14) {
             0 | 1 => episode.prompt(&session),
             2 => episode.restore(&session),
             3 => episode.interrupt(&session),
@@ -39,16 +45,34 @@ pub(super) fn episode(plan: &mut Plan, limits: Limits) {
             8 => episode.fail(&session),
             9 => episode.ask(&session),
             10 => episode.let_down(&session),
+            11 => episode.interrupt_early(&session),
+            12 => episode.steer(&session),
             _ => episode.join(&session),
         }
     }
     episode.steps.push(json!({ "wait": "1ms" }));
     episode.steps.push(json!({ "stop-session": { "session": session } }));
-    episode.steps.push(json!({ "programs": { "proxy": "proxy" } }));
+    episode.steps.push(json!({ "programs": { program: program } }));
     episode.plan.steps(episode.steps);
 }
 
 impl Episode<'_> {
+    fn is_codex(&self) -> bool {
+        self.program == "codex"
+    }
+
+    /// Answers a look at the thread. Codex lists its turns only when it is asked for them apart.
+    fn show_turns(&mut self, thread: &str, status: &str, turns: Value, is_list_wanted: bool) {
+        let own = if self.is_codex() { json!([]) } else { turns.clone() };
+        self.reply(
+            "thread/read",
+            json!({ "thread": { "id": thread, "status": { "type": status }, "turns": own } }),
+        );
+        if self.is_codex() && is_list_wanted {
+            self.reply("thread/turns/list", json!({ "data": turns }));
+        }
+    }
+
     fn request(&mut self, method: &str, mut params: Value) {
         params["as"] = json!(self.plan.name());
         self.steps.extend([json!({ method: params }), json!("settle")]);
@@ -77,7 +101,8 @@ impl Episode<'_> {
         self.reply("thread/resume", json!({ "thread": { "id": thread } }));
         self.turn = self.plan.rng().one_in(2).then(|| self.plan.name());
         let turns: Vec<_> = self.turn.iter().map(|id| json!({ "id": id, "status": "inProgress" })).collect();
-        self.reply("thread/read", json!({ "thread": { "id": thread, "turns": turns } }));
+        let is_active = self.turn.is_some();
+        self.show_turns(thread, if is_active { "active" } else { "idle" }, turns.into(), is_active);
     }
 
     fn interrupt(&mut self, session: &str) {
@@ -90,6 +115,35 @@ impl Episode<'_> {
             self.reply_or_miss_turn("turn/interrupt", json!({}));
             self.complete_turn();
         }
+    }
+
+    /// Refuses an interrupt that comes between the reply to a prompt and the start of its turn.
+    fn interrupt_early(&mut self, session: &str) {
+        self.complete_turn();
+        let turn = self.plan.name();
+        self.request("prompt", json!({ "session": session, "text": "hello" }));
+        self.reply("turn/start", json!({ "turn": { "id": turn } }));
+        self.request("interrupt", json!({ "session": session }));
+        self.refuse("turn/interrupt");
+        self.steps.push(json!({ "wait": "1ms" }));
+        self.notify("turn/started", json!({ "turn": { "id": turn } }));
+        self.reply("turn/interrupt", json!({}));
+        self.steps.push(json!({ "wait": "1ms" }));
+        self.turn = Some(turn);
+        self.complete_turn();
+    }
+
+    /// Accepts a steer, and echoes it by its id, by its text alone as an older Codex does, or not at all.
+    fn steer(&mut self, session: &str) {
+        let (turn, message) = (self.running_turn(session), self.plan.name());
+        self.request("prompt", json!({ "session": session, "text": message, "message": message }));
+        self.reply("turn/steer", json!({ "turnId": turn }));
+        let id = self.plan.rng().one_in(2).then_some(&message);
+        let item = json!({ "type": "userMessage", "clientId": id, "content": [{ "text": message }] });
+        if !self.plan.rng().one_in(3) {
+            self.notify("item/started", json!({ "turnId": turn, "item": item }));
+        }
+        self.steps.push(json!({ "wait": "1ms" }));
     }
 
     fn notify(&mut self, method: &str, mut params: Value) {
@@ -121,6 +175,12 @@ impl Episode<'_> {
                 json!({ "threadId": "subagent", "turnId": turn, "itemId": "aside", "delta": "Aside." });
             self.send(json!({ "json": { "method": "item/agentMessage/delta", "params": params } }));
         }
+        if self.plan.rng().one_in(4) {
+            // JavaScript writes half a surrogate pair for a cut emoji.
+            let params = json!({ "threadId": THREAD, "turnId": turn, "itemId": "cut", "delta": "@" });
+            let frame = json!({ "method": "item/agentMessage/delta", "params": params }).to_string();
+            self.send(json!({ "text": frame.replace('@', r"\ud83d\ude00 \\ud83d \ud83d, \ude00.") }));
+        }
         let item = json!({ "type": "agentMessage", "id": item, "text": pieces.concat() });
         if self.plan.rng().one_in(4) {
             self.turn = None;
@@ -138,8 +198,9 @@ impl Episode<'_> {
         let (turn, idle) = (self.running_turn(session), json!({ "type": "idle" }));
         self.notify("thread/status/changed", json!({ "status": idle }));
         self.steps.push(json!({ "wait": "6s" }));
-        let turns = json!([{ "id": turn, "status": self.plan.rng().pick(&["completed", "failed"]) }]);
-        self.reply("thread/read", json!({ "thread": { "id": THREAD, "status": idle, "turns": turns } }));
+        let id = if self.plan.rng().one_in(3) { "another-turn" } else { &turn };
+        let turns = json!([{ "id": id, "status": self.plan.rng().pick(&["completed", "failed"]) }]);
+        self.show_turns(THREAD, "idle", turns, true);
         self.steps.push(json!({ "wait": "2s" }));
         self.turn = None;
     }
@@ -195,10 +256,7 @@ impl Episode<'_> {
             self.request("interrupt", json!({ "session": session }));
             self.reply("turn/interrupt", json!({}));
             self.steps.push(json!({ "wait": format!("{}s", timeout * 2) }));
-            self.reply(
-                "thread/read",
-                json!({ "thread": { "id": THREAD, "status": { "type": "active" }, "turns": turns } }),
-            );
+            self.show_turns(THREAD, "active", turns, false);
             self.steps.push(json!({ "wait": "3s" }));
         } else {
             self.complete_turn();
@@ -230,16 +288,18 @@ impl Episode<'_> {
 
     fn refuse(&mut self, method: &str) {
         let error = json!({ "code": -32600, "message": format!("not now, {KEY}") });
-        self.steps
-            .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "error": error } }));
+        self.steps.push(
+            json!({ "reply": { "from": self.program, "request": { "method": method }, "error": error } }),
+        );
     }
 
     fn reply(&mut self, method: &str, result: Value) {
         if self.is_odd() {
             self.odd_output();
         }
-        self.steps
-            .push(json!({ "reply": { "from": "proxy", "request": { "method": method }, "result": result } }));
+        self.steps.push(
+            json!({ "reply": { "from": self.program, "request": { "method": method }, "result": result } }),
+        );
     }
 
     fn odd_output(&mut self) {
@@ -261,18 +321,18 @@ impl Episode<'_> {
                 if self.plan.rng().one_in(2) {
                     let how = *self.plan.rng().pick(&["run", "detach"]);
                     let helper = ["puppet", "--script-json", r#"{"ignore-eof":true}"#];
-                    self.steps.push(json!({ "tell": { "to": "proxy", how: helper } }));
+                    self.steps.push(json!({ "tell": { "to": self.program, how: helper } }));
                 }
                 self.send(json!({ "raw": format!("{KEY} is not valid"), "stream": "stderr" }));
                 self.send(json!({ "raw": "{\"id\":" }));
-                return self.steps.extend([json!("settle"), json!({ "kill": "proxy" })]);
+                return self.steps.extend([json!("settle"), json!({ "kill": self.program })]);
             }
         };
         self.send(output);
     }
 
     fn send(&mut self, mut output: Value) {
-        output["from"] = json!("proxy");
+        output["from"] = json!(self.program);
         self.steps.push(json!({ "send": output }));
     }
 

@@ -1,7 +1,7 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
 use super::puppet_episode::{KEY, near};
-use crate::steps::{answer_questions, tell};
+use crate::steps::{answer_questions, crash_at_a_write, tell};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -35,6 +35,9 @@ enum Move {
     ColdStart,
     RetryInDoubt,
     BadOptions,
+    Malformed,
+    Midway,
+    Unstoppable,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
@@ -56,6 +59,12 @@ pub(super) fn generate(plan: &mut Plan) {
         ColdStart,
         RetryInDoubt,
         BadOptions,
+        Malformed,
+        Midway,
+        Midway,
+        Unstoppable,
+        Puppet,
+        Puppet,
     ]);
     moves.extend(vec![Prompt; 1 + moves.len() / 3]);
     let providers = plan.swarm(&["codex", "opencode"]);
@@ -139,6 +148,29 @@ pub(super) fn generate(plan: &mut Plan) {
                     if provider == "codex" { ("workspace", "work/none") } else { ("model", "bare") };
                 plan.step(json!({ "open-session": { "session": session, key: value } }));
             }
+            Malformed => {
+                let name = "é".repeat(40) + *plan.rng().pick(&["", "x"]);
+                prompt["input"] = json!([{ "type": "text", "text": "say-quick" }]);
+                let steps = [
+                    json!({ "open-session": { "session": name, "provider": "codex" } }),
+                    json!({ "prompt": prompt }),
+                    json!({ "prompt": { "session": session } }),
+                ];
+                let step = plan.rng().pick(&steps).clone();
+                plan.step(step);
+            }
+            Midway => midway(plan, session, prompt),
+            Unstoppable => {
+                let times = *plan.rng().pick(&[40, 40, 40, 2]);
+                plan.steps([
+                    json!({ "freeze": if provider == "codex" { provider } else { "proxy" } }),
+                    json!({ "fault": { "by": "runtime", "before": "signal", "times": times, "do": { "error": "EPERM" } } }),
+                    json!({ "restore": { "session": session } }),
+                    json!({ "prompt": prompt }),
+                    json!({ "wait": "5s" }),
+                    json!("heal"),
+                ]);
+            }
             Misbehave => misbehave(plan, provider),
             Puppet => super::puppet_episode::episode(plan, limits),
         }
@@ -165,6 +197,26 @@ pub(super) fn generate(plan: &mut Plan) {
         plan.probe([ask(last), json!({ "wait": "1ms" }), ask("session-status")]);
     }
     name_fault_sites(plan);
+}
+
+/// A prompt waits for a turn, or is steered into it. As that ends, the runtime dies or cannot write its record.
+fn midway(plan: &mut Plan, session: &str, prompt: Value) {
+    let ask = |method: &str| json!({ method: { "session": session } });
+    let full = json!({ "fault": { "by": "runtime", "before": { "rename": "*/sessions/*" }, "do": { "error": "ENOSPC" } } });
+    let trouble = if plan.rng().one_in(4) { full } else { crash_at_a_write(plan, "runtime", "sessions", 4) };
+    let turn = *plan.rng().pick(&["say-endless", "say-slow"]);
+    let end = plan
+        .rng()
+        .pick(&[ask("interrupt"), ask("stop-session"), ask("restore"), json!({ "wait": "3s" })])
+        .clone();
+    plan.steps([
+        json!({ "prompt": { "session": session, "text": turn } }),
+        json!({ "prompt": prompt }),
+        trouble,
+        end,
+        json!({ "wait": "1500ms" }),
+        ask("open-session"),
+    ]);
 }
 
 /// The parameters of `open-session`, with some options or none.
@@ -217,6 +269,9 @@ fn set_scene(plan: &mut Plan) -> Limits {
     }
     let own = |project: &str| json!({ "env": { "PROJECT": project, "SERVICE_API_KEY": KEY } });
     settings["providers"] = json!({ "codex": own("of-codex"), "opencode": own("of-opencode") });
+    if rng.one_in(30) {
+        settings["providers"][rng.pick(&["codex", "opencode"])]["sha256"] = "0".repeat(64).into();
+    }
     if rng.one_in(2) {
         settings["junk"] = json!(rng.pick(&["fail", "skip", "skip-text"]));
     }
@@ -233,7 +288,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
         "ignores": rng.pick(&[&[][..], &[], &["end-of-input"], &["term", "end-of-input"]]),
         "launcher": rng.one_in(4),
     });
-    let behind_proxy = json!({ "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
+    let behind_proxy = json!({ "turns": [{ "when": "say-endless", "do": ["stall"] }], "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
     let (scripts, env) = (
         json!({ "codex": script, "opencode": behind_proxy }),
         json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed" }),
@@ -278,6 +333,10 @@ fn name_fault_sites(plan: &mut Plan) {
             plan.fault_site(json!({ "by": "runtime", side: { op: "*store/sessions*" } }), [error("ENOSPC")]);
         }
     }
+    plan.fault_site(
+        json!({ "by": "runtime", "before": { "file-read": "*store/sessions/*" } }),
+        [error("EIO")],
+    );
     for op in ["file-open", "rename"] {
         plan.fault_site(json!({ "by": "runtime", "before": { op: "*store/prompts/*" } }), [error("EIO")]);
     }
@@ -299,6 +358,6 @@ fn name_fault_sites(plan: &mut Plan) {
         plan.fault_site(json!({ "by": provider, "after": { "frame": stdout } }), [json!("kill")]);
         plan.victim(provider);
     }
-    plan.fault_site(json!({ "by": "runtime", "before": "process-list" }), []);
+    plan.fault_site(json!({ "by": "runtime", "before": ["process-list", "process-env"] }), [error("EIO")]);
     plan.fault_site(json!({ "by": "runtime", "before": "signal" }), [error("EPERM")]);
 }

@@ -318,6 +318,9 @@ fn judge_callbacks(view: &View, cell: &Cell, operations: &[Operation]) {
                         || got.map_or(last.is_none(), |got| *callback.result == *got),
                     &|| format!("got {got:?} from a tool whose answer was {}", show(callback.result)),
                 );
+                if is_large && got.is_none() {
+                    return;
+                }
             }
             Statement::Text(_) | Statement::TextOfKey(_) => drop(output.next()),
             _ => {}
@@ -345,7 +348,7 @@ fn judge_cause(view: &View, call: &Call, calls: &[&Call], operations: &[Operatio
         {
             false
         }
-        "" => true,
+        "" => text(&call.params["source"]).len() <= runtime.size("cells", "frame_limit", 64 << 20),
         "too-large" => call.params.to_string().len() + 1024 > runtime.size("cells", "frame_limit", 64 << 20),
         "cell-refused" => operations
             .iter()
@@ -368,7 +371,7 @@ fn judge_cause(view: &View, call: &Call, calls: &[&Call], operations: &[Operatio
         holds,
         || view.is_hindered(CELLS, "", instant, call.ended),
         || match call.is_ok() {
-            true => format!("{call} was taken, with {limit} requests open and that the limit"),
+            true => format!("{call} was taken, though it fits no frame or {limit} requests were open"),
             false => format!(
                 "{call} failed with {}, and nothing that happened gives a cause for that",
                 show(call.error)

@@ -9,6 +9,8 @@ mod promptness;
 mod script;
 mod wire;
 
+pub(crate) use script::EXERCISES;
+
 use super::judging::{Follower, follow};
 use super::view::View;
 use sessim_harness::Invariant;

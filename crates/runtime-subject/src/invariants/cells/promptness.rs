@@ -10,6 +10,7 @@ rules! {
     YIELD "yield" "A cell answers by its yield time, and yields earlier only if its script says so.",
     SCRIPT "script" "A script takes as long as it sleeps: its result comes no earlier, and it does not run on.",
     LIMIT "limit" "An execute is refused if, and only if, `live_cells` are live. A wait is refused only if the cell has a waiter.",
+    WAITER "waiter" "The output of a cell that is terminated goes to its waiter, if it has one.",
     DEATH "death" "A server's death fails its open requests at once.",
     OVERDUE "overdue" "A server that is `reply_timeout` late with a reply is killed.",
     LIFE "life" "A server gets none of the runtime's keys. It is stopped when its last session has shut down, and only then.",
@@ -157,6 +158,14 @@ fn judge_limits(view: &View, server: &Life, all: &[&Operation]) {
                             && it.is_about(operation.session, operation.cell)
                     })
                 };
+                if let (Some((_, output)), "session/terminate") = (operation.response, operation.method) {
+                    view.require(WAITER, at, output.is_empty() || !has_waiter(), || {
+                        format!(
+                            "the output of cell {} went to its terminate, and not to its waiter",
+                            operation.cell
+                        )
+                    });
+                }
                 view.require(
                     LIMIT,
                     at,
@@ -197,13 +206,13 @@ fn judge_life(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
     let signalled = server.signals.iter().find(|it| it.by.id == runtime.label.id).map_or(NEVER, |it| it.at);
     let dismissed = server.stdin_closed.min(signalled);
     let settings = &runtime.settings["cells"];
+    // A frame that is too small for a message of the protocol's own ends the connection.
+    let is_excused = || {
+        view.is_troubled(CELLS, "", server.began, dismissed.min(server.ended))
+            || runtime.size("cells", "frame_limit", usize::MAX) < 1024
+            || settings.get("command").is_some()
+    };
     if dismissed < server.ended {
-        // A frame that is too small for a message of the protocol's own ends the connection.
-        let is_excused = || {
-            view.is_troubled(CELLS, "", server.began, dismissed)
-                || runtime.size("cells", "frame_limit", usize::MAX) < 1024
-                || settings.get("command").is_some()
-        };
         view.judge(
             LIFE,
             dismissed,
@@ -212,6 +221,10 @@ fn judge_life(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
             || format!("the cell server (pid {pid}) was stopped while it was in use and in order"),
         );
     } else if server.ended < runtime.ended {
+        let is_killed = server.status.is_some_and(|status| status.signal.is_some());
+        view.judge(LIFE, server.ended, is_killed, is_excused, || {
+            format!("the cell server (pid {pid}) ended by itself")
+        });
         let due = view.after(server.ended, LAST_WORDS);
         let open = Vec::from_iter(
             view.calls.iter().filter(|call| call.method.starts_with("cell-") && call.spans(server.ended)),

@@ -28,6 +28,20 @@ pub(super) enum Statement {
     TextForEver(String),
 }
 
+/// Lines that try the engine's own functions, each with what it emits.
+#[rustfmt::skip]
+pub(crate) const EXERCISES: &[(&str, &str)] = &[
+    ("text(Math.abs(Date.now() - Date.UTC(2026, 0)) < 1e9 && +new Date() > 0)", "true"),
+    ("text([Math.random(), Math.random()].every((x, i, all) => x > 0 && x < 1 && x != all[1 - i]))", "true"),
+    (r#"text("cut \ud83d")"#, "cut \u{fffd}"),
+    ("text(() => {})", "undefined"),
+    ("text({ a: [1, null] })", r#"{"a":[1,null]}"#),
+    (r#"try { notify(" ") } catch { text("blank") }"#, "blank"),
+    (r#"try { store("k", () => {}) } catch { text("no value") }"#, "no value"),
+    (r#"try { setTimeout("code") } catch { text("no function") }"#, "no function"),
+    (r#"try { (function deep() { deep() })() } catch { text("too deep") }"#, "too deep"),
+];
+
 /// The statements that can be reached, or `None` if any is beyond the model.
 pub(super) fn parse(source: &str) -> Option<Vec<Statement>> {
     let mut statements = Vec::new();
@@ -61,7 +75,10 @@ fn statement(line: &str) -> Option<Statement> {
         "yield_control()" => Some(Statement::Yield),
         r#"clearTimeout(setTimeout(() => text("never"), 1))"# => Some(Statement::IdleTimer),
         "await new Promise(() => {})" | "for (;;) {}" => Some(Statement::Hang),
-        _ => None,
+        _ => EXERCISES
+            .iter()
+            .find(|(it, _)| *it == line)
+            .map(|(_, shown)| Statement::Text((*shown).to_owned())),
     }
     .or_else(|| serde_json::from_str(between("text(", ")")?).ok().and_then(shown).map(Statement::Text))
     .or_else(|| string("text(load(", "))").map(Statement::TextOfKey))

@@ -1,6 +1,6 @@
 //! What the user had is what the agent got, what the agent made is what the user has, and nobody's work is lost.
 
-use super::files::{Files, Node, are_alike, is_draft};
+use super::files::{Deed, Files, Node, are_alike, is_draft};
 use super::journey::{Folder, Journey, is_changed_by_user};
 use crate::invariants::view::{Harm, NEVER, RUNS, View};
 
@@ -10,6 +10,7 @@ rules! {
     HOME "home" "Once a run is torn down, each edit is in the user's folder: in its place, or beside a file that changed on both sides.",
     MODE "mode" "A file that comes home gains no rights but the one to execute, and no draft is left beside it.",
     KEPT "kept" "The runtime removes or replaces only the very file that an agent was sent and changed.",
+    STRAY "stray" "It puts nothing in the user's folder but what an agent changed.",
 }
 
 /// A link that may lead out of the folder does not come home.
@@ -34,6 +35,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             }
         }
     }
+    files.arrivals.iter().for_each(|arrival| judge_arrival(view, files, arrival, journeys));
     for loss in &files.losses {
         let places = || {
             let folders = journeys
@@ -76,6 +78,36 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             },
         );
     }
+}
+
+fn judge_arrival(view: &View, files: &Files, Deed { at, path, node }: &Deed, journeys: &[Journey]) {
+    let earlier = || journeys.iter().filter(|journey| journey.agent.began < *at);
+    let mut folders =
+        earlier().flat_map(|it| &it.folders).filter(|it| path.starts_with(&it.local)).peekable();
+    if folders.peek().is_none() {
+        return;
+    }
+    let is_edit = folders.any(|folder| {
+        folder.left.iter().any(|(name, left)| {
+            left.bytes == node.bytes
+                && folder.sent.get(name).is_none_or(|sent| !sent.is_like(left) || sent.mode != left.mode)
+        })
+    });
+    // What the scenario writes in a sandbox counts as the agent's only while that runs.
+    let is_tampered = |it: &Journey| {
+        let spans = [(it.call.asked, it.agent.began), (it.agent.ended, *at)];
+        let paths = files.paths(&format!("{}/workspace/", it.sandbox));
+        paths
+            .iter()
+            .any(|path| spans.iter().any(|(from, to)| is_changed_by_user(view, files, path, *from, *to)))
+    };
+    let is_excused = || {
+        earlier().any(|it| it.folders.len() < 2 || is_tampered(it))
+            || view.has_harm(&[Harm::Forgery], RUNS, "", 0, *at)
+    };
+    view.judge(STRAY, *at, is_edit, is_excused, || {
+        format!("the runtime put {} in {path}, which no agent had made or changed", Node::quoted(Some(node)))
+    });
 }
 
 fn judge_settings(view: &View, files: &Files, journey: &Journey) {
@@ -153,9 +185,9 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                     it.local == folder.local && it.edits().iter().any(|edit| name.starts_with(edit))
                 })
         };
-        let is_behind_link =
-            path.match_indices('/').any(|(end, _)| files.at(&path[..end], call.ended).is_some());
-        let is_tangled = is_behind_link
+        let is_behind_file =
+            path.match_indices('/').any(|(end, _)| files.changes(&path[..end], 0, due).next().is_some());
+        let is_tangled = is_behind_file
             || folder.edits().iter().any(|other| name.starts_with(&format!("{other}/")))
             || !files.paths(&format!("{path}/")).is_empty();
         let is_contested = is_tangled
@@ -169,9 +201,16 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                     .changes(path, journey.agent.began, due)
                     .any(|(_, node)| are_alike(node.as_ref(), left))
         };
+        // A folder goes beside a file that is in its way, with all that is in it.
+        let near = if is_tangled { &folder.local } else { stem_of(&path) };
         let holds = are_alike(held, left)
-            || (is_contested && (left.is_none() || files.paths(stem_of(&path)).iter().any(has_held)));
-        view.judge(HOME, due, holds, || is_reset() || is_tangled, || {
+            || (is_contested && (left.is_none() || files.paths(near).iter().any(has_held)));
+        let is_behind_link = || {
+            path.match_indices('/').any(|(end, _)| {
+                files.changes(&path[..end], 0, due).any(|(_, it)| it.as_ref().is_some_and(|it| it.is_link))
+            })
+        };
+        view.judge(HOME, due, holds, || is_reset() || is_behind_link(), || {
             format!("the agent of {call} left {} in {name}, and the user has {} there and nothing like it beside", Node::quoted(left), Node::quoted(held))
         });
         if let Some((before, after)) = files

@@ -2,7 +2,7 @@
 
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -33,8 +33,8 @@ pub(super) fn are_alike(one: Option<&Node>, other: Option<&Node>) -> bool {
     one.zip(other).map_or(one.is_none() && other.is_none(), |(one, other)| one.is_like(other))
 }
 
-/// A file that the runtime removed or wrote over.
-pub(super) struct Loss<'a> {
+/// A file that the runtime removed, wrote over or put in place.
+pub(super) struct Deed<'a> {
     pub at: usize,
     /// The last name that it had, other than a draft's.
     pub path: &'a str,
@@ -45,11 +45,14 @@ pub(super) struct Loss<'a> {
 pub(super) struct Files<'a> {
     /// By path: when it changed, and what it then held.
     history: BTreeMap<&'a str, Vec<(usize, Option<Node>)>>,
-    pub losses: Vec<Loss<'a>>,
+    pub losses: Vec<Deed<'a>>,
+    /// The runtime's own drafts, as each got its first real name.
+    pub arrivals: Vec<Deed<'a>>,
     pub removed_folders: Vec<(usize, &'a str)>,
     names: BTreeMap<&'a str, usize>,
     /// Each with its last name other than a draft's.
     inodes: Vec<(Node, Option<&'a str>)>,
+    drafted: BTreeSet<usize>,
     /// A write names the path that its file was opened as.
     handles: BTreeMap<(ProcessId, &'a str), usize>,
 }
@@ -114,6 +117,7 @@ impl<'a> Files<'a> {
     }
 
     fn create(&mut self, at: usize, path: &'a str, node: Node) {
+        self.drafted.extend(path.ends_with(".sessim-draft").then_some(self.inodes.len()));
         self.inodes.push((node, None));
         self.name(at, path, Some(self.inodes.len() - 1));
     }
@@ -123,7 +127,10 @@ impl<'a> Files<'a> {
         self.history.entry(path).or_default().push((at, inode.map(|inode| self.inodes[inode].0.clone())));
         let Some(inode) = inode else { return self.names.remove(path) };
         if !is_draft(path) {
-            self.inodes[inode].1 = Some(path);
+            let (node, home) = &mut self.inodes[inode];
+            if home.replace(path).is_none() && self.drafted.remove(&inode) {
+                self.arrivals.push(Deed { at, path, node: node.clone() });
+            }
         }
         self.names.insert(path, inode)
     }
@@ -141,7 +148,7 @@ impl<'a> Files<'a> {
 
     fn lose(&mut self, at: usize, inode: usize, by_runtime: bool) {
         let (node, home) = &self.inodes[inode];
-        self.losses.extend(home.filter(|_| by_runtime).map(|path| Loss { at, path, node: node.clone() }));
+        self.losses.extend(home.filter(|_| by_runtime).map(|path| Deed { at, path, node: node.clone() }));
     }
 
     /// The file that `path` was, or linked to, at that time.

@@ -18,7 +18,10 @@ pub(super) fn has_foreign_lock(view: &View, files: &Files, from: usize, to: usiz
         last.is_some_and(|(at, node)| {
             let note = node.as_ref().and_then(|it| serde_json::from_slice::<Value>(&it.bytes).ok());
             let holder = note.and_then(|note| ProcessId::deserialize(&note).ok());
-            *at >= view.instant(from) || holder.is_none_or(|holder| view.life_of(holder, to).is_some())
+            *at >= view.instant(from)
+                || holder.is_none_or(|holder| {
+                    holder == view.events[*at].process.id || view.life_of(holder, to).is_some()
+                })
         })
     })
 }
@@ -29,10 +32,13 @@ pub(super) fn may_be_locked_out(view: &View, files: &Files, call: &Call) -> bool
     let is_lending = view.callbacks.iter().any(|it| {
         it.method == "login/refresh" && it.at < call.ended && it.answered.min(it.cancelled) > call.asked
     });
-    // With time for only one more try, another run may hold the lock at both.
+    is_lending || may_be_outrun(view, call) || has_foreign_lock(view, files, call.asked, call.ended)
+}
+
+/// With time for only one more try, other runs or their recoveries may hold the lock at both.
+pub(super) fn may_be_outrun(view: &View, call: &Call) -> bool {
     let runtime = &view.lives[call.runtime];
-    let is_outrun = runtime.duration("runs", "lock_timeout", 30_000)
-        <= runtime.duration("runs", "lock_retry", 50)
-        && view.calls.iter().any(|it| it.method == "run" && it.races(call));
-    is_lending || is_outrun || has_foreign_lock(view, files, call.asked, call.ended)
+    let is_rival = |it: &Call| it.method == "run" && (it.races(call) || it.asked < call.asked && !it.is_ok());
+    runtime.duration("runs", "lock_timeout", 30_000) <= runtime.duration("runs", "lock_retry", 50)
+        && view.calls.iter().any(is_rival)
 }

@@ -2,8 +2,10 @@
 
 use super::files::Files;
 use super::journey::{Journey, is_changed_by_user};
+use super::lock::may_be_outrun;
 use super::login::Login;
 use crate::invariants::view::{Harm, NEVER, RUNS, View};
+use sessim_world::process::ProcessId;
 use sessim_world::trace::{DRIVER, EventKind};
 use std::time::Duration;
 
@@ -12,7 +14,7 @@ rules! {
     HOME "home" "Once a run is torn down, however late, the user has its login if the merge rule prefers that. A shared one is taken out of the sandbox.",
     IN_STEP "in-step" "While runs of one user overlap, a login that one has refreshed reaches the user and the others within `login_sync`, and a new run at once.",
     LENT "lent" "With `share_login`, a provider that refreshes gets its own user's newest tokens. If those are spent, the caller is first asked to renew them.",
-    LOCK "lock" "A lock with no holder's name is broken only at the age of `lock_timeout`.",
+    LOCK "lock" "A living program's lock is never broken, and one with no holder's name only at the age of `lock_timeout`.",
 }
 
 fn login_at(files: &Files, path: &str, at: usize) -> Login {
@@ -58,9 +60,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         }
         judge_overlap(view, files, journey, &writes, journeys);
     }
-    for loss in
-        files.losses.iter().filter(|loss| loss.path.ends_with("auth.json.lock") && loss.node.bytes.is_empty())
-    {
+    for loss in files.losses.iter().filter(|loss| loss.path.ends_with("auth.json.lock")) {
         let made = files
             .changes(loss.path, 0, loss.at - 1)
             .map(|(at, _)| *at)
@@ -71,10 +71,14 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         else {
             continue;
         };
+        let holder = serde_json::from_slice::<ProcessId>(&loss.node.bytes).ok();
+        if holder.is_some_and(|holder| holder != view.events[made].process.id) {
+            continue;
+        }
         let (age, limit) = (view.elapsed(made, loss.at), runtime.duration("runs", "lock_timeout", 30_000));
         let is_unsure = || {
             let has_jumped = view
-                .between(made, loss.at)
+                .between(if holder.is_some() { 0 } else { made }, loss.at)
                 .iter()
                 .any(|event| matches!(&event.kind, EventKind::Note { name, .. } if name == "sessim.clock"));
             // The scenario may have written over a lock of the runtime's own, or into one that it had judged stale.
@@ -88,8 +92,9 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                     .iter()
                     .any(|event| matches!(event.kind, EventKind::SetTime { .. }))
         };
-        view.judge(LOCK, loss.at, age >= limit, is_unsure, || {
-            format!("another program's lock was broken after {age:?} of its {limit:?}")
+        view.judge(LOCK, loss.at, holder.is_none() && age >= limit, is_unsure, || match holder {
+            Some(holder) => format!("the lock of pid {} was broken while that ran", holder.pid),
+            None => format!("another program's lock was broken after {age:?} of its {limit:?}"),
         });
     }
 }
@@ -136,6 +141,7 @@ fn judge_start(view: &View, files: &Files, journey: &Journey, journeys: &[Journe
             view.is_troubled(RUNS, "", from, began)
                 || files.paths("").iter().any(is_rewritten)
                 || is_rewritten_by_agent
+                || may_be_outrun(view, call)
         };
         view.judge(IN_STEP, began, holds, is_excused, || {
             format!(
@@ -187,6 +193,7 @@ fn judge_overlap(view: &View, files: &Files, journey: &Journey, writes: &[usize]
                 };
                 view.is_troubled(RUNS, "", since, there)
                     || is_written(&others)
+                    || may_be_outrun(view, journey.call)
                     || files.paths("").iter().any(|path| {
                         path.contains("auth.")
                             && is_changed_by_user(

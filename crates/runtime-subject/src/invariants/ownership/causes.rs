@@ -2,8 +2,9 @@
 
 use super::observed::{SPAWN_TOKEN, Status};
 use super::scene::{Scene, Version};
-use crate::invariants::view::{Call, Harm, Life, PANES, show, text};
+use crate::invariants::view::{Call, Harm, Life, PANES, Trouble, show, text};
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 rules! {
     Model "MODEL-owner-errors" "A request about a lease or a pane fails only for a cause, and an operation runs once.";
@@ -48,7 +49,11 @@ pub(super) fn judge(scene: &Scene) {
             continue;
         }
         let is_excused = || {
-            scene.is_hindered(call.asked, call.ended)
+            // KILL ends a frozen process too.
+            let is_in_the_way = |it: &Trouble| {
+                it.harm != Harm::Death && !(call.code() == "stop-failed" && it.is_freeze_in(PANES))
+            };
+            view.troubles(PANES, "", call.asked, call.ended).any(is_in_the_way)
                 || view.has_harm(&[Harm::Forgery], PANES, "", 0, call.ended)
         };
         view.judge(CAUSE, call.ended, call.is_ok() || has_cause(scene, call), is_excused, || {
@@ -115,6 +120,11 @@ pub(super) fn namesakes<'a>(scene: &Scene<'a>, call: &Call) -> Vec<&'a Call<'a>>
 fn judge_repeat(scene: &Scene, call: &Call) -> bool {
     let earlier = namesakes(scene, call);
     let Some(first) = earlier.first() else { return false };
+    let was_put_off =
+        |it: &&Call| it.ended < call.asked && it.code() == "reconciling" && it.params == call.params;
+    if earlier.iter().all(was_put_off) {
+        return false;
+    }
     let is_alone = earlier.iter().skip(1).all(|other| other.asked > first.ended);
     if is_alone && first.ended < call.asked && first.is_answered() && !TRY_AGAIN.contains(&first.code()) {
         let is_same = first.method == call.method
@@ -230,7 +240,18 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
         view.lives.iter().any(|it| it.session == session && it.pty.is_none() && it.overlaps(from, to))
             || view.failed_spawns.iter().any(|at| call.spans(*at))
     };
+    // A proof takes its time even with a Codex that answers at once.
+    let is_impatient = |(key, least_ms): (&str, u64)| {
+        let limit = view.lives[call.runtime].duration("ownership", key, least_ms);
+        limit < Duration::from_millis(least_ms) && limit <= view.elapsed(view.lives[call.runtime].began, to)
+    };
+    let waits = [("proof_timeout", 1500), ("ready_timeout", 1000), ("identity_timeout", 200)];
     match call.code() {
+        "proof-failed" | "not-ready" | "prompt-unconfirmed" | "no-agent-process" | "reconciling"
+            if waits.into_iter().any(is_impatient) =>
+        {
+            true
+        }
         "bad-request" => text(&call.error["message"]).starts_with(call.method) || is_invalid(call),
         "too-large" => text(&call.params["text"]).len() > 1 << 20,
         "not-codex" => true,
@@ -320,6 +341,9 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                         && (is_launch || call.params["thread"].is_string() || threads().len() > 1)
             };
             is_odd() || is_rivalled() || lacks_rollout() || scene.is_checking(call)
+        }
+        "pin-mismatch" => {
+            view.lives[call.runtime].settings["sessions"]["providers"]["codex"]["sha256"].is_string()
         }
         // The rules for sessions ask why a provider failed.
         "provider-exited" | "provider-refused" | "timeout" | "stopped" | "spawn-failed"

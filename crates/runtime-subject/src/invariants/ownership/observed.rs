@@ -36,6 +36,7 @@ pub(super) enum Status {
 
 #[derive(Clone, Debug, Deserialize)]
 pub(super) struct Owner {
+    pub kind: String,
     pub adopted: bool,
     pub place: Option<Place>,
     identity: Option<Identity>,

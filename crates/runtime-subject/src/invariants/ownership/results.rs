@@ -2,7 +2,7 @@
 
 use super::causes::{has_rival, namesakes};
 use super::observed::{SPAWN_TOKEN, Status};
-use super::scene::{SHOWING, Scene};
+use super::scene::{SHOWING, Scene, Version};
 use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, Said, items, quote, show, text, within};
 
 use sessim_world::process::Signal;
@@ -169,7 +169,7 @@ fn judge_enter(scene: &Scene, call: &Call) {
         SHELL,
         at,
         is_there,
-        || scene.is_hindered(pasted, at),
+        || view.troubles(PANES, "", pasted, at).any(|it| it.harm != Harm::Death && it.operation != "rename"),
         || format!("{call} pressed Enter in {pty}, where Codex had exited"),
     );
 }
@@ -304,9 +304,8 @@ fn judge_activity(scene: &Scene, call: &Call) {
     let (view, status) = (scene.view, text(&call.result["status"]));
     let has_exited = status == "exited" || call.result["exited"] == true;
     let Some((lease, owner)) = scene.steady_owner(call.session, view.instant(call.asked), call.ended) else {
-        let is_dead = |it: &super::scene::Version| {
-            scene.owner(&it.lease, call.asked).is_none_or(|owner| owner.ended < call.asked)
-        };
+        let is_dead =
+            |it: &Version| scene.owner(&it.lease, call.asked).is_none_or(|owner| owner.ended < call.asked);
         let is_gone = scene.during(call.session, call.asked, call.ended).all(is_dead);
         return view.judge(
             ACTIVITY,
@@ -387,6 +386,17 @@ fn judge_handoff(scene: &Scene, call: &Call) {
         return;
     };
     let Some(after) = scene.lease_at(session, call.ended) else { return };
+    let mut launches = scene
+        .during(session, call.asked, call.ended)
+        .filter(|it| it.actor == Some(call.id) && it.lease.status == Status::Reserved);
+    let kind = |it: &Version| it.lease.owner.as_ref().map(|owner| owner.kind.clone());
+    if let Some((first, last)) =
+        launches.next().zip(launches.last()).filter(|(first, last)| first.lease.token != last.lease.token)
+    {
+        view.require(HANDOFF, last.from, kind(first) != kind(last), || {
+            format!("{call} failed, and tried the new kind of owner again in place of the old")
+        });
+    }
     let asked_ui = |method: &'static str| {
         view.callbacks.iter().filter(move |it| it.method == method && call.spans(it.at))
     };

@@ -1,6 +1,7 @@
 //! A model of what any request's answer may say, whichever part of the runtime serves it.
 
 use super::{Follower, Judging};
+use crate::invariants::view::show;
 use serde_json::Value;
 use sessim_world::trace::{DRIVER, Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +12,39 @@ rules! {
          had not been opened, and with `not-codex` only if its session was asked of another provider. An adoption or handoff that succeeds gives a live owner of the kind asked for.";
     REFUTED "refuted" "An error does not contradict what has been asked and done.",
     OWNER "owner" "An adoption or a handoff that succeeds gives a live owner of the kind asked for.",
+    WHOLE "whole" "A result or a notice has every field that it always should.",
+}
+
+/// The fields that are never null, for requests and notices that no other rule reads in full.
+#[rustfmt::skip]
+const FIELDS: &[(&[&str], &[&str])] = &[
+    (&["open-session", "restore"], &["session", "thread", "pid"]),
+    (&["prompt"], &["message", "status"]),
+    (&["interrupt", "terminal-prompt", "terminal-status"], &["status"]),
+    (&["session-status"], &["session", "provider", "running", "prompts"]),
+    (&["run"], &["run", "status", "exit", "output"]),
+    (&["cancel-run"], &["cancelled"]),
+    (&["cell-execute", "cell-wait", "cell-terminate"], &["cell", "state", "output"]),
+    (&["adopt", "commit-owner", "handoff", "get-owner", "recover-owner"], &["session", "fence", "status", "token"]),
+    (&["launch-tab"], &["pane", "view", "ready"]),
+    (&["toggle-view"], &["view"]),
+    (&["list-panes"], &["panes"]),
+    (&["wait-exit"], &["exited"]),
+    (&["turn/ended"], &["session", "turn", "status"]),
+    (&["prompt/undelivered"], &["session", "message", "reason", "maybe_delivered"]),
+    (&["session/closed"], &["session", "reason"]),
+    (&["owner/exited"], &["session", "turn_lost"]),
+];
+
+fn check_whole(cx: &Judging, method: &str, said: &Value) -> Result<(), String> {
+    let Some((_, fields)) = FIELDS.iter().find(|(methods, _)| methods.contains(&method)) else {
+        return Ok(());
+    };
+    cx.case(WHOLE);
+    match fields.iter().find(|field| said[field].is_null()) {
+        Some(field) => Err(format!("{method} gave {}, which lacks `{field}`", show(said))),
+        None => Ok(()),
+    }
 }
 
 /// An open request.
@@ -56,9 +90,11 @@ impl Follower<()> for Answers {
                 let session_was_opened = self.opened.contains(session_of(params));
                 self.asked.insert(id.clone(), Asked { params: params.clone(), session_was_opened });
             }
+            EventKind::Notice { method, params } => check_whole(cx, method, params)?,
             EventKind::Reply { id, method, result, error } if !self.tampered => {
                 let Some(asked) = self.asked.remove(id) else { return Ok(()) };
                 if let Some(result) = result {
+                    check_whole(cx, method, result)?;
                     return self.succeeded(cx, method, &asked.params, result);
                 }
                 cx.case(REFUTED);

@@ -17,6 +17,11 @@ fn size_of(call: &Call) -> usize {
     call.params["text"].as_str().map_or_else(|| call.params["input"].to_string().len(), str::len)
 }
 
+fn is_malformed(call: &Call) -> bool {
+    !(1..=80).contains(&call.session.len())
+        || call.method == "prompt" && call.params["text"].is_null() == call.params["input"].is_null()
+}
+
 pub(super) fn judge(session: &Session, deliveries: &Deliveries) {
     let view = session.view;
     for call in session
@@ -36,6 +41,11 @@ pub(super) fn judge(session: &Session, deliveries: &Deliveries) {
                 )
             },
         );
+        if is_malformed(call) {
+            view.require(CAUSE, call.ended, !call.is_ok(), || {
+                format!("{call} was taken with {}", show(call.params))
+            });
+        }
         if call.method == "prompt" && call.is_ok() {
             let (size, limit) =
                 (size_of(call), view.lives[call.runtime].size("sessions", "prompt_limit", 1 << 20));
@@ -67,7 +77,7 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
     let mut providers = session
         .providers
         .iter()
-        .filter(|it| it.life.began < call.ended && it.dismissed.min(it.until) > call.asked);
+        .filter(|it| it.life.began < call.ended && it.drained(view).min(it.until) > call.asked);
     let timeout = runtime.duration("sessions", "reply_timeout", 30_000);
     let has_thread = || session.calls(&["open-session"]).any(|open| open.is_ok() && open.ended < call.asked);
     let has_setting = |key: &str| {
@@ -77,9 +87,7 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
     };
     match call.code() {
         // The first kind is the parser's, which the declared parameters hold to account.
-        "bad-request" => {
-            text(&call.error["message"]).starts_with(call.method) || !(1..=80).contains(&session.name.len())
-        }
+        "bad-request" => text(&call.error["message"]).starts_with(call.method) || is_malformed(call),
         "no-session" => !has_thread(),
         "too-large" => {
             size_of(call) > runtime.size("sessions", "prompt_limit", 1 << 20)

@@ -357,9 +357,12 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                         })
                 }
             });
-        let is_had = report.data["maybe_delivered"] == false
-            && !is_passed_on
-            && earlier().any(|(_, it)| !it.is_refused());
+        let is_settled =
+            earlier().next_back().is_some_and(|(provider, it)| self.is_settled(provider, it, report.at));
+        let is_had = is_settled
+            || report.data["maybe_delivered"] == false
+                && !is_passed_on
+                && earlier().any(|(_, it)| !it.is_refused());
         view.judge(
             UNDELIVERED,
             report.at,
@@ -373,6 +376,22 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                 format!("the caller was told {}, though {truth} in {name}", show(report.data))
             },
         );
+    }
+
+    /// Whether Codex had taken the prompt up, and the runtime had had its peace to record that.
+    fn is_settled(&self, provider: &Provider, sending: &Exchange, at: usize) -> bool {
+        let (session, life) = (self.session, provider.life);
+        let taken =
+            if sending.method == "turn/start" { Some(0) } else { provider.echo(sending).map(|(at, _)| at) };
+        let Some(taken) = taken.filter(|_| life.label.name == "codex" && sending.is_accepted()) else {
+            return false;
+        };
+        let (taken, turn) = (taken.max(sending.replied), provider.turns.get(sending.turn()));
+        let due = session.view.settled(taken);
+        due <= at.min(provider.broken)
+            && turn.is_some_and(|turn| taken < turn.completed.min(turn.told_ended))
+            && !session.is_hindered(sending.at, due)
+            && !life.exchanges.iter().any(|it| it.at < due && due < it.replied)
     }
 
     fn judge_wait(&self, wait: &Wait<'a>) {

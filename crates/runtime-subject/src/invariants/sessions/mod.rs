@@ -1,5 +1,6 @@
 //! The rules for frames, requests, sessions and processes.
 
+mod ahead;
 mod answers;
 mod causes;
 mod deadlines;
@@ -23,7 +24,7 @@ use sessim_harness::Invariant;
 
 type Judging<'a> = super::judging::Judging<'a, ()>;
 
-pub(crate) fn all() -> [Invariant; 13] {
+pub(crate) fn all() -> [Invariant; 14] {
     [
         frames_fit::invariant(),
         requests_answered::invariant(),
@@ -38,6 +39,7 @@ pub(crate) fn all() -> [Invariant; 13] {
         providers::invariant(),
         causes::invariant(),
         deadlines::invariant(),
+        ahead::invariant(),
     ]
 }
 
@@ -63,7 +65,9 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
             &mut answers::Answers::default(),
         ],
     );
-    for session in &session::all(view) {
+    let sessions = session::all(view);
+    ahead::judge(view, &sessions);
+    for session in &sessions {
         let deliveries = deliveries::Deliveries::new(session);
         turns::judge(session);
         deliveries.judge();

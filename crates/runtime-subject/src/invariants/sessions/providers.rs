@@ -143,6 +143,10 @@ fn judge_launch(session: &Session, provider: &Provider) {
             )
         });
     }
+    let pin = text(&settings["providers"][kind_of(provider)]["sha256"]);
+    view.require(OPTIONS, life.began, pin.is_empty() || pin.contains(|digit| digit != '0'), || {
+        format!("a provider was started for {name}, though no file has the pinned hash")
+    });
     judge_opening(session, provider);
     for prompt in life.exchanges.iter().filter(|it| it.is_prompt()).take(8) {
         // A prompt keeps the effort that it was queued with.
@@ -280,12 +284,9 @@ fn judge_status(session: &Session, call: &Call) {
     let (view, result) = (session.view, call.result);
     let is_status = call.method == "session-status";
     let from = if is_status { view.instant(call.asked) } else { call.ended };
-    // The last output of a provider that failed is read before it counts as gone.
     let is_known_gone = |it: &Provider| {
-        let drain = it.runtime.duration("sessions", "exit_drain", 500);
-        let drained = if it.faulty < it.dismissed { view.after(it.dismissed, drain) } else { it.dismissed };
         it.until < call.asked
-            || (drained < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
+            || (it.drained(view) < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
     };
     let mut complaint = None;
     if let Some(provider) = session

@@ -249,6 +249,12 @@ impl<'a> Provider<'a> {
         all.filter(move |it| !it.name.is_empty() && it.data["threadId"] == *thread)
     }
 
+    /// When the runtime knew it to be gone. The last output of one that failed is read first.
+    pub fn drained(&self, view: &View) -> usize {
+        let drain = self.runtime.duration("sessions", "exit_drain", 500);
+        if self.faulty < self.dismissed { view.after(self.dismissed, drain) } else { self.dismissed }
+    }
+
     pub fn reply_timeout(&self) -> Duration {
         self.runtime.duration("sessions", "reply_timeout", 30_000)
     }

@@ -1,11 +1,13 @@
 //! One reading of the trace, which all rules share.
 //!
-//! `mod` and `troubles` are one type.
+//! `mod`, `stored` and `troubles` are one type.
 
 mod parts;
+mod stored;
 mod troubles;
 
 pub(super) use parts::*;
+pub(super) use stored::Stored;
 pub(super) use troubles::{Areas, CELLS, Harm, PANES, PROXY, RUNS, SESSIONS, Trouble};
 
 use serde::Deserialize;

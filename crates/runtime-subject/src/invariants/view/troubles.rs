@@ -31,6 +31,8 @@ pub enum Harm {
     FailedCall,
     /// OpenCode held back its answer to an abort.
     SlowAbort,
+    /// An abort was slow to reach OpenCode.
+    LateAbort,
     /// The scenario forged messages or files, so that the trace may not be what the runtime saw.
     Forgery,
 }
@@ -262,7 +264,7 @@ impl<'a> View<'a> {
                         .filter(|it| it.at < note.at && it.data["call"] == note.data["call"]);
                     let delay = orders.filter_map(|it| duration_of(&it.data["do"]["delay"]).ok()).max();
                     add(
-                        Harm::Wait,
+                        if note.data["call"] == "abort" { Harm::LateAbort } else { Harm::Wait },
                         note.at,
                         (self.after(note.at, delay.unwrap_or_default()) - 1).min(server.ended),
                     )

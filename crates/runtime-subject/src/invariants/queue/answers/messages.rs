@@ -2,7 +2,17 @@
 
 use super::{GIVEN_UP, Proxy, REFUSAL, WITHDRAWN};
 use crate::invariants::queue::reader::message_id;
-use crate::invariants::view::{Harm, NEVER, PROXY, SESSIONS, Said, items, show, text, within};
+use crate::invariants::view::{
+    Exchange, Harm, NEVER, NULL, PROXY, SESSIONS, Said, items, show, text, within,
+};
+
+fn is_malformed(prompt: &Exchange) -> bool {
+    let is_sound = |part: &serde_json::Value| match text(&part["type"]) {
+        "text" => part["text"].is_string(),
+        kind => ["file", "agent", "subtask"].contains(&kind),
+    };
+    prompt.message().len() > 128 || !items(&prompt.params["input"]).iter().all(is_sound)
+}
 
 impl Proxy<'_> {
     pub(super) fn judge_messages(&self) {
@@ -40,6 +50,11 @@ impl Proxy<'_> {
                 pending.push(exchange.message());
             }
             if !exchange.is_refused() {
+                if is_malformed(exchange) {
+                    view.require(REFUSAL, exchange.replied, false, || {
+                        format!("the proxy took {}", show(exchange.params))
+                    });
+                }
                 continue;
             }
             let since = turn.map_or(life.began, |turn| turn.began);
@@ -62,10 +77,7 @@ impl Proxy<'_> {
                     .rfind(|it| it.ended < exchange.replied)
                     .is_some_and(|it| it.ending["status"] == "interrupted");
             let is_invalid = exchange.params["model"].as_str().is_some_and(|model| !model.contains('/'))
-                || items(&exchange.params["input"])
-                    .iter()
-                    .any(|part| !["text", "file", "agent", "subtask"].contains(&text(&part["type"])))
-                || exchange.message().len() > 128;
+                || is_malformed(exchange);
             let is_repeat = || !is_new || others().any(|it| it.message() == exchange.message());
             let holds = has_missed
                 || is_invalid
@@ -87,6 +99,24 @@ impl Proxy<'_> {
             });
         }
         life.sent("message/undelivered").for_each(|report| self.judge_report(report));
+        self.judge_tries();
+    }
+
+    fn judge_tries(&self) {
+        let (limit, mut failed) = (self.life.size("queue", "call_tries", 3), (&NULL, 0));
+        for call in self.server.notes("opencode.prompt") {
+            let id = &call.data["body"]["messageID"];
+            let has_failed = call.data["status"].as_u64().is_none_or(|status| status >= 300);
+            failed = (id, if failed.0 == id { failed.1 + 1 } else { 1 });
+            let is_its = |it: &&Exchange| {
+                it.at < call.at && message_id(&it.params["clientUserMessageId"]).is_some_and(|its| *id == its)
+            };
+            let holds = failed.1 <= limit || self.life.exchanges.iter().filter(is_its).count() > 1;
+            self.view.require(GIVEN_UP, call.at, holds, || {
+                format!("{id} was sent once more after {limit} failed calls")
+            });
+            failed.1 *= usize::from(has_failed);
+        }
     }
 
     fn judge_late_start(&self, report: &Said, id: &str) {

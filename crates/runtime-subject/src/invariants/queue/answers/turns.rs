@@ -2,7 +2,7 @@
 
 use super::{PARTS, Proxy, SPAN, STATUS, TEXT, Turn};
 use crate::invariants::queue::reader::message_id;
-use crate::invariants::view::{Exchange, NEVER, NULL, REST, items, quote, show, text, within};
+use crate::invariants::view::{Exchange, Harm, NEVER, NULL, PROXY, REST, items, quote, show, text, within};
 use serde_json::Value;
 use sessim_fakes::model::testimony::TEXT_SIZE_MAX;
 
@@ -124,11 +124,19 @@ impl Proxy<'_> {
                 || self.is_forged(turn.ended)
         };
         let is_false_success = status == "completed" && due == "failed" && !self.is_forged(turn.ended);
+        // An abort that hits the answer it was meant to hasten is made good, if its effect comes in time.
+        let is_own_doing = status == "interrupted" && due == "completed" && {
+            let patience = self.life.duration("queue", "aborted_update_timeout", 5000);
+            let mut troubles =
+                view.troubles(PROXY, self.life.session, last.map_or(turn.began, |it| it.began), turn.ended);
+            self.server.ended > turn.ended
+                && troubles.all(|it| it.harm == Harm::LateAbort && view.elapsed(it.from, it.to) < patience)
+        };
         view.judge(
             STATUS,
             turn.ended,
             status == due && !has_failed_silently,
-            || !is_false_success && is_excused(),
+            || !is_false_success && !is_own_doing && is_excused(),
             || {
                 let told = if status == due {
                     "with no `error` before".to_owned()
