@@ -1,4 +1,4 @@
-use crate::support::{json, sessim, text};
+use crate::support::{json, read, sessim, text};
 use std::fs;
 use std::process::{Command, Stdio};
 use tempfile::tempdir;
@@ -15,6 +15,24 @@ fn a_shrunk_file_fails_with_the_defect_and_passes_without() {
     let again = json(folder.path(), &format!("run {file} --defect dead-host-reused"), 1);
     assert_eq!(again["results"][0]["digest"], failure["digest"]);
     json(folder.path(), &format!("run {file}"), 0);
+}
+
+#[test]
+fn a_shrunk_file_has_no_setting_that_its_seed_did_not_have() {
+    let folder = tempdir().unwrap();
+    let report =
+        json(folder.path(), "explore --defect frame-limit-counts-chars --workload sessions --out found", 1);
+    let failure = &report["results"][0];
+    let shown =
+        sessim(folder.path(), &format!("explore --workload sessions --show --seed {}", failure["seed"]))
+            .output()
+            .unwrap();
+    let limit = |file: &str| {
+        let (_, rest) = file.split_once("frame_limit: ").unwrap();
+        rest.split([',', ' ']).next().unwrap().to_owned()
+    };
+    let shrunk = read(folder.path(), text(&failure["file"]));
+    assert_eq!(limit(&shrunk), limit(&String::from_utf8_lossy(&shown.stdout)));
 }
 
 #[test]
