@@ -91,9 +91,9 @@ pub(super) async fn shows_open_turn(world: &World, lease: &Lease) -> io::Result<
     let start =
         last_turn_event(world, lease).await?.filter(|event| event["payload"]["type"] == "task_started");
     let began = start.and_then(|event| event["timestamp"].as_str()?.parse::<jiff::Timestamp>().ok());
-    Ok(began
-        .zip(lease.identity())
-        .is_some_and(|(began, owner)| began.as_millisecond() >= owner.started as i64))
+    // An owner that was launched gets no input before its proof, so a turn of its first instant is not its own.
+    let earliest = lease.identity().map(|owner| owner.started as i64 + i64::from(!lease.is_adopted()));
+    Ok(began.zip(earliest).is_some_and(|(began, earliest)| began.as_millisecond() >= earliest))
 }
 
 /// The latest record of a turn's start or end.

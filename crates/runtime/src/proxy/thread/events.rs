@@ -57,6 +57,8 @@ impl Thread {
                     turn.delta(field(&properties["partID"]), delta, outbox);
                 }
             }
+            // This may be of a run that a snapshot has ended. A new run also shows by its assistant message.
+            "session.status" if self.turn.is_none() && !self.completed.is_empty() => {}
             "session.status" if properties["status"]["type"] != "idle" => self.observe(Observation::Busy),
             "session.status" | "session.idle" => self.observe(Observation::Idle),
             "session.error" => {
