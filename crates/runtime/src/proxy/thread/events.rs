@@ -110,6 +110,11 @@ impl Thread {
         let infos = history.iter().map(|message| &message["info"]).filter(|_| !snapshot.busy);
         self.completed =
             infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()).collect();
+        // An answer may have begun in the gap to a message that no turn has, such as one that was given up.
+        let last = history.last().map(|message| &message["info"]).filter(|info| info["role"] == "assistant");
+        if let Some(running) = last.filter(|info| snapshot.busy && !is_complete(info)) {
+            self.turn_or_new(outbox).prompts.insert(field(&running["parentID"]).to_owned());
+        }
         let (mut newest, mut is_unseen) = (None, false);
         for message in &history {
             let (info, parent) = (&message["info"], field(&message["info"]["parentID"]));
