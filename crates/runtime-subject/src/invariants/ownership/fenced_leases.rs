@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 rules! {
     Safety "INV-17" "Stored leases always parse and their fences never fall. A lease goes live only from a reservation with its fence \
          and token, which was on disk before any launch or proof key.";
-    FENCE "fence" "A stored lease parses, its fence never falls, and it goes live only from its reservation.",
+    FENCE "fence" "A stored lease parses and replaces none that did not, its fence never falls, and it goes live only from its reservation.",
     FIRST "first" "The reservation is on disk before any launch or proof key.",
 }
 

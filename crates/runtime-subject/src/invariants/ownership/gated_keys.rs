@@ -14,6 +14,9 @@ rules! {
     PROOF "proof" "It gets proof keys only from the holder of the token, once that has seen Codex there.",
 }
 
+/// The gate is checked before each piece of this many bytes.
+const PIECE_MAX: usize = 1024;
+
 /// The attempt that a token was made for.
 struct Holder {
     runtime: ProcessId,
@@ -29,6 +32,8 @@ pub(super) struct GatedKeys {
     seen: BTreeSet<(Option<Arc<str>>, Arc<str>)>,
     /// The pids that the present runtime has probed.
     probed: BTreeSet<u32>,
+    /// The owners that a reload found, and that have not been probed since. It is over once its id is none.
+    reloaded: Vec<(Option<Arc<str>>, ProcessId)>,
     /// The fence that each open piece of user input began under; none on an unbound pty.
     began_under: BTreeMap<Option<Arc<str>>, Option<u64>>,
 }
@@ -41,20 +46,32 @@ impl Follower<Observed> for GatedKeys {
         }
         match &event.kind {
             EventKind::Spawn { child, .. } if child.runs("runtime") => {
-                (self.seen, self.probed) = Default::default()
+                (self.seen, self.probed, self.reloaded) = Default::default()
             }
-            EventKind::Reply { id, .. } => {
+            EventKind::Request { id, method, .. }
+                if method == "reload-panes" && cx.seen.requests.len() == 1 =>
+            {
+                let owners = cx.seen.leases().filter(|it| it.takes_keys()).filter_map(Lease::process);
+                self.reloaded.extend(owners.map(|owner| (Some(id.clone()), owner)));
+            }
+            EventKind::Reply { id, result, .. } => {
+                let reloads =
+                    self.reloaded.iter_mut().filter(|(by, _)| result.is_some() && by.as_ref() == Some(id));
+                reloads.for_each(|(by, _)| *by = None);
                 self.began_under.remove(&Some(id.clone()));
                 self.give_up(&Some(id.clone()));
             }
             // An attempt whose release fails drops its claim all the same.
             _ if is_store_error(event) => self.holders.values_mut().for_each(|holder| holder.claimed = false),
             _ if !cx.seen.by_runtime(event) => {}
-            EventKind::ProcessRead { pid, .. } => drop(self.probed.insert(*pid)),
+            EventKind::ProcessRead { pid, .. } => {
+                self.probed.insert(*pid);
+                self.reloaded.retain(|(_, owner)| owner.pid != *pid);
+            }
             EventKind::ProcessList { found, .. } => self.listed(cx, event, found),
             EventKind::PtyWrite { pty, text, error: None } if cx.seen.is_user_input(event) => {
                 return self
-                    .user_input(cx, event, pty)
+                    .user_input(cx, event, pty, text.len())
                     .map_err(|why| format!("{} bytes of user input reached pty {pty} {why}", text.len()));
             }
             EventKind::PtyWrite { pty, text, error: None } => {
@@ -96,8 +113,11 @@ impl GatedKeys {
         lease.status == Status::Live || self.holders.get(&lease.token).is_some_and(|holder| holder.claimed)
     }
 
-    fn user_input(&mut self, cx: &Judging, event: &Event, pty: &str) -> Result<(), String> {
+    fn user_input(&mut self, cx: &Judging, event: &Event, pty: &str, size: usize) -> Result<(), String> {
         cx.case(USER);
+        if size > PIECE_MAX {
+            return Err("with one check of the gate".to_owned());
+        }
         let mut fence = None;
         for lease in cx.seen.leases_on(pty).filter(|lease| self.binds(lease)) {
             if !lease.takes_keys() {
@@ -107,6 +127,9 @@ impl GatedKeys {
                 self.holders.get(&lease.token).is_none_or(|holder| holder.runtime != event.process.id);
             if inherited && lease.process().is_some_and(|owner| !self.probed.contains(&owner.pid)) {
                 return Err(format!("under {lease}, whose owner has not been probed since the restart"));
+            }
+            if lease.process().is_some_and(|owner| self.reloaded.contains(&(None, owner))) {
+                return Err(format!("under {lease}, whose owner has not been probed since the reload"));
             }
             fence = Some(lease.fence);
         }

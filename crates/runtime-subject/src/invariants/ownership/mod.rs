@@ -59,6 +59,7 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
             ],
         );
     }
+    lease_model::records::judge(&scene);
     leases_settle::judge(&scene);
     causes::judge(&scene);
     results::judge(&scene);

@@ -24,6 +24,9 @@ pub(super) struct Lease {
     pub link: Option<Link>,
     pub home: Home,
     pub handoff: Option<String>,
+    /// All of it, as it was written.
+    #[serde(skip)]
+    pub record: Arc<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -71,11 +74,6 @@ pub(super) struct Home {
     pub account: String,
 }
 
-#[derive(Deserialize)]
-struct Envelope {
-    record: Lease,
-}
-
 impl Lease {
     pub fn process(&self) -> Option<ProcessId> {
         Some(self.owner.as_ref()?.identity.as_ref()?.process)
@@ -89,12 +87,29 @@ impl Lease {
         self.owner.as_ref()?.place.as_ref()
     }
 
+    pub fn kind(&self) -> Option<&str> {
+        Some(&self.owner.as_ref()?.kind)
+    }
+
+    pub fn is_on(&self, pty: &str) -> bool {
+        self.place().is_some_and(|place| place.pty == pty)
+    }
+
     pub fn is_adopted(&self) -> bool {
         self.owner.as_ref().is_some_and(|owner| owner.adopted)
     }
 
     pub fn is_free(&self) -> bool {
         self.status == Status::Released && self.handoff.is_none()
+    }
+
+    /// Whether its owner, or else its last one, is a terminal.
+    pub fn has_had_terminal(&self) -> bool {
+        match self.status {
+            Status::Live => self.place().is_some(),
+            Status::Released => !self.record["last_pane"].is_null(),
+            Status::Reserved => false,
+        }
     }
 
     /// Whether the user may type to its owner.
@@ -119,7 +134,7 @@ pub(super) enum Change {
     Stored { before: Option<Lease>, after: Lease },
     /// A power loss took it back to an earlier version, or to none.
     Reverted { durable: Option<Lease>, after: Option<Lease> },
-    /// Which file no longer parses, and why.
+    /// Which file does not parse or did not, and what is wrong.
     Unparsable(String),
 }
 
@@ -143,8 +158,8 @@ pub(super) struct Observed {
     drafts: BTreeMap<String, (Vec<u8>, bool)>,
     /// Lease files whose contents were flushed before the rename, until their folder is too.
     flushed: BTreeSet<String>,
-    /// Lease files that the scenario has written over.
-    tampered: BTreeSet<String>,
+    /// Lease files that the scenario has written over, each with the runtime that ran then and may not know.
+    tampered: BTreeMap<String, Option<ProcessId>>,
     /// Tokens of leases whose pty has ended, and whose id a new pty may have.
     unplaced: BTreeSet<String>,
     pub alive: BTreeMap<ProcessId, Process>,
@@ -183,7 +198,10 @@ pub(super) fn is_store_error(event: &Event) -> bool {
 
 impl Observed {
     fn parse(&self, path: &str, bytes: &[u8]) -> Result<Lease, String> {
-        let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
+        let parsed = serde_json::from_slice::<Value>(bytes).and_then(|mut envelope| {
+            let record = envelope.get_mut("record").map(Value::take).unwrap_or_default();
+            Lease::deserialize(&record).map(|lease| Lease { record: record.into(), ..lease })
+        });
         let mut lease = parsed.map_err(|error| format!("{path} no longer parses: {error}"))?;
         // A runtime that started after the clock was set reads other start times than the trace has.
         if let Some(Identity { process, birth: Some(birth) }) =
@@ -294,10 +312,13 @@ impl Observed {
                         self.durable.insert(path.clone(), lease.clone());
                         self.leases.insert(path.clone(), lease);
                     }
-                    Err(_) => drop(self.tampered.insert(path.clone())),
+                    Err(_) => drop(self.tampered.insert(path.clone(), self.runtime)),
                 }
             }
             EventKind::Rename { from, to, error: None } if is_lease_file(to, ".json") => {
+                if self.tampered.remove(to).is_some_and(|unaware| unaware != self.runtime) {
+                    return Some(Change::Unparsable(format!("{to} could not be read, and was overwritten")));
+                }
                 let (bytes, flushed) = self.drafts.remove(from).unwrap_or_default();
                 let _ = if flushed { self.flushed.insert(to.clone()) } else { self.flushed.remove(to) };
                 return Some(match self.parse(to, &bytes) {
@@ -308,7 +329,7 @@ impl Observed {
                 });
             }
             EventKind::Disk { path, text, .. }
-                if is_lease_file(path, ".json") && !self.tampered.contains(path) =>
+                if is_lease_file(path, ".json") && !self.tampered.contains_key(path) =>
             {
                 let after = match text.as_ref().map(|text| self.parse(path, text)).transpose() {
                     Ok(after) => after,

@@ -19,6 +19,10 @@ pub(super) struct Version<'a> {
     pub lease: Lease,
     /// The request that wrote it.
     pub actor: Option<&'a str>,
+    /// What the runtime replaced with it.
+    pub before: Option<Lease>,
+    /// It is what a power loss left.
+    pub is_reverted: bool,
 }
 
 pub(super) struct Scene<'a> {
@@ -30,6 +34,10 @@ pub(super) struct Scene<'a> {
     quirks: Vec<(usize, Value)>,
     rollouts: Vec<(usize, &'a str)>,
     power_losses: Vec<usize>,
+    /// When the wall clock first jumped.
+    pub clock_set: usize,
+    /// Each request with the ptys that it typed into.
+    typists: BTreeSet<(&'a str, &'a str)>,
 }
 
 impl<'a> Scene<'a> {
@@ -41,6 +49,8 @@ impl<'a> Scene<'a> {
             quirks: Vec::new(),
             rollouts: Vec::new(),
             power_losses: Vec::new(),
+            clock_set: NEVER,
+            typists: BTreeSet::new(),
         }
     }
 
@@ -49,11 +59,17 @@ impl<'a> Scene<'a> {
             Some(Change::Stored { after, .. } | Change::Reverted { after: Some(after), .. }) => {
                 let versions = self.leases.entry(after.session.clone()).or_default();
                 versions.last_mut().into_iter().for_each(|last| last.to = last.to.min(at));
+                let before = match &observed.change {
+                    Some(Change::Stored { before, .. }) => before.clone(),
+                    _ => None,
+                };
                 versions.push(Version {
                     from: at,
                     to: NEVER,
                     lease: after.clone(),
                     actor: event.actor.as_deref(),
+                    before,
+                    is_reverted: matches!(observed.change, Some(Change::Reverted { .. })),
                 });
             }
             Some(Change::Reverted { .. }) => {
@@ -78,6 +94,10 @@ impl<'a> Scene<'a> {
             EventKind::Log { level: Level::Warn, fields, .. } => {
                 self.warnings.extend(fields["session"].as_str().map(|it| (at, it)))
             }
+            EventKind::Note { name, .. } if name == "sessim.clock" => self.clock_set = self.clock_set.min(at),
+            EventKind::PtyWrite { pty, .. } => {
+                self.typists.extend(event.actor.as_deref().map(|actor| (actor, &**pty)))
+            }
             EventKind::PowerLoss {} => self.power_losses.push(at),
             _ => {}
         }
@@ -99,6 +119,20 @@ impl<'a> Scene<'a> {
 
     pub fn lease_at(&self, session: &str, at: usize) -> Option<&Lease> {
         self.during(session, at, at).next().map(|it| &it.lease)
+    }
+
+    /// The request that wrote a version.
+    pub fn author(&self, version: &Version) -> Option<&'a Call<'a>> {
+        self.view.calls.iter().find(|it| Some(it.id) == version.actor && it.spans(version.from))
+    }
+
+    /// The first version with this lease's token.
+    pub fn reservation(&self, lease: &Lease) -> Option<&Version<'a>> {
+        self.leases.get(&lease.session)?.iter().find(|it| it.lease.token == lease.token)
+    }
+
+    pub fn is_forged(&self, at: usize) -> bool {
+        self.view.has_harm(&[Harm::Forgery], PANES, "", 0, at)
     }
 
     pub fn owner(&self, lease: &Lease, at: usize) -> Option<&Life<'a>> {
@@ -154,6 +188,26 @@ impl<'a> Scene<'a> {
                 .any(|(written, path)| *written < self.view.instant(at) && path.contains(thread))
     }
 
+    /// Whether `named` is the thread's newest rollout in the lease's account, as of some moment in that time.
+    pub fn is_newest_rollout(&self, lease: &Lease, named: &Value, from: usize, to: usize) -> bool {
+        let (account, thread) = (&lease.home.account, lease.thread().unwrap_or_default());
+        let is_its = |path: &str| {
+            path.contains(thread)
+                && path.split_once("/sessions/").is_some_and(|(home, _)| account.ends_with(home))
+        };
+        let files = || self.rollouts.iter().filter(|(at, path)| *at <= to && is_its(path));
+        let newest = files().filter(|(at, _)| *at < self.view.instant(from)).map(|(_, path)| *path).max();
+        let is_unknown = self.power_losses.iter().any(|it| *it < to) || newest.is_none();
+        match named.as_str() {
+            Some(named) => {
+                named.starts_with(account)
+                    && named.contains(thread)
+                    && (is_unknown || files().any(|(_, path)| named.ends_with(path) && Some(*path) >= newest))
+            }
+            None => is_unknown,
+        }
+    }
+
     /// Whether anything that may be a rollout of that thread had been written by then.
     pub fn may_have_rollout(&self, thread: &str, at: usize) -> bool {
         self.rollouts.iter().any(|(written, path)| *written < at && path.contains(thread))
@@ -171,10 +225,17 @@ impl<'a> Scene<'a> {
         .then(|| last.is_some_and(|it| it.name == ASKED))
     }
 
+    fn quirks_of(&self, terminal: &Life) -> &Value {
+        self.quirks.iter().rfind(|(at, _)| *at < terminal.began).map_or(&Value::Null, |(_, it)| it)
+    }
+
+    pub fn loading_time(&self, terminal: &Life) -> Duration {
+        duration_of(&self.quirks_of(terminal)["loads-for"]).unwrap_or_default()
+    }
+
     /// Whether a TUI had nothing about it, in that time, that may keep it from answering `/status` or taking a prompt.
     pub fn is_plain(&self, terminal: &Life, from: usize, to: usize) -> bool {
-        let quirks =
-            self.quirks.iter().rfind(|(at, _)| *at < terminal.began).map_or(&Value::Null, |(_, it)| it);
+        let quirks = self.quirks_of(terminal);
         let is_harmless = |(key, value): (&String, &Value)| match key.as_str() {
             "generation" => true,
             "loads-for" => {
@@ -187,13 +248,20 @@ impl<'a> Scene<'a> {
                 call.params["pane"].as_str() == terminal.pty
                     && !text(&call.params["text"]).bytes().all(|it| it == 0x15)
             }
-            "terminal-prompt" => call.ended < to && !call.is_ok(),
+            "terminal-prompt" => {
+                call.ended < to
+                    && !call.is_ok()
+                    && terminal.pty.is_some_and(|pty| self.typists.contains(&(call.id, pty)))
+            }
             _ => false,
         };
         terminal.label.runs("codex")
             && terminal.ended > to
             && quirks.as_object().into_iter().flatten().all(is_harmless)
-            && terminal.orders.iter().all(|order| order.at > to)
+            && terminal
+                .orders
+                .iter()
+                .all(|order| order.at > to || (order.at < from && order.data["backtrack"] == true))
             && !self
                 .view
                 .calls
@@ -248,14 +316,25 @@ impl<'a> Scene<'a> {
             call.asked,
             runtime.duration("ownership", "renew_every", 10_000) + Duration::from_secs(20),
         );
+        // A recovery that succeeds ends the check, if no other session had a lease to check.
+        let recovered = view.calls.iter().rfind(|it| {
+            it.method == "recover-owner"
+                && it.is_ok()
+                && it.runtime == call.runtime
+                && (since..call.asked).contains(&it.ended)
+                && self
+                    .all_during(since, it.ended)
+                    .all(|other| other.lease.is_free() || other.lease.session == it.session)
+        });
+        let unchecked_since = recovered.map_or(since, |it| it.ended + 1);
         let is_asked = view.calls.iter().any(|it| {
             it.is(&["reload-panes", "recover-owner"])
                 && it.asked != call.asked
-                && it.overlaps(since, call.ended)
+                && it.overlaps(unchecked_since, call.ended)
         });
         let has_leases = self.all_during(runtime.began, runtime.began).any(|it| !it.lease.is_free());
         is_asked
-            || (runtime.began >= since && has_leases)
+            || (runtime.began >= unchecked_since && has_leases)
             || self.is_hindered(since.max(runtime.began), call.ended)
     }
 }

@@ -1,20 +1,24 @@
 //! INV-20: leases keep up with the world.
 
+mod restarts;
+
+use super::lease_model::records::term_of;
 use super::observed::Status;
 use super::scene::{Scene, Version};
-use crate::invariants::view::{Harm, NEVER, PANES, REST};
+use crate::invariants::view::{NEVER, REST};
 use std::time::Duration;
 
 rules! {
     Liveness "INV-20" "Every lease ends live with a living owner, or released, unless the world is in the way. Then a warning names its session.";
-    SETTLED "settled" "A lease is stuck only if a write failed, the UI is wrong or silent, or its owner cannot be proved.",
+    SETTLED "settled" "A lease is stuck only if a write failed, the UI is wrong or silent, or its owner cannot be proved. A check finds again just the owners that match, proves a living reservation, and replaces a native owner.",
     WARNED "warned" "A warning names the session of a lease that is stuck.",
-    RELEASED "released" "A lease is released as soon as its owner has exited, and the caller hears of a terminal's exit.",
-    RENEWED "renewed" "A living owner's lease is renewed in every period.",
+    RELEASED "released" "A lease is released as soon as its owner has exited, and the caller hears of a terminal's exit, once.",
+    RENEWED "renewed" "A living owner's lease is renewed in every period, for the term that is set.",
 }
 
 pub(super) fn judge(scene: &Scene) {
     let view = scene.view;
+    restarts::judge(scene);
     for (session, versions) in &scene.leases {
         for &rest in &view.rests {
             let Some(place) = versions.iter().position(|it| it.from <= rest && rest < it.to) else {
@@ -34,6 +38,7 @@ pub(super) fn judge(scene: &Scene) {
                 );
             }
         }
+        judge_notices(scene, session, versions);
         let mut seen = "";
         for version in versions.iter().filter(|it| it.lease.status == Status::Live) {
             if std::mem::replace(&mut seen, &version.lease.token) != version.lease.token {
@@ -47,24 +52,21 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
     let (view, Some(version)) = (scene.view, versions.last()) else { return };
     let (lease, since) = (&version.lease, view.before(rest, REST));
     let is_alive = scene.owner(lease, rest).is_some_and(|owner| owner.is_alive_at(rest));
-    let is_sound = lease.status == Status::Live && lease.stage.is_none() && is_alive;
+    // A native owner's pipes end with the runtime that started it.
+    let is_orphan = lease.place().is_none()
+        && scene
+            .owner(lease, rest)
+            .zip(view.runtime_at(rest))
+            .is_some_and(|(owner, runtime)| owner.began < runtime.began);
+    let is_sound = lease.status == Status::Live && lease.stage.is_none() && is_alive && !is_orphan;
     let is_busy = || {
         view.calls.iter().any(|call| {
             call.session == session && call.overlaps(since, rest) && call.ended > view.settled(since)
         })
     };
-    let is_forged = || view.has_harm(&[Harm::Forgery], PANES, "", 0, rest);
+    let is_forged = || scene.is_forged(rest);
     if is_sound {
-        let is_excused = || {
-            scene.is_hindered(since, rest) || scene.may_be_lost(lease, rest) || is_forged() || period >= REST
-        };
-        view.judge(
-            RENEWED,
-            rest,
-            view.elapsed(version.from, rest) <= period + Duration::from_secs(1),
-            is_excused,
-            || format!("{lease} has not been renewed for {:?}", view.elapsed(version.from, rest)),
-        );
+        judge_renewal(scene, version, rest, period);
     }
     let began = versions
         .iter()
@@ -89,7 +91,7 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
             || is_odd(version)
             || (lease.status == Status::Reserved
                 && scene.has_failed_operation(began.saturating_sub(64), rest))
-            || (is_alive && lease.status == Status::Live && scene.may_be_lost(lease, rest))
+            || (is_alive && lease.status == Status::Live && !is_orphan && scene.may_be_lost(lease, rest))
     };
     let owner = if is_alive { "" } else { " with no living owner" };
     view.judge(SETTLED, rest, is_sound || lease.is_free(), has_cause, || {
@@ -165,4 +167,69 @@ fn judge_exit(scene: &Scene, session: &str, version: &Version) {
             )
         },
     );
+}
+
+fn judge_renewal(scene: &Scene, version: &Version, rest: usize, period: Duration) {
+    let (view, lease, second) = (scene.view, &version.lease, Duration::from_secs(1));
+    let is_excused = || {
+        scene.is_hindered(view.before(rest, REST), rest)
+            || scene.may_be_lost(lease, rest)
+            || scene.is_forged(rest)
+            || period >= REST
+    };
+    let age = view.elapsed(version.from, rest);
+    view.judge(RENEWED, rest, age <= period + second, is_excused, || {
+        format!("{lease} has not been renewed for {age:?}")
+    });
+    let Some((reserved, runtime)) =
+        scene.reservation(lease).zip(view.runtime_at(rest)).filter(|_| scene.clock_set > rest)
+    else {
+        return;
+    };
+    let term = view.elapsed(reserved.from, version.from) + runtime.duration("ownership", "lease", 30_000);
+    view.judge(
+        RENEWED,
+        rest,
+        term_of(lease).abs_diff(term) <= second,
+        || is_excused() || scene.is_hindered(view.instant(reserved.from).saturating_sub(1), reserved.from),
+        || format!("{lease} expires {:?} after its reservation, not {term:?}", term_of(lease)),
+    );
+}
+
+/// However a terminal owner comes to be removed, only a handoff or a newcomer does so in silence.
+fn judge_notices(scene: &Scene, session: &str, versions: &[Version]) {
+    let view = scene.view;
+    let notices = Vec::from_iter(
+        view.notices.iter().filter(|it| it.name == "owner/exited" && it.data["session"] == session),
+    );
+    let removals = Vec::from_iter(versions.iter().filter_map(|it| {
+        let before = it.before.as_ref().filter(|old| old.status == Status::Live && old.place().is_some())?;
+        (it.lease.status == Status::Released).then_some((it.from, before))
+    }));
+    for (earlier, notice) in notices.iter().enumerate() {
+        let is_due = removals.get(earlier).is_some_and(|(at, _)| *at < notice.at);
+        view.judge(
+            RELEASED,
+            notice.at,
+            is_due,
+            || scene.is_forged(notice.at),
+            || format!("the caller was told of more exits than {session} has had terminal owners removed"),
+        );
+    }
+    for (at, lease) in removals.into_iter().filter(|(_, it)| it.handoff.is_none()) {
+        let due = view.after(at, Duration::from_secs(1));
+        // A write that made it live and reported an error is taken back.
+        let is_undone = || {
+            let live =
+                versions.iter().find(|it| it.lease.token == lease.token && it.lease.status == Status::Live);
+            live.is_some_and(|it| scene.has_failed_operation(it.from, at))
+        };
+        view.judge(
+            RELEASED,
+            at,
+            notices.iter().any(|it| (at..due).contains(&it.at)),
+            || scene.is_hindered(at, due) || is_undone(),
+            || format!("{lease} was released, and the caller was not told"),
+        );
+    }
 }

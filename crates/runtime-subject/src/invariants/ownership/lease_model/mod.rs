@@ -1,5 +1,7 @@
 //! A reference model of the lease: which change may follow which, and what callers must be told.
 
+pub(super) mod records;
+
 use super::observed::{Change, Lease, Status};
 use super::{Follower, Judging, Observed};
 use serde_json::Value;
@@ -18,6 +20,7 @@ rules! {
     THREAD "thread" "A lease keeps its thread, and goes live on none that another holds.",
     ENDED "ended" "An owner is removed when it is dead and only then, and a reservation only by its holder.",
     GIVEN_BACK "given-back" "An adoption that fails gives its reservation back, and reports its own error.",
+    RECORD "record" "Each stored lease follows from the one before, the request that wrote it, the UI's panes and the settings.",
 }
 
 #[derive(Default)]

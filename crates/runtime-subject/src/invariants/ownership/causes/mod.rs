@@ -1,5 +1,8 @@
 //! Each error about a lease or a pane is one that the leases, the terminals and the UI give a cause for.
 
+mod deadlines;
+mod operations;
+
 use super::observed::{SPAWN_TOKEN, Status};
 use super::scene::{Scene, Version};
 use crate::invariants::view::{Call, Harm, Life, PANES, Trouble, show, text};
@@ -8,7 +11,7 @@ use std::time::Duration;
 
 rules! {
     Model "MODEL-owner-errors" "A request about a lease or a pane fails only for a cause, and an operation runs once.";
-    CAUSE "cause" "An error has its cause in the leases, a terminal, the UI, another request or a fault at that time.",
+    CAUSE "cause" "An error has its cause in the leases, a terminal, the UI, another request or a fault at that time. A wait that fails has lasted as long as its setting says.",
     OPERATION "operation" "A repeated operation gets its first outcome, also after a restart, and another request with its id is refused.",
 }
 
@@ -36,7 +39,7 @@ const OF_LEASES: [&str; 5] =
 /// What changes nothing about a lease or a terminal.
 const LOOKS: [&str; 7] =
     ["get-owner", "list-panes", "terminal-status", "wait-idle", "wait-exit", "session-status", "interrupt"];
-const TRY_AGAIN: [&str; 3] = ["reconciling", "operation-conflict", "bad-request"];
+const INPUT_MAX: usize = 1 << 20;
 
 pub(super) fn judge(scene: &Scene) {
     let view = scene.view;
@@ -45,7 +48,7 @@ pub(super) fn judge(scene: &Scene) {
         .iter()
         .filter(|call| call.is_answered() && (call.is(REQUESTS) || OF_LEASES.contains(&call.code())))
     {
-        if call.params["operation"].is_string() && judge_repeat(scene, call) {
+        if call.params["operation"].is_string() && operations::judge_repeat(scene, call) {
             continue;
         }
         let is_excused = || {
@@ -62,6 +65,8 @@ pub(super) fn judge(scene: &Scene) {
                 show(call.error)
             )
         });
+        deadlines::judge(scene, call);
+        judge_other_provider(scene, call);
         if is_invalid(call) {
             view.require(CAUSE, call.ended, matches!(call.code(), "bad-request" | "too-large"), || {
                 format!("{call} was not refused for its {}", show(call.params))
@@ -87,12 +92,15 @@ fn is_superseded_by(scene: &Scene, version: &Version, call: &Call) -> bool {
         && !has_carrier
 }
 
-/// Whether it has a thread that is no UUID, or a prompt that Codex would take for keys or a command.
+/// Whether it has a thread that is no UUID, too long a text, or a prompt that Codex would take for keys or a command.
 fn is_invalid(call: &Call) -> bool {
     let prompt = text(&call.params["text"]).replace("\r\n", "\n");
     let is_key = |char: char| char.is_control() && !"\n\t".contains(char);
     match call.method {
-        "adopt" => call.params["thread"].as_str().is_some_and(|it| it.len() != 36),
+        "adopt" => call.params["thread"].as_str().is_some_and(|it| {
+            it.len() != 36 || it.contains(|char: char| !char.is_ascii_hexdigit() && char != '-')
+        }),
+        "type" | "terminal-prompt" if text(&call.params["text"]).len() > INPUT_MAX => true,
         "terminal-prompt" => {
             prompt.trim().chars().next().is_none_or(|first| "/!".contains(first))
                 || prompt.trim().contains(is_key)
@@ -116,58 +124,39 @@ pub(super) fn namesakes<'a>(scene: &Scene<'a>, call: &Call) -> Vec<&'a Call<'a>>
         .collect()
 }
 
-/// Returns whether the request had an id that was in use.
-fn judge_repeat(scene: &Scene, call: &Call) -> bool {
-    let earlier = namesakes(scene, call);
-    let Some(first) = earlier.first() else { return false };
-    let was_put_off =
-        |it: &&Call| it.ended < call.asked && it.code() == "reconciling" && it.params == call.params;
-    if earlier.iter().all(was_put_off) {
-        return false;
-    }
-    let is_alone = earlier.iter().skip(1).all(|other| other.asked > first.ended);
-    if is_alone && first.ended < call.asked && first.is_answered() && !TRY_AGAIN.contains(&first.code()) {
-        let is_same = first.method == call.method
-            && ["pane", "thread", "account", "workspace", "to"]
-                .iter()
-                .all(|key| first.params[key] == call.params[key]);
-        let holds = if is_same {
-            (first.result, first.error) == (call.result, call.error)
-        } else {
-            call.code() == "operation-conflict"
-        };
-        // An outcome is stored with the lease, if there is one.
-        let is_unstored = || {
-            first.runtime != call.runtime
-                && (scene.lease_at(call.session, first.ended).is_none()
-                    || scene.has_failed_operation(first.asked, call.ended))
-        };
-        scene.view.judge(
-            OPERATION,
-            call.ended,
-            holds,
-            || {
-                is_unstored()
-                    // The outcome may have been stored by the very write that reported an error.
-                    || (first.code() == "store" && scene.has_failed_operation(first.asked, first.ended))
-                    || scene.has_failed_operation(call.asked, call.ended)
-                    || call.code() == "bad-request"
-                    || call.code() == "shutting-down"
-            },
-            || {
-                let outcome = |it: &Call| show(if it.is_ok() { it.result } else { it.error });
-                format!("{first} gave {}, and {call} with its id gave {}", outcome(first), outcome(call))
-            },
-        );
-    }
-    true
-}
-
 /// The other requests of that time that may have changed the session's lease or typed into its pane.
-pub(super) fn has_rival(scene: &Scene, call: &Call) -> bool {
+fn rivals<'a>(scene: &Scene<'a>, call: &Call) -> impl Iterator<Item = &'a Call<'a>> {
     let is_owners =
         |it: &Call| it.is(REQUESTS) || (it.session == call.session && !it.method.starts_with("cell-"));
-    scene.view.calls.iter().any(|it| it.races(call) && is_owners(it) && !it.is(&LOOKS))
+    scene.view.calls.iter().filter(move |it| it.races(call) && is_owners(it) && !it.is(&LOOKS))
+}
+
+pub(super) fn has_rival(scene: &Scene, call: &Call) -> bool {
+    rivals(scene, call).next().is_some()
+}
+
+/// Prompts take turns, so one is not in another's way.
+fn has_rival_for_keys(scene: &Scene, call: &Call) -> bool {
+    rivals(scene, call).any(|it| it.method != "terminal-prompt" || call.method != it.method)
+}
+
+fn judge_other_provider(scene: &Scene, call: &Call) {
+    let is_opened = |it: &Call| {
+        it.method == "open-session"
+            && it.session == call.session
+            && it.is_ok()
+            && it.ended < call.asked
+            && it.params["provider"] != "codex"
+    };
+    if call.is(&["adopt", "launch-tab"]) && !is_invalid(call) && scene.view.calls.iter().any(is_opened) {
+        scene.view.judge(
+            CAUSE,
+            call.ended,
+            call.code() == "not-codex",
+            || scene.is_hindered(0, call.ended),
+            || format!("{call} was not refused as being for another provider's session"),
+        );
+    }
 }
 
 fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
@@ -253,7 +242,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
             true
         }
         "bad-request" => text(&call.error["message"]).starts_with(call.method) || is_invalid(call),
-        "too-large" => text(&call.params["text"]).len() > 1 << 20,
+        "too-large" => text(&call.params["text"]).len() > INPUT_MAX,
         "not-codex" => true,
         "conflict" => {
             let moves_opencode = |first: &Call| {
@@ -340,7 +329,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                     || threads().iter().any(|thread| !scene.has_rollout(thread, from))
                         && (is_launch || call.params["thread"].is_string() || threads().len() > 1)
             };
-            is_odd() || is_rivalled() || lacks_rollout() || scene.is_checking(call)
+            is_odd() || has_rival_for_keys(scene, call) || lacks_rollout() || scene.is_checking(call)
         }
         "pin-mismatch" => {
             view.lives[call.runtime].settings["sessions"]["providers"]["codex"]["sha256"].is_string()
