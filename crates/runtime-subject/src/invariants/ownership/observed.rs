@@ -216,7 +216,11 @@ impl Observed {
     }
 
     pub fn leases(&self) -> impl Iterator<Item = &Lease> {
-        self.leases.values()
+        self.leases.iter().filter(|(path, _)| !self.is_unreadable(path)).map(|(_, lease)| lease)
+    }
+
+    fn is_unreadable(&self, path: &str) -> bool {
+        self.tampered.get(path).is_some_and(|unaware| *unaware != self.runtime)
     }
 
     pub fn lease(&self, session: &str) -> Option<&Lease> {
@@ -225,9 +229,12 @@ impl Observed {
 
     /// The leases that name the pty that has this id now.
     pub fn leases_on<'a>(&'a self, pty: &'a str) -> impl Iterator<Item = &'a Lease> {
-        self.leases().filter(move |lease| {
-            lease.place().is_some_and(|place| place.pty == pty) && !self.unplaced.contains(&lease.token)
-        })
+        // An owner's pty has a mark, which speaks for a lease that cannot be read.
+        let known =
+            self.leases.iter().filter(|(path, it)| it.status == Status::Live || !self.is_unreadable(path));
+        known
+            .map(|(_, lease)| lease)
+            .filter(move |lease| lease.is_on(pty) && !self.unplaced.contains(&lease.token))
     }
 
     /// Whether a power loss now would leave this reservation, or a later state of it.
@@ -316,9 +323,10 @@ impl Observed {
                 }
             }
             EventKind::Rename { from, to, error: None } if is_lease_file(to, ".json") => {
-                if self.tampered.remove(to).is_some_and(|unaware| unaware != self.runtime) {
+                if self.is_unreadable(to) {
                     return Some(Change::Unparsable(format!("{to} could not be read, and was overwritten")));
                 }
+                self.tampered.remove(to);
                 let (bytes, flushed) = self.drafts.remove(from).unwrap_or_default();
                 let _ = if flushed { self.flushed.insert(to.clone()) } else { self.flushed.remove(to) };
                 return Some(match self.parse(to, &bytes) {

@@ -159,6 +159,16 @@ impl<'a> Scene<'a> {
         self.view.has_harm(&[Harm::Error, Harm::Forgery], PANES | SESSIONS, "", from, to)
     }
 
+    /// Whether the runtime's idea of a lease may by then have fallen behind the disk.
+    pub fn has_failed_write(&self, at: usize) -> bool {
+        let is_of_a_file = |operation: &str| operation == "rename" || operation.starts_with("file-");
+        self.is_forged(at)
+            || self
+                .view
+                .troubles(PANES, "", 0, at)
+                .any(|it| it.harm == Harm::Error && is_of_a_file(it.operation))
+    }
+
     /// The Codex TUIs that ran on a pty in that time.
     pub fn terminals(
         &self,
@@ -241,6 +251,10 @@ impl<'a> Scene<'a> {
             "loads-for" => {
                 duration_of(value).is_ok_and(|span| span <= self.view.elapsed(terminal.began, from))
             }
+            // A proof presses Enter a second time, if it has the time.
+            "swallows-enters" if *value == 1 => self.view.runtime_at(to).is_some_and(|it| {
+                it.duration("ownership", "proof_timeout", 15_000) >= Duration::from_secs(4)
+            }),
             _ => *value == 0 || *value == false,
         };
         let has_left_keys = |call: &Call| match call.method {

@@ -191,3 +191,19 @@ pub(super) fn fail_adoption(work: &mut Workload) {
         json!({ "terminal-status": { "session": name } }),
     ]);
 }
+
+/// A pane that nobody owns has its Codex replaced after the adoption has looked at it.
+pub(super) fn swap_under_proof(work: &mut Workload) {
+    let (name, actor) = (work.plan.name(), work.plan.name());
+    let mut swap = json!({ "process": name, "after": "1ms" });
+    if work.plan.rng().one_in(2) {
+        swap["pid"] = "same".into();
+    }
+    work.plan.steps([
+        json!({ "panes": { &name: {} } }),
+        json!({ "adopt": { "as": actor, "session": name, "pane": name } }),
+        json!({ "wait": "50ms" }),
+        json!({ "swap": swap }),
+        json!({ "wait": "2s" }),
+    ]);
+}

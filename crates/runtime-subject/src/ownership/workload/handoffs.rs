@@ -171,3 +171,22 @@ pub(super) fn silence_ui(work: &mut Workload) {
         json!({ "wait": "1s" }),
     ]);
 }
+
+/// A terminal that failed its proof can be neither stopped nor closed, until the user sees to it.
+pub(super) fn abandon_launch(work: &mut Workload) {
+    let (session, actor) = (work.session(), work.plan.name());
+    let script = |hides: bool| json!({ "scripts": { "codex": { "tui": { "hides-thread": hides } } } });
+    let refuse = |methods: Value| json!({ "tell": { "to": "ui", "refuse": methods } });
+    work.plan.steps([
+        json!({ "handoff": { "session": session, "to": "native" } }),
+        script(true),
+        refuse(json!(["ui/close-terminal"])),
+        json!({ "handoff": { "as": actor, "session": session, "to": "terminal" } }),
+        json!({ "wait": "1s" }),
+        json!({ "fault": { "actor": actor, "before": "signal", "times": 2, "do": { "error": "EPERM" } } }),
+        json!({ "wait": "11s" }),
+        script(false),
+        refuse(json!([])),
+        json!({ "close-terminal": { "session": session } }),
+    ]);
+}

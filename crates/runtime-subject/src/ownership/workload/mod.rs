@@ -7,22 +7,22 @@ mod upsets;
 
 use adoptions::{
     adopt, adopt_beside_another, adopt_wrongly, contest_thread, fail_adoption, open_tab, overtake, own,
-    own_elsewhere, race, swap_under_keys,
+    own_elsewhere, race, swap_under_keys, swap_under_proof,
 };
 use handoffs::{
-    close, fail_launch, fail_native_launch, hand_back_and_forth, hand_off, hand_off_unsaved, keep_owner,
-    outgrow_outcomes, overlap_operation, queue_across_handoff, repeat_operation, resume_with_options,
-    silence_ui, use_native,
+    abandon_launch, close, fail_launch, fail_native_launch, hand_back_and_forth, hand_off, hand_off_unsaved,
+    keep_owner, outgrow_outcomes, overlap_operation, queue_across_handoff, repeat_operation,
+    resume_with_options, silence_ui, use_native,
 };
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 use terminals::{
-    ask, backtrack, change_thread, cut_prompt, exit_under_prompt, leave_draft, prompt_terminal, prompt_twice,
-    report_state, type_keys, use_exited, watch_turn,
+    ask, backtrack, change_thread, cut_prompt, exit_under_prompt, fill_pty, leave_draft, prompt_terminal,
+    prompt_twice, report_state, type_keys, use_exited, watch_turn,
 };
 use upsets::{
-    blind_probe, crash_midway, disturb_ui, misbehave, outlive_runtime, pause, recover_late, reload,
-    reload_then_use, replace_agent, restart, spoil_lease,
+    blind_probe, crash_midway, disturb_ui, misbehave, outlive_runtime, pause, recover_late, recover_unsaved,
+    reload, reload_then_use, replace_agent, restart, reuse_pid, spoil_lease,
 };
 
 const SESSIONS: [&str; 2] = ["own-a", "own-b"];
@@ -90,6 +90,11 @@ const ACTIONS: &[Action] = &[
     use_exited,
     overlap_operation,
     resume_with_options,
+    fill_pty,
+    swap_under_proof,
+    reuse_pid,
+    abandon_launch,
+    recover_unsaved,
 ];
 
 struct Workload<'a> {

@@ -176,3 +176,22 @@ pub(super) fn use_exited(work: &mut Workload) {
         json!({ "list-panes": {} }),
     ]);
 }
+
+/// Codex reads nothing for a while, and the pane may change hands before the rest of the keys fit.
+pub(super) fn fill_pty(work: &mut Workload) {
+    let (session, pane, actor) = (SESSIONS[0], PANES[0], work.plan.name());
+    let keys = |size: usize| json!({ "pane": pane, "text": { "$repeat": "\u{15}", "size": size } });
+    let mut long = keys(6000);
+    long["as"] = actor.into();
+    let mut steps = vec![
+        json!({ "freeze": pane }),
+        json!({ "type": keys(100) }),
+        json!({ "type": long }),
+        json!({ "wait": "50ms" }),
+    ];
+    let adopt = json!({ "adopt": { "as": work.plan.name(), "session": session, "pane": pane } });
+    let handoff = json!({ "handoff": { "as": work.plan.name(), "session": session, "to": "native" } });
+    steps.extend(work.pick(&[None, Some(json!({ "reload-panes": {} })), Some(adopt), Some(handoff)]));
+    steps.extend([json!({ "wait": "50ms" }), json!({ "thaw": pane }), json!({ "wait": "1s" })]);
+    work.plan.steps(steps);
+}

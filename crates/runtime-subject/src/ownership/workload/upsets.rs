@@ -155,3 +155,28 @@ pub(super) fn spoil_lease(work: &mut Workload) {
         json!({ "open-session": { "session": session, "provider": "codex" } }),
     ]);
 }
+
+/// Another Codex gets the owner's pid while no runtime watches.
+pub(super) fn reuse_pid(work: &mut Workload) {
+    let swap = json!({ "process": PANES[0], "pid": "same", "after": work.pick(&["1ms", "1s", "10s"]) });
+    work.plan.steps([
+        json!({ "kill": "runtime" }),
+        json!({ "swap": swap }),
+        json!({ "restart": "runtime" }),
+        json!({ "recover-owner": { "session": SESSIONS[0] } }),
+    ]);
+}
+
+/// An owner with no rollout is proved again, and may have moved to another thread.
+pub(super) fn recover_unsaved(work: &mut Workload) {
+    let name = work.plan.name();
+    let mut steps =
+        vec![json!({ "panes": { &name: {} } }), json!({ "adopt": { "session": name, "pane": name } })];
+    steps.extend(work.plan.rng().one_in(2).then(|| json!({ "tell": { "to": name, "switch": THREADS[0] } })));
+    steps.extend([
+        json!({ "recover-owner": { "session": name } }),
+        json!({ "list-panes": {} }),
+        json!({ "kill": name }),
+    ]);
+    work.plan.steps(steps);
+}

@@ -236,6 +236,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
     };
     let waits = [("proof_timeout", 1500), ("ready_timeout", 1000), ("identity_timeout", 200)];
     match call.code() {
+        "reconciling" | "no-terminal" if is_way_out(scene, call) => false,
         "proof-failed" | "not-ready" | "prompt-unconfirmed" | "no-agent-process" | "reconciling"
             if waits.into_iter().any(is_impatient) =>
         {
@@ -341,4 +342,16 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether it closes a terminal in manual recovery, which nothing but a failure to stop it may refuse.
+fn is_way_out(scene: &Scene, call: &Call) -> bool {
+    let is_abandoned = |it: &Version| {
+        it.lease.stage.as_deref() == Some("manual-recovery") && it.lease.kind() == Some("terminal")
+    };
+    let since = scene.view.instant(call.asked).saturating_sub(1);
+    call.method == "close-terminal"
+        && scene.lease_at(call.session, since).is_some()
+        && scene.during(call.session, since, call.ended).all(is_abandoned)
+        && !scene.has_failed_write(call.ended)
 }

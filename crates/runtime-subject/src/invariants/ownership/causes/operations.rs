@@ -75,7 +75,7 @@ fn judge_by_record(scene: &Scene, call: &Call) {
         None => return,
     };
     let is_excused = || {
-        scene.has_failed_operation(0, call.ended)
+        scene.has_failed_write(call.ended)
             || scene.is_hindered(view.instant(call.asked).saturating_sub(1), call.ended)
             || matches!(call.code(), "bad-request" | "shutting-down")
     };

@@ -125,6 +125,12 @@ fn judge_recovery(scene: &Scene, call: &Call) {
     let is_hidden = asked("ui/list-panes").all(|it| {
         items(&it.result["panes"]).iter().any(|pane| pane["pty"] == place.pty && pane["revealed"] == false)
     });
+    let shown = Vec::from_iter(
+        owner.notes("tui.status").filter(|it| call.spans(it.at)).map(|it| it.data["thread"].as_str()),
+    );
+    let is_elsewhere = !shown.is_empty()
+        && !shown.contains(&lease.thread())
+        && owner.orders.iter().all(|it| !call.spans(it.at));
     let is_findable = || {
         let is_mark_copied =
             view.lives.iter().flat_map(|it| &it.orders).any(|it| it.data.get("copy-mark").is_some());
@@ -135,6 +141,7 @@ fn judge_recovery(scene: &Scene, call: &Call) {
     };
     let flaw = match call.is_ok() {
         true if !matching.contains(&true) => Some("succeeded, though no saved layout had the owner's pane"),
+        true if is_elsewhere => Some("succeeded, though the owner showed another thread"),
         true if is_hidden && asked("ui/reveal").all(|it| it.params["tab"] != place.tab) => {
             Some("left the owner's tab hidden")
         }

@@ -188,7 +188,7 @@ fn judge_pane(scene: &Scene, call: &Call) {
         ACTIVITY,
         call.ended,
         versions().any(|it| it.lease.has_had_terminal()) && versions().any(is_its),
-        || scene.is_hindered(call.asked, call.ended) || scene.has_failed_operation(0, call.ended),
+        || scene.is_hindered(call.asked, call.ended) || scene.has_failed_write(call.ended),
         || format!("{call} gave {}, and the session has no such terminal", call.result),
     );
 }

@@ -196,7 +196,7 @@ pub(super) fn judge_close(scene: &Scene, call: &Call) {
         flaw.is_none(),
         || {
             scene.is_hindered(from, to)
-                || scene.has_failed_operation(0, to)
+                || scene.has_failed_write(to)
                 || has_rival(scene, call)
                 || (lease.stage.is_some() && lease.stage.as_deref() != Some("manual-recovery"))
         },
