@@ -340,10 +340,11 @@ impl<'a> Scene<'a> {
                     .all_during(since, it.ended)
                     .all(|other| other.lease.is_free() || other.lease.session == it.session)
         });
-        let unchecked_since = recovered.map_or(since, |it| it.ended + 1);
+        let unchecked_since = recovered.map_or(since, |it| since.max(it.asked));
         let is_asked = view.calls.iter().any(|it| {
             it.is(&["reload-panes", "recover-owner"])
                 && it.asked != call.asked
+                && recovered.is_none_or(|done| done.asked != it.asked)
                 && it.overlaps(unchecked_since, call.ended)
         });
         let has_leases = self.all_during(runtime.began, runtime.began).any(|it| !it.lease.is_free());

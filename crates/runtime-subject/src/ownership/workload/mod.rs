@@ -122,7 +122,7 @@ pub(super) fn generate(plan: &mut Plan) {
         work.pick(&actions)(&mut work);
     }
     // These two are costly: one takes many steps, and the other excuses all that follows it.
-    match work.plan.rng().below(32) {
+    match work.plan.rng().below(40) {
         0 => outgrow_outcomes(&mut work),
         1 => spoil_lease(&mut work),
         _ => {}

@@ -68,7 +68,11 @@ pub(super) fn judge(scene: &Scene, call: &Call) {
     let is_excused = || {
         let mut troubles = view.troubles(PANES, "", call.asked, call.ended);
         troubles.any(|it| it.harm != Harm::Death && !is_awaited(it))
-            || (is_late && (has_rival(scene, call) || scene.is_checking(call) && key == "stop_timeout"))
+            || (is_late
+                && (has_rival(scene, call)
+                    || scene
+                        .during(call.session, call.asked, call.ended)
+                        .any(|it| it.lease.handoff.is_some())))
     };
     view.judge(CAUSE, call.ended, took >= limit && !is_late, is_excused, || {
         format!("{call} gave up after {took:?}, and `{key}` is {limit:?}")

@@ -96,7 +96,7 @@ fn judge_twins(scene: &Scene, call: &Call, earlier: &[&Call]) {
         let holds = (first.result, first.error) == (call.result, call.error);
         let is_excused = || {
             scene.is_hindered(first.asked.min(call.asked), call.ended.max(first.ended))
-                || (first.asked > call.asked && !is_final(call))
+                || (first.asked >= scene.view.instant(call.asked) && !is_final(call))
         };
         scene.view.judge(OPERATION, call.ended, holds, is_excused, || {
             format!("{first} and {call} are one operation, and had two outcomes")

@@ -31,6 +31,12 @@ fn is_alone(scene: &Scene, owner: &Life, from: usize, to: usize) -> bool {
     owner.ended > to && !scene.view.lives.iter().any(is_rival)
 }
 
+/// Whether another session's lease names the same pane, which stays shut until that is checked too.
+fn is_shared(scene: &Scene, lease: &Lease, from: usize, to: usize) -> bool {
+    let is_there = |other: &Lease| lease.place().is_some_and(|place| other.is_on(&place.pty));
+    scene.all_during(from, to).any(|it| it.lease.session != lease.session && is_there(&it.lease))
+}
+
 /// The release of a process that an earlier runtime left alive.
 fn judge_inherited(scene: &Scene, version: &Version, before: &Lease) {
     let (view, at) = (scene.view, version.from);
@@ -68,7 +74,7 @@ fn judge_inherited(scene: &Scene, version: &Version, before: &Lease) {
     let is_meddled = || {
         view.calls.iter().any(|it| {
             it.overlaps(runtime.began, at)
-                && (it.session == before.session || it.method == "type")
+                && (it.session == before.session || it.is(&["type", "adopt", "toggle-view"]))
                 && !it.is(&["get-owner", "recover-owner"])
         })
     };
@@ -76,7 +82,11 @@ fn judge_inherited(scene: &Scene, version: &Version, before: &Lease) {
         SETTLED,
         at,
         holds,
-        || scene.is_hindered(runtime.began, due) || is_meddled(),
+        || {
+            scene.is_hindered(runtime.began, due)
+                || is_meddled()
+                || is_shared(scene, before, runtime.began, at)
+        },
         || format!("{before} {flaw}"),
     );
 }
@@ -94,7 +104,11 @@ fn is_laid_out(listing: &Value, lease: &Lease) -> bool {
 /// A terminal owner that has just been found again.
 fn judge_found(scene: &Scene, lease: &Lease, at: usize) {
     let view = scene.view;
-    let since = scene.during(&lease.session, 0, at - 1).last().map_or(0, |it| it.from);
+    let since = scene
+        .during(&lease.session, 0, at - 1)
+        .filter(|it| it.lease.stage.is_none())
+        .last()
+        .map_or(0, |it| it.to);
     let mut listings = view.callbacks.iter().filter(|it| (since..at).contains(&it.answered));
     view.judge(
         SETTLED,
@@ -157,7 +171,12 @@ fn judge_recovery(scene: &Scene, call: &Call) {
         SETTLED,
         to,
         flaw.is_none(),
-        || scene.is_hindered(from, to) || scene.is_forged(to) || has_rival(scene, call),
+        || {
+            scene.is_hindered(from, to)
+                || scene.is_forged(to)
+                || has_rival(scene, call)
+                || is_shared(scene, lease, from, to)
+        },
         || format!("{call} {}", flaw.unwrap_or_default()),
     );
 }

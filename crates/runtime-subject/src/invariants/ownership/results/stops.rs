@@ -5,6 +5,7 @@ use crate::invariants::ownership::causes::has_rival;
 use crate::invariants::ownership::observed::{Lease, SPAWN_TOKEN, Status};
 use crate::invariants::ownership::scene::{SHOWING, Scene, Version};
 use crate::invariants::view::{Call, Harm, Life, PANES, items};
+use serde_json::Value;
 use sessim_world::process::Signal;
 use std::time::Duration;
 
@@ -112,7 +113,10 @@ pub(super) fn judge_signals(scene: &Scene, terminal: &Life) {
         SIGNAL,
         first.at,
         !is_kill_missing,
-        || view.troubles(PANES, "", first.at, due).any(|it| !it.is_freeze_in(PANES)),
+        || {
+            view.troubles(PANES, "", view.instant(first.at).saturating_sub(1), due)
+                .any(|it| !it.is_freeze_in(PANES))
+        },
         || {
             format!(
                 "the Codex on pty {} outlived TERM, and got no KILL after {grace:?}",
@@ -153,8 +157,14 @@ fn misled_ui(scene: &Scene, call: &Call, after: &Lease) -> Option<&'static str> 
     let live = scene
         .during(call.session, call.asked, call.ended)
         .find(|it| it.lease.token == after.token && it.lease.status == Status::Live)?;
+    let is_old = |handle: &Value| {
+        let mut panes = scene.view.callbacks.iter().flat_map(|it| items(&it.result["panes"]));
+        panes.any(|it| {
+            it["handle"] == *handle && it["incarnation"] == after.record["last_pane"]["incarnation"]
+        })
+    };
     scene.view.callbacks.iter().filter(|it| call.spans(it.at)).find_map(|it| match it.method {
-        "ui/close-terminal" if it.at < live.from => {
+        "ui/close-terminal" if it.at < live.from && is_old(&it.params["handle"]) => {
             Some("closed the old tab before the new owner was proved")
         }
         "ui/focus-chat" if it.params["session"] != call.session => None,
