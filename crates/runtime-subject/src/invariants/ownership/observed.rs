@@ -336,13 +336,13 @@ impl Observed {
                     Err(why) => Change::Unparsable(why),
                 });
             }
-            EventKind::Disk { path, text, .. }
-                if is_lease_file(path, ".json") && !self.tampered.contains_key(path) =>
-            {
+            EventKind::Disk { path, text, .. } if is_lease_file(path, ".json") => {
                 let after = match text.as_ref().map(|text| self.parse(path, text)).transpose() {
                     Ok(after) => after,
+                    Err(_) if self.tampered.contains_key(path) => return None,
                     Err(why) => return Some(Change::Unparsable(why)),
                 };
+                self.tampered.remove(path);
                 self.leases.remove(path);
                 let durable = self.durable.remove(path);
                 if let Some(lease) = &after {

@@ -120,9 +120,11 @@ fn judge_closing(scene: &Scene, closing: &Callback) {
             },
         );
     };
-    let was_owners = scene
-        .all_during(0, closing.at)
-        .any(|it| it.lease.status == Status::Live && it.lease.is_on(text(&pane["pty"])));
+    let was_owners = scene.all_during(0, closing.at).any(|it| {
+        let is_closable =
+            it.lease.status == Status::Live || it.lease.stage.as_deref() == Some("manual-recovery");
+        is_closable && it.lease.is_on(text(&pane["pty"]))
+    });
     let is_launched =
         view.lives.iter().any(|it| it.pty == pane["pty"].as_str() && it.env.contains_key(SPAWN_TOKEN));
     view.judge(
