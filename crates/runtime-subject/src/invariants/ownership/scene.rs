@@ -200,7 +200,8 @@ impl<'a> Scene<'a> {
 
     /// Whether `named` is the thread's newest rollout in the lease's account, as of some moment in that time.
     pub fn is_newest_rollout(&self, lease: &Lease, named: &Value, from: usize, to: usize) -> bool {
-        let (account, thread) = (&lease.home.account, lease.thread().unwrap_or_default());
+        let Some(thread) = lease.thread() else { return named.is_null() };
+        let account = &lease.home.account;
         let is_its = |path: &str| {
             path.contains(thread)
                 && path.split_once("/sessions/").is_some_and(|(home, _)| account.ends_with(home))
