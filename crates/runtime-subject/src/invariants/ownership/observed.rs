@@ -24,6 +24,9 @@ pub(super) struct Lease {
     pub link: Option<Link>,
     pub home: Home,
     pub handoff: Option<String>,
+    /// All of it, as it was written.
+    #[serde(skip)]
+    pub record: Arc<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -71,11 +74,6 @@ pub(super) struct Home {
     pub account: String,
 }
 
-#[derive(Deserialize)]
-struct Envelope {
-    record: Lease,
-}
-
 impl Lease {
     pub fn process(&self) -> Option<ProcessId> {
         Some(self.owner.as_ref()?.identity.as_ref()?.process)
@@ -89,12 +87,29 @@ impl Lease {
         self.owner.as_ref()?.place.as_ref()
     }
 
+    pub fn kind(&self) -> Option<&str> {
+        Some(&self.owner.as_ref()?.kind)
+    }
+
+    pub fn is_on(&self, pty: &str) -> bool {
+        self.place().is_some_and(|place| place.pty == pty)
+    }
+
     pub fn is_adopted(&self) -> bool {
         self.owner.as_ref().is_some_and(|owner| owner.adopted)
     }
 
     pub fn is_free(&self) -> bool {
         self.status == Status::Released && self.handoff.is_none()
+    }
+
+    /// Whether its owner, or else its last one, is a terminal.
+    pub fn has_had_terminal(&self) -> bool {
+        match self.status {
+            Status::Live => self.place().is_some(),
+            Status::Released => !self.record["last_pane"].is_null(),
+            Status::Reserved => false,
+        }
     }
 
     /// Whether the user may type to its owner.
@@ -119,7 +134,7 @@ pub(super) enum Change {
     Stored { before: Option<Lease>, after: Lease },
     /// A power loss took it back to an earlier version, or to none.
     Reverted { durable: Option<Lease>, after: Option<Lease> },
-    /// Which file no longer parses, and why.
+    /// Which file does not parse or did not, and what is wrong.
     Unparsable(String),
 }
 
@@ -143,8 +158,8 @@ pub(super) struct Observed {
     drafts: BTreeMap<String, (Vec<u8>, bool)>,
     /// Lease files whose contents were flushed before the rename, until their folder is too.
     flushed: BTreeSet<String>,
-    /// Lease files that the scenario has written over.
-    tampered: BTreeSet<String>,
+    /// Lease files that the scenario has written over, each with the runtime that ran then and may not know.
+    tampered: BTreeMap<String, Option<ProcessId>>,
     /// Tokens of leases whose pty has ended, and whose id a new pty may have.
     unplaced: BTreeSet<String>,
     pub alive: BTreeMap<ProcessId, Process>,
@@ -183,7 +198,10 @@ pub(super) fn is_store_error(event: &Event) -> bool {
 
 impl Observed {
     fn parse(&self, path: &str, bytes: &[u8]) -> Result<Lease, String> {
-        let parsed = serde_json::from_slice::<Envelope>(bytes).map(|envelope| envelope.record);
+        let parsed = serde_json::from_slice::<Value>(bytes).and_then(|mut envelope| {
+            let record = envelope.get_mut("record").map(Value::take).unwrap_or_default();
+            Lease::deserialize(&record).map(|lease| Lease { record: record.into(), ..lease })
+        });
         let mut lease = parsed.map_err(|error| format!("{path} no longer parses: {error}"))?;
         // A runtime that started after the clock was set reads other start times than the trace has.
         if let Some(Identity { process, birth: Some(birth) }) =
@@ -198,7 +216,11 @@ impl Observed {
     }
 
     pub fn leases(&self) -> impl Iterator<Item = &Lease> {
-        self.leases.values()
+        self.leases.iter().filter(|(path, _)| !self.is_unreadable(path)).map(|(_, lease)| lease)
+    }
+
+    fn is_unreadable(&self, path: &str) -> bool {
+        self.tampered.get(path).is_some_and(|unaware| *unaware != self.runtime)
     }
 
     pub fn lease(&self, session: &str) -> Option<&Lease> {
@@ -207,9 +229,12 @@ impl Observed {
 
     /// The leases that name the pty that has this id now.
     pub fn leases_on<'a>(&'a self, pty: &'a str) -> impl Iterator<Item = &'a Lease> {
-        self.leases().filter(move |lease| {
-            lease.place().is_some_and(|place| place.pty == pty) && !self.unplaced.contains(&lease.token)
-        })
+        // An owner's pty has a mark, which speaks for a lease that cannot be read.
+        let known =
+            self.leases.iter().filter(|(path, it)| it.status == Status::Live || !self.is_unreadable(path));
+        known
+            .map(|(_, lease)| lease)
+            .filter(move |lease| lease.is_on(pty) && !self.unplaced.contains(&lease.token))
     }
 
     /// Whether a power loss now would leave this reservation, or a later state of it.
@@ -294,10 +319,14 @@ impl Observed {
                         self.durable.insert(path.clone(), lease.clone());
                         self.leases.insert(path.clone(), lease);
                     }
-                    Err(_) => drop(self.tampered.insert(path.clone())),
+                    Err(_) => drop(self.tampered.insert(path.clone(), self.runtime)),
                 }
             }
             EventKind::Rename { from, to, error: None } if is_lease_file(to, ".json") => {
+                if self.is_unreadable(to) {
+                    return Some(Change::Unparsable(format!("{to} could not be read, and was overwritten")));
+                }
+                self.tampered.remove(to);
                 let (bytes, flushed) = self.drafts.remove(from).unwrap_or_default();
                 let _ = if flushed { self.flushed.insert(to.clone()) } else { self.flushed.remove(to) };
                 return Some(match self.parse(to, &bytes) {
@@ -307,13 +336,13 @@ impl Observed {
                     Err(why) => Change::Unparsable(why),
                 });
             }
-            EventKind::Disk { path, text, .. }
-                if is_lease_file(path, ".json") && !self.tampered.contains(path) =>
-            {
+            EventKind::Disk { path, text, .. } if is_lease_file(path, ".json") => {
                 let after = match text.as_ref().map(|text| self.parse(path, text)).transpose() {
                     Ok(after) => after,
+                    Err(_) if self.tampered.contains_key(path) => return None,
                     Err(why) => return Some(Change::Unparsable(why)),
                 };
+                self.tampered.remove(path);
                 self.leases.remove(path);
                 let durable = self.durable.remove(path);
                 if let Some(lease) = &after {
