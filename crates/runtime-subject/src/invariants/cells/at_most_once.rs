@@ -15,7 +15,7 @@ rules! {
     SCRIPT "script" "A script is sent to a server at most once.",
     TOOL_CALL "tool-call" "A tool call reaches the caller at most once.",
     SERVER "server" "A runtime never has two living cell servers.",
-    ID "id" "An id that was in a response names no other cell of its session.",
+    ID "id" "Ids count from 1, and are reserved in the store before use. One that was in a response names no other cell of its session.",
 }
 
 #[derive(Default)]

@@ -1,9 +1,8 @@
 //! Cells as the runtime's caller sees them, held against the server's side and the scripts.
 
-use super::script::{self, Statement};
 use super::wire::{Ending, Operation};
-use crate::invariants::view::{CELLS, Call, Callback, Harm, NEVER, View, items, show, text};
-use serde_json::Value;
+use crate::invariants::view::{CELLS, Call, Harm, View, items, show, text};
+use serde_json::{Value, json};
 use sessim_world::units::duration_of;
 use std::time::Duration;
 
@@ -18,12 +17,12 @@ rules! {
 }
 
 /// A cell that the caller was told of.
-struct Cell<'a> {
-    execute: &'a Call<'a>,
-    start: &'a Operation<'a>,
-    id: &'a str,
-    started: usize,
-    closed: usize,
+pub(super) struct Cell<'a> {
+    pub execute: &'a Call<'a>,
+    pub start: &'a Operation<'a>,
+    pub id: &'a str,
+    pub started: usize,
+    pub closed: usize,
 }
 
 impl Cell<'_> {
@@ -97,7 +96,13 @@ pub(super) fn judge<'a>(view: &'a View<'a>, operations: &'a [Operation<'a>]) {
     }
     for (place, cell) in cells.iter().enumerate() {
         judge_session(view, cell, &cells[..place], &calls);
-        judge_callbacks(view, cell, operations);
+        let own = Vec::from_iter(operations.iter().filter(|it| cell.is_subject_of(it)));
+        let callbacks = super::callbacks::of(view, cell);
+        super::callbacks::judge(view, cell, &callbacks, &own);
+        super::course::judge(view, cell, &callbacks, &own, operations);
+        if is_all_known {
+            super::numbering::judge(view, cell, &cells, operations);
+        }
     }
     for call in calls.iter().filter(|call| call.is_answered()) {
         judge_cause(view, call, &calls, operations);
@@ -110,8 +115,10 @@ pub(super) fn judge<'a>(view: &'a View<'a>, operations: &'a [Operation<'a>]) {
                         other.method == "cell-shutdown" && other.session == call.session && other.races(call)
                     })
                 };
-                let is_missing =
-                    call.result["state"] == "result" && text(&call.result["error"]).contains("not found");
+                let is_missing = call.result["state"] == "result"
+                    && text(&call.result["error"]).contains("not found")
+                    && items(&call.result["output"]).is_empty()
+                    && names_cell_asked_for(call);
                 let live = named.find(|cell| cell.started < call.asked && cell.closed > call.ended);
                 view.judge(
                     MISSING,
@@ -143,8 +150,36 @@ pub(super) fn judge<'a>(view: &'a View<'a>, operations: &'a [Operation<'a>]) {
     }
 }
 
-fn is_forged(view: &View, call: &Call) -> bool {
+pub(super) fn is_forged(view: &View, call: &Call) -> bool {
     view.has_harm(&[Harm::Forgery], CELLS, "", call.asked, call.ended)
+}
+
+fn names_cell_asked_for(call: &Call) -> bool {
+    call.params["cell"].is_null()
+        || call.params["cell"].to_string().trim_matches('"') == text(&call.result["cell"])
+}
+
+/// The most that a request can take in a frame. For an early execute without tools, that is just what it takes.
+fn size_at_most(call: &Call, calls: &[&Call]) -> usize {
+    let yield_time = duration_of(&call.params["yield_time"]).ok();
+    let Some(yield_time) =
+        yield_time.filter(|_| call.method == "cell-execute" && call.params["tools"].is_null())
+    else {
+        return call.params.to_string().len() + 1024;
+    };
+    let count = calls.iter().filter(|other| other.asked < call.ended).count();
+    execute_frame(count, text(&call.params["call_id"]), text(&call.params["source"]), yield_time).len()
+}
+
+/// The frame of an execute without tools, if each of `count` requests, itself included, has opened a session.
+pub(crate) fn execute_frame(count: usize, call_id: &str, source: &str, yield_time: Duration) -> String {
+    let execute = json!({
+        "tool_call_id": call_id, "enabled_tools": [], "source": source,
+        "yield_time_ms": u64::try_from(yield_time.as_millis()).unwrap_or(u64::MAX), "max_output_tokens": null,
+    });
+    let request =
+        json!({ "method": "session/execute", "sessionId": format!("session-{count}"), "request": execute });
+    json!({ "type": "operation/request", "id": count * 2, "request": request }).to_string()
 }
 
 fn judge_response<'a>(view: &View, call: &Call, mut operations: impl Iterator<Item = &'a Operation<'a>>) {
@@ -172,12 +207,12 @@ fn judge_response<'a>(view: &View, call: &Call, mut operations: impl Iterator<It
             && output.iter().map(|item| item.get("text").unwrap_or(item)).eq(items(&call.result["output"]))
             && asked.is_none_or(|asked| asked.as_millis() == yield_time.as_millis().min(u64::MAX.into()))
     };
-    let is_named = call.params["cell"].is_null()
-        || call.params["cell"].to_string().trim_matches('"') == text(&call.result["cell"]);
     view.judge(
         RESPONSE,
         call.ended,
-        is_named && operations.any(is_it),
+        names_cell_asked_for(call)
+            && call.result["live"].is_null() == (call.method == "cell-execute")
+            && operations.any(is_it),
         || is_forged(view, call),
         || {
             format!(
@@ -218,116 +253,6 @@ fn judge_session(view: &View, cell: &Cell, earlier: &[Cell], calls: &[&Call]) {
     );
 }
 
-fn judge_callbacks(view: &View, cell: &Cell, operations: &[Operation]) {
-    let during = &view.callbacks[view.callbacks.partition_point(|it| it.at < cell.started)..];
-    let is_own =
-        |it: &&Callback| it.params["session"] == cell.execute.session && it.params["cell"] == cell.id;
-    let callbacks = Vec::from_iter(during.iter().take_while(|it| it.at < cell.closed).filter(is_own));
-    let (call, source) = (cell.execute, text(&cell.execute.params["source"]));
-    let statements = script::parse(source);
-    let has_crashed =
-        cell.closed >= view.lives[call.runtime].ended.min(view.lives[call.runtime].stdin_closed);
-    for callback in &callbacks {
-        let complaint = match callback.cancelled {
-            NEVER if callback.answered > cell.closed && !has_crashed => {
-                Some("was left open when the cell closed")
-            }
-            NEVER => None,
-            at if statements.is_some() && cell.closed > view.settled(at) => {
-                Some("was cancelled while the script waited for it")
-            }
-            _ => None,
-        };
-        let at = callback.cancelled.min(cell.closed);
-        view.judge(
-            CANCELLED,
-            at,
-            complaint.is_none(),
-            || view.is_hindered(CELLS, "", at, view.settled(at)),
-            || format!("{} of the cell of {call} {}", callback.method, complaint.unwrap_or_default()),
-        );
-    }
-    let own = Vec::from_iter(operations.iter().filter(|it| cell.is_subject_of(it)));
-    let Some(statements) =
-        statements.filter(|_| own.iter().all(|it| it.refusal.is_none_or(|why| !why.contains("frame"))))
-    else {
-        return;
-    };
-    let last = own.iter().find_map(|it| match it.response? {
-        (Ending::Result { error }, _) => Some((it.answered, error)),
-        _ => None,
-    });
-    let mut output = own.iter().filter_map(|it| Some((it.answered, it.response?.1))).collect::<Vec<_>>();
-    output.sort_by_key(|(at, _)| *at);
-    let mut output = output.into_iter().flat_map(|(_, items)| items).map(|item| text(&item["text"]));
-    let (mut callbacks, mut tool_lines) =
-        (callbacks.into_iter(), source.lines().filter(|line| line.contains("await tools.")));
-    let at = last.map_or(cell.closed, |(at, _)| at);
-    let require = |holds: bool, what: &dyn Fn() -> String| {
-        view.judge(
-            CALLBACK,
-            at,
-            holds,
-            || is_forged(view, call) || view.is_troubled(CELLS, "", cell.started, at),
-            || format!("the script of {call} {}", what()),
-        )
-    };
-    for statement in &statements {
-        match statement {
-            Statement::Notify(said) => {
-                let Some(callback) = callbacks.next() else {
-                    return require(last.is_none(), &|| {
-                        format!("ended, and the caller never got its notification {said:?}")
-                    });
-                };
-                let is_it = callback.method == "cell/notify"
-                    && callback.params["text"] == **said
-                    && text(&callback.params["call_id"]) == text(&call.params["call_id"]);
-                require(is_it && last.is_none_or(|(at, _)| callback.answered < at), &|| {
-                    format!(
-                        "notified {said:?}, which the caller had not answered when it got {}",
-                        show(callback.params)
-                    )
-                });
-            }
-            Statement::TextOfTool => {
-                let line = tool_lines.next().unwrap_or_default();
-                let Some(callback) = callbacks.next() else { return };
-                let input = Some(&callback.params["input"])
-                    .filter(|it| !it.is_null())
-                    .map_or(String::new(), Value::to_string);
-                let tool =
-                    items(&call.params["tools"]).iter().find(|it| it["name"] == callback.params["tool"]);
-                let kind = tool.and_then(|it| it["kind"].as_str()).unwrap_or("function");
-                require(
-                    line.contains(&format!("tools.{}({input})", text(&callback.params["tool"])))
-                        && callback.params["kind"] == kind,
-                    &|| format!("has {line}, and the caller got {}", show(callback.params)),
-                );
-                let got = output.next();
-                if !callback.error.is_null() {
-                    let holds = got.is_none()
-                        && last.is_none_or(|(_, error)| error == callback.error["message"].as_str());
-                    return require(holds, &|| {
-                        format!("did not end with its tool's error {}", show(callback.error))
-                    });
-                }
-                let is_large = callback.result.as_str().is_none_or(|it| it.len() > 512);
-                require(
-                    is_large && callback.answered != NEVER
-                        || got.map_or(last.is_none(), |got| *callback.result == *got),
-                    &|| format!("got {got:?} from a tool whose answer was {}", show(callback.result)),
-                );
-                if is_large && got.is_none() {
-                    return;
-                }
-            }
-            Statement::Text(_) | Statement::TextOfKey(_) => drop(output.next()),
-            _ => {}
-        }
-    }
-}
-
 fn judge_cause(view: &View, call: &Call, calls: &[&Call], operations: &[Operation]) {
     let runtime = &view.lives[call.runtime];
     let limit = runtime.size("cells", "open_requests", 256);
@@ -349,7 +274,7 @@ fn judge_cause(view: &View, call: &Call, calls: &[&Call], operations: &[Operatio
             false
         }
         "" => text(&call.params["source"]).len() <= runtime.size("cells", "frame_limit", 64 << 20),
-        "too-large" => call.params.to_string().len() + 1024 > runtime.size("cells", "frame_limit", 64 << 20),
+        "too-large" => size_at_most(call, calls) > runtime.size("cells", "frame_limit", 64 << 20),
         "cell-refused" => operations
             .iter()
             .any(|it| call.spans(it.answered) && it.refusal == call.error["message"].as_str()),

@@ -12,7 +12,7 @@ rules! {
     Liveness "INV-13" "Every cell that started gets exactly one closed notice, at the latest when its session is shut down or its \
          server dies, unless the runtime crashes first.";
     BY_SERVER "by-server" "The server closes each cell once, at the latest when its session is shut down.",
-    FOR_CALLER "for-caller" "The caller hears so once, also if the server dies.",
+    FOR_CALLER "for-caller" "The caller hears so once and at that time, also if the server dies.",
 }
 
 struct Live {

@@ -1,15 +1,20 @@
 //! The rules for cells.
 
 mod at_most_once;
+mod callbacks;
 mod caller;
 mod closed;
+mod course;
+mod lifetime;
 mod model;
+mod numbering;
 mod output;
 mod promptness;
 mod script;
 mod wire;
 
-pub(crate) use script::EXERCISES;
+pub(crate) use caller::execute_frame;
+pub(crate) use script::{EXERCISES, EXITS, GLUTTON, TIMED_EXERCISES, TORRENT};
 
 use super::judging::{Follower, follow};
 use super::view::View;

@@ -166,8 +166,16 @@ impl Cell {
         for item in output {
             self.emitted(item)?;
         }
+        let yields = self.statements.iter().position(|it| *it == Statement::Yield);
+        let has_overrun = |reached: usize| self.responses == 1 && yields.is_some_and(|it| it < reached);
+        if has_overrun(self.next) {
+            return Err("gave output from after its yield in its first response".into());
+        }
         let Ending::Result { error } = ending else { return Ok(None) };
         let stop = (self.next..self.statements.len()).find(|index| emits(&self.statements[*index]));
+        if has_overrun(stop.unwrap_or(self.statements.len())) {
+            return Err("yielded, and its first response is its result".into());
+        }
         let expected = match (stop.map(|index| &self.statements[index]), self.statements.last()) {
             (Some(Statement::TextOfTool), _) if error.is_some() => return Ok(stop),
             (Some(statement), _) => {
@@ -179,7 +187,7 @@ impl Cell {
             (None, Some(Statement::Throw(thrown))) => Some(thrown.as_str()),
             (None, _) => None,
         };
-        if error != expected {
+        if error.and_then(|error| error.split("\n    at ").next()) != expected {
             return Err(format!("ended with the error {error:?}, where its script gives {expected:?}"));
         }
         Ok(Some(self.statements.len()))

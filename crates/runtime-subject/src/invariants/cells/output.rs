@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 
-use super::wire::{CellKey, Ending, Message, excerpt, is_our_server, is_stand_in, text};
+use super::wire::{CellKey, ENVELOPE_SIZE_MAX, Ending, Message, excerpt, is_our_server, is_stand_in, text};
 use super::{Follower, Judging, Seen};
 
 rules! {
@@ -17,6 +17,9 @@ rules! {
     LIVE "live" "A cell is announced before anything else is said of it, and makes no callback once it is closed.",
 }
 
+/// What a text takes in a response, beside its own JSON.
+const ITEM_SIZE: usize = 30;
+
 #[derive(Default)]
 struct Cell {
     /// Emitted, and in no response yet.
@@ -24,6 +27,8 @@ struct Cell {
     /// A response was refused for its size, so some of `unsent` may be gone.
     lossy: bool,
     closed: bool,
+    /// Its script is simple, so that no long error can fill a frame.
+    is_simple: bool,
 }
 
 #[derive(Default)]
@@ -81,7 +86,11 @@ impl Follower<Seen<'_>> for CellOutput {
             return Ok(());
         }
         match message {
-            Message::Started { cell, .. } => drop(self.announced.insert(cell)),
+            Message::Started { cell, source } => {
+                self.cells.entry(cell.clone()).or_default().is_simple =
+                    super::script::parse(source).is_some() && !source.contains("throw");
+                self.announced.insert(cell);
+            }
             Message::Response { cell, ending, items } => {
                 self.require_announced(cx, &cell, "a response")?;
                 cx.case(EMITTED);
@@ -93,7 +102,7 @@ impl Follower<Seen<'_>> for CellOutput {
                         .map_err(|why| format!("{cell}: {why}"))?;
                 }
             }
-            Message::TooLarge { cell } => self.cells.entry(cell).or_default().lossy = true,
+            Message::TooLarge { cell } => return self.refused(cx, &cell, is_our_server(server)),
             Message::ToolCall { cell, .. } | Message::Notification { cell, .. } => {
                 self.require_announced(cx, &cell, "a callback")?;
                 if self.cells.get(&cell).is_some_and(|cell| cell.closed) {
@@ -111,6 +120,25 @@ impl Follower<Seen<'_>> for CellOutput {
 }
 
 impl CellOutput {
+    /// A response is refused for its size only if the output could fill a frame.
+    fn refused(&mut self, cx: &Judging, key: &CellKey, is_traced: bool) -> Result<(), String> {
+        let cell = self.cells.entry(key.clone()).or_default();
+        cell.lossy = true;
+        let runtime = cx.view.life_of(key.session.server, cx.at).and_then(|server| cx.view.parent(server));
+        let Some(runtime) = runtime.filter(|it| it.label.runs("runtime") && is_traced && cell.is_simple)
+        else {
+            return Ok(());
+        };
+        cx.case(EMITTED);
+        let size: usize = cell.unsent.iter().map(|it| Value::from(&**it).to_string().len() + ITEM_SIZE).sum();
+        match size + ENVELOPE_SIZE_MAX > runtime.size("cells", "frame_limit", 64 << 20) {
+            true => Ok(()),
+            false => {
+                Err(format!("a response of {key} was refused for its size, with {size} bytes of output"))
+            }
+        }
+    }
+
     fn require_announced(&self, cx: &Judging, cell: &CellKey, what: &str) -> Result<(), String> {
         cx.case(LIVE);
         match self.announced.contains(cell) {
@@ -156,8 +184,8 @@ impl Cell {
             }
         }
         match self.unsent.front() {
-            Some(left) if matches!(ending, Ending::Result { .. }) && !self.lossy => {
-                Err(format!("its result came without {}, which the script had emitted", excerpt(left)))
+            Some(left) if ending != Ending::Yielded && !self.lossy => {
+                Err(format!("its last response came without {}, which the script had emitted", excerpt(left)))
             }
             _ => Ok(()),
         }

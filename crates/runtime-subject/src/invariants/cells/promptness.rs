@@ -1,29 +1,26 @@
-//! When the cell server answers, how much it takes on, and how long it lives.
+//! When the cell server answers, and how much it takes on.
 
 use super::script::{self, Statement};
 use super::wire::{Ending, Operation, is_our_server};
-use crate::invariants::view::{CELLS, Harm, Life, NEVER, View, text};
+use crate::invariants::view::{CELLS, Life, NEVER, View, text};
 use std::time::Duration;
 
 rules! {
     Model "MODEL-cell-times" "Cells answer when they should, the server's limits hold from both sides, and the server lives as long as it is needed.";
     YIELD "yield" "A cell answers by its yield time, and yields earlier only if its script says so.",
-    SCRIPT "script" "A script takes as long as it sleeps: its result comes no earlier, and it does not run on.",
-    LIMIT "limit" "An execute is refused if, and only if, `live_cells` are live. A wait is refused only if the cell has a waiter.",
-    WAITER "waiter" "The output of a cell that is terminated goes to its waiter, if it has one.",
+    SCRIPT "script" "A script takes as long as it sleeps and waits for answers: its result comes no earlier, and it does not run on.",
+    LIMIT "limit" "An execute is refused if, and only if, `live_cells` are live. A wait is refused only if the cell has a waiter. A script pauses while too much of its output is unread.",
+    WAITER "waiter" "A cell is terminated only on request, and its output then goes to its waiter, if it has one.",
     DEATH "death" "A server's death fails its open requests at once.",
-    OVERDUE "overdue" "A server that is `reply_timeout` late with a reply is killed.",
+    OVERDUE "overdue" "A server is killed when it is too late with its hello, a reply or its exit, and no sooner.",
     LIFE "life" "A server gets none of the runtime's keys. It is stopped when its last session has shut down, and only then.",
 }
 
 const YIELD_TIME_MS_DEFAULT: u64 = 10_000;
 /// What the slices of a short script may cost.
-const COMPUTING: Duration = Duration::from_millis(10);
+pub(super) const COMPUTING: Duration = Duration::from_millis(10);
 /// A longer script may be paused on the way.
-const SHORT_SCRIPT_MAX: usize = 16;
-/// A server's exit and the end of its output may lie this far apart.
-const LAST_WORDS: Duration = Duration::from_millis(3100);
-const INHERITED: [&str; 5] = ["PATH", "HOME", "TMPDIR", "LANG", "TZ"];
+pub(super) const SHORT_SCRIPT_MAX: usize = 16;
 
 pub(super) fn judge(view: &View, operations: &[Operation]) {
     for server in view.lives.iter().filter(|life| is_our_server(life.label)) {
@@ -35,8 +32,7 @@ pub(super) fn judge(view: &View, operations: &[Operation]) {
         }
         judge_limits(view, server, &own);
         if let Some(runtime) = view.parent(server).filter(|parent| parent.label.runs("runtime")) {
-            judge_life(view, server, runtime, &own);
-            own.iter().for_each(|operation| judge_deadline(view, server, runtime, operation));
+            super::lifetime::judge(view, server, runtime, &own);
         }
     }
 }
@@ -71,7 +67,15 @@ fn judge_times(view: &View, server: &Life, operation: &Operation, all: &[&Operat
     else {
         return;
     };
-    if ending == Ending::Yielded && !statements.contains(&Statement::Yield) {
+    let yields = statements.iter().filter(|it| **it == Statement::Yield).count();
+    let is_early = |it: &Operation| {
+        let asked = it.request["request"]["yield_time_ms"].as_u64().unwrap_or_default();
+        it.response.is_some_and(|(ending, _)| ending == Ending::Yielded)
+            && view.elapsed(it.at, it.answered) < Duration::from_millis(asked)
+    };
+    let earlier =
+        all.iter().filter(|it| it.answered < operation.answered && it.is_about(start.session, start.cell));
+    if ending == Ending::Yielded && earlier.filter(|it| is_early(it)).count() >= yields {
         let waited = view.elapsed(operation.at, operation.answered);
         view.require(YIELD, operation.answered, waited >= yield_time, || {
             format!("cell {} yielded after {waited:?} of its {yield_time:?}", operation.cell)
@@ -113,17 +117,6 @@ fn judge_times(view: &View, server: &Life, operation: &Operation, all: &[&Operat
             || format!("cell {} is still running, although its script has ended", operation.cell),
         );
     }
-}
-
-fn judge_deadline(view: &View, server: &Life, runtime: &Life, operation: &Operation) {
-    let yield_time = operation.request["request"]["yield_time_ms"].as_u64().unwrap_or_default();
-    let limit =
-        Duration::from_millis(yield_time).saturating_add(runtime.duration("cells", "reply_timeout", 61_000));
-    let (due, over) = (view.after(operation.at, limit), operation.answered.min(server.ended));
-    let is_hindered = || view.troubles(CELLS, "", operation.at, due).any(|it| !it.is_freeze_in(CELLS));
-    view.judge(OVERDUE, over.min(due), over < due || due == NEVER, is_hindered, || {
-        format!("the cell server has not answered {} within {limit:?}, and runs on", operation.method)
-    });
 }
 
 fn judge_limits(view: &View, server: &Life, all: &[&Operation]) {
@@ -182,94 +175,5 @@ fn judge_limits(view: &View, server: &Life, all: &[&Operation]) {
             }
             _ => {}
         }
-    }
-}
-
-fn judge_life(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
-    let pid = server.label.id.pid;
-    let stray =
-        server.env.keys().find(|key| !key.starts_with("SESSIM_") && !INHERITED.contains(&key.as_str()));
-    view.require(LIFE, server.began, stray.is_none(), || {
-        format!("the cell server was given {}", stray.map_or("", String::as_str))
-    });
-    let is_of = |method: &str, session: &serde_json::Value, at: usize| {
-        all.iter().any(|it| it.method == method && it.session == session && it.answered < at)
-    };
-    let open_at = |at: usize| {
-        all.iter().find(|it| {
-            it.method == "session/open"
-                && it.answered < at
-                && it.refusal.is_none()
-                && !is_of("session/shutdown", it.session, at)
-        })
-    };
-    let signalled = server.signals.iter().find(|it| it.by.id == runtime.label.id).map_or(NEVER, |it| it.at);
-    let dismissed = server.stdin_closed.min(signalled);
-    let settings = &runtime.settings["cells"];
-    // A frame that is too small for a message of the protocol's own ends the connection.
-    let is_excused = || {
-        view.is_troubled(CELLS, "", server.began, dismissed.min(server.ended))
-            || runtime.size("cells", "frame_limit", usize::MAX) < 1024
-            || settings.get("command").is_some()
-    };
-    if dismissed < server.ended {
-        view.judge(
-            LIFE,
-            dismissed,
-            dismissed != signalled && open_at(dismissed).is_none(),
-            is_excused,
-            || format!("the cell server (pid {pid}) was stopped while it was in use and in order"),
-        );
-    } else if server.ended < runtime.ended {
-        let is_killed = server.status.is_some_and(|status| status.signal.is_some());
-        view.judge(LIFE, server.ended, is_killed, is_excused, || {
-            format!("the cell server (pid {pid}) ended by itself")
-        });
-        let due = view.after(server.ended, LAST_WORDS);
-        let open = Vec::from_iter(
-            view.calls.iter().filter(|call| call.method.starts_with("cell-") && call.spans(server.ended)),
-        );
-        // A request of the same instant may be for the next server, unless this one had got it.
-        let is_under_way = |asked: usize| {
-            open.len() == 1
-                && all.iter().any(|it| {
-                    it.at > asked
-                        && it.answered == NEVER
-                        && matches!(it.method, "session/execute" | "session/wait")
-                })
-        };
-        for call in
-            open.iter().filter(|call| call.asked < view.instant(server.ended) || is_under_way(call.asked))
-        {
-            view.judge(
-                DEATH,
-                due.min(call.ended),
-                call.ended < due,
-                || view.is_hindered(CELLS, "", call.asked, due),
-                || format!("the cell server died, and {call} was left waiting"),
-            );
-        }
-    }
-    let last = all.last().filter(|last| {
-        last.method == "session/shutdown" && last.answered != NEVER && open_at(NEVER).is_none()
-    });
-    if let Some(last) = last {
-        let due = view.settled(last.answered);
-        let is_wanted = || {
-            view.calls.iter().any(|call| {
-                call.method == "cell-execute" && !call.is_ok() && call.overlaps(server.began, due)
-            })
-        };
-        view.judge(
-            LIFE,
-            due,
-            dismissed.min(server.ended) < due,
-            || {
-                is_wanted()
-                    || view.has_harm(&[Harm::Wait, Harm::Error, Harm::Crash], CELLS, "", server.began, due)
-                    || due == NEVER
-            },
-            || format!("the cell server (pid {pid}) runs on, though its last session has shut down"),
-        );
     }
 }

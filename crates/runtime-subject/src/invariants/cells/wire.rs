@@ -10,6 +10,8 @@ use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind, Label, Stream};
 
 const SERVER: &str = "cell-host";
+/// What a frame may take beside the texts that it carries.
+pub(super) const ENVELOPE_SIZE_MAX: usize = 400;
 
 /// Whether this is the process in the cell server's place, whatever runs there.
 pub(super) fn is_server(process: &Label) -> bool {

@@ -2,7 +2,9 @@
 //!
 //! Scripts are written one simple statement a line, which is the form that the reference model reads.
 
-use crate::invariants::cells::EXERCISES;
+mod episodes;
+
+use crate::invariants::cells::{EXERCISES, EXITS, GLUTTON, TIMED_EXERCISES};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -23,6 +25,7 @@ enum Action {
     AnswerLate,
     KillServer,
     FreezeServer,
+    Episode,
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +36,7 @@ enum Statement {
     Notify,
     Yield,
     Call,
+    DroppedCall,
     Sleep,
     Timer,
     ClearedTimer,
@@ -61,15 +65,33 @@ struct Generator<'a> {
 pub(super) fn generate(plan: &mut Plan) {
     use {Action::*, Ending::*, Statement::*};
 
-    let mut actions = plan.swarm(&[Execute, Wait, Wait, Terminate, Shutdown, Pause, AnswerLate]);
+    let mut actions = plan.swarm(&[Execute, Wait, Wait, Terminate, Shutdown, Pause, AnswerLate, Episode]);
     actions.extend(plan.rng().one_in(3).then_some(KillServer));
     actions.extend(plan.rng().one_in(12).then_some(FreezeServer));
     actions.extend(vec![Execute; actions.len().div_ceil(2)]);
-    let statements =
-        plan.swarm(&[Text, Store, Load, Notify, Yield, Call, Sleep, Timer, ClearedTimer, Exercise]);
+    let statements = plan.swarm(&[
+        Text,
+        Store,
+        Load,
+        Notify,
+        Yield,
+        Call,
+        DroppedCall,
+        Sleep,
+        Timer,
+        ClearedTimer,
+        Exercise,
+        Exercise,
+    ]);
     let mut endings = plan.swarm(&[Return, Exit, Throw, Hang, Loop, Flood]);
     endings.extend(vec![Return; endings.len()]);
     let padding_max = set_scene(plan);
+    if padding_max > 0 && plan.rng().one_in(2) {
+        episodes::fill_frame(plan, padding_max);
+    } else if plan.rng().one_in(5) {
+        // Only now is no server running for sure, and none in use by another session.
+        episodes::any(plan, padding_max);
+    }
     let mut generator = Generator { plan, statements, endings, padding_max, texts_made: 0 };
 
     // For each session, the cells that probably outlived their first response, and how many it has started.
@@ -90,16 +112,19 @@ pub(super) fn generate(plan: &mut Plan) {
         let (method, params) = match action {
             Execute => {
                 started[index] += 1;
-                let tools = json!([{ "name": "good", "description": "Works." }, { "name": "bad", "kind": "freeform" }, { "name": "slow" }]);
                 let source = generator.script();
                 let mut params = json!({ "session": session, "source": source, "yield_time": yield_time, "call_id": generator.plan.name() });
                 if ["await", "for (;;)", "yield_control"].iter().any(|word| source.contains(word)) {
                     waiting[index].push(started[index]);
                 }
-                if source.contains("tools.") {
-                    params["tools"] = tools;
+                if source.contains("tools") {
+                    params["tools"] = tools();
                 }
                 ("cell-execute", params)
+            }
+            Wait if rng.one_in(12) => {
+                let cell = rng.pick(&["0", "01", "x", "999"]);
+                (*rng.pick(&["cell-wait", "cell-terminate"]), json!({ "session": session, "cell": cell }))
             }
             Wait => ("cell-wait", json!({ "session": session, "cell": cell, "yield_time": yield_time })),
             Terminate => ("cell-terminate", json!({ "session": session, "cell": cell.to_string() })),
@@ -112,13 +137,12 @@ pub(super) fn generate(plan: &mut Plan) {
                 continue;
             }
             AnswerLate => {
-                let request = json!({ "params": { "tool": "slow" } });
-                let is_huge = generator.plan.rng().one_in(3);
-                let result =
-                    generator.plan.name() + &"x".repeat(if is_huge { generator.padding_max } else { 0 });
-                let answer =
-                    json!({ "callback": "tool/call", "request": request, "result": result, "times": 1 });
-                generator.plan.step(json!({ "answer": answer }));
+                let answer = episodes::late_answer(generator.plan, generator.padding_max);
+                generator.plan.step(answer);
+                continue;
+            }
+            Episode => {
+                episodes::any(generator.plan, generator.padding_max);
                 continue;
             }
             FreezeServer => {
@@ -154,6 +178,21 @@ pub(super) fn generate(plan: &mut Plan) {
     }
 }
 
+fn tools() -> Value {
+    json!([
+        { "name": "good", "description": "Works." },
+        { "name": "bad", "kind": "freeform" },
+        { "name": "slow" },
+        { "name": "2-go2$" },
+    ])
+}
+
+/// A value that has this many levels.
+fn nested(depth: usize) -> Value {
+    (0..depth)
+        .fold(json!(1), |inner, level| if level % 2 == 0 { json!([inner]) } else { json!({ "a": inner }) })
+}
+
 /// Chooses limits and how callbacks are answered. Returns the frame limit if it is small, else 0.
 fn set_scene(plan: &mut Plan) -> usize {
     let mut settings = json!({});
@@ -177,7 +216,7 @@ fn set_scene(plan: &mut Plan) -> usize {
     }
     plan.given(json!({ "settings": { "cells": settings } }));
 
-    plan.given(json!({ "env": { "OPENAI_API_KEY": "sk-of-the-runtime" } }));
+    plan.given(json!({ "env": { "OPENAI_API_KEY": "sk-of-the-runtime", "LANG": "C.UTF-8", "TZ": "UTC" } }));
     // The tool `slow` is answered late or never.
     let tool = |name: &str| json!({ "params": { "tool": name } });
     plan.step(json!({ "answer": { "callback": "tool/call", "request": tool("good"), "result": "done" } }));
@@ -224,8 +263,13 @@ impl Generator<'_> {
         let mut lines: Vec<String> = (0..self.plan.rng().below(6)).map(|_| self.statement()).collect();
         match *self.plan.rng().pick(&self.endings) {
             Ending::Return => {}
-            Ending::Exit => lines.extend(["exit()".into(), r#"text("too late")"#.into()]),
-            Ending::Throw => lines.push(r#"throw "thrown""#.into()),
+            Ending::Exit => {
+                lines.extend([self.plan.rng().pick(EXITS).0.into(), r#"text("too late")"#.into()])
+            }
+            Ending::Throw => lines.push(
+                (*self.plan.rng().pick(&[r#"throw "thrown""#, r#"throw new Error("thrown")"#, GLUTTON]))
+                    .into(),
+            ),
             Ending::Hang => lines.push("await new Promise(() => {})".into()),
             Ending::Loop => lines.push("for (;;) {}".into()),
             Ending::Flood => lines.push(r#"for (;;) text("more")"#.into()),
@@ -243,10 +287,16 @@ impl Generator<'_> {
             Statement::Notify => format!("notify({})", self.literal()),
             Statement::Yield => "yield_control()".into(),
             Statement::Call => {
-                let (tool, input) =
-                    (rng.pick(&["good", "good", "bad", "slow"]), rng.pick(&["", r#""input""#]));
+                let tool = rng.pick(&["good", "good", "bad", "slow"]);
+                let input = match rng.below(8) {
+                    0 => nested(64).to_string(),
+                    1..4 => r#""input""#.to_owned(),
+                    _ => String::new(),
+                };
                 format!("text(await tools.{tool}({input}))")
             }
+            Statement::DroppedCall => format!("tools.{}()", rng.pick(&["good", "slow", "slow"])),
+            Statement::Exercise if rng.one_in(5) => rng.pick(TIMED_EXERCISES).0.into(),
             Statement::ClearedTimer => r#"clearTimeout(setTimeout(() => text("never"), 1))"#.into(),
             Statement::Exercise => rng.pick(EXERCISES).0.into(),
             Statement::Sleep => format!("await new Promise(wake => setTimeout(wake, {delay}))"),
