@@ -8,14 +8,26 @@ rules! {
     Model "MODEL-edits" "The agent gets the user's files, the user gets the agent's edits, and neither loses work.";
     SENT "sent" "A provider starts with the user's files and settings, and no others.",
     HOME "home" "Once a run is torn down, each edit is in the user's folder: in its place, or beside a file that changed on both sides.",
-    MODE "mode" "A file that comes home gains no rights but the one to execute, and no draft is left beside it.",
+    MODE "mode" "A file that comes home keeps its mode, but for rights that the agent took away and the one to execute, and no draft is left beside it.",
     KEPT "kept" "The runtime removes or replaces only the very file that an agent was sent and changed.",
     STRAY "stray" "It puts nothing in the user's folder but what an agent changed.",
 }
 
 /// A link that may lead out of the folder does not come home.
-fn travels(node: Option<&Node>) -> bool {
-    node.is_none_or(|node| !node.is_link || !node.bytes.contains(&b'/') && *node.bytes != *b"..")
+fn travels(name: &str, node: Option<&Node>) -> bool {
+    node.filter(|node| node.is_link).is_none_or(|link| {
+        let target = String::from_utf8_lossy(&link.bytes);
+        let parts = || target.split('/').filter(|part| !matches!(*part, "" | "."));
+        let climbs = parts().take_while(|part| *part == "..").count();
+        !target.starts_with('/')
+            && climbs <= name.matches('/').count()
+            && parts().skip(climbs).all(|part| part != "..")
+    })
+}
+
+/// A path without the suffixes that put a file or a folder beside another.
+fn without_suffixes(path: &str) -> String {
+    Vec::from_iter(path.split('/').map(|part| part.split(".sandbox").next().unwrap_or(part))).join("/")
 }
 
 /// How the path of a copy beside this file starts. A long name loses its end to make room for a suffix.
@@ -30,6 +42,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         judge_settings(view, files, journey);
         for folder in &journey.folders {
             judge_sending(view, files, journey, folder);
+            super::modes::judge(view, files, journey, folder);
             if journey.due != NEVER {
                 judge_return(view, files, journey, folder, journeys);
             }
@@ -54,13 +67,12 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                 // The agent's own version may be taken out again, to be put beside the user's.
                 let is_own = are_alike(left, Some(&loss.node)) && loss.at < journey.due;
                 let is_dropped = || {
-                    folder
-                        .left
-                        .iter()
-                        .any(|(other, node)| name.starts_with(&format!("{other}/")) && !travels(Some(node)))
+                    folder.left.iter().any(|(other, node)| {
+                        name.starts_with(&format!("{other}/")) && !travels(other, Some(node))
+                    })
                 };
                 !are_alike(sent, left)
-                    && (is_own || (are_alike(sent, Some(&loss.node)) && travels(left) && !is_dropped()))
+                    && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
             });
         let remains =
             || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
@@ -90,9 +102,13 @@ fn judge_arrival(view: &View, files: &Files, Deed { at, path, node }: &Deed, jou
     let is_edit = folders.any(|folder| {
         folder.left.iter().any(|(name, left)| {
             left.bytes == node.bytes
+                && travels(name, Some(left))
+                && without_suffixes(path)
+                    .starts_with(stem_of(&without_suffixes(&format!("{}/{name}", folder.local))))
                 && folder.sent.get(name).is_none_or(|sent| !sent.is_like(left) || sent.mode != left.mode)
         })
     });
+    judge_place(view, files, *at, path, node);
     // What the scenario writes in a sandbox counts as the agent's only while that runs.
     let is_tampered = |it: &Journey| {
         let spans = [(it.call.asked, it.agent.began), (it.agent.ended, *at)];
@@ -107,6 +123,27 @@ fn judge_arrival(view: &View, files: &Files, Deed { at, path, node }: &Deed, jou
     };
     view.judge(STRAY, *at, is_edit, is_excused, || {
         format!("the runtime put {} in {path}, which no agent had made or changed", Node::quoted(Some(node)))
+    });
+}
+
+/// Nothing is written through a link, and no second copy is put beside a file.
+fn judge_place(view: &View, files: &Files, at: usize, path: &str, node: &Node) {
+    let is_old_link = |folder: &str| {
+        [view.instant(at).saturating_sub(1), at]
+            .iter()
+            .all(|at| files.at(folder, *at).is_some_and(|it| it.is_link))
+    };
+    let is_behind_link = path.match_indices('/').any(|(end, _)| is_old_link(&path[..end]));
+    let first = path.strip_suffix("-2").filter(|first| first.ends_with(".sandbox"));
+    let is_second_copy = first.is_some_and(|first| {
+        let name = first.rsplit('/').next().unwrap_or_default();
+        let is_agents =
+            files.paths("sandboxes/").iter().any(|it| it.ends_with(name) && files.at(it, at).is_some());
+        !is_agents && are_alike(files.at(first, at), Some(node))
+    });
+    let is_slowed = || view.has_harm(&[Harm::Wait], RUNS, "", view.instant(at).saturating_sub(1), at);
+    view.judge(STRAY, at, !is_behind_link && !is_second_copy, is_slowed, || {
+        format!("the runtime wrote {path}, which is behind a link or is there already")
     });
 }
 
@@ -175,7 +212,9 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
         files.removed_folders.iter().any(|(at, path)| *path == journey.sandbox && *at < due)
             || view.has_harm(&[Harm::Forgery], RUNS, "", call.asked, due)
     };
-    for name in folder.edits().into_iter().filter(|name| travels(folder.left.get(name)) && !is_draft(name)) {
+    for name in
+        folder.edits().into_iter().filter(|name| travels(name, folder.left.get(name)) && !is_draft(name))
+    {
         let (path, left) = (format!("{}/{name}", folder.local), folder.left.get(name));
         let is_rival = |other: &Journey| {
             other.agent.began != journey.agent.began
@@ -210,7 +249,11 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                 files.changes(&path[..end], 0, due).any(|(_, it)| it.as_ref().is_some_and(|it| it.is_link))
             })
         };
-        view.judge(HOME, due, holds, || is_reset() || is_behind_link(), || {
+        let is_tampered = || {
+            let there = format!("{}/workspace/{name}", journey.sandbox);
+            is_changed_by_user(view, files, &there, journey.agent.ended, due)
+        };
+        view.judge(HOME, due, holds, || is_reset() || is_behind_link() || is_tampered(), || {
             format!("the agent of {call} left {} in {name}, and the user has {} there and nothing like it beside", Node::quoted(left), Node::quoted(held))
         });
         if let Some((before, after)) = files

@@ -1,12 +1,32 @@
 //! What a provider that shares the user's login gets when it refreshes.
 
 use super::files::{Files, Node};
-use super::journey::Journey;
+use super::journey::{Journey, is_changed_by_user};
 use super::lock::has_foreign_lock;
-use super::login::{Login, refresh_token};
+use super::login::{Login, refresh_token, tokens};
 use super::logins::LENT;
 use crate::invariants::view::{RUNS, View, text};
 use sessim_world::trace::Stream;
+
+/// The user's file is the only store, so a later login in the sandbox comes home first, and the provider has the user's.
+pub(super) fn judge_start(view: &View, files: &Files, journey: &Journey) {
+    let (call, began) = (journey.call, journey.agent.began);
+    let (theirs, ours) = (journey.sandbox_login(), journey.users_login(files));
+    let bytes = |path: &str, at: usize| files.at(path, at).map(|it| &*it.bytes);
+    let is_others = |(at, _): &(usize, _)| view.events[*at].actor.as_deref() != Some(call.id);
+    if files.changes(&ours, call.asked, began).any(is_others)
+        || is_changed_by_user(view, files, &theirs, call.asked, began)
+    {
+        return;
+    }
+    let (found, held) = (Login::of(bytes(&theirs, call.asked)), Login::of(bytes(&ours, began)));
+    let is_recovering = || view.notices.iter().any(|it| it.name == "run/recovered" && call.spans(it.at));
+    let holds =
+        bytes(&theirs, began) == bytes(&ours, began) && (found.objection(&held).is_some() || is_recovering());
+    view.judge(LENT, began, holds, || view.is_hindered(RUNS, "", call.asked, began), || {
+        format!("{call} found {found} in its sandbox, and began with another login than the user's newest, {held}")
+    });
+}
 
 /// Judges an `agent` whose one change to its login is one refresh.
 pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
@@ -58,7 +78,16 @@ pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
                 .then_some("got its own spent token back")
         }
         Some(lent) => {
-            let is_users = held.iter().any(|it| is_owners(*it) && token_of(*it).as_ref() == Some(&lent));
+            let is_users = held.iter().any(|it| {
+                let last = files
+                    .changes(&theirs, agent.began, agent.ended)
+                    .filter_map(|(_, node)| node.as_ref())
+                    .last();
+                let is_lent = |token: &String| last.is_some_and(|last| tokens(&last.bytes).contains(token));
+                is_owners(*it)
+                    && token_of(*it).as_ref() == Some(&lent)
+                    && it.is_some_and(|it| tokens(&it.bytes).iter().all(is_lent))
+            });
             (!is_users).then_some("was lent a token that is not its user's")
         }
         None if journey.written(view, Stream::Stderr).contains("Failed to refresh") => {

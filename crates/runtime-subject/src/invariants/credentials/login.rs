@@ -29,6 +29,11 @@ pub(super) fn secrets(bytes: &[u8]) -> Vec<String> {
     TOKENS.iter().chain(&others).filter_map(|pointer| Some(text_at(&json, pointer)?.to_owned())).collect()
 }
 
+pub(super) fn tokens(bytes: &[u8]) -> Vec<String> {
+    let json = json(bytes);
+    TOKENS.iter().filter_map(|pointer| Some(text_at(&json, pointer)?.to_owned())).collect()
+}
+
 pub(super) fn refresh_token(bytes: &[u8]) -> Option<String> {
     text_at(&json(bytes), TOKENS[2]).map(str::to_owned)
 }

@@ -14,7 +14,7 @@ rules! {
     HOME "home" "Once a run is torn down, however late, the user has its login if the merge rule prefers that. A shared one is taken out of the sandbox.",
     IN_STEP "in-step" "While runs of one user overlap, a login that one has refreshed reaches the user and the others within `login_sync`, and a new run at once.",
     LENT "lent" "With `share_login`, a provider that refreshes gets its own user's newest tokens. If those are spent, the caller is first asked to renew them.",
-    LOCK "lock" "A living program's lock is never broken, and one with no holder's name only at the age of `lock_timeout`.",
+    LOCK "lock" "Copy-back and refresh hold the lock. A living program's lock is never broken, and one with no holder's name only at the age of `lock_timeout`.",
 }
 
 fn login_at(files: &Files, path: &str, at: usize) -> Login {
@@ -31,6 +31,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         };
         judge_start(view, files, journey, journeys);
         if journey.shares_login() {
+            super::lending::judge_start(view, files, journey);
             super::lending::judge(view, files, journey);
             if call.ended == due {
                 view.judge(
@@ -59,6 +60,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             });
         }
         judge_overlap(view, files, journey, &writes, journeys);
+        judge_supply(view, files, journey);
     }
     for loss in files.losses.iter().filter(|loss| loss.path.ends_with("auth.json.lock")) {
         let made = files
@@ -96,6 +98,29 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             Some(holder) => format!("the lock of pid {} was broken while that ran", holder.pid),
             None => format!("another program's lock was broken after {age:?} of its {limit:?}"),
         });
+    }
+}
+
+/// A running provider's login is replaced only by a later one of the same user.
+fn judge_supply(view: &View, files: &Files, journey: &Journey) {
+    let (call, agent, theirs) = (journey.call, journey.agent, journey.sandbox_login());
+    let changes = files.changes(&theirs, agent.began, agent.ended.min(call.ended));
+    for &(at, _) in changes.filter(|(at, _)| view.events[*at].process.runs("sandbox")) {
+        let new = login_at(files, &theirs, at);
+        let mut times = files.changes(&theirs, agent.began, at - 1).map(|(at, _)| *at).chain([agent.began]);
+        let holds = times.any(|earlier| new.objection(&login_at(files, &theirs, earlier)).is_none());
+        view.judge(
+            IN_STEP,
+            at,
+            holds,
+            || view.is_hindered(RUNS, "", call.asked, at),
+            || {
+                format!(
+                    "the provider of {call} was given {new} in place of {}",
+                    login_at(files, &theirs, at - 1)
+                )
+            },
+        );
     }
 }
 

@@ -1,19 +1,24 @@
 //! The rules for runs and credentials, and what they share.
 
 mod bridge;
+mod causes;
 mod disk;
 mod edits;
 mod files;
 mod journey;
 mod lending;
+mod link;
 mod lock;
 mod login;
 mod logins;
+mod modes;
 mod never_leaked;
 mod newest_wins;
 mod only_forward;
 mod outcomes;
 mod provisioning;
+mod records;
+mod redaction;
 mod runs;
 mod teardown;
 
@@ -64,4 +69,8 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
     edits::judge(view, &files, &journeys);
     logins::judge(view, &files, &journeys);
     outcomes::judge(view, &files, &journeys);
+    lock::judge(view, &files);
+    let tries = link::tries(view);
+    link::judge(view, &tries, &journeys);
+    records::judge(view, &tries, &journeys);
 }

@@ -8,7 +8,8 @@ use sessim_world::trace::{Event, EventKind, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Anything shorter could turn up in a message by chance.
-const SECRET_SIZE_MIN: usize = 8;
+pub(super) const SECRET_SIZE_MIN: usize = 8;
+pub(super) const TELLTALE_STARTS: [&str; 3] = ["sk-", "eyJ", "rt_"];
 
 rules! {
     Safety "INV-9" "No token or API key appears in the runtime's logs or errors, or on a command line. A file that the runtime \
@@ -78,7 +79,7 @@ impl Follower<Files<'_>> for NeverLeaked {
                 let mut said = error.map(Value::to_string).unwrap_or_default();
                 // A run cannot know a secret that has no telltale start and was not in the login that it read.
                 let is_unknown = |secret: &&String| {
-                    !["sk-", "eyJ", "rt_"].iter().any(|start| secret.starts_with(start))
+                    !TELLTALE_STARTS.iter().any(|start| secret.starts_with(start))
                         && self.read.get(id).is_none_or(|read| !read.contains(secret))
                 };
                 for secret in self.secrets.iter().filter(|secret| method == "run" && is_unknown(secret)) {

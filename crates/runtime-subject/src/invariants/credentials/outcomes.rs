@@ -1,8 +1,8 @@
 //! A run's answer says what became of its provider, and each error and stop has a cause.
 
 use super::files::Files;
-use super::journey::{Journey, is_changed_by_user};
-use super::lock::may_be_locked_out;
+use super::journey::Journey;
+use super::redaction;
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, quote, show, text};
 use sessim_world::trace::{DRIVER, Stream};
 use sessim_world::units::duration_of;
@@ -11,16 +11,16 @@ use std::time::Duration;
 rules! {
     Model "MODEL-runs" "A run's answer says what became of its provider, and each error and stop has a cause.";
     RESULT "result" "A run gives its provider's exit status, output and complaint, and succeeds if, and only if, the provider did.",
-    STOP "stop" "A provider is stopped at its timeout or when it is cancelled, and not otherwise.",
+    STOP "stop" "A provider is stopped at its timeout, when it is cancelled or at a shutdown, and not otherwise.",
     CAUSE "cause" "An error has its cause in the request, another run, a lock, a limit or a fault. A folder past `folder_limit` is refused.",
     BRIDGE "bridge" "A call over the bridge reaches the caller once and unchanged, and its answer reaches the provider.",
     LAUNCH "launch" "A provider gets the run's prompt, and a bridge only if the run asks for one.",
-    RECOVERED "recovered" "The caller hears when a run that was left open has been torn down, and of no other.",
-    PATIENCE "patience" "A call to the sandbox is repeated for `link_timeout`.",
+    RECOVERED "recovered" "A run is recorded as open until it is torn down, and is tried again in time. The caller hears when that succeeds, and of no other.",
+    PATIENCE "patience" "A call to the sandbox is repeated for `link_timeout`, under a number of its own. No try outlasts `link_silence`.",
 }
 
 /// The sandbox's own time from TERM to KILL, and a little more.
-const STOPPING: Duration = Duration::from_millis(2600);
+pub(super) const STOPPING: Duration = Duration::from_millis(2600);
 
 pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     let calls = Vec::from_iter(view.calls.iter().filter(|call| call.is(&["run", "cancel-run"])));
@@ -33,10 +33,12 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         );
         let journey = journeys.iter().find(|it| it.call.asked == call.asked);
         if call.method == "run" {
-            judge_cause(view, files, call, journey, &others, journeys);
+            super::causes::judge(view, files, call, journey, &others, journeys);
             if let Some(journey) = journey {
                 judge_provider(view, journey, &others);
+                judge_duration(view, journey);
                 super::bridge::judge(view, files, journey);
+                redaction::judge(view, files, journey);
             }
         } else if let Some(is_cancelled) = call.result["cancelled"].as_bool() {
             let mut runs =
@@ -57,6 +59,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     }
     for journey in journeys {
         judge_launch(view, journey);
+        judge_shutdown(view, journey);
         judge_recovery(view, files, journey);
     }
 }
@@ -65,10 +68,12 @@ fn judge_launch(view: &View, journey: &Journey) {
     let (call, agent) = (journey.call, journey.agent);
     let (prompt, last) = (text(&call.params["prompt"]), agent.args.last().map_or("", String::as_str));
     let is_piped = prompt.len() >= 128 << 10 || prompt.contains('\0');
+    let refresh_url = agent.env.get("SESSIM_BRIDGE_URL").filter(|_| journey.shares_login());
     let has_bridge = call.params["bridge"] == true || journey.shares_login();
     let holds = last == if is_piped { "-" } else { prompt }
         && agent.env.contains_key("SESSIM_BRIDGE_URL") == has_bridge
-        && agent.env.contains_key("CODEX_REFRESH_TOKEN_URL_OVERRIDE") == journey.shares_login();
+        && agent.env.get("CODEX_REFRESH_TOKEN_URL_OVERRIDE")
+            == refresh_url.map(|url| format!("{url}/oauth/token")).as_ref();
     view.require(LAUNCH, agent.began, holds, || {
         let variables = Vec::from_iter(agent.env.keys().filter(|key| key.contains("_URL")));
         format!(
@@ -109,7 +114,36 @@ fn judge_recovery(view: &View, files: &Files, journey: &Journey) {
     }
 }
 
-fn timeout_of(view: &View, call: &Call) -> Duration {
+/// A runtime that ends in order first stops its providers.
+fn judge_shutdown(view: &View, journey: &Journey) {
+    let (call, agent, runtime) = (journey.call, journey.agent, &view.lives[journey.call.runtime]);
+    let told = runtime.stdin_closed;
+    if call.spans(told) && agent.is_alive_at(told) && runtime.status.is_some_and(|status| status.success()) {
+        view.judge(
+            STOP,
+            runtime.ended,
+            agent.ended < runtime.ended,
+            || view.has_harm(&[Harm::Wait, Harm::Error, Harm::Forgery], RUNS, "", call.asked, runtime.ended),
+            || format!("the provider of {call} outlived a runtime that ended in order"),
+        );
+    }
+}
+
+/// Teardown waits only for the lock: once for a comparison of logins that is under way, and once for itself.
+fn judge_duration(view: &View, journey: &Journey) {
+    let call = journey.call;
+    let limit = view.lives[call.runtime].duration("runs", "lock_timeout", 30_000);
+    let due = view.after(journey.agent.ended, limit * 2 + Duration::from_secs(1));
+    view.judge(
+        RESULT,
+        due.min(call.ended),
+        call.ended <= due,
+        || view.is_hindered(RUNS, "", call.asked, due),
+        || format!("the provider of {call} ended, and the answer is more than twice `lock_timeout` late"),
+    );
+}
+
+pub(super) fn timeout_of(view: &View, call: &Call) -> Duration {
     duration_of(&call.params["timeout"])
         .unwrap_or(view.lives[call.runtime].duration("runs", "timeout", 3_600_000))
 }
@@ -157,9 +191,8 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
             let (complaint, told) =
                 (journey.written(view, Stream::Stderr), text(&call.result["error"]["message"]));
             !status.success()
-                && (complaint.trim().ends_with(told) && !told.is_empty()
-                    || complaint.trim().is_empty()
-                    || told.contains("[redacted]"))
+                && !told.is_empty()
+                && (redaction::is_end_of(told, complaint.trim()) || complaint.trim().is_empty())
         }
         "timeout" => {
             view.elapsed(call.asked, call.ended) >= timeout
@@ -172,8 +205,8 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
         && call.result["run"] == journey.id()
         && call.result["exit"] == serde_json::json!(status)
         && (call.result["status"] == "succeeded") == code.is_empty()
-        && (said.ends_with(output) && output.len() >= said.len().min(60_000)
-            || output.contains("[redacted]"));
+        && redaction::is_end_of(output, &said)
+        && (output.len() >= said.len().min(60_000) || output.contains("[redacted]"));
     view.judge(
         RESULT,
         call.ended,
@@ -187,122 +220,4 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
             )
         },
     );
-}
-
-fn judge_cause(
-    view: &View,
-    files: &Files,
-    call: &Call,
-    journey: Option<&Journey>,
-    others: &[&Call],
-    journeys: &[Journey],
-) {
-    let runtime = &view.lives[call.runtime];
-    let limit = runtime.size("runs", "folder_limit", 64 << 20);
-    let size = |folder: &std::collections::BTreeMap<&str, super::files::Node>| {
-        folder.values().filter(|it| !it.is_link).map(|it| it.bytes.len()).sum::<usize>()
-    };
-    let largest = |journey: &Journey| {
-        journey.folders.iter().map(|it| size(&it.sent).max(size(&it.left))).max().unwrap_or(0)
-    };
-    let is_odd = |journey: &Journey| {
-        let is_tangled = |folder: &super::journey::Folder| {
-            folder.edits().iter().any(|name| {
-                name.contains('/')
-                    && is_changed_by_user(
-                        view,
-                        files,
-                        &format!("{}/{}", folder.local, name.split('/').next().unwrap_or_default()),
-                        0,
-                        NEVER,
-                    )
-            })
-        };
-        journey.folders.len() < 2 || journey.folders.iter().any(is_tangled)
-    };
-    let mut earlier = journeys.iter().filter(|it| {
-        it.call.asked < call.asked
-            && it.call.params["sandbox"] == call.params["sandbox"]
-            && it.due > call.ended
-    });
-    let has_lain_over = |role: &str| {
-        let local = text(&call.params[role]);
-        let times = || {
-            files
-                .paths(local)
-                .into_iter()
-                .flat_map(|path| files.changes(path, call.asked, call.ended))
-                .map(|(at, _)| *at)
-        };
-        runtime.settings["runs"].get("folder_limit").is_some()
-            && (local.is_empty() && role == "workspace"
-                || !local.is_empty()
-                    && times().chain([call.asked]).any(|at| size(&files.folder(local, at)) > limit))
-    };
-    let is_second = others.iter().any(|it| {
-        it.method == "run"
-            && !matches!(it.code(), "busy" | "bad-request")
-            && it.asked < view.instant(call.asked)
-            && it.ended > view.settled(call.asked)
-    });
-    if call.code() == "sandbox-unreachable" {
-        // The pauses double, and the last one is not begun unless it fits.
-        let (timeout, took) =
-            (runtime.duration("runs", "link_timeout", 30_000), view.elapsed(call.asked, call.ended));
-        view.require(PATIENCE, call.ended, took * 2 + Duration::from_millis(100) >= timeout, || {
-            format!("{call} gave the sandbox up after {took:?} of its {timeout:?}")
-        });
-    }
-    let holds = match call.code() {
-        code if is_second && !matches!(code, "busy" | "bad-request") => false,
-        "" if journey.is_none() => {
-            call.result["status"] == "failed"
-                && (others.iter().any(|it| it.method == "cancel-run")
-                    || view.failed_spawns.iter().any(|at| call.spans(*at))
-                    || timeout_of(view, call).is_zero())
-        }
-        "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
-        "bad-request" => {
-            text(&call.error["message"]).starts_with("run")
-                || !text(&call.params["sandbox"])
-                    .bytes()
-                    .all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it))
-                || !(1..=64).contains(&text(&call.params["sandbox"]).len())
-        }
-        "busy" => others.iter().any(|it| it.method == "run"),
-        "no-sandbox" => view
-            .lives
-            .iter()
-            .flat_map(|life| life.notes("sandbox.call"))
-            .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
-        "sandbox-unreachable" => {
-            !view.lives.iter().any(|life| {
-                    life.label.runs("sandbox") && life.began < call.asked && call.ended < life.ended
-                }) || runtime.settings["runs"].get("service").is_some()
- // The sandbox is silent while it stops a provider.
- || runtime.duration("runs", "link_silence", 10_000) < STOPPING
-        }
-        "too-large" => {
-            journey.is_some_and(|it| largest(it) > limit)
-                || has_lain_over("workspace")
-                || has_lain_over("instructions")
-        }
-        "lock-timeout" => may_be_locked_out(view, files, call),
-        "unfinished-run" => {
-            may_be_locked_out(view, files, call) || earlier.any(|it| largest(it) > limit || is_odd(it))
-        }
-        "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
-        _ => false,
-    };
-    // The sandbox may still be serving a call that the runtime has given up.
-    let is_excused = || {
-        view.is_hindered(RUNS, "", call.asked, call.ended)
-            || view.has_harm(&[Harm::Wait], RUNS, "", view.instant(call.asked), call.ended)
-    };
-    view.judge(CAUSE, call.ended, holds, is_excused, || {
-        format!(
-            "{call} gave {}, and nothing that happened gives a cause for that",
-            show(if call.is_ok() { call.result } else { call.error })
-        )
-    });
 }

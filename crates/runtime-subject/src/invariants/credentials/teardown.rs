@@ -131,6 +131,17 @@ fn judge(
         Some(step) if is_success => {
             Err(format!("run {} was reported as a success, though its {step} failed", run.request))
         }
+        Some(step) if code.is_some_and(|code| is_of_later_step(code, step)) => {
+            Err(format!("the {step} of run {} failed first, and a later failure was reported", run.request))
+        }
         _ => Ok(()),
+    }
+}
+
+fn is_of_later_step(code: &str, step: &str) -> bool {
+    match code {
+        "bridge-stop-failed" => step == "collect",
+        "restore-failed" | "lock-timeout" => step != "restore",
+        _ => false,
     }
 }
