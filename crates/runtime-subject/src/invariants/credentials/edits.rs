@@ -45,6 +45,7 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
             super::modes::judge(view, files, journey, folder);
             if journey.due != NEVER {
                 judge_return(view, files, journey, folder, journeys);
+                judge_asides(view, files, journey, folder, journeys);
             }
         }
     }
@@ -74,13 +75,21 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                 !are_alike(sent, left)
                     && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
             });
+        // What the scenario does in the sandbox of an open run passes for the agent's.
+        let is_tampered = || {
+            places().any(|(journey, _, name)| {
+                let there = format!("{}/workspace/{name}", journey.sandbox);
+                loss.at <= journey.due
+                    && is_changed_by_user(view, files, &there, journey.agent.ended, loss.at)
+            })
+        };
         let remains =
             || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
         view.judge(
             KEPT,
             loss.at,
             is_licensed || remains(),
-            || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at),
+            || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at) || is_tampered(),
             || {
                 format!(
                     "the runtime destroyed {} in {}, which no agent had been sent and had changed",
@@ -280,5 +289,28 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
             || view.is_troubled(RUNS, "", 0, due),
             || format!("{call} succeeded, and left {} behind", draft.copied().unwrap_or_default()),
         );
+    }
+}
+
+/// Whatever a crash or an error has left aside is removed or put back by the time that the run is torn down.
+fn judge_asides(view: &View, files: &Files, journey: &Journey, folder: &Folder, journeys: &[Journey]) {
+    let (ended, due) = (journey.agent.ended, journey.due);
+    let is_rival = |other: &Journey| {
+        other.agent.began != journey.agent.began && other.agent.began < due && other.due > ended
+    };
+    let is_tampered = || {
+        let paths = files.paths(&format!("{}/", journey.sandbox));
+        paths.iter().any(|path| is_changed_by_user(view, files, path, journey.agent.began, due))
+    };
+    for path in files.paths(&format!("{}/.", folder.local)) {
+        if path.ends_with(".sessim-aside")
+            && files.at(path, ended).is_none()
+            && !journeys.iter().any(is_rival)
+        {
+            let is_excused = || is_tampered() || view.has_harm(&[Harm::Forgery], RUNS, "", 0, due);
+            view.judge(MODE, due, files.at(path, due).is_none(), is_excused, || {
+                format!("{} has been torn down, and left {path} behind", journey.call)
+            });
+        }
     }
 }

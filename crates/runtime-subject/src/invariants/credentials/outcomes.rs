@@ -162,7 +162,7 @@ fn judge_provider(view: &View, journey: &Journey, others: &[&Call]) {
         view.judge(
             STOP,
             stopped,
-            may_be_cancelled || ran >= timeout,
+            may_be_cancelled || ran >= timeout || view.lives[call.runtime].stdin_closed < stopped,
             || is_hindered(stopped),
             || format!("the provider of {call} was stopped after {ran:?} of its {timeout:?}"),
         );

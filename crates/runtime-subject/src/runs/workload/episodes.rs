@@ -46,20 +46,25 @@ pub(super) fn reset(rng: &mut Rng, name: &str, sandbox: &str) -> Vec<Value> {
     steps
 }
 
-/// The user logs in to another account at the very moment that a refreshed login is put in place.
-pub(super) fn log_in_late(name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
+/// The user logs out, or in to another account, just as a refreshed login is put in place. A crash may follow.
+pub(super) fn log_in_late(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
     let (first, mut other) = (logins.log_in(0), logins.log_in(1));
     other["write"]["json"]["tokens"]["account_id"] = "bob".into();
-    vec![
+    let mut steps = vec![
         first,
         json!({ "sandboxes": { sandbox: { "agent": ["refresh"] } } }),
         json!({ "hold": { "actor": name, "before": { "rename": LOCAL_FILE } } }),
         json!({ "run": { "as": name, "sandbox": sandbox } }),
         json!({ "wait": "20ms" }),
-        other,
-        json!({ "release": name }),
-        json!({ "wait": "20ms" }),
-    ]
+        if rng.one_in(4) { json!({ "remove": LOCAL_FILE }) } else { other },
+    ];
+    steps.extend(rng.one_in(3).then(|| crash_after(name, LOCAL_FILE)));
+    steps.extend([json!({ "release": name }), json!({ "wait": "20ms" })]);
+    steps
+}
+
+fn crash_after(name: &str, renamed: &str) -> Value {
+    json!({ "fault": { "actor": name, "by": "runtime", "after": { "rename": renamed }, "do": "kill" } })
 }
 
 /// Long runs on one login in all sandboxes at once, of which one or two refresh it.
@@ -155,7 +160,10 @@ pub(super) fn collide(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Log
     if rng.one_in(2) {
         let hold =
             json!({ "hold": { "actor": name, "before": { "rename": target }, "nth": rng.pick(&[1, 1, 2]) } });
-        steps.extend([hold, run, json!({ "wait": "20ms" }), users, json!({ "release": name })]);
+        steps.extend([hold, run, json!({ "wait": "20ms" }), users]);
+        steps.extend(
+            rng.one_in(3).then(|| crash_after(name, target)).into_iter().chain([json!({ "release": name })]),
+        );
     } else {
         steps.extend([run, json!({ "wait": "5ms" }), users]);
     }

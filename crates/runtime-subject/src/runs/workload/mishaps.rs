@@ -30,8 +30,10 @@ pub(super) fn stumble(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Log
     ];
     for _ in 0..rng.between(1, 2) {
         let (process, op, target) = rng.pick(&sites);
-        steps
-            .push(json!({ "fault": { "by": process, "before": { *op: target }, "do": { "error": "EIO" } } }));
+        let is_fatal = *process == "runtime" && rng.one_in(2);
+        let (side, action) =
+            if is_fatal { ("after", json!("kill")) } else { ("before", json!({ "error": "EIO" })) };
+        steps.push(json!({ "fault": { "by": process, side: { *op: target }, "do": action } }));
     }
     steps.push(json!({ "wait": rng.pick(&["20ms", "6s", "6s", "16s"]) }));
     steps
@@ -91,4 +93,23 @@ pub(super) fn delete(name: &str) -> Vec<Value> {
         json!({ "wait": "400ms" }),
         json!({ "run": { "sandbox": sandbox } }),
     ]
+}
+
+/// A provider that may not heed TERM is cancelled or runs out of time, and the sandbox is asked for another run.
+pub(super) fn halt(rng: &mut Rng, name: &str, sandbox: &str) -> Vec<Value> {
+    let mut acts = vec![json!({ "stdout": name }), json!({ "write": { "workspace/a.txt": name } })];
+    acts.extend(rng.one_in(2).then(|| json!("ignore-term")).into_iter().chain([json!({ "sleep": "19s" })]));
+    let mut run = json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } });
+    let (again, cancel) =
+        (json!({ "run": { "sandbox": sandbox } }), json!({ "cancel-run": { "sandbox": sandbox } }));
+    let mut then = vec![json!({ "wait": "5ms" }), again];
+    match rng.below(3) {
+        0 => then.extend([cancel, json!({ "wait": "3s" })]),
+        1 => {
+            run["run"]["timeout"] = "100ms".into();
+            then.push(json!({ "wait": "3s" }));
+        }
+        _ => then.push(json!({ "wait": "20s" })),
+    }
+    [json!({ "sandboxes": { sandbox: { "agent": acts } } }), run].into_iter().chain(then).collect()
 }

@@ -52,6 +52,7 @@ enum Move {
     LockOut,
     Stumble,
     CutOff,
+    Halt,
     Share,
     Blab,
     Link,
@@ -131,6 +132,7 @@ pub(super) fn generate(plan: &mut Plan) {
         Move::LockOut,
         Move::Stumble,
         Move::CutOff,
+        Move::Halt,
         Move::Share,
         Move::Blab,
         Move::Link,
@@ -156,7 +158,7 @@ pub(super) fn generate(plan: &mut Plan) {
     ]);
     acts.extend([Act::LogIn, Act::Edit].repeat(acts.len() / 3 + 1));
 
-    for _ in 0..plan.rng().between(2, 9) {
+    for _ in 0..plan.rng().between(2, 7) {
         let (name, rng) = (plan.name(), plan.rng());
         let sandbox = *rng.pick(sandboxes);
         let steps = match rng.pick(&moves) {
@@ -180,7 +182,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::Meanwhile => episodes::meanwhile(rng, &name, sandbox),
             Move::Reset if rng.one_in(2) => mishaps::delete(&name),
             Move::Reset => episodes::reset(rng, &name, sandbox),
-            Move::LogInLate => episodes::log_in_late(&name, sandbox, &mut logins),
+            Move::LogInLate => episodes::log_in_late(rng, &name, sandbox, &mut logins),
             Move::LeaveInSandbox => {
                 let file = format!("sandboxes/{sandbox}/home/auth.json");
                 vec![
@@ -191,6 +193,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Move::LockOut => mishaps::lock_out(rng, &name, sandbox, &mut logins),
             Move::Stumble => mishaps::stumble(rng, &name, sandbox, &mut logins),
             Move::CutOff => mishaps::cut_off(rng, &name, sandbox, &mut logins),
+            Move::Halt => mishaps::halt(rng, &name, sandbox),
             Move::Share => episodes::share(rng, &name, sandboxes, &mut logins),
             Move::Blab => episodes::blab(rng, &name, sandbox),
             Move::Link => episodes::link(rng, &name, sandbox),
