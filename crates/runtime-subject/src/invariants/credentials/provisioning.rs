@@ -24,6 +24,8 @@ pub(super) struct Provisioning {
 struct Sides {
     sandbox: Option<Vec<u8>>,
     local: Option<Vec<u8>>,
+    /// The sandbox has served a read for this run.
+    has_read: bool,
     /// Something other than the sandbox service wrote the sandbox's file meanwhile.
     disturbed: bool,
 }
@@ -46,8 +48,14 @@ impl Follower<Files<'_>> for Provisioning {
             }
         }
         let (run, sides) = match self.runs.follow(cx.at, event) {
-            Some((run, News::Call(call))) if call["op"] == "read" && run.state.local.is_none() => {
-                run.state.sandbox = self.disk.bytes(&run.sandbox_file()).map(<[u8]>::to_vec);
+            Some((run, News::Call(call))) if call["op"] == "read" => {
+                // What the request has read of the user's until now was for an earlier run's copy-back.
+                if !std::mem::replace(&mut run.state.has_read, true) {
+                    run.state.local = None;
+                }
+                if run.state.local.is_none() {
+                    run.state.sandbox = self.disk.bytes(&run.sandbox_file()).map(<[u8]>::to_vec);
+                }
                 return Ok(());
             }
             Some((run, News::ProviderStarted)) if !run.state.disturbed && !run.flag("share_login") => {

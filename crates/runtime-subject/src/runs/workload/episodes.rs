@@ -25,6 +25,11 @@ pub(super) fn meanwhile(rng: &mut Rng, name: &str, sandbox: &str) -> Vec<Value> 
             _ => {}
         }
     }
+    if rng.one_in(2) {
+        // The agent takes the rights of others away from a file that it otherwise leaves alone.
+        let file = format!("sandboxes/{sandbox}/workspace/d/e.txt");
+        steps.push(json!({ "write": { "file": file, "text": "deep", "mode": rng.pick(&["0600", "0640"]) } }));
+    }
     steps.push(json!({ "wait": "20ms" }));
     steps
 }

@@ -43,7 +43,7 @@ pub(super) fn stumble(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Log
 pub(super) fn cut_off(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
     let mut steps = begin(name, sandbox, "14s", logins);
     steps.extend(match rng.below(4) {
-        0 => vec![json!({ "close": "runtime" }), json!({ "wait": "20ms" })],
+        0 => vec![json!({ "close": "runtime" }), json!({ "wait": "20ms" }), json!({ "restart": "runtime" })],
         1 => vec![
             json!({ "freeze": "sandbox" }),
             json!({ "wait": rng.pick(&["7s", "14s"]) }),
