@@ -12,7 +12,8 @@ pub(super) fn judge(view: &View, cell: &Cell, cells: &[Cell], operations: &[Oper
     let is_forged = || view.has_harm(&[Harm::Forgery], CELLS, "", 0, cell.started);
     let mut executes = view.calls.iter().filter(|it| it.method == call.method && it.session == call.session);
 
-    let stored = view.stored(&view.lives[call.runtime], "store/cells/");
+    let runtimes = view.lives.iter().filter(|life| life.label.runs("runtime") && life.began < call.asked);
+    let stored = Vec::from_iter(runtimes.flat_map(|life| view.stored(life, "store/cells/")));
     let is_sessions = |at: usize| executes.clone().any(|it| view.events[at].actor.as_deref() == Some(it.id));
     let reserved = stored.iter().rfind(|it| it.at < cell.start.at && is_sessions(it.at));
     let reserved = reserved.and_then(|it| it.record().as_u64()).unwrap_or(0);
