@@ -188,6 +188,18 @@ impl Thread {
         }
     }
 
+    /// A message that waited for another's recovery has its own no sooner than `next_recovery_delay` after.
+    fn not_early(&self, now: Duration) -> Result<(), String> {
+        match (self.stage, self.pending.first()) {
+            (Stage::Rest, Some(Pending { id, due, lined_up: true, .. }))
+                if now < *due && self.unseen_starts.is_empty() =>
+            {
+                Err(format!("the recovery of {id} began before {}", show_duration(*due)))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn follow(&mut self, now: Duration, queue_event: QueueEvent<'_>) -> Result<(), String> {
         if self.blocker.finished_step(&queue_event)
             && let (Stage::Rest, Some(oldest)) = (self.stage, self.pending.first_mut())
@@ -230,7 +242,11 @@ impl Thread {
                 self.unseen_starts.retain(|start| *start != id)
             }
             QueueEvent::DecidedToAbort => self.abort_on_its_way = true,
-            QueueEvent::Abort { .. } => self.abort(now),
+            QueueEvent::Abort { .. } => {
+                let verdict = self.not_early(now);
+                self.abort(now);
+                return verdict;
+            }
             QueueEvent::Started(id) => self.start(now, id),
             QueueEvent::Undelivered(_) => self.stage = Stage::Unknown,
             QueueEvent::Busy | QueueEvent::Assistant { done: false, .. } => self.busy = true,

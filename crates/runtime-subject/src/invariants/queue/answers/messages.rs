@@ -1,18 +1,9 @@
 //! Which messages the proxy refuses or gives up.
 
-use super::{GIVEN_UP, Proxy, REFUSAL, WITHDRAWN};
+use super::requests::is_malformed;
+use super::{GIVEN_UP, Proxy, REFUSAL, STATUS, WITHDRAWN};
 use crate::invariants::queue::reader::message_id;
-use crate::invariants::view::{
-    Exchange, Harm, NEVER, NULL, PROXY, SESSIONS, Said, items, show, text, within,
-};
-
-fn is_malformed(prompt: &Exchange) -> bool {
-    let is_sound = |part: &serde_json::Value| match text(&part["type"]) {
-        "text" => part["text"].is_string(),
-        kind => ["file", "agent", "subtask"].contains(&kind),
-    };
-    prompt.message().len() > 128 || !items(&prompt.params["input"]).iter().all(is_sound)
-}
+use crate::invariants::view::{Exchange, Harm, NEVER, NULL, PROXY, SESSIONS, Said, items, show, within};
 
 impl Proxy<'_> {
     pub(super) fn judge_messages(&self) {
@@ -50,11 +41,6 @@ impl Proxy<'_> {
                 pending.push(exchange.message());
             }
             if !exchange.is_refused() {
-                if is_malformed(exchange) {
-                    view.require(REFUSAL, exchange.replied, false, || {
-                        format!("the proxy took {}", show(exchange.params))
-                    });
-                }
                 continue;
             }
             let since = turn.map_or(life.began, |turn| turn.began);
@@ -76,11 +62,9 @@ impl Proxy<'_> {
                     .iter()
                     .rfind(|it| it.ended < exchange.replied)
                     .is_some_and(|it| it.ending["status"] == "interrupted");
-            let is_invalid = exchange.params["model"].as_str().is_some_and(|model| !model.contains('/'))
-                || is_malformed(exchange);
             let is_repeat = || !is_new || others().any(|it| it.message() == exchange.message());
             let holds = has_missed
-                || is_invalid
+                || is_malformed(exchange)
                 || (exchange.is_prompt() && (is_full || may_be_full || is_stopping || is_repeat()));
             // A predecessor that would not stop still has the thread's lock, and a power loss may have torn OpenCode's files.
             let is_excused = || match exchange.method {
@@ -100,6 +84,22 @@ impl Proxy<'_> {
         }
         life.sent("message/undelivered").for_each(|report| self.judge_report(report));
         self.judge_tries();
+        self.judge_stopping();
+    }
+
+    /// A message that is taken during an interrupt would be given up with the rest, or outlive it.
+    fn judge_stopping(&self) {
+        for turn in self.turns.iter().filter(|turn| turn.interrupted != NEVER && !self.has_forged_frames()) {
+            let has_failed =
+                within(&self.life.output, turn.interrupted, turn.ended).iter().find(|it| it.name == "error");
+            let span = turn.interrupted..has_failed.map_or(turn.ended, |it| it.at);
+            for prompt in self.life.exchanges.iter().filter(|it| it.is_prompt() && span.contains(&it.replied))
+            {
+                self.view.require(REFUSAL, prompt.replied, prompt.is_refused(), || {
+                    format!("the proxy took {} while it interrupted the turn", prompt.message())
+                });
+            }
+        }
     }
 
     fn judge_tries(&self) {
@@ -148,6 +148,33 @@ impl Proxy<'_> {
         );
     }
 
+    /// A message that was never sent is surely undelivered, and a turn in which nothing ran has not succeeded.
+    fn judge_doubt(&self, report: &Said, sent: &Exchange, id: &str) {
+        let (view, notes) = (self.view, within(&self.server.notes, 0, report.at));
+        if !notes.iter().any(|it| it.data["body"]["messageID"] == id) {
+            let is_excused = || {
+                let mut troubles = view.troubles(PROXY, self.life.session, sent.at, report.at);
+                troubles.any(|it| !matches!(it.harm, Harm::SlowAbort | Harm::LateAbort | Harm::FailedCall))
+            };
+            view.judge(
+                GIVEN_UP,
+                report.at,
+                report.data["params"]["maybeDelivered"] == false,
+                is_excused,
+                || format!("{id} was never sent, and is reported as perhaps delivered"),
+            );
+        }
+        let Some(turn) = self.turns.iter().find(|it| it.ending["id"] == sent.turn()) else { return };
+        if self.server.notes("opencode.assistant").all(|it| it.at > turn.ended)
+            && !self.is_forged(turn.ended)
+            && self.life.exchanges.iter().any(|it| it.method == "thread/start")
+        {
+            view.require(STATUS, turn.ended, turn.ending["status"] != "completed", || {
+                format!("{id} was given up and nothing ran, and the turn ended as completed")
+            });
+        }
+    }
+
     fn judge_report(&self, report: &Said) {
         let (view, params) = (self.view, &report.data["params"]);
         let sent = self.life.exchanges.iter().rfind(|it| {
@@ -164,6 +191,7 @@ impl Proxy<'_> {
         };
         let is_had = params["maybeDelivered"] != true
             && within(&self.server.notes, sent.at, report.at).iter().any(|it| is_taken(&it));
+        self.judge_doubt(report, sent, &id);
         let is_interrupted = self
             .turns
             .iter()

@@ -1,27 +1,33 @@
 //! What the model behind OpenCode said is what the proxy's caller got.
 
+mod calls;
+mod frames;
 mod messages;
 mod permissions;
 mod record;
+mod relay;
+mod requests;
 mod server;
 mod turns;
+mod wire;
 
-use crate::invariants::view::{Harm, Life, NEVER, NULL, PROXY, Said, View, items, within};
+use crate::invariants::view::{Harm, Life, NEVER, NULL, PROXY, Said, View, items, text, within};
 use serde_json::Value;
 use sessim_fakes::model::testimony::{ASKED, SAID};
+use wire::Wire;
 
 rules! {
     Model "MODEL-proxy" "The proxy's caller gets what the model said and how it ended, and the proxy refuses or gives up only for a cause.";
-    TEXT "text" "Each reply that the model finished reaches the caller whole, in order and once, also across a break in the events, and nothing else does.",
-    STATUS "status" "A turn ends as the model's last reply did, or as interrupted if the caller asked for that.",
-    SPAN "span" "A turn lasts as long as the server works, and an interrupt stops that work.",
-    PARTS "parts" "A message that starts has its own parts once, and the caller hears that it has started.",
-    REFUSAL "refusal" "A request is refused only for a cause, and a message past `pending_limit` always.",
-    GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls or if its replay does not start, with `maybeDelivered` if the server took it.",
-    RECORD "record" "A message is in the queue's record before it is acknowledged, and is marked there before it is reported undelivered.",
+    TEXT "text" "Each reply that the model finished reaches the caller whole, in order and once, also across a break in the events, and nothing else does. It comes as it is said, in items that begin and end once.",
+    STATUS "status" "A turn ends as the model's last reply did, or as interrupted if the caller asked for that. The caller hears each error of the model.",
+    SPAN "span" "A turn lasts as long as the server works, and an interrupt stops that work. Each frame names its thread and the active turn.",
+    PARTS "parts" "A message that starts has its own parts once, and the caller hears once, by the end of its turn, that it has started or was given up.",
+    REFUSAL "refusal" "Requests are answered in order. One is refused only for a cause, and always if it is malformed, out of place or past `pending_limit`.",
+    GIVEN_UP "given-up" "A message is given up only for an interrupt, after `call_tries` failed calls, `retry_delay` apart, or if its replay does not start, with `maybeDelivered` if the server took it.",
+    RECORD "record" "A message is in the queue's record before it is acknowledged, is marked there before it is reported undelivered, and leaves once the caller has heard of its fate. A restore takes up the rest.",
     WITHDRAWN "withdrawn" "A message that an interrupt overtook, and that starts all the same, is aborted.",
     PERMISSION "permission" "The server gets the caller's decision on a permission, and the caller is asked if, and only while, the server waits.",
-    SERVER "server" "The server is private, and has the thread's model. The proxy ends when its server does, and only then.",
+    SERVER "server" "The server is private, and has the thread's model and folder. The proxy follows its events, and ends when its server or its stdin does, and only then.",
 }
 
 /// One request to the model.
@@ -48,6 +54,9 @@ struct Proxy<'a> {
     view: &'a View<'a>,
     life: &'a Life<'a>,
     server: &'a Life<'a>,
+    /// Empty if none was opened.
+    thread: &'a str,
+    wire: Wire<'a>,
     replies: Vec<Reply<'a>>,
     turns: Vec<Turn<'a>>,
 }
@@ -55,7 +64,10 @@ struct Proxy<'a> {
 pub(super) fn judge<'a>(view: &'a View<'a>) {
     for server in view.lives.iter().filter(|life| life.label.runs("opencode")) {
         let Some(life) = view.parent(server).filter(|parent| parent.label.runs("proxy")) else { continue };
-        let proxy = Proxy { view, life, server, replies: replies_of(server), turns: turns_of(life) };
+        let thread = life.exchanges.iter().find_map(|it| it.result["thread"].get("id")).map_or("", text);
+        let wire = Wire::read(view, life, server);
+        let proxy =
+            Proxy { view, life, server, thread, wire, replies: replies_of(server), turns: turns_of(life) };
         for (place, turn) in proxy.turns.iter().enumerate().filter(|(_, turn)| turn.ended != NEVER) {
             let last = place.checked_sub(1).map(|last| &proxy.turns[last]);
             let has_empty_prompt = turn.has_empty_prompt || last.is_some_and(|last| last.has_empty_prompt);
@@ -71,7 +83,19 @@ pub(super) fn judge<'a>(view: &'a View<'a>) {
         proxy.judge_record();
         proxy.judge_permissions();
         proxy.judge_server();
+        if !proxy.has_forged_frames() {
+            proxy.judge_frames();
+            proxy.judge_fates();
+            proxy.judge_relay();
+            proxy.judge_calls();
+            proxy.judge_departures();
+            proxy.judge_restore();
+            proxy.judge_opening();
+            proxy.judge_ending();
+            proxy.judge_deletion();
+        }
     }
+    view.lives.iter().filter(|it| it.label.runs("proxy")).for_each(|life| requests::judge(view, life));
 }
 
 fn replies_of<'a>(server: &Life<'a>) -> Vec<Reply<'a>> {
@@ -145,6 +169,27 @@ impl<'a> Proxy<'a> {
 
     fn is_forged(&self, at: usize) -> bool {
         self.view.has_harm(&[Harm::Forgery], PROXY, self.life.session, self.life.began, at)
+    }
+
+    /// The end of the last turn but one. No trouble before that bears on the turn at `at`.
+    fn last_calm(&self, at: usize) -> usize {
+        self.turns
+            .iter()
+            .rev()
+            .filter(|turn| turn.ended < at)
+            .nth(1)
+            .map_or(self.life.began, |turn| turn.ended)
+    }
+
+    /// Whether the proxy ended with this turn, as it does when it loses its server.
+    fn is_last_word(&self, turn: &Turn) -> bool {
+        self.life.output.last().is_some_and(|last| last.at == turn.ended)
+            && (self.server.ended < turn.ended || self.is_troubled(self.life.began, turn.ended))
+    }
+
+    fn has_record_trouble(&self, at: usize) -> bool {
+        let mut troubles = self.view.troubles(PROXY, self.life.session, self.life.began, at);
+        troubles.any(|it| it.harm == Harm::Error && !it.operation.starts_with("tcp-"))
     }
 
     /// A subtask that an abort overtook runs on beside the session, and the model's notes do not tell the two apart.

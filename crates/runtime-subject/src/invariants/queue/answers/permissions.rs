@@ -1,7 +1,7 @@
 //! OpenCode's requests for permission, and the caller's decisions.
 
 use super::{PERMISSION, Proxy};
-use crate::invariants::view::{NEVER, text};
+use crate::invariants::view::{NEVER, PROXY, text};
 use std::time::Duration;
 
 /// By then the proxy has caught up after a break in the events.
@@ -63,10 +63,31 @@ impl Proxy<'_> {
                             || self.was_aborted(question.at, due)
                             || self.turns.iter().any(|turn| (question.at..due).contains(&turn.ended)))
                 };
+                self.judge_persistence(since, permit.is_some());
                 view.judge(PERMISSION, due, got == decided, is_void, || {
                     format!("the caller decided {decided} on {request}, and OpenCode got {got}")
                 });
             }
+        }
+    }
+
+    /// A decision gets through a server that fails the call a few times.
+    fn judge_persistence(&self, decided: usize, has_arrived: bool) {
+        let (view, life) = (self.view, self.life);
+        let orders = Vec::from_iter(self.server.orders.iter().filter(|it| it.data["call"] == "permit"));
+        let [order] = orders[..] else { return };
+        // The delay doubles with each of three failures.
+        let due = view.after(decided, life.duration("queue", "retry_delay", 200) * 7);
+        let is_waiting = self.turns.iter().any(|it| it.began < decided && due < it.interrupted.min(it.ended));
+        if is_waiting
+            && order.data["times"].as_u64().is_some_and(|times| times <= 3)
+            && !self.was_aborted(self.last_calm(decided), due)
+            && due < life.ended
+            && view.troubles(PROXY, life.session, life.began, due).all(|it| it.from == order.at)
+        {
+            view.require(PERMISSION, due, has_arrived, || {
+                "a decision was dropped when its call failed".to_owned()
+            });
         }
     }
 }
