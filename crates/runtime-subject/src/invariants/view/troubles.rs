@@ -301,6 +301,6 @@ impl<'a> View<'a> {
 /// Whether an event that OpenCode is told to emit changes what its own session seems to be doing.
 fn is_forged(event: &serde_json::Value) -> bool {
     let is_aside = ["step-finish", "permission"].iter().any(|key| event.get(key).is_some())
-        || matches!(text(&event["type"]), "something.new" | "permission.replied");
+        || matches!(text(&event["type"]), "something.new" | "permission.asked" | "permission.replied");
     !is_aside && event["session"] != "ses_other"
 }

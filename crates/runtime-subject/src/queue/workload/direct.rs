@@ -14,11 +14,14 @@ pub(super) fn converse(plan: &mut Plan) {
     let mut steps = vec![
         json!({ "programs": { &server: "opencode" } }),
         json!({ "scripts": { &server: script } }),
-        json!({ "write": { "file": format!("runtime-{name}/opencode"), "link": format!("bin/{server}") } }),
+        json!({ "write": { "file": format!("scripts/{name}/opencode"), "link": format!("bin/{server}") } }),
     ];
-    let mut caller = Caller { plan, folder: format!("runtime-{name}"), thread, steps: &mut steps };
+    let mut caller = Caller { plan, name, thread, steps: &mut steps };
     caller.open(&first, "thread/start");
-    caller.chat(&first, 7);
+    if caller.plan.rng().one_in(3) {
+        caller.check_on_a_run(&first);
+    }
+    caller.chat(&first, 6);
     let is_early = caller.plan.rng().one_in(3);
     if is_early {
         caller.open(&second, "thread/resume");
@@ -34,7 +37,7 @@ pub(super) fn converse(plan: &mut Plan) {
 
 struct Caller<'a> {
     plan: &'a mut Plan,
-    folder: String,
+    name: String,
     thread: String,
     steps: &'a mut Vec<Value>,
 }
@@ -49,12 +52,12 @@ impl Caller<'_> {
     }
 
     fn open(&mut self, proxy: &str, method: &str) {
-        let mut env = json!({ "PATH": format!("${{root}}/{}", self.folder) });
+        let mut env = json!({ "PATH": format!("${{root}}/scripts/{}", self.name) });
         if self.plan.rng().one_in(2) {
             env["OPENCODE_SERVER_USERNAME"] = "somebody".into();
             env["OPENCODE_CONFIG_CONTENT"] = r#"{"model":"fake/small","share":"disabled"}"#.into();
         }
-        let args = ["--dir", &self.folder];
+        let args = ["--dir", &format!("runtime/opencode-{}", self.name)];
         self.steps.push(json!({ "start": { "program": "proxy", "as": proxy, "args": args, "env": env } }));
         let mut params = json!({ "threadId": self.thread, "cwd": self.plan.rng().pick(&["home", "bin"]) });
         match self.plan.rng().below(12) {
@@ -117,6 +120,14 @@ impl Caller<'_> {
                 }
             }
         }
+    }
+
+    fn check_on_a_run(&mut self, proxy: &str) {
+        let input = json!([{ "type": "text", "text": "task-endless" }]);
+        self.ask(proxy, "turn/start", &json!({ "threadId": self.thread, "input": input }));
+        self.steps.push(json!({ "wait": "200ms" }));
+        self.ask(proxy, "thread/read", &json!({ "threadId": self.thread, "refresh": true }));
+        self.steps.push(json!({ "wait": "1100ms" }));
     }
 
     fn close(&mut self, proxy: &str) {

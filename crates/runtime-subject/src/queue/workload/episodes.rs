@@ -66,6 +66,10 @@ fn busy_session(plan: &mut Plan, orders: impl IntoIterator<Item = Value>) {
     plan.steps(start.into_iter().chain(orders).chain(end));
 }
 
+fn permission_id(plan: &mut Plan) -> String {
+    format!("per_{}", plan.name())
+}
+
 fn emit(events: Value) -> Value {
     order(json!({ "emit": events }))
 }
@@ -76,8 +80,9 @@ pub(super) fn permissions(plan: &mut Plan) {
     if plan.rng().one_in(2) {
         return odd_permission(plan);
     }
+    let (first, second) = (permission_id(plan), permission_id(plan));
     if plan.rng().one_in(2) {
-        let mut asked = json!({ "permission": "per_a" });
+        let mut asked = json!({ "permission": first });
         if plan.rng().one_in(2) {
             // As a subagent would.
             asked["session"] = "ses_other".into();
@@ -91,8 +96,8 @@ pub(super) fn permissions(plan: &mut Plan) {
         return busy_session(plan, unseen);
     }
     let settled =
-        json!({ "type": "permission.replied", "properties": { "requestID": "per_b", "reply": "always" } });
-    busy_session(plan, [emit(json!([{ "permission": "per_a" }, { "permission": "per_b" }, settled]))]);
+        json!({ "type": "permission.replied", "properties": { "requestID": second, "reply": "always" } });
+    busy_session(plan, [emit(json!([{ "permission": first }, { "permission": second }, settled]))]);
 }
 
 /// OpenCode sums the history up in the middle of a turn.
@@ -107,8 +112,7 @@ pub(super) fn compaction(plan: &mut Plan) {
 
 /// Its command is at the limit of a small frame or is missing, it is announced twice, its answer fails, or its turn is over.
 fn odd_permission(plan: &mut Plan) {
-    let mut request =
-        json!({ "id": "per_a", "permission": "edit", "patterns": ["a.rs", "b.rs"], "always": [] });
+    let mut request = json!({ "id": permission_id(plan), "permission": "edit", "patterns": ["a.rs", "b.rs"], "always": [] });
     if plan.rng().one_in(2) {
         request["metadata"] = json!({ "command": "x".repeat(plan.rng().between(2048, 2049)) });
     }

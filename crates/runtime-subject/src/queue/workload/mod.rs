@@ -71,7 +71,7 @@ pub(super) fn generate(plan: &mut Plan) {
         }
         plan.step(json!({ "open-session": open }));
     }
-    for _ in 0..plan.rng().between(3, 20) {
+    for _ in 0..plan.rng().between(3, 17) {
         let (session, task) = (*plan.rng().pick(sessions), plan.rng().pick(&tasks).as_str());
         let span = *plan.rng().pick(SPANS);
         match *plan.rng().pick(&moves) {

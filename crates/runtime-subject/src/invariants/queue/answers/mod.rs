@@ -1,6 +1,7 @@
 //! What the model behind OpenCode said is what the proxy's caller got.
 
 mod calls;
+mod contact;
 mod frames;
 mod messages;
 mod permissions;

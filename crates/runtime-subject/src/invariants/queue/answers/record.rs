@@ -89,7 +89,9 @@ impl Proxy<'_> {
                 left,
                 left >= told,
                 || is_replaced() || self.is_forged(left),
-                || format!("{} left the record before the caller had heard what became of it", entry["id"]),
+                || { let rest = versions.iter().find(|it| it.at == left).map_or(&[][..], |it| items(it.record()));
+let marked = rest.iter().filter(|it| !it["undelivered"].is_null()).count();
+format!("{} left the record, which then had {marked} marked, before the caller heard of its fate", entry["id"]) },
             );
             let due = view.settled(told);
             if told != NEVER && due < life.ended && !is_replaced() {
@@ -122,7 +124,10 @@ impl Proxy<'_> {
         let Some(found) = records.find_map(|proxy| view.stored(proxy, &path).pop()) else { return };
         let due = view.settled(resume.replied);
         let is_lost = view.between(found.at, due).iter().any(|it| matches!(it.kind, EventKind::PowerLoss {}));
-        if is_lost || due >= life.ended || view.has_harm(&[Harm::Forgery], PROXY, life.session, 0, due) {
+        if is_lost
+            || due >= life.ended.min(life.stdin_closed)
+            || view.has_harm(&[Harm::Forgery], PROXY, life.session, 0, due)
+        {
             return;
         }
         let mut is_first = true;
@@ -132,11 +137,18 @@ impl Proxy<'_> {
                 within(&self.server.notes, 0, due).iter().any(|it| it.data["body"]["messageID"] == id);
             let has_started =
                 earlier().flat_map(|it| it.notes("opencode.started")).any(|it| it.data["message"] == id);
+            let was_heard = has_started
+                && earlier()
+                    .flat_map(|it| it.sent("item/started"))
+                    .any(|it| it.at > found.at && is_about(it, entry));
+            let is_told = within(&life.output, 0, due).iter().any(|it| is_about(it, entry));
+            let is_repeated = || life.exchanges.iter().any(|it| entry["client_id"] == it.message());
             let holds = match entry["undelivered"].is_null() {
+                _ if was_heard && !is_repeated() => !is_sent && !is_told,
                 // Whether the start was stored before the crash is the server's affair.
                 _ if has_started => return,
-                true => !std::mem::take(&mut is_first) || is_sent,
-                false => !is_sent && within(&life.output, 0, due).iter().any(|it| is_about(it, entry)),
+                true => !std::mem::take(&mut is_first) || is_sent || is_told,
+                false => is_told && (!is_sent || is_repeated()),
             };
             view.judge(
                 RECORD,

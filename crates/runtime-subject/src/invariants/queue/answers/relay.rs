@@ -3,6 +3,7 @@
 use super::{PERMISSION, Proxy, STATUS, TEXT, Turn};
 use crate::invariants::view::{NEVER, items, show, text, within};
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 impl<'a> Proxy<'a> {
     /// The turn that is open all through the instant of `at`.
@@ -56,6 +57,17 @@ impl<'a> Proxy<'a> {
         }
     }
 
+    /// Whether the proxy may end the turn, or read the history, before it reads the error at `at`.
+    fn may_miss_error(&self, turn: &Turn, at: usize) -> bool {
+        let (instant, due) = (self.view.instant(at), self.view.settled(at));
+        let is_running = self.replies_in(turn).last().is_some_and(|it| it.asked < at && it.ended >= instant);
+        let has_other_end = turn.has_empty_prompt
+            || !is_running
+            || self.was_aborted(turn.began, due)
+            || self.replies_in(turn).iter().filter(|it| it.ended >= instant).count() > 1;
+        turn.ended < due && has_other_end || self.wire.has_call(instant, due, "GET /session/status")
+    }
+
     fn judge_errors(&self) {
         for (at, event) in self.wire.events("session.error").filter(|(_, it)| it["sessionID"] == self.thread)
         {
@@ -65,6 +77,9 @@ impl<'a> Proxy<'a> {
             else {
                 continue;
             };
+            if self.may_miss_error(turn, at) {
+                continue;
+            }
             let message = if message.is_empty() { name } else { message };
             let told = Vec::from_iter(
                 self.sent_in(turn, "error")
@@ -72,13 +87,13 @@ impl<'a> Proxy<'a> {
             );
             let is_told = told.iter().any(|it| it["willRetry"] == (name == "ContextOverflowError"));
             // It is told once for each assistant message, and once if there was none.
-            let runs = within(&self.server.notes, turn.began, turn.ended)
-                .iter()
-                .filter(|it| it.name == "opencode.assistant" && it.data["done"] == false);
-            let is_unprovoked = self.replies_in(turn).len() < self.sent_in(turn, "error").count();
+            let notes = within(&self.server.notes, self.view.instant(turn.began), turn.ended).iter();
+            let runs = BTreeSet::from_iter(
+                notes.filter(|it| it.name == "opencode.assistant").map(|it| text(&it.data["id"])),
+            );
             let errors =
                 self.wire.events("session.error").filter(|it| (turn.began..turn.ended).contains(&it.0));
-            let is_repeated = is_unprovoked && told.len() > runs.count().max(errors.count());
+            let is_repeated = told.len() > runs.len().max(errors.count());
             self.judge_reaction(STATUS, at, is_told && !is_repeated, || {
                 format!("the server reported {}, and the caller got {told:?}", show(event))
             });

@@ -178,7 +178,7 @@ impl Proxy<'_> {
                 STATUS,
                 life.ended,
                 holds,
-                || self.has_record_trouble(life.ended),
+                || self.has_record_trouble(life.ended) || self.is_forged(life.ended),
                 || "the server died, and the proxy did not fail its turn".to_owned(),
             );
         }
@@ -194,7 +194,11 @@ impl Proxy<'_> {
         };
         let (since, due) = (self.last_calm(deleted.at), view.settled(deleted.at));
         let mut troubles = view.troubles(PROXY, life.session, since, due);
-        if due >= life.ended || troubles.any(|it| it.harm != Harm::Forgery) {
+        if due >= life.ended
+            || troubles.any(|it| {
+                it.harm != Harm::Forgery || self.server.orders.iter().all(|order| order.at != it.from)
+            })
+        {
             return;
         }
         for turn in

@@ -6,7 +6,7 @@ use sessim_world::trace::EventKind;
 
 /// The starts of the event types that some rule reads. Parsing all would slow each run.
 const READ_EVENTS: [&str; 5] =
-    ["session.error", "session.created", "permission.", "question.asked", "message.part."];
+    ["session.error", "session.created", "permission.", "question.asked", "message.part.delta"];
 
 #[derive(Default)]
 pub(super) struct Wire<'a> {
@@ -26,7 +26,7 @@ impl<'a> Wire<'a> {
             } else if event.process.id == server.label.id && at < server.ended {
                 let lines = str::from_utf8(text).unwrap_or_default().lines();
                 let read = lines.filter_map(|line| line.strip_prefix("data: ")).filter(|data| is_read(data));
-                wire.events.extend(read.filter_map(|data| Some((at, serde_json::from_str(data).ok()?))));
+                wire.events.extend(read.filter_map(|data| Some((at, data.parse().ok()?))));
             }
         }
         wire
@@ -48,5 +48,8 @@ impl<'a> Wire<'a> {
 }
 
 fn is_read(data: &str) -> bool {
-    data.split_once(r#""type":""#).is_some_and(|(_, kind)| READ_EVENTS.iter().any(|it| kind.starts_with(it)))
+    let Some((_, kind)) = data.split_once(r#""type":""#) else { return false };
+    let is_ended_text = || kind.contains(r#""type":"text""#) && kind.contains(r#""end":"#);
+    READ_EVENTS.iter().any(|it| kind.starts_with(it))
+        || kind.starts_with("message.part.updated") && is_ended_text()
 }
