@@ -101,7 +101,7 @@ impl Follower<Seen<'_>> for Timing {
         let Some((name, queue_event)) = cx.seen.clone() else { return Ok(()) };
         let thread = self.threads.entry(name.clone()).or_default();
         let (is_prompt, is_over) = (
-            matches!(queue_event, QueueEvent::Prompt { .. }),
+            matches!(queue_event, QueueEvent::Prompt { took_effect: true, .. }),
             matches!(queue_event, QueueEvent::Opened(_) | QueueEvent::TurnEnded),
         );
         let was_disturbed = is_over && thread.is_disturbed(cx);

@@ -40,7 +40,7 @@ enum Move {
 pub(super) fn generate(plan: &mut Plan) {
     use Move::*;
     let tasks = scene::set(plan);
-    let mut moves = plan.swarm(&[RichPrompt, Wait, Wait, SeeThrough, Interrupt, ChangeMind, Restore, Noise]);
+    let mut moves = plan.swarm(&[RichPrompt, Wait, Wait, SeeThrough, Interrupt, Restore, Noise]);
     // Times are judged only on a server that has no bad moments, so half have none.
     if plan.rng().one_in(2) {
         moves.extend(plan.swarm(&[
@@ -53,6 +53,7 @@ pub(super) fn generate(plan: &mut Plan) {
             Overtake,
             Crash,
             FailRecord,
+            ChangeMind,
         ]));
     }
     moves.extend(

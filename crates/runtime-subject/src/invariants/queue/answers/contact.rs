@@ -97,7 +97,7 @@ impl Proxy<'_> {
             && is_interrupt
             && due < self.server.ended
             && life.size("queue", "call_tries", 3) > 1
-            && is_only(&[held.at], view.instant(due - 1))
+            && is_only(&[held.at], due)
         {
             view.require(
                 SPAN,
