@@ -140,7 +140,8 @@ fn probe(plan: &mut Plan, sessions: &[&str]) {
     // Each but the first has to be recovered, on a server that has no more bad moments.
     plan.probe([send(sessions[0], "task-endless"), json!({ "wait": "50ms" })]);
     plan.probe(
-        ["task-endless", "task-endless", "task-endless", "task-quick"].map(|task| send(sessions[0], task)),
+        ["task-endless", "task-endless", "task-endless", "task-endless", "task-quick"]
+            .map(|task| send(sessions[0], task)),
     );
     plan.probe([json!({ "wait": "12s" })]);
 }

@@ -158,7 +158,9 @@ impl Proxy<'_> {
             is_excused,
             || format!("the proxy ended a turn as {status}, and had not stopped the server's work on it"),
         );
-        for started in notes.iter().filter(|it| it.name == "opencode.started" && turn.interrupted == NEVER) {
+        let starts =
+            notes.iter().filter(|it| it.name == "opencode.started" && it.data["session"] == self.thread);
+        for started in starts.filter(|_| turn.interrupted == NEVER) {
             let is_it = |it: &&Exchange| {
                 it.is_prompt()
                     && it.is_accepted()
