@@ -104,7 +104,7 @@ impl Ownership {
             self.roll_back(slot, to, error).await;
         }
         if let Some(place) = &lease.last_pane
-            && let Err(error) = self.close_pane(place).await
+            && let Err(error) = self.close_former_pane(&slot.session, place).await
         {
             self.world.warn(
                 "the old owner's tab stays open",

@@ -95,7 +95,8 @@ impl Ownership {
                 if !terminal.connected() {
                     return Err(not_ready("exited before it was ready".into()));
                 }
-                if terminal.screen.borrow().ready() {
+                // A proof that a crash broke off may have left the tabs open, and the next one closes them.
+                if terminal.screen.borrow().ready() || terminal.screen.borrow().status_tabs_open() {
                     return Ok(());
                 }
                 self.world.sleep(BEAT).await;
@@ -118,6 +119,14 @@ impl Ownership {
             self.ui::<Value>("ui/close-terminal", json!({ "handle": pane.place.handle })).await?;
         }
         Ok(())
+    }
+
+    /// Closes the pane in which an owner of `session` ran, unless another session has it by now.
+    pub(super) async fn close_former_pane(&self, session: &str, place: &Place) -> Result<()> {
+        match self.attached(place) {
+            Some(terminal) if self.refuse_foreign(&terminal, session).is_err() => Ok(()),
+            _ => self.close_pane(place).await,
+        }
     }
 
     /// Stops whatever was started for the current reservation, and releases it once that is shown.

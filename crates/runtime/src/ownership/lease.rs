@@ -259,10 +259,15 @@ impl Lease {
 
     /// Where the provider says the rollout is settles which account it runs under.
     pub(super) fn set_link(&mut self, link: Link) {
-        if let Some((account, _)) = link.rollout.as_ref().and_then(|path| path.rsplit_once("/sessions/")) {
+        self.link = Some(link);
+        self.follow_rollout();
+    }
+
+    fn follow_rollout(&mut self) {
+        let rollout = self.link.as_ref().and_then(|link| link.rollout.as_ref());
+        if let Some((account, _)) = rollout.and_then(|path| path.rsplit_once("/sessions/")) {
             account.clone_into(&mut self.home.account);
         }
-        self.link = Some(link);
     }
 
     /// Makes the reservation's process the owner, which completes any handoff and operation.
@@ -283,6 +288,9 @@ impl Lease {
         }
         if self.status == Status::Live {
             self.last_pane = self.place().cloned();
+        } else if self.is_adopted() {
+            // The account that it asked for was never proved.
+            self.follow_rollout();
         }
         self.status = Status::Released;
         self.owner = None;

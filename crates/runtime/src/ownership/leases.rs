@@ -164,6 +164,7 @@ impl Ownership {
         if slot.unconfirmed.borrow().is_some() || slot.unreadable.borrow().is_some() {
             let read = self.read(slot).await;
             slot.readable().and(read)?;
+            slot.lease().inspect(|lease| self.unbind_former_owners(lease));
         }
         Ok(Edit { ownership: self, slot, _exclusive: exclusive })
     }

@@ -158,8 +158,8 @@ impl Ownership {
                 self.stop_owner(&lease).await?;
                 self.remove_owner(&lease).await?;
             }
-            self.close_pane(lease.place().or(lease.last_pane.as_ref()).ok_or_else(|| no_terminal(&slot))?)
-                .await?;
+            let place = lease.place().or(lease.last_pane.as_ref()).ok_or_else(|| no_terminal(&slot))?;
+            self.close_former_pane(session, place).await?;
         }
         Ok(json!({ "rollout": rollout::of(&self.world, &lease).await? }))
     }

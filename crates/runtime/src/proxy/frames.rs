@@ -1,7 +1,10 @@
 //! The proxy's side of the wire. Every text of unknown length is clipped or cut into pieces here,
 //! which is what keeps frames below the limit.
 
+use std::io;
+
 use serde_json::{Value, json};
+use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 const CLIP_LIMIT: usize = 4 << 10;
 
@@ -28,6 +31,15 @@ impl Outbox {
             text = rest;
             Some(piece).filter(|piece| !piece.is_empty())
         })
+    }
+
+    pub async fn flush(&mut self, to: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+        for frame in std::mem::take(&mut self.frames) {
+            let mut line = serde_json::to_vec(&frame)?;
+            line.push(b'\n');
+            to.write_all(&line).await?;
+        }
+        Ok(())
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {

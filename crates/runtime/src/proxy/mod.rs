@@ -115,30 +115,26 @@ impl Proxy {
                 (Some(Input::ServerLost(why)), State::Open(thread)) => {
                     self.world.warn("lost the OpenCode server", json!({ "why": why }));
                     thread.server_lost(&why, &mut self.outbox);
-                    return self.flush().await.map(|()| 1);
+                    return self.outbox.flush(&mut self.stdout).await.map(|()| 1);
                 }
                 _ => {}
             }
-            let call = if let State::Open(thread) = &mut self.state {
-                thread.advance(&mut self.outbox).await
-            } else {
-                None
-            };
-            // A message leaves the record only once the caller has heard what became of it.
-            self.flush().await?;
-            if let State::Open(thread) = &mut self.state {
-                thread.tidy_queue().await;
-                call.into_iter().for_each(|call| thread.make(call));
-            }
+            self.advance().await?;
         }
     }
 
-    async fn flush(&mut self) -> io::Result<()> {
-        for frame in std::mem::take(&mut self.outbox.frames) {
-            let mut line = serde_json::to_vec(&frame)?;
-            line.push(b'\n');
-            self.stdout.write_all(&line).await?;
+    /// A message leaves the record only once the caller has heard what became of it.
+    async fn advance(&mut self) -> io::Result<()> {
+        let Self { state, outbox, stdout, .. } = self;
+        let State::Open(thread) = state else { return outbox.flush(stdout).await };
+        let call = thread.advance(outbox);
+        if thread.has_given_up() {
+            outbox.flush(stdout).await?;
         }
+        thread.conclude(outbox).await;
+        outbox.flush(stdout).await?;
+        thread.tidy_queue().await;
+        call.into_iter().for_each(|call| thread.make(call));
         Ok(())
     }
 

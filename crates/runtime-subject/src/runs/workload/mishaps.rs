@@ -80,16 +80,17 @@ pub(super) fn lock_out(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Lo
     steps
 }
 
-/// A sandbox is deleted for good under a run. The service misses it only once it has started again.
-pub(super) fn delete(name: &str) -> Vec<Value> {
+/// A sandbox is deleted under a run, and perhaps made anew. The service misses it only once it has started again.
+pub(super) fn delete(rng: &mut Rng, name: &str) -> Vec<Value> {
     let sandbox = format!("gone-{name}");
+    let made = if rng.one_in(2) { &sandbox } else { "box-new" };
     vec![
         json!({ "sandboxes": { &sandbox: { "agent": [{ "sleep": "10ms" }] } } }),
-        json!({ "run": { "as": name, "sandbox": sandbox } }),
+        json!({ "run": { "as": name, "sandbox": sandbox, "workspace": "project" } }),
         json!({ "wait": "5ms" }),
         json!({ "kill": "sandbox" }),
         json!({ "remove": format!("sandboxes/{sandbox}") }),
-        json!({ "sandboxes": { "box-new": { "agent": [] } } }),
+        json!({ "sandboxes": { made: { "agent": [] } } }),
         json!({ "wait": "400ms" }),
         json!({ "run": { "sandbox": sandbox } }),
     ]

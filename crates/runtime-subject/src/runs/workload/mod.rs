@@ -180,7 +180,7 @@ pub(super) fn generate(plan: &mut Plan) {
                 Vec::from_iter((0..3).map(|_| json!({ "run": { "sandbox": rng.pick(&names) } })))
             }
             Move::Meanwhile => episodes::meanwhile(rng, &name, sandbox),
-            Move::Reset if rng.one_in(2) => mishaps::delete(&name),
+            Move::Reset if rng.one_in(2) => mishaps::delete(rng, &name),
             Move::Reset => episodes::reset(rng, &name, sandbox),
             Move::LogInLate => episodes::log_in_late(rng, &name, sandbox, &mut logins),
             Move::LeaveInSandbox => {

@@ -13,6 +13,8 @@ pub(in super::super) enum Observation {
     },
     /// The history holds an answer to this message.
     Answered(String),
+    /// It holds an unfinished one, which no event has shown.
+    AheadOfEvents(String),
     StepFinish {
         assistant: String,
     },
@@ -40,6 +42,7 @@ impl Queue {
                 self.assistant(now, id, &parent, progress);
             }
             Observation::Answered(parent) => self.start(now, &parent),
+            Observation::AheadOfEvents(parent) => self.ahead_of_events = Some(parent),
             Observation::StepFinish { assistant } => self.step_finish(now, &assistant),
             Observation::Busy => self.busy(),
             Observation::Idle => self.idle(now),

@@ -112,8 +112,11 @@ impl Thread {
             infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()).collect();
         // An answer may have begun in the gap to a message that no turn has, such as one that was given up.
         let last = history.last().map(|message| &message["info"]).filter(|info| info["role"] == "assistant");
+        let mut ahead = None;
         if let Some(running) = last.filter(|info| snapshot.busy && !is_complete(info)) {
-            self.turn_or_new(outbox).prompts.insert(field(&running["parentID"]).to_owned());
+            let (turn, parent) = (self.turn_or_new(outbox), field(&running["parentID"]).to_owned());
+            ahead = (!turn.assistants.contains(field(&running["id"]))).then(|| parent.clone());
+            turn.prompts.insert(parent);
         }
         let (mut newest, mut is_unseen) = (None, false);
         for message in &history {
@@ -147,6 +150,7 @@ impl Thread {
             self.turn_or_new(outbox);
         }
         self.observe(if snapshot.busy { Observation::Busy } else { Observation::Idle });
+        ahead.into_iter().for_each(|parent| self.observe(Observation::AheadOfEvents(parent)));
         let is_listed = |id: &str| snapshot.open_requests.iter().any(|open| open["properties"]["id"] == id);
         self.approvals.withdraw(|id| !is_listed(id), &self.record.thread, outbox);
         for request in &snapshot.open_requests {

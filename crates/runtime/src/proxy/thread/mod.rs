@@ -183,7 +183,7 @@ impl Thread {
     }
 
     /// Does all that the queue wants done by now, up to a call, which it returns.
-    pub async fn advance(&mut self, outbox: &mut Outbox) -> Option<Call> {
+    pub fn advance(&mut self, outbox: &mut Outbox) -> Option<Call> {
         let mut call = None;
         while let Some(action) = self.queue.poll(self.now()) {
             match action {
@@ -211,18 +211,27 @@ impl Thread {
                 }
             }
         }
+        call
+    }
+
+    /// Whether [`Self::conclude`] will write the record.
+    pub fn has_given_up(&self) -> bool {
+        !self.given_up.is_empty()
+    }
+
+    /// Reports the messages that were given up, and ends the turn if the queue is done.
+    pub async fn conclude(&mut self, outbox: &mut Outbox) {
         self.report_given_up(outbox).await;
         if self.queue.is_active() {
             self.turn_or_new(outbox);
         } else {
             self.end_turn(outbox);
         }
-        call
     }
 
     /// The record learns first, or a restore would send what the caller has heard is undelivered.
     async fn report_given_up(&mut self, outbox: &mut Outbox) {
-        if self.given_up.is_empty() || !self.tidy_queue().await {
+        if !self.has_given_up() || !self.tidy_queue().await {
             return;
         }
         for (message, why) in std::mem::take(&mut self.given_up) {

@@ -76,6 +76,10 @@ fn of_history(before: &Lease, after: &Lease) -> Flaw {
     // A successor that a handoff launches runs where its predecessor did.
     let keeps_home =
         if is_same { was_live || after.kind() != Some("native") } else { before.handoff.is_some() };
+    // An adoption that is given up returns to the account of the rollout.
+    let is_given_up = !was_live && before.is_adopted() && after.status == Status::Released;
+    let is_astray =
+        new["link"]["rollout"].as_str().is_some_and(|rollout| !rollout.starts_with(&after.home.account));
     first_of([
         (new["last_pane"] != *last_pane, "does not name the pane of the last owner"),
         (
@@ -87,7 +91,8 @@ fn of_history(before: &Lease, after: &Lease) -> Flaw {
             "changed its owner's process",
         ),
         (is_same && old["reserved_at"] != new["reserved_at"], "changed the time of its reservation"),
-        (keeps_home && old["home"] != new["home"], "changed its home"),
+        (keeps_home && !is_given_up && old["home"] != new["home"], "changed its home"),
+        (is_given_up && is_astray, "keeps the account of an adoption that failed"),
     ])
 }
 

@@ -42,8 +42,11 @@ impl Proxy<'_> {
             });
         }
         // A run that an interrupt missed may go on into this turn.
-        let mut pieces =
-            Vec::from_iter(last.filter(|last| last.ending["status"] != "completed").map(|_| None));
+        let is_unprompted =
+            || !self.life.exchanges.iter().any(|it| it.is_prompt() && it.turn() == text(&turn.ending["id"]));
+        let mut pieces = Vec::from_iter(
+            last.filter(|last| last.ending["status"] != "completed" || is_unprompted()).map(|_| None),
+        );
         for reply in self.replies_in(turn) {
             let said = text(&reply.said["text"]);
             match text(&reply.said["ending"]) {
@@ -60,11 +63,17 @@ impl Proxy<'_> {
         };
         let is_scripted =
             || self.replies_in(turn).iter().any(|reply| reply.said["ending"] == "stopped" && !reply.is_whole);
+        // A message that a hung server made the proxy give up may start at any time, also as this turn ends.
+        let follows_stray = || {
+            last.is_some_and(|last| {
+                self.sent_in(last, "message/undelivered").next().is_some() && self.is_troubled(last.began, last.ended)
+            })
+        };
         self.view.judge(
             TEXT,
             turn.ended,
             is_made_of(&got, &pieces),
-            || is_cut_off() || is_scripted() || self.is_forged(turn.ended),
+            || is_cut_off() || follows_stray() || is_scripted() || self.is_forged(turn.ended),
             || {
                 let said = Vec::from_iter(pieces.iter().map(|piece| piece.map_or("…".to_owned(), quote)));
                 format!("the model said {}, and the proxy's caller got {}", said.join(" "), quote(&got))
@@ -150,7 +159,8 @@ impl Proxy<'_> {
         );
         let works_on =
             reply.is_some_and(|reply| reply.ended > turn.ended && !self.was_aborted(reply.asked, turn.ended));
-        let is_unstopped = turn.interrupted != NEVER && !self.was_aborted(turn.interrupted, turn.ended);
+        let due_from = if is_second_interrupt { turn.began } else { turn.interrupted };
+        let is_unstopped = turn.interrupted != NEVER && !self.was_aborted(due_from, turn.ended);
         view.judge(
             SPAN,
             turn.ended,

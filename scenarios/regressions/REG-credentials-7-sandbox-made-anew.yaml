@@ -1,0 +1,16 @@
+# Recovery took the empty workspace of a new sandbox for an agent's work, and deleted the user's files.
+format: 1
+id: REG-credentials-7
+summary: Nothing comes home from a sandbox that was deleted and made anew under a run.
+best-effort: true
+given:
+  files: { project/a.txt: first }
+steps:
+  - sandboxes: { box-a: { agent: [{ sleep: 1ms }] } }
+  - run: { as: runs-1, sandbox: box-a, workspace: project }
+  - kill: sandbox
+  - remove: sandboxes/box-a
+  - sandboxes: {}
+  - cancel-run: { sandbox: box-a }
+  - sandboxes: { box-a: {} }
+  - run: { sandbox: box-a, workspace: project }
