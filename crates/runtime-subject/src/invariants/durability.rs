@@ -2,7 +2,7 @@
 //!
 //! A power loss shows a missing flush only if it falls between that and the next. The operations show it always.
 
-use super::view::{Areas, View};
+use super::view::{Areas, Harm, View};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,7 +10,7 @@ use std::path::Path;
 
 rules! {
     Model "MODEL-disk" "What the runtime and the proxy put in place would survive a power loss at once, and is private.";
-    CONTENTS "contents" "A file is flushed before it is renamed into place.",
+    CONTENTS "contents" "A file is written whole and flushed before it is renamed into place, so a record that is read is never torn.",
     NAME "name" "Its folder is flushed next, before the request is answered, and so is the parent of a new folder.",
     PRIVATE "private" "Only the user can read a stored record.",
 }
@@ -23,7 +23,32 @@ fn is_ours(event: &Event) -> bool {
     event.process.runs("runtime") || event.process.runs("proxy")
 }
 
+fn judge_wholeness(view: &View) {
+    let mut torn = BTreeSet::new();
+    for (at, event) in view.story().filter(|(_, event)| is_ours(event)) {
+        match &event.kind {
+            EventKind::FileOpen { path, mode: Some(_), error: None, .. } => _ = torn.remove(path),
+            EventKind::FileWrite { path, error: Some(_), .. } => _ = torn.insert(path),
+            EventKind::Rename { from, to, error: None } if to.starts_with("runtime/store/") => {
+                view.require(CONTENTS, at, !torn.remove(from), || {
+                    format!("{to} was put in place after a write had failed")
+                });
+            }
+            EventKind::FileRead { path, text, error: None }
+                if path.starts_with("runtime/store/") && path.ends_with(".json") =>
+            {
+                let holds =
+                    serde_json::from_slice::<serde_json::Value>(text).is_ok_and(|it| it["format"] == 1);
+                let is_forged = || view.has_harm(&[Harm::Forgery], Areas::MAX, "", 0, at);
+                view.judge(CONTENTS, at, holds, is_forged, || format!("{path} holds no record of format 1"));
+            }
+            _ => {}
+        }
+    }
+}
+
 pub(super) fn audit<'a>(view: &'a View<'a>) {
+    judge_wholeness(view);
     let (mut unflushed, mut existing) = (BTreeSet::<(ProcessId, &str)>::new(), BTreeSet::new());
     let (mut flushes, mut made, mut renames) =
         (BTreeMap::<&str, Vec<usize>>::new(), BTreeMap::new(), Vec::new());
@@ -74,7 +99,10 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
             folder.is_empty() || all.get(all.partition_point(|it| *it < since)).is_some_and(|it| *it < due)
         };
         let folder = folder_of(path);
+        // The store's own name may be new too.
+        let is_rooted = !path.starts_with("runtime/store/") || is_flushed("runtime", 0);
         let holds = is_flushed(folder, at)
+            && is_rooted
             && made.get(folder).is_none_or(|made| *made > at || is_flushed(folder_of(folder), *made));
         let has_ended = || view.life_of(event.process.id, at).is_none_or(|life| life.ended < due);
         view.judge(NAME, due, holds, || has_ended() || view.is_troubled(Areas::MAX, "", at, due), || {

@@ -1,5 +1,6 @@
 //! Sessions, their transport and the fake Codex.
 
+mod mishaps;
 mod puppet_episode;
 mod workload;
 

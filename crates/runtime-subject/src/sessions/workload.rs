@@ -1,7 +1,8 @@
 //! Several sessions at once, on providers that work, and on one whose every frame the seed writes.
 
-use super::puppet_episode::{KEY, near};
-use crate::steps::{answer_questions, crash_at_a_write, tell};
+use super::mishaps::{get_stuck, leave_survivor, malformed, midway, shut_down};
+use super::puppet_episode::{KEY, PASSED_KEY, near};
+use crate::steps::{answer_questions, tell};
 use serde_json::{Value, json};
 use sessim_harness::Plan;
 
@@ -11,8 +12,13 @@ const TASKS: &[&str] = &["say-quick", "say-slow", "say-streamed", "say-endless",
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub frame: usize,
-    prompt: usize,
+    pub prompt: usize,
     pub held_frames: usize,
+    pub held_size: Option<usize>,
+    /// Whether a silent turn is looked at after 17 s, and interrupted after 40 s.
+    pub is_impatient: bool,
+    /// Whether `pass_env` names a key.
+    pub passes_key: bool,
     /// In seconds.
     pub reply_timeout: usize,
 }
@@ -38,6 +44,9 @@ enum Move {
     Malformed,
     Midway,
     Unstoppable,
+    Shutdown,
+    Survivor,
+    Stuck,
 }
 
 pub(super) fn generate(plan: &mut Plan) {
@@ -63,6 +72,11 @@ pub(super) fn generate(plan: &mut Plan) {
         Midway,
         Midway,
         Unstoppable,
+        Shutdown,
+        Survivor,
+        Stuck,
+        Puppet,
+        Puppet,
         Puppet,
         Puppet,
     ]);
@@ -82,7 +96,15 @@ pub(super) fn generate(plan: &mut Plan) {
         match *plan.rng().pick(&moves) {
             Prompt => request(plan, "prompt", prompt),
             LongPrompt => {
-                prompt["text"] = json!({ "$repeat": "x", "size": near(plan, limits.prompt) });
+                // A quote takes twice the room in a frame, and an accent two bytes.
+                let text = match *plan.rng().pick(&["x", "x", "\"", "é"]) {
+                    "é" => json!({ "$repeat": "é", "times": near(plan, limits.prompt / 2) }),
+                    unit => json!({ "$repeat": unit, "size": near(plan, limits.prompt) }),
+                };
+                match prompt.get_mut("input") {
+                    Some(input) => input[0]["text"] = text,
+                    None => prompt["text"] = text,
+                }
                 request(plan, "prompt", prompt);
             }
             RepeatedPrompt if !named.is_empty() => {
@@ -148,17 +170,10 @@ pub(super) fn generate(plan: &mut Plan) {
                     if provider == "codex" { ("workspace", "work/none") } else { ("model", "bare") };
                 plan.step(json!({ "open-session": { "session": session, key: value } }));
             }
-            Malformed => {
-                let name = "é".repeat(40) + *plan.rng().pick(&["", "x"]);
-                prompt["input"] = json!([{ "type": "text", "text": "say-quick" }]);
-                let steps = [
-                    json!({ "open-session": { "session": name, "provider": "codex" } }),
-                    json!({ "prompt": prompt }),
-                    json!({ "prompt": { "session": session } }),
-                ];
-                let step = plan.rng().pick(&steps).clone();
-                plan.step(step);
-            }
+            Malformed => malformed(plan, session, prompt),
+            Shutdown => shut_down(plan, session, prompt),
+            Survivor => leave_survivor(plan, session, provider),
+            Stuck => get_stuck(plan, prompt, limits),
             Midway => midway(plan, session, prompt),
             Unstoppable => {
                 let times = *plan.rng().pick(&[40, 40, 40, 2]);
@@ -199,26 +214,6 @@ pub(super) fn generate(plan: &mut Plan) {
     name_fault_sites(plan);
 }
 
-/// A prompt waits for a turn, or is steered into it. As that ends, the runtime dies or cannot write its record.
-fn midway(plan: &mut Plan, session: &str, prompt: Value) {
-    let ask = |method: &str| json!({ method: { "session": session } });
-    let full = json!({ "fault": { "by": "runtime", "before": { "rename": "*/sessions/*" }, "do": { "error": "ENOSPC" } } });
-    let trouble = if plan.rng().one_in(4) { full } else { crash_at_a_write(plan, "runtime", "sessions", 4) };
-    let turn = *plan.rng().pick(&["say-endless", "say-slow"]);
-    let end = plan
-        .rng()
-        .pick(&[ask("interrupt"), ask("stop-session"), ask("restore"), json!({ "wait": "3s" })])
-        .clone();
-    plan.steps([
-        json!({ "prompt": { "session": session, "text": turn } }),
-        json!({ "prompt": prompt }),
-        trouble,
-        end,
-        json!({ "wait": "1500ms" }),
-        ask("open-session"),
-    ]);
-}
-
 /// The parameters of `open-session`, with some options or none.
 fn opening(plan: &mut Plan, session: &str, provider: &str) -> Value {
     let (mut open, rng) = (json!({ "session": session, "provider": provider }), plan.rng());
@@ -236,7 +231,15 @@ fn opening(plan: &mut Plan, session: &str, provider: &str) -> Value {
 fn any_prompt(plan: &mut Plan, session: &str, tasks: &[&str], named: &mut Vec<Value>) -> Value {
     let (name, rng) = (plan.name(), plan.rng());
     let text = format!("{} {name}", rng.pick(tasks));
-    let mut prompt = json!({ "session": session, "text": text, "during_turn": rng.pick(&["steer", "wait"]) });
+    let mut prompt = match rng.one_in(5) {
+        true => json!({ "session": session, "input": [{ "type": "text", "text": text }] }),
+        false => json!({ "session": session, "text": text }),
+    };
+    if !rng.one_in(6) {
+        prompt["during_turn"] = json!(rng.pick(&["steer", "wait", "wait", "steer", "wait"]));
+    }
+    let options = [("agent", "build"), ("model", "fake/large")];
+    options.into_iter().filter(|_| rng.one_in(6)).for_each(|(key, value)| prompt[key] = value.into());
     if rng.one_in(2) {
         prompt["message"] = format!("{name}{}", rng.pick(&["", "", "_é/"])).into();
         named.push(prompt.clone());
@@ -248,8 +251,15 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let rng = plan.rng();
     let frame = *rng.pick(&[16 << 10, 16 << 10, 70_000]);
     let prompt = *rng.pick(&[1000, frame / 2, frame * 3 / 4, frame]);
-    let limits =
-        Limits { frame, prompt, held_frames: *rng.pick(&[16, 64]), reply_timeout: *rng.pick(&[30, 30, 12]) };
+    let limits = Limits {
+        frame,
+        prompt,
+        held_frames: *rng.pick(&[16, 64]),
+        held_size: rng.one_in(3).then_some(frame * 3 / 2),
+        is_impatient: rng.one_in(3),
+        passes_key: rng.one_in(4),
+        reply_timeout: *rng.pick(&[30, 30, 12]),
+    };
     let mut settings = json!({
         "frame_limit": limits.frame,
         "prompt_limit": limits.prompt,
@@ -261,11 +271,17 @@ fn set_scene(plan: &mut Plan) -> Limits {
     if limits.reply_timeout != 30 {
         settings["reply_timeout"] = format!("{}s", limits.reply_timeout).into();
     }
-    if rng.one_in(4) {
-        (settings["turn_check"], settings["turn_silence"]) = ("17s".into(), "40s".into());
+    if let Some(size) = limits.held_size {
+        settings["held_size"] = size.into();
     }
     if rng.one_in(4) {
-        settings["pass_env"] = json!(["PATH", "HOME", "EDITOR"]);
+        (settings["kill_timeout"], settings["exit_drain"]) = ("4s".into(), "100ms".into());
+    }
+    if limits.is_impatient {
+        (settings["turn_check"], settings["turn_silence"]) = ("17s".into(), "40s".into());
+    }
+    if limits.passes_key {
+        settings["pass_env"] = json!(["PATH", "HOME", "EDITOR", "PASSED_API_KEY"]);
     }
     let own = |project: &str| json!({ "env": { "PROJECT": project, "SERVICE_API_KEY": KEY } });
     settings["providers"] = json!({ "codex": own("of-codex"), "opencode": own("of-opencode") });
@@ -291,7 +307,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let behind_proxy = json!({ "turns": [{ "when": "say-endless", "do": ["stall"] }], "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
     let (scripts, env) = (
         json!({ "codex": script, "opencode": behind_proxy }),
-        json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed" }),
+        json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed", "PASSED_API_KEY": PASSED_KEY }),
     );
     plan.given(json!({ "files": { "work/one/notes.txt": "", "work/two/notes.txt": "" } }));
     plan.given(json!({ "settings": { "sessions": settings }, "scripts": scripts, "env": env }));

@@ -2,16 +2,17 @@
 
 use super::session::Session;
 use crate::invariants::view::{Harm, NULL, Stored, View, items, text};
+use sessim_world::trace::EventKind;
 
 rules! {
     Model "MODEL-ahead" "A session's record runs ahead of what is done for it, so that a crash at any moment loses nothing and repeats nothing.";
-    SPAWN "spawn" "A provider's token is in the record before the provider starts.",
-    SENDING "sending" "A prompt is recorded as `sending` before it is written.",
-    TOLD "told" "A thread, and a prompt that is queued, are in the record before the caller hears of them.",
+    SPAWN "spawn" "A provider's token is in the record before the provider starts, its pid before it is spoken to, and both until it has ended.",
+    SENDING "sending" "A prompt is recorded as `sending` before it is written, and the caller hears of its fate before the record moves on.",
+    TOLD "told" "What an answer says of a thread, its options, a prompt or a stop is in the record by then. Only prompts past `kept_prompts` leave it.",
 }
 
 /// The name that a record's path stands for.
-fn key_of(path: &str) -> Vec<u8> {
+pub(super) fn key_of(path: &str) -> Vec<u8> {
     let mut parts = path.rsplit('/').next().unwrap_or_default().trim_end_matches(".json").split('%');
     let mut key = Vec::from(parts.next().unwrap_or_default());
     for (hex, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
@@ -33,6 +34,7 @@ pub(super) fn judge(view: &View, sessions: &[Session]) {
 
 fn judge_session(session: &Session, versions: Vec<&Stored>) {
     let (view, name) = (session.view, session.name);
+    super::records::judge(session, &versions);
     let record = |at: usize| versions.iter().rfind(|it| it.at < at).map_or(&NULL, |it| it.record());
     let status = |at: usize, message: &str| {
         let prompt = items(&record(at)["prompts"]).iter().rfind(|it| it["message"] == message);
@@ -50,6 +52,19 @@ fn judge_session(session: &Session, versions: Vec<&Stored>) {
             || format!("a provider was started for {name} with no record by which a restart would find it"),
         );
         for prompt in life.exchanges.iter().filter(|it| it.is_prompt()) {
+            let actor = &view.events[prompt.at].actor;
+            let mut own = view
+                .between(life.began, prompt.at)
+                .iter()
+                .rev()
+                .filter(|it| actor.is_some() && it.actor == *actor);
+            let flush = own.find_map(|it| match &it.kind {
+                EventKind::FileSync { error, .. } => Some(error),
+                _ => None,
+            });
+            view.require(SENDING, prompt.at, flush.is_none_or(Option::is_none), || {
+                format!("{} of {name} was sent, though its record could not be flushed", prompt.message())
+            });
             let (message, status) = (prompt.message(), status(prompt.at, prompt.message()));
             view.judge(SENDING, prompt.at, status == "sending", || is_forged(prompt.at), || {
                 format!("{message} of {name} was sent while recorded as {status}, so after a crash it could be sent again")

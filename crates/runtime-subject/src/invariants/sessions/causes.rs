@@ -1,13 +1,14 @@
 //! Each answer to a request about a session is one that the session's history allows.
 
 use super::deliveries::Deliveries;
-use super::session::{Session, held_back};
-use crate::invariants::view::{Call, Harm, NEVER, show, text};
+use super::session::{Provider, REQUESTS, Session, is_flood};
+use crate::invariants::view::{Call, Exchange, Harm, NEVER, SESSIONS, show, text};
+use std::path::Path;
 
 rules! {
     Model "MODEL-sessions" "A request about a session fails only for a cause, and a limit holds from both sides.";
     CAUSE "cause" "An error has its cause in the request, in what a provider did, in another request, or in a fault at that time.",
-    LIMIT "limit" "A prompt past `prompt_limit` is refused, and so is a provider that passes `held_frames`.",
+    LIMIT "limit" "A prompt past `prompt_limit` is refused, and so is a provider that passes `held_frames` or `held_size`, and a request that waits too long.",
 }
 
 /// More than a request adds to a prompt's input.
@@ -24,10 +25,7 @@ fn is_malformed(call: &Call) -> bool {
 
 pub(super) fn judge(session: &Session, deliveries: &Deliveries) {
     let view = session.view;
-    for call in session
-        .calls(&["open-session", "restore", "prompt", "interrupt", "stop-session", "session-status"])
-        .filter(|it| it.is_answered())
-    {
+    for call in session.calls(REQUESTS).filter(|it| it.is_answered()) {
         let holds = call.is_ok() || has_cause(session, deliveries, call);
         view.judge(
             CAUSE,
@@ -41,6 +39,8 @@ pub(super) fn judge(session: &Session, deliveries: &Deliveries) {
                 )
             },
         );
+        judge_certain(session, call);
+        judge_patience(session, call);
         if is_malformed(call) {
             view.require(CAUSE, call.ended, !call.is_ok(), || {
                 format!("{call} was taken with {}", show(call.params))
@@ -54,22 +54,82 @@ pub(super) fn judge(session: &Session, deliveries: &Deliveries) {
             });
         }
     }
-    for provider in &session.providers {
-        let limit = provider.runtime.size("sessions", "held_frames", 1024);
-        let holding = provider
-            .life
-            .exchanges
-            .iter()
-            .filter(|it| it.is_prompt() && it.replied != NEVER && provider.life.output.len() > limit);
-        for exchange in holding.filter(|it| held_back(provider.life, it.at, it) > limit) {
-            let taken = session
-                .calls(&["prompt"])
-                .find(|call| call.spans(exchange.at) && call.result["message"] == exchange.message());
-            view.require(LIMIT, exchange.replied, taken.is_none(), || {
-                format!("the provider of {} sent more than {limit} notifications ahead of a reply, which was still used", session.name)
+    for life in session.providers.iter().map(|it| it.life) {
+        let holds_back = |it: &&Exchange| {
+            it.is_prompt() || matches!(it.method, "initialize" | "thread/start" | "thread/resume")
+        };
+        let answered = life.exchanges.iter().filter(holds_back).filter(|it| it.replied != NEVER);
+        for exchange in answered.filter(|it| is_flood(view, life, it.at, it.replied)) {
+            let actor = view.events[exchange.at].actor.as_deref();
+            let is_used = session.calls(REQUESTS).any(|it| Some(it.id) == actor && it.is_ok());
+            view.require(LIMIT, exchange.replied, !is_used || !session.is_plain(), || {
+                format!(
+                    "the provider of {} sent too many notifications ahead of a reply, which was still used",
+                    session.name
+                )
             });
         }
     }
+}
+
+/// A request gives up on an earlier one that is stuck in a write. A lease would have its own say first.
+fn judge_patience(session: &Session, call: &Call) {
+    let view = session.view;
+    let limit = view.lives[call.runtime].duration("sessions", "reply_timeout", 30_000) * 4;
+    let due = view.after(call.asked, limit);
+    let is_ahead = |at: usize| {
+        let actor = view.events[at].actor.as_deref();
+        at < call.asked && session.calls(&["prompt"]).any(|it| Some(it.id) == actor)
+    };
+    let troubles = Vec::from_iter(view.troubles(SESSIONS, session.name, view.instant(call.asked), due));
+    if let [stuck] = troubles[..]
+        && stuck.harm == Harm::Wait
+        && stuck.operation == "rename"
+        && stuck.to >= due
+        && is_ahead(stuck.from)
+        && call.is(&["open-session", "restore", "prompt"])
+        && session.is_plain()
+        && !session.providers.iter().any(Provider::is_codex)
+    {
+        view.require(LIMIT, due, call.ended < due, || {
+            format!("{call} has waited for {limit:?}, and was not refused as busy")
+        });
+    }
+}
+
+/// What no fault makes right.
+fn judge_certain(session: &Session, call: &Call) {
+    let view = session.view;
+    let limit = view.lives[call.runtime].duration("sessions", "reply_timeout", 30_000) * 4;
+    let is_known = session.calls(&["open-session"]).any(|it| it.asked < call.ended);
+    let complaint = match call.code() {
+        "busy" if view.elapsed(call.asked, call.ended) < limit => Some("it had not waited long enough"),
+        "" if !is_known => Some("no such session was ever opened"),
+        "" if call.method == "open-session" && moves_thread(session, call, true) => {
+            Some("its thread cannot move")
+        }
+        _ => None,
+    };
+    let is_excused = || !session.is_plain() || session.has_harm(&[Harm::Forgery], 0, call.ended);
+    view.judge(CAUSE, call.ended, complaint.is_none(), is_excused, || {
+        format!("{call} gave {}{}, though {}", show(call.result), call.code(), complaint.unwrap_or_default())
+    });
+}
+
+/// Whether the request asks for another provider, or OpenCode for another workspace, than a thread began with.
+/// If `is_told`, only the thread that the request gave counts.
+fn moves_thread(session: &Session, call: &Call, is_told: bool) -> bool {
+    let (kind, workspace) = (&call.params["provider"], call.params["workspace"].as_str());
+    let starts =
+        session.providers.iter().flat_map(|it| it.exchanges("thread/start").map(move |start| (it, start)));
+    let mut starts = starts.filter(|(_, start)| start.replied < call.ended);
+    let moves = |(provider, start): (&Provider, &Exchange)| {
+        let is_elsewhere = |folder: &str| !Path::new(text(&start.params["cwd"])).ends_with(folder);
+        kind.is_string() && (kind == "codex") != provider.is_codex()
+            || !provider.is_codex()
+                && workspace.is_some_and(|it| !(is_told && it.starts_with('.')) && is_elsewhere(it))
+    };
+    if is_told { starts.last().is_some_and(moves) } else { starts.any(moves) }
 }
 
 fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
@@ -115,7 +175,9 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
         }
         "pin-mismatch" => has_setting("sha256"),
         "provider-refused" => providers.any(|it| {
-            it.life.exchanges.iter().any(|exchange| exchange.is_refused() && call.spans(exchange.replied))
+            let is_fatal =
+                |it: &Exchange| it.is_refused() && !matches!(it.method, "turn/steer" | "turn/interrupt");
+            it.life.exchanges.iter().any(|exchange| is_fatal(exchange) && call.spans(exchange.replied))
         }),
         "provider-exited" | "timeout" | "backlog" | "bad-reply" | "frame-too-large" | "malformed-frame" => {
             providers.any(|it| it.faulty < call.ended)
@@ -127,6 +189,9 @@ fn has_cause(session: &Session, deliveries: &Deliveries, call: &Call) -> bool {
         // What one stop could not do, or one write, may be left over for the next request.
         "stop-failed" => {
             session.has_harm(&[Harm::Error, Harm::Wait], view.before(call.asked, timeout), call.ended)
+        }
+        "conflict" if session.is_plain() && !session.is_hindered(0, call.ended) => {
+            moves_thread(session, call, false)
         }
         // These are the leases', and judged there.
         "conflict" | "reconciling" | "ownership-unknown" | "operation-conflict" | "stale-fence" => true,

@@ -5,14 +5,20 @@ mod answers;
 mod causes;
 mod deadlines;
 mod deliveries;
+mod failures;
 mod frames_fit;
+mod looks;
 mod no_strangers;
 mod nothing_left;
 mod one_thread;
 mod prompts;
 mod providers;
+mod questions;
+mod records;
 mod requests_answered;
 mod session;
+mod status;
+mod stops;
 #[cfg(test)]
 mod tests;
 mod transport;
@@ -73,6 +79,8 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
         deliveries.judge();
         providers::judge(session);
         deadlines::judge(session);
+        failures::judge(session);
+        stops::judge(session);
         causes::judge(session, &deliveries);
     }
 }

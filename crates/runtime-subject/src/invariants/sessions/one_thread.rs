@@ -32,6 +32,8 @@ struct Provider {
     completed: BTreeSet<String>,
     /// For each message id, the turn that the reply to its `turn/start` named.
     promised: BTreeMap<String, String>,
+    /// The next look at the thread is a restore's, which takes over the turn that it finds.
+    is_restoring: bool,
 }
 
 impl Follower<()> for OneThread {
@@ -101,6 +103,7 @@ impl Provider {
     ) -> Result<(), String> {
         let Some(method) = request["method"].as_str() else { return Ok(()) };
         self.requests.insert(request["id"].to_string(), request.clone());
+        self.is_restoring |= method == "thread/resume";
         let Some(session) = &self.session else { return Ok(()) };
         let named = request["params"]["threadId"].as_str();
         let is_other = threads.get(session).is_some_and(|thread| named.is_some_and(|named| named != thread));
@@ -170,6 +173,9 @@ impl Provider {
                             .is_some_and(|status| status != "active")
                         {
                             self.replied.clear();
+                        }
+                        if !std::mem::take(&mut self.is_restoring) && !ours {
+                            return Ok(());
                         }
                         let turns = result["thread"]["turns"].as_array().into_iter().flatten();
                         self.replied.extend(

@@ -4,16 +4,17 @@ use super::session::{Provider, Session};
 use crate::invariants::view::{Call, Harm, NEVER, NULL, PANES, items, show, text};
 use serde_json::Value;
 use sessim_world::process::Signal;
+use sessim_world::trace::EventKind;
 use std::time::Duration;
 
 rules! {
     Model "MODEL-providers" "A provider runs with its session's options and nothing more, and is stopped only for a cause.";
     OPTIONS "options" "A provider is the one, and gets the workspace, model, effort and variables, that the session was last opened with, also after a restart.",
-    ENVIRONMENT "environment" "A provider gets the variables in `pass_env` and in its settings, and no others.",
-    OPENING "opening" "A new Codex thread is given a name, and a restore asks for no history.",
+    ENVIRONMENT "environment" "A provider gets the variables in `pass_env` and in its settings, and no others. Its token and its process group are its own.",
+    OPENING "opening" "A provider is greeted first, a new Codex thread is named after its session, and a restore asks for the active turn and no history.",
     ALONE "alone" "A session's provider has ended before the next is started.",
     STOP "stop" "A provider is stopped only because a request asked, the runtime is exiting, or it failed.",
-    GRACE "grace" "A provider gets TERM, and KILL only once `stop_grace` has passed.",
+    GRACE "grace" "A stop closes stdin and sends TERM to the group, and KILL once `stop_grace` has passed. It waits for nothing else, and gives up only after `kill_timeout`.",
     CLOSED "closed" "The caller gets `session/closed` if a provider is lost, and only then.",
     STATUS "status" "What is said of a session's process, turn and prompts is so.",
 }
@@ -52,6 +53,7 @@ pub(super) fn judge(session: &Session) {
     for (place, provider) in session.providers.iter().enumerate() {
         let life = provider.life;
         judge_launch(session, provider);
+        judge_identity(session, provider, &session.providers[..place]);
         judge_stop(session, provider);
         if let Some(last) = place.checked_sub(1).map(|last| session.providers[last].life) {
             view.judge(
@@ -67,12 +69,11 @@ pub(super) fn judge(session: &Session) {
                 },
             );
         }
-        let is_told =
-            session.notices("session/closed").any(|it| (life.began..provider.runtime.ended).contains(&it.at));
         let due = view.after(
             life.ended,
             provider.runtime.duration("sessions", "exit_drain", 500) + Duration::from_secs(1),
         );
+        let is_told = session.notices("session/closed").any(|it| (life.began..due).contains(&it.at));
         if provider.heard == life.ended && view.settled(provider.opened) < life.ended {
             let is_moot = || {
                 provider.stopping < due
@@ -84,7 +85,7 @@ pub(super) fn judge(session: &Session) {
             });
         }
     }
-    let mut faulty = session.providers.iter().filter(|it| it.faulty < it.dismissed);
+    let mut faulty = session.providers.iter().filter(|it| it.faulty < it.dismissed && it.opened != NEVER);
     for closed in session.notices("session/closed") {
         let holds = faulty.find(|it| it.runtime.ended > closed.at).is_some_and(|it| it.faulty < closed.at);
         view.judge(
@@ -103,7 +104,7 @@ pub(super) fn judge(session: &Session) {
     session
         .calls(&["session-status", "open-session", "restore"])
         .filter(|call| call.is_ok())
-        .for_each(|call| judge_status(session, call));
+        .for_each(|call| super::status::judge(session, call));
 }
 
 fn judge_launch(session: &Session, provider: &Provider) {
@@ -192,16 +193,30 @@ fn judge_launch(session: &Session, provider: &Provider) {
     });
 }
 
-/// What settings and answers call it. A provider with a command of its own may have any name.
-fn kind_of(provider: &Provider) -> &'static str {
-    if provider.life.args.last().is_some_and(|arg| arg == "app-server") { "codex" } else { "opencode" }
+/// What settings and answers call it.
+pub(super) fn kind_of(provider: &Provider) -> &'static str {
+    if provider.is_codex() { "codex" } else { "opencode" }
+}
+
+/// A stop finds a provider's processes by its group and its token.
+fn judge_identity(session: &Session, provider: &Provider, earlier: &[Provider]) {
+    let (life, token) = (provider.life, |it: &Provider| it.life.env.get("SESSIM_SPAWN_TOKEN").cloned());
+    let kind = &session.view.events[life.began].kind;
+    let leads = matches!(kind, EventKind::Spawn { group, .. } if *group == life.label.id.pid);
+    let is_new = !session.is_plain() || earlier.iter().all(|it| token(it) != token(provider));
+    session.view.require(ENVIRONMENT, life.began, leads && is_new, || {
+        format!("the provider of {} has no group or no token of its own", session.name)
+    });
 }
 
 fn judge_opening(session: &Session, provider: &Provider) {
-    let is_codex = kind_of(provider) == "codex";
+    let is_codex = provider.is_codex();
     for exchange in &provider.life.exchanges {
-        let is_named =
-            || provider.exchanges("thread/name/set").any(|it| it.params["threadId"] == *provider.thread());
+        let is_named = || {
+            provider
+                .exchanges("thread/name/set")
+                .any(|it| it.params["threadId"] == *provider.thread() && it.params["name"] == session.name)
+        };
         let is_used = || {
             session
                 .calls
@@ -212,17 +227,35 @@ fn judge_opening(session: &Session, provider: &Provider) {
             "thread/start" if is_codex && is_used() => is_named(),
             "thread/resume" => exchange.params["excludeTurns"] == true,
             "thread/read" if is_codex => exchange.params["includeTurns"] != true,
+            "thread/read" => {
+                let is_fresh = exchange.at < provider.opened || exchange.params["refresh"] == true;
+                exchange.params["includeTurns"] == true && is_fresh
+            }
+            "initialize" => exchange.params["capabilities"]["experimentalApi"] == true,
             _ => continue,
         };
         session.view.require(OPENING, exchange.at, holds, || match exchange.method {
             "thread/start" => {
                 format!("the new thread of {} has no name, so Codex will forget it", session.name)
             }
-            method => {
-                format!("{method} for {} asks for the whole history, which may fit no frame", session.name)
-            }
+            method => format!(
+                "{method} for {} asks for too much or too little: {}",
+                session.name,
+                show(exchange.params)
+            ),
         });
     }
+    let mut said = provider.life.input.iter().filter(|it| !it.name.is_empty());
+    let is_greeted =
+        ["initialize", "initialized"].iter().all(|due| said.next().is_none_or(|it| it.name == *due));
+    let unread = provider
+        .exchanges("thread/resume")
+        .next()
+        .and(provider.exchanges("turn/start").next())
+        .filter(|it| it.at < provider.opened);
+    session.view.require(OPENING, provider.life.began, is_greeted && unread.is_none(), || {
+        format!("the provider of {} was used before it had been greeted and its thread read", session.name)
+    });
 }
 
 fn judge_stop(session: &Session, provider: &Provider) {
@@ -278,71 +311,4 @@ fn judge_stop(session: &Session, provider: &Provider) {
             || format!("the provider of {} was killed without {grace:?} to end after TERM", session.name),
         );
     }
-}
-
-fn judge_status(session: &Session, call: &Call) {
-    let (view, result) = (session.view, call.result);
-    let is_status = call.method == "session-status";
-    let from = if is_status { view.instant(call.asked) } else { call.ended };
-    let is_known_gone = |it: &Provider| {
-        it.until < call.asked
-            || (it.drained(view) < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))
-    };
-    let mut complaint = None;
-    if let Some(provider) = session
-        .sound_provider(from, call.ended)
-        .filter(|it| !is_status || !session.has_harm(&[Harm::Wait], it.opened, call.ended))
-    {
-        let open = provider.turns.iter().find(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
-        let active = provider.turns.get(text(&result["active_turn"]));
-        if result["pid"] != provider.life.label.id.pid
-            || result["running"] == false
-            || is_status && result["provider"] != kind_of(provider)
-            || result["thread"] != *provider.thread()
-        {
-            complaint =
-                Some(format!("pid {} has the thread {} open", provider.life.label.id.pid, provider.thread()));
-        } else if let Some((id, _)) = open.filter(|_| active.is_none()) {
-            complaint = Some(format!("the turn {id} is running"));
-        } else if result["active_turn"].is_string() && active.is_none_or(|turn| turn.told_ended < call.asked)
-        {
-            complaint = Some("that turn is not running".to_owned());
-        } else if let Some(opening) =
-            provider.exchanges("thread/start").chain(provider.exchanges("thread/resume")).next()
-        {
-            let is_other =
-                call.params["model"].is_string() && opening.params["model"] != call.params["model"];
-            let is_raced = session.calls(&["open-session"]).any(|other| other.races(call));
-            complaint = (is_other && !is_raced)
-                .then(|| format!("its provider has the model {}", opening.params["model"]));
-        }
-    } else if (result["pid"].is_u64() || result["running"] == true)
-        && session.providers.iter().all(|it| it.life.began > call.ended || is_known_gone(it))
-    {
-        complaint = Some("it has no provider".to_owned());
-    }
-    let kept = view.lives[call.runtime].size("sessions", "kept_prompts", 256);
-    if is_status && session.calls(&["prompt"]).filter(|it| it.asked < call.ended).count() <= kept {
-        let is_reused = |prompt: &Call| {
-            session.notices("prompt/undelivered").any(|it| it.data["message"] == prompt.result["message"])
-        };
-        let is_listed = |prompt: &Call| {
-            items(&result["prompts"]).iter().any(|it| {
-                it["message"] == prompt.result["message"]
-                    && it["status"] != "queued"
-                    && (it["turn"].is_null() || it["turn"] == prompt.result["turn"] || is_reused(prompt))
-            })
-        };
-        let mut taken =
-            session.calls(&["prompt"]).filter(|it| it.ended < call.asked && it.result["turn"].is_string());
-        complaint =
-            complaint.or(taken.find(|prompt| !is_listed(prompt)).map(|prompt| format!("{prompt} was sent")));
-    }
-    view.judge(
-        STATUS,
-        call.ended,
-        complaint.is_none(),
-        || session.has_harm(&[Harm::Forgery], 0, call.ended),
-        || format!("{call} gave {}, though {}", show(result), complaint.unwrap_or_default()),
-    );
 }

@@ -1,7 +1,7 @@
 //! INV-3: one request, one answer.
 
 use super::{Follower, Judging};
-use sessim_world::trace::{Event, EventKind, Phase};
+use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
 use sessim_world::units::show_duration;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::time::Duration;
 rules! {
     Liveness "INV-3" "Unless the runtime crashes, it answers each request exactly once, by the time every timeout has passed.";
     ONCE "once" "No request is answered twice.",
-    ANSWERED "answered" "Every request is answered.",
+    ANSWERED "answered" "Every request is answered, and each line that is no request is refused.",
 }
 
 #[derive(Default)]
@@ -18,6 +18,18 @@ pub(super) struct RequestsAnswered {
     /// Each open request's method, and when it was made.
     open: BTreeMap<Arc<str>, (String, Duration)>,
     answered: BTreeSet<Arc<str>>,
+    /// How many lines that are no request have yet to be refused.
+    unrefused: usize,
+}
+
+fn is_no_request(frame: &Frame) -> bool {
+    match frame.json.as_deref() {
+        Some(json) => json.get("id").is_none() || json.get("method").is_some_and(|it| !it.is_string()),
+        None => {
+            frame.flaw == Some(FrameFlaw::Malformed)
+                && frame.text.as_ref().is_some_and(|it| !it.trim().is_empty())
+        }
+    }
 }
 
 impl Follower<()> for RequestsAnswered {
@@ -27,7 +39,17 @@ impl Follower<()> for RequestsAnswered {
                 self.answered.remove(id);
                 self.open.insert(id.clone(), (method.clone(), event.at));
             }
+            EventKind::Frame { frame }
+                if frame.pipe.stream == Stream::Stdin && frame.pipe.owner.runs("runtime") =>
+            {
+                self.unrefused += usize::from(is_no_request(frame));
+            }
             // Each line that is no request is refused with a null id.
+            EventKind::Reply { id, error: Some(error), .. }
+                if &**id == "null" && error["code"] == "bad-request" =>
+            {
+                self.unrefused = self.unrefused.saturating_sub(1);
+            }
             EventKind::Reply { id, method, .. } if &**id != "null" => {
                 self.open.remove(id);
                 cx.case(ONCE);
@@ -37,11 +59,15 @@ impl Follower<()> for RequestsAnswered {
                     ));
                 }
             }
-            EventKind::Exit { status } if event.process.runs("runtime") && status.code.is_none() => {
-                self.open.clear()
+            EventKind::Exit { status } if event.process.runs("runtime") => {
+                self.unrefused = 0;
+                self.open.retain(|_, _| status.code.is_some());
             }
             EventKind::Phase { phase: Phase::Shutdown } => {
                 cx.case(ANSWERED);
+                if self.unrefused > 0 {
+                    return Err("a line that is no request was not refused with `bad-request`".to_owned());
+                }
                 if let Some((id, (method, since))) = self.open.first_key_value() {
                     let waited = show_duration(event.at - *since);
                     return Err(format!(

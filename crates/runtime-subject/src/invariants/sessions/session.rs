@@ -5,8 +5,12 @@ use crate::invariants::view::{
 };
 use serde_json::Value;
 use sessim_world::process::Signal;
+use sessim_world::trace::EventKind;
 use std::collections::BTreeMap;
 use std::time::Duration;
+
+pub(super) const REQUESTS: &[&str] =
+    &["open-session", "restore", "prompt", "interrupt", "stop-session", "session-status"];
 
 pub(super) struct Session<'a> {
     pub view: &'a View<'a>,
@@ -41,7 +45,7 @@ pub(super) struct Provider<'a> {
 
 pub(super) struct Turn<'a> {
     /// When the provider first named it.
-    mentioned: usize,
+    pub mentioned: usize,
     /// The provider's `turn/started` and `turn/completed`, with the turn as the second gave it.
     pub announced: usize,
     pub completed: usize,
@@ -173,6 +177,17 @@ impl<'a> Session<'a> {
         self.view.has_harm(harms, SESSIONS, self.name, from, to)
     }
 
+    /// Whether no terminal and no request about its lease has had a say in it.
+    pub fn is_plain(&self) -> bool {
+        self.calls.iter().all(|call| call.is(REQUESTS)) && !self.view.has("ui")
+    }
+
+    /// Whether a `prompt/undelivered` may be the provider's own word.
+    pub fn is_passed_on(&self, report: &Said) -> bool {
+        let mut said = self.providers.iter().flat_map(|it| it.life.sent("message/undelivered"));
+        said.any(|it| it.at < report.at && it.data["params"]["clientUserMessageId"] == report.data["message"])
+    }
+
     /// The provider that had the thread open, and nothing wrong with it, for all of that time.
     pub fn sound_provider(&self, from: usize, to: usize) -> Option<&Provider<'a>> {
         self.providers.iter().find(|provider| provider.opened < from && to < provider.broken)
@@ -236,6 +251,11 @@ impl<'a> Provider<'a> {
             turns: BTreeMap::new(),
             inherited,
         }
+    }
+
+    /// A provider with a command of its own may have any name.
+    pub fn is_codex(&self) -> bool {
+        self.life.args.last().is_some_and(|arg| arg == "app-server")
     }
 
     pub fn thread(&self) -> &'a Value {
@@ -312,12 +332,18 @@ impl<'a> Provider<'a> {
     }
 }
 
-/// How many notifications a provider sent from `from` until its reply.
-pub(super) fn held_back(life: &Life, from: usize, exchange: &Exchange) -> usize {
-    within(&life.output, from, exchange.replied)
-        .iter()
-        .filter(|it| !it.name.is_empty() && it.data["id"].is_null())
-        .count()
+/// Whether the notifications that a provider sent in that time are more than may be held back.
+pub(super) fn is_flood(view: &View, life: &Life, from: usize, to: usize) -> bool {
+    let Some(runtime) = view.parent(life) else { return false };
+    let held =
+        within(&life.output, from, to).iter().filter(|it| !it.name.is_empty() && it.data["id"].is_null());
+    let size = |it: &Said| match &view.events[it.at].kind {
+        EventKind::Frame { frame } => frame.size,
+        _ => 0,
+    };
+    let usual = 4 * super::frame_limit(&NULL, &life.label.name);
+    held.clone().count() > runtime.size("sessions", "held_frames", 1024)
+        || held.map(size).sum::<usize>() > runtime.size("sessions", "held_size", usual)
 }
 
 /// The first thing, short of ending, for which the documentation lets the runtime give a provider up.
@@ -341,8 +367,7 @@ fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> usize {
         it.name.is_empty() && it.data.get("id").and(it.data.get("result").or(it.data.get("error"))).is_none()
     };
     misdeeds.extend(life.output.iter().find(is_no_message).filter(|_| is_fatal("")).map(|it| it.at));
-    let (held_frames, mut is_opening) = (runtime.size("sessions", "held_frames", 1024), true);
-    let held_size = runtime.size("sessions", "held_size", 4 * super::frame_limit(&NULL, &life.label.name));
+    let mut is_opening = true;
     for exchange in &life.exchanges {
         is_opening &= !exchange.method.starts_with("turn/");
         let (thread, wanted) = (&exchange.result["thread"]["id"], &exchange.params["threadId"]);
@@ -371,10 +396,7 @@ fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> usize {
             .troubles(SESSIONS, life.session, view.instant(exchange.at), exchange.replied)
             .filter(|it| it.harm == Harm::Wait);
         let since = view.instant(waits.map(|it| it.from).fold(exchange.at, usize::min));
-        let longest = life.longest_lines.last().map_or(0, |(_, length)| *length);
-        let is_too_much = |count: usize| count > held_frames || count * longest > held_size;
-        let is_flood = is_too_much(life.output.len()) && is_too_much(held_back(life, since, exchange));
-        misdeeds.extend(is_flood.then_some(exchange.at));
+        misdeeds.extend(is_flood(view, life, since, exchange.replied).then_some(exchange.at));
     }
     for trouble in view.troubles(SESSIONS, life.session, life.began, life.ended) {
         let is_long = trouble.harm == Harm::Wait && view.elapsed(trouble.from, trouble.to) * 2 >= timeout;

@@ -27,7 +27,9 @@ pub(super) fn judge(session: &Session) {
         }
         judge_relay(session, provider);
         judge_interrupts(session, provider);
-        judge_questions(session, provider);
+        judge_salvage(session, provider);
+        super::questions::judge(session, provider);
+        super::looks::judge(session, provider);
     }
 }
 
@@ -35,7 +37,7 @@ fn is_forged(session: &Session, provider: &Provider) -> bool {
     session.has_harm(&[Harm::Forgery], provider.life.began, provider.until)
 }
 
-fn is_relayed(said: &Value, told: &Value) -> bool {
+pub(super) fn is_relayed(said: &Value, told: &Value) -> bool {
     said == told || text(told).contains("[redacted]")
 }
 
@@ -49,7 +51,9 @@ fn judge_text(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
     let least = if is_whole { turn.text.len() } else { turn.text_heard };
     let holds = turn.text.starts_with(&turn.told_text) && turn.told_text.len() >= least;
 
-    let is_excused = || turn.is_garbled || is_forged(session, provider);
+    // A successor's forged text may name this turn.
+    let is_excused =
+        || turn.is_garbled || session.has_harm(&[Harm::Forgery], provider.life.began, provider.runtime.ended);
     session.view.judge(TEXT, turn.told_ended.min(provider.until), holds, is_excused, || {
         format!(
             "the provider of {} said {} in the turn {id}, and the caller got {}",
@@ -58,6 +62,34 @@ fn judge_text(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
             quote(&turn.told_text)
         )
     });
+}
+
+/// A piece of text at the end of a line that is skipped still reaches the caller.
+fn judge_salvage(session: &Session, provider: &Provider) {
+    let (view, life) = (session.view, provider.life);
+    for &(at, line) in life.junk.iter().filter(|(at, _)| (provider.opened..=provider.broken).contains(at)) {
+        let message = line.find('{').and_then(|start| serde_json::from_str::<Value>(&line[start..]).ok());
+        let Some(message) = message.filter(|it| it["method"] == "item/agentMessage/delta") else { continue };
+        let (params, due) = (&message["params"], view.settled(at));
+        let is_read = provider.runtime.settings["sessions"]["junk"] != "fail"
+            && params["threadId"] == *provider.thread()
+            && due < provider.dismissed.min(provider.stopping).min(life.ended)
+            && life.exchanges.iter().all(|it| it.at > due || it.replied < at);
+        if is_read {
+            let is_told =
+                within(&session.notices, at, due).iter().any(|it| it.data["text"] == params["delta"]);
+            let is_excused = || {
+                session.has_harm(&[Harm::Wait, Harm::Error], life.began, due)
+                    || session.has_harm(&[Harm::Forgery], life.began, at - 1)
+            };
+            view.judge(TEXT, due, is_told, is_excused, || {
+                format!(
+                    "the provider of {} wrote {} behind noise, and the caller did not get it",
+                    session.name, params["delta"]
+                )
+            });
+        }
+    }
 }
 
 fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
@@ -71,7 +103,7 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
         && is_relayed(said, told);
     let is_cut_off = turn.completed >= provider.heard
         && match status {
-            "failed" => provider.faulty < at,
+            "failed" => provider.faulty < at && told.is_string(),
             "interrupted" => provider.stopping.min(provider.dismissed) < session.view.settled(at),
             _ => false,
         };
@@ -105,7 +137,7 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
 }
 
 /// The other turn that took up the prompt for which a reply named the turn `id`.
-fn taker_of<'b, 'a>(provider: &'b Provider<'a>, id: &str) -> Option<&'b Turn<'a>> {
+pub(super) fn taker_of<'b, 'a>(provider: &'b Provider<'a>, id: &str) -> Option<&'b Turn<'a>> {
     let prompt = provider.exchanges("turn/start").find(|prompt| prompt.turn() == id)?;
     provider.turns.get(provider.echo(prompt).filter(|(_, taker)| *taker != id)?.1)
 }
@@ -118,6 +150,19 @@ fn judge_relay(session: &Session, provider: &Provider) {
             .then(|| taker_of(provider, id))
             .flatten()
             .map_or(turn.completed, |taker| taker.completed.min(turn.completed));
+        if turn.told_started != NEVER {
+            view.judge(
+                RELAYED,
+                at,
+                turn.mentioned < turn.told_started,
+                || is_forged(session, provider),
+                || {
+                    format!(
+                        "the caller was told of the turn {id} of {name}, which its provider had not named"
+                    )
+                },
+            );
+        }
         if turn.announced < provider.heard {
             view.require(RELAYED, at, turn.told_started != NEVER, || {
                 format!("the caller never heard that the turn {id} of {name} started")
@@ -196,10 +241,17 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
                 .iter()
                 .any(|it| it.exchanges("turn/interrupt").any(|sent| call.spans(sent.at))),
             "pending" => has_prompt(),
-            _ => true,
+            _ => {
+                let is_starting = |it: &Exchange| it.at < call.asked && call.ended < it.replied;
+                !provider.exchanges("turn/start").any(is_starting)
+                    || provider
+                        .turns
+                        .values()
+                        .any(|it| it.told_started < call.ended && it.told_ended > call.asked)
+            }
         };
         view.require(INTERRUPT, call.ended, is_so, || {
-            format!("{call} gave {}, and {name} had nothing to interrupt", call.result)
+            format!("{call} gave {}, which does not fit what {name} had to interrupt", call.result)
         });
         let mut open =
             provider.turns.iter().filter(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
@@ -212,7 +264,18 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
                     .is_some_and(|turn| turn.told_ended > call.asked)
             };
             let is_accepted = own().all(|it| it.is_accepted() && it.replied < call.ended);
-            let holds = own().any(is_running) && (call.result["status"] == "sent" || !is_accepted);
+            let is_refused = own().all(|it| it.is_refused() && it.replied < call.ended)
+                && provider.turns.values().all(|it| {
+                    !call.spans(it.completed)
+                        && !(call.asked..view.settled(call.ended)).contains(&it.told_ended)
+                });
+            let is_sent = call.result["status"] == "sent";
+            let holds = own().any(is_running)
+                && if is_sent {
+                    !is_refused || session.is_hindered(call.asked, view.settled(call.ended))
+                } else {
+                    !is_accepted
+                };
             view.require(INTERRUPT, call.ended, holds, || {
                 format!("{call} gave {}, which is not what became of the turn {id} of {name}", call.result)
             });
@@ -281,95 +344,5 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
                 )
             },
         );
-    }
-}
-
-fn judge_questions(session: &Session, provider: &Provider) {
-    let (view, name, life) = (session.view, session.name, provider.life);
-    let mut callbacks = Vec::from_iter(
-        session.callbacks.iter().filter(|it| (life.began..provider.runtime.ended).contains(&it.at)),
-    );
-    for question in life.output.iter().filter(|it| !it.name.is_empty() && !it.data["id"].is_null()) {
-        let (id, params) = (&question.data["id"], &question.data["params"]);
-        let resolved = life
-            .sent("serverRequest/resolved")
-            .find(|it| it.at > question.at && it.data["params"]["requestId"] == *id);
-        let turn = provider
-            .turns
-            .get(text(&params["turnId"]))
-            .filter(|turn| turn.told_started != NEVER && turn.told_ended > question.at);
-        let void = resolved
-            .map_or(NEVER, |it| it.at)
-            .min(turn.map_or(NEVER, |turn| turn.completed.min(turn.told_ended)));
-        let place = callbacks.iter().position(|it| {
-            it.at > question.at && it.params["method"] == question.name && it.params["params"] == *params
-        });
-        let due = view.settled(question.at);
-        let is_moot = |due: usize| void.min(provider.broken) < due || session.is_hindered(question.at, due);
-        view.judge(
-            QUESTION,
-            due,
-            place.is_some(),
-            || is_moot(due),
-            || format!("{} of {name}'s provider never reached the caller", question.name),
-        );
-        let Some(callback) = place.map(|place| callbacks.remove(place)) else { continue };
-        if callback.answered < callback.cancelled {
-            let due = view.settled(callback.answered);
-            let answer = within(&life.input, callback.answered, due)
-                .iter()
-                .find(|it| it.name.is_empty() && it.data["id"] == *id);
-            let is_too_large = || {
-                callback.result.to_string().len() > provider.runtime.size("sessions", "prompt_limit", 1 << 20)
-            };
-            let holds = answer.is_some_and(|it| {
-                if is_too_large() {
-                    it.data["result"].is_null()
-                } else {
-                    it.data["result"] == *callback.result
-                }
-            });
-            let is_overtaken = || {
-                callback.cancelled != NEVER
-                    || provider.broken < due
-                    || session.is_hindered(question.at, due)
-                    || (void < due && answer.is_none_or(|it| it.data["result"].is_null()))
-            };
-            view.judge(QUESTION, due, holds, is_overtaken, || {
-                format!(
-                    "the caller answered {} with {}, and the provider of {name} got {}",
-                    question.name,
-                    show(callback.result),
-                    answer.map_or("nothing".to_owned(), |it| show(it.data))
-                )
-            });
-        }
-        if callback.cancelled != NEVER {
-            let is_ending = turn.is_some_and(|turn| turn.told_ended < view.settled(callback.cancelled));
-            view.require(
-                WITHDRAWN,
-                callback.cancelled,
-                void.min(provider.broken) < callback.cancelled || is_ending,
-                || {
-                    format!(
-                        "{} was cancelled, though the provider of {name} still waits for its answer",
-                        question.name
-                    )
-                },
-            );
-        } else if callback.answered == NEVER && (void < provider.heard || provider.dismissed < view.shutdown)
-        {
-            let since = void.min(provider.dismissed);
-            let is_moot = || {
-                provider.runtime.ended < view.settled(since)
-                    || session.is_hindered(since, view.settled(since))
-            };
-            view.judge(WITHDRAWN, view.settled(since), false, is_moot, || {
-                format!(
-                    "the caller is still asked {}, though the provider of {name} no longer waits for that",
-                    question.name
-                )
-            });
-        }
     }
 }

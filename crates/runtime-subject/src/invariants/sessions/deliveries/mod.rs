@@ -1,5 +1,8 @@
 //! Each prompt that was accepted reaches the provider as it was written, or the caller hears that it did not.
 
+mod reports;
+mod waits;
+
 use super::session::{Provider, Session};
 use crate::invariants::view::{Call, Exchange, Harm, NEVER, REST, Said, items, show, text};
 use serde_json::Value;
@@ -12,13 +15,13 @@ rules! {
     ORDER "order" "No prompt overtakes a queued one.",
     REPEATED "repeated" "An id that has been used gets its first outcome and is not sent again, also after a restart, and a new prompt gets a new id.",
     ACCOUNTED "accounted" "The caller hears what became of a prompt that was queued, or whose provider or turn ended before taking it up.",
-    MOVING "moving" "A prompt waits only for a running turn, or for a session that has not been opened since a restart.",
+    MOVING "moving" "A prompt waits only for a running turn, or for a session that has not been opened since a restart. Nothing else has a lost provider replaced unasked.",
     UNDELIVERED "undelivered" "A prompt is reported undelivered only for a cause, and with `maybe_delivered` if a provider may have it.",
 }
 
 /// All that concerns one message id.
 #[derive(Default)]
-pub(super) struct Message<'b, 'a> {
+struct Message<'b, 'a> {
     calls: Vec<&'a Call<'a>>,
     sendings: Vec<(&'b Provider<'a>, &'a Exchange<'a>)>,
     /// Its `prompt/sent` and `prompt/undelivered`.
@@ -145,13 +148,22 @@ impl<'b, 'a> Deliveries<'b, 'a> {
             self.judge_repeat(call);
         }
         for (id, message) in &self.messages {
-            message
-                .sendings
-                .iter()
-                .for_each(|(provider, sending)| self.judge_sending(id, message, provider, sending));
-            message.reports.iter().for_each(|report| self.judge_report(id, message, report));
+            for (provider, sending) in &message.sendings {
+                self.judge_sending(id, message, provider, sending);
+                self.judge_address(provider, sending);
+                self.judge_promptness(message, provider, sending);
+                self.judge_proxy_steer(message, provider, sending);
+            }
+            for report in &message.reports {
+                self.judge_report(message, report);
+                self.judge_doubt(id, message, report);
+            }
         }
-        self.waits.iter().for_each(|wait| self.judge_wait(wait));
+        self.judge_unasked_launches();
+        for wait in &self.waits {
+            self.judge_wait(wait);
+            self.judge_pace(wait);
+        }
     }
 
     fn judge_answer(&self, call: &Call<'a>) {
@@ -163,7 +175,8 @@ impl<'b, 'a> Deliveries<'b, 'a> {
             let is_it = |it: &Exchange| {
                 it.method == method
                     && it.is_accepted()
-                    && [it.turn(), text(&it.params["expectedTurnId"])].contains(&text(&call.result["turn"]))
+                    && call.result["turn"]
+                        == if it.turn().is_empty() { text(&it.params["expectedTurnId"]) } else { it.turn() }
             };
             let holds = own().any(|it| is_it(it) && carries(call, it))
                 || (self.may_repeat(call) && message.sendings.iter().any(|(_, it)| is_it(it)));
@@ -192,11 +205,21 @@ impl<'b, 'a> Deliveries<'b, 'a> {
             .iter()
             .filter(|it| it.call.ended < call.ended && it.earliest > view.settled(call.ended))
             .count();
+        let has_turn = || {
+            let mut turns =
+                session.providers.iter().flat_map(|it| it.turns.values().map(move |turn| (it, turn)));
+            turns.any(|(provider, it)| {
+                it.told_started < call.ended && it.told_ended.min(provider.runtime.ended) > call.asked
+            })
+        };
         let complaint = match status {
             "steered" if waits => Some("it asked to wait".to_owned()),
             "queued" if surely >= limit => Some(format!("{surely} were waiting, with the limit at {limit}")),
             "queued" if !waits && own().next().is_none() && self.most_waiting(call) == 0 => {
                 Some("it could have been sent".to_owned())
+            }
+            "queued" if own().next().is_none() && self.most_waiting(call) == 0 && !has_turn() => {
+                Some("no turn was running".to_owned())
             }
             _ => None,
         };
@@ -227,6 +250,9 @@ impl<'b, 'a> Deliveries<'b, 'a> {
             () if first.result["turn"].is_string() && first.result["turn"] != *turn => {
                 Some("the first had another outcome")
             }
+            () if turn.is_string() && is_over.is_null() && first.ended < call.asked => {
+                Some("it does not say whether that turn is over")
+            }
             () if *is_over == false
                 && state.is_none_or(|(provider, it)| it.told_ended.min(provider.until) < call.asked) =>
             {
@@ -252,6 +278,26 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                     show(call.result),
                     show(first.result),
                     complaint.unwrap_or_default()
+                )
+            },
+        );
+    }
+
+    /// A prompt names the session's thread, and a steer a turn that the provider has named.
+    fn judge_address(&self, provider: &Provider, sending: &Exchange) {
+        let (session, turn) = (self.session, provider.turns.get(text(&sending.params["expectedTurnId"])));
+        let holds = sending.params["threadId"] == *provider.thread()
+            && (sending.method == "turn/start" || turn.is_some_and(|it| it.mentioned < sending.at));
+        session.view.judge(
+            SENT,
+            sending.at,
+            holds,
+            || session.has_harm(&[Harm::Forgery], 0, sending.at),
+            || {
+                format!(
+                    "the provider of {} got {}, for no thread or turn of its own",
+                    session.name,
+                    show(sending.params)
                 )
             },
         );
@@ -323,127 +369,6 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                 message.reported(sending.at) != NEVER,
                 || session.has_harm(&[Harm::Error, Harm::Forgery], sending.at, view.shutdown),
                 || format!("{id} of {name} was sent and {what}, and the caller was not told"),
-            );
-        }
-    }
-
-    fn judge_report(&self, id: &str, message: &Message, report: &Said) {
-        let (session, view, name) = (self.session, self.session.view, self.session.name);
-        let earlier = || message.sendings.iter().filter(|(_, it)| it.at < report.at);
-        if report.name == "prompt/sent" {
-            let holds = earlier().any(|(_, it)| it.is_accepted() && report.data["turn"] == it.turn());
-            return view.require(SENT, report.at, holds, || {
-                format!("the caller was told {}, but no provider took that", show(report.data))
-            });
-        }
-        let calls = || message.calls.iter().chain(&self.nameless).filter(|call| call.asked < report.at);
-        let since = calls().map(|call| call.asked).min().unwrap_or(0);
-        let is_passed_on = session.providers.iter().any(|it| {
-            it.life
-                .sent("message/undelivered")
-                .any(|said| said.at < report.at && said.data["params"]["clientUserMessageId"] == id)
-        });
-        let has_cause = is_passed_on
-            || session.providers.iter().any(|it| it.broken < report.at && it.until > since)
-            || session
-                .calls(&["stop-session", "handoff", "adopt", "toggle-view", "launch-tab", "commit-owner"])
-                .any(|call| call.overlaps(since, report.at))
-            || earlier().any(|(provider, it)| match it.method {
-                "turn/start" => it.is_refused(),
-                _ => {
-                    provider.life.label.name == "codex"
-                        && provider.echo(it).is_none_or(|(at, _)| {
-                            at > provider.turns.get(it.turn()).map_or(0, |turn| turn.completed.min(report.at))
-                        })
-                }
-            });
-        let is_settled =
-            earlier().next_back().is_some_and(|(provider, it)| self.is_settled(provider, it, report.at));
-        let is_had = is_settled
-            || report.data["maybe_delivered"] == false
-                && !is_passed_on
-                && earlier().any(|(_, it)| !it.is_refused());
-        view.judge(
-            UNDELIVERED,
-            report.at,
-            has_cause && !is_had,
-            || {
-                (!is_had && session.is_hindered(since, report.at))
-                    || session.has_harm(&[Harm::Forgery], since, report.at)
-            },
-            || {
-                let truth = if is_had { "a provider has it" } else { "nothing had gone wrong" };
-                format!("the caller was told {}, though {truth} in {name}", show(report.data))
-            },
-        );
-    }
-
-    /// Whether Codex had taken the prompt up, and the runtime had had its peace to record that.
-    fn is_settled(&self, provider: &Provider, sending: &Exchange, at: usize) -> bool {
-        let (session, life) = (self.session, provider.life);
-        let taken =
-            if sending.method == "turn/start" { Some(0) } else { provider.echo(sending).map(|(at, _)| at) };
-        let Some(taken) = taken.filter(|_| life.label.name == "codex" && sending.is_accepted()) else {
-            return false;
-        };
-        let (taken, turn) = (taken.max(sending.replied), provider.turns.get(sending.turn()));
-        let due = session.view.settled(taken);
-        due <= at.min(provider.broken)
-            && turn.is_some_and(|turn| taken < turn.completed.min(turn.told_ended))
-            && !session.is_hindered(sending.at, due)
-            && !life.exchanges.iter().any(|it| it.at < due && due < it.replied)
-    }
-
-    fn judge_wait(&self, wait: &Wait<'a>) {
-        let (session, view, call) = (self.session, self.session.view, wait.call);
-        if wait.earliest < view.calm && view.runtime_at(view.shutdown).is_some() {
-            view.judge(
-                ACCOUNTED,
-                view.shutdown,
-                wait.latest != NEVER,
-                || session.has_harm(&[Harm::Error, Harm::Forgery], wait.earliest, view.shutdown),
-                || format!("{call} was queued and later sent, and the caller was not told"),
-            );
-        }
-        for stop in session
-            .calls(&["stop-session"])
-            .filter(|stop| stop.is_answered() && call.ended < stop.asked && stop.asked < wait.latest)
-        {
-            view.judge(
-                ACCOUNTED,
-                stop.ended,
-                wait.latest < stop.ended,
-                || session.is_hindered(stop.asked, stop.ended),
-                || format!("{call} was queued when {stop} came, and was not reported undelivered"),
-            );
-        }
-        for &rest in view.rests.iter().filter(|rest| call.ended < **rest) {
-            let since = view.before(rest, REST);
-            let provider =
-                session.providers.iter().rfind(|it| it.life.began < rest).filter(|it| rest < it.until);
-            let holds = wait.earliest < rest
-                || match provider {
-                    Some(it) if it.broken > rest => {
-                        it.turns.values().any(|turn| turn.told_started < rest && turn.told_ended > since)
-                            || it.opened > since
-                    }
-                    // A restore that fails leaves the queue for the next.
-                    Some(it) => {
-                        it.broken > since
-                            || it.dismissed > since
-                            || session
-                                .calls(&["restore", "open-session", "prompt"])
-                                .any(|other| other.ended > it.dismissed && !other.is_ok())
-                    }
-                    None => true,
-                };
-            let from = provider.map_or(since, |it| it.broken.min(since));
-            view.judge(
-                MOVING,
-                rest,
-                holds,
-                || session.is_hindered(from, rest),
-                || format!("{call} is still queued, though no turn of {} is running", session.name),
             );
         }
     }

@@ -1,6 +1,9 @@
 //! A stretch of a workload in which the seed plays the provider on the wire: mostly by the rules,
 //! with each frame now and then stretched to a limit, garbled, cut short or overtaken.
 
+mod noise;
+mod waiting;
+
 use super::workload::Limits;
 use serde_json::{Value, json};
 use sessim_harness::Plan;
@@ -9,6 +12,9 @@ const SESSION: &str = "chat-puppet";
 const THREAD: &str = "0199a213-81c0-7800-8aa1-0000000000ff";
 /// Every provider is given this key, and quotes it in its errors. It does not look like one.
 pub(super) const KEY: &str = "given-7fce01b2";
+/// These come with the puppet's session, and from the runtime's own variables.
+const SESSION_KEY: &str = "session-90d1c4e7";
+pub(super) const PASSED_KEY: &str = "passed-3b8a55f0";
 
 struct Episode<'a> {
     plan: &'a mut Plan,
@@ -19,23 +25,30 @@ struct Episode<'a> {
     /// One frame in this many is odd.
     oddity: usize,
     turn: Option<String>,
+    /// All the keys that it was given.
+    keys: String,
 }
 
 /// Adds one block of steps, so that no other workload meets the puppet in a provider's place.
 pub(super) fn episode(plan: &mut Plan, limits: Limits) {
     let oddity = *plan.rng().pick(&[3, 8, 100]);
     let (program, provider) = *plan.rng().pick(&[("proxy", "opencode"), ("codex", "codex")]);
-    let mut episode = Episode { plan, steps: Vec::new(), limits, program, oddity, turn: None };
+    let keys = format!("{KEY} {SESSION_KEY} {}", if limits.passes_key { PASSED_KEY } else { "" });
+    let mut episode = Episode { plan, steps: Vec::new(), limits, program, oddity, turn: None, keys };
     let session = format!("{SESSION}-{}", episode.plan.name());
     episode.steps.push(json!({ "programs": { program: "puppet" } }));
-    episode.request("open-session", json!({ "session": session, "provider": provider }));
+    episode.request(
+        "open-session",
+        json!({ "session": session, "provider": provider, "env": { "OWN_API_KEY": SESSION_KEY } }),
+    );
     episode.reply("initialize", json!({}));
-    episode.reply("thread/start", json!({ "thread": { "id": THREAD } }));
+    let thread = if episode.plan.rng().one_in(25) { "" } else { THREAD };
+    episode.reply("thread/start", json!({ "thread": { "id": thread } }));
     if episode.is_codex() {
         episode.reply("thread/name/set", json!({}));
     }
     for _ in 0..episode.plan.rng().between(1, 5) {
-        match episode.plan.rng().below(14) {
+        match episode.plan.rng().below(18) {
             0 | 1 => episode.prompt(&session),
             2 => episode.restore(&session),
             3 => episode.interrupt(&session),
@@ -47,8 +60,20 @@ pub(super) fn episode(plan: &mut Plan, limits: Limits) {
             10 => episode.let_down(&session),
             11 => episode.interrupt_early(&session),
             12 => episode.steer(&session),
+            13 => episode.work_off_queue(&session),
+            14 | 15 if limits.is_impatient => episode.fall_silent(&session),
+            14..=16 => episode.ask(&session),
             _ => episode.join(&session),
         }
+    }
+    match episode.plan.rng().below(8) {
+        0 | 1 => episode.vanish(&session),
+        2 => episode.speak_behind_noise(&session),
+        // The stop finds a launch under way.
+        3 => episode.steps.push(json!({ "restore": { "session": session, "as": episode.plan.name() } })),
+        // The stop finds a request open.
+        4 => episode.request("prompt", json!({ "session": session, "text": "hello" })),
+        _ => {}
     }
     episode.steps.push(json!({ "wait": "1ms" }));
     episode.steps.push(json!({ "stop-session": { "session": session } }));
@@ -98,7 +123,9 @@ impl Episode<'_> {
         self.request("restore", json!({ "session": session }));
         self.reply("initialize", json!({}));
         let thread = if self.is_odd() { "another-thread" } else { THREAD };
-        self.reply("thread/resume", json!({ "thread": { "id": thread } }));
+        // Either reply may be the one that names another thread.
+        let (resumed, thread) = *self.plan.rng().pick(&[(thread, THREAD), (THREAD, thread)]);
+        self.reply("thread/resume", json!({ "thread": { "id": resumed } }));
         self.turn = self.plan.rng().one_in(2).then(|| self.plan.name());
         let turns: Vec<_> = self.turn.iter().map(|id| json!({ "id": id, "status": "inProgress" })).collect();
         let is_active = self.turn.is_some();
@@ -120,30 +147,42 @@ impl Episode<'_> {
     /// Refuses an interrupt that comes between the reply to a prompt and the start of its turn.
     fn interrupt_early(&mut self, session: &str) {
         self.complete_turn();
-        let turn = self.plan.name();
-        self.request("prompt", json!({ "session": session, "text": "hello" }));
-        self.reply("turn/start", json!({ "turn": { "id": turn } }));
+        let turn = self.start_turn(session);
         self.request("interrupt", json!({ "session": session }));
         self.refuse("turn/interrupt");
         self.steps.push(json!({ "wait": "1ms" }));
         self.notify("turn/started", json!({ "turn": { "id": turn } }));
         self.reply("turn/interrupt", json!({}));
         self.steps.push(json!({ "wait": "1ms" }));
-        self.turn = Some(turn);
         self.complete_turn();
     }
 
     /// Accepts a steer, and echoes it by its id, by its text alone as an older Codex does, or not at all.
     fn steer(&mut self, session: &str) {
         let (turn, message) = (self.running_turn(session), self.plan.name());
-        self.request("prompt", json!({ "session": session, "text": message, "message": message }));
+        if self.plan.rng().one_in(6) {
+            self.request("prompt", json!({ "session": session, "input": [] }));
+            return self.reply("turn/steer", json!({ "turnId": turn }));
+        }
+        let prompt = json!({ "session": session, "text": message, "message": message });
+        self.request("prompt", prompt.clone());
         self.reply("turn/steer", json!({ "turnId": turn }));
         let id = self.plan.rng().one_in(2).then_some(&message);
         let item = json!({ "type": "userMessage", "clientId": id, "content": [{ "text": message }] });
         if !self.plan.rng().one_in(3) {
             self.notify("item/started", json!({ "turnId": turn, "item": item }));
+        } else if !self.is_codex() {
+            let maybe = self.plan.rng().one_in(2);
+            let lost =
+                json!({ "clientUserMessageId": message, "reason": "refused", "maybeDelivered": maybe });
+            self.notify("message/undelivered", lost);
         }
         self.steps.push(json!({ "wait": "1ms" }));
+        if self.plan.rng().one_in(2) {
+            self.complete_turn();
+            self.steps.push(json!({ "wait": "1ms" }));
+            self.request("prompt", prompt);
+        }
     }
 
     fn notify(&mut self, method: &str, mut params: Value) {
@@ -151,14 +190,19 @@ impl Episode<'_> {
         self.send(json!({ "json": { "method": method, "params": params } }));
     }
 
+    /// Names a turn for a new prompt, and does not announce it.
+    fn start_turn(&mut self, session: &str) -> String {
+        self.request("prompt", json!({ "session": session, "text": "hello" }));
+        let turn = self.plan.name();
+        self.reply("turn/start", json!({ "turn": { "id": turn } }));
+        self.turn.insert(turn).clone()
+    }
+
     /// The running turn, which is begun if there is none.
     fn running_turn(&mut self, session: &str) -> String {
         if self.turn.is_none() {
-            self.request("prompt", json!({ "session": session, "text": "hello" }));
-            let turn = self.plan.name();
-            self.reply("turn/start", json!({ "turn": { "id": turn } }));
+            let turn = self.start_turn(session);
             self.notify("turn/started", json!({ "turn": { "id": turn } }));
-            self.turn = Some(turn);
         }
         self.turn.clone().unwrap_or_default()
     }
@@ -174,6 +218,8 @@ impl Episode<'_> {
             let params =
                 json!({ "threadId": "subagent", "turnId": turn, "itemId": "aside", "delta": "Aside." });
             self.send(json!({ "json": { "method": "item/agentMessage/delta", "params": params } }));
+            let thought = json!({ "type": "reasoning", "id": "thought", "text": "Hm." });
+            self.notify("item/completed", json!({ "turnId": turn, "item": thought }));
         }
         if self.plan.rng().one_in(4) {
             // JavaScript writes half a surrogate pair for a cut emoji.
@@ -189,20 +235,10 @@ impl Episode<'_> {
                 json!({ "turn": { "id": turn, "status": "completed", "items": [item] } }),
             );
         } else {
-            self.notify("item/completed", json!({ "turnId": turn, "item": item }));
+            for _ in 0..*self.plan.rng().pick(&[1, 1, 2]) {
+                self.notify("item/completed", json!({ "turnId": turn, "item": item }));
+            }
         }
-    }
-
-    /// Ends a turn and says only that the thread is idle.
-    fn fall_idle(&mut self, session: &str) {
-        let (turn, idle) = (self.running_turn(session), json!({ "type": "idle" }));
-        self.notify("thread/status/changed", json!({ "status": idle }));
-        self.steps.push(json!({ "wait": "6s" }));
-        let id = if self.plan.rng().one_in(3) { "another-turn" } else { &turn };
-        let turns = json!([{ "id": id, "status": self.plan.rng().pick(&["completed", "failed"]) }]);
-        self.show_turns(THREAD, "idle", turns, true);
-        self.steps.push(json!({ "wait": "2s" }));
-        self.turn = None;
     }
 
     /// Names a new turn for a prompt, and takes the prompt up in a turn of its own.
@@ -223,7 +259,7 @@ impl Episode<'_> {
     /// Reports an error in a turn, which then fails or goes on.
     fn fail(&mut self, session: &str) {
         let (turn, will_retry) = (self.running_turn(session), self.plan.rng().one_in(2));
-        let error = json!({ "message": format!("{KEY} is not valid") });
+        let error = json!({ "message": format!("{} is not valid", self.keys) });
         self.notify("error", json!({ "turnId": turn, "error": error, "willRetry": will_retry }));
         if !will_retry {
             self.notify(
@@ -234,23 +270,10 @@ impl Episode<'_> {
         }
     }
 
-    /// Asks the caller something, and may take that back or end the turn.
-    fn ask(&mut self, session: &str) {
-        let (turn, id) = (self.running_turn(session), self.plan.name());
-        let params = json!({ "threadId": THREAD, "turnId": turn, "itemId": id });
-        self.send(json!({ "json": { "id": id, "method": "item/tool/call", "params": params } }));
-        self.steps.push(json!({ "wait": "1ms" }));
-        match self.plan.rng().below(3) {
-            0 => self.notify("serverRequest/resolved", json!({ "requestId": id })),
-            1 => self.complete_turn(),
-            _ => {}
-        }
-        self.steps.push(json!({ "wait": "1ms" }));
-    }
-
     /// Refuses a prompt, names no turn for it or never answers, or goes on with a turn after accepting its interrupt.
     fn let_down(&mut self, session: &str) {
         let (how, timeout) = (self.plan.rng().below(4), self.limits.reply_timeout);
+        let prompt = json!({ "session": session, "text": "hello", "message": self.plan.name() });
         if how == 0 {
             let turns = json!([{ "id": self.running_turn(session), "status": "inProgress" }]);
             self.request("interrupt", json!({ "session": session }));
@@ -260,15 +283,22 @@ impl Episode<'_> {
             self.steps.push(json!({ "wait": "3s" }));
         } else {
             self.complete_turn();
-            self.request("prompt", json!({ "session": session, "text": "hello" }));
+            self.request("prompt", prompt.clone());
             match how {
-                1 => return self.refuse("turn/start"),
+                1 => {
+                    self.refuse("turn/start");
+                    self.request("prompt", prompt);
+                    return self.refuse("turn/start");
+                }
                 2 => self.reply("turn/start", json!({})),
                 _ => self.steps.push(json!({ "wait": format!("{}s", timeout + 2) })),
             }
         }
         self.steps.push(json!({ "wait": "1ms" }));
         self.restore(session);
+        if how != 0 {
+            self.request("prompt", prompt);
+        }
     }
 
     fn complete_turn(&mut self) {
@@ -287,7 +317,7 @@ impl Episode<'_> {
     }
 
     fn refuse(&mut self, method: &str) {
-        let error = json!({ "code": -32600, "message": format!("not now, {KEY}") });
+        let error = json!({ "code": -32600, "message": format!("not now, {}", self.keys) });
         self.steps.push(
             json!({ "reply": { "from": self.program, "request": { "method": method }, "error": error } }),
         );
@@ -300,35 +330,6 @@ impl Episode<'_> {
         self.steps.push(
             json!({ "reply": { "from": self.program, "request": { "method": method }, "result": result } }),
         );
-    }
-
-    fn odd_output(&mut self) {
-        let notification = |text: Value| json!({ "method": "warning", "params": { "message": text } });
-        let output = match self.plan.rng().below(6) {
-            0 | 1 => {
-                json!({ "json": notification(json!("$pad")), "size": near(self.plan, self.limits.frame) })
-            }
-            2 => {
-                let character = *self.plan.rng().pick(&["é", "€", "😀"]);
-                let times = self.limits.frame / character.len() * self.plan.rng().between(2, 5) / 4;
-                json!({ "json": notification(json!({ "$repeat": character, "times": times })) })
-            }
-            3 => {
-                json!({ "json": notification(json!("")), "times": near(self.plan, self.limits.held_frames) })
-            }
-            4 => json!({ "text": self.plan.rng().pick(&["", "\r", "not json", "{}", "[1]", KEY]) }),
-            _ => {
-                if self.plan.rng().one_in(2) {
-                    let how = *self.plan.rng().pick(&["run", "detach"]);
-                    let helper = ["puppet", "--script-json", r#"{"ignore-eof":true}"#];
-                    self.steps.push(json!({ "tell": { "to": self.program, how: helper } }));
-                }
-                self.send(json!({ "raw": format!("{KEY} is not valid"), "stream": "stderr" }));
-                self.send(json!({ "raw": "{\"id\":" }));
-                return self.steps.extend([json!("settle"), json!({ "kill": self.program })]);
-            }
-        };
-        self.send(output);
     }
 
     fn send(&mut self, mut output: Value) {
