@@ -281,7 +281,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
         (settings["turn_check"], settings["turn_silence"]) = ("17s".into(), "40s".into());
     }
     if limits.passes_key {
-        settings["pass_env"] = json!(["PATH", "HOME", "EDITOR", "PASSED_API_KEY"]);
+        settings["pass_env"] = json!(["PATH", "HOME", "EDITOR", "PASSED_TOKEN"]);
     }
     let own = |project: &str| json!({ "env": { "PROJECT": project, "SERVICE_API_KEY": KEY } });
     settings["providers"] = json!({ "codex": own("of-codex"), "opencode": own("of-opencode") });
@@ -307,7 +307,7 @@ fn set_scene(plan: &mut Plan) -> Limits {
     let behind_proxy = json!({ "turns": [{ "when": "say-endless", "do": ["stall"] }], "otherwise": [{ "stream": { "text": "né à Zürich", "chunk": 4, "every": rng.pick(SPANS) } }] });
     let (scripts, env) = (
         json!({ "codex": script, "opencode": behind_proxy }),
-        json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed", "PASSED_API_KEY": PASSED_KEY }),
+        json!({ "OPENAI_API_KEY": "sk-of-the-runtime", "EDITOR": "ed", "PASSED_TOKEN": PASSED_KEY }),
     );
     plan.given(json!({ "files": { "work/one/notes.txt": "", "work/two/notes.txt": "" } }));
     plan.given(json!({ "settings": { "sessions": settings }, "scripts": scripts, "env": env }));

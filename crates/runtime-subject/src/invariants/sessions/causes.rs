@@ -2,7 +2,7 @@
 
 use super::deliveries::Deliveries;
 use super::session::{Provider, REQUESTS, Session, is_flood};
-use crate::invariants::view::{Call, Exchange, Harm, NEVER, SESSIONS, show, text};
+use crate::invariants::view::{Call, Exchange, Harm, NEVER, SESSIONS, Trouble, show, text};
 use std::path::Path;
 
 rules! {
@@ -82,11 +82,11 @@ fn judge_patience(session: &Session, call: &Call) {
         at < call.asked && session.calls(&["prompt"]).any(|it| Some(it.id) == actor)
     };
     let troubles = Vec::from_iter(view.troubles(SESSIONS, session.name, view.instant(call.asked), due));
-    if let [stuck] = troubles[..]
-        && stuck.harm == Harm::Wait
-        && stuck.operation == "rename"
-        && stuck.to >= due
-        && is_ahead(stuck.from)
+    let is_stuck = |it: &&Trouble| {
+        it.harm == Harm::Wait && it.operation == "rename" && it.to >= due && is_ahead(it.from)
+    };
+    if !troubles.is_empty()
+        && troubles.iter().all(is_stuck)
         && call.is(&["open-session", "restore", "prompt"])
         && session.is_plain()
         && !session.providers.iter().any(Provider::is_codex)

@@ -1,7 +1,7 @@
 //! A provider's failure is noticed in time, and is called what it was.
 
 use super::causes::CAUSE;
-use super::providers::CLOSED;
+use super::providers::{CLOSED, ENVIRONMENT};
 use super::session::{Provider, Session, is_flood};
 use super::transport::STOPPED;
 use crate::invariants::view::{Exchange, Harm, NEVER, show, text};
@@ -16,9 +16,27 @@ pub(super) fn judge(session: &Session) {
     let failed = session.calls(&["open-session", "restore", "prompt", "interrupt"]);
     for (from, at, error) in closings.chain(failed.map(|it| (it.asked, it.ended, it.error))) {
         judge_error(session, from, at, error);
+        judge_redaction(session, at, &error["message"]);
+    }
+    for notice in &session.notices {
+        judge_redaction(session, notice.at, &notice.data["error"]);
     }
     for provider in &session.providers {
         judge_noticed(session, provider);
+    }
+}
+
+/// An error quotes no token that all of the session's providers were given, by whichever setting.
+fn judge_redaction(session: &Session, at: usize, error: &Value) {
+    let (Some(error), Some(first)) = (error.as_str(), session.providers.first()) else { return };
+    let is_secret =
+        |key: &str, value: &str| key.ends_with("_TOKEN") && !key.starts_with("SESSIM_") && value.len() >= 8;
+    for (key, value) in first.life.env.iter().filter(|(key, value)| is_secret(key, value)) {
+        if session.providers.iter().all(|it| it.life.env.get(key) == Some(value)) {
+            session.view.require(ENVIRONMENT, at, !error.contains(value), || {
+                format!("an error of {} quotes the value of {key}", session.name)
+            });
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 rules! {
     Model "MODEL-providers" "A provider runs with its session's options and nothing more, and is stopped only for a cause.";
     OPTIONS "options" "A provider is the one, and gets the workspace, model, effort and variables, that the session was last opened with, also after a restart.",
-    ENVIRONMENT "environment" "A provider gets the variables in `pass_env` and in its settings, and no others. Its token and its process group are its own.",
+    ENVIRONMENT "environment" "A provider gets the variables in `pass_env` and in its settings, and no others, and no error quotes a secret among them. Its spawn token and its process group are its own.",
     OPENING "opening" "A provider is greeted first, a new Codex thread is named after its session, and a restore asks for the active turn and no history.",
     ALONE "alone" "A session's provider has ended before the next is started.",
     STOP "stop" "A provider is stopped only because a request asked, the runtime is exiting, or it failed.",

@@ -3,7 +3,7 @@
 use super::nothing_left::{ENDED, EXITED};
 use super::providers::GRACE;
 use super::session::{Provider, REQUESTS, Session};
-use crate::invariants::view::{Areas, Harm, Life, NEVER, SESSIONS};
+use crate::invariants::view::{Areas, Harm, Life, NEVER, SESSIONS, View};
 use sessim_world::process::Signal;
 use sessim_world::trace::EventKind;
 use std::time::Duration;
@@ -24,10 +24,18 @@ fn grace(runtime: &Life) -> Duration {
     runtime.duration("sessions", "stop_grace", 2000)
 }
 
+/// A runtime serves nothing until it has loaded the records of all its parts.
+fn is_serving(view: &View, at: usize) -> bool {
+    view.runtime_at(at)
+        .is_some_and(|runtime| view.calls.iter().any(|it| it.asked > runtime.began && it.ended < at))
+}
+
 /// A frozen provider is no reason for a stop to be late.
 fn is_obstructed(session: &Session, from: usize, to: usize) -> bool {
     let mut troubles = session.view.troubles(SESSIONS, session.name, from, to);
+    let is_starting = !is_serving(session.view, from);
     to == NEVER
+        || is_starting && session.view.troubles(Areas::MAX, "", from, to).any(|it| !it.operation.is_empty())
         || troubles.any(|it| match it.harm {
             Harm::Death => false,
             Harm::Wait => !it.operation.is_empty() || it.is_freeze_in(Areas::MAX),
@@ -37,7 +45,7 @@ fn is_obstructed(session: &Session, from: usize, to: usize) -> bool {
 
 fn judge_signals(session: &Session, provider: &Provider) {
     let (view, life, at) = (session.view, provider.life, provider.dismissed);
-    if at >= life.ended.min(provider.runtime.ended) || life.pipe_failed < at {
+    if at >= life.ended.min(provider.runtime.ended) || life.pipe_failed < at || !session.is_plain() {
         return;
     }
     let mut ours = life.signals.iter().filter(|it| it.by.id == provider.runtime.label.id);
@@ -49,7 +57,7 @@ fn judge_signals(session: &Session, provider: &Provider) {
         None if life.ended > view.settled(at) => Some("got no TERM"),
         _ => (life.ended > due).then_some("outlived `stop_grace`"),
     };
-    let is_excused = || !session.is_plain() || is_obstructed(session, view.instant(at), due.min(life.ended));
+    let is_excused = || is_obstructed(session, view.instant(at), due.min(life.ended));
     view.judge(GRACE, due.min(life.ended), complaint.is_none(), is_excused, || {
         format!("the provider of {} {}", session.name, complaint.unwrap_or_default())
     });
@@ -111,7 +119,8 @@ fn judge_requests(session: &Session) {
                 format!("{call} gave up its stop within {least:?}")
             });
         }
-        if call.method == "stop-session" && session.is_plain() {
+        if call.method == "stop-session" && call.is_ok() && session.is_plain() && is_serving(view, call.asked)
+        {
             let most = grace(runtime) * 2 + runtime.duration("sessions", "exit_drain", 500) + SLACK;
             let is_excused = || is_obstructed(session, view.instant(call.asked), call.ended);
             view.judge(GRACE, call.ended, took <= most, is_excused, || {

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use sessim_harness::Plan;
 
 const SESSION: &str = "chat-puppet";
-const THREAD: &str = "0199a213-81c0-7800-8aa1-0000000000ff";
 /// Every provider is given this key, and quotes it in its errors. It does not look like one.
 pub(super) const KEY: &str = "given-7fce01b2";
 /// These come with the puppet's session, and from the runtime's own variables.
@@ -24,6 +23,7 @@ struct Episode<'a> {
     program: &'static str,
     /// One frame in this many is odd.
     oddity: usize,
+    thread: String,
     turn: Option<String>,
     /// All the keys that it was given.
     keys: String,
@@ -34,15 +34,19 @@ pub(super) fn episode(plan: &mut Plan, limits: Limits) {
     let oddity = *plan.rng().pick(&[3, 8, 100]);
     let (program, provider) = *plan.rng().pick(&[("proxy", "opencode"), ("codex", "codex")]);
     let keys = format!("{KEY} {SESSION_KEY} {}", if limits.passes_key { PASSED_KEY } else { "" });
-    let mut episode = Episode { plan, steps: Vec::new(), limits, program, oddity, turn: None, keys };
+    // A Codex thread has one owner, so each episode needs its own.
+    let thread = format!("0199a213-81c0-7800-8aa1-{:012x}", plan.rng().below(1 << 30));
+    // Left to itself, it would read the script of the program whose place it takes.
+    let script = *plan.rng().pick(&["{}", "{}", "{}", r#"{"ignore-eof":true,"ignore-term":true}"#]);
+    let mut episode = Episode { plan, steps: Vec::new(), limits, program, oddity, thread, turn: None, keys };
     let session = format!("{SESSION}-{}", episode.plan.name());
-    episode.steps.push(json!({ "programs": { program: "puppet" } }));
+    episode.steps.push(json!({ "programs": { program: ["puppet", "--script-json", script] } }));
     episode.request(
         "open-session",
-        json!({ "session": session, "provider": provider, "env": { "OWN_API_KEY": SESSION_KEY } }),
+        json!({ "session": session, "provider": provider, "env": { "OWN_TOKEN": SESSION_KEY } }),
     );
     episode.reply("initialize", json!({}));
-    let thread = if episode.plan.rng().one_in(25) { "" } else { THREAD };
+    let thread = if episode.plan.rng().one_in(25) { String::new() } else { episode.thread.clone() };
     episode.reply("thread/start", json!({ "thread": { "id": thread } }));
     if episode.is_codex() {
         episode.reply("thread/name/set", json!({}));
@@ -87,7 +91,8 @@ impl Episode<'_> {
     }
 
     /// Answers a look at the thread. Codex lists its turns only when it is asked for them apart.
-    fn show_turns(&mut self, thread: &str, status: &str, turns: Value, is_list_wanted: bool) {
+    fn show_turns(&mut self, other_thread: Option<&str>, status: &str, turns: Value, is_list_wanted: bool) {
+        let thread = other_thread.unwrap_or(&self.thread).to_owned();
         let own = if self.is_codex() { json!([]) } else { turns.clone() };
         self.reply(
             "thread/read",
@@ -122,10 +127,10 @@ impl Episode<'_> {
     fn restore(&mut self, session: &str) {
         self.request("restore", json!({ "session": session }));
         self.reply("initialize", json!({}));
-        let thread = if self.is_odd() { "another-thread" } else { THREAD };
+        let other = self.is_odd().then_some("another-thread");
         // Either reply may be the one that names another thread.
-        let (resumed, thread) = *self.plan.rng().pick(&[(thread, THREAD), (THREAD, thread)]);
-        self.reply("thread/resume", json!({ "thread": { "id": resumed } }));
+        let (resumed, thread) = *self.plan.rng().pick(&[(other, None), (None, other)]);
+        self.reply("thread/resume", json!({ "thread": { "id": resumed.unwrap_or(&self.thread) } }));
         self.turn = self.plan.rng().one_in(2).then(|| self.plan.name());
         let turns: Vec<_> = self.turn.iter().map(|id| json!({ "id": id, "status": "inProgress" })).collect();
         let is_active = self.turn.is_some();
@@ -137,7 +142,7 @@ impl Episode<'_> {
         if let Some(id) = self.turn.clone() {
             if self.plan.rng().one_in(3) {
                 self.refuse("turn/interrupt");
-                self.send(json!({ "json": { "method": "turn/started", "params": { "threadId": THREAD, "turn": { "id": id } } } }));
+                self.send(json!({ "json": { "method": "turn/started", "params": { "threadId": self.thread, "turn": { "id": id } } } }));
             }
             self.reply_or_miss_turn("turn/interrupt", json!({}));
             self.complete_turn();
@@ -186,7 +191,7 @@ impl Episode<'_> {
     }
 
     fn notify(&mut self, method: &str, mut params: Value) {
-        params["threadId"] = THREAD.into();
+        params["threadId"] = self.thread.as_str().into();
         self.send(json!({ "json": { "method": method, "params": params } }));
     }
 
@@ -223,7 +228,7 @@ impl Episode<'_> {
         }
         if self.plan.rng().one_in(4) {
             // JavaScript writes half a surrogate pair for a cut emoji.
-            let params = json!({ "threadId": THREAD, "turnId": turn, "itemId": "cut", "delta": "@" });
+            let params = json!({ "threadId": self.thread, "turnId": turn, "itemId": "cut", "delta": "@" });
             let frame = json!({ "method": "item/agentMessage/delta", "params": params }).to_string();
             self.send(json!({ "text": frame.replace('@', r"\ud83d\ude00 \\ud83d \ud83d, \ude00.") }));
         }
@@ -279,7 +284,7 @@ impl Episode<'_> {
             self.request("interrupt", json!({ "session": session }));
             self.reply("turn/interrupt", json!({}));
             self.steps.push(json!({ "wait": format!("{}s", timeout * 2) }));
-            self.show_turns(THREAD, "active", turns, false);
+            self.show_turns(None, "active", turns, false);
             self.steps.push(json!({ "wait": "3s" }));
         } else {
             self.complete_turn();
@@ -303,7 +308,7 @@ impl Episode<'_> {
 
     fn complete_turn(&mut self) {
         if let Some(id) = self.turn.take() {
-            let params = json!({ "threadId": THREAD, "turn": { "id": id, "status": "completed" } });
+            let params = json!({ "threadId": self.thread, "turn": { "id": id, "status": "completed" } });
             self.send(json!({ "json": { "method": "turn/completed", "params": params } }));
         }
     }

@@ -1,6 +1,6 @@
 //! What the puppet writes beside its messages.
 
-use super::{Episode, THREAD, near};
+use super::{Episode, near};
 use serde_json::{Value, json};
 
 impl Episode<'_> {
@@ -48,7 +48,7 @@ impl Episode<'_> {
 
     /// Writes a piece of an answer on a line that begins with noise.
     pub(super) fn speak_behind_noise(&mut self, session: &str) {
-        let params = json!({ "threadId": THREAD, "turnId": self.running_turn(session), "itemId": "n", "delta": "Late." });
+        let params = json!({ "threadId": self.thread, "turnId": self.running_turn(session), "itemId": "n", "delta": "Late." });
         let frame = json!({ "method": "item/agentMessage/delta", "params": params });
         self.steps.push(json!({ "wait": "1ms" }));
         self.send(json!({ "text": format!("loading {frame}") }));

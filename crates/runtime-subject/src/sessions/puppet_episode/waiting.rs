@@ -1,6 +1,6 @@
 //! Stretches in which the puppet waits for the caller, or keeps the runtime waiting.
 
-use super::{Episode, THREAD, near};
+use super::{Episode, near};
 use serde_json::{Value, json};
 
 impl Episode<'_> {
@@ -22,7 +22,7 @@ impl Episode<'_> {
         let error = (status == "failed").then(|| json!({ "message": "out of tokens" }));
         let is_active = status == "inProgress";
         let turns = json!([{ "id": id, "status": status, "error": error }]);
-        self.show_turns(THREAD, if is_active { "active" } else { "idle" }, turns, !is_active);
+        self.show_turns(None, if is_active { "active" } else { "idle" }, turns, !is_active);
         self.steps.push(json!({ "wait": "2s" }));
         self.complete_turn();
     }
@@ -38,8 +38,7 @@ impl Episode<'_> {
         for look in 0..3 {
             self.steps.push(json!({ "wait": "18s" }));
             let updated = if is_working { look } else { 0 };
-            let thread =
-                json!({ "id": THREAD, "status": { "type": "active" }, "turns": turns, "updatedAt": updated });
+            let thread = json!({ "id": self.thread, "status": { "type": "active" }, "turns": turns, "updatedAt": updated });
             self.reply("thread/read", json!({ "thread": thread }));
         }
         self.steps.push(json!({ "wait": "2s" }));
@@ -49,7 +48,7 @@ impl Episode<'_> {
     fn question(&mut self, turn: &str) -> Value {
         let item = self.plan.name();
         let id = if self.plan.rng().one_in(2) { json!(item) } else { json!(self.steps.len()) };
-        let params = json!({ "threadId": THREAD, "turnId": turn, "itemId": item });
+        let params = json!({ "threadId": self.thread, "turnId": turn, "itemId": item });
         self.send(json!({ "json": { "id": id, "method": "item/tool/call", "params": params } }));
         self.steps.push(json!({ "wait": "1ms" }));
         id

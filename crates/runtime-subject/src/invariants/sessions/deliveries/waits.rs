@@ -65,7 +65,13 @@ impl<'a> Deliveries<'_, 'a> {
     /// A provider is started unasked only for a prompt that waits, and for one in the proxy's queue only after a pause.
     pub(super) fn judge_unasked_launches(&self) {
         let (session, view) = (self.session, self.session.view);
-        let unasked = session.providers.iter().filter(|it| it.life.actor.is_none() && session.is_plain());
+        // The recovery of a lease starts providers too.
+        let is_inherited =
+            |it: &Provider| it.is_codex() && session.calls.iter().any(|call| call.asked < it.runtime.began);
+        let unasked = session
+            .providers
+            .iter()
+            .filter(|it| it.life.actor.is_none() && session.is_plain() && !is_inherited(it));
         for at in unasked.map(|it| it.life.began) {
             let has_steer = |it: &Provider| {
                 it.exchanges("turn/steer").any(Exchange::is_accepted)
