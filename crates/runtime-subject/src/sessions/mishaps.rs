@@ -74,13 +74,14 @@ pub(super) fn leave_survivor(plan: &mut Plan, session: &str, provider: &str) {
 /// A write of the record hangs, and keeps the session's next request waiting.
 pub(super) fn get_stuck(plan: &mut Plan, mut prompt: Value, limits: Limits) {
     prompt["as"] = plan.name().into();
+    let hold = plan.name();
     let next = json!({ "session": prompt["session"], "as": plan.name() });
     plan.steps([
-        json!({ "fault": { "by": "runtime", "before": { "rename": "*/sessions/*" }, "do": "stall" } }),
+        json!({ "hold": { "by": "runtime", "before": { "rename": "*/sessions/*" }, "as": hold } }),
         json!({ "prompt": prompt }),
         json!("settle"),
         json!({ "open-session": next }),
         json!({ "wait": format!("{}s", limits.reply_timeout * 4 + 1) }),
-        json!("heal"),
+        json!({ "release": hold }),
     ]);
 }

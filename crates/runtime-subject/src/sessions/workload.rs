@@ -95,18 +95,7 @@ pub(super) fn generate(plan: &mut Plan) {
         let mut prompt = any_prompt(plan, session, &tasks, &mut named);
         match *plan.rng().pick(&moves) {
             Prompt => request(plan, "prompt", prompt),
-            LongPrompt => {
-                // A quote takes twice the room in a frame, and an accent two bytes.
-                let text = match *plan.rng().pick(&["x", "x", "\"", "é"]) {
-                    "é" => json!({ "$repeat": "é", "times": near(plan, limits.prompt / 2) }),
-                    unit => json!({ "$repeat": unit, "size": near(plan, limits.prompt) }),
-                };
-                match prompt.get_mut("input") {
-                    Some(input) => input[0]["text"] = text,
-                    None => prompt["text"] = text,
-                }
-                request(plan, "prompt", prompt);
-            }
+            LongPrompt => long_prompt(plan, prompt, limits),
             RepeatedPrompt if !named.is_empty() => {
                 let again = plan.rng().pick(&named).clone();
                 request(plan, "prompt", again);
@@ -212,6 +201,19 @@ pub(super) fn generate(plan: &mut Plan) {
         plan.probe([ask(last), json!({ "wait": "1ms" }), ask("session-status")]);
     }
     name_fault_sites(plan);
+}
+
+fn long_prompt(plan: &mut Plan, mut prompt: Value, limits: Limits) {
+    // A quote takes twice the room in a frame, and an accent two bytes.
+    let text = match *plan.rng().pick(&["x", "x", "\"", "é"]) {
+        "é" => json!({ "$repeat": "é", "times": near(plan, limits.prompt / 2) }),
+        unit => json!({ "$repeat": unit, "size": near(plan, limits.prompt) }),
+    };
+    match prompt.get_mut("input") {
+        Some(input) => input[0]["text"] = text,
+        None => prompt["text"] = text,
+    }
+    request(plan, "prompt", prompt);
 }
 
 /// The parameters of `open-session`, with some options or none.

@@ -1,8 +1,11 @@
 //! Each answer to a request about a session is one that the session's history allows.
 
+use super::ahead::key_of;
 use super::deliveries::Deliveries;
-use super::session::{Provider, REQUESTS, Session, is_flood};
+use super::misdeeds::is_flood;
+use super::session::{Provider, REQUESTS, Session};
 use crate::invariants::view::{Call, Exchange, Harm, NEVER, SESSIONS, Trouble, show, text};
+use sessim_world::trace::EventKind;
 use std::path::Path;
 
 rules! {
@@ -77,9 +80,10 @@ fn judge_patience(session: &Session, call: &Call) {
     let view = session.view;
     let limit = view.lives[call.runtime].duration("sessions", "reply_timeout", 30_000) * 4;
     let due = view.after(call.asked, limit);
+    let is_record = |path: &str| path.contains("store/sessions/") && key_of(path) == session.name.as_bytes();
     let is_ahead = |at: usize| {
-        let actor = view.events[at].actor.as_deref();
-        at < call.asked && session.calls(&["prompt"]).any(|it| Some(it.id) == actor)
+        at < call.asked
+            && matches!(&view.events[at].kind, EventKind::Hold { site, .. } if is_record(&site.target))
     };
     let troubles = Vec::from_iter(view.troubles(SESSIONS, session.name, view.instant(call.asked), due));
     let is_stuck = |it: &&Trouble| {

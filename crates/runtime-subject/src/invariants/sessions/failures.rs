@@ -1,8 +1,9 @@
 //! A provider's failure is noticed in time, and is called what it was.
 
 use super::causes::CAUSE;
+use super::misdeeds::is_flood;
 use super::providers::{CLOSED, ENVIRONMENT};
-use super::session::{Provider, Session, is_flood};
+use super::session::{Provider, Session};
 use super::transport::STOPPED;
 use crate::invariants::view::{Exchange, Harm, NEVER, show, text};
 use serde_json::Value;

@@ -8,6 +8,7 @@ mod deliveries;
 mod failures;
 mod frames_fit;
 mod looks;
+mod misdeeds;
 mod no_strangers;
 mod nothing_left;
 mod one_thread;

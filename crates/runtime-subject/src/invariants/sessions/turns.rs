@@ -27,6 +27,7 @@ pub(super) fn judge(session: &Session) {
         }
         judge_relay(session, provider);
         judge_interrupts(session, provider);
+        judge_sent_interrupts(session, provider);
         judge_salvage(session, provider);
         super::questions::judge(session, provider);
         super::looks::judge(session, provider);
@@ -218,12 +219,14 @@ fn judge_relay(session: &Session, provider: &Provider) {
     }
 }
 
+fn was_sent(provider: &Provider, turn: &str, from: usize, to: usize) -> bool {
+    provider.exchanges("turn/interrupt").any(|it| it.params["turnId"] == turn && (from..to).contains(&it.at))
+}
+
 fn judge_interrupts(session: &Session, provider: &Provider) {
     let (view, name) = (session.view, session.name);
     let sent = Vec::from_iter(provider.exchanges("turn/interrupt"));
-    let was_sent = |turn: &str, from: usize, to: usize| {
-        sent.iter().any(|it| it.params["turnId"] == turn && (from..to).contains(&it.at))
-    };
+
     // A prompt that is pending may still be launching this provider.
     let concerns_it = |call: &Call| provider.opened < call.ended || call.result["status"] == "pending";
     for call in session
@@ -295,12 +298,17 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
             it.is_accepted() && ((it.at < call.asked && call.ended < it.replied) || is_awaited(it.at))
         }) {
             let due = view.settled(start.replied);
-            view.judge(INTERRUPT, due, was_sent(start.turn(), start.replied, due), || due > provider.broken || session.is_hindered(start.replied, due), || {
+            view.judge(INTERRUPT, due, was_sent(provider, start.turn(), start.replied, due), || due > provider.broken || session.is_hindered(start.replied, due), || {
                 format!("{call} came while a prompt of {name} was starting, and its turn {} was not interrupted", start.turn())
             });
         }
     }
-    for interrupt in &sent {
+}
+
+/// Each interrupt that a provider gets was asked for, and one that came too early is sent again.
+fn judge_sent_interrupts(session: &Session, provider: &Provider) {
+    let (view, name) = (session.view, session.name);
+    for interrupt in provider.exchanges("turn/interrupt") {
         let id = text(&interrupt.params["turnId"]);
         let turn = provider.turns.get(id);
         if let Some(turn) = turn.filter(|turn| {
@@ -313,7 +321,7 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
                     || view.elapsed(interrupt.at, due) >= provider.reply_timeout()
                     || session.is_hindered(interrupt.at, due)
             };
-            view.judge(INTERRUPT, due, was_sent(id, turn.announced, due), is_moot, || {
+            view.judge(INTERRUPT, due, was_sent(provider, id, turn.announced, due), is_moot, || {
                 format!("the turn {id} of {name} refused an interrupt before it began, and got no other")
             });
         }
