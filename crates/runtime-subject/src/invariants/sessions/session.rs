@@ -1,5 +1,6 @@
 //! A session as its caller and its providers each saw it.
 
+use super::misdeeds::first_misdeed;
 use crate::invariants::view::{
     Call, Callback, Exchange, Harm, Life, NEVER, NULL, SESSIONS, Said, View, items, text, within,
 };
@@ -7,6 +8,9 @@ use serde_json::Value;
 use sessim_world::process::Signal;
 use std::collections::BTreeMap;
 use std::time::Duration;
+
+pub(super) const REQUESTS: &[&str] =
+    &["open-session", "restore", "prompt", "interrupt", "stop-session", "session-status"];
 
 pub(super) struct Session<'a> {
     pub view: &'a View<'a>,
@@ -41,7 +45,7 @@ pub(super) struct Provider<'a> {
 
 pub(super) struct Turn<'a> {
     /// When the provider first named it.
-    mentioned: usize,
+    pub mentioned: usize,
     /// The provider's `turn/started` and `turn/completed`, with the turn as the second gave it.
     pub announced: usize,
     pub completed: usize,
@@ -173,6 +177,17 @@ impl<'a> Session<'a> {
         self.view.has_harm(harms, SESSIONS, self.name, from, to)
     }
 
+    /// Whether no terminal and no request about its lease has had a say in it.
+    pub fn is_plain(&self) -> bool {
+        self.calls.iter().all(|call| call.is(REQUESTS)) && !self.view.has("ui")
+    }
+
+    /// Whether a `prompt/undelivered` may be the provider's own word.
+    pub fn is_passed_on(&self, report: &Said) -> bool {
+        let mut said = self.providers.iter().flat_map(|it| it.life.sent("message/undelivered"));
+        said.any(|it| it.at < report.at && it.data["params"]["clientUserMessageId"] == report.data["message"])
+    }
+
     /// The provider that had the thread open, and nothing wrong with it, for all of that time.
     pub fn sound_provider(&self, from: usize, to: usize) -> Option<&Provider<'a>> {
         self.providers.iter().find(|provider| provider.opened < from && to < provider.broken)
@@ -236,6 +251,11 @@ impl<'a> Provider<'a> {
             turns: BTreeMap::new(),
             inherited,
         }
+    }
+
+    /// A provider with a command of its own may have any name.
+    pub fn is_codex(&self) -> bool {
+        self.life.args.last().is_some_and(|arg| arg == "app-server")
     }
 
     pub fn thread(&self) -> &'a Value {
@@ -310,83 +330,4 @@ impl<'a> Provider<'a> {
             }
         }
     }
-}
-
-/// How many notifications a provider sent from `from` until its reply.
-pub(super) fn held_back(life: &Life, from: usize, exchange: &Exchange) -> usize {
-    within(&life.output, from, exchange.replied)
-        .iter()
-        .filter(|it| !it.name.is_empty() && it.data["id"].is_null())
-        .count()
-}
-
-/// The first thing, short of ending, for which the documentation lets the runtime give a provider up.
-fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> usize {
-    let (view, settings) = (session.view, &runtime.settings["sessions"]);
-    let timeout = runtime.duration("sessions", "reply_timeout", 30_000);
-    // The last event that is earlier than the deadline.
-    let overdue = |since: usize, span: Duration| {
-        view.after(since, span.saturating_sub(Duration::from_millis(1))).saturating_sub(1)
-    };
-    let mut misdeeds = Vec::new();
-    let limit = super::frame_limit(settings, &life.label.name);
-    misdeeds.extend(life.longest_lines.iter().find(|(_, length)| *length > limit).map(|(at, _)| *at));
-    let is_fatal = |line: &str| match text(&settings["junk"]) {
-        "skip" => false,
-        "fail" => true,
-        _ => line.trim_start_matches(['\u{feff}', ' ', '\t']).starts_with('{'),
-    };
-    misdeeds.extend(life.junk.iter().find(|(_, line)| is_fatal(line)).map(|(at, _)| *at));
-    let is_no_message = |it: &&Said| {
-        it.name.is_empty() && it.data.get("id").and(it.data.get("result").or(it.data.get("error"))).is_none()
-    };
-    misdeeds.extend(life.output.iter().find(is_no_message).filter(|_| is_fatal("")).map(|it| it.at));
-    let (held_frames, mut is_opening) = (runtime.size("sessions", "held_frames", 1024), true);
-    let held_size = runtime.size("sessions", "held_size", 4 * super::frame_limit(&NULL, &life.label.name));
-    for exchange in &life.exchanges {
-        is_opening &= !exchange.method.starts_with("turn/");
-        let (thread, wanted) = (&exchange.result["thread"]["id"], &exchange.params["threadId"]);
-        let is_wrong = match exchange.method {
-            _ if exchange.is_refused() => is_opening,
-            "thread/start" | "thread/resume" | "thread/read" => {
-                text(thread).is_empty() || (wanted.is_string() && thread != wanted)
-            }
-            "turn/start" => exchange.turn().is_empty(),
-            _ => false,
-        };
-        misdeeds.extend(is_wrong.then_some(exchange.replied));
-        let mut ended = exchange.replied;
-        if exchange.method == "turn/interrupt" {
-            let completed = life
-                .sent("turn/completed")
-                .find(|it| it.data["params"]["turn"]["id"] == exchange.params["turnId"]);
-            let (completed, due) = (completed.map_or(NEVER, |it| it.at), overdue(exchange.at, timeout * 2));
-            misdeeds.extend((completed > due).then_some(due));
-            ended = ended.min(completed);
-        }
-        let due = overdue(exchange.at, timeout);
-        misdeeds.extend((ended > due).then_some(due));
-        // What the runtime had yet to read when it asked counts too.
-        let waits = view
-            .troubles(SESSIONS, life.session, view.instant(exchange.at), exchange.replied)
-            .filter(|it| it.harm == Harm::Wait);
-        let since = view.instant(waits.map(|it| it.from).fold(exchange.at, usize::min));
-        let longest = life.longest_lines.last().map_or(0, |(_, length)| *length);
-        let is_too_much = |count: usize| count > held_frames || count * longest > held_size;
-        let is_flood = is_too_much(life.output.len()) && is_too_much(held_back(life, since, exchange));
-        misdeeds.extend(is_flood.then_some(exchange.at));
-    }
-    for trouble in view.troubles(SESSIONS, life.session, life.began, life.ended) {
-        let is_long = trouble.harm == Harm::Wait && view.elapsed(trouble.from, trouble.to) * 2 >= timeout;
-        let is_on_pipe = trouble.harm == Harm::Error && trouble.operation.starts_with("pipe-");
-        misdeeds.extend((is_long || is_on_pipe || trouble.harm == Harm::Forgery).then_some(trouble.from));
-    }
-    // One that has stopped reading is found out by a write that does not end.
-    misdeeds.extend(
-        life.orders
-            .iter()
-            .find(|order| order.data.get("close").or(order.data.get("read")).is_some())
-            .map(|it| it.at),
-    );
-    misdeeds.into_iter().min().unwrap_or(NEVER)
 }
