@@ -96,7 +96,8 @@ impl Ownership {
                 || super::rollout::shows_open_turn(&self.world, lease).await.unwrap_or(false);
         }
         let (slot, grant) = (self.slot_now(&lease.session), lease.grant());
-        let is_in_doubt = slot.possibly(|it| it.held_by(&grant)) && slot.possibly(|it| it.status == Status::Released);
+        let is_in_doubt =
+            slot.possibly(|it| it.held_by(&grant)) && slot.possibly(|it| it.status == Status::Released);
         let released = match self.update(&grant, Lease::release).await {
             // An earlier try reported an error, and has landed all the same.
             Err(error) if is_in_doubt && error.code == "stale-fence" => slot.record()?,

@@ -170,16 +170,16 @@ impl Run {
         let mut failures = Vec::new();
         for step in steps {
             let done = match step {
-                Step::Collect if exited_zero == Some(false) && world.planted("collect-only-on-success") => continue,
+                Step::Collect if exited_zero == Some(false) && world.planted("collect-only-on-success") => {
+                    continue;
+                }
                 Step::Collect => bring_back(&self.record.instructions).await,
                 Step::StopBridge if !self.record.bridge => continue,
                 Step::StopBridge => self.link.call("bridge-stop", json!({})).await,
                 // The credential goes first and regardless, since its predecessor no longer works.
                 Step::Restore => {
-                    let (home, workspace) = (
-                        self.restore_home().await,
-                        bring_back(&self.record.workspace).await,
-                    );
+                    let (home, workspace) =
+                        (self.restore_home().await, bring_back(&self.record.workspace).await);
                     if let (Err(_), Err(error)) = (&home, &workspace) {
                         self.warn("the workspace was not restored either", error);
                     }

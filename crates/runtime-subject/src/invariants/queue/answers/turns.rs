@@ -66,7 +66,8 @@ impl Proxy<'_> {
         // A message that a hung server made the proxy give up may start at any time, also as this turn ends.
         let follows_stray = || {
             last.is_some_and(|last| {
-                self.sent_in(last, "message/undelivered").next().is_some() && self.is_troubled(last.began, last.ended)
+                self.sent_in(last, "message/undelivered").next().is_some()
+                    && self.is_troubled(last.began, last.ended)
             })
         };
         self.view.judge(
