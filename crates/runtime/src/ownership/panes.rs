@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sessim_world::Instant;
+use sessim_world::process::ProcessId;
 use sessim_world::pty::Pty;
 use tokio::sync::Mutex;
 
@@ -61,6 +62,8 @@ pub(super) struct Terminal {
     pub last_key: Cell<Instant>,
     /// `/status` was pasted and no Enter has followed, whether or not the screen shows it yet.
     pub status_unsent: Cell<bool>,
+    /// The Codex that was last found there.
+    pub agent: Cell<Option<ProcessId>>,
     /// Held while a prompt is typed, so that two cannot mix.
     pub prompting: Mutex<()>,
 }
@@ -168,6 +171,7 @@ impl Ownership {
             report: RefCell::default(),
             last_key: Cell::new(self.world.now()),
             status_unsent: Cell::new(false),
+            agent: Cell::new(None),
             prompting: Mutex::new(()),
         });
         self.terminals.borrow_mut().push(terminal.clone());

@@ -145,7 +145,13 @@ impl Ownership {
         let deadline = self.world.now() + self.settings.identity_timeout;
         loop {
             let why = match self.agent_in(terminal).await {
-                Ok(Some(process)) => return Ok(process),
+                Ok(Some(process)) => {
+                    // What was pasted for another process has gone with it.
+                    if terminal.agent.replace(Some(process)).is_some_and(|last| last != process) {
+                        terminal.status_unsent.set(false);
+                    }
+                    return Ok(process);
+                }
                 Ok(None) => "there is none, or two rank equally".to_owned(),
                 Err(error) => error.to_string(),
             };

@@ -62,13 +62,15 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
             misdeeds.extend((completed > due).then_some(due));
             ended = ended.min(completed);
         }
-        let due = overdue(exchange.at, timeout);
+        let held_since = |to: usize| {
+            let troubles = view.troubles(SESSIONS, life.session, view.instant(exchange.at), to);
+            troubles.filter(|it| it.harm == Harm::Wait).map(|it| it.from).fold(exchange.at, usize::min)
+        };
+        // The time for a reply runs while the request is being written.
+        let due = overdue(held_since(exchange.at), timeout);
         misdeeds.extend((ended > due).then_some(due));
         // What the runtime had yet to read when it asked counts too.
-        let waits = view
-            .troubles(SESSIONS, life.session, view.instant(exchange.at), exchange.replied)
-            .filter(|it| it.harm == Harm::Wait);
-        let since = view.instant(waits.map(|it| it.from).fold(exchange.at, usize::min));
+        let since = view.instant(held_since(exchange.replied));
         misdeeds.extend(is_flood(view, life, since, exchange.replied).then_some(exchange.at));
     }
     for trouble in view.troubles(SESSIONS, life.session, life.began, life.ended) {

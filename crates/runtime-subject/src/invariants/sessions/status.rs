@@ -24,7 +24,9 @@ fn mismatch(call: &Call, provider: &Provider) -> Option<String> {
 pub(super) fn judge(session: &Session, call: &Call) {
     let (view, result) = (session.view, call.result);
     let is_status = call.method == "session-status";
-    let from = if is_status { view.instant(call.asked) } else { call.ended };
+    // A restore may replace the provider while this answer is on its way.
+    let may_be_stale = is_status || session.calls(&["restore"]).any(|other| other.races(call));
+    let from = if may_be_stale { view.instant(call.asked) } else { call.ended };
     let is_known_gone = |it: &Provider| {
         it.until < call.asked
             || (it.drained(view) < call.asked && !session.has_harm(&[Harm::Wait], it.dismissed, call.ended))

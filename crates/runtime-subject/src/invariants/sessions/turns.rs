@@ -148,7 +148,7 @@ fn judge_relay(session: &Session, provider: &Provider) {
     for (id, turn) in &provider.turns {
         let is_unannounced = turn.announced == NEVER && turn.told_started != NEVER;
         let completed = is_unannounced
-            .then(|| taker_of(provider, id))
+            .then(|| taker_of(provider, id).filter(|taker| taker.announced != NEVER))
             .flatten()
             .map_or(turn.completed, |taker| taker.completed.min(turn.completed));
         if turn.told_started != NEVER {
