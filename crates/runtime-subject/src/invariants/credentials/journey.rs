@@ -74,6 +74,14 @@ impl Journey<'_> {
         files.changes(&script, began, view.settled(began)).next().is_some()
     }
 
+    /// Whether the scenario changed such files of the sandbox's workspace before or after the provider's life.
+    /// The runtime must take that for the agent's work.
+    pub fn is_tampered(&self, view: &View, files: &Files, prefix: &str, until: usize) -> bool {
+        let spans = [(self.call.asked, self.agent.began), (self.agent.ended, until)];
+        let paths = files.paths(&format!("{}/workspace/{prefix}", self.sandbox));
+        paths.iter().any(|path| spans.iter().any(|(from, to)| is_changed_by_user(view, files, path, *from, *to)))
+    }
+
     pub fn shares_login(&self) -> bool {
         self.call.params["share_login"] == true
     }
