@@ -76,9 +76,11 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                     && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
             });
         let is_tampered = || {
-            let has_lost_folder = |it: &Journey| it.folders.len() < 2 && (it.agent.began..=it.due).contains(&loss.at);
+            let has_lost_folder =
+                |it: &Journey| it.folders.len() < 2 && (it.agent.began..=it.due).contains(&loss.at);
             journeys.iter().any(has_lost_folder)
-                || places().any(|(it, _, name)| loss.at <= it.due && it.is_tampered(view, files, name, loss.at))
+                || places()
+                    .any(|(it, _, name)| loss.at <= it.due && it.is_tampered(view, files, name, loss.at))
         };
         let remains =
             || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));

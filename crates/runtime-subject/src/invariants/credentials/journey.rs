@@ -79,7 +79,9 @@ impl Journey<'_> {
     pub fn is_tampered(&self, view: &View, files: &Files, prefix: &str, until: usize) -> bool {
         let spans = [(self.call.asked, self.agent.began), (self.agent.ended, until)];
         let paths = files.paths(&format!("{}/workspace/{prefix}", self.sandbox));
-        paths.iter().any(|path| spans.iter().any(|(from, to)| is_changed_by_user(view, files, path, *from, *to)))
+        paths
+            .iter()
+            .any(|path| spans.iter().any(|(from, to)| is_changed_by_user(view, files, path, *from, *to)))
     }
 
     pub fn shares_login(&self) -> bool {

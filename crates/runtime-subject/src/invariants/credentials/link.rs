@@ -86,8 +86,9 @@ fn judge_silence(view: &View, journey: &Journey, own: &[&Try]) {
     let limit = silence + PAUSE_MAX.max(runtime.duration("runs", "lock_timeout", 30_000));
     for (place, wait) in own.iter().enumerate().filter(|(_, it)| it.call["op"] == "wait") {
         let (next, due) = (own.get(place + 1).map_or(call.ended, |it| it.at), view.after(wait.at, limit));
-        let is_brief =
-            wait.call["patience_ms"].as_u64().is_some_and(|ms| ms <= 1 || Duration::from_millis(ms) < silence);
+        let is_brief = wait.call["patience_ms"]
+            .as_u64()
+            .is_some_and(|ms| ms <= 1 || Duration::from_millis(ms) < silence);
         let is_hindered = || view.troubles(RUNS, "", call.asked, due).any(|it| !it.is_freeze_in(RUNS));
         view.judge(PATIENCE, next.min(due), is_brief && (next < due || due == NEVER), is_hindered, || {
             format!("{call} waited on one connection for longer than its `link_silence` of {silence:?}")

@@ -310,6 +310,14 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                 it.method.starts_with("ui/") && call.spans(it.at) && (it.result.is_null() || it.answered > to)
             }) || scene.is_ui_odd(to)
         }
+        // A process that was never recorded can be stopped only by closing its pane.
+        "stop-failed" => {
+            own().any(|it| it.lease.status == Status::Reserved && it.lease.process().is_none())
+                && view
+                    .callbacks
+                    .iter()
+                    .any(|it| it.method == "ui/close-terminal" && call.spans(it.at) && it.result.is_null())
+        }
         "no-agent-process" | "process-changed" => {
             has_come_or_gone()
                 || terminals.len() > 1

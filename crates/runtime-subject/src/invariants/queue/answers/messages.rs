@@ -202,7 +202,11 @@ impl Proxy<'_> {
             >= self.life.size("queue", "call_tries", 3);
         let notes = within(&self.server.notes, sent.at, view.instant(report.at));
         let is_unstarted = notes.iter().filter(is_taken).count() > 1
-            && !notes.iter().any(|it| it.name == "opencode.started" && it.data["message"] == id);
+            && !notes.iter().any(|it| {
+                it.name == "opencode.started"
+                    && it.data["message"] == id
+                    && it.data["session"] == params["threadId"]
+            });
         let is_excused =
             || !is_had && (troubles().any(|it| it.harm != Harm::FailedCall) || self.is_forged(report.at));
         view.judge(
