@@ -84,7 +84,11 @@ pub(super) fn judge(
                     || view.failed_spawns.iter().any(|at| call.spans(*at))
                     || timeout_of(view, call).is_zero())
         }
-        "" => journey.is_none_or(|it| call.result["status"] != "succeeded" || largest(it) <= limit),
+        "" => journey.is_none_or(|it| {
+            call.result["status"] != "succeeded"
+                || largest(it) <= limit
+                || it.is_tampered(view, files, "", call.ended)
+        }),
         "busy" => others.iter().any(|it| it.method == "run"),
         "no-sandbox" => view
             .lives

@@ -310,11 +310,15 @@ impl<'a> Provider<'a> {
             }
         }
         for Said { at, name, data } in self.notifications() {
-            let turn =
-                self.turns.entry(data["turnId"].as_str().unwrap_or(text(&data["turn"]["id"]))).or_default();
+            let id = data["turnId"].as_str().unwrap_or(text(&data["turn"]["id"]));
+            let (life, turn) = (self.life, self.turns.entry(id).or_default());
+            let is_unasked =
+                || life.exchanges.iter().any(|it| it.method == "turn/start" && it.at > at && it.turn() == id);
             turn.mentioned = turn.mentioned.min(at);
             match name {
                 "turn/started" => turn.announced = turn.announced.min(at),
+                // The end of a turn that has neither begun nor been asked for is no news of it.
+                "turn/completed" if turn.announced == NEVER && is_unasked() => {}
                 "turn/completed" if turn.completed == NEVER => {
                     (turn.completed, turn.ending) = (at, &data["turn"]);
                     if turn.items.is_empty() {
