@@ -30,6 +30,7 @@ pub(super) fn judge_repeat(scene: &Scene, call: &Call) -> bool {
         let is_unstored = || {
             first.runtime != call.runtime
                 && (scene.lease_at(call.session, first.ended).is_none()
+                    || first.code() == "no-record"
                     || scene.has_failed_operation(first.asked, call.ended))
         };
         scene.view.judge(

@@ -97,7 +97,8 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
     view.judge(SETTLED, rest, is_sound || lease.is_free(), has_cause, || {
         format!("{lease} is stuck{owner}, and nothing is in its way")
     });
-    if !is_sound && !lease.is_free() {
+    // A lease that a request is working on is not stuck.
+    if !is_sound && !lease.is_free() && (rest >= view.shutdown || !is_busy()) {
         let changed = versions
             .iter()
             .rev()
@@ -112,7 +113,7 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
             WARNED,
             rest,
             is_told,
-            || rest < view.shutdown && (scene.is_hindered(since, rest) || is_busy()) || is_forged(),
+            || rest < view.shutdown && scene.is_hindered(since, rest) || is_forged(),
             || format!("{lease} is stuck{owner}, and no warning names the session and the reason"),
         );
     }
