@@ -106,7 +106,8 @@ impl<'a> Proxy<'a> {
             let holds = is_posted(at, format!("POST /question/{}/reject", text(&question["id"])));
             self.judge_reaction(PERMISSION, at, holds, || format!("{} was not refused", question["id"]));
         }
-        for (at, request) in self.wire.events("permission.asked") {
+        let is_whole = |request: &Value| request["id"].is_string() && request["permission"].is_string();
+        for (at, request) in self.wire.events("permission.asked").filter(|(_, request)| is_whole(request)) {
             let patterns = Vec::from_iter(items(&request["patterns"]).iter().map(text)).join(" ");
             let command = request["metadata"]["command"].as_str().unwrap_or(&patterns);
             let can_be_shown = command.len() <= self.life.size("sessions", "frame_limit", 4 << 20) / 8;
