@@ -4,7 +4,7 @@ use super::journey::Journey;
 use super::link::Try;
 use super::outcomes::RECOVERED;
 use super::teardown::ORDER;
-use crate::invariants::view::{Harm, Life, NEVER, RUNS, Stored, View, text};
+use crate::invariants::view::{Harm, Life, NEVER, RUNS, SESSIONS, Stored, View, text};
 use sessim_world::trace::EventKind;
 use std::time::Duration;
 
@@ -108,7 +108,9 @@ fn judge_start(view: &View, records: &Records, journey: &Journey, runtime: &Life
     let is_excused = || {
         let is_undone =
             |kind: &EventKind| matches!(kind, EventKind::Disk { path, .. } if path.contains("store"));
-        view.troubles(RUNS, "", runtime.began, due).any(|it| it.harm != Harm::Death && it.to >= runtime.began)
+        // The runtime reads its sessions first.
+        view.troubles(RUNS | SESSIONS, "", runtime.began, due)
+            .any(|it| it.harm != Harm::Death && it.to >= runtime.began)
             || view.between(journey.call.asked, runtime.began).iter().any(|event| is_undone(&event.kind))
     };
     view.judge(RECOVERED, due, is_tried(records, journey, runtime.began, due), is_excused, || {

@@ -270,8 +270,17 @@ impl<'a> Scene<'a> {
             }
             _ => false,
         };
+        // Two on one pty draw over each other.
+        let is_twin = |it: &Life| {
+            it.began != terminal.began
+                && it.pty == terminal.pty
+                && it.label.runs("codex")
+                && it.overlaps(terminal.began, to)
+                && self.view.parent(it).map(|it| it.began) == self.view.parent(terminal).map(|it| it.began)
+        };
         terminal.label.runs("codex")
             && terminal.ended > to
+            && !self.view.lives.iter().any(is_twin)
             && quirks.as_object().into_iter().flatten().all(is_harmless)
             && terminal
                 .orders

@@ -29,6 +29,7 @@ struct Thread {
     unresolved: BTreeMap<String, Fate>,
     /// The provider answers an id once, however often it is sent.
     started: BTreeSet<String>,
+    last_sent: usize,
 }
 
 #[derive(Default)]
@@ -42,7 +43,8 @@ impl Follower<Seen<'_>> for Delivery {
             return self.judge(cx);
         }
         let Some((thread, queue_event)) = cx.seen.clone() else { return Ok(()) };
-        let Thread { proxies, deleted, unresolved, started } = self.threads.entry(thread).or_default();
+        let Thread { proxies, deleted, unresolved, started, last_sent } =
+            self.threads.entry(thread).or_default();
         if matches!(queue_event, QueueEvent::Closed | QueueEvent::Abort { took_effect: true }) {
             unresolved
                 .values_mut()
@@ -57,6 +59,7 @@ impl Follower<Seen<'_>> for Delivery {
             }
             QueueEvent::Prompt { id, body, took_effect: true } if !is_empty(&body["parts"]) => {
                 if let Some(fate) = unresolved.get_mut(id) {
+                    *last_sent = cx.at;
                     *fate = if *fate == Fate::Unsent { Fate::Queued } else { Fate::Replayed };
                 }
             }
@@ -76,7 +79,15 @@ impl Delivery {
     fn judge(&self, cx: &Judging) -> Result<(), String> {
         for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
         {
-            for (id, fate) in thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id)) {
+            let unstarted = || thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id));
+            // The others wait their turn behind a replay that still has time to start.
+            let has_time = cx.view.runtime_at(thread.last_sent).is_some_and(|runtime| {
+                cx.view.elapsed(thread.last_sent, cx.at) < runtime.duration("queue", "start_timeout", 30_000)
+            });
+            if has_time && unstarted().any(|(_, fate)| *fate == Fate::Replayed) {
+                continue;
+            }
+            for (id, fate) in unstarted() {
                 cx.case(KEPT);
                 let how = match fate {
                     Fate::Unsent => "it never reached the provider",

@@ -118,7 +118,8 @@ fn judge_outcome(session: &Session, provider: &Provider, read: &Exchange) {
             }
             // A turn that has not been announced may yet begin.
             "" if is_idle(read) && turn.announced == NEVER && turn.told_ended < due => {
-                view.elapsed(turn.told_started, turn.told_ended) >= provider.reply_timeout()
+                view.elapsed(turn.mentioned.min(turn.told_started), turn.told_ended)
+                    >= provider.reply_timeout()
             }
             "" if is_idle(read) => continue,
             _ => turn.told_ended > due,
