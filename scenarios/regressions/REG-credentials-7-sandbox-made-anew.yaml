@@ -1,8 +1,7 @@
 # Recovery took the empty workspace of a new sandbox for an agent's work, and deleted the user's files.
 format: 1
 id: REG-credentials-7
-summary: Nothing comes home from a sandbox that was deleted and made anew under a run.
-best-effort: true
+summary: A sandbox that is deleted and made anew under a run costs the user no file.
 given:
   files: { project/a.txt: first }
 steps:
@@ -14,3 +13,4 @@ steps:
   - cancel-run: { sandbox: box-a }
   - sandboxes: { box-a: {} }
   - run: { sandbox: box-a, workspace: project }
+  - expect: { file: project/a.txt, text: first }

@@ -164,7 +164,15 @@ impl Sandbox {
             Op::Write { path, file } => {
                 json!(files::write(world, &files::inside(folder, &path)?, file).await?)
             }
-            Op::Download { path } => json!(files::download(world, &files::inside(folder, &path)?).await?),
+            Op::Download { path } => {
+                let found = files::download(world, &files::inside(folder, &path)?).await?;
+                // What a sandbox that was made anew lacks is nothing that an agent deleted.
+                if Job::latest_run(world, folder).await? == Some(call.run) {
+                    json!(found)
+                } else {
+                    Value::Null
+                }
+            }
             Op::Upload { path, files } => {
                 json!(files::upload(world, &files::inside(folder, &path)?, files).await?)
             }

@@ -28,7 +28,8 @@ pub(super) enum Op {
         path: String,
         file: Option<File>,
     },
-    /// What is under a folder, or `null` if it is absent. All but regular files are `{link: TARGET or null}`.
+    /// What is under a folder, or `null` if it is absent or the latest provider here was not this run's.
+    /// All but regular files are `{link: TARGET or null}`.
     Download {
         path: String,
     },

@@ -115,18 +115,31 @@ impl Ownership {
 
     /// Closes a pane by the handle it has now. One that is already gone counts as closed.
     pub(super) async fn close_pane(&self, place: &Place) -> Result<()> {
-        if let Some(pane) = self.listing().await?.panes.into_iter().find(|pane| pane.place.same_pty(place)) {
-            self.ui::<Value>("ui/close-terminal", json!({ "handle": pane.place.handle })).await?;
-        }
-        Ok(())
+        let Some(pane) = self.listed_at(place).await? else { return Ok(()) };
+        self.close_listed(&pane).await
     }
 
     /// Closes the pane in which an owner of `session` ran, unless another session has it by now.
     pub(super) async fn close_former_pane(&self, session: &str, place: &Place) -> Result<()> {
-        match self.attached(place) {
-            Some(terminal) if self.refuse_foreign(&terminal, session).is_err() => Ok(()),
-            _ => self.close_pane(place).await,
+        let Some(pane) = self.listed_at(place).await? else { return Ok(()) };
+        if let Ok(terminal) = self.attach(&pane)
+            && self
+                .refuse_unreadable(&terminal)
+                .await
+                .and_then(|()| self.refuse_foreign(&terminal, session))
+                .is_err()
+        {
+            return Ok(());
         }
+        self.close_listed(&pane).await
+    }
+
+    async fn listed_at(&self, place: &Place) -> Result<Option<Pane>> {
+        Ok(self.listing().await?.panes.into_iter().find(|pane| pane.place.same_pty(place)))
+    }
+
+    async fn close_listed(&self, pane: &Pane) -> Result<()> {
+        self.ui::<Value>("ui/close-terminal", json!({ "handle": pane.place.handle })).await.map(drop)
     }
 
     /// Stops whatever was started for the current reservation, and releases it once that is shown.

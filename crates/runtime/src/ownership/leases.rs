@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use super::Ownership;
@@ -32,6 +32,8 @@ pub(super) struct Slot {
     pub handing_off: Cell<bool>,
     /// The reservation of a provider that a session request is starting. A scan cannot see it yet.
     pub launching: RefCell<Option<Grant>>,
+    /// The `owner/exited` that is due once this grant has ended. The write that ends it may land and report an error.
+    pub untold_exit: RefCell<Option<(Grant, Value)>>,
     pub supervised: Cell<bool>,
     /// The last reason that was logged for being stuck, so that each is logged once.
     pub complaint: RefCell<Option<String>>,
@@ -102,7 +104,7 @@ impl Edit<'_> {
         }
         self.ownership.store.put(TABLE, &lease.session, &lease).await?;
         self.slot.stored.replace(self.slot.unconfirmed.take());
-        self.ownership.unbind_former_owners(&lease);
+        self.ownership.see_off_former_owners(self.slot, &lease);
         self.ownership.supervise(self.slot);
         Ok(lease)
     }
@@ -164,9 +166,17 @@ impl Ownership {
         if slot.unconfirmed.borrow().is_some() || slot.unreadable.borrow().is_some() {
             let read = self.read(slot).await;
             slot.readable().and(read)?;
-            slot.lease().inspect(|lease| self.unbind_former_owners(lease));
+            slot.lease().inspect(|lease| self.see_off_former_owners(slot, lease));
         }
         Ok(Edit { ownership: self, slot, _exclusive: exclusive })
+    }
+
+    fn see_off_former_owners(&self, slot: &Slot, stored: &Lease) {
+        self.unbind_former_owners(stored);
+        if let Some((_, notice)) = slot.untold_exit.borrow_mut().take_if(|(grant, _)| !stored.held_by(grant))
+        {
+            self.caller.notice("owner/exited", notice);
+        }
     }
 
     /// Changes a lease, provided that it is still the one that `grant` was given for.

@@ -95,18 +95,12 @@ impl Ownership {
             turn_lost = terminal.working()
                 || super::rollout::shows_open_turn(&self.world, lease).await.unwrap_or(false);
         }
-        let (slot, grant) = (self.slot_now(&lease.session), lease.grant());
-        let is_in_doubt =
-            slot.possibly(|it| it.held_by(&grant)) && slot.possibly(|it| it.status == Status::Released);
-        let released = match self.update(&grant, Lease::release).await {
-            // An earlier try reported an error, and has landed all the same.
-            Err(error) if is_in_doubt && error.code == "stale-fence" => slot.record()?,
-            released => released?,
-        };
-        self.drop_claims(&lease.grant());
         if lease.status == Status::Live && lease.kind() == Some(Kind::Terminal) {
-            self.caller.notice("owner/exited", json!({ "session": lease.session, "turn_lost": turn_lost }));
+            let notice = json!({ "session": lease.session, "turn_lost": turn_lost });
+            self.slot_now(&lease.session).untold_exit.replace(Some((lease.grant(), notice)));
         }
+        let released = self.update(&lease.grant(), Lease::release).await?;
+        self.drop_claims(&lease.grant());
         Ok(released)
     }
 

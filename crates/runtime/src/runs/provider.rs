@@ -54,7 +54,6 @@ impl Run {
             Either::Right(()) => Err(Error::new("cancelled", "the run was cancelled")),
         };
         drop(serving);
-        let has_begun = self.is_running.get();
         self.overlap.leave(self).await;
         let (ended, error) = match attended {
             Ok(ended) if ended.exit.success() => (ended, None),
@@ -64,10 +63,9 @@ impl Run {
                 (ended, Some(Error::new("provider-failed", message)))
             }
             Err(cause) if cause.code == UNREACHABLE => return Err(cause),
-            Err(cause) => match self.link.call::<Option<Ended>>("stop", json!({})).await? {
-                None if has_begun => return fail!("no-sandbox", "the sandbox was made anew under the run"),
-                ended => (ended.unwrap_or_default(), Some(cause)),
-            },
+            Err(cause) => {
+                (self.link.call::<Option<Ended>>("stop", json!({})).await?.unwrap_or_default(), Some(cause))
+            }
         };
         let status = if error.is_some() { "failed" } else { "succeeded" };
         Ok(Outcome { run: self.record.run.clone(), status, exit: ended.exit, output: ended.stdout, error })

@@ -120,7 +120,7 @@ impl Run {
         let bridge_url = self.provision().await.map_err(|cause| failure("provision", cause))?;
         let run = Rc::new(self);
         let outcome = run.execute(Launch { prompt, timeout, bridge_url }, cancelled).await?;
-        let failures = run.tear_down(Some(outcome.exit.success())).await;
+        let failures = run.tear_down(outcome.exit.success()).await;
         // The provider's failure came first, and explains the rest.
         let outranks = |step: &Step| match outcome.error {
             Some(_) => *step == Step::Restore && run.world().planted("restore-error-masks-provider"),
@@ -143,8 +143,8 @@ impl Run {
 
     /// Finishes a run that a crash, a lost link or a failed step left open.
     pub async fn recover(&self) -> Result<()> {
-        let provider: Option<IgnoredAny> = self.link.call("stop", json!({})).await?;
-        let mut failures = self.tear_down(provider.map(|_| true)).await.into_iter();
+        self.link.call::<IgnoredAny>("stop", json!({})).await?;
+        let mut failures = self.tear_down(true).await.into_iter();
         failures.find(|(step, _)| *step != Step::StopBridge).map_or(Ok(()), |(_, error)| Err(error))
     }
 
@@ -154,32 +154,27 @@ impl Run {
         self.save(false).await
     }
 
-    /// Runs every step, and returns the failures in order. `exited_zero` is `None` if the sandbox knows no provider of
-    /// this run. It may have been made anew then, and what its folders lack is nothing that an agent deleted.
-    async fn tear_down(&self, exited_zero: Option<bool>) -> Vec<(Step, Error)> {
+    /// Runs every step, and returns the failures in order.
+    async fn tear_down(&self, exited_zero: bool) -> Vec<(Step, Error)> {
         assert!(!self.is_running.get(), "teardown follows the provider's stop");
         let world = self.world();
         let mut steps = vec![Step::Collect, Step::StopBridge, Step::Restore];
         if world.planted("restore-before-collect") {
             steps.rotate_right(1);
         }
-        let bring_back = async |folder: &Folder| match exited_zero {
-            Some(_) => folder.bring_back(&self.link, &self.overlap.merging).await,
-            None => Ok(()),
-        };
         let mut failures = Vec::new();
         for step in steps {
             let done = match step {
-                Step::Collect if exited_zero == Some(false) && world.planted("collect-only-on-success") => {
-                    continue;
-                }
-                Step::Collect => bring_back(&self.record.instructions).await,
+                Step::Collect if !exited_zero && world.planted("collect-only-on-success") => continue,
+                Step::Collect => self.record.instructions.bring_back(&self.link, &self.overlap.merging).await,
                 Step::StopBridge if !self.record.bridge => continue,
                 Step::StopBridge => self.link.call("bridge-stop", json!({})).await,
                 // The credential goes first and regardless, since its predecessor no longer works.
                 Step::Restore => {
-                    let (home, workspace) =
-                        (self.restore_home().await, bring_back(&self.record.workspace).await);
+                    let (home, workspace) = (
+                        self.restore_home().await,
+                        self.record.workspace.bring_back(&self.link, &self.overlap.merging).await,
+                    );
                     if let (Err(_), Err(error)) = (&home, &workspace) {
                         self.warn("the workspace was not restored either", error);
                     }

@@ -11,6 +11,8 @@ use sessim_wire::template::parts;
 use sessim_wire::text;
 use sessim_world::sim::FIXED_SEED;
 use sessim_world::trace::{Event, EventKind};
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// The name of the hold that takes the place of a seed.
 pub(super) const HOLD_NAME: &str = "race";
@@ -67,6 +69,8 @@ pub(super) struct Shrinker<'a> {
     pub budget: Budget,
     pub best: Value,
     pub runs_left: usize,
+    /// The hashes of the candidates that did not break the rule, since later passes come upon many again.
+    refused: BTreeSet<u64>,
 }
 
 pub(super) fn steps(document: &Value) -> &[Value] {
@@ -98,6 +102,7 @@ impl<'a> Shrinker<'a> {
             wording,
             best: original,
             runs_left: budget.runs,
+            refused: BTreeSet::new(),
             budget,
         })
     }
@@ -128,6 +133,10 @@ impl<'a> Shrinker<'a> {
     pub fn accept_under(&mut self, mut candidate: Value, seeds: impl IntoIterator<Item = u64>) -> bool {
         for seed in seeds {
             candidate["seed"] = seed.into();
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(candidate.to_string());
+            if self.refused.contains(&hash) {
+                continue;
+            }
             let Some(run) = self.run(&candidate) else { return false };
             let passes_when_sound =
                 |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
@@ -136,6 +145,7 @@ impl<'a> Shrinker<'a> {
                 self.best = candidate;
                 return true;
             }
+            self.refused.extend(self.wording.is_none().then_some(hash));
         }
         false
     }

@@ -9,11 +9,12 @@ use std::time::Duration;
 const SESSION: &str = "cells-episode";
 
 pub(super) fn any(plan: &mut Plan, small_frames: usize) {
-    let mut steps = match plan.rng().below(12) {
+    let mut steps = match plan.rng().below(13) {
         0..3 => interleave(plan),
         3..6 => answer_waiter(plan, small_frames),
         6 | 7 => outlive_server(plan),
         8 => vec![execute(plan, &format!("yield_control()\n{TORRENT}")), json!({ "wait": "20ms" })],
+        9 => crowd(plan),
         _ => stall(plan),
     };
     steps.push(json!({ "cell-shutdown": { "session": SESSION } }));
@@ -56,6 +57,25 @@ fn wait(cell: usize) -> Value {
 
 fn terminate(cell: usize) -> Value {
     json!({ "cell-terminate": { "session": SESSION, "cell": cell } })
+}
+
+/// More than ten sessions have a live cell, so that one's id begins with another's, and the first shuts down.
+fn crowd(plan: &mut Plan) -> Vec<Value> {
+    let sessions = Vec::from_iter((0..11).map(|number| format!("{SESSION}-{number}")));
+    let mut steps = Vec::from_iter(sessions.iter().map(|session| {
+        let mut step = execute(plan, "await new Promise(() => {})");
+        step["cell-execute"]["session"] = session.as_str().into();
+        step
+    }));
+    let shutdown = |session: &String| json!({ "cell-shutdown": { "session": session } });
+    steps.push(shutdown(&sessions[0]));
+    steps.extend(
+        sessions[8..]
+            .iter()
+            .map(|session| json!({ "cell-wait": { "session": session, "cell": 1, "yield_time": "1ms" } })),
+    );
+    steps.extend(sessions[1..].iter().map(shutdown));
+    steps
 }
 
 /// The server stops for a while at its next message, which may be its hello or its last.

@@ -96,11 +96,12 @@ pub(super) fn judge(
             .flat_map(|life| life.notes("sandbox.call"))
             .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
         "sandbox-unreachable" => {
-            !view.lives.iter().any(|life| {
-                    life.label.runs("sandbox") && life.began < call.asked && call.ended < life.ended
-                }) || runtime.settings["runs"].get("service").is_some()
- // The sandbox is silent while it stops a provider.
- || runtime.duration("runs", "link_silence", 10_000) < STOPPING
+            let mut services = view.lives.iter().filter(|life| life.label.runs("sandbox"));
+            // The sandbox is silent while it stops a provider.
+            let is_impatient = runtime.duration("runs", "link_silence", 10_000) < STOPPING;
+            !services.any(|life| life.began < call.asked && call.ended < life.ended)
+                || runtime.settings["runs"].get("service").is_some()
+                || is_impatient
         }
         "too-large" => {
             journey.is_some_and(|it| largest(it) > limit)

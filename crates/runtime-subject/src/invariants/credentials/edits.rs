@@ -2,7 +2,7 @@
 
 use super::files::{Deed, Files, Node, are_alike, is_draft};
 use super::journey::{Folder, Journey, is_changed_by_user};
-use crate::invariants::view::{Harm, NEVER, RUNS, View};
+use crate::invariants::view::{Harm, NEVER, RUNS, View, text};
 
 rules! {
     Model "MODEL-edits" "The agent gets the user's files, the user gets the agent's edits, and neither loses work.";
@@ -75,12 +75,23 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
                 !are_alike(sent, left)
                     && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
             });
+        let is_same_sandbox = |it: &Journey| {
+            !files
+                .removed_folders
+                .iter()
+                .any(|(at, path)| *path == it.sandbox && (it.call.asked..loss.at).contains(at))
+        };
         let is_tampered = || {
-            let has_lost_folder =
-                |it: &Journey| it.folders.len() < 2 && (it.agent.began..=it.due).contains(&loss.at);
+            let has_lost_folder = |it: &Journey| {
+                it.folders.len() < 2
+                    && loss.path.starts_with(text(&it.call.params["workspace"]))
+                    && (it.agent.began..=it.due).contains(&loss.at)
+                    && is_same_sandbox(it)
+            };
             journeys.iter().any(has_lost_folder)
-                || places()
-                    .any(|(it, _, name)| loss.at <= it.due && it.is_tampered(view, files, name, loss.at))
+                || places().any(|(it, _, name)| {
+                    loss.at <= it.due && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
+                })
         };
         let remains =
             || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));

@@ -86,7 +86,7 @@ fn judge(
     let Progress { started, stopped, calls, .. } = &run.state;
     let steps = Vec::from_iter(calls.values().map(|(step, _)| *step));
     let code = error.and_then(|error| error["code"].as_str());
-    let lost_touch = matches!(code, Some("sandbox-unreachable" | "no-sandbox")) && steps.is_empty();
+    let lost_touch = code == Some("sandbox-unreachable") && steps.is_empty();
     let never_stopped = run.state.stop_refused && error.is_some() && steps.is_empty();
     if !started || lost_touch || never_stopped || matches!(code, Some("lost" | "shutting-down")) {
         return Ok(());

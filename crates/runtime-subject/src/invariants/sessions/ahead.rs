@@ -80,7 +80,10 @@ fn judge_session(session: &Session, versions: Vec<&Stored>) {
             _ => continue,
         };
         // A refused steer goes back to the queue even if that cannot be recorded.
-        let is_excused = || is_forged(call.ended) || session.has_harm(&[Harm::Error], 0, call.ended);
+        let is_excused = || {
+            is_forged(call.ended)
+                || call.method == "prompt" && session.has_harm(&[Harm::Error], 0, call.ended)
+        };
         view.judge(TOLD, call.ended, holds, is_excused, || {
             format!("{call} gave {}, which the record of {name} does not have", call.result)
         });

@@ -139,8 +139,9 @@ pub(super) fn run_out_of_tries(plan: &mut Plan) {
     let (session, call) = (plan.name(), *plan.rng().pick(&["prompt", "abort"]));
     let ask = |method: &str| json!({ method: { "session": session } });
     let fault = json!({ "call": call, "do": { "status": 500 }, "times": plan.rng().between(1, 3) });
-    let mut steps = vec![ask("open-session"), order(fault), send(&session, "task-endless")];
-    steps.extend([json!({ "wait": "1s" }), ask("interrupt"), json!({ "wait": "2s" }), ask("stop-session")]);
+    let (task, pause) = *plan.rng().pick(&[("task-endless", "1s"), ("task-long", "1ms")]);
+    let mut steps = vec![ask("open-session"), order(fault), send(&session, task)];
+    steps.extend([json!({ "wait": pause }), ask("interrupt"), json!({ "wait": "2s" }), ask("stop-session")]);
     plan.steps(steps);
 }
 

@@ -47,6 +47,7 @@ pub(super) fn script(plan: &mut Plan) -> Value {
         ("task-quick", json!([{ "say": "done" }])),
         ("task-verbose", json!([{ "say": { "$repeat": "é\n", "size": 9000 } }])),
         ("task-slow", json!([{ "wait": span() }, { "say": "done" }])),
+        ("task-long", json!([{ "wait": "1s" }, { "say": "done" }])),
         ("task-endless", json!([{ "say": "working" }, "stall"])),
         (
             "task-steps",

@@ -2,7 +2,9 @@
 
 use super::{PARTS, Proxy, SPAN, STATUS, TEXT, Turn};
 use crate::invariants::queue::reader::message_id;
-use crate::invariants::view::{Exchange, Harm, NEVER, NULL, PROXY, REST, items, quote, show, text, within};
+use crate::invariants::view::{
+    Exchange, Harm, NEVER, NULL, PROXY, REST, Said, items, quote, show, text, within,
+};
 use serde_json::Value;
 use sessim_fakes::model::testimony::TEXT_SIZE_MAX;
 
@@ -158,6 +160,7 @@ impl Proxy<'_> {
                 )
             },
         );
+        self.judge_failed_interrupt(turn);
         let works_on =
             reply.is_some_and(|reply| reply.ended > turn.ended && !self.was_aborted(reply.asked, turn.ended));
         let due_from = if is_second_interrupt { turn.began } else { turn.interrupted };
@@ -201,6 +204,38 @@ impl Proxy<'_> {
                 };
                 format!("{} started {flaw}", started.data["message"])
             });
+        }
+    }
+
+    /// Once the caller has heard that its interrupt failed, the turn ends as if there had been none.
+    fn judge_failed_interrupt(&self, turn: &Turn) {
+        let said = within(&self.life.output, turn.interrupted.min(turn.ended), turn.ended);
+        let is_failure = |it: &&Said| {
+            it.name == "error" && text(&it.data["params"]["error"]["message"]).contains("/abort")
+        };
+        let Some(failure) = said.iter().rfind(is_failure) else { return };
+        let is_asked_again = self
+            .life
+            .exchanges
+            .iter()
+            .any(|it| it.method == "turn/interrupt" && it.at < turn.ended && it.replied > failure.at);
+        let is_finished = self.replies_in(turn).last().is_some_and(|reply| {
+            reply.is_whole
+                && reply.said["ending"] == "done"
+                && (failure.at..turn.ended).contains(&reply.ended)
+        });
+        if is_finished && !is_asked_again && !self.was_aborted(turn.began, turn.ended) {
+            let holds = turn.ending["status"] != "interrupted";
+            self.view.judge(
+                STATUS,
+                turn.ended,
+                holds,
+                || self.is_forged(turn.ended),
+                || {
+                    "the proxy ended a turn as interrupted, though every abort failed and the model finished"
+                        .to_owned()
+                },
+            );
         }
     }
 
