@@ -197,18 +197,18 @@ fn judge_renewal(scene: &Scene, version: &Version, rest: usize, period: Duration
     );
 }
 
-/// However a terminal owner comes to be removed, only a handoff or a newcomer does so in silence.
+/// However a terminal owner comes to be removed, only a handoff or a newcomer may do so in silence.
 fn judge_notices(scene: &Scene, session: &str, versions: &[Version]) {
     let view = scene.view;
     let notices = Vec::from_iter(
         view.notices.iter().filter(|it| it.name == "owner/exited" && it.data["session"] == session),
     );
-    let removals = Vec::from_iter(versions.iter().filter_map(|it| {
+    let endings = Vec::from_iter(versions.iter().filter_map(|it| {
         let before = it.before.as_ref().filter(|old| old.status == Status::Live && old.place().is_some())?;
-        (it.lease.status == Status::Released).then_some((it.from, before))
+        (it.lease.status != Status::Live).then_some((it, before))
     }));
     for (earlier, notice) in notices.iter().enumerate() {
-        let is_due = removals.get(earlier).is_some_and(|(at, _)| *at < notice.at);
+        let is_due = endings.get(earlier).is_some_and(|(ending, _)| ending.from < notice.at);
         view.judge(
             RELEASED,
             notice.at,
@@ -217,7 +217,8 @@ fn judge_notices(scene: &Scene, session: &str, versions: &[Version]) {
             || format!("the caller was told of more exits than {session} has had terminal owners removed"),
         );
     }
-    for (at, lease) in removals.into_iter().filter(|(_, it)| it.handoff.is_none()) {
+    let releases = endings.into_iter().filter(|(it, _)| it.lease.status == Status::Released);
+    for (at, lease) in releases.map(|(it, before)| (it.from, before)).filter(|(_, it)| it.handoff.is_none()) {
         let due = view.after(at, Duration::from_secs(1));
         // A write that made it live and reported an error is taken back.
         let is_undone = || {
