@@ -5,12 +5,14 @@ summary: A sandbox that is deleted and made anew under a run costs the user no f
 given:
   files: { project/a.txt: first }
 steps:
-  - sandboxes: { box-a: { agent: [{ sleep: 1ms }] } }
+  - sandboxes: { box-a: { agent: [{ sleep: 1m }] } }
   - run: { as: runs-1, sandbox: box-a, workspace: project }
+  - wait: 1s
   - kill: sandbox
   - remove: sandboxes/box-a
   - sandboxes: {}
   - cancel-run: { sandbox: box-a }
+  - wait: 1s
   - sandboxes: { box-a: {} }
   - run: { sandbox: box-a, workspace: project }
   - expect: { file: project/a.txt, text: first }

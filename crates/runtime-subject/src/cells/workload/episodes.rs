@@ -31,11 +31,11 @@ pub(super) fn fill_frame(plan: &mut Plan, limit: usize) {
     plan.steps([step, json!({ "cell-shutdown": { "session": SESSION } })]);
 }
 
-/// One answer to the tool `slow`, which may be too large or too deep.
+/// One answer to the tool `slow`, which may be too large. A scenario file cannot hold one that is too deep.
 pub(super) fn late_answer(plan: &mut Plan, small_frames: usize) -> Value {
     let result = match plan.rng().below(6) {
         0 | 1 => json!(plan.name() + &"x".repeat(small_frames)),
-        2 | 3 => nested(*plan.rng().pick(&[2, 64, 65])),
+        2 | 3 => nested(*plan.rng().pick(&[2, 20, 40])),
         _ => json!(plan.name()),
     };
     let request = json!({ "params": { "tool": "slow" } });

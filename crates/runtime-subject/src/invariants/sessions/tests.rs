@@ -90,8 +90,10 @@ fn an_answer_needs_its_cause() {
         let (id, method) = (Arc::<str>::from("x"), method.to_owned());
         let request = EventKind::Request { id: id.clone(), method: method.clone(), params: params.into() };
         let error = code.map(|code| json!({ "code": code, "message": "too many active cells" }).into());
-        let result =
-            code.is_none().then(|| json!({ "status": "live", "owner": { "kind": "native" } }).into());
+        let whole = json!({
+            "session": "s", "thread": "t", "pid": 2, "fence": 1, "token": "k", "status": "live", "owner": { "kind": "native" },
+        });
+        let result = code.is_none().then(|| whole.into());
         vec![request, EventKind::Reply { id, method, result, error }]
     };
     let open = |provider| exchange("open-session", json!({ "session": "s", "provider": provider }), None);

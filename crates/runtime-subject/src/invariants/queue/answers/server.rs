@@ -1,7 +1,7 @@
 //! How the server is started, and how long the proxy keeps it.
 
 use super::{Proxy, REFUSAL, SERVER, STATUS};
-use crate::invariants::view::{Harm, Life, NEVER, PROXY, show, text};
+use crate::invariants::view::{Exchange, Harm, Life, NEVER, PROXY, show, text};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
@@ -70,6 +70,35 @@ impl Proxy<'_> {
         }
     }
 
+    /// A new thread is refused only if the server ends, keeps the proxy waiting, or answers with something but success.
+    fn judge_failure_to_open(&self, opening: &Exchange) {
+        let (view, server, at) = (self.view, self.server, opening.replied);
+        let is_error = |event: &Event| match &event.kind {
+            EventKind::TcpWrite { text, .. } => {
+                text.starts_with(b"HTTP/1.1 ") && !text.starts_with(b"HTTP/1.1 2")
+            }
+            _ => false,
+        };
+        let said =
+            String::from_iter(view.between(server.began, at).iter().filter_map(|event| match &event.kind {
+                EventKind::PipeWrite { text, .. } if event.process.id == server.label.id => Some(text.text()),
+                _ => None,
+            }));
+        let holds = opening.method != "thread/start"
+            || !opening.params["model"].is_null()
+            || server.ended < at && server.signals.is_empty()
+            || !said.is_empty() && !said.contains("listening on")
+            || !view.elapsed(opening.at, at).is_zero()
+            || view.between(server.began, at).iter().any(is_error);
+        let is_excused = || view.is_troubled(PROXY, self.life.session, self.life.began, at);
+        view.judge(REFUSAL, at, holds, is_excused, || {
+            format!(
+                "the proxy refused a new thread with {}, and its server was in order",
+                show(opening.refusal)
+            )
+        });
+    }
+
     pub(super) fn judge_opening(&self) {
         let (view, life, server) = (self.view, self.life, self.server);
         let Some(opening) =
@@ -79,6 +108,7 @@ impl Proxy<'_> {
         };
         let (at, is_new) = (opening.replied, opening.method == "thread/start");
         if opening.is_refused() {
+            self.judge_failure_to_open(opening);
             let is_stopped = server.ended < at || server.signals.iter().any(|it| it.at < at);
             let is_removal = |event: &Event| {
                 event.process.id == life.label.id
