@@ -138,6 +138,10 @@ fn judge_retry(view: &View, records: &Records, journey: &Journey) {
     let since = troubled.chain(failed).min().map_or(call.ended, |at| at.max(runtime.began));
     let pause = PAUSE_FIRST + view.elapsed(since, call.ended);
     let due = view.after(call.ended, pause);
+    // A try that an earlier run's timer began may have waited for this run, and so comes ahead of its answer.
+    let own = || records.of(sandbox).filter(|it| it.at < call.ended && it.record()["run"] == journey.id());
+    let is_being_tried =
+        own().zip(own().skip(1)).any(|(it, next)| it.record()["epoch"] != next.record()["epoch"]);
     let is_excused = || {
         view.is_hindered(RUNS, "", call.ended, due)
             || view.has_harm(&[Harm::Wait], RUNS, "", view.instant(call.ended), due)
@@ -145,7 +149,7 @@ fn judge_retry(view: &View, records: &Records, journey: &Journey) {
     view.judge(
         RECOVERED,
         due.min(runtime.ended),
-        runtime.ended < due || is_tried(records, journey, call.ended, due),
+        runtime.ended < due || is_being_tried || is_tried(records, journey, call.ended, due),
         is_excused,
         || format!("{call} was left open, and was not tried again within {pause:?}"),
     );

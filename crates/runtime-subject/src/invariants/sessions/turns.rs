@@ -164,7 +164,7 @@ fn judge_relay(session: &Session, provider: &Provider) {
                 },
             );
         }
-        if turn.announced < provider.heard {
+        if turn.announced < provider.heard && !id.is_empty() {
             view.require(RELAYED, at, turn.told_started != NEVER, || {
                 format!("the caller never heard that the turn {id} of {name} started")
             });

@@ -185,11 +185,19 @@ pub(super) fn judge_close(scene: &Scene, call: &Call) {
     let is_last_listed = asked("ui/list-panes")
         .flat_map(|it| items(&it.result["panes"]))
         .any(|pane| pane["incarnation"] == last["incarnation"]);
+    let is_taken = || {
+        let mut others = scene.all_during(from, to).filter(|it| it.lease.session != call.session);
+        others.any(|it| it.lease.place().is_some_and(|place| last["pty"] == place.pty))
+    };
     let is_left = |it: &Lease| it.token == lease.token && it.status != Status::Released;
     let flaw = match () {
         () if !scene.during(call.session, from, to).any(is_closable) => Some("the session had no terminal"),
         () if scene.lease_at(call.session, to).is_some_and(is_left) => Some("the lease is still held"),
-        () if lease.is_free() && is_last_listed && asked("ui/close-terminal").next().is_none() => {
+        () if lease.is_free()
+            && is_last_listed
+            && !is_taken()
+            && asked("ui/close-terminal").next().is_none() =>
+        {
             Some("the last owner's tab is still open")
         }
         () if !scene.is_newest_rollout(lease, &call.result["rollout"], from, to) => {
