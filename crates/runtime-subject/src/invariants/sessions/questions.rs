@@ -76,7 +76,13 @@ pub(super) fn judge(session: &Session, provider: &Provider) {
                 .iter()
                 .find(|it| it.name.is_empty() && it.data["id"] == *id);
             let is_too_large = || {
+                let frame = serde_json::json!({ "id": id, "result": callback.result }).to_string();
                 callback.result.to_string().len() > provider.runtime.size("sessions", "prompt_limit", 1 << 20)
+                    || frame.len()
+                        > super::frame_limit(
+                            &provider.runtime.settings["sessions"],
+                            &provider.life.label.name,
+                        )
             };
             let holds = answer.is_some_and(|it| {
                 if is_too_large() {

@@ -3,9 +3,11 @@
 mod reports;
 mod waits;
 
+use super::ahead::key_of;
 use super::session::{Provider, Session};
 use crate::invariants::view::{Call, Exchange, Harm, NEVER, REST, Said, items, show, text};
 use serde_json::Value;
+use sessim_world::trace::EventKind;
 use std::collections::BTreeMap;
 
 rules! {
@@ -131,7 +133,18 @@ impl<'b, 'a> Deliveries<'b, 'a> {
                 && other.asked < call.ended
                 && (!other.is_answered() || other.code() == "store")
         };
-        queued.count() + self.session.calls(&["prompt"]).filter(is_in_doubt).count()
+        // A power loss may bring back a record in which prompts that have left the queue still wait.
+        let revived = self.session.view.between(0, call.asked).iter().filter_map(|event| match &event.kind {
+            EventKind::Disk { path, text: Some(record), .. }
+                if path.contains("store/sessions/") && key_of(path) == self.session.name.as_bytes() =>
+            {
+                Some(record.text().matches(r#""status":"queued""#).count())
+            }
+            _ => None,
+        });
+        queued.count()
+            + self.session.calls(&["prompt"]).filter(is_in_doubt).count()
+            + revived.max().unwrap_or(0)
     }
 
     pub fn may_be_in_doubt(&self, call: &Call<'a>) -> bool {
