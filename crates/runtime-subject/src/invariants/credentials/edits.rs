@@ -180,7 +180,11 @@ fn judge_settings(view: &View, files: &Files, journey: &Journey) {
         else {
             continue;
         };
-        let theirs = files.at(&format!("{}/home/{name}", journey.sandbox), began);
+        let there = format!("{}/home/{name}", journey.sandbox);
+        if is_changed_by_user(view, files, &there, call.asked, began) {
+            continue;
+        }
+        let theirs = files.at(&there, began);
         let (ours, got) = (
             String::from_utf8_lossy(&ours.bytes),
             theirs.map(|it| String::from_utf8_lossy(&it.bytes)).unwrap_or_default(),
