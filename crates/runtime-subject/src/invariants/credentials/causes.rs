@@ -1,7 +1,7 @@
 //! What may account for each error of a run.
 
 use super::files::Files;
-use super::journey::{Journey, is_changed_by_user};
+use super::journey::{Journey, is_changed_by_user, sandbox_calls};
 use super::lock::may_be_locked_out;
 use super::outcomes::{CAUSE, PATIENCE, STOPPING, timeout_of};
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, show, text};
@@ -90,11 +90,7 @@ pub(super) fn judge(
                 || it.is_tampered(view, files, "", call.ended)
         }),
         "busy" => others.iter().any(|it| it.method == "run"),
-        "no-sandbox" => view
-            .lives
-            .iter()
-            .flat_map(|life| life.notes("sandbox.call"))
-            .any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
+        "no-sandbox" => sandbox_calls(view).any(|it| call.spans(it.at) && it.data["error"] == "no-sandbox"),
         "sandbox-unreachable" => {
             let mut services = view.lives.iter().filter(|life| life.label.runs("sandbox"));
             // The sandbox is silent while it stops a provider.

@@ -51,76 +51,77 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
         }
     }
     files.arrivals.iter().for_each(|arrival| judge_arrival(view, files, arrival, journeys));
-    for loss in &files.losses {
-        let places = || {
-            let folders = journeys
-                .iter()
-                .flat_map(|journey| journey.folders.iter().map(move |folder| (journey, folder)));
-            folders.filter_map(|(journey, folder)| {
-                Some((journey, folder, loss.path.strip_prefix(&folder.local)?.strip_prefix('/')?))
-            })
-        };
-        if places().next().is_none() {
-            continue;
-        }
-        let is_licensed =
-            places().filter(|(journey, ..)| journey.agent.began < loss.at).any(|(journey, folder, name)| {
-                let (sent, left) = (folder.sent.get(name), folder.left.get(name));
-                // The agent's own version may be taken out again, to be put beside the user's.
-                let is_own = are_alike(left, Some(&loss.node)) && loss.at < journey.due;
-                let is_dropped = || {
-                    folder.left.iter().any(|(other, node)| {
-                        name.starts_with(&format!("{other}/")) && !travels(other, Some(node))
-                    })
-                };
-                !are_alike(sent, left)
-                    && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
-            });
-        let is_same_sandbox = |it: &Journey| {
-            !files
-                .removed_folders
-                .iter()
-                .any(|(at, path)| *path == it.sandbox && (it.call.asked..loss.at).contains(at))
-        };
-        let is_tampered = || {
-            let has_lost_folder = |it: &Journey| {
-                it.folders.len() < 2
-                    && loss.path.starts_with(text(&it.call.params["workspace"]))
-                    && (it.agent.began..=it.due).contains(&loss.at)
-                    && is_same_sandbox(it)
-            };
-            journeys.iter().any(has_lost_folder)
-                || places().any(|(it, _, name)| {
-                    loss.at <= it.due && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
-                })
-        };
-        // Where names cannot be exchanged, a look and a plain rename have a gap between them.
-        let is_in_the_gap = || {
-            let is_refusal = |event: &Event| match &event.kind {
-                EventKind::Rename { to, error, .. } | EventKind::Exchange { to, error, .. } => {
-                    to == loss.path && error.as_deref() == Some("EINVAL")
-                }
-                _ => false,
-            };
-            let refused = view.between(0, loss.at).iter().rposition(is_refusal);
-            refused.is_some_and(|at| is_changed_by_user(view, files, loss.path, at, loss.at))
-        };
-        let remains =
-            || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
-        view.judge(
-            KEPT,
-            loss.at,
-            is_licensed || remains(),
-            || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at) || is_tampered() || is_in_the_gap(),
-            || {
-                format!(
-                    "the runtime destroyed {} in {}, which no agent had been sent and had changed",
-                    Node::quoted(Some(&loss.node)),
-                    loss.path
-                )
-            },
-        );
+    files.losses.iter().for_each(|loss| judge_loss(view, files, loss, journeys));
+}
+
+fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
+    let places = || {
+        let folders =
+            journeys.iter().flat_map(|journey| journey.folders.iter().map(move |folder| (journey, folder)));
+        folders.filter_map(|(journey, folder)| {
+            Some((journey, folder, loss.path.strip_prefix(&folder.local)?.strip_prefix('/')?))
+        })
+    };
+    if places().next().is_none() {
+        return;
     }
+    let is_licensed =
+        places().filter(|(journey, ..)| journey.agent.began < loss.at).any(|(journey, folder, name)| {
+            let (sent, left) = (folder.sent.get(name), folder.left.get(name));
+            // The agent's own version may be taken out again, to be put beside the user's.
+            let is_own = are_alike(left, Some(&loss.node)) && loss.at < journey.due;
+            let is_dropped = || {
+                folder.left.iter().any(|(other, node)| {
+                    name.starts_with(&format!("{other}/")) && !travels(other, Some(node))
+                })
+            };
+            !are_alike(sent, left)
+                && (is_own || (are_alike(sent, Some(&loss.node)) && travels(name, left) && !is_dropped()))
+        });
+    let is_same_sandbox = |it: &Journey| {
+        !files
+            .removed_folders
+            .iter()
+            .any(|(at, path)| *path == it.sandbox && (it.call.asked..loss.at).contains(at))
+    };
+    let is_tampered = || {
+        let has_lost_folder = |it: &Journey| {
+            it.folders.len() < 2
+                && loss.path.starts_with(text(&it.call.params["workspace"]))
+                && (it.agent.began..=it.due).contains(&loss.at)
+                && is_same_sandbox(it)
+        };
+        journeys.iter().any(has_lost_folder)
+            || places().any(|(it, _, name)| {
+                loss.at <= it.due && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
+            })
+    };
+    // Where names cannot be exchanged, a look and a plain rename have a gap between them.
+    let is_in_the_gap = || {
+        let is_refusal = |event: &Event| match &event.kind {
+            EventKind::Rename { to, error, .. } | EventKind::Exchange { to, error, .. } => {
+                to == loss.path && error.as_deref() == Some("EINVAL")
+            }
+            _ => false,
+        };
+        let refused = view.between(0, loss.at).iter().rposition(is_refusal);
+        refused.is_some_and(|at| is_changed_by_user(view, files, loss.path, at, loss.at))
+    };
+    let remains =
+        || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
+    view.judge(
+        KEPT,
+        loss.at,
+        is_licensed || remains(),
+        || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at) || is_tampered() || is_in_the_gap(),
+        || {
+            format!(
+                "the runtime destroyed {} in {}, which no agent had been sent and had changed",
+                Node::quoted(Some(&loss.node)),
+                loss.path
+            )
+        },
+    );
 }
 
 fn judge_arrival(view: &View, files: &Files, Deed { at, path, node }: &Deed, journeys: &[Journey]) {

@@ -2,7 +2,7 @@
 
 use super::files::{Files, Node, are_alike};
 use super::lock::has_foreign_lock;
-use crate::invariants::view::{Call, Life, NEVER, RUNS, View, text};
+use crate::invariants::view::{Call, Life, NEVER, RUNS, Said, View, text};
 use serde_json::Value;
 use sessim_world::trace::{DRIVER, EventKind, Stream};
 use std::collections::{BTreeMap, BTreeSet};
@@ -89,6 +89,11 @@ impl Journey<'_> {
     }
 }
 
+/// The calls that the sandbox service noted, in all of its lives.
+pub(super) fn sandbox_calls<'a>(view: &'a View<'a>) -> impl Iterator<Item = &'a Said<'a>> {
+    view.lives.iter().flat_map(|life| life.notes("sandbox.call"))
+}
+
 /// Whether the scenario changed that file in that time.
 pub(super) fn is_changed_by_user(view: &View, files: &Files, path: &str, from: usize, to: usize) -> bool {
     files.changes(path, from, to).any(|(at, _)| {
@@ -126,7 +131,7 @@ fn journey<'a>(view: &'a View<'a>, files: &Files<'a>, agent: &'a Life<'a>) -> Op
             .then_some(Folder { local, sent, left })
     };
     let folders = Vec::from_iter(["instructions", "workspace"].into_iter().filter_map(folder));
-    let notes = || view.lives.iter().flat_map(|life| life.notes("sandbox.call"));
+    let notes = || sandbox_calls(view);
     let next = notes()
         .filter(|it| {
             it.at > agent.began

@@ -1,7 +1,7 @@
 //! A run's answer says what became of its provider, and each error and stop has a cause.
 
 use super::files::Files;
-use super::journey::Journey;
+use super::journey::{Journey, sandbox_calls};
 use super::redaction;
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, quote, show, text};
 use sessim_world::trace::{DRIVER, Stream};
@@ -97,7 +97,7 @@ fn judge_recovery(view: &View, files: &Files, journey: &Journey) {
             || format!("{call} gave {}, and later the caller was told {}", show(call.result), told.data),
         );
     }
-    let mut notes = view.lives.iter().flat_map(|life| life.notes("sandbox.call"));
+    let mut notes = sandbox_calls(view);
     let fetched = notes
         .find(|it| it.data["run"] == journey.id() && it.data["op"] == "download")
         .map_or(NEVER, |it| it.at);

@@ -1,6 +1,6 @@
 //! The store's record of each sandbox's latest run, and the recovery of those that it leaves open.
 
-use super::journey::Journey;
+use super::journey::{Journey, sandbox_calls};
 use super::link::Try;
 use super::outcomes::RECOVERED;
 use super::teardown::ORDER;
@@ -68,7 +68,7 @@ pub(super) fn judge(view: &View, tries: &[Try], journeys: &[Journey]) {
 /// A run is torn down only once its provider has gone, and is then open no more.
 fn judge_closing(view: &View, records: &Records, journey: &Journey) {
     let call = journey.call;
-    let notes = view.lives.iter().flat_map(|life| life.notes("sandbox.call"));
+    let notes = sandbox_calls(view);
     let mut closings =
         Vec::from_iter((call.result["status"] == "succeeded").then_some((call.asked, call.ended)));
     for note in notes.filter(|it| it.data["run"] == journey.id() && it.at > call.ended) {

@@ -62,10 +62,7 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
             misdeeds.extend((completed > due).then_some(due));
             ended = ended.min(completed);
         }
-        let held_since = |to: usize| {
-            let troubles = view.troubles(SESSIONS, life.session, view.instant(exchange.at), to);
-            troubles.filter(|it| it.harm == Harm::Wait).map(|it| it.from).fold(exchange.at, usize::min)
-        };
+        let held_since = |to: usize| view.held_since(SESSIONS, life.session, exchange.at, to);
         // The time for a reply runs while the request is being written.
         let due = overdue(held_since(exchange.at), timeout);
         misdeeds.extend((ended > due).then_some(due));

@@ -346,6 +346,12 @@ impl<'a> View<'a> {
         self.troubles(areas, session, from, to).any(|trouble| harms.contains(&trouble.harm))
     }
 
+    /// The start of the earliest wait from the instant of `at` up to `to`, or `at` if none began before that.
+    pub fn held_since(&self, areas: Areas, session: &str, at: usize, to: usize) -> usize {
+        let waits = self.troubles(areas, session, self.instant(at), to).filter(|it| it.harm == Harm::Wait);
+        waits.map(|it| it.from).fold(at, usize::min)
+    }
+
     /// Judges a case of `rule`. One that does not hold is let off, and counted as such, if it `is_excused`.
     pub fn judge(
         &self,

@@ -134,8 +134,7 @@ pub(super) fn judge_signals(scene: &Scene, terminal: &Life) {
         is_wanted && is_gentle,
         || {
             // A TERM that failed left no signal, and the KILL after it may have been held up.
-            let waits = view.troubles(PANES, "", view.instant(first.at), first.at);
-            let since = waits.filter(|it| it.harm == Harm::Wait).map(|it| it.from).fold(first.at, usize::min);
+            let since = view.held_since(PANES, "", first.at, first.at);
             view.has_harm(&[Harm::Error, Harm::Forgery], PANES, "", view.before(since, grace * 2), first.at)
         },
         || {
