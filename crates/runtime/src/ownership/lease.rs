@@ -27,6 +27,9 @@ pub(super) struct Lease {
     /// Where the last terminal owner ran, so that its tab can be closed after it has gone.
     pub last_pane: Option<Place>,
     pub home: Home,
+    /// What `home` goes back to, should the adoption that changed it prove nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_home: Option<Home>,
     pub link: Option<Link>,
     /// The kind of owner that an unfinished handoff is going to.
     pub handoff: Option<Kind>,
@@ -244,8 +247,15 @@ impl Lease {
         self.owner = Some(owner);
     }
 
+    pub(super) fn move_home(&mut self, home: Home) {
+        let earlier = std::mem::replace(&mut self.home, home);
+        self.earlier_home =
+            (self.is_adopted() && self.link.is_some() && earlier != self.home).then_some(earlier);
+    }
+
     /// Records the process that the reservation is for, and its pane if it has one.
     pub(super) fn identify(&mut self, identity: Identity, place: Option<Place>) {
+        self.earlier_home = None;
         if let Some(owner) = &mut self.owner {
             (owner.identity, owner.place) = (Some(identity), place);
         }
@@ -259,15 +269,10 @@ impl Lease {
 
     /// Where the provider says the rollout is settles which account it runs under.
     pub(super) fn set_link(&mut self, link: Link) {
-        self.link = Some(link);
-        self.follow_rollout();
-    }
-
-    fn follow_rollout(&mut self) {
-        let rollout = self.link.as_ref().and_then(|link| link.rollout.as_ref());
-        if let Some((account, _)) = rollout.and_then(|path| path.rsplit_once("/sessions/")) {
+        if let Some((account, _)) = link.rollout.as_ref().and_then(|path| path.rsplit_once("/sessions/")) {
             account.clone_into(&mut self.home.account);
         }
+        self.link = Some(link);
     }
 
     /// Makes the reservation's process the owner, which completes any handoff and operation.
@@ -288,9 +293,8 @@ impl Lease {
         }
         if self.status == Status::Live {
             self.last_pane = self.place().cloned();
-        } else if self.is_adopted() {
-            // The account that it asked for was never proved.
-            self.follow_rollout();
+        } else if let Some(earlier) = self.earlier_home.take() {
+            self.home = earlier;
         }
         self.status = Status::Released;
         self.owner = None;

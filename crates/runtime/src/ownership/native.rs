@@ -60,7 +60,8 @@ impl Ownership {
     pub(super) async fn launch_native(&self, lease: &Lease) -> Result<Lease> {
         let grant = lease.grant();
         self.register_session(lease).await?;
-        self.identify_native(&grant, self.sessions.launch(&grant.session, &grant.token).await?).await?;
+        let process = self.sessions.launch(&grant.session, &grant.token, lease.handoff.is_some()).await?;
+        self.identify_native(&grant, process).await?;
         self.native_opened(&grant, self.sessions.prove(&grant.session).await?).await
     }
 

@@ -118,6 +118,7 @@ impl Proof<'_> {
 
     async fn discover(&self, account: &str) -> Result<Opened> {
         let thread = self.ask(None).await?;
+        self.awaiting.set("the thread's rollout");
         let mut rollout = rollout::glimpse(&self.ownership.world, account, &thread).await;
         for _ in 1..DISCOVERY_LOOKS {
             if rollout.is_some() {

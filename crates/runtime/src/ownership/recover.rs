@@ -260,7 +260,7 @@ impl Ownership {
 
     async fn confirm_holds(&self, terminal: &Terminal, lease: &Lease) -> Result<()> {
         let found = self.agent_in(terminal).await.map_err(|error| terminal.failed(&error))?;
-        if found.is_none() || found != lease.identity().map(|identity| identity.process()) {
+        if found != lease.identity().map(|identity| identity.process()) {
             return Err(mismatch(&format!("the Codex process on pty {} is not the lease's", terminal.id)));
         }
         Ok(())

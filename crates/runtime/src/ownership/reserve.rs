@@ -40,7 +40,8 @@ impl Ownership {
             }
         }
         self.renew_for(&mut lease, owner);
-        (lease.home, lease.pending) = (home, operation);
+        lease.move_home(home);
+        lease.pending = operation;
         self.refuse_second_writer(&slot.session, lease.thread())?;
         let grant = lease.grant();
         let saved = edit.save(lease).await;
@@ -97,7 +98,7 @@ impl Ownership {
         release.await.inspect_err(|error: &Error| {
             if !self.world.planted("release-failure-silent") {
                 let fields = json!({ "session": grant.session, "fence": grant.fence, "token": grant.token, "reason": error.message });
-self.world.warn("an unused reservation may remain in the store", fields);
+                self.world.warn("an unused reservation may remain in the store", fields);
             }
             // No newcomer can replace a lease that names a living process, so it must be checked.
             if slot.possibly(|lease| lease.held_by(grant) && lease.identity().is_some()) {

@@ -99,10 +99,12 @@ impl<'a> Installer<'a> {
             && !Credential::parse(&placed).supersedes(&Credential::parse(&displaced), self.world)
             && !self.world.planted("decide-before-lock")
         {
-            is_undone = unless_absent(fs.exchange(&self.draft, self.shared).await)?.is_some();
-            // The user may have written yet again, this time into our file.
-            if is_undone && read(&self.draft).await?.is_some_and(|bytes| !is_ours(&bytes)) {
-                unless_absent(fs.exchange(&self.draft, self.shared).await)?;
+            let (mut outgoing, mut incoming) = (placed, displaced);
+            while unless_absent(fs.exchange(&self.draft, self.shared).await)?.is_some() {
+                is_undone = true;
+                // The user may have written yet again, and then that is what must go back.
+                let Some(newer) = read(&self.draft).await?.filter(|bytes| *bytes != outgoing) else { break };
+                outgoing = std::mem::replace(&mut incoming, newer);
             }
         }
         unless_absent(fs.remove_file(&self.draft).await)?;

@@ -85,7 +85,7 @@ impl Session {
 
     fn notified(self: &Rc<Self>, live: &Live, method: &str, params: &Value) {
         // Subagents report under thread ids of their own.
-        if params["threadId"].as_str() != self.record.borrow().thread.as_deref() {
+        if params["threadId"].as_str() != live.thread.borrow().as_deref() {
             return;
         }
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();

@@ -39,6 +39,7 @@ impl Session {
         leased: Option<String>,
     ) -> Result<Rc<Live>> {
         assert!(self.live().is_none(), "the previous provider has been retired");
+        self.is_stopped.set(false);
         let options = self.record.borrow().options.clone();
         let spawn = Spawn {
             leased: leased.is_some(),
@@ -68,6 +69,7 @@ impl Session {
             ),
             process: child.process,
             token: spawn.token.clone(),
+            thread: self.thread().into(),
             thread_open: false.into(),
             turns: Turns::new(self.world().now()).into(),
             asked: Default::default(),
@@ -151,6 +153,7 @@ impl Session {
         let mut params = thread_params(&options);
         let Some(thread) = self.thread() else {
             let opened = opened_thread("thread/start", &connection.call("thread/start", params).await?)?;
+            live.thread.replace(Some(opened.thread.clone()));
             if options.provider == Provider::Codex {
                 // Codex forgets a thread that has had no turn, unless it has been given a name.
                 let naming = json!({ "threadId": opened.thread, "name": self.name });

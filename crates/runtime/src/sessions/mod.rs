@@ -61,9 +61,13 @@ impl Sessions {
     }
 
     /// Only starts the provider, under a lease's token. Of the gate, only `gone` is called.
-    pub async fn launch(&self, name: &str, token: &str) -> Result<ProcessId> {
+    /// A launch that nobody asked for must not undo a `stop-session`.
+    pub async fn launch(&self, name: &str, token: &str, is_asked_for: bool) -> Result<ProcessId> {
         let session = self.existing(name).await?;
         let locked = session.lock().await?;
+        if session.is_stopped.get() && !is_asked_for {
+            return Err(session::stopped());
+        }
         session.retire(&locked).await?;
         Ok(session.launch(&locked, Some(token.to_owned())).await?.process.id())
     }

@@ -86,6 +86,7 @@ async fn interrupt(sessions: Rc<Sessions>, request: Named) -> Result<Value> {
 async fn stop(sessions: Rc<Sessions>, request: Named) -> Result<()> {
     let session = sessions.existing(&request.session).await?;
     let locked = session.lock_to_stop().await;
+    session.is_stopped.set(true);
     let stopped = session.retire(&locked).await;
     session.give_up_queued(&locked, "the session was stopped").await;
     stopped

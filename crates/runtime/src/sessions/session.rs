@@ -28,6 +28,8 @@ pub(super) struct Session {
     pub interrupts: Cell<u64>,
     /// Messages that wait in the queue of a proxy that has ended, until another opens the thread.
     pub with_proxy: RefCell<Vec<String>>,
+    /// Whether the caller has asked for a stop since the last launch.
+    pub is_stopped: Cell<bool>,
     /// Whether the caller may have yet to hear of a prompt's fate.
     untold: Cell<bool>,
     stops_waiting: Counter,
@@ -40,6 +42,8 @@ pub(super) struct Live {
     pub connection: Rc<Connection>,
     pub process: Process,
     pub token: String,
+    /// The thread that it speaks of. A new one is known here before it is on record.
+    pub thread: RefCell<Option<String>>,
     pub thread_open: Cell<bool>,
     pub turns: RefCell<Turns>,
     pub turns_changed: Notify,
@@ -75,6 +79,7 @@ impl Session {
             prompts_under_way: Counter::default(),
             interrupts: Cell::new(0),
             with_proxy: RefCell::default(),
+            is_stopped: Cell::new(false),
             untold: Cell::new(false),
             stops_waiting: Counter::default(),
             lock: Mutex::new(()),

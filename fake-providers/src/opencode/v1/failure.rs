@@ -45,7 +45,8 @@ pub(super) enum Response {
 /// The error as the server reports it, and what it does next. `base_url` is the provider's, if the settings have one.
 pub(super) fn assess(failure: &Failure, base_url: Option<&str>) -> (Value, Response) {
     let (body, message) = (Api::Chat.error_body(failure), &failure.message);
-    let sounds_passing = PASSING.iter().any(|words| body.to_string().to_lowercase().contains(words));
+    let lowered = body.to_string().to_lowercase();
+    let sounds_passing = PASSING.iter().any(|words| lowered.contains(words));
     let retry = |notice: &str, wait| Response::Retry(notice.to_owned(), wait);
     let (name, data, response) = match failure.status {
         None => {
