@@ -193,6 +193,17 @@ fn a_split_sweep_covers_every_byte() {
 }
 
 #[test]
+fn a_step_waits_as_long_as_its_within_allows() {
+    let slow = |within| {
+        format!(
+            "fault: {{ before: file-write, do: {{ delay: 10m }} }}, {{ act: {{ do: write }}, within: {within} }}"
+        )
+    };
+    assert_eq!(outcome_of(&slow("11m"), None).verdict, Verdict::Pass);
+    assert!(outcome_of(&slow("9m"), None).message.contains("not over within 9m"));
+}
+
+#[test]
 fn every_kind_of_expectation_can_fail() {
     let slow = "fault: { before: file-write, do: { delay: 2s } }, act: { as: x, do: write }";
     for (expectation, message) in [

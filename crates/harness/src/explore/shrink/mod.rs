@@ -4,6 +4,7 @@
 
 mod seed_to_hold;
 mod shrinker;
+mod strands;
 mod values;
 mod written;
 
@@ -39,7 +40,10 @@ pub(super) fn shrink(
 }
 
 fn minimise(shrinker: &mut Shrinker<'_>) {
-    shrinker.accept_under(shrinker.best.clone(), [FIXED_SEED]);
+    if !shrinker.drop_tail() && shrinker.best["seed"] != FIXED_SEED {
+        shrinker.accept_under(shrinker.best.clone(), [FIXED_SEED]);
+    }
+    shrinker.drop_strands();
     shrinker.drop_steps();
     while values::simplify(shrinker) && shrinker.drop_steps() {}
 }

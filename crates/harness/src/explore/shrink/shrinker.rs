@@ -1,5 +1,6 @@
 //! The smallest scenario so far that fails the same way, and the dropping of its steps.
 
+use super::strands::strands;
 use crate::explore::finding::{Finding, comment, id, run_document};
 use crate::report::secrets::redact_events;
 use crate::report::{Outcome, Trace, Verdict};
@@ -46,6 +47,13 @@ pub(super) fn before_failure(run: &Run) -> &[Event] {
     &run.events[..run.failure.as_ref().and_then(|failure| failure.events_before).unwrap_or(run.events.len())]
 }
 
+fn steps_to_failure(run: &Run, document: &Value) -> usize {
+    let events =
+        run.violations.first().and_then(|it| run.events.get(..it.event)).unwrap_or(before_failure(run));
+    let begun = events.iter().filter(|event| matches!(event.kind, EventKind::Step { .. })).count();
+    begun.saturating_sub(document["given"].as_object().map_or(0, |given| given.len()))
+}
+
 /// How a step failed. `None` if the shrinker's own hold was still on, and so may be to blame.
 fn wording(run: &Run) -> Option<String> {
     let is_held = before_failure(run).iter().rev().find_map(|event| match &event.kind {
@@ -68,6 +76,8 @@ pub(super) struct Shrinker<'a> {
     pub wording: Option<String>,
     pub budget: Budget,
     pub best: Value,
+    /// How many of its steps had begun when it broke the rule.
+    steps_to_failure: usize,
     pub runs_left: usize,
     /// The hashes of the candidates that did not break the rule, since later passes come upon many again.
     refused: BTreeSet<u64>,
@@ -100,6 +110,7 @@ impl<'a> Shrinker<'a> {
             heartbeat,
             signature,
             wording,
+            steps_to_failure: steps_to_failure(&run, &original),
             best: original,
             runs_left: budget.runs,
             refused: BTreeSet::new(),
@@ -142,6 +153,7 @@ impl<'a> Shrinker<'a> {
                 |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
             if self.is_same_failure(&run) && self.sound.as_ref().is_none_or(passes_when_sound) {
                 self.wording = self.wording.take().and_then(|_| wording(&run));
+                self.steps_to_failure = steps_to_failure(&run, &candidate);
                 self.best = candidate;
                 return true;
             }
@@ -151,11 +163,20 @@ impl<'a> Shrinker<'a> {
     }
 
     pub fn accept(&mut self, candidate: Value) -> bool {
+        /// A longer scenario is slow to run, and has many other steps that can go.
+        const RETRIED_STEPS_MAX: usize = 16;
+        let retries =
+            if steps(&candidate).len() <= RETRIED_STEPS_MAX { self.budget.seeds_retried } else { 0 };
         match self.best["seed"].as_u64().unwrap_or(FIXED_SEED) {
             FIXED_SEED => self.accept_under(candidate, [FIXED_SEED]),
-            seed => self
-                .accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=self.budget.seeds_retried)),
+            seed => self.accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=retries)),
         }
+    }
+
+    /// Drops the steps that began after the rule was broken.
+    pub fn drop_tail(&mut self) -> bool {
+        let needed = self.steps_to_failure;
+        needed < steps(&self.best).len() && self.accept(self.without(|index| index >= needed))
     }
 
     /// Delta debugging (Zeller and Hildebrandt, 2002): drops ever smaller runs of steps, last first.
@@ -175,6 +196,17 @@ impl<'a> Shrinker<'a> {
         }
         self.drop_pairs();
         steps(&self.best).len() < before
+    }
+
+    /// Drops all that names one thing, such as a session, for each thing in turn. Workloads that are woven together
+    /// leave no long run of steps that can go.
+    pub fn drop_strands(&mut self) {
+        for strand in strands(steps(&self.best)) {
+            let is_dropped = Vec::from_iter(steps(&self.best).iter().map(|step| strand.contains(step)));
+            if is_dropped.contains(&true) {
+                self.accept(self.without(|index| is_dropped[index]));
+            }
+        }
     }
 
     /// Two steps may undo each other, as a start and a stop do, so that neither can go alone.

@@ -49,7 +49,7 @@ impl Recorder {
         Self {
             subject: setup.subject.clone(),
             machine: RefCell::default(),
-            events: RefCell::new(Vec::with_capacity(1024)),
+            events: RefCell::new(Vec::with_capacity(4096)),
             processes: RefCell::default(),
             ledger: RefCell::default(),
             rules: Rules::new(branch),

@@ -94,5 +94,7 @@ async fn stranger(args: Args<'_>) -> StepResult {
         "kernel-thread" => (Stranger::KernelThread, "kworker/0:1"),
         _ => (Stranger::OtherUser, "sshd"),
     };
-    Ok(json!(args.stage.machine.add_stranger(args.text("name")?.as_deref().unwrap_or(name), kind)?))
+    let name = args.text("name")?.unwrap_or_else(|| name.to_owned());
+    args.stage.world.note("sessim.stranger", json!({ "name": name }));
+    Ok(json!(args.stage.machine.add_stranger(&name, kind)?))
 }

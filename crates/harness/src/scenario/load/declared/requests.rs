@@ -111,7 +111,8 @@ impl Review<'_> {
             (self.lenient.pattern(&Form::union(methods.iter().map(result)), ok))
                 .map_err(|misfit| misfit.problem(&origin.child("ok"), &what))?;
         }
-        let Some((error, form)) = keys.get("error").zip(declared.error_of(methods)) else { return Ok(()) };
+        let Some(error) = keys.get("error") else { return Ok(()) };
+        let Some(form) = declared.error_of(methods) else { return Ok(()) };
         let form = form.or("{ code: lost, message: text }");
         // A bare word is the error's code.
         let code = self.strict.pointer(&form, "/code").ok().filter(|_| error.is_string());

@@ -146,11 +146,15 @@ impl Stage {
                     self.world.sleep(limit + self.slack()).await;
                     self.machine.settle().await;
                 };
-                tokio::select! {
+                // The step's own waits must not give up before its deadline.
+                let usual = self.patience.replace(Some(self.patience().max(limit.saturating_mul(2))));
+                let result = tokio::select! {
                     biased;
                     result = work => result,
                     () = deadline => Err(format!("the step was not over within {}", show_duration(limit)).into()),
-                }
+                };
+                self.patience.set(usual);
+                result
             }
         };
         let (ok, error) = (beside("ok")?, beside("error")?);
