@@ -6,13 +6,17 @@ use super::view::{Areas, Harm, View};
 use sessim_world::process::ProcessId;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 rules! {
     Model "MODEL-disk" "What the runtime and the proxy put in place would survive a power loss at once, and is private.";
     CONTENTS "contents" "A file is written whole and flushed before it is renamed into place, so a record that is read is never torn.",
     NAME "name" "Its folder is flushed next, before the request is answered, and so is the parent of a new folder.",
     PRIVATE "private" "Only the user can read a stored record.",
+}
+
+#[derive(serde::Deserialize)]
+struct Envelope {
+    format: u32,
 }
 
 fn folder_of(path: &str) -> &str {
@@ -37,8 +41,7 @@ fn judge_wholeness(view: &View) {
             EventKind::FileRead { path, text, error: None }
                 if path.starts_with("runtime/store/") && path.ends_with(".json") =>
             {
-                let holds =
-                    serde_json::from_slice::<serde_json::Value>(text).is_ok_and(|it| it["format"] == 1);
+                let holds = serde_json::from_slice(text).is_ok_and(|Envelope { format }| format == 1);
                 let is_forged = || view.has_harm(&[Harm::Forgery], Areas::MAX, "", 0, at);
                 view.judge(CONTENTS, at, holds, is_forged, || format!("{path} holds no record of format 1"));
             }
@@ -72,10 +75,10 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
             EventKind::Remove { path, .. } => _ = unflushed.remove(&(process, path)),
             // The operation succeeds too if the folder is there, and it makes those above.
             EventKind::MakeDir { path, error: None } => {
-                if existing.insert(Path::new(path)) && is_ours(event) {
-                    made.insert(path.as_str(), at);
+                if existing.insert(path.as_str()) {
+                    made.extend(is_ours(event).then_some((path.as_str(), at)));
+                    existing.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
                 }
-                existing.extend(Path::new(path).ancestors());
             }
             EventKind::Rename { from, to, error: None } | EventKind::Exchange { from, to, error: None }
                 if is_ours(event) =>

@@ -9,10 +9,10 @@ use std::time::Duration;
 const SESSION: &str = "cells-episode";
 
 pub(super) fn any(plan: &mut Plan, small_frames: usize) {
-    let mut steps = match plan.rng().below(13) {
+    let mut steps = match plan.rng().below(15) {
         0..3 => interleave(plan),
         3..6 => answer_waiter(plan, small_frames),
-        6 | 7 => outlive_server(plan),
+        6 | 7 | 13 | 14 => outlive_server(plan),
         8 => vec![execute(plan, &format!("yield_control()\n{TORRENT}")), json!({ "wait": "20ms" })],
         9 => crowd(plan),
         _ => stall(plan),
@@ -135,7 +135,13 @@ fn answer_waiter(plan: &mut Plan, small_frames: usize) -> Vec<Value> {
 fn outlive_server(plan: &mut Plan) -> Vec<Value> {
     let source = "text(await tools.slow())";
     let victim = *plan.rng().pick(&["cell-host", "cell-host", "runtime"]);
-    let mut steps = vec![execute(plan, source), json!({ "kill": victim }), json!({ "wait": "1ms" })];
+    let mut first = execute(plan, source);
+    if plan.rng().one_in(2) {
+        // The request is still open when the server dies.
+        (first["cell-execute"]["yield_time"], first["cell-execute"]["as"]) =
+            ("1s".into(), plan.name().into());
+    }
+    let mut steps = vec![first, json!("settle"), json!({ "kill": victim }), json!({ "wait": "1ms" })];
     steps.extend([execute(plan, source), wait(1), terminate(if victim == "runtime" { 1001 } else { 2 })]);
     steps
 }

@@ -172,6 +172,10 @@ impl Cell {
             return Err("gave output from after its yield in its first response".into());
         }
         let Ending::Result { error } = ending else { return Ok(None) };
+        // A script that the model cannot read may have filled the session's store.
+        if self.visible.is_none() && error.is_some_and(|error| error.contains("A session holds at most")) {
+            return Ok(None);
+        }
         let stop = (self.next..self.statements.len()).find(|index| emits(&self.statements[*index]));
         if has_overrun(stop.unwrap_or(self.statements.len())) {
             return Err("yielded, and its first response is its result".into());

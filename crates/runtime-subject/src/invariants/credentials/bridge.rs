@@ -24,6 +24,11 @@ pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
         .iter()
         .filter(|act| act.get("call").is_some() || **act == "refresh" && journey.shares_login());
     for (made, asked) in connections.zip(acts).filter_map(|(at, act)| Some((at, act.get("call")?))) {
+        // The runtime serves this one itself.
+        if asked["method"] == "oauth/token" && journey.shares_login() {
+            answers.next();
+            continue;
+        }
         let Some(callback) = callbacks.next() else {
             let due = view.settled(made);
             let is_moot = || agent.ended.min(call.ended) < due || agent.signals.iter().any(|it| it.at < due);

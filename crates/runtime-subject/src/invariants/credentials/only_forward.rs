@@ -43,7 +43,8 @@ impl Follower<Files<'_>> for OnlyForward {
             }
             EventKind::Exchange { from, to, error: None } if is_credential(to) => {
                 let (new, held) = (Login::of(self.disk.bytes(from)), Login::of(self.disk.bytes(to)));
-                let is_overtaken = self.overtaken.get(&(to.clone(), event.actor.clone())) == Some(&true);
+                let is_overtaken =
+                    self.overtaken.get_mut(&(to.clone(), event.actor.clone())).is_some_and(std::mem::take);
                 let is_put_back = self.displaced_again.remove(from) | self.displaced.remove(from).is_some();
                 if is_overtaken && (is_put_back || new.objection(&held).is_some()) {
                     self.displaced.insert(from.clone(), to.clone());

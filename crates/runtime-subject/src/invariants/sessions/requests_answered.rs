@@ -22,12 +22,13 @@ pub(super) struct RequestsAnswered {
     unrefused: usize,
 }
 
+/// The trace has no message for a line with a byte order mark, which the runtime may well understand.
 fn is_no_request(frame: &Frame) -> bool {
     match frame.json.as_deref() {
         Some(json) => json.get("id").is_none() || json.get("method").is_some_and(|it| !it.is_string()),
         None => {
             frame.flaw == Some(FrameFlaw::Malformed)
-                && frame.text.as_ref().is_some_and(|it| !it.trim().is_empty())
+                && frame.text.as_ref().is_some_and(|it| !it.trim().is_empty() && !it.starts_with('\u{feff}'))
         }
     }
 }

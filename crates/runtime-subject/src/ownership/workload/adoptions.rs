@@ -4,7 +4,7 @@ use super::handoffs::{close, hand_off};
 use super::terminals::type_keys;
 use super::upsets::replace_agent;
 use super::{Action, PANES, PAUSES, SESSIONS, THREADS, Workload};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(super) fn own(work: &mut Workload) {
     work.plan.step(json!({ "adopt": { "session": SESSIONS[0], "pane": PANES[0] } }));
@@ -141,7 +141,7 @@ pub(super) fn commit_unreserved(work: &mut Workload) {
 /// A session in an account and a workspace of its own keeps both from one owner to the next.
 pub(super) fn own_elsewhere(work: &mut Workload) {
     let name = work.plan.name();
-    let thread = format!("0199a213-81c0-7800-8aa1-{:012x}", 0x100 + work.plan.rng().below(1 << 30));
+    let thread = work.new_thread();
     let (account, workspace) = (format!("accounts/{name}"), format!("desks/{name}"));
     let pane = json!({ "thread": thread, "workspace": workspace, "env": { "CODEX_HOME": format!("${{root}}/{account}") } });
     let adoption = json!({ "session": name, "pane": name, "thread": work.pick(&[None, Some(&thread)]), "account": format!("{account}/"), "workspace": workspace });
@@ -176,7 +176,7 @@ pub(super) fn adopt_beside_another(work: &mut Workload) {
     ]);
 }
 
-/// The pane has no Codex, or its thread is not in the account that is named.
+/// The pane has no Codex, or its thread is not in the account that is named. Giving the reservation back may fail too.
 pub(super) fn fail_adoption(work: &mut Workload) {
     let name = work.plan.name();
     let (pane, mut adoption) = work.pick(&[
@@ -184,12 +184,14 @@ pub(super) fn fail_adoption(work: &mut Workload) {
         (json!({ "thread": THREADS[1] }), json!({ "thread": THREADS[1], "account": "accounts/empty" })),
     ]);
     (adoption["session"], adoption["pane"]) = (json!(name), json!(name));
-    work.plan.steps([
+    let second_write = json!({ "by": "runtime", "before": { "rename": format!("*/leases/{name}.json") }, "nth": 2, "do": { "error": "ENOSPC" } });
+    let fault = work.plan.rng().one_in(2).then(|| json!({ "fault": second_write }));
+    work.plan.steps(fault.into_iter().chain([
         json!({ "panes": { &name: pane } }),
         json!({ "adopt": adoption }),
         json!({ "type": { "pane": name, "text": "\u{15}" } }),
         json!({ "terminal-status": { "session": name } }),
-    ]);
+    ]));
 }
 
 /// A pane that nobody owns has its Codex replaced after the adoption has looked at it.
@@ -205,5 +207,62 @@ pub(super) fn swap_under_proof(work: &mut Workload) {
         json!({ "wait": "50ms" }),
         json!({ "swap": swap }),
         json!({ "wait": "2s" }),
+    ]);
+}
+
+/// An adoption stalls between two of its stages, and a later one finishes before it goes on.
+pub(super) fn outrun_adoption(work: &mut Workload) {
+    let (name, actor) = (work.plan.name(), work.plan.name());
+    let stage = work.pick(&["process-read", "process-read", "process-read", "process-list", "list-dir"]);
+    work.plan.steps([
+        json!({ "panes": { &name: {} } }),
+        json!({ "hold": { "actor": actor, "before": stage } }),
+        json!({ "adopt": { "as": actor, "session": name, "pane": name } }),
+        json!("settle"),
+        json!({ "adopt": { "session": name, "pane": name } }),
+        json!({ "release": actor }),
+        json!({ "wait": "250ms" }),
+        json!({ "list-panes": {} }),
+    ]);
+}
+
+/// The last step of an adoption comes for a session that has never had a lease.
+pub(super) fn commit_unknown(work: &mut Workload) {
+    let commit = json!({ "session": work.plan.name(), "pane": PANES[0], "thread": THREADS[0], "fence": 1, "token": "stale" });
+    work.plan.step(json!({ "commit-owner": commit }));
+}
+
+/// A tab's Codex is ready just before or just after the runtime stops waiting.
+pub(super) fn open_slow_tab(work: &mut Workload) {
+    let script = |tui: Value| json!({ "scripts": { "codex": { "tui": tui } } });
+    let (session, loads_for) = (work.plan.name(), work.pick(&["800ms", "1200ms", "4200ms"]));
+    work.plan.steps([
+        script(json!({ "loads-for": loads_for })),
+        json!({ "launch-tab": { "session": session, "view": "chat" } }),
+        script(json!({})),
+    ]);
+}
+
+/// The clock passes a lease's expiry, and somebody else asks for the session before the next renewal.
+pub(super) fn contest_expired(work: &mut Workload) {
+    let request = work.pick(&[
+        json!({ "open-session": { "session": SESSIONS[0], "provider": "codex" } }),
+        json!({ "adopt": { "session": SESSIONS[0], "pane": PANES[1] } }),
+    ]);
+    work.plan.steps([json!({ "clock": { "step": "1m" } }), request]);
+}
+
+/// An adoption begins between two pieces of the user's long paste.
+pub(super) fn adopt_during_paste(work: &mut Workload) {
+    let (name, paste, adoption) = (work.plan.name(), work.plan.name(), work.plan.name());
+    work.plan.steps([
+        json!({ "panes": { &name: {} } }),
+        json!({ "hold": { "actor": paste, "before": "pty-write", "nth": 2 } }),
+        json!({ "type": { "as": paste, "pane": name, "text": { "$repeat": "\u{15}", "size": 3000 } } }),
+        json!({ "wait": "1ms" }),
+        json!({ "adopt": { "as": adoption, "session": name, "pane": name } }),
+        json!({ "wait": "50ms" }),
+        json!({ "release": paste }),
+        json!({ "wait": "1s" }),
     ]);
 }

@@ -6,8 +6,9 @@ mod terminals;
 mod upsets;
 
 use adoptions::{
-    adopt, adopt_beside_another, adopt_wrongly, contest_thread, fail_adoption, open_tab, overtake, own,
-    own_elsewhere, race, swap_under_keys, swap_under_proof,
+    adopt, adopt_beside_another, adopt_during_paste, adopt_wrongly, commit_unknown, contest_expired,
+    contest_thread, fail_adoption, open_slow_tab, open_tab, outrun_adoption, overtake, own, own_elsewhere,
+    race, swap_under_keys, swap_under_proof,
 };
 use handoffs::{
     abandon_launch, close, fail_launch, fail_native_launch, hand_back_and_forth, hand_off, hand_off_unsaved,
@@ -95,6 +96,12 @@ const ACTIONS: &[Action] = &[
     reuse_pid,
     abandon_launch,
     recover_unsaved,
+    outrun_adoption,
+    commit_unknown,
+    open_slow_tab,
+    contest_expired,
+    adopt_during_paste,
+    fail_adoption,
 ];
 
 struct Workload<'a> {
@@ -118,7 +125,7 @@ pub(super) fn generate(plan: &mut Plan) {
     let mut work = Workload { sessions, panes, plan, operations: Vec::new() };
     // Most of what can go wrong needs an owner first.
     work.pick(&[own as Action, own, own, own, adopt, race, overtake, swap_under_keys, use_native])(&mut work);
-    for _ in 0..work.plan.rng().between(2, 10) {
+    for _ in 0..work.plan.rng().between(3, 12) {
         work.pick(&actions)(&mut work);
     }
     // These two are costly: one takes many steps, and the other excuses all that follows it.
@@ -235,6 +242,24 @@ impl Workload<'_> {
         } else {
             self.plan.step(json!({ method: params }));
         }
+    }
+
+    fn new_thread(&mut self) -> String {
+        format!("0199a213-81c0-7800-8aa1-{:012x}", 0x100 + self.plan.rng().below(1 << 30))
+    }
+
+    /// A session with a terminal owner, its pane, and the steps that make them. Half of the time they are new,
+    /// since earlier episodes have often ended the first session's owner.
+    fn owner(&mut self) -> (String, String, Vec<Value>) {
+        if self.plan.rng().one_in(2) {
+            return (SESSIONS[0].into(), PANES[0].into(), Vec::new());
+        }
+        let name = self.plan.name();
+        let steps = vec![
+            json!({ "panes": { &name: { "thread": self.new_thread() } } }),
+            json!({ "adopt": { "session": name, "pane": name } }),
+        ];
+        (name.clone(), name, steps)
     }
 
     fn adoption(&mut self, pane: &str) -> Value {

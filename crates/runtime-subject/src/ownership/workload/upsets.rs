@@ -40,18 +40,19 @@ pub(super) fn blind_probe(work: &mut Workload) {
 /// The UI is not ready for the first recovery after a restart.
 pub(super) fn recover_late(work: &mut Workload) {
     let refuse = |methods: Value| json!({ "tell": { "to": "ui", "refuse": methods } });
-    let session = work.session();
+    let (session, pane, mut steps) = work.owner();
     let recover = json!({ "recover-owner": { "session": session } });
     let handoff =
         json!({ "handoff": { "session": session, "to": "terminal", "operation": work.plan.name() } });
     let restart = json!({ "restart": "runtime" });
-    let save = |pane: &str, incarnation: Option<&str>| json!({ "tell": { "to": "ui", "save": { "pty": PANES[0], "pane": pane, "incarnation": incarnation } } });
+    let save = |saved: &str, incarnation: Option<&str>| json!({ "tell": { "to": "ui", "save": { "pty": pane, "pane": saved, "incarnation": incarnation } } });
     let (before, after) = work.pick(&[
         (refuse(json!(["ui/list-panes"])), refuse(json!([]))),
-        (save(PANES[1], None), save(PANES[0], None)),
-        (save(PANES[0], Some("earlier")), save(PANES[0], None)),
+        (save(PANES[1], None), save(&pane, None)),
+        (save(&pane, Some("earlier")), save(&pane, None)),
     ]);
-    work.plan.steps([before, restart, recover.clone(), handoff.clone(), after, recover, handoff]);
+    steps.extend([before, restart, recover.clone(), handoff.clone(), after, recover, handoff]);
+    work.plan.steps(steps);
 }
 
 pub(super) fn reload(work: &mut Workload) {
@@ -158,13 +159,15 @@ pub(super) fn spoil_lease(work: &mut Workload) {
 
 /// Another Codex gets the owner's pid while no runtime watches.
 pub(super) fn reuse_pid(work: &mut Workload) {
-    let swap = json!({ "process": PANES[0], "pid": "same", "after": work.pick(&["1ms", "1s", "10s"]) });
-    work.plan.steps([
+    let (session, pane, mut steps) = work.owner();
+    let swap = json!({ "process": pane, "pid": "same", "after": work.pick(&["1ms", "1s", "10s"]) });
+    steps.extend([
         json!({ "kill": "runtime" }),
         json!({ "swap": swap }),
         json!({ "restart": "runtime" }),
-        json!({ "recover-owner": { "session": SESSIONS[0] } }),
+        json!({ "recover-owner": { "session": session } }),
     ]);
+    work.plan.steps(steps);
 }
 
 /// An owner with no rollout is proved again, and may have moved to another thread.

@@ -44,7 +44,7 @@ impl Logins {
         self.made += 1;
         let secret = self.last_secret();
         // Later ones tend to be newer, as in life.
-        let (hour, zone) = (3 + self.made.min(12) / 2 + rng.below(3), *rng.pick(&[0, 0, 2, -3i32]));
+        let (hour, zone) = (5 + self.made.min(12) / 2 + rng.below(3), *rng.pick(&[0, 5, -5i32]));
         let time = format!("2025-12-01T{:02}:00:00{zone:+03}:00", hour as i32 + zone);
         let account = if rng.one_in(6) { "bob" } else { "ann" };
         let token = *rng.pick(&["refresh_token", "refresh_token", "access_token", "id_token"]);

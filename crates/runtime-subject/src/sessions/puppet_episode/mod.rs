@@ -52,9 +52,9 @@ pub(super) fn episode(plan: &mut Plan, limits: Limits) {
         episode.reply("thread/name/set", json!({}));
     }
     for _ in 0..episode.plan.rng().between(1, 5) {
-        match episode.plan.rng().below(18) {
+        match episode.plan.rng().below(19) {
             0 | 1 => episode.prompt(&session),
-            2 => episode.restore(&session),
+            2 | 18 => episode.restore(&session),
             3 => episode.interrupt(&session),
             4 => episode.complete_turn(),
             5 | 6 => episode.speak(&session),
@@ -127,7 +127,7 @@ impl Episode<'_> {
     fn restore(&mut self, session: &str) {
         self.request("restore", json!({ "session": session }));
         self.reply("initialize", json!({}));
-        let other = self.is_odd().then_some("another-thread");
+        let other = self.plan.rng().one_in(3).then_some("another-thread");
         // Either reply may be the one that names another thread.
         let (resumed, thread) = *self.plan.rng().pick(&[(other, None), (None, other)]);
         self.reply("thread/resume", json!({ "thread": { "id": resumed.unwrap_or(&self.thread) } }));

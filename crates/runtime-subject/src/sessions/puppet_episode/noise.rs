@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 impl Episode<'_> {
     pub(super) fn odd_output(&mut self) {
         let notification = |text: Value| json!({ "method": "warning", "params": { "message": text } });
-        let output = match self.plan.rng().below(10) {
+        let output = match self.plan.rng().below(12) {
             0 | 1 => {
                 json!({ "json": notification(json!("$pad")), "size": near(self.plan, self.limits.frame) })
             }
-            2 => {
+            2 | 10 | 11 => {
                 let character = *self.plan.rng().pick(&["é", "€", "😀"]);
-                let times = self.limits.frame / character.len() * self.plan.rng().between(2, 5) / 4;
+                let times = self.limits.frame / character.len() * self.plan.rng().between(3, 5) / 4;
                 json!({ "json": notification(json!({ "$repeat": character, "times": times })) })
             }
             3 => {

@@ -98,7 +98,8 @@ fn is_invalid(call: &Call) -> bool {
     let is_key = |char: char| char.is_control() && !"\n\t".contains(char);
     match call.method {
         "adopt" => call.params["thread"].as_str().is_some_and(|it| {
-            it.len() != 36 || it.contains(|char: char| !char.is_ascii_hexdigit() && char != '-')
+            !it.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+                || it.contains(|char: char| !char.is_ascii_hexdigit() && char != '-')
         }),
         "type" | "terminal-prompt" if text(&call.params["text"]).len() > INPUT_MAX => true,
         "terminal-prompt" => {

@@ -5,7 +5,8 @@ mod restarts;
 use super::lease_model::records::term_of;
 use super::observed::Status;
 use super::scene::{Scene, Version};
-use crate::invariants::view::{NEVER, REST};
+use crate::invariants::view::{NEVER, REST, View};
+use sessim_world::trace::EventKind;
 use std::time::Duration;
 
 rules! {
@@ -83,7 +84,7 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
         let has_carrier = view.lives.iter().any(|life| {
             life.is_alive_at(rest) && life.env.get(super::observed::SPAWN_TOKEN) == Some(&lease.token)
         });
-        (has_carrier && lease.process().is_none())
+        ((has_carrier || has_foreign_codex(view, rest)) && lease.process().is_none())
             || scene.is_hindered(since, rest)
             || is_busy()
             || is_forged()
@@ -117,6 +118,13 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
             || format!("{lease} is stuck{owner}, and no warning names the session and the reason"),
         );
     }
+}
+
+/// Whether another user runs a Codex, of which nobody can tell whose token it carries.
+fn has_foreign_codex(view: &View, at: usize) -> bool {
+    view.between(0, at).iter().any(|event| {
+        matches!(&event.kind, EventKind::Note { name, data } if name == "sessim.stranger" && data["name"] == "codex")
+    })
 }
 
 fn judge_exit(scene: &Scene, session: &str, version: &Version) {

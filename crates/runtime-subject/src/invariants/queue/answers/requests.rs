@@ -3,7 +3,9 @@
 use super::REFUSAL;
 use crate::invariants::view::{Exchange, Harm, Life, NEVER, PROXY, View, show, text};
 use serde_json::Value;
+use sessim_world::trace::EventKind;
 
+const ID_SIZE_MAX: usize = 4096;
 const OPENINGS: [&str; 2] = ["thread/start", "thread/resume"];
 const USES: [&str; 4] = ["thread/read", "turn/start", "turn/steer", "turn/interrupt"];
 
@@ -33,6 +35,13 @@ pub(super) fn is_malformed(request: &Exchange) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether its id is one that a reply can carry.
+fn can_be_answered(view: &View, request: &Exchange) -> bool {
+    let EventKind::Frame { frame } = &view.events[request.at].kind else { return false };
+    let is_id = |id: &Value| id.is_number() || id.as_str().is_some_and(|id| id.len() <= ID_SIZE_MAX);
+    frame.json.as_ref().is_some_and(|message| is_id(&message["id"]))
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +79,7 @@ pub(super) fn judge(view: &View, life: &Life) {
         return;
     }
     let (mut stage, mut last_reply) = (Stage::Started, 0);
-    for request in &life.exchanges {
+    for request in life.exchanges.iter().filter(|it| can_be_answered(view, it)) {
         let is_in_order = request.replied >= std::mem::replace(&mut last_reply, request.replied);
         let due = view.settled(request.at);
         // Only an opening waits for the server.
