@@ -8,6 +8,7 @@ sweep:
     - { name: one-piece, size: 1MiB, sha256: 8f990ba0b577b51cf009ea049368c16bbda1b21e1b93be07a824758bb253c39b }
     - { name: one-byte-more, size: 1MiB+1, sha256: 154b8ed3c2383ce429058768595935faf7851b5c38db2b1732594be1d88bc05a }
 given:
+  env: { PATH: "${root}/bin" }
   files: { tools/agent: { text: { $repeat: x, size: $case.size }, mode: 0755 } }
   settings:
     sessions:
