@@ -19,6 +19,7 @@ sweep:
   case:
     - { name: kernel-thread, before: [], after: [{ stranger: kernel-thread }], then: $unused }
     - { name: other-user, before: [], after: [{ stranger: { kind: other-user, name: sshd } }], then: $unused }
+    - { name: newer-codex, before: [], after: [$codex], then: $doubtful }
     - name: codex-within-tolerance
       before: [$codex, { wait: 2s }]
       after: []

@@ -12,6 +12,7 @@ steps:
   - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5 }, error: bad-request }
   - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a533 }, error: bad-request }
   - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5z }, error: bad-request }
+  - { adopt: { session: t, pane: p, thread: 0199a21-381c0-7800-8aa1-bbab2a035a53 }, error: bad-request }
   - type: { pane: p, text: draft }
   - terminal-prompt: { session: s, text: Hello }
     error: input-busy

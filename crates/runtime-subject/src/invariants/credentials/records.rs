@@ -82,7 +82,7 @@ fn judge_closing(view: &View, records: &Records, journey: &Journey) {
                 format!("{call} was recovered while its provider was still running")
             });
         } else if note.data["op"] == "stop" && note.data["error"] == "no-sandbox" {
-            closings.push((note.at, view.settled(note.at)));
+            closings.push((view.instant(note.at), view.settled(note.at)));
         }
     }
     let told = view.notices.iter().filter(|it| it.name == "run/recovered" && it.data["run"] == journey.id());

@@ -64,12 +64,10 @@ pub(super) fn fail_native_launch(work: &mut Workload) {
 /// An owner that is to be replaced takes no notice of TERM, or can be sent no signal at all.
 pub(super) fn keep_owner(work: &mut Workload) {
     let (session, pane, mut steps) = work.owner();
-    let unsignalled = json!({ "fault": { "by": "runtime", "before": "signal", "times": work.pick(&[1, 2, 4]), "do": { "error": "EPERM" } } });
-    let obstacle = work.pick(&[json!({ "freeze": pane }), unsignalled]);
-    let request = work.pick(&[
-        json!({ "handoff": { "session": session, "to": "native" } }),
-        json!({ "close-terminal": { "session": session } }),
-    ]);
+    let unsignalled = json!({ "fault": { "by": "runtime", "before": "signal", "times": work.pick(&[1, 2, 3, 4]), "do": { "error": "EPERM" } } });
+    let obstacle = work.pick(&[json!({ "freeze": pane }), unsignalled.clone(), unsignalled]);
+    let handoff = json!({ "handoff": { "session": session, "to": "native" } });
+    let request = work.pick(&[handoff.clone(), handoff, json!({ "close-terminal": { "session": session } })]);
     steps.extend([obstacle, request, json!({ "wait": "1s" }), json!({ "thaw": pane })]);
     work.plan.steps(steps);
 }

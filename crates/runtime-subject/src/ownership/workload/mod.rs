@@ -102,6 +102,7 @@ const ACTIONS: &[Action] = &[
     contest_expired,
     adopt_during_paste,
     fail_adoption,
+    keep_owner,
 ];
 
 struct Workload<'a> {

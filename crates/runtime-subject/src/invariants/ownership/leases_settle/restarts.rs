@@ -58,7 +58,9 @@ fn judge_inherited(scene: &Scene, version: &Version, before: &Lease) {
     let due = view.after(at, SHOWING);
     let (holds, flaw) = match (before.status, before.place()) {
         (Status::Reserved, Some(_)) => {
-            let is_provable = is_alone(scene, owner, runtime.began, stopped)
+            let needs_rollout = !before.is_adopted() || before.record["link"]["rollout"].is_string();
+            let is_provable = (!needs_rollout || before.thread().is_some_and(|it| scene.has_rollout(it, at)))
+                && is_alone(scene, owner, runtime.began, stopped)
                 && scene.is_plain(owner, runtime.began, stopped)
                 && !scene.is_ui_odd(at);
             (!is_provable, "was given up, though its Codex could have been proved again")
