@@ -60,15 +60,12 @@ impl Job {
         Ok(Self::watch(world, news, run, Some(child.process), [child.stdout, child.stderr]))
     }
 
-    /// The run whose provider was the last to start in that sandbox.
-    pub async fn latest_run(world: &World, folder: &Path) -> io::Result<Option<String>> {
-        let bytes = files::unless_absent(world.fs().read(folder.join(RECORD)).await)?;
-        Ok(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
-    }
-
     /// The provider that an earlier life of the service started.
     pub async fn survivor(world: &World, folder: &Path, news: &Rc<Notify>) -> io::Result<Option<Rc<Self>>> {
-        let Some(run) = Self::latest_run(world, folder).await? else { return Ok(None) };
+        let Some(run) = files::unless_absent(world.fs().read(folder.join(RECORD)).await)? else {
+            return Ok(None);
+        };
+        let run = String::from_utf8_lossy(&run).into_owned();
         let mut process = None;
         for leader in world.processes().await?.into_iter().filter(|it| it.group == it.id.pid) {
             if world.process_env(leader.id.pid, RUN).await.is_ok_and(|its| its.as_ref() == Some(&run)) {

@@ -36,6 +36,8 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::{Mutex, Notify};
 
 const FOLDER: &str = "sandboxes";
+/// In a sandbox, it holds for each folder the run that uploaded it.
+const UPLOADERS: &str = "uploaders";
 
 struct Sandbox {
     world: World,
@@ -167,13 +169,20 @@ impl Sandbox {
             Op::Download { path } => {
                 let found = files::download(world, &files::inside(folder, &path)?).await?;
                 // What a sandbox that was made anew lacks is nothing that an agent deleted.
-                if Job::latest_run(world, folder).await? == Some(call.run) {
-                    json!(found)
-                } else {
-                    Value::Null
-                }
+                let uploader = files::inside(&folder.join(UPLOADERS), &path)?;
+                let is_uploaded =
+                    files::unless_absent(world.fs().read(uploader).await)? == Some(call.run.into_bytes());
+                if is_uploaded { json!(found) } else { Value::Null }
             }
             Op::Upload { path, files } => {
+                // First, so that it does not outlast any part of the upload.
+                files::replace(
+                    world,
+                    &files::inside(&folder.join(UPLOADERS), &path)?,
+                    call.run.as_bytes(),
+                    0o600,
+                )
+                .await?;
                 json!(files::upload(world, &files::inside(folder, &path)?, files).await?)
             }
             Op::BridgeStart => {

@@ -121,8 +121,11 @@ impl Ownership {
     /// Frees the ptys that owners before `lease` ran on. A handoff keeps them shut until it closes them.
     pub(super) fn unbind_former_owners(&self, lease: &Lease) {
         if !self.slot_now(&lease.session).handing_off.get() {
+            // A recovery that proves an owner again holds a mere claim meanwhile.
+            let was_owner =
+                |held: &Binding| held.settled || (lease.is_free() && held.grant.fence < lease.fence);
             self.unbind_where(|held| {
-                held.settled && held.grant.session == lease.session && !lease.held_by(&held.grant)
+                was_owner(held) && held.grant.session == lease.session && !lease.held_by(&held.grant)
             });
         }
     }

@@ -33,7 +33,8 @@ impl Ownership {
 
     async fn launch_terminal(&self, lease: &Lease) -> Result<Lease> {
         let grant = lease.grant();
-        let described = self.sessions.describe(&lease.session).await?;
+        // A session whose first record could not be written has no options yet.
+        let described = self.sessions.describe(&lease.session).await?.filter(|(_, thread)| thread.is_some());
         let options = described.map_or_else(|| self.options_for(&lease.home), |(options, _)| options);
         let mut request = self.terminal_request(&options, lease.thread());
         request["env"][SPAWN_TOKEN] = grant.token.clone().into();

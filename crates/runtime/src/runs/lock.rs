@@ -137,7 +137,7 @@ impl Contender<'_> {
         }
     }
 
-    /// Makes and locks the files that are missing. False if someone else has locked one first.
+    /// Makes and locks the files that are missing. False if someone else has made or locked one first.
     async fn make_files(&self, held: &mut Held) -> io::Result<bool> {
         let (fs, lacks_outer) = (self.world.fs(), held.files.is_empty());
         let ProcessId { pid, started } = self.world.id();
@@ -149,8 +149,13 @@ impl Contender<'_> {
         if lacks_outer {
             // Only the note tells our `auth.lock` from Codex's, so it must outlast a power loss.
             inner.sync().await?;
+            let outer = fs.open(&self.outer, OpenOptions::CreateNew(0o600)).await;
+            if outer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
+                // Our note claims a file that is not ours.
+                return held.remove_made(self.world).await.map(|()| false);
+            }
             held.made.insert(0, self.outer.clone());
-            held.files.push(fs.open(&self.outer, OpenOptions::Append(0o600)).await?);
+            held.files.push(outer?);
         }
         held.files.push(inner);
         held.files.iter().try_fold(true, |all, file| Ok(all && file.try_lock()?))

@@ -276,12 +276,11 @@ impl Session {
         }
         // Marked first, so that after a crash they are neither sent nor forgotten untold.
         let dropped = || Delivery::Dropped { reason: reason.to_owned() };
-        self.remember(locked, |record| {
-            queued.iter().for_each(|message| record.set_delivery(message, dropped()))
-        })
-        .await;
+        queued.iter().for_each(|message| self.record.borrow_mut().set_delivery(message, dropped()));
+        // If the store has them as queued still, the next runtime would send them.
+        let may_be_sent = self.commit(locked, |_| {}).await.is_err();
         for message in &queued {
-            self.report_undelivered(message, reason, false);
+            self.report_undelivered(message, reason, may_be_sent);
         }
         self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
     }
