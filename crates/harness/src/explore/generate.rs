@@ -166,7 +166,8 @@ fn disturb_machine(groups: &mut Vec<Vec<Value>>, rng: &mut Rng) {
     for _ in 0..*rng.pick(&[0, 0, 0, 0, 1, 3]) {
         let step = match rng.below(5) {
             0 | 1 => {
-                json!({ "clock": { "step": rng.pick(&["-1s", "1500ms", "-30s", "30s", "-2h", "48h"]) } })
+                // A step back that equalled a wait would give two processes one pid and one start time.
+                json!({ "clock": { "step": rng.pick(&["-1037ms", "1500ms", "-30037ms", "30s", "-2h", "48h"]) } })
             }
             2 => json!({ "suspend": rng.pick(&["5s", "45m"]) }),
             3 => json!({ "hostname": rng.pick(&["renamed", "local"]) }),

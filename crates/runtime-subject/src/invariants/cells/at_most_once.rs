@@ -14,7 +14,7 @@ rules! {
          runtime never has two living cell servers, and an id that was in a response names no other cell of its session.";
     SCRIPT "script" "A script is sent to a server at most once.",
     TOOL_CALL "tool-call" "A tool call reaches the caller at most once.",
-    SERVER "server" "A runtime never has two living cell servers.",
+    SERVER "server" "A runtime never has two living cell servers, unless it could not signal the first.",
     ID "id" "Ids count from 1, and are reserved in the store before use. One that was in a response names no other cell of its session.",
 }
 
@@ -92,7 +92,13 @@ impl Follower<Seen<'_>> for AtMostOnce {
             }
             EventKind::Spawn { child, .. } if is_server(child) && event.process.runs("runtime") => {
                 cx.case(SERVER);
-                if let Some(first) = self.servers.insert(event.process.id, child.id) {
+                let was_spared = |first: &ProcessId| {
+                    let since = cx.view.life_of(*first, cx.at).map_or(cx.at, |life| life.began);
+                    super::lifetime::was_spared(cx.view, since, cx.at)
+                };
+                if let Some(first) =
+                    self.servers.insert(event.process.id, child.id).filter(|it| !was_spared(it))
+                {
                     return Err(format!(
                         "the runtime started a second cell server (pid {}) while pid {} was alive, so sessions are split between them",
                         child.id.pid, first.pid

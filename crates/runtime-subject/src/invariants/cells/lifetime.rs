@@ -50,6 +50,11 @@ pub(super) fn judge(view: &View, server: &Life, runtime: &Life, all: &[&Operatio
     }
 }
 
+/// Whether a signal that was meant to end a server failed in that time.
+pub(super) fn was_spared(view: &View, from: usize, to: usize) -> bool {
+    view.troubles(CELLS, "", from, to).any(|it| it.harm == Harm::Error && it.operation == "signal")
+}
+
 fn judge_deadlines(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
     let setting = |key: &str, default_ms: u64| runtime.duration("cells", key, default_ms);
     let greeted = server.output.first().map_or(NEVER, |it| it.at);
@@ -81,7 +86,7 @@ fn judge_deadlines(view: &View, server: &Life, runtime: &Life, all: &[&Operation
             OVERDUE,
             over.min(due),
             over < due || due == NEVER,
-            || is_hindered(*since, due) || runtime.ended < due,
+            || is_hindered(*since, due) || was_spared(view, server.began, due) || runtime.ended < due,
             || format!("the cell server is over {limit:?} late with {what}, and runs on"),
         );
     }

@@ -23,6 +23,11 @@ pub(super) fn judge(
     let largest = |journey: &Journey| {
         journey.folders.iter().map(|it| size(&it.sent).max(size(&it.left))).max().unwrap_or(0)
     };
+    let may_be_too_large = |it: &Journey| {
+        largest(it) > limit
+            || runtime.settings["runs"].get("folder_limit").is_some()
+                && it.is_tampered(view, files, "", call.ended)
+    };
     let is_odd = |journey: &Journey| {
         let is_tangled = |folder: &super::journey::Folder| {
             folder.edits().iter().any(|name| {
@@ -100,7 +105,7 @@ pub(super) fn judge(
                 || is_impatient
         }
         "too-large" => {
-            journey.is_some_and(|it| largest(it) > limit)
+            journey.is_some_and(may_be_too_large)
                 || has_lain_over("workspace")
                 || has_lain_over("instructions")
         }
@@ -109,7 +114,7 @@ pub(super) fn judge(
                 && view.elapsed(call.asked, call.ended) >= runtime.duration("runs", "lock_timeout", 30_000)
         }
         "unfinished-run" => {
-            may_be_locked_out(view, files, call) || earlier.any(|it| largest(it) > limit || is_odd(it))
+            may_be_locked_out(view, files, call) || earlier.any(|it| may_be_too_large(it) || is_odd(it))
         }
         "restore-failed" | "collect-failed" => journey.is_some_and(is_odd),
         _ => false,

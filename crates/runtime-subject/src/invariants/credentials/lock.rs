@@ -38,7 +38,19 @@ pub(super) fn may_be_locked_out(view: &View, files: &Files, call: &Call) -> bool
     let is_lending = view.callbacks.iter().any(|it| {
         it.method == "login/refresh" && it.at < call.ended && it.answered.min(it.cancelled) > call.asked
     });
-    is_lending || may_be_outrun(view, call) || has_foreign_lock(view, files, call.asked, call.ended)
+    is_lending
+        || may_be_outrun(view, call)
+        || has_unsigned_lock(view, files, call)
+        || has_foreign_lock(view, files, call.asked, call.ended)
+}
+
+/// A crash between making the lock and signing it leaves one that is broken only at the age of `lock_timeout`.
+fn has_unsigned_lock(view: &View, files: &Files, call: &Call) -> bool {
+    let began = view.lives[call.runtime].began;
+    files.paths("").iter().filter(|path| path.ends_with("auth.json.lock")).any(|path| {
+        files.at(path, began).is_some_and(|it| serde_json::from_slice::<ProcessId>(&it.bytes).is_err())
+            && files.changes(path, began, call.asked).next().is_none()
+    })
 }
 
 /// With time for only one more try, other runs or their recoveries may hold the lock at both.

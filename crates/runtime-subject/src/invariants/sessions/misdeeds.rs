@@ -73,7 +73,13 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
     for trouble in view.troubles(SESSIONS, life.session, life.began, life.ended) {
         let is_long = trouble.harm == Harm::Wait && view.elapsed(trouble.from, trouble.to) * 2 >= timeout;
         let is_on_pipe = trouble.harm == Harm::Error && trouble.operation.starts_with("pipe-");
-        misdeeds.extend((is_long || is_on_pipe || trouble.harm == Harm::Forgery).then_some(trouble.from));
+        // Notifications are held back from when a request waits to be written.
+        let is_flooded = trouble.harm == Harm::Wait
+            && trouble.operation == "pipe-write"
+            && is_flood(view, life, view.instant(trouble.from), trouble.to);
+        misdeeds.extend(
+            (is_long || is_on_pipe || is_flooded || trouble.harm == Harm::Forgery).then_some(trouble.from),
+        );
     }
     // One that has stopped reading is found out by a write that does not end.
     misdeeds.extend(

@@ -32,6 +32,8 @@ struct Provider {
     completed: BTreeSet<String>,
     /// For each message id, the turn that the reply to its `turn/start` named.
     promised: BTreeMap<String, String>,
+    /// For each message id that was echoed ahead of that reply, the turn that took it.
+    taken_early: BTreeMap<String, String>,
     /// The next look at the thread is a restore's, which takes over the turn that it finds.
     is_restoring: bool,
 }
@@ -143,11 +145,12 @@ impl Provider {
             // The echo of a prompt shows which turn really took it.
             (Some("item/started"), _) => {
                 let (echo, taker) = (&message["params"]["item"]["clientId"], &message["params"]["turnId"]);
-                if let Some(named) = echo.as_str().and_then(|echo| self.promised.remove(echo))
-                    && let Some(taker) = taker.as_str().filter(|taker| self.announced.contains(*taker))
-                    && self.replied.remove(&named)
-                {
-                    self.replied.insert(taker.to_owned());
+                let taker = taker.as_str().filter(|taker| self.announced.contains(*taker));
+                let Some((echo, taker)) = echo.as_str().zip(taker) else { return Ok(()) };
+                match self.promised.remove(echo) {
+                    Some(named) if self.replied.remove(&named) => _ = self.replied.insert(taker.to_owned()),
+                    Some(_) => {}
+                    None => _ = self.taken_early.insert(echo.to_owned(), taker.to_owned()),
                 }
             }
             (Some(_), _) => {}
@@ -163,8 +166,10 @@ impl Provider {
                         ));
                     }
                     "turn/start" => {
-                        self.replied.extend(id_of(&result["turn"]).filter(is_open));
                         let message = request["params"]["clientUserMessageId"].as_str().map(str::to_owned);
+                        let taker = message.as_ref().and_then(|it| self.taken_early.remove(it));
+                        let turn = id_of(&result["turn"]).map(|named| taker.unwrap_or(named));
+                        self.replied.extend(turn.filter(is_open));
                         self.promised.extend(message.zip(id_of(&result["turn"])));
                     }
                     "thread/read" => {

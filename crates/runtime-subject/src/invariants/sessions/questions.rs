@@ -121,7 +121,7 @@ pub(super) fn judge(session: &Session, provider: &Provider) {
             );
         } else if callback.answered == NEVER && (void < provider.heard || provider.dismissed < view.shutdown)
         {
-            let since = void.min(provider.dismissed);
+            let since = if void < provider.heard { void } else { provider.dismissed };
             let is_moot = || {
                 provider.runtime.ended < view.settled(since)
                     || session.is_hindered(since, view.settled(since))

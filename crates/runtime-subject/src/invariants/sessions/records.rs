@@ -56,7 +56,7 @@ impl Written<'_, '_> {
 
     fn judge_spawns(&self) {
         for life in self.session.providers.iter().map(|it| it.life) {
-            let Some(first) = life.input.first() else { continue };
+            let Some(first) = life.exchanges.first() else { continue };
             let Some(record) = self.record(first.at) else { continue };
             let pid = life.label.id.pid;
             self.demand(SPAWN, first.at, record["spawn"]["process"]["pid"] == pid, || {

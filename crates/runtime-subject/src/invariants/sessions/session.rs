@@ -141,7 +141,7 @@ pub(super) fn all<'a>(view: &'a View<'a>) -> Vec<Session<'a>> {
         }
     }
     for session in sessions.values_mut() {
-        session.providers.iter_mut().for_each(Provider::read_turns);
+        session.providers.iter_mut().for_each(|provider| provider.read_turns(view));
         for notice in session.notices.iter().filter(|it| it.name.starts_with("turn/")) {
             // The last word on a provider's turn may be written after its successor has started.
             let id = text(&notice.data["turn"]);
@@ -298,7 +298,7 @@ impl<'a> Provider<'a> {
         echo.map(|it| (it.at, text(&it.data["params"]["turnId"])))
     }
 
-    fn read_turns(&mut self) {
+    fn read_turns(&mut self, view: &View) {
         for exchange in &self.life.exchanges {
             let listed =
                 items(&exchange.result["thread"]["turns"]).iter().chain(items(&exchange.result["data"]));
@@ -312,8 +312,19 @@ impl<'a> Provider<'a> {
         for Said { at, name, data } in self.notifications() {
             let id = data["turnId"].as_str().unwrap_or(text(&data["turn"]["id"]));
             let (life, turn) = (self.life, self.turns.entry(id).or_default());
-            let is_unasked =
-                || life.exchanges.iter().any(|it| it.method == "turn/start" && it.at > at && it.turn() == id);
+            let is_being_written = |from: usize, to: usize| {
+                let mut waits = view.troubles(SESSIONS, life.session, from, from);
+                waits.any(|it| {
+                    it.harm == Harm::Wait
+                        && it.operation == "pipe-write"
+                        && it.to >= view.instant(to).saturating_sub(1)
+                })
+            };
+            let is_unasked = || {
+                let mut starts =
+                    life.exchanges.iter().filter(|it| it.method == "turn/start" && it.turn() == id);
+                starts.any(|it| it.at > at && !is_being_written(at, it.at))
+            };
             turn.mentioned = turn.mentioned.min(at);
             match name {
                 "turn/started" => turn.announced = turn.announced.min(at),

@@ -258,7 +258,7 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
         });
         let mut open =
             provider.turns.iter().filter(|(_, turn)| turn.is_open_for_caller(call.asked, call.ended));
-        if let Some((id, _)) = open.next() {
+        if let Some((id, _)) = open.next().filter(|_| provider.opened < call.asked) {
             let own = || sent.iter().filter(|it| call.spans(it.at));
             let is_running = |it: &&Exchange| {
                 provider

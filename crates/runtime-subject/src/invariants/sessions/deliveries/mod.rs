@@ -124,10 +124,16 @@ impl<'b, 'a> Deliveries<'b, 'a> {
     /// How many prompts may have been in the queue during the request. One that a crash cut off may be too.
     pub fn most_waiting(&self, call: &Call) -> usize {
         let since = self.session.view.instant(call.asked);
-        let queued = self
-            .waits
-            .iter()
-            .filter(|it| it.call.asked != call.asked && it.call.asked < call.ended && it.latest >= since);
+        // The store may not have taken the news that it was given up.
+        let may_be_revived = |it: &Wait| {
+            it.latest < self.session.view.lives[call.runtime].began
+                && self.session.has_harm(&[Harm::Error], self.session.view.instant(it.latest), it.latest)
+        };
+        let queued = self.waits.iter().filter(|it| {
+            it.call.asked != call.asked
+                && it.call.asked < call.ended
+                && (it.latest >= since || may_be_revived(it))
+        });
         let is_in_doubt = |other: &&Call| {
             other.asked != call.asked
                 && other.asked < call.ended
