@@ -83,6 +83,12 @@ impl Store {
         self.replace(table, &path, &bytes).await.map_err(|error| failure("write", &path, error))
     }
 
+    /// Makes durable what a process that crashed in the middle of a `put` may have left in the table.
+    pub async fn flush(&self, table: &str) -> Result<()> {
+        let folder = self.directory.join(table);
+        self.world.fs().sync_dir(&folder).await.map_err(|error| failure("flush", &folder, error))
+    }
+
     pub async fn keys(&self, table: &str) -> Result<Vec<String>> {
         let folder = self.directory.join(table);
         let listed = unless_absent(self.world.fs().list_dir(&folder).await);

@@ -23,7 +23,7 @@ use protocol::{Call, Op, Refusal};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sessim_wire::form::Form;
-use sessim_world::fs::FileKind;
+use sessim_world::fs::{FileKind, OpenOptions};
 use sessim_world::net::TcpStream;
 use sessim_world::{Either, World};
 use std::cell::RefCell;
@@ -176,13 +176,11 @@ impl Sandbox {
             }
             Op::Upload { path, files } => {
                 // First, so that it does not outlast any part of the upload.
-                files::replace(
-                    world,
-                    &files::inside(&folder.join(UPLOADERS), &path)?,
-                    call.run.as_bytes(),
-                    0o600,
-                )
-                .await?;
+                let uploaders = folder.join(UPLOADERS);
+                world.fs().make_dirs(&uploaders).await?;
+                let uploader =
+                    world.fs().open(files::inside(&uploaders, &path)?, OpenOptions::Replace(0o600)).await?;
+                uploader.write_all(call.run.as_bytes()).await?;
                 json!(files::upload(world, &files::inside(folder, &path)?, files).await?)
             }
             Op::BridgeStart => {

@@ -5,7 +5,7 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::Ownership;
-use super::lease::{Grant, Kind, Lease};
+use super::lease::{Grant, Kind, Lease, Status};
 use super::leases::stale_fence;
 use super::panes::Terminal;
 use crate::{Error, Result, fail};
@@ -121,9 +121,10 @@ impl Ownership {
     /// Frees the ptys that owners before `lease` ran on. A handoff keeps them shut until it closes them.
     pub(super) fn unbind_former_owners(&self, lease: &Lease) {
         if !self.slot_now(&lease.session).handing_off.get() {
-            // A recovery that proves an owner again holds a mere claim meanwhile.
-            let was_owner =
-                |held: &Binding| held.settled || (lease.is_free() && held.grant.fence < lease.fence);
+            // A claim too is left behind if the write that ended its grant landed and reported an error.
+            let was_owner = |held: &Binding| {
+                held.settled || (lease.status != Status::Reserved && held.grant.fence < lease.fence)
+            };
             self.unbind_where(|held| {
                 was_owner(held) && held.grant.session == lease.session && !lease.held_by(&held.grant)
             });

@@ -1,7 +1,7 @@
 //! Gets each accepted prompt to the provider at most once, or says why not.
 
 use super::Session;
-use super::record::{Delivery, OLD_PROMPTS, Provider};
+use super::record::{Delivery, OLD_PROMPTS, Provider, Record};
 use super::session::{Live, Locked};
 use super::turns::{Accepted, Way};
 use crate::store::digest_key;
@@ -282,7 +282,11 @@ impl Session {
         for message in &queued {
             self.report_undelivered(message, reason, may_be_sent);
         }
-        self.remember(locked, |record| queued.iter().for_each(|message| record.forget(message))).await;
+        let settle = |record: &mut Record, message: &String| match may_be_sent {
+            true => record.set_delivery(message, Delivery::Unknown),
+            false => record.forget(message),
+        };
+        self.remember(locked, |record| queued.iter().for_each(|message| settle(record, message))).await;
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::observed::{Change, Lease};
 use super::{Follower, Judging, Observed};
+use crate::invariants::view::{Harm, PANES, REST};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -79,6 +80,8 @@ impl OneAdoptionWins {
         race.disturbed |=
             params["session"].as_str().and_then(|session| cx.seen.lease(session)).is_some_and(elsewhere);
         race.disturbed |= first && cx.seen.leases_on(pane).next().is_some();
+        // A release that reported an error leaves the pane bound until the next check.
+        race.disturbed |= cx.view.has_harm(&[Harm::Error], PANES, "", cx.view.before(cx.at, REST), cx.at);
         // A repeated operation only echoes an old outcome, and other requests may hold the session or the pane.
         let meddles = |method: &str| !matches!(method, "adopt" | "type" | "get-owner" | "list-panes");
         race.disturbed |=

@@ -50,6 +50,8 @@ pub(super) struct Turn<'a> {
     pub announced: usize,
     pub completed: usize,
     pub ending: &'a Value,
+    /// An end that came ahead of the request for it. The runtime may have read that only after it had asked.
+    pub early_ending: &'a Value,
     /// Its answer, and how much of that came before the provider was last `heard`.
     pub text: String,
     pub text_heard: usize,
@@ -70,6 +72,7 @@ impl Default for Turn<'_> {
             announced: NEVER,
             completed: NEVER,
             ending: &NULL,
+            early_ending: &NULL,
             text: String::new(),
             text_heard: 0,
             is_garbled: false,
@@ -141,7 +144,7 @@ pub(super) fn all<'a>(view: &'a View<'a>) -> Vec<Session<'a>> {
         }
     }
     for session in sessions.values_mut() {
-        session.providers.iter_mut().for_each(|provider| provider.read_turns(view));
+        session.providers.iter_mut().for_each(Provider::read_turns);
         for notice in session.notices.iter().filter(|it| it.name.starts_with("turn/")) {
             // The last word on a provider's turn may be written after its successor has started.
             let id = text(&notice.data["turn"]);
@@ -298,7 +301,7 @@ impl<'a> Provider<'a> {
         echo.map(|it| (it.at, text(&it.data["params"]["turnId"])))
     }
 
-    fn read_turns(&mut self, view: &View) {
+    fn read_turns(&mut self) {
         for exchange in &self.life.exchanges {
             let listed =
                 items(&exchange.result["thread"]["turns"]).iter().chain(items(&exchange.result["data"]));
@@ -312,24 +315,15 @@ impl<'a> Provider<'a> {
         for Said { at, name, data } in self.notifications() {
             let id = data["turnId"].as_str().unwrap_or(text(&data["turn"]["id"]));
             let (life, turn) = (self.life, self.turns.entry(id).or_default());
-            let is_being_written = |from: usize, to: usize| {
-                let mut waits = view.troubles(SESSIONS, life.session, from, from);
-                waits.any(|it| {
-                    it.harm == Harm::Wait
-                        && it.operation == "pipe-write"
-                        && it.to >= view.instant(to).saturating_sub(1)
-                })
-            };
-            let is_unasked = || {
-                let mut starts =
-                    life.exchanges.iter().filter(|it| it.method == "turn/start" && it.turn() == id);
-                starts.any(|it| it.at > at && !is_being_written(at, it.at))
-            };
+            let is_unasked =
+                || life.exchanges.iter().any(|it| it.method == "turn/start" && it.at > at && it.turn() == id);
             turn.mentioned = turn.mentioned.min(at);
             match name {
                 "turn/started" => turn.announced = turn.announced.min(at),
                 // The end of a turn that has neither begun nor been asked for is no news of it.
-                "turn/completed" if turn.announced == NEVER && is_unasked() => {}
+                "turn/completed" if turn.announced == NEVER && is_unasked() => {
+                    turn.early_ending = &data["turn"]
+                }
                 "turn/completed" if turn.completed == NEVER => {
                     (turn.completed, turn.ending) = (at, &data["turn"]);
                     if turn.items.is_empty() {

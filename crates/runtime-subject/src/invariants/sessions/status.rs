@@ -24,8 +24,10 @@ fn mismatch(call: &Call, provider: &Provider) -> Option<String> {
 pub(super) fn judge(session: &Session, call: &Call) {
     let (view, result) = (session.view, call.result);
     let is_status = call.method == "session-status";
-    // A restore may replace the provider while this answer is on its way.
-    let may_be_stale = is_status || session.calls(&["restore"]).any(|other| other.races(call));
+    // Another request may replace the provider while this answer is on its way.
+    let may_be_stale = is_status
+        || session.calls(&["restore", "open-session"]).any(|other| other.races(call))
+        || session.has_harm(&[Harm::Wait], call.ended - 1, call.ended);
     let from = if may_be_stale { view.instant(call.asked) } else { call.ended };
     let is_known_gone = |it: &Provider| {
         it.until < call.asked

@@ -98,10 +98,13 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
     if at == NEVER {
         return;
     }
-    let (said, told) = (&turn.ending["error"]["message"], &turn.told["error"]);
-    let is_as_said = turn.completed < at
-        && status == turn.ending["status"].as_str().unwrap_or("completed")
-        && is_relayed(said, told);
+    let told = &turn.told["error"];
+    let is_told = |ending: &Value| {
+        status == ending["status"].as_str().unwrap_or("completed")
+            && is_relayed(&ending["error"]["message"], told)
+    };
+    let is_as_said = turn.completed < at && is_told(turn.ending)
+        || !turn.early_ending.is_null() && is_told(turn.early_ending);
     let is_cut_off = turn.completed >= provider.heard
         && match status {
             "failed" => provider.faulty < at && told.is_string(),
