@@ -314,10 +314,11 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
         // A process that was never recorded can be stopped only by closing its pane.
         "stop-failed" => {
             own().any(|it| it.lease.status == Status::Reserved && it.lease.process().is_none())
-                && view
-                    .callbacks
-                    .iter()
-                    .any(|it| it.method == "ui/close-terminal" && call.spans(it.at) && it.result.is_null())
+                && view.callbacks.iter().any(|it| {
+                    matches!(it.method, "ui/close-terminal" | "ui/list-panes")
+                        && call.spans(it.at)
+                        && it.result.is_null()
+                })
         }
         "no-agent-process" | "process-changed" => {
             has_come_or_gone()
