@@ -68,21 +68,25 @@ sweep:
         - $second
         - send: { from: cell-host, json: $ready }
         - expect: { result: y, error: { message: the cell host sent a second hello }, within: 1s }
+        - expect: { process: cell-host, is: { alive: false } }
     - name: starts-a-cell-twice
       steps:
         - $second
         - send: { from: cell-host, json: { type: operation/response, id: 3, result: { status: ok, value: { type: execution/started, cellId: a } } } }
         - expect: { result: y, error: { message: the cell host started cell a twice }, within: 1s }
+        - expect: { process: cell-host, is: { alive: false } }
     - name: responds-unstarted
       steps:
         - $second
         - send: { from: cell-host, json: { type: execute/initialResponse, id: 3, result: { status: error, message: no } } }
         - expect: { result: y, error: { message: { $contains: has started no cell } }, within: 1s }
+        - expect: { process: cell-host, is: { alive: false } }
     - name: calls-back-twice
       steps:
         - $second
         - send: { from: cell-host, json: { type: delegate/request, id: 1, sessionId: session-1, request: $notify }, times: 2 }
         - expect: { result: y, error: { message: the cell host sent callback 1 twice }, within: 1s }
+        - expect: { process: cell-host, is: { alive: false } }
 steps:
   - cell-execute: { as: x, session: s, source: "1" }
   - $begin

@@ -15,7 +15,8 @@ sweep:
     - name: logs-in-twice
       steps: [$as_bob, { hold: { as: g, by: runtime, after: { rename: home/.codex/auth.json } } }, { release: h }, { reached: g }, $as_eve, { release: g }]
       has: "${eve}"
-      outcome: $any
+      # Ours was in place, until the user wrote over it.
+      outcome: installed
 steps:
   - hold: { as: h, by: runtime, before: { rename: home/.codex/auth.json } }
   - run: { as: r, sandbox: box }

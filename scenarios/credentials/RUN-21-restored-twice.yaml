@@ -34,6 +34,7 @@ steps:
       events: { log: { message: a file changed on the host and in the sandbox } }
       are: [{ fields: { path: { $ends: /both.txt } } }, { fields: { path: { $ends: /taken } } }]
   - expect: { event: { notice: { method: run/recovered } }, within: 6s }
+  - never: { event: { log: { fields: { path: { $ends: /was-file } } } } }
   - expect: { file: project, entries: [both.txt, both.txt.sandbox, docs, taken, taken.sandbox, was-file, was-folder, z.txt] }
   - expect: { file: project/was-file/deep.txt, text: agent }
   - expect: { file: project/was-folder, text: agent }

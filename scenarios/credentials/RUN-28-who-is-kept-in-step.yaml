@@ -1,4 +1,4 @@
-# Comparing logins costs a call to each sandbox, so it is done only where a spent token could cost a run.
+# A spent token costs a run, so a refreshed login does not wait for the next comparison.
 format: 1
 id: RUN-28
 summary: A new run gets a running one's refreshed login at once, and a login that comes home goes out at once.

@@ -34,7 +34,7 @@ sweep:
       steps:
         - close: p
         - write: { file: wrong.json, json: { queue: { call_tries: many } } }
-        - start: { program: runtime, as: r, env: { SESSIM_SETTINGS: wrong.json } }
+        - start: { program: proxy, as: r, env: { SESSIM_SETTINGS: wrong.json } }
         - expect: { event: { exit: { code: 2 }, by: r } }
 steps:
   - send: { to: p, json: { id: 3, method: turn/start, params: { threadId: $thread, clientUserMessageId: A, input: [{ type: text, text: Hello }] } } }

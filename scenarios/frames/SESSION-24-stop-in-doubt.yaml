@@ -10,7 +10,7 @@ sweep:
       steps:
         - fault: { by: runtime, before: process-list, do: { error: EIO }, times: always }
         - stop-session: { as: x, session: s }
-        - expect: { result: x, error: { code: stop-failed, message: { $starts: the processes cannot be listed } }, at: 1s }
+        - expect: { result: x, error: { code: stop-failed, message: { $starts: the processes cannot be scanned } }, at: 1s }
         - expect: { events: { process-list: { error: $any } }, count: 4 }
     - name: no-environment
       steps:

@@ -17,7 +17,18 @@ sweep:
     - name: waits
       before: $steer
       steps: [{ kill: proxy }]
-      then: [{ expect: $closed }, { expect: { event: { spawn: { name: proxy } }, since: closed, at: 5s } }]
+      then:
+        - expect: $closed
+        - expect: { event: { spawn: { name: proxy } }, since: closed, at: 5s }
+        - wait: 100ms
+        - stop-session: { session: s }
+        - expect: { event: { notice: { method: prompt/undelivered, params: { message: B, reason: the session was stopped } } } }
+    - name: replaced-once-only
+      before: [$steer, { kill: proxy }, { wait: 6s }]
+      steps: [{ kill: proxy }]
+      then:
+        - expect: { event: { notice: { method: prompt/undelivered, params: { message: B, maybe_delivered: true } } } }
+        - $stays-down
     - { name: none-waits, before: [], steps: [{ kill: proxy }], then: $stays-down }
     - name: has-started
       before: $steer

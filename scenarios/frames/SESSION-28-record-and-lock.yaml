@@ -13,9 +13,12 @@ sweep:
         - expect: { file: runtime/store/sessions/s.json, json: { record: { spawn: $absent } } }
     - name: survivor
       steps:
-        - freeze: proxy
+        - hold: { by: proxy, before: signal, as: leaving }
         - restart: runtime
-        - expect: { event: { exit: {}, by: proxy }, within: 3s }
+        - expect: { event: { signal: { to: proxy, signal: TERM }, by: runtime } }
+        - settle
+        - expect: { process: proxy, is: { alive: false } }
+        - expect: { file: runtime/store/sessions/s.json, json: { record: { spawn: $absent } } }
     - name: shutdown
       steps:
         - freeze: proxy

@@ -26,6 +26,8 @@ pub(crate) struct Store {
     world: World,
     directory: PathBuf,
     durable_tables: RefCell<BTreeSet<String>>,
+    /// The tables in which nothing is left unflushed by an earlier process.
+    flushed_tables: RefCell<BTreeSet<String>>,
     /// Writes of one record share a temporary name, and must land in the order they were asked for.
     writing: RefCell<BTreeMap<PathBuf, Rc<Mutex<()>>>>,
     /// On the file `lock`, and on the directory too, since someone may delete that file.
@@ -52,15 +54,20 @@ impl Store {
             world: world.clone(),
             directory,
             durable_tables: RefCell::default(),
+            flushed_tables: RefCell::default(),
             writing: RefCell::default(),
             _locks,
         })
     }
 
+    /// What an earlier process left is made durable first, or a power loss could take back what we say of it.
     pub async fn get<T: DeserializeOwned>(&self, table: &str, key: &str) -> Result<Option<T>> {
         let path = self.path(table, key);
         let read = unless_absent(self.world.fs().read(&path).await);
         let Some(bytes) = read.map_err(|error| failure("read", &path, error))? else { return Ok(None) };
+        if !self.flushed_tables.borrow().contains(table) {
+            self.flush(table).await.map_err(|error| failure("flush", &path, error))?;
+        }
         let unreadable = |error: serde_json::Error| failure("read", &path, error);
         let envelope: Envelope<serde_json::Value> = serde_json::from_slice(&bytes).map_err(unreadable)?;
         if envelope.format != FORMAT {
@@ -81,12 +88,6 @@ impl Store {
         let turn = self.writing.borrow_mut().entry(path.clone()).or_default().clone();
         let _turn = turn.lock().await;
         self.replace(table, &path, &bytes).await.map_err(|error| failure("write", &path, error))
-    }
-
-    /// Makes durable what a process that crashed in the middle of a `put` may have left in the table.
-    pub async fn flush(&self, table: &str) -> Result<()> {
-        let folder = self.directory.join(table);
-        self.world.fs().sync_dir(&folder).await.map_err(|error| failure("flush", &folder, error))
     }
 
     pub async fn keys(&self, table: &str) -> Result<Vec<String>> {
@@ -111,7 +112,13 @@ impl Store {
         file.write_all(bytes).await?;
         file.sync().await?;
         fs.rename(&temporary, path).await?;
-        fs.sync_dir(&folder).await
+        self.flush(table).await
+    }
+
+    async fn flush(&self, table: &str) -> io::Result<()> {
+        self.world.fs().sync_dir(self.directory.join(table)).await?;
+        self.flushed_tables.borrow_mut().insert(table.to_owned());
+        Ok(())
     }
 
     fn path(&self, table: &str, key: &str) -> PathBuf {

@@ -30,6 +30,7 @@ impl Ownership {
             refuse_during_handoff(&slot)?;
             slot.checked()?;
             slot.handing_off.set(true);
+            self.sessions.lift_stop(&slot.session);
             let _working = slot.working.lock().await;
             let result = match self.prepare(&slot, request.to, operation.clone()).await {
                 Ok(lease) if lease.handoff.is_some() => self.carry_out(&slot, lease).await,

@@ -27,7 +27,7 @@ pub(super) struct Lease {
     /// Where the last terminal owner ran, so that its tab can be closed after it has gone.
     pub last_pane: Option<Place>,
     pub home: Home,
-    /// What `home` goes back to, should the adoption that changed it prove nothing.
+    /// What `home` goes back to, should the reservation that changed it prove nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier_home: Option<Home>,
     pub link: Option<Link>,
@@ -249,13 +249,15 @@ impl Lease {
 
     pub(super) fn move_home(&mut self, home: Home) {
         let earlier = std::mem::replace(&mut self.home, home);
-        self.earlier_home =
-            (self.is_adopted() && self.link.is_some() && earlier != self.home).then_some(earlier);
+        self.earlier_home = (self.link.is_some() && earlier != self.home).then_some(earlier);
     }
 
     /// Records the process that the reservation is for, and its pane if it has one.
     pub(super) fn identify(&mut self, identity: Identity, place: Option<Place>) {
-        self.earlier_home = None;
+        // An adopted process is recorded after its proof, and a launched one before.
+        if self.is_adopted() {
+            self.earlier_home = None;
+        }
         if let Some(owner) = &mut self.owner {
             (owner.identity, owner.place) = (Some(identity), place);
         }
@@ -279,7 +281,7 @@ impl Lease {
     pub(super) fn go_live(&mut self) {
         assert_eq!(self.status, Status::Reserved, "only a reservation goes live");
         self.status = Status::Live;
-        self.stage = None;
+        (self.stage, self.earlier_home) = (None, None);
         let wanted = self.handoff.take().is_none_or(|to| Some(to) == self.kind());
         if let Some(operation) = self.pending.take().filter(|_| wanted) {
             self.remember(Outcome { operation, answer: Answer::Result(self.view()) });

@@ -243,8 +243,6 @@ impl Ownership {
 
 pub(super) fn stale_fence(grant: &Grant, current: u64) -> Error {
     let Grant { session, fence, .. } = grant;
-    Error::new(
-        "stale-fence",
-        format!("the reservation of session {session} at fence {fence} is over; the fence is now {current}"),
-    )
+    let now = if *fence == current { String::new() } else { format!("; the fence is now {current}") };
+    Error::new("stale-fence", format!("the reservation of session {session} at fence {fence} is over{now}"))
 }

@@ -10,7 +10,7 @@ use super::adopt::refuse_other_thread;
 use super::lease::{Grant, Home, Kind, Lease, Link, Origin, Owner, Status};
 use super::leases::Slot;
 use super::reserve::refuse_during_handoff;
-use crate::sessions::{Gate, Opened, Options, Provider};
+use crate::sessions::{Gate, Opened, Options, Permit, Provider};
 use crate::{Error, Result, fail};
 
 pub(super) const CODEX_HOME: &str = "CODEX_HOME";
@@ -38,8 +38,10 @@ impl Ownership {
         let absolute = |path: &str| {
             self.world.current_dir().join(path).to_string_lossy().trim_end_matches('/').to_owned()
         };
-        let home =
-            Home { account: absolute(account), workspace: absolute(workspace.unwrap_or(&options.workspace)) };
+        let workspace = workspace
+            .or(linked.filter(|_| options.workspace.is_empty()).map(|lease| lease.home.workspace.as_str()))
+            .unwrap_or(&options.workspace);
+        let home = Home { account: absolute(account), workspace: absolute(workspace) };
         Ok((home, thread.or(linked.and_then(Lease::thread).map(Into::into))))
     }
 
@@ -60,7 +62,7 @@ impl Ownership {
     pub(super) async fn launch_native(&self, lease: &Lease) -> Result<Lease> {
         let grant = lease.grant();
         self.register_session(lease).await?;
-        let process = self.sessions.launch(&grant.session, &grant.token, lease.handoff.is_some()).await?;
+        let process = self.sessions.launch(&grant.session, &grant.token).await?;
         self.identify_native(&grant, process).await?;
         self.native_opened(&grant, self.sessions.prove(&grant.session).await?).await
     }
@@ -109,13 +111,14 @@ impl Gate for NativeGate {
         })
     }
 
-    fn before_spawn<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<Option<String>>> {
+    fn before_spawn<'a>(&'a self, session: &'a str) -> LocalBoxFuture<'a, Result<Permit>> {
         Box::pin(async move {
             let (ownership, slot) = self.slot(session).await?;
-            let (home, _) = ownership.home_of(&slot, None, None).await?;
+            let (home, thread) = ownership.home_of(&slot, None, None).await?;
+            let env = ownership.options_for(&home).env;
             let grant = ownership.reserve(&slot, Owner::launched(Kind::Native), home, None).await?;
             slot.launching.replace(Some(grant.clone()));
-            Ok(Some(grant.token))
+            Ok(Permit { token: grant.token, thread, env })
         })
     }
 

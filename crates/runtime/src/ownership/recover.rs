@@ -128,6 +128,7 @@ impl Ownership {
         self.world.mark("native-owner-replaced");
         match self.launch(slot, &released, Kind::Native).await {
             Err(error) if !slot.surely(Lease::is_free) => return Err(error),
+            Err(error) if error.code == "stopped" => {}
             Err(error) => {
                 self.warn(slot, "no owner could be started", &error);
                 self.sessions

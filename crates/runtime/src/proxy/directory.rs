@@ -88,13 +88,7 @@ impl Directory {
     }
 
     pub async fn load_queue(&self, thread: &str) -> Result<Vec<Entry>, String> {
-        let entries: Vec<Entry> =
-            self.store.get(QUEUE, thread).await.map_err(|error| error.message)?.unwrap_or_default();
-        // Once the caller has heard that a message is given up, no power loss may bring it back.
-        if entries.iter().any(|entry| entry.undelivered.is_some()) {
-            self.store.flush(QUEUE).await.map_err(|error| error.message)?;
-        }
-        Ok(entries)
+        Ok(self.store.get(QUEUE, thread).await.map_err(|error| error.message)?.unwrap_or_default())
     }
 
     pub async fn save_queue(&self, thread: &str, entries: &Vec<Entry<&Message>>) -> Result<(), String> {

@@ -154,8 +154,8 @@ impl Contender<'_> {
                 // Our note claims a file that is not ours.
                 return held.remove_made(self.world).await.map(|()| false);
             }
-            held.made.insert(0, self.outer.clone());
             held.files.push(outer?);
+            held.made.insert(0, self.outer.clone());
         }
         held.files.push(inner);
         held.files.iter().try_fold(true, |all, file| Ok(all && file.try_lock()?))

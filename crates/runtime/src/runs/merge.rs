@@ -76,6 +76,8 @@ impl Edit<'_> {
         let is_applied = match &current {
             None => self.create(self.path, mode).await?,
             Some(current) if self.is_as_sent(current) => self.replace(mode).await?,
+            // The file is gone already, and a folder has its name.
+            Some(Entry::Other { link: None }) if self.entry.is_none() => true,
             // A folder that the agent's removals have emptied makes way.
             Some(_) if self.entry.is_some() && self.world.fs().remove_dir(self.path).await.is_ok() => {
                 self.create(self.path, mode).await?

@@ -49,8 +49,13 @@ impl Session {
             }
         };
         drop((watchdog, live.asked.take()));
-        self.with_proxy.borrow_mut().extend(live.turns.borrow().with_proxy());
         let (lost, open) = (failure != stopped(), live.turns.borrow().open.clone());
+        if lost && live.thread_open.get() {
+            // A message that two proxies were lost over must not have them replaced without end.
+            let inherited = live.turns.borrow_mut().take_inherited();
+            inherited.iter().for_each(|message| self.report_undelivered(message, &failure.message, true));
+        }
+        self.with_proxy.borrow_mut().extend(live.turns.borrow().with_proxy());
         for turn in open {
             self.turn_ended(
                 &live,

@@ -25,7 +25,14 @@ impl Session {
             let live = self.launch(locked, None).await?;
             return self.prove(locked, &live).await.map(|_| live);
         };
-        let live = self.launch(locked, gate.before_spawn(&self.name).await?).await?;
+        let permit = gate.before_spawn(&self.name).await?;
+        // An adoption may have stored its lease and failed to store the session. The launch does that.
+        if self.thread().is_none() && permit.thread.is_some() {
+            let mut record = self.record.borrow_mut();
+            record.thread = permit.thread;
+            record.options.env.extend(permit.env);
+        }
+        let live = self.launch(locked, Some(permit.token)).await?;
         self.or_retire(locked, gate.spawned(&self.name, &live.token, live.process.id()).await).await?;
         let opened = self.prove(locked, &live).await?;
         self.or_retire(locked, gate.opened(&self.name, &live.token, opened).await).await?;
@@ -71,7 +78,7 @@ impl Session {
             token: spawn.token.clone(),
             thread: self.thread().into(),
             thread_open: false.into(),
-            turns: Turns::new(self.world().now()).into(),
+            turns: Turns::new(self.world().now(), self.with_proxy.take()).into(),
             asked: Default::default(),
             turns_changed: Default::default(),
             events: Default::default(),
@@ -90,7 +97,10 @@ impl Session {
     pub(super) async fn prove(self: &Rc<Self>, locked: &Locked<'_>, live: &Live) -> Result<Opened> {
         let opened = self.or_retire(locked, self.open_thread(locked, live).await).await?;
         live.thread_open.set(true);
-        self.with_proxy.take();
+        if live.active_turn().is_none() {
+            // The proxy found them answered, or it would be replaying them.
+            live.turns.borrow_mut().take_inherited();
+        }
         self.send_queued_soon();
         Ok(opened)
     }

@@ -16,7 +16,7 @@ mod stopping;
 mod turns;
 mod watchdog;
 
-pub(crate) use gate::{Gate, Opened};
+pub(crate) use gate::{Gate, Opened, Permit};
 pub(crate) use record::{Options, Provider, SPAWN_TOKEN};
 pub(crate) use requests::{install, parameters};
 pub use settings::Settings;
@@ -61,15 +61,20 @@ impl Sessions {
     }
 
     /// Only starts the provider, under a lease's token. Of the gate, only `gone` is called.
-    /// A launch that nobody asked for must not undo a `stop-session`.
-    pub async fn launch(&self, name: &str, token: &str, is_asked_for: bool) -> Result<ProcessId> {
+    /// It must not undo a `stop-session`, since nobody has asked for this launch since.
+    pub async fn launch(&self, name: &str, token: &str) -> Result<ProcessId> {
         let session = self.existing(name).await?;
         let locked = session.lock().await?;
-        if session.is_stopped.get() && !is_asked_for {
+        if session.is_stopped.get() {
             return Err(session::stopped());
         }
         session.retire(&locked).await?;
         Ok(session.launch(&locked, Some(token.to_owned())).await?.process.id())
+    }
+
+    /// The caller wants an owner again, so an earlier `stop-session` no longer bars a `launch`.
+    pub fn lift_stop(&self, name: &str) {
+        self.loaded.borrow().get(name).inspect(|session| session.is_stopped.set(false));
     }
 
     /// Has the provider from `launch` open the thread. If it cannot, it is stopped.

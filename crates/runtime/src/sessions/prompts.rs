@@ -66,7 +66,7 @@ impl Session {
         }
         self.make_room(&locked).await?;
         if waits || queued > 0 {
-            self.commit(&locked, |record| record.set_delivery(&message, Delivery::Queued { params })).await?;
+            self.enqueue(&locked, &message, params).await?;
         } else {
             self.commit(&locked, |record| record.set_delivery(&message, Delivery::Sending)).await?;
             let sent = self.send(&live, &message, params, request.during_turn, interrupts).await;
@@ -74,6 +74,16 @@ impl Session {
         }
         self.send_queued_soon();
         outcome(&message, self.record.borrow().delivery(&message))
+    }
+
+    async fn enqueue(&self, locked: &Locked<'_>, message: &str, params: Rc<Value>) -> Result<()> {
+        let queue = |record: &mut Record| record.set_delivery(message, Delivery::Queued { params });
+        let Err(error) = self.commit(locked, queue).await else { return Ok(()) };
+        // The write may have landed all the same. Unless it is undone, the next runtime would send the prompt.
+        if self.remember(locked, |_| {}).await {
+            return Err(error);
+        }
+        self.record_sending(locked, message, Err(Unsent { error, maybe_delivered: true })).await
     }
 
     /// What became of the prompt with this id, however long ago it came.
@@ -276,9 +286,10 @@ impl Session {
         }
         // Marked first, so that after a crash they are neither sent nor forgotten untold.
         let dropped = || Delivery::Dropped { reason: reason.to_owned() };
-        queued.iter().for_each(|message| self.record.borrow_mut().set_delivery(message, dropped()));
+        let mark =
+            |record: &mut Record| queued.iter().for_each(|message| record.set_delivery(message, dropped()));
         // If the store has them as queued still, the next runtime would send them.
-        let may_be_sent = self.commit(locked, |_| {}).await.is_err();
+        let may_be_sent = !self.remember(locked, mark).await;
         for message in &queued {
             self.report_undelivered(message, reason, may_be_sent);
         }

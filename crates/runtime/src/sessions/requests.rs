@@ -12,6 +12,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
+
+const LOAD_RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -127,7 +130,8 @@ pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc
         match sessions.existing(&name).await {
             Ok(session) => drop(context.world.spawn(reap_survivors(session))),
             Err(error) => {
-                context.world.warn("a session cannot be loaded", json!({ "session": name, "error": error }))
+                context.world.warn("a session cannot be loaded", json!({ "session": name, "error": error }));
+                context.world.spawn(reap_once_loaded(sessions.clone(), name));
             }
         }
     }
@@ -139,6 +143,18 @@ pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc
     router.on("session-status", &sessions, status);
     router.on_shutdown(sessions.clone().shut_down());
     Ok(sessions)
+}
+
+/// Its provider may have outlived the last runtime, and no request need ever name the session again.
+async fn reap_once_loaded(sessions: Rc<Sessions>, name: String) {
+    loop {
+        sessions.shared.context.world.sleep(LOAD_RETRY).await;
+        match sessions.find(&name).await {
+            Ok(Some(session)) => return reap_survivors(session).await,
+            Ok(None) => return,
+            Err(_) => {}
+        }
+    }
 }
 
 async fn reap_survivors(session: Rc<Session>) {

@@ -26,9 +26,9 @@ pub(super) struct Session {
     pub prompts_under_way: Counter,
     /// Interrupts so far. A prompt that sees it change was overtaken by one.
     pub interrupts: Cell<u64>,
-    /// Messages that wait in the queue of a proxy that has ended, until another opens the thread.
+    /// Messages that wait in the queue of a proxy that has ended, until another is started.
     pub with_proxy: RefCell<Vec<String>>,
-    /// Whether the caller has asked for a stop since the last launch.
+    /// Whether the caller has asked for a stop since the last launch or handoff.
     pub is_stopped: Cell<bool>,
     /// Whether the caller may have yet to hear of a prompt's fate.
     untold: Cell<bool>,
@@ -176,12 +176,11 @@ impl Session {
         Ok(())
     }
 
-    /// Records what has happened already, and stays true if the store fails.
-    pub async fn remember(&self, locked: &Locked<'_>, change: impl FnOnce(&mut Record)) {
+    /// Records what has happened already, and stays true if the store fails. Returns whether the store has it.
+    pub async fn remember(&self, locked: &Locked<'_>, change: impl FnOnce(&mut Record)) -> bool {
         change(&mut self.record.borrow_mut());
-        if let Err(error) = self.commit(locked, |_| {}).await {
-            self.warn("a session's record is out of date", &error);
-        }
+        let stored = self.commit(locked, |_| {}).await;
+        stored.inspect_err(|error| self.warn("a session's record is out of date", error)).is_ok()
     }
 
     /// Runs `work` apart from the request that led to it.

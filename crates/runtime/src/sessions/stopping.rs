@@ -56,7 +56,7 @@ pub(super) async fn stop(
             }
             Err(error) => {
                 world.sleep_until(pause).await;
-                format!("the processes cannot be listed: {error}")
+                format!("the processes cannot be scanned: {error}")
             }
         };
         if world.now() >= deadline {

@@ -38,14 +38,18 @@ pub(super) enum Way {
     CodexSteer,
     /// The proxy sends it or reports it. If the proxy ends first, its successor does.
     ProxySteer,
+    /// It waited in an earlier proxy. This one replays it in its first turn, unless it finds it answered.
+    Inherited,
 }
 
 impl Turns {
-    pub fn new(now: Instant) -> Self {
+    pub fn new(now: Instant, inherited: Vec<String>) -> Self {
+        let inherit =
+            |message| Accepted { message, turn: String::new(), text: "".into(), way: Way::Inherited };
         Self {
             open: Vec::new(),
             announced: None,
-            accepted: Vec::new(),
+            accepted: inherited.into_iter().map(inherit).collect(),
             joined: BTreeMap::new(),
             texts: BTreeMap::new(),
             heard_at: now,
@@ -98,8 +102,15 @@ impl Turns {
     pub fn with_proxy(&self) -> Vec<String> {
         self.accepted
             .iter()
-            .filter(|prompt| prompt.way == Way::ProxySteer)
+            .filter(|prompt| matches!(prompt.way, Way::ProxySteer | Way::Inherited))
             .map(|prompt| prompt.message.clone())
+            .collect()
+    }
+
+    pub fn take_inherited(&mut self) -> Vec<String> {
+        self.accepted
+            .extract_if(.., |prompt| prompt.way == Way::Inherited)
+            .map(|prompt| prompt.message)
             .collect()
     }
 
@@ -114,6 +125,7 @@ impl Turns {
         self.texts.retain(|(of, _), _| self.open.contains(of));
         self.open.retain(|open| open != turn);
         self.joined.remove(turn);
+        self.take_inherited();
         self.interrupted.take_if(|(interrupted, _)| interrupted == turn);
         self.accepted.extract_if(.., |prompt| prompt.turn == turn && prompt.way != Way::ProxySteer).collect()
     }

@@ -11,7 +11,7 @@ use super::{Follower, Judging, Seen};
 
 rules! {
     Safety "INV-14" "A script is sent to a server at most once, each of its tool calls reaches the caller at most once, a \
-         runtime never has two living cell servers, and an id that was in a response names no other cell of its session.";
+         runtime ends one cell server before it starts another, and an id that was in a response names no other cell of its session.";
     SCRIPT "script" "A script is sent to a server at most once.",
     TOOL_CALL "tool-call" "A tool call reaches the caller at most once.",
     SERVER "server" "A runtime never has two living cell servers, unless it could not signal the first.",
@@ -93,8 +93,9 @@ impl Follower<Seen<'_>> for AtMostOnce {
             EventKind::Spawn { child, .. } if is_server(child) && event.process.runs("runtime") => {
                 cx.case(SERVER);
                 let was_spared = |first: &ProcessId| {
-                    let since = cx.view.life_of(*first, cx.at).map_or(cx.at, |life| life.began);
-                    super::lifetime::was_spared(cx.view, since, cx.at)
+                    cx.view
+                        .life_of(*first, cx.at)
+                        .is_some_and(|it| super::lifetime::was_spared(cx.view, it, cx.at))
                 };
                 if let Some(first) =
                     self.servers.insert(event.process.id, child.id).filter(|it| !was_spared(it))

@@ -50,9 +50,11 @@ pub(super) fn judge(view: &View, server: &Life, runtime: &Life, all: &[&Operatio
     }
 }
 
-/// Whether a signal that was meant to end a server failed in that time.
-pub(super) fn was_spared(view: &View, from: usize, to: usize) -> bool {
-    view.troubles(CELLS, "", from, to).any(|it| it.harm == Harm::Error && it.operation == "signal")
+/// Whether a signal failed before `to`, and the runtime had let go of this server by then.
+pub(super) fn was_spared(view: &View, server: &Life, to: usize) -> bool {
+    view.troubles(CELLS, "", server.began, to).any(|it| {
+        it.harm == Harm::Error && it.operation == "signal" && server.stdin_closed <= view.settled(to)
+    })
 }
 
 fn judge_deadlines(view: &View, server: &Life, runtime: &Life, all: &[&Operation]) {
@@ -86,7 +88,7 @@ fn judge_deadlines(view: &View, server: &Life, runtime: &Life, all: &[&Operation
             OVERDUE,
             over.min(due),
             over < due || due == NEVER,
-            || is_hindered(*since, due) || was_spared(view, server.began, due) || runtime.ended < due,
+            || is_hindered(*since, due) || was_spared(view, server, due) || runtime.ended < due,
             || format!("the cell server is over {limit:?} late with {what}, and runs on"),
         );
     }

@@ -249,7 +249,9 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                 && other.agent.began < due
                 && other.due > call.asked
                 && other.folders.iter().any(|it| {
-                    it.local == folder.local && it.edits().iter().any(|edit| name.starts_with(edit))
+                    it.local == folder.local
+                        && (it.edits().iter().any(|edit| name.starts_with(edit))
+                            || other.is_tampered(view, files, name, due))
                 })
         };
         let is_behind_file =

@@ -2,7 +2,7 @@
 
 use super::files::{Files, Node};
 use super::journey::{Journey, is_changed_by_user};
-use super::lock::has_foreign_lock;
+use super::lock::{has_foreign_lock, may_be_outrun};
 use super::login::{Login, refresh_token, tokens};
 use super::logins::LENT;
 use crate::invariants::view::{RUNS, View, text};
@@ -99,6 +99,7 @@ pub(super) fn judge(view: &View, files: &Files, journey: &Journey) {
             });
             let has_cause = !held.iter().all(|it| is_owners(*it))
                 || is_unanswered
+                || may_be_outrun(view, call)
                 || has_foreign_lock(view, files, call.asked, agent.ended);
             (!has_cause).then_some("was refused new tokens for no cause")
         }

@@ -48,7 +48,13 @@ pub(super) fn may_be_locked_out(view: &View, files: &Files, call: &Call) -> bool
 fn has_unsigned_lock(view: &View, files: &Files, call: &Call) -> bool {
     let began = view.lives[call.runtime].began;
     files.paths("").iter().filter(|path| path.ends_with("auth.json.lock")).any(|path| {
-        files.at(path, began).is_some_and(|it| serde_json::from_slice::<ProcessId>(&it.bytes).is_err())
+        let has_outer = files.at(&path.replace("auth.json.lock", "auth.lock"), began).is_some();
+        let is_unsigned = |note: &[u8]| match note {
+            // Codex's empty pair keeps nobody waiting.
+            [] => !has_outer,
+            _ => serde_json::from_slice::<ProcessId>(note).is_err(),
+        };
+        files.at(path, began).is_some_and(|it| is_unsigned(&it.bytes))
             && files.changes(path, began, call.asked).next().is_none()
     })
 }

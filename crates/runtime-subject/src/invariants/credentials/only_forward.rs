@@ -59,7 +59,9 @@ impl Follower<Files<'_>> for OnlyForward {
             EventKind::Rename { to, .. } if is_credential(to) => old = Some(Login::of(self.disk.bytes(to))),
             EventKind::Remove { path, error: None } if is_runtimes(event) => {
                 self.displaced_again.remove(path);
-                if let Some(home) = self.displaced.remove(path) {
+                // The user may have written the same login twice.
+                let is_lost = |home: &String| self.disk.bytes(home) != self.disk.bytes(path);
+                if let Some(home) = self.displaced.remove(path).filter(is_lost) {
                     cx.case(FORWARD);
                     return Err(format!(
                         "the runtime deleted the login that the user had just written to {home}"

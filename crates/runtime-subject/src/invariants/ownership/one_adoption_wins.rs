@@ -81,7 +81,11 @@ impl OneAdoptionWins {
             params["session"].as_str().and_then(|session| cx.seen.lease(session)).is_some_and(elsewhere);
         race.disturbed |= first && cx.seen.leases_on(pane).next().is_some();
         // A release that reported an error leaves the pane bound until the next check.
-        race.disturbed |= cx.view.has_harm(&[Harm::Error], PANES, "", cx.view.before(cx.at, REST), cx.at);
+        race.disturbed |= cx.view.troubles(PANES, "", cx.view.before(cx.at, REST), cx.at).any(|it| {
+            let kind = &cx.view.events[it.from].kind;
+            it.harm == Harm::Error
+                && matches!(kind, EventKind::Fault { site, .. } if site.target.contains("store/leases"))
+        });
         // A repeated operation only echoes an old outcome, and other requests may hold the session or the pane.
         let meddles = |method: &str| !matches!(method, "adopt" | "type" | "get-owner" | "list-panes");
         race.disturbed |=

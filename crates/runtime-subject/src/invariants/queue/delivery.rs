@@ -30,6 +30,8 @@ struct Thread {
     /// The provider answers an id once, however often it is sent.
     started: BTreeSet<String>,
     last_sent: usize,
+    /// The last abort, or the last message given up. The next recovery may be waiting for either to settle.
+    last_stirred: Option<usize>,
 }
 
 #[derive(Default)]
@@ -43,13 +45,16 @@ impl Follower<Seen<'_>> for Delivery {
             return self.judge(cx);
         }
         let Some((thread, queue_event)) = cx.seen.clone() else { return Ok(()) };
-        let Thread { proxies, deleted, unresolved, started, last_sent } =
+        let Thread { proxies, deleted, unresolved, started, last_sent, last_stirred } =
             self.threads.entry(thread).or_default();
         if matches!(queue_event, QueueEvent::Closed | QueueEvent::Abort { took_effect: true }) {
             unresolved
                 .values_mut()
                 .filter(|fate| **fate != Fate::Unsent)
                 .for_each(|fate| *fate = Fate::Wiped);
+        }
+        if matches!(queue_event, QueueEvent::Abort { .. } | QueueEvent::Undelivered(_)) {
+            *last_stirred = Some(cx.at);
         }
         match queue_event {
             QueueEvent::Opened(_) => *proxies += 1,
@@ -84,7 +89,18 @@ impl Delivery {
             let has_time = cx.view.runtime_at(thread.last_sent).is_some_and(|runtime| {
                 cx.view.elapsed(thread.last_sent, cx.at) < runtime.duration("queue", "start_timeout", 30_000)
             });
-            if has_time && unstarted().any(|(_, fate)| *fate == Fate::Replayed) {
+            let is_recovering =
+                thread.last_stirred.zip(cx.view.runtime_at(cx.at)).is_some_and(|(at, runtime)| {
+                    let waits = [
+                        ("aborted_update_timeout", 5000),
+                        ("idle_timeout", 10_000),
+                        ("next_recovery_delay", 50),
+                    ];
+                    waits.iter().any(|(key, usual)| {
+                        cx.view.elapsed(at, cx.at) <= runtime.duration("queue", key, *usual)
+                    })
+                });
+            if is_recovering || has_time && unstarted().any(|(_, fate)| *fate == Fate::Replayed) {
                 continue;
             }
             for (id, fate) in unstarted() {

@@ -242,7 +242,7 @@ impl Blocker {
             {
                 self.0.push((*id).to_owned());
             }
-            QueueEvent::Idle => self.0.clear(),
+            QueueEvent::Idle | QueueEvent::Opened(_) => self.0.clear(),
             QueueEvent::StepFinish(id) => return self.0.last().is_some_and(|blocker| blocker == id),
             _ => {}
         }

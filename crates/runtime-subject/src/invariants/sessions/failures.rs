@@ -1,7 +1,7 @@
 //! A provider's failure is noticed in time, and is called what it was.
 
 use super::causes::CAUSE;
-use super::misdeeds::is_flood;
+use super::misdeeds::{flooded_prompt, is_flood};
 use super::providers::{CLOSED, ENVIRONMENT};
 use super::session::{Provider, Session};
 use super::transport::STOPPED;
@@ -57,7 +57,10 @@ fn has_earned(session: &Session, provider: &Provider, code: &str, at: usize) -> 
     Some(match code {
         "provider-exited" => life.ended.min(life.pipe_failed) < at,
         "bad-reply" => exchanges.any(|it| it.is_accepted() && names_nothing(it)),
-        "backlog" => exchanges.any(|it| is_flood(view, life, view.instant(it.at), it.replied.min(at))),
+        "backlog" => {
+            exchanges.any(|it| is_flood(view, life, view.instant(it.at), it.replied.min(at)))
+                || flooded_prompt(session, life).is_some_and(|it| it < at)
+        }
         "timeout" => {
             let lasted = view.elapsed(life.began, life.ended.min(at)) + exit_drain(provider);
             let is_over = |it: &Exchange| {

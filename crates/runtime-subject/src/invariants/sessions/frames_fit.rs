@@ -19,6 +19,10 @@ pub(super) struct FramesFit {
     settings: Value,
     /// Processes that were signalled, or whose reader went away.
     cut_off: BTreeSet<ProcessId>,
+    /// Processes whose stdin was closed. They wait only so long for their stdout to take the rest.
+    dismissed: BTreeSet<ProcessId>,
+    /// The names of the pipes that a fault or a hold has kept waiting.
+    stalled: BTreeSet<String>,
     /// Processes whose stdout a message rule may have changed.
     faulted: BTreeSet<ProcessId>,
     /// The children of each process, whose output it reads.
@@ -31,6 +35,10 @@ impl Follower<()> for FramesFit {
             EventKind::Settings { settings } => self.settings = settings["sessions"].clone(),
             EventKind::Signal { to, .. } => _ = self.cut_off.insert(to.id),
             EventKind::PipeWrite { error: Some(_), .. } => _ = self.cut_off.insert(event.process.id),
+            EventKind::PipeClose { pipe } => _ = self.dismissed.insert(pipe.owner.id),
+            EventKind::Hold { site, .. } | EventKind::Fault { kind: FaultKind::Wait, site, .. } => {
+                _ = self.stalled.insert(site.target.clone())
+            }
             EventKind::Spawn { child, .. } => {
                 self.children.entry(event.process.id).or_default().push(child.id)
             }
@@ -62,6 +70,10 @@ impl FramesFit {
             stream == Stream::Stdin && ["proxy", "codex"].contains(&frame.pipe.owner.name.as_str());
         // The runtime may fill a frame; the proxy promises to stay below that.
         let too_big = (to_provider && size > limit) || (event.process.runs("proxy") && size >= limit);
+        let is_cut_off = || {
+            self.cut_off.contains(&event.process.id)
+                || self.dismissed.contains(&event.process.id) && self.stalled.contains(&frame.pipe.name)
+        };
         match frame.flaw {
             _ if stream == Stream::Stderr => None,
             Some(FrameFlaw::Oversized) => Some(format!(
@@ -69,7 +81,7 @@ impl FramesFit {
             )),
             Some(FrameFlaw::Malformed) => Some(format!("a frame that is not JSON: {start}")),
             // On stdin it is the reader that ended.
-            Some(_) if stream == Stream::Stdout && !self.cut_off.contains(&event.process.id) => {
+            Some(_) if stream == Stream::Stdout && !is_cut_off() => {
                 Some(format!("the start of a frame, and exited without finishing it: {start}"))
             }
             None if too_big => Some(format!("a frame of {size} bytes, with the limit at {limit}")),

@@ -1,7 +1,7 @@
 //! What a provider may be given up for.
 
 use super::session::Session;
-use crate::invariants::view::{Harm, Life, NEVER, NULL, SESSIONS, Said, View, text, within};
+use crate::invariants::view::{Call, Harm, Life, NEVER, NULL, SESSIONS, Said, View, text, within};
 use sessim_world::trace::EventKind;
 use std::time::Duration;
 
@@ -19,6 +19,14 @@ pub(super) fn is_flood(view: &View, life: &Life, from: usize, to: usize) -> bool
         || held.map(size).sum::<usize>() > runtime.size("sessions", "held_size", usual)
 }
 
+/// The first prompt that a flood failed while it waited to be written. Notifications are held back from then on.
+pub(super) fn flooded_prompt(session: &Session, life: &Life) -> Option<usize> {
+    let view = session.view;
+    let is_flooded =
+        |it: &&Call| it.code() == "backlog" && is_flood(view, life, view.instant(it.asked), it.ended);
+    session.calls(&["prompt"]).find(is_flooded).map(|it| it.asked.max(life.began))
+}
+
 /// The first thing, short of ending, for which the documentation lets the runtime give a provider up.
 pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> usize {
     let (view, settings) = (session.view, &runtime.settings["sessions"]);
@@ -27,7 +35,7 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
     let overdue = |since: usize, span: Duration| {
         view.after(since, span.saturating_sub(Duration::from_millis(1))).saturating_sub(1)
     };
-    let mut misdeeds = Vec::new();
+    let mut misdeeds = Vec::from_iter(flooded_prompt(session, life));
     let limit = super::frame_limit(settings, &life.label.name);
     misdeeds.extend(life.longest_lines.iter().find(|(_, length)| *length > limit).map(|(at, _)| *at));
     let is_fatal = |line: &str| match text(&settings["junk"]) {
@@ -57,6 +65,7 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
         if exchange.method == "turn/interrupt" {
             let completed = life
                 .sent("turn/completed")
+                .filter(|it| it.data["params"]["threadId"] == exchange.params["threadId"])
                 .find(|it| it.data["params"]["turn"]["id"] == exchange.params["turnId"]);
             let (completed, due) = (completed.map_or(NEVER, |it| it.at), overdue(exchange.at, timeout * 2));
             misdeeds.extend((completed > due).then_some(due));

@@ -295,7 +295,7 @@ fn judge_interrupts(session: &Session, provider: &Provider) {
         let is_awaited = |at: usize| {
             call.result["status"] == "pending"
                 && !has_queue
-                && only_prompt.as_ref().is_some_and(|it| it[0].spans(at))
+                && only_prompt.as_ref().is_some_and(|it| view.events[at].actor.as_deref() == Some(it[0].id))
         };
         for start in provider.exchanges("turn/start").filter(|it| {
             it.is_accepted() && ((it.at < call.asked && call.ended < it.replied) || is_awaited(it.at))

@@ -129,7 +129,7 @@ impl<'a> Exchange<'a> {
 
     /// The turn that the reply to a prompt names.
     pub fn turn(&self) -> &'a str {
-        self.result["turn"]["id"].as_str().or(self.result["turnId"].as_str()).unwrap_or_default()
+        text(if self.method == "turn/steer" { &self.result["turnId"] } else { &self.result["turn"]["id"] })
     }
 }
 

@@ -186,8 +186,12 @@ impl<'a> View<'a> {
             let is_in_the_way = wait.touches(PROXY, failed.session, failed.from, due);
             if is_in_the_way { due.max(due_after(wait.to)) } else { due }
         });
-        let is_opening = |event: &Event| matches!(&event.kind, EventKind::Note { name, data } if name == "opencode.stream" && data["state"] == "open");
-        failed.from + self.between(failed.from, due).iter().position(is_opening).unwrap_or(0)
+        let is_over = |event: &Event| match &event.kind {
+            EventKind::Note { name, data } => name == "opencode.stream" && data["state"] == "open",
+            EventKind::Exit { .. } => event.process.runs("proxy"),
+            _ => false,
+        };
+        failed.from + self.between(failed.from, due).iter().position(is_over).unwrap_or(0)
     }
 
     /// A delay after a write begins at the next use of that pipe, which may be the next write.

@@ -76,10 +76,11 @@ fn of_history(before: &Lease, after: &Lease) -> Flaw {
     // A successor that a handoff launches runs where its predecessor did.
     let keeps_home =
         if is_same { was_live || after.kind() != Some("native") } else { before.handoff.is_some() };
-    // An adoption that is given up returns to the account of the rollout.
-    let is_given_up = !was_live && before.is_adopted() && after.status == Status::Released;
-    let is_astray =
-        new["link"]["rollout"].as_str().is_some_and(|rollout| !rollout.starts_with(&after.home.account));
+    // An adoption or an opening that is given up returns to the account of the rollout.
+    let may_have_moved = before.is_adopted() || before.kind() == Some("native");
+    let is_given_up = !was_live && may_have_moved && after.status == Status::Released;
+    let rollout = text(&new["link"]["rollout"]);
+    let is_astray = rollout.contains("/sessions/") && !rollout.starts_with(&after.home.account);
     first_of([
         (new["last_pane"] != *last_pane, "does not name the pane of the last owner"),
         (
@@ -92,7 +93,7 @@ fn of_history(before: &Lease, after: &Lease) -> Flaw {
         ),
         (is_same && old["reserved_at"] != new["reserved_at"], "changed the time of its reservation"),
         (keeps_home && !is_given_up && old["home"] != new["home"], "changed its home"),
-        (is_given_up && is_astray, "keeps the account of an adoption that failed"),
+        (is_given_up && is_astray, "keeps the account of a reservation that failed"),
     ])
 }
 

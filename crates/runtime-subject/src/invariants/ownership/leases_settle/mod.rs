@@ -4,8 +4,8 @@ mod restarts;
 
 use super::lease_model::records::term_of;
 use super::observed::Status;
-use super::scene::{Scene, Version};
-use crate::invariants::view::{NEVER, REST, View};
+use super::scene::{SHOWING, Scene, Version};
+use crate::invariants::view::{NEVER, REST};
 use sessim_world::trace::EventKind;
 use std::time::Duration;
 
@@ -84,7 +84,7 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
         let has_carrier = view.lives.iter().any(|life| {
             life.is_alive_at(rest) && life.env.get(super::observed::SPAWN_TOKEN) == Some(&lease.token)
         });
-        ((has_carrier || has_foreign_codex(view, rest)) && lease.process().is_none())
+        ((has_carrier || has_foreign_codex(scene, began, rest)) && lease.process().is_none())
             || scene.is_hindered(since, rest)
             || is_busy()
             || is_forged()
@@ -120,9 +120,13 @@ fn judge_rest(scene: &Scene, session: &str, versions: &[Version], rest: usize, p
     }
 }
 
-/// Whether another user runs a Codex, of which nobody can tell whose token it carries.
-fn has_foreign_codex(view: &View, at: usize) -> bool {
-    view.between(0, at).iter().any(|event| {
+/// Whether another user runs a Codex that is young enough to carry the token of a reservation. Nobody can tell if it does.
+fn has_foreign_codex(scene: &Scene, reserved: usize, at: usize) -> bool {
+    let view = scene.view;
+    let tolerance = view.runtime_at(at).map(|it| it.duration("ownership", "start_tolerance", 2000));
+    let earliest = view.before(reserved, tolerance.unwrap_or_default() + SHOWING);
+    let is_time_sound = scene.clock_set > at && !scene.is_hindered(earliest, reserved);
+    view.between(if is_time_sound { earliest } else { 0 }, at).iter().any(|event| {
         matches!(&event.kind, EventKind::Note { name, data } if name == "sessim.stranger" && data["name"] == "codex")
     })
 }

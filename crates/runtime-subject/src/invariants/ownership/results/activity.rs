@@ -5,6 +5,7 @@ use crate::invariants::ownership::causes::{REQUESTS, has_rival};
 use crate::invariants::ownership::observed::{Lease, Status};
 use crate::invariants::ownership::scene::{SHOWING, Scene, Version};
 use crate::invariants::view::{Call, Harm, Life, NEVER, PANES, Said, text};
+use sessim_fakes::model::testimony::{ASKED, SAID};
 
 pub(super) fn judge_exit(scene: &Scene, notice: &Said) {
     let (view, session) = (scene.view, text(&notice.data["session"]));
@@ -49,8 +50,14 @@ pub(super) fn judge_exit(scene: &Scene, notice: &Said) {
     if let Some(is_working) =
         scene.is_working(owner, owner.ended - 1, owner.ended - 1).filter(|_| is_on_screen)
     {
+        // The fake can be told to change its rollout in the middle of a turn, and the new one lacks that turn's start.
+        let has_moved_mid_turn = |order: &Said| {
+            let last = owner.notes.iter().rfind(|it| it.at < order.at && [ASKED, SAID].contains(&it.name));
+            order.data["backtrack"] == true && last.is_some_and(|it| it.name == ASKED)
+        };
         let is_excused = || {
             scene.is_hindered(owner.began, notice.at)
+                || is_working && owner.orders.iter().any(has_moved_mid_turn)
                 || scene.clock_set < notice.at
                 || scene.is_ui_odd(notice.at)
                 || view.calls.iter().any(|it| {

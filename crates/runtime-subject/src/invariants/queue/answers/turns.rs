@@ -194,7 +194,10 @@ impl Proxy<'_> {
                 .sum::<u64>();
             let is_told = self
                 .sent_in(turn, "item/started")
-                .any(|params| params["item"]["clientId"] == prompt.message());
+                .any(|params| params["item"]["clientId"] == prompt.message())
+                || self.sent_in(turn, "message/undelivered").any(|params| {
+                    params["clientUserMessageId"] == prompt.message() && params["maybeDelivered"] == true
+                });
             let got = started.data["parts"].as_u64().unwrap_or_default();
             view.judge(PARTS, turn.ended, is_told && got <= parts, is_excused, || {
                 let flaw = if is_told {
@@ -266,12 +269,22 @@ impl Proxy<'_> {
                     .any(|it| it.name == "opencode.abort")
                     && within(&self.life.output, turn.interrupted, rest).iter().any(|it| it.name == "error")
             };
+            // A script can make the server end a run without a word.
+            let is_mute = || {
+                let asked = reply.map_or(NEVER, |it| it.asked);
+                let tells = |it: &Said| it.data["status"] == "idle" || it.data["done"] == true;
+                is_open
+                    && asked < rest
+                    && !is_working
+                    && !within(&self.server.notes, asked, rest).iter().any(tells)
+                    && self.wire.events("session.error").all(|(at, _)| at < asked)
+            };
             let holds = is_open == is_working && (!is_open || turn.interrupted >= since || is_unstoppable());
             view.judge(
                 SPAN,
                 rest,
                 holds,
-                || is_changing() || self.is_troubled(since, rest) || self.is_forged(rest),
+                || is_changing() || is_mute() || self.is_troubled(since, rest) || self.is_forged(rest),
                 || match is_working {
                     true => "the server still works on a turn that has ended or was interrupted".to_owned(),
                     false => "the server is idle, and the proxy's turn has not ended".to_owned(),

@@ -325,8 +325,12 @@ impl<'b, 'a> Deliveries<'b, 'a> {
     fn judge_sending(&self, id: &str, message: &Message, provider: &Provider, sending: &Exchange) {
         let (session, view, name) = (self.session, self.session.view, self.session.name);
         let is_forged = || session.has_harm(&[Harm::Forgery], 0, sending.at);
+        let is_refused = |call: &Call| {
+            call.code() == "store" && call.ended < sending.at && message.reported(call.asked) > call.ended
+        };
         let is_wanted = |call: &&&Call| {
             call.asked < sending.at
+                && !is_refused(call)
                 && carries(call, sending)
                 && (call.ended > sending.at || !message.was_dropped(call.ended, sending.at))
         };

@@ -2,7 +2,7 @@
 
 use super::{ACCOUNTED, Deliveries, Message, REPEATED, SENT, UNDELIVERED};
 use crate::invariants::sessions::session::Provider;
-use crate::invariants::view::{Exchange, Harm, NEVER, Said, items, show};
+use crate::invariants::view::{Call, Exchange, Harm, NEVER, Said, items, show};
 
 impl Deliveries<'_, '_> {
     pub(super) fn judge_report(&self, message: &Message, report: &Said) {
@@ -124,7 +124,7 @@ impl Deliveries<'_, '_> {
         }
     }
 
-    /// A steer in the proxy's queue is given up by a stop, and not once a successor has taken it over.
+    /// A steer in the proxy's queue is given up by a stop, and not once a successor is done with it.
     pub(super) fn judge_proxy_steer(&self, message: &Message, provider: &Provider, sending: &Exchange) {
         let (session, view, life) = (self.session, self.session.view, provider.life);
         let is_passed_on = message.reports.iter().any(|it| session.is_passed_on(it));
@@ -138,11 +138,17 @@ impl Deliveries<'_, '_> {
         }
         let (reported, echo) = (message.reported(sending.at), provider.echo(sending));
         let (id, name) = (sending.message(), session.name);
+        let heirs = || session.providers.iter().filter(|it| it.life.began > life.began);
         if reported < provider.runtime.ended {
-            let is_taken_over = session
-                .providers
-                .iter()
-                .any(|it| it.life.began > life.began && view.settled(it.opened) < it.broken.min(reported));
+            let is_done = |heir: &Provider| {
+                heir.echo(sending).is_some_and(|(at, _)| at < heir.heard)
+                    || !heir
+                        .turns
+                        .values()
+                        .any(|it| it.mentioned <= heir.opened && it.completed >= heir.heard)
+            };
+            let is_taken_over =
+                heirs().any(|it| view.settled(it.opened) < it.broken.min(reported) && is_done(it));
             let holds = !is_taken_over && echo.is_none_or(|(at, _)| at >= provider.heard);
             view.judge(
                 UNDELIVERED,
@@ -153,9 +159,19 @@ impl Deliveries<'_, '_> {
             );
         }
         let accepted = view.settled(sending.replied);
-        let stop = session
-            .calls(&["stop-session"])
-            .find(|it| it.is_ok() && it.asked >= accepted && it.ended < provider.until);
+        let is_replaying = |heir: &Provider, stop: &Call| {
+            stop.ended < heir.until.min(provider.runtime.ended)
+                && heir.echo(sending).is_none()
+                && heir.turns.len() == 1
+                && heir.turns.values().all(|it| {
+                    it.announced < heir.opened && it.completed == NEVER && it.told_ended > stop.asked
+                })
+        };
+        let stop = session.calls(&["stop-session"]).find(|it| {
+            it.is_ok()
+                && it.asked >= accepted
+                && (it.ended < provider.until || heirs().next().is_some_and(|heir| is_replaying(heir, it)))
+        });
         if let Some(stop) = stop.filter(|_| {
             echo.is_none() && accepted <= provider.broken && !items(&sending.params["input"]).is_empty()
         }) {
