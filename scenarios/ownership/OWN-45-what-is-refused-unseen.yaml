@@ -3,16 +3,19 @@ format: 1
 id: OWN-45
 summary: A prompt that Codex would act on, or a thread id that is no UUID, is refused with no key typed.
 after: OWN-1
+vars:
+  no_prompt: { code: bad-request, message: { $starts: a prompt must not } }
+  no_thread: { code: bad-request, message: { $ends: which is a UUID } }
 steps:
   - moment: live
-  - { terminal-prompt: { session: s, text: " \n" }, error: bad-request }
-  - { terminal-prompt: { session: s, text: " /quit" }, error: bad-request }
-  - { terminal-prompt: { session: s, text: "!ls" }, error: bad-request }
-  - { terminal-prompt: { session: s, text: "one\rtwo" }, error: bad-request }
-  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5 }, error: bad-request }
-  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a533 }, error: bad-request }
-  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5z }, error: bad-request }
-  - { adopt: { session: t, pane: p, thread: 0199a21-381c0-7800-8aa1-bbab2a035a53 }, error: bad-request }
+  - { terminal-prompt: { session: s, text: " \n" }, error: $no_prompt }
+  - { terminal-prompt: { session: s, text: " /quit" }, error: $no_prompt }
+  - { terminal-prompt: { session: s, text: "!ls" }, error: $no_prompt }
+  - { terminal-prompt: { session: s, text: "one\rtwo" }, error: $no_prompt }
+  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5 }, error: $no_thread }
+  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a533 }, error: $no_thread }
+  - { adopt: { session: t, pane: p, thread: 0199a213-81c0-7800-8aa1-bbab2a035a5z }, error: $no_thread }
+  - { adopt: { session: t, pane: p, thread: 0199a21-381c0-7800-8aa1-bbab2a035a53 }, error: $no_thread }
   - type: { pane: p, text: draft }
   - terminal-prompt: { session: s, text: Hello }
     error: input-busy

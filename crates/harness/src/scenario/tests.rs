@@ -200,7 +200,7 @@ fn a_step_waits_as_long_as_its_within_allows() {
         )
     };
     assert_eq!(outcome_of(&slow("11m"), None).verdict, Verdict::Pass);
-    assert!(outcome_of(&slow("9m"), None).message.contains("not over within 9m"));
+    assert!(outcome_of(&slow("9m"), None).message.contains("not over within 540s"));
 }
 
 #[test]

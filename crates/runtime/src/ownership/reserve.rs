@@ -75,7 +75,13 @@ impl Ownership {
         let writes = |lease: &Lease| {
             lease.session != session && lease.thread() == Some(thread) && !lease.is_free() && !unproven(lease)
         };
-        match self.all_slots().iter().find(|slot| slot.possibly(writes)) {
+        // Of a lease that cannot be read, the session's record still has the thread.
+        let may_write = |slot: &Slot| {
+            slot.session != session
+                && slot.unreadable.borrow().is_some()
+                && self.sessions.has_thread(&slot.session, thread)
+        };
+        match self.all_slots().iter().find(|slot| slot.possibly(writes) || may_write(slot)) {
             Some(other) => {
                 fail!("conflict", "thread {thread} is held by session {}", other.session)
             }

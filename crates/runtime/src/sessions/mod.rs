@@ -48,6 +48,10 @@ impl Sessions {
         Ok(self.find(name).await?.map(|session| (session.record.borrow().options.clone(), session.thread())))
     }
 
+    pub fn has_thread(&self, name: &str, thread: &str) -> bool {
+        self.loaded.borrow().get(name).is_some_and(|session| session.thread().as_deref() == Some(thread))
+    }
+
     /// Records a session whose thread was started elsewhere.
     pub async fn register(&self, name: &str, options: Options, thread: &str) -> Result<()> {
         let session = self.find_or_create(name).await?;

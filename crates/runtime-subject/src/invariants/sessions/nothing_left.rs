@@ -89,9 +89,11 @@ impl Follower<()> for NothingLeft {
                 let session = params["session"].as_str().unwrap_or_default().to_owned();
                 self.stops.insert(id.clone(), (session, self.trees.len()));
             }
-            EventKind::Reply { id, method, error: Some(_), .. } => {
+            EventKind::Reply { id, method, error: Some(error), .. } => {
                 self.stops.remove(id);
-                if ["open-session", "restore"].contains(&method.as_str()) {
+                // A request may have had a lease recovered, with a provider of its own, before it was refused.
+                let is_refused = error["code"] == "conflict" || error["code"] == "busy";
+                if ["open-session", "restore"].contains(&method.as_str()) && !is_refused {
                     self.end(|tree| tree.actor.as_ref() == Some(id), "failed to launch");
                 }
             }

@@ -136,7 +136,7 @@ impl<'a> View<'a> {
         }
         for place in 0..troubles.len() {
             let it = &troubles[place];
-            if it.harm == Harm::Error && it.operation == "tcp-read" && it.areas & PROXY != 0 {
+            if it.areas & PROXY != 0 && self.may_end_stream(it) {
                 troubles[place].to = self.reconnection(it, &troubles);
             }
         }
@@ -176,13 +176,25 @@ impl<'a> View<'a> {
         Some(Trouble { from: at, to, harm, operation, areas, session })
     }
 
-    /// If the read that failed was of the event stream, the proxy is blind until it has opened another.
+    /// A read fails, or the proxy waits for so long that its event stream seems silent.
+    fn may_end_stream(&self, trouble: &Trouble) -> bool {
+        let silence = |runtime: &Life| runtime.duration("proxy", "silence_timeout", 45_000);
+        match trouble.harm {
+            Harm::Error => trouble.operation == "tcp-read",
+            Harm::Wait if trouble.to != NEVER => self
+                .runtime_at(trouble.from)
+                .is_some_and(|runtime| self.elapsed(trouble.from, trouble.to) * 2 >= silence(runtime)),
+            _ => false,
+        }
+    }
+
+    /// If the trouble has ended the event stream, the proxy is blind until it has opened another.
     /// That takes it less than a second, once nothing keeps it waiting.
     fn reconnection(&self, failed: &Trouble, troubles: &[Trouble]) -> usize {
         let due_after = |at: usize| self.after(at, Duration::from_secs(1));
         let mut waits = Vec::from_iter(troubles.iter().filter(|it| it.harm == Harm::Wait));
         waits.sort_by_key(|it| it.from);
-        let due = waits.iter().fold(due_after(failed.from), |due, wait| {
+        let due = waits.iter().fold(due_after(failed.to), |due, wait| {
             let is_in_the_way = wait.touches(PROXY, failed.session, failed.from, due);
             if is_in_the_way { due.max(due_after(wait.to)) } else { due }
         });
@@ -191,7 +203,7 @@ impl<'a> View<'a> {
             EventKind::Exit { .. } => event.process.runs("proxy"),
             _ => false,
         };
-        failed.from + self.between(failed.from, due).iter().position(is_over).unwrap_or(0)
+        failed.to + self.between(failed.to, due).iter().position(is_over).unwrap_or(0)
     }
 
     /// A delay after a write begins at the next use of that pipe, which may be the next write.

@@ -105,7 +105,9 @@ struct Aftermath {
     in_doubt: bool,
     /// Messages that started while the abort was on its way.
     overtakers: Vec<Message>,
-    /// The one among them whose answer the abort then hit.
+    /// The parent of the latest answer to begin since. After a compaction, that is a message of the provider's own.
+    sequel: Option<String>,
+    /// The overtaker whose answer the abort then hit.
     cut_off: Option<Message>,
 }
 

@@ -79,7 +79,11 @@ impl Queue {
         self.start(now, parent);
         match progress {
             Progress::Running | Progress::Completed => {
-                self.assistants.extend(id.filter(|id| !self.assistants.contains(id)));
+                let new = id.filter(|id| !self.assistants.contains(id));
+                if new.is_some() && !self.aftermath.overtakers.is_empty() {
+                    self.aftermath.sequel = Some(parent.to_owned());
+                }
+                self.assistants.extend(new);
             }
             Progress::Failed => self.doubt(now),
             Progress::Aborted => {
@@ -87,8 +91,11 @@ impl Queue {
                 if self.hears_aftermath() {
                     let aftermath = &mut self.aftermath;
                     aftermath.saw_aborted_update = true;
+                    let continued =
+                        aftermath.overtakers.last().filter(|_| aftermath.sequel.as_deref() == Some(parent));
                     let mut overtakers = aftermath.overtakers.iter();
-                    aftermath.cut_off = overtakers.find(|message| message.id == parent).cloned();
+                    aftermath.cut_off =
+                        overtakers.find(|message| message.id == parent).or(continued).cloned();
                 }
             }
         }

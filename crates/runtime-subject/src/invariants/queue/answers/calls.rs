@@ -69,9 +69,13 @@ impl Proxy<'_> {
         let earlier = within(&self.server.notes, 0, call.at);
         // Otherwise an earlier proxy wrote it.
         let Some(first) = earlier.iter().rfind(|it| it.data["body"]["messageID"] == original) else { return };
-        let was_cut_off = earlier
-            .iter()
-            .any(|it| it.data["parent"] == original && it.data["error"] == "MessageAbortedError");
+        // After a compaction, the answer has a parent that nobody sent.
+        let is_sequel = |it: &Said| {
+            it.at > first.at
+                && !earlier.iter().any(|sent| sent.data["body"]["messageID"] == it.data["parent"])
+        };
+        let mut aborted = earlier.iter().filter(|it| it.data["error"] == "MessageAbortedError");
+        let was_cut_off = aborted.any(|it| it.data["parent"] == original || is_sequel(it));
         let is_alike = ["agent", "model"].iter().all(|key| first.data["body"][key] == call.data["body"][key]);
         self.view.require(PARTS, call.at, was_cut_off && is_alike, || {
             format!(
