@@ -55,7 +55,16 @@ pub(super) fn judge(view: &View, cell: &Cell, cells: &[Cell], operations: &[Oper
     };
     let is_counted =
         (least..=most).contains(&id) && text(cell.start.cell).parse().is_ok_and(|it: u64| it <= id);
-    view.judge(ID, cell.started, is_counted, is_forged, || {
-        format!("{call} got the id {id}, where its session's count gives {most}")
-    });
+    // While the runtime's output is held, an earlier cell's notice may be taken for this one's.
+    let is_delayed = || {
+        view.troubles(CELLS, "", cell.start.at, cell.started)
+            .any(|it| it.harm == Harm::Wait && it.operation == "pipe-write")
+    };
+    view.judge(
+        ID,
+        cell.started,
+        is_counted,
+        || is_forged() || is_delayed(),
+        || format!("{call} got the id {id}, where its session's count gives {most}"),
+    );
 }

@@ -46,7 +46,8 @@ impl Follower<Files<'_>> for OnlyForward {
                 let is_overtaken =
                     self.overtaken.get_mut(&(to.clone(), event.actor.clone())).is_some_and(std::mem::take);
                 let is_put_back = self.displaced_again.remove(from) | self.displaced.remove(from).is_some();
-                if is_overtaken && (is_put_back || new.objection(&held).is_some()) {
+                let is_same = self.disk.bytes(from) == self.disk.bytes(to);
+                if is_overtaken && if is_put_back { !is_same } else { new.objection(&held).is_some() } {
                     self.displaced.insert(from.clone(), to.clone());
                     self.once_displaced.extend(self.disk.bytes(to).map(<[u8]>::to_vec));
                 }

@@ -2,7 +2,7 @@
 
 use super::runs::{News, Run, Runs};
 use super::{Files, Follower, Judging};
-use crate::invariants::view::{Harm, RUNS, Trouble};
+use crate::invariants::view::{Harm, RUNS, Trouble, text};
 use serde_json::Value;
 use sessim_world::trace::{Event, EventKind};
 use std::collections::BTreeMap;
@@ -28,6 +28,7 @@ struct Progress {
     /// Whether the runtime has begun a second teardown, of a run that the first left open.
     recovering: bool,
     /// When its provider ended.
+    began: usize,
     stopped: usize,
     /// By call number: the step, and whether any try of that call succeeded.
     calls: BTreeMap<u64, (&'static str, bool)>,
@@ -47,7 +48,9 @@ impl Follower<Files<'_>> for Teardown {
         let Some((run, news)) = self.0.follow(cx.at, event) else { return Ok(()) };
         let progress = &mut run.state;
         match news {
-            News::ProviderStarted => (progress.started, progress.running) = (true, true),
+            News::ProviderStarted => {
+                (progress.started, progress.running, progress.began) = (true, true, cx.at)
+            }
             News::ProviderStopped => {
                 (progress.running, progress.stopped) = (false, cx.at);
                 progress.provider_failed =
@@ -64,7 +67,16 @@ impl Follower<Files<'_>> for Teardown {
                     return Ok(());
                 };
                 cx.case(ORDER);
-                if progress.running {
+                // A service that starts again finds the provider by a file in its sandbox.
+                let is_lost = || {
+                    let folder = format!("sandboxes/{}", text(&call["sandbox"]));
+                    cx.seen
+                        .removed_folders
+                        .iter()
+                        .any(|(at, path)| *path == folder && (progress.began..cx.at).contains(at))
+                        && cx.view.has_harm(&[Harm::Error], RUNS, "", progress.began, cx.at)
+                };
+                if progress.running && !is_lost() {
                     return Err(format!(
                         "run {} began {step} while its provider was still running",
                         run.request

@@ -24,6 +24,8 @@ pub(super) struct OneOwner {
     asked_again: BTreeSet<Arc<str>>,
     /// Ptys that have run a real provider, which does not report what it answered.
     opaque: Vec<Arc<str>>,
+    /// The shells that have started a program.
+    shells: BTreeSet<ProcessId>,
 }
 
 impl Follower<Observed> for OneOwner {
@@ -52,6 +54,10 @@ impl Follower<Observed> for OneOwner {
                 _ = self.asked_again.insert(pty.clone())
             }
             EventKind::Spawn { child, env, pty, .. } => {
+                // A shell that goes on to a second program is no longer the launcher of the first.
+                if event.process.runs("sh") && !self.shells.insert(event.process.id) {
+                    self.owners.remove(&event.process.id);
+                }
                 self.opaque.extend(pty.clone().filter(|_| !cx.seen.alive[&child.id].traced));
                 let launched = event.process.runs("runtime") || event.process.runs("ui");
                 if let Some(lease) =

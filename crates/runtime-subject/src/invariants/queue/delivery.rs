@@ -85,10 +85,17 @@ impl Delivery {
         for (name, thread) in self.threads.iter().filter(|(_, thread)| thread.proxies > 0 && !thread.deleted)
         {
             let unstarted = || thread.unresolved.iter().filter(|(id, _)| !thread.started.contains(*id));
-            // The others wait their turn behind a replay that still has time to start.
-            let has_time = cx.view.runtime_at(thread.last_sent).is_some_and(|runtime| {
-                cx.view.elapsed(thread.last_sent, cx.at) < runtime.duration("queue", "start_timeout", 30_000)
-            });
+            // The others wait their turn behind a message that still has time to start.
+            let has_time = |(_, fate): (_, &Fate)| {
+                let (key, usual) = match fate {
+                    Fate::Replayed => ("start_timeout", 30_000),
+                    Fate::Queued => ("interrupt_timeout", 3000),
+                    Fate::Unsent | Fate::Wiped => return false,
+                };
+                cx.view.runtime_at(thread.last_sent).is_some_and(|runtime| {
+                    cx.view.elapsed(thread.last_sent, cx.at) < runtime.duration("queue", key, usual)
+                })
+            };
             let is_recovering =
                 thread.last_stirred.zip(cx.view.runtime_at(cx.at)).is_some_and(|(at, runtime)| {
                     let waits = [
@@ -100,7 +107,7 @@ impl Delivery {
                         cx.view.elapsed(at, cx.at) <= runtime.duration("queue", key, *usual)
                     })
                 });
-            if is_recovering || has_time && unstarted().any(|(_, fate)| *fate == Fate::Replayed) {
+            if is_recovering || unstarted().any(has_time) {
                 continue;
             }
             for (id, fate) in unstarted() {

@@ -21,6 +21,8 @@ at its blocker's step finish or 50 ms after the recovery before, and is replayed
     ORDER "order" "Messages are sent in order, and none is replayed before settling has ended.",
 }
 
+const STEP_FINISHED: &str = "its blocker finished a step";
+
 struct Pending {
     id: String,
     due: Duration,
@@ -206,7 +208,7 @@ impl Thread {
             && oldest.queued
             && !oldest.lined_up
         {
-            (oldest.due, oldest.why) = (now, "its blocker finished a step");
+            (oldest.due, oldest.why) = (now, STEP_FINISHED);
         }
         match queue_event {
             QueueEvent::Opened(timeouts) => {
@@ -270,6 +272,12 @@ impl Thread {
     fn idle(&mut self, now: Duration) {
         let counts = std::mem::take(&mut self.busy) || !self.may_be_stale && self.last_idle.is_none();
         self.last_idle = Some(now);
+        // A run that ends as its step does may show to the proxy only in the history, where nothing blocks.
+        let is_just_released =
+            self.pending.first().is_some_and(|it| it.why == STEP_FINISHED && it.due == now);
+        if is_just_released && matches!(self.stage, Stage::Rest) && !self.abort_on_its_way {
+            self.stage = Stage::Unknown;
+        }
         if let Stage::Settling { idle, .. } = &mut self.stage {
             idle.possible.get_or_insert(now);
             idle.certain = idle.certain.or(counts.then_some(now));

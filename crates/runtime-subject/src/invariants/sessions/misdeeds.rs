@@ -1,7 +1,7 @@
 //! What a provider may be given up for.
 
 use super::session::Session;
-use crate::invariants::view::{Call, Harm, Life, NEVER, NULL, SESSIONS, Said, View, text, within};
+use crate::invariants::view::{Call, Exchange, Harm, Life, NEVER, NULL, SESSIONS, Said, View, text, within};
 use sessim_world::trace::EventKind;
 use std::time::Duration;
 
@@ -63,8 +63,13 @@ pub(super) fn first_misdeed(session: &Session, life: &Life, runtime: &Life) -> u
         misdeeds.extend(is_wrong.then_some(exchange.replied));
         let mut ended = exchange.replied;
         if exchange.method == "turn/interrupt" {
+            let is_start =
+                |it: &&Exchange| it.method == "turn/start" && exchange.params["turnId"] == it.turn();
+            let started =
+                life.exchanges.iter().rfind(|it| it.at < exchange.at && is_start(it)).map_or(0, |it| it.at);
             let completed = life
                 .sent("turn/completed")
+                .filter(|it| it.at > started)
                 .filter(|it| it.data["params"]["threadId"] == exchange.params["threadId"])
                 .find(|it| it.data["params"]["turn"]["id"] == exchange.params["turnId"]);
             let (completed, due) = (completed.map_or(NEVER, |it| it.at), overdue(exchange.at, timeout * 2));

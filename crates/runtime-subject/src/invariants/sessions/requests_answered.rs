@@ -1,6 +1,7 @@
 //! INV-3: one request, one answer.
 
 use super::{Follower, Judging};
+use crate::invariants::view::{Areas, Harm};
 use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
 use sessim_world::units::show_duration;
 use std::collections::{BTreeMap, BTreeSet};
@@ -62,7 +63,11 @@ impl Follower<()> for RequestsAnswered {
             }
             EventKind::Exit { status } if event.process.runs("runtime") => {
                 self.unrefused = 0;
-                self.open.retain(|_, _| status.code.is_some());
+                // One that cannot read its store at the start says so, and exits with 2.
+                let began = cx.view.life_of(event.process.id, cx.at).map_or(cx.at, |life| life.began);
+                let could_not_start =
+                    status.code == Some(2) && cx.view.has_harm(&[Harm::Error], Areas::MAX, "", began, cx.at);
+                self.open.retain(|_, _| status.code.is_some() && !could_not_start);
             }
             EventKind::Phase { phase: Phase::Shutdown } => {
                 cx.case(ANSWERED);

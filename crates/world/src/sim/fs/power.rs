@@ -38,6 +38,11 @@ fn joins(folders: &mut Vec<Rc<Inode>>, entry: &[Change]) -> bool {
     !known.is_empty()
 }
 
+fn leads_to(inode: &Rc<Inode>, folder: &Rc<Inode>) -> bool {
+    Rc::ptr_eq(inode, folder)
+        || matches!(&inode.contents, Contents::Dir(entries) if entries.borrow().values().any(|it| leads_to(it, folder)))
+}
+
 impl Disk {
     fn set_entry(
         &self,
@@ -88,6 +93,13 @@ impl Disk {
         let overtaken = |old: &Change| {
             changes.iter().any(|new| Rc::ptr_eq(&new.folder, &old.folder) && new.name == old.name)
         };
+        let is_needed = |old: &Change| {
+            let made = old.folder.entries().ok().and_then(|entries| entries.get(&old.name).cloned());
+            old.previous.is_none()
+                && made.is_some_and(|made| changes.iter().any(|new| leads_to(&made, &new.folder)))
+        };
+        // A durable name is of no use without the folders above it.
+        journal.retain(|entry| !matches!(&entry[..], [old] if is_needed(old)));
         journal.iter_mut().for_each(|entry| entry.retain(|old| !overtaken(old)));
         Ok(())
     }

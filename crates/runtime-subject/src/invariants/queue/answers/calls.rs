@@ -115,10 +115,12 @@ impl Proxy<'_> {
         let last = notes.iter().rfind(|it| it.data["session"] == self.thread);
         let Some(last) = last.filter(|_| is_plain && !self.is_troubled(since, turn.ended)) else { return };
         let grace = self.life.duration("queue", "error_grace", 1000);
-        let (waited, most) = (
-            self.view.elapsed(last.at, turn.ended),
-            if last.data["status"] == "idle" { Duration::ZERO } else { grace },
-        );
+        let errors = self.wire.events("session.error").map(|(at, _)| at).filter(|at| *at < turn.ended);
+        let (word, most) = match last.data["status"] == "idle" {
+            true => (last.at, Duration::ZERO),
+            false => (errors.fold(last.at, usize::max), grace),
+        };
+        let waited = self.view.elapsed(word, turn.ended);
         self.view.require(SPAN, turn.ended, waited <= most, || {
             format!("a turn ended {waited:?} after the server's last word on it")
         });

@@ -195,7 +195,9 @@ impl Deliveries<'_, '_> {
             provider.turns.get(sending.turn()).map(|it| it.told_ended).filter(|it| *it > sending.replied)
         } else {
             let actor = view.events[sending.at].actor.as_deref();
-            let call = session.calls(&["prompt"]).find(|it| Some(it.id) == actor && it.is_answered());
+            let call = session
+                .calls(&["prompt"])
+                .find(|it| Some(it.id) == actor && it.spans(sending.at) && it.is_answered());
             call.filter(|_| sending.replied == NEVER || names_no_turn).map(|it| it.ended)
         };
         let Some(due) = due.filter(|it| *it != NEVER) else { return };
