@@ -2,7 +2,7 @@
 
 use super::files::{Deed, Files, Node, are_alike, is_draft};
 use super::journey::{Folder, Journey, is_changed_by_user};
-use crate::invariants::view::{Harm, NEVER, RUNS, View, text};
+use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, text};
 use sessim_world::trace::{Event, EventKind};
 
 rules! {
@@ -54,6 +54,20 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     files.losses.iter().for_each(|loss| judge_loss(view, files, loss, journeys));
 }
 
+/// Whether the scenario wrote in the sandbox of a run that a crash cut off before its provider started. Its recovery brings that home.
+fn has_stowaway(view: &View, files: &Files, journeys: &[Journey], at: usize) -> bool {
+    let is_unstarted = |call: &&Call| {
+        call.method == "run"
+            && call.asked < at
+            && !call.is_answered()
+            && journeys.iter().all(|it| it.call.asked != call.asked)
+    };
+    view.calls.iter().filter(is_unstarted).any(|call| {
+        let paths = files.paths(&format!("sandboxes/{}/workspace/", text(&call.params["sandbox"])));
+        paths.iter().any(|path| is_changed_by_user(view, files, path, call.asked, at))
+    })
+}
+
 fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
     let places = || {
         let folders =
@@ -92,6 +106,7 @@ fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
                 && is_same_sandbox(it)
         };
         journeys.iter().any(has_lost_folder)
+            || has_stowaway(view, files, journeys, loss.at)
             || places().any(|(it, _, name)| {
                 loss.at <= it.due && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
             })
@@ -143,6 +158,7 @@ fn judge_arrival(view: &View, files: &Files, Deed { at, path, node }: &Deed, jou
     judge_place(view, files, *at, path, node);
     let is_excused = || {
         earlier().any(|it| it.folders.len() < 2 || it.is_tampered(view, files, "", *at))
+            || has_stowaway(view, files, journeys, *at)
             || view.has_harm(&[Harm::Forgery], RUNS, "", 0, *at)
     };
     view.judge(STRAY, *at, is_edit, is_excused, || {

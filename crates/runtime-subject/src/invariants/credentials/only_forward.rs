@@ -46,12 +46,13 @@ impl Follower<Files<'_>> for OnlyForward {
                 let is_overtaken =
                     self.overtaken.get_mut(&(to.clone(), event.actor.clone())).is_some_and(std::mem::take);
                 let is_put_back = self.displaced_again.remove(from) | self.displaced.remove(from).is_some();
-                let is_same = self.disk.bytes(from) == self.disk.bytes(to);
-                if is_overtaken && if is_put_back { !is_same } else { new.objection(&held).is_some() } {
+                // The user may have written the same login twice.
+                let is_same = is_overtaken && self.disk.bytes(from) == self.disk.bytes(to);
+                if is_overtaken && !is_same && (is_put_back || new.objection(&held).is_some()) {
                     self.displaced.insert(from.clone(), to.clone());
                     self.once_displaced.extend(self.disk.bytes(to).map(<[u8]>::to_vec));
                 }
-                if is_put_back || self.displaced.contains_key(from) {
+                if is_same || is_put_back || self.displaced.contains_key(from) {
                     self.disk.apply(event);
                     return Ok(());
                 }
@@ -60,9 +61,7 @@ impl Follower<Files<'_>> for OnlyForward {
             EventKind::Rename { to, .. } if is_credential(to) => old = Some(Login::of(self.disk.bytes(to))),
             EventKind::Remove { path, error: None } if is_runtimes(event) => {
                 self.displaced_again.remove(path);
-                // The user may have written the same login twice.
-                let is_lost = |home: &String| self.disk.bytes(home) != self.disk.bytes(path);
-                if let Some(home) = self.displaced.remove(path).filter(is_lost) {
+                if let Some(home) = self.displaced.remove(path) {
                     cx.case(FORWARD);
                     return Err(format!(
                         "the runtime deleted the login that the user had just written to {home}"

@@ -120,8 +120,16 @@ fn judge_ending(session: &Session, provider: &Provider, id: &str, turn: &Turn) {
             let is_as_listed = listed.is_none_or(|it| it["status"] == status || it["status"] == "inProgress");
             turn.told_started < read.at && read.replied < at && !is_active && is_as_listed
         });
+    // An echo that came ahead of its prompt may have been read only after it.
+    let early_taker = || {
+        let prompt = provider.exchanges("turn/start").find(|it| it.turn() == id)?;
+        let echo = provider.notifications().find(|it| it.data["item"]["clientId"] == prompt.message())?;
+        provider.turns.get(text(&echo.data["turnId"]))
+    };
     let has_joined = || {
-        taker_of(provider, id).is_some_and(|taker| taker.told_ended < at && taker.told["status"] == status)
+        taker_of(provider, id)
+            .or_else(early_taker)
+            .is_some_and(|taker| taker.told_ended < at && taker.told["status"] == status)
     };
     let holds = is_as_said || is_cut_off || was_looked_up || has_joined();
     session.view.judge(
