@@ -295,7 +295,10 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                 || is_asked_to_check && has_come_or_gone()
         }
         "no-record" => {
+            // A write that landed and reported an error need not count.
+            let is_in_doubt = |it: &Version| scene.has_failed_operation(it.from, view.settled(it.from));
             scene.lease_at(session, from).is_none()
+                || scene.during(session, 0, from).all(is_in_doubt)
                 || own().any(|it| it.from >= view.instant(from))
                 || scene.is_checking(call)
         }
