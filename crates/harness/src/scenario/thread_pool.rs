@@ -20,6 +20,8 @@ use std::time::Duration;
 pub(super) const STACK_SIZE: usize = 32 << 20;
 /// However short the watchdog's time, a task that has not yielded for less than this is not blamed.
 const STILLNESS_MIN: Duration = Duration::from_secs(1);
+/// A result may hold a whole trace, so the threads wait for a receiver that falls further behind than this.
+const BACKLOG_MAX: usize = 16;
 
 thread_local! {
     static PULSE: Arc<Pulse> = Arc::default();
@@ -133,7 +135,7 @@ impl ThreadPool {
         mut receive: impl FnMut(u64, Result<T, Lost>) -> ControlFlow<()>,
     ) {
         let (work, next, (sender, results)) =
-            (Arc::new(work), Arc::new(AtomicU64::new(0)), mpsc::sync_channel(1024));
+            (Arc::new(work), Arc::new(AtomicU64::new(0)), mpsc::sync_channel(BACKLOG_MAX));
         let hire = || -> io::Result<Arc<Heartbeat>> {
             let (work, next, sender, heartbeat) =
                 (work.clone(), next.clone(), sender.clone(), Arc::new(Heartbeat::default()));
