@@ -74,11 +74,9 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
             }
             EventKind::Remove { path, .. } => _ = unflushed.remove(&(process, path)),
             // The operation succeeds too if the folder is there, and it makes those above.
-            EventKind::MakeDir { path, error: None } => {
-                if existing.insert(path.as_str()) {
-                    made.extend(is_ours(event).then_some((path.as_str(), at)));
-                    existing.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
-                }
+            EventKind::MakeDir { path, error: None } if existing.insert(path.as_str()) => {
+                made.extend(is_ours(event).then_some((path.as_str(), at)));
+                existing.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
             }
             EventKind::Rename { from, to, error: None } | EventKind::Exchange { from, to, error: None }
                 if is_ours(event) =>

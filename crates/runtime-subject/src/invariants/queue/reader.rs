@@ -70,6 +70,7 @@ pub(super) struct Timeouts {
     pub aborted_update: Duration,
     pub idle: Duration,
     pub next_recovery: Duration,
+    pub call: Duration,
 }
 
 impl Timeouts {
@@ -80,6 +81,7 @@ impl Timeouts {
             aborted_update: read("aborted_update_timeout", 5000),
             idle: read("idle_timeout", 10_000),
             next_recovery: read("next_recovery_delay", 50),
+            call: duration_of(&settings["proxy"]["call_timeout"]).unwrap_or(Duration::from_secs(10)),
         }
     }
 }

@@ -137,10 +137,12 @@ impl Timing {
     /// Only a held answer to an abort is modelled.
     fn answer(&mut self, now: Duration, note: &serde_json::Value) {
         let thread = note["session"].as_str().and_then(|session| self.threads.get_mut(session));
-        if let Some(Thread { stage: Stage::Settling { answered, .. }, awaits_answer, .. }) =
-            thread.filter(|_| note["call"] == "abort")
-        {
-            (*answered, *awaits_answer) = (now, note["state"] == "held");
+        let Some(thread) = thread.filter(|_| note["call"] == "abort") else { return };
+        let Stage::Settling { since, answered, .. } = &mut thread.stage else { return };
+        (*answered, thread.awaits_answer) = (now, note["state"] == "held");
+        // The proxy may have given the call up, and then tries it again.
+        if now >= *since + thread.timeouts.call {
+            thread.stage = Stage::Unknown;
         }
     }
 }
