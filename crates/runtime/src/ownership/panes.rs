@@ -114,7 +114,7 @@ impl Ownership {
         params["runtime"] = self.instance.get_or_init(|| async { self.world.uuid() }).await.clone().into();
         match self.world.timeout(self.settings.ui_timeout, self.caller.call(method, params)).await {
             Err(late) => Err(ui_failed(method, &late.to_string())),
-            Ok(Err(gone)) if gone.code == "caller-gone" => Err(ui_failed(method, &gone.message)),
+            Ok(Err(gone)) if gone.code == "caller-gone" => Err(Error::new("ui-failed", gone.message)),
             Ok(answer) => Ok(answer),
         }
     }

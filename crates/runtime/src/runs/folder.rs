@@ -4,7 +4,7 @@
 //! the agent did not touch is left as the user has it by then.
 
 use super::link::{Entry, Link};
-use super::merge::{Edit, Sent, fingerprint, look, read, suffixes, with_suffix};
+use super::merge::{Edit, Sent, fingerprint, is_draft, look, read, suffixes, with_suffix};
 use crate::files::{naming, unless_absent};
 use crate::{Error, Result, fail};
 use serde::{Deserialize, Serialize};
@@ -72,6 +72,9 @@ impl Folder {
         let mut pending =
             unless_absent(fs.list_dir(&self.local).await).map_err(naming(&self.local))?.unwrap_or_default();
         while let Some(name) = pending.pop() {
+            if is_draft(&name) {
+                continue;
+            }
             let path = self.local.join(&name);
             let found = fs.link_metadata(&path).await.map_err(naming(&path))?;
             if found.kind == FileKind::Dir {

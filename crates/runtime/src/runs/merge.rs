@@ -226,6 +226,11 @@ impl Edit<'_> {
     }
 }
 
+/// A crash may leave a draft behind, half written.
+pub(super) fn is_draft(name: &str) -> bool {
+    name.ends_with(".sessim-draft")
+}
+
 /// A name that would grow too long loses its end.
 pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     const NAME_SIZE_MAX: usize = 255;

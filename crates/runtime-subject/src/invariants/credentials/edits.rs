@@ -229,7 +229,8 @@ fn judge_sending(view: &View, files: &Files, journey: &Journey, folder: &Folder)
     let users = files.folder(&folder.local, began);
     for name in users.keys().chain(folder.sent.keys().filter(|name| !users.contains_key(*name))) {
         let path = format!("{}/{name}", folder.local);
-        let (ours, theirs) = (users.get(name).filter(|node| !node.is_link), folder.sent.get(name));
+        let ours = users.get(name).filter(|node| !node.is_link && !name.ends_with(".sessim-draft"));
+        let theirs = folder.sent.get(name);
         let is_moving = || {
             files.changes(&path, call.asked, began).next().is_some()
                 || is_changed_by_user(
