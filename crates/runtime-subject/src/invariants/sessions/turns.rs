@@ -325,7 +325,10 @@ fn judge_sent_interrupts(session: &Session, provider: &Provider) {
         if let Some(turn) = turn.filter(|turn| {
             interrupt.is_refused() && interrupt.at < turn.announced && turn.announced < provider.heard
         }) {
-            let due = view.settled(turn.announced.max(interrupt.replied));
+            // The announcement is held back until the reply to a steer that is under way.
+            let steers = provider.exchanges("turn/steer").filter(|it| it.at < view.settled(turn.announced));
+            let due = view
+                .settled(steers.map(|it| it.replied).fold(turn.announced.max(interrupt.replied), usize::max));
             let is_moot = || {
                 turn.completed < due
                     || due > provider.broken

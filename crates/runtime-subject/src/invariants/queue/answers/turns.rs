@@ -49,9 +49,14 @@ impl Proxy<'_> {
         let mut pieces = Vec::from_iter(
             last.filter(|last| last.ending["status"] != "completed" || is_unprompted()).map(|_| None),
         );
+        // A message that the last turn gave up may be answered before the server has any of this one.
+        let has_stray = last.is_some_and(|last| self.sent_in(last, "message/undelivered").next().is_some());
+        let prompted =
+            self.server.notes("opencode.prompt").find(|it| it.at > turn.began).map_or(0, |it| it.at);
         for reply in self.replies_in(turn) {
             let said = text(&reply.said["text"]);
             match text(&reply.said["ending"]) {
+                _ if has_stray && reply.asked < prompted => pieces.push(None),
                 _ if reply.is_whole && reply.ended < turn.ended && said.len() < TEXT_SIZE_MAX => {
                     pieces.push(Some(said))
                 }
@@ -66,12 +71,7 @@ impl Proxy<'_> {
         let is_scripted =
             || self.replies_in(turn).iter().any(|reply| reply.said["ending"] == "stopped" && !reply.is_whole);
         // A message that a hung server made the proxy give up may start at any time, also as this turn ends.
-        let follows_stray = || {
-            last.is_some_and(|last| {
-                self.sent_in(last, "message/undelivered").next().is_some()
-                    && self.is_troubled(last.began, last.ended)
-            })
-        };
+        let follows_stray = || has_stray && last.is_some_and(|last| self.is_troubled(last.began, last.ended));
         self.view.judge(
             TEXT,
             turn.ended,
