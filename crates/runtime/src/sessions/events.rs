@@ -3,7 +3,7 @@
 use super::Session;
 use super::record::Delivery;
 use super::session::{Asked, Live, stopped};
-use super::turns::{Turns, Way};
+use super::turns::{Accepted, Turns, Way};
 use crate::waiting::until_some;
 use crate::wire::Message;
 use crate::{Error, Result, fail};
@@ -64,6 +64,9 @@ impl Session {
                 json!(failure.message),
             );
         }
+        // The reply to a steer may have named a turn that was never announced.
+        let unheard = std::mem::take(&mut live.turns.borrow_mut().accepted);
+        self.give_up_steers(unheard);
         if lost && live.thread_open.get() {
             self.notice("session/closed", json!({ "reason": failure }));
         }
@@ -173,6 +176,13 @@ impl Session {
         });
     }
 
+    fn give_up_steers(self: &Rc<Self>, unheard: Vec<Accepted>) {
+        for steer in unheard.into_iter().filter(|prompt| prompt.way == Way::CodexSteer) {
+            self.report_undelivered(&steer.message, "its turn ended before it took the message up", true);
+            self.settle_steer(steer.message, Delivery::Unknown);
+        }
+    }
+
     pub(super) fn turn_started(&self, live: &Live, turn: &str) {
         let mut turns = live.turns.borrow_mut();
         if !turns.is_open(turn) {
@@ -188,10 +198,7 @@ impl Session {
             return;
         }
         let unheard = live.turns.borrow_mut().close(turn);
-        for steer in unheard.into_iter().filter(|prompt| prompt.way == Way::CodexSteer) {
-            self.report_undelivered(&steer.message, "its turn ended before it took the message up", true);
-            self.settle_steer(steer.message, Delivery::Unknown);
-        }
+        self.give_up_steers(unheard);
         self.withdraw_requests(live, turn);
         live.turns_changed.notify_waiters();
         self.notice("turn/ended", json!({ "turn": turn, "status": status, "error": error }));
