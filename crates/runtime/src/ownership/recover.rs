@@ -80,6 +80,7 @@ impl Ownership {
             }
             Probe::Alive => Ok(match self.recover_terminal(&lease).await {
                 Ok(()) => Progress::Done,
+                Err(_) if self.probe(&lease).await == Probe::Dead => Progress::Again,
                 Err(error) => Progress::Stuck(Stage::Recovering, error.message),
             }),
         }

@@ -26,7 +26,9 @@ async fn files_of(world: &World, account: &str, thread: &str) -> io::Result<Vec<
             }
         }
     }
-    files.sort();
+    // The time in a name is local, and a clock may be set back.
+    let follows_backtrack = |path: &str| path.rsplit('/').next().is_some_and(|name| name.contains('_'));
+    files.sort_by_cached_key(|path| (follows_backtrack(path), path.clone()));
     Ok(files)
 }
 

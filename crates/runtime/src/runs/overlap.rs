@@ -6,6 +6,7 @@
 use super::run::Run;
 use crate::waiting::until_some;
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 use tokio::sync::{Mutex, Notify};
@@ -18,6 +19,8 @@ pub(super) struct Overlap {
     changed: Notify,
     /// Held while a run's edits are applied. Two runs may have one file, and so one name for its draft.
     pub merging: Mutex<()>,
+    /// The runs that are torn down, though the store still has them open.
+    pub unrecorded: RefCell<BTreeSet<String>>,
 }
 
 impl Overlap {

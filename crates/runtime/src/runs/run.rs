@@ -143,6 +143,11 @@ impl Run {
 
     /// Finishes a run that a crash, a lost link or a failed step left open.
     pub async fn recover(&self) -> Result<()> {
+        // What has happened in the sandbox since its teardown is not its agent's work.
+        if self.overlap.unrecorded.borrow_mut().remove(&self.record.run) {
+            self.close().await;
+            return Ok(());
+        }
         self.link.call::<IgnoredAny>("stop", json!({})).await?;
         let mut failures = self.tear_down(true).await.into_iter();
         failures.find(|(step, _)| *step != Step::StopBridge).map_or(Ok(()), |(_, error)| Err(error))
@@ -192,13 +197,17 @@ impl Run {
                 return failures;
             }
         }
-        if failures.iter().all(|(step, _)| *step == Step::StopBridge)
-            && let Err(error) = self.save(false).await
-        {
-            // It will be torn down once more, which does no harm.
-            self.warn("a finished run is still recorded as open", &error);
+        if failures.iter().all(|(step, _)| *step == Step::StopBridge) {
+            self.close().await;
         }
         failures
+    }
+
+    async fn close(&self) {
+        if let Err(error) = self.save(false).await {
+            self.overlap.unrecorded.borrow_mut().insert(self.record.run.clone());
+            self.warn("a finished run is still recorded as open", &error);
+        }
     }
 }
 

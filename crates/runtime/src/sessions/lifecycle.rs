@@ -97,6 +97,7 @@ impl Session {
     pub(super) async fn prove(self: &Rc<Self>, locked: &Locked<'_>, live: &Live) -> Result<Opened> {
         let opened = self.or_retire(locked, self.open_thread(locked, live).await).await?;
         live.thread_open.set(true);
+        live.turns_changed.notify_waiters();
         if live.active_turn().is_none() {
             // The proxy found them answered, or it would be replaying them.
             live.turns.borrow_mut().take_inherited();

@@ -45,7 +45,7 @@ impl Session {
             turns.idle_at.map(|at| at + IDLE_GRACE),
             turns.interrupted.as_ref().and_then(|(_, at)| at.checked_add(self.interrupt_limit())),
         ];
-        due.into_iter().flatten().min().filter(|_| !turns.open.is_empty())
+        due.into_iter().flatten().min().filter(|_| !turns.open.is_empty() && live.thread_open.get())
     }
 
     /// Asks the provider about the open turns, and ends those that it no longer runs.

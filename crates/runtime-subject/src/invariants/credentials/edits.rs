@@ -54,17 +54,18 @@ pub(super) fn judge(view: &View, files: &Files, journeys: &[Journey]) {
     files.losses.iter().for_each(|loss| judge_loss(view, files, loss, journeys));
 }
 
-/// Whether the scenario wrote in the sandbox of a run that a crash cut off before its provider started. Its recovery brings that home.
+/// Whether the scenario wrote in the sandbox of a run that was cut off before its provider started. Its teardown brings that home.
 fn has_stowaway(view: &View, files: &Files, journeys: &[Journey], at: usize) -> bool {
     let is_unstarted = |call: &&Call| {
         call.method == "run"
             && call.asked < at
-            && !call.is_answered()
+            && (!call.is_answered() || call.result["status"] == "failed")
             && journeys.iter().all(|it| it.call.asked != call.asked)
     };
     view.calls.iter().filter(is_unstarted).any(|call| {
         let paths = files.paths(&format!("sandboxes/{}/workspace/", text(&call.params["sandbox"])));
-        paths.iter().any(|path| is_changed_by_user(view, files, path, call.asked, at))
+        let until = if call.is_answered() { at.min(call.ended) } else { at };
+        paths.iter().any(|path| is_changed_by_user(view, files, path, call.asked, until))
     })
 }
 
@@ -100,9 +101,13 @@ fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
     };
     let is_tampered = || {
         let has_lost_folder = |it: &Journey| {
+            // If its end could not be recorded, the next runtime tears it down again.
+            let is_repeated = view.has_harm(&[Harm::Error], RUNS, "", it.call.asked, it.due)
+                && view.runtime_at(loss.at).is_some_and(|runtime| runtime.began > it.due);
+            let end = if is_repeated { it.overwritten } else { it.due };
             it.folders.len() < 2
                 && loss.path.starts_with(text(&it.call.params["workspace"]))
-                && (it.agent.began..=it.due).contains(&loss.at)
+                && (it.agent.began..=end).contains(&loss.at)
                 && is_same_sandbox(it)
         };
         journeys.iter().any(has_lost_folder)

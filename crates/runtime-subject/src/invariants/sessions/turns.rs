@@ -350,7 +350,10 @@ fn judge_sent_interrupts(session: &Session, provider: &Provider) {
         let mut heard =
             within(&provider.life.output, began, view.instant(interrupt.at).saturating_sub(1)).iter();
         let quiet_since = heard.rfind(|it| !it.name.is_empty()).map_or(began, |it| it.at);
-        let is_told = || session.notices("turn/error").any(|it| it.data["turn"] == id && it.at > quiet_since);
+        let is_told = || {
+            session.notices("turn/error").any(|it| it.data["turn"] == id && it.at > quiet_since)
+                || provider.runtime.ended < view.settled(interrupt.at)
+        };
         let is_silent = view.elapsed(quiet_since, interrupt.at)
             >= provider.runtime.duration("sessions", "turn_silence", 3_600_000)
             && is_told();
