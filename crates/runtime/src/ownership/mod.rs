@@ -39,7 +39,7 @@ use std::rc::{Rc, Weak};
 use serde::Deserialize;
 use serde_json::Value;
 use sessim_world::process::ProcessId;
-use sessim_world::{Boot, World};
+use sessim_world::{Boot, Instant, World};
 use tokio::sync::OnceCell;
 
 use super::router::Named;
@@ -50,6 +50,8 @@ struct Ownership {
     this: Weak<Self>,
     world: World,
     boot: Option<Boot>,
+    /// This runtime's start, by both clocks.
+    began: (Instant, u64),
     settings: Settings,
     store: Rc<Store>,
     caller: Caller,
@@ -96,6 +98,7 @@ pub(super) fn install(context: &Context, router: &mut Router, sessions: &Rc<Sess
         this: this.clone(),
         world: context.world.clone(),
         boot: context.world.boot(),
+        began: (context.world.now(), context.world.unix_ms()),
         settings,
         store: context.store.clone(),
         caller: context.caller.clone(),

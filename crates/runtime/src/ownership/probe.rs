@@ -95,7 +95,12 @@ impl Ownership {
 
     /// The pid of a process that carries the lease's token.
     async fn token_scan(&self, lease: &Lease) -> io::Result<Option<u32>> {
-        let earliest = lease.reserved_at.saturating_sub(self.settings.start_tolerance.as_millis() as u64);
+        // Start times do not follow a clock that was set forward while this runtime ran.
+        let (began, began_ms) = self.began;
+        let gained =
+            self.world.unix_ms().saturating_sub(began_ms + (self.world.now() - began).as_millis() as u64);
+        let earliest =
+            lease.reserved_at.saturating_sub(gained + self.settings.start_tolerance.as_millis() as u64);
         for process in self.world.processes().await? {
             match self.world.process_env(process.id.pid, SPAWN_TOKEN).await {
                 Ok(token) if token.as_ref() == Some(&lease.token) => return Ok(Some(process.id.pid)),

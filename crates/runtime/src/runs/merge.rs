@@ -190,6 +190,9 @@ impl Edit<'_> {
             fs.rename(self.write_draft(mode).await?, &aside).await?;
             match fs.exchange(&aside, self.path).await {
                 Err(error) if is_unsupported(&error) || error.kind() == io::ErrorKind::NotFound => {
+                    if self.examine(self.path).await?.is_some_and(|found| !self.is_as_sent(&found)) {
+                        return fs.remove_file(&aside).await.map(|()| false);
+                    }
                     fs.rename(&aside, self.path).await?;
                 }
                 exchanged => exchanged?,

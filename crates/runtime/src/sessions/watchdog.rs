@@ -74,6 +74,11 @@ impl Session {
             live.turns.borrow_mut().heard_at = self.world().now();
         }
         self.world().sleep(CATCH_UP).await;
+        // A turn's last words and its end may be among what is held back.
+        if is_idle && live.connection.is_holding() {
+            live.turns.borrow_mut().idle_at = Some(self.world().now());
+            return Ok(());
+        }
         for turn in &open {
             let found = listed.as_array().into_iter().flatten().find(|found| found["id"] == *turn);
             let may_yet_begin = !live.turns.borrow().is_announced(turn)

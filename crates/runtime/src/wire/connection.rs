@@ -165,6 +165,11 @@ impl Connection {
         until_some(&self.arrived, || self.state.borrow_mut().next()).await
     }
 
+    /// Whether notifications wait for the reply to a request.
+    pub fn is_holding(&self) -> bool {
+        self.state.borrow().holders > 0
+    }
+
     pub fn failure(&self) -> Option<Error> {
         self.state.borrow().failure.clone()
     }
@@ -284,7 +289,8 @@ impl Connection {
             Ok(Either::Right(failure)) => failure,
             Ok(Either::Left(Err(error))) => {
                 // If it is exiting, its status and last words say more than the broken pipe does.
-                let _ = self.world.timeout(self.limits.exit_drain, self.closed()).await;
+                let drained = self.limits.exit_drain.saturating_add(Duration::from_millis(1));
+                let _ = self.world.timeout(drained, self.closed()).await;
                 self.blame("provider-exited", &format!("stopped reading its stdin: {error}"))
             }
             Err(_) => self.timed_out("did not read its stdin"),

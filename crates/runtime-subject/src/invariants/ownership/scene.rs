@@ -207,13 +207,17 @@ impl<'a> Scene<'a> {
                 && path.split_once("/sessions/").is_some_and(|(home, _)| account.ends_with(home))
         };
         let files = || self.rollouts.iter().filter(|(at, path)| *at <= to && is_its(path));
-        let newest = files().filter(|(at, _)| *at < self.view.instant(from)).map(|(_, path)| *path).max();
+        // The time in a name is no guide, since the clock may have been set back.
+        let made = |path: &str| files().find(|(_, it)| *it == path).map(|(at, _)| *at);
+        let paths =
+            BTreeSet::from_iter(files().filter(|(at, _)| *at < self.view.instant(from)).map(|it| it.1));
+        let newest = paths.into_iter().filter_map(made).max();
         let is_unknown = self.power_losses.iter().any(|it| *it < to) || newest.is_none();
         match named.as_str() {
             Some(named) => {
                 named.starts_with(account)
                     && named.contains(thread)
-                    && (is_unknown || files().any(|(_, path)| named.ends_with(path) && Some(*path) >= newest))
+                    && (is_unknown || files().any(|(_, path)| named.ends_with(path) && made(path) >= newest))
             }
             None => is_unknown,
         }

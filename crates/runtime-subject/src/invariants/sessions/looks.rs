@@ -36,7 +36,7 @@ fn listing<'a>(provider: &Provider<'a>, read: &Exchange) -> Option<&'a Exchange<
 /// A turn that a restore finds in progress is the caller's too.
 fn judge_restore(session: &Session, provider: &Provider, read: &Exchange) {
     let (view, thread) = (session.view, &read.result["thread"]);
-    let is_running = |turn: &&Value| turn["status"] == "inProgress";
+    let is_running = |turn: &&Value| turn["status"] == "inProgress" && turn["id"].is_string();
     let (shown, at) = match (items(&thread["turns"]).iter().rfind(is_running), listing(provider, read)) {
         (None, Some(list)) => (items(&list.result["data"]).iter().rfind(is_running), list.replied),
         (shown, _) => (shown, read.replied),

@@ -213,9 +213,11 @@ fn judge_opening(session: &Session, provider: &Provider) {
     let is_codex = provider.is_codex();
     for exchange in &provider.life.exchanges {
         let is_named = || {
+            // The reply that named the thread may have been behind junk.
+            let is_its = |id: &Value| provider.thread().is_null() || id == provider.thread();
             provider
                 .exchanges("thread/name/set")
-                .any(|it| it.params["threadId"] == *provider.thread() && it.params["name"] == session.name)
+                .any(|it| is_its(&it.params["threadId"]) && it.params["name"] == session.name)
         };
         let is_used = || {
             session

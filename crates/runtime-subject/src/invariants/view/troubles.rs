@@ -161,9 +161,6 @@ impl<'a> View<'a> {
                 let delay = action.strip_prefix("delay ").and_then(|delay| duration_of(&delay.into()).ok());
                 let (harm, to) = match (kind, delay) {
                     (FaultKind::Error, _) => (Harm::Error, at),
-                    (_, Some(delay)) if point.contains(" after pipe-write ") => {
-                        (Harm::Wait, (self.after(at, delay) - 1).max(self.next_write(at, site)))
-                    }
                     (_, Some(delay)) => (Harm::Wait, self.after(at, delay) - 1),
                     _ => (Harm::Wait, self.next(at, |_| false)),
                 };
@@ -204,15 +201,6 @@ impl<'a> View<'a> {
             _ => false,
         };
         failed.to + self.between(failed.to, due).iter().position(is_over).unwrap_or(0)
-    }
-
-    /// A delay after a write begins at the next use of that pipe, which may be the next write.
-    fn next_write(&self, at: usize, site: &Site) -> usize {
-        let is_next = |event: &Event| {
-            event.process.name == site.process
-                && matches!(&event.kind, EventKind::PipeWrite { pipe, .. } if pipe.name == site.target)
-        };
-        at + self.events[at..].iter().position(is_next).unwrap_or(0)
     }
 
     fn troubles_of_life(&self, life: &Life, add: &mut impl FnMut(Harm, usize, usize, Areas)) {

@@ -42,7 +42,13 @@ impl Queue {
                 self.assistant(now, id, &parent, progress);
             }
             Observation::Answered(parent) => self.start(now, &parent),
-            Observation::AheadOfEvents(parent) => self.ahead_of_events = Some(parent),
+            Observation::AheadOfEvents(parent) => {
+                self.ahead_of_events = Some(parent);
+                // It may have begun after the abort.
+                if matches!(self.phase, Phase::Interrupting { .. }) {
+                    self.enter(Phase::Interrupting { answered: false });
+                }
+            }
             Observation::StepFinish { assistant } => self.step_finish(now, &assistant),
             Observation::Busy => self.busy(),
             Observation::Idle => self.idle(now),

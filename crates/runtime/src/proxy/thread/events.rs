@@ -108,8 +108,8 @@ impl Thread {
         let Some(history) = snapshot.history else { return self.delete() };
         // While the server is busy the turn goes on, and itself forwards nothing twice.
         let infos = history.iter().map(|message| &message["info"]).filter(|_| !snapshot.busy);
-        self.completed =
-            infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()).collect();
+        self.completed
+            .extend(infos.filter(|info| is_complete(info)).map(|info| field(&info["id"]).to_owned()));
         // An answer may have begun in the gap to a message that no turn has, such as one that was given up.
         let last = history.last().map(|message| &message["info"]).filter(|info| info["role"] == "assistant");
         let mut ahead = None;

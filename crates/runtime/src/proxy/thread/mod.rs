@@ -44,7 +44,7 @@ pub(super) struct Thread {
     pub is_refusal_in_doubt: bool,
     approvals: Approvals,
     turn: Option<Turn>,
-    /// The assistant messages that the last snapshot showed complete. The stream may still hold their earlier events.
+    /// The assistant messages that a snapshot has shown complete. The stream may still hold their earlier events.
     completed: BTreeSet<String>,
     deleted: bool,
     opened: Instant,

@@ -290,8 +290,10 @@ impl Rules {
             Action::Delay(duration) => {
                 let (world, (sender, released)) = (machine.world(), oneshot::channel());
                 rule.delayed.push(sender);
+                // What follows a write is not awaited until the pipe's next use.
+                let began = world.now();
                 Decision::Later(Box::pin(async move {
-                    let _ = world.timeout(duration, released).await;
+                    let _ = world.timeout(duration.saturating_sub(world.now() - began), released).await;
                     Verdict::Proceed
                 }))
             }
