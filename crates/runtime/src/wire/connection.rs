@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sessim_world::process::Child;
 use sessim_world::units::show_duration;
 use sessim_world::{Either, Instant, World, Writer};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
@@ -76,6 +76,8 @@ pub(crate) struct Connection {
     pub(super) limits: Limits,
     /// The keys that the peer was given.
     pub(super) secrets: Vec<String>,
+    /// The peer has exited or closed its stdout, so the connection fails within `exit_drain`.
+    pub(super) is_ending: Cell<bool>,
     stdin: Mutex<Option<Writer>>,
     state: RefCell<State>,
     arrived: Notify,
@@ -106,6 +108,7 @@ impl Connection {
             peer: peer.to_owned(),
             limits,
             secrets,
+            is_ending: Cell::new(false),
             stdin: Mutex::new(child.stdin.take()),
             state: RefCell::default(),
             arrived: Notify::new(),
@@ -289,8 +292,10 @@ impl Connection {
             Ok(Either::Right(failure)) => failure,
             Ok(Either::Left(Err(error))) => {
                 // If it is exiting, its status and last words say more than the broken pipe does.
-                let drained = self.limits.exit_drain.saturating_add(Duration::from_millis(1));
-                let _ = self.world.timeout(drained, self.closed()).await;
+                let _ = self.world.timeout(self.limits.exit_drain, self.closed()).await;
+                if self.is_ending.get() {
+                    self.closed().await;
+                }
                 self.blame("provider-exited", &format!("stopped reading its stdin: {error}"))
             }
             Err(_) => self.timed_out("did not read its stdin"),

@@ -37,6 +37,7 @@ async fn watch(
         let mut frames = pin!(read_frames(&connection, &mut stdout));
         // A descendant may keep the pipes open after the exit, and a child may close them and live on.
         let first = world.select(&mut frames, process.exited()).await;
+        connection.is_ending.set(true);
         let deadline = world.now() + connection.limits.exit_drain;
         let cut_short = match first {
             Either::Left(read) => read?,

@@ -99,21 +99,23 @@ fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
             .iter()
             .any(|(at, path)| *path == it.sandbox && (it.call.asked..loss.at).contains(at))
     };
+    // If a run's end could not be recorded, the next runtime tears it down again.
+    let end_of = |it: &Journey| {
+        let is_repeated = view.has_harm(&[Harm::Error], RUNS, "", it.call.asked, it.due)
+            && view.runtime_at(loss.at).is_some_and(|runtime| runtime.began > it.due);
+        if is_repeated { it.overwritten } else { it.due }
+    };
     let is_tampered = || {
         let has_lost_folder = |it: &Journey| {
-            // If its end could not be recorded, the next runtime tears it down again.
-            let is_repeated = view.has_harm(&[Harm::Error], RUNS, "", it.call.asked, it.due)
-                && view.runtime_at(loss.at).is_some_and(|runtime| runtime.began > it.due);
-            let end = if is_repeated { it.overwritten } else { it.due };
             it.folders.len() < 2
                 && loss.path.starts_with(text(&it.call.params["workspace"]))
-                && (it.agent.began..=end).contains(&loss.at)
+                && (it.agent.began..=end_of(it)).contains(&loss.at)
                 && is_same_sandbox(it)
         };
         journeys.iter().any(has_lost_folder)
             || has_stowaway(view, files, journeys, loss.at)
             || places().any(|(it, _, name)| {
-                loss.at <= it.due && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
+                loss.at <= end_of(it) && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
             })
     };
     // Where names cannot be exchanged, a look and a plain rename have a gap between them.
