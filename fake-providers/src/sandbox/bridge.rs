@@ -17,13 +17,14 @@ const NOTICE: &str = "bridge.url";
 type Calls = RefCell<Vec<(Value, Option<oneshot::Sender<(u16, Value)>>)>>;
 
 pub(super) struct Bridge {
+    pub run: String,
     pub url: String,
     calls: Rc<Calls>,
     _server: Task<()>,
 }
 
 impl Bridge {
-    pub async fn start(world: &World, folder: &Path, news: &Rc<Notify>) -> io::Result<Self> {
+    pub async fn start(world: &World, folder: &Path, news: &Rc<Notify>, run: String) -> io::Result<Self> {
         let listener = world.listen(([127, 0, 0, 1], 0).into()).await?;
         let url = format!("http://{}", listener.address());
         files::replace(world, &folder.join(NOTICE), url.as_bytes(), 0o644).await?;
@@ -42,7 +43,7 @@ impl Bridge {
             }
         };
         let server = world.spawn(async move { http::serve(&serving, listener, forward).await });
-        Ok(Self { url, calls, _server: server.abort_on_drop() })
+        Ok(Self { run, url, calls, _server: server.abort_on_drop() })
     }
 
     pub async fn withdraw(world: &World, folder: &Path) -> io::Result<()> {

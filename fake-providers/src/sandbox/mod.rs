@@ -184,7 +184,7 @@ impl Sandbox {
                 json!(files::upload(world, &files::inside(folder, &path)?, files).await?)
             }
             Op::BridgeStart => {
-                let bridge = Bridge::start(world, folder, &self.news).await?;
+                let bridge = Bridge::start(world, folder, &self.news, call.run).await?;
                 json!(self.bridge.borrow_mut().insert(bridge).url)
             }
             Op::BridgeStop => {
@@ -196,6 +196,8 @@ impl Sandbox {
                 if self.job.borrow().as_ref().is_some_and(|job| job.outcome().is_none()) {
                     return Err(Refusal::new("busy", "a provider is already running there"));
                 }
+                // An earlier run may have failed to stop its bridge, whose calls are not this one's.
+                self.bridge.borrow_mut().take_if(|bridge| bridge.run != call.run);
                 let job = Job::start(world, folder, &self.news, call.run, command, env, stdin).await?;
                 self.job.replace(Some(job));
                 Value::Null
