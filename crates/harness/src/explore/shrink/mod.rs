@@ -16,7 +16,7 @@ use crate::scenario::run::Setup;
 use crate::scenario::thread_pool::Heartbeat;
 use serde_json::Value;
 use sessim_world::sim::FIXED_SEED;
-use shrinker::{Shrinker, steps, with};
+use shrinker::{Shrinker, passes_when_sound, steps, with};
 
 pub(super) fn shrink(
     setup: &Setup,
@@ -26,23 +26,35 @@ pub(super) fn shrink(
     heartbeat: &Heartbeat,
 ) -> Option<Finding> {
     let steps_before = steps(&original).len();
-    let mut shrinker = Shrinker::new(setup, original, heartbeat)?;
-    if shrinker.best["best-effort"] != true && !leave_it_to_the_invariant(&mut shrinker) {
-        let methods = || setup.subject.requests.iter().map(|request| request.id.as_str()).chain(["request"]);
-        written::minimise(&mut shrinker, |step| methods().any(|method| step.get(method).is_some()));
-        return shrinker.conclude(seed, steps_before, keep_traces);
-    }
-    minimise(&mut shrinker);
-    if shrinker.best["seed"] != FIXED_SEED && seed_to_hold::replace_seed(&mut shrinker) {
-        minimise(&mut shrinker);
+    let mut shrinker = Shrinker::new(setup, original.clone(), heartbeat)?;
+    reduce(&mut shrinker);
+    // This is rare, so it is cheaper to start again than to run every candidate twice.
+    if !setup.defects.is_empty()
+        && !passes_when_sound(setup, &shrinker.best)
+        && passes_when_sound(setup, &original)
+    {
+        shrinker = Shrinker::new(setup, original, heartbeat)?;
+        shrinker.is_wary = true;
+        reduce(&mut shrinker);
     }
     shrinker.conclude(seed, steps_before, keep_traces)
 }
 
-fn minimise(shrinker: &mut Shrinker<'_>) {
-    if !shrinker.drop_tail() && shrinker.best["seed"] != FIXED_SEED {
-        shrinker.accept_under(shrinker.best.clone(), [FIXED_SEED]);
+fn reduce(shrinker: &mut Shrinker<'_>) {
+    if shrinker.best["best-effort"] != true && !leave_it_to_the_invariant(shrinker) {
+        let requests = &shrinker.setup.subject.requests;
+        let methods = || requests.iter().map(|request| request.id.as_str()).chain(["request"]);
+        return written::minimise(shrinker, |step| methods().any(|method| step.get(method).is_some()));
     }
+    minimise(shrinker);
+    if shrinker.best["seed"] != FIXED_SEED && seed_to_hold::replace_seed(shrinker) {
+        minimise(shrinker);
+    }
+}
+
+fn minimise(shrinker: &mut Shrinker<'_>) {
+    shrinker.drop_tail();
+    shrinker.try_fixed_schedule();
     shrinker.drop_strands();
     shrinker.drop_steps();
     while values::simplify(shrinker) && shrinker.drop_steps() {}
@@ -51,5 +63,5 @@ fn minimise(shrinker: &mut Shrinker<'_>) {
 /// Drops a written scenario's expectations, if an invariant is broken without them too.
 fn leave_it_to_the_invariant(shrinker: &mut Shrinker<'_>) -> bool {
     let acting = with(&shrinker.best, "steps", without_expectations(steps(&shrinker.best)));
-    shrinker.wording.is_none() && shrinker.accept(with(&acting, "best-effort", true))
+    shrinker.wording.is_none() && shrinker.accept_with_retries(with(&acting, "best-effort", true))
 }

@@ -68,8 +68,8 @@ fn wording(run: &Run) -> Option<String> {
 
 pub(super) struct Shrinker<'a> {
     pub setup: &'a Setup,
-    /// The same setup without planted defects, if the original scenario passes under it. Every smaller one must too.
-    sound: Option<Setup>,
+    /// Whether a smaller scenario must also pass without the planted defects.
+    pub is_wary: bool,
     heartbeat: &'a Heartbeat,
     signature: String,
     /// The message of the step that fails, if the failure is a written expectation and not an invariant.
@@ -93,6 +93,11 @@ pub(super) fn with(document: &Value, key: &str, value: impl Into<Value>) -> Valu
     changed
 }
 
+pub(super) fn passes_when_sound(setup: &Setup, document: &Value) -> bool {
+    let sound = Setup { defects: Vec::new(), ..setup.clone() };
+    run_document(&sound, document.clone()).is_ok_and(|run| run.passed())
+}
+
 impl<'a> Shrinker<'a> {
     /// `None` if `original` does not fail.
     pub fn new(setup: &'a Setup, original: Value, heartbeat: &'a Heartbeat) -> Option<Self> {
@@ -100,13 +105,9 @@ impl<'a> Shrinker<'a> {
         let signature = signatures(&run).next()?.to_owned();
         let wording = wording(&run).filter(|_| signature == "expectation" && original["best-effort"] != true);
         let budget = if setup.subject.has_guests() { BUDGET_WITH_GUESTS } else { BUDGET };
-        let sound = Some(Setup { defects: Vec::new(), ..setup.clone() });
-        let sound = sound.filter(|sound| {
-            !setup.defects.is_empty() && run_document(sound, original.clone()).is_ok_and(|run| run.passed())
-        });
         Some(Self {
             setup,
-            sound,
+            is_wary: false,
             heartbeat,
             signature,
             wording,
@@ -149,9 +150,7 @@ impl<'a> Shrinker<'a> {
                 continue;
             }
             let Some(run) = self.run(&candidate) else { return false };
-            let passes_when_sound =
-                |sound: &Setup| run_document(sound, candidate.clone()).is_ok_and(|run| run.passed());
-            if self.is_same_failure(&run) && self.sound.as_ref().is_none_or(passes_when_sound) {
+            if self.is_same_failure(&run) && (!self.is_wary || passes_when_sound(self.setup, &candidate)) {
                 self.wording = self.wording.take().and_then(|_| wording(&run));
                 self.steps_to_failure = steps_to_failure(&run, &candidate);
                 self.best = candidate;
@@ -162,21 +161,39 @@ impl<'a> Shrinker<'a> {
         false
     }
 
+    fn seed(&self) -> u64 {
+        self.best["seed"].as_u64().unwrap_or(FIXED_SEED)
+    }
+
     pub fn accept(&mut self, candidate: Value) -> bool {
+        self.accept_under(candidate, [self.seed()])
+    }
+
+    /// A race may need another seed once steps have gone.
+    pub fn accept_with_retries(&mut self, candidate: Value) -> bool {
         /// A longer scenario is slow to run, and has many other steps that can go.
         const RETRIED_STEPS_MAX: usize = 16;
-        let retries =
-            if steps(&candidate).len() <= RETRIED_STEPS_MAX { self.budget.seeds_retried } else { 0 };
-        match self.best["seed"].as_u64().unwrap_or(FIXED_SEED) {
-            FIXED_SEED => self.accept_under(candidate, [FIXED_SEED]),
-            seed => self.accept_under(candidate, [FIXED_SEED, seed].into_iter().chain(1..=retries)),
+        if self.seed() == FIXED_SEED || steps(&candidate).len() > RETRIED_STEPS_MAX {
+            return self.accept(candidate);
+        }
+        self.accept_under(
+            candidate,
+            [FIXED_SEED, self.seed()].into_iter().chain(1..=self.budget.seeds_retried),
+        )
+    }
+
+    pub fn try_fixed_schedule(&mut self) {
+        if self.seed() != FIXED_SEED {
+            self.accept_under(self.best.clone(), [FIXED_SEED]);
         }
     }
 
     /// Drops the steps that began after the rule was broken.
-    pub fn drop_tail(&mut self) -> bool {
+    pub fn drop_tail(&mut self) {
         let needed = self.steps_to_failure;
-        needed < steps(&self.best).len() && self.accept(self.without(|index| index >= needed))
+        if needed < steps(&self.best).len() {
+            self.accept(self.without(|index| index >= needed));
+        }
     }
 
     /// Delta debugging (Zeller and Hildebrandt, 2002): drops ever smaller runs of steps, last first.
@@ -184,11 +201,12 @@ impl<'a> Shrinker<'a> {
         let before = steps(&self.best).len();
         let mut size = before.div_ceil(2);
         while size > 0 {
+            self.try_fixed_schedule();
             let count = steps(&self.best).len();
             let mut end = count;
             while end > 0 {
                 let start = end.saturating_sub(size);
-                self.accept(self.without(|index| (start..end).contains(&index)));
+                self.accept_with_retries(self.without(|index| (start..end).contains(&index)));
                 end = start.min(steps(&self.best).len());
             }
             // Single steps are tried until none goes, since one's going can free another.

@@ -25,7 +25,8 @@ pub(super) fn minimise(shrinker: &mut Shrinker<'_>, is_request: impl Fn(&Value) 
         let own =
             Vec::from_iter(steps(&candidate).iter().filter(|step| steps(&original).contains(step)).cloned());
         let unraced = with(&with(&candidate, "steps", own), "seed", FIXED_SEED);
-        if shrinker.accept(candidate) && !shrinker.run(&unraced).is_some_and(|run| run.passed()) {
+        if shrinker.accept_with_retries(candidate) && !shrinker.run(&unraced).is_some_and(|run| run.passed())
+        {
             shrinker.best = best;
         }
     }

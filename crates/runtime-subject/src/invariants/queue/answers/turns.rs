@@ -284,7 +284,13 @@ impl Proxy<'_> {
                 SPAN,
                 rest,
                 holds,
-                || is_changing() || is_mute() || self.is_troubled(since, rest) || self.is_forged(rest),
+                || {
+                    is_changing()
+                        || is_mute()
+                        || self.has_stray_subtask(turn)
+                        || self.is_troubled(since, rest)
+                        || self.is_forged(rest)
+                },
                 || match is_working {
                     true => "the server still works on a turn that has ended or was interrupted".to_owned(),
                     false => "the server is idle, and the proxy's turn has not ended".to_owned(),
