@@ -6,7 +6,6 @@ use sessim_world::trace::{Event, EventKind, Frame, FrameFlaw, Phase, Stream};
 use sessim_world::units::show_duration;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 rules! {
     Liveness "INV-3" "Unless the runtime crashes, it answers each request exactly once, by the time every timeout has passed.";
@@ -16,8 +15,8 @@ rules! {
 
 #[derive(Default)]
 pub(super) struct RequestsAnswered {
-    /// Each open request's method, and when it was made.
-    open: BTreeMap<Arc<str>, (String, Duration)>,
+    /// Each open request's method, and the event that made it.
+    open: BTreeMap<Arc<str>, (String, usize)>,
     answered: BTreeSet<Arc<str>>,
     /// How many lines that are no request have yet to be refused.
     unrefused: usize,
@@ -34,12 +33,16 @@ fn is_no_request(frame: &Frame) -> bool {
     }
 }
 
+fn reads_requests(event: &Event) -> bool {
+    matches!(&event.kind, EventKind::PipeRead { pipe, size: 1.., .. } if pipe.stream == Stream::Stdin && pipe.owner.runs("runtime"))
+}
+
 impl Follower<()> for RequestsAnswered {
     fn check(&mut self, cx: &Judging, event: &Event) -> Result<(), String> {
         match &event.kind {
             EventKind::Request { id, method, .. } => {
                 self.answered.remove(id);
-                self.open.insert(id.clone(), (method.clone(), event.at));
+                self.open.insert(id.clone(), (method.clone(), cx.at));
             }
             EventKind::Frame { frame }
                 if frame.pipe.stream == Stream::Stdin && frame.pipe.owner.runs("runtime") =>
@@ -63,11 +66,17 @@ impl Follower<()> for RequestsAnswered {
             }
             EventKind::Exit { status } if event.process.runs("runtime") => {
                 self.unrefused = 0;
+                let life = cx.view.life_of(event.process.id, cx.at);
                 // One that cannot read its store at the start says so, and exits with 2.
-                let began = cx.view.life_of(event.process.id, cx.at).map_or(cx.at, |life| life.began);
+                let began = life.map_or(cx.at, |life| life.began);
                 let could_not_start =
                     status.code == Some(2) && cx.view.has_harm(&[Harm::Error], Areas::MAX, "", began, cx.at);
-                self.open.retain(|_, _| status.code.is_some() && !could_not_start);
+                // A signal may end it before it has read a request.
+                let is_signalled = life.is_some_and(|life| !life.signals.is_empty());
+                let is_owed =
+                    |asked| !is_signalled || cx.view.between(asked, cx.at).iter().any(reads_requests);
+                self.open
+                    .retain(|_, (_, asked)| status.code.is_some() && !could_not_start && is_owed(*asked));
             }
             EventKind::Phase { phase: Phase::Shutdown } => {
                 cx.case(ANSWERED);
@@ -75,7 +84,7 @@ impl Follower<()> for RequestsAnswered {
                     return Err("a line that is no request was not refused with `bad-request`".to_owned());
                 }
                 if let Some((id, (method, since))) = self.open.first_key_value() {
-                    let waited = show_duration(event.at - *since);
+                    let waited = show_duration(cx.view.elapsed(*since, cx.at));
                     return Err(format!(
                         "{method} ({id}) has no answer after {waited}, though faults have stopped and every timeout has passed"
                     ));

@@ -37,6 +37,8 @@ pub(super) struct View<'a> {
     pub calm: usize,
     pub shutdown: usize,
     by_id: BTreeMap<ProcessId, Vec<usize>>,
+    /// Where each process changed a file or wrote to a socket.
+    writes: BTreeMap<ProcessId, Vec<usize>>,
 }
 
 /// What is needed only while reading.
@@ -77,10 +79,19 @@ impl<'a> View<'a> {
             calm: NEVER,
             shutdown: NEVER,
             by_id: BTreeMap::new(),
+            writes: BTreeMap::new(),
         };
         let mut reading = Reading::default();
         for (at, event) in view.events.iter().enumerate() {
             use EventKind::*;
+            if let FileOpen { mode: Some(_), .. }
+            | FileWrite { .. }
+            | Rename { .. }
+            | Remove { .. }
+            | TcpWrite { .. } = event.kind
+            {
+                view.writes.entry(event.process.id).or_default().push(at);
+            }
             match &event.kind {
                 TcpRead { .. } | TcpWrite { .. } | TcpConnect { .. } | PtyOutput { .. } | Mark { .. } => {
                     continue;
@@ -288,6 +299,12 @@ impl<'a> View<'a> {
 
     pub fn between(&self, from: usize, to: usize) -> &'a [Event] {
         self.events.get(from..to.min(self.events.len())).unwrap_or_default()
+    }
+
+    /// A process's changes to files and writes to sockets in that time, without a look at any other event.
+    pub fn writes(&self, life: &Life, from: usize, to: usize) -> impl Iterator<Item = (usize, &'a Event)> {
+        let places = self.writes.get(&life.label.id).into_iter().flatten().copied();
+        places.filter(move |at| (from..to).contains(at)).map(|at| (at, &self.events[at]))
     }
 
     pub fn time(&self, at: usize) -> Duration {

@@ -26,8 +26,7 @@ impl<'a> View<'a> {
     /// What `life` wrote under a path that contains `folder`, oldest first.
     pub fn stored(&self, life: &Life, folder: &str) -> Vec<Stored<'a>> {
         let (mut drafts, mut versions) = (BTreeMap::<&str, Vec<&[u8]>>::new(), Vec::new());
-        let events = (life.began..).zip(self.between(life.began, life.ended));
-        for (at, event) in events.filter(|(_, event)| event.process.id == life.label.id) {
+        for (at, event) in self.writes(life, life.began, life.ended) {
             let (path, pieces) = match &event.kind {
                 EventKind::FileOpen { path, mode: Some(_), .. } if path.contains(folder) => {
                     drafts.insert(path, Vec::new());

@@ -18,7 +18,9 @@ pub(super) struct Wire<'a> {
 impl<'a> Wire<'a> {
     pub fn read(view: &View<'a>, proxy: &Life, server: &Life) -> Self {
         let mut wire = Self::default();
-        for (at, event) in (server.began..).zip(view.between(server.began, proxy.ended)) {
+        for (at, event) in
+            [proxy, server].into_iter().flat_map(|life| view.writes(life, server.began, proxy.ended))
+        {
             let EventKind::TcpWrite { text, error: None, .. } = &event.kind else { continue };
             if event.process.id == proxy.label.id {
                 let line = memchr::memmem::find(text, b" HTTP/1.1\r\n").map(|end| &text[..end]);
