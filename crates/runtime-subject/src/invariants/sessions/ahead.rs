@@ -3,6 +3,7 @@
 use super::session::Session;
 use crate::invariants::view::{Harm, NULL, Stored, View, items, text};
 use sessim_world::trace::EventKind;
+use std::collections::BTreeMap;
 
 rules! {
     Model "MODEL-ahead" "A session's record runs ahead of what is done for it, so that a crash at any moment loses nothing and repeats nothing.";
@@ -24,11 +25,10 @@ pub(super) fn key_of(path: &str) -> Vec<u8> {
 pub(super) fn judge(view: &View, sessions: &[Session]) {
     let runtimes = view.lives.iter().filter(|life| life.label.runs("runtime") && !sessions.is_empty());
     let stored = Vec::from_iter(runtimes.flat_map(|life| view.stored(life, "store/sessions/")));
+    let mut by_key = BTreeMap::<_, Vec<&Stored>>::new();
+    stored.iter().for_each(|version| by_key.entry(key_of(version.path)).or_default().push(version));
     for session in sessions {
-        judge_session(
-            session,
-            Vec::from_iter(stored.iter().filter(|it| key_of(it.path) == session.name.as_bytes())),
-        );
+        judge_session(session, by_key.remove(session.name.as_bytes()).unwrap_or_default());
     }
 }
 
