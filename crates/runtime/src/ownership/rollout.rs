@@ -22,14 +22,19 @@ async fn files_of(world: &World, account: &str, thread: &str) -> io::Result<Vec<
             if depth < 3 {
                 folders.push((path, depth + 1));
             } else if is_named_for(&name, thread) {
-                files.push(path);
+                // The time in a name is local and in whole seconds, so it cannot order backtracks.
+                let follows_backtrack = name.contains('_');
+                let modified = if follows_backtrack && !name.ends_with(".zst") {
+                    empty_if_absent(world.fs().metadata(&path).await.map(|found| found.modified))?
+                } else {
+                    0
+                };
+                files.push((follows_backtrack, modified, path));
             }
         }
     }
-    // The time in a name is local, and a clock may be set back.
-    let follows_backtrack = |path: &str| path.rsplit('/').next().is_some_and(|name| name.contains('_'));
-    files.sort_by_cached_key(|path| (follows_backtrack(path), path.clone()));
-    Ok(files)
+    files.sort();
+    Ok(files.into_iter().map(|(.., path)| path).collect())
 }
 
 /// `rollout-*-THREAD.jsonl`. After a backtrack Codex goes on in `rollout-*-THREAD_ID.jsonl`, and it
