@@ -116,6 +116,10 @@ impl Transport {
                     request["id"].to_string(),
                     (event.actor.clone(), request["params"]["threadId"].clone()),
                 );
+                // A request that greets a new provider no longer depends on the one before.
+                if let Some(actor) = event.actor.as_ref().filter(|_| request["method"] == "initialize") {
+                    self.doomed.remove(actor);
+                }
                 self.doomed.extend(event.actor.clone().zip(provider.offence.clone()));
             }
             (Stream::Stdout, Some(message)) if message["method"].is_string() => {}
