@@ -52,11 +52,11 @@ impl Proxy<'_> {
         // A message that the last turn gave up may be answered before the server has any of this one.
         let has_stray = last.is_some_and(|last| self.sent_in(last, "message/undelivered").next().is_some());
         let prompted =
-            self.server.notes("opencode.prompt").find(|it| it.at > turn.began).map_or(0, |it| it.at);
+            || self.server.notes("opencode.prompt").find(|it| it.at > turn.began).map_or(0, |it| it.at);
         for reply in self.replies_in(turn) {
             let said = text(&reply.said["text"]);
             match text(&reply.said["ending"]) {
-                _ if has_stray && reply.asked < prompted => pieces.push(None),
+                _ if has_stray && reply.asked < prompted() => pieces.push(None),
                 _ if reply.is_whole && reply.ended < turn.ended && said.len() < TEXT_SIZE_MAX => {
                     pieces.push(Some(said))
                 }
