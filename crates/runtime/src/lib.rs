@@ -2,6 +2,7 @@
 //!
 //! It touches the outside only through [`World`], so the same code runs simulated and on the OS.
 
+mod birth;
 mod caller;
 pub mod cells;
 mod context;

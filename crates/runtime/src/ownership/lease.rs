@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sessim_world::process::ProcessId;
 
-use super::birth::Birth;
+use crate::birth::Birth;
 use crate::sessions::Opened;
 
 /// How many finished operations a lease's own record holds.

@@ -7,7 +7,6 @@
 //! The files that implement `Ownership` are one state machine.
 
 mod adopt;
-mod birth;
 mod command;
 mod gate;
 mod handoff;

@@ -8,9 +8,9 @@ use sessim_world::process::{ProcessId, ProcessInfo, Signal};
 use sessim_world::pty::PtyInfo;
 
 use super::Ownership;
-use super::birth::{Birth, Origin};
 use super::lease::{Identity, Lease};
 use super::panes::Terminal;
+use crate::birth::{Birth, Origin};
 use crate::sessions::{SPAWN_TOKEN, has_no_environment};
 use crate::{Error, Result, fail};
 

@@ -4,6 +4,7 @@ use super::record::{Options, Provider, Spawn};
 use super::session::{Live, Locked, stopped};
 use super::turns::Turns;
 use super::{Opened, Session, stopping};
+use crate::birth::Birth;
 use crate::wire::Connection;
 use crate::{Error, Result};
 use serde_json::{Value, json};
@@ -52,6 +53,7 @@ impl Session {
             leased: leased.is_some(),
             token: leased.unwrap_or_else(|| self.world().uuid()),
             process: None,
+            birth: None,
         };
         let spawned = async {
             self.commit(locked, |record| record.spawn = Some(spawn.clone())).await?;
@@ -89,7 +91,8 @@ impl Session {
             live.connection.fail(stop);
         }
         let process = Some(live.process.id());
-        self.remember(locked, |record| record.spawn = Some(Spawn { process, ..spawn })).await;
+        let birth = self.world().boot().map(|boot| Birth::of(live.process.id(), &boot));
+        self.remember(locked, |record| record.spawn = Some(Spawn { process, birth, ..spawn })).await;
         Ok(live)
     }
 
@@ -110,7 +113,7 @@ impl Session {
     /// have worked, the record keeps it, and no other is started.
     pub(super) async fn retire(&self, locked: &Locked<'_>) -> Result<()> {
         let Some(spawn) = self.record.borrow().spawn.clone() else { return Ok(()) };
-        let leader = match (self.live(), spawn.process) {
+        let leader = match (self.live(), spawn.process_in(self.world().boot().as_ref())) {
             (Some(live), _) => {
                 live.connection.close(stopped()).await;
                 // What it said last must reach the caller before anything that its successor says.

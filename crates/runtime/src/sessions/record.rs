@@ -1,7 +1,9 @@
 //! What the store keeps of a session.
 
+use crate::birth::Birth;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sessim_world::Boot;
 use sessim_world::process::ProcessId;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -47,8 +49,19 @@ pub(super) struct Spawn {
     /// In the environment of the provider and of whatever that starts.
     pub token: String,
     pub process: Option<ProcessId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub birth: Option<Birth>,
     /// The token is a lease's, whose holder decides when a survivor is stopped.
     pub leased: bool,
+}
+
+impl Spawn {
+    /// The provider as this runtime knows it. Once the clock has been set, the recorded id may be another process's.
+    pub fn process_in(&self, boot: Option<&Boot>) -> Option<ProcessId> {
+        let recorded = self.process?;
+        let Some((birth, boot)) = self.birth.as_ref().zip(boot) else { return Some(recorded) };
+        Some(ProcessId { started: birth.started(boot)?, ..recorded })
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use sessim_world::process::ProcessId;
 use crate::store::digest_key;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Birth {
+pub(crate) struct Birth {
     boot: String,
     /// A digest, since the machine's own id is to be kept private.
     machine: Option<String>,
@@ -16,7 +16,7 @@ pub(super) struct Birth {
 }
 
 #[derive(PartialEq)]
-pub(super) enum Origin {
+pub(crate) enum Origin {
     ThisBoot,
     /// No process outlives its boot.
     EarlierBoot,
@@ -28,7 +28,7 @@ fn machine_of(boot: &Boot) -> Option<String> {
 }
 
 impl Birth {
-    pub(super) fn of(process: ProcessId, boot: &Boot) -> Self {
+    pub(crate) fn of(process: ProcessId, boot: &Boot) -> Self {
         Self {
             boot: boot.id.clone(),
             machine: machine_of(boot),
@@ -37,7 +37,7 @@ impl Birth {
     }
 
     /// Where a machine has no id, the store stands for it: it is on one machine's disk.
-    pub(super) fn origin(&self, now: &Boot) -> Origin {
+    pub(crate) fn origin(&self, now: &Boot) -> Origin {
         match (&self.machine, machine_of(now)) {
             _ if self.boot == now.id => Origin::ThisBoot,
             (Some(then), Some(now)) if *then != now => Origin::OtherMachine,
@@ -46,7 +46,7 @@ impl Birth {
     }
 
     /// The start time that this runtime reads for the process, if it is of this boot.
-    pub(super) fn started(&self, now: &Boot) -> Option<u64> {
+    pub(crate) fn started(&self, now: &Boot) -> Option<u64> {
         (self.boot == now.id).then(|| now.at.saturating_add(self.after_ms))
     }
 }
