@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, MutexGuard, Notify};
 
 use super::Ownership;
-use super::lease::{Grant, Lease, Link, Status};
+use super::lease::{Grant, Lease, Link, Origin, Status};
 use super::operations::Running;
 use crate::{Error, Result, fail};
 
@@ -213,7 +213,11 @@ impl Ownership {
             if let Some(link) = link {
                 lease.set_link(link);
             }
-            self.refuse_second_writer(&grant.session, lease.thread())?;
+            match lease.link.as_ref().filter(|link| link.origin == Origin::Created) {
+                // A thread that has just begun is in no record from before.
+                Some(new) => self.refuse_known_writer(&grant.session, &new.thread)?,
+                None => self.refuse_second_writer(&grant.session, lease.thread())?,
+            }
             lease.expires_at = self.expiry();
             lease.go_live();
             Ok(())

@@ -70,6 +70,23 @@ impl Ownership {
     /// Two sessions on one thread would both append to its rollout, and one's turns would be lost.
     pub(super) fn refuse_second_writer(&self, session: &str, thread: Option<&str>) -> Result<()> {
         let Some(thread) = thread else { return Ok(()) };
+        self.refuse_known_writer(session, thread)?;
+        let is_unknown = |slot: &&Rc<Slot>| {
+            slot.session != session
+                && slot.unreadable.borrow().is_some()
+                && self.sessions.is_unreadable(&slot.session)
+        };
+        match self.all_slots().iter().find(is_unknown) {
+            Some(other) => fail!(
+                "reconciling",
+                "thread {thread} may be held by session {}, whose lease and record cannot be read",
+                other.session
+            ),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn refuse_known_writer(&self, session: &str, thread: &str) -> Result<()> {
         // An adoption that has proved nothing yet does not count, or two could refuse each other.
         let unproven = |lease: &Lease| lease.is_adopted() && lease.identity().is_none();
         let writes = |lease: &Lease| {

@@ -27,7 +27,7 @@ use self::session::{Session, Shared};
 use super::{Error, Result, fail};
 use sessim_world::process::ProcessId;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// Escaped, the longest name still fits in a file name.
@@ -36,6 +36,8 @@ const NAME_SIZE_MAX: usize = 80;
 pub(crate) struct Sessions {
     shared: Rc<Shared>,
     loaded: RefCell<BTreeMap<String, Rc<Session>>>,
+    /// Those whose record could not be read at the last try.
+    unreadable: RefCell<BTreeSet<String>>,
 }
 
 impl Sessions {
@@ -50,6 +52,10 @@ impl Sessions {
 
     pub fn has_thread(&self, name: &str, thread: &str) -> bool {
         self.loaded.borrow().get(name).is_some_and(|session| session.thread().as_deref() == Some(thread))
+    }
+
+    pub fn is_unreadable(&self, name: &str) -> bool {
+        self.unreadable.borrow().contains(name) && !self.loaded.borrow().contains_key(name)
     }
 
     /// Records a session whose thread was started elsewhere.
@@ -122,7 +128,9 @@ impl Sessions {
         if let Some(session) = self.loaded.borrow().get(name) {
             return Ok(Some(session.clone()));
         }
-        let record = self.shared.context.store.get(TABLE, name).await?;
+        let record = self.shared.context.store.get(TABLE, name).await;
+        let record = record.inspect_err(|_| _ = self.unreadable.borrow_mut().insert(name.to_owned()))?;
+        self.unreadable.borrow_mut().remove(name);
         Ok(record.map(|record| self.keep(name, record)).or_else(|| self.loaded.borrow().get(name).cloned()))
     }
 

@@ -125,7 +125,11 @@ pub(crate) async fn install(context: &Context, router: &mut Router) -> Result<Rc
     let settings = context.settings.section("sessions")?;
     let shared =
         Shared { context: context.clone(), settings, gate: RefCell::default(), closing: Cell::new(false) };
-    let sessions = Rc::new(Sessions { shared: Rc::new(shared), loaded: RefCell::default() });
+    let sessions = Rc::new(Sessions {
+        shared: Rc::new(shared),
+        loaded: RefCell::default(),
+        unreadable: RefCell::default(),
+    });
     for name in context.store.keys(TABLE).await? {
         match sessions.existing(&name).await {
             Ok(session) => drop(context.world.spawn(reap_survivors(session))),
