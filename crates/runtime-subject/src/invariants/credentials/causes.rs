@@ -23,11 +23,13 @@ pub(super) fn judge(
     let largest = |journey: &Journey| {
         journey.folders.iter().map(|it| size(&it.sent).max(size(&it.left))).max().unwrap_or(0)
     };
-    let may_be_too_large = |it: &Journey| {
-        largest(it) > limit
-            || runtime.settings["runs"].get("folder_limit").is_some()
-                && it.is_tampered(view, files, "", call.ended)
+    let has_passed_limit = |folder: &str| {
+        let changes =
+            files.paths(folder).into_iter().flat_map(|path| files.changes(path, call.asked, call.ended));
+        changes.map(|(at, _)| *at).chain([call.asked]).any(|at| size(&files.folder(folder, at)) > limit)
     };
+    let may_be_too_large =
+        |it: &Journey| largest(it) > limit || has_passed_limit(&format!("{}/workspace", it.sandbox));
     let is_odd = |journey: &Journey| {
         let is_tangled = |folder: &super::journey::Folder| {
             folder.edits().iter().any(|name| {
@@ -50,17 +52,8 @@ pub(super) fn judge(
     });
     let has_lain_over = |role: &str| {
         let local = text(&call.params[role]);
-        let times = || {
-            files
-                .paths(local)
-                .into_iter()
-                .flat_map(|path| files.changes(path, call.asked, call.ended))
-                .map(|(at, _)| *at)
-        };
         runtime.settings["runs"].get("folder_limit").is_some()
-            && (local.is_empty() && role == "workspace"
-                || !local.is_empty()
-                    && times().chain([call.asked]).any(|at| size(&files.folder(local, at)) > limit))
+            && if local.is_empty() { role == "workspace" } else { has_passed_limit(local) }
     };
     let is_second = others.iter().any(|it| {
         it.method == "run"

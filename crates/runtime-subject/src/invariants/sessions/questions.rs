@@ -121,12 +121,14 @@ pub(super) fn judge(session: &Session, provider: &Provider) {
             );
         } else if callback.answered == NEVER && (void < provider.heard || provider.dismissed < view.shutdown)
         {
-            let since = if void < provider.heard { void } else { provider.dismissed };
-            let is_moot = || {
-                provider.runtime.ended < view.settled(since)
-                    || session.is_hindered(since, view.settled(since))
+            let (since, known) = if void < provider.heard {
+                (void, void)
+            } else {
+                (provider.dismissed, provider.drained(view))
             };
-            view.judge(WITHDRAWN, view.settled(since), false, is_moot, || {
+            let due = view.settled(since).max(known);
+            let is_moot = || provider.runtime.ended < due || session.is_hindered(since, due);
+            view.judge(WITHDRAWN, due, false, is_moot, || {
                 format!(
                     "the caller is still asked {}, though the provider of {name} no longer waits for that",
                     question.name
