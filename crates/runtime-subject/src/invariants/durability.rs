@@ -78,7 +78,9 @@ pub(super) fn audit<'a>(view: &'a View<'a>) {
                 made.extend(is_ours(event).then_some((path.as_str(), at)));
                 existing.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
             }
-            EventKind::Rename { from, to, error: None } | EventKind::Exchange { from, to, error: None }
+            EventKind::Rename { from, to, error: None }
+            | EventKind::Exchange { from, to, error: None }
+            | EventKind::Link { to: from, path: to, symbolic: false, error: None }
                 if is_ours(event) =>
             {
                 view.require(CONTENTS, at, !unflushed.remove(&(process, from)), || {

@@ -16,6 +16,11 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 /// The bits of a mode that a sandbox keeps, and that the agent may take away.
 const TRAVELLING_BITS: u32 = 0o155;
 
+/// Ends the name of the agent's version while it is being written.
+const DRAFT: &str = ".sessim-draft";
+/// Ends the name under which the two versions change places.
+const ASIDE: &str = ".sessim-aside";
+
 /// Covers the contents and the right to execute.
 pub(super) fn fingerprint(file: &File) -> u64 {
     xxh3_64_with_seed(file.bytes(), u64::from(file.mode & 0o100))
@@ -66,6 +71,9 @@ impl Edit<'_> {
         let current = self.examine(self.path).await?;
         let mode = self.mode_over(current.as_ref());
         if self.is_edit(current.as_ref()) {
+            if current.is_some() {
+                self.remove_draft().await?;
+            }
             return match current {
                 Some(Entry::File(file)) if file.mode != mode => {
                     self.world.fs().set_mode(self.path, mode).await
@@ -93,7 +101,7 @@ impl Edit<'_> {
             let beside = with_suffix(self.path, &suffix);
             match self.examine(&beside).await? {
                 None if self.create(&beside, mode).await? => break,
-                Some(found) if self.is_edit(Some(&found)) => break,
+                Some(found) if self.is_edit(Some(&found)) => return self.remove_draft().await,
                 _ => {}
             }
         }
@@ -139,16 +147,21 @@ impl Edit<'_> {
     }
 
     /// Its name is short, since the file's own may be as long as a name can be.
-    fn draft(&self, stage: &str) -> PathBuf {
+    fn draft(&self, suffix: &str) -> PathBuf {
         let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
-        self.path.with_file_name(format!(".{:016x}.sessim-{stage}", xxh3_64(name)))
+        self.path.with_file_name(format!(".{:016x}{suffix}", xxh3_64(name)))
+    }
+
+    /// A crash may have left one.
+    async fn remove_draft(&self) -> io::Result<()> {
+        unless_absent(self.world.fs().remove_file(self.draft(DRAFT)).await).map(drop)
     }
 
     /// Writes the agent's version, whole and flushed, under a name that holds nothing of the user's.
     async fn write_draft(&self, mode: u32) -> io::Result<PathBuf> {
-        let (fs, draft) = (self.world.fs(), self.draft("draft"));
+        let (fs, draft) = (self.world.fs(), self.draft(DRAFT));
         fs.make_dirs(self.path.parent().unwrap_or(self.path)).await?;
-        unless_absent(fs.remove_file(&draft).await)?;
+        self.remove_draft().await?;
         match self.entry {
             Some(Entry::File(edited)) => {
                 let file = fs.open(&draft, OpenOptions::CreateNew(0o600)).await?;
@@ -175,25 +188,38 @@ impl Edit<'_> {
     async fn move_unless_taken(&self, from: &Path, to: &Path) -> io::Result<bool> {
         match self.world.fs().rename_new(from, to).await {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-            Err(error) if is_unsupported(&error) && look(self.world, to).await?.is_some() => Ok(false),
-            Err(error) if is_unsupported(&error) => self.world.fs().rename(from, to).await.map(|()| true),
+            Err(error) if is_unsupported(&error) => self.move_by_link(from, to).await,
             moved => moved.map(|()| true),
+        }
+    }
+
+    /// On NFS no rename refuses a taken name, but a link does.
+    async fn move_by_link(&self, from: &Path, to: &Path) -> io::Result<bool> {
+        let fs = self.world.fs();
+        match fs.hard_link(from, to).await {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            // EPERM is how a filesystem says that it has no hard links.
+            Err(error) if is_unsupported(&error) || error.kind() == io::ErrorKind::PermissionDenied => {
+                match look(self.world, to).await? {
+                    Some(_) => Ok(false),
+                    None => fs.rename(from, to).await.map(|()| true),
+                }
+            }
+            Err(error) => Err(error),
+            Ok(()) => fs.remove_file(from).await.map(|()| true),
         }
     }
 
     /// Replaces or removes the file that was sent. False if the user has changed it meanwhile.
     async fn replace(&self, mode: u32) -> io::Result<bool> {
-        let (fs, aside) = (self.world.fs(), self.draft("aside"));
+        let (fs, aside) = (self.world.fs(), self.draft(ASIDE));
         if self.entry.is_none() {
             unless_absent(fs.rename(self.path, &aside).await)?;
         } else {
             fs.rename(self.write_draft(mode).await?, &aside).await?;
             match fs.exchange(&aside, self.path).await {
                 Err(error) if is_unsupported(&error) || error.kind() == io::ErrorKind::NotFound => {
-                    if self.examine(self.path).await?.is_some_and(|found| !self.is_as_sent(&found)) {
-                        return fs.remove_file(&aside).await.map(|()| false);
-                    }
-                    fs.rename(&aside, self.path).await?;
+                    return self.replace_without_exchange().await;
                 }
                 exchanged => exchanged?,
             }
@@ -201,10 +227,21 @@ impl Edit<'_> {
         self.settle_draft().await
     }
 
+    /// The name is vacant for a moment, since a rename over it could destroy what the user has just saved.
+    async fn replace_without_exchange(&self) -> io::Result<bool> {
+        let (fs, draft, aside) = (self.world.fs(), self.draft(DRAFT), self.draft(ASIDE));
+        fs.rename(&aside, &draft).await?;
+        unless_absent(fs.rename(self.path, &aside).await)?;
+        let is_placed = self.examine(&aside).await?.is_none_or(|found| self.is_as_sent(&found))
+            && self.move_unless_taken(&draft, self.path).await?;
+        self.remove_draft().await?;
+        Ok(self.settle_draft().await? && is_placed)
+    }
+
     /// Removes what has been put aside, now or before a crash, unless it is the user's work. That is moved
     /// back, and the answer is false.
     async fn settle_draft(&self) -> io::Result<bool> {
-        let (fs, aside) = (self.world.fs(), self.draft("aside"));
+        let (fs, aside) = (self.world.fs(), self.draft(ASIDE));
         let mut is_undisturbed = true;
         while let Some(found) = self.examine(&aside).await? {
             if self.is_as_sent(&found) || self.is_edit(Some(&found)) {
@@ -213,8 +250,11 @@ impl Edit<'_> {
             }
             is_undisturbed = false;
             if self.entry.is_some() && self.is_edit(self.examine(self.path).await?.as_ref()) {
-                fs.exchange(&aside, self.path).await?;
-                continue;
+                match fs.exchange(&aside, self.path).await {
+                    Ok(()) => continue,
+                    Err(error) if is_unsupported(&error) => {}
+                    Err(error) => return Err(error),
+                }
             }
             // If the user has saved yet again, both of their versions stay.
             for place in
@@ -231,7 +271,7 @@ impl Edit<'_> {
 
 /// A crash may leave a draft behind, half written.
 pub(super) fn is_draft(name: &str) -> bool {
-    name.ends_with(".sessim-draft")
+    name.ends_with(DRAFT)
 }
 
 /// A name that would grow too long loses its end.

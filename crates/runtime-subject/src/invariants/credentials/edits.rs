@@ -3,7 +3,6 @@
 use super::files::{Deed, Files, Node, are_alike, is_draft};
 use super::journey::{Folder, Journey, is_changed_by_user};
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, text};
-use sessim_world::trace::{Event, EventKind};
 
 rules! {
     Model "MODEL-edits" "The agent gets the user's files, the user gets the agent's edits, and neither loses work.";
@@ -118,24 +117,13 @@ fn judge_loss(view: &View, files: &Files, loss: &Deed, journeys: &[Journey]) {
                 loss.at <= end_of(it) && is_same_sandbox(it) && it.is_tampered(view, files, name, loss.at)
             })
     };
-    // Where names cannot be exchanged, a look and a plain rename have a gap between them.
-    let is_in_the_gap = || {
-        let is_refusal = |event: &Event| match &event.kind {
-            EventKind::Rename { to, error, .. } | EventKind::Exchange { to, error, .. } => {
-                to == loss.path && error.as_deref() == Some("EINVAL")
-            }
-            _ => false,
-        };
-        let refused = view.between(0, loss.at).iter().rposition(is_refusal);
-        refused.is_some_and(|at| is_changed_by_user(view, files, loss.path, at, loss.at))
-    };
     let remains =
         || files.paths(loss.path).iter().any(|path| are_alike(files.at(path, loss.at), Some(&loss.node)));
     view.judge(
         KEPT,
         loss.at,
         is_licensed || remains(),
-        || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at) || is_tampered() || is_in_the_gap(),
+        || view.has_harm(&[Harm::Forgery], RUNS, "", 0, loss.at) || is_tampered(),
         || {
             format!(
                 "the runtime destroyed {} in {}, which no agent had been sent and had changed",

@@ -53,6 +53,8 @@ pub(super) struct Files<'a> {
     /// Each with its last name other than a draft's.
     inodes: Vec<(Node, Option<&'a str>)>,
     drafted: BTreeSet<usize>,
+    /// The names whose file has been given another. Removing one only completes a move.
+    linked: BTreeSet<&'a str>,
     /// A write names the path that its file was opened as.
     handles: BTreeMap<(ProcessId, &'a str), usize>,
 }
@@ -96,6 +98,13 @@ impl<'a> Files<'a> {
             EventKind::Link { path, to, symbolic: true, error: None } if is_tracked(path) => {
                 self.create(at, path, node(to.as_bytes(), 0o777, true))
             }
+            EventKind::Link { path, to, symbolic: false, error: None } if is_tracked(path) => {
+                self.name(at, path, self.names.get(to.as_str()).copied());
+                self.linked.insert(to);
+            }
+            EventKind::Remove { path, error: None } if self.linked.contains(path.as_str()) => {
+                self.name(at, path, None);
+            }
             EventKind::Rename { from, to, error: None } if is_tracked(to) => {
                 let moved = self.name(at, from, None);
                 self.name(at, to, moved).into_iter().for_each(|old| self.lose(at, old, by_runtime));
@@ -124,6 +133,7 @@ impl<'a> Files<'a> {
 
     /// Gives a name another file, and returns the one that it had.
     fn name(&mut self, at: usize, path: &'a str, inode: Option<usize>) -> Option<usize> {
+        self.linked.remove(path);
         self.history.entry(path).or_default().push((at, inode.map(|inode| self.inodes[inode].0.clone())));
         let Some(inode) = inode else { return self.names.remove(path) };
         if !is_draft(path) {

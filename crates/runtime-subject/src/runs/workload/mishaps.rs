@@ -20,6 +20,9 @@ fn begin(name: &str, sandbox: &str, sleep: &str, logins: &mut Logins) -> Vec<Val
 pub(super) fn stumble(rng: &mut Rng, name: &str, sandbox: &str, logins: &mut Logins) -> Vec<Value> {
     let mut steps = begin(name, sandbox, "10ms", logins);
     steps.extend(rng.one_in(2).then(|| user_edits("a.txt", name)));
+    // As on NFS.
+    let refusal = json!({ "by": "runtime", "before": { "rename": "project/a.txt" }, "times": 2, "do": { "error": "EINVAL" } });
+    steps.extend(rng.one_in(3).then(|| json!({ "fault": refusal })));
     let sites = [
         ("sandbox", "list-dir", format!("sandboxes/{sandbox}/instructions")),
         ("sandbox", "remove", format!("sandboxes/{sandbox}/bridge.url")),
