@@ -22,8 +22,8 @@ use folder::Folder;
 use run::{Outcome, Record, Run, TABLE};
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use std::cell::{Cell, RefCell};
+use sessim_world::Task;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -65,8 +65,8 @@ struct Sandbox {
     turn: Mutex<()>,
     /// The way to cancel the run that has been asked for, while there is one.
     cancel: RefCell<Option<Rc<Notify>>>,
-    /// Whether a task is trying to finish an open run.
-    recovering: Cell<bool>,
+    /// Tries to finish the last run, if that is open. Replaced only while it does not have the turn.
+    recovering: RefCell<Option<Task<()>>>,
 }
 
 struct Runs {
@@ -201,13 +201,10 @@ impl Runs {
         }
     }
 
-    /// Tries again, at growing intervals, for as long as the sandbox's last run is open.
+    /// Tries again, at growing intervals, for as long as the sandbox's last run is open. They start short again after each run.
     fn keep_recovering(self: &Rc<Self>, name: &str) {
         let (runs, name, sandbox) = (self.clone(), name.to_owned(), self.sandbox(name));
-        if sandbox.recovering.replace(true) {
-            return;
-        }
-        self.context.world.spawn(self.context.world.on_behalf_of(None, async move {
+        let task = self.context.world.spawn(self.context.world.on_behalf_of(None, async move {
             let mut pause = RECOVERY_PAUSE_FIRST;
             loop {
                 runs.context.world.sleep(pause).await;
@@ -216,8 +213,8 @@ impl Runs {
                 }
                 pause = RECOVERY_PAUSE_MAX.min(pause * 2);
             }
-            sandbox.recovering.set(false);
         }));
+        sandbox.recovering.replace(Some(task.abort_on_drop()));
     }
 
     async fn cancel(self: Rc<Self>, Cancel { sandbox }: Cancel) -> Result<Value> {
