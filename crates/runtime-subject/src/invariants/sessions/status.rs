@@ -24,9 +24,15 @@ fn mismatch(call: &Call, provider: &Provider) -> Option<String> {
 pub(super) fn judge(session: &Session, call: &Call) {
     let (view, result) = (session.view, call.result);
     let is_status = call.method == "session-status";
-    // Another request may replace the provider while this answer is on its way.
+    let has_just_failed = |it: &Provider| {
+        result["pid"] == it.life.label.id.pid
+            && it.opened < it.faulty
+            && (view.instant(call.ended).max(call.asked)..call.ended).contains(&it.faulty)
+    };
+    // Another request may replace the provider while this answer is on its way, and so may a waiting prompt.
     let may_be_stale = is_status
         || session.calls(&["restore", "open-session"]).any(|other| other.races(call))
+        || session.providers.iter().any(has_just_failed)
         || session.has_harm(&[Harm::Wait], call.ended - 1, call.ended);
     let from = if may_be_stale { view.instant(call.asked) } else { call.ended };
     let is_known_gone = |it: &Provider| {

@@ -209,12 +209,11 @@ fn judge_relay(session: &Session, provider: &Provider) {
                 let due = view.after(said, IDLE_GRACE);
                 let is_open = |turn: &Turn| turn.is_open_for_caller(said, due);
                 let is_silent = within(&provider.life.output, said + 1, due).is_empty();
+                // Notifications wait behind the reply to a prompt.
                 let has_asked = || {
-                    provider
-                        .life
-                        .exchanges
-                        .iter()
-                        .any(|it| it.method.starts_with("thread/") && it.at < due && it.replied > said)
+                    let mut open =
+                        provider.life.exchanges.iter().filter(|it| it.at < due && it.replied > said);
+                    open.any(|it| it.method.starts_with("thread/") || it.is_prompt())
                 };
                 !is_silent
                     || due >= provider.broken
