@@ -288,6 +288,15 @@ impl<'a> Provider<'a> {
 
     /// When it showed that a turn had taken the prompt up, and which turn.
     pub fn echo(&self, prompt: &Exchange) -> Option<(usize, &'a str)> {
+        self.echo_since(prompt, prompt.at)
+    }
+
+    /// What looks like its echo may have come just ahead of the prompt, and been handled after it.
+    pub fn may_seem_echoed(&self, view: &View, prompt: &Exchange) -> bool {
+        self.echo_since(prompt, view.instant(prompt.at)).is_some()
+    }
+
+    fn echo_since(&self, prompt: &Exchange, since: usize) -> Option<(usize, &'a str)> {
         let is_it = |item: &Value| match item["clientId"].as_str() {
             Some(message) => message == prompt.message(),
             None => {
@@ -295,7 +304,7 @@ impl<'a> Provider<'a> {
                     && item["content"][0]["text"] == prompt.params["input"][0]["text"]
             }
         };
-        let echo = within(&self.life.output, prompt.at, NEVER)
+        let echo = within(&self.life.output, since, NEVER)
             .iter()
             .find(|it| it.name.starts_with("item/") && is_it(&it.data["params"]["item"]));
         echo.map(|it| (it.at, text(&it.data["params"]["turnId"])))

@@ -366,7 +366,7 @@ impl<'b, 'a> Deliveries<'b, 'a> {
             sending.method == "turn/steer"
                 && sending.is_accepted()
                 && !is_empty
-                && provider.echo(sending).is_none()
+                && !provider.may_seem_echoed(view, sending)
         };
         let over =
             provider.turns.get(sending.turn()).map_or(NEVER, |turn| turn.told_ended).min(provider.until);

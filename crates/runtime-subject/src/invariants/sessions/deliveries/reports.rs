@@ -188,7 +188,7 @@ impl Deliveries<'_, '_> {
             && sending.method == "turn/steer"
             && sending.is_accepted()
             && !items(&sending.params["input"]).is_empty()
-            && provider.echo(sending).is_none();
+            && !provider.may_seem_echoed(view, sending);
         let names_no_turn =
             sending.method == "turn/start" && sending.is_accepted() && sending.turn().is_empty();
         let due = if is_unheard {
