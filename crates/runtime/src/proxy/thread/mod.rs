@@ -187,7 +187,13 @@ impl Thread {
         let mut call = None;
         while let Some(action) = self.queue.poll(self.now()) {
             match action {
-                Action::Call(wanted) => call = Some(wanted),
+                Action::Call(wanted) => {
+                    // The queue makes messages of its own, and a snapshot must know their answers for the turn's.
+                    if let (Call::Prompt { message, .. }, Some(turn)) = (&wanted, &mut self.turn) {
+                        turn.prompts.insert(message.id.clone());
+                    }
+                    call = Some(wanted);
+                }
                 Action::Resync => self.resync.notify_one(),
                 Action::Started { id, client_id } => {
                     let item =
