@@ -16,7 +16,7 @@ pub(super) fn is_tracked(path: &str) -> bool {
 pub(super) struct File {
     pub bytes: Vec<u8>,
     pub mode: u32,
-    /// The request for which it was created.
+    /// The request for which it was created, or put aside.
     pub actor: Option<Arc<str>>,
 }
 
@@ -65,7 +65,9 @@ impl Disk {
             EventKind::Exchange { from, to, error: None } if is_tracked(to) => {
                 let (moved, displaced) = (self.files.remove(from), self.files.remove(to));
                 self.files.extend(moved.map(|file| (to.clone(), file)));
-                self.files.extend(displaced.map(|file| (from.clone(), file)));
+                self.files.extend(
+                    displaced.map(|file| (from.clone(), File { actor: event.actor.clone(), ..file })),
+                );
                 to
             }
             EventKind::Remove { path, error: None } | EventKind::Disk { path, text: None, .. }

@@ -3,6 +3,7 @@
 use super::files::{Deed, Files, Node, are_alike, is_draft};
 use super::journey::{Folder, Journey, is_changed_by_user};
 use crate::invariants::view::{Call, Harm, NEVER, RUNS, View, text};
+use sessim_world::trace::DRIVER;
 
 rules! {
     Model "MODEL-edits" "The agent gets the user's files, the user gets the agent's edits, and neither loses work.";
@@ -248,8 +249,16 @@ fn judge_sending(view: &View, files: &Files, journey: &Journey, folder: &Folder)
 
 fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, journeys: &[Journey]) {
     let (call, due) = (journey.call, journey.due);
+    let is_taken_away = |at: usize, path: &str| {
+        matches!(path.strip_prefix(&journey.sandbox), Some("/workspace" | "/instructions"))
+            && at > journey.agent.began
+            && view.events[at].process.name == DRIVER
+    };
     let is_reset = || {
-        files.removed_folders.iter().any(|(at, path)| *path == journey.sandbox && *at < due)
+        files
+            .removed_folders
+            .iter()
+            .any(|&(at, path)| at < due && (path == journey.sandbox || is_taken_away(at, path)))
             || view.has_harm(&[Harm::Forgery], RUNS, "", call.asked, due)
     };
     for name in

@@ -89,9 +89,9 @@ impl Journey<'_> {
     }
 }
 
-/// The calls that the sandbox service noted, in all of its lives.
+/// The calls that the sandbox service noted, in all of its lives. One that came too late to be served says nothing of its time.
 pub(super) fn sandbox_calls<'a>(view: &'a View<'a>) -> impl Iterator<Item = &'a Said<'a>> {
-    view.lives.iter().flat_map(|life| life.notes("sandbox.call"))
+    view.lives.iter().flat_map(|life| life.notes("sandbox.call")).filter(|it| it.data["error"] != "overtaken")
 }
 
 /// Whether the scenario changed that file in that time.

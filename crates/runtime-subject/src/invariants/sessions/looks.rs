@@ -125,11 +125,16 @@ fn judge_outcome(session: &Session, provider: &Provider, read: &Exchange) {
             _ => turn.told_ended > due,
         };
         let is_joined = || taker_of(provider, id).is_some();
+        // The turn's last words may be waiting behind the reply to a prompt.
+        let is_held_back = || {
+            is_idle(read)
+                && provider.life.exchanges.iter().any(|it| it.is_prompt() && it.at < due && it.replied > at)
+        };
         view.judge(
             ENDING,
             due,
             holds,
-            || is_excused() || is_joined(),
+            || is_excused() || is_joined() || is_held_back(),
             || {
                 format!(
                     "the provider of {name} listed {id} as {}, and the caller got {}",

@@ -3,7 +3,7 @@
 use super::nothing_left::{ENDED, EXITED};
 use super::providers::GRACE;
 use super::session::{Provider, REQUESTS, Session};
-use crate::invariants::view::{Areas, Harm, Life, NEVER, SESSIONS, View};
+use crate::invariants::view::{Areas, Harm, Life, NEVER, SESSIONS};
 use sessim_world::process::Signal;
 use sessim_world::trace::EventKind;
 use std::time::Duration;
@@ -24,16 +24,10 @@ fn grace(runtime: &Life) -> Duration {
     runtime.duration("sessions", "stop_grace", 2000)
 }
 
-/// A runtime serves nothing until it has loaded the records of all its parts.
-fn is_serving(view: &View, at: usize) -> bool {
-    view.runtime_at(at)
-        .is_some_and(|runtime| view.calls.iter().any(|it| it.asked > runtime.began && it.ended < at))
-}
-
 /// A frozen provider is no reason for a stop to be late.
 fn is_obstructed(session: &Session, from: usize, to: usize) -> bool {
     let mut troubles = session.view.troubles(SESSIONS, session.name, from, to);
-    let is_starting = !is_serving(session.view, from);
+    let is_starting = !session.view.has_served(from, from);
     to == NEVER
         || is_starting && session.view.troubles(Areas::MAX, "", from, to).any(|it| !it.operation.is_empty())
         || troubles.any(|it| match it.harm {
@@ -119,7 +113,10 @@ fn judge_requests(session: &Session) {
                 format!("{call} gave up its stop within {least:?}")
             });
         }
-        if call.method == "stop-session" && call.is_ok() && session.is_plain() && is_serving(view, call.asked)
+        if call.method == "stop-session"
+            && call.is_ok()
+            && session.is_plain()
+            && view.has_served(call.asked, call.asked)
         {
             let most = grace(runtime) * 2 + runtime.duration("sessions", "exit_drain", 500) + SLACK;
             let is_excused = || is_obstructed(session, view.instant(call.asked), call.ended);

@@ -170,7 +170,22 @@ impl<'a> View<'a> {
             EventKind::PowerLoss {} => (Harm::Crash, at, "", (ALL, "")),
             _ => (Harm::Forgery, NEVER, "", (ALL, "")),
         };
+        let is_starting = |runtime: &Life| {
+            let is_for_a_request = |it: &Event| it.process.id == runtime.label.id && it.actor.is_some();
+            !self.between(runtime.began, at).iter().any(is_for_a_request) && !self.has_served(at, to)
+        };
+        let holds_up_start =
+            harm == Harm::Wait && areas == SESSIONS | PANES && self.runtime_at(at).is_some_and(is_starting);
+        let (areas, session) = if holds_up_start { (ALL, "") } else { (areas, session) };
         Some(Trouble { from: at, to, harm, operation, areas, session })
+    }
+
+    /// Whether the runtime of `at` had answered anything by `to`. It serves nothing until it has loaded the records of all its parts.
+    pub fn has_served(&self, at: usize, to: usize) -> bool {
+        self.runtime_at(at).is_some_and(|runtime| {
+            let mut own = self.calls.iter().filter(|it| (runtime.began..runtime.ended).contains(&it.asked));
+            own.any(|it| it.is_answered() && it.ended < to)
+        })
     }
 
     /// A read fails, or the proxy waits for so long that its event stream seems silent.

@@ -209,6 +209,7 @@ fn has_cause<'a>(scene: &Scene<'a>, call: &Call<'a>) -> bool {
                 mine.actor == Some(call.id)
                     && mine.lease.token == it.lease.token
                     && mine.lease.status == Status::Reserved
+                    && mine.before.as_ref().is_none_or(|before| before.token != mine.lease.token)
             });
         let is_on_pane = it.lease.place().is_some_and(|place| ptys.contains(place.pty.as_str()));
         !it.lease.is_free()

@@ -6,6 +6,10 @@ use crate::invariants::ownership::observed::{Lease, Status};
 use crate::invariants::ownership::scene::{SHOWING, Scene, Version};
 use crate::invariants::view::{Call, Life, items};
 use serde_json::Value;
+use std::time::Duration;
+
+/// A proof may first have to close the status tabs that one before a crash left open.
+const SLOWEST_PROOF: Duration = Duration::from_millis(2500);
 
 pub(super) fn judge(scene: &Scene) {
     for version in scene.leases.values().flatten() {
@@ -63,7 +67,9 @@ fn judge_inherited(scene: &Scene, version: &Version, before: &Lease) {
                 && is_alone(scene, owner, runtime.began, stopped)
                 && scene.is_plain(owner, runtime.began, stopped)
                 && !scene.is_ui_odd(at);
-            (!is_provable, "was given up, though its Codex could have been proved again")
+            let limit = runtime.duration("ownership", "proof_timeout", 15_000);
+            let is_rushed = limit < SLOWEST_PROOF && view.elapsed(runtime.began, stopped) >= limit;
+            (!is_provable || is_rushed, "was given up, though its Codex could have been proved again")
         }
         (Status::Live, None) if before.handoff.is_none() => {
             let is_replaced = scene

@@ -25,6 +25,18 @@ fn is_made_of(mut text: &str, pieces: &[Option<&str>]) -> bool {
 }
 
 impl Proxy<'_> {
+    fn is_unprompted(&self, turn: &Turn) -> bool {
+        !self.life.exchanges.iter().any(|it| it.is_prompt() && it.turn() == text(&turn.ending["id"]))
+    }
+
+    /// Whether an interrupted turn came just before, or nothing has been asked for since one did.
+    fn follows_interrupt(&self, turn: &Turn, last: Option<&Turn>) -> bool {
+        let is_interrupted = |it: &Turn| it.ending["status"] == "interrupted";
+        let last_asked = self.turns.iter().rfind(|it| it.began <= turn.began && !self.is_unprompted(it));
+        last.is_some_and(is_interrupted)
+            || last_asked.is_some_and(|it| it.began < turn.began && is_interrupted(it))
+    }
+
     pub(super) fn judge_text(&self, turn: &Turn, last: Option<&Turn>) {
         let got = String::from_iter(
             self.sent_in(turn, "item/agentMessage/delta").map(|params| text(&params["delta"])),
@@ -44,10 +56,9 @@ impl Proxy<'_> {
             });
         }
         // A run that an interrupt missed may go on into this turn.
-        let is_unprompted =
-            || !self.life.exchanges.iter().any(|it| it.is_prompt() && it.turn() == text(&turn.ending["id"]));
         let mut pieces = Vec::from_iter(
-            last.filter(|last| last.ending["status"] != "completed" || is_unprompted()).map(|_| None),
+            last.filter(|last| last.ending["status"] != "completed" || self.is_unprompted(turn))
+                .map(|_| None),
         );
         // A message that the last turn gave up may be answered before the server has any of this one.
         let has_stray = last.is_some_and(|last| self.sent_in(last, "message/undelivered").next().is_some());
@@ -117,7 +128,7 @@ impl Proxy<'_> {
         let error = error.map_or("", |it| text(&it.data["error"]));
         let has_given_up = self.sent_in(turn, "message/undelivered").next().is_some();
         // An interrupt that overtook a message is sent again when that begins.
-        let is_second_interrupt = last.is_some_and(|last| last.ending["status"] == "interrupted");
+        let is_second_interrupt = self.follows_interrupt(turn, last);
         let due = match ending {
             _ if turn.interrupted != NEVER => "interrupted",
             _ if is_second_interrupt && (status == "interrupted" || reply.is_none()) => status,
