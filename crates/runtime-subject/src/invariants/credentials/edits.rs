@@ -272,6 +272,8 @@ fn judge_return(view: &View, files: &Files, journey: &Journey, folder: &Folder, 
                 && other.folders.iter().any(|it| {
                     it.local == folder.local
                         && (it.edits().iter().any(|edit| name.starts_with(edit))
+                            || it.sent.get(name).map(|node| node.mode)
+                                != it.left.get(name).map(|node| node.mode)
                             || other.is_tampered(view, files, name, due))
                 })
         };
