@@ -40,6 +40,10 @@ impl Session {
         let (interrupts, _under_way) = (self.interrupts.get(), self.prompts_under_way.enter());
         let input = self.input_of(request.text, request.input)?;
         let locked = self.lock_past_gate().await?;
+        // The request that was to make the session has failed, and has left it no options.
+        if self.thread().is_none() && self.record.borrow().options.workspace.is_empty() {
+            return fail!("no-session", "no session is called {}", self.name);
+        }
         let message = match request.message {
             Some(message) => message,
             None => self.unused_message_id().await?,
