@@ -32,6 +32,7 @@ pub(super) enum QueueEvent<'a> {
     Refused(String),
     InterruptAsked,
     TurnEnded,
+    ErrorTold,
     /// The proxy told its caller that the message has started.
     Heard(String),
     Undelivered(String),
@@ -167,6 +168,7 @@ impl Proxy {
             }
             (Stream::Stdout, None) => self.reply(json)?,
             (Stream::Stdout, Some("turn/completed")) => QueueEvent::TurnEnded,
+            (Stream::Stdout, Some("error")) => QueueEvent::ErrorTold,
             (Stream::Stdout, Some("item/started")) => QueueEvent::Heard(
                 params["item"].get("clientId").and(params["item"]["id"].as_str())?.to_owned(),
             ),

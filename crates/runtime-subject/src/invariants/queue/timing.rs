@@ -73,6 +73,8 @@ struct Thread {
     /// Starts that the proxy had not seen when it last could have decided on an abort.
     unseen_starts: Vec<String>,
     abort_on_its_way: bool,
+    /// The turn has had an error, after which the proxy reads the history of its own accord.
+    has_erred: bool,
     /// The caller has interrupted the turn, so its aborts are no recovery's.
     is_interrupted: bool,
     /// The abort's answer is held back.
@@ -226,8 +228,9 @@ impl Thread {
                 if !matches!(self.stage, Stage::Rest) {
                     (self.busy, self.may_be_stale) = (false, true);
                 }
-                (self.stage, self.pending) = (Stage::Rest, Vec::new());
+                (self.stage, self.pending, self.has_erred) = (Stage::Rest, Vec::new(), false);
             }
+            QueueEvent::ErrorTold => self.has_erred = true,
             QueueEvent::Taken { id, request } if !is_empty(&request["params"]["input"]) => {
                 let due = now + self.timeouts.interrupt;
                 self.pending.push(Pending {
@@ -271,13 +274,17 @@ impl Thread {
         self.pending.iter().any(|pending| pending.id == id)
     }
 
+    fn is_just_released(&self, now: Duration) -> bool {
+        self.pending.first().is_some_and(|it| it.why == STEP_FINISHED && it.due == now)
+            && matches!(self.stage, Stage::Rest)
+            && !self.abort_on_its_way
+    }
+
     fn idle(&mut self, now: Duration) {
         let counts = std::mem::take(&mut self.busy) || !self.may_be_stale && self.last_idle.is_none();
         self.last_idle = Some(now);
         // A run that ends as its step does may show to the proxy only in the history, where nothing blocks.
-        let is_just_released =
-            self.pending.first().is_some_and(|it| it.why == STEP_FINISHED && it.due == now);
-        if is_just_released && matches!(self.stage, Stage::Rest) && !self.abort_on_its_way {
+        if self.is_just_released(now) {
             self.stage = Stage::Unknown;
         }
         if let Stage::Settling { idle, .. } = &mut self.stage {
@@ -338,6 +345,8 @@ impl Thread {
             (Stage::Settling { .. }, 0) => self.stage = Stage::Unknown,
             // A message that timed out behind an older one is due when it becomes the oldest.
             (Stage::Rest, 0) => self.pending.iter_mut().for_each(|next| next.due = next.due.max(now)),
+            // The history may show this new blocker before the events show the old one's step.
+            _ if self.has_erred && self.is_just_released(now) => self.stage = Stage::Unknown,
             _ => {}
         }
     }
