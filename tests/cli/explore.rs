@@ -1,7 +1,11 @@
 use crate::support::{json, read, sessim, text};
+use serde_json::Value;
+use sessim::world::World;
+use sessim::{Program, Subject};
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 use tempfile::tempdir;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 #[test]
 fn a_shrunk_file_fails_with_the_defect_and_passes_without() {
@@ -15,6 +19,33 @@ fn a_shrunk_file_fails_with_the_defect_and_passes_without() {
     let again = json(folder.path(), &format!("run {file} --defect dead-host-reused"), 1);
     assert_eq!(again["results"][0]["digest"], failure["digest"]);
     json(folder.path(), &format!("run {file}"), 0);
+}
+
+/// Panics at a `use` that follows no `open`. With its defect, an `open` does not help.
+async fn fragile(world: World) -> i32 {
+    let (mut lines, mut is_open) = (BufReader::new(world.stdin()).lines(), false);
+    while let Ok(Some(line)) = lines.next_line().await {
+        let request: Value = serde_json::from_str(&line).unwrap();
+        is_open |= request["method"] == "open" && !world.planted("open-ignored");
+        assert!(is_open || request["method"] != "use");
+        let reply = format!("{}\n", serde_json::json!({ "id": request["id"], "result": {} }));
+        world.stdout().write_all(reply.as_bytes()).await.unwrap();
+    }
+    0
+}
+
+#[test]
+fn a_shrunk_file_keeps_the_steps_by_which_it_passes_without_the_defect() {
+    let subject = ["open", "look", "use"]
+        .iter()
+        .fold(Subject::new(Program::new("fragile", fragile)), |it, method| it.request(method, ""))
+        .defect("open-ignored", "", &[])
+        .workload("uses", |plan| plan.steps(["open", "look", "use"].map(|it| serde_json::json!({ it: {} }))));
+    let out = tempdir().unwrap();
+    let args = ["explore", "--defect", "open-ignored", "--seeds", "1", "--out", out.path().to_str().unwrap()];
+    assert_eq!(sessim::command(subject, &args), ExitCode::from(1));
+    let shrunk = fs::read_to_string(fs::read_dir(&out).unwrap().next().unwrap().unwrap().path()).unwrap();
+    assert!(shrunk.ends_with("steps:\n  - open: {}\n  - use: {}\n"), "{shrunk}");
 }
 
 #[test]

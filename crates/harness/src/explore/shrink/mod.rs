@@ -65,38 +65,3 @@ fn leave_it_to_the_invariant(shrinker: &mut Shrinker<'_>) -> bool {
     let acting = with(&shrinker.best, "steps", without_expectations(steps(&shrinker.best)));
     shrinker.wording.is_none() && shrinker.accept_with_retries(with(&acting, "best-effort", true))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scenario::run::Target;
-    use crate::{Program, Subject};
-    use serde_json::json;
-    use sessim_world::World;
-    use std::sync::Arc;
-    use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-
-    /// Panics at a `use` that follows no `open`. With its defect, an `open` does not help.
-    async fn fragile(world: World) -> i32 {
-        let (mut lines, mut is_open) = (BufReader::new(world.stdin()).lines(), false);
-        while let Ok(Some(line)) = lines.next_line().await {
-            let request: Value = serde_json::from_str(&line).unwrap();
-            is_open |= request["method"] == "open" && !world.planted("open-ignored");
-            assert!(is_open || request["method"] != "use");
-            let reply = format!("{}\n", json!({ "id": request["id"], "result": {} }));
-            world.stdout().write_all(reply.as_bytes()).await.unwrap();
-        }
-        0
-    }
-
-    #[test]
-    fn a_file_shrunk_under_a_defect_keeps_the_steps_by_which_it_passes_without() {
-        let subject = Subject::new(Program::new("fragile", fragile)).defect("open-ignored", "", &[]);
-        let subject = ["open", "look", "use"].iter().fold(subject, |it, method| it.request(method, ""));
-        let setup = Setup::new(Arc::new(subject), Target::Sim, vec!["open-ignored".to_owned()]).unwrap();
-        let steps = ["look", "open", "look", "use"].map(|method| json!({ method: {} }));
-        let original = json!({ "format": 1, "id": "T", "seed": 0, "best-effort": true, "steps": steps });
-        let shrunk = shrink(&setup, false, 1, original, &Heartbeat::default()).unwrap().scenario;
-        assert!(shrunk.ends_with("steps:\n  - open: {}\n  - use: {}\n"), "{shrunk}");
-    }
-}
