@@ -57,6 +57,8 @@ pub(super) fn judge_handoff(scene: &Scene, call: &Call) {
             Some("succeeded, and the owner still holds the lease")
         }
         _ if !is_replaced => None,
+        // It had nothing to do, and the owner has ended by itself since.
+        "handoff" if call.result["token"] == *before.token => None,
         "handoff" if is_only_copy => Some("stopped an owner whose thread has no rollout to resume"),
         _ if has_tab && (call.is_ok() || call.method == "handoff") => Some("left the old owner's tab open"),
         "close-terminal" => None,

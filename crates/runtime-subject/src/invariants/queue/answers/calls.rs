@@ -156,6 +156,11 @@ impl Proxy<'_> {
             return;
         }
         let failures = notes.iter().filter(|it| it.name == "opencode.abort" && has_failed(it)).count();
+        // The tries of an earlier interrupt may still have been going on.
+        let aborts = within(&self.server.notes, turn.began, turn.ended)
+            .iter()
+            .filter(|it| it.name == "opencode.abort");
+        let failures = failures.max(aborts.rev().take_while(|it| has_failed(it)).count());
         let tries = life.size("queue", "call_tries", 3);
         // The first failure may be a recovery's, whose call was open when the caller interrupted.
         let is_told_rightly = if notices.is_empty() { !has_failed(abort) } else { failures >= tries };
