@@ -2,6 +2,8 @@
 format: 1
 id: REG-queue-27
 summary: The answer to a message of the proxy's own is taken from the history too.
+# Only on this schedule is the fifth read the one that ends the stream at the right moment.
+seed: 0
 given:
   scripts:
     opencode:

@@ -43,7 +43,7 @@ fn a_shrunk_file_keeps_the_steps_by_which_it_passes_without_the_defect() {
         .workload("uses", |plan| plan.steps(["open", "look", "use"].map(|it| serde_json::json!({ it: {} }))));
     let out = tempdir().unwrap();
     let args = ["explore", "--defect", "open-ignored", "--seeds", "1", "--out", out.path().to_str().unwrap()];
-    assert_eq!(sessim::command(subject, &args), ExitCode::from(1));
+    assert_eq!(sessim::command(subject, args), ExitCode::from(1));
     let shrunk = fs::read_to_string(fs::read_dir(&out).unwrap().next().unwrap().unwrap().path()).unwrap();
     assert!(shrunk.ends_with("steps:\n  - open: {}\n  - use: {}\n"), "{shrunk}");
 }
