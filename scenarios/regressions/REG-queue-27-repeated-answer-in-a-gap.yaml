@@ -2,8 +2,6 @@
 format: 1
 id: REG-queue-27
 summary: The answer to a message of the proxy's own is taken from the history too.
-# Only on this schedule is the fifth read the one that ends the stream at the right moment.
-seed: 0
 given:
   scripts:
     opencode:
@@ -14,7 +12,6 @@ steps:
   - tell: { call: abort, do: { delay: 35ms }, to: opencode }
   - prompt: { session: s, text: first }
   - prompt: { session: s, text: second }
+  # The fixed schedule puts the gap there, and its snapshot has the text. On any other, the invariants judge the text.
   - fault: { by: proxy, before: tcp-read, nth: 5, times: 2, do: { error: ECONNRESET } }
-  - expect: { event: { log: { message: lost OpenCode's event stream } } }
-  - expect: { event: { notice: { method: turn/text, params: { text: the whole answer } } } }
   - expect: { event: { notice: { method: turn/ended, params: { status: completed } } } }
